@@ -1,0 +1,47 @@
+"""The one family of errors. Each edge (CLI, API, worker) renders it in its own way."""
+
+
+class QuothError(Exception):
+    """Something that a person can act on: what went wrong, and what to do about it."""
+
+    code = "error"
+
+    def __init__(self, message: str, remedy: str = "", *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.remedy = remedy
+        if code is not None:
+            self.code = code
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.remedy}".strip()
+
+
+class InvalidInput(QuothError):
+    code = "invalid_input"
+
+
+class NotFound(QuothError):
+    """Missing, or hidden from this person: saying which would confirm that it exists."""
+
+    code = "not_found"
+
+
+class Forbidden(QuothError):
+    """Visible to this person, who may not do this with it."""
+
+    code = "forbidden"
+
+
+class Conflict(QuothError):
+    code = "conflict"
+
+
+class LimitExceeded(QuothError):
+    code = "resource_exhausted"
+
+
+class Unavailable(QuothError):
+    """Something outside Quoth (a remote, a folder, a model, a program) did not deliver."""
+
+    code = "unavailable"
