@@ -5,6 +5,7 @@ multiprocessing and the pools built on it either fork, which is unsafe beside th
 """
 
 import contextlib
+import faulthandler
 import os
 import pickle
 import queue
@@ -34,6 +35,13 @@ class WorkerFailure:
 
     kind: Literal["timeout", "memory", "crash", "error"]
     detail: str = ""
+
+
+def restart_clock() -> None:
+    """Called by a mapped function after a step of long work, to get the full timeout for the next step."""
+    if _link:
+        _send(_link.replies, b"")
+        _link.arm_backstop()
 
 
 def usable_cores() -> int:
@@ -126,7 +134,10 @@ class _Worker:
             _send(self.process.stdin, message)
         except OSError:
             return None
-        return _receive(self.process.stdout)
+        while (reply := _receive(self.process.stdout)) == b"":
+            with self.lock:
+                self.seconds_on_item = 0.0
+        return reply
 
     def resident_bytes(self) -> int:
         import psutil
@@ -272,8 +283,24 @@ def _receive(pipe: IO[bytes]) -> bytes | None:
     return message if len(message) == size else None
 
 
+@dataclass(frozen=True, slots=True)
+class _Link:
+    replies: IO[bytes]
+    timeout: float | None
+
+    def arm_backstop(self) -> None:
+        # Native code that holds the GIL keeps _listen from seeing the parent go. This timer needs no GIL.
+        if sys.platform != "linux" and self.timeout is not None:
+            faulthandler.dump_traceback_later(2 * self.timeout + 60, exit=True)
+
+
+# Set only in a worker.
+_link: _Link | None = None
+
+
 def _serve() -> None:
     """The worker's side."""
+    global _link
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
@@ -294,14 +321,14 @@ def _serve() -> None:
     _send(replies, pickle.dumps(os.getpid()))
     if sys.platform == "linux":
         _die_with_parent()
+    _link = _Link(replies, timeout)
     while True:
         item = inbox.get()
-        if sys.platform != "linux" and timeout is not None:
-            import faulthandler
-
-            # Native code that holds the GIL keeps _listen from running. This timer needs no GIL.
-            faulthandler.dump_traceback_later(2 * timeout + 60, exit=True)
-        _send(replies, _call(function, item))
+        _link.arm_backstop()
+        reply = _call(function, item)
+        faulthandler.cancel_dump_traceback_later()
+        _send(replies, reply)
+        del item, reply
 
 
 def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[bytes]) -> None:

@@ -1,0 +1,201 @@
+"""PDFs: liteparse finds each page's structure, and PDFium checks that no text went missing."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+from liteparse import LiteParse, ParsedPage, ParseError
+
+from quoth.documents.document import Document
+from quoth.documents.limits import MAX_PAGES
+from quoth.documents.ocr import LONGEST_SIDE, recognise, report_unread
+from quoth.documents.paragraphs import Line, paragraphs
+from quoth.documents.pdf_blocks import BlockWriter, block_text
+from quoth.documents.refusals import damaged, locked, numbered, too_large
+from quoth.documents.writer import Writer, squash
+
+_PAGES_PER_BATCH = 50
+_LEAST_KEPT = 0.98
+# A scan often carries a line of real text: a page number, a stamp, the scanner's name.
+_MOST_LETTERS_ON_A_SCAN = 120
+_LEAST_PICTURED_SHARE = 0.5
+_LEAST_PATHS_OF_OUTLINED_TEXT = 30
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+# What a font without a character map yields.
+_UNMAPPED = re.compile("[\0\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
+
+
+def read_pdf(file: Path, *, ocr: bool) -> Document:
+    data = file.read_bytes()
+    data = data[data.index(b"%PDF-") :]
+    writer = Writer("page")
+    blocks = BlockWriter(writer)
+    unread: list[int] = []
+    broken: list[int] = []
+    with closing(_open(data)) as pdf:
+        if len(pdf) > MAX_PAGES:
+            raise too_large(f"It has {len(pdf):,} pages", f"{MAX_PAGES:,}")
+        for number, parsed in enumerate(_parse(data, len(pdf)), 1):
+            writer.begin(number)
+            try:
+                with closing(pdf[number - 1]) as page:
+                    if not _write_page(blocks, page, parsed, ocr=ocr):
+                        unread.append(number)
+            except pypdfium2.PdfiumError:
+                broken.append(number)
+            if parsed:
+                _write_remarks(writer, parsed)
+        if attachments := pdf.count_attachments():
+            writer.notes.append(f"Attached files are not read ({attachments}). Add them separately.")
+        if pdf.get_formtype() == pdfium.FORMTYPE_XFA_FULL:
+            writer.notes.append("Its dynamic (XFA) form is not read. Print it to PDF and add that.")
+    report_unread(writer, "page", unread, ocr=ocr)
+    if broken and not writer.characters:
+        raise damaged("none of its pages can be opened")
+    if broken:
+        writer.notes.append(f"{numbered('page', broken)} could not be opened. Save or download it again.")
+    return writer.finish()
+
+
+def _open(data: bytes) -> Any:
+    try:
+        pdf = pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
+            raise locked() from error
+        raise damaged("it is cut short, or its list of pages is broken") from error
+    return pdf
+
+
+def _parse(data: bytes, count: int) -> Iterator[ParsedPage | None]:
+    """Each page in turn, or None where liteparse fails. Batches keep memory flat."""
+    parser = LiteParse(
+        ocr_enabled=False,  # its own OCR downloads language data
+        keep_headers_footers=True,  # the default also drops body text
+        preserve_very_small_text=True,
+        max_pages=MAX_PAGES,
+        continue_on_page_error=True,
+        extract_blocks=True,
+        extract_annotations=True,
+        extract_form_fields=True,
+        extract_links=False,
+        quiet=True,
+    )
+    done = 0
+    try:
+        for batch in parser.parse_batches(data, _PAGES_PER_BATCH):
+            pages = {page.page_num: page for page in batch.result.pages}
+            while done < min(batch.end_page, count):
+                done += 1
+                yield pages.get(done)
+    except ParseError:
+        pass
+    yield from [None] * (count - done)
+
+
+def _write_page(blocks: BlockWriter, page: Any, parsed: ParsedPage | None, *, ocr: bool) -> bool:
+    """False if the page is a picture whose text could not be read."""
+    writer = blocks.writer
+    text_page = page.get_textpage()
+    text = text_page.get_text_range(errors="replace")
+    letters = _letters(text)
+    is_garbled = len(_UNMAPPED.findall(text)) > max(len(letters), 20)
+    is_picture = is_garbled or (len(letters) <= _MOST_LETTERS_ON_A_SCAN and _is_picture(page, bool(letters)))
+    if is_picture and ocr:
+        scale = min(LONGEST_SIDE / max(*page.get_size(), 1), 300 / 72)
+        found = recognise(page.render(scale=scale).to_pil())
+        if is_garbled or len(_letters("".join(found))) > len(letters):
+            for paragraph in found:
+                writer.paragraph(paragraph)
+            return bool(found)
+    if is_garbled:
+        return False
+
+    kept = _letters(block_text(parsed)) if parsed else ""
+    missing = Counter(letters) - Counter(kept)
+    # liteparse scrambles the order of words in right-to-left lines.
+    is_right_to_left = 4 * len(_RIGHT_TO_LEFT.findall(text)) > len(letters)
+    if parsed is None or is_right_to_left or missing.total() > (1 - _LEAST_KEPT) * len(letters):
+        for paragraph in paragraphs(_lines(text_page, text)):
+            writer.paragraph(paragraph)
+    else:
+        blocks.write(parsed)
+        if missing:
+            writer.paragraph("\n".join(_lost_lines(text, kept, missing)))
+    return not is_picture or (ocr and bool(letters))
+
+
+def _letters(text: str) -> str:
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text))
+
+
+def _lost_lines(text: str, kept: str, missing: Counter[str]) -> Iterator[str]:
+    for line in text.split("\r\n"):
+        letters = _letters(line)
+        if (
+            len(letters) > 1
+            and letters not in kept
+            and 5 * (Counter(letters) - missing).total() < len(letters)
+        ):
+            yield line
+
+
+def _is_picture(page: Any, has_text: bool) -> bool:
+    if has_text:
+        # Bounds inside a form are in the form's own units, so the form's stand in for them.
+        pictures = [part for part in page.get_objects(max_depth=1) if _holds_image(page, part)]
+        area = sum(
+            (right - left) * (top - bottom) for left, bottom, right, top in (p.get_bounds() for p in pictures)
+        )
+        return bool(area > _LEAST_PICTURED_SHARE * math.prod(page.get_size()))
+    kinds = Counter(part.type for part in page.get_objects())
+    return (
+        kinds[pdfium.FPDF_PAGEOBJ_IMAGE] > 0
+        or kinds[pdfium.FPDF_PAGEOBJ_PATH] >= _LEAST_PATHS_OF_OUTLINED_TEXT
+    )
+
+
+def _holds_image(page: Any, part: Any) -> bool:
+    if part.type == pdfium.FPDF_PAGEOBJ_FORM:
+        return any(page.get_objects(filter=[pdfium.FPDF_PAGEOBJ_IMAGE], form=part))
+    return bool(part.type == pdfium.FPDF_PAGEOBJ_IMAGE)
+
+
+def _lines(text_page: Any, text: str) -> Iterator[Line]:
+    def box(position: int) -> tuple[float, float, float, float]:
+        index = pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, position)
+        left, bottom, right, top = text_page.get_charbox(min(max(index, 0), last_index), loose=True)
+        return left, -top, right, -bottom
+
+    def unswap(pair: re.Match[str]) -> str:
+        # PDFium reverses the two letters of a lam-alef ligature, which share one glyph.
+        return pair[0][::-1] if box(pair.start()) == box(pair.end() - 1) else pair[0]
+
+    last_index = text_page.count_chars() - 1
+    # U+FFFE is a hyphen at the end of a line, with no line break after it.
+    for found in re.finditer(r"\S(?:[^\r\n\ufffe]*[^\s])?", _ALEF_LAM.sub(unswap, text)):
+        first, last = box(found.start()), box(found.end() - 1)
+        line = found[0].replace("\ufffe", "-")
+        yield Line(squash(line), min(first[0], last[0]), last[1], max(first[2], last[2]), last[3])
+
+
+def _write_remarks(writer: Writer, page: ParsedPage) -> None:
+    """What people added to the page: comments, and the values in a form."""
+    for note in page.annotations or []:
+        if note.subtype.lower() not in ("link", "popup", "widget") and (text := squash(note.contents or "")):
+            writer.paragraph(f"Comment by {note.title}: {text}" if note.title else f"Comment: {text}")
+    filled: dict[str, None] = {}
+    for field in page.form_fields or []:
+        value = ", ".join(field.selected_options) or field.value
+        if value and value != "Off" and field.checked is not False:
+            filled[squash(f"{field.alternate_name or field.name or 'Field'}: {value}")] = None
+    writer.block(filled)

@@ -1,0 +1,162 @@
+"""Telling titles, headers and data apart in rows as people lay them out."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Literal
+
+Role = Literal["title", "header", "first_body", "body"]
+
+_LOOK_AHEAD = 24
+_MAX_HEADER_ROWS = 4
+_NO_VALUE = {
+    "-",
+    "–",
+    "—",
+    "?",
+    "n/a",
+    "#n/a",
+    "na",
+    "nan",
+    "none",
+    "null",
+    "tbc",
+    "tbd",
+    "unknown",
+    "pending",
+}
+_KINDS = re.compile(
+    r"(?P<year>(?:19|20)\d\d)"
+    r"|(?P<date>\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T][\d:.+Z-]+(?: ?[AP]M)?)?)"
+    r"|(?P<number>[-+−(]{0,2}[$€£¥₹]? ?[-(]?\.?\d[\d.,'’ ]*(?:[eE][-+]?\d+)?[%$€£]?\)?)"
+)
+
+
+@dataclass(slots=True)
+class Row:
+    """A row with something in it. `cells` maps columns to single-line text, and leaves out empty cells."""
+
+    number: int
+    cells: dict[int, str]
+    # Set in bold, or marked as a header by the file.
+    stands_out: bool = False
+    # The width of each cell that spans columns.
+    widths: dict[int, int] = field(default_factory=dict)
+    # The columns whose value comes from a cell that spans down into this row.
+    inherited: frozenset[int] = frozenset()
+    # Comments on cells. They are shown after the values, and play no part in finding headers.
+    remarks: dict[int, str] | None = None
+
+
+def assign_roles(rows: Iterable[Row]) -> Iterator[tuple[Role, Row, Sequence[Row]]]:
+    """Each row with its role and the rows after it. "first_body" starts a table that has no header."""
+    source = iter(rows)
+    ahead = deque(islice(source, _LOOK_AHEAD))
+    header: list[Row] = []
+    previous: Row | None = None
+    role: Role = "title"
+    while ahead:
+        row = ahead.popleft()
+        if (following := next(source, None)) is not None:
+            ahead.append(following)
+        if role == "header" and _continues_header(header, row, ahead):
+            header.append(row)
+        elif role == "title" or (
+            role != "header" and previous and _starts_anew(header, previous, row, ahead)
+        ):
+            role = "title" if _is_title(row, ahead) else "header" if _is_header(row, ahead) else "first_body"
+            header = [row]
+        else:
+            role = "body"
+        previous = row
+        yield role, row, ahead
+
+
+def _kind(text: str | None) -> str | None:
+    if text is None:
+        return None
+    match = _KINDS.fullmatch(text) if len(text) < 40 else None
+    return match.lastgroup if match else "text"
+
+
+def _is_title(row: Row, ahead: Sequence[Row]) -> bool:
+    """Narrower than the table under it, like a title or a "Printed on" line."""
+    if not ahead:
+        return len(row.cells) == 1
+    below = ahead[0]
+    widths = sorted(len(other.cells) for other in ahead)
+    if len(row.cells) == 1:
+        # An index column often has no name: ",total" is a header.
+        names_second_column = min(row.cells) > min(below.cells) and len(below.cells) == 2 and not row.widths
+        return widths[-1] > 1 and not (names_second_column and below.number == row.number + 1)
+    width = len(row.cells) + sum(row.widths.values()) - len(row.widths)
+    if width >= widths[len(widths) // 2]:
+        return False
+    # Only a real header further down makes it a title; otherwise it is a header that lacks some names.
+    for index, other in enumerate(islice(ahead, 8)):
+        if len(other.cells) > width:
+            set_apart = other.number > row.number + index + 1 and min(row.cells) <= min(other.cells)
+            is_label = row.cells[min(row.cells)].endswith((":", "：")) or not _is_words(row)
+            return _is_words(other) and (set_apart or is_label or 2 * width <= len(other.cells))
+    return False
+
+
+def _is_words(row: Row) -> bool:
+    return all(_kind(text) != "number" for text in row.cells.values())
+
+
+def _is_header(row: Row, ahead: Sequence[Row]) -> bool:
+    """A first row is the header, unless it has a number or date where the next row has one too."""
+    if not ahead:
+        return False
+    below = ahead[0].cells
+    return row.stands_out or not any(
+        _kind(text) != "text" and _kind(text) == _kind(below.get(column))
+        for column, text in row.cells.items()
+    )
+
+
+def _continues_header(header: list[Row], row: Row, ahead: Sequence[Row]) -> bool:
+    """Whether `row` names the columns under a cell that spans them."""
+    above = header[-1]
+    if not ahead or len(header) == _MAX_HEADER_ROWS or row.number != above.number + 1:
+        return False
+    divides = any(
+        sum(start <= column < start + width for column in row.cells) > 1
+        for start, width in above.widths.items()
+    )
+    looks_like_data = not (row.stands_out or row.inherited or _differs_in_kind(row, ahead[0]))
+    return divides and not looks_like_data and _is_header(row, ahead)
+
+
+def _differs_in_kind(names: Row, data: Row) -> bool:
+    """Whether `names` has words or years wherever `data` has numbers, and `data` has some."""
+    kinds = [
+        (_kind(text), kind)
+        for column, text in names.cells.items()
+        if (kind := _kind(data.cells.get(column))) not in (None, "text")
+    ]
+    return bool(kinds) and all(above != below and above != "number" for above, below in kinds)
+
+
+def _starts_anew(header: list[Row], previous: Row, row: Row, ahead: Sequence[Row]) -> bool:
+    """Whether another table starts after a gap. Empty rows alone do not end a table."""
+    if row.number == previous.number + 1 or not ahead:
+        return False
+    candidates = [row, *islice(ahead, 4)]
+    while len(candidates) > 2 and len(candidates[0].cells) == 1:
+        del candidates[0]
+    names, data = candidates[:2]
+    if len(names.cells) < 2 or not _is_words(names):
+        return False
+    if names.cells == header[0].cells or names.cells.keys().isdisjoint(header[0].cells | previous.cells):
+        return True
+    if names.stands_out and not data.stands_out:
+        return True
+    # "n/a" or "pending" in a column of numbers is still data, and so is a number that looks like a year.
+    texts = names.cells.values()
+    is_names = len(set(texts)) == len(texts) and not any(text.lower() in _NO_VALUE for text in texts)
+    has_one_year = sum(_kind(text) != "text" for text in texts) == 1
+    return is_names and not has_one_year and _differs_in_kind(names, data)
