@@ -1,0 +1,172 @@
+"""A segment: everything that is indexed about some files. An index is a list of them."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property, lru_cache
+from hashlib import blake2b
+
+import numpy as np
+
+from quoth.search.corpus import to_bytes, to_text
+from quoth.search.postings import Postings, offsets_of, renumbered
+from quoth.search.results import Scope
+from quoth.search.storage import Array, from_json, to_json
+from quoth.search.trigrams import Trigrams
+
+
+class Field(IntEnum):
+    """Where a term stands. The first four are kept for each chunk, the others for each file."""
+
+    BODY = 0
+    NAME = 1
+    """In the name of a definition or heading."""
+    SYMBOL = 2
+    """The whole of such a name."""
+    CONTEXT = 3
+    """In the name of a scope around the chunk."""
+    DIRECTORY = 4
+    FILE_NAME = 5
+
+
+FILE = np.dtype([("role", "u1"), ("chunks", "u4"), ("outline_size", "u4"), ("name_terms", "u4")])
+CHUNK = np.dtype([(name, "u4") for name in ("start_line", "end_line", "start", "end", "terms", "names")])
+
+
+@lru_cache(maxsize=1 << 16)
+def term_key(term: str) -> int:
+    """61 bits of hash; the field goes in the low three."""
+    return int.from_bytes(blake2b(to_bytes(term), digest_size=8).digest(), "little") & ~7
+
+
+def term_keys(terms: Iterable[str], field: Field) -> Array:
+    return np.array([term_key(term) + field for term in terms], np.uint64)
+
+
+def pack_outline(scopes: Sequence[Scope]) -> bytes:
+    if not scopes:
+        return b""
+    lines = np.array([(scope.start_line, scope.end_line, scope.name_line) for scope in scopes], "<i4")
+    # Differences are small numbers, which compress well.
+    steps = np.diff(lines, axis=0, prepend=0).astype("<i4").T.tobytes()
+    labels = "\n".join(f"{scope.kind} {scope.name}" for scope in scopes)
+    return zlib.compress(len(scopes).to_bytes(4, "little") + steps + to_bytes(labels))
+
+
+class Outline:
+    """A stored outline, which makes a Scope only for what is asked about."""
+
+    def __init__(self, packed: bytes) -> None:
+        data = zlib.decompress(packed) if packed else bytes(4)
+        count = int.from_bytes(data[:4], "little")
+        self._starts, self._ends, self._name_lines = np.ndarray((3, count), "<i4", data, 4).cumsum(axis=1)
+        self._labels = data[4 + 12 * count :].split(b"\n")
+
+    def _scope(self, number: int) -> Scope:
+        kind, _, name = to_text(self._labels[number]).partition(" ")
+        return Scope(
+            name, kind, *(int(lines[number]) for lines in (self._starts, self._ends, self._name_lines))
+        )
+
+    def around(self, line: int) -> Scope | None:
+        """The innermost scope that holds the line."""
+        begun = int(self._starts.searchsorted(line, "right"))
+        if begun and self._ends[begun - 1] >= line:
+            return self._scope(begun - 1)
+        holding = (self._ends[:begun] >= line).nonzero()[0]
+        return self._scope(holding[-1]) if len(holding) else None
+
+    def named_within(self, first: int, last: int) -> list[Scope]:
+        return [
+            self._scope(n) for n in ((self._name_lines >= first) & (self._name_lines <= last)).nonzero()[0]
+        ]
+
+    @cached_property
+    def name_lines(self) -> frozenset[int]:
+        return frozenset(self._name_lines.tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    paths: list[str]
+    listed_keys: Array
+    files: Array
+    chunks: Array
+    outlines: Array
+    chunk_terms: Postings
+    file_terms: Postings
+    trigrams: Trigrams
+
+    @property
+    def keys(self) -> list[str]:
+        keys: list[str] = from_json(self.listed_keys)
+        return keys
+
+    @property
+    def postings(self) -> int:
+        grams = self.trigrams
+        return len(self.chunk_terms.rows) + len(grams.rare.rows) + grams.bitmaps.size * 2
+
+    @cached_property
+    def _outline_offsets(self) -> Array:
+        return offsets_of(self.files["outline_size"])
+
+    def outline(self, file: int) -> Outline:
+        return Outline(self.outlines[self._outline_offsets[file] : self._outline_offsets[file + 1]].tobytes())
+
+    @classmethod
+    def merged(cls, sources: Sequence[tuple["Segment", Array | None]]) -> "Segment":
+        """One segment from several, each with a mask of the files to keep, or None for all."""
+        paths: list[str] = []
+        keys: list[str] = []
+        files, chunks, outlines, chunk_terms, file_terms, trigrams = [], [], [], [], [], []
+        first_chunk = 0
+        for segment, mask in sources:
+            keep = np.ones(len(segment.paths), bool) if mask is None else mask
+            keep_chunks = np.repeat(keep, segment.files["chunks"])
+            file_numbers = renumbered(keep, len(paths))
+            paths += [path for path, kept in zip(segment.paths, keep, strict=True) if kept]
+            keys += [key for key, kept in zip(segment.keys, keep, strict=True) if kept]
+            files.append(segment.files[keep])
+            chunks.append(segment.chunks[keep_chunks])
+            outlines.append(segment.outlines[np.repeat(keep, segment.files["outline_size"])])
+            chunk_terms.append((segment.chunk_terms, renumbered(keep_chunks, first_chunk)))
+            file_terms.append((segment.file_terms, file_numbers))
+            trigrams.append((segment.trigrams, file_numbers))
+            first_chunk += len(chunks[-1])
+        return cls(
+            paths,
+            to_json(keys),
+            np.concatenate(files),
+            np.concatenate(chunks),
+            np.concatenate(outlines),
+            Postings.merged(chunk_terms),
+            Postings.merged(file_terms),
+            Trigrams.merged(trigrams),
+        )
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {
+            "paths": to_json(self.paths),
+            "keys": self.listed_keys,
+            "files": self.files.view(np.uint8),
+            "chunks": self.chunks.view(np.uint8),
+            "outlines": self.outlines,
+            **self.chunk_terms.to_arrays("chunk_terms"),
+            **self.file_terms.to_arrays("file_terms"),
+            **self.trigrams.to_arrays(),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "Segment":
+        return cls(
+            from_json(arrays["paths"]),
+            arrays["keys"],
+            arrays["files"].view(FILE),
+            arrays["chunks"].view(CHUNK),
+            arrays["outlines"],
+            Postings.from_arrays(arrays, "chunk_terms"),
+            Postings.from_arrays(arrays, "file_terms"),
+            Trigrams.from_arrays(arrays),
+        )
