@@ -1,5 +1,14 @@
 """Bytes to text, for the whole product."""
 
+import re
+
+# A byte that is not, in Windows-1252, a sign in its usual place: £5, 5 €, 20°C, 3 m², it’s, café, a – b.
+_NOT_A_WESTERN_SIGN = re.compile(
+    rb"[\x80-\xff](?<![a-z][\x92\xb2\xb3\xe9])(?<! [\x96\x97\xa9])"
+    rb"(?<!\d[\x80\xa0\xa3\xb0\xb1\xb5\xbc-\xbe\xd7])(?<!\d [\x80\xa3\xb0\xb1\xb5\xd7])"
+    rb"(?!(?<=[\x80\xa3\xa7\xb1]) ?\d)"
+)
+
 
 def decode(data: bytes) -> str | None:
     """The text of `data`, without a byte-order mark or NULs, or None if it is binary."""
@@ -9,18 +18,27 @@ def decode(data: bytes) -> str | None:
         text = None
     # Valid UTF-8 with NULs in it may be UTF-16, or binary.
     if text is None or "\0" in text:
-        import chardet
-
-        # By default chardet looks only at the start, and would miss a late accent.
-        encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)[
-            "encoding"
-        ]
-        if encoding is None:
+        if (encoding := _encoding(data)) is None:
             return None
-        if text is None or encoding.startswith(("utf-16", "utf-32")):
-            text = data.decode(encoding, "replace")
-        text = text.replace("\0", "")
+        text = data.decode(encoding, "replace").replace("\0", "")
     if "\n" not in text:
         # Classic Mac OS line ends, which Excel's "CSV (Macintosh)" still writes.
         text = text.replace("\r", "\n")
     return text.lstrip("\ufeff")
+
+
+def _encoding(data: bytes) -> str | None:
+    """chardet's answer, but for two common kinds of file that it garbles."""
+    import chardet
+
+    # By default it looks only at the start, and would miss a late accent.
+    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)["encoding"]
+    if found is None or found.startswith(("utf-8", "utf-16", "utf-32")):
+        return found
+    # One stray byte rules out UTF-8 for it, however much of the file is UTF-8.
+    valid = data.decode("utf-8", "ignore")
+    stray_bytes = len(data) - len(valid.encode())
+    if len(valid) - len(valid.encode("ascii", "ignore")) >= 4 * stray_bytes:
+        return "utf-8"
+    # A price list has no words to go by, and it reads £5 as Ł5.
+    return found if _NOT_A_WESTERN_SIGN.search(data) else "cp1252"

@@ -55,15 +55,17 @@ def _map_lines(lines: list[str], records: Iterator[tuple[int, int, list[str]]]) 
                 extents[number] = (start, end)
                 yield row
 
-    header = None
+    header, previous_role = "", None
     for role, row, _ in assign_roles(rows()):
         start, end = extents.pop(row.number)
         if role == "header":
-            header = "\n".join(line.rstrip("\r") for line in lines[start - 1 : end])
+            own = [line.rstrip("\r") for line in lines[start - 1 : end]]
+            header = "\n".join([header, *own] if previous_role == "header" else own)
         elif role != "body":
-            header = None
+            header = ""
         elif header:
             layout.add_body(start, end, header)
+        previous_role = role
     return layout
 
 

@@ -25,6 +25,7 @@ _NOT_CONTENT = {
     *("annotation", "annotation-xml", "rp", "rt"),
 }
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_SITE_BANNERS = etree.XPath("//header[not(ancestor::main or ancestor::article or .//main or .//h1 or .//p)]")
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗"})
 _SPACES = re.compile(r"\s+")
 _CLOSING_ROOT = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
@@ -41,14 +42,15 @@ def parse_html(text: str) -> Element | None:
         return None
     # Tabs and accordions hide their panels only until a click.
     panels = {name for names in root.xpath("//@aria-controls") for name in names.split()}
-    for element in [element for element in root.iter(etree.Element) if _is_left_out(element, panels)]:
+    left_out = [element for element in root.iter(etree.Element) if _is_left_out(element, panels)]
+    for element in left_out + _SITE_BANNERS(root) * (root.find(".//main") is not None):
         if not (element.tag == "title" and element.getparent() is root.find("head")):
             element.clear(keep_tail=True)
     return root
 
 
 def _is_left_out(element: Element, panels: set[str]) -> bool:
-    if element.tag in _NOT_CONTENT or element.get("role") == "navigation":
+    if element.tag in _NOT_CONTENT or element.get("role") in ("navigation", "search"):
         return True
     if element.tag == "noscript":
         return "javascript" in "".join(element.itertext()).lower()

@@ -10,7 +10,6 @@ from quoth.documents.markdown import map_markdown
 from quoth.documents.refusals import damaged, too_deep
 from quoth.documents.writer import Writer
 
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _EMBEDDED_DATA = re.compile(r"data:[\w.+-]{1,40}/[\w.+-]{1,40};base64,[A-Za-z0-9+/=]+")
 # Such as "<Figure size 640x480 with 1 Axes>", which stands in for a richer output.
 _PLACEHOLDER = re.compile(r"<(?:Figure [^\n]*|[^\n]*(?: object| at 0x[0-9a-fA-F]+))>")
@@ -68,5 +67,5 @@ def _write_output(writer: Writer, output: dict[str, Any]) -> None:
             write_html(writer, root)
     elif not is_placeholder:
         # A progress bar redraws its line after each carriage return.
-        lines = (line.rstrip("\r").rpartition("\r")[2] for line in _TERMINAL_CODES.sub("", text).split("\n"))
+        lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
         writer.code("\n".join(lines), "output")

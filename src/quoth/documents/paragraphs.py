@@ -1,12 +1,15 @@
 """Joining lines that only the page's width broke."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 CJK = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _WITHOUT_SPACES = re.compile(f"[{CJK}]")
 _STARTS_ITEM = re.compile(r"[•●▪◦■\uf0b7]|[-–*] |\(?(?:\d{1,2}|[a-z])[.)] |\d{1,2}、")
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_LONGEST_LABEL = 80
 _NUMBER = re.compile(r"[-+(]?[$€£]?\d[\d.,]*%?\)?")
 
 
@@ -26,12 +29,27 @@ def is_number(word: str) -> bool:
     return _NUMBER.fullmatch(word) is not None
 
 
+def starts_item(line: str) -> bool:
+    return _STARTS_ITEM.match(line) is not None
+
+
+def letters_of(text: str) -> str:
+    """Letters and digits only, for comparing two readings of one page."""
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text))
+
+
 def join_wrapped(before: str, after: str) -> str:
     if before[-1:] == "-" and before[-2:-1].isalpha():
         return before[:-1] + after if before[-2].islower() and after[:1].islower() else before + after
     if _WITHOUT_SPACES.match(before[-1:]) and _WITHOUT_SPACES.match(after):
         return before + after
     return f"{before} {after}"
+
+
+def continues_sentence(before: str, after: str) -> bool:
+    """Whether prose runs on from one block into the next, as at the top of a column."""
+    is_unfinished = len(before) > _LONGEST_LABEL and (before[-1].isalpha() or before[-1] in ",-")
+    return is_unfinished and after[:1].islower() and not starts_item(after)
 
 
 def paragraphs(lines: Iterable[Line]) -> list[str]:
@@ -41,7 +59,12 @@ def paragraphs(lines: Iterable[Line]) -> list[str]:
     for index, line in enumerate(found):
         above = found[index - 1]
         height = max(line.bottom - line.top, above.bottom - above.top)
-        if index == 0 or not 0 < line.top - above.top < 2.6 * height:
+        if index and abs(line.top - above.top) < 0.7 * height and abs(line.left - above.right) < height:
+            # The same line goes on after something raised or lowered.
+            blocks[-1][-1] += " " * (line.left - above.right > 0.15 * height) + line.text
+        elif index and continues_sentence(blocks[-1][-1], line.text) and not _is_row(line):
+            blocks[-1][-1] = join_wrapped(blocks[-1][-1], line.text)
+        elif index == 0 or not 0 < line.top - above.top < 2.6 * height:
             blocks.append([line.text])
         elif _wraps(above, line, found[max(0, index - 3) : index + 2]):
             blocks[-1][-1] = join_wrapped(blocks[-1][-1], line.text)
@@ -51,7 +74,7 @@ def paragraphs(lines: Iterable[Line]) -> list[str]:
 
 
 def _wraps(above: Line, line: Line, neighbours: list[Line]) -> bool:
-    if _is_row(above) or _is_row(line) or _STARTS_ITEM.match(line.text):
+    if _is_row(above) or _is_row(line) or starts_item(line.text):
         return False
     width = above.right - above.left
     margin = max(other.right for other in neighbours if other.left <= above.right or other is above)

@@ -2,10 +2,10 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +16,22 @@ from liteparse import LiteParse, ParsedPage, ParseError
 from quoth.documents.document import Document
 from quoth.documents.limits import MAX_PAGES
 from quoth.documents.ocr import LONGEST_SIDE, recognise, report_unread
-from quoth.documents.paragraphs import Line, paragraphs
+from quoth.documents.paragraphs import Line, letters_of, paragraphs
 from quoth.documents.pdf_blocks import BlockWriter, block_text
 from quoth.documents.refusals import damaged, locked, numbered, too_large
 from quoth.documents.writer import Writer, squash
 
 _PAGES_PER_BATCH = 50
 _LEAST_KEPT = 0.98
+_MOST_TORN_LINES = 3
 # A scan often carries a line of real text: a page number, a stamp, the scanner's name.
 _MOST_LETTERS_ON_A_SCAN = 120
 _LEAST_PICTURED_SHARE = 0.5
 _LEAST_PATHS_OF_OUTLINED_TEXT = 30
-_NOT_LETTERS = re.compile(r"[\W_]+")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 # What a font without a character map yields.
 _UNMAPPED = re.compile("[\0\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_CHANGE_OF_DIRECTION = re.compile("(?<=[A-Za-z])(?=[\u0590-\u08ff])")
 _ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
 
 
@@ -44,7 +45,7 @@ def read_pdf(file: Path, *, ocr: bool) -> Document:
     with closing(_open(data)) as pdf:
         if len(pdf) > MAX_PAGES:
             raise too_large(f"It has {len(pdf):,} pages", f"{MAX_PAGES:,}")
-        for number, parsed in enumerate(_parse(data, len(pdf)), 1):
+        for number, parsed in enumerate(_parse(data, pdf), 1):
             writer.begin(number)
             try:
                 with closing(pdf[number - 1]) as page:
@@ -76,8 +77,9 @@ def _open(data: bytes) -> Any:
     return pdf
 
 
-def _parse(data: bytes, count: int) -> Iterator[ParsedPage | None]:
+def _parse(data: bytes, pdf: Any) -> Iterator[ParsedPage | None]:
     """Each page in turn, or None where liteparse fails. Batches keep memory flat."""
+    count = len(pdf)
     parser = LiteParse(
         ocr_enabled=False,  # its own OCR downloads language data
         keep_headers_footers=True,  # the default also drops body text
@@ -89,6 +91,7 @@ def _parse(data: bytes, count: int) -> Iterator[ParsedPage | None]:
         extract_form_fields=True,
         extract_links=False,
         quiet=True,
+        page_orientation_corrections=list(_sideways_pages(pdf)),
     )
     done = 0
     try:
@@ -102,45 +105,67 @@ def _parse(data: bytes, count: int) -> Iterator[ParsedPage | None]:
     yield from [None] * (count - done)
 
 
+def _sideways_pages(pdf: Any) -> Iterator[tuple[int, int]]:
+    """Pages that are displayed turned though their text is upright, on which liteparse loses columns."""
+    for index in range(len(pdf)):
+        with suppress(pypdfium2.PdfiumError), closing(pdf[index]) as page:
+            if rotation := page.get_rotation():
+                text_page = page.get_textpage()
+                sample = range(0, text_page.count_chars(), 25)
+                if 2 * sum(pdfium.FPDFText_GetCharAngle(text_page, at) == 0 for at in sample) > len(sample):
+                    yield index + 1, rotation
+
+
 def _write_page(blocks: BlockWriter, page: Any, parsed: ParsedPage | None, *, ocr: bool) -> bool:
     """False if the page is a picture whose text could not be read."""
     writer = blocks.writer
     text_page = page.get_textpage()
     text = text_page.get_text_range(errors="replace")
-    letters = _letters(text)
+    letters = letters_of(text)
     is_garbled = len(_UNMAPPED.findall(text)) > max(len(letters), 20)
     is_picture = is_garbled or (len(letters) <= _MOST_LETTERS_ON_A_SCAN and _is_picture(page, bool(letters)))
     if is_picture and ocr:
         scale = min(LONGEST_SIDE / max(*page.get_size(), 1), 300 / 72)
         found = recognise(page.render(scale=scale).to_pil())
-        if is_garbled or len(_letters("".join(found))) > len(letters):
+        if is_garbled or len(letters_of("".join(found))) > len(letters):
             for paragraph in found:
                 writer.paragraph(paragraph)
             return bool(found)
     if is_garbled:
         return False
 
-    kept = _letters(block_text(parsed)) if parsed else ""
+    kept = letters_of(block_text(parsed)) if parsed else ""
     missing = Counter(letters) - Counter(kept)
-    # liteparse scrambles the order of words in right-to-left lines.
-    is_right_to_left = 4 * len(_RIGHT_TO_LEFT.findall(text)) > len(letters)
-    if parsed is None or is_right_to_left or missing.total() > (1 - _LEAST_KEPT) * len(letters):
+    if parsed is None or missing.total() > (1 - _LEAST_KEPT) * len(letters) or _is_scrambled(text, kept):
         for paragraph in paragraphs(_lines(text_page, text)):
             writer.paragraph(paragraph)
     else:
-        blocks.write(parsed)
+        blocks.write(parsed, text)
         if missing:
             writer.paragraph("\n".join(_lost_lines(text, kept, missing)))
     return not is_picture or (ocr and bool(letters))
 
 
-def _letters(text: str) -> str:
-    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text))
+def _is_scrambled(text: str, kept: str) -> bool:
+    """liteparse mixes up the words of right-to-left lines, and can take columns of prose for a table."""
+    if 4 * len(_RIGHT_TO_LEFT.findall(text)) > len(kept):
+        return True
+    lines = list(map(letters_of, text.split("\r\n")))
+    torn = sum(
+        len(line) >= 35 and line not in kept and 10 * sum(map(str.isdigit, line)) < len(line)
+        for line in lines
+    )
+    joints = [
+        above[-12:] + below[:8] in kept
+        for above, below in pairwise(lines)
+        if len(above) >= 18 and len(below) >= 8 and above[-8:].isalpha()
+    ]
+    return torn > _MOST_TORN_LINES or joints.count(False) >= max(8, len(joints) / 5)
 
 
 def _lost_lines(text: str, kept: str, missing: Counter[str]) -> Iterator[str]:
     for line in text.split("\r\n"):
-        letters = _letters(line)
+        letters = letters_of(line)
         if (
             len(letters) > 1
             and letters not in kept
@@ -182,9 +207,9 @@ def _lines(text_page: Any, text: str) -> Iterator[Line]:
 
     last_index = text_page.count_chars() - 1
     # U+FFFE is a hyphen at the end of a line, with no line break after it.
-    for found in re.finditer(r"\S(?:[^\r\n\ufffe]*[^\s])?", _ALEF_LAM.sub(unswap, text)):
+    for found in re.finditer(r"\S(?:[^\r\n\ufffe]*\S)?", _ALEF_LAM.sub(unswap, text)):
         first, last = box(found.start()), box(found.end() - 1)
-        line = found[0].replace("\ufffe", "-")
+        line = _CHANGE_OF_DIRECTION.sub(" ", found[0].replace("\ufffe", "-"))
         yield Line(squash(line), min(first[0], last[0]), last[1], max(first[2], last[2]), last[3])
 
 

@@ -62,6 +62,7 @@ def assign_roles(rows: Iterable[Row]) -> Iterator[tuple[Role, Row, Sequence[Row]
         if (following := next(source, None)) is not None:
             ahead.append(following)
         if role == "header" and _continues_header(header, row, ahead):
+            _widen(header[-1], row)
             header.append(row)
         elif role == "title" or (
             role != "header" and previous and _starts_anew(header, previous, row, ahead)
@@ -127,8 +128,22 @@ def _continues_header(header: list[Row], row: Row, ahead: Sequence[Row]) -> bool
         sum(start <= column < start + width for column in row.cells) > 1
         for start, width in above.widths.items()
     )
-    looks_like_data = not (row.stands_out or row.inherited or _differs_in_kind(row, ahead[0]))
-    return divides and not looks_like_data and _is_header(row, ahead)
+    # Saved as CSV, a merged cell is a name followed by empty cells.
+    fills_gaps = any(column > min(above.cells) and column not in above.cells for column in row.cells)
+    if divides and (row.stands_out or row.inherited):
+        return _is_header(row, ahead)
+    return (divides or fills_gaps) and _is_words(row) and _differs_in_kind(row, ahead[0])
+
+
+def _widen(above: Row, below: Row) -> None:
+    """Let each name in `above` span the unnamed columns after it that `below` divides."""
+    if above.widths:
+        return
+    for start in above.cells.keys() & below.cells.keys():
+        width = 1
+        while start + width in below.cells and start + width not in above.cells:
+            width += 1
+        above.widths[start] = width
 
 
 def _differs_in_kind(names: Row, data: Row) -> bool:

@@ -63,7 +63,7 @@ def write_rows(writer: Writer, rows: Iterable[Row], *, numbered: bool) -> None:
         elif role == "header":
             if previous_role != "header":
                 table = _Table(writer, numbered, ahead)
-            table.add_header(row)
+            table.header_rows.append(row)
         else:
             if role == "first_body":
                 table = _Table(writer, numbered, ahead)
@@ -81,7 +81,7 @@ class _Table:
         self.writer = writer
         self.numbered = numbered
         self.names: dict[int, list[str]] = {}
-        self.header_rows: list[int] = []
+        self.header_rows: list[Row] = []
         self.header = ""
         self.columns: list[int] = []
         # Empty columns are left out. Those that the next rows fill are known from the start.
@@ -93,23 +93,33 @@ class _Table:
         if self.numbered:
             self.writer.layout.add_rows(line, line, first_row, last_row)
 
-    def add_header(self, row: Row) -> None:
-        self.header_rows.append(row.number)
-        for start, text in row.cells.items():
-            for column in range(start, start + row.widths.get(start, 1)):
-                if (column == start or column in self.known) and text not in self.names.setdefault(
-                    column, []
-                ):
-                    self.names[column].append(text)
+    def _name_columns(self) -> None:
+        """Left until the first body row, when the widths of the header's cells are settled."""
+        for row in self.header_rows:
+            for start, text in row.cells.items():
+                for column in range(start, start + row.widths.get(start, 1)):
+                    if (column == start or column in self.known) and text not in self.names.setdefault(
+                        column, []
+                    ):
+                        self.names[column].append(text)
 
     def add_body(self, row: Row) -> None:
         cells = row.cells
         if not self.columns or not self.known.issuperset(cells):
+            self._name_columns()
             self.known.update(cells, self.names)
             self.columns = sorted(self.known)
             if self.names:
                 self.header = _pipe_row([" / ".join(self.names.get(column, ())) for column in self.columns])
             self.rows_left = 0
+        if row.widths and len(cells) > 1:
+            # "Closed" across Saturday and Sunday holds for both. Alone in its row, it is a subheading.
+            cells = cells | {
+                column: cells[start]
+                for start, width in row.widths.items()
+                for column in self.columns
+                if start < column < start + width
+            }
         text = _pipe_row([cells.get(column, "") for column in self.columns])
         starts_block = self.rows_left == 0 or self.characters_left <= 0
         if starts_block:
@@ -131,7 +141,7 @@ class _Table:
         self.writer.line("|" + " --- |" * len(self.columns))
         # Only the first copy is the header's own rows; a later one would stretch a citation back to them.
         if self.header_rows:
-            self.cite(line, self.header_rows[0], self.header_rows[-1])
+            self.cite(line, self.header_rows[0].number, self.header_rows[-1].number)
             self.header_rows = []
 
 

@@ -8,6 +8,7 @@ from quoth.documents.document import Document, Layout, Unit
 from quoth.documents.limits import MAX_TEXT_CHARACTERS
 from quoth.documents.refusals import empty, too_large
 
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]{0,32}[@-~]")
 # Controls, soft hyphens, zero-width spaces, lone surrogates and non-characters: they only break searches.
 _INVISIBLE = re.compile("[\0-\x08\x0b\r-\x1f\x7f-\x9f\xad\u200b\u2060\ud800-\udfff\ufeff\ufffe\uffff]")
 # Ligatures, Kangxi radicals and Arabic letter shapes, which fonts put in place of the letters typed.
@@ -20,7 +21,7 @@ def squash(text: str) -> str:
 
 
 def _clean(text: str) -> str:
-    text = _INVISIBLE.sub("", text)
+    text = _INVISIBLE.sub("", _TERMINAL_CODES.sub("", text))
     if text.isascii():
         return text
     text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
