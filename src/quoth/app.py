@@ -1,0 +1,78 @@
+"""The object graph of one data folder."""
+
+from pathlib import Path
+
+from quoth.conversations.attempts import Attempts
+from quoth.errors import Unavailable
+from quoth.jobs.runner import Handler, Runner
+from quoth.knowledge.finding import Finder
+from quoth.knowledge.trees import Trees
+from quoth.metering.embeddings import Embeddings
+from quoth.metering.gateway import Gateway
+from quoth.search.searcher import Searcher
+from quoth.settings import load_settings
+from quoth.sources.projections import Projections
+from quoth.sources.storage import Storage
+from quoth.sources.syncing import Syncing
+from quoth.sources.tidying import Tidying
+from quoth.store.database import Database
+from quoth.store.schema import migrate
+from quoth.store.vault import Vault
+
+
+class App:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.settings = settings = load_settings(home)
+        _prepare_folder(home)
+        self.database = Database(
+            home, settings.database_url.get_secret_value() if settings.database_url else None
+        )
+        migrate(self.database, home)
+
+        self.vault = Vault(home)
+        self.storage = Storage(home)
+        self.searcher = Searcher()
+        self.gateway = Gateway(self.database, settings.model_timeout_seconds)
+        self.embeddings = Embeddings(settings, self.gateway)
+        self.projections = Projections(self.database, self.storage, self.embeddings)
+        self.trees = Trees(self.storage, self.projections)
+        self.finder = Finder(settings, self.searcher, self.embeddings, self.projections)
+
+        syncing = Syncing(self.database, self.storage, self.vault, settings)
+        tidying = Tidying(self.database, self.storage, self.searcher, self.embeddings)
+        attempts = Attempts(self.database, settings, self.trees, self.finder, self.gateway)
+        self.runner = Runner(self.database, settings.job_lease_seconds)
+        for kind, handler in {
+            "sync": Handler(syncing.run),
+            "refresh": Handler(syncing.run, max_tries=1),
+            "index": Handler(self.projections.index),
+            "embed": Handler(self.projections.embed),
+            # Deleted text must leave the disk, however long something stands in the way.
+            "tidy": Handler(tidying.tidy, max_tries=1000),
+            "erase": Handler(tidying.erase, max_tries=1000),
+            "turn": Handler(attempts.run),
+        }.items():
+            self.runner.register(kind, handler)
+
+    def close(self) -> None:
+        self.gateway.close()
+        self.searcher.close()
+        self.storage.close()
+        self.database.close()
+
+
+def _prepare_folder(home: Path) -> None:
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not (home / "sources").exists():
+            home.chmod(0o700)
+            (home / "sources").mkdir(exist_ok=True)
+            # Should the folder lie inside a repository, it is never committed, or read as part of a source.
+            if not (home / ".gitignore").exists():
+                (home / ".gitignore").write_text("*\n")
+    except OSError as error:
+        raise Unavailable(
+            f"The data folder {home} cannot be used: {error.strerror}.",
+            "Set QUOTH_HOME to a folder that you can write to.",
+        ) from None

@@ -1,0 +1,42 @@
+"""Writing and deleting in the data folder."""
+
+import os
+import shutil
+import stat
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Readers see the whole file or none of it. `durable` also holds that through a power cut."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def delete(path: Path) -> None:
+    """Delete a file or a folder, if it exists."""
+    if not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        # Git's object files are read-only, which on Windows forbids deleting them.
+        for file in path.rglob("*"):
+            with suppress(FileNotFoundError):
+                file.chmod(stat.S_IRWXU)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(path)
+
+
+def children(folder: Path) -> list[Path]:
+    return list(folder.iterdir()) if folder.is_dir() else []

@@ -1,0 +1,1 @@
+"""The one mechanism for background work: stable identity, bounded leases, fenced results."""

@@ -1,0 +1,46 @@
+"""A worker's hold on one job."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy.orm import Session
+
+from quoth.cancellation import Canceled, Cancellation
+from quoth.jobs import queue
+from quoth.progress import Progress, Step
+from quoth.store.database import Database
+from quoth.store.tables.jobs import Job
+
+
+class Lease:
+    def __init__(self, database: Database, job: Job, progress: Progress) -> None:
+        self._database = database
+        self._progress = progress
+        self.job_id = job.id
+        self.kind = job.kind
+        self.token = job.token
+        self.tries = job.tries
+        self.payload = job.payload
+        self.subject: str = job.payload["subject"]
+        self.cancellation = Cancellation()
+
+    @property
+    def name(self) -> str:
+        """Unique to this run of this job, for naming what it builds."""
+        return f"{self.job_id}-{self.token}"
+
+    def report(self, step: Step) -> None:
+        self.cancellation.check()
+        self._progress(step)
+
+    def check(self, db: Session) -> None:
+        if queue.held(db, self.job_id, self.token) is None:
+            self.cancellation.cancel()
+            raise Canceled("The work was withdrawn, or taken over by another process.")
+
+    @contextmanager
+    def fenced(self) -> Iterator[Session]:
+        """A write transaction that only the job's present holder can commit."""
+        with self._database.write() as db:
+            self.check(db)
+            yield db

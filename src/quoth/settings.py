@@ -1,0 +1,78 @@
+"""Settings, from QUOTH_* environment variables and then the data folder's settings.toml."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Literal, Self
+
+from platformdirs import user_cache_path, user_data_path
+from pydantic import Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from quoth.errors import InvalidInput
+
+SETTINGS_FILE = "settings.toml"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="QUOTH_", env_ignore_empty=True, frozen=True)
+
+    database_url: SecretStr | None = None
+    cache_dir: Path = Field(default_factory=lambda: user_cache_path("quoth", appauthor=False))
+
+    turn_deadline_seconds: float = Field(default=20 * 60, gt=0)
+    model_timeout_seconds: float = Field(default=10 * 60, gt=0)
+    git_timeout_seconds: float = Field(default=30 * 60, gt=0)
+    job_lease_seconds: float = Field(default=15, gt=0)
+
+    search_route: Literal["lexical", "shadow", "hybrid"] = "hybrid"
+    embedder_folder: Path | None = None
+    embedding_url: str | None = None
+    embedding_model: str | None = None
+    embedding_key: SecretStr | None = None
+    embedding_dimensions: int | None = Field(default=None, gt=0)
+    embedding_revision: str = ""
+    embedding_instruction: str = ""
+    rerank_url: str | None = None
+    rerank_model: str | None = None
+    rerank_key: SecretStr | None = None
+
+    @model_validator(mode="after")
+    def _endpoints_are_complete(self) -> Self:
+        if self.embedding_url and not (self.embedding_model and self.embedding_dimensions):
+            raise ValueError("embedding_url needs embedding_model and embedding_dimensions")
+        if self.rerank_url and not self.rerank_model:
+            raise ValueError("rerank_url needs rerank_model")
+        return self
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # The file's values arrive as arguments, and the environment overrides them.
+        return env_settings, init_settings
+
+
+def find_home(home: str | os.PathLike[str] | None = None) -> Path:
+    chosen = home or os.environ.get("QUOTH_HOME") or user_data_path("quoth", appauthor=False)
+    return Path(chosen).expanduser().resolve()
+
+
+def load_settings(home: Path) -> Settings:
+    file = home / SETTINGS_FILE
+    try:
+        return Settings(**(tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InvalidInput(f"{file} is not valid TOML: {error}.", "Correct the file.") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = ".".join(map(str, problem["loc"]))
+        raise InvalidInput(
+            f"Bad setting{f' {name}' if name else ''}: {problem['msg'].removeprefix('Value error, ')}.",
+            f"Correct it in the environment (QUOTH_*) or in {file}.",
+        ) from None

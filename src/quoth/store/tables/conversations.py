@@ -1,0 +1,61 @@
+"""A conversation holds turns; a turn is one question, and each try at it is an attempt."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from quoth.store.tables.base import Base, created_column, id_column, part_of, refers_to
+
+
+class Conversation(Base):
+    __tablename__ = "conversations"
+    id: Mapped[str] = id_column("con")
+    workspace_id: Mapped[str] = part_of("workspaces")
+    owner_id: Mapped[str] = part_of("people")
+    title: Mapped[str]
+    # Frozen at the start. No model means the `quotes` answerer; no scope means all that the owner may ask.
+    model: Mapped[str | None]
+    reasoning: Mapped[str | None]
+    scope: Mapped[dict[str, Any] | None]
+    created_at: Mapped[datetime] = created_column()
+
+
+class Turn(Base):
+    __tablename__ = "turns"
+    __table_args__ = (UniqueConstraint("conversation_id", "position"),)
+    id: Mapped[str] = id_column("trn")
+    conversation_id: Mapped[str] = part_of("conversations")
+    position: Mapped[int]
+    question: Mapped[str]
+    current_attempt: Mapped[int] = mapped_column(default=1)
+    created_at: Mapped[datetime] = created_column()
+
+
+class Attempt(Base):
+    __tablename__ = "attempts"
+    __table_args__ = (UniqueConstraint("turn_id", "number"),)
+    id: Mapped[str] = id_column("att")
+    turn_id: Mapped[str] = part_of("turns")
+    number: Mapped[int]
+    status: Mapped[str]
+    # What it ran with: answerer, prompt version, the switch's version, and each root's revision.
+    snapshot: Mapped[dict[str, Any] | None]
+    text: Mapped[str] = mapped_column(default="")
+    warnings: Mapped[list[str]] = mapped_column(default=list)
+    degraded: Mapped[list[str]] = mapped_column(default=list)
+    proposal: Mapped[dict[str, Any] | None]
+    failure: Mapped[dict[str, Any] | None]
+    created_at: Mapped[datetime] = created_column()
+    finished_at: Mapped[datetime | None]
+
+
+class Citation(Base):
+    __tablename__ = "citations"
+    __table_args__ = (UniqueConstraint("attempt_id", "marker"),)
+    id: Mapped[str] = id_column("cit")
+    attempt_id: Mapped[str] = part_of("attempts")
+    marker: Mapped[int]
+    # Empty once the source or the document has been deleted.
+    passage_id: Mapped[str | None] = refers_to("passages")

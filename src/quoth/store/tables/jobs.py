@@ -1,0 +1,30 @@
+"""Work that is waiting, running or has given up. A finished job leaves no row."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from quoth.store.tables.base import Base, created_column, id_column, part_of
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (Index(None, "state", "due_at"),)
+    id: Mapped[str] = id_column("job")
+    key: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    payload: Mapped[dict[str, Any]]
+    source_id: Mapped[str | None] = part_of("sources")
+    # Jobs in one lane never run at the same time.
+    lane: Mapped[str | None] = mapped_column(index=True)
+    state: Mapped[str]
+    # When a queued job may start, or a running job's lease ends.
+    due_at: Mapped[datetime]
+    # Set when the job is asked for while it runs: it then runs once more, from this time.
+    again_at: Mapped[datetime | None]
+    token: Mapped[int] = mapped_column(default=0)
+    tries: Mapped[int] = mapped_column(default=0)
+    error_code: Mapped[str | None]
+    created_at: Mapped[datetime] = created_column()

@@ -1,0 +1,101 @@
+"""Sources, who may read them, and what is kept of them."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import CheckConstraint, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from quoth.store.tables.base import Base, created_column, id_column, part_of
+
+
+class Source(Base):
+    __tablename__ = "sources"
+    __table_args__ = (UniqueConstraint("knowledge_base_id", "name"),)
+    id: Mapped[str] = id_column("src")
+    knowledge_base_id: Mapped[str] = part_of("knowledge_bases")
+    name: Mapped[str]
+    # "mirror" (a Git URL), "checkout" (a Git repository on this machine) or "folder".
+    kind: Mapped[str]
+    location: Mapped[str]
+    sealed_credentials: Mapped[str | None]
+    subfolder: Mapped[str] = mapped_column(default="")
+    excludes: Mapped[list[str]] = mapped_column(default=list)
+    # The branch to follow, when it is not the repository's own default.
+    branch: Mapped[str | None]
+    reads_uncommitted: Mapped[bool] = mapped_column(default=False)
+    embed: Mapped[bool] = mapped_column(default=True)
+    created_at: Mapped[datetime] = created_column()
+
+    # What the last successful sync published.
+    revision: Mapped[dict[str, Any] | None]
+    manifest: Mapped[str | None]
+    file_count: Mapped[int] = mapped_column(default=0)
+    synced_at: Mapped[datetime | None]
+    sync_error: Mapped[str | None]
+    # Indexes keep deleted text until they are built afresh, which is due by this time.
+    fresh_index_due: Mapped[datetime | None]
+
+
+class SourceGrant(Base):
+    """Direct access to a source, for a person, a group, or everyone with a role in a knowledge base."""
+
+    __tablename__ = "source_grants"
+    __table_args__ = (
+        CheckConstraint(
+            "CASE WHEN person_id IS NULL THEN 0 ELSE 1 END + CASE WHEN group_id IS NULL THEN 0 ELSE 1 END"
+            " + CASE WHEN knowledge_base_id IS NULL THEN 0 ELSE 1 END = 1",
+            name="one_holder",
+        ),
+    )
+    id: Mapped[str] = id_column("grt")
+    source_id: Mapped[str] = part_of("sources")
+    person_id: Mapped[str | None] = part_of("people")
+    group_id: Mapped[str | None] = part_of("groups")
+    knowledge_base_id: Mapped[str | None] = part_of("knowledge_bases")
+
+
+class SourceShare(Base):
+    __tablename__ = "source_shares"
+    source_id: Mapped[str] = part_of("sources", primary_key=True)
+    knowledge_base_id: Mapped[str] = part_of("knowledge_bases", primary_key=True)
+
+
+class Projection(Base):
+    """The published directory of a source's lexical index, or of its vectors under one spec."""
+
+    __tablename__ = "projections"
+    source_id: Mapped[str] = part_of("sources", primary_key=True)
+    kind: Mapped[str] = mapped_column(primary_key=True)
+    spec: Mapped[str] = mapped_column(primary_key=True)
+    manifest: Mapped[str]
+    directory: Mapped[str]
+    unreferenced_since: Mapped[datetime | None]
+
+
+class Pin(Base):
+    """A revision that a running job reads."""
+
+    __tablename__ = "pins"
+    job_id: Mapped[str] = part_of("jobs", primary_key=True)
+    source_id: Mapped[str] = part_of("sources", primary_key=True)
+    revision_id: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Passage(Base):
+    """Cited evidence. It is never regenerated, it keeps its revision alive, and it dies with its source."""
+
+    __tablename__ = "passages"
+    id: Mapped[str] = id_column("pas")
+    source_id: Mapped[str] = part_of("sources")
+    kind: Mapped[str]
+    revision_id: Mapped[str]
+    revision: Mapped[dict[str, Any]]
+    path: Mapped[str]
+    version: Mapped[str]
+    blob: Mapped[str]
+    start_line: Mapped[int]
+    end_line: Mapped[int]
+    text: Mapped[str]
+    locator: Mapped[dict[str, Any] | None]
+    table_header: Mapped[str | None]
