@@ -1,0 +1,123 @@
+"""Quoth's own bare copy of one repository."""
+
+import re
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from quoth.errors import Unavailable
+from quoth.evidence import RefKind
+from quoth.git import process
+
+SYMLINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_NAMESPACES = {"branch": "refs/heads/", "tag": "refs/tags/"}
+_KEEP = "refs/keep/"
+
+
+class TreeItem(NamedTuple):
+    path: bytes
+    mode: str
+    oid: str
+
+
+class BareStore:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def exists(self) -> bool:
+        return (self.path / "HEAD").is_file()
+
+    def create(self, object_format: str = "sha1") -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.must("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+
+    def resolve(self, kind: RefKind, name: str) -> str | None:
+        """The commit of exactly this branch or tag. Revision expressions never resolve."""
+        if not name.isprintable():
+            return None
+        shown = self.run("show-ref", "--verify", "--hash", _NAMESPACES[kind] + name)
+        return self.commit(shown.text) if shown.status == 0 else None
+
+    def commit(self, oid: str) -> str | None:
+        """The commit that this object id names or peels to, if the store has it."""
+        if not _OBJECT_ID.fullmatch(oid):
+            return None
+        peeled = self.run("rev-parse", "--verify", "--quiet", f"{oid}^{{commit}}")
+        return peeled.text if peeled.status == 0 else None
+
+    def refs(self, namespace: str) -> dict[str, str]:
+        listing = self.must("for-each-ref", "--format=%(objectname) %(refname)", namespace).text
+        pairs = (line.split(" ", 1) for line in listing.split("\n") if line)
+        return {name.removeprefix(namespace): oid for oid, name in pairs}
+
+    def items(self, commit: str, subfolder: str) -> Iterator[TreeItem] | None:
+        """Everything below a folder, with paths relative to it; None if the commit has no such folder."""
+        tree = f"{commit}:{subfolder}"
+        if subfolder and self.run("cat-file", "-t", tree).text != "tree":
+            return None
+        records = self.must("ls-tree", "-r", "-z", tree).output.split(b"\0")[:-1]
+        return (_tree_item(record) for record in records)
+
+    def sizes(self, oids: Collection[str]) -> dict[str, int]:
+        if not oids:
+            return {}
+        with _lines(oids) as request:
+            listing = self.must("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=request).text
+        pairs = (line.split(" ") for line in listing.split("\n"))
+        return {oid: int(size) for oid, size in pairs if size.isdigit()}
+
+    def keep(self, commit: str) -> None:
+        """Make a commit survive force-pushes and garbage collection."""
+        self.must("update-ref", _KEEP + commit, commit)
+
+    def keep_only(self, commits: Collection[str]) -> None:
+        kept = self.refs(_KEEP).keys()
+        changes = [f"delete {_KEEP}{commit}" for commit in kept - set(commits)]
+        changes += [f"update {_KEEP}{c} {c}" for c in set(commits) - kept if self.commit(c)]
+        if changes:
+            with _lines(changes) as request:
+                self.must("update-ref", "--stdin", stdin=request)
+
+    def collect_garbage(self) -> None:
+        self.must("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
+
+    def clear_locks(self) -> None:
+        """Remove what a killed git left. Only for the holder of the source's lane."""
+        for lock in (*self.path.glob("*.lock"), *(self.path / "refs").rglob("*.lock")):
+            lock.unlink(missing_ok=True)
+
+    def run(self, *arguments: str, stdin: IO[bytes] | None = None) -> process.Outcome:
+        return process.run(
+            [f"--git-dir={self.path}", *arguments], process.isolated_environment(), stdin=stdin
+        )
+
+    def must(self, *arguments: str, stdin: IO[bytes] | None = None) -> process.Outcome:
+        outcome = self.run(*arguments, stdin=stdin)
+        if outcome.status != 0:
+            raise damaged_store()
+        return outcome
+
+
+def damaged_store() -> Unavailable:
+    return Unavailable(
+        "Quoth's copy of this repository cannot be read or written.",
+        "Check the data folder's free space, then run `quoth sync`.",
+        code="revision_unavailable",
+    )
+
+
+def _tree_item(record: bytes) -> TreeItem:
+    header, _, path = record.partition(b"\t")
+    mode, _, oid = header.decode().split(" ")
+    return TreeItem(path, mode, oid)
+
+
+def _lines(lines: Iterable[str]) -> IO[bytes]:
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
+    file.write("".join(f"{line}\n" for line in lines).encode())
+    file.seek(0)
+    return file

@@ -1,0 +1,93 @@
+"""What one attempt may explore: trees that are authorised and pinned once, and rechecked as it goes."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy.orm import Session
+
+from quoth.access.lookups import sources_for
+from quoth.access.predicate import Actor
+from quoth.errors import Forbidden, NotFound, Unavailable
+from quoth.evidence import RefKind
+from quoth.jobs.lease import Lease
+from quoth.knowledge.finding import Finder, Found, Query
+from quoth.knowledge.tree import Tree
+from quoth.knowledge.trees import Trees
+from quoth.metering.gateway import Caller
+from quoth.metering.ledger import Payer
+from quoth.search.results import TermWeights
+from quoth.sources import work
+from quoth.store.tables.sources import Pin, Source
+
+
+class Roots:
+    def __init__(
+        self,
+        db: Session,
+        trees: Trees,
+        finder: Finder,
+        lease: Lease,
+        actor: Actor,
+        scope: Sequence[str] | None,
+    ) -> None:
+        self._builder = trees
+        self._finder = finder
+        self._lease = lease
+        self._actor = actor
+        sources = [source for source in sources_for(db, actor, "ask", scope) if source.file_count]
+        self._sources = {source.id: source for source in sources}
+        self._direct = {source.id for source in sources_for(db, actor, "read", scope)}
+        self.trees = trees.current(db, sources)
+        if not self.trees:
+            raise nothing_to_ask()
+        db.add_all(
+            Pin(job_id=lease.job_id, source_id=t.source_id, revision_id=t.revision.id) for t in self.trees
+        )
+        payer = Payer(actor.organisation_id, actor.person_id, lease.subject)
+        self.caller = Caller(payer, lease.cancellation, lease.report, self.recheck)
+
+    def recheck(self, db: Session) -> None:
+        """Raise unless everything bound at the start may still be read, and the attempt still holds its job."""
+        self._lease.check(db)
+        allowed = sources_for(db, self._actor, "ask", list(self._sources))
+        if _policies(allowed) != _policies(self._sources.values()):
+            raise Forbidden(
+                "A source was removed or restricted while this was being answered.",
+                "Ask again.",
+                code="access_revoked",
+            )
+
+    def find(self, trees: Sequence[Tree], query: Query) -> Found:
+        return self._finder.find(trees, query, self.caller)
+
+    def term_weights(self, terms: Iterable[str]) -> TermWeights:
+        return self._finder.term_weights(self.trees, terms)
+
+    def at_ref(self, tree: Tree, kind: RefKind, name: str, question: str) -> Tree:
+        """Without direct access to the source, only a branch or tag that the person named themselves."""
+        allowed = tree.source_id in self._direct or names_ref(question, name)
+        revision = self._builder.resolve(tree, kind, name) if allowed else None
+        if revision is None:
+            raise NotFound(f"There is no such {kind}.", code="ref_not_found")
+        with self._lease.fenced() as db:
+            self.recheck(db)
+            work.pin(db, self._lease, tree.source_id, revision.id)
+        tree.contents.shelf.git.keep(revision.id)
+        return self._builder.at(tree, self._sources[tree.source_id].subfolder, revision, self._lease.report)
+
+
+def names_ref(question: str, name: str) -> bool:
+    whole_name = rf"(?<![\w/.-]){re.escape(name)}(?![\w/-]|\.\w)"
+    return re.search(whole_name, question, re.ASCII) is not None
+
+
+def nothing_to_ask() -> Unavailable:
+    return Unavailable(
+        "There is no text to ask about: the sources are empty, not synced yet, or there are none.",
+        "Name a folder or a Git URL with --in; `quoth sources` shows what was skipped.",
+        code="scope_empty",
+    )
+
+
+def _policies(sources: Iterable[Source]) -> dict[str, list[str]]:
+    return {source.id: source.excludes for source in sources}

@@ -1,0 +1,1 @@
+"""Sources: adding, syncing, indexing and erasing them."""

@@ -1,0 +1,152 @@
+"""The index and embed jobs: build a new directory, then publish its name behind the fence."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import delete as delete_rows
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.documents import READER_VERSION
+from quoth.files import delete
+from quoth.jobs import queue
+from quoth.jobs.lease import Lease
+from quoth.metering.embeddings import Embeddings
+from quoth.metering.gateway import Caller
+from quoth.metering.ledger import Payer
+from quoth.progress import Step
+from quoth.search.indexing import INDEX_FORMAT, build_index
+from quoth.sources import work
+from quoth.sources.storage import Contents, Storage, revision_of
+from quoth.store.database import Database
+from quoth.store.tables.base import now
+from quoth.store.tables.sources import Projection, Source
+from quoth.store.tables.tenancy import KnowledgeBase, Workspace
+
+# The readers' version counts because a plain file's key names its bytes, not their decoding.
+LEXICAL_SPEC = f"{INDEX_FORMAT}/{READER_VERSION}"
+CHECKPOINT = "checkpoint-"
+
+
+class Projections:
+    def __init__(self, database: Database, storage: Storage, embeddings: Embeddings) -> None:
+        self._database = database
+        self._storage = storage
+        self._embeddings = embeddings
+
+    def published(self, db: Session, source_ids: Sequence[str]) -> dict[tuple[str, str], Projection]:
+        """Projections that this release and these settings can use, by source id and kind."""
+        specs = {"lexical": LEXICAL_SPEC, "vectors": self._embeddings.digest}
+        rows = db.scalars(select(Projection).where(Projection.source_id.in_(source_ids)))
+        return {(row.source_id, row.kind): row for row in rows if row.spec == specs[row.kind]}
+
+    def wants_vectors(self, source: Source) -> bool:
+        return source.embed and self._embeddings.digest is not None
+
+    def discard(self, directories: Sequence[Path]) -> list[str]:
+        """Withdraw damaged directories and queue their rebuilding; return the ids of their sources."""
+        names = [directory.name for directory in directories]
+        with self._database.write() as db:
+            rows = db.scalars(select(Projection).where(Projection.directory.in_(names))).all()
+            for row in rows:
+                db.delete(row)
+                queue.enqueue(db, (work.index if row.kind == "lexical" else work.embed)(row.source_id))
+        return [row.source_id for row in rows]
+
+    def discard_stale_vectors(self, source: Source) -> None:
+        """For erasure: vectors of any earlier revision, under any spec, may be of the deleted text."""
+        with self._database.write() as db:
+            current = db.get_one(Source, source.id).manifest
+            stale = delete_rows(Projection).filter_by(source_id=source.id, kind="vectors")
+            db.execute(stale.where(Projection.manifest != current))
+        for checkpoint in self._storage.shelf(source.id, source.kind).projections.glob(f"{CHECKPOINT}*"):
+            delete(checkpoint)
+
+    def index(self, lease: Lease) -> None:
+        source, contents, current = self._begin(lease, "lexical")
+        if contents is None:
+            return
+        afresh = current is None or (source.fresh_index_due is not None and source.fresh_index_due <= now())
+        if afresh or (current and current.manifest != contents.identity):
+            base = None if afresh or not current else contents.shelf.projections / current.directory
+            progress = _reporter(lease, "indexing", source.name)
+            self._build(
+                lease,
+                contents,
+                Projection(kind="lexical", spec=LEXICAL_SPEC),
+                lambda directory: build_index(contents, directory, base=base, progress=progress),
+            )
+        with lease.fenced() as db:
+            source = db.get_one(Source, source.id)
+            if afresh and source.manifest == contents.identity:
+                source.fresh_index_due = None
+            if source.fresh_index_due is not None:
+                queue.enqueue(db, work.index(source.id), source.fresh_index_due)
+            if self.wants_vectors(source):
+                queue.enqueue(db, work.embed(source.id))
+
+    def embed(self, lease: Lease) -> None:
+        from quoth.search.vectors import build_vectors
+
+        source, contents, current = self._begin(lease, "vectors")
+        if (
+            contents is None
+            or not self.wants_vectors(source)
+            or (current and current.manifest == source.manifest)
+        ):
+            return
+        with self._database.read() as db:
+            query = select(Workspace.organisation_id).join(KnowledgeBase)
+            organisation_id = db.scalars(query.where(KnowledgeBase.id == source.knowledge_base_id)).one()
+        self._embeddings.install(lease.report)
+        embedder = self._embeddings.embedder(Caller(Payer(organisation_id), lease.cancellation))
+        base = contents.shelf.projections / current.directory if current else None
+        checkpoint = contents.shelf.projections / f"{CHECKPOINT}{embedder.spec.digest}"
+        progress = _reporter(lease, "embedding", source.name)
+        self._build(
+            lease,
+            contents,
+            Projection(kind="vectors", spec=embedder.spec.digest),
+            lambda directory: build_vectors(
+                contents, directory, embedder, base=base, checkpoint=checkpoint, progress=progress
+            ),
+        )
+        delete(checkpoint)
+
+    def _begin(self, lease: Lease, kind: str) -> tuple[Source, Contents | None, Projection | None]:
+        with lease.fenced() as db:
+            source = db.get_one(Source, lease.subject)
+            if source.manifest is None:
+                return source, None, None
+            work.pin(db, lease, source.id, revision_of(source.manifest))
+            current = self.published(db, [source.id]).get((source.id, kind))
+        return source, Contents(self._storage.shelf(source.id, source.kind), source.manifest), current
+
+    def _build(
+        self, lease: Lease, contents: Contents, row: Projection, build: Callable[[Path], None]
+    ) -> None:
+        shelf = contents.shelf
+        directory = shelf.projections / lease.name
+        row.source_id, row.manifest, row.directory = shelf.source_id, contents.identity, directory.name
+        try:
+            shelf.projections.mkdir(exist_ok=True)
+            build(directory)
+        except BaseException:
+            delete(directory)
+            raise
+        with lease.fenced() as db:
+            same = select(Projection).filter_by(source_id=row.source_id, kind=row.kind)
+            for old in db.scalars(same).all():
+                if old.spec == row.spec or row.kind == "lexical":
+                    db.execute(delete_rows(Projection).filter_by(directory=old.directory))
+                    # Running turns may still search it; tidying counts its grace from this time.
+                    with suppress(FileNotFoundError):
+                        os.utime(shelf.projections / old.directory)
+            db.add(row)
+            queue.enqueue(db, work.tidy(row.source_id))
+
+
+def _reporter(lease: Lease, stage: str, subject: str) -> Callable[[int, int], None]:
+    return lambda done, total: lease.report(Step(stage, subject, done, total))

@@ -1,0 +1,33 @@
+"""What never enters a source, so that it can never reach a model."""
+
+import re
+
+# Raise this when a rule changes: every source is then screened again.
+SCREENING_VERSION = 1
+
+_SECRET_NAME = re.compile(
+    r"""(^|/)(
+        \.env([._-][^/]*|rc|~)? | [^/]*\.env
+        | id_(rsa|dsa|ecdsa|ed25519)(_sk)? | [^/]*\.(p12|pfx|ppk|jks|keystore)
+        | [._]netrc | \.pgpass | \.git-credentials | \.pypirc | \.aws/credentials
+    )$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# The header and then key material, so that documentation which only names the header stays.
+_PRIVATE_KEY = re.compile(
+    r"PRIVATE KEY(?: BLOCK)? ?-{4,5}(?:(?!-----END).){0,300}?[A-Za-z0-9+/]{40}|PuTTY-User-Key-File-\d: ",
+    re.DOTALL,
+)
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1"
+
+
+def is_secret_name(path: str) -> bool:
+    return _SECRET_NAME.search(path) is not None
+
+
+def holds_private_key(text: str) -> bool:
+    return ("PRIVATE KEY" in text or "PuTTY-User-Key-File-" in text) and _PRIVATE_KEY.search(text) is not None
+
+
+def is_lfs_pointer(data: bytes) -> bool:
+    return len(data) < 1024 and data.startswith(_LFS_POINTER)

@@ -1,0 +1,138 @@
+"""The sync job: read a source as it is now, and publish that revision."""
+
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+
+from quoth.cancellation import Canceled, DeadlineExceeded
+from quoth.errors import QuothError, Unavailable
+from quoth.evidence import Revision
+from quoth.git.checkout import Checkout, find_checkout
+from quoth.git.fetching import fetch
+from quoth.git.remote import Remote
+from quoth.jobs import queue
+from quoth.jobs.lease import Lease
+from quoth.progress import Step
+from quoth.settings import Settings
+from quoth.sources import work
+from quoth.sources.commits import take_commit
+from quoth.sources.folders import take_folder
+from quoth.sources.intake import Intake
+from quoth.sources.manifest import Manifest
+from quoth.sources.storage import Shelf, Storage
+from quoth.sources.uncommitted import snapshot_changes
+from quoth.store.database import Database
+from quoth.store.tables.base import now
+from quoth.store.tables.sources import Source
+from quoth.store.vault import Vault
+
+ERASED_WITHIN = timedelta(hours=24)
+NO_COMMIT = "0" * 40
+
+
+class Syncing:
+    def __init__(self, database: Database, storage: Storage, vault: Vault, settings: Settings) -> None:
+        self._database = database
+        self._storage = storage
+        self._vault = vault
+        self._settings = settings
+
+    def run(self, lease: Lease) -> None:
+        with lease.fenced() as db:
+            source = db.get_one(Source, lease.subject)
+        shelf = self._storage.shelf(source.id, source.kind)
+        previous = _previous_manifest(shelf, source)
+        intake = Intake(shelf, source.excludes, previous, lease.report, retry=lease.kind == "sync")
+        try:
+            if shelf.is_git:
+                manifest = self._read_repository(lease, source, shelf, intake, previous)
+            else:
+                folder = Path(source.location)
+                manifest = intake.manifest(take_folder(intake, shelf, folder, self._storage.home, previous))
+        except (Canceled, DeadlineExceeded):
+            raise
+        except QuothError as error:
+            with lease.fenced() as db:
+                db.get_one(Source, source.id).sync_error = str(error)
+            raise
+        name = source.manifest if manifest == previous else shelf.save_manifest(manifest)
+        with lease.fenced() as db:
+            current = db.get_one(Source, source.id)
+            if (current.excludes, current.branch) != (source.excludes, source.branch):
+                # Whoever changed them has asked for another sync, and this one's view must not be shown.
+                return
+            current.synced_at, current.sync_error = now(), None
+            if name == current.manifest:
+                return
+            current.revision, current.manifest = asdict(manifest.revision), name
+            current.file_count = len(manifest.keys)
+            if previous is not None and not shelf.is_git:
+                _schedule_erasure(current, previous, manifest, promptly=lease.kind == "sync")
+            queue.enqueue(db, work.index(source.id))
+            queue.enqueue(db, work.tidy(source.id))
+
+    def _read_repository(
+        self, lease: Lease, source: Source, shelf: Shelf, intake: Intake, previous: Manifest | None
+    ) -> Manifest:
+        lease.report(Step("fetching", source.name))
+        store = shelf.git
+        if lease.tries > 1 or source.sync_error:
+            store.clear_locks()
+        checkout = _open_checkout(source) if source.kind == "checkout" else None
+        commit, branch = None, checkout.branch() if checkout else None
+        # A checkout on a branch without commits shows nothing of its other branches.
+        if checkout is None or checkout.has_commits() or checkout.is_bare():
+            head = fetch(
+                store,
+                checkout.remote if checkout else self._remote(source),
+                branch=source.branch,
+                head_only=checkout is not None and checkout.is_partial(),
+                timeout=self._settings.git_timeout_seconds,
+                cancellation=lease.cancellation,
+            )
+            commit, branch = head.commit, head.branch
+        revision = Revision(commit or NO_COMMIT, "commit", branch, "branch" if branch else None)
+        if checkout is not None and source.reads_uncommitted:
+            snapshot = snapshot_changes(checkout, store, commit, source.subfolder, intake)
+            if snapshot is not None:
+                revision = Revision(snapshot, "snapshot", revision.ref_name, revision.ref_kind, commit)
+        if previous is not None and not source.reads_uncommitted and intake.is_current(revision):
+            return previous
+        if revision.id != NO_COMMIT:
+            store.keep(revision.id)
+            take_commit(intake, shelf, revision.id, source.subfolder)
+        return intake.manifest(revision)
+
+    def _remote(self, source: Source) -> Remote:
+        sealed = source.sealed_credentials
+        return Remote(source.location, self._vault.unseal(sealed) if sealed else None)
+
+
+def _previous_manifest(shelf: Shelf, source: Source) -> Manifest | None:
+    try:
+        if source.manifest and (shelf.manifests / source.manifest).exists():
+            return shelf.manifest(source.manifest)
+    except Unavailable:
+        pass
+    return None
+
+
+def _open_checkout(source: Source) -> Checkout:
+    root = Path(source.location)
+    found = find_checkout(root) if (root / source.subfolder).is_dir() else None
+    if found is None or found[0].root != root:
+        raise Unavailable(
+            f"{root / source.subfolder} is missing or is no longer a Git repository, so nothing was changed.",
+            f"Put it back, or run `quoth remove {source.name}`.",
+            code="folder_missing",
+        )
+    return found[0]
+
+
+def _schedule_erasure(source: Source, before: Manifest, after: Manifest, *, promptly: bool) -> None:
+    kept = set(after.keys.values())
+    dropped = [path for path, key in before.keys.items() if key not in kept]
+    if dropped:
+        vanished = any(path not in after.keys for path in dropped)
+        due = now() if promptly and vanished else now() + ERASED_WITHIN
+        source.fresh_index_due = min(source.fresh_index_due or due, due)

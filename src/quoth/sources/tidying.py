@@ -1,0 +1,128 @@
+"""The tidy and erase jobs: delete from disk whatever nothing refers to any more."""
+
+import time
+from datetime import timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.errors import Unavailable
+from quoth.files import children, delete
+from quoth.jobs import queue
+from quoth.jobs.lease import Lease
+from quoth.metering.embeddings import Embeddings
+from quoth.search.searcher import Searcher
+from quoth.sources import work
+from quoth.sources.projections import CHECKPOINT
+from quoth.sources.storage import GIT_KINDS, Shelf, Storage, revision_of
+from quoth.store.database import Database
+from quoth.store.tables.base import now
+from quoth.store.tables.jobs import Job
+from quoth.store.tables.sources import Passage, Pin, Projection, Source
+
+UNREFERENCED_FOR = timedelta(hours=24)
+# Longer than a turn may run.
+SUPERSEDED_GRACE = timedelta(minutes=30)
+TRY_AGAIN_AFTER = timedelta(minutes=1)
+
+
+class Tidying:
+    def __init__(
+        self, database: Database, storage: Storage, searcher: Searcher, embeddings: Embeddings
+    ) -> None:
+        self._database = database
+        self._storage = storage
+        self._searcher = searcher
+        self._embeddings = embeddings
+
+    def tidy(self, lease: Lease) -> None:
+        with self._database.read() as db:
+            source = db.get(Source, lease.subject)
+        if source is None:
+            return
+        shelf = self._storage.shelf(source.id, source.kind)
+        # Listed before the references are read: whatever appears later is left for the next time.
+        folders = (shelf.projections, shelf.manifests, shelf.texts, shelf.originals, shelf.scratch)
+        found = {folder: children(folder) for folder in folders}
+        with lease.fenced() as db:
+            source = db.get_one(Source, source.id)
+            running = select(Job.id).where(Job.state == "running", Job.due_at > now(), Job.id != lease.job_id)
+            pins = select(Pin.revision_id).where(Pin.source_id == source.id, Pin.job_id.in_(running))
+            pinned = set(db.scalars(pins))
+            builders = set(db.scalars(running.where(Job.source_id == source.id)))
+            cited = db.execute(
+                select(Passage.revision_id, Passage.blob).filter_by(source_id=source.id).distinct()
+            ).all()
+            directories = self._live_directories(db, source)
+            if pinned:
+                queue.enqueue(db, work.tidy(source.id), now() + TRY_AGAIN_AFTER)
+
+        for directory in found[shelf.projections]:
+            in_grace = pinned and directory.exists() and _age(directory.stat().st_mtime) < SUPERSEDED_GRACE
+            if not (
+                directory.name in directories or directory.name.partition("-")[0] in builders or in_grace
+            ):
+                self._searcher.forget(directory)
+                delete(directory)
+
+        names = {file.name for file in found[shelf.manifests] if revision_of(file.name) in pinned}
+        # A pinned revision without a manifest is still being read, and what it needs is not known yet.
+        if pinned <= set(map(revision_of, names)):
+            names |= {source.manifest} if source.manifest else set()
+            needed = names | _contents(shelf, names) | {blob for _, blob in cited}
+            for folder in folders[1:]:
+                for file in found[folder]:
+                    if file.name not in needed:
+                        delete(file)
+        if shelf.is_git and shelf.git.exists():
+            current = {revision_of(source.manifest)} if source.manifest else set()
+            # A turn may pin a branch at any moment, so with turns about, nothing is let go.
+            if not pinned:
+                shelf.git.keep_only(current | {revision for revision, _ in cited})
+                shelf.git.collect_garbage()
+
+    def erase(self, lease: Lease) -> None:
+        """Finish deleting sources and documents, whose rows are already gone."""
+        folders = children(self._storage.root)
+        with self._database.read() as db:
+            living = set(db.scalars(select(Source.id)))
+        for folder in folders:
+            if folder.name not in living:
+                self._searcher.forget(folder)
+                self._storage.forget(folder.name)
+                delete(folder)
+        self._database.scrub()
+
+    def _live_directories(self, db: Session, source: Source) -> set[str]:
+        spec = self._embeddings.digest if source.embed else None
+        names = {f"{CHECKPOINT}{spec}"}
+
+        def holds_old_documents(row: Projection) -> bool:
+            return source.kind not in GIT_KINDS and row.manifest != source.manifest
+
+        for row in db.scalars(select(Projection).filter_by(source_id=source.id)).all():
+            if row.kind == "vectors" and (row.spec != spec or holds_old_documents(row)):
+                row.unreferenced_since = row.unreferenced_since or now()
+                if row.unreferenced_since + UNREFERENCED_FOR <= now():
+                    db.delete(row)
+                    continue
+                queue.enqueue(db, work.tidy(source.id), row.unreferenced_since + UNREFERENCED_FOR)
+            else:
+                row.unreferenced_since = None
+            names.add(row.directory)
+        return names
+
+
+def _contents(shelf: Shelf, manifests: set[str]) -> set[str]:
+    needed: set[str] = set()
+    for name in manifests:
+        try:
+            entries = shelf.manifest(name).entries.values()
+        except Unavailable:
+            continue
+        needed.update(part for entry in entries if entry.key for part in (entry.key, entry.blob))
+    return needed
+
+
+def _age(timestamp: float) -> timedelta:
+    return timedelta(seconds=time.time() - timestamp)
