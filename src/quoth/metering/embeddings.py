@@ -1,0 +1,126 @@
+"""Embedding and reranking: the built-in model, or endpoints, whose calls go in the ledger like any other."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from pydantic import SecretStr
+
+from quoth.errors import Unavailable
+from quoth.llm.profiles import Endpoint
+from quoth.metering.catalogue import check_base_url
+from quoth.metering.gateway import Call, Caller, Gateway
+from quoth.progress import Progress, Step
+from quoth.search.embedding import BuiltinEmbedder, Embedder, EmbeddingSpec
+from quoth.settings import Settings
+
+BATCH_SIZE = 64
+MAX_CHARACTERS = 4000
+
+
+class Embeddings:
+    def __init__(self, settings: Settings, gateway: Gateway) -> None:
+        self._settings = settings
+        self._gateway = gateway
+        self._builtin = BuiltinEmbedder(settings.cache_dir, settings.embedder_folder)
+
+    @cached_property
+    def spec(self) -> EmbeddingSpec:
+        settings = self._settings
+        if settings.embedding_url is None:
+            return self._builtin.spec
+        return EmbeddingSpec(
+            model=str(settings.embedding_model),
+            revision=settings.embedding_revision,
+            dimensions=settings.embedding_dimensions or 0,
+            address=check_base_url(settings.embedding_url),
+            instruction=settings.embedding_instruction,
+            preprocessing=f"first {MAX_CHARACTERS} characters",
+        )
+
+    @property
+    def digest(self) -> str | None:
+        """Names the vectors that searches use; None when they use none."""
+        return None if self._settings.search_route == "lexical" else self.spec.digest
+
+    @property
+    def can_rerank(self) -> bool:
+        return self._settings.rerank_url is not None
+
+    def is_ready(self) -> bool:
+        return self._settings.embedding_url is not None or self._builtin.is_installed()
+
+    def install(self, progress: Progress) -> None:
+        if not self.is_ready():
+            progress(Step("downloading", self.spec.model))
+            self._builtin.install()
+
+    def embedder(self, caller: Caller) -> Embedder:
+        if self._settings.embedding_url is None:
+            return self._builtin
+        endpoint = _endpoint(self.spec.address, self.spec.model, self._settings.embedding_key)
+        return _RemoteEmbedder(self._gateway, caller, endpoint, self.spec)
+
+    def rerank(self, caller: Caller, query: str, texts: Sequence[str]) -> list[int]:
+        """Positions in `texts`, best first. The request is the one that Cohere, Jina and vLLM take."""
+        settings = self._settings
+        endpoint = _endpoint(str(settings.rerank_url), str(settings.rerank_model), settings.rerank_key)
+        documents = [text[:MAX_CHARACTERS] for text in texts]
+        body = {"model": endpoint.model_id, "query": query[:MAX_CHARACTERS], "documents": documents}
+        reply = self._gateway.send(
+            caller, Call("rerank", endpoint.model_id, endpoint, "/rerank", body, retries=0)
+        )
+        scores = _by_index(reply, "results", "relevance_score", len(texts))
+        if not all(map(_is_number, scores)):
+            raise _malformed()
+        return sorted(range(len(texts)), key=lambda position: -scores[position])
+
+
+class _RemoteEmbedder:
+    def __init__(self, gateway: Gateway, caller: Caller, endpoint: Endpoint, spec: EmbeddingSpec) -> None:
+        self._gateway = gateway
+        self._caller = caller
+        self._endpoint = endpoint
+        self.spec = spec
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Sequence[Sequence[float]]:
+        prefix = self.spec.instruction if query else ""
+        vectors = []
+        for start in range(0, len(texts), BATCH_SIZE):
+            batch = [prefix + text[:MAX_CHARACTERS] for text in texts[start : start + BATCH_SIZE]]
+            body = {"model": self.spec.model, "input": batch, "encoding_format": "float"}
+            # Someone is waiting for a query, and a lexical answer now beats a hybrid one later.
+            call = Call(
+                "embedding", self.spec.model, self._endpoint, "/embeddings", body, retries=0 if query else 5
+            )
+            vectors += _by_index(self._gateway.send(self._caller, call), "data", "embedding", len(batch))
+        for vector in vectors:
+            if not isinstance(vector, list) or not all(map(_is_number, vector)):
+                raise _malformed()
+            if len(vector) != self.spec.dimensions:
+                raise Unavailable(
+                    f"The embedder gives {len(vector)} dimensions, not {self.spec.dimensions}.",
+                    "Correct QUOTH_EMBEDDING_DIMENSIONS.",
+                )
+        return vectors
+
+
+def _endpoint(url: str, model: str, key: SecretStr | None) -> Endpoint:
+    return Endpoint(check_base_url(url), model, key.get_secret_value().strip() if key else None)
+
+
+def _by_index(reply: Any, items: str, field: str, expected: int) -> list[Any]:
+    try:
+        values = {item["index"]: item[field] for item in reply[items]}
+        return [values[index] for index in range(expected)]
+    except (KeyError, TypeError):
+        raise _malformed() from None
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
+
+
+def _malformed() -> Unavailable:
+    return Unavailable("The endpoint's reply is not in the expected form.", "Check its address and model.")
