@@ -1,0 +1,100 @@
+"""The tools as a model sees them: names, descriptions and arguments."""
+
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from quoth.evidence import RefKind
+from quoth.knowledge.finding import Mode
+from quoth.llm.messages import Tool
+
+# Under 2,000, because llama.cpp refuses schemas with larger length bounds.
+Text = Annotated[str, Field(min_length=1, max_length=1500)]
+Number = Annotated[int, Field(ge=1)]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+    tool: ClassVar[str]
+
+
+class Search(Arguments):
+    """Find where to read. Results cannot be cited."""
+
+    tool = "knowledge_search"
+    query: Text
+    mode: Mode | None = Field(
+        None, description="ranked (default): by relevance. exact: literal text. regex: RE2. files: by name."
+    )
+    roots: list[str] | None = None
+    globs: list[str] | None = Field(None, description="Only these paths, like *.py or src/**")
+    exclude: list[str] | None = Field(None, description="Globs to leave out")
+    ignore_case: bool | None = None
+
+
+class List(Arguments):
+    """List the top of a root, or a directory from an earlier listing."""
+
+    tool = "knowledge_list"
+    root: str | None = None
+    directory: str | None = Field(None, description="Like d1")
+    offset: Annotated[int, Field(ge=0)] | None = Field(None, description="A listing's next_offset")
+
+
+class Read(Arguments):
+    """Read up to 1000 lines of a file, or of root and path. Gives an evidence id to cite."""
+
+    tool = "knowledge_read"
+    file: str | None = Field(None, description="Like f1")
+    root: str | None = None
+    path: Text | None = None
+    start_line: Number
+    end_line: Number
+
+
+class Ref(Arguments):
+    """Open a Git branch or tag of a root as a new root."""
+
+    tool = "knowledge_ref"
+    root: str
+    kind: RefKind
+    name: Text
+
+
+class Answer(Arguments):
+    """Give the final answer. Call it alone."""
+
+    tool = "knowledge_answer"
+    claims: list[str] = Field(min_length=1, description="Markdown paragraphs, with [E1] after what E1 shows")
+    switch_to: str | None = Field(
+        None, description="Only if asked to switch the source's branch: that branch's root"
+    )
+
+
+class NoAnswer(Arguments):
+    """End without an answer, when the sources do not hold one. Call it alone."""
+
+    tool = "knowledge_no_answer"
+
+
+ARGUMENTS: dict[str, type[Arguments]] = {
+    kind.tool: kind for kind in (Search, List, Read, Ref, Answer, NoAnswer)
+}
+
+
+def _plain_schema(kind: type[Arguments]) -> dict[str, Any]:
+    """Without titles, defaults and unions with null: they cost tokens, and some servers refuse them."""
+    schema = kind.model_json_schema()
+    properties = {}
+    for name, field in schema.get("properties", {}).items():
+        merged = field.pop("anyOf", [{}])[0] | field
+        properties[name] = {key: value for key, value in merged.items() if key not in ("title", "default")}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": schema.get("required", []),
+        "additionalProperties": False,
+    }
+
+
+TOOLS = tuple(Tool(name, kind.__doc__ or "", _plain_schema(kind)) for name, kind in ARGUMENTS.items())

@@ -1,0 +1,133 @@
+"""The `explore` answerer: a model searches, lists and reads until it can answer."""
+
+from collections.abc import Hashable
+
+from quoth.answering import prompts
+from quoth.answering.arguments import TOOLS, Answer, List, NoAnswer, Read, Search
+from quoth.answering.budget import MAX_ACTIONS, SMALLEST_RESULT, Budget
+from quoth.answering.tools import DUPLICATE, NO_ROOM, describe_root, run_tool, search_result, to_json
+from quoth.answering.validation import Action, Rejection, validate
+from quoth.answering.workbench import Draft, Question, Workbench
+from quoth.errors import LimitExceeded, Unavailable
+from quoth.llm.messages import Assistant, Message, Request, System, ToolResult, User
+from quoth.llm.sizing import Size, message_size, request_size
+from quoth.metering.chat import Chat
+from quoth.progress import Step
+
+FIRST_HITS = 8
+FIRST_HITS_SHARE = 0.2
+
+
+def explore(bench: Workbench, question: Question, chat: Chat) -> Draft:
+    return _Exploration(bench, question, chat).run()
+
+
+class _Exploration:
+    def __init__(self, bench: Workbench, question: Question, chat: Chat) -> None:
+        self._bench = bench
+        self._question = question.text
+        self._chat = chat
+        self._messages = _opening(bench, question, chat.capacity)
+        self._budget = Budget(chat.capacity - request_size(self._request()), bench.cancellation)
+        self._done: set[Hashable] = set()
+
+    def run(self) -> Draft:
+        while self._budget.actions:
+            reply, actions = self._next_valid_reply()
+            self._budget.actions -= len(actions)
+            match actions[0].arguments:
+                case Answer(claims=claims, switch_to=switch_to):
+                    return Draft(claims, switch_to=switch_to)
+                case NoAnswer():
+                    return Draft()
+            self._append(reply)
+            self._run_batch(actions)
+        raise LimitExceeded(
+            f"The model made {MAX_ACTIONS} tool calls without answering.", "Ask a narrower question."
+        )
+
+    def _next_valid_reply(self) -> tuple[Assistant, list[Action]]:
+        feedback: list[str] = []
+        while True:
+            self._bench.report(Step("asking"))
+            notices = feedback + [prompts.ANSWER_NOW] * self._budget.is_near_end
+            reply = self._chat.complete(self._request(notices))
+            try:
+                actions = validate(reply, self._bench, self._question, self._budget.actions)
+            except Rejection as rejection:
+                if not self._budget.repairs:
+                    raise Unavailable(
+                        "The model kept breaking the rules for calling tools.",
+                        "Use a stronger model, or add this one with --answerer quick.",
+                        code=rejection.code,
+                    ) from None
+                self._budget.repairs -= 1
+                self._bench.report(Step("repairing", rejection.code))
+                feedback = [rejection.feedback]
+            else:
+                assert reply is not None
+                return reply, actions
+
+    def _run_batch(self, actions: list[Action]) -> None:
+        budget = self._budget
+        reservations = [budget.reservation(action, self._bench) for action in actions]
+        if len(actions) == 1 and SMALLEST_RESULT.fits(budget.room):
+            reservations = [SMALLEST_RESULT]
+        promised = sum(reservations, Size())
+        if not promised.fits(budget.room):
+            for action in actions:
+                self._append(ToolResult(action.call_id, to_json(NO_ROOM)))
+            return
+        for action, reservation in zip(actions, reservations, strict=True):
+            self._bench.cancellation.check()
+            promised -= reservation
+            room = (budget.room - promised).capped(budget.largest_result)
+            room -= message_size(ToolResult(action.call_id, ""))
+            identity = _identity(action)
+            result = (
+                DUPLICATE if identity in self._done else run_tool(self._bench, action, self._question, room)
+            )
+            if result is not NO_ROOM:
+                self._done.add(identity)
+            self._append(ToolResult(action.call_id, to_json(result)))
+
+    def _append(self, message: Message) -> None:
+        self._budget.room -= message_size(message)
+        if not Size().fits(self._budget.room):
+            raise LimitExceeded(
+                "The model filled its context without answering.",
+                "Ask a narrower question, or use a model with a larger window.",
+            )
+        self._messages.append(message)
+
+    def _request(self, notices: list[str] | None = None) -> Request:
+        # Notices trail and are never kept, so that the prefix stays cached and its signatures valid.
+        trailing = [User("\n\n".join(notices))] if notices else []
+        return Request((*self._messages, *trailing), TOOLS)
+
+
+def _opening(bench: Workbench, question: Question, capacity: Size) -> list[Message]:
+    before = (System(prompts.EXPLORE), *question.history)
+    roots = to_json({"roots": [describe_root(bench, root) for root in bench.first_roots]})
+
+    def opening(hits: str) -> list[Message]:
+        return [*before, User(f"{roots}\n\n{hits}Question: {question.text}")]
+
+    room = (capacity - request_size(Request(tuple(opening("")), TOOLS))).scaled(FIRST_HITS_SHARE)
+    hits = search_result(bench, Search.model_construct(query=question.text), room, FIRST_HITS)
+    if not hits.get("matches"):
+        return opening("")
+    return opening(f"A first search found these. Read before you cite.\n{to_json(hits)}\n\n")
+
+
+def _identity(action: Action) -> Hashable:
+    """The same for calls that differ only in spelling."""
+    match action.arguments:
+        case Read(start_line=start, end_line=end):
+            return "read", action.place, start, end
+        case List(offset=offset):
+            return "list", action.place, offset or 0
+        case Search() as search:
+            lists = (frozenset(part or ()) for part in (search.roots, search.globs, search.exclude))
+            return "search", search.query, search.mode or "ranked", bool(search.ignore_case), *lists
+    return action.arguments.model_dump_json()

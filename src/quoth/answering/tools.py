@@ -1,0 +1,194 @@
+"""Running the exploring tools. Each result is JSON, cut to the room that it is given."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any
+
+from quoth.answering.arguments import List, Read, Ref, Search
+from quoth.answering.previews import preview
+from quoth.answering.validation import Action
+from quoth.answering.workbench import Place, Workbench
+from quoth.errors import InvalidInput, NotFound, Unavailable
+from quoth.evidence import MAX_EVIDENCE_BYTES, Evidence
+from quoth.knowledge.finding import Query
+from quoth.knowledge.tree import Child
+from quoth.llm.sizing import Size, text_size
+from quoth.progress import Step
+from quoth.search.results import Match
+
+MAX_MATCHES = 50
+MAX_RANKED_MATCHES = 15
+MAX_FILE_COUNTS = 20
+MAX_LISTED = 200
+MAX_NAVIGATION_BYTES = 32 * 1024
+
+Json = dict[str, Any]
+
+
+def to_json(result: Json) -> str:
+    return json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+
+
+def error_result(code: str, hint: str) -> Json:
+    return {"error": code, "hint": hint[:300]}
+
+
+NO_ROOM = error_result("batch_too_large", "There is no room for these results. Make fewer calls, or answer.")
+DUPLICATE = error_result("duplicate_action", "You already have this result. Change the call, or answer.")
+
+
+def run_tool(bench: Workbench, action: Action, question: str, room: Size) -> Json:
+    try:
+        match action:
+            case Action(arguments=Search() as search):
+                return search_result(bench, search, room)
+            case Action(arguments=List(offset=offset), place=Place() as place):
+                return _list(bench, place, offset or 0, room)
+            case Action(arguments=Read() as read, place=Place() as place):
+                return _read(bench, place, read, room)
+            case Action(arguments=Ref() as ref):
+                bench.report(Step("opening_ref", ref.name))
+                tree = bench.roots.at_ref(bench.trees[ref.root], ref.kind, ref.name, question)
+                return describe_root(bench, bench.add_root(tree))
+    except (InvalidInput, NotFound, Unavailable) as error:
+        # Other failures are the machine's, and no other call would do better.
+        if isinstance(error, Unavailable) and error.code not in ("target_unavailable", "folder_missing"):
+            raise
+        return error_result(error.code, str(error))
+    raise AssertionError(f"{action.arguments.tool} ends the loop and is never run")
+
+
+def describe_root(bench: Workbench, root: str) -> Json:
+    tree = bench.trees[root]
+    described: Json = {
+        "root": root,
+        "source": tree.name,
+        "kind": "documents" if tree.kind == "folder" else "git",
+    }
+    if tree.revision.ref_kind is not None:
+        described[tree.revision.ref_kind] = tree.revision.ref_name
+    if tree.revision.kind == "snapshot":
+        described["uncommitted_changes"] = True
+    if tree.last_sync_failed:
+        described["may_be_stale"] = True
+    return described
+
+
+def search_result(bench: Workbench, search: Search, room: Size, limit: int | None = None) -> Json:
+    roots = list(dict.fromkeys(search.roots or bench.first_roots))
+    mode = search.mode or "ranked"
+    limit = limit or (MAX_RANKED_MATCHES if mode == "ranked" else MAX_MATCHES)
+    query = Query(
+        search.query, mode, search.globs or (), search.exclude or (), bool(search.ignore_case), limit, True
+    )
+    results = bench.search(roots, query)
+    matches = [_describe_match(bench, roots[match.target], match, search.query) for match in results.matches]
+    counts = [
+        {"file": bench.files.name(Place(roots[target], path)), "path": path, "matches": count}
+        for target, path, count in results.file_counts[:MAX_FILE_COUNTS]
+    ]
+
+    def render(shown: int) -> Json:
+        result: Json = {"matches": matches[:shown]}
+        if "scan_stopped" in results.degraded or "index_building" in results.degraded:
+            result["incomplete"] = "Not every file was searched. Narrow with globs or a longer literal."
+        if mode != "ranked" and (results.truncated or shown < len(matches)):
+            result |= {
+                "truncated": True,
+                "total" if results.total_is_exact else "total_at_least": results.total,
+            }
+            result |= {"files": counts[:shown], "hint": "Narrow the query, or use globs, exclude or roots."}
+        return result
+
+    return _largest(render, len(matches), room) or NO_ROOM
+
+
+def _describe_match(bench: Workbench, root: str, match: Match, query: str) -> Json:
+    described: Json = {"file": bench.files.name(Place(root, match.path)), "root": root, "path": match.path}
+    if match.start_line:
+        offset, line = preview(match.text, query)
+        described |= {"line": match.start_line + offset, "preview": line}
+    if match.end_line > match.start_line:
+        described |= {"start_line": match.start_line, "end_line": match.end_line}
+    if scope := match.scope:
+        described["in"] = f"{scope.kind} {scope.name[:100]}, lines {scope.start_line}-{scope.end_line}"
+    return described
+
+
+def _list(bench: Workbench, place: Place, offset: int, room: Size) -> Json:
+    tree = bench.trees[place.root]
+    bench.report(Step("listing", f"{tree.name}/{place.path}"))
+    children = tree.list(place.path)
+    entries = [_describe_child(bench, place.root, child) for child in children[offset : offset + MAX_LISTED]]
+
+    def render(shown: int) -> Json:
+        result = {"root": place.root, "path": place.path, "entries": entries[:shown], "total": len(children)}
+        return result | (
+            {"truncated": True, "next_offset": offset + shown} if offset + shown < len(children) else {}
+        )
+
+    return _largest(render, len(entries), room) or NO_ROOM
+
+
+def _describe_child(bench: Workbench, root: str, child: Child) -> Json:
+    described: Json = {"name": child.name, "kind": child.kind}
+    if child.kind == "directory":
+        described["directory"] = bench.directories.name(Place(root, child.path))
+    elif child.kind == "file":
+        described |= {"file": bench.files.name(Place(root, child.path)), "bytes": child.size}
+    return described | ({"note": child.note} if child.note else {})
+
+
+def _read(bench: Workbench, place: Place, read: Read, room: Size) -> Json:
+    file = bench.open(place)
+    whole = file.excerpt(read.start_line, read.end_line)
+    reference = bench.files.name(place)
+
+    def render(evidence: Evidence, evidence_id: str = "E00000") -> Json:
+        result: Json = {"evidence": evidence_id, "file": reference, "root": place.root, "path": place.path}
+        result |= {
+            "start_line": evidence.start_line,
+            "end_line": evidence.end_line,
+            "total_lines": len(file.lines),
+        }
+        last_line_is_cut = not evidence.text.endswith(file.lines[evidence.end_line - 1])
+        if last_line_is_cut or evidence.end_line < min(read.end_line, len(file.lines)):
+            result["truncated"] = True
+        if evidence.locator is not None:
+            result["location"] = str(evidence.locator)
+        if evidence.table_header is not None:
+            result["table_header"] = evidence.table_header[:2000]
+        return result | {"content": numbered(evidence)}
+
+    def is_too_large(max_bytes: int) -> bool:
+        result = render(file.excerpt(read.start_line, read.end_line, max_bytes))
+        return len(result["content"].encode()) > MAX_EVIDENCE_BYTES or not text_size(to_json(result)).fits(
+            room
+        )
+
+    size = len(whole.text.encode())
+    if is_too_large(size):
+        size = bisect_left(range(size), True, key=is_too_large) - 1
+        if size < 1:
+            return NO_ROOM
+    evidence = file.excerpt(read.start_line, read.end_line, size)
+    return render(evidence, bench.issue(evidence))
+
+
+def numbered(evidence: Evidence) -> str:
+    lines = enumerate(evidence.text.split("\n"), evidence.start_line)
+    return "\n".join(f"{number}: {line.strip(chr(13) + chr(12))}" for number, line in lines)
+
+
+def _largest(render: Callable[[int], Json], available: int, room: Size) -> Json | None:
+    """The result with the most items that fits."""
+
+    def is_too_large(shown: int) -> bool:
+        text = to_json(render(shown))
+        return len(text.encode()) > MAX_NAVIGATION_BYTES or not text_size(text).fits(room)
+
+    shown = (
+        bisect_left(range(available), True, key=is_too_large) - 1 if is_too_large(available) else available
+    )
+    return render(shown) if shown >= min(1, available) else None

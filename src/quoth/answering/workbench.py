@@ -1,0 +1,95 @@
+"""One attempt's short names for roots, files and directories, and the evidence that it has read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from quoth.evidence import Evidence
+from quoth.knowledge.finding import Query
+from quoth.knowledge.roots import Roots
+from quoth.knowledge.tree import File, Tree
+from quoth.llm.messages import Message
+from quoth.progress import Step
+from quoth.search.results import Results
+
+T = TypeVar("T")
+
+OPEN_FILES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    root: str
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    # Earlier turns of the conversation, oldest first.
+    history: tuple[Message, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """What an answerer concludes. No claims means no answer."""
+
+    claims: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    # The root of a branch that the person asked to make their source's default.
+    switch_to: str | None = None
+
+
+@dataclass
+class References(Generic[T]):
+    """Issues r1, r2, ... and gives the same thing the same name again."""
+
+    prefix: str
+    issued: dict[str, T] = field(default_factory=dict)
+    _names: dict[T, str] = field(default_factory=dict)
+
+    def name(self, thing: T) -> str:
+        if thing not in self._names:
+            self._names[thing] = f"{self.prefix}{len(self._names) + 1}"
+            self.issued[self._names[thing]] = thing
+        return self._names[thing]
+
+
+class Workbench:
+    def __init__(self, roots: Roots) -> None:
+        self.roots = roots
+        self.cancellation = roots.caller.cancellation
+        self.report = roots.caller.progress
+        self.trees = {f"r{number}": tree for number, tree in enumerate(roots.trees, 1)}
+        self.first_roots = list(self.trees)
+        self.files = References[Place]("f")
+        self.directories = References[Place]("d")
+        self.evidence = References[Evidence]("E")
+        self.degraded: dict[str, None] = {}
+        self._open: dict[Place, File] = {}
+
+    def add_root(self, tree: Tree) -> str:
+        for alias, known in self.trees.items():
+            if (known.source_id, known.revision) == (tree.source_id, tree.revision):
+                return alias
+        self.trees[alias := f"r{len(self.trees) + 1}"] = tree
+        return alias
+
+    def search(self, roots: Sequence[str], query: Query) -> Results:
+        """A match's `target` is a position in `roots`."""
+        self.report(Step("searching", query.text))
+        results = self.roots.find([self.trees[root] for root in roots], query).results
+        self.degraded |= dict.fromkeys(results.degraded)
+        return results
+
+    def open(self, place: Place) -> File:
+        if place not in self._open:
+            if len(self._open) >= OPEN_FILES:
+                self._open.clear()
+            self._open[place] = self.trees[place.root].open(place.path)
+        return self._open[place]
+
+    def issue(self, evidence: Evidence) -> str:
+        """Make these lines citable. Nothing else ever is."""
+        self.report(Step("reading", f"{evidence.path}:{evidence.start_line}-{evidence.end_line}"))
+        return self.evidence.name(evidence)

@@ -1,0 +1,58 @@
+"""The `quoth` command. Results go to standard output; progress and errors to standard error."""
+
+import os
+import signal
+import sys
+import traceback
+
+import typer
+
+from quoth.cli import asking, evaluating, models, searching, sources
+from quoth.cli.terminal import FAILED, INTERRUPTED, report_error
+from quoth.errors import QuothError
+
+app = typer.Typer(
+    help="Answers from your Git repositories and documents, cited to the exact lines and revision.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    *(asking.ask, asking.show, searching.search),
+    *(sources.add, sources.sources, sources.sync, sources.remove),
+    *(models.usage, evaluating.eval),
+):
+    app.command()(command)
+app.add_typer(models.app, name="model")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A console with a legacy code page must not turn an answer into a crash.
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="quoth")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except Exception as error:
+        if os.environ.get("QUOTH_DEBUG"):
+            traceback.print_exc()
+        report_error(_explained(error), as_json="--json" in sys.argv)
+        sys.exit(FAILED)
+
+
+def _explained(error: Exception) -> QuothError:
+    if isinstance(error, QuothError):
+        return error
+    if isinstance(error, OSError):
+        where = f" ({error.filename})" if error.filename else ""
+        return QuothError(
+            f"{error.strerror or error}{where}.", "Check free space and permissions.", code="system_error"
+        )
+    return QuothError(
+        f"Quoth itself failed ({type(error).__name__}).",
+        "Run it again with QUOTH_DEBUG=1, and report what that prints.",
+        code="internal_error",
+    )

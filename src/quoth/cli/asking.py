@@ -1,0 +1,98 @@
+"""`quoth ask` and `quoth show`."""
+
+import os
+import select
+import stat
+import sys
+from typing import Annotated
+
+import typer
+
+from quoth.cli.terminal import (
+    FAILED,
+    INTERRUPTED,
+    NOTHING_FOUND,
+    AsJson,
+    Places,
+    err,
+    print_json,
+    say,
+    session,
+)
+from quoth.errors import InvalidInput
+
+MAX_PIPED_BYTES = 400_000
+# A pipe that was merely inherited may never be written to or closed.
+PIPE_PATIENCE_SECONDS = 0.2
+
+_EXIT_CODES = {"completed": 0, "no_answer": NOTHING_FOUND, "failed": FAILED, "canceled": INTERRUPTED}
+
+
+def ask(
+    question: Annotated[
+        str, typer.Argument(help="Leave out, or give -, to read it from standard input.")
+    ] = "-",
+    piped: Annotated[
+        str | None, typer.Argument(metavar="[-]", help="Wait for piped text to add to it.")
+    ] = None,
+    places: Places = None,
+    model: Annotated[str | None, typer.Option(help="A model's name, or `quotes` for none.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question, with citations. Exits with 0 if answered, 1 if there is no answer, 2 on failure."""
+    if piped not in (None, "-"):
+        raise InvalidInput("The question came as several arguments.", "Put it in quotes.")
+    with session() as q:
+        question = _with_piped_text(question, wait=piped is not None)
+        q.check_question(question, model)
+        answer = q.ask(question, q.scope(places) if places else None, model)
+    if as_json:
+        print_json(answer)
+    elif answer.status in ("completed", "no_answer"):
+        from quoth.cli.rendering import print_answer
+
+        print_answer(answer)
+    if error := answer.error:
+        say(f"Error: {error.message} {error.remedy} [{error.code}, {answer.id}]", "red", err)
+    raise typer.Exit(_EXIT_CODES[answer.status])
+
+
+def show(citation_id: str, as_json: AsJson = False) -> None:
+    """Open a citation at the revision it was read at, and say whether its lines have changed."""
+    with session(quiet=frozenset({"fetching", "reading_files"})) as q:
+        citation = q.show(citation_id)
+    if as_json:
+        print_json(citation)
+    else:
+        from quoth.cli.rendering import print_citation, print_freshness
+
+        print_citation(citation)
+        print_freshness(citation)
+
+
+def _with_piped_text(question: str, *, wait: bool) -> str:
+    """Piped text is the question, or follows it: `cat error.log | quoth ask "Why does this fail?"`."""
+    from quoth.documents import decode
+
+    is_only_piped = question == "-"
+    if sys.stdin is None or sys.stdin.isatty() or not (is_only_piped or wait or _has_piped_text()):
+        return "" if is_only_piped else question
+    data = sys.stdin.buffer.read(MAX_PIPED_BYTES + 1)
+    if len(data) > MAX_PIPED_BYTES:
+        raise InvalidInput(
+            f"More than {MAX_PIPED_BYTES:,} bytes were piped in.", "Pipe the part that matters."
+        )
+    if (piped := decode(data)) is None:
+        raise InvalidInput(
+            "What was piped in is not text.", "To ask about a document, give its folder with --in."
+        )
+    return piped if is_only_piped else f"{question}\n\n{piped}"
+
+
+def _has_piped_text() -> bool:
+    if stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode) or sys.platform == "win32":
+        return True
+    if select.select([sys.stdin], [], [], PIPE_PATIENCE_SECONDS)[0]:
+        return True
+    say("Nothing has been piped in yet, so it is left out. Put - after the question to wait.", "dim", err)
+    return False

@@ -1,0 +1,144 @@
+"""Answers and citations on a terminal."""
+
+import shlex
+from typing import TYPE_CHECKING
+
+from rich.console import RenderableType
+from rich.markdown import Markdown
+from rich.padding import Padding
+from rich.syntax import Syntax
+from rich.text import Text
+
+from quoth.answering.markdown import PARSER
+from quoth.answering.markers import SCHEME
+from quoth.answering.verification import WARNINGS
+from quoth.cli.terminal import DEGRADED, err, one_line, out, safe, say
+from quoth.search.roles import is_prose
+from quoth.search.words import query_terms, terms
+
+if TYPE_CHECKING:
+    from quoth.conversations.answers import Answer, Citation, OpenedCitation
+
+EXCERPT_LINES = 12
+EXCERPT_LINE_CHARACTERS = 400
+PIPED_WIDTH = 120
+THEME = "ansi_dark"
+
+
+def print_answer(answer: "Answer") -> None:
+    if answer.status == "no_answer":
+        say("No answer: nothing in these sources fits the question.")
+    else:
+        if answer.answerer == "quotes":
+            say("Quoted from the sources, with no model:", "dim")
+        _print_block(_markdown(answer.text))
+    for citation in answer.citations:
+        out.print()
+        print_citation(citation, about=f"{answer.question}\n{answer.text}")
+    for warning in answer.warnings:
+        say(f"Warning: {WARNINGS[warning]}", "yellow")
+    if proposal := answer.proposal:
+        command = [
+            "quoth",
+            "sync",
+            proposal.source_id,
+            f"--branch={proposal.target}",
+            f"--expect={proposal.current}",
+        ]
+        say(f"To switch from {proposal.current} to {proposal.target}, run: {shlex.join(command)}", "bold")
+    for code in answer.degraded:
+        say(DEGRADED[code], "dim", err)
+    if answer.usage.calls:
+        usage = answer.usage
+        say(
+            f"{answer.model}: {usage.calls} calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out",
+            "dim",
+            err,
+        )
+
+
+def print_citation(citation: "Citation", about: str | None = None) -> None:
+    """With `about`, only the few lines that share the most words with it."""
+    first, last = citation.start_line, citation.end_line
+    lines = f"line {first}" if first == last else f"lines {first}–{last}"
+    locator = citation.locator
+    # A page or a row is what the reader can find in the original; a heading only adds to the lines.
+    is_numbered = locator is not None and locator.to_json().keys() != {"heading"}
+    where = str(locator) if is_numbered else ", ".join(filter(None, (lines, str(locator or ""))))
+    title = Text.assemble(
+        (f"[{citation.marker}] ", "bold cyan"), (one_line(citation.path), "bold"), one_line(f", {where}")
+    )
+    out.print(title, soft_wrap=True)
+    say(f"    {citation.source}, {citation.revision_label}", "dim")
+    shown = safe(citation.text).split("\n")
+    start, hidden = 0, 0
+    if about is not None:
+        start, hidden = _best_window(shown, about), max(0, len(shown) - EXCERPT_LINES)
+        shown = [_shortened(line) for line in shown[start : start + EXCERPT_LINES]]
+    if citation.table_header:
+        say(f"    {citation.table_header.partition(chr(10))[0]}", "dim")
+    code = "\n".join(shown)
+    lexer = "text" if is_prose(citation.path) else Syntax.guess_lexer(citation.path, code)
+    excerpt = Syntax(
+        code, lexer, theme=THEME, line_numbers=True, start_line=first + start, word_wrap=True, dedent=True
+    )
+    _print_block(Padding(excerpt, (0, 0, 0, 2), expand=False))
+    if about is not None:
+        say(f"    quoth show {citation.id}{f'  ({hidden} more lines)' if hidden else ''}", "dim")
+
+
+def print_freshness(citation: "OpenedCitation") -> None:
+    if citation.state == "same":
+        say("These lines are unchanged.", "green")
+    elif citation.state == "moved":
+        now = (
+            f", to {citation.current_path} line {citation.current_start_line}"
+            if citation.current_path
+            else ""
+        )
+        say(f"These lines are unchanged, but have moved{now}.", "green")
+    elif citation.state == "changed":
+        say("These lines have changed since they were cited.", "yellow")
+    else:
+        say("These lines have changed since they were cited: the file is gone.", "yellow")
+
+
+def _print_block(block: RenderableType) -> None:
+    """Without the spaces that Rich pads lines with, which would litter a pipe or a paste."""
+    options = out.options if out.is_terminal else out.options.update_width(PIPED_WIDTH)
+    for segments in out.render_lines(block, options, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        out.print(line, soft_wrap=True)
+
+
+def _markdown(text: str) -> Markdown:
+    markdown = Markdown("", code_theme=THEME, hyperlinks=False)
+    # Our parser, in which HTML is text. A citation's link becomes a coloured number.
+    markdown.parsed = PARSER.parse(safe(text))
+    for block in markdown.parsed:
+        children = block.children or []
+        for number, token in enumerate(children):
+            # Character references are only decoded by the parser, and can spell control characters.
+            token.content = safe(token.content)
+            if token.type == "link_open" and str(token.attrs["href"]).startswith(SCHEME):
+                label = children[number + 1]
+                children[number : number + 3] = [
+                    label.copy(type="code_inline", tag="code", content=f"[{label.content}]")
+                ]
+    return markdown
+
+
+def _best_window(lines: list[str], about: str) -> int:
+    wanted = set(query_terms(about))
+    shared = [wanted.intersection(terms(line)) for line in lines]
+
+    def score(start: int) -> tuple[int, int]:
+        window = shared[start : start + EXCERPT_LINES]
+        return len(set().union(*window)), sum(map(len, window))
+
+    return max(range(max(1, len(lines) - EXCERPT_LINES + 1)), key=score)
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= EXCERPT_LINE_CHARACTERS else f"{line[:EXCERPT_LINE_CHARACTERS]}…"

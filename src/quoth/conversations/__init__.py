@@ -1,0 +1,1 @@
+"""Conversations, their turns and attempts, and the citations that answers leave."""
