@@ -1,0 +1,80 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import quoth
+from tests.support.command import Command
+from tests.support.model_server import ModelServer
+from tests.support.repository import Repository
+
+settings.register_profile(
+    "quoth", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("quoth")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """On CI, a test that cannot run fails."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(monkeypatch, tmp_path_factory):
+    """No test sees the developer's data folder, settings or Git configuration, or downloads unasked."""
+    for name in list(os.environ):
+        if name.startswith(("QUOTH_", "OPENAI_", "ANTHROPIC_")) and not name.startswith("QUOTH_TEST_"):
+            monkeypatch.delenv(name)
+    private = tmp_path_factory.mktemp("environment")
+    monkeypatch.setenv("QUOTH_HOME", str(private / "home"))
+    monkeypatch.setenv("QUOTH_SEARCH_ROUTE", "lexical")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(private / "gitconfig"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return private
+
+
+@pytest.fixture
+def home(isolated_environment):
+    return isolated_environment / "home"
+
+
+@pytest.fixture
+def q(home):
+    with quoth.open(home) as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """The real `quoth` command in its own process, on the same data folder as `q`."""
+    return Command(tmp_path)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A repository called "shop", with one commit."""
+    repository = Repository.create(tmp_path / "shop")
+    repository.commit(
+        {
+            "README.md": "# Shop\n\nA small shop.\n\n## Refunds\n\nRefunds are accepted within 30 days of delivery.\n",
+            "src/cart.py": (
+                "MAX_ITEMS = 25\n\n\ndef add_item(cart, item):\n"
+                '    """Put an item in the cart, unless it is full."""\n'
+                "    if len(cart) >= MAX_ITEMS:\n"
+                '        raise ValueError("cart is full")\n'
+                "    cart.append(item)\n"
+            ),
+        }
+    )
+    return repository
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
+    assert not server.errors, server.errors

@@ -1,0 +1,136 @@
+"""A model server on loopback that plays a script. Only the model is scripted; the HTTP is real."""
+
+import json
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+_ids = count(1)
+
+
+@dataclass
+class Http:
+    """Any response. A plain dict in a script is a JSON body with status 200."""
+
+    status: int
+    body: object
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Received:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def results(self):
+        """The tool results in this request, oldest first."""
+        return [json.loads(m["content"]) for m in self.body["messages"] if m["role"] == "tool"]
+
+    @property
+    def text(self):
+        return json.dumps(self.body, ensure_ascii=False)
+
+
+def call(name, **arguments):
+    function = {"name": f"knowledge_{name}", "arguments": json.dumps(arguments)}
+    return {"id": f"call_{next(_ids)}", "type": "function", "function": function}
+
+
+def completion(*calls, content=None, finish=None, usage=USAGE, **message_fields):
+    message = {"role": "assistant", "content": content, **message_fields}
+    if calls:
+        message["tool_calls"] = list(calls)
+    choice = {"index": 0, "message": message, "finish_reason": finish or ("tool_calls" if calls else "stop")}
+    identity = {"id": f"reply-{next(_ids)}", "object": "chat.completion", "created": 1, "model": "scripted"}
+    return {**identity, "choices": [choice], "usage": usage}
+
+
+def read(path, start_line=1, end_line=1000, root="r1"):
+    return completion(call("read", root=root, path=path, start_line=start_line, end_line=end_line))
+
+
+def answer(*claims, **arguments):
+    return completion(call("answer", claims=list(claims), **arguments))
+
+
+class ModelServer:
+    """Each step of a script is a reply, or a function from the request to a reply."""
+
+    def __init__(self):
+        self.requests = []
+        self.errors = []
+        self.fallback = None
+        self.closing = threading.Event()
+        self.stalled = threading.Event()
+        self._script = []
+        self._lock = threading.Lock()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def script(self, *steps):
+        self._script.extend(steps)
+
+    def add_to(self, q, name="scripted", **entry):
+        defaults = {"profile": "openai", "model_id": "scripted", "base_url": self.url}
+        return q.add_model(name, **(defaults | entry))
+
+    def stall(self, request):
+        """A step that never replies. `stalled` is set when it is reached."""
+        self.stalled.set()
+        self.closing.wait()
+        return Http(503, {})
+
+    def reply_to(self, request):
+        with self._lock:
+            self.requests.append(request)
+            step = self._script.pop(0) if self._script else self.fallback
+        try:
+            assert step is not None, "the script has run out"
+            reply = step(request) if callable(step) else step
+        except Exception as error:
+            self.errors.append(repr(error))
+            reply = Http(400, {})
+        return reply if isinstance(reply, Http) else Http(200, reply)
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = self.server.model.reply_to(Received(self.path, headers, body))
+        data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+        with suppress(OSError):
+            self.send_response(reply.status)
+            for name, value in {
+                "Content-Type": "application/json",
+                "Content-Length": len(data),
+                **reply.headers,
+            }.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
