@@ -28,7 +28,8 @@ from pathlib import Path
 from quoth.documents import Document, read_documents
 (document,) = read_documents([(sys.argv[1], Path(sys.argv[1]))], in_repository=False)
 assert isinstance(document, Document), document
-worker, stored, started = resource.getrusage(resource.RUSAGE_CHILDREN), document.to_json(), time.perf_counter()
+worker, stored = resource.getrusage(resource.RUSAGE_CHILDREN), document.to_json()
+started = time.perf_counter()
 last = Document.from_json(stored).locate(document.line_count, document.line_count)
 loading = time.perf_counter() - started
 print(json.dumps([worker.ru_utime + worker.ru_stime, worker.ru_maxrss / 1024, loading, str(last)]))
@@ -123,12 +124,10 @@ def main():
             size = 100 if ending in writers else 10_000
             file = Path(folder, f"file.{ending}")
             base, small, large = (measure(write, file, count) for count in (1, size, size * times))
-            print(
-                f"{ending:5}{size:,} → {size * times:,}: CPU {small[0] - base[0]:.2f} → {large[0] - base[0]:.2f} s "
-                f"(+{base[0]:.2f}), memory {small[1] - base[1]:.0f} → {large[1] - base[1]:.0f} MB (+{base[1]:.0f}), "
-                f"stored form loads in {large[2] * 1000:.0f} ms, ends at {large[3]}",
-                flush=True,
-            )
+            cpu = f"CPU {small[0] - base[0]:.2f} → {large[0] - base[0]:.2f} s (+{base[0]:.2f})"
+            memory = f"memory {small[1] - base[1]:.0f} → {large[1] - base[1]:.0f} MB (+{base[1]:.0f})"
+            stored = f"stored form loads in {large[2] * 1000:.0f} ms and ends at {large[3]}"
+            print(f"{ending:5}{size:,} → {size * times:,}: {cpu}, {memory}, {stored}", flush=True)
 
 
 if __name__ == "__main__":

@@ -65,9 +65,13 @@ def test_each_failure_costs_only_its_item():
 
 
 def test_a_timeout_costs_only_its_item():
-    assert list(map_in_workers(abs, [-1], timeout=1)) == [1]
     results = map_in_workers(time.sleep, [0, 60, 0], workers=1, timeout=0.5)
     assert list(results) == [None, WorkerFailure("timeout"), None]
+
+
+def test_progress_restarts_the_clock():
+    steps = "import time, quoth.workers\nfor _ in range(12): time.sleep(0.1); quoth.workers.restart_clock()"
+    assert list(map_in_workers(exec, [steps], timeout=0.6)) == [None]
 
 
 def test_stray_output_reaches_neither_results_nor_terminal(capfd):

@@ -1,6 +1,7 @@
 """Bytes to text, for the whole product."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_LE
 
 # A byte that is not, in Windows-1252, a sign in its usual place: £5, 5 €, 20°C, 3 m², it’s, café, a – b.
 _NOT_A_WESTERN_SIGN = re.compile(
@@ -28,14 +29,19 @@ def decode(data: bytes) -> str | None:
 
 
 def _encoding(data: bytes) -> str | None:
-    """chardet's answer, but for two common kinds of file that it garbles."""
+    """chardet's answer, but for the few common kinds of file that it garbles."""
     import chardet
 
+    # One lone surrogate or stray byte rules an encoding out for it, however plain the rest is.
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and not data.startswith(BOM_UTF32_LE):
+        return "utf-16"
     # By default it looks only at the start, and would miss a late accent.
     found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)["encoding"]
-    if found is None or found.startswith(("utf-8", "utf-16", "utf-32")):
+    if found is None or found.startswith(("utf-8", "utf-32")):
         return found
-    # One stray byte rules out UTF-8 for it, however much of the file is UTF-8.
+    if found.startswith("utf-16"):
+        # Any short binary is valid UTF-16. Text has spaces or line ends.
+        return found if any(space.encode(found) in data for space in " \n") else None
     valid = data.decode("utf-8", "ignore")
     stray_bytes = len(data) - len(valid.encode())
     if len(valid) - len(valid.encode("ascii", "ignore")) >= 4 * stray_bytes:

@@ -81,9 +81,10 @@ def _records(lines: list[str], separator: str, first: int = 0) -> Iterator[tuple
                 yield done + 1, offset + reader.line_num, fields
                 done = offset + reader.line_num
         except csv.Error:
-            # A stray quote must not swallow the rows after it, so its line is read alone.
-            yield done + 1, done + 1, _split_loosely(lines[done].replace("\r", " "), separator)
-            done += 1
+            # A stray quote must not swallow the rows after it, so the lines it took are read singly.
+            for index in range(done, max(done + 1, offset + reader.line_num - 1)):
+                done = index + 1
+                yield done, done, _split_loosely(lines[index].replace("\r", " "), separator)
 
 
 def _split_loosely(line: str, separator: str) -> list[str]:
@@ -113,4 +114,5 @@ def _find_separator(lines: list[str]) -> str:
 
     fits = {separator: fit(separator) for separator in _SEPARATORS}
     best = max(fits, key=fits.__getitem__)
-    return best if fits[best] > 1 else ","
+    # A list with one column may have a semicolon here and there.
+    return best if fits[best] > 0.7 else ","

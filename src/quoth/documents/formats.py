@@ -51,6 +51,10 @@ _UNSUPPORTED = {
 # In a repository these are often plain text (README.doc), so there the contents decide.
 _TEXT_IN_REPOSITORIES = frozenset({"doc", "pages", "numbers", "one"})
 
+IMAGE_IN_REPOSITORY = Unreadable(
+    "image", "Images in a repository are not read. To read its text, add it as a document."
+)
+
 
 def extension(path: str) -> str:
     stem, _, ending = _file_name(path).rpartition(".")
@@ -82,11 +86,9 @@ def refusal_by_name(path: str, *, in_repository: bool) -> Unreadable | None:
     if ending in _UNSUPPORTED and not (in_repository and ending in _TEXT_IN_REPOSITORIES):
         return unsupported(ending)
     if _KINDS.get(ending) == "image":
-        # A repository's images are icons and screenshots by the hundred. TIFF is what scanners write.
-        if in_repository and ending not in ("tif", "tiff"):
-            return Unreadable(
-                "image", "Images in a repository are not read. To read its text, add it as a document."
-            )
+        # A repository's images are icons and screenshots by the hundred.
+        if in_repository:
+            return IMAGE_IN_REPOSITORY
         if not ocr_installed():
             return Unreadable("needs_ocr", f"It is an image, which needs OCR. {INSTALL_OCR}")
     return None

@@ -15,7 +15,7 @@ MAX_UNPACKED_RATIO = 200
 UNPACKED_BYTES_ALWAYS_ALLOWED = 32 * MEGABYTE
 MAX_UNPACKED_BYTES = 2_048 * MEGABYTE
 
-# The clock starts again after each page of OCR.
+# The clock starts again after each page of OCR, and after each 100,000 rows of a sheet.
 SECONDS_PER_FILE = 300
 MEMORY_PER_FILE = 3_072 * MEGABYTE
 MAX_WORKERS = 4

@@ -91,8 +91,8 @@ def formatter(code: str, from_1904: bool = False) -> Callable[[str], str]:
 
 
 def _general(value: float) -> str:
-    # Fifteen digits are all that a spreadsheet keeps; the rest is noise such as 0.30000000000000004.
-    text = f"{value + 0:.15g}"
+    # A cell shows ten digits. Larger numbers keep their units and cents, being identifiers or sums.
+    text = f"{value + 0:.10g}" if abs(value) < 1e8 else f"{round(value, 2):.15g}"
     return format(Decimal(text), "f") if "e" in text and 1e-9 <= abs(value) < 1 else text.upper()
 
 

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 # The engine shrinks anything larger to this.
 LONGEST_SIDE = 2_000
 _LARGEST_ICON = 128
+_LEAST_SCORE, _SURE_SCORE = 0.5, 0.9
+_LEAST_SURE_SHARE, _SURE_SHARE_WHEN_UPRIGHT = 0.3, 0.7
+_STAGES = ("Det", "Cls", "Rec")
 _SCRIPTS = "It reads Latin, Chinese and Japanese script."
 
 
@@ -96,6 +99,7 @@ def _on_white(image: "Image") -> "Image":
 @dataclass(slots=True)
 class _Box:
     text: str
+    score: float
     left: float
     top: float
     right: float
@@ -109,25 +113,34 @@ def recognise(image: "Image") -> list[str]:
         return []
     boxes = _find_boxes(image)
     if 2 * sum(box.bottom - box.top > 2 * (box.right - box.left) for box in boxes) > len(boxes):
-        # Scanned sideways. The engine rights each line, but their order depends on which way it was turned.
-        boxes = max(
-            (_find_boxes(image.rotate(angle, expand=True), upright=True) for angle in (90, 270)), key=_size
-        )
+        image = image.rotate(90, expand=True)
+        boxes = _find_boxes(image)
+    if _sure_share(boxes) < _SURE_SHARE_WHEN_UPRIGHT:
+        boxes = max(boxes, _find_boxes(image.rotate(180)), key=_sure_share)
+    # A script that the engine does not know comes out as nonsense, which is worse than a note that says so.
+    if _sure_share(boxes) < _LEAST_SURE_SHARE:
+        return []
+    boxes = [box for box in boxes if box.score >= _LEAST_SCORE and box.text.strip()]
     return [paragraph for column in _columns(boxes) for paragraph in paragraphs(_lines(column))]
 
 
-def _size(boxes: list[_Box]) -> int:
-    return sum(len(box.text) for box in boxes)
+def _sure_share(boxes: list[_Box]) -> float:
+    """How much of the writing found, by width, was read with confidence."""
+    if not boxes:
+        return 1
+    sure = sum(box.right - box.left for box in boxes if box.score >= _SURE_SCORE)
+    return sure / sum(box.right - box.left for box in boxes)
 
 
-def _find_boxes(image: "Image", *, upright: bool = False) -> list[_Box]:
-    result = _engine()(image, use_cls=not upright, text_score=0.85 if upright else 0.5)
+def _find_boxes(image: "Image") -> list[_Box]:
+    # The engine can right each upside-down line, but would leave the lines in reverse order.
+    result = _engine()(image, use_cls=False, text_score=0)
     restart_clock()
     if not getattr(result, "txts", None):
         return []
     return [
-        _Box(text, *map(float, corners.min(axis=0)), *map(float, corners.max(axis=0)))
-        for text, corners in zip(result.txts, result.boxes, strict=True)
+        _Box(text, score, *map(float, corners.min(axis=0)), *map(float, corners.max(axis=0)))
+        for text, score, corners in zip(result.txts, result.scores, result.boxes, strict=True)
     ]
 
 
@@ -137,9 +150,11 @@ def _columns(boxes: list[_Box]) -> list[list[_Box]]:
         return []
     start, end = min(box.left for box in boxes), max(box.right for box in boxes)
     middle = (start + end) / 2
-    left = [box for box in boxes if box.right <= middle]
-    right = [box for box in boxes if box.left >= middle]
-    across = [box for box in boxes if box.left < middle < box.right]
+    # Boxes are wider than their text, so they reach into a narrow gutter.
+    slack = (end - start) / 40
+    left = [box for box in boxes if box.left < middle - slack and box.right < middle + slack]
+    right = [box for box in boxes if box.left > middle - slack and box.right > middle + slack]
+    across = [box for box in boxes if box not in left and box not in right]
 
     def is_prose(side: list[_Box]) -> bool:
         full = sum(box.right - box.left > 0.35 * (end - start) for box in side)
@@ -180,6 +195,3 @@ def _engine() -> Any:
         return rapidocr.RapidOCR(params={"Global.log_level": "critical", **paths})
     except (ImportError, OSError, ValueError) as error:
         raise Unavailable(f"OCR could not start: {error}.", INSTALL_OCR, code="needs_ocr") from error
-
-
-_STAGES = ("Det", "Cls", "Rec")

@@ -24,6 +24,8 @@ from quoth.documents.writer import Writer, squash
 _PAGES_PER_BATCH = 50
 _LEAST_KEPT = 0.98
 _MOST_TORN_LINES = 3
+# In points: the length of an A5 page.
+_LARGEST_FIGURE = 595
 # A scan often carries a line of real text: a page number, a stamp, the scanner's name.
 _MOST_LETTERS_ON_A_SCAN = 120
 _LEAST_PICTURED_SHARE = 0.5
@@ -67,7 +69,14 @@ def read_pdf(file: Path, *, ocr: bool) -> Document:
     return writer.finish()
 
 
-def _open(data: bytes) -> Any:
+def is_figure(file: Path) -> bool:
+    """Whether it is one small page without text, like the logos and plots beside a LaTeX paper."""
+    with closing(_open(file)) as pdf:
+        is_small = len(pdf) == 1 and max(pdf.get_page_size(0)) < _LARGEST_FIGURE
+        return is_small and pdf[0].get_textpage().count_chars() == 0
+
+
+def _open(data: bytes | Path) -> Any:
     try:
         pdf = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:

@@ -9,7 +9,14 @@ from pathlib import Path
 from quoth.documents import limits
 from quoth.documents.decoding import decode
 from quoth.documents.document import Document
-from quoth.documents.formats import extension, kind_by_name, ocr_installed, refusal_by_name, unsupported
+from quoth.documents.formats import (
+    IMAGE_IN_REPOSITORY,
+    extension,
+    kind_by_name,
+    ocr_installed,
+    refusal_by_name,
+    unsupported,
+)
 from quoth.documents.refusals import Unreadable, damaged, empty, oversized, refusal
 from quoth.errors import InvalidInput, Unavailable
 from quoth.workers import WorkerFailure, map_in_workers, usable_cores
@@ -104,8 +111,10 @@ def _dispatch(request: _Request, start: bytes) -> Document | Unreadable:
     """Contents outrank the name: exports and downloads often carry the wrong extension."""
     kind = kind_by_name(request.name)
     if start.startswith(b"%PDF-") or (kind == "pdf" and b"%PDF-" in start):
-        from quoth.documents.pdf import read_pdf
+        from quoth.documents.pdf import is_figure, read_pdf
 
+        if request.in_repository and is_figure(request.file):
+            return IMAGE_IN_REPOSITORY
         return read_pdf(request.file, ocr=request.ocr)
     if start.startswith(_ZIP) and kind:
         return _read_archive(request)

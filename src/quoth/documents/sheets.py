@@ -24,9 +24,11 @@ from quoth.documents.office import (
 from quoth.documents.table_shape import Row
 from quoth.documents.tables import write_rows
 from quoth.documents.writer import Writer, squash
+from quoth.workers import restart_clock
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})["']""")
+_ROWS_PER_CLOCK = 100_000
 _DIGITS = "0123456789"
 
 
@@ -155,8 +157,10 @@ class _Workbook:
 
     def _filled_rows(self, sheet: Part) -> Iterator[Row]:
         number = 0
-        for element in sheet.archive.stream(sheet.name, "row", again=True):
+        for count, element in enumerate(sheet.archive.stream(sheet.name, "row", again=True), 1):
             number = integer(element.get("r"), number + 1)
+            if count % _ROWS_PER_CLOCK == 0:
+                restart_clock()
             cells: dict[int, str] = {}
             column, is_bold = 0, True
             for cell in element:
