@@ -3,6 +3,7 @@
 import math
 import statistics
 import time
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,10 +60,9 @@ def read_questions(file: Path) -> list[Labelled]:
             questions += [Labelled.model_validate_json(line)] if line.strip() else []
         except ValidationError as invalid:
             error = invalid.errors()[0]
+            problem = " ".join([*map(str, error["loc"]), error["msg"].lower()])
             raise InvalidInput(
-                f"{file}, line {number}: {' '.join(map(str, error['loc']))} {error['msg'].lower()}.".replace(
-                    "  ", " "
-                ),
+                f"{file}, line {number}: {problem}.",
                 'Each line is like {"corpus": "…", "question": "…", "relevant": ["path"]}.',
             ) from None
         if line.strip() and not questions[-1].question.strip():
@@ -85,7 +85,15 @@ def evaluate(
     names = list(dict.fromkeys(question.corpus for question in questions))
     if missing := [name for name in names if not (corpora / name).is_dir()]:
         raise NotFound(f"{corpora} has no folder {missing[0]!r}.", "Each corpus needs a folder of its name.")
-    sources = {name: q.add(corpora / name, name=f"eval-{name}", embed=embed).id for name in names}
+    for item in questions:
+        if absent := [path for path in sorted(_paths(item)) if not (corpora / item.corpus / path).is_file()]:
+            raise NotFound(
+                f"The corpus {item.corpus!r} has no file {absent[0]!r}, which a question calls relevant.",
+                "Give paths from the corpus's own folder.",
+            )
+    sources = {
+        name: q.add(corpora / name, name=_source_name(corpora / name), embed=embed).id for name in names
+    }
     recalls, ndcgs, search_times, answer_times = [], [], [], []
     answers: list[tuple[Labelled, Answer]] = []
     degraded: set[str] = set()
@@ -126,6 +134,12 @@ def holds_span(text: str, spans: Sequence[str]) -> bool:
     # Without the citations' links, whose ids could spell a short span by chance.
     said = " ".join(CITATION_LINK.sub("", text).casefold().split())
     return any(" ".join(span.casefold().split()) in said for span in spans)
+
+
+def _source_name(folder: Path) -> str:
+    # Corpora of one name in two places are two sources.
+    folder = folder.resolve()
+    return f"eval-{folder.name[:60]}-{zlib.crc32(bytes(folder)):08x}"
 
 
 def _paths(item: Labelled) -> set[str]:

@@ -18,7 +18,12 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        Path(draft).replace(path)
+        try:
+            Path(draft).replace(path)
+        except PermissionError:
+            # Windows cannot replace an open file. Most of ours are named by content, so there is no need.
+            if not path.is_file() or path.read_bytes() != data:
+                raise
     finally:
         Path(draft).unlink(missing_ok=True)
 

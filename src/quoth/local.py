@@ -4,44 +4,38 @@ It passes the same access checks as anyone, and runs the jobs that each call nee
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
-from typing import Any, Self
-
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from typing import Any, Self, TypeVar
 
 from quoth.access import tenancy
-from quoth.access.lookups import Right, access_source, knowledge_bases_for, sources_for, sources_named
+from quoth.access.lookups import Right, access_source, sources_for, sources_named
 from quoth.app import App
 from quoth.cancellation import Canceled, Cancellation
-from quoth.conversations import answers, turns
+from quoth.conversations import answers, lifecycle, threads, turns
 from quoth.conversations.answers import Answer, OpenedCitation
-from quoth.errors import Forbidden, NotFound, QuothError, Unavailable
-from quoth.git.remote import is_url
+from quoth.errors import Conflict, InvalidInput, NotFound, QuothError, Unavailable
+from quoth.jobs import queue
 from quoth.jobs.queue import Work
 from quoth.knowledge.finding import Hits, Mode, Query
-from quoth.knowledge.roots import nothing_to_ask
 from quoth.knowledge.tree import Tree
-from quoth.metering import catalogue, ledger
+from quoth.metering import availability, catalogue, reports
 from quoth.metering.catalogue import ModelInfo
+from quoth.metering.entries import change_entry
 from quoth.metering.gateway import Caller
-from quoth.metering.ledger import Payer, Usage
-from quoth.progress import Progress, Step, silent
-from quoth.search.indexing import index_is_usable
+from quoth.metering.ledger import Payer
+from quoth.progress import Progress, silent
 from quoth.sources import management, work
+from quoth.sources.foreground import Foreground
 from quoth.sources.management import Options
-from quoth.sources.origins import Origin, check_name, find_origin, is_folder
+from quoth.sources.origins import Origin, exclude_globs, find_origin, find_place, is_folder_of
 from quoth.sources.status import SourceInfo, describe
-from quoth.store.tables.base import now
-from quoth.store.tables.sources import Passage, Source
-from quoth.store.tables.tenancy import KnowledgeBase
-
-# How long a question waits for the vectors of changed files.
-BRIEF_EMBEDDING_SECONDS = 1.0
+from quoth.store.tables.sources import Passage
 
 Location = str | os.PathLike[str]
+Result = TypeVar("Result")
 
 
 class Quoth:
@@ -50,6 +44,15 @@ class Quoth:
         self.actor = tenancy.local_owner(self.app.database)
         self.progress = progress
         self._database = self.app.database
+        self._jobs = Foreground(
+            self._database,
+            self.app.runner,
+            self.app.projections,
+            self.app.embeddings,
+            lambda s: self.progress(s),
+        )
+        self._jobs.keep_house()
+        self.app.gateway.recover()
 
     def __enter__(self) -> Self:
         return self
@@ -72,39 +75,33 @@ class Quoth:
     ) -> SourceInfo:
         """Add a folder, a repository or a Git URL, or bring it up to date. Returns once it is indexed."""
         origin = find_origin(os.fspath(location), self.app.home, subfolder)
-        source_id = self._add(origin, kb, Options(name, _as_list(exclude), embed), thorough=True)
-        return self._finish(source_id)
+        options = Options(name, exclude_globs(origin, _as_list(exclude)), embed)
+        return self._complete(self._add(origin, kb, options, thorough=True))
 
     def sync(self, source: str, *, branch: str | None = None, expect: str | None = None) -> SourceInfo:
         """Read a source as it is now. `branch` changes which one a URL follows ("HEAD": its default)."""
         with self._database.write() as db:
             row = access_source(db, self.actor, "edit", source)
-            followed = row.branch
+            change = management.Change.to(row, on_trial=branch is not None)
             if branch is not None:
                 management.switch_branch(db, row, None if branch == "HEAD" else branch, expect)
-        try:
-            self._run(work.sync(row.id))
-        except NotFound:
-            with self._database.write() as db:
-                db.get_one(Source, row.id).branch = followed
-            raise
-        return self._finish(row.id)
+        self._read_or_undo(work.sync(row.id), change)
+        return self._complete(row.id)
 
     def remove(self, source: str, *, file: str | None = None) -> None:
         """Delete a source, or one of its documents. Its text has left the disk when this returns."""
         with self._database.write() as db:
             row = access_source(db, self.actor, "edit", source)
+            vectors = self.app.projections.published(db, [row.id]).get((row.id, "vectors"))
             if file is None:
                 management.delete_source(db, row.id)
             else:
                 management.delete_document(db, self.app.storage, row, file)
-        if file is not None:
-            self._run(work.index(row.id))
-            self._embed_briefly(row.id)
-            self.app.projections.discard_stale_vectors(row)
-            self._run(work.tidy(row.id))
+        if file is None:
+            self._jobs.run(work.ERASE)
+        else:
+            self._jobs.erase_document(row.id, had_vectors=vectors is not None)
             self.app.storage.forget(row.id)
-        self._run(work.ERASE)
 
     def sources(self, names: Sequence[str] | None = None) -> list[SourceInfo]:
         with self._database.read() as db:
@@ -115,9 +112,8 @@ class Quoth:
         """Source ids for names, paths and URLs. Paths are synced first, and new ones are added."""
         with self._database.read() as db:
             known = sources_for(db, self.actor, "see")
-        names = {name for source in known for name in (source.id, source.name)}
         # All are checked before any is added.
-        wanted = [self._place(os.fspath(place), names) for place in places]
+        wanted = [find_place(os.fspath(place), known, self.app.home) for place in places]
         ids = []
         for place in wanted:
             if isinstance(place, Origin):
@@ -126,8 +122,8 @@ class Quoth:
             with self._database.read() as db:
                 source = access_source(db, self.actor, "see", place)
             # A name that is also this very folder, as "flask" is from the folder above it, is a path.
-            if is_folder(place) and Path(place).resolve() == Path(source.location, source.subfolder):
-                self._run(work.refresh(source.id))
+            if is_folder_of(place, source):
+                self._jobs.run(work.refresh(source.id))
             ids.append(source.id)
         return ids
 
@@ -146,51 +142,94 @@ class Quoth:
         request = Query(query, mode, _as_list(globs), _as_list(exclude), ignore_case, limit, count_all)
         caller = Caller(Payer(self.actor.organisation_id, self.actor.person_id), Cancellation())
 
-        def search() -> tuple[Hits, bool]:
+        def search() -> tuple[Hits, list[Path]]:
             trees = self._indexed_trees("read", sources)
             found = self.app.finder.find(trees, request, caller)
-            return Hits(trees, found), bool(found.results.damaged)
+            return Hits(trees, found), list(found.results.damaged)
 
-        try:
-            hits, met_damage = search()
-            if not met_damage:
-                return hits
-        except Unavailable as error:
-            # Another process may have just replaced the revision that was being searched.
-            if error.code != "revision_unavailable":
-                raise
-        return search()[0]
+        hits, damaged = _at_present_revision(search)
+        if not damaged:
+            return hits
+        self._jobs.repair(damaged)
+        return _at_present_revision(search)[0]
 
     def read(self, source: str, path: str) -> str:
         """A file's text as Quoth holds it."""
-        with self._database.read() as db:
-            trees = self.app.trees.current(db, [access_source(db, self.actor, "read", source)])
-        if not trees:
-            raise NotFound(f"{source} has not been synced yet.", "Run `quoth sync`.")
-        return trees[0].open(path).document.text
 
-    def ask(self, question: str, sources: Sequence[str] | None = None, model: str | None = None) -> Answer:
-        """Answer with the named model, or the first one added, or with quotations if there is none."""
-        self.check_question(question, model)
+        def read() -> str:
+            with self._database.read() as db:
+                trees = self.app.trees.current(db, [access_source(db, self.actor, "read", source)])
+            if not trees:
+                raise NotFound(f"{source} has not been synced yet.", "Run `quoth sync`.")
+            return trees[0].open(path).document.text
+
+        return _at_present_revision(read)
+
+    def ask(
+        self,
+        question: str,
+        sources: Sequence[str] | None = None,
+        model: str | None = None,
+        *,
+        reasoning: str | None = None,
+        conversation: str | None = None,
+    ) -> Answer:
+        """Answer with the named model, or the first one added, or with quotations if there is none.
+
+        With a `conversation` id this is a follow-up, which keeps that conversation's model and sources.
+        """
+        if conversation is None:
+            self.check_question(question, model)
+        elif (sources, model, reasoning) != (None, None, None):
+            raise InvalidInput(
+                "A conversation keeps its model and its sources.", "Start a new one to change them."
+            )
+        else:
+            with self._database.read() as db:
+                kept = threads.scope_of(threads.access_conversation(db, self.actor, conversation))
+                sources = [
+                    s.id for s in sources_for(db, self.actor, "ask", threads.sources_in(db, self.actor, kept))
+                ]
         trees = self._indexed_trees("ask", sources, inspect=True)
-        if not any(tree.contents.files for tree in trees):
-            raise nothing_to_ask()
         with self._database.write() as db:
-            scope = None if sources is None else [tree.source_id for tree in trees]
-            job = turns.start_conversation(db, self.actor, question, scope, catalogue.choose_model(db, model))
-            lease = self.app.runner.take(db, job, self.progress)
+            # Turns whose process died are ended here, as there may be no server to do it.
+            lifecycle.end_abandoned(db)
+            if conversation is None:
+                scope = None if sources is None else threads.Scope([tree.source_id for tree in trees])
+                asked = turns.start_conversation(
+                    db, self.actor, question, scope=scope, model=model, reasoning=reasoning
+                )
+            else:
+                asked = turns.follow_up(db, self.actor, conversation, question)
+            assert asked.job is not None
+            if not queue.can_start(db, asked.job):
+                raise Conflict(
+                    "That conversation is still answering another question.", "Wait for it to finish."
+                )
+            lease = self.app.runner.take(db, asked.job, self.progress)
         with suppress(Canceled):
             self.app.runner.run(lease)
-        self._keep_house()
+        self._jobs.keep_house()
         with self._database.read() as db:
-            return answers.load_answer(db, self.actor, lease.subject)
+            return answers.load_answer(db, self.actor, asked.turn.id)
+
+    def conversations(self, limit: int = 50) -> list[threads.ConversationInfo]:
+        """The most recently active first."""
+        with self._database.read() as db:
+            return threads.list_conversations(db, self.actor, limit=limit)
+
+    def delete_conversation(self, conversation: str) -> None:
+        """Its words have left the disk when this returns."""
+        with self._database.write() as db:
+            threads.delete_conversation(db, self.actor, conversation)
+        self._jobs.keep_house()
+        self.app.runner.run_now(work.ERASE)
 
     def check_question(self, question: str, model: str | None = None) -> None:
         """Raise what `ask` would about the question or the model, before any slow work is done for it."""
         turns.check_question(question)
         with self._database.read() as db:
-            if chosen := catalogue.choose_model(db, model):
-                catalogue.freeze(chosen, chosen.reasoning)
+            availability.admit(db, self.actor, model)
 
     def show(self, citation_id: str) -> OpenedCitation:
         """Open a citation at its own revision, and compare it with the source as it is now."""
@@ -202,13 +241,19 @@ class Quoth:
             if source.kind != "mirror":
                 # The citation opens even when its folder is no longer there.
                 with suppress(QuothError):
-                    self._run(work.refresh(source.id))
+                    self._jobs.run(work.refresh(source.id))
         return answers.open_citation(self._database, self.app.trees, self.actor, citation)
 
     def add_model(self, name: str, **entry: Any) -> ModelInfo:
         """Takes the options of `quoth model add`, as `profile`, `base_url`, `model_id` and so on."""
         with self._database.write() as db:
-            return ModelInfo.of(catalogue.add_model(db, name, **entry))
+            return ModelInfo.of(catalogue.add_model(db, self.app.vault, name, **entry))
+
+    def change_model(self, name: str, **options: Any) -> ModelInfo:
+        """Takes the options of `quoth model set`."""
+        with self._database.write() as db:
+            change_entry(self.app.vault, model := catalogue.find_model(db, name), **options)
+            return ModelInfo.of(model)
 
     def models(self) -> list[ModelInfo]:
         with self._database.read() as db:
@@ -218,113 +263,70 @@ class Quoth:
         with self._database.write() as db:
             db.delete(catalogue.find_model(db, name))
 
-    def usage(self) -> dict[str, Usage]:
-        with self._database.read() as db:
-            return ledger.usage_by_model(db, self.actor.organisation_id)
+    def usage(self) -> dict[str, reports.Usage]:
+        """By model, for all time."""
+        return self.usage_report().models
 
-    def _place(self, text: str, names: set[str]) -> Origin | str:
-        if text in names:
-            return text
-        if text.strip() and not (is_url(text) or set(text) & set("/\\~") or os.path.lexists(text)):
-            raise NotFound(f"There is no source or folder {text!r}.", "`quoth sources` lists the sources.")
-        return find_origin(text, self.app.home)
+    def usage_report(self, since: date | None = None, until: date | None = None) -> reports.Report:
+        with self._database.read() as db:
+            return reports.report(db, reports.Selection(self.actor.organisation_id, None, since, until))
 
     def _add(self, origin: Origin, kb: str | None, options: Options, *, thorough: bool) -> str:
         with self._database.write() as db:
-            base, is_new_base = self._knowledge_base(db, kb)
-            source = management.find_same(db, base, origin, options.name)
-            is_new = source is None
-            if source is None:
-                source = management.register(db, self.app.vault, self.actor, base, origin, options)
-            else:
-                access_source(db, self.actor, "edit", source.id)
-                management.exclude(db, self.app.storage, source, options.excludes)
-                source.embed = source.embed if options.embed is None else options.embed
-            credentials = source.sealed_credentials
-            if origin.credentials is not None:
-                source.sealed_credentials = self.app.vault.seal(origin.credentials)
-        try:
-            if is_new or thorough:
-                self._run(work.sync(source.id))
-            elif origin.kind != "mirror" or source.manifest is None:
-                self._run(work.refresh(source.id))
-        except BaseException:
-            with self._database.write() as db:
-                if is_new:
-                    management.delete_source(db, source.id)
-                elif kept := db.get(Source, source.id):
-                    kept.sealed_credentials = credentials
-                if is_new_base:
-                    db.delete(db.get_one(KnowledgeBase, base.id))
-            self.app.runner.run_due(["erase"])
-            raise
+            source, change = management.add(
+                db, self.app.vault, self.app.storage, self.actor, kb, origin, options
+            )
+        if thorough or source.manifest is None or change.is_on_trial:
+            self._read_or_undo(work.sync(source.id), change)
+        elif origin.kind != "mirror":
+            self._read_or_undo(work.refresh(source.id), change)
         return source.id
 
-    def _knowledge_base(self, db: Session, name: str | None) -> tuple[KnowledgeBase, bool]:
-        if name is None:
-            return tenancy.personal_knowledge_base(db, self.actor), False
-        name = check_name(name, "knowledge base")
-        for base in knowledge_bases_for(db, self.actor, "editor"):
-            if name in (base.id, base.name):
-                return base, False
-        if any(name in (base.id, base.name) for base in knowledge_bases_for(db, self.actor, "viewer")):
-            raise Forbidden(f"You may not add to {name!r}.", "Ask one of its managers to make you an editor.")
-        return tenancy.create_knowledge_base(db, self.actor, name), True
-
-    def _finish(self, source_id: str) -> SourceInfo:
-        self._indexed_trees("see", [source_id], inspect=True, wait=True)
+    def _read_or_undo(self, job: Work, change: management.Change) -> None:
         try:
-            self._run(work.embed(source_id))
-        except Unavailable as error:
-            self.progress(Step("without_vectors", str(error)))
-        self._keep_house()
+            self._jobs.run(job)
+        except BaseException:
+            with self._database.write() as db:
+                management.undo(db, change)
+            self.app.runner.run_due(["erase"])
+            raise
+
+    def _complete(self, source_id: str) -> SourceInfo:
+        self._jobs.complete(source_id)
         return self.sources([source_id])[0]
 
     def _indexed_trees(
-        self, right: Right, names: Sequence[str] | None, *, inspect: bool = False, wait: bool = False
+        self, right: Right, names: Sequence[str] | None, *, inspect: bool = False
     ) -> list[Tree]:
         """The sources' trees, after building any index that is missing, behind or (with `inspect`) damaged."""
-        names = None if names is None else _as_list(names)
-        with self._database.read() as db:
-            sources = sources_named(db, self.actor, right, names)
-            trees = self.app.trees.current(db, sources)
-        due = {source.id for source in sources if source.fresh_index_due and source.fresh_index_due <= now()}
-        if inspect:
-            indexes = (tree.target.index for tree in trees)
-            if damaged := [index for index in indexes if index and not index_is_usable(index)]:
-                due.update(self.app.projections.discard(damaged))
-        behind = [tree for tree in trees if tree.source_id in due or not tree.is_indexed]
-        if not behind:
+
+        def current() -> list[Tree]:
+            with self._database.read() as db:
+                sources = sources_named(db, self.actor, right, None if names is None else _as_list(names))
+                return self.app.trees.current(db, sources)
+
+        trees = current()
+        behind = [tree for tree in trees if not tree.is_indexed]
+        damaged = [d for tree in trees for d in self.app.projections.damaged(tree.target)] if inspect else []
+        if not behind and not damaged:
             return trees
+        self._jobs.repair(damaged)
         for tree in behind:
-            # With an older index to search meanwhile, another process's build is not waited for.
-            self.app.runner.run_now(
-                work.index(tree.source_id), self.progress, wait=wait or not tree.target.index
-            )
-            if tree.target.vectors is not None and not wait:
-                self._embed_briefly(tree.source_id)
-        self._keep_house()
-        with self._database.read() as db:
-            return self.app.trees.current(db, sources_named(db, self.actor, right, names))
+            index, vectors = tree.target.index, tree.target.vectors
+            self._jobs.catch_up(tree.source_id, has_index=index is not None, has_vectors=vectors is not None)
+        self._jobs.keep_house()
+        return current()
 
-    def _embed_briefly(self, source_id: str) -> None:
-        if self.app.embeddings.is_ready():
-            with suppress(Unavailable):
-                self.app.runner.run_now(
-                    work.embed(source_id), self.progress, wait=False, seconds=BRIEF_EMBEDDING_SECONDS
-                )
 
-    def _run(self, job: Work) -> None:
-        self.app.runner.run_now(job, self.progress)
-
-    def _keep_house(self) -> None:
-        """What a server would have done by now: erase deleted text, and end turns whose process died."""
-        with self._database.read() as db:
-            overdue = db.scalars(select(Source.id).where(Source.fresh_index_due <= now())).all()
-        for source_id in overdue:
-            with suppress(QuothError):
-                self.app.runner.run_now(work.index(source_id), self.progress, wait=False)
-        self.app.runner.run_due(["tidy", "erase", "turn"])
+def _at_present_revision(action: Callable[[], Result]) -> Result:
+    """Searches and reads pin nothing, so another process's sync may take their revision away."""
+    for _ in range(2):
+        try:
+            return action()
+        except Unavailable as error:
+            if error.code != "revision_unavailable":
+                raise
+    return action()
 
 
 def _as_list(values: Sequence[str]) -> list[str]:

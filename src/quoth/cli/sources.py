@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Of each kind of skipped file, when the list is not asked for in full.
 SKIPPED_SHOWN = 10
+NO_SOURCES = "No sources yet. Add one with `quoth add PATH|URL`."
 
 
 def add(
@@ -46,7 +47,7 @@ def sources(
     if as_json:
         print_json({"sources": found})
     elif not found:
-        say("No sources yet. Add one with `quoth add PATH|URL`.")
+        say(NO_SOURCES)
     for info in () if as_json else found:
         _print_source(info, in_full=source is not None)
 
@@ -77,6 +78,8 @@ def sync(
                 errors.append(QuothError(f"{info.name}: {error.message}", error.remedy, code=error.code))
     if as_json:
         print_json({"sources": synced, "errors": [vars(error) for error in errors]})
+    elif not synced and not errors:
+        say(NO_SOURCES)
     for info in () if as_json else synced:
         _print_source(info)
     for failure in errors:

@@ -12,7 +12,15 @@ _BRANCHES = "refs/heads/"
 # Never a mirror's refs/*: that imports replace refs, and its pruning deletes our refs/keep.
 _REFSPECS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 _DETACHED_HEAD = "refs/quoth/head"
-_FETCH = ("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-auto-gc")
+_FETCH = (
+    "fetch",
+    "--quiet",
+    "--prune",
+    "--no-tags",
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+    "--no-write-fetch-head",
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,6 +56,12 @@ _REFUSALS = (
         "There is no Git repository at {}, or it is private.",
         "Check the address and your access to it.",
     ),
+    (
+        r"lazy fetching disabled|promisor remote",
+        "git_partial",
+        "{} is a partial clone that lacks some files of its current commit.",
+        "Add the repository by its URL instead.",
+    ),
     (r"no space left", "disk_full", "The disk filled up while fetching {}.", "Free some space."),
 )
 
@@ -81,7 +87,8 @@ class Remote:
         if not is_url(text) or not text.isprintable() or (scheme and scheme[1].lower() not in _PROTOCOLS):
             raise unusable
         if scheme is None or scheme[1].lower() not in ("http", "https"):
-            if re.match(r"[^/]*//[^/@]*:[^/@]*@", text):
+            # A password here would be stored and shown; "user:token@host/path" has lost its https://.
+            if re.match(r"[^/]*//[^/@]*:[^/@]*@" if scheme else r"[^/@]*:/?[^/@]+@", text):
                 raise unusable
             return cls(text.rstrip("/"))
         try:

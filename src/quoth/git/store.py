@@ -2,12 +2,15 @@
 
 import re
 import tempfile
+import time
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from quoth.errors import Unavailable
 from quoth.evidence import RefKind
+from quoth.files import delete
 from quoth.git import process
 
 SYMLINK_MODE = "120000"
@@ -16,6 +19,8 @@ SUBMODULE_MODE = "160000"
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _NAMESPACES = {"branch": "refs/heads/", "tag": "refs/tags/"}
 _KEEP = "refs/keep/"
+# Turns keep commits too, outside the lane, and two may keep the same one at once.
+KEEP_WAIT_SECONDS = 5
 
 
 class TreeItem(NamedTuple):
@@ -32,8 +37,13 @@ class BareStore:
         return (self.path / "HEAD").is_file()
 
     def create(self, object_format: str = "sha1") -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        self.must("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+        # Under another name first, because a killed `git init` leaves a HEAD without a repository.
+        draft = BareStore(self.path.with_suffix(".draft"))
+        delete(draft.path)
+        delete(self.path)
+        draft.path.mkdir(parents=True)
+        draft.must("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+        draft.path.rename(self.path)
 
     def resolve(self, kind: RefKind, name: str) -> str | None:
         """The commit of exactly this branch or tag. Revision expressions never resolve."""
@@ -72,7 +82,9 @@ class BareStore:
 
     def keep(self, commit: str) -> None:
         """Make a commit survive force-pushes and garbage collection."""
-        self.must("update-ref", _KEEP + commit, commit)
+        self.must(
+            "-c", f"core.filesRefLockTimeout={KEEP_WAIT_SECONDS * 1000}", "update-ref", _KEEP + commit, commit
+        )
 
     def keep_only(self, commits: Collection[str]) -> None:
         kept = self.refs(_KEEP).keys()
@@ -88,7 +100,9 @@ class BareStore:
     def clear_locks(self) -> None:
         """Remove what a killed git left. Only for the holder of the source's lane."""
         for lock in (*self.path.glob("*.lock"), *(self.path / "refs").rglob("*.lock")):
-            lock.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                if lock.parent != self.path / _KEEP or time.time() - lock.stat().st_mtime > KEEP_WAIT_SECONDS:
+                    lock.unlink()
 
     def run(self, *arguments: str, stdin: IO[bytes] | None = None) -> process.Outcome:
         return process.run(
@@ -105,7 +119,7 @@ class BareStore:
 def damaged_store() -> Unavailable:
     return Unavailable(
         "Quoth's copy of this repository cannot be read or written.",
-        "Check the data folder's free space, then run `quoth sync`.",
+        "Check the data folder's free space, then run `quoth sync`; failing that, remove the source and add it again.",
         code="revision_unavailable",
     )
 

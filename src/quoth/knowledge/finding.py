@@ -113,7 +113,8 @@ class Finder:
             degraded.append(VECTORS_INCOMPLETE)
         if any(tree.target.vectors for tree in trees):
             try:
-                [vector] = self._embeddings.embedder(caller).embed([query.text], query=True)
+                embedded = caller.carrying([tree.source_id for tree in trees if tree.target.vectors])
+                [vector] = self._embeddings.embedder(embedded).embed([query.text], query=True)
             except Unavailable:
                 degraded.append("embedder_unavailable")
 
@@ -135,9 +136,9 @@ class Finder:
         if self._embeddings.can_rerank and matches:
             try:
                 texts = [f"{match.path}\n{match.text}" for match in matches[:RERANKED]]
-                matches = [matches[i] for i in self._embeddings.rerank(caller, query.text, texts)] + matches[
-                    RERANKED:
-                ]
+                reranked = caller.carrying([trees[match.target].source_id for match in matches[:RERANKED]])
+                order = self._embeddings.rerank(reranked, query.text, texts)
+                matches = [matches[i] for i in order] + matches[RERANKED:]
             except Unavailable:
                 degraded.append("reranker_unavailable")
         results = replace(

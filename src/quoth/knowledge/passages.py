@@ -59,7 +59,9 @@ def evidence_of(passage: Passage, source_name: str) -> Evidence:
     )
 
 
-def open_passage(database: Database, trees: Trees, actor: Actor, passage_id: str | None) -> Opened:
+def open_passage(
+    database: Database, trees: Trees, actor: Actor, passage_id: str | None, *, evidence_only: bool = False
+) -> Opened:
     """The passage as it was cited, for someone who may see it now. It never falls forward to newer text."""
     with database.read() as db:
         passage = db.get(Passage, passage_id) if passage_id else None
@@ -68,7 +70,7 @@ def open_passage(database: Database, trees: Trees, actor: Actor, passage_id: str
         sources = sources_for(db, actor, "ask", [passage.source_id])
         if not sources:
             raise Forbidden("You may no longer read this citation's source.", "Ask one of its managers.")
-        is_direct = bool(sources_for(db, actor, "read", [passage.source_id]))
+        is_direct = not evidence_only and bool(sources_for(db, actor, "read", [passage.source_id]))
         [tree] = trees.current(db, sources)
     evidence = evidence_of(passage, tree.name)
     shelf = tree.contents.shelf

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from pydantic import SecretStr
 
+from quoth.cancellation import Cancellation
 from quoth.errors import Unavailable
+from quoth.llm.failures import ModelFailure
 from quoth.llm.profiles import Endpoint
 from quoth.metering.catalogue import check_base_url
 from quoth.metering.gateway import Call, Caller, Gateway
@@ -17,13 +20,16 @@ from quoth.settings import Settings
 
 BATCH_SIZE = 64
 MAX_CHARACTERS = 4000
+# Someone is waiting for a search, and a lexical answer now beats a better one later.
+SEARCH_WAIT_SECONDS = 10.0
 
 
 class Embeddings:
     def __init__(self, settings: Settings, gateway: Gateway) -> None:
         self._settings = settings
         self._gateway = gateway
-        self._builtin = BuiltinEmbedder(settings.cache_dir, settings.embedder_folder)
+        folder = settings.embedder_folder
+        self._builtin = BuiltinEmbedder(settings.cache_dir.expanduser(), folder and folder.expanduser())
 
     @cached_property
     def spec(self) -> EmbeddingSpec:
@@ -34,7 +40,7 @@ class Embeddings:
             model=str(settings.embedding_model),
             revision=settings.embedding_revision,
             dimensions=settings.embedding_dimensions or 0,
-            address=check_base_url(settings.embedding_url),
+            address=check_base_url(settings.embedding_url.rstrip("/").removesuffix("/embeddings")),
             instruction=settings.embedding_instruction,
             preprocessing=f"first {MAX_CHARACTERS} characters",
         )
@@ -65,12 +71,12 @@ class Embeddings:
     def rerank(self, caller: Caller, query: str, texts: Sequence[str]) -> list[int]:
         """Positions in `texts`, best first. The request is the one that Cohere, Jina and vLLM take."""
         settings = self._settings
-        endpoint = _endpoint(str(settings.rerank_url), str(settings.rerank_model), settings.rerank_key)
+        url = str(settings.rerank_url).rstrip("/").removesuffix("/rerank")
+        endpoint = _endpoint(url, str(settings.rerank_model), settings.rerank_key)
         documents = [text[:MAX_CHARACTERS] for text in texts]
         body = {"model": endpoint.model_id, "query": query[:MAX_CHARACTERS], "documents": documents}
-        reply = self._gateway.send(
-            caller, Call("rerank", endpoint.model_id, endpoint, "/rerank", body, retries=0)
-        )
+        call = Call("rerank", endpoint.model_id, endpoint, "/rerank", body)
+        reply = _send_for_search(self._gateway, caller, call)
         scores = _by_index(reply, "results", "relevance_score", len(texts))
         if not all(map(_is_number, scores)):
             raise _malformed()
@@ -90,11 +96,9 @@ class _RemoteEmbedder:
         for start in range(0, len(texts), BATCH_SIZE):
             batch = [prefix + text[:MAX_CHARACTERS] for text in texts[start : start + BATCH_SIZE]]
             body = {"model": self.spec.model, "input": batch, "encoding_format": "float"}
-            # Someone is waiting for a query, and a lexical answer now beats a hybrid one later.
-            call = Call(
-                "embedding", self.spec.model, self._endpoint, "/embeddings", body, retries=0 if query else 5
-            )
-            vectors += _by_index(self._gateway.send(self._caller, call), "data", "embedding", len(batch))
+            call = Call("embedding", self.spec.model, self._endpoint, "/embeddings", body)
+            reply = (_send_for_search if query else _send)(self._gateway, self._caller, call)
+            vectors += _by_index(reply, "data", "embedding", len(batch))
         for vector in vectors:
             if not isinstance(vector, list) or not all(map(_is_number, vector)):
                 raise _malformed()
@@ -104,6 +108,38 @@ class _RemoteEmbedder:
                     "Correct QUOTH_EMBEDDING_DIMENSIONS.",
                 )
         return vectors
+
+
+class _Impatience(Cancellation):
+    """Ends one call early, without ending the work that made it."""
+
+    def __init__(self, work: Cancellation) -> None:
+        super().__init__()
+        self._work = work
+        self.limit_to(SEARCH_WAIT_SECONDS)
+
+    def is_over(self) -> bool:
+        return self._work.is_over() or super().is_over()
+
+    def check(self) -> None:
+        self._work.check()
+        if self.seconds_left <= 0:
+            raise ModelFailure("model_timeout", answered=False)
+
+
+def _send(gateway: Gateway, caller: Caller, call: Call) -> Any:
+    try:
+        return gateway.send(caller, call)
+    except ModelFailure as failure:
+        # Its own remedy speaks of `quoth model add`.
+        remedy = f"Check the QUOTH_{call.purpose.upper()}_* settings, then run `quoth sync`."
+        raise Unavailable(failure.message, remedy, code=failure.code) from None
+
+
+def _send_for_search(gateway: Gateway, caller: Caller, call: Call) -> Any:
+    return _send(
+        gateway, replace(caller, cancellation=_Impatience(caller.cancellation)), replace(call, retries=0)
+    )
 
 
 def _endpoint(url: str, model: str, key: SecretStr | None) -> Endpoint:

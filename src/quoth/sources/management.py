@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from itertools import count
+from pathlib import Path
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from quoth.access.lookups import sources_for
+from quoth.access import tenancy
+from quoth.access.lookups import access_source, knowledge_bases_for, sources_for
 from quoth.access.predicate import Actor
-from quoth.errors import Conflict, InvalidInput, NotFound
+from quoth.errors import Conflict, Forbidden, InvalidInput, NotFound
 from quoth.jobs import queue
 from quoth.search.filters import PathFilter
 from quoth.sources import work
@@ -18,9 +21,13 @@ from quoth.sources.manifest import Entry, Manifest
 from quoth.sources.origins import Origin, check_name
 from quoth.sources.storage import Storage
 from quoth.store.tables.base import now
-from quoth.store.tables.sources import Passage, Source, SourceGrant
+from quoth.store.tables.jobs import Job
+from quoth.store.tables.sources import Passage, Pin, Source, SourceGrant
 from quoth.store.tables.tenancy import KnowledgeBase
 from quoth.store.vault import Vault
+
+# By then, a worker that was busy with a deleted source has noticed and stopped writing.
+WORKERS_STOP_WITHIN = timedelta(minutes=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +36,74 @@ class Options:
     excludes: Sequence[str] = ()
     # None leaves an existing source as it is.
     embed: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """How a source stood before a request that only a successful sync confirms."""
+
+    source_id: str
+    branch: str | None
+    sealed_credentials: str | None
+    sync_error: str | None
+    # Whether the request set the branch or the credentials.
+    is_on_trial: bool
+    is_new: bool = False
+    new_base_id: str | None = None
+
+    @classmethod
+    def to(cls, source: Source, *, on_trial: bool = False) -> "Change":
+        return cls(source.id, source.branch, source.sealed_credentials, source.sync_error, on_trial)
+
+
+def add(
+    db: Session,
+    vault: Vault,
+    storage: Storage,
+    actor: Actor,
+    kb: str | None,
+    origin: Origin,
+    options: Options,
+) -> tuple[Source, Change]:
+    """Register a source, or apply the options to the one that it would only repeat."""
+    base, is_new_base = _knowledge_base(db, actor, kb)
+    source = find_same(db, base, origin, options.name)
+    if source is None:
+        source = register(db, vault, actor, base, origin, options)
+        return source, replace(Change.to(source), is_new=True, new_base_id=base.id if is_new_base else None)
+    access_source(db, actor, "edit", source.id)
+    change = Change.to(source, on_trial=origin.credentials is not None)
+    exclude(db, storage, source, options.excludes)
+    if options.embed is not None:
+        source.embed = options.embed
+    if origin.credentials is not None:
+        source.sealed_credentials = vault.seal(origin.credentials)
+    return source, change
+
+
+def undo(db: Session, change: Change) -> None:
+    """After a failed sync. Excludes stay, and so does whatever another process has achieved meanwhile."""
+    source = db.get(Source, change.source_id)
+    if source is not None and change.is_new and source.manifest is None:
+        delete_source(db, source.id)
+    elif source is not None and change.is_on_trial:
+        source.branch, source.sealed_credentials = change.branch, change.sealed_credentials
+        source.sync_error = change.sync_error
+    if change.new_base_id is not None:
+        in_use = select(Source.id).filter_by(knowledge_base_id=change.new_base_id).exists()
+        db.execute(delete(KnowledgeBase).filter_by(id=change.new_base_id).where(~in_use))
+
+
+def _knowledge_base(db: Session, actor: Actor, name: str | None) -> tuple[KnowledgeBase, bool]:
+    if name is None:
+        return tenancy.personal_knowledge_base(db, actor), False
+    name = check_name(name, "knowledge base")
+    for base in knowledge_bases_for(db, actor, "editor"):
+        if name in (base.id, base.name):
+            return base, False
+    if any(name in (base.id, base.name) for base in knowledge_bases_for(db, actor, "viewer")):
+        raise Forbidden(f"You may not add to {name!r}.", "Ask one of its managers to make you an editor.")
+    return tenancy.create_knowledge_base(db, actor, name), True
 
 
 def find_same(db: Session, base: KnowledgeBase, origin: Origin, name: str | None) -> Source | None:
@@ -85,9 +160,19 @@ def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str])
         entries = {p: e if allowed.matches(p) else Entry(skipped="excluded") for p, e in old.entries.items()}
         manifest = Manifest(old.revision, old.made_by, excludes, entries)
         source.manifest, source.file_count = shelf.save_manifest(manifest), len(manifest.keys)
-        source.fresh_index_due = now()
+        work.schedule_erasure(db, source, now())
+        _release_old_views(db, source.id)
         queue.enqueue(db, work.index(source.id))
     queue.enqueue(db, work.sync(source.id))
+
+
+def _release_old_views(db: Session, source_id: str) -> None:
+    """Nothing that runs may keep excluded text on disk. Builds start again; turns fail their next check."""
+    db.execute(delete(Pin).filter_by(source_id=source_id))
+    builds = (
+        update(Job).filter_by(source_id=source_id, state="running").where(Job.kind.in_(("index", "embed")))
+    )
+    db.execute(builds.values(state="queued", due_at=now(), token=Job.token + 1))
 
 
 def delete_document(db: Session, storage: Storage, source: Source, path: str) -> None:
@@ -98,17 +183,17 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
             "A file cannot be erased from a Git source, whose history holds it.",
             "Leave it out with `quoth add --exclude`, or remove the whole source.",
         )
+    path = Path(path).as_posix()
     cited = db.scalar(select(Passage.id).filter_by(source_id=source.id, path=path).limit(1))
     entries = shelf.manifest(source.manifest).entries if source.manifest else {}
     if cited is None and path not in entries:
         raise NotFound(f"{source.name} has no file {path!r}.", "Give its path inside the source.")
     if path in entries and entries[path].blob:
         # Passages cited before a rename are this document's too.
-        db.execute(
-            delete(Passage)
-            .filter_by(source_id=source.id, blob=entries[path].blob)
-            .where(Passage.path.not_in(entries))
-        )
+        same_bytes = select(Passage).filter_by(source_id=source.id, blob=entries[path].blob)
+        for passage in db.scalars(same_bytes).all():
+            if passage.path not in entries or entries[passage.path].blob != passage.blob:
+                db.delete(passage)
     exclude(db, storage, source, ["/" + re.sub(r"[][*?{}\\! #]", r"\\\g<0>", path)])
     queue.enqueue(db, work.ERASE)
 
@@ -129,5 +214,7 @@ def switch_branch(db: Session, source: Source, branch: str | None, expected: str
 
 def delete_source(db: Session, source_id: str) -> None:
     """Its grants, jobs, projections and passages go with the row; the erase job clears the disk."""
+    if db.scalar(select(Job.id).filter_by(source_id=source_id, state="running").limit(1)):
+        queue.enqueue(db, work.erase_again(source_id), now() + WORKERS_STOP_WITHIN)
     db.execute(delete(Source).filter_by(id=source_id))
     queue.enqueue(db, work.ERASE)

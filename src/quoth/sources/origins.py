@@ -1,14 +1,19 @@
 """Working out what a path or URL that someone typed stands for."""
 
+import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from quoth.errors import InvalidInput, NotFound, Unavailable
+from quoth.errors import Conflict, InvalidInput, NotFound, Unavailable
 from quoth.git.checkout import find_checkout
 from quoth.git.remote import Remote, is_url
+from quoth.store.tables.sources import Source
 
 MAX_NAME_LENGTH = 100
+# Not str.isprintable, which also refuses the no-break and ideographic spaces of real folder names.
+_CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +28,12 @@ class Origin:
 
 def find_origin(text: str, home: Path, subfolder: str = "") -> Origin:
     text = text.strip()
-    if not text or not text.isprintable():
+    if not text or _CONTROL.search(text):
         raise InvalidInput(
             "The path or URL is empty or holds control characters.", "Give a folder or a Git URL."
         )
     parts = PurePosixPath(subfolder.replace("\\", "/").strip("/")).parts
-    if ".." in parts or not subfolder.isprintable():
+    if ".." in parts or _CONTROL.search(subfolder):
         raise InvalidInput(
             f"{subfolder!r} is not a folder inside the source.", "Give a path like docs/guide."
         )
@@ -36,14 +41,50 @@ def find_origin(text: str, home: Path, subfolder: str = "") -> Origin:
         remote = Remote.parse(text)
         name = parts[-1] if parts else re.split(r"[/:]", remote.url.removesuffix("/.git"))[-1]
         return Origin("mirror", remote.url, _tidy_name(name), "/".join(parts), remote.credentials)
-    return _local_origin(Path(text).expanduser().joinpath(*parts), home)
+    return _local_origin(_expanded(text).joinpath(*parts), home)
+
+
+def find_place(text: str, known: Sequence[Source], home: Path) -> Origin | str:
+    """What `--in` means: the name or id of a known source, or an origin."""
+    if named := [source for source in known if text in (source.id, source.name)]:
+        if not is_folder(text) or any(is_folder_of(text, source) for source in named):
+            return text
+        raise Conflict(
+            f"{text!r} is both a folder here and the name of a source elsewhere ({named[0].location}).",
+            f"Write ./{text} for the folder, or {named[0].id} for the source.",
+        )
+    if text.strip() and not (is_url(text) or set(text) & set("/\\~@") or os.path.lexists(text)):
+        raise NotFound(f"There is no source or folder {text!r}.", "`quoth sources` lists the sources.")
+    return find_origin(text, home)
+
+
+def exclude_globs(origin: Origin, typed: Sequence[str]) -> list[str]:
+    """Globs are relative to the source, but a shell completes paths from the working folder."""
+    globs = [glob.replace(os.sep, "/") for glob in typed]
+    if origin.kind == "mirror":
+        return globs
+    root = Path(origin.location, origin.subfolder)
+    for glob in [glob for glob in globs if "/" in glob and not _CONTROL.search(glob)]:
+        path = Path(os.path.realpath(_expanded(glob)))
+        if root in path.parents and (inside := path.relative_to(root).as_posix()) != glob.strip("/"):
+            globs.append(f"/{inside}")
+    return globs
 
 
 def is_folder(text: str) -> bool:
     try:
-        return Path(text).expanduser().is_dir()
-    except (OSError, RuntimeError):
+        return _expanded(text).is_dir()
+    except OSError:
         return False
+
+
+def is_folder_of(text: str, source: Source) -> bool:
+    return is_folder(text) and _expanded(text).resolve() == Path(source.location, source.subfolder)
+
+
+def _expanded(text: str) -> Path:
+    # Path.expanduser raises for a name like "~drafts".
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def check_name(name: str, what: str) -> str:
@@ -59,7 +100,9 @@ def _local_origin(path: Path, home: Path) -> Origin:
     try:
         folder = path.resolve(strict=True)
     except (FileNotFoundError, NotADirectoryError):
-        raise NotFound(f"There is no folder {path}.", "Check the path, or give a Git URL.") from None
+        # It may be a mistyped URL with a token in it.
+        shown = re.sub(r"[^/\\]+@(?=[\w-]+[.:])", "…@", str(path))
+        raise NotFound(f"There is no folder {shown}.", "Check the path, or give a Git URL.") from None
     except (OSError, RuntimeError):
         raise Unavailable(f"The folder {path} cannot be read.", "Check its permissions.") from None
     if not folder.is_dir():
@@ -76,4 +119,4 @@ def _local_origin(path: Path, home: Path) -> Origin:
 
 
 def _tidy_name(name: str) -> str:
-    return name.removesuffix(".git").strip()[: MAX_NAME_LENGTH - 10] or "source"
+    return " ".join(name.removesuffix(".git").split())[: MAX_NAME_LENGTH - 10] or "source"

@@ -9,6 +9,7 @@ from sqlalchemy import delete as delete_rows
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from quoth.cancellation import Canceled
 from quoth.documents import READER_VERSION
 from quoth.files import delete
 from quoth.jobs import queue
@@ -17,9 +18,10 @@ from quoth.metering.embeddings import Embeddings
 from quoth.metering.gateway import Caller
 from quoth.metering.ledger import Payer
 from quoth.progress import Step
-from quoth.search.indexing import INDEX_FORMAT, build_index
+from quoth.search.corpus import Target
+from quoth.search.indexing import INDEX_FORMAT, build_index, index_is_usable
 from quoth.sources import work
-from quoth.sources.storage import Contents, Storage, revision_of
+from quoth.sources.storage import Contents, Shelf, Storage, revision_of
 from quoth.store.database import Database
 from quoth.store.tables.base import now
 from quoth.store.tables.sources import Projection, Source
@@ -45,30 +47,40 @@ class Projections:
     def wants_vectors(self, source: Source) -> bool:
         return source.embed and self._embeddings.digest is not None
 
-    def discard(self, directories: Sequence[Path]) -> list[str]:
-        """Withdraw damaged directories and queue their rebuilding; return the ids of their sources."""
+    def damaged(self, target: Target) -> list[Path]:
+        """Those of a target's directories that are missing, damaged or in an outdated format."""
+        damaged = [target.index] if target.index and not index_is_usable(target.index) else []
+        return damaged + ([target.vectors] if target.vectors and not self._are_usable(target.vectors) else [])
+
+    def discard(self, directories: Sequence[Path]) -> None:
+        """Withdraw damaged directories and queue their rebuilding."""
+        if not directories:
+            return
         names = [directory.name for directory in directories]
         with self._database.write() as db:
-            rows = db.scalars(select(Projection).where(Projection.directory.in_(names))).all()
-            for row in rows:
+            for row in db.scalars(select(Projection).where(Projection.directory.in_(names))).all():
                 db.delete(row)
                 queue.enqueue(db, (work.index if row.kind == "lexical" else work.embed)(row.source_id))
-        return [row.source_id for row in rows]
 
-    def discard_stale_vectors(self, source: Source) -> None:
+    def discard_stale_vectors(self, source_id: str) -> None:
         """For erasure: vectors of any earlier revision, under any spec, may be of the deleted text."""
         with self._database.write() as db:
-            current = db.get_one(Source, source.id).manifest
-            stale = delete_rows(Projection).filter_by(source_id=source.id, kind="vectors")
+            current = select(Source.manifest).filter_by(id=source_id).scalar_subquery()
+            stale = delete_rows(Projection).filter_by(source_id=source_id, kind="vectors")
             db.execute(stale.where(Projection.manifest != current))
-        for checkpoint in self._storage.shelf(source.id, source.kind).projections.glob(f"{CHECKPOINT}*"):
-            delete(checkpoint)
 
     def index(self, lease: Lease) -> None:
         source, contents, current = self._begin(lease, "lexical")
         if contents is None:
             return
-        afresh = current is None or (source.fresh_index_due is not None and source.fresh_index_due <= now())
+        erasing = source.fresh_index_due is not None and source.fresh_index_due <= now()
+        afresh = erasing or not (current and index_is_usable(contents.shelf.projection(current.directory)))
+        if erasing:
+            # An unfinished embedding's journal may hold vectors of the deleted text.
+            for journal in contents.shelf.projections.glob(f"{CHECKPOINT}*/*"):
+                # On Windows one that is open stays, until its own job ends and deletes it.
+                with suppress(PermissionError):
+                    delete(journal)
         if afresh or (current and current.manifest != contents.identity):
             base = None if afresh or not current else contents.shelf.projections / current.directory
             progress = _reporter(lease, "indexing", source.name)
@@ -80,7 +92,8 @@ class Projections:
             )
         with lease.fenced() as db:
             source = db.get_one(Source, source.id)
-            if afresh and source.manifest == contents.identity:
+            # The index is fresh, but the journals of vectors are only deleted when the erasure is due.
+            if erasing and source.manifest == contents.identity:
                 source.fresh_index_due = None
             if source.fresh_index_due is not None:
                 queue.enqueue(db, work.index(source.id), source.fresh_index_due)
@@ -91,18 +104,19 @@ class Projections:
         from quoth.search.vectors import build_vectors
 
         source, contents, current = self._begin(lease, "vectors")
-        if (
-            contents is None
-            or not self.wants_vectors(source)
-            or (current and current.manifest == source.manifest)
-        ):
+        if contents is None or not self.wants_vectors(source):
+            return
+        base = contents.shelf.projection(current.directory) if current else None
+        if current and base and current.manifest == source.manifest and self._are_usable(base):
+            # The model itself may have been cleared from the cache since.
+            self._embeddings.install(lease.report)
             return
         with self._database.read() as db:
             query = select(Workspace.organisation_id).join(KnowledgeBase)
             organisation_id = db.scalars(query.where(KnowledgeBase.id == source.knowledge_base_id)).one()
         self._embeddings.install(lease.report)
-        embedder = self._embeddings.embedder(Caller(Payer(organisation_id), lease.cancellation))
-        base = contents.shelf.projections / current.directory if current else None
+        caller = Caller(Payer(organisation_id), lease.cancellation).carrying([source.id])
+        embedder = self._embeddings.embedder(caller)
         checkpoint = contents.shelf.projections / f"{CHECKPOINT}{embedder.spec.digest}"
         progress = _reporter(lease, "embedding", source.name)
         self._build(
@@ -114,6 +128,11 @@ class Projections:
             ),
         )
         delete(checkpoint)
+
+    def _are_usable(self, vectors: Path) -> bool:
+        from quoth.search.vectors import vectors_are_usable
+
+        return vectors_are_usable(vectors, self._embeddings.spec)
 
     def _begin(self, lease: Lease, kind: str) -> tuple[Source, Contents | None, Projection | None]:
         with lease.fenced() as db:
@@ -136,6 +155,13 @@ class Projections:
         except BaseException:
             delete(directory)
             raise
+        try:
+            self._publish(lease, shelf, row)
+        except Canceled:
+            delete(directory)
+            raise
+
+    def _publish(self, lease: Lease, shelf: Shelf, row: Projection) -> None:
         with lease.fenced() as db:
             same = select(Projection).filter_by(source_id=row.source_id, kind=row.kind)
             for old in db.scalars(same).all():
@@ -144,6 +170,10 @@ class Projections:
                     # Running turns may still search it; tidying counts its grace from this time.
                     with suppress(FileNotFoundError):
                         os.utime(shelf.projections / old.directory)
+            source = db.get_one(Source, row.source_id)
+            if row.kind == "vectors" and not shelf.is_git and source.manifest != row.manifest:
+                # A sync overtook this build, and may have dropped some of its text.
+                row.unreferenced_since = now()
             db.add(row)
             queue.enqueue(db, work.tidy(row.source_id))
 

@@ -1,8 +1,11 @@
 """The sync job: read a source as it is now, and publish that revision."""
 
+import os
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
+
+from sqlalchemy.orm import Session
 
 from quoth.cancellation import Canceled, DeadlineExceeded
 from quoth.errors import QuothError, Unavailable
@@ -40,6 +43,9 @@ class Syncing:
     def run(self, lease: Lease) -> None:
         with lease.fenced() as db:
             source = db.get_one(Source, lease.subject)
+            # Queued first, for what this run (or the earlier, unfinished one) writes but never publishes.
+            if lease.kind == "sync" or lease.token > 1:
+                queue.enqueue(db, work.tidy(source.id))
         shelf = self._storage.shelf(source.id, source.kind)
         previous = _previous_manifest(shelf, source)
         intake = Intake(shelf, source.excludes, previous, lease.report, retry=lease.kind == "sync")
@@ -47,7 +53,7 @@ class Syncing:
             if shelf.is_git:
                 manifest = self._read_repository(lease, source, shelf, intake, previous)
             else:
-                folder = Path(source.location)
+                folder = Path(os.path.realpath(source.location))
                 manifest = intake.manifest(take_folder(intake, shelf, folder, self._storage.home, previous))
         except (Canceled, DeadlineExceeded):
             raise
@@ -60,6 +66,7 @@ class Syncing:
             current = db.get_one(Source, source.id)
             if (current.excludes, current.branch) != (source.excludes, source.branch):
                 # Whoever changed them has asked for another sync, and this one's view must not be shown.
+                queue.enqueue(db, work.tidy(source.id))
                 return
             current.synced_at, current.sync_error = now(), None
             if name == current.manifest:
@@ -67,7 +74,10 @@ class Syncing:
             current.revision, current.manifest = asdict(manifest.revision), name
             current.file_count = len(manifest.keys)
             if previous is not None and not shelf.is_git:
-                _schedule_erasure(current, previous, manifest, promptly=lease.kind == "sync")
+                _erase_dropped(db, current, previous, manifest, promptly=lease.kind == "sync")
+            elif source.manifest is not None and not shelf.is_git:
+                # With the earlier manifest lost, anything may have been deleted.
+                work.schedule_erasure(db, current, now())
             queue.enqueue(db, work.index(source.id))
             queue.enqueue(db, work.tidy(source.id))
 
@@ -76,8 +86,7 @@ class Syncing:
     ) -> Manifest:
         lease.report(Step("fetching", source.name))
         store = shelf.git
-        if lease.tries > 1 or source.sync_error:
-            store.clear_locks()
+        store.clear_locks()
         checkout = _open_checkout(source) if source.kind == "checkout" else None
         commit, branch = None, checkout.branch() if checkout else None
         # A checkout on a branch without commits shows nothing of its other branches.
@@ -118,7 +127,7 @@ def _previous_manifest(shelf: Shelf, source: Source) -> Manifest | None:
 
 
 def _open_checkout(source: Source) -> Checkout:
-    root = Path(source.location)
+    root = Path(os.path.realpath(source.location))
     found = find_checkout(root) if (root / source.subfolder).is_dir() else None
     if found is None or found[0].root != root:
         raise Unavailable(
@@ -129,10 +138,9 @@ def _open_checkout(source: Source) -> Checkout:
     return found[0]
 
 
-def _schedule_erasure(source: Source, before: Manifest, after: Manifest, *, promptly: bool) -> None:
+def _erase_dropped(db: Session, source: Source, before: Manifest, after: Manifest, *, promptly: bool) -> None:
     kept = set(after.keys.values())
     dropped = [path for path, key in before.keys.items() if key not in kept]
     if dropped:
         vanished = any(path not in after.keys for path in dropped)
-        due = now() if promptly and vanished else now() + ERASED_WITHIN
-        source.fresh_index_due = min(source.fresh_index_due or due, due)
+        work.schedule_erasure(db, source, now() if promptly and vanished else now() + ERASED_WITHIN)

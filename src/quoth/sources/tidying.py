@@ -14,7 +14,7 @@ from quoth.metering.embeddings import Embeddings
 from quoth.search.searcher import Searcher
 from quoth.sources import work
 from quoth.sources.projections import CHECKPOINT
-from quoth.sources.storage import GIT_KINDS, Shelf, Storage, revision_of
+from quoth.sources.storage import Shelf, Storage, revision_of
 from quoth.store.database import Database
 from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
@@ -97,11 +97,11 @@ class Tidying:
         spec = self._embeddings.digest if source.embed else None
         names = {f"{CHECKPOINT}{spec}"}
 
-        def holds_old_documents(row: Projection) -> bool:
-            return source.kind not in GIT_KINDS and row.manifest != source.manifest
+        def holds_deleted_text(row: Projection) -> bool:
+            return row.unreferenced_since is not None and row.manifest != source.manifest
 
         for row in db.scalars(select(Projection).filter_by(source_id=source.id)).all():
-            if row.kind == "vectors" and (row.spec != spec or holds_old_documents(row)):
+            if row.kind == "vectors" and (row.spec != spec or holds_deleted_text(row)):
                 row.unreferenced_since = row.unreferenced_since or now()
                 if row.unreferenced_since + UNREFERENCED_FOR <= now():
                     db.delete(row)

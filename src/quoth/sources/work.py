@@ -1,10 +1,15 @@
 """The jobs that belong to a source, and the pins by which jobs keep a revision alive."""
 
+from datetime import datetime, timedelta
+
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from quoth.jobs import queue
 from quoth.jobs.lease import Lease
 from quoth.jobs.queue import Work
-from quoth.store.tables.sources import Pin
+from quoth.store.tables.base import now
+from quoth.store.tables.sources import Pin, Projection, Source
 
 
 def sync(source_id: str) -> Work:
@@ -30,6 +35,23 @@ def embed(source_id: str) -> Work:
 
 
 ERASE = Work("erase", "deleted")
+
+
+def erase_soon(db: Session) -> None:
+    """For rows that are deleted often. Scrubbing rewrites the database, so an hour's worth share one."""
+    queue.enqueue(db, ERASE, now() + timedelta(hours=1))
+
+
+def erase_again(source_id: str) -> Work:
+    """For what a job wrote between its source's deletion and its own end."""
+    return Work("erase", source_id)
+
+
+def schedule_erasure(db: Session, source: Source, index_due: datetime) -> None:
+    """Text has left a source. Its index and vectors hold traces of it until they are replaced or expire."""
+    source.fresh_index_due = min(source.fresh_index_due or index_due, index_due)
+    vectors = update(Projection).filter_by(source_id=source.id, kind="vectors", unreferenced_since=None)
+    db.execute(vectors.values(unreferenced_since=now()))
 
 
 def pin(db: Session, lease: Lease, source_id: str, revision_id: str) -> None:
