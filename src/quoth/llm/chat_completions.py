@@ -2,28 +2,32 @@
 
 import json
 import secrets
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from quoth.llm.messages import Assistant, Message, Request, System, ToolCall, ToolResult, User
 from quoth.llm.profiles import ChatModel, Profile
+from quoth.llm.shaping import can_be_replayed, profile_fields, schema_without
 
 if TYPE_CHECKING:
     from openai.types.chat import ChatCompletionMessageParam
     from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 
 PATH = "/chat/completions"
-MAX_MESSAGE_BYTES = 256 * 1024
 
 
 def encode(model: ChatModel, request: Request) -> dict[str, Any]:
     profile = model.profile
+    messages = _with_users_merged(request.messages) if profile.merges_user_messages else request.messages
     body: CompletionCreateParamsNonStreaming = {
         "model": model.endpoint.model_id,
-        "messages": [_encode_message(message, profile) for message in request.messages],
+        "messages": [_encode_message(message, profile) for message in messages],
         "stream": False,
     }
-    extra = {**profile.fields, profile.output_limit_field: model.output_tokens}
-    if model.reasoning is not None:
+    extra = profile_fields(model, request)
+    if model.reasoning is not None and profile.reasoning_as_object:
+        extra["reasoning"] = {"effort": model.reasoning}
+    elif model.reasoning is not None:
         extra["reasoning_effort"] = model.reasoning
     if request.tools:
         body["tools"] = [
@@ -33,17 +37,16 @@ def encode(model: ChatModel, request: Request) -> dict[str, Any]:
             }
             for t in request.tools
         ]
-        extra |= profile.fields_with_tools
     if request.schema is not None:
+        schema = schema_without(request.schema, profile.refused_keywords)
         body["response_format"] = (
             {
                 "type": "json_schema",
-                "json_schema": {"name": "answer", "strict": True, "schema": request.schema},
+                "json_schema": {"name": "answer", "strict": True, "schema": schema},
             }
             if profile.structured_output == "json_schema"
             else {"type": "json_object"}
         )
-        extra |= profile.fields_with_schema
     return {**body, **extra}
 
 
@@ -57,10 +60,7 @@ def decode(profile: Profile, request: Request, body: Any) -> Assistant | None:
     text = message.get("content")
     if message.get("role") != "assistant" or not isinstance(text, str | None):
         return None
-    try:
-        if len(json.dumps(message, ensure_ascii=False).encode()) > MAX_MESSAGE_BYTES:
-            return None
-    except UnicodeEncodeError:
+    if not can_be_replayed(message):
         return None
     if not request.tools:
         return Assistant(text) if finish == "stop" and text else None
@@ -106,6 +106,15 @@ def _decode_calls(profile: Profile, calls: Any) -> list[dict[str, Any]] | None:
         if "extra_content" in call:
             decoded[call_id]["extra_content"] = call["extra_content"]
     return list(decoded.values())
+
+
+def _with_users_merged(messages: Sequence[Message]) -> list[Message]:
+    merged: list[Message] = []
+    for message in messages:
+        if merged and isinstance(message, User) and isinstance(merged[-1], User):
+            message = User(f"{merged.pop().text}\n\n{message.text}")
+        merged.append(message)
+    return merged
 
 
 def _encode_message(message: Message, profile: Profile) -> "ChatCompletionMessageParam":

@@ -15,7 +15,10 @@ _EXPLANATIONS = {
     "model_timeout": ("The model did not reply in time.", "Try again, or raise QUOTH_MODEL_TIMEOUT_SECONDS."),
     "model_overloaded": ("The model's server is failing or overloaded.", "Try again later."),
     "model_rate_limited": ("The model's provider is limiting requests.", "Try again later."),
-    "model_key_rejected": ("The model's server rejected the key.", "Check the variable named by --key-env."),
+    "model_key_rejected": (
+        "The model's server rejected the key.",
+        "Check the variable named by --key-env, or the stored key.",
+    ),
     "model_out_of_credit": ("The account with the model's provider is out of credit.", "Top it up."),
     "model_not_found": ("The server has no such model or address.", "Check --model-id and --base-url."),
     "model_refused": (
@@ -24,7 +27,7 @@ _EXPLANATIONS = {
     ),
     "context_overflow": (
         "The request was too long for the model.",
-        "Add the model again with its true --context-window.",
+        "Give its true window with `quoth model set NAME --context-window`.",
     ),
     "model_reply_too_large": ("The model's reply was over 8 MB.", "Check that --base-url is a model server."),
 }
@@ -39,6 +42,13 @@ _OUT_OF_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|budget_exceeded"
     r'|credit balance|"quotaId": "[^"]*PerDay'
 )
+# For an error inside a 200, which has a name but no status.
+_IMPLIED_STATUSES = {
+    429: re.compile(r"rate_limit"),
+    400: re.compile(
+        rf"invalid_prompt|invalid_request|_policy|data_residency|{_OVERFLOW.pattern}", re.IGNORECASE
+    ),
+}
 
 
 class ModelFailure(Unavailable):
@@ -63,7 +73,8 @@ def find_failure(status: int, headers: Mapping[str, str], body: Any) -> ModelFai
     detail = json.dumps(body if error is None else error)
     if status < 300:
         code = error.get("code") if isinstance(error, dict) else None
-        status = code if type(code) is int and code >= 400 else 400 if _OVERFLOW.search(detail) else 502
+        implied = next((status for status, names in _IMPLIED_STATUSES.items() if names.search(detail)), 502)
+        status = code if type(code) is int and code >= 400 else implied
     retry_after = _retry_after(headers, detail)
     return ModelFailure(_meaning(status, detail, retry_after is not None), retry_after=retry_after)
 
@@ -71,6 +82,8 @@ def find_failure(status: int, headers: Mapping[str, str], body: Any) -> ModelFai
 def _error_in(body: Any) -> Any:
     if not isinstance(body, dict):
         return None
+    if body.get("stop_reason") == "model_context_window_exceeded":
+        return {"code": "context_length_exceeded"}
     choices = body.get("choices")
     for choice in choices if isinstance(choices, list) else ():
         if isinstance(choice, dict) and choice.get("finish_reason") == "error":
@@ -85,7 +98,7 @@ def _meaning(status: int, detail: str, told_to_retry: bool) -> str:
         return "model_rate_limited"
     if status == 413 or _OVERFLOW.search(detail):
         return "context_overflow"
-    if status in (401, 403) or "API_KEY_INVALID" in detail:
+    if status in (401, 403) or re.search("API_KEY_INVALID|API key not valid|valid API key", detail):
         return "model_key_rejected"
     if status in (408, 504):
         return "model_timeout"
@@ -104,6 +117,6 @@ def _retry_after(headers: Mapping[str, str], detail: str) -> float | None:
             seconds = float(delay[1])
         else:
             return None
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     return max(0, seconds) if math.isfinite(seconds) else None

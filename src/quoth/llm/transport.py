@@ -1,56 +1,75 @@
 """Sending one request, under a total deadline, in a way that a stop ends at once.
 
-Requests run on one event loop in a background thread; callers wait in their own.
+Requests run on one event loop in a background thread; callers wait in their own. The vendors' SDKs are not
+used here: they add headers, keys and log levels from the environment, and take seconds to import.
 """
 
 import asyncio
 import json
 import threading
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import wait
 from dataclasses import dataclass
-from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
-import openai
 
 from quoth.cancellation import Cancellation
+from quoth.llm.addresses import is_loopback
 from quoth.llm.failures import ModelFailure
 from quoth.llm.profiles import Endpoint
 
 MAX_RESPONSE_BYTES = 8 * 1024 * 1024
 CONNECT_SECONDS = 10
 POLL_SECONDS = 0.05
-
-# The SDK adds the machine's platform, and whatever OPENAI_* variables hold, to requests for any server.
-_SENT_HEADERS = frozenset({"accept", "content-length", "content-type", "host", "idempotency-key"})
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+ANTHROPIC_VERSION = "2023-06-01"
 
 
 @dataclass(frozen=True, slots=True)
 class Response:
     status: int
     headers: Mapping[str, str]
-    # None if it was not JSON.
-    body: Any
+    content: bytes
+
+    def json(self) -> object:
+        """None if it is not JSON."""
+        try:
+            parsed: object = json.loads(self.content)
+        except (ValueError, RecursionError):
+            return None
+        return parsed
 
 
 class Transport:
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
-        self._clients: dict[tuple[str, str | None], openai.AsyncOpenAI] = {}
+    def __init__(self) -> None:
+        self._clients: dict[bool, httpx2.AsyncClient] = {}
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="quoth-models", daemon=True)
         self._thread.start()
 
-    def post(
-        self, endpoint: Endpoint, path: str, body: Mapping[str, Any], key: str, cancellation: Cancellation
+    def send(
+        self,
+        endpoint: Endpoint,
+        path: str,
+        content: bytes | None,
+        seconds: float,
+        cancellation: Cancellation,
+        idempotency_key: str | None = None,
     ) -> Response:
-        future = asyncio.run_coroutine_threadsafe(self._post(endpoint, path, body, key), self._loop)
+        """POST this JSON, or GET if there is none."""
+        # Built apart from the client, so that it carries these headers alone, and no cookie from an earlier reply.
+        request = httpx2.Request(
+            "GET" if content is None else "POST",
+            endpoint.base_url + path,
+            headers=_headers(endpoint, idempotency_key),
+            content=content,
+            extensions={"timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict()},
+        )
+        future = asyncio.run_coroutine_threadsafe(self._send(request, seconds), self._loop)
         try:
             while not wait([future], POLL_SECONDS).done:
-                cancellation.check()
+                # A reply that beats the stop is kept, since it says what the call cost.
+                if cancellation.is_over() and future.cancel():
+                    cancellation.check()
             return future.result()
         finally:
             future.cancel()
@@ -61,54 +80,29 @@ class Transport:
         self._thread.join()
         self._loop.close()
 
-    async def _post(self, endpoint: Endpoint, path: str, body: Mapping[str, Any], key: str) -> Response:
+    async def _send(self, request: httpx2.Request, seconds: float) -> Response:
         try:
             # A total deadline, because a busy server's keep-alive lines defeat a read timeout.
-            async with asyncio.timeout(self._timeout):
-                response = await self._client(endpoint).post(
-                    path, cast_to=httpx2.Response, body=body, options={"headers": {"Idempotency-Key": key}}
-                )
-        except openai.APIStatusError as error:
-            response = error.response
+            async with asyncio.timeout(seconds):
+                response = await self._client(request).send(request, stream=True)
+                try:
+                    return Response(response.status_code, response.headers, await _read(response))
+                finally:
+                    await response.aclose()
         except TimeoutError:
             raise ModelFailure("model_timeout", answered=False) from None
-        except openai.APIConnectionError as error:
-            if isinstance(error.__cause__, ModelFailure):
-                raise error.__cause__ from None
-            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-                raise ModelFailure("model_unreachable") from None
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError):
+            raise ModelFailure("model_unreachable") from None
+        except httpx2.RequestError:
             raise ModelFailure("model_overloaded", answered=False) from None
-        try:
-            parsed = json.loads(response.content)
-        except (ValueError, RecursionError):
-            parsed = None
-        return Response(response.status_code, response.headers, parsed)
 
-    def _client(self, endpoint: Endpoint) -> openai.AsyncOpenAI:
-        identity = endpoint.base_url, endpoint.key
-        if identity not in self._clients:
-
-            async def set_headers(request: httpx2.Request) -> None:
-                for name in set(request.headers) - _SENT_HEADERS:
-                    del request.headers[name]
-                request.headers.update({"User-Agent": "quoth", "Accept-Encoding": "identity"})
-                if endpoint.key:
-                    request.headers["Authorization"] = f"Bearer {endpoint.key}"
-
-            http = httpx2.AsyncClient(
-                event_hooks={"request": [set_headers], "response": [_bound]},
-                limits=httpx2.Limits(max_connections=None),
-                # Text meant for a model on this machine must not travel through a proxy.
-                trust_env=urlsplit(endpoint.base_url).hostname not in _LOOPBACK,
-            )
-            self._clients[identity] = openai.AsyncOpenAI(
-                api_key="set by set_headers",
-                base_url=endpoint.base_url,
-                max_retries=0,
-                timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-                http_client=http,
-            )
-        return self._clients[identity]
+    def _client(self, request: httpx2.Request) -> httpx2.AsyncClient:
+        # Text meant for a model on this machine must not travel through a proxy.
+        direct = is_loopback(str(request.url))
+        if direct not in self._clients:
+            limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+            self._clients[direct] = httpx2.AsyncClient(limits=limits, trust_env=not direct)
+        return self._clients[direct]
 
     async def _close(self) -> None:
         pending = asyncio.all_tasks() - {asyncio.current_task()}
@@ -116,25 +110,28 @@ class Transport:
             task.cancel()
         await asyncio.gather(*pending, return_exceptions=True)
         for client in self._clients.values():
-            await client.close()
+            await client.aclose()
 
 
-class _BoundedStream(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
+def _headers(endpoint: Endpoint, idempotency_key: str | None) -> dict[str, str]:
+    headers = {
+        "Accept": "application/json",
+        "Accept-Encoding": "identity",
+        "Content-Type": "application/json",
+        "User-Agent": "quoth",
+        "Idempotency-Key": idempotency_key,
+    }
+    if endpoint.wire == "messages":
+        headers |= {"anthropic-version": ANTHROPIC_VERSION, "x-api-key": endpoint.key}
+    elif endpoint.key:
+        headers["Authorization"] = f"Bearer {endpoint.key}"
+    return {name: value for name, value in headers.items() if value}
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        received = 0
-        async for chunk in self._stream:
-            received += len(chunk)
-            if received > MAX_RESPONSE_BYTES:
-                raise ModelFailure("model_reply_too_large", answered=False)
-            yield chunk
 
-    async def aclose(self) -> None:
-        await self._stream.aclose()
-
-
-async def _bound(response: httpx2.Response) -> None:
-    assert isinstance(response.stream, httpx2.AsyncByteStream)
-    response.stream = _BoundedStream(response.stream)
+async def _read(response: httpx2.Response) -> bytes:
+    content = bytearray()
+    async for chunk in response.aiter_bytes():
+        content += chunk
+        if len(content) > MAX_RESPONSE_BYTES:
+            raise ModelFailure("model_reply_too_large", answered=False)
+    return bytes(content)

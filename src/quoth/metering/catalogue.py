@@ -1,25 +1,28 @@
-"""The models that have been added."""
+"""The models that have been added. It belongs to the installation; `availability` says who may use what."""
 
 import os
-import re
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from quoth.errors import Conflict, InvalidInput, NotFound, Unavailable
-from quoth.llm.profiles import ChatModel, Endpoint, find_profile
+from quoth.errors import Conflict, Forbidden, InvalidInput, NotFound, Unavailable
+from quoth.llm.addresses import check_base_url
+from quoth.llm.profiles import PROFILES, ChatModel, Endpoint
+from quoth.metering.entries import PRICES, QUOTES, check_entry, is_key, new_entry
+from quoth.metering.limits import Recipient
+from quoth.metering.money import Prices, optional_credits
 from quoth.store.tables.metering import Model
+from quoth.store.vault import Vault
 
-# The name by which people ask for no model at all.
-QUOTES = "quotes"
-ANSWERERS = ("explore", "quick")
-CONTEXT_WINDOWS = range(1024, 100_000_001)
+__all__ = ["QUOTES", "check_base_url"]
 
 
 @dataclass(frozen=True, slots=True)
 class ModelInfo:
+    """An entry as its operator sees it. Prices are in credits for a million tokens."""
+
     id: str
     name: str
     profile: str
@@ -28,57 +31,51 @@ class ModelInfo:
     key_env: str | None
     answerer: str
     context_window: int
+    max_output_tokens: int | None
     reasoning: str | None
+    reasoning_levels: list[str]
+    local: bool
+    enabled: bool
+    restricted: bool
+    input_price: str | None
+    output_price: str | None
+    cached_price: str | None
+    cache_write_price: str | None
+    has_stored_key: bool
+    capabilities: list[str]
 
     @classmethod
     def of(cls, model: Model) -> "ModelInfo":
-        return cls(*(getattr(model, name) for name in cls.__slots__))
+        derived: dict[str, Any] = {name: optional_credits(getattr(model, name)) for name in PRICES}
+        derived |= {"has_stored_key": model.sealed_key is not None, "capabilities": capabilities(model)}
+        return cls(**{name: getattr(model, name) for name in cls.__slots__ if name not in derived}, **derived)
 
 
-def add_model(
-    db: Session,
-    name: str,
-    *,
-    profile: str,
-    model_id: str,
-    base_url: str | None = None,
-    key_env: str | None = None,
-    answerer: str = "explore",
-    context_window: int | None = None,
-    reasoning: str | None = None,
-) -> Model:
-    rules = find_profile(profile)
-    if not re.fullmatch(r"\w[\w.:/@+-]{0,99}", name) or name == QUOTES:
-        raise InvalidInput(f"{name!r} cannot be a model's name.", "Use letters, digits, dots and hyphens.")
-    if db.scalar(select(Model.id).filter_by(name=name)):
+@dataclass(frozen=True, slots=True)
+class Frozen:
+    """A copy of an entry for one attempt. Later changes to the catalogue do not reach it."""
+
+    recipient: Recipient
+    model: ChatModel
+    sealed_key: str | None = field(repr=False)
+
+    def unlocked(self, vault: Vault) -> ChatModel:
+        if self.sealed_key is None:
+            return self.model
+        try:
+            key = vault.unseal(self.sealed_key)
+        except Unavailable as error:
+            raise cannot_run(self.recipient.name, error.message, error.remedy) from None
+        return replace(self.model, endpoint=replace(self.model.endpoint, key=key))
+
+
+def add_model(db: Session, vault: Vault, name: str, **entry: Any) -> Model:
+    if name.isprintable() and db.scalar(select(Model.id).filter_by(name=name)):
         raise Conflict(
-            f"There is already a model called {name!r}.", f"Run `quoth model remove {name}` first."
+            f"There is already a model called {name!r}.",
+            f"Change it with `quoth model set`, or run `quoth model remove {name}` first.",
         )
-    if not model_id.strip() or not model_id.isprintable():
-        raise InvalidInput("The model id is empty or unprintable.", "Give the name that the server uses.")
-    if key_env is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key_env):
-        # Not repeated in the message: it is probably the key itself.
-        raise InvalidInput("--key-env takes a variable's name, not the key.", "For example: OPENAI_API_KEY.")
-    if answerer not in ANSWERERS:
-        raise InvalidInput(f"There is no answerer {answerer!r} for a model.", "Choose explore or quick.")
-    if context_window is not None and context_window not in CONTEXT_WINDOWS:
-        raise InvalidInput("That context window is out of range.", "Give it in tokens, at least 1024.")
-    if reasoning is not None and reasoning not in rules.reasoning_levels:
-        levels = ", ".join(rules.reasoning_levels)
-        raise InvalidInput(
-            f"The {profile} profile has no reasoning level {reasoning!r}.", f"It has: {levels}."
-        )
-    model = Model(
-        name=name,
-        profile=profile,
-        base_url=check_base_url(base_url or rules.base_url or ""),
-        model_id=model_id.strip(),
-        key_env=key_env,
-        answerer=answerer,
-        context_window=context_window or rules.context_window,
-        reasoning=reasoning or rules.default_reasoning,
-    )
-    db.add(model)
+    db.add(model := new_entry(vault, name, **entry))
     db.flush()
     return model
 
@@ -90,53 +87,56 @@ def list_models(db: Session) -> list[Model]:
 def find_model(db: Session, name: str) -> Model:
     model = db.scalar(select(Model).filter_by(name=name)) if name.isprintable() else None
     if model is None:
-        raise NotFound(
-            f"There is no model {name!r}.", "`quoth model list` shows them.", code="model_unavailable"
-        )
+        raise no_such_model(name)
     return model
 
 
-def choose_model(db: Session, name: str | None) -> Model | None:
-    """The named model, or else the first one added. None means the `quotes` answerer."""
-    if name is None:
-        return next(iter(list_models(db)), None)
-    return None if name == QUOTES else find_model(db, name)
+def capabilities(model: Model) -> list[str]:
+    """What Quoth's requests to this model rely on."""
+    needs = ["tools" if model.answerer == "explore" else "structured_output"]
+    return needs + ["reasoning"] * bool(model.reasoning_levels)
 
 
-def freeze(model: Model, reasoning: str | None) -> ChatModel:
-    profile = find_profile(model.profile)
-    if reasoning is not None and reasoning not in profile.reasoning_levels:
-        raise Unavailable(
-            f"{model.name} has no reasoning level {reasoning!r}.", "Choose another.", code="model_unavailable"
+def recipient_of(model: Model) -> Recipient:
+    prices = None
+    if model.input_price is not None and model.output_price is not None:
+        percent = PROFILES[model.profile].cache_write_percent if model.profile in PROFILES else 100
+        prices = Prices(
+            model.input_price,
+            model.output_price,
+            model.input_price if model.cached_price is None else model.cached_price,
+            model.input_price * percent // 100
+            if model.cache_write_price is None
+            else model.cache_write_price,
         )
-    key = None
-    if model.key_env is not None:
-        key = os.environ.get(model.key_env, "").strip()
-        if not (key and key.isascii() and key.isprintable()):
-            raise Unavailable(
-                f"The variable {model.key_env} does not hold a key for {model.name}.",
-                "Set it, or ask with --model quotes.",
-                code="model_unavailable",
-            )
-    return ChatModel(Endpoint(model.base_url, model.model_id, key), profile, model.context_window, reasoning)
+    return Recipient(model.id, model.name, "model", model.local, prices)
 
 
-def check_base_url(url: str) -> str:
-    url = url.strip()
+def freeze(model: Model, reasoning: str | None) -> Frozen:
+    """Raises if the entry cannot run at this level. It never runs at another instead."""
     try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if (
-        not usable
-        or not url.isascii()
-        or not url.isprintable()
-        or " " in url
-        or parts.query
-        or parts.fragment
-    ):
-        raise InvalidInput("The base URL is missing or malformed.", "Give one like http://localhost:8000/v1.")
-    if "@" in parts.netloc:
-        raise InvalidInput("The base URL must not hold a password.", "Use --key-env.")
-    return url.rstrip("/").removesuffix("/chat/completions")
+        profile = check_entry(model)
+    except InvalidInput as error:
+        raise cannot_run(model.name, error.message, "The operator can add it again.") from None
+    if reasoning not in (model.reasoning_levels or [None]):
+        raise cannot_run(model.name, "Its reasoning levels conflict.", "The operator can add it again.")
+    key = None
+    if model.key_env is not None and not is_key(key := os.environ.get(model.key_env, "").strip()):
+        raise cannot_run(
+            model.name,
+            f"The variable {model.key_env} does not hold a key.",
+            "Set it where Quoth runs, or choose another model, such as quotes.",
+        )
+    endpoint = Endpoint(model.base_url, model.model_id, key, profile.wire)
+    chat_model = ChatModel(endpoint, profile, model.context_window, reasoning, model.max_output_tokens)
+    return Frozen(recipient_of(model), chat_model, model.sealed_key)
+
+
+def no_such_model(name: str) -> NotFound:
+    return NotFound(
+        f"There is no model {name[:100]!r}.", "`quoth model list` shows them.", code="model_unavailable"
+    )
+
+
+def cannot_run(name: str, cause: str, remedy: str) -> Forbidden:
+    return Forbidden(f"{name} cannot be used. {cause}", remedy, code="model_unavailable")
