@@ -21,11 +21,12 @@ from quoth.jobs import queue
 from quoth.jobs.queue import Work
 from quoth.knowledge.finding import Hits, Mode, Query
 from quoth.knowledge.tree import Tree
-from quoth.metering import availability, catalogue, reports
+from quoth.metering import availability, catalogue, policies, probing, reports
 from quoth.metering.catalogue import ModelInfo
 from quoth.metering.entries import change_entry
 from quoth.metering.gateway import Caller
 from quoth.metering.ledger import Payer
+from quoth.metering.limits import Limit
 from quoth.progress import Progress, silent
 from quoth.sources import management, work
 from quoth.sources.foreground import Foreground
@@ -150,7 +151,7 @@ class Quoth:
         hits, damaged = _at_present_revision(search)
         if not damaged:
             return hits
-        self._jobs.repair(damaged)
+        self._jobs.repair(damaged, wait=False)
         return _at_present_revision(search)[0]
 
     def read(self, source: str, path: str) -> str:
@@ -190,7 +191,7 @@ class Quoth:
                 sources = [
                     s.id for s in sources_for(db, self.actor, "ask", threads.sources_in(db, self.actor, kept))
                 ]
-        trees = self._indexed_trees("ask", sources, inspect=True)
+        trees = self._indexed_trees("ask", sources, to_answer=True)
         with self._database.write() as db:
             # Turns whose process died are ended here, as there may be no server to do it.
             lifecycle.end_abandoned(db)
@@ -259,6 +260,26 @@ class Quoth:
         with self._database.read() as db:
             return [ModelInfo.of(model) for model in catalogue.list_models(db)]
 
+    def default_model(self) -> str | None:
+        with self._database.read() as db:
+            model = availability.default_model(db, self.actor.organisation_id)
+            return model.name if model else None
+
+    def test_model(self, name: str) -> list[probing.Check]:
+        with self._database.read() as db:
+            model = catalogue.find_model(db, name)
+        caller = Caller(Payer(self.actor.organisation_id, self.actor.person_id), Cancellation())
+        frozen = catalogue.freeze(model, model.reasoning)
+        return probing.try_model(self.app.gateway, caller, frozen, model.answerer)
+
+    def limit_models(self, kb: str, limit: Limit | None = None) -> policies.ModelPolicy:
+        """Which models may see a knowledge base's text. With a `limit`, that replaces the present one."""
+        with self._database.write() as db:
+            base_id = policies.base_named(db, self.actor, kb)
+            if limit is not None:
+                policies.set_policy(db, self.app.settings, self.actor, base_id, limit)
+            return policies.read_policy(db, self.app.settings, self.actor, base_id)
+
     def remove_model(self, name: str) -> None:
         with self._database.write() as db:
             db.delete(catalogue.find_model(db, name))
@@ -296,9 +317,9 @@ class Quoth:
         return self.sources([source_id])[0]
 
     def _indexed_trees(
-        self, right: Right, names: Sequence[str] | None, *, inspect: bool = False
+        self, right: Right, names: Sequence[str] | None, *, to_answer: bool = False
     ) -> list[Tree]:
-        """The sources' trees, after building any index that is missing, behind or (with `inspect`) damaged."""
+        """The sources' trees, after building any index that is missing, behind or (`to_answer`) damaged."""
 
         def current() -> list[Tree]:
             with self._database.read() as db:
@@ -307,13 +328,16 @@ class Quoth:
 
         trees = current()
         behind = [tree for tree in trees if not tree.is_indexed]
-        damaged = [d for tree in trees for d in self.app.projections.damaged(tree.target)] if inspect else []
+        damaged = (
+            [d for tree in trees for d in self.app.projections.damaged(tree.target)] if to_answer else []
+        )
         if not behind and not damaged:
             return trees
-        self._jobs.repair(damaged)
+        self._jobs.repair(damaged, wait=True)
         for tree in behind:
-            index, vectors = tree.target.index, tree.target.vectors
-            self._jobs.catch_up(tree.source_id, has_index=index is not None, has_vectors=vectors is not None)
+            # A search says when it lacked an index; an answer would just be worse, so it waits for one.
+            wait = to_answer and tree.target.index is None
+            self._jobs.catch_up(tree.source_id, wait=wait, has_vectors=tree.target.vectors is not None)
         self._jobs.keep_house()
         return current()
 

@@ -21,6 +21,7 @@ from quoth.store.tables.sources import Source
 
 # How long a question waits for the vectors of changed files.
 BRIEF_EMBEDDING_SECONDS = 1.0
+TRIES = 5
 
 
 class Foreground:
@@ -39,7 +40,7 @@ class Foreground:
         self._progress = progress
 
     def run(self, job: Work, *, wait: bool = True, seconds: float | None = None) -> None:
-        while True:
+        for tries_left in reversed(range(TRIES)):
             try:
                 self._runner.run_now(job, self._progress, wait=wait, seconds=seconds)
                 return
@@ -51,7 +52,7 @@ class Foreground:
                         "The source was removed meanwhile.", "Add it again if you need it."
                     ) from None
                 # Another process withdrew the job, or took it over while this machine slept.
-                if not isinstance(error, Canceled):
+                if not (isinstance(error, Canceled) and tries_left):
                     raise
 
     def complete(self, source_id: str) -> None:
@@ -63,17 +64,17 @@ class Foreground:
             self._progress(Step("without_vectors", str(error)))
         self.keep_house()
 
-    def catch_up(self, source_id: str, *, has_index: bool, has_vectors: bool) -> None:
-        """On the way to a search. With an older index to use, another process's build is not waited for."""
-        self.run(work.index(source_id), wait=not has_index)
+    def catch_up(self, source_id: str, *, wait: bool, has_vectors: bool) -> None:
+        """On the way to a search. Without `wait`, an index that another process is building is left to it."""
+        self.run(work.index(source_id), wait=wait)
         if has_vectors:
             self._embed_quietly(source_id, BRIEF_EMBEDDING_SECONDS)
 
-    def repair(self, directories: Sequence[Path]) -> None:
+    def repair(self, directories: Sequence[Path], *, wait: bool) -> None:
         """Rebuild damaged indexes, and as much of damaged vectors as a search can wait for."""
         self._projections.discard(directories)
         for source_id in {directory.parents[1].name for directory in directories}:
-            self.catch_up(source_id, has_index=False, has_vectors=True)
+            self.catch_up(source_id, wait=wait, has_vectors=True)
 
     def erase_document(self, source_id: str, *, had_vectors: bool) -> None:
         self.run(work.index(source_id))
@@ -89,7 +90,8 @@ class Foreground:
         with self._database.read() as db:
             overdue = db.scalars(select(Source.id).where(Source.fresh_index_due <= now())).all()
         for source_id in overdue:
-            with suppress(QuothError):
+            # A source that cannot be indexed must not stop every command, least of all its own removal.
+            with suppress(QuothError, OSError):
                 self.run(work.index(source_id), wait=False)
         self._runner.run_due(["tidy", "erase"])
 

@@ -152,8 +152,12 @@ class Projections:
         try:
             shelf.projections.mkdir(exist_ok=True)
             build(directory)
-        except BaseException:
+        except BaseException as error:
             delete(directory)
+            # An erasure withdraws the job and then deletes its files, so that may be the true cause.
+            if isinstance(error, Exception):
+                with self._database.read() as db:
+                    lease.check(db)
             raise
         try:
             self._publish(lease, shelf, row)

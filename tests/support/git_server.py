@@ -1,0 +1,71 @@
+"""Git's smart HTTP protocol on loopback, served by the real `git http-backend`."""
+
+import base64
+import os
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class GitServer:
+    """Serves the repositories below a folder. With `login` ("user:token"), only to those who send it."""
+
+    def __init__(self, root, login=None):
+        self.root = root
+        self.login = login
+        self.on_request = lambda: None
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.git = self
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def url(self, name, login=None):
+        return f"http://{f'{login}@' if login else ''}127.0.0.1:{self._server.server_port}/{name}"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        git = self.server.git
+        git.on_request()
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if (
+            git.login
+            and self.headers["Authorization"] != f"Basic {base64.b64encode(git.login.encode()).decode()}"
+        ):
+            self._reply(401, {"WWW-Authenticate": 'Basic realm="git"'}, b"")
+            return
+        path, _, query = self.path.partition("?")
+        request = {
+            "GIT_PROJECT_ROOT": str(git.root),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
+            "REQUEST_METHOD": self.command,
+            "PATH_INFO": path,
+            "QUERY_STRING": query,
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+            "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
+        }
+        output = subprocess.run(
+            ["git", "http-backend"], input=body, env=os.environ | request, capture_output=True
+        )
+        head, _, content = output.stdout.partition(b"\r\n\r\n")
+        headers = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
+        self._reply(int(headers.pop("Status", "200")[:3]), headers, content)
+
+    do_POST = do_GET
+
+    def _reply(self, status, headers, content):
+        self.send_response(status)
+        for name, value in {**headers, "Content-Length": len(content)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
