@@ -29,6 +29,7 @@ def prepare(lock_name: str) -> None:
     install = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
     _run([*install, "--requirement", lock], "Check your network and pip's settings.")
     _run([*install, "--editable", ROOT], "Check your network and pip's settings.")
+    _run([PYTHON, "-m", "compileall", "-q", ROOT / "src"], "Check that the checkout is writable.")
     stamp.write_text(wanted)
 
 

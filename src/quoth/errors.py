@@ -1,5 +1,8 @@
 """The one family of errors. Each edge (CLI, API, worker) renders it in its own way."""
 
+import traceback
+from pathlib import PurePath
+
 
 class QuothError(Exception):
     """Something that a person can act on: what went wrong, and what to do about it."""
@@ -19,6 +22,10 @@ class QuothError(Exception):
 
 class InvalidInput(QuothError):
     code = "invalid_input"
+
+
+class Unauthenticated(QuothError):
+    code = "unauthenticated"
 
 
 class NotFound(QuothError):
@@ -45,3 +52,11 @@ class Unavailable(QuothError):
     """Something outside Quoth (a remote, a folder, a model, a program) did not deliver."""
 
     code = "unavailable"
+
+
+def where_raised(error: BaseException) -> str:
+    """An error's type and frames, for logs. Never its message, which can quote a question or a source."""
+    frames = traceback.extract_tb(error.__traceback__)[-8:]
+    return " < ".join(
+        [type(error).__name__, *(f"{PurePath(f.filename).name}:{f.lineno}" for f in reversed(frames))]
+    )

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from decimal import Decimal
 from pathlib import Path
 from typing import Literal, Self
 
@@ -25,6 +26,17 @@ class Settings(BaseSettings):
     git_timeout_seconds: float = Field(default=30 * 60, gt=0)
     job_lease_seconds: float = Field(default=15, gt=0)
 
+    public_url: str | None = None
+    running_turns: int = Field(default=128, gt=0)
+    running_turns_per_organisation: int = Field(default=100, gt=0)
+    queued_turns_per_person: int = Field(default=10, gt=0)
+    turns_per_person_minute: int = Field(default=30, gt=0)
+    turns_per_organisation_minute: int = Field(default=1200, gt=0)
+    sync_minutes: int = Field(default=15, gt=0)
+    git_proxy: SecretStr | None = None
+    git_ca_file: Path | None = None
+    ssh_known_hosts: Path | None = None
+
     search_route: Literal["lexical", "shadow", "hybrid"] = "hybrid"
     embedder_folder: Path | None = None
     embedding_url: str | None = None
@@ -36,6 +48,15 @@ class Settings(BaseSettings):
     rerank_url: str | None = None
     rerank_model: str | None = None
     rerank_key: SecretStr | None = None
+    # Prices are in credits for a million tokens. Only the operator can say that an endpoint is local.
+    embedding_price: Decimal | None = Field(default=None, ge=0, le=10_000, decimal_places=9)
+    rerank_price: Decimal | None = Field(default=None, ge=0, le=10_000, decimal_places=9)
+    embedding_is_local: bool = False
+    rerank_is_local: bool = False
+
+    debug_model_output: bool = False
+    metrics_token: SecretStr | None = Field(default=None, min_length=16)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @model_validator(mode="after")
     def _endpoints_are_complete(self) -> Self:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select, union
 from sqlalchemy.orm import Session
 
 from quoth.access import predicate
 from quoth.access.predicate import Actor, Role
 from quoth.errors import Conflict, Forbidden, NotFound
 from quoth.store.tables.sources import Source
-from quoth.store.tables.tenancy import KnowledgeBase
+from quoth.store.tables.tenancy import GroupMember, KnowledgeBase, RoleGrant, Workspace, WorkspaceMember
 
 Right = Literal["see", "ask", "read", "edit", "manage"]
 
@@ -24,12 +24,17 @@ _SOURCES = {
         "manage": predicate.MAY_MANAGE,
     }.items()
 }
+# Built once, because SQLAlchemy walks a new statement's whole tree to find it in its cache.
+_AMONG = Source.id.in_(bindparam("ids", expanding=True))
+_SOURCES_AMONG = {right: query.where(_AMONG) for right, query in _SOURCES.items()}
+_WITH_TEXT = select(Source.id).where(predicate.MAY_ASK, Source.file_count > 0).limit(1)
+_WITH_TEXT_AMONG = _WITH_TEXT.where(_AMONG)
 
 
 def sources_for(db: Session, actor: Actor, right: Right, ids: Sequence[str] | None = None) -> list[Source]:
     """The sources on which the actor has this right. `ids` can only narrow; an empty list finds nothing."""
-    query = _SOURCES[right] if ids is None else _SOURCES[right].where(Source.id.in_(ids))
-    return list(db.scalars(query, actor.binding))
+    query = _SOURCES[right] if ids is None else _SOURCES_AMONG[right]
+    return list(db.scalars(query, {**actor.binding, "ids": ids}))
 
 
 def sources_named(db: Session, actor: Actor, right: Right, names: Sequence[str] | None) -> list[Source]:
@@ -63,3 +68,43 @@ def access_source(db: Session, actor: Actor, right: Right, name: str) -> Source:
 def knowledge_bases_for(db: Session, actor: Actor, role: Role) -> list[KnowledgeBase]:
     query = select(KnowledgeBase).where(KnowledgeBase.id.in_(predicate.KNOWLEDGE_BASES[role]))
     return list(db.scalars(query.order_by(KnowledgeBase.name, KnowledgeBase.id), actor.binding))
+
+
+def access_knowledge_base(db: Session, actor: Actor, role: Role, base_id: str) -> KnowledgeBase:
+    def find(role: Role) -> KnowledgeBase | None:
+        allowed = KnowledgeBase.id.in_(predicate.KNOWLEDGE_BASES[role])
+        return db.scalar(select(KnowledgeBase).where(KnowledgeBase.id == base_id, allowed), actor.binding)
+
+    if base := find(role):
+        return base
+    if find("viewer"):
+        raise Forbidden(f"This needs the {role} role in the knowledge base.", "Ask one of its managers.")
+    raise NotFound("There is no such knowledge base.")
+
+
+def has_source_with_text(db: Session, actor: Actor, ids: Sequence[str] | None) -> bool:
+    query = _WITH_TEXT if ids is None else _WITH_TEXT_AMONG
+    return db.scalar(query, {**actor.binding, "ids": ids}) is not None
+
+
+def is_denied(db: Session, actor: Actor, source_id: str) -> bool:
+    return (
+        db.scalar(select(Source.id).where(Source.id == source_id, predicate.IS_DENIED), actor.binding)
+        is not None
+    )
+
+
+def managers_of(db: Session, base_id: str) -> list[Actor]:
+    """Those who might be are found first, so that the predicate runs once for each and not for every member."""
+    base = db.get_one(KnowledgeBase, base_id)
+    organisation_id = db.get_one(Workspace, base.workspace_id).organisation_id
+    granted = select(RoleGrant).filter_by(knowledge_base_id=base_id, role="manager").subquery()
+    candidates = union(
+        select(WorkspaceMember.person_id).filter_by(workspace_id=base.workspace_id, role="admin"),
+        select(granted.c.person_id),
+        select(GroupMember.person_id).where(GroupMember.group_id.in_(select(granted.c.group_id))),
+    )
+    actors = (
+        Actor(p, base.workspace_id, organisation_id) for p in {*db.scalars(candidates), base.personal_to} if p
+    )
+    return [actor for actor in actors if base in knowledge_bases_for(db, actor, "manager")]

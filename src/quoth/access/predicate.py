@@ -90,6 +90,8 @@ def _knowledge_bases(at_least: Role) -> Select[str]:
 KNOWLEDGE_BASES = {role: _knowledge_bases(role) for role in ROLES[1:]}
 _VIEWED = KNOWLEDGE_BASES["viewer"]
 
+# An explicit "none" in the owning knowledge base follows its sources wherever they are shared.
+IS_DENIED = Source.knowledge_base_id.in_(_granted("none"))
 _IN_REACH = and_(
     or_(
         Source.knowledge_base_id.in_(_VIEWED),
@@ -97,8 +99,7 @@ _IN_REACH = and_(
             select(SourceShare.source_id).where(SourceShare.knowledge_base_id.in_(_VIEWED)).correlate(None)
         ),
     ),
-    # An explicit "none" in the owning knowledge base follows its sources into those they are shared with.
-    Source.knowledge_base_id.not_in(_granted("none")),
+    ~IS_DENIED,
 )
 _HAS_GRANT = Source.id.in_(
     select(SourceGrant.source_id)

@@ -27,6 +27,19 @@ def local_owner(database: Database) -> Actor:
         return _find_owner(db) or _create_owner(db)
 
 
+def create_workspace(db: Session, organisation_id: str, name: str) -> Workspace:
+    db.add(workspace := Workspace(organisation_id=organisation_id, name=name))
+    db.flush()
+    return workspace
+
+
+def create_organisation(db: Session, name: str, workspace_name: str) -> Workspace:
+    """A new organisation, with its first workspace. Its Q&A switch is off until an admin sets it."""
+    db.add(organisation := Organisation(name=name))
+    db.flush()
+    return create_workspace(db, organisation.id, workspace_name)
+
+
 def join_workspace(db: Session, person_id: str, workspace: Workspace, role: str = "member") -> Actor:
     if db.get(OrganisationMember, (workspace.organisation_id, person_id)) is None:
         db.add(
@@ -61,11 +74,9 @@ def _find_owner(db: Session) -> Actor | None:
 
 
 def _create_owner(db: Session) -> Actor:
-    db.add_all([person := Person(name="Owner"), organisation := Organisation(name="My organisation")])
-    db.flush()
-    db.add(OrganisationMember(organisation_id=organisation.id, person_id=person.id, role="admin"))
-    db.add(workspace := Workspace(organisation_id=organisation.id, name="My workspace"))
-    db.flush()
+    db.add(person := Person(name="Owner"))
+    workspace = create_organisation(db, "My organisation", "My workspace")
+    db.add(OrganisationMember(organisation_id=workspace.organisation_id, person_id=person.id, role="admin"))
     db.add(Installation(id=1, owner_id=person.id, workspace_id=workspace.id))
-    set_switch(db, organisation.id, person.id, enabled=True)
+    set_switch(db, workspace.organisation_id, person.id, enabled=True)
     return join_workspace(db, person.id, workspace, "admin")

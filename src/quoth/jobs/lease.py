@@ -20,9 +20,10 @@ class Lease:
         self.kind = job.kind
         self.token = job.token
         self.tries = job.tries
-        self.payload = job.payload
         self.subject: str = job.payload["subject"]
         self.cancellation = Cancellation()
+        self.is_withdrawn = False
+        self.last_progress: dict[str, object] | None = None
 
     @property
     def name(self) -> str:
@@ -31,7 +32,12 @@ class Lease:
 
     def report(self, step: Step) -> None:
         self.cancellation.check()
+        self.last_progress = {"stage": step.stage, "done": step.done, "total": step.total}
         self._progress(step)
+
+    def withdrawn(self) -> None:
+        self.is_withdrawn = True
+        self.cancellation.cancel()
 
     def check(self, db: Session) -> None:
         if queue.held(db, self.job_id, self.token) is None:

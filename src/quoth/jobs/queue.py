@@ -1,18 +1,51 @@
 """The queue's transitions. Each runs inside its caller's write transaction."""
 
-from collections.abc import Collection
+import math
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import ColumnElement, and_, or_, select
+from sqlalchemy import Text, and_, bindparam, func, or_, select
 from sqlalchemy.orm import Session, aliased
 
+from quoth.store.signals import signal
 from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
 
 FIRST_BACKOFF = timedelta(seconds=5)
 LONGEST_BACKOFF = timedelta(minutes=30)
+WORK_TOPIC = "jobs"
+
+_other = aliased(Job)
+_LANE_IS_FREE = or_(
+    Job.lane.is_(None),
+    ~select(_other.id)
+    .where(_other.lane == Job.lane, _other.id != Job.id)
+    .where(_other.state == "running", _other.due_at > bindparam("now"))
+    .exists(),
+)
+# Queued and ready to start, or running with a lease that its worker let lapse.
+_IS_DUE = and_(Job.state != "failed", Job.due_at <= bindparam("now"))
+_OF_KINDS = Job.kind.in_(bindparam("kinds", expanding=True))
+_BY_KEY = select(Job).where(Job.key == bindparam("key"))
+_HELD = select(Job).where(Job.id == bindparam("id"), Job.token == bindparam("token"), Job.state == "running")
+_DUE_KINDS = select(Job.kind).where(_IS_DUE, _LANE_IS_FREE).distinct()
+_WAITING = select(Job.organisation_id).where(_OF_KINDS, _IS_DUE).distinct()
+_RUNNING = (
+    select(Job.organisation_id, func.count())
+    .where(_OF_KINDS, Job.state == "running", Job.due_at > bindparam("now"))
+    .group_by(Job.organisation_id)
+)
+_OLDEST = (
+    select(Job)
+    .where(_OF_KINDS, Job.organisation_id.is_not_distinct_from(bindparam("organisation", type_=Text)))
+    .where(_IS_DUE, _LANE_IS_FREE)
+    .order_by(Job.due_at)
+    .limit(1)
+)
+_LAPSED_IN_LANE = select(Job).where(Job.lane == bindparam("lane"), Job.state == "running")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +56,8 @@ class Work:
     subject: str
     source_id: str | None = None
     lane: str | None = None
-    payload: dict[str, Any] = field(default_factory=dict)
+    # The job's `organisation_id` and `person_id`, where capacity is shared out by them.
+    owner: dict[str, str] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -31,15 +65,16 @@ class Work:
 
 
 def find(db: Session, work: Work) -> Job | None:
-    return db.scalar(select(Job).where(Job.key == work.key))
+    return db.scalar(_BY_KEY, {"key": work.key})
 
 
 def enqueue(db: Session, work: Work, at: datetime | None = None) -> Job:
     at = at or now()
+    signal(db, WORK_TOPIC)
     job = find(db, work)
     if job is None:
-        job = Job(key=work.key, kind=work.kind, source_id=work.source_id, lane=work.lane)
-        job.payload, job.state, job.due_at = {"subject": work.subject, **work.payload}, "queued", at
+        job = Job(key=work.key, kind=work.kind, source_id=work.source_id, lane=work.lane, **work.owner)
+        job.payload, job.state, job.due_at = {"subject": work.subject}, "queued", at
         db.add(job)
         db.flush()
     elif is_leased(job):
@@ -55,33 +90,52 @@ def is_leased(job: Job) -> bool:
     return job.state == "running" and job.due_at > now()
 
 
-def due_job(db: Session, kinds: Collection[str]) -> Job | None:
-    """The longest-waiting job that may start, which includes one whose worker let its lease lapse."""
-    query = select(Job).where(
-        Job.kind.in_(kinds), Job.state != "failed", Job.due_at <= now(), _lane_is_free()
-    )
-    return db.scalar(query.order_by(Job.due_at).limit(1))
+def due_kinds(db: Session) -> set[str]:
+    return set(db.scalars(_DUE_KINDS, {"now": now()}))
+
+
+def fair_order(
+    db: Session, kinds: Collection[str], per_organisation: int | None, last_served: dict[str | None, float]
+) -> Iterator[Job]:
+    """Due jobs, for the caller to claim one by one.
+
+    Each goes to the organisation with the fewest running, and among those to the one served longest ago,
+    so a long queue of one organisation delays another's job by at most one free slot.
+    """
+    values = {"kinds": list(kinds), "now": now()}
+    waiting = set(db.scalars(_WAITING, values))
+    running = Counter(dict(db.execute(_RUNNING, values).all()))
+    while waiting:
+        organisation = min(waiting, key=lambda each: (running[each], last_served.get(each, -math.inf)))
+        is_full = per_organisation is not None and running[organisation] >= per_organisation
+        job = None if is_full else db.scalar(_OLDEST, values | {"organisation": organisation})
+        if job is None:
+            waiting.remove(organisation)
+            continue
+        running[organisation] += 1
+        last_served[organisation] = time.monotonic()
+        yield job
 
 
 def can_start(db: Session, job: Job) -> bool:
-    return (
-        not is_leased(job) and db.scalar(select(Job.id).where(Job.id == job.id, _lane_is_free())) is not None
-    )
+    free = select(Job.id).where(Job.id == job.id, _LANE_IS_FREE)
+    return not is_leased(job) and db.scalar(free, {"now": now()}) is not None
 
 
 def claim(db: Session, job: Job, lease: timedelta) -> None:
     if job.lane is not None:
         # A lane-mate whose lease lapsed may only be paused: it must not publish beside this job.
-        for lapsed in db.scalars(select(Job).filter_by(lane=job.lane, state="running")):
+        for lapsed in db.scalars(_LAPSED_IN_LANE, {"lane": job.lane}):
             lapsed.token += 1
     job.state, job.due_at, job.again_at = "running", now() + lease, None
     job.token += 1
     job.tries += 1
+    job.progress = None
 
 
 def held(db: Session, job_id: str, token: int) -> Job | None:
     """The fence: the job, if nobody has claimed, withdrawn or deleted it since this token was issued."""
-    return db.scalar(select(Job).filter_by(id=job_id, token=token, state="running"))
+    return db.scalar(_HELD, {"id": job_id, "token": token})
 
 
 def finish(db: Session, job: Job) -> None:
@@ -104,7 +158,11 @@ def fail(job: Job, code: str, max_tries: int) -> None:
     job.due_at = now() + min(FIRST_BACKOFF * 2 ** min(job.tries - 1, 16), LONGEST_BACKOFF)
 
 
-def _lane_is_free() -> ColumnElement[bool]:
-    other = aliased(Job)
-    busy = and_(other.lane == Job.lane, other.id != Job.id, other.state == "running", other.due_at > now())
-    return or_(Job.lane.is_(None), ~select(other.id).where(busy).exists())
+def withdraw(db: Session, job: Job) -> None:
+    """Delete a job. Whoever runs it is told to stop, and can no longer pass the fence."""
+    db.delete(job)
+    signal(db, topic_of(job.id))
+
+
+def topic_of(job_id: str) -> str:
+    return f"withdrawn:{job_id}"

@@ -1,10 +1,9 @@
 """Running jobs in the calling thread, with a heartbeat that keeps their leases."""
 
 import logging
-import threading
 import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -13,17 +12,16 @@ from sqlalchemy.orm import Session
 from quoth.cancellation import Canceled, DeadlineExceeded
 from quoth.errors import QuothError
 from quoth.jobs import queue
+from quoth.jobs.heartbeat import Heartbeat
 from quoth.jobs.lease import Lease
 from quoth.jobs.queue import Work
 from quoth.progress import Progress, Step, silent
 from quoth.store.database import Database
-from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
-BEATS_PER_LEASE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +35,8 @@ class Runner:
         self._database = database
         self._lease = timedelta(seconds=lease_seconds)
         self._handlers: dict[str, Handler] = {}
+        self._heartbeat = Heartbeat(database, self._lease)
+        self._last_served: dict[str | None, float] = {}
 
     def register(self, kind: str, handler: Handler) -> None:
         self._handlers[kind] = handler
@@ -73,27 +73,39 @@ class Runner:
     def run_due(self, kinds: Collection[str], progress: Progress = silent) -> None:
         """Do what is due of these kinds. A failure is recorded on its job, to be tried again later."""
         with self._database.read() as db:
-            if queue.due_job(db, kinds) is None:
+            if queue.due_kinds(db).isdisjoint(kinds):
                 return
-        while lease := self.take_due(kinds, progress):
+        while leases := self.take_due(kinds, progress):
             try:
-                self.run(lease)
+                self.run(lease := leases[0])
             except (QuothError, OSError) as error:
                 log.info("job %s (%s) failed: %s", lease.job_id, lease.kind, _code(error))
 
-    def take_due(self, kinds: Collection[str], progress: Progress = silent) -> Lease | None:
+    def take_due(
+        self,
+        kinds: Collection[str],
+        progress: Progress = silent,
+        *,
+        most: int = 1,
+        per_organisation: int | None = None,
+    ) -> list[Lease]:
+        leases = []
         with self._database.write() as db:
-            while job := queue.due_job(db, kinds):
-                if job.state != "running" or job.tries < self._handlers[job.kind].max_tries:
-                    return self.take(db, job, progress)
-                # It has outlived too many of its workers, and may be what kills them.
-                job.state, job.error_code = "failed", "worker_lost"
-        return None
+            for job in queue.fair_order(db, kinds, per_organisation, self._last_served):
+                if job.state == "running" and job.tries >= self._handlers[job.kind].max_tries:
+                    # It has outlived too many of its workers, and may be what kills them.
+                    job.state, job.error_code = "failed", "worker_lost"
+                    continue
+                leases.append(self.take(db, job, progress))
+                if len(leases) == most:
+                    break
+        return leases
 
     def run(self, lease: Lease) -> None:
         handler = self._handlers[lease.kind]
         try:
-            with self._heartbeat(lease):
+            withdrawal = self._database.signals.listening(queue.topic_of(lease.job_id), lease.withdrawn)
+            with withdrawal, self._heartbeat.keeping(lease):
                 handler.run(lease)
         except (Canceled, DeadlineExceeded, KeyboardInterrupt, SystemExit):
             self._end(lease, lambda db, job: queue.release(job))
@@ -105,25 +117,14 @@ class Runner:
         self._end(lease, queue.finish)
 
     def _end(self, lease: Lease, transition: Callable[[Session, Job], None]) -> None:
+        if lease.is_withdrawn:
+            return
         with self._database.write() as db:
             if job := queue.held(db, lease.job_id, lease.token):
                 transition(db, job)
 
-    @contextmanager
-    def _heartbeat(self, lease: Lease) -> Iterator[None]:
-        ended = threading.Event()
-
-        def beat() -> None:
-            while not ended.wait(self._lease.total_seconds() / BEATS_PER_LEASE):
-                # A missed beat is safe: if the job is lost meanwhile, the fence stops its result.
-                with suppress(QuothError), lease.fenced() as db:
-                    db.get_one(Job, lease.job_id).due_at = now() + self._lease
-
-        threading.Thread(target=beat, name="quoth-heartbeat", daemon=True).start()
-        try:
-            yield
-        finally:
-            ended.set()
+    def close(self) -> None:
+        self._heartbeat.close()
 
 
 def _code(error: Exception) -> str:

@@ -11,6 +11,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
 from sqlalchemy.orm import Session, sessionmaker
 
 from quoth.errors import InvalidInput, Unavailable
+from quoth.store.signals import Signals
 
 BUSY_SECONDS = 30
 # Held by every writer on PostgreSQL, so that a read-then-write behaves as it does on SQLite.
@@ -27,6 +28,7 @@ class Database:
                 "QUOTH_DATABASE_URL is not a database address that Quoth can use.",
                 "Write it as sqlite:///path/to/file.db, or unset it.",
             ) from None
+        self.signals = Signals()
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
@@ -45,6 +47,7 @@ class Database:
     def write(self) -> Iterator[Session]:
         with _explained(), self._writer, self._writers.begin() as session:
             yield session
+        self.signals.send(session.info.get("signals", ()))
 
     def scrub(self) -> None:
         """Drop the copies of deleted rows that linger in SQLite's free space and write-ahead log."""

@@ -1,5 +1,5 @@
 """Tables, a file per feature. Importing any one registers all, so that foreign keys resolve."""
 
-from quoth.store.tables import conversations, jobs, metering, sources, tenancy
+from quoth.store.tables import conversations, identity, jobs, metering, notices, sharing, sources, tenancy
 
-__all__ = ["conversations", "jobs", "metering", "sources", "tenancy"]
+__all__ = ["conversations", "identity", "jobs", "metering", "notices", "sharing", "sources", "tenancy"]

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from quoth.store.tables.base import Base, created_column, id_column, part_of, refers_to
@@ -11,6 +11,7 @@ from quoth.store.tables.base import Base, created_column, id_column, part_of, re
 
 class Conversation(Base):
     __tablename__ = "conversations"
+    __table_args__ = (Index(None, "owner_id", "workspace_id", "updated_at"),)
     id: Mapped[str] = id_column("con")
     workspace_id: Mapped[str] = part_of("workspaces")
     owner_id: Mapped[str] = part_of("people")
@@ -19,6 +20,9 @@ class Conversation(Base):
     model: Mapped[str | None]
     reasoning: Mapped[str | None]
     scope: Mapped[dict[str, Any] | None]
+    subscribed: Mapped[bool] = mapped_column(default=True)
+    unread: Mapped[bool] = mapped_column(default=False)
+    updated_at: Mapped[datetime] = created_column()
     created_at: Mapped[datetime] = created_column()
 
 
@@ -29,19 +33,25 @@ class Turn(Base):
     conversation_id: Mapped[str] = part_of("conversations")
     position: Mapped[int]
     question: Mapped[str]
+    # Makes a repeated request find this turn instead of adding another.
+    request_key: Mapped[str | None] = mapped_column(unique=True)
     current_attempt: Mapped[int] = mapped_column(default=1)
     created_at: Mapped[datetime] = created_column()
 
 
 class Attempt(Base):
     __tablename__ = "attempts"
-    __table_args__ = (UniqueConstraint("turn_id", "number"),)
+    __table_args__ = (UniqueConstraint("turn_id", "number"), Index(None, "organisation_id", "created_at"))
     id: Mapped[str] = id_column("att")
     turn_id: Mapped[str] = part_of("turns")
+    organisation_id: Mapped[str]
     number: Mapped[int]
     status: Mapped[str]
     # What it ran with: answerer, prompt version, the switch's version, and each root's revision.
     snapshot: Mapped[dict[str, Any] | None]
+    activity: Mapped[dict[str, Any] | None]
+    # Each source that the answer may repeat, with the count of restrictions that it had then.
+    drew_on: Mapped[dict[str, Any] | None]
     text: Mapped[str] = mapped_column(default="")
     warnings: Mapped[list[str]] = mapped_column(default=list)
     degraded: Mapped[list[str]] = mapped_column(default=list)

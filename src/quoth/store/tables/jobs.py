@@ -11,12 +11,15 @@ from quoth.store.tables.base import Base, created_column, id_column, part_of
 
 class Job(Base):
     __tablename__ = "jobs"
-    __table_args__ = (Index(None, "state", "due_at"),)
+    __table_args__ = (Index(None, "kind", "organisation_id", "due_at"), Index(None, "state", "kind"))
     id: Mapped[str] = id_column("job")
     key: Mapped[str] = mapped_column(unique=True)
     kind: Mapped[str]
     payload: Mapped[dict[str, Any]]
     source_id: Mapped[str | None] = part_of("sources")
+    # Whose capacity and queue a turn counts against.
+    organisation_id: Mapped[str | None] = part_of("organisations")
+    person_id: Mapped[str | None] = part_of("people")
     # Jobs in one lane never run at the same time.
     lane: Mapped[str | None] = mapped_column(index=True)
     state: Mapped[str]
@@ -27,4 +30,6 @@ class Job(Base):
     token: Mapped[int] = mapped_column(default=0)
     tries: Mapped[int] = mapped_column(default=0)
     error_code: Mapped[str | None]
+    # The stage and counts that a running job last reported.
+    progress: Mapped[dict[str, Any] | None]
     created_at: Mapped[datetime] = created_column()

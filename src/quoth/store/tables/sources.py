@@ -15,15 +15,20 @@ class Source(Base):
     id: Mapped[str] = id_column("src")
     knowledge_base_id: Mapped[str] = part_of("knowledge_bases")
     name: Mapped[str]
-    # "mirror" (a Git URL), "checkout" (a Git repository on this machine) or "folder".
+    # "mirror" (a Git URL), "checkout" (a Git repository on this machine), "folder" or "uploads".
     kind: Mapped[str]
     location: Mapped[str]
+    # Added over HTTP: it is fetched with nothing of the machine's own access, and only from where allowed.
+    is_hosted: Mapped[bool] = mapped_column(default=False)
+    sealed_webhook_secret: Mapped[str | None]
     sealed_credentials: Mapped[str | None]
     subfolder: Mapped[str] = mapped_column(default="")
     excludes: Mapped[list[str]] = mapped_column(default=list)
     # The branch to follow, when it is not the repository's own default.
     branch: Mapped[str | None]
     reads_uncommitted: Mapped[bool] = mapped_column(default=False)
+    # How many uploaded documents have been erased.
+    deletions: Mapped[int] = mapped_column(default=0)
     embed: Mapped[bool] = mapped_column(default=True)
     created_at: Mapped[datetime] = created_column()
 
@@ -59,6 +64,28 @@ class SourceShare(Base):
     __tablename__ = "source_shares"
     source_id: Mapped[str] = part_of("sources", primary_key=True)
     knowledge_base_id: Mapped[str] = part_of("knowledge_bases", primary_key=True)
+
+
+class Upload(Base):
+    """The present version of an uploaded document. Its file is named by this row's id."""
+
+    __tablename__ = "uploads"
+    __table_args__ = (UniqueConstraint("source_id", "path"),)
+    id: Mapped[str] = id_column("upl")
+    source_id: Mapped[str] = part_of("sources")
+    path: Mapped[str]
+    blob: Mapped[str]
+    size: Mapped[int]
+
+
+class Allowance(Base):
+    """A host or a server folder that an operator has opened to one organisation, or to all."""
+
+    __tablename__ = "allowances"
+    id: Mapped[str] = id_column("alw")
+    kind: Mapped[str]
+    value: Mapped[str]
+    organisation_id: Mapped[str | None] = part_of("organisations")
 
 
 class Projection(Base):

@@ -13,6 +13,9 @@ class Person(Base):
     __tablename__ = "people"
     id: Mapped[str] = id_column("per")
     name: Mapped[str]
+    # Both are empty for the data folder's owner, until they set up a sign-in.
+    email: Mapped[str | None] = mapped_column(unique=True)
+    password_hash: Mapped[str | None]
     active: Mapped[bool] = mapped_column(default=True)
     created_at: Mapped[datetime] = created_column()
 
@@ -100,6 +103,8 @@ class Installation(Base):
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     owner_id: Mapped[str] = part_of("people")
     workspace_id: Mapped[str] = part_of("workspaces")
+    # Where `quoth serve` last listened, for the links that other commands print.
+    port: Mapped[int | None]
 
 
 class AuditEvent(Base):

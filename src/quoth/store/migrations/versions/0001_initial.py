@@ -16,9 +16,19 @@ def upgrade() -> None:
         sa.Column("base_url", sa.Text(), nullable=False),
         sa.Column("model_id", sa.Text(), nullable=False),
         sa.Column("key_env", sa.Text(), nullable=True),
+        sa.Column("sealed_key", sa.Text(), nullable=True),
         sa.Column("answerer", sa.Text(), nullable=False),
         sa.Column("context_window", sa.Integer(), nullable=False),
+        sa.Column("max_output_tokens", sa.Integer(), nullable=True),
         sa.Column("reasoning", sa.Text(), nullable=True),
+        sa.Column("reasoning_levels", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("input_price", sa.BigInteger(), nullable=True),
+        sa.Column("output_price", sa.BigInteger(), nullable=True),
+        sa.Column("cached_price", sa.BigInteger(), nullable=True),
+        sa.Column("cache_write_price", sa.BigInteger(), nullable=True),
+        sa.Column("local", sa.Boolean(), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("restricted", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_models"),
         sa.UniqueConstraint("name", name="uq_models_name"),
@@ -33,10 +43,36 @@ def upgrade() -> None:
         "people",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("password_hash", sa.Text(), nullable=True),
         sa.Column("active", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_people"),
+        sa.UniqueConstraint("email", name="uq_people_email"),
     )
+    op.create_table(
+        "rate_marks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_rate_marks"),
+    )
+    op.create_index("ix_rate_marks_key_expires_at", "rate_marks", ["key", "expires_at"], unique=False)
+    op.create_table(
+        "allowances",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("organisation_id", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["organisation_id"],
+            ["organisations.id"],
+            name="fk_allowances_organisation_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_allowances"),
+    )
+    op.create_index("ix_allowances_organisation_id", "allowances", ["organisation_id"], unique=False)
     op.create_table(
         "audit_events",
         sa.Column("id", sa.Text(), nullable=False),
@@ -58,6 +94,67 @@ def upgrade() -> None:
     )
     op.create_index("ix_audit_events_actor_id", "audit_events", ["actor_id"], unique=False)
     op.create_index("ix_audit_events_organisation_id", "audit_events", ["organisation_id"], unique=False)
+    op.create_table(
+        "credit_accounts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("organisation_id", sa.Text(), nullable=False),
+        sa.Column("granted", sa.BigInteger(), nullable=False),
+        sa.Column("balance", sa.BigInteger(), nullable=False),
+        sa.Column("reserved", sa.BigInteger(), nullable=False),
+        sa.Column("settled", sa.BigInteger(), nullable=False),
+        sa.CheckConstraint(
+            "balance >= 0 AND reserved >= 0 AND settled >= 0", name="ck_credit_accounts_not_overdrawn"
+        ),
+        sa.CheckConstraint("granted = balance + reserved + settled", name="ck_credit_accounts_adds_up"),
+        sa.ForeignKeyConstraint(
+            ["organisation_id"],
+            ["organisations.id"],
+            name="fk_credit_accounts_organisation_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_credit_accounts"),
+        sa.UniqueConstraint("organisation_id", name="uq_credit_accounts_organisation_id"),
+    )
+    op.create_table(
+        "entitlements",
+        sa.Column("organisation_id", sa.Text(), nullable=False),
+        sa.Column("model_id", sa.Text(), nullable=False),
+        sa.Column("allowed", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name="fk_entitlements_model_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["organisation_id"],
+            ["organisations.id"],
+            name="fk_entitlements_organisation_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("organisation_id", "model_id", name="pk_entitlements"),
+    )
+    op.create_index("ix_entitlements_model_id", "entitlements", ["model_id"], unique=False)
+    op.create_index("ix_entitlements_organisation_id", "entitlements", ["organisation_id"], unique=False)
+    op.create_table(
+        "monthly_limits",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("organisation_id", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Text(), nullable=True),
+        sa.Column("atoms", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["organisation_id"],
+            ["organisations.id"],
+            name="fk_monthly_limits_organisation_id",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name="fk_monthly_limits_person_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_monthly_limits"),
+        sa.UniqueConstraint(
+            "organisation_id", "person_id", name="uq_monthly_limits_organisation_id_person_id"
+        ),
+    )
+    op.create_index("ix_monthly_limits_organisation_id", "monthly_limits", ["organisation_id"], unique=False)
+    op.create_index("ix_monthly_limits_person_id", "monthly_limits", ["person_id"], unique=False)
     op.create_table(
         "organisation_members",
         sa.Column("organisation_id", sa.Text(), nullable=False),
@@ -93,6 +190,21 @@ def upgrade() -> None:
     )
     op.create_index("ix_qa_switches_organisation_id", "qa_switches", ["organisation_id"], unique=False)
     op.create_table(
+        "tokens",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name="fk_tokens_person_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_tokens"),
+        sa.UniqueConstraint("hash", name="uq_tokens_hash"),
+    )
+    op.create_index("ix_tokens_expires_at", "tokens", ["expires_at"], unique=False)
+    op.create_index("ix_tokens_person_id", "tokens", ["person_id"], unique=False)
+    op.create_table(
         "workspaces",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("organisation_id", sa.Text(), nullable=False),
@@ -115,6 +227,9 @@ def upgrade() -> None:
         sa.Column("model", sa.Text(), nullable=True),
         sa.Column("reasoning", sa.Text(), nullable=True),
         sa.Column("scope", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("subscribed", sa.Boolean(), nullable=False),
+        sa.Column("unread", sa.Boolean(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["owner_id"], ["people.id"], name="fk_conversations_owner_id", ondelete="CASCADE"
@@ -125,7 +240,32 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_conversations"),
     )
     op.create_index("ix_conversations_owner_id", "conversations", ["owner_id"], unique=False)
+    op.create_index(
+        "ix_conversations_owner_id_workspace_id_updated_at",
+        "conversations",
+        ["owner_id", "workspace_id", "updated_at"],
+        unique=False,
+    )
     op.create_index("ix_conversations_workspace_id", "conversations", ["workspace_id"], unique=False)
+    op.create_table(
+        "events",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("person_id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("data", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name="fk_events_person_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name="fk_events_workspace_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_events"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_events_created_at", "events", ["created_at"], unique=False)
+    op.create_index("ix_events_person_id", "events", ["person_id"], unique=False)
+    op.create_index("ix_events_person_id_id", "events", ["person_id", "id"], unique=False)
+    op.create_index("ix_events_workspace_id", "events", ["workspace_id"], unique=False)
     op.create_table(
         "groups",
         sa.Column("id", sa.Text(), nullable=False),
@@ -143,6 +283,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("owner_id", sa.Text(), nullable=False),
         sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("port", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["owner_id"], ["people.id"], name="fk_installation_owner_id", ondelete="CASCADE"
         ),
@@ -153,6 +294,27 @@ def upgrade() -> None:
     )
     op.create_index("ix_installation_owner_id", "installation", ["owner_id"], unique=False)
     op.create_index("ix_installation_workspace_id", "installation", ["workspace_id"], unique=False)
+    op.create_table(
+        "invitations",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("invited_by", sa.Text(), nullable=True),
+        sa.Column("email", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("organisation_role", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["invited_by"], ["people.id"], name="fk_invitations_invited_by", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name="fk_invitations_workspace_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_invitations"),
+        sa.UniqueConstraint("hash", name="uq_invitations_hash"),
+    )
+    op.create_index("ix_invitations_invited_by", "invitations", ["invited_by"], unique=False)
+    op.create_index("ix_invitations_workspace_id", "invitations", ["workspace_id"], unique=False)
     op.create_table(
         "knowledge_bases",
         sa.Column("id", sa.Text(), nullable=False),
@@ -204,6 +366,20 @@ def upgrade() -> None:
     op.create_index("ix_group_members_group_id", "group_members", ["group_id"], unique=False)
     op.create_index("ix_group_members_person_id", "group_members", ["person_id"], unique=False)
     op.create_table(
+        "model_limits",
+        sa.Column("knowledge_base_id", sa.Text(), nullable=False),
+        sa.Column("local_only", sa.Boolean(), nullable=False),
+        sa.Column("allowed", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["knowledge_base_id"],
+            ["knowledge_bases.id"],
+            name="fk_model_limits_knowledge_base_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("knowledge_base_id", name="pk_model_limits"),
+    )
+    op.create_index("ix_model_limits_knowledge_base_id", "model_limits", ["knowledge_base_id"], unique=False)
+    op.create_table(
         "role_grants",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("knowledge_base_id", sa.Text(), nullable=False),
@@ -241,11 +417,14 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("location", sa.Text(), nullable=False),
+        sa.Column("is_hosted", sa.Boolean(), nullable=False),
+        sa.Column("sealed_webhook_secret", sa.Text(), nullable=True),
         sa.Column("sealed_credentials", sa.Text(), nullable=True),
         sa.Column("subfolder", sa.Text(), nullable=False),
         sa.Column("excludes", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("branch", sa.Text(), nullable=True),
         sa.Column("reads_uncommitted", sa.Boolean(), nullable=False),
+        sa.Column("deletions", sa.Integer(), nullable=False),
         sa.Column("embed", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("revision", sa.JSON(none_as_null=True), nullable=True),
@@ -270,6 +449,7 @@ def upgrade() -> None:
         sa.Column("conversation_id", sa.Text(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("request_key", sa.Text(), nullable=True),
         sa.Column("current_attempt", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -277,15 +457,19 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name="pk_turns"),
         sa.UniqueConstraint("conversation_id", "position", name="uq_turns_conversation_id_position"),
+        sa.UniqueConstraint("request_key", name="uq_turns_request_key"),
     )
     op.create_index("ix_turns_conversation_id", "turns", ["conversation_id"], unique=False)
     op.create_table(
         "attempts",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("turn_id", sa.Text(), nullable=False),
+        sa.Column("organisation_id", sa.Text(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("snapshot", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("activity", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("drew_on", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("warnings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("degraded", sa.JSON(none_as_null=True), nullable=False),
@@ -297,7 +481,64 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_attempts"),
         sa.UniqueConstraint("turn_id", "number", name="uq_attempts_turn_id_number"),
     )
+    op.create_index(
+        "ix_attempts_organisation_id_created_at", "attempts", ["organisation_id", "created_at"], unique=False
+    )
     op.create_index("ix_attempts_turn_id", "attempts", ["turn_id"], unique=False)
+    op.create_table(
+        "feedback",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("turn_id", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Text(), nullable=False),
+        sa.Column("rating", sa.Text(), nullable=False),
+        sa.Column("reasons", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("comment", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("snapshot", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name="fk_feedback_person_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["turn_id"], ["turns.id"], name="fk_feedback_turn_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_feedback"),
+        sa.UniqueConstraint("turn_id", "person_id", name="uq_feedback_turn_id_person_id"),
+    )
+    op.create_index("ix_feedback_person_id", "feedback", ["person_id"], unique=False)
+    op.create_index("ix_feedback_state", "feedback", ["state"], unique=False)
+    op.create_index("ix_feedback_turn_id", "feedback", ["turn_id"], unique=False)
+    op.create_table(
+        "inbox_entries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("conversation_id", sa.Text(), nullable=True),
+        sa.Column("source_id", sa.Text(), nullable=True),
+        sa.Column("unread", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"],
+            ["conversations.id"],
+            name="fk_inbox_entries_conversation_id",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name="fk_inbox_entries_person_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name="fk_inbox_entries_source_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name="fk_inbox_entries_workspace_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_inbox_entries"),
+        sa.UniqueConstraint("person_id", "key", name="uq_inbox_entries_person_id_key"),
+    )
+    op.create_index("ix_inbox_entries_conversation_id", "inbox_entries", ["conversation_id"], unique=False)
+    op.create_index("ix_inbox_entries_person_id", "inbox_entries", ["person_id"], unique=False)
+    op.create_index("ix_inbox_entries_source_id", "inbox_entries", ["source_id"], unique=False)
+    op.create_index("ix_inbox_entries_workspace_id", "inbox_entries", ["workspace_id"], unique=False)
     op.create_table(
         "jobs",
         sa.Column("id", sa.Text(), nullable=False),
@@ -305,6 +546,8 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("payload", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("source_id", sa.Text(), nullable=True),
+        sa.Column("organisation_id", sa.Text(), nullable=True),
+        sa.Column("person_id", sa.Text(), nullable=True),
         sa.Column("lane", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("due_at", sa.DateTime(), nullable=False),
@@ -312,14 +555,24 @@ def upgrade() -> None:
         sa.Column("token", sa.Integer(), nullable=False),
         sa.Column("tries", sa.Integer(), nullable=False),
         sa.Column("error_code", sa.Text(), nullable=True),
+        sa.Column("progress", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["organisation_id"], ["organisations.id"], name="fk_jobs_organisation_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name="fk_jobs_person_id", ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name="fk_jobs_source_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="pk_jobs"),
         sa.UniqueConstraint("key", name="uq_jobs_key"),
     )
+    op.create_index(
+        "ix_jobs_kind_organisation_id_due_at", "jobs", ["kind", "organisation_id", "due_at"], unique=False
+    )
     op.create_index("ix_jobs_lane", "jobs", ["lane"], unique=False)
+    op.create_index("ix_jobs_organisation_id", "jobs", ["organisation_id"], unique=False)
+    op.create_index("ix_jobs_person_id", "jobs", ["person_id"], unique=False)
     op.create_index("ix_jobs_source_id", "jobs", ["source_id"], unique=False)
-    op.create_index("ix_jobs_state_due_at", "jobs", ["state", "due_at"], unique=False)
+    op.create_index("ix_jobs_state_kind", "jobs", ["state", "kind"], unique=False)
     op.create_table(
         "passages",
         sa.Column("id", sa.Text(), nullable=False),
@@ -355,6 +608,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("source_id", "kind", "spec", name="pk_projections"),
     )
     op.create_index("ix_projections_source_id", "projections", ["source_id"], unique=False)
+    op.create_table(
+        "shares",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("turn_id", sa.Text(), nullable=False),
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("owner_name", sa.Text(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("shared_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["turn_id"], ["turns.id"], name="fk_shares_turn_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_shares"),
+        sa.UniqueConstraint("token_hash", name="uq_shares_token_hash"),
+        sa.UniqueConstraint("turn_id", name="uq_shares_turn_id"),
+    )
+    op.create_index("ix_shares_turn_id", "shares", ["turn_id"], unique=False)
     op.create_table(
         "source_grants",
         sa.Column("id", sa.Text(), nullable=False),
@@ -411,6 +679,20 @@ def upgrade() -> None:
     )
     op.create_index("ix_source_shares_source_id", "source_shares", ["source_id"], unique=False)
     op.create_table(
+        "uploads",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("blob", sa.Text(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name="fk_uploads_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_uploads"),
+        sa.UniqueConstraint("source_id", "path", name="uq_uploads_source_id_path"),
+    )
+    op.create_index("ix_uploads_source_id", "uploads", ["source_id"], unique=False)
+    op.create_table(
         "citations",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("attempt_id", sa.Text(), nullable=False),
@@ -428,6 +710,21 @@ def upgrade() -> None:
     op.create_index("ix_citations_attempt_id", "citations", ["attempt_id"], unique=False)
     op.create_index("ix_citations_passage_id", "citations", ["passage_id"], unique=False)
     op.create_table(
+        "debug_outputs",
+        sa.Column("turn_id", sa.Text(), nullable=False),
+        sa.Column("attempt_id", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["attempt_id"], ["attempts.id"], name="fk_debug_outputs_attempt_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["turn_id"], ["turns.id"], name="fk_debug_outputs_turn_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("turn_id", name="pk_debug_outputs"),
+    )
+    op.create_index("ix_debug_outputs_attempt_id", "debug_outputs", ["attempt_id"], unique=False)
+    op.create_index("ix_debug_outputs_turn_id", "debug_outputs", ["turn_id"], unique=False)
+    op.create_table(
         "model_calls",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("idempotency_key", sa.Text(), nullable=False),
@@ -438,9 +735,21 @@ def upgrade() -> None:
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("usage", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("input_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("cached_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("output_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("largest_count", sa.BigInteger(), nullable=False),
+        sa.Column("cost", sa.BigInteger(), nullable=True),
+        sa.Column("estimated", sa.Boolean(), nullable=False),
+        sa.Column("account_id", sa.Text(), nullable=True),
+        sa.Column("charged", sa.BigInteger(), nullable=False),
         sa.Column("reference", sa.Text(), nullable=True),
         sa.Column("error_code", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["account_id"], ["credit_accounts.id"], name="fk_model_calls_account_id", ondelete="SET NULL"
+        ),
         sa.ForeignKeyConstraint(
             ["attempt_id"], ["attempts.id"], name="fk_model_calls_attempt_id", ondelete="SET NULL"
         ),
@@ -457,9 +766,16 @@ def upgrade() -> None:
         sa.UniqueConstraint("idempotency_key", name="uq_model_calls_idempotency_key"),
     )
     op.create_index("ix_model_calls_attempt_id", "model_calls", ["attempt_id"], unique=False)
-    op.create_index("ix_model_calls_created_at", "model_calls", ["created_at"], unique=False)
-    op.create_index("ix_model_calls_organisation_id", "model_calls", ["organisation_id"], unique=False)
-    op.create_index("ix_model_calls_person_id", "model_calls", ["person_id"], unique=False)
+    op.create_index(
+        "ix_model_calls_organisation_id_created_at",
+        "model_calls",
+        ["organisation_id", "created_at"],
+        unique=False,
+    )
+    op.create_index(
+        "ix_model_calls_person_id_created_at", "model_calls", ["person_id", "created_at"], unique=False
+    )
+    op.create_index("ix_model_calls_state_expires_at", "model_calls", ["state", "expires_at"], unique=False)
     op.create_table(
         "pins",
         sa.Column("job_id", sa.Text(), nullable=False),
@@ -471,3 +787,40 @@ def upgrade() -> None:
     )
     op.create_index("ix_pins_job_id", "pins", ["job_id"], unique=False)
     op.create_index("ix_pins_source_id", "pins", ["source_id"], unique=False)
+    op.create_table(
+        "share_citations",
+        sa.Column("share_id", sa.Text(), nullable=False),
+        sa.Column("marker", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("passage_id", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["passage_id"], ["passages.id"], name="fk_share_citations_passage_id", ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["share_id"], ["shares.id"], name="fk_share_citations_share_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("share_id", "marker", name="pk_share_citations"),
+    )
+    op.create_index("ix_share_citations_passage_id", "share_citations", ["passage_id"], unique=False)
+    op.create_index("ix_share_citations_share_id", "share_citations", ["share_id"], unique=False)
+    op.create_table(
+        "share_recipients",
+        sa.Column("share_id", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Text(), nullable=False),
+        sa.Column("first_opened_at", sa.DateTime(), nullable=False),
+        sa.Column("last_opened_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name="fk_share_recipients_person_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["share_id"], ["shares.id"], name="fk_share_recipients_share_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("share_id", "person_id", name="pk_share_recipients"),
+    )
+    op.create_index("ix_share_recipients_person_id", "share_recipients", ["person_id"], unique=False)
+    op.create_index(
+        "ix_share_recipients_person_id_last_opened_at",
+        "share_recipients",
+        ["person_id", "last_opened_at"],
+        unique=False,
+    )
+    op.create_index("ix_share_recipients_share_id", "share_recipients", ["share_id"], unique=False)

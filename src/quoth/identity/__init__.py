@@ -1,0 +1,1 @@
+"""Accounts, passwords, cookies and tokens."""
