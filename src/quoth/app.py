@@ -4,7 +4,9 @@ from pathlib import Path
 
 from quoth.conversations.attempts import Attempts
 from quoth.errors import Unavailable
+from quoth.jobs import queue
 from quoth.jobs.runner import Handler, Runner
+from quoth.jobs.worker import Pool, Worker
 from quoth.knowledge.finding import Finder
 from quoth.knowledge.trees import Trees
 from quoth.metering.embeddings import Embeddings
@@ -18,6 +20,7 @@ from quoth.sources.tidying import Tidying
 from quoth.store.database import Database
 from quoth.store.schema import migrate
 from quoth.store.vault import Vault
+from quoth.upkeep import UPKEEP, upkeep
 
 
 class App:
@@ -33,7 +36,7 @@ class App:
         self.vault = Vault(home)
         self.storage = Storage(home)
         self.searcher = Searcher()
-        self.gateway = Gateway(self.database, settings.model_timeout_seconds)
+        self.gateway = Gateway(self.database, self.vault, settings.model_timeout_seconds)
         self.embeddings = Embeddings(settings, self.gateway)
         self.projections = Projections(self.database, self.storage, self.embeddings)
         self.trees = Trees(self.storage, self.projections)
@@ -51,11 +54,28 @@ class App:
             # Deleted text must leave the disk, however long something stands in the way.
             "tidy": Handler(tidying.tidy, max_tries=1000),
             "erase": Handler(tidying.erase, max_tries=1000),
-            "turn": Handler(attempts.run),
+            "upkeep": Handler(lambda lease: upkeep(lease, settings, self.storage), max_tries=1000),
+            "turn": Handler(attempts.run, max_tries=1000),
         }.items():
             self.runner.register(kind, handler)
 
+    def start_worker(self) -> Worker:
+        with self.database.write() as db:
+            queue.enqueue(db, UPKEEP)
+        pools = (
+            Pool(("turn",), self.settings.running_turns, self.settings.running_turns_per_organisation),
+            # Syncs mostly wait, on a remote or on a parser's process.
+            Pool(("sync", "refresh"), 4),
+            Pool(("index",), 2),
+            Pool(("embed",), 1),
+            Pool(("tidy", "erase", "upkeep"), 2),
+        )
+        worker = Worker(self.database, self.runner, pools)
+        worker.start()
+        return worker
+
     def close(self) -> None:
+        self.runner.close()
         self.gateway.close()
         self.searcher.close()
         self.storage.close()

@@ -59,10 +59,15 @@ class BareStore:
         peeled = self.run("rev-parse", "--verify", "--quiet", f"{oid}^{{commit}}")
         return peeled.text if peeled.status == 0 else None
 
-    def refs(self, namespace: str) -> dict[str, str]:
-        listing = self.must("for-each-ref", "--format=%(objectname) %(refname)", namespace).text
+    def refs(self, namespace: str, target: str = "%(objectname)") -> dict[str, str]:
+        listing = self.must("for-each-ref", f"--format={target} %(refname)", namespace).text
         pairs = (line.split(" ", 1) for line in listing.split("\n") if line)
         return {name.removeprefix(namespace): oid for oid, name in pairs}
+
+    def tagged_commits(self) -> dict[str, str]:
+        """Each tag with what it points at, through its annotation if it has one."""
+        peeled = "%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)"
+        return self.refs("refs/tags/", peeled)
 
     def items(self, commit: str, subfolder: str) -> Iterator[TreeItem] | None:
         """Everything below a folder, with paths relative to it; None if the commit has no such folder."""

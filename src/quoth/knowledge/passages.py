@@ -25,6 +25,8 @@ class Freshness:
     # Where the same lines stand now.
     path: str | None = None
     start_line: int | None = None
+    # The file as it is now, if the lines are no longer in it.
+    changed_file: File | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +111,7 @@ def _freshness(evidence: Evidence, tree: Tree) -> Freshness:
     is_same_file = file.entry.blob == evidence.blob or file.version == evidence.version
     line = evidence.start_line if is_same_file else _find_lines(file, evidence)
     if line is None:
-        return Freshness("changed")
+        return Freshness("changed", changed_file=file)
     return Freshness("same" if (path, line) == (evidence.path, evidence.start_line) else "moved", path, line)
 
 

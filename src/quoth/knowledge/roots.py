@@ -15,6 +15,7 @@ from quoth.knowledge.tree import Tree
 from quoth.knowledge.trees import Trees
 from quoth.metering.gateway import Caller
 from quoth.metering.ledger import Payer
+from quoth.metering.limits import Recipient, barred_sources, not_allowed
 from quoth.search.results import TermWeights
 from quoth.sources import work
 from quoth.store.tables.sources import Pin, Source
@@ -29,28 +30,32 @@ class Roots:
         lease: Lease,
         actor: Actor,
         scope: Sequence[str] | None,
+        reader: Recipient | None = None,
     ) -> None:
         self._builder = trees
         self._finder = finder
         self._lease = lease
         self._actor = actor
         sources = [source for source in sources_for(db, actor, "ask", scope) if source.file_count]
+        # Sources whose knowledge base does not let this model see their text.
+        self.withheld = barred_sources(db, [source.id for source in sources], reader) if reader else set()
+        sources = [source for source in sources if source.id not in self.withheld]
         self._sources = {source.id: source for source in sources}
-        self._direct = {source.id for source in sources_for(db, actor, "read", scope)}
+        self.restrictions = _restrictions(sources)
         self.trees = trees.current(db, sources)
         if not self.trees:
-            raise nothing_to_ask()
+            raise not_allowed(reader) if reader and self.withheld else nothing_to_ask()
         db.add_all(
             Pin(job_id=lease.job_id, source_id=t.source_id, revision_id=t.revision.id) for t in self.trees
         )
         payer = Payer(actor.organisation_id, actor.person_id, lease.subject)
-        self.caller = Caller(payer, lease.cancellation, lease.report, self.recheck)
+        self.caller = Caller(payer, lease.cancellation, lease.report, self.recheck, frozenset(self._sources))
 
     def recheck(self, db: Session) -> None:
         """Raise unless everything bound at the start may still be read, and the attempt still holds its job."""
         self._lease.check(db)
         allowed = sources_for(db, self._actor, "ask", list(self._sources))
-        if _policies(allowed) != _policies(self._sources.values()):
+        if _restrictions(allowed) != self.restrictions:
             raise Forbidden(
                 "A source was removed or restricted while this was being answered.",
                 "Ask again.",
@@ -65,12 +70,13 @@ class Roots:
 
     def at_ref(self, tree: Tree, kind: RefKind, name: str, question: str) -> Tree:
         """Without direct access to the source, only a branch or tag that the person named themselves."""
-        allowed = tree.source_id in self._direct or names_ref(question, name)
-        revision = self._builder.resolve(tree, kind, name) if allowed else None
-        if revision is None:
-            raise NotFound(f"There is no such {kind}.", code="ref_not_found")
+        revision = self._builder.resolve(tree, kind, name)
         with self._lease.fenced() as db:
             self.recheck(db)
+            if revision is None or not (
+                names_ref(question, name) or sources_for(db, self._actor, "read", [tree.source_id])
+            ):
+                raise NotFound(f"There is no such {kind}.", code="ref_not_found")
             work.pin(db, self._lease, tree.source_id, revision.id)
         tree.contents.shelf.git.keep(revision.id)
         return self._builder.at(tree, self._sources[tree.source_id].subfolder, revision, self._lease.report)
@@ -89,5 +95,6 @@ def nothing_to_ask() -> Unavailable:
     )
 
 
-def _policies(sources: Iterable[Source]) -> dict[str, list[str]]:
-    return {source.id: source.excludes for source in sources}
+def _restrictions(sources: Iterable[Source]) -> dict[str, int]:
+    """For each source, a count that grows whenever text is taken out of it."""
+    return {source.id: len(source.excludes) + source.deletions for source in sources}

@@ -70,8 +70,7 @@ def take_folder(
     intake.finish()
     if (device, stamps) != (known_device, known):
         write_atomically(stamps_file, json.dumps([device, stamps]).encode(), durable=False)
-    versions = sorted((path, entry.key) for path, entry in intake.entries.items() if entry.key)
-    return Revision(content_hash(json.dumps(versions).encode()), "documents")
+    return intake.documents_revision()
 
 
 def _walk(root: Path, home: Path, intake: Intake, previous: Manifest | None) -> Iterator[tuple[str, Path]]:

@@ -1,5 +1,6 @@
 """Turning a source's files into manifest entries: screen, decode, or hand to a reader."""
 
+import json
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
@@ -12,7 +13,7 @@ from quoth.progress import Step
 from quoth.search.filters import PathFilter
 from quoth.sources import screening
 from quoth.sources.manifest import Entry, Manifest
-from quoth.sources.storage import Shelf
+from quoth.sources.storage import Shelf, content_hash
 
 
 def made_by() -> str:
@@ -120,6 +121,11 @@ class Intake:
         finally:
             delete(scratch)
         self._waiting.clear()
+
+    def documents_revision(self) -> Revision:
+        """Outside Git, a revision is named by its paths and their versions."""
+        versions = sorted((path, entry.key) for path, entry in self.entries.items() if entry.key)
+        return Revision(content_hash(json.dumps(versions).encode()), "documents")
 
     def manifest(self, revision: Revision) -> Manifest:
         return Manifest(revision, made_by(), self._excludes, self.entries)

@@ -1,7 +1,7 @@
 """Registering, reconfiguring and deleting sources. The work that follows is queued, not done here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import count
@@ -22,12 +22,14 @@ from quoth.sources.origins import Origin, check_name
 from quoth.sources.storage import Storage
 from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
-from quoth.store.tables.sources import Passage, Pin, Source, SourceGrant
+from quoth.store.tables.sources import Passage, Pin, Source, SourceGrant, Upload
 from quoth.store.tables.tenancy import KnowledgeBase
 from quoth.store.vault import Vault
 
 # By then, a worker that was busy with a deleted source has noticed and stopped writing.
 WORKERS_STOP_WITHIN = timedelta(minutes=1)
+
+Entries = dict[str, Entry]
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +111,7 @@ def _knowledge_base(db: Session, actor: Actor, name: str | None) -> tuple[Knowle
 def find_same(db: Session, base: KnowledgeBase, origin: Origin, name: str | None) -> Source | None:
     """The source that adding this origin again would only repeat."""
     same = {"knowledge_base_id": base.id, "location": origin.location, "subfolder": origin.subfolder}
-    query = select(Source).filter_by(**same, kind=origin.kind).order_by(Source.created_at)
+    query = select(Source).filter_by(**same, kind=origin.kind, is_hosted=False).order_by(Source.created_at)
     return db.scalar(query if name is None else query.filter_by(name=name.strip()))
 
 
@@ -117,8 +119,7 @@ def register(
     db: Session, vault: Vault, actor: Actor, base: KnowledgeBase, origin: Origin, options: Options
 ) -> Source:
     PathFilter(exclude=options.excludes)
-    taken = {source.name for source in sources_for(db, actor, "see")}
-    taken.update(db.scalars(select(Source.name).filter_by(knowledge_base_id=base.id)))
+    taken = _taken_names(db, actor, base.id)
     if options.name is None:
         candidates = (origin.name if n == 1 else f"{origin.name}-{n}" for n in count(1))
         name = next(candidate for candidate in candidates if candidate not in taken)
@@ -154,11 +155,18 @@ def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str])
     if erased := [passage_id for passage_id, path in passages if not allowed.matches(path)]:
         db.execute(delete(Passage).where(Passage.id.in_(erased)))
         queue.enqueue(db, work.ERASE)
+    excluded = Entry(skipped="excluded")
+    _take_out(
+        db, storage, source, lambda old: {p: e if allowed.matches(p) else excluded for p, e in old.items()}
+    )
+
+
+def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[Entries], Entries]) -> None:
+    """Publish the present revision again with less in it, and have the rest erased."""
     if source.manifest is not None:
         shelf = storage.shelf(source.id, source.kind)
         old = shelf.manifest(source.manifest)
-        entries = {p: e if allowed.matches(p) else Entry(skipped="excluded") for p, e in old.entries.items()}
-        manifest = Manifest(old.revision, old.made_by, excludes, entries)
+        manifest = Manifest(old.revision, old.made_by, source.excludes, without(old.entries))
         source.manifest, source.file_count = shelf.save_manifest(manifest), len(manifest.keys)
         work.schedule_erasure(db, source, now())
         _release_old_views(db, source.id)
@@ -186,7 +194,8 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
     path = Path(path).as_posix()
     cited = db.scalar(select(Passage.id).filter_by(source_id=source.id, path=path).limit(1))
     entries = shelf.manifest(source.manifest).entries if source.manifest else {}
-    if cited is None and path not in entries:
+    upload = db.scalar(select(Upload).filter_by(source_id=source.id, path=path))
+    if cited is None and upload is None and path not in entries:
         raise NotFound(f"{source.name} has no file {path!r}.", "Give its path inside the source.")
     if path in entries and entries[path].blob:
         # Passages cited before a rename are this document's too.
@@ -194,8 +203,25 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
         for passage in db.scalars(same_bytes).all():
             if passage.path not in entries or entries[passage.path].blob != passage.blob:
                 db.delete(passage)
-    exclude(db, storage, source, ["/" + re.sub(r"[][*?{}\\! #]", r"\\\g<0>", path)])
+    if source.kind == "uploads":
+        db.execute(delete(Upload).filter_by(source_id=source.id, path=path))
+        db.execute(delete(Passage).filter_by(source_id=source.id, path=path))
+        source.deletions += 1
+        _take_out(db, storage, source, lambda old: {p: entry for p, entry in old.items() if p != path})
+    else:
+        exclude(db, storage, source, ["/" + re.sub(r"[][*?{}\\! #]", r"\\\g<0>", path)])
     queue.enqueue(db, work.ERASE)
+
+
+def rename(db: Session, actor: Actor, source: Source, name: str) -> None:
+    if name != source.name and name in _taken_names(db, actor, source.knowledge_base_id):
+        raise Conflict(f"There is already a source called {name!r}.", "Choose another name.")
+    source.name = check_name(name, "source")
+
+
+def _taken_names(db: Session, actor: Actor, base_id: str) -> set[str]:
+    in_base = db.scalars(select(Source.name).filter_by(knowledge_base_id=base_id))
+    return {*in_base, *(source.name for source in sources_for(db, actor, "see"))}
 
 
 def switch_branch(db: Session, source: Source, branch: str | None, expected: str | None) -> None:

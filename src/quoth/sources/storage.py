@@ -60,6 +60,10 @@ class Shelf:
         return self.folder / "originals"
 
     @property
+    def uploads(self) -> Path:
+        return self.folder / "uploads"
+
+    @property
     def texts(self) -> Path:
         return self.folder / "texts"
 

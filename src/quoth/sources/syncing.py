@@ -1,10 +1,12 @@
 """The sync job: read a source as it is now, and publish that revision."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.cancellation import Canceled, DeadlineExceeded
@@ -17,16 +19,18 @@ from quoth.jobs import queue
 from quoth.jobs.lease import Lease
 from quoth.progress import Step
 from quoth.settings import Settings
-from quoth.sources import work
+from quoth.sources import hosted, work
 from quoth.sources.commits import take_commit
 from quoth.sources.folders import take_folder
 from quoth.sources.intake import Intake
 from quoth.sources.manifest import Manifest
 from quoth.sources.storage import Shelf, Storage
+from quoth.sources.triggers import record_sync
 from quoth.sources.uncommitted import snapshot_changes
+from quoth.sources.uploads import take_uploads
 from quoth.store.database import Database
 from quoth.store.tables.base import now
-from quoth.store.tables.sources import Source
+from quoth.store.tables.sources import Source, Upload
 from quoth.store.vault import Vault
 
 ERASED_WITHIN = timedelta(hours=24)
@@ -43,6 +47,7 @@ class Syncing:
     def run(self, lease: Lease) -> None:
         with lease.fenced() as db:
             source = db.get_one(Source, lease.subject)
+            uploads = db.scalars(select(Upload).filter_by(source_id=source.id)).all()
             # Queued first, for what this run (or the earlier, unfinished one) writes but never publishes.
             if lease.kind == "sync" or lease.token > 1:
                 queue.enqueue(db, work.tidy(source.id))
@@ -52,23 +57,30 @@ class Syncing:
         try:
             if shelf.is_git:
                 manifest = self._read_repository(lease, source, shelf, intake, previous)
+            elif source.kind == "uploads":
+                take_uploads(intake, shelf, uploads)
+                manifest = intake.manifest(intake.documents_revision())
             else:
-                folder = Path(os.path.realpath(source.location))
+                folder = self._folder(source)
                 manifest = intake.manifest(take_folder(intake, shelf, folder, self._storage.home, previous))
         except (Canceled, DeadlineExceeded):
             raise
-        except QuothError as error:
+        except Exception as error:
+            known = (
+                str(error) if isinstance(error, QuothError) else "Quoth itself failed; its log says where."
+            )
             with lease.fenced() as db:
-                db.get_one(Source, source.id).sync_error = str(error)
+                record_sync(db, db.get_one(Source, source.id), known)
             raise
         name = source.manifest if manifest == previous else shelf.save_manifest(manifest)
         with lease.fenced() as db:
             current = db.get_one(Source, source.id)
-            if (current.excludes, current.branch) != (source.excludes, source.branch):
+            if _view(current) != _view(source):
                 # Whoever changed them has asked for another sync, and this one's view must not be shown.
                 queue.enqueue(db, work.tidy(source.id))
                 return
-            current.synced_at, current.sync_error = now(), None
+            current.synced_at = now()
+            record_sync(db, current, None)
             if name == current.manifest:
                 return
             current.revision, current.manifest = asdict(manifest.revision), name
@@ -91,14 +103,15 @@ class Syncing:
         commit, branch = None, checkout.branch() if checkout else None
         # A checkout on a branch without commits shows nothing of its other branches.
         if checkout is None or checkout.has_commits() or checkout.is_bare():
-            head = fetch(
-                store,
-                checkout.remote if checkout else self._remote(source),
-                branch=source.branch,
-                head_only=checkout is not None and checkout.is_partial(),
-                timeout=self._settings.git_timeout_seconds,
-                cancellation=lease.cancellation,
-            )
+            with self._remote(source, shelf, checkout) as remote:
+                head = fetch(
+                    store,
+                    remote,
+                    branch=source.branch,
+                    head_only=checkout is not None and checkout.is_partial(),
+                    timeout=self._settings.git_timeout_seconds,
+                    cancellation=lease.cancellation,
+                )
             commit, branch = head.commit, head.branch
         revision = Revision(commit or NO_COMMIT, "commit", branch, "branch" if branch else None)
         if checkout is not None and source.reads_uncommitted:
@@ -112,9 +125,22 @@ class Syncing:
             take_commit(intake, shelf, revision.id, source.subfolder)
         return intake.manifest(revision)
 
-    def _remote(self, source: Source) -> Remote:
-        sealed = source.sealed_credentials
-        return Remote(source.location, self._vault.unseal(sealed) if sealed else None)
+    def _remote(
+        self, source: Source, shelf: Shelf, checkout: Checkout | None
+    ) -> AbstractContextManager[Remote]:
+        credentials = self._vault.unseal(source.sealed_credentials) if source.sealed_credentials else None
+        if source.is_hosted:
+            return hosted.server_remote(self._database, self._settings, shelf, source, credentials)
+        return nullcontext(checkout.remote if checkout else Remote(source.location, credentials))
+
+    def _folder(self, source: Source) -> Path:
+        if source.is_hosted:
+            return hosted.allowed_folder(self._database, self._storage.home, source)
+        return Path(os.path.realpath(source.location))
+
+
+def _view(source: Source) -> object:
+    return source.excludes, source.branch, source.deletions
 
 
 def _previous_manifest(shelf: Shelf, source: Source) -> Manifest | None:

@@ -18,7 +18,7 @@ from quoth.sources.storage import Shelf, Storage, revision_of
 from quoth.store.database import Database
 from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
-from quoth.store.tables.sources import Passage, Pin, Projection, Source
+from quoth.store.tables.sources import Passage, Pin, Projection, Source, Upload
 
 UNREFERENCED_FOR = timedelta(hours=24)
 # Longer than a turn may run.
@@ -42,7 +42,14 @@ class Tidying:
             return
         shelf = self._storage.shelf(source.id, source.kind)
         # Listed before the references are read: whatever appears later is left for the next time.
-        folders = (shelf.projections, shelf.manifests, shelf.texts, shelf.originals, shelf.scratch)
+        folders = (
+            shelf.projections,
+            shelf.manifests,
+            shelf.texts,
+            shelf.originals,
+            shelf.uploads,
+            shelf.scratch,
+        )
         found = {folder: children(folder) for folder in folders}
         with lease.fenced() as db:
             source = db.get_one(Source, source.id)
@@ -50,6 +57,7 @@ class Tidying:
             pins = select(Pin.revision_id).where(Pin.source_id == source.id, Pin.job_id.in_(running))
             pinned = set(db.scalars(pins))
             builders = set(db.scalars(running.where(Job.source_id == source.id)))
+            uploads = set(db.scalars(select(Upload.id).filter_by(source_id=source.id)))
             cited = db.execute(
                 select(Passage.revision_id, Passage.blob).filter_by(source_id=source.id).distinct()
             ).all()
@@ -69,7 +77,7 @@ class Tidying:
         # A pinned revision without a manifest is still being read, and what it needs is not known yet.
         if pinned <= set(map(revision_of, names)):
             names |= {source.manifest} if source.manifest else set()
-            needed = names | _contents(shelf, names) | {blob for _, blob in cited}
+            needed = names | uploads | _contents(shelf, names) | {blob for _, blob in cited}
             for folder in folders[1:]:
                 for file in found[folder]:
                     if file.name not in needed:

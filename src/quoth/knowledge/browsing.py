@@ -1,0 +1,106 @@
+"""Looking through a source at a revision, for people with direct access to it."""
+
+import difflib
+import re
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from quoth.access.lookups import access_source
+from quoth.access.predicate import Actor
+from quoth.errors import Conflict, NotFound
+from quoth.evidence import Evidence, Revision
+from quoth.knowledge.tree import File, Tree
+from quoth.knowledge.trees import Trees
+from quoth.progress import silent
+from quoth.store.database import Database
+from quoth.store.tables.sources import Source
+
+DIFF_CONTEXT = 3
+# Comparing is quadratic at worst, so only this many lines around a citation are compared.
+DIFF_WINDOW = 1500
+
+_HOSTED = re.compile(
+    r"(?:https?://|ssh://(?:[^@/]+@)?|[^@/:]+@)(?P<host>[^/:]+)(?P<port>:\d+)?[/:](?P<repo>.+?)(?:\.git)?"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Browsed:
+    source: Source
+    tree: Tree
+
+
+def browse(database: Database, trees: Trees, actor: Actor, source_id: str, revision: str | None) -> Browsed:
+    """`revision` is a full commit id, or None for the present."""
+    with database.read() as db:
+        source = access_source(db, actor, "read", source_id)
+        current = trees.current(db, [source])
+    if not current:
+        raise Conflict(
+            f"{source.name} has not been synced yet.", "Wait for its first sync.", code="not_synced"
+        )
+    [tree] = current
+    if revision is None or revision == tree.revision.id:
+        return Browsed(source, tree)
+    shelf = tree.contents.shelf
+    if not shelf.is_git:
+        raise Conflict("The documents have changed since this was found.", "Search again.", code="superseded")
+    if shelf.git.commit(revision) != revision:
+        raise NotFound("There is no such commit in this source.", code="revision_unavailable")
+    return Browsed(source, trees.at(tree, source.subfolder, Revision(revision, "commit"), silent))
+
+
+def upstream_url(source: Source, commit: str, path: str) -> str | None:
+    """The file's page on GitHub or GitLab, known by their host names; a fragment selects lines."""
+    match = _HOSTED.fullmatch(source.location) if source.kind == "mirror" else None
+    if match is None:
+        return None
+    labels = match["host"].lower().split(".")
+    infix = (
+        "blob"
+        if "github" in labels or labels[-2:] == ["ghe", "com"]
+        else "-/blob"
+        if "gitlab" in labels
+        else None
+    )
+    is_web = source.location.startswith("http")
+    origin = (
+        f"{source.location.partition(':')[0]}://{match['host']}{match['port'] or ''}"
+        if is_web
+        else f"https://{match['host']}"
+    )
+    inside = "/".join(filter(None, (source.subfolder, path)))
+    return f"{origin}/{match['repo'].strip('/')}/{infix}/{commit}/{quote(inside)}" if infix else None
+
+
+def with_lines(url: str, start_line: int, end_line: int) -> str:
+    # Rendered files such as Markdown show lines only in their plain view.
+    last = "" if end_line == start_line else f"-{'' if '/-/blob/' in url else 'L'}{end_line}"
+    return f"{url}?plain=1#L{start_line}{last}"
+
+
+def changes_since(evidence: Evidence, now: File) -> str:
+    """A unified diff from the cited lines to the stretch of today's file that is most like them."""
+    cited = [line.rstrip("\r") for line in evidence.text.split("\n")]
+    offset = max(0, evidence.start_line - 1 - DIFF_WINDOW)
+    lines = [line.rstrip("\r") for line in now.lines[offset : evidence.end_line + DIFF_WINDOW]]
+    anchor = difflib.SequenceMatcher(
+        lambda line: not line.strip(), cited, lines, autojunk=False
+    ).find_longest_match()
+    if anchor.size and any(line.strip() for line in cited[anchor.a : anchor.a + anchor.size]):
+        start = max(0, anchor.b - anchor.a)
+    else:
+        close = difflib.get_close_matches(cited[0][:500], [line[:500] for line in lines], 1)
+        start = [line[:500] for line in lines].index(close[0]) if close else evidence.start_line - 1 - offset
+    current = lines[start : start + len(cited) + DIFF_CONTEXT * (len(cited) > 1)]
+    steps = difflib.SequenceMatcher(None, cited, current, autojunk=False).get_opcodes()
+    if len(steps) > 1 and steps[-1][0] == "insert":
+        # What merely follows the cited lines is no change to them.
+        current = current[: steps.pop()[3]]
+    body = []
+    for step, old_start, old_end, new_start, new_end in steps:
+        body += [f"{' ' if step == 'equal' else '-'}{line}" for line in cited[old_start:old_end]]
+        body += [f"+{line}" for line in current[new_start:new_end] if step != "equal"]
+    return "\n".join(
+        [f"@@ -{evidence.start_line},{len(cited)} +{offset + start + 1},{len(current)} @@", *body]
+    )

@@ -1,0 +1,33 @@
+"""The job that a server repeats each minute: start scheduled syncs, and drop what has expired."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, func, select
+
+from quoth.jobs import events, queue
+from quoth.jobs.lease import Lease
+from quoth.jobs.queue import Work
+from quoth.metering import ledger
+from quoth.settings import Settings
+from quoth.sources.storage import Storage
+from quoth.sources.triggers import queue_scheduled_syncs
+from quoth.sources.uploads import sweep_incoming
+from quoth.store.tables.base import now
+from quoth.store.tables.identity import Invitation, RateMark, Token
+from quoth.store.tables.notices import Event
+
+UPKEEP = Work("upkeep", "installation")
+EVERY = timedelta(minutes=1)
+
+
+def upkeep(lease: Lease, settings: Settings, storage: Storage) -> None:
+    with lease.fenced() as db:
+        queue.enqueue(db, UPKEEP, now() + EVERY)
+        queue_scheduled_syncs(db, timedelta(minutes=settings.sync_minutes))
+        ledger.close_expired(db)
+        for table in (Token, Invitation, RateMark):
+            db.execute(delete(table).where(table.expires_at <= now()))
+        # The newest event stays, as the mark by which a resuming stream knows whether it missed any.
+        newest = select(func.max(Event.id)).scalar_subquery()
+        db.execute(delete(Event).where(Event.created_at < now() - events.KEPT_FOR, Event.id < newest))
+    sweep_incoming(storage)
