@@ -37,6 +37,13 @@ def ask(
     ] = None,
     places: Places = None,
     model: Annotated[str | None, typer.Option(help="A model's name, or `quotes` for none.")] = None,
+    reasoning: Annotated[str | None, typer.Option(help="One of the model's reasoning levels.")] = None,
+    follow_up: Annotated[
+        bool, typer.Option("--continue", "-c", help="Follow up your latest conversation.")
+    ] = False,
+    conversation: Annotated[
+        str | None, typer.Option(metavar="ID", help="Follow up this conversation.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, with citations. Exits with 0 if answered, 1 if there is no answer, 2 on failure."""
@@ -44,8 +51,14 @@ def ask(
         raise InvalidInput("The question came as several arguments.", "Put it in quotes.")
     with session() as q:
         question = _with_piped_text(question, wait=piped is not None)
-        q.check_question(question, model)
-        answer = q.ask(question, q.scope(places) if places else None, model)
+        if follow_up and conversation is None:
+            if not (latest := q.conversations(1)):
+                raise InvalidInput("There is no conversation to continue.", "Ask without --continue.")
+            conversation = latest[0].id
+        if conversation is None:
+            q.check_question(question, model)
+            places = q.scope(places) if places else None
+        answer = q.ask(question, places, model, reasoning=reasoning, conversation=conversation)
     if as_json:
         print_json(answer)
     elif answer.status in ("completed", "no_answer"):

@@ -1,21 +1,29 @@
 """Answers and citations as people are given them."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any, Literal
+from datetime import datetime
+from typing import Any, Literal, cast
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, func, select, true
 from sqlalchemy.orm import Session
 
 from quoth.access.lookups import sources_for
 from quoth.access.predicate import Actor
+from quoth.conversations.activity import Activity
+from quoth.conversations.feedback import OwnFeedback
+from quoth.conversations.lifecycle import Status
+from quoth.conversations.threads import IS_CURRENT_ATTEMPT, access_conversation, access_turn
+from quoth.conversations.turns import can_retry
 from quoth.errors import NotFound
 from quoth.evidence import Evidence
 from quoth.knowledge.passages import State, evidence_of, open_passage
 from quoth.knowledge.trees import Trees
 from quoth.locator import Locator
-from quoth.metering.ledger import Usage, usage_of_attempt
+from quoth.metering.reports import Usage, usage_of_attempts
 from quoth.store.database import Database
 from quoth.store.tables import conversations as tables
+from quoth.store.tables.sharing import Feedback
 from quoth.store.tables.sources import Passage
 
 
@@ -57,8 +65,10 @@ class Proposal:
     """A change of a source's branch that the person asked for. Nothing happens until they confirm it."""
 
     source_id: str
+    source: str
     current: str | None
     target: str
+    confirmed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +76,9 @@ class Answer:
     # The turn's id, which is also the diagnostic id of a failure.
     id: str
     conversation_id: str
+    position: int
     question: str
-    status: str
+    status: Status
     text: str
     citations: list[Citation]
     warnings: list[str]
@@ -75,35 +86,91 @@ class Answer:
     answerer: str | None
     model: str | None
     usage: Usage
+    activity: Activity
     error: Failure | None
     proposal: Proposal | None
+    feedback: OwnFeedback | None
+    can_retry: bool
+    created_at: datetime
+    finished_at: datetime | None
 
 
-def load_answer(db: Session, actor: Actor, attempt_id: str) -> Answer:
-    attempt = db.get_one(tables.Attempt, attempt_id)
-    turn = db.get_one(tables.Turn, attempt.turn_id)
-    query = select(tables.Citation, Passage).join(Passage).where(tables.Citation.attempt_id == attempt_id)
-    rows = db.execute(query.order_by(tables.Citation.marker)).all()
-    names = {s.id: s.name for s in sources_for(db, actor, "ask", [passage.source_id for _, passage in rows])}
-    return Answer(
-        id=turn.id,
-        conversation_id=turn.conversation_id,
-        question=turn.question,
-        status=attempt.status,
-        text=attempt.text,
-        citations=[
-            Citation(**_fields(citation, evidence_of(passage, names[passage.source_id])))
-            for citation, passage in rows
-            if passage.source_id in names
-        ],
-        warnings=attempt.warnings,
-        degraded=attempt.degraded,
-        answerer=attempt.snapshot["answerer"] if attempt.snapshot else None,
-        model=db.get_one(tables.Conversation, turn.conversation_id).model,
-        usage=usage_of_attempt(db, attempt_id),
-        error=Failure(**attempt.failure) if attempt.failure else None,
-        proposal=Proposal(**attempt.proposal) if attempt.proposal else None,
+def load_answer(db: Session, actor: Actor, turn_id: str) -> Answer:
+    conversation, turn, _ = access_turn(db, actor, turn_id)
+    return _answers(db, actor, conversation, tables.Turn.id == turn.id, 1)[0]
+
+
+def load_answers(
+    db: Session, actor: Actor, conversation_id: str, *, before: int | None = None, limit: int = 50
+) -> list[Answer]:
+    """The latest turns, oldest first. `before` is the position of the first one on the page after."""
+    conversation = access_conversation(db, actor, conversation_id)
+    return _answers(
+        db, actor, conversation, true() if before is None else tables.Turn.position < before, limit
     )
+
+
+def _answers(
+    db: Session, actor: Actor, conversation: tables.Conversation, which: ColumnElement[bool], limit: int
+) -> list[Answer]:
+    """In the same few queries however many turns there are."""
+    own = tables.Turn.conversation_id == conversation.id
+    last = select(func.max(tables.Turn.position)).where(own).correlate(None).scalar_subquery()
+    query = (
+        select(tables.Turn, tables.Attempt, Feedback, last)
+        .join(tables.Attempt, IS_CURRENT_ATTEMPT)
+        .outerjoin(Feedback, and_(Feedback.turn_id == tables.Turn.id, Feedback.person_id == actor.person_id))
+        .where(own, which)
+    )
+    rows = db.execute(query.order_by(tables.Turn.position.desc()).limit(limit)).all()
+    started = [attempt.id for _, attempt, _, _ in rows if attempt.status != "queued"]
+    citations = _citations(
+        db, actor, [attempt.id for _, attempt, _, _ in rows if attempt.status == "completed"]
+    )
+    used = usage_of_attempts(db, started) if started else {}
+    return [
+        Answer(
+            id=turn.id,
+            conversation_id=conversation.id,
+            position=turn.position,
+            question=turn.question,
+            status=cast(Status, attempt.status),
+            text=attempt.text,
+            citations=citations[attempt.id],
+            warnings=attempt.warnings,
+            degraded=attempt.degraded,
+            answerer=attempt.snapshot["answerer"] if attempt.snapshot else None,
+            model=conversation.model,
+            usage=used.get(attempt.id, Usage()),
+            activity=Activity.from_json(attempt.activity),
+            error=Failure(**attempt.failure) if attempt.failure else None,
+            proposal=Proposal(**attempt.proposal) if attempt.proposal else None,
+            feedback=OwnFeedback.of(feedback) if feedback else None,
+            can_retry=can_retry(attempt, is_latest=turn.position == last_position),
+            created_at=turn.created_at,
+            finished_at=attempt.finished_at,
+        )
+        for turn, attempt, feedback, last_position in reversed(rows)
+    ]
+
+
+def _citations(db: Session, actor: Actor, attempt_ids: list[str]) -> dict[str, list[Citation]]:
+    """Those that the actor may still see. The others stay as markers in the text, and say why when opened."""
+    found: dict[str, list[Citation]] = defaultdict(list)
+    if attempt_ids:
+        query = (
+            select(tables.Citation, Passage).join(Passage).where(tables.Citation.attempt_id.in_(attempt_ids))
+        )
+        rows = db.execute(query.order_by(tables.Citation.marker)).all()
+        names = {
+            s.id: s.name
+            for s in sources_for(db, actor, "ask", list({passage.source_id for _, passage in rows}))
+        }
+        for citation, passage in rows:
+            if passage.source_id in names:
+                evidence = evidence_of(passage, names[passage.source_id])
+                found[citation.attempt_id].append(Citation(**_fields(citation, evidence)))
+    return found
 
 
 def find_citation(db: Session, actor: Actor, citation_id: str) -> tables.Citation:

@@ -1,24 +1,45 @@
-"""Submitting a question, and ending its attempt."""
+"""Submitting, retrying and stopping turns."""
 
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import asdict, dataclass
+from datetime import timedelta
 
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from quoth.access.lookups import has_source_with_text
 from quoth.access.predicate import Actor
 from quoth.access.switch import require_switch_on
-from quoth.errors import InvalidInput, QuothError
-from quoth.jobs import queue
-from quoth.jobs.queue import Work
-from quoth.metering import ledger
-from quoth.store.tables.base import now
+from quoth.conversations.lifecycle import TERMINAL, end_attempt, queue_attempt
+from quoth.conversations.threads import (
+    Scope,
+    access_conversation,
+    access_turn,
+    check_scope,
+    owned_by,
+    scope_of,
+    sources_in,
+)
+from quoth.errors import Conflict, InvalidInput, LimitExceeded
+from quoth.identity import throttle
+from quoth.identity.throttle import Limit
+from quoth.knowledge.roots import nothing_to_ask
+from quoth.metering import availability
+from quoth.metering.entries import QUOTES
+from quoth.settings import Settings
+from quoth.store.tables.base import new_id
 from quoth.store.tables.conversations import Attempt, Conversation, Turn
 from quoth.store.tables.jobs import Job
-from quoth.store.tables.metering import Model
 
 MAX_QUESTION_CHARACTERS = 100_000
 TITLE_CHARACTERS = 80
-TERMINAL = ("completed", "no_answer", "failed", "canceled")
+RATE_WINDOW = timedelta(minutes=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    turn: Turn
+    # None when the request had been seen before, and nothing new was queued.
+    job: Job | None
 
 
 def check_question(question: str) -> str:
@@ -32,43 +53,157 @@ def check_question(question: str) -> str:
     return question
 
 
-def attempt_work(attempt_id: str) -> Work:
-    return Work("turn", attempt_id)
-
-
 def start_conversation(
-    db: Session, actor: Actor, question: str, scope: Sequence[str] | None, model: Model | None
-) -> Job:
-    """Store the question, and queue the first attempt at it. `scope` holds source ids."""
+    db: Session,
+    actor: Actor,
+    question: str,
+    *,
+    scope: Scope | None = None,
+    model: str | None = None,
+    reasoning: str | None = None,
+    request_id: str | None = None,
+    limits: Settings | None = None,
+) -> Submission:
+    """Freeze the choice of model and scope, and queue the first turn.
+
+    `limits` is for turns that will wait for a shared worker; a command that runs its own turn has none.
+    """
     question = check_question(question)
+    if seen := _replayed(db, actor, request_id, question, None):
+        return seen
     require_switch_on(db, actor.organisation_id)
+    check_scope(db, actor, scope)
+    choice = availability.admit(db, actor, model, reasoning, scope.sources if scope else None)
     conversation = Conversation(
+        id=new_id("con"),
         workspace_id=actor.workspace_id,
         owner_id=actor.person_id,
         title=" ".join(question.split())[:TITLE_CHARACTERS],
-        model=model and model.name,
-        reasoning=model and model.reasoning,
-        scope=None if scope is None else {"sources": list(scope)},
+        model=choice.model.name if choice.model else None,
+        reasoning=choice.reasoning,
+        scope=None if scope is None else asdict(scope),
+        # Whoever waits at a terminal needs no inbox entry.
+        subscribed=limits is not None,
     )
+    _admit(db, actor, conversation, limits)
     db.add(conversation)
     db.flush()
-    db.add(turn := Turn(conversation_id=conversation.id, position=1, question=question))
+    return _add_turn(db, actor, conversation, 1, question, request_id)
+
+
+def follow_up(
+    db: Session,
+    actor: Actor,
+    conversation_id: str,
+    question: str,
+    *,
+    request_id: str | None = None,
+    limits: Settings | None = None,
+) -> Submission:
+    question = check_question(question)
+    conversation = access_conversation(db, actor, conversation_id)
+    if seen := _replayed(db, actor, request_id, question, conversation.id):
+        return seen
+    _admit(db, actor, conversation, limits)
+    model_of(db, actor, conversation)
+    return _add_turn(db, actor, conversation, _last_position(db, conversation) + 1, question, request_id)
+
+
+def can_retry(attempt: Attempt, *, is_latest: bool) -> bool:
+    return (
+        is_latest and attempt.status in TERMINAL and (attempt.status != "completed" or bool(attempt.warnings))
+    )
+
+
+def retry(db: Session, actor: Actor, turn_id: str, *, limits: Settings | None = None) -> Submission:
+    conversation, turn, attempt = access_turn(db, actor, turn_id)
+    if not can_retry(attempt, is_latest=turn.position == _last_position(db, conversation)):
+        raise Conflict(
+            "Only the latest turn can be retried, and only if it ended without a clean answer.",
+            "Ask a follow-up instead.",
+            code="not_retryable",
+        )
+    _admit(db, actor, conversation, limits)
+    model_of(db, actor, conversation)
+    turn.current_attempt += 1
+    return Submission(turn, queue_attempt(db, actor, conversation, turn))
+
+
+def stop(db: Session, actor: Actor, turn_id: str) -> Turn:
+    """Stopping a turn that has already ended changes nothing."""
+    _, turn, attempt = access_turn(db, actor, turn_id)
+    end_attempt(db, attempt.id, "canceled")
+    return turn
+
+
+def model_of(db: Session, actor: Actor, conversation: Conversation) -> availability.Choice:
+    """The conversation's own model and level. Raises if they can no longer be used."""
+    scope = scope_of(conversation)
+    return availability.readmit(
+        db, actor, conversation.model or QUOTES, conversation.reasoning, scope.sources if scope else None
+    )
+
+
+def _admit(db: Session, actor: Actor, conversation: Conversation, limits: Settings | None) -> None:
+    """What is checked afresh on every create, follow-up and retry."""
+    require_switch_on(db, actor.organisation_id)
+    if not has_source_with_text(db, actor, sources_in(db, actor, scope_of(conversation))):
+        raise nothing_to_ask()
+    if limits is None:
+        return
+    unfinished = select(func.count()).where(Job.person_id == actor.person_id, Job.kind == "turn")
+    if (db.scalar(unfinished) or 0) >= limits.queued_turns_per_person:
+        raise LimitExceeded(
+            f"You already have {limits.queued_turns_per_person} questions waiting or running.",
+            "Let one finish, or stop one.",
+            code="queue_full",
+        )
+    throttle.spend(
+        db,
+        "Questions are coming too fast.",
+        Limit(f"turns:{actor.person_id}", limits.turns_per_person_minute, RATE_WINDOW),
+        Limit(f"turns:{actor.organisation_id}", limits.turns_per_organisation_minute, RATE_WINDOW),
+    )
+
+
+def _add_turn(
+    db: Session,
+    actor: Actor,
+    conversation: Conversation,
+    position: int,
+    question: str,
+    request_id: str | None,
+) -> Submission:
+    turn = Turn(conversation_id=conversation.id, position=position, question=question, current_attempt=1)
+    turn.request_key = _request_key(actor, request_id)
+    db.add(turn)
     db.flush()
-    db.add(attempt := Attempt(turn_id=turn.id, number=1, status="queued"))
-    db.flush()
-    return queue.enqueue(db, attempt_work(attempt.id))
+    return Submission(turn, queue_attempt(db, actor, conversation, turn))
 
 
-def end_attempt(db: Session, attempt_id: str, status: str, error: QuothError | None = None) -> None:
-    """The first ending stands. Its job goes with it, so whoever still runs it can publish nothing."""
-    attempt = db.get(Attempt, attempt_id)
-    if attempt is not None and attempt.status not in TERMINAL:
-        attempt.status, attempt.finished_at = status, now()
-        attempt.failure = _failure(error) if error else None
-        ledger.close_abandoned(db, attempt_id)
-    if job := queue.find(db, attempt_work(attempt_id)):
-        db.delete(job)
+def _replayed(
+    db: Session, actor: Actor, request_id: str | None, question: str, conversation_id: str | None
+) -> Submission | None:
+    if request_id is None:
+        return None
+    query = (
+        select(Turn)
+        .join(Conversation)
+        .where(Turn.request_key == _request_key(actor, request_id), owned_by(actor))
+    )
+    if (turn := db.scalar(query)) is None:
+        return None
+    is_same_place = turn.position == 1 if conversation_id is None else turn.conversation_id == conversation_id
+    if turn.question != question or not is_same_place:
+        raise Conflict(
+            "That request id was used for a different question.", "Send a new id with each question."
+        )
+    return Submission(turn, None)
 
 
-def _failure(error: QuothError) -> dict[str, Any]:
-    return {"code": error.code, "message": error.message, "remedy": error.remedy}
+def _request_key(actor: Actor, request_id: str | None) -> str | None:
+    return None if request_id is None else f"{actor.person_id}:{actor.workspace_id}:{request_id}"
+
+
+def _last_position(db: Session, conversation: Conversation) -> int:
+    return db.scalar(select(func.max(Turn.position)).where(Turn.conversation_id == conversation.id)) or 0

@@ -1,0 +1,64 @@
+"""An organisation's last 30 days, in counts and times. It says nothing of who asked what."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.conversations.lifecycle import TERMINAL
+from quoth.metering.reports import usage_since
+from quoth.store.tables.base import now
+from quoth.store.tables.conversations import Attempt
+
+DAYS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    days: int
+    # Each attempt counts, so a retry is another request.
+    requests: int
+    by_status: dict[str, int]
+    # Of those that ended and were not stopped, the share that did not fail.
+    success_rate: float | None
+    median_seconds: float | None
+    p95_seconds: float | None
+    queued: int
+    running: int
+    failures: dict[str, int]
+    input_tokens: int
+    output_tokens: int
+
+
+def overview(db: Session, organisation_id: str) -> Overview:
+    since = now() - timedelta(days=DAYS)
+    attempts = select(Attempt.status, Attempt.failure, Attempt.created_at, Attempt.finished_at)
+    rows = db.execute(
+        attempts.where(Attempt.organisation_id == organisation_id, Attempt.created_at >= since)
+    ).all()
+    statuses = Counter(row.status for row in rows)
+    decided = statuses["completed"] + statuses["no_answer"] + statuses["failed"]
+    seconds = sorted(
+        (row.finished_at - row.created_at).total_seconds() for row in rows if row.status in TERMINAL
+    )
+    used = usage_since(db, organisation_id, since)
+    return Overview(
+        days=DAYS,
+        requests=len(rows),
+        by_status=dict(statuses),
+        success_rate=1 - statuses["failed"] / decided if decided else None,
+        median_seconds=_quantile(seconds, 0.5),
+        p95_seconds=_quantile(seconds, 0.95),
+        queued=statuses["queued"],
+        running=statuses["preparing"] + statuses["generating"],
+        failures=dict(Counter(row.failure["code"] for row in rows if row.failure)),
+        input_tokens=used.input_tokens,
+        output_tokens=used.output_tokens,
+    )
+
+
+def _quantile(ordered: list[float], share: float) -> float | None:
+    return round(ordered[math.ceil(share * len(ordered)) - 1], 3) if ordered else None

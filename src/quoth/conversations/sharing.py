@@ -1,0 +1,141 @@
+"""Sharing one answer with signed-in people, who get its words and its cited passages and nothing else."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from quoth.access.lookups import is_denied, sources_for
+from quoth.access.predicate import Actor
+from quoth.answering.markers import CITATION_LINK, SCHEME
+from quoth.conversations.threads import access_turn
+from quoth.errors import Conflict, Forbidden, NotFound
+from quoth.identity.secrets import fingerprint, new_secret
+from quoth.knowledge.passages import Opened, open_passage
+from quoth.knowledge.trees import Trees
+from quoth.store.database import Database
+from quoth.store.tables.base import new_id, now
+from quoth.store.tables.conversations import Citation, Conversation, Turn
+from quoth.store.tables.sharing import Share, ShareCitation, ShareRecipient
+from quoth.store.tables.sources import Passage
+from quoth.store.tables.tenancy import Person, Workspace
+
+EVIDENCE_SCHEME = "quoth-evidence:"
+MAX_LISTED = 20
+
+_ANY_DESTINATION = re.compile(rf"{SCHEME}[\w/-]*", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class ShareSummary:
+    id: str
+    # Empty if the owner had no name; readers then see a general label.
+    owner_name: str
+    question: str
+    shared_at: datetime
+    opened_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class SharedAnswer(ShareSummary):
+    text: str
+
+
+def share_turn(db: Session, actor: Actor, turn_id: str) -> str:
+    """A new link's secret. The link before it stops working, but those who have used it keep the answer."""
+    _, turn, attempt = access_turn(db, actor, turn_id)
+    if attempt.status != "completed":
+        raise Conflict("Only a completed answer can be shared.", "Wait for it, or retry it.")
+    citations = db.scalars(select(Citation).filter_by(attempt_id=attempt.id)).all()
+    markers = {citation.id: citation.marker for citation in citations}
+    linked = CITATION_LINK.sub(
+        lambda link: f"[{link[1]}]({EVIDENCE_SCHEME}//{markers[link[2]]})" if link[2] in markers else link[0],
+        attempt.text,
+    )
+    secret = new_secret()
+    share = db.scalar(select(Share).filter_by(turn_id=turn.id)) or Share(id=new_id("shr"), turn_id=turn.id)
+    share.token_hash, share.shared_at = fingerprint(secret), now()
+    share.question, share.text = _scrubbed(turn.question), _scrubbed(linked)
+    share.owner_name = db.get_one(Person, actor.person_id).name
+    db.add(share)
+    db.execute(delete(ShareCitation).filter_by(share_id=share.id))
+    db.add_all(ShareCitation(share_id=share.id, marker=c.marker, passage_id=c.passage_id) for c in citations)
+    return secret
+
+
+def unshare_turn(db: Session, actor: Actor, turn_id: str) -> None:
+    """Takes the answer back from everyone."""
+    _, turn, _ = access_turn(db, actor, turn_id)
+    db.execute(delete(Share).filter_by(turn_id=turn.id))
+
+
+def redeem(db: Session, person_id: str, secret: str) -> SharedAnswer:
+    share = db.scalar(select(Share).filter_by(token_hash=fingerprint(secret)))
+    if share is None:
+        raise _no_such_share()
+    if db.get(ShareRecipient, (share.id, person_id)) is None:
+        db.add(ShareRecipient(share_id=share.id, person_id=person_id))
+        db.flush()
+    return read_share(db, person_id, share.id)
+
+
+def read_share(db: Session, person_id: str, share_id: str) -> SharedAnswer:
+    recipient = db.get(ShareRecipient, (share_id, person_id))
+    if recipient is None:
+        raise _no_such_share()
+    recipient.last_opened_at = now()
+    share = db.get_one(Share, share_id)
+    return SharedAnswer(
+        share.id, share.owner_name, share.question, share.shared_at, recipient.last_opened_at, share.text
+    )
+
+
+def received_shares(db: Session, person_id: str) -> list[ShareSummary]:
+    columns = (Share.id, Share.owner_name, Share.question, Share.shared_at, ShareRecipient.last_opened_at)
+    query = select(*columns).join(ShareRecipient).where(ShareRecipient.person_id == person_id)
+    return [
+        ShareSummary(*row)
+        for row in db.execute(query.order_by(ShareRecipient.last_opened_at.desc()).limit(MAX_LISTED))
+    ]
+
+
+def open_shared_evidence(
+    database: Database, trees: Trees, person_id: str, share_id: str, marker: int
+) -> tuple[Opened, Actor]:
+    """With the recipient's own direct access if they have it; else the bare passage, on the sharer's authority."""
+    with database.read() as db:
+        query = (
+            select(ShareCitation.passage_id, Conversation.owner_id, Workspace.id, Workspace.organisation_id)
+            .select_from(ShareCitation)
+            .join(ShareRecipient, ShareRecipient.share_id == ShareCitation.share_id)
+            .join(Share, Share.id == ShareCitation.share_id)
+            .join(Turn)
+            .join(Conversation)
+            .join(Workspace)
+            .where(
+                Share.id == share_id, ShareRecipient.person_id == person_id, ShareCitation.marker == marker
+            )
+        )
+        if (row := db.execute(query).first()) is None:
+            raise _no_such_share()
+        passage_id, owner_id, *place = row
+        recipient = Actor(person_id, *place)
+        source_id = db.scalar(select(Passage.source_id).filter_by(id=passage_id))
+        if source_id is not None and is_denied(db, recipient, source_id):
+            raise Forbidden("You may not read this citation's source.")
+        is_direct = source_id is not None and bool(sources_for(db, recipient, "read", [source_id]))
+    if is_direct:
+        return open_passage(database, trees, recipient, passage_id), recipient
+    return open_passage(database, trees, Actor(owner_id, *place), passage_id, evidence_only=True), recipient
+
+
+def _scrubbed(text: str) -> str:
+    while _ANY_DESTINATION.search(text):
+        text = _ANY_DESTINATION.sub("", text)
+    return text
+
+
+def _no_such_share() -> NotFound:
+    return NotFound("There is no such shared answer.", "The link may have been replaced; ask for a new one.")
