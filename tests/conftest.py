@@ -7,6 +7,7 @@ import quoth
 from tests.support.command import Command
 from tests.support.model_server import ModelServer
 from tests.support.repository import Repository
+from tests.support.server import Server
 
 settings.register_profile(
     "quoth", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -78,3 +79,10 @@ def model():
     with ModelServer() as server:
         yield server
     assert not server.errors, server.errors
+
+
+@pytest.fixture
+def server(q):
+    """The real server and its worker on loopback, over the same data folder as `q`."""
+    with Server(q) as running:
+        yield running

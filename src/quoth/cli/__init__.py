@@ -7,7 +7,7 @@ import traceback
 
 import typer
 
-from quoth.cli import asking, evaluating, models, searching, sources
+from quoth.cli import admin, asking, doctor, evaluating, models, searching, serving, sources, usage
 from quoth.cli.terminal import FAILED, INTERRUPTED, report_error
 from quoth.errors import QuothError
 
@@ -21,10 +21,12 @@ app = typer.Typer(
 for command in (
     *(asking.ask, asking.show, searching.search),
     *(sources.add, sources.sources, sources.sync, sources.remove),
-    *(models.usage, evaluating.eval),
+    *(usage.usage, doctor.doctor, evaluating.eval, serving.serve),
 ):
     app.command()(command)
 app.add_typer(models.app, name="model")
+app.add_typer(serving.token_app, name="token")
+app.add_typer(admin.app, name="admin")
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""The HTTP API: routes and wire shapes, a file per feature."""

@@ -1,0 +1,140 @@
+"""One's own account: name, password, sign-ins and API tokens."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+from sqlalchemy import select
+
+from quoth.api.dependencies import Credential, Presented, Quoth, SignedIn, client_address, set_cookie
+from quoth.api.wire import Body, Name, Secret, Shape
+from quoth.app import App
+from quoth.errors import Forbidden
+from quoth.identity import accounts, tokens
+from quoth.store.tables.tenancy import Organisation, OrganisationMember, Person, Workspace, WorkspaceMember
+
+router = APIRouter(tags=["account"])
+
+
+class MyOrganisation(Shape):
+    id: str
+    name: str
+    role: str
+
+
+class MyWorkspace(MyOrganisation):
+    organisation_id: str
+
+
+class Me(Shape):
+    id: str
+    name: str
+    email: str | None
+    organisations: list[MyOrganisation]
+    workspaces: list[MyWorkspace]
+    csrf_token: str | None = Field(
+        description="With a cookie, send it as X-CSRF-Token on every request but a GET."
+    )
+
+
+class Profile(Body):
+    name: Name
+
+
+class PasswordChange(Body):
+    current: Secret
+    new: Secret
+
+
+class TokenRequest(Body):
+    name: Name
+    days: Annotated[int, Field(ge=1, le=tokens.MAX_API_TOKEN_DAYS)] = tokens.API_TOKEN_DAYS
+
+
+class TokenInfo(Shape):
+    id: str
+    name: str
+    created_at: datetime
+    expires_at: datetime
+
+
+class NewToken(TokenInfo):
+    token: str
+
+
+def describe_me(app: App, presented: Credential) -> Me:
+    with app.database.read() as db:
+        person = db.get_one(Person, presented.holder(db).person_id)
+        organisations = select(Organisation.id, Organisation.name, OrganisationMember.role).join(
+            OrganisationMember
+        )
+        workspaces = select(
+            Workspace.id, Workspace.name, Workspace.organisation_id, WorkspaceMember.role
+        ).join(WorkspaceMember)
+        return Me(
+            id=person.id,
+            name=person.name,
+            email=person.email,
+            organisations=[
+                MyOrganisation.model_validate(row)
+                for row in db.execute(
+                    organisations.filter_by(person_id=person.id).order_by(Organisation.name)
+                )
+            ],
+            workspaces=[
+                MyWorkspace.model_validate(row)
+                for row in db.execute(workspaces.filter_by(person_id=person.id).order_by(Workspace.name))
+            ],
+            csrf_token=presented.csrf_token,
+        )
+
+
+@router.get("/me")
+def get_me(app: Quoth, presented: Presented, _: SignedIn) -> Me:
+    return describe_me(app, presented)
+
+
+@router.patch("/me")
+def update_me(app: Quoth, presented: Presented, me: SignedIn, body: Profile) -> Me:
+    with app.database.write() as db:
+        db.get_one(Person, me.person_id).name = body.name
+    return describe_me(app, presented)
+
+
+@router.post("/me/password", status_code=204)
+def change_password(app: Quoth, me: SignedIn, body: PasswordChange, request: Request) -> None:
+    accounts.change_password(app.database, me, body.current, body.new, client_address(request))
+
+
+@router.post("/sign-out", status_code=204)
+def sign_out(app: Quoth, me: SignedIn, response: Response, everywhere: bool = False) -> None:
+    """Ends this browser's sign-in, or all of them. API tokens are revoked one by one."""
+    with app.database.write() as db:
+        if everywhere:
+            tokens.revoke_all(db, me.person_id, "cookie")
+        elif me.kind == "cookie":
+            tokens.revoke(db, me.person_id, me.token_id)
+    set_cookie(app, response, None)
+
+
+@router.get("/me/tokens")
+def list_tokens(app: Quoth, me: SignedIn) -> list[TokenInfo]:
+    with app.database.read() as db:
+        return [TokenInfo.model_validate(token) for token in tokens.tokens_of(db, me.person_id, "api")]
+
+
+@router.post("/me/tokens", status_code=201)
+def create_token(app: Quoth, presented: Presented, me: SignedIn, body: TokenRequest) -> NewToken:
+    if me.kind != "cookie":
+        # Otherwise a stolen token could outlive its expiry and its revocation.
+        raise Forbidden("A token cannot create tokens.", "Sign in with your password.")
+    with app.database.write() as db:
+        token, secret = tokens.issue_api_token(db, presented.holder(db).person_id, body.name, body.days)
+        return NewToken(**TokenInfo.model_validate(token).model_dump(), token=secret)
+
+
+@router.delete("/me/tokens/{token_id}", status_code=204)
+def revoke_token(app: Quoth, me: SignedIn, token_id: str) -> None:
+    with app.database.write() as db:
+        tokens.revoke(db, me.person_id, token_id)

@@ -1,0 +1,91 @@
+"""The ASGI application, with its worker."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import APIRouter, FastAPI
+from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import select
+
+from quoth.api import (
+    account,
+    browsing,
+    conversations,
+    evidence,
+    models,
+    notices,
+    organisations,
+    permissions,
+    shares,
+    sign_in,
+    sources,
+    uploads,
+    usage,
+    webhooks,
+    workspaces,
+)
+from quoth.api.dependencies import Quoth
+from quoth.api.edge import Edge
+from quoth.api.errors import ErrorResponse, handle_errors
+from quoth.api.metrics import metrics
+from quoth.app import App
+from quoth.metering.metrics import Metrics
+from quoth.version import VERSION
+
+PREFIX = "/api/v1"
+# Unless a route states its own.
+MAX_BODY_BYTES = 1024 * 1024
+
+_FEATURES = (
+    *(sign_in, account, organisations, workspaces, permissions),
+    *(sources, uploads, webhooks, browsing),
+    *(conversations, evidence, shares, notices),
+    *(models, usage),
+)
+
+
+def create_api(app: App) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(api: FastAPI) -> AsyncIterator[None]:
+        api.state.worker = app.start_worker()
+        try:
+            yield
+        finally:
+            await run_in_threadpool(api.state.worker.stop)
+
+    api = FastAPI(
+        title="Quoth",
+        version=VERSION,
+        lifespan=lifespan,
+        openapi_url=f"{PREFIX}/openapi.json",
+        # Those pages load their scripts from other sites.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        max_body_size=MAX_BODY_BYTES,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={
+            "tracing": False,
+            "metrics": False,
+            "logs": False,
+            "operation_spans": False,
+            "auto_configure": False,
+        },
+    )
+    api.state.quoth = app
+    api.state.metrics = Metrics(app.database, app.gateway)
+    router = APIRouter(prefix=PREFIX, responses={"4XX": {"model": ErrorResponse, "description": "An error"}})
+    for feature in _FEATURES:
+        router.include_router(feature.router)
+    api.include_router(router)
+    api.add_api_route("/healthz", health, tags=["operations"])
+    api.add_api_route("/metrics", metrics, include_in_schema=False)
+    handle_errors(api)
+    api.add_middleware(Edge)
+    return api
+
+
+def health(app: Quoth) -> dict[str, str]:
+    with app.database.read() as db:
+        db.execute(select(1))
+    return {"status": "ok"}

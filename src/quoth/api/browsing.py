@@ -1,0 +1,186 @@
+"""Searching, listing and reading sources. All of it needs direct access to the source."""
+
+from pathlib import PurePosixPath
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from quoth.access.lookups import sources_named
+from quoth.api.dependencies import WORKSPACE, Member, Quoth
+from quoth.api.sources import Globs
+from quoth.api.wire import Body, Id, Location, Shape
+from quoth.cancellation import Cancellation
+from quoth.knowledge import finding
+from quoth.knowledge.browsing import browse, upstream_url
+from quoth.knowledge.finding import Hits, Mode
+from quoth.knowledge.tree import Child
+from quoth.metering.gateway import Caller
+from quoth.metering.ledger import Payer
+from quoth.search.results import Scope
+
+router = APIRouter(prefix=WORKSPACE, tags=["browsing"])
+
+SEARCH_SECONDS = 30
+MAX_HIT_CHARACTERS = 8000
+MAX_PAGE_CHARACTERS = 2_000_000
+
+RevisionId = Annotated[
+    str | None, Query(max_length=64, description="A full commit id. Default: the present.")
+]
+InnerPath = Annotated[str, Query(max_length=4096)]
+
+
+class SearchRequest(Body):
+    query: Annotated[str, Field(min_length=1, max_length=finding.MAX_QUERY_CHARACTERS)]
+    mode: Mode = "ranked"
+    sources: Annotated[list[Id], Field(max_length=1000)] | None = None
+    globs: Globs = []
+    ignore_case: bool = False
+    limit: Annotated[int, Field(ge=1, le=200)] = 20
+
+
+class Hit(Shape):
+    source: str
+    source_id: str
+    revision: str
+    path: str
+    start_line: int
+    end_line: int
+    text: str
+    scope: Scope | None
+    locator: Location | None
+
+
+class SearchResults(Shape):
+    hits: list[Hit]
+    total: int
+    total_is_exact: bool
+    truncated: bool
+    route: Literal["lexical", "hybrid"]
+    degraded: list[str]
+
+
+class Listing(Shape):
+    revision: str
+    revision_label: str
+    entries: list[Child]
+    total: int
+
+
+class FilePage(Shape):
+    revision: str
+    revision_label: str
+    path: str
+    start_line: int
+    lines: list[str]
+    total_lines: int
+    # The text is what a reader made of a document; its original is under /original.
+    is_converted: bool
+    upstream_url: str | None
+
+
+class Refs(Shape):
+    """Commit ids by name."""
+
+    branches: dict[str, str]
+    tags: dict[str, str]
+
+
+@router.post("/search")
+def search(app: Quoth, actor: Member, body: SearchRequest) -> SearchResults:
+    with app.database.read() as db:
+        trees = app.trees.current(db, sources_named(db, actor, "read", body.sources))
+    cancellation = Cancellation()
+    cancellation.limit_to(SEARCH_SECONDS)
+    query = finding.Query(body.query, body.mode, body.globs, (), body.ignore_case, body.limit, count_all=True)
+    hits = Hits(
+        trees,
+        app.finder.find(trees, query, Caller(Payer(actor.organisation_id, actor.person_id), cancellation)),
+    )
+    shown = [
+        Hit.model_validate(hit).model_copy(update={"text": hit.text[:MAX_HIT_CHARACTERS]}) for hit in hits
+    ]
+    return SearchResults.model_validate({**vars(hits), "hits": shown})
+
+
+@router.get("/sources/{source_id}/tree")
+def list_folder(
+    app: Quoth,
+    actor: Member,
+    source_id: str,
+    path: InnerPath = "",
+    revision: RevisionId = None,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 500,
+) -> Listing:
+    tree = browse(app.database, app.trees, actor, source_id, revision).tree
+    children = tree.list(path)
+    entries = children[offset : offset + limit]
+    return Listing(
+        revision=tree.revision.id, revision_label=str(tree.revision), entries=entries, total=len(children)
+    )
+
+
+@router.get("/sources/{source_id}/file")
+def read_file(
+    app: Quoth,
+    actor: Member,
+    source_id: str,
+    path: InnerPath,
+    revision: RevisionId = None,
+    start_line: Annotated[int, Query(ge=1)] = 1,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 5000,
+) -> FilePage:
+    """A page of lines, which ends early at two million characters."""
+    browsed = browse(app.database, app.trees, actor, source_id, revision)
+    file, at = browsed.tree.open(path), browsed.tree.revision
+    lines: list[str] = []
+    room = MAX_PAGE_CHARACTERS
+    for line in file.lines[start_line - 1 : start_line - 1 + limit]:
+        if lines and len(line) > room:
+            break
+        lines.append(line[:room])
+        room = max(0, room - len(line))
+    return FilePage(
+        revision=at.id,
+        revision_label=str(at),
+        path=path,
+        start_line=start_line,
+        lines=lines,
+        total_lines=len(file.lines),
+        is_converted=file.entry.is_converted,
+        upstream_url=upstream_url(browsed.source, at.id, path),
+    )
+
+
+@router.get("/sources/{source_id}/original", response_class=Response)
+def download_original(
+    app: Quoth, actor: Member, source_id: str, path: InnerPath, revision: RevisionId = None
+) -> Response:
+    tree = browse(app.database, app.trees, actor, source_id, revision).tree
+    return original_response(path, tree.contents.shelf.original(tree.open(path).entry.blob))
+
+
+@router.get("/sources/{source_id}/refs")
+def list_refs(app: Quoth, actor: Member, source_id: str) -> Refs:
+    shelf = browse(app.database, app.trees, actor, source_id, None).tree.contents.shelf
+    if not shelf.is_git or not shelf.git.exists():
+        return Refs(branches={}, tags={})
+    return Refs(branches=shelf.git.refs("refs/heads/"), tags=shelf.git.tagged_commits())
+
+
+def original_response(path: str, data: bytes) -> Response:
+    """Only a PDF opens in the browser. Anything else could run as a page of ours, so it is a download."""
+    name = PurePosixPath(path).name
+    is_pdf = name.lower().endswith(".pdf") and b"%PDF-" in data[:1024]
+    headers = {
+        "Content-Disposition": f"{'inline' if is_pdf else 'attachment'}; filename*=UTF-8''{quote(name, safe='')}"
+    }
+    if is_pdf:
+        # The default policy would block the browser's own viewer.
+        headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+    return Response(
+        data, media_type="application/pdf" if is_pdf else "application/octet-stream", headers=headers
+    )

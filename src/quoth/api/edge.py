@@ -1,0 +1,68 @@
+"""What happens to every request and response, whatever its route."""
+
+import logging
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from quoth.api.errors import error_response
+from quoth.errors import Forbidden, InvalidInput, QuothError, where_raised
+
+log = logging.getLogger(__name__)
+
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+
+_HEADERS = {
+    "Cache-Control": "private, no-store",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Edge:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        has_started = False
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal has_started
+            if message["type"] == "http.response.start":
+                has_started = True
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        try:
+            refusal = _refusal(scope)
+            await (error_response(refusal) if refusal else self._app)(scope, receive, send_with_headers)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            # Not raised on: the server would log its message, which can hold someone's text.
+            log.error("a request crashed: %s", where_raised(error))
+            if not has_started:
+                failure = QuothError(
+                    "Quoth itself failed.", "The server's log says where.", code="internal_error"
+                )
+                await error_response(failure)(scope, receive, send_with_headers)
+
+
+def _refusal(scope: Scope) -> QuothError | None:
+    if "\0" in scope["path"] or b"%00" in scope["query_string"]:
+        return InvalidInput("The address holds a NUL character.")
+    # CSRF tokens guard a sign-in that exists; this also guards signing in.
+    if scope["method"] not in SAFE_METHODS and Headers(scope=scope).get("sec-fetch-site") in (
+        "cross-site",
+        "same-site",
+    ):
+        return Forbidden("Another site may not send this request.", code="csrf")
+    return None

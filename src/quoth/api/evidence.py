@@ -1,0 +1,131 @@
+"""Opening a citation, one's own or in a shared answer. Access is checked afresh each time."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from quoth.access.lookups import access_source
+from quoth.access.predicate import Actor
+from quoth.api.browsing import original_response
+from quoth.api.dependencies import WORKSPACE, Member, Quoth, SignedIn
+from quoth.api.wire import Location, Number, Shape
+from quoth.app import App
+from quoth.conversations.answers import find_citation
+from quoth.conversations.sharing import open_shared_evidence
+from quoth.errors import Forbidden, QuothError
+from quoth.knowledge.browsing import changes_since, upstream_url, with_lines
+from quoth.knowledge.passages import Opened, State, open_passage
+
+router = APIRouter(tags=["evidence"])
+
+Refusal = Literal["forbidden", "source_deleted", "revision_unavailable", "target_unavailable"]
+_REFUSALS: tuple[Refusal, ...] = ("forbidden", "source_deleted", "revision_unavailable", "target_unavailable")
+
+
+class _Excerpt(Shape):
+    path: str
+    revision: str
+    start_line: int
+    end_line: int
+    text: str
+    locator: Location | None
+    table_header: str | None
+
+
+class RestrictedEvidence(_Excerpt):
+    """For someone without direct access: the cited lines, and no way to anything else."""
+
+    mode: Literal["evidence"]
+
+
+class SourceEvidence(_Excerpt):
+    mode: Literal["source"]
+    workspace_id: str
+    source_id: str
+    source: str
+    revision_kind: Literal["commit", "snapshot", "documents"]
+    revision_label: str
+    ref_name: str | None
+    ref_kind: Literal["branch", "tag"] | None
+    upstream_url: str | None
+    # How the cited lines compare with the source today, and where they stand if they have only moved.
+    state: State
+    current_path: str | None
+    current_start_line: int | None
+    diff: str | None
+
+
+class NoEvidence(Shape):
+    mode: Literal["unavailable"]
+    reason: Refusal
+    message: str
+
+
+OpenedEvidence = Annotated[SourceEvidence | RestrictedEvidence | NoEvidence, Field(discriminator="mode")]
+
+
+@router.get(WORKSPACE + "/citations/{citation_id}")
+def open_citation(app: Quoth, actor: Member, citation_id: str) -> OpenedEvidence:
+    return _shaped(app, lambda: (_open_own(app, actor, citation_id), actor))
+
+
+@router.get(WORKSPACE + "/citations/{citation_id}/original", response_class=Response)
+def download_cited_original(app: Quoth, actor: Member, citation_id: str) -> Response:
+    """The very version that was cited, even if the document has been replaced since."""
+    opened = _open_own(app, actor, citation_id)
+    if opened.mode != "source":
+        raise Forbidden(
+            "You may see the cited lines, but not the whole file.", "Ask one of the source's managers."
+        )
+    with app.database.read() as db:
+        source = access_source(db, actor, "read", opened.evidence.source_id)
+    return original_response(
+        opened.evidence.path, app.storage.shelf(source.id, source.kind).original(opened.evidence.blob)
+    )
+
+
+@router.get("/shares/{share_id}/evidence/{marker}")
+def open_share_evidence(app: Quoth, me: SignedIn, share_id: str, marker: Number) -> OpenedEvidence:
+    return _shaped(app, lambda: open_shared_evidence(app.database, app.trees, me.person_id, share_id, marker))
+
+
+def _open_own(app: App, actor: Actor, citation_id: str) -> Opened:
+    with app.database.read() as db:
+        citation = find_citation(db, actor, citation_id)
+    return open_passage(app.database, app.trees, actor, citation.passage_id)
+
+
+def _shaped(app: App, opening: Callable[[], tuple[Opened, Actor]]) -> OpenedEvidence:
+    try:
+        opened, actor = opening()
+    except QuothError as error:
+        if (reason := next((known for known in _REFUSALS if known == error.code), None)) is None:
+            raise
+        return NoEvidence(mode="unavailable", reason=reason, message=error.message)
+    evidence, freshness, revision = opened.evidence, opened.freshness, opened.evidence.revision
+    excerpt: dict[str, Any] = {name: getattr(evidence, name) for name in _Excerpt.model_fields} | {
+        "revision": revision.id
+    }
+    if opened.mode == "evidence":
+        return RestrictedEvidence(mode="evidence", **excerpt)
+    with app.database.read() as db:
+        source = access_source(db, actor, "read", evidence.source_id)
+    url = upstream_url(source, revision.id, evidence.path)
+    return SourceEvidence(
+        mode="source",
+        **excerpt,
+        workspace_id=actor.workspace_id,
+        source_id=source.id,
+        source=source.name,
+        revision_kind=revision.kind,
+        revision_label=str(revision),
+        ref_name=revision.ref_name,
+        ref_kind=revision.ref_kind,
+        upstream_url=with_lines(url, evidence.start_line, evidence.end_line) if url else None,
+        state=freshness.state,
+        current_path=freshness.path,
+        current_start_line=freshness.start_line,
+        diff=changes_since(evidence, freshness.changed_file) if freshness.changed_file else None,
+    )

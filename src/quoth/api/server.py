@@ -1,0 +1,36 @@
+"""Listening for HTTP."""
+
+import socket
+
+import uvicorn
+
+from quoth.api.application import create_api
+from quoth.app import App
+from quoth.errors import Unavailable
+
+SHUTDOWN_SECONDS = 5
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        raise Unavailable(
+            f"Quoth cannot listen on {host}, port {port}: {(error.strerror or '').partition(' (')[0]}.",
+            "Choose another with --host or --port.",
+        ) from None
+
+
+def create_server(app: App) -> uvicorn.Server:
+    # No access log, as a query string can hold a file's name or someone's words.
+    config = uvicorn.Config(
+        create_api(app),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    return uvicorn.Server(config)

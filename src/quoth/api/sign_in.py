@@ -1,0 +1,114 @@
+"""Getting in: signing in, password links and invitations. These routes are open, and each needs a secret."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from quoth.access import invitations
+from quoth.api.account import Me, describe_me
+from quoth.api.dependencies import (
+    Credential,
+    Quoth,
+    client_address,
+    optional_credential,
+    passes_csrf,
+    set_cookie,
+)
+from quoth.api.wire import Body, Name, Secret, Shape
+from quoth.app import App
+from quoth.identity import accounts, tokens
+from quoth.store.tables.tenancy import Workspace
+
+router = APIRouter(tags=["sign-in"])
+
+
+class SignIn(Body):
+    email: Secret
+    password: Secret
+
+
+class LinkToken(Body):
+    token: Secret
+
+
+class NewPassword(LinkToken):
+    password: Secret
+    # Only for an account that has no address yet, which is the owner's at first.
+    email: Secret | None = None
+    name: Name | None = None
+
+
+class Acceptance(LinkToken):
+    # Only for someone who has no account yet. Anyone else signs in first.
+    name: Name | None = None
+    password: Secret | None = None
+
+
+class PasswordLinkDetails(Shape):
+    email: str | None
+
+
+class InvitationDetails(Shape):
+    email: str
+    workspace_id: str
+    workspace: str
+    has_account: bool
+
+
+@router.post("/sign-in")
+def sign_in(app: Quoth, body: SignIn, request: Request, response: Response) -> Me:
+    return _signed_in(
+        app, response, accounts.sign_in(app.database, body.email, body.password, client_address(request))
+    )
+
+
+@router.post("/password-link/inspect")
+def inspect_password_link(app: Quoth, body: LinkToken) -> PasswordLinkDetails:
+    with app.database.read() as db:
+        return PasswordLinkDetails(email=accounts.person_for_link(db, body.token).email)
+
+
+@router.post("/password-link/use")
+def use_password_link(app: Quoth, body: NewPassword, response: Response) -> Me:
+    return _signed_in(
+        app,
+        response,
+        accounts.use_password_link(app.database, body.token, body.password, body.email, body.name),
+    )
+
+
+@router.post("/invitation/inspect")
+def inspect_invitation(app: Quoth, body: LinkToken) -> InvitationDetails:
+    with app.database.read() as db:
+        invitation = invitations.find_invitation(db, body.token)
+        return InvitationDetails(
+            email=invitation.email,
+            workspace_id=invitation.workspace_id,
+            workspace=db.get_one(Workspace, invitation.workspace_id).name,
+            has_account=accounts.find_person(db, invitation.email) is not None,
+        )
+
+
+@router.post("/invitation/accept")
+def accept_invitation(
+    app: Quoth,
+    body: Acceptance,
+    request: Request,
+    response: Response,
+    presented: Annotated[Credential | None, Depends(optional_credential)],
+) -> Me:
+    with app.database.read() as db:
+        is_usable = presented is not None and passes_csrf(request, presented)
+        holder = tokens.find_holder(db, presented.kind, presented.secret) if presented and is_usable else None
+    cookie = invitations.accept(
+        app.database, body.token, holder.person_id if holder else None, body.name, body.password
+    )
+    if cookie is not None:
+        return _signed_in(app, response, cookie)
+    assert presented is not None
+    return describe_me(app, presented)
+
+
+def _signed_in(app: App, response: Response, cookie: str) -> Me:
+    set_cookie(app, response, cookie)
+    return describe_me(app, Credential("cookie", cookie))

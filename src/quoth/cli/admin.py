@@ -1,0 +1,219 @@
+"""`quoth admin`: what operators do. Imports are inside the commands, so that other commands start quickly."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from quoth.cli.credits import credits_app, entitlements_app
+from quoth.cli.terminal import AsJson, print_json, say, session
+
+app = typer.Typer(
+    help="Run the installation: people, organisations, allowed hosts, feedback.", no_args_is_help=True
+)
+app.add_typer(credits_app, name="credits")
+app.add_typer(entitlements_app, name="entitlements")
+
+Account = Annotated[str, typer.Argument(metavar="EMAIL|ID")]
+OnlyFor = Annotated[str | None, typer.Option("--organisation", help="Only for this one. Default: all.")]
+TriageState = Literal["new", "triaged", "fixed", "closed"]
+
+
+@app.command()
+def invite(
+    email: str,
+    workspace: Annotated[str | None, typer.Option(help="A name or an id. Default: the owner's.")] = None,
+    admin: Annotated[
+        bool, typer.Option("--admin", help="As an admin of it and of its organisation.")
+    ] = False,
+) -> None:
+    """Print a link that lets someone join a workspace."""
+    from quoth import links, operations
+    from quoth.access import invitations
+    from quoth.store.tables.tenancy import Workspace
+
+    role: Literal["admin", "member"] = "admin" if admin else "member"
+    with session() as q, q.app.database.write() as db:
+        chosen = operations.find_named(db, Workspace, workspace or q.actor.workspace_id)
+        _, secret = invitations.invite(db, chosen, email, role, invited_by=None, organisation_role=role)
+        link = links.link(db, q.app.settings, links.INVITATION, secret)
+    say(link)
+
+
+@app.command()
+def people(as_json: AsJson = False) -> None:
+    """List the accounts."""
+    from sqlalchemy import select
+
+    from quoth.store.tables.tenancy import Person
+
+    with session() as q, q.app.database.read() as db:
+        rows = db.execute(
+            select(Person.id, Person.name, Person.email, Person.active).order_by(Person.name)
+        ).all()
+    if as_json:
+        print_json({"people": [row._asdict() for row in rows]})
+    for row in () if as_json else rows:
+        say(f"{row.id}  {row.name}  {row.email or '(no sign-in yet)'}{'' if row.active else '  deactivated'}")
+
+
+@app.command()
+def reset_password(account: Account) -> None:
+    """Print a one-time link that sets someone's password. Using it ends their sign-ins and tokens."""
+    from quoth import links, operations
+
+    with session() as q, q.app.database.write() as db:
+        secret = operations.reset_password(db, operations.find_account(db, account))
+        link = links.link(db, q.app.settings, links.SET_PASSWORD, secret)
+    say(link)
+
+
+@app.command()
+def deactivate(account: Account) -> None:
+    """End all of someone's sign-ins and tokens, and keep them out."""
+    _set_active(account, active=False)
+
+
+@app.command()
+def reactivate(account: Account) -> None:
+    """Let someone sign in again with their password."""
+    _set_active(account, active=True)
+
+
+@app.command()
+def organisations(as_json: AsJson = False) -> None:
+    """List the organisations and their workspaces."""
+    from sqlalchemy import select
+
+    from quoth.store.tables.tenancy import Organisation, Workspace
+
+    names = (
+        Organisation.id.label("organisation_id"),
+        Organisation.name.label("organisation"),
+        Workspace.id,
+        Workspace.name,
+    )
+    with session() as q, q.app.database.read() as db:
+        rows = db.execute(select(*names).join(Workspace).order_by(Organisation.name, Workspace.name)).all()
+    if as_json:
+        print_json({"workspaces": [row._asdict() for row in rows]})
+    for row in () if as_json else rows:
+        say(f"{row.organisation} ({row.organisation_id})  {row.name} ({row.id})")
+
+
+@app.command()
+def create_organisation(
+    name: str, admin: Annotated[str, typer.Option(metavar="EMAIL", help="Its first admin.")]
+) -> None:
+    """Create an organisation with one workspace, and print its admin's invitation. Its Q&A starts switched off."""
+    from quoth import links
+    from quoth.access import invitations, tenancy
+    from quoth.sources.origins import check_name
+
+    name = check_name(name, "organisation")
+    with session() as q, q.app.database.write() as db:
+        workspace = tenancy.create_organisation(db, name, name)
+        _, secret = invitations.invite(
+            db, workspace, admin, "admin", invited_by=None, organisation_role="admin"
+        )
+        link = links.link(db, q.app.settings, links.INVITATION, secret)
+    say(link)
+
+
+@app.command()
+def allow_host(host: str, organisation: OnlyFor = None) -> None:
+    """Let members add Git URLs on a host of your own network."""
+    _allow("host", host, organisation)
+
+
+@app.command()
+def allow_folder(folder: str, organisation: OnlyFor = None) -> None:
+    """Let members add this folder of the server, or any below it, and so read all that it holds."""
+    _allow("folder", folder, organisation)
+
+
+@app.command()
+def disallow(kind: Literal["host", "folder"], value: str) -> None:
+    """Take a host or a folder off the list. Its sources keep what they have, and stop syncing."""
+    from quoth.sources import allowances
+
+    with session() as q, q.app.database.write() as db:
+        allowances.disallow(db, kind, value)
+    say(f"{value} is no longer allowed.")
+
+
+@app.command()
+def allowed(as_json: AsJson = False) -> None:
+    """List the allowed hosts and folders."""
+    from sqlalchemy import select
+
+    from quoth.store.tables.sources import Allowance
+
+    with session() as q, q.app.database.read() as db:
+        rows = db.execute(
+            select(Allowance.id, Allowance.kind, Allowance.value, Allowance.organisation_id)
+        ).all()
+    if as_json:
+        print_json({"allowed": [row._asdict() for row in rows]})
+    for row in () if as_json else rows:
+        say(f"{row.kind}  {row.value}  for {row.organisation_id or 'every organisation'}")
+
+
+@app.command()
+def feedback(state: Annotated[TriageState, typer.Option()] = "new", as_json: AsJson = False) -> None:
+    """List the oldest 100 problem reports in a state. --json has each one's whole snapshot."""
+    from quoth.conversations.feedback import reported_problems
+
+    with session() as q, q.app.database.read() as db:
+        reports = reported_problems(db, state)
+    if as_json:
+        shown = ("id", "state", "reasons", "comment", "snapshot", "updated_at")
+        print_json({"feedback": [{name: getattr(report, name) for name in shown} for report in reports]})
+    for report in () if as_json else reports:
+        say(f"{report.id}  {report.updated_at:%Y-%m-%d}  {', '.join(report.reasons)}", "bold")
+        say(f"  Asked: {report.snapshot['question'][:200]}")
+        say(f"  Comment: {report.comment}")
+
+
+@app.command()
+def triage(feedback_id: str, state: TriageState) -> None:
+    """Move a problem report to another state."""
+    from quoth.conversations import feedback
+
+    with session() as q, q.app.database.write() as db:
+        feedback.triage(db, feedback_id, state)
+    say(f"{feedback_id} is now {state}.")
+
+
+@app.command()
+def jobs(as_json: AsJson = False) -> None:
+    """List the work that is waiting, running or has failed."""
+    from sqlalchemy import select
+
+    from quoth.store.tables.jobs import Job
+
+    columns = Job.id, Job.kind, Job.source_id, Job.state, Job.tries, Job.error_code, Job.due_at
+    with session() as q, q.app.database.read() as db:
+        rows = db.execute(select(*columns).order_by(Job.due_at)).all()
+    if as_json:
+        print_json({"jobs": [row._asdict() for row in rows]})
+    for row in () if as_json else rows:
+        say("  ".join(filter(None, (row.id, row.kind, row.source_id, row.state, row.error_code))))
+
+
+def _set_active(account: str, *, active: bool) -> None:
+    from quoth import operations
+
+    with session() as q, q.app.database.write() as db:
+        operations.set_active(db, operations.find_account(db, account), active=active)
+    say(f"{account} is {'active' if active else 'deactivated'}.")
+
+
+def _allow(kind: Literal["host", "folder"], value: str, organisation: str | None) -> None:
+    from quoth import operations
+    from quoth.sources import allowances
+    from quoth.store.tables.tenancy import Organisation
+
+    with session() as q, q.app.database.write() as db:
+        only = operations.find_named(db, Organisation, organisation).id if organisation else None
+        value = allowances.allow(db, kind, value, only)
+    say(f"{value} is allowed.")

@@ -1,0 +1,49 @@
+"""What an operator does. Their authority is access to the data folder, so nothing here checks a role."""
+
+from typing import TypeVar
+
+from sqlalchemy import or_, select
+from sqlalchemy.orm import Session
+
+from quoth.access.audit import audit
+from quoth.errors import Conflict, NotFound
+from quoth.identity import accounts
+from quoth.store.tables.tenancy import Organisation, OrganisationMember, Person, Workspace
+
+Named = TypeVar("Named", Organisation, Workspace)
+
+
+def find_named(db: Session, table: type[Named], name: str) -> Named:
+    what = table.__name__.lower()
+    match db.scalars(select(table).where(or_(table.id == name, table.name == name))).all():
+        case [found]:
+            return found
+        case []:
+            raise NotFound(f"There is no {what} {name!r}.", "`quoth admin organisations` lists them.")
+    raise Conflict(f"Several are called {name!r}.", f"Give the {what}'s id.")
+
+
+def find_account(db: Session, email_or_id: str) -> Person:
+    person = accounts.find_person(db, email_or_id) or db.get(Person, email_or_id)
+    if person is None:
+        raise NotFound(f"There is no account {email_or_id!r}.", "`quoth admin people` lists them.")
+    return person
+
+
+def set_active(db: Session, person: Person, *, active: bool) -> None:
+    accounts.set_active(db, person, active=active)
+    _audit_everywhere(db, person, "person_active", active=active)
+
+
+def reset_password(db: Session, person: Person) -> str:
+    if not person.active:
+        raise Conflict("That account is deactivated.", "Reactivate it first.")
+    _audit_everywhere(db, person, "password_link")
+    return accounts.issue_password_link(db, person.id)
+
+
+def _audit_everywhere(db: Session, person: Person, action: str, **detail: object) -> None:
+    for organisation_id in db.scalars(
+        select(OrganisationMember.organisation_id).filter_by(person_id=person.id)
+    ).all():
+        audit(db, organisation_id, None, action, person=person.id, **detail)
