@@ -36,7 +36,7 @@ class Received:
         return json.dumps(self.body, ensure_ascii=False)
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     function = {"name": f"knowledge_{name}", "arguments": json.dumps(arguments)}
     return {"id": f"call_{next(_ids)}", "type": "function", "function": function}
 

@@ -33,28 +33,32 @@ class _Exploration:
 
     def run(self) -> Draft:
         while self._budget.actions:
-            reply, actions = self._next_valid_reply()
+            notice, reply, actions = self._next_valid_reply()
             self._budget.actions -= len(actions)
             match actions[0].arguments:
                 case Answer(claims=claims, switch_to=switch_to):
                     return Draft(claims, switch_to=switch_to)
                 case NoAnswer():
-                    return Draft()
-            self._append(reply)
+                    return Draft(warnings=["budget_spent"] if self._budget.is_near_end else [])
+            # The reply's reasoning is signed together with all that came before it, the notice too.
+            for message in (*notice, reply):
+                self._append(message)
             self._run_batch(actions)
         raise LimitExceeded(
             f"The model made {MAX_ACTIONS} tool calls without answering.", "Ask a narrower question."
         )
 
-    def _next_valid_reply(self) -> tuple[Assistant, list[Action]]:
+    def _next_valid_reply(self) -> tuple[list[User], Assistant, list[Action]]:
         feedback: list[str] = []
         while True:
             self._bench.report(Step("asking"))
             notices = feedback + [prompts.ANSWER_NOW] * self._budget.is_near_end
-            reply = self._chat.complete(self._request(notices))
+            notice = [User("\n\n".join(notices))] if notices else []
+            reply = self._chat.complete(self._request(*notice))
             try:
                 actions = validate(reply, self._bench, self._question, self._budget.actions)
             except Rejection as rejection:
+                self._chat.trace.rejected(rejection.feedback)
                 if not self._budget.repairs:
                     raise Unavailable(
                         "The model kept breaking the rules for calling tools.",
@@ -66,7 +70,7 @@ class _Exploration:
                 feedback = [rejection.feedback]
             else:
                 assert reply is not None
-                return reply, actions
+                return notice, reply, actions
 
     def _run_batch(self, actions: list[Action]) -> None:
         budget = self._budget
@@ -100,9 +104,7 @@ class _Exploration:
             )
         self._messages.append(message)
 
-    def _request(self, notices: list[str] | None = None) -> Request:
-        # Notices trail and are never kept, so that the prefix stays cached and its signatures valid.
-        trailing = [User("\n\n".join(notices))] if notices else []
+    def _request(self, *trailing: Message) -> Request:
         return Request((*self._messages, *trailing), TOOLS)
 
 
@@ -117,7 +119,9 @@ def _opening(bench: Workbench, question: Question, capacity: Size) -> list[Messa
     hits = search_result(bench, Search.model_construct(query=question.text), room, FIRST_HITS)
     if not hits.get("matches"):
         return opening("")
-    return opening(f"A first search found these. Read before you cite.\n{to_json(hits)}\n\n")
+    return opening(
+        f"A first search found these. Read before you cite.\n{to_json({'matches': hits['matches']})}\n\n"
+    )
 
 
 def _identity(action: Action) -> Hashable:

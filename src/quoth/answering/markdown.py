@@ -6,19 +6,25 @@ from collections.abc import Iterator, Sequence
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-# As answers are shown: raw HTML is text.
-PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
-# Private-use characters, which `clean` removes from the text first.
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        # Another renderer may accept a destination that this one would pass over as text.
+        return True
+
+
+# As answers are shown: raw HTML is text.
+PARSER = _Parser("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Private-use characters, which `clean` takes out of the text first, however they are spelt.
 _PROBE = re.compile("\U000f0000(\\d+)\U000f0001")
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\U000f0000\U000f0001]|&#(?:[xX]0*[fF]000[01]|0*98304[01]);")
+_PROBE_CHARACTER = re.compile("[\U000f0000\U000f0001]|&#(?:[xX]0{0,3}[fF]000[01]|0{0,2}98304[01]);")
 
 
 def clean(text: str) -> str:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    while _UNSAFE.search(text):
-        text = _UNSAFE.sub("", text)
-    return text
+    text = _CONTROL.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return _PROBE_CHARACTER.sub("\ufffd", text)
 
 
 def walk(text: str) -> Iterator[Token]:
@@ -32,27 +38,34 @@ def kinds_at(text: str, positions: Sequence[int]) -> list[str | None]:
 
     The parser reports no offsets within a line, so a numbered probe is put at each position and looked for.
     """
+    if not positions:
+        return []
     pieces, last = [], 0
     for number, position in enumerate(positions):
         pieces.append(f"{text[last:position]}\U000f0000{number}\U000f0001")
         last = position
-    kinds: list[str | None] = [None] * len(positions)
-    in_autolink = False
+    kinds: dict[str, str] = {}
     for token in walk("".join(pieces) + text[last:]):
-        if token.type in ("link_open", "link_close"):
-            in_autolink = token.type == "link_open" and token.info == "auto"
-        elif token.type in ("text", "code_inline", "fence", "code_block") and not in_autolink:
-            for number in _PROBE.findall(token.content):
-                kinds[int(number)] = "text" if token.type == "text" else "code"
-    return kinds
+        if token.type in ("text", "code_inline", "fence", "code_block"):
+            kinds |= dict.fromkeys(_PROBE.findall(token.content), "text" if token.type == "text" else "code")
+    return [kinds.get(str(number)) for number in range(len(positions))]
 
 
-def close_fence(text: str) -> str:
-    """A code fence left open would swallow whatever follows."""
+def open_fence(text: str) -> str | None:
+    """The fence of a code block that the text leaves open, and that would swallow whatever follows."""
+    if "```" not in text and "~~~" not in text:
+        return None
     last = PARSER.parse(f"{text}\n\nend")[-1]
-    return f"{text}\n{last.markup}" if last.type == "fence" else text
+    return last.markup if last.type == "fence" else None
 
 
 def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def is_escaped(text: str, position: int) -> bool:
+    start = position
+    while start > 0 and text[start - 1] == "\\":
+        start -= 1
+    return (position - start) % 2 == 1

@@ -1,18 +1,18 @@
 """The `quick` answerer: Quoth searches and reads, and the model is called once."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from quoth.answering import prompts
-from quoth.answering.markdown import clean, close_fence
-from quoth.answering.markers import has_content, link_markers
+from quoth.answering.markers import has_content, join_claims, link_markers
+from quoth.answering.relevance import Candidate, Passage, Span, rank_pieces
 from quoth.answering.support import supporting_passage
-from quoth.answering.workbench import Draft, Place, Question, Workbench
+from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.errors import LimitExceeded, Unavailable
 from quoth.evidence import Evidence
-from quoth.knowledge.finding import Query
 from quoth.llm.messages import Request, System, User
 from quoth.llm.sizing import Size, request_size, text_size
 from quoth.metering.chat import Chat
@@ -20,9 +20,12 @@ from quoth.progress import Step
 
 MAX_PASSAGES = 6
 MAX_CLAIMS = 5
-PASSAGE_TOKENS = 6000
-PASSAGE_SHARE = 0.5
-SHORTEST_PASSAGE_BYTES = 200
+# Passages get little of a window: a small window means a small model, which reads slowly and loses its way.
+WINDOW_SHARE = 0.15
+LEAST_TOKENS = 800
+MOST_TOKENS = 6000
+# Of the room for passages, what one may fill.
+LARGEST_SHARE = 0.22
 
 
 class _Claim(BaseModel):
@@ -35,24 +38,12 @@ class _Reply(BaseModel):
 
 
 def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
-    roots = bench.first_roots
-    matches = bench.search(roots, Query(question.text, limit=MAX_PASSAGES)).matches
-    if not matches:
+    candidates = rank_pieces(bench, question.text)
+    if not candidates:
         return Draft()
     room = chat.capacity - request_size(_request(question, {}, [f"E{n + 1}" for n in range(MAX_PASSAGES)]))
-    room = room.capped(Size(room.bytes, min(PASSAGE_TOKENS, int(chat.capacity.tokens * PASSAGE_SHARE))))
-    passages: dict[str, Evidence] = {}
-    for match in matches:
-        file = bench.open(Place(roots[match.target], match.path))
-        evidence = file.excerpt(match.start_line, match.end_line)
-        if not passages and not _size(evidence).fits(room):
-            # The best passage is cut rather than passed over. No byte counts as more than a token.
-            evidence = file.excerpt(
-                match.start_line, match.end_line, max(SHORTEST_PASSAGE_BYTES, room.tokens - 100)
-            )
-        if _size(evidence).fits(room):
-            room -= _size(evidence)
-            passages[bench.issue(evidence)] = evidence
+    tokens = min(MOST_TOKENS, max(LEAST_TOKENS, int(chat.capacity.tokens * WINDOW_SHARE)))
+    passages = _read(bench, candidates, room.capped(Size(room.bytes, tokens)))
     if not passages:
         raise LimitExceeded(
             "The question leaves no room for passages in the model's window.",
@@ -71,12 +62,43 @@ def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
     return _checked(claims, passages, question.text)
 
 
+def _read(bench: Workbench, candidates: list[Candidate], room: Size) -> dict[str, Evidence]:
+    """The best passages by evidence id, each as the model is shown it: cut down around its best piece."""
+    best: dict[Passage, Candidate] = {}
+    for candidate in candidates:
+        best.setdefault(candidate.passage, candidate)
+    share = room.scaled(LARGEST_SHARE)
+    passages: dict[str, Evidence] = {}
+    for candidate in list(best.values())[:MAX_PASSAGES]:
+        span = _widest(candidate, share)
+        evidence = span.evidence(bench)
+        shown = replace(evidence, text=span.text)
+        size = text_size(_show("E00", shown))
+        if size.fits(room) and evidence not in bench.evidence.issued.values():
+            room -= size
+            passages[bench.issue(evidence)] = shown
+    return passages
+
+
+def _widest(candidate: Candidate, room: Size) -> Span:
+    span = Span(candidate.passage, candidate.number, candidate.number)
+    while True:
+        before = span
+        for first, last in ((0, 1), (-1, 0)):
+            wider = Span(
+                span.passage, max(0, span.first + first), min(len(span.passage.pieces) - 1, span.last + last)
+            )
+            span = wider if text_size(wider.text).fits(room) else span
+        if span == before:
+            return span
+
+
 def _checked(claims: list[_Claim], passages: Mapping[str, Evidence], question: str) -> Draft:
     """Small models often name the wrong passage, so each claim goes with one that really supports it."""
     kept: dict[str, None] = {}
     warnings = []
     for claim in claims:
-        text = link_markers(close_fence(clean(claim.text).strip()), lambda _: " ").rstrip()
+        text = link_markers(join_claims([claim.text.strip()]), lambda _: "").rstrip()
         if not has_content(text):
             continue
         if evidence_id := supporting_passage(text, claim.evidence, passages, question):
@@ -102,10 +124,6 @@ def _show(evidence_id: str, evidence: Evidence) -> str:
     where = f", {evidence.locator}" if evidence.locator else ""
     header = f"{evidence.table_header}\n" if evidence.table_header else ""
     return f"Passage {evidence_id}, from {evidence.path}{where}:\n{header}{evidence.text}\n\n"
-
-
-def _size(evidence: Evidence) -> Size:
-    return text_size(_show("E00", evidence))
 
 
 def _object(**properties: Any) -> dict[str, Any]:

@@ -2,107 +2,131 @@
 
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import replace
 
 from quoth.answering.markdown import PARSER, clean, fenced
-from quoth.answering.markers import MARKER, SCHEME
-from quoth.answering.relevance import Candidate, Passage, rank_pieces
-from quoth.answering.workbench import Draft, Place, Question, Workbench
-from quoth.knowledge.finding import Query
+from quoth.answering.markers import MARKER, SCHEME, join_claims
+from quoth.answering.readings import readings
+from quoth.answering.relevance import Candidate, Span, rank_pieces
+from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.search.roles import is_prose, suffix
+from quoth.search.words import words
 
 MAX_ANSWER_CHARACTERS = 600
 MAX_QUOTATIONS = 3
-PASSAGES = 12
-# A further piece must score this well against the best one; less if it only continues a quotation.
-WORTH_ADDING = 0.7
-WORTH_CONTINUING = 0.4
+# With less than this share of the question in one place, there is no answer.
+LEAST_FIT = 0.38
+# A pasted message or line of code that comes from the sources shares this many words in a row with them.
+PASTED_WORDS = 3
+# How far a further piece may score below the best one; further if it only continues a quotation.
+WORTH_ADDING = 1.5
+WORTH_CONTINUING = 3.5
 # A linked marker, with the blank lines around it.
 MARKER_CHARACTERS = len(f"\n\n[1]({SCHEME}//cit_0123456789abcdef)\n\n")
 
 
-@dataclass(frozen=True, slots=True)
-class _Quotation:
-    """Consecutive pieces of one passage."""
-
-    passage: Passage
-    first: int
-    last: int
-
-    @property
-    def span(self) -> tuple[int, int]:
-        return self.passage.pieces[self.first].start, self.passage.pieces[self.last].end
-
-    @property
-    def lines(self) -> tuple[int, int]:
-        start, end = self.span
-        first = self.passage.start_line + self.passage.text.count("\n", 0, start)
-        return first, first + self.passage.text.count("\n", start, end - 1)
-
-
 def quotes(bench: Workbench, question: Question) -> Draft:
-    roots = bench.first_roots
-    matches = bench.search(roots, Query(question.text, limit=PASSAGES)).matches
-    passages = [Passage.of(Place(roots[match.target], match.path), match) for match in matches]
     claims = []
-    for quotation in _choose(bench, rank_pieces(question.text, passages, bench.roots.term_weights)):
-        marker = bench.issue(bench.open(quotation.passage.place).excerpt(*quotation.lines))
-        text = _render(bench, quotation)
+    for span in _choose(bench, _fitting(bench, question.text)):
+        marker, text = bench.issue(span.evidence(bench)), _render(bench, span)
         claims.append(f"{text} [{marker}]" if text.startswith(">") else f"{text}\n\n[{marker}]")
     return Draft(claims)
 
 
-def _choose(bench: Workbench, candidates: list[Candidate]) -> list[_Quotation]:
-    chosen: list[_Quotation] = []
+def _fitting(bench: Workbench, question: str) -> list[Candidate]:
+    for reading in readings(question):
+        candidates = rank_pieces(bench, reading)
+        passages = {candidate.passage for candidate in candidates if candidate.fit >= LEAST_FIT}
+        if not question.startswith(reading):
+            passages = {passage for passage in passages if _runs(reading) & _runs(passage.text)}
+        if passages:
+            return [candidate for candidate in candidates if candidate.passage in passages]
+    return []
+
+
+def _runs(text: str) -> set[tuple[str, ...]]:
+    found = words(text)
+    return {tuple(found[start : start + PASTED_WORDS]) for start in range(len(found) - PASTED_WORDS + 1)}
+
+
+def _choose(bench: Workbench, candidates: list[Candidate]) -> list[Span]:
+    chosen: list[Span] = []
     said = set()
     for candidate in candidates:
-        share = candidate.score / candidates[0].score
-        if share < WORTH_CONTINUING:
+        behind = candidates[0].score - candidate.score
+        if behind > WORTH_CONTINUING:
             break
-        grown = _with(chosen, candidate)
-        is_new = len(grown) > len(chosen)
-        if is_new and (share < WORTH_ADDING or len(grown) > MAX_QUOTATIONS or candidate.terms in said):
-            continue
-        if (
-            sum(len(_render(bench, quotation)) + MARKER_CHARACTERS for quotation in grown)
-            <= MAX_ANSWER_CHARACTERS
-        ):
-            chosen = grown
-            said.add(candidate.terms)
+        for span in _spans(candidate):
+            grown = _with(chosen, span)
+            is_new = len(grown) > len(chosen)
+            # The rows beside the right one are other things' values.
+            if (
+                not is_new
+                and behind > WORTH_ADDING
+                and candidate.passage.pieces[candidate.number].kind == "row"
+            ):
+                break
+            if is_new and (behind > WORTH_ADDING or len(grown) > MAX_QUOTATIONS or candidate.terms in said):
+                break
+            if sum(len(_render(bench, span)) + MARKER_CHARACTERS for span in grown) <= MAX_ANSWER_CHARACTERS:
+                chosen = grown
+                said.add(candidate.terms)
+                break
     return chosen
 
 
-def _with(chosen: list[_Quotation], candidate: Candidate) -> list[_Quotation]:
-    """The quotations with this piece added, and joined to those that it touches."""
-    number = candidate.number
-    touching = [q for q in chosen if q.passage is candidate.passage and q.first - 1 <= number <= q.last + 1]
+def _spans(candidate: Candidate) -> list[Span]:
+    """Ways to quote a piece, fullest first: from its title, and on to what it introduces."""
+    passage, number = candidate.passage, candidate.number
+    alone = Span(passage, number, number)
+
+    def introduces(position: int) -> bool:
+        piece = passage.pieces[position]
+        return piece.kind in ("heading", "definition") or passage.text[piece.end - 1] in ":：({,"
+
+    last = number
+    while last + 1 < len(passage.pieces) and last < number + 3 and introduces(last):
+        last += 1
+    onward = [replace(alone, last=end) for end in range(last, number - 1, -1)]
+    return onward if candidate.title is None else [replace(onward[0], first=candidate.title), *onward]
+
+
+def _with(chosen: list[Span], span: Span) -> list[Span]:
+    """The quotations with this one added, and joined to those that it touches."""
+    touching = [
+        other
+        for other in chosen
+        if other.passage is span.passage and other.first - 1 <= span.last and span.first <= other.last + 1
+    ]
     if not touching:
-        return [*chosen, _Quotation(candidate.passage, number, number)]
-    ends = [number, *(end for q in touching for end in (q.first, q.last))]
-    joined = _Quotation(candidate.passage, min(ends), max(ends))
-    return [joined if q is touching[0] else q for q in chosen if q not in touching[1:]]
+        return [*chosen, span]
+    ends = [end for other in (span, *touching) for end in (other.first, other.last)]
+    joined = Span(span.passage, min(ends), max(ends))
+    return [joined if other is touching[0] else other for other in chosen if other not in touching[1:]]
 
 
-def _render(bench: Workbench, quotation: _Quotation) -> str:
+def _render(bench: Workbench, span: Span) -> str:
     """A block quote where Markdown would leave the words alone, and otherwise a code block."""
-    passage, (start, end) = quotation.passage, quotation.span
+    passage, text = span.passage, clean(span.text)
     path = passage.place.path
-    text = clean(passage.text[start:end])
-    kinds = {piece.kind for piece in passage.pieces[quotation.first : quotation.last + 1]}
-    header = bench.open(passage.place).document.table_header(quotation.lines[0]) if is_prose(path) else None
+    kinds = {piece.kind for piece in passage.pieces[span.first : span.last + 1]}
+    header = bench.open(passage.place).document.table_header(span.start_line) if is_prose(path) else None
     if header is not None:
         header = clean(header).partition("\n")[0]
         return fenced(f"{header}\n{text}" if len(header) + len(text) < MAX_ANSWER_CHARACTERS - 80 else text)
-    if kinds <= {"sentence", "heading"}:
-        flowing = " ".join(re.sub(r"^#+ ", "", text, flags=re.MULTILINE).split())
-        if kinds == {"sentence"} and _is_plain(flowing):
-            return f"> {flowing}"
-    indentation = passage.text[passage.text.rfind("\n", 0, start) + 1 : start]
-    text = textwrap.dedent(indentation + text if indentation.isspace() else text)
-    language = (
-        suffix(path) if kinds == {"code"} and suffix(path).isalnum() and suffix(path) != "mermaid" else ""
+    if kinds == {"sentence"} and _is_plain(flowing := " ".join(text.split())) and not _has_layout(text):
+        return f"> {flowing}"
+    indentation = passage.text[passage.text.rfind("\n", 0, span.start) + 1 : span.start]
+    text = textwrap.dedent(re.sub(r"\S", " ", indentation) + text if len(indentation) < 16 else text)
+    has_language = (
+        not is_prose(path) and re.fullmatch("[a-z0-9]{1,8}", suffix(path)) and suffix(path) != "mermaid"
     )
-    return fenced(text, language)
+    return fenced(text, suffix(path) if has_language else "")
+
+
+def _has_layout(text: str) -> bool:
+    """Whether joining its lines would lose something: a list, or an indented example."""
+    return re.search(r"\n\s*(?:[-*+]|\d+[.)]) |\n\r?\n(?:  |\t)", text) is not None
 
 
 def _is_plain(text: str) -> bool:
@@ -115,4 +139,4 @@ def _is_plain(text: str) -> bool:
         for child in children
     )
     has_markup = any(child.type not in ("text", "code_inline") for child in children)
-    return shown == text and not has_markup and not MARKER.search(text) and SCHEME not in text.lower()
+    return shown == text == join_claims([text]) and not has_markup and not MARKER.search(text)

@@ -1,38 +1,53 @@
-"""Which pieces of the passages found answer a question, and whether any does."""
+"""Which pieces of the passages found answer a question, and how well they fit it."""
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from quoth.answering.sentences import Piece, pieces
-from quoth.answering.workbench import Place
-from quoth.search.results import Match, TermWeights
+from quoth.answering.workbench import Place, Workbench
+from quoth.evidence import Evidence
+from quoth.knowledge.finding import Query
+from quoth.search.results import Match
 from quoth.search.roles import is_prose, suffix
-from quoth.search.words import query_terms, terms
+from quoth.search.words import query_terms, query_words, terms
 
-# What a piece's score is made of, each as a share of the question's weight.
-IN_PIECE = 1.0
-IN_PIECE_BEFORE = 0.25
-IN_PIECE_AFTER = 0.1
-IN_PASSAGE = 0.5
-SEARCH_SCORE = 0.6
-HAS_ASKED_NUMBER = 0.15
-
-# Below this much of the question's weight in one place, there is no answer.
-LEAST_FIT = 0.4
-# How much more a word counts against a fit when the sources never use it.
-UNKNOWN_WORD = 1.0
+PASSAGES = 20
 MAX_QUESTION_TERMS = 200
 
+# What a piece's score is made of. The first four multiply a share of the question's weight.
+IN_PIECE = 3.8
+# As IN_PIECE, with each term divided among the pieces of the passage that hold it.
+PECULIAR_TO_PIECE = 5.0
+IN_PIECE_BEFORE = 1.1
+IN_PASSAGE = 2.7
+# Divided by the passage's place in the search results.
+SEARCH_RANK = 3.1
+HAS_ASKED_NUMBER = 1.6
+DEFINES_ASKED_NAME = 4.0
+
+# As if the sources had this many more passages, so that a word is not "rare" for missing from a single file.
+SMOOTHING_PASSAGES = 20
+
+_AMOUNT = r"\bhow (?:many|much|long|old|often|far|big|large)\b"
 _ASKS_FOR_NUMBER = re.compile(
-    r"\bhow (?:many|much|long|old|often|far|big|large)\b|^when\b|\bwh(?:at|ich) (?:year|date|percent\w*)\b|多少|几|哪一?年",
+    rf"{_AMOUNT}|^when\b|\bwh(?:at|ich) (?:year|date|percent\w*|port|(?:status|exit) code)\b"
+    r"|\bwhat is the (?:default )?(?:value|maximum|minimum|limit|port|timeout)\b|多少|几|哪一?年",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(
     r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|hundred)\b", re.IGNORECASE
 )
-_ASKING = re.compile(r"\bhow (?:many|much|long|old|often|far|big|large)\b", re.IGNORECASE)
+# Words that belong to the asking, and that an answer has no reason to repeat.
+_ASKING = re.compile(
+    rf"{_AMOUNT}|^(?:please )?(?:explain|describe|tell me|show me)\b|\bwhat(?:'s| happens)\b|\bvalue of\b"
+    r"|\b(?:defined|implemented|located|work|mean)\W*$",
+    re.IGNORECASE,
+)
+_IDENTIFIER = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]")
+_TITLES = ("heading", "definition")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,69 +55,112 @@ class Passage:
     place: Place
     start_line: int
     text: str
-    score: float
-    # The path and the enclosing definition or heading, which say what every piece is about.
+    # The path, the enclosing definition or heading and any table's header: what every piece is about.
     subject: str
     pieces: list[Piece]
 
-    @classmethod
-    def of(cls, place: Place, match: Match) -> "Passage":
-        text = match.text
-        # Delimited files and templates that keep their own lines are quoted by the line.
-        keeps_lines = suffix(match.path) in ("csv", "tsv", "html", "htm") and not re.search(
-            r"^[|#]|[.。]$", text, re.M
-        )
-        found = pieces(text, is_prose=is_prose(match.path) and not keeps_lines)
-        subject = f"{match.path} {match.scope.name if match.scope else ''}"
-        return cls(place, match.start_line, text, match.score, subject, found)
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Consecutive pieces of one passage."""
+
+    passage: Passage
+    first: int
+    last: int
+
+    @property
+    def start(self) -> int:
+        return self.passage.pieces[self.first].start
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[self.start : self.passage.pieces[self.last].end]
+
+    @property
+    def start_line(self) -> int:
+        return self.passage.start_line + self.passage.text.count("\n", 0, self.start)
+
+    def evidence(self, bench: Workbench) -> Evidence:
+        end_line = self.start_line + self.text.rstrip("\n").count("\n")
+        return bench.open(self.passage.place).excerpt(self.start_line, end_line)
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
     passage: Passage
     number: int
+    # The heading or definition above it, where that holds a part of the question that the piece lacks.
+    title: int | None
     terms: frozenset[str]
     score: float
+    # The share of the question's weight in the piece, its neighbours and its subject.
     fit: float
 
 
-def rank_pieces(
-    question: str, passages: Sequence[Passage], count: Callable[[Iterable[str]], TermWeights]
-) -> list[Candidate]:
-    """Every piece, best first; none if nothing fits the question well enough."""
-    asked = list(dict.fromkeys(query_terms(_ASKING.sub(" ", question))))[-MAX_QUESTION_TERMS:]
-    if not asked or not passages:
+def rank_pieces(bench: Workbench, question: str) -> list[Candidate]:
+    """Search, and rank every piece of the passages found, best first."""
+    roots = bench.first_roots
+    matches = bench.search(roots, Query(question, limit=PASSAGES)).matches
+    asked = list(dict.fromkeys(query_terms(_ASKING.sub(" ", question)) or query_terms(question)))
+    if not matches:
         return []
-    weights = _weigh(asked, count(asked))
-    total = sum(weights.values())
-    wants_number = _ASKS_FOR_NUMBER.search(question) is not None
-    best_search = max(passage.score for passage in passages) or 1
-
-    def share(held: Set[str]) -> float:
-        return sum(weights[term] for term in weights.keys() & held) / total
-
-    candidates = []
-    for passage in passages:
-        texts = [passage.text[piece.start : piece.end] for piece in passage.pieces]
-        held = [frozenset(terms(text)) for text in texts]
-        subject = frozenset(terms(passage.subject))
-        in_passage = share(subject.union(*held))
-        for number, own in enumerate(held):
-            before = held[number - 1] if number else frozenset()
-            after = held[number + 1] if number + 1 < len(held) else frozenset()
-            score = IN_PIECE * share(own) + IN_PIECE_BEFORE * share(before) + IN_PIECE_AFTER * share(after)
-            score += HAS_ASKED_NUMBER * (wants_number and _NUMBER.search(texts[number]) is not None)
-            score += IN_PASSAGE * in_passage + SEARCH_SCORE * passage.score / best_search
-            fit = (share(own | before | after | subject) + in_passage) / 2
-            candidates.append(Candidate(passage, number, own, score, fit))
-    if not any(candidate.fit >= LEAST_FIT for candidate in candidates):
-        return []
+    weights = _weigh(bench, asked[:MAX_QUESTION_TERMS])
+    candidates = [
+        candidate
+        for rank, match in enumerate(matches, 1)
+        for candidate in _score(
+            _passage(bench, Place(roots[match.target], match.path), match), rank, question, weights
+        )
+    ]
     return sorted(candidates, key=lambda candidate: -candidate.score)
 
 
-def _weigh(asked: Sequence[str], counts: TermWeights) -> dict[str, float]:
-    def weight(frequency: int) -> float:
-        rarity = math.log(1 + (counts.documents + 1) / (frequency + 0.5))
-        return rarity if frequency else rarity * UNKNOWN_WORD
+def _passage(bench: Workbench, place: Place, match: Match) -> Passage:
+    text = match.text
+    # Delimited files and templates that keep their own lines are quoted by the line.
+    keeps_lines = suffix(match.path) in ("csv", "tsv", "html", "htm") and not re.search(
+        r"^[|#]|[.。]$", text, re.MULTILINE
+    )
+    found = pieces(text, is_prose=is_prose(match.path) and not keeps_lines)
+    has_rows = any(piece.kind == "row" for piece in found)
+    header = bench.open(place).document.table_header(match.end_line) if has_rows else None
+    subject = f"{match.path} {match.scope.name if match.scope else ''} {header or ''}"
+    return Passage(place, match.start_line, text, subject, found)
 
-    return {term: weight(counts.frequency.get(term, 0)) for term in asked}
+
+def _weigh(bench: Workbench, asked: Sequence[str]) -> dict[str, float]:
+    """Each term's share of the question, by its rarity in the sources."""
+    counts = bench.roots.term_weights(asked)
+    passages = counts.documents + SMOOTHING_PASSAGES
+    rarity = {term: math.log(1 + passages / (counts.frequency.get(term, 0) + 1)) for term in asked}
+    total = sum(rarity.values())
+    return {term: weight / total for term, weight in rarity.items()}
+
+
+def _score(passage: Passage, rank: int, question: str, weights: Mapping[str, float]) -> Iterator[Candidate]:
+    def share(held: Set[str]) -> float:
+        return math.fsum(weights[term] for term in weights.keys() & held)
+
+    wants_number = _ASKS_FOR_NUMBER.search(question) is not None
+    names = {word for word in query_words(question) if _IDENTIFIER.search(word) or len(weights) == 1}
+    texts = [passage.text[piece.start : piece.end] for piece in passage.pieces]
+    held = [frozenset(terms(text)) for text in texts]
+    holders = Counter(term for own in held for term in weights.keys() & own)
+    subject = frozenset(terms(passage.subject))
+    shared = IN_PASSAGE * share(subject.union(*held)) + SEARCH_RANK / rank
+    title = None
+    for number, (piece, text, own) in enumerate(zip(passage.pieces, texts, held, strict=True)):
+        title = number if piece.kind in _TITLES else title
+        above = held[title] if title is not None else frozenset()
+        # One row says nothing about the next.
+        near = [] if piece.kind == "row" else held[max(0, number - 1) : number + 2]
+        score = shared + IN_PIECE * share(own | above)
+        score += PECULIAR_TO_PIECE * math.fsum(weights[t] / holders[t] for t in holders.keys() & own)
+        score += IN_PIECE_BEFORE * share(near[0]) if near and number else 0
+        score += HAS_ASKED_NUMBER * (wants_number and _NUMBER.search(text) is not None)
+        score += DEFINES_ASKED_NAME * (title is not None and passage.pieces[title].name in names)
+        around = weights.keys() & subject.union(own, above, *near)
+        # One word in common is a coincidence, unless it is nearly all that was asked.
+        fit = share(around) if len(around) > 1 or len(weights) <= 2 else 0
+        needs_title = piece.kind != "row" and share(above - own) > 0
+        yield Candidate(passage, number, title if needs_title else None, own, score, fit)

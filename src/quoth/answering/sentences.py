@@ -3,17 +3,32 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 MAX_CODE_LINES = 4
 MAX_PIECE_CHARACTERS = 480
+# Nobody wraps text this narrowly, so a shorter line was ended on purpose.
+NARROWEST_WRAP = 40
 
 _SENTENCE_END = re.compile(r"""[.!?]["'”’)\]]*(?=\s+["'“‘(\[`:]*[^\sa-z])|[。！？][”’」）]*""")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|No|Fig|Inc|Ltd|vs|cf|ca|c|al|e\.g|i\.e)|^\s*\d+)\.$"
 )
-_OWN_LINE = re.compile(r"\s*(?:[-*+] |\d+[.)] |#+ |\||\.\. |\f)")
+_OWN_LINE = re.compile(r"\s*(?:[-*+] |\d+[.)] |\.\. |\f)")
 _RULE = re.compile(r"[\s|:=~^*`#+-]*")
+# Markdown's headings, and reStructuredText's entries for a name.
+_HEADING = re.compile(r"#+ |\.\. (?:\w+:)?(?:data|attribute|function|class|method|setting|option|envvar)::")
+_UNDERLINE = re.compile(r"([=~^`-])\1{2,}\s*")
+_FENCE = re.compile(r"\s*(?:```|~~~(?!~))")
+_DEFINITION = re.compile(
+    r"\s*(?:(?:export|default|pub(?:\(\w+\))?|async|public|private|protected|static|abstract|final) )*"
+    r"(?:def|class|func(?: \([^()]*\))?|fn|function|interface|struct|enum|trait|type) (\w+)(?=\S| [{(<=esi]|\s*$)\b"
+)
+_COMMENT = re.compile(r"\s*(?:#:?|//+|/?\*|@)")
+_LOG_LINE = re.compile(r"\[?\d{2,4}[-/:]\d\d[-/:]\d\d")
+
+Kind = Literal["sentence", "heading", "row", "code", "definition"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,49 +36,81 @@ class Piece:
     # Offsets in the passage.
     start: int
     end: int
-    kind: Literal["sentence", "heading", "row", "code"]
+    kind: Kind
+    # What a definition or a heading names.
+    name: str = ""
 
 
 def pieces(text: str, *, is_prose: bool) -> list[Piece]:
-    found = _prose(text) if is_prose else _code(text)
+    found = _prose(text) if is_prose else _code(text, 0, len(text))
     return [part for piece in found for part in _within_limit(text, piece)]
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    start = 0
-    for line in text.split("\n"):
+def _lines(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
+    """Each line with its offset, and then an empty one, which ends whatever is open."""
+    for line in text[start:end].split("\n"):
         yield start, line
         start += len(line) + 1
+    yield end, ""
 
 
-def _code(text: str) -> Iterator[Piece]:
-    first, end, count = 0, 0, 0
-    for start, line in (*_lines(text), (len(text), "")):
-        if count and (
-            not line.strip() or count == MAX_CODE_LINES or start + len(line) - first > MAX_PIECE_CHARACTERS
-        ):
-            yield Piece(first, end, "code")
-            count = 0
-        if line.strip():
-            first, end, count = first if count else start, start + len(line.rstrip()), count + 1
+def _code(text: str, start: int, stop: int) -> Iterator[Piece]:
+    """Runs of a few lines. A definition starts a run, with the comment just above it."""
+    run: list[str] = []
+    first, end, name = 0, 0, ""
+    for offset, line in _lines(text, start, stop):
+        is_blank = _RULE.fullmatch(line.strip("/ \t")) is not None
+        definition = _DEFINITION.match(line)
+        if run:
+            if definition:
+                ends = not all(map(_COMMENT.match, run))
+            else:
+                # A sentence in a comment or a docstring is not cut for its number of lines.
+                runs_on = text[end - 1].isalpha() and _COMMENT.sub("", line, 1).lstrip()[:1].islower()
+                ends = (len(run) >= MAX_CODE_LINES and not runs_on) or bool(name and text[end - 1] in ":{")
+            if ends or is_blank or offset + len(line) - first > MAX_PIECE_CHARACTERS:
+                yield Piece(first, end, "definition" if name else "code", name)
+                run, name = [], ""
+        if not is_blank:
+            first, end = first if run else offset, offset + len(line.rstrip())
+            name = definition[1] if definition else name
+            run.append(line)
 
 
 def _prose(text: str) -> Iterator[Piece]:
-    first: int | None = None
+    paragraph: int | None = None
+    block: int | None = None
     end = 0
-    for start, line in (*_lines(text), (len(text), "")):
-        is_blank = _RULE.fullmatch(line) is not None or line.lstrip().startswith("```")
-        if first is not None and (is_blank or _OWN_LINE.match(line)):
-            yield from _sentences(text, first, end)
-            first = None
+    for (start, line), (_, below) in pairwise([*_lines(text, 0, len(text)), (len(text), "")]):
+        bare = line.lstrip()
+        is_fence = _FENCE.match(line) is not None
+        if block is not None:
+            if is_fence or start == len(text):
+                yield from _code(text, min(block, start), start)
+                block = None
+            continue
+        is_blank = is_fence or _RULE.fullmatch(line) is not None
+        is_heading = _HEADING.match(bare) or (paragraph is None and _UNDERLINE.fullmatch(below))
+        is_short = paragraph is None and len(line) < NARROWEST_WRAP and bare.rstrip()[-1:].isalnum()
+        is_line = _LOG_LINE.match(line) or (is_short and line.isascii() and below[:1].isupper())
+        stands_alone = is_heading or is_line or bare.startswith("|")
+        if paragraph is not None and (is_blank or stands_alone or _OWN_LINE.match(line)):
+            yield from _sentences(text, paragraph, end)
+            paragraph = None
+        # A passage can begin inside a block, so only a fence that names its language surely opens one.
+        if is_fence and bare.strip("`~ \r"):
+            block = start + len(line) + 1
         if is_blank:
             continue
-        bare = line.lstrip()
         start, end = start + len(line) - len(bare), start + len(line.rstrip())
-        if re.match(r"\||#+ ", bare):
-            yield Piece(start, end, "row" if bare[0] == "|" else "heading")
-        elif first is None:
-            first = start
+        if is_heading:
+            yield Piece(
+                start, end, "heading", bare.partition("(")[0].split()[-1].strip("`") if bare[0] != "(" else ""
+            )
+        elif stands_alone:
+            yield Piece(start, end, "row" if bare[0] == "|" else "code")
+        elif paragraph is None:
+            paragraph = start
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[Piece]:

@@ -93,12 +93,11 @@ def search_result(bench: Workbench, search: Search, room: Size, limit: int | Non
         result: Json = {"matches": matches[:shown]}
         if "scan_stopped" in results.degraded or "index_building" in results.degraded:
             result["incomplete"] = "Not every file was searched. Narrow with globs or a longer literal."
-        if mode != "ranked" and (results.truncated or shown < len(matches)):
-            result |= {
-                "truncated": True,
-                "total" if results.total_is_exact else "total_at_least": results.total,
-            }
-            result |= {"files": counts[:shown], "hint": "Narrow the query, or use globs, exclude or roots."}
+        if results.truncated or shown < len(matches):
+            result["truncated"] = True
+            result["total" if results.total_is_exact else "total_at_least"] = results.total
+            result |= {"files": counts[:shown]} if counts else {}
+            result["hint"] = "Narrow the query, or use globs, exclude or roots."
         return result
 
     return _largest(render, len(matches), room) or NO_ROOM

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from quoth.answering.destinations import has_links
 from quoth.answering.grounding import has_false_quotation
+from quoth.answering.markdown import fenced
 from quoth.answering.markers import SCHEME, join_claims, link_markers
 from quoth.answering.workbench import Draft
 from quoth.evidence import Evidence
@@ -12,6 +14,7 @@ WARNINGS = {
     "unknown_evidence": "The answer cites evidence that was never read; those markers are not linked.",
     "quotation_not_in_evidence": "The answer quotes text or code that is not in the evidence it cites.",
     "unsupported_claim": "The model said something that no passage supports; it was left out.",
+    "budget_spent": "The model ran short of context, calls or time, so the sources may still hold an answer.",
 }
 
 
@@ -44,6 +47,9 @@ def verify(draft: Draft, evidence: Mapping[str, Evidence], new_id: Callable[[], 
         return f"[{cited[evidence_id].marker}]({SCHEME}//{cited[evidence_id].id})"
 
     linked = link_markers(text, link)
+    if has_links(linked, frozenset(f"{SCHEME}//{citation.id}" for citation in cited.values())):
+        # Dropping a repeated marker can close up the pieces of a link.
+        return Verified(fenced(text), [], list(warnings))
     if has_false_quotation(text, evidence):
         warnings["quotation_not_in_evidence"] = None
     return Verified(linked, list(cited.values()), list(warnings))

@@ -4,6 +4,8 @@ import os
 import select
 import stat
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -49,7 +51,7 @@ def ask(
     """Answer a question, with citations. Exits with 0 if answered, 1 if there is no answer, 2 on failure."""
     if piped not in (None, "-"):
         raise InvalidInput("The question came as several arguments.", "Put it in quotes.")
-    with session() as q:
+    with _saying_if_canceled(as_json), session() as q:
         question = _with_piped_text(question, wait=piped is not None)
         if follow_up and conversation is None:
             if not (latest := q.conversations(1)):
@@ -81,6 +83,17 @@ def show(citation_id: str, as_json: AsJson = False) -> None:
 
         print_citation(citation)
         print_freshness(citation)
+
+
+@contextmanager
+def _saying_if_canceled(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if as_json:
+            print_json({"status": "canceled", "text": "", "citations": [], "warnings": []})
+        say("Stopped.", "dim", err)
+        raise
 
 
 def _with_piped_text(question: str, *, wait: bool) -> str:

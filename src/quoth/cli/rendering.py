@@ -50,11 +50,9 @@ def print_answer(answer: "Answer") -> None:
         say(DEGRADED[code], "dim", err)
     if answer.usage.calls:
         usage = answer.usage
-        say(
-            f"{answer.model}: {usage.calls} calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out",
-            "dim",
-            err,
-        )
+        tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+        cost = f"; {'at most ' * bool(usage.estimated_cost)}{usage.cost} credits" if usage.cost else ""
+        say(f"{answer.model or 'Search'}: {usage.calls} calls, {tokens}{cost}", "dim", err)
 
 
 def print_citation(citation: "Citation", about: str | None = None) -> None:

@@ -1,0 +1,15 @@
+from itertools import count
+
+from quoth.answering.verification import verify
+from quoth.answering.workbench import Draft
+from quoth.evidence import Evidence, Revision
+
+
+def evidence(text, path="src/cart.py"):
+    lines = text.count("\n") + 1
+    return Evidence("source", "src_1", "shop", Revision("0" * 40, "commit"), path, "v", "b", 1, lines, text)
+
+
+def verified(claims, issued):
+    numbers = count(1)
+    return verify(Draft(claims), issued, lambda: f"cit_{next(numbers)}")
