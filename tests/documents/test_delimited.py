@@ -51,7 +51,7 @@ def test_what_counts_as_a_header():
         "years.csv": ("Region,2029,2030\nNorth,5,6\nlast,7,8", "| Region | 2029 | 2030 |"),
         "none.csv": ("North,5\nlast,7", None),
         "index.csv": (",total\n0,5\n1,last", "|  | total |"),
-        "two rows.csv": ("Route,Tonnes,\n,May,June\nlast,1,2", "| Route | Tonnes / May | Tonnes / June |"),
+        "two rows.csv": ("Route,Tonnes,\n,May,June\nlast,1,2", "| Route | Tonnes / May | June |"),
         "second.csv": ("Item,Count\nNut,5\n\nTeam\nName,Age\nlast,40", "| Name | Age |"),
         "gap.csv": ("Item,Count\nNut,5\n\nBolt,n/a\nlast,40", "| Item | Count |"),
         "gap in words.csv": ("Name,Team\nAda,Web\n\nBo,Ops\nlast,Ops", "| Name | Team |"),

@@ -83,6 +83,11 @@ def test_templates_keep_their_own_lines():
     assert {name: result.text for name, result in read_all(files).items()} == files
 
 
+def test_a_long_page_may_mention_template_syntax():
+    page = f"<h1>Why {{% if %}} and {{{{ name }}}} fail</h1>{PROSE * 300}"
+    assert read("post.html", page).text.startswith("# Why {% if %} and {{ name }} fail\n")
+
+
 def test_fragments_and_app_shells_are_source_only_in_a_repository():
     shell = '<!doctype html><title>App</title>\n<div id="root"></div><script src="main.js"></script>\n'
     files = {"index.html": shell, "part.html": f"<div class=card>\n{PROSE}\n</div>", "blank.html": ""}

@@ -54,6 +54,21 @@ def test_a_table_keeps_its_rows_and_its_header_over_the_page():
     assert header_of(document, "| 60.5") == "| Site | Stock | Rate |"
 
 
+def test_rows_that_share_one_ruled_box_stay_apart():
+    rows = [
+        ["Site", "Stock", "Rate"],
+        *(["North\nSouth", f"1{n}0\n2{n}0", f"{n}.5\n{n}.75"] for n in range(4)),
+    ]
+    table = Table(rows, colWidths=120, style=[("GRID", (0, 0), (-1, -1), 1, "black")])
+    assert "| North | 120 | 2.5 |\n| South | 220 | 2.75 |" in read("a.pdf", flowed(table)).text
+
+
+def test_a_footnote_mark_does_not_change_a_number():
+    style = getSampleStyleSheet()["BodyText"]
+    text = read("a.pdf", flowed(Paragraph("The town has 8,935<super>3</super> people.", style))).text
+    assert text == "The town has 8,935^3 people.\n"
+
+
 def test_text_in_any_direction_is_kept():
     def page(canvas):
         for row in range(45):

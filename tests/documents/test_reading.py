@@ -63,6 +63,7 @@ def test_bad_files_are_named_in_order_and_stop_nothing():
         "bomb.docx": (zipped({"word/document.xml": b"<a>" + b"<p/>" * 10_000_000}), "too_large"),
         "deep.docx": (edited(word(), "word/document.xml", "<w:body>", nested), "too_deep"),
         "deep.html": ("<div>" * 5000 + "words", "too_deep"),
+        "spans.html": ("<table><tr>" + "<td rowspan=65000>x" * 2000 + "<tr><td>y" * 9000, "too_large"),
         "deep.ipynb": ("[" * 200_000, "too_deep"),
         "good.csv": ("a,b\n", None),
         "last.odt": (b"", "unsupported"),

@@ -52,12 +52,13 @@ def test_values_are_as_shown():
     assert {result.text for result in read_all(files).values()} == {"# Q3\n\n" + expected}
 
 
-def test_a_formula_that_was_never_calculated_is_not_passed_off_as_empty():
+def test_a_formula_that_was_never_calculated_is_not_passed_off_as_a_value():
     book = openpyxl.Workbook()
     book.active.append([2, 3, "=A1*B1"])
-    document = read("script.xlsx", saved(book))
-    assert "| 2 | 3 | =A1*B1 |" in document.text
-    assert "no saved result (1)" in document.notes[0]
+    with_zero = workbook(lambda _, sheet: sheet.write_row("A1", [2, 3, "=A1*B1"]))
+    for document in read_all({"none.xlsx": saved(book), "zero.xlsx": with_zero}).values():
+        assert "| 2 | 3 | =A1*B1 |" in document.text
+        assert "no saved result (1)" in document.notes[0]
 
 
 def test_merged_cells_reach_every_row_and_column_they_cover():

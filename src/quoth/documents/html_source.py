@@ -10,6 +10,8 @@ from quoth.documents.writer import Writer
 _QUOTED = re.compile(
     r"(<(pre|code|tt|script|style|textarea)\b[^<>]*>).*?(?:</\2|\Z)", re.DOTALL | re.IGNORECASE
 )
+# Wikipedia keeps each template's source in these.
+_DATA_ATTRIBUTE = re.compile(r"""\sdata-(?:mw|parsoid)=(?:"[^"]*"|'[^']*')""")
 _STATEMENT = re.compile(
     r"\{%[-+]?\s*\w[^%]{0,500}%\}"  # Django, Jinja, Liquid, Twig
     r"|\{\{[-~]?\s*(?:[#/>]\s?\w|(?:define|template|block|range|end)\b|\.[A-Z])"  # Handlebars, Go
@@ -20,15 +22,17 @@ _STATEMENT = re.compile(
 _EXPRESSION = re.compile(r"\{\{[^{}]{1,200}\}\}")
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|body)\b", re.IGNORECASE)
 
-# In letters and digits. A long page may mention {{this}} in passing; a template is dense with it.
+# A long page may mention {{this}} in passing; a template is dense with it. Prose counts letters and digits.
+_MARKUP_PER_STATEMENT = 20_000
 _PROSE_PER_EXPRESSION = 2_000
 _LEAST_PROSE_OF_PAGE = 50
 _LEAST_PROSE_OF_FRAGMENT = 500
 
 
 def read_page_or_source(text: str, *, in_repository: bool) -> Document:
-    markup = _QUOTED.sub(r"\1", text)
-    if _STATEMENT.search(markup):
+    markup = _DATA_ATTRIBUTE.sub("", _QUOTED.sub(r"\1", text))
+    statements = len(_STATEMENT.findall(markup))
+    if statements and (in_repository or statements * _MARKUP_PER_STATEMENT > len(markup)):
         return Document(text)
     from quoth.documents.html import page_title, parse_html, write_html
 

@@ -9,6 +9,9 @@ MAX_IMAGE_PIXELS = 150_000_000
 MAX_NESTING = 256
 # Old pages leave tags unclosed, and each one then nests inside the last.
 MAX_HTML_NESTING = 2_048
+# A merged cell is repeated in each row that it covers, so a few bytes can stand for a great deal of text.
+MERGED_COPIES_ALWAYS_ALLOWED = 200_000
+MAX_MERGED_COPIES_PER_ROW = 50
 
 # Office XML packs 5 to 30 times; a zip bomb packs about 1,000 times.
 MAX_UNPACKED_RATIO = 200

@@ -16,8 +16,9 @@ from liteparse import LiteParse, ParsedPage, ParseError
 from quoth.documents.document import Document
 from quoth.documents.limits import MAX_PAGES
 from quoth.documents.ocr import LONGEST_SIDE, recognise, report_unread
-from quoth.documents.paragraphs import Line, letters_of, paragraphs
+from quoth.documents.paragraphs import letters_of, paragraphs
 from quoth.documents.pdf_blocks import BlockWriter, block_text
+from quoth.documents.pdf_letters import placed_lines, raised_numbers
 from quoth.documents.refusals import damaged, locked, numbered, too_large
 from quoth.documents.writer import Writer, squash
 
@@ -33,8 +34,6 @@ _LEAST_PATHS_OF_OUTLINED_TEXT = 30
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 # What a font without a character map yields.
 _UNMAPPED = re.compile("[\0\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
-_CHANGE_OF_DIRECTION = re.compile("(?<=[A-Za-z])(?=[\u0590-\u08ff])")
-_ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
 
 
 def read_pdf(file: Path, *, ocr: bool) -> Document:
@@ -140,19 +139,21 @@ def _write_page(blocks: BlockWriter, page: Any, parsed: ParsedPage | None, *, oc
             for paragraph in found:
                 writer.paragraph(paragraph)
             return bool(found)
+        # OCR saw no more than the typed text, so the picture holds none.
+        is_picture = not found
     if is_garbled:
         return False
 
     kept = letters_of(block_text(parsed)) if parsed else ""
     missing = Counter(letters) - Counter(kept)
     if parsed is None or missing.total() > (1 - _LEAST_KEPT) * len(letters) or _is_scrambled(text, kept):
-        for paragraph in paragraphs(_lines(text_page, text)):
+        for paragraph in paragraphs(placed_lines(text_page, text)):
             writer.paragraph(paragraph)
     else:
-        blocks.write(parsed, text)
+        blocks.write(parsed, text, raised_numbers(text_page, text))
         if missing:
             writer.paragraph("\n".join(_lost_lines(text, kept, missing)))
-    return not is_picture or (ocr and bool(letters))
+    return not is_picture
 
 
 def _is_scrambled(text: str, kept: str) -> bool:
@@ -184,6 +185,8 @@ def _lost_lines(text: str, kept: str, missing: Counter[str]) -> Iterator[str]:
 
 
 def _is_picture(page: Any, has_text: bool) -> bool:
+    if has_text and max(page.get_size()) < _LARGEST_FIGURE:
+        return False
     if has_text:
         # Bounds inside a form are in the form's own units, so the form's stand in for them.
         pictures = [part for part in page.get_objects(max_depth=1) if _holds_image(page, part)]
@@ -202,24 +205,6 @@ def _holds_image(page: Any, part: Any) -> bool:
     if part.type == pdfium.FPDF_PAGEOBJ_FORM:
         return any(page.get_objects(filter=[pdfium.FPDF_PAGEOBJ_IMAGE], form=part))
     return bool(part.type == pdfium.FPDF_PAGEOBJ_IMAGE)
-
-
-def _lines(text_page: Any, text: str) -> Iterator[Line]:
-    def box(position: int) -> tuple[float, float, float, float]:
-        index = pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, position)
-        left, bottom, right, top = text_page.get_charbox(min(max(index, 0), last_index), loose=True)
-        return left, -top, right, -bottom
-
-    def unswap(pair: re.Match[str]) -> str:
-        # PDFium reverses the two letters of a lam-alef ligature, which share one glyph.
-        return pair[0][::-1] if box(pair.start()) == box(pair.end() - 1) else pair[0]
-
-    last_index = text_page.count_chars() - 1
-    # U+FFFE is a hyphen at the end of a line, with no line break after it.
-    for found in re.finditer(r"\S(?:[^\r\n\ufffe]*\S)?", _ALEF_LAM.sub(unswap, text)):
-        first, last = box(found.start()), box(found.end() - 1)
-        line = _CHANGE_OF_DIRECTION.sub(" ", found[0].replace("\ufffe", "-"))
-        yield Line(squash(line), min(first[0], last[0]), last[1], max(first[2], last[2]), last[3])
 
 
 def _write_remarks(writer: Writer, page: ParsedPage) -> None:

@@ -23,8 +23,6 @@ from quoth.documents.writer import Writer, squash
 _MARKUP = re.compile(r"\\([^\w\s]|_)|\*+|`([^`]+)`")
 _WRAP_IN_CJK = re.compile(f"(?<=[{CJK}]) (?=[{CJK}])")
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
-# PDFium starts a new line at raised digits.
-_RAISED_DIGITS = re.compile(r"(?<![\d.,])(\d+(?:[.,]\d+)*)\r\n(?=(\d{1,2})(?!\d))")
 _TICK_BOXES = frozenset("□☐☑☒✓✔√✗✘")
 
 
@@ -42,8 +40,8 @@ class BlockWriter:
         # The header of the table that a page ended with, and that page's number.
         self._open_table: tuple[list[str], int] = ([], 0)
 
-    def write(self, parsed: ParsedPage, plain_text: str) -> None:
-        page = _Page(parsed, plain_text)
+    def write(self, parsed: ParsedPage, plain_text: str, raised: dict[str, str]) -> None:
+        page = _Page(parsed, plain_text, raised)
         blocks = [block for block in parsed.blocks or [] if block.kind not in ("rule", "figure")]
         table: list[list[str]] = []
         prose: list[str] = []
@@ -117,15 +115,10 @@ def _continues(block: LayoutBlock, following: LayoutBlock) -> bool:
 
 
 class _Page:
-    def __init__(self, parsed: ParsedPage, plain_text: str) -> None:
+    def __init__(self, parsed: ParsedPage, plain_text: str, raised: dict[str, str]) -> None:
         self.items = sorted(parsed.text_items, key=lambda item: (round(item.y), item.x))
         self.letters = letters_of(plain_text)
-        # liteparse runs a footnote mark into the number before it: 8,935³ becomes 8,9353.
-        self.raised = {
-            number + mark: f"{number}^{mark}"
-            for number, mark in _RAISED_DIGITS.findall(plain_text)
-            if number + mark not in plain_text
-        }
+        self.raised = raised
 
     def text_of(self, block: LayoutBlock) -> str:
         return self.mend(squash(_MARKUP.sub(lambda mark: mark[1] or mark[2] or "", block.text or "")))

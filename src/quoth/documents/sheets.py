@@ -22,7 +22,7 @@ from quoth.documents.office import (
     write_graphics,
 )
 from quoth.documents.table_shape import Row
-from quoth.documents.tables import write_rows
+from quoth.documents.tables import check_merged_copies, write_rows
 from quoth.documents.writer import Writer, squash
 from quoth.workers import restart_clock
 
@@ -114,6 +114,8 @@ class _Workbook:
         self.styles: dict[str | None, _Style] = {}
         if styles := main.first("styles"):
             self._load_styles(styles.xml(), from_1904)
+        calculation = root.find("{*}calcPr")
+        self.never_calculated = calculation is not None and calculation.get("fullCalcOnLoad") in ("1", "true")
         self.uncalculated = 0
 
     def _load_styles(self, root: Element, from_1904: bool) -> None:
@@ -137,12 +139,15 @@ class _Workbook:
         merges, comments = _merges(sheet), self._comments(sheet)
         spanning: dict[int, tuple[int, int, str]] = {}
         commented = sorted(comments, reverse=True)
-        for row in self._filled_rows(sheet):
+        copies = 0
+        for index, row in enumerate(self._filled_rows(sheet)):
             while commented and commented[-1] < row.number:
                 yield Row(commented[-1], comments[commented.pop()])
             if spanning:
                 spanning = {column: span for column, span in spanning.items() if span[0] >= row.number}
                 row.inherited = frozenset(spanning)
+                copies += len(spanning)
+                check_merged_copies(copies, index)
                 row.cells |= {column: text for column, (_, _, text) in spanning.items()}
                 row.widths |= {column: width for column, (_, width, _) in spanning.items() if width > 1}
             for column, last_row, width in merges.get(row.number, ()):
@@ -185,8 +190,8 @@ class _Workbook:
                 formula = child.text or "…"
             elif tag.endswith("}is"):
                 return _rich_text(child)
-        if value is None:
-            # Scripts write formulas without results. A saved result that is empty has the type "str".
+        if value is None or (formula and value == "0" and self.never_calculated):
+            # Scripts write formulas with no result, or with 0. A true result that is empty has the type "str".
             if formula is None or (kind == "str" and len(cell) > 1):
                 return ""
             self.uncalculated += 1

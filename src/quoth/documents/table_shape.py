@@ -1,6 +1,7 @@
 """Telling titles, headers and data apart in rows as people lay them out."""
 
 import re
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -62,7 +63,6 @@ def assign_roles(rows: Iterable[Row]) -> Iterator[tuple[Role, Row, Sequence[Row]
         if (following := next(source, None)) is not None:
             ahead.append(following)
         if role == "header" and _continues_header(header, row, ahead):
-            _widen(header[-1], row)
             header.append(row)
         elif role == "title" or (
             role != "header" and previous and _starts_anew(header, previous, row, ahead)
@@ -73,6 +73,11 @@ def assign_roles(rows: Iterable[Row]) -> Iterator[tuple[Role, Row, Sequence[Row]
             role = "body"
         previous = row
         yield role, row, ahead
+
+
+def covered(columns: list[int], start: int, width: int) -> list[int]:
+    """Those of the sorted `columns` that a cell spans."""
+    return columns[bisect_left(columns, start) : bisect_left(columns, start + width)]
 
 
 def _kind(text: str | None) -> str | None:
@@ -124,26 +129,13 @@ def _continues_header(header: list[Row], row: Row, ahead: Sequence[Row]) -> bool
     above = header[-1]
     if not ahead or len(header) == _MAX_HEADER_ROWS or row.number != above.number + 1:
         return False
-    divides = any(
-        sum(start <= column < start + width for column in row.cells) > 1
-        for start, width in above.widths.items()
-    )
+    columns, first = sorted(row.cells), min(above.cells)
+    divides = any(len(covered(columns, start, width)) > 1 for start, width in above.widths.items())
     # Saved as CSV, a merged cell is a name followed by empty cells.
-    fills_gaps = any(column > min(above.cells) and column not in above.cells for column in row.cells)
+    fills_gaps = any(column > first and column not in above.cells for column in row.cells)
     if divides and (row.stands_out or row.inherited):
         return _is_header(row, ahead)
     return (divides or fills_gaps) and _is_words(row) and _differs_in_kind(row, ahead[0])
-
-
-def _widen(above: Row, below: Row) -> None:
-    """Let each name in `above` span the unnamed columns after it that `below` divides."""
-    if above.widths:
-        return
-    for start in above.cells.keys() & below.cells.keys():
-        width = 1
-        while start + width in below.cells and start + width not in above.cells:
-            width += 1
-        above.widths[start] = width
 
 
 def _differs_in_kind(names: Row, data: Row) -> bool:

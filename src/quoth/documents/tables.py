@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from quoth.documents.table_shape import Row, assign_roles
+from quoth.documents.limits import MAX_MERGED_COPIES_PER_ROW, MERGED_COPIES_ALWAYS_ALLOWED
+from quoth.documents.refusals import too_large
+from quoth.documents.table_shape import Row, assign_roles, covered
 from quoth.documents.writer import Writer, squash
 
 ROWS_PER_BLOCK = 20
@@ -22,11 +24,13 @@ class Cell:
 def rows_from_cells(grid: Iterable[Iterable[Cell]]) -> Iterator[Row]:
     """Lay out cells as HTML does. A cell that spans rows gives its value to each of them."""
     spanning: dict[int, tuple[int, Cell]] = {}
-    number = 0
+    number = copies = 0
     for index, cells in enumerate(grid):
         spanning = {column: span for column, span in spanning.items() if span[0] > index}
         placed = {column: cell for column, (_, cell) in spanning.items()}
         inherited = frozenset(placed)
+        copies += len(inherited)
+        check_merged_copies(copies, index)
         column = 0
         for cell in cells:
             while column in inherited:
@@ -39,6 +43,13 @@ def rows_from_cells(grid: Iterable[Iterable[Cell]]) -> Iterator[Row]:
             number += 1
             widths = {column: _width(placed[column]) for column in texts if placed[column].width > 1}
             yield Row(number, texts, all(placed[column].stands_out for column in texts), widths, inherited)
+
+
+def check_merged_copies(copies: int, rows: int) -> None:
+    if copies > MERGED_COPIES_ALWAYS_ALLOWED + MAX_MERGED_COPIES_PER_ROW * rows:
+        raise too_large(
+            f"Merged cells cover {copies // rows:,} columns of each row", f"{MAX_MERGED_COPIES_PER_ROW}"
+        )
 
 
 def _width(cell: Cell) -> int:
@@ -94,20 +105,19 @@ class _Table:
             self.writer.layout.add_rows(line, line, first_row, last_row)
 
     def _name_columns(self) -> None:
-        """Left until the first body row, when the widths of the header's cells are settled."""
+        columns = sorted(self.known.union(*(row.cells for row in self.header_rows)))
         for row in self.header_rows:
             for start, text in row.cells.items():
-                for column in range(start, start + row.widths.get(start, 1)):
-                    if (column == start or column in self.known) and text not in self.names.setdefault(
-                        column, []
-                    ):
+                for column in covered(columns, start, row.widths.get(start, 1)):
+                    if text not in self.names.setdefault(column, []):
                         self.names[column].append(text)
 
     def add_body(self, row: Row) -> None:
         cells = row.cells
         if not self.columns or not self.known.issuperset(cells):
+            self.known.update(cells)
             self._name_columns()
-            self.known.update(cells, self.names)
+            self.known.update(self.names)
             self.columns = sorted(self.known)
             if self.names:
                 self.header = _pipe_row([" / ".join(self.names.get(column, ())) for column in self.columns])
@@ -117,8 +127,7 @@ class _Table:
             cells = cells | {
                 column: cells[start]
                 for start, width in row.widths.items()
-                for column in self.columns
-                if start < column < start + width
+                for column in covered(self.columns, start, width)
             }
         text = _pipe_row([cells.get(column, "") for column in self.columns])
         starts_block = self.rows_left == 0 or self.characters_left <= 0

@@ -108,4 +108,6 @@ class Writer:
             raise empty()
         self.layout.headers = [_clean(header) for header in self.layout.headers]
         self.layout.section_titles = [_clean(title) for title in self.layout.section_titles]
-        return Document(text, self.layout, tuple(self.notes))
+        if self.layout.unit == "sheet":
+            self.layout.part_names = [_clean(name) for name in self.layout.part_names]
+        return Document(text, self.layout, tuple(map(_clean, self.notes)))
