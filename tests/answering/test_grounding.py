@@ -63,7 +63,7 @@ def test_a_false_quotation_warns_and_the_answer_is_kept(claim):
         'With no marker, "anything at all may be said".',
         '> "Refunds are accepted within 130 days" (the policy) [E2]',
         "It is 130 days [E2].\n\n> **Note:** ask the shop first.",
-        "```python\n# src/cart.py\ndef add_item(cart, item):\n    if len(cart) >= MAX_ITEMS:  # the limit\n        ...\n```\n[E1]",
+        "```\n# src/cart.py\ndef add_item(cart, item):\n    if len(cart) >= MAX_ITEMS:  # the limit\n    ...\n```\n[E1]",
         "```python\nraise ValueError('cart is full')\n```\n[E1]",
         "```\n1: MAX_ITEMS = 25\n```\n[E1]",
         "The limit is a constant [E1]. For example, to raise it:\n```python\nMAX_ITEMS = 100\n```",

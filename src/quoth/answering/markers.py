@@ -25,7 +25,7 @@ def join_claims(claims: Sequence[str]) -> str:
 
 
 def link_markers(text: str, link: Callable[[str], str | None]) -> str:
-    """Replace each marker with `link(evidence id)`. Where that is None the marker stays, and is inert."""
+    """Replace each marker with `link(evidence id)`. None leaves the marker inert, and "" removes it."""
     markers = [match for match in MARKER.finditer(text) if not is_escaped(text, match.start())]
     pieces: list[str] = []
     last, previous = 0, None
@@ -36,6 +36,8 @@ def link_markers(text: str, link: Callable[[str], str | None]) -> str:
         last = marker.end()
         if linked is not None and linked == previous and not before.strip(" \t"):
             continue
+        if linked == "":
+            before = before.rstrip(" ")
         if linked and before.endswith("!") and not is_escaped(before, len(before) - 1):
             # An exclamation mark before a link would make it an image.
             before = f"{before[:-1]}\\!"

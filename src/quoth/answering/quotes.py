@@ -13,13 +13,13 @@ from quoth.search.roles import is_prose, suffix
 from quoth.search.words import words
 
 MAX_ANSWER_CHARACTERS = 600
-MAX_QUOTATIONS = 3
+MAX_QUOTATIONS = 2
 # With less than this share of the question in one place, there is no answer.
 LEAST_FIT = 0.38
 # A pasted message or line of code that comes from the sources shares this many words in a row with them.
 PASTED_WORDS = 3
 # How far a further piece may score below the best one; further if it only continues a quotation.
-WORTH_ADDING = 1.5
+WORTH_ADDING = 1.2
 WORTH_CONTINUING = 3.5
 # A linked marker, with the blank lines around it.
 MARKER_CHARACTERS = len(f"\n\n[1]({SCHEME}//cit_0123456789abcdef)\n\n")

@@ -11,7 +11,7 @@ from quoth.answering.workbench import Place, Workbench
 from quoth.evidence import Evidence
 from quoth.knowledge.finding import Query
 from quoth.search.results import Match
-from quoth.search.roles import is_prose, suffix
+from quoth.search.roles import Role, is_prose, role_of, suffix
 from quoth.search.words import query_terms, query_words, terms
 
 PASSAGES = 20
@@ -27,6 +27,8 @@ IN_PASSAGE = 2.7
 SEARCH_RANK = 3.1
 HAS_ASKED_NUMBER = 1.6
 DEFINES_ASKED_NAME = 4.0
+# Imports, tests and change logs name many things and explain few.
+ONLY_MENTIONS = -2.0
 
 # As if the sources had this many more passages, so that a word is not "rare" for missing from a single file.
 SMOOTHING_PASSAGES = 20
@@ -47,6 +49,7 @@ _ASKING = re.compile(
     re.IGNORECASE,
 )
 _IDENTIFIER = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]")
+_IMPORT = re.compile(r"(?:from \S+ )?import |use \S+;|#include ")
 _TITLES = ("heading", "definition")
 
 
@@ -148,6 +151,7 @@ def _score(passage: Passage, rank: int, question: str, weights: Mapping[str, flo
     holders = Counter(term for own in held for term in weights.keys() & own)
     subject = frozenset(terms(passage.subject))
     shared = IN_PASSAGE * share(subject.union(*held)) + SEARCH_RANK / rank
+    is_aside = role_of(passage.place.path) >= Role.TEST
     title = None
     for number, (piece, text, own) in enumerate(zip(passage.pieces, texts, held, strict=True)):
         title = number if piece.kind in _TITLES else title
@@ -159,6 +163,7 @@ def _score(passage: Passage, rank: int, question: str, weights: Mapping[str, flo
         score += IN_PIECE_BEFORE * share(near[0]) if near and number else 0
         score += HAS_ASKED_NUMBER * (wants_number and _NUMBER.search(text) is not None)
         score += DEFINES_ASKED_NAME * (title is not None and passage.pieces[title].name in names)
+        score += ONLY_MENTIONS * (is_aside or _IMPORT.match(text) is not None)
         around = weights.keys() & subject.union(own, above, *near)
         # One word in common is a coincidence, unless it is nearly all that was asked.
         fit = share(around) if len(around) > 1 or len(weights) <= 2 else 0

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -18,9 +18,17 @@ _ABBREVIATION = re.compile(
 _OWN_LINE = re.compile(r"\s*(?:[-*+] |\d+[.)] |\.\. |\f)")
 _RULE = re.compile(r"[\s|:=~^*`#+-]*")
 # Markdown's headings, and reStructuredText's entries for a name.
-_HEADING = re.compile(r"#+ |\.\. (?:\w+:)?(?:data|attribute|function|class|method|setting|option|envvar)::")
+_HEADING = re.compile(
+    r"#+ |\.\. (?:\w+:)?(?:admonition|data|attribute|function|class|method|setting|option|envvar)::"
+)
 _UNDERLINE = re.compile(r"([=~^`-])\1{2,}\s*")
-_FENCE = re.compile(r"\s*(?:```|~~~(?!~))")
+_MARKUP = re.compile(r"```|~~~|\.\. (?:auto\w+::|code-block::|sourcecode::|_\S+:$)")
+# A passage can begin inside a fenced block, so only a fence that names its language surely opens one.
+_CODE_BLOCK = re.compile(
+    r"^ *+(?:```|~~~)\w.*\n((?:(?! *+(?:```|~~~)).*\n?)++)"
+    r"|^( *+)(?:\.\. (?:code-block|sourcecode)::.*|(?!\.\. ).*::\r?)\n((?:\r?\n|\2 .*\n?)++)",
+    re.MULTILINE,
+)
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|default|pub(?:\(\w+\))?|async|public|private|protected|static|abstract|final) )*"
     r"(?:def|class|func(?: \([^()]*\))?|fn|function|interface|struct|enum|trait|type) (\w+)(?=\S| [{(<=esi]|\s*$)\b"
@@ -42,7 +50,7 @@ class Piece:
 
 
 def pieces(text: str, *, is_prose: bool) -> list[Piece]:
-    found = _prose(text) if is_prose else _code(text, 0, len(text))
+    found = _document(text) if is_prose else _code(text, 0, len(text))
     return [part for piece in found for part in _within_limit(text, piece)]
 
 
@@ -77,40 +85,47 @@ def _code(text: str, start: int, stop: int) -> Iterator[Piece]:
             run.append(line)
 
 
-def _prose(text: str) -> Iterator[Piece]:
+def _document(text: str) -> Iterator[Piece]:
+    last = 0
+    for block in _CODE_BLOCK.finditer(text):
+        yield from _prose(text, last, block.start(block.lastindex or 0))
+        yield from _code(text, *block.span(block.lastindex or 0))
+        last = block.end()
+    yield from _prose(text, last, len(text))
+
+
+def _prose(text: str, start: int, stop: int) -> Iterator[Piece]:
     paragraph: int | None = None
-    block: int | None = None
     end = 0
-    for (start, line), (_, below) in pairwise([*_lines(text, 0, len(text)), (len(text), "")]):
-        bare = line.lstrip()
-        is_fence = _FENCE.match(line) is not None
-        if block is not None:
-            if is_fence or start == len(text):
-                yield from _code(text, min(block, start), start)
-                block = None
-            continue
-        is_blank = is_fence or _RULE.fullmatch(line) is not None
-        is_heading = _HEADING.match(bare) or (paragraph is None and _UNDERLINE.fullmatch(below))
-        is_short = paragraph is None and len(line) < NARROWEST_WRAP and bare.rstrip()[-1:].isalnum()
-        is_line = _LOG_LINE.match(line) or (is_short and line.isascii() and below[:1].isupper())
-        stands_alone = is_heading or is_line or bare.startswith("|")
-        if paragraph is not None and (is_blank or stands_alone or _OWN_LINE.match(line)):
+    for (offset, line), (_, below) in pairwise([*_lines(text, start, stop), (stop, "")]):
+        bare = line.strip()
+        is_blank = _RULE.fullmatch(line) is not None or _MARKUP.match(bare) is not None
+        kind = None if is_blank else _kind_alone(line, below, starts_paragraph=paragraph is None)
+        if paragraph is not None and (is_blank or kind or _OWN_LINE.match(line)):
             yield from _sentences(text, paragraph, end)
             paragraph = None
-        # A passage can begin inside a block, so only a fence that names its language surely opens one.
-        if is_fence and bare.strip("`~ \r"):
-            block = start + len(line) + 1
         if is_blank:
             continue
-        start, end = start + len(line) - len(bare), start + len(line.rstrip())
-        if is_heading:
-            yield Piece(
-                start, end, "heading", bare.partition("(")[0].split()[-1].strip("`") if bare[0] != "(" else ""
-            )
-        elif stands_alone:
-            yield Piece(start, end, "row" if bare[0] == "|" else "code")
+        first = offset + len(line) - len(line.lstrip())
+        end = first + len(bare)
+        if kind is not None:
+            named = bare.partition("(")[0].split() if kind == "heading" else []
+            yield Piece(first, end, kind, named[-1].strip("`") if named else "")
         elif paragraph is None:
-            paragraph = start
+            paragraph = first
+
+
+def _kind_alone(line: str, below: str, *, starts_paragraph: bool) -> Kind | None:
+    """What a line is, if it is no part of a paragraph."""
+    bare = line.strip()
+    if _HEADING.match(bare) or (starts_paragraph and _UNDERLINE.fullmatch(below)):
+        return "heading"
+    if bare.startswith("|"):
+        return "row"
+    is_short = len(line) < NARROWEST_WRAP and line.isascii() and bare[-1].isalnum()
+    return (
+        "code" if _LOG_LINE.match(line) or (starts_paragraph and is_short and below[:1].isupper()) else None
+    )
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[Piece]:
@@ -133,6 +148,6 @@ def _within_limit(text: str, piece: Piece) -> Iterator[Piece]:
         low, high = aim - MAX_PIECE_CHARACTERS // 5, aim + MAX_PIECE_CHARACTERS // 5
         cuts = (text.rfind(mark, low, high) for mark in ("\n", "; ", "；", ", ", "，", " "))
         cut = next((position + 1 for position in cuts if position > start), aim)
-        yield Piece(start, cut, piece.kind)
+        yield replace(piece, start=start, end=cut)
         start = cut
-    yield Piece(start, piece.end, piece.kind)
+    yield replace(piece, start=start)

@@ -30,6 +30,8 @@ def support(claim: str, evidence: Evidence, question: str) -> float:
         return 0
     if any(name.casefold() not in given.casefold() for name in _NAME.findall(claim)):
         return 0
+    if claim.rstrip().endswith(("?", "？")):
+        return 0
     held, asked = set(terms(passage)), set(terms(question))
     # A claim in another script than its passage can be compared only by what it leaves untranslated.
     scripts = {_script(term) for term in held}
