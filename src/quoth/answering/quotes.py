@@ -14,6 +14,7 @@ from quoth.search.words import words
 
 MAX_ANSWER_CHARACTERS = 600
 MAX_QUOTATIONS = 2
+MAX_INTRODUCED = 4
 # With less than this share of the question in one place, there is no answer.
 LEAST_FIT = 0.38
 # A pasted message or line of code that comes from the sources shares this many words in a row with them.
@@ -56,15 +57,13 @@ def _choose(bench: Workbench, candidates: list[Candidate]) -> list[Span]:
         behind = candidates[0].score - candidate.score
         if behind > WORTH_CONTINUING:
             break
+        # A sentence's neighbours explain it, but the next row or statement is about something else.
+        if behind > WORTH_ADDING and not candidate.explains:
+            continue
         for span in _spans(candidate):
             grown = _with(chosen, span)
             is_new = len(grown) > len(chosen)
-            # The rows beside the right one are other things' values.
-            if (
-                not is_new
-                and behind > WORTH_ADDING
-                and candidate.passage.pieces[candidate.number].kind == "row"
-            ):
+            if is_new and chosen and not candidate.explains and candidates[0].explains:
                 break
             if is_new and (behind > WORTH_ADDING or len(grown) > MAX_QUOTATIONS or candidate.terms in said):
                 break
@@ -82,10 +81,12 @@ def _spans(candidate: Candidate) -> list[Span]:
 
     def introduces(position: int) -> bool:
         piece = passage.pieces[position]
-        return piece.kind in ("heading", "definition") or passage.text[piece.end - 1] in ":：({,"
+        so_far = replace(alone, last=position).text
+        is_open = passage.pieces[number].kind == "definition" and so_far.count("(") > so_far.count(")")
+        return piece.kind in ("heading", "definition") or is_open or so_far.endswith((":", "：", "{"))
 
     last = number
-    while last + 1 < len(passage.pieces) and last < number + 3 and introduces(last):
+    while last + 1 < len(passage.pieces) and last < number + MAX_INTRODUCED and introduces(last):
         last += 1
     onward = [replace(alone, last=end) for end in range(last, number - 1, -1)]
     return onward if candidate.title is None else [replace(onward[0], first=candidate.title), *onward]

@@ -27,6 +27,8 @@ IN_PASSAGE = 2.7
 SEARCH_RANK = 3.1
 HAS_ASKED_NUMBER = 1.6
 DEFINES_ASKED_NAME = 4.0
+# Code that comes with words, as against a bare statement.
+EXPLAINS = 1.0
 # Imports, tests and change logs name many things and explain few.
 ONLY_MENTIONS = -2.0
 
@@ -39,17 +41,21 @@ _ASKS_FOR_NUMBER = re.compile(
     r"|\bwhat is the (?:default )?(?:value|maximum|minimum|limit|port|timeout)\b|多少|几|哪一?年",
     re.IGNORECASE,
 )
+# Not the digits of a name or of a release.
 _NUMBER = re.compile(
-    r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|hundred)\b", re.IGNORECASE
+    r"(?<![A-Za-z\d_.])(?<!:: )\d++(?!\.\d+\.\d)"
+    r"|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|hundred)\b",
+    re.IGNORECASE,
 )
 # Words that belong to the asking, and that an answer has no reason to repeat.
 _ASKING = re.compile(
     rf"{_AMOUNT}|^(?:please )?(?:explain|describe|tell me|show me)\b|\bwhat(?:'s| happens)\b|\bvalue of\b"
-    r"|\b(?:defined|implemented|located|work|mean)\W*$",
+    r"|\b(?:defined|implemented|located|work|mean|last|take)(?=(?: by default)?\W*$)",
     re.IGNORECASE,
 )
 _IDENTIFIER = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]")
 _IMPORT = re.compile(r"(?:from \S+ )?import |use \S+;|#include ")
+_RUNNING_TEXT = re.compile(r"(?: [a-z]++){5}")
 _TITLES = ("heading", "definition")
 
 
@@ -95,6 +101,8 @@ class Candidate:
     # The heading or definition above it, where that holds a part of the question that the piece lacks.
     title: int | None
     terms: frozenset[str]
+    # False for a row or a bare statement.
+    explains: bool
     score: float
     # The share of the question's weight in the piece, its neighbours and its subject.
     fit: float
@@ -154,6 +162,8 @@ def _score(passage: Passage, rank: int, question: str, weights: Mapping[str, flo
     is_aside = role_of(passage.place.path) >= Role.TEST
     title = None
     for number, (piece, text, own) in enumerate(zip(passage.pieces, texts, held, strict=True)):
+        if title is not None and _ends_definition(texts[title], passage.pieces[title], text):
+            title = None
         title = number if piece.kind in _TITLES else title
         above = held[title] if title is not None else frozenset()
         # One row says nothing about the next.
@@ -163,9 +173,18 @@ def _score(passage: Passage, rank: int, question: str, weights: Mapping[str, flo
         score += IN_PIECE_BEFORE * share(near[0]) if near and number else 0
         score += HAS_ASKED_NUMBER * (wants_number and _NUMBER.search(text) is not None)
         score += DEFINES_ASKED_NAME * (title is not None and passage.pieces[title].name in names)
+        explains = piece.kind == "sentence" or (
+            piece.kind != "row" and _RUNNING_TEXT.search(text) is not None
+        )
+        score += EXPLAINS * (explains or piece.kind != "code")
         score += ONLY_MENTIONS * (is_aside or _IMPORT.match(text) is not None)
         around = weights.keys() & subject.union(own, above, *near)
         # One word in common is a coincidence, unless it is nearly all that was asked.
         fit = share(around) if len(around) > 1 or len(weights) <= 2 else 0
         needs_title = piece.kind != "row" and share(above - own) > 0
-        yield Candidate(passage, number, title if needs_title else None, own, score, fit)
+        yield Candidate(passage, number, title if needs_title else None, own, explains, score, fit)
+
+
+def _ends_definition(title: str, piece: Piece, text: str) -> bool:
+    is_outdented = len(text) - len(text.lstrip()) <= len(title) - len(title.lstrip())
+    return piece.kind == "definition" and is_outdented and not text.lstrip().startswith((")", "{"))

@@ -19,7 +19,7 @@ from quoth.search.words import query_terms, terms
 if TYPE_CHECKING:
     from quoth.conversations.answers import Answer, Citation, OpenedCitation
 
-EXCERPT_LINES = 12
+EXCERPT_LINES = 14
 EXCERPT_LINE_CHARACTERS = 400
 PIPED_WIDTH = 120
 THEME = "ansi_dark"
@@ -31,10 +31,13 @@ def print_answer(answer: "Answer") -> None:
     else:
         if answer.answerer == "quotes":
             say("Quoted from the sources, with no model:", "dim")
-        _print_block(_markdown(answer.text))
+        if not _only_repeats_citations(answer):
+            _print_block(_markdown(answer.text))
     for citation in answer.citations:
         out.print()
         print_citation(citation, about=f"{answer.question}\n{answer.text}")
+    if answer.citations and (answer.warnings or answer.proposal):
+        out.print()
     for warning in answer.warnings:
         say(f"Warning: {WARNINGS[warning]}", "yellow")
     if proposal := answer.proposal:
@@ -52,7 +55,11 @@ def print_answer(answer: "Answer") -> None:
         usage = answer.usage
         tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
         cost = f"; {'at most ' * bool(usage.estimated_cost)}{usage.cost} credits" if usage.cost else ""
-        say(f"{answer.model or 'Search'}: {usage.calls} calls, {tokens}{cost}", "dim", err)
+        say(
+            f"{answer.model or 'Search'}: {usage.calls} call{'s' * (usage.calls > 1)}, {tokens}{cost}",
+            "dim",
+            err,
+        )
 
 
 def print_citation(citation: "Citation", about: str | None = None) -> None:
@@ -72,11 +79,12 @@ def print_citation(citation: "Citation", about: str | None = None) -> None:
     start, hidden = 0, 0
     if about is not None:
         start, hidden = _best_window(shown, about), max(0, len(shown) - EXCERPT_LINES)
-        shown = [_shortened(line) for line in shown[start : start + EXCERPT_LINES]]
+        shown = [_shortened(line, about) for line in shown[start : start + EXCERPT_LINES]]
     if citation.table_header:
-        say(f"    {citation.table_header.partition(chr(10))[0]}", "dim")
+        gutter = " " * (len(str(first + start + len(shown) - 1)) + 5)
+        say(gutter + citation.table_header.partition("\n")[0], "dim")
     code = "\n".join(shown)
-    lexer = "text" if is_prose(citation.path) else Syntax.guess_lexer(citation.path, code)
+    lexer = "text" if is_prose(citation.path) else Syntax.guess_lexer(citation.path)
     excerpt = Syntax(
         code, lexer, theme=THEME, line_numbers=True, start_line=first + start, word_wrap=True, dedent=True
     )
@@ -99,6 +107,20 @@ def print_freshness(citation: "OpenedCitation") -> None:
         say("These lines have changed since they were cited.", "yellow")
     else:
         say("These lines have changed since they were cited: the file is gone.", "yellow")
+
+
+def _only_repeats_citations(answer: "Answer") -> bool:
+    """Quoted code is not printed twice: its citations show the same lines, numbered."""
+    return (
+        answer.answerer == "quotes"
+        and all(map(_is_shown_whole, answer.citations))
+        and all(token.type != "blockquote_open" for token in PARSER.parse(answer.text))
+    )
+
+
+def _is_shown_whole(citation: "Citation") -> bool:
+    lines = citation.text.split("\n")
+    return len(lines) <= EXCERPT_LINES and max(map(len, lines)) <= EXCERPT_LINE_CHARACTERS
 
 
 def _print_block(block: RenderableType) -> None:
@@ -138,5 +160,12 @@ def _best_window(lines: list[str], about: str) -> int:
     return max(range(max(1, len(lines) - EXCERPT_LINES + 1)), key=score)
 
 
-def _shortened(line: str) -> str:
-    return line if len(line) <= EXCERPT_LINE_CHARACTERS else f"{line[:EXCERPT_LINE_CHARACTERS]}…"
+def _shortened(line: str, about: str) -> str:
+    """A long line, such as a whole paragraph, cut to the stretch that shares the most words with `about`."""
+    size = EXCERPT_LINE_CHARACTERS
+    if len(line) <= size:
+        return line
+    wanted = set(query_terms(about))
+    starts = (*range(0, len(line) - size, size // 4), len(line) - size)
+    start = max(starts, key=lambda start: len(wanted.intersection(terms(line[start : start + size]))))
+    return f"{'…' * (start > 0)}{line[start : start + size]}{'…' * (start + size < len(line))}"
