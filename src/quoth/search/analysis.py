@@ -10,7 +10,6 @@ from quoth.search.chunks import chunks
 from quoth.search.corpus import Corpus
 from quoth.search.outline import outline
 from quoth.search.postings import Postings, offsets_of, ranges
-from quoth.search.results import Scope
 from quoth.search.roles import role_of
 from quoth.search.segments import CHUNK, FILE, Field, Segment, pack_outline, term_key
 from quoth.search.storage import Array, to_json
@@ -40,22 +39,21 @@ def batches(corpus: Corpus, paths: Iterable[str], characters: int) -> Iterator[l
 
 def analyse(files: Sequence[File], *, parse: bool = True) -> Segment:
     vocabulary = _Vocabulary()
-    by_chunk = {field: _Column() for field in (Field.BODY, Field.NAME, Field.SYMBOL, Field.CONTEXT)}
-    by_file = {field: _Column() for field in (Field.DIRECTORY, Field.FILE_NAME)}
+    body, symbols, names = _Column(Field.BODY), _Column(Field.SYMBOL), _Column(Field.BODY, marks=True)
+    directories, file_names = _Column(Field.DIRECTORY), _Column(Field.FILE_NAME)
     file_rows, chunk_rows, outlines, blocks, block_files = [], [], [], [], []
     for number, (path, _, text) in enumerate(files):
         scopes = outline(path, text) if parse else []
         pieces = chunks(path, text, scopes)
         for chunk in pieces:
-            defined = [scope for scope in chunk.defined if scope.kind != "impl"]
-            by_chunk[Field.BODY].add(vocabulary, words(text[chunk.start : chunk.end]))
-            by_chunk[Field.NAME].add(vocabulary, _name_words(defined))
-            by_chunk[Field.SYMBOL].add(vocabulary, [_WHOLE + symbol(scope.name) for scope in defined])
-            by_chunk[Field.CONTEXT].add(vocabulary, _name_words(chunk.around))
-            chunk_rows.append((chunk.start_line, chunk.end_line, chunk.start, chunk.end, 0, len(defined)))
+            defined = [scope.name for scope in chunk.defined if scope.kind != "impl"]
+            body.add(vocabulary, words(text[chunk.start : chunk.end]))
+            names.add(vocabulary, words(" ".join(scope.name for scope in chunk.around + chunk.defined)))
+            symbols.add(vocabulary, [_WHOLE + symbol(name) for name in defined])
+            chunk_rows.append((chunk.start_line, chunk.start, chunk.end, 0))
         directory, _, name = path.rpartition("/")
-        by_file[Field.DIRECTORY].add(vocabulary, words(directory))
-        by_file[Field.FILE_NAME].add(vocabulary, words(name.rpartition(".")[0] or name))
+        directories.add(vocabulary, words(directory))
+        file_names.add(vocabulary, words(name.rpartition(".")[0] or name))
         outlines.append(pack_outline(scopes))
         file_rows.append((role_of(path, text), len(pieces), len(outlines[-1]), 0))
         for block in blocks_of(text):
@@ -63,10 +61,9 @@ def analyse(files: Sequence[File], *, parse: bool = True) -> Segment:
             block_files.append(number)
 
     chunk_table, file_table = np.array(chunk_rows, CHUNK), np.array(file_rows, FILE)
-    chunk_terms, lengths = vocabulary.invert(by_chunk)
-    chunk_table["terms"] = lengths[Field.BODY]
-    file_terms, lengths = vocabulary.invert(by_file)
-    file_table["name_terms"] = lengths[Field.FILE_NAME]
+    chunk_terms, lengths = vocabulary.invert([body, names, symbols])
+    chunk_table["terms"] = np.minimum(lengths, 0xFFFF)
+    file_terms, file_table["name_terms"] = vocabulary.invert([file_names, directories])
     return Segment(
         [file.path for file in files],
         to_json([file.key for file in files]),
@@ -83,14 +80,11 @@ def analyse(files: Sequence[File], *, parse: bool = True) -> Segment:
 _WHOLE = "="
 
 
-def _name_words(scopes: Iterable[Scope]) -> list[str]:
-    return words(" ".join(scope.name for scope in scopes))
-
-
 class _Column:
     """The words of one field, row after row."""
 
-    def __init__(self) -> None:
+    def __init__(self, field: Field, *, marks: bool = False) -> None:
+        self.field, self.marks = field, marks
         self.words = array("I")
         self.sizes: list[int] = []
 
@@ -113,16 +107,17 @@ class _Vocabulary(dict[str, int]):
         self[word] = number = len(self)
         return number
 
-    def invert(self, columns: dict[Field, _Column]) -> tuple[Postings, dict[Field, Array]]:
-        """The postings, and how many terms each row has in each field."""
+    def invert(self, columns: list[_Column]) -> tuple[Postings, Array]:
+        """The postings, and how many terms each row has in the first column."""
         distinct, term_numbers = np.unique(np.array(self.term_keys, np.uint64), return_inverse=True)
         sizes = np.array(self.sizes, np.int64)
         offsets = offsets_of(sizes)
-        keys, numbers, rows, lengths = [], [], [], {}
-        for position, (field, column) in enumerate(columns.items()):
+        keys, numbers, rows, marks = [], [], [], []
+        for position, column in enumerate(columns):
             found = np.array(column.words, np.int64)
-            keys.append(distinct + np.uint64(field))
+            keys.append(distinct + np.uint64(column.field))
             numbers.append(term_numbers[ranges(offsets[found], sizes[found])] + position * len(distinct))
             rows.append(np.repeat(np.repeat(np.arange(len(column.sizes)), column.sizes), sizes[found]))
-            lengths[field] = np.bincount(rows[-1], minlength=len(column.sizes))
-        return Postings.counted(np.concatenate(keys), np.concatenate(numbers), np.concatenate(rows)), lengths
+            marks.append(np.full(len(rows[-1]), column.marks))
+        postings = Postings.counted(*map(np.concatenate, (keys, numbers, rows, marks)))
+        return postings, np.bincount(rows[0], minlength=len(columns[0].sizes))

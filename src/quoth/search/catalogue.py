@@ -4,15 +4,17 @@ Ranking sees nothing else, so a score does not depend on how the files are divid
 """
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from quoth.search.filters import PathFilter
 from quoth.search.postings import offsets_of
-from quoth.search.segments import CHUNK, FILE, Field, Outline, Segment, term_keys
+from quoth.search.segments import FILE, Field, Outline, Segment, term_keys
 from quoth.search.snapshots import Coverage
 from quoth.search.storage import Array
 
@@ -30,6 +32,10 @@ class Occurrences:
     @property
     def terms(self) -> Array:
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def by_term(self) -> Iterator[tuple[Array, Array]]:
+        for start, stop in pairwise(offsets_of(self.sizes).tolist()):
+            yield self.rows[start:stop], self.counts[start:stop]
 
 
 class Catalogue:
@@ -49,6 +55,8 @@ class Catalogue:
         self.files = np.frombuffer(b"".join(segment.files.tobytes() for segment in self.segments), FILE)
         self.roles = self.files["role"].astype(np.intp)
         self._all_live = bool(self.live.all())
+        self.alignments: dict[Hashable, Any] = {}
+        """Where sets of vectors fall among these chunks; kept here so that it lives as long as they do."""
         self._filtered: dict[object, Array] = {}
 
     @cached_property
@@ -78,18 +86,18 @@ class Catalogue:
         order[sorted(range(len(self.paths)), key=self.paths.__getitem__)] = np.arange(len(self.paths))
         return order
 
-    def chunk_column(self, name: str) -> Array:
-        return np.concatenate(
-            [np.empty(0, CHUNK[name]), *(segment.chunks[name] for segment in self.segments)]
-        )
+    @cached_property
+    def relative_lengths(self) -> Array:
+        """Each chunk's number of terms, over the average."""
+        lengths = np.concatenate([np.empty(0, np.float32), *(part.chunks["terms"] for part in self.segments)])
+        total = int(lengths[self.live_chunks].sum(dtype=np.float64))
+        return lengths * np.float32(self.chunk_count / max(total, 1))
 
-    def chunk(self, number: int) -> tuple[int, int, int, int]:
-        """Its first and last line, and its bounds in characters."""
+    def chunk(self, number: int) -> tuple[int, int, int]:
+        """Its first line, and its bounds in characters."""
         position = bisect_right(self.first_chunks, number) - 1
-        first, last, start, end, *_ = (
-            self.segments[position].chunks[number - self.first_chunks[position]].item()
-        )
-        return first, last, start, end
+        line, start, end, _ = self.segments[position].chunks[number - self.first_chunks[position]].item()
+        return line, start, end
 
     def outline(self, file: int) -> Outline:
         position = bisect_right(self.first_files, file) - 1
@@ -105,6 +113,14 @@ class Catalogue:
             mask = self.live & np.fromiter(map(paths.matches, self.paths), bool, len(self.paths))
             self._filtered[paths.key] = mask
         return mask
+
+    def rough_frequencies(self, terms: Sequence[str]) -> list[int]:
+        """About how many chunks hold each term, without reading their lists."""
+        keys, sizes = term_keys(terms, Field.BODY), [0] * len(terms)
+        for segment in self.segments:
+            for term, start, stop in segment.chunk_terms.spans(keys):
+                sizes[term] += stop - start
+        return sizes
 
     def occurrences(self, terms: Sequence[str], field: Field) -> Occurrences:
         """In live files only, so that deleted text has no say in any statistic."""

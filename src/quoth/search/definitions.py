@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query
 
 # Error recovery can take minutes on text that is not the language that its name claims.
-MAX_PARSE_SECONDS = 5.0
+MAX_PARSE_SECONDS = 10.0
 MAX_NESTING = 40
 _READ_SIZE = 1 << 14
 
 _CPP_HEADER = re.compile(r"^[ \t]*(?:template ?<|namespace\b[ \w:]*(?:\{|\r?$)|public:)", re.MULTILINE)
+# From an opening brace in an unindented line, over all the indented lines, labels and directives after it.
+_C_BODY = re.compile(r"(?:^\w.*(?:=|\)) ?|\)\r?\n)\{\r?\n((?:[ \t#\r].*\n|\w+:.*\n|\n)*+)", re.MULTILINE)
 _KINDS = {
     "function": "def defp defmacro defmacrop defn defn- defun fn fun func function proc sub subroutine rpc",
     "class": "class object actor record contract mixin",
@@ -52,8 +54,17 @@ def definitions(suffix: str, text: str) -> list[Scope]:
     if suffix == "h" and _CPP_HEADER.search(text):
         suffix = "cpp"
     grammar = GRAMMARS.get(suffix)
+    if grammar is GRAMMARS["c"]:
+        text = _C_BODY.sub(_emptied, text)
     parsed = _parse(grammar, text) if grammar else None
     return list(_by_keyword(split_lines(text))) if parsed is None else parsed
+
+
+def _emptied(body: re.Match[str]) -> str:
+    """C defines nothing of note inside a function or a table, and they are most of the time spent parsing."""
+    if not body.string.startswith("}", body.end()):
+        return body[0]
+    return body.string[body.start() : body.start(1)] + "\n" * body[1].count("\n")
 
 
 @cache
@@ -69,14 +80,13 @@ def _parse(grammar: Grammar, text: str) -> list[Scope] | None:
 
     language, query = _load(grammar)
     data = to_bytes(text)
-    # Processor time, so that a busy machine gets the same outline as an idle one.
-    deadline = time.thread_time() + MAX_PARSE_SECONDS
+    deadline = time.monotonic() + MAX_PARSE_SECONDS
 
     def read(offset: int, _: object) -> bytes:
-        return data[offset : offset + _READ_SIZE] if time.thread_time() < deadline else b""
+        return data[offset : offset + _READ_SIZE] if time.monotonic() < deadline else b""
 
     tree = Parser(language).parse(read)
-    if time.thread_time() >= deadline:
+    if time.monotonic() >= deadline:
         return None
     cursor = QueryCursor(query, match_limit=256)
     cursor.set_max_start_depth(MAX_NESTING)

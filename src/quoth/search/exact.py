@@ -14,6 +14,7 @@ from quoth.search.filters import PathFilter
 from quoth.search.literals import strings_in
 from quoth.search.outline import outline
 from quoth.search.patterns import Line, Pattern
+from quoth.search.postings import MARKED
 from quoth.search.results import MAX_FILE_COUNTS, SCAN_STOPPED, FileCount, Match, Results
 from quoth.search.roles import role_of
 from quoth.search.segments import Field, Outline, pack_outline
@@ -178,7 +179,8 @@ class ExactSearch:
             terms = word_terms(max(self.names, key=len))
             # The last term of a compound name is the whole of it, which a longer name lacks.
             parts = list(set(terms[:-1] or terms))
-            chunks, times = np.unique(catalogue.occurrences(parts, Field.NAME).rows, return_counts=True)
+            found = catalogue.occurrences(parts, Field.BODY)
+            chunks, times = np.unique(found.rows[found.counts > MARKED], return_counts=True)
             standings[catalogue.chunk_files[chunks[times == len(parts)]]] = DEFINES_LONGER
             defining = catalogue.occurrences([symbol(name) for name in self.names], Field.SYMBOL).rows
             standings[catalogue.chunk_files[defining]] = DEFINES

@@ -61,7 +61,7 @@ class Pattern:
             return text.find(self._literal or "", position)
         assert self._regex is not None
         while found := self._regex.search(text, position):
-            position = found.start()
+            position = int(found.start())
             # RE2 tries empty patterns such as \B between the bytes of one character.
             if position == len(text) or text[position] & 0xC0 != 0x80:
                 return position

@@ -7,7 +7,9 @@ import numpy as np
 
 from quoth.search.storage import Array
 
-_MAX_COUNT = 255
+# A count has seven bits. The eighth marks an entry, which may then have a count of zero.
+COUNT = 0x7F
+MARKED = 0x80
 _ROW_BITS = 28
 
 
@@ -49,13 +51,16 @@ class Postings:
     counts: Array
 
     @classmethod
-    def counted(cls, keys: Array, key_numbers: Array, rows: Array) -> "Postings":
-        """From occurrences: `keys[key_numbers[i]]` occurs in `rows[i]`."""
+    def counted(cls, keys: Array, key_numbers: Array, rows: Array, marks: Array) -> "Postings":
+        """`keys[key_numbers[i]]` occurs in `rows[i]`, or is marked there if `marks[i]`."""
         distinct, ranks = np.unique(keys, return_inverse=True)
-        pairs = ranks[key_numbers] << _ROW_BITS | rows
+        pairs = (ranks[key_numbers] << _ROW_BITS | rows) << 1 | marks
         pairs.sort()
+        marks = pairs & 1
+        pairs >>= 1
         starts = run_starts(pairs)
-        counts = np.minimum(np.diff(starts, append=len(pairs)), _MAX_COUNT)
+        marked = np.add.reduceat(marks, starts)
+        counts = np.minimum(np.diff(starts, append=len(pairs)) - marked, COUNT) + MARKED * (marked > 0)
         return cls._from_sorted(distinct, pairs[starts], counts)
 
     @classmethod

@@ -7,58 +7,90 @@ import numpy as np
 from quoth.search.catalogue import Catalogue
 from quoth.search.corpus import Target
 from quoth.search.postings import run_starts
+from quoth.search.query import Query
 from quoth.search.results import Match, Scope
 from quoth.search.segments import Outline
 from quoth.search.storage import Array
-from quoth.search.words import query_terms, terms
+from quoth.search.words import terms
 
 # Each further chunk of a file counts this much less than the one before it.
-REPEAT_DISCOUNT = 0.75
-# And this many come before any other file's, however far ahead the file is.
+REPEAT_DISCOUNT = 0.8
+# And only this many come before another file's best, however far ahead the file is.
 MAX_CHUNKS_BEFORE_OTHERS = 5
+_MAX_HELD_CHARACTERS = 16 << 20
 
 
-def best_matches(
-    catalogue: Catalogue, targets: Sequence[Target], query: str, chunks: Array, scores: Array, limit: int
-) -> list[Match]:
-    chunks, scores = _spread(catalogue, chunks, scores, limit)
-    places: dict[int, dict[str, list[int]]] = {}
-    files = catalogue.chunk_files[chunks].tolist()
-    for place, file in enumerate(files):
-        places.setdefault(int(catalogue.targets[file]), {}).setdefault(catalogue.paths[file], []).append(
-            place
-        )
-    wanted = set(query_terms(query))
-    matches: dict[int, Match] = {}
-    for target, by_path in places.items():
-        for path, text in targets[target].corpus.texts(list(by_path)):
-            outline = catalogue.outline(files[by_path[path][0]])
-            for place in by_path[path]:
-                first, last, start, end = catalogue.chunk(int(chunks[place]))
-                scope = _scope(outline, first, last, wanted)
-                matches[place] = Match(
-                    target, path, first, last, text[start:end], float(scores[place]), scope
-                )
-    return [matches[place] for place in sorted(matches)]
+class ChunkReader:
+    """Reads a file once in a search, however many of its chunks are wanted."""
+
+    def __init__(self, catalogue: Catalogue, targets: Sequence[Target]) -> None:
+        self.catalogue, self.targets = catalogue, targets
+        self._texts: dict[int, str] = {}
+        self._held = 0
+
+    def read(self, chunks: list[int]) -> list[str]:
+        by_file: dict[int, list[int]] = {}
+        for chunk in chunks:
+            by_file.setdefault(int(self.catalogue.chunk_files[chunk]), []).append(chunk)
+        found: dict[int, str] = {}
+        unread: dict[int, list[int]] = {}
+        for file, own in by_file.items():
+            if file in self._texts:
+                found |= self._cut(self._texts[file], own)
+            else:
+                unread.setdefault(int(self.catalogue.targets[file]), []).append(file)
+        for target, files in unread.items():
+            texts = self.targets[target].corpus.texts([self.catalogue.paths[file] for file in files])
+            for file, (_, text) in zip(files, texts, strict=True):
+                found |= self._cut(text, by_file[file])
+                self._held += len(text)
+                if self._held < _MAX_HELD_CHARACTERS:
+                    self._texts[file] = text
+        return [found[chunk] for chunk in chunks]
+
+    def _cut(self, text: str, chunks: list[int]) -> dict[int, str]:
+        return {chunk: text[slice(*self.catalogue.chunk(chunk)[1:])] for chunk in chunks}
 
 
-def _spread(catalogue: Catalogue, chunks: Array, scores: Array, limit: int) -> tuple[Array, Array]:
+def places_in_files(catalogue: Catalogue, chunks: Array, scores: Array) -> tuple[Array, Array]:
+    """Positions from best to worst, and each one's place among the chunks of its file."""
     files = catalogue.path_order[catalogue.chunk_files[chunks]]
-    order = np.lexsort((chunks, -scores, files))
-    chunks, scores, files = chunks[order], scores[order], files[order]
-    starts = run_starts(files)
-    repeats = np.arange(len(files)) - np.repeat(starts, np.diff(starts, append=len(files)))
-    scores = scores * REPEAT_DISCOUNT ** np.minimum(repeats, MAX_CHUNKS_BEFORE_OTHERS)
-    late = repeats >= MAX_CHUNKS_BEFORE_OTHERS
-    if late.any():
+    # Ties go by path, not by where a file happens to lie in the index.
+    order = np.lexsort((chunks, files, -scores.round(6)))
+    grouped = np.argsort(files[order], kind="stable")
+    starts = run_starts(files[order][grouped])
+    places = np.empty(len(order), np.int64)
+    places[grouped] = np.arange(len(order)) - np.repeat(starts, np.diff(starts, append=len(order)))
+    return order, places
+
+
+def best_matches(reader: ChunkReader, query: Query, chunks: Array, scores: Array, limit: int) -> list[Match]:
+    catalogue = reader.catalogue
+    order, places = places_in_files(catalogue, chunks, scores)
+    scores = scores[order].round(6) * REPEAT_DISCOUNT ** np.minimum(places, MAX_CHUNKS_BEFORE_OTHERS)
+    late = places >= MAX_CHUNKS_BEFORE_OTHERS
+    if late.any() and scores[late].max() > 0:
         scores[late] *= min(1.0, 0.99 * scores[~late].min() / scores[late].max())
     best = np.argsort(-scores, kind="stable")[:limit]
-    return chunks[best], scores[best]
+    chosen = chunks[order][best].tolist()
+    outlines: dict[int, Outline] = {}
+    matches = []
+    for chunk, score, text in zip(chosen, scores[best].tolist(), reader.read(chosen), strict=True):
+        file = int(catalogue.chunk_files[chunk])
+        if file not in outlines:
+            outlines[file] = catalogue.outline(file)
+        first = catalogue.chunk(chunk)[0]
+        last = first + text.count("\n")
+        scope = _scope(outlines[file], first, last, query)
+        matches.append(
+            Match(int(catalogue.targets[file]), catalogue.paths[file], first, last, text, score, scope)
+        )
+    return matches
 
 
-def _scope(outline: Outline, first: int, last: int, wanted: set[str]) -> Scope | None:
+def _scope(outline: Outline, first: int, last: int, query: Query) -> Scope | None:
     """Of the scopes that begin in the chunk, the one that the query names best; else the one around it."""
     named = outline.named_within(first, last)[:32]
     if len(named) > 1:
-        return max(named, key=lambda scope: len(wanted.intersection(terms(scope.name))))
+        return max(named, key=lambda scope: sum(query.weights.get(term, 0) for term in terms(scope.name)))
     return named[0] if named else outline.around(first)

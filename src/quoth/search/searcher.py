@@ -7,20 +7,28 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from quoth.errors import InvalidInput
+from quoth.search import weights
 from quoth.search.catalogue import Catalogue
 from quoth.search.corpus import Target
 from quoth.search.exact import ExactSearch
 from quoth.search.filters import PathFilter
 from quoth.search.names import find_names
 from quoth.search.patterns import Pattern
-from quoth.search.ranked import best_matches
-from quoth.search.ranking import chunk_scores
-from quoth.search.results import INDEX_BUILDING, Results, TermWeights
+from quoth.search.postings import COUNT
+from quoth.search.query import Query
+from quoth.search.ranked import ChunkReader, best_matches
+from quoth.search.ranking import Ranking
+from quoth.search.results import INDEX_BUILDING, VECTORS_INCOMPLETE, Results, TermWeights
 from quoth.search.segments import Field
+from quoth.search.similarity import Alignment, VectorSet
 from quoth.search.snapshots import Coverage, Snapshot
+from quoth.search.storage import Unusable
 
-CACHE_BYTES = 640 << 20
+# For open indexes, and as much again for vectors.
+CACHE_BYTES = 400 << 20
 MAX_CATALOGUES = 8
 # How long one ranked search may spend on files that no index holds yet.
 CATCH_UP_SECONDS = 2.0
@@ -36,6 +44,7 @@ class Searcher:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._snapshots: OrderedDict[tuple[Path | None, str], Snapshot] = OrderedDict()
+        self._vectors: OrderedDict[Path, VectorSet] = OrderedDict()
         self._catalogues: OrderedDict[tuple[Coverage, ...], Catalogue] = OrderedDict()
 
     def exact(
@@ -72,15 +81,24 @@ class Searcher:
         should_stop: Callable[[], bool] | None = None,
     ) -> Results:
         catalogue, damaged = self._open(targets, catch_up=should_stop or _never)
-        chunks, scores = chunk_scores(catalogue, query, catalogue.allowed(paths))
-        matches = best_matches(catalogue, targets, query, chunks, scores, _checked(limit))
         degraded = [INDEX_BUILDING] if any(coverage.pending for coverage in catalogue.coverages) else []
-        return Results(matches, len(chunks), not degraded, [], len(chunks) > len(matches), degraded, damaged)
+        vectors = None
+        if query_vector is not None:
+            alignment = self._align(catalogue, targets, damaged)
+            vectors = (alignment, query_vector) if alignment.shards else None
+            degraded += [] if alignment.is_complete else [VECTORS_INCOMPLETE]
+        parsed, reader = Query(query), ChunkReader(catalogue, targets)
+        ranking = Ranking(catalogue, reader, parsed, weights.WEIGHTS)
+        chunks, scores = ranking.run(catalogue.allowed(paths), _checked(limit), vectors)
+        matches = best_matches(reader, parsed, chunks, scores, _checked(limit))
+        counted = vectors is None and INDEX_BUILDING not in degraded
+        return Results(matches, ranking.total, counted, [], ranking.total > len(matches), degraded, damaged)
 
     def term_weights(self, targets: Sequence[Target], terms: Iterable[str]) -> TermWeights:
         catalogue, _ = self._open(targets, catch_up=_never)
         distinct = list(dict.fromkeys(terms))
-        sizes = catalogue.occurrences(distinct, Field.BODY).sizes.tolist()
+        found = catalogue.occurrences(distinct, Field.BODY)
+        sizes = [int(np.count_nonzero(counts & COUNT)) for _, counts in found.by_term()]
         return TermWeights(catalogue.chunk_count, dict(zip(distinct, sizes, strict=True)))
 
     def forget(self, directory_prefix: Path) -> None:
@@ -89,11 +107,15 @@ class Searcher:
             for key in list(self._snapshots):
                 if key[0] is None or key[0].is_relative_to(directory_prefix):
                     del self._snapshots[key]
+            for directory in list(self._vectors):
+                if directory.is_relative_to(directory_prefix):
+                    del self._vectors[directory]
             self._catalogues.clear()
 
     def close(self) -> None:
         with self._lock:
             self._snapshots.clear()
+            self._vectors.clear()
             self._catalogues.clear()
 
     def _open(
@@ -127,14 +149,40 @@ class Searcher:
             self._snapshots.move_to_end(key)
         return snapshot
 
+    def _align(self, catalogue: Catalogue, targets: Sequence[Target], damaged: list[Path]) -> Alignment:
+        sets: list[VectorSet | None] = []
+        for target in targets:
+            try:
+                sets.append(self._vector_set(target.vectors) if target.vectors else None)
+            except Unusable as unusable:
+                sets.append(None)
+                damaged.append(unusable.args[0])
+        alignment: Alignment | None = catalogue.alignments.get(tuple(sets))
+        if alignment is None:
+            alignment = Alignment(catalogue, sets)
+            catalogue.alignments = {tuple(sets): alignment}
+            self._trim()
+        return alignment
+
+    def _vector_set(self, directory: Path) -> VectorSet:
+        with self._lock:
+            vectors = self._vectors.get(directory)
+        if vectors is None or not vectors.is_unchanged():
+            vectors = VectorSet(directory)
+        with self._lock:
+            self._vectors[directory] = vectors
+            self._vectors.move_to_end(directory)
+        return vectors
+
     def _trim(self) -> None:
         with self._lock:
-            while len(self._catalogues) >= MAX_CATALOGUES:
+            while len(self._catalogues) > MAX_CATALOGUES:
                 self._catalogues.popitem(last=False)
-            excess = sum(snapshot.cost for snapshot in self._snapshots.values()) - CACHE_BYTES
-            while excess > 0 and len(self._snapshots) > 1:
-                excess -= self._snapshots.popitem(last=False)[1].cost
-                self._catalogues.clear()
+            for cache in (self._snapshots, self._vectors):
+                excess = sum(entry.cost for entry in cache.values()) - CACHE_BYTES
+                while excess > 0 and len(cache) > 1:
+                    excess -= cache.popitem(last=False)[1].cost
+                    self._catalogues.clear()
 
 
 def _checked(limit: int) -> int:

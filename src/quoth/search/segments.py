@@ -17,27 +17,24 @@ from quoth.search.trigrams import Trigrams
 
 
 class Field(IntEnum):
-    """Where a term stands. The first four are kept for each chunk, the others for each file."""
+    """Where a term stands. The first two are kept for each chunk, the others for each file."""
 
     BODY = 0
-    NAME = 1
-    """In the name of a definition or heading."""
-    SYMBOL = 2
-    """The whole of such a name."""
-    CONTEXT = 3
-    """In the name of a scope around the chunk."""
-    DIRECTORY = 4
-    FILE_NAME = 5
+    """Marked if it is in the name of a scope that begins in the chunk or surrounds it."""
+    SYMBOL = 1
+    """The whole name of a definition or heading."""
+    DIRECTORY = 2
+    FILE_NAME = 3
 
 
 FILE = np.dtype([("role", "u1"), ("chunks", "u4"), ("outline_size", "u4"), ("name_terms", "u4")])
-CHUNK = np.dtype([(name, "u4") for name in ("start_line", "end_line", "start", "end", "terms", "names")])
+CHUNK = np.dtype([("start_line", "u4"), ("start", "u4"), ("end", "u4"), ("terms", "u2")])
 
 
 @lru_cache(maxsize=1 << 16)
 def term_key(term: str) -> int:
-    """61 bits of hash; the field goes in the low three."""
-    return int.from_bytes(blake2b(to_bytes(term), digest_size=8).digest(), "little") & ~7
+    """62 bits of hash; the field goes in the low two."""
+    return int.from_bytes(blake2b(to_bytes(term), digest_size=8).digest(), "little") & ~3
 
 
 def term_keys(terms: Iterable[str], field: Field) -> Array:

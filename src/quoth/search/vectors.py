@@ -1,12 +1,12 @@
 """Building the vectors of a corpus. A text is embedded once, whichever file or revision it turns up in."""
 
-import time
 import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from hashlib import blake2b
+from functools import partial
 from itertools import compress
 from pathlib import Path
 from secrets import token_hex
@@ -18,7 +18,7 @@ from quoth.errors import Unavailable
 from quoth.search import storage
 from quoth.search.chunks import CHUNKING
 from quoth.search.corpus import Corpus, to_bytes
-from quoth.search.embedding import Embedder, EmbeddingSpec
+from quoth.search.embedding import BUILTIN_SPEC, Embedder, EmbeddingSpec
 from quoth.search.indexing import Progress, map_batches
 from quoth.search.passages import PASSAGES, Passages, passages_of
 from quoth.search.storage import Array, Manifest, Unusable, Writer, from_json, to_json
@@ -102,7 +102,8 @@ def build_vectors(
             else:
                 gathered.copy(shard, mask)
             report()
-        with closing(map_batches(passages_of, corpus, sorted(missing))) as batches:
+        prepare = partial(passages_of, condense=embedder.spec == BUILTIN_SPEC)
+        with closing(map_batches(prepare, corpus, sorted(missing))) as batches:
             for batch in batches:
                 for group in _groups(batch):
                     memory.learn([text for file in group for _, text in file.texts])

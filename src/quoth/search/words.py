@@ -19,7 +19,7 @@ _UNSPACED = (
 )
 # \w leaves out combining marks, which would cut Arabic, Hebrew and Indic words apart.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_ASCII_WORD = re.compile(r"\w+", re.ASCII)
+_ASCII_SEPARATORS = "".join(c if c.isalnum() or c == "_" else " " for c in map(chr, range(128)))
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]|[{_MARKS}])+")
 _STARTS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
@@ -43,7 +43,7 @@ _QUESTION_WORDS = re.compile(
 def words(text: str) -> list[str]:
     """Identifiers, words and unbroken runs of unspaced script, as written."""
     if text.isascii():
-        return _ASCII_WORD.findall(text)
+        return text.translate(_ASCII_SEPARATORS).split()
     return _WORD.findall(unicodedata.normalize("NFKC", text))
 
 
@@ -80,7 +80,8 @@ def word_terms(word: str) -> tuple[str, ...]:
 
 def symbol(name: str) -> str:
     """A name without case or separators, so that `get_db` and `GetDB` are one."""
-    return "".join(words(name)).replace("_", "").casefold()
+    letters = name if name.isascii() and name.isidentifier() else "".join(words(name))
+    return letters.replace("_", "").casefold()
 
 
 @lru_cache(maxsize=1 << 16)
@@ -90,12 +91,11 @@ def _spaced_terms(word: str) -> tuple[str, ...]:
     if not word.isascii():
         word = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word)))
     parts = (_PART if word.replace("_", "").isalnum() else _MARKED_PART).findall(word)
-    if len(parts) > 1:
-        parts.append("".join(parts))
-    return tuple(map(_stem, parts))
+    stems = tuple(map(_cached_stem, parts))
+    # Most compounds are seen once, and would push the common parts out of the cache.
+    return (*stems, _stem("".join(parts))) if len(parts) > 1 else stems
 
 
-@lru_cache(maxsize=1 << 16)
 def _stem(part: str) -> str:
     part = part.casefold()
     language = "russian" if "а" <= part[0] <= "я" else "english"
@@ -105,3 +105,6 @@ def _stem(part: str) -> str:
         stemmer = Stemmer.Stemmer(language, 0)
         setattr(_stemmers, language, stemmer)
     return str(stemmer.stemWord(part))
+
+
+_cached_stem = lru_cache(maxsize=1 << 16)(_stem)

@@ -1,0 +1,30 @@
+"""How much each ranking signal counts, against 1 for the BM25 of the best chunk.
+
+`benchmarks/search_quality.py --ablate` shows what each one adds.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Weights:
+    # Of the chunk
+    scope_names: float = 0.35
+    definition: float = 0.75
+    joined_definition: float = 0.2
+    sentence: float = 0.7
+    used_by_best: float = 0.3
+    similarity: float = 0.5
+    feedback: float = 0.5
+    # Of its file
+    file_name: float = 3.0
+    abbreviation: float = 0.4
+    directory: float = 1.8
+    more_matches: float = 0.5
+    more_similar: float = 0.7
+    # Exponents
+    burstiness: float = 0.4
+    roles: float = 1.0
+
+
+WEIGHTS = Weights()
