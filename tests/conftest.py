@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 import quoth
 from tests.support.command import Command
 from tests.support.model_server import ModelServer
+from tests.support.postgres import postgres_database
 from tests.support.repository import Repository
 from tests.support.server import Server
 
@@ -22,6 +23,21 @@ def pytest_runtest_makereport(item, call):
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr}"
     return report
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases"):
+        metafunc.parametrize("database_kind", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def database_kind(request, isolated_environment, monkeypatch):
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield "sqlite"
+        return
+    with postgres_database() as url:
+        monkeypatch.setenv("QUOTH_DATABASE_URL", url)
+        yield "postgresql"
 
 
 @pytest.fixture(autouse=True)

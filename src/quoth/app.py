@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from quoth.access.tenancy import local_owner
 from quoth.conversations.attempts import Attempts
-from quoth.errors import Unavailable
+from quoth.data_folder import pair_with_database, prepare_folder
 from quoth.jobs import queue
 from quoth.jobs.runner import Handler, Runner
 from quoth.jobs.worker import Pool, Worker
@@ -27,11 +28,13 @@ class App:
     def __init__(self, home: Path) -> None:
         self.home = home
         self.settings = settings = load_settings(home)
-        _prepare_folder(home)
+        prepare_folder(home)
         self.database = Database(
             home, settings.database_url.get_secret_value() if settings.database_url else None
         )
         migrate(self.database, home)
+        self.owner = local_owner(self.database)
+        pair_with_database(home, self.owner)
 
         self.vault = Vault(home)
         self.storage = Storage(home)
@@ -65,7 +68,7 @@ class App:
         pools = (
             Pool(("turn",), self.settings.running_turns, self.settings.running_turns_per_organisation),
             # Syncs mostly wait, on a remote or on a parser's process.
-            Pool(("sync", "refresh"), 4),
+            Pool(("sync", "refresh"), 6, per_organisation=4),
             Pool(("index",), 2),
             Pool(("embed",), 1),
             Pool(("tidy", "erase", "upkeep"), 2),
@@ -80,19 +83,3 @@ class App:
         self.searcher.close()
         self.storage.close()
         self.database.close()
-
-
-def _prepare_folder(home: Path) -> None:
-    try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not (home / "sources").exists():
-            home.chmod(0o700)
-            (home / "sources").mkdir(exist_ok=True)
-            # Should the folder lie inside a repository, it is never committed, or read as part of a source.
-            if not (home / ".gitignore").exists():
-                (home / ".gitignore").write_text("*\n")
-    except OSError as error:
-        raise Unavailable(
-            f"The data folder {home} cannot be used: {error.strerror}.",
-            "Set QUOTH_HOME to a folder that you can write to.",
-        ) from None

@@ -10,7 +10,6 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from quoth.access import tenancy
 from quoth.access.lookups import Right, access_source, sources_for, sources_named
 from quoth.app import App
 from quoth.cancellation import Canceled, Cancellation
@@ -42,7 +41,7 @@ Result = TypeVar("Result")
 class Quoth:
     def __init__(self, home: Path, progress: Progress = silent) -> None:
         self.app = App(home)
-        self.actor = tenancy.local_owner(self.app.database)
+        self.actor = self.app.owner
         self.progress = progress
         self._database = self.app.database
         self._jobs = Foreground(

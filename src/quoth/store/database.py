@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event, make_url
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
 from sqlalchemy.orm import Session, sessionmaker
 
@@ -22,16 +23,20 @@ class Database:
     def __init__(self, home: Path, url: str | None = None) -> None:
         try:
             address = make_url(url) if url else URL.create("sqlite", database=str(home / "quoth.db"))
+            if address.drivername in ("postgres", "postgresql"):
+                address = address.set(drivername="postgresql+psycopg")
             self.engine = create_engine(address, hide_parameters=True, pool_size=8, max_overflow=32)
         except (ArgumentError, ImportError, TypeError, ValueError):
             raise InvalidInput(
                 "QUOTH_DATABASE_URL is not a database address that Quoth can use.",
-                "Write it as sqlite:///path/to/file.db, or unset it.",
+                "Write sqlite:///path/to/file.db, or postgresql://user@host/name with the postgres extra installed.",
             ) from None
         self.signals = Signals()
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
+        else:
+            event.listen(self.engine, "connect", _configure_postgresql)
         event.listen(self.engine, "begin", self._begin)
         self._readers = sessionmaker(self.engine, expire_on_commit=False, autoflush=False)
         self._writers = sessionmaker(self.engine.execution_options(writes=True), expire_on_commit=False)
@@ -86,6 +91,12 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None
     for pragma in (f"busy_timeout={BUSY_SECONDS * 1000}", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _configure_postgresql(connection: DBAPIConnection, _: object) -> None:
+    # The access predicate's many small subqueries look costly enough to compile, which takes far longer than they do.
+    connection.cursor().execute("SET jit = off")
+    connection.commit()
 
 
 @contextmanager
