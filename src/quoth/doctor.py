@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select, text
 
+from quoth import web_build
 from quoth.access.tenancy import local_owner
 from quoth.app import App
 from quoth.cancellation import Cancellation
@@ -29,6 +30,7 @@ LOW_SPACE_BYTES = 1024**3
 
 def examine(home: Path) -> Iterator[Check]:
     yield _git()
+    yield _web_app()
     try:
         app = App(home)
     except QuothError as error:
@@ -53,6 +55,12 @@ def _git() -> Check:
         detail = f"Git {version[0]} is too old." if version else "Git does not run."
         return Check("git", "failed", detail, "Install Git 2.32 or later.")
     return Check("git", "ok", f"Version {version[0]}.")
+
+
+def _web_app() -> Check:
+    if problem := web_build.problem():
+        return Check("web app", "warning", problem.message, problem.remedy)
+    return Check("web app", "ok", "Built.")
 
 
 def _folder(home: Path) -> Check:

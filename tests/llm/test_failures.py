@@ -9,8 +9,10 @@ import pytest
 
 import quoth
 from quoth.cancellation import Cancellation
+from quoth.errors import LimitExceeded, QuothError
 from quoth.llm.failures import ModelFailure
-from tests.support.metering import HELLO, chat, ledger_rows
+from quoth.llm.messages import Request, User
+from tests.support.metering import HELLO, DescribedServer, chat, ledger_rows
 from tests.support.model_server import Http, ModelServer, completion
 
 OVERFLOW, BROKE, LIMITED = "context_overflow", "model_out_of_credit", "model_rate_limited"
@@ -146,6 +148,34 @@ def test_errors_are_named_by_meaning_and_only_transient_ones_are_retried(q, mode
         assert failure.value.remedy and "sk-secret" not in str(failure.value)
         assert len(model.requests) - before == (2 if meaning in (LIMITED, BUSY, TIMEOUT) else 1), reply
     assert [row.state for row in ledger_rows(q)] == ["released"] * len(model.requests)
+
+
+def test_ollama_is_not_left_to_drop_messages_silently(q):
+    long = Request((User("word " * 5000),))
+    with DescribedServer({"/api/ps": {"models": [{"name": "scripted", "context_length": 4096}]}}) as ollama:
+        ollama.add_to(q, profile="ollama")
+        ollama.fallback = completion(content="Hi")
+        with pytest.raises(LimitExceeded, match="4,096-token window"):
+            chat(q).complete(long)
+        assert not ollama.requests
+
+        q.change_model("scripted", context_window=32_768)
+        with pytest.raises(QuothError, match="OLLAMA_CONTEXT_LENGTH=32768"):
+            chat(q).complete(long)
+
+        ollama.pages["/api/ps"]["models"][0]["context_length"] = 32_768
+        assert chat(q).complete(long).text == "Hi"
+
+
+def test_a_proxy_setting_that_cannot_be_used_is_named(q, model, monkeypatch):
+    model.add_to(q)
+    monkeypatch.setenv("all_proxy", "gopher://127.0.0.1:1")
+    monkeypatch.setattr("quoth.llm.transport.is_loopback", lambda url: False)
+
+    with pytest.raises(ModelFailure, match="ALL_PROXY"):
+        chat(q).complete(HELLO)
+
+    assert [row.state for row in ledger_rows(q)] == ["released"]
 
 
 def test_retries_back_off_and_then_give_up(q, model):

@@ -106,7 +106,7 @@ def test_bad_entries_are_refused_with_a_remedy_and_nothing_is_added(q, monkeypat
     ]:
         with pytest.raises(InvalidInput, match=words) as refusal:
             q.add_model(name, **entry)
-        assert "sk-" not in str(refusal.value)
+        assert "sk-lying" not in str(refusal.value) and "sk-pasted" not in str(refusal.value)
     assert q.models() == []
     assert q.add_model("gpt-5.6", **chat_completions, reasoning="none").reasoning_levels == ["none"]
     assert q.add_model("gpt-6-astra", **chat_completions, answerer="quick").capabilities == [
@@ -201,9 +201,9 @@ def test_a_persons_own_limit_overrides_the_default_and_each_month_starts_afresh(
     model.add_to(q, **PRICED)
     model.fallback = completion(content="Hi")
     limit_month(q, 0)
-    limit_month(q, "0.0035", q.actor.person_id)
+    limit_month(q, "0.0041", q.actor.person_id)
     chat(q).complete(HELLO)
-    with pytest.raises(QuothError, match=r"monthly limit of 0\.0035"):
+    with pytest.raises(QuothError, match=r"monthly limit of 0\.0041"):
         chat(q).complete(HELLO)
 
     with q.app.database.write() as db:

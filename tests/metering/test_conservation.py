@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
+import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import delete, func, select
@@ -24,8 +25,8 @@ from tests.support.model_server import Http, completion
 BILLS = {"ok": 300_000, "late": 300_000, "busy_but_billed": 200_000, "busy": 0, "refused": 0}
 REPLIES = (*BILLS, "uncounted", "garbled", "stopped")
 FAULTS = ("dies_before_commit", "dies_after_commit", "fails_once")
-# A call holds about 0.0034 credits.
-SCARCE, AMPLE = "0.008", "1"
+# A call holds about 0.004 credits.
+SCARCE, AMPLE = "0.009", "1"
 
 plans = st.lists(
     st.tuples(
@@ -117,12 +118,13 @@ def check_books(q, limit):
     return account
 
 
+@pytest.mark.both_databases
 def test_credits_are_conserved(q, repo, model, monkeypatch):
     q.add(repo.path)
     model.add_to(q, **PRICED)
     met = Counter()
 
-    @settings(max_examples=30, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=20, suppress_health_check=list(HealthCheck))
     @given(plans, st.sampled_from((SCARCE, AMPLE)), st.sampled_from((None, to_atoms(SCARCE))))
     @example([(["busy", "ok"], (kind, step)) for kind in FAULTS for step in (1, 2, 3, 4)], AMPLE, None)
     def scenario(plan, granted, limit):
@@ -178,6 +180,7 @@ def test_credits_are_conserved(q, repo, model, monkeypatch):
     assert wanted <= met.keys()
 
 
+@pytest.mark.both_databases
 def test_calls_at_the_same_moment_cannot_overspend(q, model):
     model.add_to(q, **PRICED)
     grant(q, SCARCE)

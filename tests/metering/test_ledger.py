@@ -85,6 +85,7 @@ def test_a_reference_may_have_255_bytes_and_is_otherwise_replaced_by_a_digest(sh
         assert (row.usage, row.cost) == (USAGE, 300_000)
 
 
+@pytest.mark.both_databases
 def test_a_total_that_would_overflow_keeps_the_exact_one_before_it(q, repo, model):
     q.add(repo.path)
     model.add_to(q)

@@ -35,15 +35,15 @@ class ModelOption(Shape):
     name: str
     answerer: str
     available: bool
-    reason: Problem | None = Field(None, description="Why it is not available.")
-    reasoning_levels: list[str] = Field([])
+    reason: Problem | None = Field(default=None, description="Why it is not available.")
+    reasoning_levels: list[str] = Field(default=[])
     default_reasoning: str | None = None
-    capabilities: list[str] = Field([])
+    capabilities: list[str] = Field(default=[])
     context_window: int | None = None
     local: bool
     input_price: str | None = None
     output_price: str | None = None
-    withheld_sources: list[str] = Field([], description="Ids of your sources that it may not see.")
+    withheld_sources: list[str] = Field(default=[], description="Ids of your sources that it may not see.")
 
 
 class QaPolicy(Shape):

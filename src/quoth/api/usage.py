@@ -4,7 +4,7 @@ from datetime import date
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Response
-from pydantic import Field
+from pydantic import Field, StrictFloat
 
 from quoth.access.members import access_member, access_organisation
 from quoth.api.dependencies import Quoth, SignedIn
@@ -28,7 +28,7 @@ class Funds(Shape):
 
 
 class MonthlyLimit(Body):
-    credits: Annotated[str, Field(max_length=40)] | float | None = Field(
+    credits: Annotated[str, Field(max_length=40)] | StrictFloat | None = Field(
         description="Null removes the limit."
     )
 

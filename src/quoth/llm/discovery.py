@@ -22,11 +22,10 @@ class Served:
 
 def discover(model: ChatModel, fetch: Fetch) -> Served:
     endpoint = model.endpoint
-    root = replace(endpoint, base_url=endpoint.base_url.removesuffix("/v1"))
     if model.profile.name == "ollama":
-        return _ollama(root, fetch)
+        return _ollama(endpoint, fetch)
     if model.profile.name == "llama-cpp":
-        match fetch(root, "/props", None):
+        match fetch(_root(endpoint), "/props", None):
             case {"default_generation_settings": {"n_ctx": int(window)}} if window:
                 return Served(True, window)
     try:
@@ -43,16 +42,24 @@ def discover(model: ChatModel, fetch: Fetch) -> Served:
     return Served(False if model.profile.name == "vllm" else None)
 
 
-def _ollama(root: Endpoint, fetch: Fetch) -> Served:
-    shown = fetch(root, "/api/show", {"model": root.model_id})
-    capabilities = shown.get("capabilities") if isinstance(shown, dict) else None
-    served = Served(True, has_tools="tools" in capabilities if isinstance(capabilities, list) else None)
-    # Only a loaded model shows the window that it really runs with.
-    for entry in _entries(fetch(root, "/api/ps", None), "models"):
+def loaded_window(endpoint: Endpoint, fetch: Fetch) -> int | None:
+    """Ollama shows the window that a model really runs with only while it is loaded."""
+    for entry in _entries(fetch(_root(endpoint), "/api/ps", None), "models"):
         window = entry.get("context_length")
-        if entry.get("name") in (root.model_id, f"{root.model_id}:latest") and type(window) is int:
-            return replace(served, context_window=window)
-    return served
+        if entry.get("name") in (endpoint.model_id, f"{endpoint.model_id}:latest") and type(window) is int:
+            return window
+    return None
+
+
+def _ollama(endpoint: Endpoint, fetch: Fetch) -> Served:
+    shown = fetch(_root(endpoint), "/api/show", {"model": endpoint.model_id})
+    capabilities = shown.get("capabilities") if isinstance(shown, dict) else None
+    has_tools = "tools" in capabilities if isinstance(capabilities, list) else None
+    return Served(True, loaded_window(endpoint, fetch), has_tools)
+
+
+def _root(endpoint: Endpoint) -> Endpoint:
+    return replace(endpoint, base_url=endpoint.base_url.removesuffix("/v1"))
 
 
 def _entries(body: Any, name: str) -> list[dict[str, Any]]:

@@ -29,6 +29,10 @@ _EXPLANATIONS = {
         "The request was too long for the model.",
         "Give its true window with `quoth model set NAME --context-window`.",
     ),
+    "network_settings_invalid": (
+        "The proxy or the certificates named in the environment cannot be used.",
+        "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE; a SOCKS proxy needs the socksio package.",
+    ),
     "model_reply_too_large": ("The model's reply was over 8 MB.", "Check that --base-url is a model server."),
 }
 _TRANSIENT = frozenset({"model_timeout", "model_overloaded", "model_rate_limited"})

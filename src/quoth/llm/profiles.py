@@ -23,6 +23,8 @@ class Profile:
     usual_key_variable: str | None = None
     # Such a server runs the model itself, and passes nothing on.
     self_hosted: bool = False
+    # Past this many tokens it may drop messages without saying so, depending on how it was started.
+    may_truncate_past: int | None = None
     # What writing to the prompt cache costs, as a percentage of the input price.
     cache_write_percent: int = 100
 
@@ -178,8 +180,9 @@ PROFILES = {
             _SELF_HOSTED,
             name="ollama",
             base_url="http://localhost:11434/v1",
-            # Ollama's own default on most machines. Past it, it drops messages without saying so.
+            # Ollama's own default on most machines.
             context_window=4096,
+            may_truncate_past=4096,
             fields_with_tools={},
             merges_user_messages=False,
             reasoning_levels=("none", "low", "medium", "high"),
@@ -220,6 +223,8 @@ class Endpoint:
     model_id: str
     key: str | None = field(default=None, repr=False)
     wire: str = "chat"
+    # On the operator's own machines.
+    local: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -64,7 +64,9 @@ class Transport:
             content=content,
             extensions={"timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict()},
         )
-        future = asyncio.run_coroutine_threadsafe(self._send(request, seconds), self._loop)
+        # Text meant for a local model must not travel through a proxy.
+        direct = endpoint.local or is_loopback(endpoint.base_url)
+        future = asyncio.run_coroutine_threadsafe(self._send(request, direct, seconds), self._loop)
         try:
             while not wait([future], POLL_SECONDS).done:
                 # A reply that beats the stop is kept, since it says what the call cost.
@@ -80,11 +82,11 @@ class Transport:
         self._thread.join()
         self._loop.close()
 
-    async def _send(self, request: httpx2.Request, seconds: float) -> Response:
+    async def _send(self, request: httpx2.Request, direct: bool, seconds: float) -> Response:
         try:
             # A total deadline, because a busy server's keep-alive lines defeat a read timeout.
             async with asyncio.timeout(seconds):
-                response = await self._client(request).send(request, stream=True)
+                response = await self._client(direct).send(request, stream=True)
                 try:
                     return Response(response.status_code, response.headers, await _read(response))
                 finally:
@@ -96,12 +98,15 @@ class Transport:
         except httpx2.RequestError:
             raise ModelFailure("model_overloaded", answered=False) from None
 
-    def _client(self, request: httpx2.Request) -> httpx2.AsyncClient:
-        # Text meant for a model on this machine must not travel through a proxy.
-        direct = is_loopback(str(request.url))
+    def _client(self, direct: bool) -> httpx2.AsyncClient:
         if direct not in self._clients:
             limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
-            self._clients[direct] = httpx2.AsyncClient(limits=limits, trust_env=not direct)
+            try:
+                # Given a transport, the client takes no proxy from the environment, but still its certificates.
+                transport = httpx2.AsyncHTTPTransport(limits=limits) if direct else None
+                self._clients[direct] = httpx2.AsyncClient(limits=limits, transport=transport)
+            except (ImportError, OSError, ValueError, httpx2.InvalidURL):
+                raise ModelFailure("network_settings_invalid") from None
         return self._clients[direct]
 
     async def _close(self) -> None:

@@ -1,9 +1,10 @@
 """Which models an organisation's people can use now, and if not, why. Nothing here writes on a read."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from sqlalchemy import and_, bindparam, select
+from sqlalchemy import Row, and_, bindparam, select
 from sqlalchemy.orm import Session
 
 from quoth.access.audit import audit
@@ -20,7 +21,9 @@ _ENTITLED = and_(Entitlement.model_id == Model.id, Entitlement.organisation_id =
 _MODELS = select(Model, Entitlement.allowed).outerjoin(Entitlement, _ENTITLED)
 _ALL = _MODELS.order_by(Model.created_at, Model.name)
 _NAMED = _MODELS.where(Model.name == bindparam("name"))
-_WITH_ID = _MODELS.where(Model.id == bindparam("id"))
+_WITH_ID = _MODELS.with_only_columns(
+    Model.name, Model.enabled, Model.restricted, Model.local, Entitlement.allowed
+).where(Model.id == bindparam("id"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,11 +110,11 @@ def require_still_allowed(
 ) -> None:
     """Before each call: what is frozen shapes the request, but permission is read afresh."""
     if recipient.kind == "model":
-        row = db.execute(_WITH_ID, {"organisation": organisation_id, "id": recipient.id}).first()
+        row = db.connection().execute(_WITH_ID, {"organisation": organisation_id, "id": recipient.id}).first()
         if row is None:
             raise catalogue.cannot_run(recipient.name, "It has been removed.", "Choose another model.")
-        _require_entitled(*row)
-        recipient = catalogue.recipient_of(row[0])
+        _require_entitled(row, row.allowed)
+        recipient = replace(recipient, local=row.local)
     limits.require_allowed(db, source_ids, recipient)
 
 
@@ -141,11 +144,11 @@ def _find(db: Session, organisation_id: str, name: str | None) -> tuple[Model | 
     return row[0], row[1]
 
 
-def _entitled(model: Model, allowed: bool | None) -> bool:
+def _entitled(model: Model | Row[Any], allowed: bool | None) -> bool:
     return not model.restricted if allowed is None else allowed
 
 
-def _require_entitled(model: Model, allowed: bool | None) -> None:
+def _require_entitled(model: Model | Row[Any], allowed: bool | None) -> None:
     if not model.enabled:
         raise catalogue.cannot_run(model.name, "The operator has disabled it.", "Choose another model.")
     if not _entitled(model, allowed):

@@ -8,15 +8,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.errors import Conflict, Forbidden, InvalidInput, NotFound, Unavailable
-from quoth.llm.addresses import check_base_url
 from quoth.llm.profiles import PROFILES, ChatModel, Endpoint
-from quoth.metering.entries import PRICES, QUOTES, check_entry, is_key, new_entry
+from quoth.metering.entries import PRICES, check_entry, is_key, new_entry
 from quoth.metering.limits import Recipient
 from quoth.metering.money import Prices, optional_credits
 from quoth.store.tables.metering import Model
 from quoth.store.vault import Vault
-
-__all__ = ["QUOTES", "check_base_url"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +115,7 @@ def freeze(model: Model, reasoning: str | None) -> Frozen:
         profile = check_entry(model)
     except InvalidInput as error:
         raise cannot_run(model.name, error.message, "The operator can add it again.") from None
-    if reasoning not in (model.reasoning_levels or [None]):
+    if reasoning is not None and reasoning not in model.reasoning_levels:
         raise cannot_run(model.name, "Its reasoning levels conflict.", "The operator can add it again.")
     key = None
     if model.key_env is not None and not is_key(key := os.environ.get(model.key_env, "").strip()):
@@ -127,7 +124,7 @@ def freeze(model: Model, reasoning: str | None) -> Frozen:
             f"The variable {model.key_env} does not hold a key.",
             "Set it where Quoth runs, or choose another model, such as quotes.",
         )
-    endpoint = Endpoint(model.base_url, model.model_id, key, profile.wire)
+    endpoint = Endpoint(model.base_url, model.model_id, key, profile.wire, model.local)
     chat_model = ChatModel(endpoint, profile, model.context_window, reasoning, model.max_output_tokens)
     return Frozen(recipient_of(model), chat_model, model.sealed_key)
 

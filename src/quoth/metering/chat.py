@@ -1,7 +1,11 @@
 """A chat model as one attempt uses it."""
 
-from quoth.errors import LimitExceeded
+from contextlib import suppress
+
+from quoth.errors import LimitExceeded, Unavailable
 from quoth.llm import anthropic_messages, chat_completions, responses
+from quoth.llm.discovery import loaded_window
+from quoth.llm.failures import ModelFailure
 from quoth.llm.messages import Assistant, Request
 from quoth.llm.sizing import capacity, request_size
 from quoth.metering.catalogue import Frozen
@@ -27,6 +31,7 @@ class Chat:
         self._model = frozen.unlocked(gateway.vault)
         self._purpose = purpose
         self._retries = retries
+        self._served_window: int | None = None
         self.has_answered = False
         self.capacity = capacity(self._model)
         self.trace = Trace(self._model.endpoint.key)
@@ -35,7 +40,7 @@ class Chat:
         """The model's reply, or None if it broke the contract."""
         model = self._model
         # Checked here because some servers drop the start of a long request without saying so.
-        if not request_size(request).fits(self.capacity):
+        if not (size := request_size(request)).fits(self.capacity):
             raise LimitExceeded(
                 f"This does not fit in the {model.context_window:,}-token window of {self._recipient.name}.",
                 "Shorten the question, or raise the window with `quoth model set NAME --context-window`.",
@@ -54,5 +59,22 @@ class Chat:
         )
         body = self._gateway.send(self._caller, call)
         self.has_answered = True
+        self._refuse_if_truncated(size.tokens)
         reply: Assistant | None = wire.decode(model.profile, request, body)
         return reply
+
+    def _refuse_if_truncated(self, tokens: int) -> None:
+        """Ollama may run with a smaller window than Quoth was told. It is asked once, when that could matter."""
+        limit = self._model.profile.may_truncate_past
+        if limit is None or tokens <= limit:
+            return
+        if self._served_window is None:
+            with suppress(ModelFailure):
+                self._served_window = loaded_window(self._model.endpoint, self._gateway.enquire)
+            self._served_window = self._served_window or self._model.context_window
+        if tokens > self._served_window:
+            raise Unavailable(
+                f"Ollama runs {self._recipient.name} with a window of {self._served_window:,} tokens, and drops the rest.",
+                f"Start it with OLLAMA_CONTEXT_LENGTH={self._model.context_window}, or lower --context-window.",
+                code="context_overflow",
+            )

@@ -19,6 +19,11 @@ _LIMIT = (
     .order_by(MonthlyLimit.person_id.is_(None))
     .limit(1)
 )
+_FUNDS = select(
+    _ACCOUNT.with_only_columns(CreditAccount.id).scalar_subquery(),
+    _ACCOUNT.with_only_columns(CreditAccount.balance).scalar_subquery(),
+    _LIMIT.scalar_subquery(),
+)
 # Open and unknown calls count at the most that they could cost.
 _SPENT = select(func.sum(ModelCall.cost)).where(
     ModelCall.person_id == bindparam("person"),
@@ -50,7 +55,9 @@ def find_account(db: Session, organisation_id: str) -> CreditAccount | None:
 def credits_of(db: Session, organisation_id: str) -> Credits | None:
     """None if the organisation has no credit limit."""
     account = find_account(db, organisation_id)
-    return account and Credits(*(to_credits(getattr(account, name)) for name in Credits.__slots__))
+    if account is None:
+        return None
+    return Credits(*(to_credits(getattr(account, name)) for name in Credits.__slots__))
 
 
 def grant(db: Session, organisation_id: str, atoms: int) -> None:
@@ -93,26 +100,23 @@ def allowance_of(db: Session, organisation_id: str, person_id: str) -> Allowance
     return Allowance(optional_credits(limit), to_credits(_spent(db, organisation_id, person_id)))
 
 
-def require_funds(
-    db: Session, organisation_id: str, person_id: str | None, atoms: int
-) -> CreditAccount | None:
-    """Raise unless this much can be spent now. Returns the account to take it from."""
-    account = find_account(db, organisation_id)
-    if account is not None and account.balance < atoms:
+def require_funds(db: Session, organisation_id: str, person_id: str | None, atoms: int) -> str | None:
+    """Raise unless this much can be spent now. Returns the id of the account to take it from, if there is one."""
+    funds = db.connection().execute(_FUNDS, {"organisation": organisation_id, "person": person_id})
+    account_id, balance, limit = funds.one()
+    if account_id is not None and balance < atoms:
         raise Forbidden(
             "The organisation has too few credits left for this model.",
             "Ask the operator for more, or use a model without a price.",
             code="credits_exhausted",
         )
-    if person_id is not None:
-        limit = db.scalar(_LIMIT, {"organisation": organisation_id, "person": person_id})
-        if limit is not None and _spent(db, organisation_id, person_id) + atoms > limit:
-            raise Forbidden(
-                f"Too little is left of your monthly limit of {to_credits(limit)} credits for this model.",
-                "Ask an organisation admin to raise it, or use a model without a price.",
-                code="monthly_limit_reached",
-            )
-    return account
+    if person_id and limit is not None and _spent(db, organisation_id, person_id) + atoms > limit:
+        raise Forbidden(
+            f"Too little is left of your monthly limit of {to_credits(limit)} credits for this model.",
+            "Ask an organisation admin to raise it, or use a model without a price.",
+            code="monthly_limit_reached",
+        )
+    return account_id
 
 
 def _spent(db: Session, organisation_id: str, person_id: str) -> int:

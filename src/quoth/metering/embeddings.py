@@ -9,11 +9,14 @@ from typing import Any
 from pydantic import SecretStr
 
 from quoth.cancellation import Cancellation
-from quoth.errors import Unavailable
+from quoth.errors import Forbidden, Unavailable
+from quoth.llm.addresses import check_base_url
 from quoth.llm.failures import ModelFailure
 from quoth.llm.profiles import Endpoint
-from quoth.metering.catalogue import check_base_url
+from quoth.metering import recipients
+from quoth.metering.entries import is_key
 from quoth.metering.gateway import Call, Caller, Gateway
+from quoth.metering.limits import Recipient
 from quoth.progress import Progress, Step
 from quoth.search.embedding import BuiltinEmbedder, Embedder, EmbeddingSpec
 from quoth.settings import Settings
@@ -22,6 +25,12 @@ BATCH_SIZE = 64
 MAX_CHARACTERS = 4000
 # Someone is waiting for a search, and a lexical answer now beats a better one later.
 SEARCH_WAIT_SECONDS = 10.0
+# Search goes on without these calls, unlike after a loss of access.
+_REMEDIES = {
+    "model_not_allowed": "Its manager can allow it.",
+    "credits_exhausted": "Ask the operator for more, then run `quoth sync`.",
+    "monthly_limit_reached": "An organisation admin can raise it.",
+}
 
 
 class Embeddings:
@@ -40,7 +49,7 @@ class Embeddings:
             model=str(settings.embedding_model),
             revision=settings.embedding_revision,
             dimensions=settings.embedding_dimensions or 0,
-            address=check_base_url(settings.embedding_url.rstrip("/").removesuffix("/embeddings")),
+            address=check_base_url(settings.embedding_url),
             instruction=settings.embedding_instruction,
             preprocessing=f"first {MAX_CHARACTERS} characters",
         )
@@ -63,19 +72,20 @@ class Embeddings:
             self._builtin.install()
 
     def embedder(self, caller: Caller) -> Embedder:
-        if self._settings.embedding_url is None:
+        if (recipient := recipients.embedder(self._settings)) is None:
             return self._builtin
-        endpoint = _endpoint(self.spec.address, self.spec.model, self._settings.embedding_key)
-        return _RemoteEmbedder(self._gateway, caller, endpoint, self.spec)
+        endpoint = _endpoint(self.spec.address, recipient, self._settings.embedding_key)
+        return _RemoteEmbedder(self._gateway, caller, recipient, endpoint, self.spec)
 
     def rerank(self, caller: Caller, query: str, texts: Sequence[str]) -> list[int]:
         """Positions in `texts`, best first. The request is the one that Cohere, Jina and vLLM take."""
-        settings = self._settings
-        url = str(settings.rerank_url).rstrip("/").removesuffix("/rerank")
-        endpoint = _endpoint(url, str(settings.rerank_model), settings.rerank_key)
-        documents = [text[:MAX_CHARACTERS] for text in texts]
-        body = {"model": endpoint.model_id, "query": query[:MAX_CHARACTERS], "documents": documents}
-        call = Call("rerank", endpoint.model_id, endpoint, "/rerank", body)
+        recipient = recipients.reranker(self._settings)
+        assert recipient is not None
+        endpoint = _endpoint(str(self._settings.rerank_url), recipient, self._settings.rerank_key)
+        query, documents = query[:MAX_CHARACTERS], [text[:MAX_CHARACTERS] for text in texts]
+        body = {"model": endpoint.model_id, "query": query, "documents": documents}
+        repeated = len(query.encode(errors="replace")) * len(documents)
+        call = Call("rerank", recipient, endpoint, "/rerank", body, repeated_bytes=repeated)
         reply = _send_for_search(self._gateway, caller, call)
         scores = _by_index(reply, "results", "relevance_score", len(texts))
         if not all(map(_is_number, scores)):
@@ -84,9 +94,12 @@ class Embeddings:
 
 
 class _RemoteEmbedder:
-    def __init__(self, gateway: Gateway, caller: Caller, endpoint: Endpoint, spec: EmbeddingSpec) -> None:
+    def __init__(
+        self, gateway: Gateway, caller: Caller, recipient: Recipient, endpoint: Endpoint, spec: EmbeddingSpec
+    ) -> None:
         self._gateway = gateway
         self._caller = caller
+        self._recipient = recipient
         self._endpoint = endpoint
         self.spec = spec
 
@@ -96,7 +109,7 @@ class _RemoteEmbedder:
         for start in range(0, len(texts), BATCH_SIZE):
             batch = [prefix + text[:MAX_CHARACTERS] for text in texts[start : start + BATCH_SIZE]]
             body = {"model": self.spec.model, "input": batch, "encoding_format": "float"}
-            call = Call("embedding", self.spec.model, self._endpoint, "/embeddings", body)
+            call = Call("embedding", self._recipient, self._endpoint, "/embeddings", body)
             reply = (_send_for_search if query else _send)(self._gateway, self._caller, call)
             vectors += _by_index(reply, "data", "embedding", len(batch))
         for vector in vectors:
@@ -134,6 +147,10 @@ def _send(gateway: Gateway, caller: Caller, call: Call) -> Any:
         # Its own remedy speaks of `quoth model add`.
         remedy = f"Check the QUOTH_{call.purpose.upper()}_* settings, then run `quoth sync`."
         raise Unavailable(failure.message, remedy, code=failure.code) from None
+    except Forbidden as refusal:
+        if refusal.code not in _REMEDIES:
+            raise
+        raise Unavailable(refusal.message, _REMEDIES[refusal.code], code=refusal.code) from None
 
 
 def _send_for_search(gateway: Gateway, caller: Caller, call: Call) -> Any:
@@ -142,8 +159,11 @@ def _send_for_search(gateway: Gateway, caller: Caller, call: Call) -> Any:
     )
 
 
-def _endpoint(url: str, model: str, key: SecretStr | None) -> Endpoint:
-    return Endpoint(check_base_url(url), model, key.get_secret_value().strip() if key else None)
+def _endpoint(url: str, recipient: Recipient, key: SecretStr | None) -> Endpoint:
+    secret = key.get_secret_value().strip() if key else None
+    if secret and not is_key(secret):
+        raise Unavailable(f"The {recipient.kind}'s key holds characters that no key has.", "Paste it again.")
+    return Endpoint(check_base_url(url), recipient.name, secret, local=recipient.local)
 
 
 def _by_index(reply: Any, items: str, field: str, expected: int) -> list[Any]:

@@ -19,12 +19,11 @@ from quoth.llm.failures import ModelFailure, find_failure
 from quoth.llm.profiles import Endpoint
 from quoth.logs import log_event
 from quoth.metering import availability, ledger
-from quoth.metering.ledger import Outcome, Payer
+from quoth.metering.ledger import Outcome, Payer, Reservation, Settlement
 from quoth.metering.limits import Recipient
 from quoth.metering.money import Prices
 from quoth.progress import Progress, Step, silent
 from quoth.store.database import Database
-from quoth.store.tables.metering import ModelCall
 from quoth.store.vault import Vault
 
 if TYPE_CHECKING:
@@ -73,16 +72,12 @@ class Call:
     retry_unreachable: bool = False
     on_response: Callable[[bytes], None] | None = None
 
-    def __post_init__(self) -> None:
-        if isinstance(name := self.recipient, str):
-            object.__setattr__(self, "recipient", Recipient(name, name, self.purpose, False))
-
 
 class Gateway:
     def __init__(self, database: Database, vault: Vault, timeout: float) -> None:
         self.vault = vault
         # Told of each call that this process closes, and how many seconds it took.
-        self.observers: list[Callable[[ModelCall, float], None]] = []
+        self.observers: list[Callable[[Call, Settlement, float], None]] = []
         self._database = database
         self._timeout = timeout
         self._transport: Transport | None = None
@@ -141,33 +136,33 @@ class Gateway:
         transport = self._open_transport()
         self._write_the_unwritten()
         caller.cancellation.check()
-        row = self._reserve(caller, call, len(content))
+        held = self._reserve(caller, call, len(content))
         started = time.monotonic()
         try:
             response = transport.send(
-                call.endpoint, call.path, content, self._timeout, caller.cancellation, row.idempotency_key
+                call.endpoint, call.path, content, self._timeout, caller.cancellation, held.idempotency_key
             )
         except BaseException as error:
             code = error.code if isinstance(error, QuothError) else "interrupted"
             never_sent = isinstance(error, ModelFailure) and error.answered
-            is_written = self._settle(
-                row, Outcome("released" if never_sent else "unknown", code), call, started
+            written = self._settle(
+                held, Outcome("released" if never_sent else "unknown", code), call, started
             )
             # A stop or a deadline keeps its own name. Anything else would be retried.
-            if is_written is None and isinstance(error, ModelFailure):
+            if written is None and isinstance(error, ModelFailure):
                 raise _unrecorded() from None
             raise
         body = response.json()
         failure = find_failure(response.status, response.headers, body)
         outcome = ledger.read_reply(
-            row.idempotency_key, body, failure.code if failure else None, generates=call.output_tokens > 0
+            held.idempotency_key, body, failure.code if failure else None, generates=call.output_tokens > 0
         )
-        closed = self._settle(row, outcome, call, started)
+        written = self._settle(held, outcome, call, started)
         if call.on_response is not None:
             call.on_response(response.content)
-        if closed is None:
+        if written is None:
             raise _unrecorded()
-        if closed.error_code == "accounting_recovery":
+        if written.error_code == "accounting_recovery":
             raise Unavailable(
                 "The model's server reported its usage in a form that cannot be trusted.",
                 "Check this call on the provider's bill, then ask again.",
@@ -177,7 +172,7 @@ class Gateway:
             raise failure
         return body
 
-    def _reserve(self, caller: Caller, call: Call, size: int) -> ModelCall:
+    def _reserve(self, caller: Caller, call: Call, size: int) -> Reservation:
         recipient = call.recipient
         # No tokenizer makes more tokens than there are bytes.
         input_tokens = size + call.repeated_bytes + (PREAMBLE_TOKENS if call.output_tokens else 0)
@@ -188,27 +183,39 @@ class Gateway:
             availability.require_still_allowed(db, caller.payer.organisation_id, recipient, caller.sources)
             return ledger.reserve(db, caller.payer, call.purpose, recipient.name, most, self._timeout)
 
-    def _settle(self, row: ModelCall, outcome: Outcome, call: Call, started: float) -> ModelCall | None:
-        """The closed row, or None if it could not be written."""
+    def _settle(self, held: Reservation, outcome: Outcome, call: Call, started: float) -> Outcome | None:
+        """The outcome as it was written, or None if it could not be."""
         seconds = time.monotonic() - started
-        ids = {"call": row.idempotency_key, "attempt": row.attempt_id}
+        # An answer's key is its attempt's id and the call's number.
+        key = held.idempotency_key
         try:
             with self._database.write() as db:
-                closed = ledger.settle(db, row.id, outcome, call.recipient.prices)
+                settlement = ledger.settle(db, held.id, outcome, call.recipient.prices)
         except (QuothError, SQLAlchemyError) as error:
-            self._unwritten.append((row.id, outcome, call.recipient.prices))
+            self._unwritten.append((held.id, outcome, call.recipient.prices))
             # The statement held no content, so the database's own words are safe.
             cause = str(getattr(error.__cause__ or error, "orig", type(error).__name__)).partition("\n")[0]
-            log_event(log, "settlement_failed", logging.ERROR, **ids, state=outcome.state, cause=cause)
+            log_event(log, "settlement_failed", logging.ERROR, call=key, state=outcome.state, cause=cause)
             return None
-        if closed is not None:
-            facts = ("purpose", "model", "state", "error_code", "input_tokens", "output_tokens")
-            log_event(
-                log, "model_call", **ids, **{n: getattr(closed, n) for n in facts}, seconds=round(seconds, 3)
-            )
-            for observer in self.observers:
-                observer(closed, seconds)
-        return closed
+        if settlement is None:
+            # Its organisation was deleted meanwhile.
+            return outcome
+        outcome = settlement.outcome
+        log_event(
+            log,
+            "model_call",
+            call=key,
+            purpose=call.purpose,
+            model=call.recipient.name,
+            state=outcome.state,
+            error_code=outcome.error_code,
+            input_tokens=outcome.tokens.input,
+            output_tokens=outcome.tokens.output,
+            seconds=round(seconds, 3),
+        )
+        for observer in self.observers:
+            observer(call, settlement, seconds)
+        return outcome
 
     def _write_the_unwritten(self) -> None:
         # Should this fail again, each call's reservation still covers it.

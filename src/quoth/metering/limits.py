@@ -68,7 +68,7 @@ def limits_in_reach(db: Session, actor: Actor) -> dict[str, Limit]:
 
 
 def barred_sources(db: Session, source_ids: Collection[str], recipient: Recipient) -> set[str]:
-    rows = db.execute(_ON_SOURCES, {"sources": list(source_ids)}) if source_ids else ()
+    rows = db.connection().execute(_ON_SOURCES, {"sources": list(source_ids)}) if source_ids else ()
     return {row.id for row in rows if not Limit(row.local_only, row.allowed).admits(recipient)}
 
 

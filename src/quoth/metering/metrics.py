@@ -1,19 +1,26 @@
 """Prometheus metrics. Labels are models' names and closed codes: never a person, a tenant or any text."""
 
+import collections
 from collections.abc import Iterator
+from datetime import timedelta
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
-from quoth.metering.gateway import Gateway
+from quoth.metering.gateway import Call, Gateway
+from quoth.metering.ledger import Settlement
 from quoth.metering.money import ATOMS_PER_CREDIT
 from quoth.store.database import Database
+from quoth.store.tables.base import now
+from quoth.store.tables.conversations import Attempt
 from quoth.store.tables.jobs import Job
 from quoth.store.tables.metering import ModelCall
+from quoth.store.tables.tenancy import Organisation
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+RECENT = timedelta(hours=1)
 SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80, 160, 320, 640)
 
 
@@ -43,13 +50,13 @@ class Metrics:
     def render(self) -> bytes:
         return generate_latest(self._registry)
 
-    def _observe(self, call: ModelCall, seconds: float) -> None:
-        by_model = call.model, call.purpose
-        self._calls.labels(*by_model, call.state, call.error_code or "").inc()
+    def _observe(self, call: Call, settlement: Settlement, seconds: float) -> None:
+        by_model, outcome = (call.recipient.name, call.purpose), settlement.outcome
+        self._calls.labels(*by_model, outcome.state, outcome.error_code or "").inc()
         self._seconds.labels(*by_model).observe(seconds)
-        self._cost.labels(*by_model).inc((call.cost or 0) / ATOMS_PER_CREDIT)
+        self._cost.labels(*by_model).inc((settlement.cost or 0) / ATOMS_PER_CREDIT)
         for kind in ("input", "cached", "output"):
-            self._tokens.labels(*by_model, kind).inc(getattr(call, f"{kind}_tokens"))
+            self._tokens.labels(*by_model, kind).inc(getattr(outcome.tokens, kind))
 
 
 class _Backlog(Collector):
@@ -68,4 +75,18 @@ class _Backlog(Collector):
                 calls.add_metric(
                     (state,), db.scalar(select(func.count()).where(ModelCall.state == state)) or 0
                 )
-        yield from (jobs, calls)
+            # By organisation, because that is how attempts are indexed.
+            recent = (
+                Attempt.organisation_id.in_(select(Organisation.id)),
+                Attempt.created_at >= now() - RECENT,
+            )
+            outcomes = db.execute(select(Attempt.status, Attempt.failure).where(*recent))
+            tally = collections.Counter(
+                (status, failure["code"] if failure else "") for status, failure in outcomes
+            )
+        attempts = GaugeMetricFamily(
+            "quoth_recent_attempts", "Begun in the last hour.", labels=("status", "error")
+        )
+        for labels, count in tally.items():
+            attempts.add_metric(labels, count)
+        yield from (jobs, calls, attempts)
