@@ -58,13 +58,20 @@ def test_a_claim_goes_with_the_passage_that_supports_it(quick):
         "Refunds are accepted within 90 days.",
         "Refunds are set by refund_window.",
         "Refunds are accepted whenever the manager feels generous.",
-        "Within how many days are refunds accepted?",
+        "Within how many days are refunds accepted.",
+        "Are refunds accepted?",
     ],
 )
 def test_a_claim_that_no_passage_supports_is_left_out(quick, claim):
     result = quick(claiming(claim))
 
     assert (result.status, result.text, result.warnings) == ("no_answer", "", ["unsupported_claim"])
+
+
+def test_a_yes_needs_no_support_of_its_own(quick):
+    assert (
+        quick(claiming("Yes, refunds are accepted."), question="Are refunds accepted?").status == "completed"
+    )
 
 
 def test_no_claims_is_no_answer(quick):

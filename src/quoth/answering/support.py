@@ -11,6 +11,7 @@ LEAST_SUPPORT = 0.5
 BENEFIT_OF_DOUBT = 0.1
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_VERDICT = re.compile(r"^(?:yes|no)[,.]", re.IGNORECASE)
 _NAME = re.compile(r"[A-Za-z0-9]*(?:_[A-Za-z0-9]|[a-z][A-Z])\w*", re.ASCII)
 
 
@@ -30,12 +31,13 @@ def support(claim: str, evidence: Evidence, question: str) -> float:
         return 0
     if any(name.casefold() not in given.casefold() for name in _NAME.findall(claim)):
         return 0
-    if claim.rstrip().endswith(("?", "？")):
+    # Small models often hand the question back.
+    if claim.rstrip().endswith(("?", "？")) or terms(claim) == terms(question):
         return 0
     held, asked = set(terms(passage)), set(terms(question))
     # A claim in another script than its passage can be compared only by what it leaves untranslated.
     scripts = {_script(term) for term in held}
-    said = {term for term in query_terms(claim) if _script(term) in scripts}
+    said = {term for term in query_terms(_VERDICT.sub("", claim)) if _script(term) in scripts}
     # What a claim adds to the question is what needs support.
     weights = {term: 0.3 if term in asked else 1 for term in said}
     return sum(weights[term] for term in said & held) / sum(weights.values()) if said else LEAST_SUPPORT
