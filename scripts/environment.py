@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from web_app import SKIP_VARIABLE
+
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -47,8 +49,10 @@ def become(*arguments: str) -> None:
 
 
 def _run(command: list[str | Path], remedy: str) -> None:
+    # The web app is built only by what needs it, so that a first question does not wait for npm.
+    environment = os.environ | {SKIP_VARIABLE: "1"}
     result = subprocess.run(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
     if result.returncode:
         sys.stderr.buffer.write(result.stdout)

@@ -50,6 +50,11 @@ class Location(Shape):
     slide: int | None = None
     sheet: str | None = None
     row: int | None = None
+    cell: int | None = None
+    last_page: int | None = None
+    last_slide: int | None = None
+    last_row: int | None = None
+    last_cell: int | None = None
     heading: str | None = None
 
     @model_validator(mode="before")

@@ -1,0 +1,153 @@
+import { Pencil, UserPlus, X } from "lucide-react";
+import { useState } from "react";
+
+import { api } from "../api/client";
+import { useAction, useApi } from "../api/queries";
+import type { Schemas } from "../api/types";
+import { lookUp, t } from "../i18n";
+import { date, dotted } from "../lib/format";
+import { useWorkspace } from "../shell/session";
+import { Button, IconButton } from "../ui/Button";
+import { Field, Form, Options, SelectField, type Values } from "../ui/Form";
+import { Loaded } from "../ui/Loaded";
+import { Menu, MenuItem } from "../ui/Menu";
+import { FormModal, Modal, NameModal, Secret } from "../ui/Modal";
+import { Avatar, Item, Page, Section } from "../ui/Page";
+import { Groups } from "./Groups";
+
+type Role = Schemas["RoleChange"]["role"];
+
+export default function MembersPage() {
+  const { workspace, workspace_id, isAdmin } = useWorkspace();
+  const members = useApi("list_members", { workspace_id });
+  const [modal, setModal] = useState<"invite" | "rename" | Schemas["Member"]>();
+  const close = () => setModal(undefined);
+  const changing = useAction(({ id, role }: { id: string; role: Role }) =>
+    api("set_member_role", { workspace_id, person_id: id, body: { role } }),
+  );
+  const actions = (
+    <>
+      <Button look="primary" icon={UserPlus} onClick={() => setModal("invite")}>
+        {t.members.invite}
+      </Button>
+      <Menu>
+        <MenuItem icon={Pencil} onSelect={() => setModal("rename")}>
+          {t.members.renameWorkspace}
+        </MenuItem>
+      </Menu>
+    </>
+  );
+  return (
+    <Page title={t.nav.members} actions={isAdmin && actions}>
+      <Loaded query={members}>
+        {(people) => (
+          <>
+            <Section title={t.common.people(people.length)}>
+              <div className="card">
+                {people.map((person) => (
+                  <Item
+                    key={person.id}
+                    lead={<Avatar name={person.name} />}
+                    title={person.name}
+                    hint={dotted(person.email, !person.active && t.members.deactivated)}
+                  >
+                    {isAdmin ? (
+                      <>
+                        <select
+                          aria-label={t.access.roleOf(person.name)}
+                          value={person.role}
+                          onChange={(event) =>
+                            changing.mutate({ id: person.id, role: event.target.value as Role })
+                          }
+                        >
+                          <Options labels={t.members.roles} />
+                        </select>
+                        <IconButton
+                          icon={X}
+                          label={t.common.removeNamed(person.name)}
+                          onClick={() => setModal(person)}
+                        />
+                      </>
+                    ) : (
+                      <small>{lookUp(t.members.roles, person.role)}</small>
+                    )}
+                  </Item>
+                ))}
+              </div>
+            </Section>
+            {isAdmin && <Invitations />}
+            <Groups people={people} />
+          </>
+        )}
+      </Loaded>
+      {modal === "invite" && <Invite onClose={close} />}
+      {modal === "rename" && (
+        <NameModal
+          title={t.members.renameWorkspace}
+          name={workspace.name}
+          save={(name) => api("rename_workspace", { workspace_id, body: { name } })}
+          onClose={close}
+        />
+      )}
+      {typeof modal === "object" && (
+        <FormModal
+          title={t.common.removeNamed(modal.name)}
+          description={t.members.removeHint}
+          submit={t.common.remove}
+          danger
+          action={() => api("remove_member", { workspace_id, person_id: modal.id })}
+          onClose={close}
+        />
+      )}
+    </Page>
+  );
+}
+
+function Invite({ onClose }: { onClose: () => void }) {
+  const { workspace_id } = useWorkspace();
+  const [made, setMade] = useState<Schemas["NewInvitation"]>();
+  const invite = ({ text }: Values) =>
+    api("invite", { workspace_id, body: { email: text("email"), role: text("role") as Role } }).then(setMade);
+  return (
+    <Modal
+      title={t.members.invite}
+      description={made ? t.members.passOn(made.email, date(made.expires_at)) : t.members.inviteHint}
+      onClose={onClose}
+    >
+      {made ? (
+        <Secret label={t.members.link} value={made.url} />
+      ) : (
+        <Form submit={t.sharing.create} action={invite} onCancel={onClose}>
+          <Field label={t.entry.email} name="email" type="email" required />
+          <SelectField label={t.access.role} name="role">
+            <Options labels={t.members.roles} />
+          </SelectField>
+        </Form>
+      )}
+    </Modal>
+  );
+}
+
+function Invitations() {
+  const { workspace_id } = useWorkspace();
+  const invitations = useApi("list_invitations", { workspace_id }).data;
+  const withdrawing = useAction((invitation_id: string) =>
+    api("withdraw_invitation", { workspace_id, invitation_id }),
+  );
+  if (!invitations?.length) return null;
+  return (
+    <Section title={t.members.invitations}>
+      <div className="card">
+        {invitations.map(({ id, email, role, expires_at }) => (
+          <Item
+            key={id}
+            title={email}
+            hint={dotted(lookUp(t.members.roles, role), t.common.expires(date(expires_at)))}
+          >
+            <Button onClick={() => withdrawing.mutate(id)}>{t.members.withdraw}</Button>
+          </Item>
+        ))}
+      </div>
+    </Section>
+  );
+}

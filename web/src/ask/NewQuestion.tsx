@@ -1,0 +1,131 @@
+import { ChevronDown, Gauge, Quote, Sparkles } from "lucide-react";
+import { useNavigate } from "react-router";
+
+import { api } from "../api/client";
+import { refresh } from "../api/queries";
+import type { KnowledgeBase, Schemas, Source } from "../api/types";
+import { t } from "../i18n";
+import { explain } from "../i18n/explain";
+import { credits, dotted } from "../lib/format";
+import { useWorkspace } from "../shell/session";
+import { isBusy } from "../sources/status";
+import { Button } from "../ui/Button";
+import { Menu, MenuChoices } from "../ui/Menu";
+import { Notice } from "../ui/Notice";
+import { Blocker } from "./Blocker";
+import { levelLabel, modelLabel, QUOTES, sizeOf, useChoices } from "./choices";
+import { Composer } from "./Composer";
+import { ScopePicker } from "./ScopePicker";
+
+function describe(model: Schemas["ModelOption"]) {
+  if (model.reason) return explain(model.reason).cause;
+  if (model.name === QUOTES) return t.ask.quotesHint;
+  const price =
+    model.input_price && t.ask.price(credits(model.input_price), credits(model.output_price ?? 0));
+  return dotted(
+    model.answerer === "quick" ? t.ask.quickHint : t.ask.exploreHint,
+    model.local && t.ask.local,
+    price,
+  );
+}
+
+export function NewQuestion({
+  policy,
+  sources,
+  bases,
+}: {
+  policy: Schemas["QaPolicy"];
+  sources: Source[];
+  bases: KnowledgeBase[];
+}) {
+  const { workspace_id, home } = useWorkspace();
+  const navigate = useNavigate();
+  const askable = sources.filter(({ rights }) => rights.includes("ask"));
+  const { model, levels, reasoning, scope, fallbacks, withheld, choose, acceptFallbacks } = useChoices(
+    policy,
+    askable,
+    bases,
+  );
+  const isAlmostReady = policy.status === "scope_empty" && askable.some(isBusy);
+  const models = policy.models.map((option) => ({
+    value: option.name,
+    label: modelLabel(option.name),
+    hint: describe(option),
+    disabled: !option.available,
+  }));
+
+  const send = async (asked: { question: string; request_id: string }) => {
+    const body = { ...asked, model, reasoning, scope: sizeOf(scope) ? scope : null };
+    const turn = await api("start_conversation", { workspace_id, body }).finally(
+      () => void refresh("get_qa_policy"),
+    );
+    acceptFallbacks();
+    await navigate(`${home}/c/${turn.conversation_id}`);
+  };
+
+  return (
+    <>
+      <Composer
+        draftKey={workspace_id}
+        placeholder={t.ask.placeholder}
+        isBlocked={policy.reason !== null}
+        send={send}
+      >
+        <ScopePicker
+          scope={scope}
+          sources={askable}
+          bases={bases}
+          onChange={(next) => choose({ scope: next })}
+        />
+        <Menu
+          trigger={
+            <Button look="quiet" icon={model === QUOTES ? Quote : Sparkles} title={t.ask.model}>
+              <span className="clip">{modelLabel(model)}</span>
+              <ChevronDown aria-hidden />
+            </Button>
+          }
+        >
+          <MenuChoices
+            label={t.ask.model}
+            value={model}
+            choices={models}
+            onChange={(name) => choose({ model: name, reasoning: null })}
+          />
+        </Menu>
+        {reasoning && levels.length > 0 && (
+          <Menu
+            trigger={
+              <Button look="quiet" icon={Gauge} title={t.ask.reasoning}>
+                {levelLabel(reasoning)}
+                <ChevronDown aria-hidden />
+              </Button>
+            }
+          >
+            <MenuChoices
+              label={t.ask.reasoning}
+              value={reasoning}
+              choices={levels.map((value) => ({ value, label: levelLabel(value) }))}
+              onChange={(level) => choose({ model, reasoning: level })}
+            />
+          </Menu>
+        )}
+      </Composer>
+      {isAlmostReady ? (
+        <Notice>{t.ask.almostReady}</Notice>
+      ) : (
+        policy.reason && <Blocker problem={policy.reason} />
+      )}
+      {fallbacks.length > 0 && (
+        <Notice tone="warning" action={<Button onClick={acceptFallbacks}>{t.common.ok}</Button>}>
+          {fallbacks.join(" ")}
+        </Notice>
+      )}
+      {withheld.length > 0 && <Notice>{t.ask.withheld(withheld.map(({ name }) => name).join(", "))}</Notice>}
+      {model === QUOTES && policy.models.length === 1 && !policy.reason && (
+        <small className="aside">
+          {t.ask.noModel} <code>quoth model add</code>
+        </small>
+      )}
+    </>
+  );
+}

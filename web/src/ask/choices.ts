@@ -1,0 +1,58 @@
+import type { KnowledgeBase, Schemas, Source } from "../api/types";
+import { lookUp, t } from "../i18n";
+import { useRemembered } from "../lib/remember";
+import { useMe, useWorkspace } from "../shell/session";
+
+export const QUOTES = "quotes";
+
+/** Both empty means everything. */
+export type Scope = Required<Schemas["ScopeRequest"]>;
+export const EVERYTHING: Scope = { sources: [], knowledge_bases: [] };
+export const sizeOf = (scope: Scope) => scope.sources.length + scope.knowledge_bases.length;
+export const covers = (scope: Scope, source: Source) =>
+  !sizeOf(scope) ||
+  scope.sources.includes(source.id) ||
+  source.knowledge_base_ids.some((id) => scope.knowledge_bases.includes(id));
+
+export const modelLabel = (name: string | null) => (name === null || name === QUOTES ? t.ask.quotes : name);
+export const levelLabel = (level: string) => lookUp(t.ask.levels, level) ?? level;
+
+interface Wanted {
+  model?: string;
+  reasoning?: string | null;
+  scope?: Scope;
+}
+
+/** What was last chosen in this workspace, as far as it still can be had, and what had to give way. */
+export function useChoices(policy: Schemas["QaPolicy"], sources: Source[], bases: KnowledgeBase[]) {
+  const [wanted, setWanted] = useRemembered<Wanted>(`ask.${useMe().id}.${useWorkspace().workspace_id}`, {});
+  const usable = (name?: string) => policy.models.find((model) => model.name === name && model.available);
+  const option = usable(wanted.model) ?? usable(policy.default_model);
+  const model = option?.name ?? QUOTES;
+  const levels = option?.reasoning_levels ?? [];
+  const reasoning = levels.find((level) => level === wanted.reasoning) ?? option?.default_reasoning ?? null;
+  const wantedScope = wanted.scope ?? EVERYTHING;
+  const scope = {
+    sources: wantedScope.sources.filter((id) => sources.some((source) => source.id === id)),
+    knowledge_bases: wantedScope.knowledge_bases.filter((id) => bases.some((base) => base.id === id)),
+  };
+
+  const fallbacks: string[] = [];
+  if (wanted.model && wanted.model !== model) {
+    fallbacks.push(t.ask.modelFellBack(wanted.model, modelLabel(model)));
+  } else if (wanted.reasoning && reasoning && wanted.reasoning !== reasoning) {
+    fallbacks.push(t.ask.levelFellBack(levelLabel(wanted.reasoning), levelLabel(reasoning)));
+  }
+  if (sizeOf(scope) < sizeOf(wantedScope))
+    fallbacks.push(sizeOf(scope) ? t.ask.scopeShrank : t.ask.scopeFellBack);
+
+  return {
+    ...{ model, levels, reasoning, scope, fallbacks },
+    withheld: sources.filter(
+      (source) => option?.withheld_sources.includes(source.id) && covers(scope, source),
+    ),
+    choose: (change: Wanted) => setWanted({ ...wanted, ...change }),
+    acceptFallbacks: () =>
+      setWanted({ model: wanted.model && model, reasoning: wanted.reasoning && reasoning, scope }),
+  };
+}

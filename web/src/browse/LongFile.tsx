@@ -1,0 +1,129 @@
+import { memo, type MouseEvent, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
+
+import { type Line, useHighlighted } from "../code/highlight";
+import { isProse, languageOf, printable } from "../code/languages";
+import { gutter, isWithin, type Range, Tokens } from "../code/Lines";
+
+const BLOCK_LINES = 80;
+const LONGEST_UNWRAPPED = 300;
+
+interface Props {
+  path: string;
+  lines: string[];
+  selected?: Range;
+  isComplete: boolean;
+  onSelect: (number: number, extend: boolean) => void;
+}
+
+/** Far from the view, a block of lines is one text node: cheap, yet there for the browser's own Find. */
+export function LongFile({ path, lines, selected, isComplete, onSelect }: Props) {
+  const root = useRef<HTMLDivElement>(null);
+  const hasJumped = useRef(false);
+  const shown = useMemo(() => lines.map(printable), [lines]);
+  const tokens = useHighlighted(
+    useMemo(() => shown.join("\n"), [shown]),
+    isComplete ? languageOf(path) : "",
+  );
+  const widest = useMemo(() => shown.reduce((most, line) => Math.max(most, widthOf(line)), 0), [shown]);
+  const isWrapped = isProse(path) || widest > LONGEST_UNWRAPPED;
+
+  useLayoutEffect(() => {
+    const line = hasJumped.current ? null : root.current?.querySelector(".cited");
+    line?.scrollIntoView({ block: "start", inline: "start" });
+    hasJumped.current ||= Boolean(line);
+  }, [shown]);
+
+  const clicked = ({ target, shiftKey }: MouseEvent) => {
+    const number = (target as HTMLElement).dataset.number;
+    hasJumped.current = true;
+    if (number) onSelect(Number(number), shiftKey);
+  };
+
+  return (
+    <div
+      ref={root}
+      className={isWrapped ? "lines long wrapped" : "lines long"}
+      style={{
+        ...gutter(shown.length),
+        width: isWrapped ? undefined : `calc(${widest + 4}ch + var(--gutter))`,
+      }}
+      onClick={clicked}
+    >
+      {Array.from({ length: Math.ceil(shown.length / BLOCK_LINES) }, (_, index) => {
+        const offset = index * BLOCK_LINES;
+        const isTouched = selected && selected[0] <= offset + BLOCK_LINES && selected[1] > offset;
+        return (
+          <Block
+            key={index}
+            offset={offset}
+            lines={shown}
+            tokens={tokens}
+            selected={isTouched ? selected : undefined}
+          />
+        );
+      })}
+    </div>
+  );
+}
+
+/** In columns, generously: a tab takes up to four, and Chinese characters two. */
+const widthOf = (line: string) =>
+  line.length + 3 * (line.match(/\t/g)?.length ?? 0) + (line.match(/[\u1100-\uffff]/g)?.length ?? 0);
+
+const Block = memo(function Block({
+  offset,
+  lines,
+  tokens,
+  selected,
+}: {
+  offset: number;
+  lines: string[];
+  tokens: Line[] | null;
+  selected?: Range;
+}) {
+  const element = useRef<HTMLDivElement>(null);
+  const [isNear, setNear] = useState(offset === 0);
+  const own = lines.slice(offset, offset + BLOCK_LINES);
+
+  useEffect(() => {
+    const block = element.current;
+    if (!block) return;
+    const observer = new IntersectionObserver(
+      (entries) => {
+        const isInView = entries.at(-1)?.isIntersecting ?? false;
+        // Swapping nodes would drop a selection that someone is dragging out, or that Find has just made.
+        if (!getSelection()?.containsNode(block, true)) setNear(isInView);
+        else if (isInView && getSelection()?.isCollapsed) setNear(true);
+      },
+      { root: block.closest(".scroller"), rootMargin: "800px" },
+    );
+    observer.observe(block);
+    return () => observer.disconnect();
+  }, []);
+
+  const holdsStart = selected !== undefined && selected[0] > offset;
+  return (
+    <div
+      ref={element}
+      className={holdsStart ? undefined : "block"}
+      style={{ containIntrinsicHeight: `auto ${own.length}lh` }}
+    >
+      {isNear || holdsStart ? (
+        own.map((text, index) => {
+          const [number, line] = [offset + index + 1, tokens?.[offset + index]];
+          return (
+            <div key={index} className={isWithin(number, selected) ? "line cited" : "line"}>
+              <span className="number" data-number={number} />
+              <span>{line ? <Tokens line={line} /> : text}</span>
+            </div>
+          );
+        })
+      ) : (
+        <div className="line">
+          <span className="number all" data-numbers={own.map((_, index) => offset + index + 1).join("\n")} />
+          <span>{`${own.join("\n")}\n`}</span>
+        </div>
+      )}
+    </div>
+  );
+});

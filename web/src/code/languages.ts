@@ -1,0 +1,25 @@
+import { fileName } from "../lib/format";
+
+const PROSE = /^(md|markdown|mdx|rst|txt|adoc|org|tex|pdf|docx?|odt|rtf|pptx?|odp|epub|eml|html?|ipynb)$/;
+const ALIASES = new Map(
+  Object.entries({
+    pyi: "python",
+    vue: "xml",
+    svelte: "xml",
+    cfg: "ini",
+    dockerfile: "bash",
+    gradle: "java",
+  }),
+);
+
+const suffix = (path: string) => fileName(path).toLowerCase().split(".").at(-1) ?? "";
+
+export const isProse = (path: string) =>
+  PROSE.test(suffix(path)) || /^(readme|licen[cs]e)$/.test(suffix(path));
+export const isPdf = (path: string) => suffix(path) === "pdf";
+export const languageOf = (path: string) =>
+  isProse(path) ? "" : (ALIASES.get(suffix(path)) ?? suffix(path));
+
+/** Without the marks that take no room in a document, and with those that would disguise code made visible. */
+export const printable = (line: string) =>
+  line.replace(/[\f\r]/g, "").replace(/[\u202a-\u202e\u2066-\u2069]/g, "\ufffd");

@@ -1,0 +1,82 @@
+import { ChevronsDownUp, ChevronsUpDown, Download, Quote, Share2 } from "lucide-react";
+import { useContext, useState } from "react";
+
+import type { Citation, Turn } from "../api/types";
+import { QUOTES } from "../ask/choices";
+import { Opener, OpenId } from "../evidence/opening";
+import { placeOf } from "../evidence/place";
+import { t } from "../i18n";
+import { fileName } from "../lib/format";
+import { saveMarkdown } from "../lib/saving";
+import { Markdown } from "../markdown/Markdown";
+import { ShareModal } from "../sharing/ShareModal";
+import { useWorkspace } from "../shell/session";
+import { Button, CopyButton, IconButton } from "../ui/Button";
+import { asMarkdown } from "./exporting";
+import { Feedback } from "./Feedback";
+import { Proposal } from "./Proposal";
+
+const LONG_CHARACTERS = 1500;
+
+export function Answer({ turn }: { turn: Turn }) {
+  const { workspace_id } = useWorkspace();
+  const [isSharing, setSharing] = useState(false);
+  const [isCollapsed, setCollapsed] = useState(false);
+  const save = () =>
+    saveMarkdown(turn.question, `# ${turn.question.replace(/\s+/g, " ")}\n\n${asMarkdown(turn)}`);
+  return (
+    <>
+      {turn.answerer === QUOTES && (
+        <small className="row">
+          <Quote aria-hidden /> {t.answer.quoted}
+        </small>
+      )}
+      <div className={isCollapsed ? "collapsed" : undefined} inert={isCollapsed}>
+        <Markdown text={turn.text} />
+      </div>
+      {turn.proposal && <Proposal workspace_id={workspace_id} turn_id={turn.id} proposal={turn.proposal} />}
+      {turn.citations.length > 0 && !isCollapsed && (
+        <ul className="citations" aria-label={t.answer.sources}>
+          {turn.citations.map((citation) => (
+            <CitationChip key={citation.id} citation={citation} />
+          ))}
+        </ul>
+      )}
+      <div className="answer-actions">
+        <CopyButton text={() => asMarkdown(turn)} label={t.answer.copy} />
+        <IconButton icon={Download} label={t.answer.export} onClick={save} />
+        <IconButton icon={Share2} label={t.sharing.share} onClick={() => setSharing(true)} />
+        <Feedback turn={turn} />
+        {turn.text.length > LONG_CHARACTERS && (
+          <Button
+            look="quiet"
+            icon={isCollapsed ? ChevronsUpDown : ChevronsDownUp}
+            onClick={() => setCollapsed(!isCollapsed)}
+          >
+            {isCollapsed ? t.answer.expand : t.answer.collapse}
+          </Button>
+        )}
+      </div>
+      {isSharing && <ShareModal turn_id={turn.id} onClose={() => setSharing(false)} />}
+    </>
+  );
+}
+
+function CitationChip({ citation }: { citation: Citation }) {
+  const [opener, openId] = [useContext(Opener), useContext(OpenId)];
+  return (
+    <li>
+      <button
+        className="citation"
+        title={`${citation.source} / ${citation.path}`}
+        aria-expanded={openId === citation.id}
+        onClick={() => opener?.open(citation)}
+      >
+        <span className="citation-number">{citation.marker}</span>
+        <span className="clip">
+          {fileName(citation.path)} <span className="muted">{placeOf(citation)}</span>
+        </span>
+      </button>
+    </li>
+  );
+}

@@ -1,0 +1,53 @@
+import { api } from "../api/client";
+import { refresh, useAction, useApi } from "../api/queries";
+import type { Conversation, Turn } from "../api/types";
+import { Blocker, usePolicy } from "../ask/Blocker";
+import { EVERYTHING, levelLabel, modelLabel, QUOTES } from "../ask/choices";
+import { Composer } from "../ask/Composer";
+import { scopeLabel } from "../ask/ScopePicker";
+import { t } from "../i18n";
+import { dotted } from "../lib/format";
+import { useWorkspace } from "../shell/session";
+import { addTurn, isActive } from "./turns";
+import { useTurnWhere } from "./useTurnWhere";
+
+const MODEL_GONE = { code: "model_unavailable", message: "", remedy: "" };
+
+export function FollowUp({ conversation, turns }: { conversation: Conversation; turns: Turn[] }) {
+  const { workspace_id } = useWorkspace();
+  const policy = usePolicy().data;
+  const sources = useApi("list_sources", { workspace_id }).data ?? [];
+  const bases = useApi("list_knowledge_bases", { workspace_id }).data ?? [];
+  const running = useTurnWhere(turns, "first", isActive);
+  const stopping = useAction(
+    (turn_id: string) =>
+      api("stop_turn", { workspace_id, turn_id }).finally(() => void refresh("get_turn", { turn_id })),
+    { refreshes: false },
+  );
+  const model = policy?.models.find(({ name }) => name === (conversation.model ?? QUOTES));
+  const blocker = policy && (policy.reason ?? (model ? model.reason : MODEL_GONE));
+  const scope = scopeLabel({ scope: { ...EVERYTHING, ...conversation.scope }, sources, bases });
+
+  return (
+    <div className="column follow-up">
+      {blocker && <Blocker problem={blocker} />}
+      <Composer
+        draftKey={conversation.id}
+        placeholder={t.ask.followUp}
+        isBlocked={Boolean(blocker)}
+        send={(body) =>
+          api("follow_up", { workspace_id, conversation_id: conversation.id, body }).then(addTurn)
+        }
+        onStop={running ? () => stopping.mutate(running) : undefined}
+      >
+        <small className="clip" title={t.ask.frozen}>
+          {dotted(
+            scope,
+            modelLabel(conversation.model),
+            conversation.reasoning && levelLabel(conversation.reasoning),
+          )}
+        </small>
+      </Composer>
+    </div>
+  );
+}

@@ -1,0 +1,87 @@
+import { RotateCcw } from "lucide-react";
+import { memo } from "react";
+
+import { api } from "../api/client";
+import { refresh, useAction, useApi } from "../api/queries";
+import type { Problem, Turn } from "../api/types";
+import { t } from "../i18n";
+import { moment } from "../lib/format";
+import { useWorkspace } from "../shell/session";
+import { Button, CopyButton } from "../ui/Button";
+import { ProblemNotice } from "../ui/Notice";
+import { Activity } from "./Activity";
+import { Answer } from "./Answer";
+import { useTurn } from "./turns";
+
+const LONG_QUESTION = 200;
+
+export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Turn; isLast: boolean }) {
+  const turn = useTurn(listed);
+  return (
+    <article className="turn">
+      <h2
+        className={turn.question.length > LONG_QUESTION ? "question long" : "question"}
+        title={moment(turn.created_at)}
+      >
+        {turn.question}
+      </h2>
+      {/* The key forgets a reader's own expanding or collapsing when the rules have something new to say. */}
+      <Activity key={turn.finished_at} turn={turn}>
+        {turn.status === "no_answer" && <p className="muted">{t.activity.noAnswerHint}</p>}
+        {turn.status === "failed" && turn.error && (
+          <Failure turn_id={turn.id} problem={turn.error} isLast={isLast} />
+        )}
+        {turn.can_retry && isLast && <Retry turn_id={turn.id} />}
+      </Activity>
+      {isLast && (
+        <span className="unseen" role="status">
+          {t.activity.statuses[turn.status]}
+        </span>
+      )}
+      {turn.status === "completed" && <Answer turn={turn} />}
+    </article>
+  );
+});
+
+function Retry({ turn_id }: { turn_id: string }) {
+  const { workspace_id } = useWorkspace();
+  const retrying = useAction(
+    async () => {
+      await api("retry_turn", { workspace_id, turn_id });
+      await refresh("get_turn", { turn_id });
+    },
+    { refreshes: false },
+  );
+  return (
+    <div>
+      <Button icon={RotateCcw} busy={retrying.isPending} onClick={() => retrying.mutate()}>
+        {t.activity.retry}
+      </Button>
+    </div>
+  );
+}
+
+function Failure({ turn_id, problem, isLast }: { turn_id: string; problem: Problem; isLast: boolean }) {
+  const { workspace_id } = useWorkspace();
+  const debug = useApi("get_debug_output", { workspace_id, turn_id }, { enabled: isLast, gcTime: 0 }).data
+    ?.text;
+  return (
+    <>
+      <ProblemNotice problem={problem} />
+      <div className="row wrap muted">
+        {t.activity.diagnosticId} <code>{turn_id}</code> <CopyButton text={() => turn_id} />
+      </div>
+      <details>
+        <summary>{t.activity.details}</summary>
+        <p lang="en">
+          <code>{problem.code}</code> {problem.message} {problem.remedy}
+        </p>
+        {debug && (
+          <pre className="debug" tabIndex={0}>
+            {debug}
+          </pre>
+        )}
+      </details>
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+import type { Turn } from "../api/types";
+import { QUOTES } from "../ask/choices";
+import { placeOf } from "../evidence/place";
+import { t } from "../i18n";
+
+export const withPlainMarkers = (text: string) =>
+  text.replace(/(\[\d+\])\(quoth-(?:citation|evidence):\/\/\w+\)/g, "$1");
+
+/** A file's name or a heading must not turn into a link or an image wherever this is pasted. */
+const literal = (text: string) => text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>&!|~]/g, "\\$&");
+
+export function asMarkdown(turn: Turn) {
+  const sources = turn.citations.map(
+    (citation) =>
+      `- [${citation.marker}] ${literal(`${citation.source}/${citation.path}, ${placeOf(citation)}`)} (\`${citation.revision.slice(0, 12)}\`)`,
+  );
+  const parts = [
+    turn.answerer === QUOTES && `*${t.answer.quoted}*`,
+    withPlainMarkers(turn.text).trim(),
+    sources.length > 0 && `**${t.answer.sources}**\n\n${sources.join("\n")}`,
+  ];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}

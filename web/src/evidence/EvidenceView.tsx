@@ -1,0 +1,67 @@
+import { EyeOff, Lock, X } from "lucide-react";
+
+import { isRefusal } from "../api/client";
+import type { Schemas } from "../api/types";
+import { t } from "../i18n";
+import { fileName, shortRevision } from "../lib/format";
+import { IconButton } from "../ui/Button";
+import { Loaded } from "../ui/Loaded";
+import { Empty } from "../ui/Notice";
+import { Excerpt } from "./Excerpt";
+import { type Origin, type Target, useEvidence } from "./opening";
+import { placeOf } from "./place";
+import { SourceEvidence } from "./SourceEvidence";
+
+export function EvidenceView({
+  origin,
+  target,
+  onClose,
+}: {
+  origin: Origin;
+  target: Target;
+  onClose: () => void;
+}) {
+  const query = useEvidence(origin, target.id);
+  const shown = query.data?.mode === "unavailable" || isRefusal(query.error) ? undefined : query.data;
+  return (
+    <>
+      <header className="top-bar">
+        <span className="marker lit">{target.marker}</span>
+        <h2 className="grow clip">
+          {shown ? fileName(shown.path) : t.evidence.title}{" "}
+          {shown && <span className="muted">{placeOf(shown)}</span>}
+        </h2>
+        <IconButton icon={X} label={t.common.close} onClick={onClose} />
+      </header>
+      <Loaded query={query}>
+        {(evidence) => {
+          if (evidence.mode === "source")
+            return <SourceEvidence evidence={evidence} origin={origin} id={target.id} />;
+          if (evidence.mode === "evidence") return <Restricted evidence={evidence} />;
+          return (
+            <Empty icon={EyeOff} title={t.evidence.refusals[evidence.reason]}>
+              {evidence.reason === "forbidden" ? t.evidence.askForAccess : t.evidence.askAgain}
+            </Empty>
+          );
+        }}
+      </Loaded>
+    </>
+  );
+}
+
+function Restricted({ evidence }: { evidence: Schemas["RestrictedEvidence"] }) {
+  return (
+    <>
+      <div className="evidence-facts">
+        <p className="path">{evidence.path}</p>
+        <div className="row wrap">
+          <span className="badge mono">{shortRevision(evidence.revision)}</span>
+          <span className="row muted">
+            <Lock aria-hidden /> {t.evidence.restricted}
+          </span>
+        </div>
+      </div>
+      <Excerpt evidence={evidence} />
+    </>
+  );
+}

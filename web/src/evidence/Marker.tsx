@@ -1,0 +1,59 @@
+import { HoverCard } from "radix-ui";
+import { useContext, useState } from "react";
+
+import { Lines } from "../code/Lines";
+import { t } from "../i18n";
+import { Loaded } from "../ui/Loaded";
+import { Opener, OpenId, type Origin, useEvidence } from "./opening";
+import { placeOf } from "./place";
+
+const PREVIEW_LINES = 10;
+
+export function Marker({ scheme, id, marker }: { scheme?: string; id: string; marker: number }) {
+  const [opener, isOpen] = [useContext(Opener), useContext(OpenId) === id];
+  const [isHovered, setHovered] = useState(false);
+  if (!opener || scheme !== ("share_id" in opener.origin ? "evidence" : "citation")) return `[${marker}]`;
+  // Focus comes back here when the evidence closes, which is no moment for a preview.
+  const withoutPreview = (event: { preventDefault: () => void }) => event.preventDefault();
+  return (
+    <HoverCard.Root open={isHovered && !isOpen} onOpenChange={setHovered} openDelay={250} closeDelay={100}>
+      <HoverCard.Trigger asChild onFocus={withoutPreview}>
+        <button
+          className="marker"
+          aria-label={t.evidence.numbered(marker)}
+          aria-expanded={isOpen}
+          onClick={() => opener.open({ id, marker })}
+        >
+          {marker}
+        </button>
+      </HoverCard.Trigger>
+      <HoverCard.Portal>
+        <HoverCard.Content className="popup preview" sideOffset={6} collisionPadding={12}>
+          <Preview origin={opener.origin} id={id} />
+        </HoverCard.Content>
+      </HoverCard.Portal>
+    </HoverCard.Root>
+  );
+}
+
+function Preview({ origin, id }: { origin: Origin; id: string }) {
+  return (
+    <Loaded query={useEvidence(origin, id)}>
+      {(evidence) => {
+        if (evidence.mode === "unavailable") return <header>{t.evidence.refusals[evidence.reason]}</header>;
+        const lines = evidence.text.split("\n");
+        return (
+          <>
+            <header className="clip">
+              <strong>{evidence.path}</strong> <span className="muted">{placeOf(evidence)}</span>
+            </header>
+            <Lines path={evidence.path} start={evidence.start_line} lines={lines.slice(0, PREVIEW_LINES)} />
+            {lines.length > PREVIEW_LINES && (
+              <footer>{t.evidence.moreLines(lines.length - PREVIEW_LINES)}</footer>
+            )}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

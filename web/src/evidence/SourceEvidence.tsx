@@ -1,0 +1,130 @@
+import { Check, Download, FileCode, FileText } from "lucide-react";
+import { useState } from "react";
+import { Link } from "react-router";
+
+import { urlOf } from "../api/client";
+import { UNCACHED, useApi } from "../api/queries";
+import type { Schemas } from "../api/types";
+import { isPdf, printable } from "../code/languages";
+import { t } from "../i18n";
+import { Notice } from "../ui/Notice";
+import { Segments } from "../ui/Segments";
+import { Excerpt } from "./Excerpt";
+import type { Origin } from "./opening";
+import { browseUrl } from "./place";
+import { RevisionBadge, UpstreamLink } from "./Revision";
+
+type Evidence = Schemas["SourceEvidence"];
+
+const CONTEXT_LINES = 30;
+
+export function SourceEvidence({ evidence, origin, id }: { evidence: Evidence; origin: Origin; id: string }) {
+  const { workspace_id, source_id, path, start_line, end_line, state, diff } = evidence;
+  const [view, setView] = useState<"cited" | "changes">("cited");
+  const isCommit = evidence.revision_kind === "commit";
+  // Only Git keeps whole files of the past. Other sources can show a file only as it is now.
+  const hasFile = isCommit || state === "same";
+  const file = { workspace_id, source_id, path, revision: isCommit ? evidence.revision : undefined };
+  const first = Math.max(1, start_line - CONTEXT_LINES);
+  const around = useApi(
+    "read_file",
+    { ...file, start_line: first, limit: end_line - first + 1 + CONTEXT_LINES },
+    { enabled: hasFile, ...UNCACHED },
+  );
+  const ref = evidence.ref_kind && evidence.ref_name && `${evidence.ref_kind}:${evidence.ref_name}`;
+  const original =
+    "workspace_id" in origin
+      ? urlOf("download_cited_original", { ...origin, citation_id: id })
+      : hasFile && urlOf("download_original", file);
+  const views = { cited: t.evidence.asCited, changes: t.evidence.changes };
+
+  return (
+    <>
+      <div className="evidence-facts">
+        <p className="path">
+          <strong>{evidence.source}</strong> / {path}
+        </p>
+        <div className="row wrap">
+          <RevisionBadge revision={evidence.revision} named={ref} />
+          {state === "same" && (
+            <span className="row muted">
+              <Check className="good" aria-hidden /> {t.evidence.states.same}
+            </span>
+          )}
+        </div>
+        {state !== "same" && (
+          <Notice tone={state === "moved" ? "info" : "warning"}>
+            {t.evidence.states[state]} {state !== "gone" && <Today evidence={evidence} />}
+          </Notice>
+        )}
+        {diff && <Segments label={t.evidence.view} options={views} value={view} onChange={setView} />}
+      </div>
+      {diff && view === "changes" ? (
+        <Diff text={diff} />
+      ) : (
+        <Excerpt evidence={evidence} around={hasFile && !around.error ? around.data : undefined} />
+      )}
+      <footer className="evidence-actions">
+        {hasFile && (
+          <Link
+            className="button plain"
+            to={browseUrl(workspace_id, source_id, {
+              path,
+              revision: file.revision,
+              ref,
+              lines: `${start_line}-${end_line}`,
+            })}
+          >
+            <FileCode aria-hidden /> {t.evidence.openFile}
+          </Link>
+        )}
+        {original && isPdf(path) && (
+          <a
+            className="button plain"
+            href={`${original}#page=${evidence.locator?.page ?? 1}`}
+            target="_blank"
+            rel="noreferrer"
+          >
+            <FileText aria-hidden /> {t.evidence.openPdf(evidence.locator?.page ?? 1)}
+          </a>
+        )}
+        {original && !isPdf(path) && (!isCommit || around.data?.is_converted) && (
+          <a className="button plain" href={original} download>
+            <Download aria-hidden /> {t.evidence.original}
+          </a>
+        )}
+        {evidence.upstream_url && <UpstreamLink url={evidence.upstream_url} />}
+      </footer>
+    </>
+  );
+}
+
+function Today({ evidence }: { evidence: Evidence }) {
+  const start = evidence.current_start_line ?? evidence.start_line;
+  const spot = {
+    path: evidence.current_path ?? evidence.path,
+    lines: `${start}-${start + evidence.end_line - evidence.start_line}`,
+  };
+  return <Link to={browseUrl(evidence.workspace_id, evidence.source_id, spot)}>{t.evidence.seeToday}</Link>;
+}
+
+function Diff({ text }: { text: string }) {
+  return (
+    <div className="scroller excerpt" tabIndex={0}>
+      <div className="lines wrapped diff">
+        {text
+          .split("\n")
+          .slice(1)
+          .map((line, index) => {
+            const Tag = line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "div";
+            return (
+              <Tag key={index} className="line">
+                <span className="number" data-number={line[0]} />
+                <span>{printable(line.slice(1))}</span>
+              </Tag>
+            );
+          })}
+      </div>
+    </div>
+  );
+}

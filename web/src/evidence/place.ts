@@ -1,0 +1,41 @@
+import type { Schemas } from "../api/types";
+import { t } from "../i18n";
+
+interface Located {
+  start_line: number;
+  end_line: number;
+  locator: Schemas["Location"] | null;
+}
+
+export const span = (first: number, last?: number | null) =>
+  last && last !== first ? `${first}–${last}` : `${first}`;
+
+/** In a document's own terms where it has them, as those are what a reader can find in the original. */
+export function placeOf({ start_line, end_line, locator }: Located) {
+  const parts = locator && [
+    locator.page && t.evidence.page(span(locator.page, locator.last_page)),
+    locator.slide && t.evidence.slide(span(locator.slide, locator.last_slide)),
+    locator.sheet && t.evidence.sheet(locator.sheet),
+    locator.row && t.evidence.row(span(locator.row, locator.last_row)),
+    locator.cell && t.evidence.cell(span(locator.cell, locator.last_cell)),
+  ];
+  const lines = t.evidence.line(span(start_line, end_line));
+  return parts?.filter(Boolean).join(", ") || (locator?.heading ? `${lines} · ${locator.heading}` : lines);
+}
+
+export interface Spot {
+  path?: string | null;
+  revision?: string | null;
+  /** As "branch:NAME" or "tag:NAME". Only a label: what is read is the revision. */
+  ref?: string | null;
+  lines?: string | null;
+  folder?: boolean;
+}
+
+export function browseUrl(workspaceId: string, sourceId: string, { path, folder, ...rest }: Spot = {}) {
+  const entries = Object.entries({ [folder ? "folder" : "file"]: path, ...rest }).filter(
+    ([, value]) => value,
+  );
+  const query = new URLSearchParams(entries as [string, string][]).toString().replaceAll("%2F", "/");
+  return `/w/${workspaceId}/sources/${sourceId}/browse${query && "?"}${query}`;
+}

@@ -1,0 +1,203 @@
+import { plural } from "../plural";
+
+export const ask = {
+  title: "What would you like to know?",
+  hint: "Every answer cites the exact lines it came from.",
+  firstTitle: "Add something to ask about",
+  firstHint:
+    "Connect a Git repository or drop in some documents. You can ask as soon as they have been read.",
+  manageSources: "Manage",
+  question: "Question",
+  placeholder: "Ask about your code and documents",
+  followUp: "Ask a follow-up",
+  send: "Send",
+  stop: "Stop",
+  model: "Model",
+  reasoning: "Reasoning",
+  scope: "Where to look",
+  allSources: "All sources",
+  quotes: "Quotations",
+  quotesHint: "No model. The best passages, word for word.",
+  exploreHint: "Searches and reads for itself",
+  quickHint: "Answers from one search",
+  local: "Runs locally",
+  price: (input: string, output: string) => `${input} in, ${output} out per million tokens`,
+  levels: {
+    none: "None",
+    minimal: "Minimal",
+    low: "Low",
+    medium: "Medium",
+    high: "High",
+    xhigh: "Very high",
+    max: "Maximum",
+  },
+  frozen: "A conversation keeps its model and sources. Start a new question to change them.",
+  noModel: "Answers are quotations until a model is added on the server with",
+  almostReady: "Your sources are being read. You can send your question in a moment.",
+  modelFellBack: (wanted: string, used: string) => `${wanted} is not available, so ${used} is selected.`,
+  levelFellBack: (wanted: string, used: string) =>
+    `This model has no “${wanted}” reasoning, so “${used}” is selected.`,
+  scopeShrank: "Some of the sources you chose are no longer available, and were left out.",
+  scopeFellBack: "The sources you chose are no longer available, so all sources are selected.",
+  withheld: (names: string) => `This model is not allowed to see: ${names}.`,
+};
+
+export const conversation = {
+  list: "Conversations",
+  untitled: "Conversation",
+  find: "Search conversations",
+  noneYet: "Your questions will be listed here.",
+  noneFound: "No conversation matches.",
+  unread: "Unread",
+  markUnread: "Mark as unread",
+  markAllRead: "Mark all as read",
+  subscribe: "Send replies to my inbox",
+  unsubscribe: "Stop sending replies to my inbox",
+  earlier: "Show earlier questions",
+  deleteTitle: "Delete this conversation?",
+  deleteHint: "Its questions, answers and share links are erased for good.",
+  inboxEmpty: "Nothing new",
+  inboxHint: "Replies to your questions, and sources that fail to sync, turn up here.",
+  replied: "Quoth replied",
+};
+
+export const activity = {
+  statuses: {
+    queued: "Waiting for a free slot",
+    preparing: "Preparing the model and sources",
+    generating: "Looking for the answer",
+    completed: "Answered",
+    no_answer: "No answer found",
+    failed: "Failed",
+    canceled: "Stopped",
+  },
+  stages: {
+    searching: "Searching",
+    listing: "Listing files",
+    reading: "Reading",
+    opening_ref: "Opening a branch or tag",
+    asking: "Asking the model",
+    repairing: "Correcting the model’s reply",
+    retrying: "Trying the model again",
+    compacting: "Summarising earlier turns",
+  },
+  searches: (count: number) => plural(count, "search", "searches"),
+  reads: (count: number) => plural(count, "read"),
+  usage: (calls: number, input: string, output: string) =>
+    `${plural(calls, "model call")} · ${input} tokens in, ${output} out`,
+  noAnswerHint: "Nothing in these sources fits the question. Try other words, or more sources.",
+  retry: "Retry",
+  diagnosticId: "Diagnostic ID",
+  details: "Technical details",
+  warnings: {
+    unknown_evidence: "The answer cites evidence that was never read. Those markers are not linked.",
+    quotation_not_in_evidence: "The answer quotes text or code that is not in the evidence it cites.",
+    unsupported_claim: "The model said something that no passage supports. It was left out.",
+    budget_spent: "The model ran short of context, calls or time, so the sources may hold more.",
+  },
+  degraded: {
+    scan_stopped: "The search stopped at its limit, so there may be more matches.",
+    index_building: "An index is still being built, so some files were not searched.",
+    vectors_incomplete: "Search by meaning is not ready, so some of this was searched by words alone.",
+    embedder_unavailable: "The embedder is unavailable, so this was searched by words alone.",
+    sources_withheld: "Some sources were left out: their knowledge base does not allow this model.",
+    reranker_unavailable: "The reranker is unavailable, so results are in search order.",
+  },
+};
+
+export const answer = {
+  quoted: "Quoted from the sources, with no model",
+  sources: "Sources",
+  copy: "Copy as Markdown",
+  export: "Export as Markdown",
+  copyCode: "Copy code",
+  collapse: "Collapse",
+  expand: "Expand",
+  image: (text: string) => `[Image not loaded: ${text}]`,
+  diagram: (text: string) => `Diagram: ${text}`,
+  diagramFailed: "This diagram could not be drawn, so its text is shown.",
+};
+
+export const evidence = {
+  title: "Evidence",
+  numbered: (marker: number) => `Evidence ${marker}`,
+  resize: "Resize the evidence column",
+  line: (span: string) => `${span.includes("–") ? "lines" : "line"} ${span}`,
+  page: (span: string) => `${span.includes("–") ? "pages" : "page"} ${span}`,
+  slide: (span: string) => `${span.includes("–") ? "slides" : "slide"} ${span}`,
+  row: (span: string) => `${span.includes("–") ? "rows" : "row"} ${span}`,
+  cell: (span: string) => `${span.includes("–") ? "cells" : "cell"} ${span}`,
+  sheet: (name: string) => `sheet ${name}`,
+  branch: (name: string) => `Branch: ${name}`,
+  tag: (name: string) => `Tag: ${name}`,
+  moreLines: (count: number) => plural(count, "more line"),
+  columns: "Columns:",
+  restricted: "You can see the cited lines only",
+  states: {
+    same: "Unchanged since",
+    moved: "These lines are unchanged, but have moved.",
+    changed: "These lines have changed since they were cited.",
+    gone: "This file has been removed since it was cited.",
+  },
+  seeToday: "See them today",
+  view: "View",
+  asCited: "As cited",
+  changes: "Changes since",
+  openFile: "Open file",
+  openPdf: (page: number) => `Open PDF at page ${page}`,
+  original: "Download original",
+  refusals: {
+    forbidden: "You no longer have access to this source",
+    source_deleted: "This source has been deleted",
+    revision_unavailable: "The cited revision is no longer available",
+    target_unavailable: "The cited passage is no longer available",
+  },
+  askForAccess: "One of its managers can give you access.",
+  askAgain: "Ask again for an answer from today’s sources.",
+};
+
+export const feedback = {
+  helpful: "Helpful",
+  problem: "Report a problem",
+  what: "What went wrong? (optional)",
+  reasons: {
+    incorrect: "It is incorrect",
+    incomplete: "It is incomplete",
+    outdated: "It is out of date",
+    wrong_citation: "A citation is wrong",
+    hard_to_follow: "It is hard to follow",
+    other: "Something else",
+  },
+  comment: "Comment (optional)",
+  disclosure:
+    "Whoever runs this server will see your feedback with this question and answer, its activity, the places it cites, the sources and revisions in scope, and the model. They will not see the sources’ text or your other messages.",
+  send: "Send feedback",
+  withdraw: "Withdraw my feedback",
+};
+
+export const proposal = {
+  title: (source: string) => `Switch the branch of ${source}`,
+  review: "Review change",
+  effect:
+    "Everyone’s answers and searches will use the new branch once it has synced. The repository itself is not changed.",
+  confirm: "Switch branch",
+  done: "Switched",
+};
+
+export const sharing = {
+  share: "Share this answer",
+  shareLatest: "Share the latest answer",
+  explanation:
+    "Anyone with the link and an account here can read this question, its answer and the cited lines. The rest of the conversation stays private.",
+  rotation: "A new link replaces the last one. Those who opened it keep the answer until you stop sharing.",
+  create: "Create link",
+  link: "Share link",
+  stop: "Stop sharing",
+  stopped: "This answer is no longer shared.",
+  withMe: "Shared with me",
+  title: "Shared answer",
+  by: (name: string) => `Shared by ${name}`,
+  someone: "a Quoth user",
+  gone: "This answer is not available",
+  goneHint: "The link may have been replaced or withdrawn. Ask its sender for a new one.",
+};

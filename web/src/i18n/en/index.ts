@@ -1,0 +1,5 @@
+export * from "./asking";
+export * from "./frame";
+export * from "./management";
+export * from "./problems";
+export * from "./sources";

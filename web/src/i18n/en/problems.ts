@@ -1,0 +1,120 @@
+export const problems = {
+  offline: { cause: "Quoth cannot be reached.", remedy: "Check your connection, then try again." },
+  internal_error: {
+    cause: "Something went wrong in Quoth.",
+    remedy: "Try again. If it goes on, tell whoever runs this server.",
+  },
+  database_unavailable: { cause: "Quoth cannot reach its database.", remedy: "Try again shortly." },
+  csrf: { cause: "Your sign-in changed in another tab.", remedy: "Try again." },
+  unauthenticated: { cause: "You are no longer signed in.", remedy: "Sign in again." },
+  wrong_password: { cause: "The email or password is not right.", remedy: "Check them and try again." },
+  rate_limited: {
+    cause: "There have been too many attempts.",
+    remedy: "Wait a few minutes, then try again.",
+  },
+  too_large: { cause: "It is larger than this server accepts.", remedy: "Split it into smaller parts." },
+  organisation_disabled: {
+    cause: "Questions are switched off for this organisation.",
+    remedy: "An admin can switch them on, on the Organisation page.",
+  },
+  scope_empty: {
+    cause: "There is no text to ask about yet.",
+    remedy: "Add a source, or open one to see why its files were not read.",
+  },
+  runtime_unavailable: { cause: "Quoth is not taking questions just now.", remedy: "Try again shortly." },
+  queue_full: { cause: "You have too many questions waiting.", remedy: "Let some finish, or stop them." },
+  credits_exhausted: {
+    cause: "The organisation is out of credits.",
+    remedy: "Ask whoever runs this server for more, or start a question with a free model.",
+  },
+  monthly_limit_reached: {
+    cause: "You have reached your monthly limit.",
+    remedy: "Ask an admin to raise it, or start a question with a free model.",
+  },
+  entitlement_missing: {
+    cause: "This model is not offered to your organisation.",
+    remedy: "Start a question with another, or ask whoever runs this server.",
+  },
+  model_unavailable: {
+    cause: "This model is not available.",
+    remedy: "Start a new question with another model.",
+  },
+  model_not_allowed: {
+    cause: "This model may not see these sources.",
+    remedy: "Choose another model, or ask the knowledge base’s manager.",
+  },
+  reasoning_unavailable: {
+    cause: "This model does not offer that reasoning level.",
+    remedy: "Start a new question with another level.",
+  },
+  key_missing: { cause: "The model’s key is not set.", remedy: "Ask whoever runs this server to set it." },
+  model_unreachable: {
+    cause: "The model’s server cannot be reached.",
+    remedy: "Retry. If it goes on, tell whoever runs this server.",
+  },
+  model_timeout: { cause: "The model did not reply in time.", remedy: "Retry in a moment." },
+  model_overloaded: { cause: "The model’s server is failing or overloaded.", remedy: "Retry in a moment." },
+  model_rate_limited: { cause: "The model’s provider is limiting requests.", remedy: "Retry in a minute." },
+  model_key_rejected: {
+    cause: "The model’s provider rejected the key.",
+    remedy: "Ask whoever runs this server to replace it.",
+  },
+  model_out_of_credit: {
+    cause: "The account with the model’s provider is out of credit.",
+    remedy: "Ask whoever runs this server to top it up.",
+  },
+  model_not_found: {
+    cause: "The provider has no such model.",
+    remedy: "Ask whoever runs this server to check its settings.",
+  },
+  model_refused: {
+    cause: "The model’s server refused the request.",
+    remedy: "Ask whoever runs this server to check its settings.",
+  },
+  model_reply_too_large: {
+    cause: "The model’s reply was too large.",
+    remedy: "Retry. If it goes on, tell whoever runs this server.",
+  },
+  context_overflow: {
+    cause: "The conversation is too long for this model.",
+    remedy: "Start a new question, or ask a shorter one.",
+  },
+  response_contract_invalid: {
+    cause: "The model’s reply could not be used.",
+    remedy: "Retry, or start a question with another model.",
+  },
+  deadline_exceeded: { cause: "It took too long.", remedy: "Try again with something narrower." },
+  interrupted: { cause: "The server stopped while answering.", remedy: "Retry." },
+  accounting_recovery: {
+    cause: "An earlier attempt is still being accounted for.",
+    remedy: "Retry in a moment.",
+  },
+  access_revoked: {
+    cause: "Your access to a source changed while answering.",
+    remedy: "Retry with the sources that you have now.",
+  },
+  not_retryable: { cause: "This question cannot be retried.", remedy: "Ask it again as a follow-up." },
+  not_synced: { cause: "This source has not been synced yet.", remedy: "Wait for its first sync." },
+  superseded: { cause: "The documents have changed since this was found.", remedy: "Search again." },
+  revision_unavailable: {
+    cause: "That revision is no longer available.",
+    remedy: "Open the source as it is now.",
+  },
+  host_not_allowed: {
+    cause: "That host is not public, and has not been allowed here.",
+    remedy: "Check its spelling, or have “quoth admin allow-host HOST” run on the server.",
+  },
+  folder_not_allowed: {
+    cause: "That folder has not been allowed here.",
+    remedy: "Choose one within the folders that are listed.",
+  },
+};
+
+export const broadProblems = {
+  error: { cause: "That did not work.", remedy: "" },
+  invalid_input: { cause: "That input cannot be used.", remedy: "Correct it and try again." },
+  not_found: { cause: "It does not exist, or you cannot see it.", remedy: "" },
+  forbidden: { cause: "You may not do that.", remedy: "Ask an admin or a manager." },
+  conflict: { cause: "That conflicts with how things stand now.", remedy: "" },
+  resource_exhausted: { cause: "A limit has been reached.", remedy: "Try again later." },
+};

@@ -1,0 +1,21 @@
+import { recall, remember } from "../lib/remember";
+import * as en from "./en";
+import * as zh from "./zh";
+
+export type Messages = typeof en;
+export const languages = { en: "English", "zh-Hans": "简体中文" };
+export type Language = keyof typeof languages;
+
+const preferred = navigator.languages.find((tag) => /^(en|zh)\b/.test(tag));
+export const language: Language = recall("language", preferred)?.startsWith("zh") === true ? "zh-Hans" : "en";
+export const t: Messages = language === "en" ? en : zh;
+
+export function setLanguage(next: Language) {
+  remember("language", next);
+  location.reload();
+}
+
+/** For codes from the server, which may be newer than these catalogues. */
+export function lookUp<T>(table: Record<string, T>, code: string): T | undefined {
+  return Object.hasOwn(table, code) ? table[code] : undefined;
+}

@@ -1,0 +1,68 @@
+import type { Messages } from "..";
+
+export const problems: Messages["problems"] = {
+  offline: { cause: "无法连接到 Quoth。", remedy: "请检查网络后重试。" },
+  internal_error: { cause: "Quoth 内部出错。", remedy: "请重试；如果问题持续，请联系运维人员。" },
+  database_unavailable: { cause: "Quoth 无法连接数据库。", remedy: "请稍后重试。" },
+  csrf: { cause: "登录状态已在其他标签页中改变。", remedy: "请重试。" },
+  unauthenticated: { cause: "登录已失效。", remedy: "请重新登录。" },
+  wrong_password: { cause: "邮箱或密码不正确。", remedy: "请检查后重试。" },
+  rate_limited: { cause: "尝试次数过多。", remedy: "请等几分钟再试。" },
+  too_large: { cause: "内容超过了服务器允许的大小。", remedy: "请拆分后再试。" },
+  organisation_disabled: { cause: "此组织已关闭提问。", remedy: "管理员可在“组织”页面中开启。" },
+  scope_empty: { cause: "还没有可供提问的文本。", remedy: "请添加来源，或打开来源查看文件未被读取的原因。" },
+  runtime_unavailable: { cause: "Quoth 暂时无法接受提问。", remedy: "请稍后重试。" },
+  queue_full: { cause: "你排队中的问题过多。", remedy: "请等待部分完成，或将其停止。" },
+  credits_exhausted: {
+    cause: "组织的积分已用完。",
+    remedy: "请联系运维人员充值，或使用免费模型发起新提问。",
+  },
+  monthly_limit_reached: {
+    cause: "你已达到本月限额。",
+    remedy: "请让管理员提高限额，或使用免费模型发起新提问。",
+  },
+  entitlement_missing: {
+    cause: "你的组织无权使用此模型。",
+    remedy: "请用其他模型发起新提问，或联系运维人员。",
+  },
+  model_unavailable: { cause: "此模型不可用。", remedy: "请用其他模型发起新提问。" },
+  model_not_allowed: { cause: "此模型无权读取这些来源。", remedy: "请选择其他模型，或联系知识库的管理者。" },
+  reasoning_unavailable: { cause: "此模型不支持该推理强度。", remedy: "请用其他强度发起新提问。" },
+  key_missing: { cause: "尚未设置模型密钥。", remedy: "请联系运维人员设置。" },
+  model_unreachable: { cause: "无法连接模型服务。", remedy: "请重试；如果问题持续，请联系运维人员。" },
+  model_timeout: { cause: "模型响应超时。", remedy: "请稍后重试。" },
+  model_overloaded: { cause: "模型服务故障或过载。", remedy: "请稍后重试。" },
+  model_rate_limited: { cause: "模型服务商正在限流。", remedy: "请一分钟后重试。" },
+  model_key_rejected: { cause: "模型服务商拒绝了密钥。", remedy: "请联系运维人员更换。" },
+  model_out_of_credit: { cause: "模型服务商的账户余额不足。", remedy: "请联系运维人员充值。" },
+  model_not_found: { cause: "服务商没有此模型。", remedy: "请联系运维人员检查设置。" },
+  model_refused: { cause: "模型服务拒绝了请求。", remedy: "请联系运维人员检查设置。" },
+  model_reply_too_large: { cause: "模型的回复过大。", remedy: "请重试；如果问题持续，请联系运维人员。" },
+  context_overflow: { cause: "对话超出了模型的上下文长度。", remedy: "请发起新提问，或缩短问题。" },
+  response_contract_invalid: { cause: "模型的回复无法使用。", remedy: "请重试，或用其他模型发起新提问。" },
+  deadline_exceeded: { cause: "处理超时。", remedy: "请缩小范围后重试。" },
+  interrupted: { cause: "服务器在回答过程中停止了。", remedy: "请重试。" },
+  accounting_recovery: { cause: "上一次尝试仍在结算。", remedy: "请稍后重试。" },
+  access_revoked: {
+    cause: "回答过程中，你对某个来源的权限发生了变化。",
+    remedy: "请基于当前可用的来源重试。",
+  },
+  not_retryable: { cause: "此问题无法重试。", remedy: "请以追问的方式重新提出。" },
+  not_synced: { cause: "此来源尚未同步。", remedy: "请等待首次同步完成。" },
+  superseded: { cause: "文档在此之后已有改动。", remedy: "请重新搜索。" },
+  revision_unavailable: { cause: "该版本已不可用。", remedy: "请打开来源的最新版本。" },
+  host_not_allowed: {
+    cause: "该主机不是公网地址，也未被允许。",
+    remedy: "请检查拼写，或在服务器上运行“quoth admin allow-host HOST”。",
+  },
+  folder_not_allowed: { cause: "该目录未被允许。", remedy: "请在列出的目录范围内选择。" },
+};
+
+export const broadProblems: Messages["broadProblems"] = {
+  error: { cause: "操作未能完成。", remedy: "" },
+  invalid_input: { cause: "输入有误。", remedy: "请修改后重试。" },
+  not_found: { cause: "内容不存在，或你无权查看。", remedy: "" },
+  forbidden: { cause: "你没有权限执行此操作。", remedy: "请联系管理员或管理者。" },
+  conflict: { cause: "此操作与当前状态冲突。", remedy: "" },
+  resource_exhausted: { cause: "已达到限制。", remedy: "请稍后重试。" },
+};

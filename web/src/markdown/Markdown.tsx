@@ -1,0 +1,102 @@
+import MarkdownIt, { type Token } from "markdown-it";
+import { createElement, Fragment, memo, type ReactNode } from "react";
+
+import { Marker } from "../evidence/Marker";
+import { t } from "../i18n";
+import { CodeBlock } from "./CodeBlock";
+import { Diagram } from "./Diagram";
+
+// Tokens become React elements and never HTML, so only the tags below can appear, whatever the text.
+const parser = new MarkdownIt({ html: false, linkify: false });
+
+const EVIDENCE = /^quoth-(citation|evidence):\/\/(\w+)$/;
+const OUTSIDE = /^(https?:\/\/|mailto:)/i;
+const PLAIN_TAGS = new Set("p ul li blockquote em strong s thead tbody tr".split(" "));
+
+export const Markdown = memo(function Markdown({ text }: { text: string }) {
+  return <div className="markdown">{fragment(render(parser.parse(text, {})))}</div>;
+});
+
+const fragment = (children: ReactNode[]) => createElement(Fragment, null, ...children);
+
+function render(tokens: Token[]): ReactNode[] {
+  const open: { token: Token; siblings: ReactNode[] }[] = [];
+  let nodes: ReactNode[] = [];
+  for (const token of tokens) {
+    if (token.nesting === 1) {
+      open.push({ token, siblings: nodes });
+      nodes = [];
+    } else if (token.nesting === 0) {
+      nodes.push(leaf(token));
+    } else {
+      const parent = open.pop();
+      parent?.siblings.push(container(parent.token, nodes));
+      nodes = parent?.siblings ?? nodes;
+    }
+  }
+  return nodes;
+}
+
+function container(token: Token, nodes: ReactNode[]): ReactNode {
+  const children = fragment(nodes);
+  const attribute = (name: string) => String(token.attrGet(name) ?? "");
+  if (token.hidden) return children;
+  if (token.type === "heading_open") return createElement(token.tag <= "h2" ? "h3" : "h4", null, children);
+  switch (token.tag) {
+    case "a":
+      return link(attribute("href"), nodes);
+    case "ol":
+      return <ol start={Number(attribute("start") || 1)}>{children}</ol>;
+    case "table":
+      return (
+        <div className="table-frame" tabIndex={0}>
+          <table>{children}</table>
+        </div>
+      );
+    case "th":
+    case "td":
+      return createElement(token.tag, { className: /center|right/.exec(attribute("style"))?.[0] }, children);
+    default:
+      return PLAIN_TAGS.has(token.tag) ? createElement(token.tag, null, children) : children;
+  }
+}
+
+function link(href: string, nodes: ReactNode[]) {
+  const [, scheme, id] = EVIDENCE.exec(href) ?? [];
+  const label = nodes.filter((node) => typeof node === "string").join("");
+  if (id && /^\d+$/.test(label)) return <Marker scheme={scheme} id={id} marker={Number(label)} />;
+  if (!OUTSIDE.test(href)) return fragment(nodes);
+  return (
+    <a href={href} title={href} target="_blank" rel="noopener noreferrer nofollow">
+      {fragment(nodes)}
+    </a>
+  );
+}
+
+function leaf(token: Token): ReactNode {
+  switch (token.type) {
+    case "inline":
+      return fragment(render(token.children ?? []));
+    case "code_inline":
+      return <code>{token.content}</code>;
+    case "fence":
+    case "code_block": {
+      const [text, language] = [
+        token.content.replace(/\n$/, ""),
+        token.info.trim().split(/\s/)[0]?.toLowerCase() ?? "",
+      ];
+      return language === "mermaid" ? <Diagram text={text} /> : <CodeBlock text={text} language={language} />;
+    }
+    case "image":
+      // Fetching it would hand its address, and whatever a model put in that, to someone else.
+      return <span className="muted">{t.answer.image(token.content)}</span>;
+    case "hardbreak":
+      return <br />;
+    case "softbreak":
+      return "\n";
+    case "hr":
+      return <hr />;
+    default:
+      return token.content;
+  }
+}

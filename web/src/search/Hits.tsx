@@ -1,0 +1,95 @@
+import { Fragment, useMemo } from "react";
+import { Link } from "react-router";
+
+import type { Schemas } from "../api/types";
+import { printable } from "../code/languages";
+import { gutter } from "../code/Lines";
+import { browseUrl, placeOf } from "../evidence/place";
+import { useWorkspace } from "../shell/session";
+import { type Asked, patternOf, type Spans, useMatches } from "./matching";
+
+type Hit = Schemas["Hit"];
+
+const EXCERPT_LINES = 6;
+const LEAD_CHARACTERS = 120;
+const LINE_CHARACTERS = 400;
+
+export function Hits({ hits, asked: { query, mode, ignore_case } }: { hits: Hit[]; asked: Asked }) {
+  const { workspace_id } = useWorkspace();
+  const { files, job } = useMemo(() => {
+    const pattern = patternOf({ query, mode, ignore_case });
+    const lines: string[] = [];
+    const files = new Map<string, { hit: Hit; own: string[]; offset: number }[]>();
+    for (const hit of hits) {
+      const [key, own] = [`${hit.source_id}/${hit.path}`, hit.text.split("\n").map(printable)];
+      files.set(key, [...(files.get(key) ?? []), { hit, own, offset: lines.length }]);
+      lines.push(...own);
+    }
+    return { files: [...files], job: pattern && { pattern, lines } };
+  }, [hits, query, mode, ignore_case]);
+  const spans = useMatches(job);
+  const urlOf = (hit: Hit) =>
+    browseUrl(workspace_id, hit.source_id, {
+      path: hit.path,
+      revision: hit.revision,
+      lines: `${hit.start_line}-${hit.end_line}`,
+    });
+
+  return files.map(([key, found]) => (
+    <section key={key} className="card hit">
+      {found.map(({ hit, own, offset }, index) => {
+        const marks = spans.slice(offset, offset + own.length);
+        const start = densest(marks);
+        return (
+          <Fragment key={index}>
+            {index === 0 && (
+              <h2>
+                <Link to={urlOf(hit)}>
+                  <span className="muted">{hit.source} /</span> {hit.path}
+                </Link>
+              </h2>
+            )}
+            <Link className="lines wrapped" to={urlOf(hit)} style={gutter(9999)}>
+              {mode === "ranked" && (hit.scope ?? hit.locator) && (
+                <small>{hit.scope?.name ?? placeOf(hit)}</small>
+              )}
+              {own.slice(start, start + EXCERPT_LINES).map((text, line) => (
+                <div key={line} className="line">
+                  <span className="number" data-number={hit.start_line + start + line} />
+                  <Marked text={text} spans={marks[start + line] ?? []} />
+                </div>
+              ))}
+            </Link>
+          </Fragment>
+        );
+      })}
+    </section>
+  ));
+}
+
+/** Where the few lines with the most matches start. */
+function densest(marks: Spans[]) {
+  const counts = marks.map((spans, start) =>
+    spans.length ? marks.slice(start, start + EXCERPT_LINES).flat().length : 0,
+  );
+  return Math.max(0, Math.min(counts.indexOf(Math.max(...counts)), marks.length - EXCERPT_LINES));
+}
+
+function Marked({ text, spans }: { text: string; spans: Spans }) {
+  const from = text.length > LINE_CHARACTERS ? Math.max(0, (spans[0]?.[0] ?? 0) - LEAD_CHARACTERS) : 0;
+  const to = from + LINE_CHARACTERS;
+  const inside = spans.filter(([start]) => start < to);
+  return (
+    <span>
+      {from > 0 && "…"}
+      {inside.map(([start, end], index) => (
+        <Fragment key={start}>
+          {text.slice(inside[index - 1]?.[1] ?? from, start)}
+          <mark>{text.slice(start, Math.min(end, to))}</mark>
+        </Fragment>
+      ))}
+      {text.slice(inside.at(-1)?.[1] ?? from, to)}
+      {text.length > to && "…"}
+    </span>
+  );
+}

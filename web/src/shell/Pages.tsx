@@ -1,0 +1,66 @@
+import { Compass } from "lucide-react";
+import { lazy } from "react";
+import { Link, Route, Routes } from "react-router";
+
+import { AskPage } from "../ask/AskPage";
+import { ConversationPage } from "../conversation/ConversationPage";
+import { InboxPage } from "../conversation/InboxPage";
+import { InvitationPage } from "../entry/InvitationPage";
+import { PasswordPage } from "../entry/PasswordPage";
+import { t } from "../i18n";
+import { RedeemPage, SharedPage } from "../sharing/SharedPage";
+import { Empty } from "../ui/Notice";
+import { Page } from "../ui/Page";
+import { Home, InWorkspace, Shell } from "./Shell";
+
+const AccountPage = lazy(() => import("../account/AccountPage"));
+const BrowsePage = lazy(() => import("../browse/BrowsePage"));
+const KnowledgeBasePage = lazy(() => import("../access/KnowledgeBasePage"));
+const MembersPage = lazy(() => import("../access/MembersPage"));
+const OrganisationPage = lazy(() => import("../organisation/OrganisationPage"));
+const SearchPage = lazy(() => import("../search/SearchPage"));
+const SourcePage = lazy(() => import("../sources/SourcePage"));
+const SourcesPage = lazy(() => import("../sources/SourcesPage"));
+
+export function Pages() {
+  return (
+    <Routes>
+      <Route path="password" element={<PasswordPage />} />
+      <Route path="invitation" element={<InvitationPage />} />
+      <Route element={<Shell />}>
+        <Route index element={<Home />} />
+        <Route path="account" element={<AccountPage />} />
+        <Route path="kb/shared" element={<RedeemPage />} />
+        <Route path="shared/:id" element={<SharedPage />} />
+        <Route path="w/:workspace" element={<InWorkspace missing={<NotFound />} />}>
+          <Route index element={<AskPage />} />
+          <Route path="c/:id" element={<ConversationPage />} />
+          <Route path="inbox" element={<InboxPage />} />
+          <Route path="search" element={<SearchPage />} />
+          <Route path="sources" element={<SourcesPage />} />
+          <Route path="sources/:id" element={<SourcePage />} />
+          <Route path="sources/:id/browse" element={<BrowsePage />} />
+          <Route path="knowledge-bases/:id" element={<KnowledgeBasePage />} />
+          <Route path="members" element={<MembersPage />} />
+          <Route path="organisation" element={<OrganisationPage />} />
+        </Route>
+        <Route path="*" element={<NotFound />} />
+      </Route>
+    </Routes>
+  );
+}
+
+function NotFound() {
+  const home = (
+    <Link className="button plain" to="/">
+      {t.nav.goHome}
+    </Link>
+  );
+  return (
+    <Page title={t.nav.notFound}>
+      <Empty icon={Compass} title={t.nav.nothingHere} action={home}>
+        {t.nav.notFoundHint}
+      </Empty>
+    </Page>
+  );
+}

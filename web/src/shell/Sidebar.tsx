@@ -1,0 +1,143 @@
+import {
+  Building2,
+  ChevronsUpDown,
+  Inbox,
+  Library,
+  LogOut,
+  Search,
+  SquarePen,
+  UserRound,
+  Users,
+} from "lucide-react";
+import { useContext } from "react";
+import { NavLink, useNavigate } from "react-router";
+
+import { useAction, useApi } from "../api/queries";
+import { ConversationList } from "../conversation/ConversationList";
+import { language, type Language, languages, setLanguage, t } from "../i18n";
+import { SharedWithMe } from "../sharing/SharedWithMe";
+import logo from "../ui/logo.svg";
+import { Menu, MenuChoices, MenuItem, MenuRule } from "../ui/Menu";
+import { Avatar } from "../ui/Page";
+import { Session, signOut, useMe, useWorkspace } from "./session";
+import { SHORTCUTS } from "./shortcuts";
+import { applyTheme, theme, type Theme } from "./theme";
+
+export function Sidebar() {
+  const hasWorkspace = useContext(Session)?.workspace !== undefined;
+  return (
+    <nav className="sidebar" aria-label={t.nav.label}>
+      {hasWorkspace && <WorkspaceMenu />}
+      {hasWorkspace && <Destinations />}
+      <div className="sidebar-lists">
+        <SharedWithMe />
+        {hasWorkspace && <ConversationList />}
+      </div>
+      <PersonMenu />
+    </nav>
+  );
+}
+
+function WorkspaceMenu() {
+  const [me, navigate] = [useMe(), useNavigate()];
+  const { workspace, home, isOrganisationAdmin } = useWorkspace();
+  const choices = me.workspaces.map(({ id, name, organisation_id }) => ({
+    value: id,
+    label: name,
+    hint: me.organisations.find((organisation) => organisation.id === organisation_id)?.name,
+  }));
+  const trigger = (
+    <button className="nav-item identity">
+      <img src={logo} alt="Quoth" width={24} height={24} />
+      <span className="grow clip">{workspace.name}</span>
+      <ChevronsUpDown aria-hidden />
+    </button>
+  );
+  return (
+    <Menu trigger={trigger}>
+      <MenuChoices
+        label={t.nav.workspaces}
+        value={workspace.id}
+        choices={choices}
+        onChange={(id) => navigate(`/w/${id}`)}
+      />
+      {isOrganisationAdmin && (
+        <>
+          <MenuRule />
+          <MenuItem icon={Building2} onSelect={() => navigate(`${home}/organisation?tab=workspaces`)}>
+            {t.nav.manageWorkspaces}
+          </MenuItem>
+        </>
+      )}
+    </Menu>
+  );
+}
+
+function Destinations() {
+  const { workspace_id, home, isOrganisationAdmin } = useWorkspace();
+  const unread = useApi("list_inbox", { workspace_id }).data?.filter((item) => item.unread).length ?? 0;
+  return (
+    <div>
+      <NavLink className="nav-item" to={home} end>
+        <SquarePen aria-hidden /> {t.nav.ask} <kbd aria-hidden>{SHORTCUTS.ask}</kbd>
+      </NavLink>
+      <NavLink className="nav-item" to={`${home}/search`}>
+        <Search aria-hidden /> {t.nav.search} <kbd aria-hidden>{SHORTCUTS.search}</kbd>
+      </NavLink>
+      <NavLink className="nav-item" to={`${home}/inbox`}>
+        <Inbox aria-hidden /> {t.nav.inbox} {unread > 0 && <span className="count">{unread}</span>}
+      </NavLink>
+      <NavLink className="nav-item" to={`${home}/sources`}>
+        <Library aria-hidden /> {t.nav.sources}
+      </NavLink>
+      <NavLink className="nav-item" to={`${home}/members`}>
+        <Users aria-hidden /> {t.nav.members}
+      </NavLink>
+      {isOrganisationAdmin && (
+        <NavLink className="nav-item" to={`${home}/organisation`}>
+          <Building2 aria-hidden /> {t.nav.organisation}
+        </NavLink>
+      )}
+    </div>
+  );
+}
+
+const choicesOf = <T extends string>(labels: Record<T, string>) =>
+  (Object.keys(labels) as T[]).map((value) => ({ value, label: labels[value] }));
+
+function PersonMenu() {
+  const [me, navigate] = [useMe(), useNavigate()];
+  const leaving = useAction(() => signOut(), { refreshes: false });
+  const trigger = (
+    <button className="nav-item identity">
+      <Avatar name={me.name} />
+      <span className="grow clip">{me.name}</span>
+      <ChevronsUpDown aria-hidden />
+    </button>
+  );
+  return (
+    <Menu trigger={trigger}>
+      <MenuItem icon={UserRound} onSelect={() => navigate("/account")}>
+        {t.nav.account}
+      </MenuItem>
+      <MenuRule />
+      <MenuChoices<Theme>
+        label={t.nav.theme}
+        value={theme.useValue()}
+        choices={choicesOf(t.nav.themes)}
+        onChange={applyTheme}
+      />
+      <MenuRule />
+      <MenuChoices<Language>
+        label={t.nav.language}
+        value={language}
+        choices={choicesOf(languages)}
+        onChange={setLanguage}
+      />
+      <MenuRule />
+      <MenuItem icon={LogOut} onSelect={() => leaving.mutate()}>
+        {t.nav.signOut}
+      </MenuItem>
+    </Menu>
+  );
+}

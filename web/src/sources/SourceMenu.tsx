@@ -1,0 +1,95 @@
+import { Settings2, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+
+import { api } from "../api/client";
+import { queries } from "../api/queries";
+import type { Schemas, Source } from "../api/types";
+import { t } from "../i18n";
+import { useWorkspace } from "../shell/session";
+import { Checkbox, Field, TextField, type Values } from "../ui/Form";
+import { Menu, MenuItem } from "../ui/Menu";
+import { FormModal } from "../ui/Modal";
+import { CredentialFields, credentialsOf, patternsOf } from "./Credentials";
+
+export function SourceMenu({ source, settings }: { source: Source; settings: Schemas["SourceSettings"] }) {
+  const { workspace_id, home } = useWorkspace();
+  const navigate = useNavigate();
+  const [modal, setModal] = useState<"settings" | "delete">();
+  const close = () => setModal(undefined);
+  const at = { workspace_id, source_id: source.id };
+  const isRemote = source.kind === "git" && /:\/\/|@.+:/.test(settings.location);
+
+  const save = (values: Values) => {
+    const [name, branch, embed] = [
+      values.text("name").trim(),
+      values.text("branch").trim(),
+      values.text("embed") !== "",
+    ];
+    const body = {
+      name: name === source.name ? null : name,
+      embed: embed === settings.embed ? null : embed,
+      excludes: patternsOf(values),
+      credentials: credentialsOf(values),
+      ...(isRemote &&
+        branch !== (settings.branch ?? "") && { branch: branch || "HEAD", expected_branch: settings.branch }),
+    };
+    return api("update_source", { ...at, body });
+  };
+  const remove = async () => {
+    await api("delete_source", at);
+    await navigate(`${home}/sources`);
+    await queries.invalidateQueries({ queryKey: ["list_sources"] });
+  };
+
+  return (
+    <>
+      <Menu>
+        <MenuItem icon={Settings2} onSelect={() => setModal("settings")}>
+          {t.common.settings}
+        </MenuItem>
+        <MenuItem icon={Trash2} danger onSelect={() => setModal("delete")}>
+          {t.common.delete}
+        </MenuItem>
+      </Menu>
+      {modal === "settings" && (
+        <FormModal title={t.common.settings} submit={t.common.save} action={save} onClose={close}>
+          <Field label={t.common.name} name="name" defaultValue={source.name} maxLength={100} required />
+          {isRemote && (
+            <Field
+              label={t.sources.branch}
+              name="branch"
+              defaultValue={settings.branch ?? ""}
+              placeholder={t.sources.defaultBranch}
+            />
+          )}
+          {isRemote && <CredentialFields url={settings.location} />}
+          {settings.has_credentials && <small>{t.sources.credentialsKept}</small>}
+          <TextField
+            label={t.sources.excludeMore}
+            hint={`${t.sources.excludeHint} ${t.sources.excludeErases}`}
+            name="excludes"
+            rows={2}
+          />
+          <Checkbox
+            label={t.sources.meaning}
+            hint={t.sources.meaningHint}
+            name="embed"
+            defaultChecked={settings.embed}
+          />
+        </FormModal>
+      )}
+      {modal === "delete" && (
+        <FormModal
+          title={t.common.deleteNamed(source.name)}
+          description={t.sources.deleteHint}
+          submit={t.common.delete}
+          danger
+          refreshes={false}
+          action={remove}
+          onClose={close}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,106 @@
+import { FolderOpen, RefreshCw } from "lucide-react";
+import { Link, useParams } from "react-router";
+
+import { SourceAccess } from "../access/SourceAccess";
+import { api } from "../api/client";
+import { useAction } from "../api/queries";
+import type { Schemas } from "../api/types";
+import { browseUrl } from "../evidence/place";
+import { t } from "../i18n";
+import { ago, number, shortRevision } from "../lib/format";
+import { useWorkspace } from "../shell/session";
+import { IconButton } from "../ui/Button";
+import { Loaded } from "../ui/Loaded";
+import { Notice } from "../ui/Notice";
+import { Page, Section } from "../ui/Page";
+import { DropZone } from "./DropZone";
+import { FileProblems } from "./FileProblems";
+import { SourceStatus } from "./SourceItem";
+import { SourceMenu } from "./SourceMenu";
+import { useSource } from "./status";
+import { upload } from "./uploads";
+
+export default function SourcePage() {
+  const { id: source_id = "" } = useParams();
+  const { workspace_id } = useWorkspace();
+  const query = useSource(source_id);
+  const syncing = useAction(() => api("sync_source", { workspace_id, source_id }));
+  const actions = query.data && (
+    <>
+      {query.data.rights.includes("read") && query.data.files > 0 && (
+        <Link className="button plain" to={browseUrl(workspace_id, source_id)}>
+          <FolderOpen aria-hidden /> {t.sources.browse}
+        </Link>
+      )}
+      {query.data.settings && (
+        <IconButton
+          icon={RefreshCw}
+          label={t.sources.sync}
+          busy={syncing.isPending}
+          onClick={() => syncing.mutate()}
+        />
+      )}
+      {query.data.settings && <SourceMenu source={query.data} settings={query.data.settings} />}
+    </>
+  );
+  return (
+    <Page title={query.data?.name ?? t.nav.sources} actions={actions}>
+      <Loaded query={query}>
+        {(source) => (
+          <>
+            {source.settings?.error && (
+              <Notice tone="danger">
+                <strong>{t.sources.syncFailed}</strong>
+                <p lang="en">{source.settings.error}</p>
+              </Notice>
+            )}
+            {!source.rights.includes("read") && (
+              <Notice>{source.rights.includes("ask") ? t.sources.askOnly : t.sources.noAccess}</Notice>
+            )}
+            <Facts source={source} />
+            {source.kind === "uploads" && source.settings && (
+              <Section title={t.sources.addFiles} hint={t.sources.addFilesHint}>
+                <DropZone onFiles={(files) => void upload(workspace_id, source_id, files)} />
+              </Section>
+            )}
+            <FileProblems source={source} />
+            {source.rights.includes("manage") && <SourceAccess source={source} />}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Facts({ source }: { source: Schemas["SourceDetail"] }) {
+  const { settings } = source;
+  const facts = [
+    [t.sources.status, <SourceStatus source={source} />],
+    [
+      t.sources.location,
+      settings?.location && [settings.location, settings.subfolder].filter(Boolean).join(" / "),
+    ],
+    [t.sources.branch, source.kind === "git" && settings && (settings.branch ?? t.sources.defaultBranch)],
+    [
+      t.sources.revision,
+      source.revision && <code title={source.revision}>{shortRevision(source.revision)}</code>,
+    ],
+    [t.sources.fileCount, number(source.files)],
+    [t.sources.meaning, t.sources.states[source.vector_state]],
+    [t.sources.excluded, settings?.excludes.join(", ")],
+    [t.sources.lastSync, source.synced_at && ago(source.synced_at)],
+  ] as const;
+  return (
+    <dl className="card facts">
+      {facts.map(
+        ([name, value]) =>
+          value && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}

@@ -1,0 +1,17 @@
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  // Relative, so that one build works under any sub-path: the server adds a <base>.
+  base: "./",
+  logLevel: "warn",
+  build: {
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 2000,
+    license: { fileName: "assets/licences.md" },
+    reportCompressedSize: false,
+    rolldownOptions: {
+      input: ["index.html", "diagram.html"],
+      checks: { moduleLevelDirective: false, pluginTimings: false },
+    },
+  },
+});
