@@ -28,6 +28,18 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
         Path(draft).unlink(missing_ok=True)
 
 
+def read_without_links(path: Path) -> bytes:
+    """A regular file at this very path. On a shared drive, a link can take its place after it was listed."""
+    flags = sum(getattr(os, name, 0) for name in ("O_NONBLOCK", "O_NOFOLLOW_ANY"))
+    with open(path, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as file:
+        # Linux tells what was opened, and macOS has refused any link. Windows can only look again.
+        opened = Path(f"/proc/self/fd/{file.fileno()}")
+        real = os.path.realpath(opened if opened.exists() else path)
+        if real.casefold() != str(path).casefold() or not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            raise PermissionError(path)
+        return file.read()
+
+
 def delete(path: Path) -> None:
     """Delete a file or a folder, if it exists."""
     if not path.is_dir():

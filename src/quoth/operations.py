@@ -2,13 +2,21 @@
 
 from typing import TypeVar
 
-from sqlalchemy import or_, select
+from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
 from quoth.access.audit import audit
+from quoth.access.members import require_member
 from quoth.errors import Conflict, NotFound
 from quoth.identity import accounts
-from quoth.store.tables.tenancy import Organisation, OrganisationMember, Person, Workspace
+from quoth.store.tables.tenancy import (
+    KnowledgeBase,
+    Organisation,
+    OrganisationMember,
+    Person,
+    RoleGrant,
+    Workspace,
+)
 
 Named = TypeVar("Named", Organisation, Workspace)
 
@@ -40,6 +48,29 @@ def reset_password(db: Session, person: Person) -> str:
         raise Conflict("That account is deactivated.", "Reactivate it first.")
     _audit_everywhere(db, person, "password_link")
     return accounts.issue_password_link(db, person.id)
+
+
+def make_admin(db: Session, person: Person, workspace: Workspace) -> None:
+    """For a workspace or an organisation whose admins have all gone."""
+    require_member(db, workspace.id, person.id).role = "admin"
+    db.get_one(OrganisationMember, (workspace.organisation_id, person.id)).role = "admin"
+    change = {"person": person.id, "role": "admin"}
+    audit(db, workspace.organisation_id, None, "workspace_role", workspace=workspace.id, **change)
+    audit(db, workspace.organisation_id, None, "organisation_role", **change)
+
+
+def make_manager(db: Session, person: Person, base_id: str) -> None:
+    """For a private knowledge base whose managers have all gone, which not even an admin can see."""
+    base = db.get(KnowledgeBase, base_id)
+    if base is None:
+        raise NotFound(
+            f"There is no knowledge base {base_id!r}.", "`quoth admin knowledge-bases` lists them."
+        )
+    require_member(db, base.workspace_id, person.id)
+    db.execute(delete(RoleGrant).filter_by(knowledge_base_id=base.id, person_id=person.id))
+    db.add(RoleGrant(knowledge_base_id=base.id, person_id=person.id, role="manager"))
+    organisation_id = db.get_one(Workspace, base.workspace_id).organisation_id
+    audit(db, organisation_id, None, "role", knowledge_base=base.id, holder=person.id, role="manager")
 
 
 def _audit_everywhere(db: Session, person: Person, action: str, **detail: object) -> None:

@@ -26,7 +26,7 @@ class Settings(BaseSettings):
     git_timeout_seconds: float = Field(default=30 * 60, gt=0)
     job_lease_seconds: float = Field(default=15, gt=0)
 
-    public_url: str | None = None
+    public_url: str | None = Field(default=None, pattern=r"^https?://[^/?#\s]+[^?#\s]*$")
     running_turns: int = Field(default=128, gt=0)
     running_turns_per_organisation: int = Field(default=100, gt=0)
     queued_turns_per_person: int = Field(default=10, gt=0)
@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     turns_per_organisation_minute: int = Field(default=1200, gt=0)
     sync_minutes: int = Field(default=15, gt=0)
     git_proxy: SecretStr | None = None
+    git_no_proxy: str = ""
     git_ca_file: Path | None = None
     ssh_known_hosts: Path | None = None
 

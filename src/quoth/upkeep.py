@@ -10,7 +10,7 @@ from quoth.jobs.queue import Work
 from quoth.metering import ledger
 from quoth.settings import Settings
 from quoth.sources.storage import Storage
-from quoth.sources.triggers import queue_scheduled_syncs
+from quoth.sources.triggers import queue_scheduled_syncs, report_lost_syncs
 from quoth.sources.uploads import sweep_incoming
 from quoth.store.tables.base import now
 from quoth.store.tables.identity import Invitation, RateMark, Token
@@ -23,6 +23,7 @@ EVERY = timedelta(minutes=1)
 def upkeep(lease: Lease, settings: Settings, storage: Storage) -> None:
     with lease.fenced() as db:
         queue.enqueue(db, UPKEEP, now() + EVERY)
+        report_lost_syncs(db)
         queue_scheduled_syncs(db, timedelta(minutes=settings.sync_minutes))
         ledger.close_expired(db)
         for table in (Token, Invitation, RateMark):

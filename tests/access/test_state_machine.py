@@ -287,7 +287,9 @@ class Permissions(RuleBasedStateMachine):
     def check_opened(self, opened, cited, is_direct, is_allowed):
         expected = (
             "source_deleted"
-            if cited.erased
+            if cited.source.deleted
+            else "target_unavailable"
+            if cited.erased and (is_direct or is_allowed)
             else "source"
             if is_direct
             else "evidence"

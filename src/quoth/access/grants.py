@@ -49,9 +49,11 @@ def set_role(db: Session, actor: Actor, base_id: str, holder: Holder, role: Role
         raise Conflict("Your private knowledge base is yours alone.", "Share its sources into another one.")
     if holder.kind == "knowledge_base":
         raise InvalidInput("A role goes to a person or a group.", "Choose one of those.")
-    if role is not None:
+    held = select(RoleGrant.id).filter_by(knowledge_base_id=base_id, **holder.column)
+    # A denial outlasts its holder's membership, and can still be cleared.
+    if role is not None or db.scalar(held) is None:
         _require_holder(db, actor, holder)
-    db.execute(delete(RoleGrant).filter_by(knowledge_base_id=base_id).filter_by(**holder.column))
+    db.execute(delete(RoleGrant).where(RoleGrant.id.in_(held)))
     if role is not None:
         db.add(RoleGrant(knowledge_base_id=base_id, role=role, **holder.column))
     require_still_manager(db, actor, base)
@@ -85,6 +87,8 @@ def set_grant(db: Session, actor: Actor, source_id: str, holder: Holder, *, gran
     db.execute(delete(SourceGrant).filter_by(source_id=source.id, **holder.column))
     if granted:
         _grant(db, actor, source, holder)
+    else:
+        _require_reader(db, actor, source, holder)
     audit(
         db,
         actor.organisation_id,
@@ -149,11 +153,15 @@ def unshare_source(db: Session, actor: Actor, source_id: str, base_id: str) -> N
 
 
 def _grant(db: Session, actor: Actor, source: Source, holder: Holder) -> None:
+    _require_reader(db, actor, source, holder)
+    db.add(SourceGrant(source_id=source.id, **holder.column))
+
+
+def _require_reader(db: Session, actor: Actor, source: Source, holder: Holder) -> None:
     if holder.kind != "knowledge_base":
         _require_holder(db, actor, holder)
     elif holder.id != source.knowledge_base_id and db.get(SourceShare, (source.id, holder.id)) is None:
         raise NotFound("The source is not in that knowledge base.", "Share it there first.")
-    db.add(SourceGrant(source_id=source.id, **holder.column))
 
 
 def _require_holder(db: Session, actor: Actor, holder: Holder) -> None:

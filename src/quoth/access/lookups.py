@@ -44,8 +44,9 @@ def sources_named(db: Session, actor: Actor, right: Right, names: Sequence[str] 
         return allowed
     known: dict[str, list[Source]] = {}
     for source in allowed:
-        known.setdefault(source.id, []).append(source)
         known.setdefault(source.name, []).append(source)
+    # Ids come first, so that nobody can block a source by naming another after its id.
+    known |= {source.id: [source] for source in allowed}
     found = {}
     for name in names:
         match known.get(name, []):
@@ -62,7 +63,8 @@ def sources_named(db: Session, actor: Actor, right: Right, names: Sequence[str] 
 
 
 def access_source(db: Session, actor: Actor, right: Right, name: str) -> Source:
-    return sources_named(db, actor, right, [name])[0]
+    by_id = sources_for(db, actor, right, [name]) if name.isprintable() else []
+    return (by_id or sources_named(db, actor, right, [name]))[0]
 
 
 def knowledge_bases_for(db: Session, actor: Actor, role: Role) -> list[KnowledgeBase]:

@@ -15,6 +15,7 @@ from quoth.store.tables.sources import Source, SourceGrant
 from quoth.store.tables.tenancy import (
     Group,
     GroupMember,
+    Installation,
     KnowledgeBase,
     Organisation,
     OrganisationMember,
@@ -145,6 +146,11 @@ def _refuse_own_demotion(admin_id: str, person_id: str, role: MemberRole | None)
 
 def _leave_workspace(db: Session, workspace_id: str, person_id: str) -> None:
     """Their grants go too, so that a later invitation revives nothing. A denial stays."""
+    if db.scalar(select(Installation.id).filter_by(owner_id=person_id, workspace_id=workspace_id)):
+        raise Conflict(
+            "The data folder's owner stays in this workspace, as the command line works in it.",
+            "Make them a member instead of an admin.",
+        )
     bases = select(KnowledgeBase.id).filter_by(workspace_id=workspace_id)
     sources = select(Source.id).where(Source.knowledge_base_id.in_(bases))
     groups = select(Group.id).filter_by(workspace_id=workspace_id)

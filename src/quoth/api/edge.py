@@ -3,11 +3,13 @@
 import logging
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.requests import ClientDisconnect
+from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from quoth.api.errors import error_response
-from quoth.errors import Forbidden, InvalidInput, QuothError, where_raised
+from quoth.errors import Forbidden, InvalidInput, LimitExceeded, QuothError, where_raised
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +32,16 @@ class Edge:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        has_started = False
+        has_started = is_replaced = False
+
+        async def send_in_our_shape(message: Message) -> None:
+            # Starlette's limiter answers in plain text, and does not say what the limit is.
+            nonlocal is_replaced
+            if message.get("status") == 413:
+                is_replaced = True
+                await error_response(_too_large(scope))(scope, receive, send_with_headers)
+            elif not is_replaced:
+                await send_with_headers(message)
 
         async def send_with_headers(message: Message) -> None:
             nonlocal has_started
@@ -43,7 +54,7 @@ class Edge:
 
         try:
             refusal = _refusal(scope)
-            await (error_response(refusal) if refusal else self._app)(scope, receive, send_with_headers)
+            await (error_response(refusal) if refusal else self._app)(scope, receive, send_in_our_shape)
         except ClientDisconnect:
             pass
         except Exception as error:
@@ -54,6 +65,18 @@ class Edge:
                     "Quoth itself failed.", "The server's log says where.", code="internal_error"
                 )
                 await error_response(failure)(scope, receive, send_with_headers)
+
+
+async def refuse_declared_excess(request: Request) -> None:
+    """Without this, a route that never reads its body would do its work and only then be refused."""
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > request.scope[MAX_BODY_SIZE_SCOPE_KEY]:
+        raise HTTPException(413)
+
+
+def _too_large(scope: Scope) -> QuothError:
+    megabytes = scope[MAX_BODY_SIZE_SCOPE_KEY] / 2**20
+    return LimitExceeded(f"The request is over {megabytes:g} MB.", "Send less at once.", code="too_large")
 
 
 def _refusal(scope: Scope) -> QuothError | None:

@@ -94,7 +94,7 @@ def open_share_evidence(app: Quoth, me: SignedIn, share_id: str, marker: Number)
 def _open_own(app: App, actor: Actor, citation_id: str) -> Opened:
     with app.database.read() as db:
         citation = find_citation(db, actor, citation_id)
-    return open_passage(app.database, app.trees, actor, citation.passage_id)
+    return open_passage(app.database, app.trees, actor, citation)
 
 
 def _shaped(app: App, opening: Callable[[], tuple[Opened, Actor]]) -> OpenedEvidence:

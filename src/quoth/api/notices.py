@@ -18,18 +18,18 @@ from quoth.conversations import inbox
 from quoth.conversations.inbox import InboxItem
 from quoth.errors import QuothError
 from quoth.jobs import events
-from quoth.store.tables.notices import Event
 
 router = APIRouter(prefix=WORKSPACE, tags=["notices"])
 
 HEARTBEAT_SECONDS = 15
 # For other processes' events, and for noticing that the person may no longer listen.
 POLL_SECONDS = 2
+_ID_PREFIX = "event:"
 
 
 @router.get("/events", response_class=EventSourceResponse)
 def stream_events(
-    app: Quoth, actor: Member, presented: Presented, last_event_id: Annotated[int | None, Header(ge=0)] = None
+    app: Quoth, actor: Member, presented: Presented, last_event_id: Annotated[str | None, Header()] = None
 ) -> EventSourceResponse:
     """Your own events in this workspace. They hold ids, states and counts; fetch the thing itself for the rest.
 
@@ -38,13 +38,23 @@ def stream_events(
     """
     with app.database.read() as db:
         oldest, newest = events.held_range(db)
-    can_resume = last_event_id is not None and oldest <= last_event_id <= newest
-    after = last_event_id if last_event_id is not None and can_resume else newest
-    first = ServerSentEvent(
-        "{}", event="ready" if can_resume or last_event_id is None else "reset", id=str(after)
-    )
+    last = _position(app, last_event_id) if last_event_id else newest
+    after = last if last is not None and oldest <= last <= newest else newest
+    first = ServerSentEvent("{}", event="ready" if after == last else "reset", id=_event_id(app, after))
     stream = _stream(app, actor, presented, first, after)
     return EventSourceResponse(stream, ping=HEARTBEAT_SECONDS, headers={"Cache-Control": "private, no-store"})
+
+
+def _event_id(app: App, position: int) -> str:
+    """Sealed, because positions count everyone's events, and their gaps would show how busy others are."""
+    return app.vault.seal(f"{_ID_PREFIX}{position:020}")
+
+
+def _position(app: App, event_id: str) -> int | None:
+    with suppress(QuothError, ValueError):
+        if (opened := app.vault.unseal(event_id)).startswith(_ID_PREFIX):
+            return int(opened.removeprefix(_ID_PREFIX))
+    return None
 
 
 async def _stream(
@@ -55,18 +65,22 @@ async def _stream(
     def wake() -> None:
         loop.call_soon_threadsafe(woken.set)
 
-    def fetch() -> list[Event]:
+    def fetch() -> list[tuple[int, ServerSentEvent]]:
         with app.database.read() as db:
             enter_workspace(db, presented.holder(db).person_id, actor.workspace_id)
-            return events.events_after(db, actor.person_id, actor.workspace_id, after)
+            rows = events.events_after(db, actor.person_id, actor.workspace_id, after)
+        return [
+            (row.id, ServerSentEvent(json.dumps(row.data), event=row.type, id=_event_id(app, row.id)))
+            for row in rows
+        ]
 
     with app.database.signals.listening(events.topic_of(actor.person_id), wake), suppress(QuothError):
         yield first
         while True:
             woken.clear()
-            for event in (page := await run_in_threadpool(fetch)):
-                after = event.id
-                yield ServerSentEvent(json.dumps(event.data), event=event.type, id=str(event.id))
+            for position, event in (page := await run_in_threadpool(fetch)):
+                after = position
+                yield event
             if len(page) < events.PAGE:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(woken.wait(), POLL_SECONDS)

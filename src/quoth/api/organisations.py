@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Query
 from sqlalchemy import select
 
 from quoth.access import members, tenancy
@@ -126,11 +126,18 @@ def remove_organisation_member(app: Quoth, admin: Admin, organisation_id: str, p
 
 
 @router.get("/audit")
-def list_audit_events(app: Quoth, _: Admin, organisation_id: str, limit: PageSize = 100) -> list[AuditEntry]:
+def list_audit_events(
+    app: Quoth,
+    _: Admin,
+    organisation_id: str,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    limit: PageSize = 100,
+) -> list[AuditEntry]:
+    """Newest first."""
     with app.database.read() as db:
         query = (
             select(AuditEvent)
             .filter_by(organisation_id=organisation_id)
-            .order_by(AuditEvent.created_at.desc())
+            .order_by(AuditEvent.created_at.desc(), AuditEvent.id)
         )
-        return [AuditEntry.model_validate(row) for row in db.scalars(query.limit(limit))]
+        return [AuditEntry.model_validate(row) for row in db.scalars(query.offset(offset).limit(limit))]

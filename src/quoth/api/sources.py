@@ -153,6 +153,7 @@ def update_source(app: Quoth, actor: Member, source_id: str, body: SourceChange)
             management.switch_branch(
                 db, source, None if body.branch == "HEAD" else body.branch, body.expected_branch
             )
+            audit(db, actor.organisation_id, actor.person_id, "branch_switched", source=source.id)
         if body.embed is not None:
             source.embed = body.embed
             queue.enqueue(db, (work.embed if body.embed else work.tidy)(source.id))

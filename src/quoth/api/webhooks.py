@@ -8,7 +8,6 @@ from quoth.access.lookups import access_source
 from quoth.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.api.wire import Shape
 from quoth.errors import NotFound
-from quoth.identity.secrets import new_secret
 from quoth.jobs import queue
 from quoth.sources import triggers, work
 from quoth.store.tables.sources import Source
@@ -47,7 +46,7 @@ async def receive_webhook(app: Quoth, source_id: str, request: Request) -> Recei
             source = db.get(Source, source_id)
         sealed = source.sealed_webhook_secret if source else None
         # A secret that nobody has, so that a missing source takes the same path as a wrong signature.
-        return app.vault.unseal(sealed) if sealed else new_secret()
+        return app.vault.unseal(sealed) if sealed else triggers.random_webhook_secret()
 
     def queue_sync() -> None:
         with app.database.write() as db:

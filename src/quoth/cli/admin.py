@@ -80,6 +80,50 @@ def reactivate(account: Account) -> None:
 
 
 @app.command()
+def make_admin(
+    account: Account,
+    workspace: Annotated[str | None, typer.Option(help="A name or an id. Default: the owner's.")] = None,
+) -> None:
+    """Make a member an admin of their workspace and of its organisation."""
+    from quoth import operations
+    from quoth.store.tables.tenancy import Workspace
+
+    with session() as q, q.app.database.write() as db:
+        chosen = operations.find_named(db, Workspace, workspace or q.actor.workspace_id)
+        operations.make_admin(db, operations.find_account(db, account), chosen)
+    say(f"{account} is an admin of {chosen.name}.")
+
+
+@app.command()
+def knowledge_bases(as_json: AsJson = False) -> None:
+    """List the knowledge bases, with how many managers each has left."""
+    from sqlalchemy import select
+
+    from quoth.access.lookups import managers_of
+    from quoth.store.tables.tenancy import KnowledgeBase
+
+    columns = KnowledgeBase.id, KnowledgeBase.name, KnowledgeBase.workspace_id, KnowledgeBase.personal_to
+    with session() as q, q.app.database.read() as db:
+        rows = db.execute(select(*columns).order_by(KnowledgeBase.workspace_id, KnowledgeBase.name)).all()
+        bases = [row._asdict() | {"managers": len(managers_of(db, row.id))} for row in rows]
+    if as_json:
+        print_json({"knowledge_bases": bases})
+    for base in () if as_json else bases:
+        owner = f" of {base['personal_to']}" if base["personal_to"] else ""
+        say(f"{base['id']}  {base['name']}{owner}  in {base['workspace_id']}  managers: {base['managers']}")
+
+
+@app.command()
+def make_manager(account: Account, knowledge_base_id: str) -> None:
+    """Make a member a manager of a knowledge base, such as one whose managers have left."""
+    from quoth import operations
+
+    with session() as q, q.app.database.write() as db:
+        operations.make_manager(db, operations.find_account(db, account), knowledge_base_id)
+    say(f"{account} manages {knowledge_base_id}.")
+
+
+@app.command()
 def organisations(as_json: AsJson = False) -> None:
     """List the organisations and their workspaces."""
     from sqlalchemy import select

@@ -197,7 +197,7 @@ def find_citation(db: Session, actor: Actor, citation_id: str) -> tables.Citatio
 def open_citation(
     database: Database, trees: Trees, actor: Actor, citation: tables.Citation
 ) -> OpenedCitation:
-    opened = open_passage(database, trees, actor, citation.passage_id)
+    opened = open_passage(database, trees, actor, citation)
     return OpenedCitation(
         **_fields(citation, opened.evidence),
         changed=opened.freshness.state in ("changed", "gone"),

@@ -137,7 +137,13 @@ class _Run:
             db.flush()
             for cited, passage in zip(verified.citations, passages, strict=True):
                 db.add(
-                    Citation(id=cited.id, attempt_id=attempt.id, marker=cited.marker, passage_id=passage.id)
+                    Citation(
+                        id=cited.id,
+                        attempt_id=attempt.id,
+                        marker=cited.marker,
+                        source_id=passage.source_id,
+                        passage_id=passage.id,
+                    )
                 )
             end_attempt(db, attempt.id, "completed" if draft.claims else "no_answer")
 

@@ -61,4 +61,11 @@ def mark_read(db: Session, actor: Actor, entry_id: str | None) -> None:
         entry.unread = False
         if conversation is not None:
             conversation.unread = False
+            events.publish(
+                db,
+                actor.person_id,
+                actor.workspace_id,
+                "conversation.updated",
+                conversation_id=conversation.id,
+            )
     events.publish(db, actor.person_id, actor.workspace_id, "inbox.updated")

@@ -19,7 +19,6 @@ from quoth.store.database import Database
 from quoth.store.tables.base import new_id, now
 from quoth.store.tables.conversations import Citation, Conversation, Turn
 from quoth.store.tables.sharing import Share, ShareCitation, ShareRecipient
-from quoth.store.tables.sources import Passage
 from quoth.store.tables.tenancy import Person, Workspace
 
 EVIDENCE_SCHEME = "quoth-evidence:"
@@ -55,13 +54,18 @@ def share_turn(db: Session, actor: Actor, turn_id: str) -> str:
         attempt.text,
     )
     secret = new_secret()
+    # A retry has made another answer since, which those who had the earlier one were never given.
+    db.execute(delete(Share).where(Share.turn_id == turn.id, Share.shared_at < attempt.created_at))
     share = db.scalar(select(Share).filter_by(turn_id=turn.id)) or Share(id=new_id("shr"), turn_id=turn.id)
     share.token_hash, share.shared_at = fingerprint(secret), now()
     share.question, share.text = _scrubbed(turn.question), _scrubbed(linked)
     share.owner_name = db.get_one(Person, actor.person_id).name
     db.add(share)
     db.execute(delete(ShareCitation).filter_by(share_id=share.id))
-    db.add_all(ShareCitation(share_id=share.id, marker=c.marker, passage_id=c.passage_id) for c in citations)
+    db.add_all(
+        ShareCitation(share_id=share.id, marker=c.marker, source_id=c.source_id, passage_id=c.passage_id)
+        for c in citations
+    )
     return secret
 
 
@@ -107,7 +111,7 @@ def open_shared_evidence(
     """With the recipient's own direct access if they have it; else the bare passage, on the sharer's authority."""
     with database.read() as db:
         query = (
-            select(ShareCitation.passage_id, Conversation.owner_id, Workspace.id, Workspace.organisation_id)
+            select(ShareCitation, Conversation.owner_id, Workspace.id, Workspace.organisation_id)
             .select_from(ShareCitation)
             .join(ShareRecipient, ShareRecipient.share_id == ShareCitation.share_id)
             .join(Share, Share.id == ShareCitation.share_id)
@@ -120,21 +124,20 @@ def open_shared_evidence(
         )
         if (row := db.execute(query).first()) is None:
             raise _no_such_share()
-        passage_id, owner_id, *place = row
+        cited, owner_id, *place = row
         recipient = Actor(person_id, *place)
-        source_id = db.scalar(select(Passage.source_id).filter_by(id=passage_id))
+        source_id = cited.source_id
         if source_id is not None and is_denied(db, recipient, source_id):
             raise Forbidden("You may not read this citation's source.")
         is_direct = source_id is not None and bool(sources_for(db, recipient, "read", [source_id]))
     if is_direct:
-        return open_passage(database, trees, recipient, passage_id), recipient
-    return open_passage(database, trees, Actor(owner_id, *place), passage_id, evidence_only=True), recipient
+        return open_passage(database, trees, recipient, cited), recipient
+    return open_passage(database, trees, Actor(owner_id, *place), cited, evidence_only=True), recipient
 
 
 def _scrubbed(text: str) -> str:
-    while _ANY_DESTINATION.search(text):
-        text = _ANY_DESTINATION.sub("", text)
-    return text
+    # Not replaced with nothing, which could join its neighbours into another.
+    return _ANY_DESTINATION.sub("#", text)
 
 
 def _no_such_share() -> NotFound:

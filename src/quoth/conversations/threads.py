@@ -142,6 +142,7 @@ def update_conversation(
         conversation.unread = unread
         for entry in db.scalars(select(InboxEntry).filter_by(conversation_id=conversation.id)):
             entry.unread = unread
+            events.publish(db, actor.person_id, actor.workspace_id, "inbox.updated")
     events.publish(
         db, actor.person_id, actor.workspace_id, "conversation.updated", conversation_id=conversation.id
     )

@@ -7,7 +7,7 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from quoth.errors import InvalidInput
+from quoth.errors import InvalidInput, Unavailable
 from quoth.git.process import isolated_environment
 from quoth.git.remote import Remote
 
@@ -18,6 +18,15 @@ _URL = re.compile(rf"(?P<scheme>https?|ssh)://{_USER}{_HOST}(?::(?P<port>\d{{1,5
 _SCP_LIKE = re.compile(rf"{_USER}{_HOST}:(?!//)[\w/~][\w./~+-]*", re.ASCII)
 _PORTS = {"https": 443, "http": 80, "ssh": 22}
 _SYSTEM_TRUST = ("GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR")
+# A remote that sends nothing for this long gives up its slot.
+SILENCE_SECONDS = 300
+# In place of those for someone at their own shell.
+_REMEDIES = {
+    "git_denied": "Give the source a token or a deploy key that can read it.",
+    "git_host_key": "Have an operator add the host's key to the file named by QUOTH_SSH_KNOWN_HOSTS.",
+    "git_certificate": "If the host uses an internal CA, have an operator set QUOTH_GIT_CA_FILE.",
+    "git_unreachable": "Check the address. If it needs a proxy, have an operator set QUOTH_GIT_PROXY.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +60,7 @@ class Network:
     """The operator's settings."""
 
     proxy: str | None = field(default=None, repr=False)
+    no_proxy: str = ""
     ca_file: Path | None = None
     known_hosts: Path | None = None
 
@@ -67,9 +77,15 @@ class ServerRemote(Remote):
 
     def environment(self) -> dict[str, str]:
         address = Address.of(self.url)
-        config = {"http.followRedirects": "false"}
-        # A home of its own keeps curl from the server account's .netrc.
-        variables = {"GIT_ALLOW_PROTOCOL": address.protocol, "HOME": str(self.scratch)}
+        config = {
+            "http.followRedirects": "false",
+            "http.emptyAuth": "false",
+            "http.lowSpeedLimit": "1",
+            "http.lowSpeedTime": str(SILENCE_SECONDS),
+        }
+        # These keep curl from the server account's .netrc and its Kerberos tickets.
+        variables = {"HOME": str(self.scratch), "KRB5CCNAME": f"FILE:{self.scratch / 'no-tickets'}"}
+        variables["GIT_ALLOW_PROTOCOL"] = address.protocol
         if address.protocol == "ssh":
             variables |= {"GIT_SSH_COMMAND": self._ssh_command(address), "GIT_SSH_VARIANT": "ssh"}
             return isolated_environment(config) | variables
@@ -79,6 +95,7 @@ class ServerRemote(Remote):
             variables |= {name: os.environ[name] for name in _SYSTEM_TRUST if name in os.environ}
         if self.network.proxy is not None:
             config["http.proxy"] = self.network.proxy
+            variables["no_proxy"] = self.network.no_proxy
         if self.checked and ":" not in address.host:
             listed = ",".join(f"[{ip}]" if ":" in ip else ip for ip in self.checked)
             config["http.curloptResolve"] = f"{address.host}:{address.port}:{listed}"
@@ -87,6 +104,10 @@ class ServerRemote(Remote):
             basic = base64.b64encode(f"{user}:{password}".encode()).decode()
             config[f"http.{self.url}.extraHeader"] = f"Authorization: Basic {basic}"
         return isolated_environment(config) | variables
+
+    def explain(self, complaint: str) -> Unavailable:
+        error = super().explain(complaint)
+        return Unavailable(error.message, _REMEDIES.get(error.code, error.remedy), code=error.code)
 
     def _ssh_command(self, address: Address) -> str:
         key = self.scratch / "key"
@@ -97,17 +118,22 @@ class ServerRemote(Remote):
             "ConnectTimeout": "30",
             "IdentitiesOnly": "yes",
             "IdentityAgent": "none",
+            # Not -i, with which ssh falls back on the account's own keys if it cannot open the file.
+            "IdentityFile": _ssh_path(key),
             "PreferredAuthentications": "publickey",
+            "ServerAliveInterval": str(SILENCE_SECONDS // 3),
             "StrictHostKeyChecking": "yes",
             "UpdateHostKeys": "no",
         }
         if self.network.known_hosts is not None:
-            options["UserKnownHostsFile"] = f'"{self.network.known_hosts}"'
+            options["UserKnownHostsFile"] = _ssh_path(self.network.known_hosts)
         if self.checked:
             options["HostName"] = self.checked[0]
             options["HostKeyAlias"] = (
                 address.host if address.port == 22 else f"[{address.host}]:{address.port}"
             )
-        return shlex.join(
-            ["ssh", "-F", "none", "-i", str(key), *(f"-o{name}={value}" for name, value in options.items())]
-        )
+        return shlex.join(["ssh", "-F", "none", *(f"-o{name}={value}" for name, value in options.items())])
+
+
+def _ssh_path(path: Path) -> str:
+    return f'"{path.as_posix().replace("%", "%%")}"'

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from quoth.errors import Conflict, InvalidInput, NotFound, Unauthenticated
@@ -12,6 +12,7 @@ from quoth.identity.secrets import fingerprint
 from quoth.identity.throttle import Limit
 from quoth.identity.tokens import Holder
 from quoth.store.database import Database
+from quoth.store.tables.identity import Invitation
 from quoth.store.tables.tenancy import Installation, Person
 
 SIGN_IN_WINDOW = timedelta(minutes=15)
@@ -105,13 +106,14 @@ def set_active(db: Session, person: Person, *, active: bool) -> None:
             raise Conflict("The data folder's owner cannot be deactivated.", "Reset their password instead.")
         # Deleted, not merely refused, so that reactivating revives nothing.
         tokens.revoke_all(db, person.id, "cookie", "api", "password")
+        db.execute(delete(Invitation).filter_by(invited_by=person.id))
     person.active = active
 
 
 def _check_password(
     database: Database, account: str, address: str, stored: str | None, password: str
 ) -> None:
-    account = fingerprint(account)
+    account, address = fingerprint(account), fingerprint(address)
     limits = (
         Limit(f"sign-in:{account}:{address}", GUESSES_AT_ACCOUNT_FROM_ADDRESS, SIGN_IN_WINDOW),
         Limit(f"sign-in:{account}", GUESSES_AT_ACCOUNT, SIGN_IN_WINDOW),

@@ -13,6 +13,8 @@ from sqlalchemy.orm import Session, aliased
 from quoth.store.signals import signal
 from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
+from quoth.store.tables.sources import Source
+from quoth.store.tables.tenancy import KnowledgeBase, Workspace
 
 FIRST_BACKOFF = timedelta(seconds=5)
 LONGEST_BACKOFF = timedelta(minutes=30)
@@ -45,6 +47,9 @@ _OLDEST = (
     .order_by(Job.due_at)
     .limit(1)
 )
+_ORGANISATION_OF = (
+    select(Workspace.organisation_id).join(KnowledgeBase).join(Source).where(Source.id == bindparam("source"))
+)
 _LAPSED_IN_LANE = select(Job).where(Job.lane == bindparam("lane"), Job.state == "running")
 
 
@@ -74,6 +79,8 @@ def enqueue(db: Session, work: Work, at: datetime | None = None) -> Job:
     job = find(db, work)
     if job is None:
         job = Job(key=work.key, kind=work.kind, source_id=work.source_id, lane=work.lane, **work.owner)
+        if work.source_id is not None:
+            job.organisation_id = db.scalar(_ORGANISATION_OF, {"source": work.source_id})
         job.payload, job.state, job.due_at = {"subject": work.subject}, "queued", at
         db.add(job)
         db.flush()

@@ -14,6 +14,8 @@ from quoth.knowledge.trees import Trees
 from quoth.locator import Locator
 from quoth.progress import silent
 from quoth.store.database import Database
+from quoth.store.tables.conversations import Citation
+from quoth.store.tables.sharing import ShareCitation
 from quoth.store.tables.sources import Passage, Source
 
 State = Literal["same", "moved", "changed", "gone"]
@@ -62,16 +64,23 @@ def evidence_of(passage: Passage, source_name: str) -> Evidence:
 
 
 def open_passage(
-    database: Database, trees: Trees, actor: Actor, passage_id: str | None, *, evidence_only: bool = False
+    database: Database,
+    trees: Trees,
+    actor: Actor,
+    cited: Citation | ShareCitation,
+    *,
+    evidence_only: bool = False,
 ) -> Opened:
     """The passage as it was cited, for someone who may see it now. It never falls forward to newer text."""
     with database.read() as db:
-        passage = db.get(Passage, passage_id) if passage_id else None
-        if passage is None:
+        if cited.source_id is None:
             raise NotFound("The source of this citation is gone: it was deleted.", code="source_deleted")
-        sources = sources_for(db, actor, "ask", [passage.source_id])
+        sources = sources_for(db, actor, "ask", [cited.source_id])
         if not sources:
             raise Forbidden("You may no longer read this citation's source.", "Ask one of its managers.")
+        passage = db.get(Passage, cited.passage_id) if cited.passage_id else None
+        if passage is None:
+            raise NotFound("The cited file is gone: it was deleted or excluded.", code="target_unavailable")
         is_direct = not evidence_only and bool(sources_for(db, actor, "read", [passage.source_id]))
         [tree] = trees.current(db, sources)
     evidence = evidence_of(passage, tree.name)

@@ -1,5 +1,6 @@
 """Building trees from sources that the access predicate has let through."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,11 +16,16 @@ from quoth.sources.projections import Projections
 from quoth.sources.storage import Contents, Storage
 from quoth.store.tables.sources import Projection, Source
 
+CACHED_COMMITS = 8
+
 
 class Trees:
     def __init__(self, storage: Storage, projections: Projections) -> None:
         self._storage = storage
         self._projections = projections
+        # Other commits that were opened lately, by source, its present manifest and their revision.
+        self._recent: dict[tuple[str, str, Revision], Contents] = {}
+        self._lock = threading.Lock()
 
     def current(self, db: Session, sources: Sequence[Source]) -> list[Tree]:
         """Each source at its present revision. One that was never synced has no tree."""
@@ -40,9 +46,16 @@ class Trees:
         shelf, manifest = tree.contents.shelf, tree.contents.manifest
         if revision.id == tree.revision.id:
             return replace(tree, revision=revision)
-        intake = Intake(shelf, manifest.excludes, manifest, progress)
-        take_commit(intake, shelf, revision.id, subfolder)
-        contents = Contents(shelf, shelf.save_manifest(intake.manifest(revision)))
+        key = tree.source_id, tree.contents.identity, revision
+        contents = self._recent.get(key)
+        if contents is None or not _is_on_disk(contents):
+            intake = Intake(shelf, manifest.excludes, manifest, progress)
+            take_commit(intake, shelf, revision.id, subfolder)
+            built = intake.manifest(revision)
+            contents = Contents(shelf, shelf.save_manifest(built, is_current=False), built)
+        with self._lock:
+            others = [item for item in self._recent.items() if item[0] != key]
+            self._recent = dict([*others, (key, contents)][-CACHED_COMMITS:])
         return replace(
             tree, revision=revision, contents=contents, target=replace(tree.target, corpus=contents)
         )
@@ -67,3 +80,10 @@ class Trees:
             wants_vectors=wants_vectors,
             last_sync_failed=source.sync_error is not None,
         )
+
+
+def _is_on_disk(contents: Contents) -> bool:
+    """Tidying deletes the manifest and converted texts of a commit that no job has pinned."""
+    shelf, entries = contents.shelf, contents.manifest.entries.values()
+    texts = (shelf.texts / str(entry.key) for entry in entries if entry.is_converted)
+    return (shelf.manifests / contents.identity).exists() and all(text.exists() for text in texts)

@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 from quoth.documents import decode
 from quoth.errors import Unavailable
 from quoth.evidence import Revision
-from quoth.files import write_atomically
+from quoth.files import read_without_links, write_atomically
 from quoth.progress import Step
 from quoth.sources.intake import Intake
 from quoth.sources.manifest import Manifest, display_path
@@ -53,7 +53,7 @@ def take_folder(
                 continue
             stamp = [status.st_mtime_ns, status.st_ctime_ns, status.st_size]
             *known_stamp, blob = known.get(path, [""])
-            data = None if stamp == known_stamp and intake.reuse(path, blob) else file.read_bytes()
+            data = None if stamp == known_stamp and intake.reuse(path, blob) else read_without_links(file)
         except FileNotFoundError:
             continue
         except OSError:

@@ -80,7 +80,7 @@ def server_remote(
     listed = _listed(database, "host", _organisation(database, source))
     checked = allowances.check_host(Address.of(source.location), listed)
     proxy = settings.git_proxy.get_secret_value() if settings.git_proxy else None
-    network = Network(proxy, settings.git_ca_file, settings.ssh_known_hosts)
+    network = Network(proxy, settings.git_no_proxy, settings.git_ca_file, settings.ssh_known_hosts)
     shelf.scratch.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(dir=shelf.scratch))
     try:

@@ -119,7 +119,7 @@ def register(
     db: Session, vault: Vault, actor: Actor, base: KnowledgeBase, origin: Origin, options: Options
 ) -> Source:
     PathFilter(exclude=options.excludes)
-    taken = _taken_names(db, actor, base.id)
+    taken = _taken_names(db, actor)
     if options.name is None:
         candidates = (origin.name if n == 1 else f"{origin.name}-{n}" for n in count(1))
         name = next(candidate for candidate in candidates if candidate not in taken)
@@ -214,14 +214,13 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
 
 
 def rename(db: Session, actor: Actor, source: Source, name: str) -> None:
-    if name != source.name and name in _taken_names(db, actor, source.knowledge_base_id):
+    if name != source.name and name in _taken_names(db, actor):
         raise Conflict(f"There is already a source called {name!r}.", "Choose another name.")
     source.name = check_name(name, "source")
 
 
-def _taken_names(db: Session, actor: Actor, base_id: str) -> set[str]:
-    in_base = db.scalars(select(Source.name).filter_by(knowledge_base_id=base_id))
-    return {*in_base, *(source.name for source in sources_for(db, actor, "see"))}
+def _taken_names(db: Session, actor: Actor) -> set[str]:
+    return {source.name for source in sources_for(db, actor, "see")}
 
 
 def switch_branch(db: Session, source: Source, branch: str | None, expected: str | None) -> None:

@@ -120,11 +120,12 @@ class Shelf:
             cache[self.source_id] = name, manifest
         return manifest
 
-    def save_manifest(self, manifest: Manifest) -> str:
+    def save_manifest(self, manifest: Manifest, *, is_current: bool = True) -> str:
         data = manifest.to_bytes()
         name = manifest_name(manifest.revision.id, data)
         write_atomically(self.manifests / name, data)
-        self._storage.manifests[self.source_id] = name, manifest
+        if is_current:
+            self._storage.manifests[self.source_id] = name, manifest
         return name
 
 
@@ -139,10 +140,10 @@ def revision_of(manifest: str) -> str:
 class Contents:
     """A source's readable files at one revision, in the shape that the search library takes."""
 
-    def __init__(self, shelf: Shelf, name: str) -> None:
+    def __init__(self, shelf: Shelf, name: str, manifest: Manifest | None = None) -> None:
         self.shelf = shelf
         self.identity = name
-        self._manifest: Manifest | None = None
+        self._manifest = manifest
 
     @property
     def manifest(self) -> Manifest:

@@ -12,7 +12,7 @@ from sqlalchemy import delete as delete_rows
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
-from quoth.errors import Conflict, InvalidInput, LimitExceeded
+from quoth.errors import Conflict, InvalidInput
 from quoth.files import children, delete
 from quoth.jobs import queue
 from quoth.progress import Step
@@ -94,7 +94,8 @@ def refuse_secret(path: str) -> None:
 
 
 def store_upload(db: Session, shelf: Shelf, path: str, incoming: Incoming) -> Upload:
-    """Add a document or replace its version. The same bytes again change nothing."""
+    """Add a document or replace its version. The same bytes again only have it read, should that have failed."""
+    queue.enqueue(db, work.sync(shelf.source_id))
     own = select(Upload).filter_by(source_id=shelf.source_id)
     old = db.scalar(own.filter_by(path=path))
     if old is not None and old.blob == incoming.hash.hexdigest():
@@ -107,9 +108,7 @@ def store_upload(db: Session, shelf: Shelf, path: str, incoming: Incoming) -> Up
         old is None
         and (db.scalar(select(func.count()).where(Upload.source_id == shelf.source_id)) or 0) >= MAX_FILES
     ):
-        raise LimitExceeded(
-            f"A source holds at most {MAX_FILES:,} uploads.", "Start another.", code="too_large"
-        )
+        raise Conflict(f"A source holds at most {MAX_FILES:,} uploads.", "Start another.", code="source_full")
     db.execute(delete_rows(Upload).filter_by(source_id=shelf.source_id, path=path))
     upload = Upload(id=incoming.file.name, source_id=shelf.source_id, path=path, size=incoming.size)
     upload.blob = incoming.hash.hexdigest()
@@ -117,7 +116,6 @@ def store_upload(db: Session, shelf: Shelf, path: str, incoming: Incoming) -> Up
     # Inside the transaction, so that tidying never sees the file without its row.
     shelf.uploads.mkdir(parents=True, exist_ok=True)
     incoming.file.replace(shelf.uploads / upload.id)
-    queue.enqueue(db, work.sync(shelf.source_id))
     return upload
 
 

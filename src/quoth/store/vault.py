@@ -32,7 +32,8 @@ class Vault:
         from cryptography.fernet import Fernet
         from filelock import FileLock
 
-        with FileLock(self._key_file.with_suffix(".lock")):
-            if not self._key_file.exists():
-                write_atomically(self._key_file, Fernet.generate_key())
+        if not self._key_file.exists():
+            with FileLock(self._key_file.with_suffix(".lock")):
+                if not self._key_file.exists():
+                    write_atomically(self._key_file, Fernet.generate_key())
         return Fernet(self._key_file.read_bytes())

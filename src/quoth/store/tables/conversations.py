@@ -67,5 +67,6 @@ class Citation(Base):
     id: Mapped[str] = id_column("cit")
     attempt_id: Mapped[str] = part_of("attempts")
     marker: Mapped[int]
-    # Empty once the source or the document has been deleted.
+    # Both are emptied when the source is deleted; the passage also when only its document is.
+    source_id: Mapped[str | None] = refers_to("sources")
     passage_id: Mapped[str | None] = refers_to("passages")

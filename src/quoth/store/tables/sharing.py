@@ -25,6 +25,7 @@ class ShareCitation(Base):
     __tablename__ = "share_citations"
     share_id: Mapped[str] = part_of("shares", primary_key=True)
     marker: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    source_id: Mapped[str | None] = refers_to("sources")
     passage_id: Mapped[str | None] = refers_to("passages")
 
 

@@ -11,9 +11,9 @@ from quoth.store.tables.base import Base, created_column, id_column, part_of
 
 class Source(Base):
     __tablename__ = "sources"
-    __table_args__ = (UniqueConstraint("knowledge_base_id", "name"),)
     id: Mapped[str] = id_column("src")
     knowledge_base_id: Mapped[str] = part_of("knowledge_bases")
+    # Not unique: a hidden source's name must not show by being taken.
     name: Mapped[str]
     # "mirror" (a Git URL), "checkout" (a Git repository on this machine), "folder" or "uploads".
     kind: Mapped[str]

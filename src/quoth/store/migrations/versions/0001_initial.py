@@ -440,7 +440,6 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("id", name="pk_sources"),
-        sa.UniqueConstraint("knowledge_base_id", "name", name="uq_sources_knowledge_base_id_name"),
     )
     op.create_index("ix_sources_knowledge_base_id", "sources", ["knowledge_base_id"], unique=False)
     op.create_table(
@@ -697,6 +696,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("attempt_id", sa.Text(), nullable=False),
         sa.Column("marker", sa.Integer(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=True),
         sa.Column("passage_id", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["attempt_id"], ["attempts.id"], name="fk_citations_attempt_id", ondelete="CASCADE"
@@ -704,11 +704,15 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["passage_id"], ["passages.id"], name="fk_citations_passage_id", ondelete="SET NULL"
         ),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name="fk_citations_source_id", ondelete="SET NULL"
+        ),
         sa.PrimaryKeyConstraint("id", name="pk_citations"),
         sa.UniqueConstraint("attempt_id", "marker", name="uq_citations_attempt_id_marker"),
     )
     op.create_index("ix_citations_attempt_id", "citations", ["attempt_id"], unique=False)
     op.create_index("ix_citations_passage_id", "citations", ["passage_id"], unique=False)
+    op.create_index("ix_citations_source_id", "citations", ["source_id"], unique=False)
     op.create_table(
         "debug_outputs",
         sa.Column("turn_id", sa.Text(), nullable=False),
@@ -791,6 +795,7 @@ def upgrade() -> None:
         "share_citations",
         sa.Column("share_id", sa.Text(), nullable=False),
         sa.Column("marker", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=True),
         sa.Column("passage_id", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["passage_id"], ["passages.id"], name="fk_share_citations_passage_id", ondelete="SET NULL"
@@ -798,10 +803,14 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["share_id"], ["shares.id"], name="fk_share_citations_share_id", ondelete="CASCADE"
         ),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name="fk_share_citations_source_id", ondelete="SET NULL"
+        ),
         sa.PrimaryKeyConstraint("share_id", "marker", name="pk_share_citations"),
     )
     op.create_index("ix_share_citations_passage_id", "share_citations", ["passage_id"], unique=False)
     op.create_index("ix_share_citations_share_id", "share_citations", ["share_id"], unique=False)
+    op.create_index("ix_share_citations_source_id", "share_citations", ["source_id"], unique=False)
     op.create_table(
         "share_recipients",
         sa.Column("share_id", sa.Text(), nullable=False),
