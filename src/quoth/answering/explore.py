@@ -41,8 +41,9 @@ class _Exploration:
                 case NoAnswer():
                     return Draft(warnings=["budget_spent"] if self._budget.is_near_end else [])
             # The reply's reasoning is signed together with all that came before it, the notice too.
-            for message in (*notice, reply):
+            for message in notice:
                 self._append(message)
+            self._append(reply)
             self._run_batch(actions)
         raise LimitExceeded(
             f"The model made {MAX_ACTIONS} tool calls without answering.", "Ask a narrower question."

@@ -61,12 +61,17 @@ def ask(
             q.check_question(question, model)
             places = q.scope(places) if places else None
         answer = q.ask(question, places, model, reasoning=reasoning, conversation=conversation)
+        model_output = q.debug_output(answer.id) if answer.error else None
     if as_json:
         print_json(answer)
-    elif answer.status in ("completed", "no_answer"):
-        from quoth.cli.rendering import print_answer
+    else:
+        from quoth.cli.rendering import print_answer, print_usage
 
-        print_answer(answer)
+        if answer.status in ("completed", "no_answer"):
+            print_answer(answer)
+        print_usage(answer)
+    for line in (model_output or "").splitlines():
+        say(line, "dim", err)
     if error := answer.error:
         say(f"Error: {error.message} {error.remedy} [{error.code}, {answer.id}]", "red", err)
     raise typer.Exit(_EXIT_CODES[answer.status])

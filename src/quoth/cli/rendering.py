@@ -51,6 +51,9 @@ def print_answer(answer: "Answer") -> None:
         say(f"To switch from {proposal.current} to {proposal.target}, run: {shlex.join(command)}", "bold")
     for code in answer.degraded:
         say(DEGRADED[code], "dim", err)
+
+
+def print_usage(answer: "Answer") -> None:
     if answer.usage.calls:
         usage = answer.usage
         tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
