@@ -128,7 +128,7 @@ class Catalogue:
         keys = term_keys(terms, field)
         found: list[list[tuple[Array, Array, int]]] = [[] for _ in terms]
         for segment, first in zip(
-            self.segments, self.first_files if by_file else self.first_chunks, strict=False
+            self.segments if terms else (), self.first_files if by_file else self.first_chunks, strict=False
         ):
             postings = segment.file_terms if by_file else segment.chunk_terms
             for term, start, stop in postings.spans(keys):

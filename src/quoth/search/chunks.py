@@ -16,7 +16,7 @@ CHUNKING = 1
 MIN_CHARACTERS = 500
 MAX_CHARACTERS = 1500
 MAX_TABLE_CHARACTERS = 8000
-MAX_PROSE_CHARACTERS = 32 << 20
+MAX_PROSE_CHARACTERS = 16 << 20
 
 _PREAMBLE = ("#", "//", "/*", "*", "@", "--", "[", "template", ";;")
 
@@ -99,7 +99,7 @@ class _Cutter:
         page_end = self.pages[bisect_right(self.pages, first)]
         earliest = bisect_left(self.offsets, self.offsets[first] + MIN_CHARACTERS)
         latest = max(earliest, bisect_right(self.offsets, self.offsets[first] + MAX_CHARACTERS) - 1)
-        section = self._after_headings(first) if self.prose else earliest
+        section = self._after_headings(first, latest) if self.prose else earliest
         position = bisect_left(self.starts, section)
         if position < len(self.starts) and self.starts[position] <= min(latest, page_end):
             return self.starts[position]
@@ -114,10 +114,10 @@ class _Cutter:
                 return cut
         return self._after_table(first, latest, page_end) if self.prose else latest
 
-    def _after_headings(self, first: int) -> int:
+    def _after_headings(self, first: int, latest: int) -> int:
         """Past the first line of text, so that a heading stays with the subheading below it."""
-        line = first
-        while line < len(self.lines) and (line in self.headings or not self.lines[line].strip(" \t\r=-~")):
+        line, stop = first, min(latest, len(self.lines))
+        while line < stop and (line in self.headings or not self.lines[line].strip(" \t\r=-~")):
             line += 1
         return line + 1
 

@@ -135,22 +135,25 @@ def _download(folder: Path) -> None:
     os.environ["HF_HUB_DISABLE_XET"] = "1"
     from concurrent.futures import Future
 
-    import huggingface_hub
+    from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_download, hf_hub_url
+
+    # Loading the certificates is slow on a busy machine, and says nothing about the network.
+    get_session()
 
     # The client retries for long, and no timeout covers a name lookup: ask once, and stop waiting.
     reached: Future[object] = Future()
 
     def probe() -> None:
         try:
-            address = huggingface_hub.hf_hub_url(MODEL, _TOKENIZER, revision=REVISION)
-            reached.set_result(huggingface_hub.get_hf_file_metadata(address, False, timeout=CONNECT_SECONDS))
+            address = hf_hub_url(MODEL, _TOKENIZER, revision=REVISION)
+            reached.set_result(get_hf_file_metadata(address, token=False, timeout=CONNECT_SECONDS))
         except Exception as error:
             reached.set_exception(error)
 
     threading.Thread(target=probe, daemon=True).start()
     reached.result(CONNECT_SECONDS)
     for name in _SHA256:
-        huggingface_hub.hf_hub_download(MODEL, name, revision=REVISION, local_dir=folder, token=False)
+        hf_hub_download(MODEL, name, revision=REVISION, local_dir=folder, token=False)
 
 
 def _open_model(folder: Path) -> tuple[Any, Any]:

@@ -12,6 +12,7 @@ MAX_NAMES = 48
 # A part of an identifier says less than a word that was typed alone, and a repeat less than a new word.
 PART_WEIGHT = 0.7
 REPEAT_EXPONENT = 0.6
+MAX_REPEATS = 4
 
 _COMPOUND = re.compile(r"_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
 _IN_CODE = re.compile(r"(?:`|\w\.|::|->)(\w+)|\b(\w+)(?=[(`]|\.\w|::|->)")
@@ -63,4 +64,6 @@ def _term_weights(typed: list[str]) -> dict[str, float]:
         for position, term in enumerate(terms, 1):
             is_part = len(term) < min(len(word), 2) if is_unspaced(word) else position < len(terms)
             weights[term] = max(weights.get(term, 0), PART_WEIGHT if is_part else 1)
-    return {term: weight * times[term] ** REPEAT_EXPONENT for term, weight in weights.items()}
+    return {
+        term: weight * min(times[term], MAX_REPEATS) ** REPEAT_EXPONENT for term, weight in weights.items()
+    }
