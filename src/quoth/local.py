@@ -20,7 +20,7 @@ from quoth.jobs import queue
 from quoth.jobs.queue import Work
 from quoth.knowledge.finding import Hits, Mode, Query
 from quoth.knowledge.tree import Tree
-from quoth.metering import availability, catalogue, policies, probing, reports
+from quoth.metering import availability, catalogue, debug, policies, probing, reports
 from quoth.metering.catalogue import ModelInfo
 from quoth.metering.entries import change_entry
 from quoth.metering.gateway import Caller
@@ -258,6 +258,12 @@ class Quoth:
     def models(self) -> list[ModelInfo]:
         with self._database.read() as db:
             return [ModelInfo.of(model) for model in catalogue.list_models(db)]
+
+    def debug_output(self, turn_id: str) -> str | None:
+        """What the model said in a failed turn, if QUOTH_DEBUG_MODEL_OUTPUT is set."""
+        with self._database.read() as db:
+            _, turn, _ = threads.access_turn(db, self.actor, turn_id)
+            return debug.output_of(db, turn.id) if self.app.settings.debug_model_output else None
 
     def default_model(self) -> str | None:
         with self._database.read() as db:

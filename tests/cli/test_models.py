@@ -52,6 +52,19 @@ def test_from_adding_a_model_to_its_bill(cli, repo):
     ]
 
 
+def test_a_failed_answer_shows_its_cost_and_on_request_what_the_model_said(q, repo, model, monkeypatch):
+    q.add(repo.path)
+    model.add_to(q, answerer="quick", **PRICED)
+    model.fallback = completion(content="Not JSON")
+
+    quiet = CliRunner().invoke(app, ["ask", "-"], input="How long do refunds take?")
+    monkeypatch.setenv("QUOTH_DEBUG_MODEL_OUTPUT", "1")
+    debugging = CliRunner().invoke(app, ["ask", "-"], input="How long do refunds take?")
+
+    assert quiet.exit_code == 2 and "0.0003 credits" in quiet.stderr and "Not JSON" not in quiet.stderr
+    assert "Not JSON" in debugging.stderr
+
+
 def test_usage_prints_each_grouping_and_reads_dates(q, model):
     assert "No model has been called" in run("usage")
     model.add_to(q, **PRICED)

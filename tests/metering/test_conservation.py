@@ -74,6 +74,7 @@ class Worker:
         self.q, self.replies = q, list(replies)
         self.turn, self.attempt = new_attempt(q)
         self.cancellation = Cancellation()
+        self.dies = fault is not None and fault[0] != "fails_once"
         self.done = threading.Event()
         self.gateway = Gateway(FaultyDatabase(q.app.database, fault), q.app.vault, 60)
 
@@ -127,6 +128,7 @@ def test_credits_are_conserved(q, repo, model, monkeypatch):
     @settings(max_examples=20, suppress_health_check=list(HealthCheck))
     @given(plans, st.sampled_from((SCARCE, AMPLE)), st.sampled_from((None, to_atoms(SCARCE))))
     @example([(["busy", "ok"], (kind, step)) for kind in FAULTS for step in (1, 2, 3, 4)], AMPLE, None)
+    @example([(["ok", "late"], None), (["ok", "stopped"], None)], AMPLE, None)
     def scenario(plan, granted, limit):
         with q.app.database.write() as db:
             db.execute(delete(ModelCall))
@@ -169,7 +171,8 @@ def test_credits_are_conserved(q, repo, model, monkeypatch):
                 assert row.estimated and row.cost > max(BILLS.values())
             else:
                 assert (row.cost, row.estimated) == (BILLS[kind], False)
-            assert row.state == "unknown" or kind != "stopped"
+            if not workers[key.partition(":")[0]].dies:
+                assert (row.state == "unknown") == (kind == "stopped")
         # Only a process that died between reserving and sending leaves a row that the provider never saw.
         assert len(rows) <= sum(fault is not None and fault[0] == "dies_after_commit" for _, fault in plan)
         assert all(row.state == "unknown" for row in rows.values())

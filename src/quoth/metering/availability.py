@@ -144,11 +144,11 @@ def _find(db: Session, organisation_id: str, name: str | None) -> tuple[Model | 
     return row[0], row[1]
 
 
-def _entitled(model: Model | Row[Any], allowed: bool | None) -> bool:
+def _entitled(model: Model | Row[*tuple[Any, ...]], allowed: bool | None) -> bool:
     return not model.restricted if allowed is None else allowed
 
 
-def _require_entitled(model: Model | Row[Any], allowed: bool | None) -> None:
+def _require_entitled(model: Model | Row[*tuple[Any, ...]], allowed: bool | None) -> None:
     if not model.enabled:
         raise catalogue.cannot_run(model.name, "The operator has disabled it.", "Choose another model.")
     if not _entitled(model, allowed):

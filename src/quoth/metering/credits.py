@@ -103,6 +103,7 @@ def allowance_of(db: Session, organisation_id: str, person_id: str) -> Allowance
 def require_funds(db: Session, organisation_id: str, person_id: str | None, atoms: int) -> str | None:
     """Raise unless this much can be spent now. Returns the id of the account to take it from, if there is one."""
     funds = db.connection().execute(_FUNDS, {"organisation": organisation_id, "person": person_id})
+    account_id: str | None
     account_id, balance, limit = funds.one()
     if account_id is not None and balance < atoms:
         raise Forbidden(

@@ -191,7 +191,7 @@ def _abandon(db: Session, call_ids: Sequence[str]) -> None:
         settle(db, call_id, Outcome("unknown", "interrupted"), None)
 
 
-def _charge(db: Session, call: Row[Any], cost: int) -> int:
+def _charge(db: Session, call: Row[*tuple[Any, ...]], cost: int) -> int:
     """Replace what the call has taken from its account with its cost, and return what it has taken now."""
     if call.account_id is None:
         return 0
@@ -208,7 +208,7 @@ def _largest_count(outcome: Outcome) -> int:
     return max(outcome.tokens.input, outcome.tokens.output, *usage.flatten(outcome.usage or {}).values())
 
 
-def _overflows(db: Session, call: Row[Any], outcome: Outcome) -> bool:
+def _overflows(db: Session, call: Row[*tuple[Any, ...]], outcome: Outcome) -> bool:
     """Whether a counter, summed over the attempt, would pass the largest integer that JSON carries safely."""
     if int(call.count_bound or 0) + _largest_count(outcome) <= MAX_SAFE_INTEGER:
         return False
