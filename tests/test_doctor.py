@@ -41,9 +41,8 @@ def test_missing_git_and_a_damaged_database_are_both_reported(home, monkeypatch)
 
     checks = list(examine(home))
 
-    assert statuses(checks) == {"git": "failed", "database": "failed"} and all(
-        check.remedy for check in checks
-    )
+    assert statuses(checks) == {"git": "failed", "database": "failed"}
+    assert all(check.remedy for check in checks if check.status == "failed")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
