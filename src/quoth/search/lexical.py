@@ -22,7 +22,7 @@ ROLE_FACTORS = {
     Role.DOCUMENT: 1.0,
     Role.PROSE: 0.85,
     Role.EXAMPLE: 0.6,
-    Role.TEST: 0.55,
+    Role.TEST: 0.6,
     Role.HISTORY: 0.6,
     Role.VENDORED: 0.55,
     Role.TRANSLATION: 0.35,

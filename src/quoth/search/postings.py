@@ -34,6 +34,15 @@ def ranges(starts: Array, sizes: Array) -> Array:
     return positions
 
 
+def look_up(ascending: Array, wanted: Array) -> tuple[Array, Array]:
+    """Of the wanted values that are present: their positions in `wanted`, and in `ascending`."""
+    positions = ascending.searchsorted(wanted)
+    if not len(ascending):
+        return positions[:0], positions[:0]
+    present = (ascending.take(positions, mode="clip") == wanted).nonzero()[0]
+    return present, positions[present]
+
+
 def narrowed(values: Array) -> Array:
     return values.astype(np.min_scalar_type(int(values.max(initial=256))))
 
@@ -93,11 +102,7 @@ class Postings:
 
     def spans(self, keys: Array) -> Iterator[tuple[int, int, int]]:
         """For each key that is present: its position in `keys`, and the bounds of its rows and counts."""
-        if not len(self.keys):
-            return iter(())
-        positions = self.keys.searchsorted(keys)
-        present = (self.keys.take(positions, mode="clip") == keys).nonzero()[0]
-        positions = positions[present]
+        present, positions = look_up(self.keys, keys)
         starts, stops = self.offsets[positions], self.offsets[positions + 1]
         return zip(present.tolist(), starts.tolist(), stops.tolist(), strict=True)
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import islice, pairwise
 
-from quoth.search.words import STOP_WORDS, is_unspaced, query_words, symbol, word_terms, words
+from quoth.search.words import is_unspaced, query_words, symbol, word_terms
 
 # Of a pasted log or traceback, the beginning and the end say most.
 MAX_CHARACTERS = 8000
@@ -36,11 +36,6 @@ class Query:
         named = self.words if len(self.words) == 1 else identifiers + capitalised
         self.names = list(islice(dict.fromkeys(filter(None, map(symbol, named))), MAX_NAMES))
         """What looks like the name of a definition."""
-        pairs = (pair for pair in pairwise(words(text.lower())) if STOP_WORDS.isdisjoint(pair))
-        self.joined = list(
-            islice(dict.fromkeys(symbol(first + second) for first, second in pairs), MAX_NAMES)
-        )
-        """Neighbouring words as one name: `test client` may mean `TestClient`."""
         self.is_about_code = bool(identifiers) or _CODE_WORDS.search(text) is not None
 
     @property
@@ -49,6 +44,12 @@ class Query:
         plain = [word.lower() for word in self.words[:MAX_NAMES] if word.isascii() and word.isalpha()]
         starts = {word[:length] for word in plain for length in range(3, min(len(word) - 1, 8))}
         return sorted({word_terms(start)[0] for start in starts}.difference(self.weights))
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The terms of neighbouring words, or of neighbouring parts of an identifier."""
+        spaced = (word_terms(word) for word in self.words if not is_unspaced(word))
+        return list(dict.fromkeys(pairwise(part for terms in spaced for part in terms[:-1] or terms)))
 
     @property
     def latin_share(self) -> float:

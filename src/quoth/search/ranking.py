@@ -7,6 +7,8 @@ import numpy as np
 
 from quoth.search.catalogue import Catalogue
 from quoth.search.lexical import TermScores, definitions, role_factors
+from quoth.search.nearness import Nearness
+from quoth.search.postings import look_up
 from quoth.search.query import Query
 from quoth.search.ranked import ChunkReader, places_in_files
 from quoth.search.similarity import UNKNOWN, Alignment
@@ -19,13 +21,11 @@ SHORTLIST_FILES = 200
 FILES_READ = 12
 CHUNKS_READ_PER_FILE = 3
 CHUNKS_FOLLOWED = 5
-FEEDBACK_FILES = 3
 MAX_CHARACTERS_READ = 4000
 # High powers, so that only the chunks near the top add to their file's score.
 MATCH_POWER = 4
 SIMILARITY_POWER = 8
 
-_SENTENCE_END = re.compile(r"\. |[\n。]")
 _USED_NAME = re.compile(r"\b(?:[A-Za-z_]\w{3,}+(?=\()|[A-Z][a-z]\w{2,})")
 
 
@@ -74,8 +74,6 @@ class Ranking:
         body = self.terms.body[chunks].astype(np.float64) / best_body
         scores = body + weights.scope_names / best_names * self.terms.scope_names[chunks] + by_path[files]
         scores += weights.more_matches * _per_file(files, body**MATCH_POWER)
-        joined, joins = definitions(catalogue, self.query.joined)
-        _add(scores, chunks, joined, weights.joined_definition * joins)
         if vectors and trust:
             similarity = _or_lexical(cosines[chunks], body)
             scores += trust * weights.similarity * similarity
@@ -84,12 +82,7 @@ class Ranking:
         # Whoever names a test wants it, so this is not discounted for the file's role.
         _add(scores, chunks, defining, weights.definition * defines)
 
-        leaders, places = self._leaders(chunks, scores)
-        extra = self._from_reading(chunks, leaders)
-        if vectors and trust:
-            models = chunks[leaders[places == 0][:FEEDBACK_FILES]]
-            extra += trust * weights.feedback * _or_lexical(vectors[0].likeness(chunks, models), body)
-        return chunks, scores + factors * extra
+        return chunks, scores + factors * self._from_reading(chunks, self._leaders(chunks, scores))
 
     def _path_scores(self) -> tuple[Array, Array]:
         """A score for each file, and the files whose names match."""
@@ -111,17 +104,24 @@ class Ranking:
         unexplained = 1 - min(2 * best_body / (self.terms.weights.sum() or 1), 1) if self.total else 1
         return float(max(latin, unexplained**2, 0.05))
 
-    def _leaders(self, chunks: Array, scores: Array) -> tuple[Array, Array]:
-        """Positions of the best few chunks of the best few files, best first, and each one's place in its file."""
+    def _leaders(self, chunks: Array, scores: Array) -> Array:
+        """The positions of the best few chunks of the best few files, best first."""
         order, places = places_in_files(self.catalogue, chunks, scores)
         files = self.catalogue.chunk_files[chunks[order]]
         keep = (places < CHUNKS_READ_PER_FILE) & np.isin(files, files[places == 0][:FILES_READ])
-        return order[keep], places[keep]
+        leaders: Array = order[keep]
+        return leaders
 
     def _from_reading(self, chunks: Array, leaders: Array) -> Array:
         extra = np.zeros(len(chunks))
         texts = [text[:MAX_CHARACTERS_READ] for text in self.reader.read(chunks[leaders].tolist())]
-        extra[leaders] = [self.weights.sentence * self._best_sentence(text) for text in texts]
+        nearness = Nearness(
+            dict(zip(self.terms.terms, self.terms.shares.tolist(), strict=True)), self.query.pairs
+        )
+        extra[leaders] = [
+            self.weights.sentence * sentence + self.weights.phrase * phrase
+            for sentence, phrase in map(nearness.measure, texts)
+        ]
         if self.query.is_about_code:
             # A question about some code is often answered by the code that it calls.
             used = dict.fromkeys(map(symbol, _USED_NAME.findall("\n".join(texts[:CHUNKS_FOLLOWED]))))
@@ -132,15 +132,6 @@ class Ranking:
             )
             extra += self.weights.used_by_best * by_file / (by_file.max() or 1)
         return extra
-
-    def _best_sentence(self, text: str) -> float:
-        """The largest share of the query that one sentence or line holds."""
-        folded = text.casefold().replace("_", "")
-        # A stem begins the words that it comes from, except that a final y becomes i.
-        stems = (term.removesuffix("i") if len(term) > 3 else term for term in self.terms.terms)
-        present = [pair for pair in zip(stems, self.terms.shares.tolist(), strict=True) if pair[0] in folded]
-        sentences = _SENTENCE_END.split(folded)
-        return min(1, max(sum([share for stem, share in present if stem in part]) for part in sentences))
 
 
 def _shortlist(scores: Array, files: Array, limit: int) -> Array:
@@ -156,10 +147,8 @@ def _shortlist(scores: Array, files: Array, limit: int) -> Array:
 
 def _add(scores: Array, chunks: Array, some: Array, amounts: Array) -> None:
     """Add to the scores of those of `some` that are among the sorted `chunks`."""
-    if len(chunks):
-        positions = np.minimum(chunks.searchsorted(some), len(chunks) - 1)
-        present = chunks[positions] == some
-        scores[positions[present]] += amounts[present]
+    present, positions = look_up(chunks, some)
+    scores[positions] += amounts[present]
 
 
 def _per_file(files: Array, values: Array) -> Array:

@@ -82,26 +82,3 @@ class Alignment:
         best = np.full(self._size + 1, UNKNOWN, np.float32)
         np.maximum.at(best, self._chunks, cosines)
         return best[:-1]
-
-    def likeness(self, chunks: Array, models: Array) -> Array:
-        """How near each of the sorted `chunks` is to the centre of `models`, which are among them."""
-        wanted = np.zeros(self._size + 1, bool)
-        wanted[chunks] = True
-        rows = np.flatnonzero(wanted[self._chunks])
-        best = np.full(len(chunks), UNKNOWN, np.float32)
-        if not len(rows):
-            return best
-        bounds = rows.searchsorted(self._first_rows)
-        blocks = []
-        for number in np.flatnonzero(np.diff(bounds)):
-            shard, own = (
-                self.shards[number],
-                rows[bounds[number] : bounds[number + 1]] - self._first_rows[number],
-            )
-            blocks.append(shard.vectors[own] * shard.scales[own, None])
-        vectors, owners = np.concatenate(blocks), self._chunks[rows]
-        centre = vectors[np.isin(owners, models)].sum(axis=0)
-        np.maximum.at(
-            best, chunks.searchsorted(owners), np.vecdot(vectors, centre) / (np.linalg.norm(centre) or 1)
-        )
-        return best

@@ -11,7 +11,7 @@ import numpy as np
 
 from quoth.search.corpus import to_bytes
 from quoth.search.literals import AllOf, AnyOf, Need
-from quoth.search.postings import Postings, offsets_of, run_starts
+from quoth.search.postings import Postings, look_up, offsets_of, run_starts
 from quoth.search.storage import Array
 
 BLOCK_CHARACTERS = 32 << 10
@@ -108,11 +108,7 @@ class Trigrams:
                 combine(combined, self._blocks(other), out=combined)
             return combined
         size = len(self.block_files)
-        positions = self.common.searchsorted(plan)
-        if len(self.common):
-            positions = positions[self.common.take(positions, mode="clip") == plan]
-        else:
-            positions = positions[:0]
+        _, positions = look_up(self.common, plan)
         lists = [self.rare.rows[start:stop] for _, start, stop in self.rare.spans(plan)]
         if len(positions) + len(lists) < len(plan):
             return np.zeros(size, bool)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from hashlib import blake2b
 from functools import partial
+from hashlib import blake2b
 from itertools import compress
 from pathlib import Path
 from secrets import token_hex

@@ -11,16 +11,15 @@ class Weights:
     # Of the chunk
     scope_names: float = 0.35
     definition: float = 0.75
-    joined_definition: float = 0.2
     sentence: float = 0.7
-    used_by_best: float = 0.3
+    phrase: float = 0.8
+    used_by_best: float = 0.6
     similarity: float = 0.5
-    feedback: float = 0.5
     # Of its file
     file_name: float = 3.0
-    abbreviation: float = 0.4
-    directory: float = 1.8
-    more_matches: float = 0.5
+    abbreviation: float = 1.1
+    directory: float = 2.2
+    more_matches: float = 0.3
     more_similar: float = 0.7
     # Exponents
     burstiness: float = 0.4
