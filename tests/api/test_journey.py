@@ -52,6 +52,7 @@ def test_from_the_printed_link_to_a_colleague_reading_a_shared_answer(cli):
     finally:
         process.terminate()
         _, log = process.communicate()
+    assert process.returncode == 0
     assert "library" not in log
     assert "Traceback" not in log
 

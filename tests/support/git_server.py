@@ -10,12 +10,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class GitServer:
     """Serves the repositories below a folder. With `login` ("user:token"), only to those who send it."""
 
-    def __init__(self, root, login=None):
+    def __init__(self, root, login=None, tls=None):
         self.root = root
         self.login = login
         self.on_request = lambda: None
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.git = self
+        self._scheme = "https" if tls else "http"
+        self.port = self._server.server_port
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -26,7 +30,7 @@ class GitServer:
         self._server.server_close()
 
     def url(self, name, login=None):
-        return f"http://{f'{login}@' if login else ''}127.0.0.1:{self._server.server_port}/{name}"
+        return f"{self._scheme}://{f'{login}@' if login else ''}127.0.0.1:{self._server.server_port}/{name}"
 
 
 class _Handler(BaseHTTPRequestHandler):

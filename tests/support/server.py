@@ -1,7 +1,9 @@
 """The real server in a thread, and people who use it over HTTP."""
 
+import json
 import threading
 import time
+from contextlib import contextmanager
 from itertools import count
 
 import httpx2
@@ -13,7 +15,12 @@ from quoth.identity.tokens import issue_api_token
 from quoth.store.tables.tenancy import OrganisationMember, Person, Workspace
 
 TERMINAL = ("completed", "no_answer", "failed", "canceled")
+PASSWORD = "correct horse battery"
 _numbers = count(1)
+
+
+def secret_of(link):
+    return link.strip().partition("#")[2]
 
 
 def wait_for(condition, seconds=120):
@@ -55,10 +62,10 @@ class Client:
         assert not response.is_success, response.text
         return response.status_code, response.json()["error"]["code"]
 
-    def get(self, path, **params):
+    def get(self, path, /, **params):
         return self.call("GET", path, params=params)
 
-    def post(self, path, **body):
+    def post(self, path, /, **body):
         return self.call("POST", path, body)
 
     def put(self, path, **body):
@@ -67,7 +74,7 @@ class Client:
     def patch(self, path, **body):
         return self.call("PATCH", path, body)
 
-    def delete(self, path, **params):
+    def delete(self, path, /, **params):
         return self.call("DELETE", path, params=params)
 
     def knowledge_base(self, **options):
@@ -90,14 +97,64 @@ class Client:
     def ask(self, question, **options):
         return self.finished(self.post("conversations", question=question, **options))
 
+    def follow_up(self, turn, question):
+        return self.finished(self.post(f"conversations/{turn['conversation_id']}/turns", question=question))
+
+    def cited(self, turn):
+        """The turn's first citation, opened."""
+        return self.get(f"citations/{turn['citations'][0]['id']}")
+
+    def share(self, turn):
+        return secret_of(self.post(f"turns/{turn['id']}/share")["url"])
+
+    def found(self, text):
+        return sorted({hit["path"] for hit in self.post("search", query=text, mode="exact")["hits"]})
+
+    @contextmanager
+    def events(self, after=None):
+        """Each event as a dict of its fields. A heartbeat's only field is named ""."""
+        headers = {"Last-Event-ID": after} if after else {}
+        with self.http.stream("GET", self.url("events"), headers=headers) as response:
+            assert response.status_code == 200
+            assert response.headers["X-Accel-Buffering"] == "no"
+            yield _events(response.iter_lines())
+
     def finished(self, turn):
         return wait_for(lambda: (now := self.get(f"turns/{turn['id']}"))["status"] in TERMINAL and now)
+
+
+class Browser(Client):
+    """Someone with a cookie jar and no token."""
+
+    def __init__(self, url):
+        self.http = httpx2.Client(base_url=f"{url}/api/v1", trust_env=False, timeout=120, verify=False)
+
+    def enter(self, path, **body):
+        me = self.post(path, **body)
+        self.id, self.http.headers["X-CSRF-Token"] = me["id"], me["csrf_token"]
+        return me
+
+    def sign_in(self, email, password=PASSWORD):
+        self.enter("/sign-in", email=email, password=password)
+        return self
+
+
+def _events(lines):
+    event = {}
+    for line in lines:
+        name, _, value = line.partition(": ")
+        if line:
+            event[name] = json.loads(value) if name == "data" else value
+        else:
+            yield event
+            event = {}
 
 
 class Server:
     def __init__(self, q):
         from quoth.api.server import create_server, listen
 
+        self.q = q
         self.app = q.app
         self._owner = q.actor
         self._listener = listen("127.0.0.1", 0)
@@ -127,6 +184,10 @@ class Server:
             _, token = issue_api_token(db, actor.person_id, "test")
         self._clients.append(client := Client(self.url, actor, token))
         return client
+
+    def browser(self):
+        self._clients.append(browser := Browser(self.url))
+        return browser
 
     def member(self, name, role="member", workspace_id=None):
         """Someone in the owner's workspace. Made directly, as a password would be slow to hash."""

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_, delete, or_, select, tuple_
+from sqlalchemy import ColumnElement, Text, and_, delete, func, or_, select, tuple_
 from sqlalchemy.orm import Session
 
 from quoth.access.lookups import knowledge_bases_for, sources_for
 from quoth.access.predicate import Actor
+from quoth.answering.markers import SCHEME
 from quoth.errors import NotFound
 from quoth.jobs import events, queue
 from quoth.sources import work
@@ -108,10 +109,9 @@ def list_conversations(
 ) -> list[ConversationInfo]:
     """Most recently active first. `after` is the id of the last one on the page before."""
     query = select(Conversation).where(owned_by(actor))
+    answer = func.replace(Attempt.text, f"{SCHEME}//cit_", "", type_=Text)
     for word in matching.split():
-        said = or_(
-            Turn.question.icontains(word, autoescape=True), Attempt.text.icontains(word, autoescape=True)
-        )
+        said = or_(Turn.question.icontains(word, autoescape=True), answer.icontains(word, autoescape=True))
         in_turns = (
             select(Turn.id)
             .join(Attempt, IS_CURRENT_ATTEMPT)

@@ -90,7 +90,7 @@ def names_ref(question: str, name: str) -> bool:
 def nothing_to_ask() -> Unavailable:
     return Unavailable(
         "There is no text to ask about: the sources are empty, not synced yet, or there are none.",
-        "Name a folder or a Git URL with --in; `quoth sources` shows what was skipped.",
+        "Add a source, or on the command line name one with --in; `quoth sources` shows what was skipped.",
         code="scope_empty",
     )
 

@@ -1,0 +1,43 @@
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+
+import quoth
+from quoth.sources import allowances
+from tests.support.git_server import GitServer
+from tests.support.server import Server
+
+
+@pytest.fixture
+def server_with(home, monkeypatch):
+    """Starts the server with settings other than the defaults."""
+    with ExitStack() as stack:
+
+        def start(**settings):
+            for name, value in settings.items():
+                monkeypatch.setenv(f"QUOTH_{name.upper()}", str(value))
+            return stack.enter_context(Server(stack.enter_context(quoth.open(home))))
+
+        yield start
+
+
+@pytest.fixture
+def team(q, server, model):
+    """The owner's open knowledge base with one document, a colleague, and a scripted model."""
+    model.add_to(q)
+    base = server.owner.knowledge_base()
+    files = {
+        "hours.txt": "Opening hours\nThe library closes at nine on Fridays.\nThe vault code is quokka.\n"
+    }
+    source = server.owner.source(base, files, name="handbook")
+    return SimpleNamespace(owner=server.owner, member=server.member("Member"), base=base, source=source)
+
+
+@pytest.fixture
+def upstream(server, repo):
+    """The URL of `repo` on a Git server that the operator has listed."""
+    with GitServer(repo.path.parent) as git:
+        with server.app.database.write() as db:
+            allowances.allow(db, "host", f"127.0.0.1:{git.port}")
+        yield git.url("shop")
