@@ -24,7 +24,7 @@ document.documentElement.lang = language;
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
     <QueryClientProvider client={queries}>
-      <BrowserRouter basename={served.prefix}>
+      <BrowserRouter basename={served.prefix} useTransitions={false}>
         <Crash>
           <Pages />
         </Crash>

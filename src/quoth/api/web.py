@@ -2,7 +2,6 @@
 
 import secrets
 from html import escape
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request
@@ -34,17 +33,16 @@ _DIAGRAM_POLICY = (
 def serve_web_app(api: FastAPI, app: App) -> None:
     # With this, a proxy may pass the sub-path on or strip it.
     api.root_path = urlsplit(app.settings.public_url or "").path.rstrip("/")
-    api.router.default = GZipMiddleware(_WebApp(app, api.root_path, web_build.FOLDER), compresslevel=6)
+    api.router.default = GZipMiddleware(_WebApp(app, api.root_path), compresslevel=6)
 
 
 class _WebApp:
     """Answers what no route has matched."""
 
-    def __init__(self, app: App, prefix: str, folder: Path) -> None:
+    def __init__(self, app: App, prefix: str) -> None:
         self._app = app
         self._prefix = prefix
-        self._folder = folder
-        self._assets = StaticFiles(directory=folder / "assets", check_dir=False)
+        self._assets = StaticFiles(directory=web_build.FOLDER / "assets", check_dir=False)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         response = await self._respond(Request(scope))
@@ -85,4 +83,4 @@ class _WebApp:
         )
 
     def _read(self, name: str) -> str:
-        return (self._folder / name).read_text(encoding="utf-8")
+        return (web_build.FOLDER / name).read_text(encoding="utf-8")

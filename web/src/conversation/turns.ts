@@ -67,10 +67,19 @@ export function turnChanged(conversation_id: string, turn_id: string) {
     : refresh("list_turns", { conversation_id }));
 }
 
+const shownTurns = () => queries.getQueriesData<Turn>({ queryKey: ["get_turn"] }).flatMap(([, turn]) => turn ?? []);
+
+/** The server no longer lists a source's file names for someone who has lost it, so ask for those turns again. */
+export function citationLost(citationId: string) {
+  const source = shownTurns().flatMap(({ citations }) => citations).find(({ id }) => id === citationId)?.source;
+  for (const { id, citations } of shownTurns()) {
+    if (citations.some((citation) => citation.source === source)) void refresh("get_turn", { turn_id: id });
+  }
+}
+
 /** After a gap in the events: there may be new turns, and the last may have been retried elsewhere. */
 export function catchUpTurns() {
   void refresh("list_turns");
-  const turns = queries.getQueriesData<Turn>({ queryKey: ["get_turn"] }).flatMap(([, turn]) => turn ?? []);
-  for (const turn of turns)
+  for (const turn of shownTurns())
     if (isActive(turn) || turn.can_retry) void refresh("get_turn", { turn_id: turn.id });
 }

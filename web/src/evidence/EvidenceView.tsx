@@ -1,7 +1,9 @@
 import { EyeOff, Lock, X } from "lucide-react";
+import { useEffect } from "react";
 
 import { isRefusal } from "../api/client";
 import type { Schemas } from "../api/types";
+import { citationLost } from "../conversation/turns";
 import { t } from "../i18n";
 import { fileName, shortRevision } from "../lib/format";
 import { IconButton } from "../ui/Button";
@@ -23,6 +25,10 @@ export function EvidenceView({
 }) {
   const query = useEvidence(origin, target.id);
   const shown = query.data?.mode === "unavailable" || isRefusal(query.error) ? undefined : query.data;
+  const isLost = query.data?.mode === "unavailable";
+  useEffect(() => {
+    if (isLost) citationLost(target.id);
+  }, [isLost, target.id]);
   return (
     <>
       <header className="top-bar">

@@ -1,0 +1,93 @@
+from playwright.sync_api import expect
+
+from tests.support.model_server import answer, read
+
+PASSWORD = "correct horse battery"
+QUESTION = "How many items fit in a cart?"
+CITED = (read("src/cart.py", 1, 1), answer("A cart holds 25 items. [E1]"))
+
+
+def test_a_share_survives_sign_in_and_shows_only_the_cited_lines(q, server, repo, scripted, visit):
+    q.add(repo)
+    scripted.script(*CITED)
+    owner = visit(server.owner)
+    owner.open(server.owner.ask(QUESTION))
+    owner.button("Share the latest answer").click()
+    owner.button("Create link").click()
+    share = owner.field("Share link").input_value()
+    owner.go("members")
+    owner.button("Invite").click()
+    owner.fill(Email="reader@example.com")
+    owner.button("Create link").click()
+
+    reader = visit(None)
+    reader.page.goto(owner.field("Invitation link").input_value())
+    reader.fill(Your_name="Reader", Password=PASSWORD)
+    reader.button("Join").click()
+    reader.sees("Add something to ask about")
+
+    reader = visit(None)
+    reader.page.goto(share)
+    reader.sees("Someone shared an answer with you.")
+    reader.fill(Email="reader@example.com", Password=PASSWORD)
+    reader.button("Sign in").click()
+    reader.button("Evidence 1").click()
+    expect(reader.evidence.locator(".line")).to_have_text(["MAX_ITEMS = 25"])
+    expect(reader.evidence.get_by_role("link")).to_have_count(0)
+    assert "shop" not in reader.page.content()
+    assert "#" not in reader.page.url
+    reader.sees("Shared with me")
+    expect(reader.link(QUESTION)).to_be_visible()
+    reader.check_accessibility()
+
+
+def test_an_open_citation_narrows_and_then_closes_as_access_goes(server, shop, scripted, visit):
+    person = server.member("Member")
+    [base] = server.owner.get(f"sources/{shop}")["knowledge_base_ids"]
+    server.owner.patch(f"knowledge-bases/{base}", allow_knowledge_qa_without_source_access=True)
+    scripted.script(*CITED)
+    member = visit(person)
+    member.open(person.ask(QUESTION))
+    member.button("Evidence 1").click()
+    expect(member.evidence).to_contain_text("cart is full")
+
+    owner = visit(server.owner)
+    owner.go(f"sources/{shop}")
+    owner.button("Remove Team").click()
+    expect(member.evidence).to_contain_text("You can see the cited lines only")
+    expect(member.evidence.locator(".line")).to_have_text(["MAX_ITEMS = 25"])
+
+    owner.go(f"knowledge-bases/{base}")
+    owner.page.get_by_role("switch", name="Allow questions without source access").click()
+    expect(member.evidence).to_contain_text("You no longer have access to this source")
+    assert "MAX_ITEMS" not in member.page.content()
+    expect(member.main).not_to_contain_text("cart.py")
+
+
+def test_changed_lines_open_as_cited_with_a_diff(server, repo, shop, scripted, visit):
+    scripted.script(*CITED)
+    turn = server.owner.ask(QUESTION)
+    repo.commit({"src/cart.py": "MAX_ITEMS = 50\n"})
+    server.owner.post(f"sources/{shop}/sync")
+    server.owner.settled(shop)
+    owner = visit(server.owner)
+    owner.open(turn)
+
+    owner.button("Evidence 1").hover()
+    expect(owner.page.locator(".preview")).to_contain_text("MAX_ITEMS = 25")
+    owner.button("Evidence 1").click()
+    expect(owner.evidence.locator(".cited")).to_have_text("MAX_ITEMS = 25")
+    owner.page.get_by_role("radio", name="Changes since").check()
+    expect(owner.evidence.locator("del")).to_have_text("MAX_ITEMS = 25")
+    expect(owner.evidence.locator("ins")).to_have_text("MAX_ITEMS = 50")
+
+    before = owner.evidence.bounding_box()
+    owner.page.mouse.move(before["x"], 400)
+    owner.page.mouse.down()
+    owner.page.mouse.move(before["x"] - 100, 400)
+    owner.page.mouse.up()
+    owner.page.get_by_role("separator").press("ArrowLeft")
+    assert owner.evidence.bounding_box()["width"] > before["width"] + 110
+
+    owner.link("Open file").click()
+    expect(owner.main.get_by_role("region", name="src/cart.py")).to_contain_text("MAX_ITEMS = 25")

@@ -1,0 +1,76 @@
+from playwright.sync_api import expect
+
+from tests.support.model_server import answer, read
+
+
+def test_a_private_knowledge_base_is_opened_to_a_group(q, server, shop, visit):
+    member = server.member("Member")
+    owner = visit(server.owner)
+    owner.go("members")
+    owner.button("New group").click()
+    owner.fill(Name="Support")
+    owner.dialog.get_by_role("checkbox", name="Member").check()
+    owner.button("Save").click()
+    expect(owner.button("Edit Support")).to_be_visible()
+    owner.check_accessibility()
+
+    owner.link("Sources").click()
+    owner.button("New knowledge base").click()
+    owner.fill(Name="Contracts")
+    owner.dialog.get_by_role("checkbox", name="Private").check()
+    owner.button("Create").click()
+    owner.button("Add a source to Contracts").click()
+    owner.page.get_by_role("radio", name="Files").check()
+    owner.check_accessibility()
+    owner.tolerate("status of 422")
+    files = [{"name": name, "mimeType": "", "buffer": b"Terms apply.\n"} for name in ("terms.txt", ".env")]
+    owner.dialog.locator("input[multiple]").set_input_files(files)
+    owner.sees("Not uploaded")
+    owner.sees("Ready")
+    owner.check_accessibility()
+    assert [source["name"] for source in member.get("sources")] == ["shop"]
+
+    owner.link("Sources").click()
+    owner.link("Settings of Contracts").click()
+    owner.field("Choose a person or group…").select_option(label="Support")
+    owner.button("Add").click()
+    expect(owner.field("Role of Support")).to_have_value("viewer")
+    assert {source["name"] for source in member.get("sources")} == {"shop", "Documents"}
+    owner.check_accessibility()
+
+    owner.go(f"sources/{shop}")
+    owner.button("More actions").click()
+    owner.page.get_by_role("menuitem", name="Delete").click()
+    owner.button("Delete").click()
+    expect(owner.link("Documents")).to_be_visible()
+    assert [source["name"] for source in member.get("sources")] == ["Documents"]
+
+
+def test_usage_limits_and_tokens(server, shop, scripted, visit):
+    scripted.script(read("src/cart.py"), answer("A cart holds 25 items. [E1]"))
+    server.owner.ask("How many items fit in a cart?")
+    owner = visit(server.owner, color_scheme="dark")
+    owner.go("organisation")
+    expect(owner.main.get_by_role("img", name=": 220")).to_be_visible()
+    owner.check_accessibility()
+
+    owner.page.get_by_role("radio", name="People").click()
+    owner.button("Edit").click()
+    owner.fill(Monthly_limit="12.5")
+    owner.button("Save").click()
+    owner.sees("12.5 credits a month")
+    owner.page.get_by_role("radio", name="Audit log").click()
+    owner.sees("Monthly limit changed")
+
+    owner.page.goto(f"{owner.url}/account")
+    owner.button("New token").click()
+    owner.fill(Name="Nightly")
+    owner.button("Create").click()
+    bearer = {"Authorization": f"Bearer {owner.field('API token').input_value()}"}
+    assert server.owner.request("GET", "/me", headers=bearer).status_code == 200
+    owner.button("Close").click()
+    owner.check_accessibility()
+    owner.main.locator(".item", has_text="Nightly").get_by_role("button").click()
+    owner.dialog.get_by_role("button", name="Revoke").click()
+    expect(owner.main).not_to_contain_text("Nightly")
+    assert server.owner.request("GET", "/me", headers=bearer).status_code == 401
