@@ -103,7 +103,6 @@ def allowance_of(db: Session, organisation_id: str, person_id: str) -> Allowance
 def require_funds(db: Session, organisation_id: str, person_id: str | None, atoms: int) -> str | None:
     """Raise unless this much can be spent now. Returns the id of the account to take it from, if there is one."""
     funds = db.connection().execute(_FUNDS, {"organisation": organisation_id, "person": person_id})
-    account_id: str | None
     account_id, balance, limit = funds.one()
     if account_id is not None and balance < atoms:
         raise Forbidden(
@@ -117,7 +116,7 @@ def require_funds(db: Session, organisation_id: str, person_id: str | None, atom
             "Ask an organisation admin to raise it, or use a model without a price.",
             code="monthly_limit_reached",
         )
-    return account_id
+    return None if account_id is None else str(account_id)
 
 
 def _spent(db: Session, organisation_id: str, person_id: str) -> int:
