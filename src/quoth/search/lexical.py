@@ -13,8 +13,8 @@ from quoth.search.segments import Field
 from quoth.search.storage import Array
 
 # BM25's k1 and b.
-SATURATION = 1.2
-LENGTH_NORMALISATION = 0.7
+SATURATION = 1.0
+LENGTH_NORMALISATION = 0.8
 MAX_TERMS = 48
 
 ROLE_FACTORS = {
