@@ -318,7 +318,7 @@ class Permissions(RuleBasedStateMachine):
                 if oracle.may_ask(person.id, s) or oracle.may_manage(person.id, s)
             }
             assert {source["id"] for source in person.get("sources")} == visible
-            for cited in [cited for cited in self.cited if cited.asker is person][:2]:
+            for cited in [cited for cited in self.cited if cited.asker is person][-4:]:
                 rights = oracle.may_read(person.id, cited.source), oracle.may_ask(person.id, cited.source)
                 self.check_opened(person.get(f"citations/{cited.citation['id']}"), cited, *rights)
 
@@ -333,10 +333,12 @@ def walk_through_every_outcome(machine):
         lambda: machine.open_to_questions(which=0, who=1, is_open=True),
         lambda: machine.set_role(which=1, who=1, whom=0, role="manager"),
         lambda: machine.share_or_unshare_source(which=1, who=1, granted=True),
+        lambda: machine.ask(who=2, with_model=True),
         lambda: machine.set_role(which=0, who=1, whom=2, role="none"),
         lambda: machine.ask(who=2, with_model=True),
         lambda: machine.delete(which=0, who=8, whole=True),
         lambda: machine.delete(which=0, who=1, whole=False),
+        lambda: machine.delete(which=1, who=1, whole=True),
     ):
         step()
         machine.searches_listings_and_citations_agree_with_the_oracle()
@@ -351,7 +353,13 @@ def test_planted_words_reach_only_those_who_may_see_them(q, server, model, caplo
 
     walk_through_every_outcome(Permissions(server, model, seen))
     outcomes = {"allowed", "refused", "follow-up", "source shared", "answer shared"}
-    assert seen.keys() >= outcomes | {"source", "evidence", "forbidden", "source_deleted"}, seen
+    assert seen.keys() >= outcomes | {
+        "source",
+        "evidence",
+        "forbidden",
+        "source_deleted",
+        "target_unavailable",
+    }, seen
     run_state_machine_as_test(
         lambda: Permissions(server, model, seen),
         settings=settings(max_examples=RUNS, stateful_step_count=25, phases=[Phase.generate]),

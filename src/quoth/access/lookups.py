@@ -29,6 +29,7 @@ _AMONG = Source.id.in_(bindparam("ids", expanding=True))
 _SOURCES_AMONG = {right: query.where(_AMONG) for right, query in _SOURCES.items()}
 _WITH_TEXT = select(Source.id).where(predicate.MAY_ASK, Source.file_count > 0).limit(1)
 _WITH_TEXT_AMONG = _WITH_TEXT.where(_AMONG)
+_RESTRICTIONS = select(Source.id, Source.excludes, Source.deletions).where(predicate.MAY_ASK, _AMONG)
 
 
 def sources_for(db: Session, actor: Actor, right: Right, ids: Sequence[str] | None = None) -> list[Source]:
@@ -84,9 +85,15 @@ def access_knowledge_base(db: Session, actor: Actor, role: Role, base_id: str) -
     raise NotFound("There is no such knowledge base.")
 
 
+def restrictions_on(db: Session, actor: Actor, ids: Sequence[str]) -> dict[str, int]:
+    """For each of these that the actor may ask about, a count that grows whenever text is taken out of it."""
+    rows = db.connection().execute(_RESTRICTIONS, {**actor.binding, "ids": ids})
+    return {source_id: len(excludes) + deletions for source_id, excludes, deletions in rows}
+
+
 def has_source_with_text(db: Session, actor: Actor, ids: Sequence[str] | None) -> bool:
     query = _WITH_TEXT if ids is None else _WITH_TEXT_AMONG
-    return db.scalar(query, {**actor.binding, "ids": ids}) is not None
+    return db.connection().scalar(query, {**actor.binding, "ids": ids}) is not None
 
 
 def is_denied(db: Session, actor: Actor, source_id: str) -> bool:

@@ -40,7 +40,7 @@ class Member:
 
 
 def enter_workspace(db: Session, person_id: str, workspace_id: str) -> Actor:
-    row = db.execute(_MEMBERSHIP, Actor(person_id, workspace_id, "").binding).first()
+    row = db.connection().execute(_MEMBERSHIP, Actor(person_id, workspace_id, "").binding).first()
     if row is None:
         raise NotFound("There is no such workspace.")
     return Actor(person_id, workspace_id, row.organisation_id)

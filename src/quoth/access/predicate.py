@@ -35,8 +35,8 @@ class Actor:
         return {"acting_person": self.person_id, "acting_workspace": self.workspace_id}
 
 
-_PERSON = bindparam("acting_person", type_=Text)
-_WORKSPACE = bindparam("acting_workspace", type_=Text)
+ACTING_PERSON = bindparam("acting_person", type_=Text)
+ACTING_WORKSPACE = bindparam("acting_workspace", type_=Text)
 
 # The actor's role in their workspace; no row for an outsider or a deactivated person.
 WORKSPACE_ROLE = (
@@ -44,8 +44,8 @@ WORKSPACE_ROLE = (
     .join(Person, Person.id == WorkspaceMember.person_id)
     .join(Workspace, Workspace.id == WorkspaceMember.workspace_id)
     .join(OrganisationMember, OrganisationMember.organisation_id == Workspace.organisation_id)
-    .where(Person.id == _PERSON, Person.active, Workspace.id == _WORKSPACE)
-    .where(OrganisationMember.person_id == _PERSON)
+    .where(Person.id == ACTING_PERSON, Person.active, Workspace.id == ACTING_WORKSPACE)
+    .where(OrganisationMember.person_id == ACTING_PERSON)
     .correlate(None)
 )
 
@@ -53,8 +53,8 @@ WORKSPACE_ROLE = (
 def _held_by_actor(
     person: InstrumentedAttribute[str | None], group: InstrumentedAttribute[str | None]
 ) -> ColumnElement[bool]:
-    groups = select(GroupMember.group_id).where(GroupMember.person_id == _PERSON).correlate(None)
-    return or_(person == _PERSON, group.in_(groups))
+    groups = select(GroupMember.group_id).where(GroupMember.person_id == ACTING_PERSON).correlate(None)
+    return or_(person == ACTING_PERSON, group.in_(groups))
 
 
 def _granted(*roles: Role) -> Select[str]:
@@ -73,12 +73,12 @@ def _knowledge_bases(at_least: Role) -> Select[str]:
     )
     return (
         select(KnowledgeBase.id)
-        .where(KnowledgeBase.workspace_id == _WORKSPACE, WORKSPACE_ROLE.exists())
+        .where(KnowledgeBase.workspace_id == ACTING_WORKSPACE, WORKSPACE_ROLE.exists())
         .where(KnowledgeBase.id.not_in(_granted("none")))
         .where(
             or_(
                 KnowledgeBase.id.in_(_granted(*ROLES[ROLES.index(at_least) :])),
-                KnowledgeBase.personal_to == _PERSON,
+                KnowledgeBase.personal_to == ACTING_PERSON,
                 and_(~KnowledgeBase.private, by_default),
             )
         )

@@ -1,5 +1,6 @@
 """The `quoth` command. Results go to standard output; progress and errors to standard error."""
 
+import gc
 import os
 import signal
 import sys
@@ -33,6 +34,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # A console with a legacy code page must not turn an answer into a crash.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # By default the collector runs hundreds of times while the libraries load, and finds nothing.
+    gc.set_threshold(50_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="quoth")

@@ -1,6 +1,7 @@
 """What all commands share: exit codes, safe printing, JSON and live progress."""
 
 import dataclasses
+import gc
 import json
 import re
 import sys
@@ -40,6 +41,7 @@ DEGRADED = {
     "index_building": "An index is still being built, so some files were not searched.",
     "vectors_incomplete": "Searched by words alone, wholly or in part; `quoth sync` adds search by meaning.",
     "embedder_unavailable": "The embedder is unavailable, so this was searched by words alone.",
+    "sources_withheld": "Some sources were left out: their knowledge base does not allow this model.",
     "reranker_unavailable": "The reranker is unavailable, so results are in search order.",
 }
 _STAGES = {
@@ -97,6 +99,8 @@ def session(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
     display = _Display(quiet)
     try:
         with quoth.open(progress=display.show) as q:
+            # What exists by now lasts as long as the process, so no collection need look at it again.
+            gc.freeze()
             yield q
     finally:
         display.close()

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, cast
 
-from sqlalchemy import ColumnElement, and_, func, select, true
-from sqlalchemy.orm import Session
+from sqlalchemy import Select, and_, bindparam, func, select
+from sqlalchemy.orm import Session, aliased
 
 from quoth.access.lookups import sources_for
 from quoth.access.predicate import Actor
 from quoth.conversations.activity import Activity
 from quoth.conversations.feedback import OwnFeedback
 from quoth.conversations.lifecycle import Status
-from quoth.conversations.threads import IS_CURRENT_ATTEMPT, access_conversation, access_turn
+from quoth.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
 from quoth.conversations.turns import can_retry
 from quoth.errors import NotFound
 from quoth.evidence import Evidence
@@ -95,43 +95,50 @@ class Answer:
     finished_at: datetime | None
 
 
+_later = aliased(tables.Turn)
+_LAST_POSITION = select(func.max(_later.position)).where(
+    _later.conversation_id == tables.Turn.conversation_id
+)
+_OWN_TURNS = (
+    select(tables.Conversation.model, tables.Turn, tables.Attempt, Feedback, _LAST_POSITION.scalar_subquery())
+    .join_from(tables.Conversation, tables.Turn)
+    .join(tables.Attempt, IS_CURRENT_ATTEMPT)
+    .outerjoin(
+        Feedback, and_(Feedback.turn_id == tables.Turn.id, Feedback.person_id == tables.Conversation.owner_id)
+    )
+    .where(IS_OWNED)
+)
+_ONE = _OWN_TURNS.where(tables.Turn.id == bindparam("turn"))
+
+
 def load_answer(db: Session, actor: Actor, turn_id: str) -> Answer:
-    conversation, turn, _ = access_turn(db, actor, turn_id)
-    return _answers(db, actor, conversation, tables.Turn.id == turn.id, 1)[0]
+    if not (found := _answers(db, actor, _ONE, turn=turn_id)):
+        raise NotFound("There is no such turn.")
+    return found[0]
 
 
 def load_answers(
     db: Session, actor: Actor, conversation_id: str, *, before: int | None = None, limit: int = 50
 ) -> list[Answer]:
     """The latest turns, oldest first. `before` is the position of the first one on the page after."""
-    conversation = access_conversation(db, actor, conversation_id)
-    return _answers(
-        db, actor, conversation, true() if before is None else tables.Turn.position < before, limit
-    )
+    query = _OWN_TURNS.where(tables.Conversation.id == access_conversation(db, actor, conversation_id).id)
+    if before is not None:
+        query = query.where(tables.Turn.position < before)
+    return _answers(db, actor, query.order_by(tables.Turn.position.desc()).limit(limit))
 
 
-def _answers(
-    db: Session, actor: Actor, conversation: tables.Conversation, which: ColumnElement[bool], limit: int
-) -> list[Answer]:
+def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **values: str) -> list[Answer]:
     """In the same few queries however many turns there are."""
-    own = tables.Turn.conversation_id == conversation.id
-    last = select(func.max(tables.Turn.position)).where(own).correlate(None).scalar_subquery()
-    query = (
-        select(tables.Turn, tables.Attempt, Feedback, last)
-        .join(tables.Attempt, IS_CURRENT_ATTEMPT)
-        .outerjoin(Feedback, and_(Feedback.turn_id == tables.Turn.id, Feedback.person_id == actor.person_id))
-        .where(own, which)
-    )
-    rows = db.execute(query.order_by(tables.Turn.position.desc()).limit(limit)).all()
-    started = [attempt.id for _, attempt, _, _ in rows if attempt.status != "queued"]
+    rows = db.execute(query, actor.binding | values).all()
+    started = [attempt.id for _, _, attempt, _, _ in rows if attempt.status != "queued"]
     citations = _citations(
-        db, actor, [attempt.id for _, attempt, _, _ in rows if attempt.status == "completed"]
+        db, actor, [attempt.id for _, _, attempt, _, _ in rows if attempt.status == "completed"]
     )
     used = usage_of_attempts(db, started) if started else {}
     return [
         Answer(
             id=turn.id,
-            conversation_id=conversation.id,
+            conversation_id=turn.conversation_id,
             position=turn.position,
             question=turn.question,
             status=cast(Status, attempt.status),
@@ -140,7 +147,7 @@ def _answers(
             warnings=attempt.warnings,
             degraded=attempt.degraded,
             answerer=attempt.snapshot["answerer"] if attempt.snapshot else None,
-            model=conversation.model,
+            model=model,
             usage=used.get(attempt.id, Usage()),
             activity=Activity.from_json(attempt.activity),
             error=Failure(**attempt.failure) if attempt.failure else None,
@@ -150,7 +157,7 @@ def _answers(
             created_at=turn.created_at,
             finished_at=attempt.finished_at,
         )
-        for turn, attempt, feedback, last_position in reversed(rows)
+        for model, turn, attempt, feedback, last_position in reversed(rows)
     ]
 
 
@@ -181,12 +188,9 @@ def find_citation(db: Session, actor: Actor, citation_id: str) -> tables.Citatio
         .join(tables.Turn)
         .join(tables.Conversation)
         .where(tables.Citation.id == citation_id, tables.Attempt.number == tables.Turn.current_attempt)
-        .where(
-            tables.Conversation.owner_id == actor.person_id,
-            tables.Conversation.workspace_id == actor.workspace_id,
-        )
+        .where(IS_OWNED)
     )
-    citation = db.scalar(query) if citation_id.isprintable() else None
+    citation = db.scalar(query, actor.binding) if citation_id.isprintable() else None
     if citation is None:
         raise NotFound(
             f"There is no citation {citation_id!r}.", "Use the id printed under an answer, like cit_…."

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Text, and_, delete, func, or_, select, tuple_
+from sqlalchemy import Text, and_, delete, func, or_, select, tuple_
 from sqlalchemy.orm import Session
 
 from quoth.access.lookups import knowledge_bases_for, sources_for
-from quoth.access.predicate import Actor
+from quoth.access.predicate import ACTING_PERSON, ACTING_WORKSPACE, Actor
 from quoth.answering.markers import SCHEME
 from quoth.errors import NotFound
 from quoth.jobs import events, queue
@@ -19,6 +19,8 @@ from quoth.store.tables.notices import InboxEntry
 from quoth.store.tables.sources import Passage, Source, SourceShare
 
 IS_CURRENT_ATTEMPT = and_(Attempt.turn_id == Turn.id, Attempt.number == Turn.current_attempt)
+# Takes an actor's binding.
+IS_OWNED = and_(Conversation.owner_id == ACTING_PERSON, Conversation.workspace_id == ACTING_WORKSPACE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,13 +80,9 @@ def sources_in(db: Session, actor: Actor, scope: Scope | None) -> Sequence[str] 
     return [*scope.sources, *held]
 
 
-def owned_by(actor: Actor) -> ColumnElement[bool]:
-    return and_(Conversation.owner_id == actor.person_id, Conversation.workspace_id == actor.workspace_id)
-
-
 def access_conversation(db: Session, actor: Actor, conversation_id: str) -> Conversation:
-    query = select(Conversation).where(Conversation.id == conversation_id, owned_by(actor))
-    conversation = db.scalar(query) if conversation_id.isprintable() else None
+    query = select(Conversation).where(Conversation.id == conversation_id, IS_OWNED)
+    conversation = db.scalar(query, actor.binding) if conversation_id.isprintable() else None
     if conversation is None:
         raise NotFound("There is no such conversation.")
     return conversation
@@ -98,7 +96,7 @@ def access_turn(db: Session, actor: Actor, turn_id: str) -> tuple[Conversation, 
         .join(Turn)
         .join(Attempt, IS_CURRENT_ATTEMPT)
     )
-    row = db.execute(query.where(Turn.id == turn_id, owned_by(actor))).first()
+    row = db.execute(query.where(Turn.id == turn_id, IS_OWNED), actor.binding).first()
     if row is None:
         raise NotFound("There is no such turn.")
     return row[0], row[1], row[2]
@@ -108,7 +106,7 @@ def list_conversations(
     db: Session, actor: Actor, *, matching: str = "", after: str | None = None, limit: int = 50
 ) -> list[ConversationInfo]:
     """Most recently active first. `after` is the id of the last one on the page before."""
-    query = select(Conversation).where(owned_by(actor))
+    query = select(Conversation).where(IS_OWNED)
     answer = func.replace(Attempt.text, f"{SCHEME}//cit_", "", type_=Text)
     for word in matching.split():
         said = or_(Turn.question.icontains(word, autoescape=True), answer.icontains(word, autoescape=True))
@@ -121,7 +119,9 @@ def list_conversations(
     if after is not None:
         last = access_conversation(db, actor, after)
         query = query.where(tuple_(Conversation.updated_at, Conversation.id) < (last.updated_at, last.id))
-    rows = db.scalars(query.order_by(Conversation.updated_at.desc(), Conversation.id.desc()).limit(limit))
+    rows = db.scalars(
+        query.order_by(Conversation.updated_at.desc(), Conversation.id.desc()).limit(limit), actor.binding
+    )
     return [ConversationInfo.of(row) for row in rows]
 
 

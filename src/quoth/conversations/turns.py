@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from quoth.access.lookups import has_source_with_text
@@ -11,11 +11,11 @@ from quoth.access.predicate import Actor
 from quoth.access.switch import require_switch_on
 from quoth.conversations.lifecycle import TERMINAL, end_attempt, queue_attempt
 from quoth.conversations.threads import (
+    IS_OWNED,
     Scope,
     access_conversation,
     access_turn,
     check_scope,
-    owned_by,
     scope_of,
     sources_in,
 )
@@ -33,6 +33,8 @@ from quoth.store.tables.jobs import Job
 MAX_QUESTION_CHARACTERS = 100_000
 TITLE_CHARACTERS = 80
 RATE_WINDOW = timedelta(minutes=1)
+
+_UNFINISHED = select(func.count()).where(Job.person_id == bindparam("person"), Job.kind == "turn")
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,8 +106,7 @@ def follow_up(
     conversation = access_conversation(db, actor, conversation_id)
     if seen := _replayed(db, actor, request_id, question, conversation.id):
         return seen
-    _admit(db, actor, conversation, limits)
-    model_of(db, actor, conversation)
+    _readmit(db, actor, conversation, limits)
     return _add_turn(db, actor, conversation, _last_position(db, conversation) + 1, question, request_id)
 
 
@@ -123,8 +124,7 @@ def retry(db: Session, actor: Actor, turn_id: str, *, limits: Settings | None = 
             "Ask a follow-up instead.",
             code="not_retryable",
         )
-    _admit(db, actor, conversation, limits)
-    model_of(db, actor, conversation)
+    _readmit(db, actor, conversation, limits)
     turn.current_attempt += 1
     return Submission(turn, queue_attempt(db, actor, conversation, turn))
 
@@ -144,15 +144,21 @@ def model_of(db: Session, actor: Actor, conversation: Conversation) -> availabil
     )
 
 
-def _admit(db: Session, actor: Actor, conversation: Conversation, limits: Settings | None) -> None:
-    """What is checked afresh on every create, follow-up and retry."""
+def _readmit(db: Session, actor: Actor, conversation: Conversation, limits: Settings | None) -> None:
+    """A follow-up or a retry passes afresh every check that the first turn did."""
     require_switch_on(db, actor.organisation_id)
+    model_of(db, actor, conversation)
+    _admit(db, actor, conversation, limits)
+
+
+def _admit(db: Session, actor: Actor, conversation: Conversation, limits: Settings | None) -> None:
     if not has_source_with_text(db, actor, sources_in(db, actor, scope_of(conversation))):
         raise nothing_to_ask()
     if limits is None:
         return
-    unfinished = select(func.count()).where(Job.person_id == actor.person_id, Job.kind == "turn")
-    if (db.scalar(unfinished) or 0) >= limits.queued_turns_per_person:
+    if (
+        db.connection().scalar(_UNFINISHED, {"person": actor.person_id}) or 0
+    ) >= limits.queued_turns_per_person:
         raise LimitExceeded(
             f"You already have {limits.queued_turns_per_person} questions waiting or running.",
             "Let one finish, or stop one.",
@@ -187,11 +193,9 @@ def _replayed(
     if request_id is None:
         return None
     query = (
-        select(Turn)
-        .join(Conversation)
-        .where(Turn.request_key == _request_key(actor, request_id), owned_by(actor))
+        select(Turn).join(Conversation).where(Turn.request_key == _request_key(actor, request_id), IS_OWNED)
     )
-    if (turn := db.scalar(query)) is None:
+    if (turn := db.scalar(query, actor.binding)) is None:
         return None
     is_same_place = turn.position == 1 if conversation_id is None else turn.conversation_id == conversation_id
     if turn.question != question or not is_same_place:

@@ -39,7 +39,9 @@ def spend(db: Session, message: str, *limits: Limit) -> None:
     """Count one use against each limit, or against none if any is used up."""
     moment = now()
     for limit in limits:
-        if until := db.scalar(_FULL_UNTIL, {"key": limit.key, "now": moment, "allowed": limit.most - 1}):
+        if until := db.connection().scalar(
+            _FULL_UNTIL, {"key": limit.key, "now": moment, "allowed": limit.most - 1}
+        ):
             raise RateLimited(message, math.ceil((until - moment).total_seconds()))
     db.connection().execute(
         insert(RateMark), [{"key": x.key, "expires_at": moment + x.window} for x in limits]

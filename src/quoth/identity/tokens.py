@@ -63,7 +63,7 @@ def issue_api_token(db: Session, person_id: str, name: str, days: int = API_TOKE
 
 
 def find_holder(db: Session, kind: Kind, secret: str) -> Holder | None:
-    row = db.execute(_HOLDER, {"hash": fingerprint(secret), "kind": kind, "now": now()}).first()
+    row = db.connection().execute(_HOLDER, {"hash": fingerprint(secret), "kind": kind, "now": now()}).first()
     return Holder(row.person_id, row.id, kind) if row else None
 
 

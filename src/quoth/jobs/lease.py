@@ -40,7 +40,7 @@ class Lease:
         self.cancellation.cancel()
 
     def check(self, db: Session) -> None:
-        if queue.held(db, self.job_id, self.token) is None:
+        if not queue.is_held(db, self.job_id, self.token):
             self.cancellation.cancel()
             raise Canceled("The work was withdrawn, or taken over by another process.")
 

@@ -33,6 +33,7 @@ _IS_DUE = and_(Job.state != "failed", Job.due_at <= bindparam("now"))
 _OF_KINDS = Job.kind.in_(bindparam("kinds", expanding=True))
 _BY_KEY = select(Job).where(Job.key == bindparam("key"))
 _HELD = select(Job).where(Job.id == bindparam("id"), Job.token == bindparam("token"), Job.state == "running")
+_IS_HELD = _HELD.with_only_columns(Job.id)
 _DUE_KINDS = select(Job.kind).where(_IS_DUE, _LANE_IS_FREE).distinct()
 _WAITING = select(Job.organisation_id).where(_OF_KINDS, _IS_DUE).distinct()
 _RUNNING = (
@@ -98,7 +99,7 @@ def is_leased(job: Job) -> bool:
 
 
 def due_kinds(db: Session) -> set[str]:
-    return set(db.scalars(_DUE_KINDS, {"now": now()}))
+    return set(db.connection().scalars(_DUE_KINDS, {"now": now()}))
 
 
 def fair_order(
@@ -143,6 +144,10 @@ def claim(db: Session, job: Job, lease: timedelta) -> None:
 def held(db: Session, job_id: str, token: int) -> Job | None:
     """The fence: the job, if nobody has claimed, withdrawn or deleted it since this token was issued."""
     return db.scalar(_HELD, {"id": job_id, "token": token})
+
+
+def is_held(db: Session, job_id: str, token: int) -> bool:
+    return db.connection().execute(_IS_HELD, {"id": job_id, "token": token}).first() is not None
 
 
 def finish(db: Session, job: Job) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy.orm import Session
 
-from quoth.access.lookups import sources_for
+from quoth.access.lookups import restrictions_on, sources_for
 from quoth.access.predicate import Actor
 from quoth.errors import Forbidden, NotFound, Unavailable
 from quoth.evidence import RefKind
@@ -18,7 +18,7 @@ from quoth.metering.ledger import Payer
 from quoth.metering.limits import Recipient, barred_sources, not_allowed
 from quoth.search.results import TermWeights
 from quoth.sources import work
-from quoth.store.tables.sources import Pin, Source
+from quoth.store.tables.sources import Pin
 
 
 class Roots:
@@ -41,7 +41,7 @@ class Roots:
         self.withheld = barred_sources(db, [source.id for source in sources], reader) if reader else set()
         sources = [source for source in sources if source.id not in self.withheld]
         self._sources = {source.id: source for source in sources}
-        self.restrictions = _restrictions(sources)
+        self.restrictions = restrictions_on(db, actor, list(self._sources))
         self.trees = trees.current(db, sources)
         if not self.trees:
             raise not_allowed(reader) if reader and self.withheld else nothing_to_ask()
@@ -54,8 +54,7 @@ class Roots:
     def recheck(self, db: Session) -> None:
         """Raise unless everything bound at the start may still be read, and the attempt still holds its job."""
         self._lease.check(db)
-        allowed = sources_for(db, self._actor, "ask", list(self._sources))
-        if _restrictions(allowed) != self.restrictions:
+        if restrictions_on(db, self._actor, list(self._sources)) != self.restrictions:
             raise Forbidden(
                 "A source was removed or restricted while this was being answered.",
                 "Ask again.",
@@ -93,8 +92,3 @@ def nothing_to_ask() -> Unavailable:
         "Add a source, or on the command line name one with --in; `quoth sources` shows what was skipped.",
         code="scope_empty",
     )
-
-
-def _restrictions(sources: Iterable[Source]) -> dict[str, int]:
-    """For each source, a count that grows whenever text is taken out of it."""
-    return {source.id: len(source.excludes) + source.deletions for source in sources}
