@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 from sqlalchemy import select
 
-from quoth.api.dependencies import Credential, Presented, Quoth, SignedIn, client_address, set_cookie
+from quoth.api.dependencies import HASHES, Credential, Presented, Quoth, SignedIn, client_address, set_cookie
 from quoth.api.wire import Body, Name, Secret, Shape
 from quoth.app import App
 from quoth.errors import Forbidden
@@ -102,7 +102,7 @@ def update_me(app: Quoth, presented: Presented, me: SignedIn, body: Profile) -> 
     return describe_me(app, presented)
 
 
-@router.post("/me/password", status_code=204)
+@router.post("/me/password", status_code=204, dependencies=HASHES)
 def change_password(app: Quoth, me: SignedIn, body: PasswordChange, request: Request) -> None:
     accounts.change_password(app.database, me, body.current, body.new, client_address(request))
 

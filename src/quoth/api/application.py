@@ -1,11 +1,13 @@
 """The ASGI application, with its worker."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, Depends, FastAPI
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from quoth.api import (
     account,
@@ -25,9 +27,10 @@ from quoth.api import (
     workspaces,
 )
 from quoth.api.dependencies import Quoth
-from quoth.api.edge import Edge
+from quoth.api.edge import Edge, refuse_declared_excess
 from quoth.api.errors import ErrorResponse, handle_errors
 from quoth.api.metrics import metrics
+from quoth.api.web import serve_web_app
 from quoth.app import App
 from quoth.metering.metrics import Metrics
 from quoth.version import VERSION
@@ -35,6 +38,7 @@ from quoth.version import VERSION
 PREFIX = "/api/v1"
 # Unless a route states its own.
 MAX_BODY_BYTES = 1024 * 1024
+HASHING_REQUESTS = 4
 
 _FEATURES = (
     *(sign_in, account, organisations, workspaces, permissions),
@@ -47,6 +51,7 @@ _FEATURES = (
 def create_api(app: App) -> FastAPI:
     @asynccontextmanager
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
+        api.state.hashing = asyncio.Semaphore(HASHING_REQUESTS)
         api.state.worker = app.start_worker()
         try:
             yield
@@ -62,7 +67,7 @@ def create_api(app: App) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=MAX_BODY_BYTES,
+        dependencies=[Depends(refuse_declared_excess)],
         generate_unique_id_function=lambda route: route.name,
         telemetry={
             "tracing": False,
@@ -80,7 +85,9 @@ def create_api(app: App) -> FastAPI:
     api.include_router(router)
     api.add_api_route("/healthz", health, tags=["operations"])
     api.add_api_route("/metrics", metrics, include_in_schema=False)
+    serve_web_app(api, app)
     handle_errors(api)
+    api.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     api.add_middleware(Edge)
     return api
 

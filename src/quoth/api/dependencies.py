@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -85,6 +86,15 @@ def in_workspace(workspace_id: str, app: Quoth, presented: Presented) -> Actor:
 
 SignedIn = Annotated[Holder, Depends(signed_in)]
 Member = Annotated[Actor, Depends(in_workspace)]
+
+
+async def _wait_to_hash(request: Request) -> AsyncIterator[None]:
+    async with request.app.state.hashing:
+        yield
+
+
+# For routes that hash a password. A burst of them waits here, not in the threads that all routes share.
+HASHES = [Depends(_wait_to_hash, scope="function")]
 
 
 def passes_csrf(request: Request, found: Credential) -> bool:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from quoth.access import invitations
 from quoth.api.account import Me, describe_me
 from quoth.api.dependencies import (
+    HASHES,
     Credential,
     Quoth,
     client_address,
@@ -55,7 +56,7 @@ class InvitationDetails(Shape):
     has_account: bool
 
 
-@router.post("/sign-in")
+@router.post("/sign-in", dependencies=HASHES)
 def sign_in(app: Quoth, body: SignIn, request: Request, response: Response) -> Me:
     return _signed_in(
         app, response, accounts.sign_in(app.database, body.email, body.password, client_address(request))
@@ -68,7 +69,7 @@ def inspect_password_link(app: Quoth, body: LinkToken) -> PasswordLinkDetails:
         return PasswordLinkDetails(email=accounts.person_for_link(db, body.token).email)
 
 
-@router.post("/password-link/use")
+@router.post("/password-link/use", dependencies=HASHES)
 def use_password_link(app: Quoth, body: NewPassword, response: Response) -> Me:
     return _signed_in(
         app,
@@ -89,7 +90,7 @@ def inspect_invitation(app: Quoth, body: LinkToken) -> InvitationDetails:
         )
 
 
-@router.post("/invitation/accept")
+@router.post("/invitation/accept", dependencies=HASHES)
 def accept_invitation(
     app: Quoth,
     body: Acceptance,

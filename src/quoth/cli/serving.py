@@ -1,6 +1,7 @@
 """`quoth serve` and `quoth token`."""
 
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -15,7 +16,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
 ) -> None:
     """Serve the web app and the API, with a worker, until stopped."""
-    from quoth import links
+    from quoth import links, web_build
     from quoth.api.server import create_server, listen
     from quoth.identity.accounts import issue_password_link
     from quoth.logs import configure_logs
@@ -35,6 +36,8 @@ def serve(
         for line in lines:
             say(line)
         sys.stdout.flush()
+        if problem := web_build.problem():
+            say(str(problem), "yellow", err)
         if host not in ("127.0.0.1", "localhost", "::1") and not (settings.public_url or "").startswith(
             "https:"
         ):
@@ -44,7 +47,9 @@ def serve(
                 err,
             )
         configure_logs(settings.log_level)
-        server.run([listener])
+        # Raised once the server has stopped in good order, which a service manager must not take for a failure.
+        with suppress(KeyboardInterrupt):
+            server.run([listener])
 
 
 @token_app.command()
