@@ -68,7 +68,13 @@ def test_choices_are_remembered_and_give_way_visibly(q, server, shop, scripted, 
 
 def test_in_chinese_on_a_phone_enter_ends_a_composition_without_sending(server, shop, scripted, visit):
     scripted.script(*CITED)
-    owner = visit(server.owner, locale="zh-CN", color_scheme="dark", viewport={"width": 375, "height": 700})
+    owner = visit(
+        server.owner,
+        locale="zh-CN",
+        has_touch=True,
+        color_scheme="dark",
+        viewport={"width": 375, "height": 700},
+    )
     owner.go()
     owner.field("问题").fill("cart")
     devtools = owner.context.new_cdp_session(owner.page)
@@ -79,7 +85,7 @@ def test_in_chinese_on_a_phone_enter_ends_a_composition_without_sending(server, 
     devtools.send("Input.insertText", {"text": "容量"})
     owner.page.keyboard.press("Enter")
 
-    owner.button("证据 1").click()
+    owner.button("证据 1").tap()
     expect(owner.dialog).to_contain_text("第 1 行")
     assert [conversation["title"] for conversation in server.owner.get("conversations")] == ["cart容量"]
     assert owner.page.evaluate("document.documentElement.scrollWidth") == 375

@@ -1,5 +1,7 @@
+import pytest
 from playwright.sync_api import expect
 
+from quoth.store.tables.sources import Source
 from tests.support.model_server import answer, read
 
 PASSWORD = "correct horse battery"
@@ -91,3 +93,20 @@ def test_changed_lines_open_as_cited_with_a_diff(server, repo, shop, scripted, v
 
     owner.link("Open file").click()
     expect(owner.main.get_by_role("region", name="src/cart.py")).to_contain_text("MAX_ITEMS = 25")
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "page", "lines"),
+    [("github", "GitHub", "blob", "L4-L6"), ("gitlab", "GitLab", "-/blob", "L4-6")],
+)
+def test_chosen_lines_link_to_the_same_commit_upstream(server, repo, shop, visit, host, name, page, lines):
+    with server.app.database.write() as db:
+        db.get_one(Source, shop).location = f"https://{host}.localhost/team/shop"
+    owner = visit(server.owner)
+    owner.go(f"sources/{shop}/browse?file=src/cart.py")
+    owner.fill(Go_to_line="4-6")
+    owner.page.keyboard.press("Enter")
+
+    expect(owner.link(name)).to_have_attribute(
+        "href", f"https://{host}.localhost/team/shop/{page}/{repo.head}/src/cart.py?plain=1#{lines}"
+    )

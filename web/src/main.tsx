@@ -21,6 +21,13 @@ setNonce(served.nonce);
 applyTheme();
 document.documentElement.lang = language;
 
+// A file that misses a drop zone would otherwise replace the page.
+for (const name of ["dragover", "drop"] as const) {
+  addEventListener(name, (event) => {
+    if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
+  });
+}
+
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
     <QueryClientProvider client={queries}>

@@ -48,7 +48,7 @@ function Settings({ base }: { base: KnowledgeBase }) {
     </Menu>
   );
   return (
-    <Page title={baseName(base)} actions={!base.personal && menu}>
+    <Page title={t.access.settingsOf(baseName(base))} actions={!base.personal && menu}>
       {!base.personal && (
         <>
           <Section title={t.access.visibility}>

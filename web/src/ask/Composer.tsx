@@ -1,5 +1,5 @@
 import { ArrowUp, Square } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
 
 import { useAction } from "../api/queries";
 import { t } from "../i18n";
@@ -29,7 +29,6 @@ export function Composer({ draftKey, placeholder, isBlocked, send, onStop, child
   const key = `${useMe().id}/${draftKey}`;
   // The id lasts as long as the text, so that sending again after a lost reply cannot ask twice.
   const [draft, setDraft] = useState(() => ({ question: drafts.get(key) ?? "", request_id: newRequestId() }));
-  const box = useRef<HTMLTextAreaElement>(null);
   const isTouch = useMedia("(pointer: coarse)");
   const type = (question: string) => {
     drafts.set(key, question);
@@ -55,26 +54,22 @@ export function Composer({ draftKey, placeholder, isBlocked, send, onStop, child
     submit();
   };
 
-  useLayoutEffect(() => {
-    box.current?.style.setProperty("height", "auto");
-    box.current?.style.setProperty("height", `${box.current.scrollHeight}px`);
-  }, [draft.question]);
-
   return (
     <>
       {sending.error && <ProblemNotice problem={sending.error} />}
       <div className="composer">
-        <textarea
-          ref={box}
-          rows={1}
-          aria-label={t.ask.question}
-          placeholder={placeholder}
-          enterKeyHint="send"
-          autoFocus={!isTouch}
-          value={draft.question}
-          onChange={(event) => type(event.target.value)}
-          onKeyDown={pressed}
-        />
+        <div className="composer-text" data-text={draft.question}>
+          <textarea
+            rows={1}
+            aria-label={t.ask.question}
+            placeholder={placeholder}
+            enterKeyHint="send"
+            autoFocus={!isTouch}
+            value={draft.question}
+            onChange={(event) => type(event.target.value)}
+            onKeyDown={pressed}
+          />
+        </div>
         <div className="composer-bar">
           <div className="composer-choices">{children}</div>
           {onStop && (

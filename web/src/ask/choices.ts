@@ -1,5 +1,6 @@
 import type { KnowledgeBase, Schemas, Source } from "../api/types";
 import { lookUp, t } from "../i18n";
+import { explain } from "../i18n/explain";
 import { useRemembered } from "../lib/remember";
 import { useMe, useWorkspace } from "../shell/session";
 
@@ -38,8 +39,12 @@ export function useChoices(policy: Schemas["QaPolicy"], sources: Source[], bases
   };
 
   const fallbacks: string[] = [];
-  if (wanted.model && wanted.model !== model) {
-    fallbacks.push(t.ask.modelFellBack(wanted.model, modelLabel(model)));
+  // Someone who has chosen nothing still expects a model, if there is one.
+  const expected = wanted.model ?? (model === QUOTES ? policy.models[0]?.name : undefined);
+  if (expected && expected !== model) {
+    const reason = policy.models.find(({ name }) => name === expected)?.reason;
+    fallbacks.push(t.ask.modelFellBack(expected, modelLabel(model)));
+    if (reason && reason.code !== "model_unavailable") fallbacks.push(explain(reason).cause);
   } else if (wanted.reasoning && reasoning && wanted.reasoning !== reasoning) {
     fallbacks.push(t.ask.levelFellBack(levelLabel(wanted.reasoning), levelLabel(reasoning)));
   }
@@ -53,6 +58,10 @@ export function useChoices(policy: Schemas["QaPolicy"], sources: Source[], bases
     ),
     choose: (change: Wanted) => setWanted({ ...wanted, ...change }),
     acceptFallbacks: () =>
-      setWanted({ model: wanted.model && model, reasoning: wanted.reasoning && reasoning, scope }),
+      setWanted({
+        model: policy.models.length > 1 ? model : undefined,
+        reasoning: wanted.reasoning && reasoning,
+        scope,
+      }),
   };
 }

@@ -53,10 +53,12 @@ export function FileView({ at }: { at: At }) {
     if (wantsMore && !isFetching) void fetchNextPage();
   }, [wantsMore, isFetching, fetchNextPage]);
 
+  const setLines = (range: string) =>
+    setQuery({ ...Object.fromEntries(query), lines: range }, { replace: true });
   const select = (number: number, extend: boolean) => {
     const from = extend && selected ? selected[0] : number;
     const range = from === number ? `${number}` : `${Math.min(from, number)}-${Math.max(from, number)}`;
-    setQuery({ ...Object.fromEntries(query), lines: range }, { replace: true });
+    setLines(range);
   };
 
   return (
@@ -76,6 +78,17 @@ export function FileView({ at }: { at: At }) {
               <small className="grow">
                 {t.browse.lines(total_lines)} {is_converted && `· ${t.browse.converted}`}
               </small>
+              <input
+                key={query.get("lines")}
+                className="go-to"
+                aria-label={t.browse.goTo}
+                placeholder={t.browse.goTo}
+                defaultValue={query.get("lines") ?? ""}
+                enterKeyHint="go"
+                onKeyDown={({ key, currentTarget }) =>
+                  key === "Enter" && setLines(currentTarget.value.replace(/\s/g, ""))
+                }
+              />
               <CopyButton text={() => at.path} label={t.browse.copyPath} />
               {isPdf(at.path) ? (
                 <a

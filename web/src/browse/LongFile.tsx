@@ -1,7 +1,7 @@
 import { memo, type MouseEvent, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 
 import { type Line, useHighlighted } from "../code/highlight";
-import { isProse, languageOf, printable } from "../code/languages";
+import { isDocument, isProse, languageOf, printable } from "../code/languages";
 import { gutter, isWithin, type Range, Tokens } from "../code/Lines";
 
 const BLOCK_LINES = 80;
@@ -18,7 +18,6 @@ interface Props {
 /** Far from the view, a block of lines is one text node: cheap, yet there for the browser's own Find. */
 export function LongFile({ path, lines, selected, isComplete, onSelect }: Props) {
   const root = useRef<HTMLDivElement>(null);
-  const hasJumped = useRef(false);
   const shown = useMemo(() => lines.map(printable), [lines]);
   const tokens = useHighlighted(
     useMemo(() => shown.join("\n"), [shown]),
@@ -27,22 +26,23 @@ export function LongFile({ path, lines, selected, isComplete, onSelect }: Props)
   const widest = useMemo(() => shown.reduce((most, line) => Math.max(most, widthOf(line)), 0), [shown]);
   const isWrapped = isProse(path) || widest > LONGEST_UNWRAPPED;
 
+  const target = selected && selected[0] <= lines.length ? selected[0] : undefined;
   useLayoutEffect(() => {
-    const line = hasJumped.current ? null : root.current?.querySelector(".cited");
-    line?.scrollIntoView({ block: "start", inline: "start" });
-    hasJumped.current ||= Boolean(line);
-  }, [shown]);
+    const line = root.current?.querySelector(`[data-number="${target ?? 0}"]`)?.parentElement;
+    const [box, view] = [line?.getBoundingClientRect(), root.current?.parentElement?.getBoundingClientRect()];
+    if (box && view && (box.top < view.top || box.bottom > view.bottom))
+      line?.scrollIntoView({ inline: "start" });
+  }, [target]);
 
-  const clicked = ({ target, shiftKey }: MouseEvent) => {
-    const number = (target as HTMLElement).dataset.number;
-    hasJumped.current = true;
-    if (number) onSelect(Number(number), shiftKey);
+  const clicked = (event: MouseEvent) => {
+    const number = (event.target as HTMLElement).dataset.number;
+    if (number) onSelect(Number(number), event.shiftKey);
   };
 
   return (
     <div
       ref={root}
-      className={isWrapped ? "lines long wrapped" : "lines long"}
+      className={`lines long ${isWrapped ? "wrapped" : ""} ${isDocument(path) ? "document" : ""}`}
       style={{
         ...gutter(shown.length),
         width: isWrapped ? undefined : `calc(${widest + 4}ch + var(--gutter))`,

@@ -1,7 +1,9 @@
-import type { CSSProperties } from "react";
+import type { CSSProperties, ReactNode } from "react";
 
 import { type Line, useHighlighted } from "./highlight";
-import { isProse, languageOf, printable } from "./languages";
+import { isDocument, languageOf, printable } from "./languages";
+
+const MAX_HANG = 18;
 
 export type Range = readonly [first: number, last: number];
 
@@ -23,31 +25,41 @@ export function Tokens({ line }: { line: Line }) {
   );
 }
 
-/** A short stretch of a file. Line numbers are drawn by the style sheet, so that they are never copied. */
-export function Lines({
-  path,
-  lines,
-  start,
-  cited,
-}: {
+/** A line that wraps goes on below its own indentation, so that the shape of the code survives. */
+export function Hanging({ text, children = text }: { text: string; children?: ReactNode }) {
+  const hang = `${Math.min(text.search(/[^ ]|$/) + 2, MAX_HANG)}ch`;
+  return <span style={{ paddingLeft: hang, textIndent: `-${hang}` }}>{children}</span>;
+}
+
+interface Props {
   path: string;
   lines: string[];
   start: number;
+  /** The lines before this one only tell the grammar whether it is inside a string or comment. */
+  showFrom?: number;
   cited?: Range;
-}) {
+}
+
+/** A short stretch of a file. Line numbers are drawn by the style sheet, so that they are never copied. */
+export function Lines({ path, lines, start, showFrom = start, cited }: Props) {
   const shown = lines.map(printable);
   const tokens = useHighlighted(shown.join("\n"), languageOf(path));
+  const isText = isDocument(path);
   return (
-    <div
-      className={isProse(path) ? "lines wrapped prose-lines" : "lines"}
-      style={gutter(start + lines.length)}
-    >
-      {shown.map((text, index) => (
-        <div key={index} className={isWithin(start + index, cited) ? "line cited" : "line"}>
-          <span className="number" data-number={start + index} />
-          <span>{tokens?.[index] ? <Tokens line={tokens[index]} /> : text}</span>
-        </div>
-      ))}
+    <div className={isText ? "lines wrapped document" : "lines wrapped"} style={gutter(start + lines.length)}>
+      {shown.map(
+        (text, index) =>
+          start + index >= showFrom && (
+            <div key={index} className={isWithin(start + index, cited) ? "line cited" : "line"}>
+              <span className="number" data-number={start + index} />
+              {isText ? (
+                <span>{text}</span>
+              ) : (
+                <Hanging text={text}>{tokens?.[index] && <Tokens line={tokens[index]} />}</Hanging>
+              )}
+            </div>
+          ),
+      )}
     </div>
   );
 }

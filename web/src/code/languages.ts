@@ -1,6 +1,7 @@
 import { fileName } from "../lib/format";
 
-const PROSE = /^(md|markdown|mdx|rst|txt|adoc|org|tex|pdf|docx?|odt|rtf|pptx?|odp|epub|eml|html?|ipynb)$/;
+const DOCUMENT = /^(pdf|docx?|odt|rtf|pptx?|odp|epub|eml)$/;
+const PLAIN_PROSE = /^(md|markdown|mdx|rst|txt|adoc|org|tex|html?|ipynb|readme|licen[cs]e)$/;
 const ALIASES = new Map(
   Object.entries({
     pyi: "python",
@@ -14,8 +15,8 @@ const ALIASES = new Map(
 
 const suffix = (path: string) => fileName(path).toLowerCase().split(".").at(-1) ?? "";
 
-export const isProse = (path: string) =>
-  PROSE.test(suffix(path)) || /^(readme|licen[cs]e)$/.test(suffix(path));
+export const isDocument = (path: string) => DOCUMENT.test(suffix(path));
+export const isProse = (path: string) => isDocument(path) || PLAIN_PROSE.test(suffix(path));
 export const isPdf = (path: string) => suffix(path) === "pdf";
 export const languageOf = (path: string) =>
   isProse(path) ? "" : (ALIASES.get(suffix(path)) ?? suffix(path));

@@ -67,11 +67,14 @@ export function turnChanged(conversation_id: string, turn_id: string) {
     : refresh("list_turns", { conversation_id }));
 }
 
-const shownTurns = () => queries.getQueriesData<Turn>({ queryKey: ["get_turn"] }).flatMap(([, turn]) => turn ?? []);
+const shownTurns = () =>
+  queries.getQueriesData<Turn>({ queryKey: ["get_turn"] }).flatMap(([, turn]) => turn ?? []);
 
 /** The server no longer lists a source's file names for someone who has lost it, so ask for those turns again. */
 export function citationLost(citationId: string) {
-  const source = shownTurns().flatMap(({ citations }) => citations).find(({ id }) => id === citationId)?.source;
+  const source = shownTurns()
+    .flatMap(({ citations }) => citations)
+    .find(({ id }) => id === citationId)?.source;
   for (const { id, citations } of shownTurns()) {
     if (citations.some((citation) => citation.source === source)) void refresh("get_turn", { turn_id: id });
   }

@@ -4,6 +4,8 @@ import type { Schemas } from "../api/types";
 import { Lines } from "../code/Lines";
 import { t } from "../i18n";
 
+export const CONTEXT_LINES = 30;
+
 interface Props {
   evidence: Omit<Schemas["RestrictedEvidence"], "mode">;
   around?: Schemas["FilePage"];
@@ -13,8 +15,10 @@ interface Props {
 export function Excerpt({ evidence: { path, text, start_line, end_line, table_header }, around }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const cited = text.split("\n");
-  const before = around?.lines.slice(0, start_line - around.start_line) ?? [];
-  const after = around?.lines.slice(end_line - around.start_line + 1) ?? [];
+  // A page of very long lines can end before it reaches the cited ones.
+  const page = around && around.start_line + around.lines.length > end_line ? around : undefined;
+  const before = page?.lines.slice(0, start_line - page.start_line) ?? [];
+  const after = page?.lines.slice(end_line - page.start_line + 1) ?? [];
 
   useLayoutEffect(() => {
     const [frame, line] = [scroller.current, scroller.current?.querySelector<HTMLElement>(".cited")];
@@ -33,6 +37,7 @@ export function Excerpt({ evidence: { path, text, start_line, end_line, table_he
           path={path}
           lines={[...before, ...cited, ...after]}
           start={start_line - before.length}
+          showFrom={start_line - CONTEXT_LINES}
           cited={[start_line, end_line]}
         />
       </div>

@@ -20,6 +20,9 @@ export function Marker({ scheme, id, marker }: { scheme?: string; id: string; ma
       <HoverCard.Trigger asChild onFocus={withoutPreview}>
         <button
           className="marker"
+          // The hover card would try to cancel the touch, which browsers refuse with an error.
+          onTouchStartCapture={(event) => event.stopPropagation()}
+
           aria-label={t.evidence.numbered(marker)}
           aria-expanded={isOpen}
           onClick={() => opener.open({ id, marker })}

@@ -5,18 +5,19 @@ import { Link } from "react-router";
 import { urlOf } from "../api/client";
 import { UNCACHED, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
-import { isPdf, printable } from "../code/languages";
+import { isPdf, languageOf, printable } from "../code/languages";
+import { Hanging } from "../code/Lines";
 import { t } from "../i18n";
 import { Notice } from "../ui/Notice";
 import { Segments } from "../ui/Segments";
-import { Excerpt } from "./Excerpt";
+import { CONTEXT_LINES, Excerpt } from "./Excerpt";
 import type { Origin } from "./opening";
 import { browseUrl } from "./place";
 import { RevisionBadge, UpstreamLink } from "./Revision";
 
 type Evidence = Schemas["SourceEvidence"];
 
-const CONTEXT_LINES = 30;
+const LINES_FOR_GRAMMAR = 2000;
 
 export function SourceEvidence({ evidence, origin, id }: { evidence: Evidence; origin: Origin; id: string }) {
   const { workspace_id, source_id, path, start_line, end_line, state, diff } = evidence;
@@ -25,7 +26,7 @@ export function SourceEvidence({ evidence, origin, id }: { evidence: Evidence; o
   // Only Git keeps whole files of the past. Other sources can show a file only as it is now.
   const hasFile = isCommit || state === "same";
   const file = { workspace_id, source_id, path, revision: isCommit ? evidence.revision : undefined };
-  const first = Math.max(1, start_line - CONTEXT_LINES);
+  const first = Math.max(1, start_line - (languageOf(path) ? LINES_FOR_GRAMMAR : CONTEXT_LINES));
   const around = useApi(
     "read_file",
     { ...file, start_line: first, limit: end_line - first + 1 + CONTEXT_LINES },
@@ -120,7 +121,7 @@ function Diff({ text }: { text: string }) {
             return (
               <Tag key={index} className="line">
                 <span className="number" data-number={line[0]} />
-                <span>{printable(line.slice(1))}</span>
+                <Hanging text={printable(line.slice(1))} />
               </Tag>
             );
           })}

@@ -3,7 +3,11 @@ import { language, t } from "../i18n";
 const locale = language === "en" && navigator.language.startsWith("en-") ? navigator.language : language;
 const numbers = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 });
 const compacts = new Intl.NumberFormat(locale, { notation: "compact", maximumFractionDigits: 1 });
-const amounts = new Intl.NumberFormat(locale, { maximumFractionDigits: 6 });
+const amounts = new Intl.NumberFormat(locale, {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 3,
+  roundingPriority: "morePrecision",
+});
 const dates = new Intl.DateTimeFormat(locale, { dateStyle: "medium" });
 const moments = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
 const utcDays = new Intl.DateTimeFormat(locale, { month: "short", day: "numeric", timeZone: "UTC" });

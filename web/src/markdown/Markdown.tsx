@@ -1,5 +1,5 @@
 import MarkdownIt, { type Token } from "markdown-it";
-import { createElement, Fragment, memo, type ReactNode } from "react";
+import { createElement, Fragment, isValidElement, memo, type ReactNode } from "react";
 
 import { Marker } from "../evidence/Marker";
 import { t } from "../i18n";
@@ -11,7 +11,7 @@ const parser = new MarkdownIt({ html: false, linkify: false });
 
 const EVIDENCE = /^quoth-(citation|evidence):\/\/(\w+)$/;
 const OUTSIDE = /^(https?:\/\/|mailto:)/i;
-const PLAIN_TAGS = new Set("p ul li blockquote em strong s thead tbody tr".split(" "));
+const PLAIN_TAGS = new Set("ul li blockquote em strong s thead tbody tr".split(" "));
 
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
   return <div className="markdown">{fragment(render(parser.parse(text, {})))}</div>;
@@ -26,6 +26,8 @@ function render(tokens: Token[]): ReactNode[] {
     if (token.nesting === 1) {
       open.push({ token, siblings: nodes });
       nodes = [];
+    } else if (token.type === "inline") {
+      nodes = nodes.concat(render(token.children ?? []));
     } else if (token.nesting === 0) {
       nodes.push(leaf(token));
     } else {
@@ -45,6 +47,8 @@ function container(token: Token, nodes: ReactNode[]): ReactNode {
   switch (token.tag) {
     case "a":
       return link(attribute("href"), nodes);
+    case "p":
+      return <p className={nodes.every(isMarkerOrSpace) ? "markers" : undefined}>{children}</p>;
     case "ol":
       return <ol start={Number(attribute("start") || 1)}>{children}</ol>;
     case "table":
@@ -61,6 +65,9 @@ function container(token: Token, nodes: ReactNode[]): ReactNode {
   }
 }
 
+const isMarkerOrSpace = (node: ReactNode) =>
+  typeof node === "string" ? !node.trim() : isValidElement(node) && node.type === Marker;
+
 function link(href: string, nodes: ReactNode[]) {
   const [, scheme, id] = EVIDENCE.exec(href) ?? [];
   const label = nodes.filter((node) => typeof node === "string").join("");
@@ -75,8 +82,6 @@ function link(href: string, nodes: ReactNode[]) {
 
 function leaf(token: Token): ReactNode {
   switch (token.type) {
-    case "inline":
-      return fragment(render(token.children ?? []));
     case "code_inline":
       return <code>{token.content}</code>;
     case "fence":

@@ -13,6 +13,7 @@ const SETTINGS = {
   suppressErrorRendering: true,
   look: "neo",
   htmlLabels: false,
+  themeVariables: { useGradient: false },
   fontFamily: "system-ui, sans-serif",
 } as const;
 

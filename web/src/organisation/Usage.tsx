@@ -37,8 +37,17 @@ export function Usage({
   const selection = { organisation_id, since: days[0] };
   const report = useApi(whose === "own" ? "get_own_usage" : "get_usage", selection);
   const { of, format } = MEASURES[measure];
+  const download = (
+    <a
+      className="button plain"
+      href={urlOf(whose === "own" ? "export_own_usage" : "export_usage", selection)}
+      download
+    >
+      <Download aria-hidden /> CSV
+    </a>
+  );
   return (
-    <Section title={whose === "own" ? words.ownUsage : words.usage} hint={hint}>
+    <Section title={whose === "own" ? words.ownUsage : words.usage} hint={hint} action={download}>
       <div className="row wrap">
         <Segments label={words.measure} options={words.measures} value={measure} onChange={setMeasure} />
         <span className="grow" />
@@ -53,13 +62,6 @@ export function Usage({
             </option>
           ))}
         </select>
-        <a
-          className="button plain"
-          href={urlOf(whose === "own" ? "export_own_usage" : "export_usage", selection)}
-          download
-        >
-          <Download aria-hidden /> CSV
-        </a>
       </div>
       <Loaded query={report}>
         {({ total, days: byDay, models, people }) =>

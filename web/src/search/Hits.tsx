@@ -3,7 +3,7 @@ import { Link } from "react-router";
 
 import type { Schemas } from "../api/types";
 import { printable } from "../code/languages";
-import { gutter } from "../code/Lines";
+import { gutter, Hanging } from "../code/Lines";
 import { browseUrl, placeOf } from "../evidence/place";
 import { useWorkspace } from "../shell/session";
 import { type Asked, patternOf, type Spans, useMatches } from "./matching";
@@ -19,13 +19,16 @@ export function Hits({ hits, asked: { query, mode, ignore_case } }: { hits: Hit[
   const { files, job } = useMemo(() => {
     const pattern = patternOf({ query, mode, ignore_case });
     const lines: string[] = [];
-    const files = new Map<string, { hit: Hit; own: string[]; offset: number }[]>();
+    const files: { hit: Hit; own: string[]; offset: number }[][] = [];
     for (const hit of hits) {
-      const [key, own] = [`${hit.source_id}/${hit.path}`, hit.text.split("\n").map(printable)];
-      files.set(key, [...(files.get(key) ?? []), { hit, own, offset: lines.length }]);
+      const own = hit.text.split("\n").map(printable);
+      const before = files.at(-1)?.[0]?.hit;
+      // Only neighbours share a heading, so the server's order stands.
+      if (before?.source_id !== hit.source_id || before.path !== hit.path) files.push([]);
+      files.at(-1)?.push({ hit, own, offset: lines.length });
       lines.push(...own);
     }
-    return { files: [...files], job: pattern && { pattern, lines } };
+    return { files, job: pattern && { pattern, lines } };
   }, [hits, query, mode, ignore_case]);
   const spans = useMatches(job);
   const urlOf = (hit: Hit) =>
@@ -35,7 +38,7 @@ export function Hits({ hits, asked: { query, mode, ignore_case } }: { hits: Hit[
       lines: `${hit.start_line}-${hit.end_line}`,
     });
 
-  return files.map(([key, found]) => (
+  return files.map((found, key) => (
     <section key={key} className="card hit">
       {found.map(({ hit, own, offset }, index) => {
         const marks = spans.slice(offset, offset + own.length);
@@ -80,7 +83,7 @@ function Marked({ text, spans }: { text: string; spans: Spans }) {
   const to = from + LINE_CHARACTERS;
   const inside = spans.filter(([start]) => start < to);
   return (
-    <span>
+    <Hanging text={text}>
       {from > 0 && "…"}
       {inside.map(([start, end], index) => (
         <Fragment key={start}>
@@ -90,6 +93,6 @@ function Marked({ text, spans }: { text: string; spans: Spans }) {
       ))}
       {text.slice(inside.at(-1)?.[1] ?? from, to)}
       {text.length > to && "…"}
-    </span>
+    </Hanging>
   );
 }

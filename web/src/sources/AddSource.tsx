@@ -93,7 +93,10 @@ export function AddSource({ bases, into, onAdded }: Props) {
   );
 
   return (
-    <div className="form add-source">
+    <div
+      className="form add-source"
+      onDragEnter={({ dataTransfer }) => dataTransfer.types.includes("Files") && setKind("uploads")}
+    >
       <Segments
         label={t.sources.kind}
         options={folders.length ? { ...kinds, folder } : kinds}

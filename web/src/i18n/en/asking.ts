@@ -21,7 +21,7 @@ export const ask = {
   exploreHint: "Searches and reads for itself",
   quickHint: "Answers from one search",
   local: "Runs locally",
-  price: (input: string, output: string) => `${input} in, ${output} out per million tokens`,
+  price: (input: string, output: string) => `${input} credits in, ${output} out per million tokens`,
   levels: {
     none: "None",
     minimal: "Minimal",
@@ -134,7 +134,7 @@ export const evidence = {
   columns: "Columns:",
   restricted: "You can see the cited lines only",
   states: {
-    same: "Unchanged since",
+    same: "Still the same today",
     moved: "These lines are unchanged, but have moved.",
     changed: "These lines have changed since they were cited.",
     gone: "This file has been removed since it was cited.",

@@ -77,7 +77,7 @@ export const entry = {
   forgotten: "Forgotten your password? Whoever runs this server can give you a link to set a new one.",
   email: "Email",
   password: "Password",
-  passwordHint: "At least 10 characters. A few words together work well.",
+  passwordHint: "At least 10 characters. A few words work well.",
   yourName: "Your name",
   welcome: "Welcome to Quoth",
   welcomeHint: "Set up the owner’s sign-in. These details stay on this server.",

@@ -105,6 +105,7 @@ export const browse = {
   present: "Latest synced",
   lines: (count: number) => plural(count, "line"),
   converted: "the document’s text as Quoth read it",
+  goTo: "Go to line",
   copyPath: "Copy path",
   emptyFolder: "There are no files here.",
   deleteHint: "The document and every passage cited from it are erased for good.",

@@ -20,7 +20,7 @@ export const ask: Messages["ask"] = {
   exploreHint: "自行搜索并阅读",
   quickHint: "根据一次搜索作答",
   local: "本地运行",
-  price: (input, output) => `每百万 token 输入 ${input}、输出 ${output}`,
+  price: (input, output) => `每百万 token 输入 ${input} 积分、输出 ${output} 积分`,
   levels: {
     none: "关闭",
     minimal: "最低",
@@ -131,7 +131,7 @@ export const evidence: Messages["evidence"] = {
   columns: "列：",
   restricted: "你只能查看被引用的内容",
   states: {
-    same: "此后未改动",
+    same: "至今未改动",
     moved: "这些行内容未变，但位置已移动。",
     changed: "这些行在被引用之后已有改动。",
     gone: "此文件在被引用之后已被移除。",

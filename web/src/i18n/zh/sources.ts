@@ -104,6 +104,7 @@ export const browse: Messages["browse"] = {
   present: "最近同步的版本",
   lines: (count) => `${count} 行`,
   converted: "Quoth 从文档中读取的文本",
+  goTo: "跳到行",
   copyPath: "复制路径",
   emptyFolder: "这里没有文件。",
   deleteHint: "该文档及其所有被引用的段落将被永久删除。",
