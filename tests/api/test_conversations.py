@@ -2,6 +2,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from sqlalchemy import func, select, update
 
 from quoth.store.tables.conversations import Attempt, Citation
@@ -245,6 +246,7 @@ def test_a_scope_only_narrows(team, model):
         assert {citation["path"] for citation in turn["citations"]} == {path}
 
 
+@pytest.mark.both_databases
 def test_conversations_are_listed_renamed_and_deleted(team, model):
     member = team.member
     turns = [member.ask(question, model="quotes") for question in (QUESTION, "Is 100% zebra?", "Third?")]
