@@ -11,7 +11,7 @@ from quoth.search.corpus import Corpus
 from quoth.search.outline import outline
 from quoth.search.postings import Postings, offsets_of, ranges
 from quoth.search.roles import role_of
-from quoth.search.segments import CHUNK, FILE, Field, Segment, pack_outline, term_key
+from quoth.search.segments import CHUNK, FILE, Field, Segment, pack_outline, term_keys
 from quoth.search.storage import Array, to_json
 from quoth.search.trigrams import Trigrams, blocks_of
 from quoth.search.words import symbol, word_terms, words
@@ -97,19 +97,19 @@ class _Vocabulary(dict[str, int]):
     """Numbers each distinct word, so that it is analysed once and NumPy does the counting."""
 
     def __init__(self) -> None:
-        self.term_keys = array("Q")
+        self.terms: list[str] = []
         self.sizes: list[int] = []
 
     def __missing__(self, word: str) -> int:
         terms = (word[1:],) if word[0] == _WHOLE else word_terms(word)
-        self.term_keys.extend(map(term_key, terms))
+        self.terms += terms
         self.sizes.append(len(terms))
         self[word] = number = len(self)
         return number
 
     def invert(self, columns: list[_Column]) -> tuple[Postings, Array]:
         """The postings, and how many terms each row has in the first column."""
-        distinct, term_numbers = np.unique(np.array(self.term_keys, np.uint64), return_inverse=True)
+        distinct, term_numbers = np.unique(term_keys(self.terms), return_inverse=True)
         sizes = np.array(self.sizes, np.int64)
         offsets = offsets_of(sizes)
         keys, numbers, rows, marks = [], [], [], []

@@ -42,7 +42,7 @@ def chunks(path: str, text: str, scopes: Sequence[Scope]) -> list[Chunk]:
     if not is_ranked(path, text):
         return []
     lines = split_lines(text)
-    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+    offsets = [0, *accumulate([len(line) + 1 for line in lines])]
     spans = list(_Cutter(lines, offsets, scopes, roles.is_prose(path)).spans())
     named = sorted(scopes, key=lambda scope: scope.name_line)
     name_lines = [scope.name_line for scope in named]
@@ -65,7 +65,7 @@ class _Cutter:
     def __init__(self, lines: list[str], offsets: list[int], scopes: Sequence[Scope], prose: bool) -> None:
         self.lines, self.offsets, self.prose = lines, offsets, prose
         self.headings = {scope.start_line - 1 for scope in scopes if scope.kind == "heading"}
-        self.pages = [number for number, line in enumerate(lines) if line.startswith("\f")] + [len(lines)]
+        self.pages = [number for number, line in enumerate(lines) if line[:1] == "\f"] + [len(lines)]
         self.starts = sorted(self.headings) if prose else self._definition_starts(scopes)
 
     def spans(self) -> Iterator[tuple[int, int]]:

@@ -29,6 +29,7 @@ COUNT_SECONDS = 2.0
 # What a line does with the name that was searched for.
 DEFINES, DEFINES_LONGER, USES = range(3)
 _MAX_NAMES = 32
+_FEW_FILES = 32
 _MAX_FILES_AT_ONCE = 64
 
 
@@ -163,7 +164,8 @@ class ExactSearch:
         files = np.flatnonzero(possible)
         if not len(files):
             return
-        standings = self._best_standings()[files]
+        # Reading a few files is quicker than looking up which of them could hold a definition.
+        standings = self._best_standings()[files] if len(files) > _FEW_FILES else np.full(len(files), DEFINES)
         order = np.argsort(
             (standings.astype(np.int64) << 8 | catalogue.roles[files]) << 40 | catalogue.path_order[files]
         )

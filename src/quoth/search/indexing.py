@@ -18,7 +18,7 @@ from quoth.search.segments import Segment
 from quoth.search.storage import Array, Manifest, Part, Unusable, Writer
 from quoth.workers import WorkerFailure, map_in_workers, usable_cores
 
-INDEX_FORMAT = f"lexical-2.{CHUNKING}"
+INDEX_FORMAT = f"lexical-3.{CHUNKING}"
 
 BATCH_CHARACTERS = 1 << 20
 # Starting workers costs more than they save on fewer batches than this.

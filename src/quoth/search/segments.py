@@ -1,16 +1,15 @@
 """A segment: everything that is indexed about some files. An index is a list of them."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property, lru_cache
-from hashlib import blake2b
+from functools import cached_property
 
 import numpy as np
 
 from quoth.search.corpus import to_bytes, to_text
-from quoth.search.postings import Postings, offsets_of, renumbered
+from quoth.search.postings import Postings, offsets_of, ranges, renumbered
 from quoth.search.results import Scope
 from quoth.search.storage import Array, from_json, to_json
 from quoth.search.trigrams import Trigrams
@@ -31,14 +30,18 @@ FILE = np.dtype([("role", "u1"), ("chunks", "u4"), ("outline_size", "u4"), ("nam
 CHUNK = np.dtype([("start_line", "u4"), ("start", "u4"), ("end", "u4"), ("terms", "u2")])
 
 
-@lru_cache(maxsize=1 << 16)
-def term_key(term: str) -> int:
-    """62 bits of hash; the field goes in the low two."""
-    return int.from_bytes(blake2b(to_bytes(term), digest_size=8).digest(), "little") & ~3
-
-
-def term_keys(terms: Iterable[str], field: Field) -> Array:
-    return np.array([term_key(term) + field for term in terms], np.uint64)
+def term_keys(terms: Sequence[str], field: Field = Field.BODY) -> Array:
+    """62 bits of hash, and the field in the low two. Hashed together, as a corpus has millions of terms."""
+    sizes = np.fromiter(map(len, terms), np.int64, len(terms))
+    characters = np.frombuffer("".join(terms).encode("utf-32-le", "surrogatepass"), "<u4")
+    # The sum of SplitMix64 over each character and its position.
+    mixed = (ranges(np.ones(len(terms), np.int64), sizes) << 32 | characters).view(np.uint64)
+    mixed *= 0x9E3779B97F4A7C15
+    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB
+    sums = np.cumulative_sum(mixed ^ mixed >> 31, include_initial=True)
+    keys: Array = np.diff(sums[offsets_of(sizes)]) << 2 | np.uint64(field)
+    return keys
 
 
 def pack_outline(scopes: Sequence[Scope]) -> bytes:

@@ -27,8 +27,10 @@ def trigrams_of(text: str) -> Array:
     data = np.frombuffer(to_bytes(text.casefold()), np.uint8).astype(np.uint32)
     grams = data[:-2] << 16 | data[1:-1] << 8 | data[2:]
     grams.sort()
-    distinct: Array = grams[run_starts(grams)]
-    return distinct
+    grams = grams[run_starts(grams)]
+    # No match spans lines.
+    within_lines: Array = grams[(grams >> 16 != 10) & (grams >> 8 & 0xFF != 10) & (grams & 0xFF != 10)]
+    return within_lines
 
 
 def blocks_of(text: str) -> Iterator[Array]:

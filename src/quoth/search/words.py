@@ -73,7 +73,7 @@ def is_unspaced(word: str) -> bool:
 
 
 def word_terms(word: str) -> tuple[str, ...]:
-    if is_unspaced(word):
+    if not word.isascii() and is_unspaced(word):
         return (*(term for first, second in pairwise(word) for term in (first, first + second)), word[-1])
     return _spaced_terms(word) if len(word) <= MAX_WORD_LENGTH else ()
 
