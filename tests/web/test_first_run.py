@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.documents.samples import pdf
+from tests.support.repository import write_files
 
 PASSWORD = "correct horse battery"
 
@@ -16,7 +17,23 @@ def printed(web_app, cli):
     assert "Traceback" not in process.communicate()[1]
 
 
-def test_from_the_printed_link_to_an_opened_citation(printed, browse):
+def drop(visitor, folder):
+    """As from the desktop, onto the form while it still asks for a repository."""
+    devtools = visitor.context.new_cdp_session(visitor.page)
+
+    def drag(kind, over):
+        box, data = over.bounding_box(), {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+        devtools.send(
+            "Input.dispatchDragEvent", {"type": kind, "x": box["x"] + 9, "y": box["y"] + 9, "data": data}
+        )
+
+    for kind in ("dragEnter", "dragOver"):
+        drag(kind, visitor.page.get_by_role("radiogroup"))
+    for kind in ("dragOver", "dragOver", "drop"):
+        drag(kind, visitor.page.get_by_text("Drop files or a folder here"))
+
+
+def test_from_the_printed_link_to_an_opened_citation(printed, browse, tmp_path):
     url, link = printed
     owner = browse(url)
     owner.page.goto(link)
@@ -24,18 +41,16 @@ def test_from_the_printed_link_to_an_opened_citation(printed, browse):
     owner.check_accessibility()
     owner.button("Get started").click()
 
-    owner.page.get_by_role("radio", name="Files").check()
+    owner.sees("Add something to ask about")
     owner.check_accessibility()
     assert "#" not in owner.page.url
     files = {
         "hours.pdf": pdf("Visitors sign the book at the desk.", "The library closes at nine on Fridays."),
         "broken.docx": b"PK\x03\x04 this is no document",
     }
-    with owner.page.expect_file_chooser() as choosing:
-        owner.button("Choose files").click()
-    choosing.value.set_files([{"name": n, "mimeType": "", "buffer": data} for n, data in files.items()])
-    expect(owner.link("Documents")).to_contain_text("1 file · 1 skipped")
-    expect(owner.link("Documents")).to_contain_text("Ready")
+    drop(owner, write_files(tmp_path / "Handbook", files))
+    expect(owner.link("Handbook")).to_contain_text("1 file · 1 skipped")
+    expect(owner.link("Handbook")).to_contain_text("Ready")
 
     owner.ask("When does the library close on Fridays?")
     owner.sees("Quoted from the sources, with no model")
@@ -49,7 +64,7 @@ def test_from_the_printed_link_to_an_opened_citation(printed, browse):
     owner.page.keyboard.press("Escape")
     expect(owner.button("Evidence 1")).to_be_focused()
     owner.link("Sources").click()
-    owner.link("Documents").click()
+    owner.link("Handbook").click()
     owner.sees("broken.docx")
 
     owner.button("Owner").click()

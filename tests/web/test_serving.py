@@ -45,18 +45,30 @@ def test_what_is_no_page_is_an_error_for_programs(web_app, http):
         assert (response.status_code, response.json()["error"]["code"]) == (404, "not_found"), path
 
 
-def test_without_node_the_wheel_still_builds_and_quoth_says_why(tmp_path, home, http, monkeypatch):
-    checkout = tmp_path / "checkout"
+def install_from_a_wheel(folder, *left_out):
+    """Built with no Node.js on the PATH. Returns where the app would be."""
+    checkout = folder / "checkout"
     for name in ("src", "scripts", "web"):
-        unbuilt = shutil.ignore_patterns("node_modules", "static", "__pycache__")
-        shutil.copytree(ROOT / name, checkout / name, ignore=unbuilt)
+        ignored = shutil.ignore_patterns("node_modules", "__pycache__", *left_out)
+        shutil.copytree(ROOT / name, checkout / name, ignore=ignored)
     for path in filter(os.path.isfile, ROOT.iterdir()):
         shutil.copy(path, checkout)
     command = [sys.executable, "-m", "hatchling", "build", "--target", "wheel"]
     subprocess.run(command, cwd=checkout, env=os.environ | {"PATH": ""}, check=True, capture_output=True)
-    [wheel] = checkout.glob("dist/*.whl")
-    zipfile.ZipFile(wheel).extractall(tmp_path)
-    monkeypatch.setattr(web_build, "FOLDER", tmp_path / "quoth/api/static")
+    with zipfile.ZipFile(next(checkout.glob("dist/*.whl"))) as wheel:
+        wheel.extractall(folder)
+    return folder / "quoth/api/static"
+
+
+def test_the_wheel_holds_the_whole_app(web_app, tmp_path):
+    installed = install_from_a_wheel(tmp_path)
+
+    assert (installed / "index.html").exists()
+    assert {path.name for path in installed.rglob("*")} == {path.name for path in web_build.FOLDER.rglob("*")}
+
+
+def test_without_node_the_wheel_still_builds_and_quoth_says_why(tmp_path, home, http, monkeypatch):
+    monkeypatch.setattr(web_build, "FOLDER", install_from_a_wheel(tmp_path, "static"))
 
     page = http.get("/")
     [check] = [check for check in doctor.examine(home) if check.name == "web app"]

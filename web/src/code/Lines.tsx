@@ -3,8 +3,6 @@ import type { CSSProperties, ReactNode } from "react";
 import { type Line, useHighlighted } from "./highlight";
 import { isDocument, languageOf, printable } from "./languages";
 
-const MAX_HANG = 18;
-
 export type Range = readonly [first: number, last: number];
 
 export const isWithin = (number: number, range?: Range) =>
@@ -27,8 +25,8 @@ export function Tokens({ line }: { line: Line }) {
 
 /** A line that wraps goes on below its own indentation, so that the shape of the code survives. */
 export function Hanging({ text, children = text }: { text: string; children?: ReactNode }) {
-  const hang = `${Math.min(text.search(/[^ ]|$/) + 2, MAX_HANG)}ch`;
-  return <span style={{ paddingLeft: hang, textIndent: `-${hang}` }}>{children}</span>;
+  const hang = `min(${text.search(/[^ ]|$/) + 6}ch, 20ch, 26vw)`;
+  return <span style={{ paddingLeft: hang, textIndent: `calc(-1 * ${hang})` }}>{children}</span>;
 }
 
 interface Props {
