@@ -192,13 +192,23 @@ def test_retries_back_off_and_then_give_up(q, model):
 
 def test_the_server_is_left_alone_for_as_long_as_it_asks(q, model):
     model.add_to(q)
-    asked = [{"Retry-After": "20"}, {"retry-after-ms": "1500", "Retry-After": "9"}, {"Retry-After": "86400"}]
+    asked = [{"Retry-After": "20"}, {"retry-after-ms": "1500", "Retry-After": "9"}, {"Retry-After": "60"}]
     asked += [{"Retry-After": formatdate(0, usegmt=True)}, {"Retry-After": "soon"}, {"Retry-After": "nan"}]
     model.script(*(error(429, headers=h) for h in asked), gemini(429, "", {"retryDelay": "7.5s"}))
     model.script(completion(content="Hi"))
 
     assert chat(q, cancellation=(clock := Clock()), retries=7).complete(HELLO).text == "Hi"
     assert clock.waits == [20, 1.5, 60, 0, 4, 8, 7.5]
+
+
+def test_a_wait_of_over_a_minute_fails_at_once(q, model):
+    model.add_to(q)
+    model.fallback = error(429, headers={"Retry-After": "61"})
+
+    with pytest.raises(ModelFailure, match="limiting requests"):
+        chat(q, cancellation=(clock := Clock())).complete(HELLO)
+
+    assert (clock.waits, len(model.requests)) == ([], 1)
 
 
 def test_redirects_are_not_followed_and_cookies_are_not_returned(q, model):

@@ -98,7 +98,10 @@ class Gateway:
                     raise
                 delay = min(FIRST_BACKOFF_SECONDS * 2**retried, LONGEST_BACKOFF_SECONDS)
                 if failure.retry_after is not None:
-                    delay = min(failure.retry_after, LONGEST_RETRY_AFTER_SECONDS)
+                    delay = failure.retry_after
+                # Asking sooner than the server said would only be refused again.
+                if delay > LONGEST_RETRY_AFTER_SECONDS:
+                    raise
             retried += 1
             caller.progress(Step("retrying", "", retried, call.retries))
             caller.cancellation.sleep(delay)
