@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import SecretStr
 
@@ -21,8 +21,13 @@ from quoth.progress import Progress, Step
 from quoth.search.embedding import BuiltinEmbedder, Embedder, EmbeddingSpec
 from quoth.settings import Settings
 
-BATCH_SIZE = 64
+if TYPE_CHECKING:
+    from openai.types import EmbeddingCreateParams
+
+# OpenAI takes 8,192 tokens an input and 300,000 a request, and a rare character is a token for each byte.
+BATCH_SIZE = 32
 MAX_CHARACTERS = 4000
+MAX_BYTES = 8000
 # Someone is waiting for a search, and a lexical answer now beats a better one later.
 SEARCH_WAIT_SECONDS = 10.0
 # Search goes on without these calls, unlike after a loss of access.
@@ -107,8 +112,12 @@ class _RemoteEmbedder:
         prefix = self.spec.instruction if query else ""
         vectors = []
         for start in range(0, len(texts), BATCH_SIZE):
-            batch = [prefix + text[:MAX_CHARACTERS] for text in texts[start : start + BATCH_SIZE]]
-            body = {"model": self.spec.model, "input": batch, "encoding_format": "float"}
+            batch = [_clipped(prefix + text[:MAX_CHARACTERS]) for text in texts[start : start + BATCH_SIZE]]
+            body: EmbeddingCreateParams = {
+                "model": self.spec.model,
+                "input": batch,
+                "encoding_format": "float",
+            }
             call = Call("embedding", self._recipient, self._endpoint, "/embeddings", body)
             reply = (_send_for_search if query else _send)(self._gateway, self._caller, call)
             vectors += _by_index(reply, "data", "embedding", len(batch))
@@ -166,11 +175,16 @@ def _endpoint(url: str, recipient: Recipient, key: SecretStr | None) -> Endpoint
     return Endpoint(check_base_url(url), recipient.name, secret, local=recipient.local)
 
 
+def _clipped(text: str) -> str:
+    return text.encode(errors="replace")[:MAX_BYTES].decode(errors="ignore")
+
+
 def _by_index(reply: Any, items: str, field: str, expected: int) -> list[Any]:
     try:
-        values = {item["index"]: item[field] for item in reply[items]}
+        # Gemini leaves out an index of 0.
+        values = {item.get("index", 0): item[field] for item in reply[items]}
         return [values[index] for index in range(expected)]
-    except (KeyError, TypeError):
+    except (AttributeError, KeyError, TypeError):
         raise _malformed() from None
 
 
