@@ -4,6 +4,7 @@ import pytest
 
 from quoth.errors import QuothError
 from quoth.evaluation import evaluate, ndcg, read_questions
+from tests.support.model_server import answer, read
 from tests.support.repository import write_files
 from tests.support.sources import REFUND_QUESTION
 
@@ -24,6 +25,17 @@ def test_eval_reports_each_rate(cli, repo, tmp_path):
     assert {name: report[name] for name in halves} == dict.fromkeys(halves, 0.5)
     assert (report["citation_support"], report["failure_rate"], report["model_calls"]) == (1, 0, 0)
     assert report["search_ms_p95"] >= report["search_ms_median"] > 0
+    assert report["cost"] is None
+
+
+def test_eval_sums_the_cost_of_the_answers(q, repo, model, tmp_path):
+    model.add_to(q, input_price=2, output_price=10)
+    model.script(*[read("README.md"), answer("30 days [E1].")] * 2)
+    labelled = read_questions(questions(tmp_path, FOUND, FOUND))
+
+    report = evaluate(q, labelled, tmp_path, model="scripted", embed=False, answer=True)
+
+    assert (report.model_calls, report.input_tokens, report.cost) == (4, 400, "0.0012")
 
 
 def test_ndcg_discounts_by_rank():

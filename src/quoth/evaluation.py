@@ -16,6 +16,7 @@ from quoth.documents import decode
 from quoth.errors import InvalidInput, NotFound
 from quoth.lines import split_lines
 from quoth.local import Quoth
+from quoth.metering.money import to_atoms, to_credits
 from quoth.progress import Step
 
 SEARCH_LIMIT = 50
@@ -48,6 +49,8 @@ class Report:
     model_calls: int
     input_tokens: int
     output_tokens: int
+    # In credits. None if no call had a price.
+    cost: str | None
     degraded: list[str]
 
 
@@ -111,6 +114,7 @@ def evaluate(
             started = time.perf_counter()
             answers.append((item, q.ask(item.question, [sources[item.corpus]], model)))
             answer_times.append(time.perf_counter() - started)
+    costs = [to_atoms(a.usage.cost) for _, a in answers if a.usage.cost is not None]
     return Report(
         questions=len(questions),
         recall_at_10=_mean(recalls),
@@ -126,6 +130,7 @@ def evaluate(
         model_calls=sum(a.usage.calls for _, a in answers),
         input_tokens=sum(a.usage.input_tokens for _, a in answers),
         output_tokens=sum(a.usage.output_tokens for _, a in answers),
+        cost=to_credits(sum(costs)) if costs else None,
         degraded=sorted(degraded),
     )
 
