@@ -45,7 +45,7 @@ def test_from_the_printed_link_to_an_opened_citation(printed, browse, tmp_path):
     owner.check_accessibility()
     assert "#" not in owner.page.url
     files = {
-        "hours.pdf": pdf("Visitors sign the book at the desk.", "The library closes at nine on Fridays."),
+        "hours.pdf": pdf("Visitors sign the book at the desk.", "", "The library closes at nine on Fridays."),
         "broken.docx": b"PK\x03\x04 this is no document",
     }
     drop(owner, write_files(tmp_path / "Handbook", files))
@@ -56,13 +56,17 @@ def test_from_the_printed_link_to_an_opened_citation(printed, browse, tmp_path):
     owner.sees("Quoted from the sources, with no model")
     owner.button("Evidence 1").click()
     expect(owner.evidence.locator(".cited").first).to_contain_text("closes at nine")
-    original = owner.link("Open PDF at page 2").get_attribute("href")
-    assert original.endswith("#page=2")
+    original = owner.link("Open PDF at page 3").get_attribute("href")
+    assert original.endswith("#page=3")
     assert owner.context.request.get(original).body() == files["hours.pdf"]
     owner.check_accessibility()
 
     owner.page.keyboard.press("Escape")
     expect(owner.button("Evidence 1")).to_be_focused()
+    owner.page.keyboard.press("Enter")
+    owner.link("Open file").click()
+    expect(owner.field("Go to line")).to_be_visible()
+    expect(owner.link("Open PDF at page 3")).to_be_visible()
     owner.link("Sources").click()
     owner.link("Handbook").click()
     owner.sees("broken.docx")

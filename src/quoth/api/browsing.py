@@ -78,6 +78,8 @@ class FilePage(Shape):
     total_lines: int
     # The text is what a reader made of a document; its original is under /original.
     is_converted: bool
+    # Where these lines stand in that original.
+    locator: Location | None
     upstream_url: str | None
 
 
@@ -143,6 +145,7 @@ def read_file(
             break
         lines.append(line[:room])
         room = max(0, room - len(line))
+    locator = file.document.locate(start_line, start_line + len(lines) - 1) if lines else None
     return FilePage(
         revision=at.id,
         revision_label=str(at),
@@ -151,6 +154,7 @@ def read_file(
         lines=lines,
         total_lines=len(file.lines),
         is_converted=file.entry.is_converted,
+        locator=Location.model_validate(locator) if locator else None,
         upstream_url=upstream_url(browsed.source, at.id, path),
     )
 

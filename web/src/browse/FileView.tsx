@@ -4,7 +4,7 @@ import { useEffect, useMemo } from "react";
 import { useSearchParams } from "react-router";
 
 import { api, urlOf } from "../api/client";
-import { UNCACHED } from "../api/queries";
+import { UNCACHED, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { isPdf } from "../code/languages";
 import type { Range } from "../code/Lines";
@@ -53,6 +53,13 @@ export function FileView({ at }: { at: At }) {
     if (wantsMore && !isFetching) void fetchNextPage();
   }, [wantsMore, isFetching, fetchNextPage]);
 
+  const firstSelected = useApi(
+    "read_file",
+    { ...at, start_line: selected?.[0], limit: 1 },
+    { enabled: isPdf(at.path) && selected !== undefined, ...UNCACHED },
+  );
+  const page = firstSelected.data?.locator?.page ?? 1;
+
   const setLines = (range: string) =>
     setQuery({ ...Object.fromEntries(query), lines: range }, { replace: true });
   const select = (number: number, extend: boolean) => {
@@ -65,13 +72,6 @@ export function FileView({ at }: { at: At }) {
     <Loaded query={{ ...file, data: data?.pages[0] }}>
       {({ total_lines, is_converted, upstream_url }) => {
         const original = urlOf("download_original", at);
-        const page = Math.max(
-          1,
-          lines
-            .slice(0, selected?.[0] ?? 0)
-            .join("")
-            .split("\f").length - 1,
-        );
         return (
           <>
             <div className="file-bar">

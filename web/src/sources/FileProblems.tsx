@@ -10,7 +10,7 @@ import { uploads } from "./uploads";
 const AT_FIRST = 8;
 const AT_A_TIME = 200;
 // Left out on purpose, so they come after the files that someone may want to mend.
-const EXPECTED = ["excluded", "binary", "symlink"];
+const EXPECTED = ["excluded", "binary", "image", "symlink"];
 
 export function reasonOf({ code, reason }: Omit<Schemas["FileNote"], "path">) {
   const known = lookUp(t.sources.skipReasons, code);

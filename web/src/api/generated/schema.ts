@@ -1588,6 +1588,7 @@ export interface components {
             total_lines: number;
             /** Is Converted */
             is_converted: boolean;
+            locator: components["schemas"]["Location"] | null;
             /** Upstream Url */
             upstream_url: string | null;
         };

@@ -14,7 +14,7 @@ export const access = {
   openToQuestions: "Allow questions without source access",
   openToQuestionsHint:
     "Viewers can ask about every source here and see the cited lines, without browsing or searching them.",
-  deleteBaseHint: "The knowledge base and its roles are erased for good.",
+  deleteBaseHint: "Only one without sources can be deleted. Its roles go with it.",
   roles: "Roles",
   rolesHint: "Viewers ask, editors also add and change sources, and managers also decide who has access.",
   role: "Role",

@@ -104,6 +104,7 @@ export const problems = {
     cause: "That host is not public, and has not been allowed here.",
     remedy: "Check its spelling, or have “quoth admin allow-host HOST” run on the server.",
   },
+  source_full: { cause: "This source holds as many files as it can.", remedy: "Start another." },
   folder_not_allowed: {
     cause: "That folder has not been allowed here.",
     remedy: "Choose one within the folders that are listed.",

@@ -88,6 +88,7 @@ export const sources = {
     submodule: "It is another repository. Add it as a source of its own.",
     lfs: "It is stored in Git LFS, so the repository holds only a pointer.",
     binary: "It is binary, not text.",
+    image: "Images in a repository are not read. To read its text, upload it.",
   },
   unreadable: {
     damaged: "It is damaged.",

@@ -15,7 +15,7 @@ export const access: Messages["access"] = {
   privateHint: "只有拥有角色的人员和群组可见；否则所有成员都是查看者。",
   openToQuestions: "允许无来源权限者提问",
   openToQuestionsHint: "查看者可就这里的所有来源提问并查看被引用的内容，但不能浏览或搜索。",
-  deleteBaseHint: "该知识库及其角色设置将被永久删除。",
+  deleteBaseHint: "只能删除没有来源的知识库，其角色设置将一并删除。",
   roles: "角色",
   rolesHint: "查看者可提问；编辑者还可添加和修改来源；管理者还可管理权限。",
   role: "角色",

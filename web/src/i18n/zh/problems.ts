@@ -55,6 +55,7 @@ export const problems: Messages["problems"] = {
     cause: "该主机不是公网地址，也未被允许。",
     remedy: "请检查拼写，或在服务器上运行“quoth admin allow-host HOST”。",
   },
+  source_full: { cause: "此来源的文件数已达上限。", remedy: "请新建一个来源。" },
   folder_not_allowed: { cause: "该目录未被允许。", remedy: "请在列出的目录范围内选择。" },
 };
 

@@ -87,6 +87,7 @@ export const sources: Messages["sources"] = {
     submodule: "它是另一个仓库，请单独添加为来源。",
     lfs: "它存储在 Git LFS 中，仓库里只有指针。",
     binary: "它是二进制文件，不是文本。",
+    image: "不读取仓库中的图片。如需其中的文字，请将其上传。",
   },
   unreadable: {
     damaged: "文件已损坏。",
