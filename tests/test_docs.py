@@ -23,7 +23,9 @@ def test_every_command_is_listed():
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     targets = {
-        page: {(page.parent / target).resolve() for target in re.findall(r"\]\((?![\w-]+:)([\w./-]+)[#)]", text)}
+        page: {
+            (page.parent / target).resolve() for target in re.findall(r"\]\((?![\w-]+:)([\w./-]+)[#)]", text)
+        }
         for page, text in PAGES.items()
     }
 
