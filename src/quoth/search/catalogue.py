@@ -91,7 +91,8 @@ class Catalogue:
         """Each chunk's number of terms, over the average."""
         lengths = np.concatenate([np.empty(0, np.float32), *(part.chunks["terms"] for part in self.segments)])
         total = int(lengths[self.live_chunks].sum(dtype=np.float64))
-        return lengths * np.float32(self.chunk_count / max(total, 1))
+        lengths *= self.chunk_count / max(total, 1)
+        return lengths
 
     def chunk(self, number: int) -> tuple[int, int, int]:
         """Its first line, and its bounds in characters."""
