@@ -89,7 +89,9 @@ class Catalogue:
     @cached_property
     def relative_lengths(self) -> Array:
         """Each chunk's number of terms, over the average."""
-        lengths = np.concatenate([np.empty(0, np.float32), *(part.chunks["terms"] for part in self.segments)])
+        lengths: Array = np.concatenate(
+            [np.empty(0, np.float32), *(part.chunks["terms"] for part in self.segments)]
+        )
         total = int(lengths[self.live_chunks].sum(dtype=np.float64))
         lengths *= self.chunk_count / max(total, 1)
         return lengths
