@@ -104,3 +104,22 @@ def test_searches_from_many_threads_agree(searcher, build, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         first, *others = pool.map(search, range(40))
     assert first[0].matches and all(other == first for other in others)
+
+
+@pytest.mark.parametrize(
+    "query", ["What is the dress code?", "Which payment methods do we accept?", "Do we accept PayPal?"]
+)
+def test_everyday_words_and_brands_do_not_make_a_question_about_code(searcher, build, query):
+    files = {
+        "handbook/office.md": "# Working here\n\nThe dress code is smart casual. Jeans are fine on Fridays.\n",
+        "handbook/customers.md": "# Customers\n\nWe accept these payment methods: cards, PayPal and bank transfer.\n",
+        "src/shop.py": (
+            "def pay(order):\n    # accept the payment; other methods later\n    return order.total\n\n"
+            "def label(item):\n    # status code for a dress\n    return item.code\n"
+        ),
+    }
+
+    matches = searcher.ranked([build.index(filler(30) | files)], query).matches
+
+    # The code holds the same words, so it may tie. A question about code would halve the handbook's score.
+    assert max(m.score for m in matches if m.path.startswith("handbook/")) > 0.9 * matches[0].score

@@ -107,9 +107,9 @@ def definitions(catalogue: Catalogue, names: Sequence[str]) -> tuple[Array, Arra
     return chunks, np.sqrt(np.bincount(positions, 1 / spread[terms], len(chunks)))
 
 
-def role_factors(query: Query) -> Array:
+def role_factors(query: Query, *, is_about_code: bool) -> Array:
     factors = dict(ROLE_FACTORS)
-    if query.is_about_code:
+    if is_about_code:
         factors[Role.PROSE] = PROSE_FACTOR_FOR_CODE_QUESTIONS
         factors[Role.HISTORY] *= PROSE_FACTOR_FOR_CODE_QUESTIONS / ROLE_FACTORS[Role.PROSE]
     if len(query.words) <= MAX_WORDS_TO_ASK_FOR_ROLE:

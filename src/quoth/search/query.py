@@ -13,6 +13,8 @@ MAX_NAMES = 48
 PART_WEIGHT = 0.7
 REPEAT_EXPONENT = 0.6
 MAX_REPEATS = 4
+# In a question this short, a word like "code" or "method" is as likely its subject: a dress code, a payment method.
+MAX_EVERYDAY_WORDS = 6
 
 _COMPOUND = re.compile(r"_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
 _IN_CODE = re.compile(r"(?:`|\w\.|::|->)(\w+)|\b(\w+)(?=[(`]|\.\w|::|->)")
@@ -36,7 +38,11 @@ class Query:
         named = self.words if len(self.words) == 1 else identifiers + capitalised
         self.names = list(islice(dict.fromkeys(filter(None, map(symbol, named))), MAX_NAMES))
         """What looks like the name of a definition."""
-        self.is_about_code = bool(identifiers) or _CODE_WORDS.search(text) is not None
+        self.compound_names = [symbol(word) for word in identifiers[:MAX_NAMES]]
+        """Identifiers if the sources define them, and otherwise perhaps brands, like PayPal."""
+        self.is_about_code = any(word in in_code or "_" in word for word in identifiers) or (
+            len(self.words) > MAX_EVERYDAY_WORDS and _CODE_WORDS.search(text) is not None
+        )
 
     @property
     def abbreviations(self) -> list[str]:

@@ -33,7 +33,10 @@ class Ranking:
     def __init__(self, catalogue: Catalogue, reader: ChunkReader, query: Query, weights: Weights) -> None:
         self.catalogue, self.reader, self.query, self.weights = catalogue, reader, query, weights
         self.terms = TermScores(catalogue, query, weights.burstiness)
-        self.factors = (role_factors(query) ** weights.roles)[catalogue.roles]
+        self.is_about_code = query.is_about_code or len(definitions(catalogue, query.compound_names)[0]) > 0
+        self.factors = (role_factors(query, is_about_code=self.is_about_code) ** weights.roles)[
+            catalogue.roles
+        ]
         self.total = 0
 
     def run(
@@ -122,7 +125,7 @@ class Ranking:
             self.weights.sentence * sentence + self.weights.phrase * phrase
             for sentence, phrase in map(nearness.measure, texts)
         ]
-        if self.query.is_about_code:
+        if self.is_about_code:
             # A question about some code is often answered by the code that it calls.
             used = dict.fromkeys(map(symbol, _USED_NAME.findall("\n".join(texts[:CHUNKS_FOLLOWED]))))
             defining, defines = definitions(self.catalogue, list(used))

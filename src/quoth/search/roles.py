@@ -49,7 +49,7 @@ _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|__mocks__|testdata|testing|selftests|e2e|[^/]*[._-]tests?)/"
     r"|(?:^|/)(?:test_[^/]*|tests\.\w+|conftest\.py)$|[._-](?:tests?|spec|unittest|test-d)\.\w+$"
 )
-_TEST_CLASS = re.compile(r"[a-z0-9](?:Tests?|Spec|Suite)\.\w+$")
+_TEST_CLASS = re.compile(r"[a-z0-9]Tests?\.\w+$")
 _EXAMPLE = re.compile(r"(?:^|/)(?:_?examples?|samples?|demos?|bench|benches|benchmarks?|docs?(?:_src)?)/")
 _EXTENSIONLESS_PROSE = re.compile(r"(?:^|/)(?:readme|licen[cs]e|copying|authors|notice|contributing)$")
 
