@@ -71,6 +71,14 @@ def test_a_row_comes_with_its_header_and_without_its_neighbours(quote):
     assert said(answer) == "```\n| Part | Bin | Count |\n| Gasket | Z-77 | 61 |\n```"
 
 
+def test_a_header_that_holds_most_of_the_question_is_not_the_answer(quote):
+    table = "Country,Population,Capital\nAustria,8.9,Vienna\nBelgium,11.5,Brussels\n"
+
+    answer = quote("What is the population and capital of Austria?", {"countries.csv": table})
+
+    assert said(answer) == "```\n| Country | Population | Capital |\n| Austria | 8.9 | Vienna |\n```"
+
+
 def test_a_heading_comes_with_what_it_introduces(quote):
     answer = quote(
         "What is the notice period?", {"terms.md": "# Pay\n\nMonthly.\n\n# Notice period\n\nSix weeks.\n"}

@@ -56,6 +56,7 @@ _ASKING = re.compile(
 _IDENTIFIER = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]")
 _IMPORT = re.compile(r"(?:from \S+ )?import |use \S+;|#include ")
 _RUNNING_TEXT = re.compile(r"(?: [a-z]++){5}")
+_TABLE_RULE = re.compile(r"\s*\n\|[ :]*-")
 _TITLES = ("heading", "definition")
 
 
@@ -164,6 +165,9 @@ def _score(passage: Passage, rank: int, question: str, weights: Mapping[str, flo
     for number, (piece, text, own) in enumerate(zip(passage.pieces, texts, held, strict=True)):
         if title is not None and _ends_definition(texts[title], passage.pieces[title], text):
             title = None
+        if _is_header(passage, piece) and any(holders[term] for term in weights.keys() - own):
+            # The row that holds the rest of the question is the answer, and brings its header along.
+            continue
         title = number if piece.kind in _TITLES else title
         above = held[title] if title is not None else frozenset()
         # One row says nothing about the next.
@@ -183,6 +187,10 @@ def _score(passage: Passage, rank: int, question: str, weights: Mapping[str, flo
         fit = share(around) if len(around) > 1 or len(weights) <= 2 else 0
         needs_title = piece.kind != "row" and share(above - own) > 0
         yield Candidate(passage, number, title if needs_title else None, own, explains, score, fit)
+
+
+def _is_header(passage: Passage, piece: Piece) -> bool:
+    return piece.kind == "row" and _TABLE_RULE.match(passage.text, piece.end) is not None
 
 
 def _ends_definition(title: str, piece: Piece, text: str) -> bool:
