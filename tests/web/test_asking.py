@@ -130,14 +130,14 @@ def test_feedback_export_and_a_confirmed_change_of_branch(server, repo, shop, sc
     owner.button("Copy as Markdown").click()
     expect(owner.button("Copied")).to_be_visible()
     copied = owner.page.evaluate("navigator.clipboard.readText()")
-    assert "25 items. [1]\n" in copied
-    assert f"- [1] shop/src/cart.py, line 1 (`{repo.head[:12]}`)" in copied
+    assert "25 items. \\[1\\]\n" in copied
+    assert rf"- \[1\] shop/src/cart.py, line 1 (`{repo.head[:12]}`)" in copied
     with owner.page.expect_download() as saving:
         owner.button("Export as Markdown").click()
     assert saving.value.path().read_text() == f"# {turn['question']}\n\n{copied}"
 
     owner.button("Report a problem").click()
-    expect(owner.dialog).to_contain_text("They will not see the sources’ text")
+    expect(owner.dialog).to_contain_text("includes any source text that it quotes")
     owner.field("It is out of date").check()
     owner.check_accessibility()
     owner.button("Send feedback").click()

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from playwright.sync_api import expect
 
@@ -41,6 +43,41 @@ def test_a_share_survives_sign_in_and_shows_only_the_cited_lines(q, server, repo
     reader.sees("Shared with me")
     expect(reader.link(QUESTION)).to_be_visible()
     reader.check_accessibility()
+
+
+def test_the_share_dialog_keeps_its_answer_when_a_later_one_arrives(server, shop, scripted, visit):
+    opened = threading.Event()
+
+    def held(request):
+        opened.wait(60)
+        return answer("The later answer is 25. [E1]")
+
+    scripted.script(*CITED, read("src/cart.py", 1, 1), held)
+    owner = visit(server.owner)
+    owner.open(server.owner.ask(QUESTION))
+    owner.ask("A private follow-up")
+    owner.sees("Asking the model")
+    owner.button("Share the latest answer").click()
+    expect(owner.dialog).to_contain_text(QUESTION)
+    opened.set()
+    owner.sees("The later answer")
+    owner.button("Create link").click()
+    owner.page.goto(owner.field("Share link").input_value())
+    expect(owner.main.locator(".question")).to_have_text(QUESTION)
+
+
+def test_a_search_is_sent_again_and_its_results_go_with_access(server, shop, visit):
+    server.owner.source(server.owner.knowledge_base(name="Other"), {"gate.txt": "It opens at six.\n"})
+    [base] = server.owner.get(f"sources/{shop}")["knowledge_base_ids"]
+    member = visit(server.member("Member"))
+    member.go("search?q=len(cart)&mode=exact")
+    expect(member.main.locator(".hit small")).to_have_text("add_item")
+    with member.page.expect_response(lambda response: response.url.endswith("/search")):
+        member.main.get_by_role("searchbox").press("Enter")
+    expect(member.main.locator(".hit")).to_have_count(1)
+
+    server.owner.patch(f"knowledge-bases/{base}", private=True)
+    expect(member.main.locator(".hit")).to_have_count(0)
 
 
 def test_an_open_citation_narrows_and_then_closes_as_access_goes(server, shop, scripted, visit):

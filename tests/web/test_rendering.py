@@ -1,3 +1,4 @@
+from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
 from quoth.store.tables.conversations import Attempt
@@ -22,6 +23,25 @@ def test_tables_code_and_diagrams_are_drawn_and_mermaid_loads_only_then(server, 
     assert diagram.evaluate("image => image.decode().then(() => image.clientWidth)") > 100
     owner.sees("This diagram could not be drawn")
     owner.check_accessibility()
+
+
+def test_markers_make_no_image_or_link_in_an_export(server, shop, scripted, visit):
+    claims = (
+        "A cart holds 25 items ![1] [E1]",
+        "[E1] [E1]: https://example.invalid/25",
+        "It is full then ![a [E1]]",
+        "[a [E1]]: https://example.invalid/full",
+    )
+    scripted.script(read("src/cart.py", 1, 1), answer(*claims))
+    owner = visit(server.owner)
+    owner.open(server.owner.ask("What limits a cart?"))
+    with owner.page.expect_download() as saving:
+        owner.button("Export as Markdown").click()
+    html = MarkdownIt().render(saving.value.path().read_text(encoding="utf-8"))
+    assert "<img" not in html
+    assert "<a " not in html
+    assert "[1]: https://example.invalid/25" in html
+    assert "[a [1]]: https://example.invalid/full" in html
 
 
 def test_text_stays_text(server, visit):

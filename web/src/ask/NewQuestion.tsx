@@ -56,11 +56,11 @@ export function NewQuestion({
 
   const send = async (asked: { question: string; request_id: string }) => {
     const body = { ...asked, model, reasoning, scope: sizeOf(scope) ? scope : null };
+    const askedAt = location.href;
     const turn = await api("start_conversation", { workspace_id, body }).finally(
       () => void refresh("get_qa_policy"),
     );
-    acceptFallbacks();
-    await navigate(`${home}/c/${turn.conversation_id}`);
+    if (location.href === askedAt) await navigate(`${home}/c/${turn.conversation_id}`);
   };
 
   return (

@@ -12,7 +12,7 @@ import { Markdown } from "../markdown/Markdown";
 import { ShareModal } from "../sharing/ShareModal";
 import { useWorkspace } from "../shell/session";
 import { Button, CopyButton, IconButton } from "../ui/Button";
-import { asMarkdown } from "./exporting";
+import { asMarkdown, literal } from "./exporting";
 import { Feedback } from "./Feedback";
 import { Proposal } from "./Proposal";
 
@@ -22,8 +22,7 @@ export function Answer({ turn }: { turn: Turn }) {
   const { workspace_id } = useWorkspace();
   const [isSharing, setSharing] = useState(false);
   const [isCollapsed, setCollapsed] = useState(false);
-  const save = () =>
-    saveMarkdown(turn.question, `# ${turn.question.replace(/\s+/g, " ")}\n\n${asMarkdown(turn)}`);
+  const save = () => saveMarkdown(turn.question, `# ${literal(turn.question)}\n\n${asMarkdown(turn)}`);
   return (
     <>
       {turn.answerer === QUOTES && (
@@ -57,7 +56,7 @@ export function Answer({ turn }: { turn: Turn }) {
           </Button>
         )}
       </div>
-      {isSharing && <ShareModal turn_id={turn.id} onClose={() => setSharing(false)} />}
+      {isSharing && <ShareModal turn={turn} onClose={() => setSharing(false)} />}
     </>
   );
 }

@@ -16,7 +16,9 @@ import { useTurnWhere } from "./useTurnWhere";
 export function ConversationActions({ conversation, turns }: { conversation: Conversation; turns: Turn[] }) {
   const { workspace_id, home } = useWorkspace();
   const navigate = useNavigate();
-  const [modal, setModal] = useState<"share" | "rename" | "delete">();
+  const [modal, setModal] = useState<"rename" | "delete">();
+  // Fixed on opening, as a later answer may arrive while the dialog is open.
+  const [sharing, setSharing] = useState<Turn>();
   const close = () => setModal(undefined);
   const at = { workspace_id, conversation_id: conversation.id };
   const update = (body: Schemas["ConversationChange"]) => api("update_conversation", { ...at, body });
@@ -32,7 +34,11 @@ export function ConversationActions({ conversation, turns }: { conversation: Con
   return (
     <>
       {shareable && (
-        <IconButton icon={Share2} label={t.sharing.shareLatest} onClick={() => setModal("share")} />
+        <IconButton
+          icon={Share2}
+          label={t.sharing.shareLatest}
+          onClick={() => setSharing(turns.find(({ id }) => id === shareable))}
+        />
       )}
       <IconButton
         icon={subscribed ? Bell : BellOff}
@@ -50,7 +56,7 @@ export function ConversationActions({ conversation, turns }: { conversation: Con
           {t.common.delete}
         </MenuItem>
       </Menu>
-      {modal === "share" && shareable && <ShareModal turn_id={shareable} onClose={close} />}
+      {sharing && <ShareModal turn={sharing} onClose={() => setSharing(undefined)} />}
       {modal === "rename" && (
         <NameModal
           title={t.common.rename}

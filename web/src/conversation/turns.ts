@@ -23,8 +23,7 @@ export function useTurns(conversation_id: string) {
     queryFn: ({ pageParam, signal }) =>
       api("list_turns", { workspace_id, conversation_id, before: pageParam, limit: PAGE }, signal),
     initialPageParam: null as number | null,
-    getNextPageParam: (page) =>
-      page.length === PAGE && page[0] && page[0].position > 1 ? page[0].position : null,
+    getNextPageParam: (page) => (page[0] && page[0].position > 1 ? page[0].position : null),
     select: inOrder,
     staleTime: Infinity,
     ...UNCACHED,

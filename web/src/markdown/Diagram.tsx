@@ -20,7 +20,14 @@ function openFrame() {
       inert: true,
       ariaHidden: "true",
     });
-    element.onload = () => resolve(element.contentWindow);
+    element.onload = () => {
+      // The browser's own error page counts as loaded too, and has no document that may be read.
+      const loaded: DiagramWindow | null = element.contentDocument && element.contentWindow;
+      if (loaded?.draw) return resolve(loaded);
+      element.remove();
+      frame = undefined;
+      resolve(null);
+    };
     document.body.append(element);
   });
 }
@@ -32,7 +39,7 @@ export function Diagram({ text }: { text: string }) {
     queryKey: ["diagram", text, isDark],
     queryFn: async () =>
       (await (await (frame ??= openFrame()))?.draw?.(text, isDark).catch(() => null)) ?? null,
-    staleTime: "static",
+    staleTime: ({ state }) => (state.data ? "static" : 0),
   });
   if (drawing === undefined) return <Loading />;
   if (drawing === null) {

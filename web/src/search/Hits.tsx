@@ -5,6 +5,7 @@ import type { Schemas } from "../api/types";
 import { printable } from "../code/languages";
 import { gutter, Hanging } from "../code/Lines";
 import { browseUrl, placeOf } from "../evidence/place";
+import { dotted } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { type Asked, patternOf, type Spans, useMatches } from "./matching";
 
@@ -53,8 +54,8 @@ export function Hits({ hits, asked: { query, mode, ignore_case } }: { hits: Hit[
               </h2>
             )}
             <Link className="lines wrapped" to={urlOf(hit)} style={gutter(9999)}>
-              {mode === "ranked" && (hit.scope ?? hit.locator) && (
-                <small>{hit.scope?.name ?? placeOf(hit)}</small>
+              {(hit.scope ?? hit.locator) && (
+                <small>{dotted(hit.scope?.name, hit.locator && placeOf(hit))}</small>
               )}
               {own.slice(start, start + EXCERPT_LINES).map((text, line) => (
                 <div key={line} className="line">

@@ -1,7 +1,9 @@
+import { useQuery } from "@tanstack/react-query";
 import { Search, SearchX } from "lucide-react";
 import { type SubmitEvent, useState } from "react";
-import { useSearchParams } from "react-router";
+import { useLocation, useSearchParams } from "react-router";
 
+import { api } from "../api/client";
 import { UNCACHED, useApi } from "../api/queries";
 import { lookUp, t } from "../i18n";
 import { useWorkspace } from "../shell/session";
@@ -25,9 +27,8 @@ export default function SearchPage() {
   const asked: Asked = { query: param("q"), mode, ignore_case: param("case") !== "1" };
   const [typed, setTyped] = useState({ q: asked.query, glob: param("glob"), from: params });
   if (typed.from !== params) setTyped({ q: asked.query, glob: param("glob"), from: params });
-  const sources = useApi("list_sources", { workspace_id }).data?.filter(({ rights }) =>
-    rights.includes("read"),
-  );
+  const listed = useApi("list_sources", { workspace_id }, { refetchInterval: 10_000 });
+  const sources = listed.data?.filter(({ rights }) => rights.includes("read"));
 
   const change = (changes: Record<string, string>) =>
     setParams(
@@ -105,12 +106,17 @@ export default function SearchPage() {
           {t.search.nothingToSearchHint}
         </Empty>
       ) : asked.query.trim() ? (
-        <Results
-          asked={asked}
-          source={param("in")}
-          globs={param("glob")}
-          onMore={param("all") ? undefined : () => change({ all: "1" })}
-        />
+        <Loaded query={{ ...listed, data: sources }}>
+          {(readable) => (
+            <Results
+              readable={readable.map(({ id }) => id)}
+              asked={asked}
+              source={param("in")}
+              globs={param("glob")}
+              onMore={param("all") ? undefined : () => change({ all: "1" })}
+            />
+          )}
+        </Loaded>
       ) : (
         <Empty icon={Search} title={t.search.title}>
           {t.search.hints[mode]}
@@ -121,11 +127,13 @@ export default function SearchPage() {
 }
 
 function Results({
+  readable,
   asked,
   source,
   globs,
   onMore,
 }: {
+  readable: string[];
   asked: Asked;
   source: string;
   globs: string;
@@ -137,8 +145,15 @@ function Results({
     .map((pattern) => pattern.trim())
     .filter(Boolean);
   const body = { ...asked, sources: source ? [source] : null, globs: patterns, limit: onMore ? FEW : MOST };
+  const { key: submission } = useLocation();
+  const results = useQuery({
+    // Searching again, or a change in what may be read, drops the results and asks the server.
+    queryKey: ["search", { workspace_id, body }, submission, readable],
+    queryFn: ({ signal }) => api("search", { workspace_id, body }, signal),
+    ...UNCACHED,
+  });
   return (
-    <Loaded query={useApi("search", { workspace_id, body }, UNCACHED)}>
+    <Loaded query={results}>
       {({ hits, total, total_is_exact, degraded }) => (
         <div className="results">
           {degraded.map((code) => (

@@ -2,13 +2,20 @@ import { Link2 } from "lucide-react";
 
 import { api } from "../api/client";
 import { useAction } from "../api/queries";
+import type { Turn } from "../api/types";
 import { t } from "../i18n";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Modal, Secret } from "../ui/Modal";
 import { toast } from "../ui/Toasts";
 
-export function ShareModal({ turn_id, onClose }: { turn_id: string; onClose: () => void }) {
+export function ShareModal({
+  turn: { id: turn_id, question },
+  onClose,
+}: {
+  turn: Turn;
+  onClose: () => void;
+}) {
   const { workspace_id } = useWorkspace();
   const sharing = useAction(() => api("share_answer", { workspace_id, turn_id }), { refreshes: false });
   const ending = useAction(async () => {
@@ -18,6 +25,9 @@ export function ShareModal({ turn_id, onClose }: { turn_id: string; onClose: () 
   });
   return (
     <Modal title={t.sharing.share} description={t.sharing.explanation} onClose={onClose}>
+      <strong className="clip" title={question}>
+        {question}
+      </strong>
       {sharing.data && <Secret label={t.sharing.link} value={sharing.data.url} />}
       <small>{t.sharing.rotation}</small>
       <div className="form-actions reversed">

@@ -170,7 +170,7 @@ export const feedback = {
   },
   comment: "Comment (optional)",
   disclosure:
-    "Whoever runs this server will see your feedback with this question and answer, its activity, the places it cites, the sources and revisions in scope, and the model. They will not see the sources’ text or your other messages.",
+    "Whoever runs this server will see your feedback with this question and answer, its activity, the places it cites, the sources and revisions in scope, and the model. The answer includes any source text that it quotes. They will not see your other messages.",
   send: "Send feedback",
   withdraw: "Withdraw my feedback",
 };
