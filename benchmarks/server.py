@@ -212,7 +212,7 @@ async def fairness(q, askers, other, model):
     model.open.clear()
     limits = {
         "running_turns": SLOTS,
-        "queued_turns_per_person": BACKLOG,
+        "queued_turns_per_person": 2 * BACKLOG,
         "turns_per_person_minute": 2 * BACKLOG,
     }
     with serving(str(q.app.home), **limits, turns_per_organisation_minute=2 * BACKLOG) as (port, _):

@@ -36,6 +36,8 @@ def main() -> None:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     # By default the collector runs hundreds of times while the libraries load, and finds nothing.
     gc.set_threshold(50_000)
+    # Nothing here multiplies large matrices, and a pool of threads for it only slows the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="quoth")
