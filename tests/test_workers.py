@@ -94,6 +94,15 @@ def test_closing_ends_a_busy_worker():
     assert has_ended(pid)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_a_worker_killed_while_starting_fails_only_its_item(tmp_path, monkeypatch):
+    (python := tmp_path / "python").write_text("#!/bin/sh\nkill -9 $$\n")
+    python.chmod(0o700)
+    monkeypatch.setattr(sys, "executable", str(python))
+
+    assert [failure.kind for failure in map_in_workers(abs, [1, 2], workers=1)] == ["crash", "crash"]
+
+
 def test_workers_start_only_for_items(monkeypatch):
     monkeypatch.setattr(sys, "executable", "no-such-python")
     assert list(map_in_workers(abs, [])) == []

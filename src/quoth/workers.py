@@ -113,6 +113,9 @@ class _Worker:
         while self.process.stdout.read(1) not in (b"\0", b""):
             pass
         reply = self.exchange(pickle.dumps((function, timeout)))
+        if reply is None and self.process.wait() < 0:
+            # Killed while starting, which is no fault of the installation: only its one item fails.
+            return
         started = pickle.loads(reply) if reply else f"it ended with status {self.process.wait()}"
         if not isinstance(started, int):
             raise Unavailable(f"A worker process could not start: {started}.", "Check Quoth's installation.")
