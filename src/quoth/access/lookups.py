@@ -103,10 +103,15 @@ def is_denied(db: Session, actor: Actor, source_id: str) -> bool:
     )
 
 
+def organisation_of(db: Session, base_id: str) -> str:
+    query = select(Workspace.organisation_id).join(KnowledgeBase)
+    return db.scalars(query.where(KnowledgeBase.id == base_id)).one()
+
+
 def managers_of(db: Session, base_id: str) -> list[Actor]:
     """Those who might be are found first, so that the predicate runs once for each and not for every member."""
     base = db.get_one(KnowledgeBase, base_id)
-    organisation_id = db.get_one(Workspace, base.workspace_id).organisation_id
+    organisation_id = organisation_of(db, base_id)
     granted = select(RoleGrant).filter_by(knowledge_base_id=base_id, role="manager").subquery()
     candidates = union(
         select(WorkspaceMember.person_id).filter_by(workspace_id=base.workspace_id, role="admin"),

@@ -19,7 +19,6 @@ class Lease:
         self.job_id = job.id
         self.kind = job.kind
         self.token = job.token
-        self.tries = job.tries
         self.subject: str = job.payload["subject"]
         self.cancellation = Cancellation()
         self.is_withdrawn = False

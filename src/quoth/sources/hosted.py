@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from quoth.access.lookups import organisation_of
 from quoth.errors import Conflict, InvalidInput, NotFound
 from quoth.files import delete
 from quoth.git.remote import Remote
@@ -20,7 +20,6 @@ from quoth.sources.origins import Origin, find_origin
 from quoth.sources.storage import Shelf
 from quoth.store.database import Database
 from quoth.store.tables.sources import Source
-from quoth.store.tables.tenancy import KnowledgeBase, Workspace
 from quoth.store.vault import Vault
 
 
@@ -96,5 +95,4 @@ def _listed(database: Database, kind: allowances.Kind, organisation_id: str) -> 
 
 def _organisation(database: Database, source: Source) -> str:
     with database.read() as db:
-        query = select(Workspace.organisation_id).join(KnowledgeBase)
-        return db.scalars(query.where(KnowledgeBase.id == source.knowledge_base_id)).one()
+        return organisation_of(db, source.knowledge_base_id)

@@ -9,6 +9,7 @@ from sqlalchemy import delete as delete_rows
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from quoth.access.lookups import organisation_of
 from quoth.cancellation import Canceled
 from quoth.documents import READER_VERSION
 from quoth.files import delete
@@ -25,7 +26,6 @@ from quoth.sources.storage import Contents, Shelf, Storage, revision_of
 from quoth.store.database import Database
 from quoth.store.tables.base import now
 from quoth.store.tables.sources import Projection, Source
-from quoth.store.tables.tenancy import KnowledgeBase, Workspace
 
 # The readers' version counts because a plain file's key names its bytes, not their decoding.
 LEXICAL_SPEC = f"{INDEX_FORMAT}/{READER_VERSION}"
@@ -112,8 +112,7 @@ class Projections:
             self._embeddings.install(lease.report)
             return
         with self._database.read() as db:
-            query = select(Workspace.organisation_id).join(KnowledgeBase)
-            organisation_id = db.scalars(query.where(KnowledgeBase.id == source.knowledge_base_id)).one()
+            organisation_id = organisation_of(db, source.knowledge_base_id)
         self._embeddings.install(lease.report)
         caller = Caller(Payer(organisation_id), lease.cancellation).carrying([source.id])
         embedder = self._embeddings.embedder(caller)
