@@ -54,6 +54,18 @@ class Database:
             yield session
         self.signals.send(session.info.get("signals", ()))
 
+    @contextmanager
+    def altering(self) -> Iterator[Connection]:
+        """A write transaction for changing the schema."""
+        with _explained(), self._writer, self.engine.execution_options(writes=True).connect() as connection:
+            if self.is_sqlite:
+                # SQLite alters a table by dropping it, which would cascade to every row that refers to it.
+                for pragma in ("journal_mode=WAL", "foreign_keys=OFF"):
+                    connection.connection.cursor().execute(f"PRAGMA {pragma}")
+                connection.detach()
+            with connection.begin():
+                yield connection
+
     def scrub(self) -> None:
         """Drop the copies of deleted rows that linger in SQLite's free space and write-ahead log."""
         if not self.is_sqlite:

@@ -30,14 +30,9 @@ def migrate(database: Database, home: Path) -> None:
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     # Changing SQLite's journal mode fails instead of waiting when two new processes meet.
-    with FileLock(home / "migration.lock"):
-        if database.is_sqlite:
-            connection = database.engine.raw_connection()
-            connection.cursor().execute("PRAGMA journal_mode=WAL")
-            connection.close()
-        with database.write() as db:
-            config.attributes["connection"] = db.connection()
-            command.upgrade(config, "head")
+    with FileLock(home / "migration.lock"), database.altering() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
 
 
 def _stored_version(database: Database) -> str | None:

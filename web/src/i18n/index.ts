@@ -10,6 +10,9 @@ const preferred = navigator.languages.find((tag) => /^(en|zh)\b/.test(tag));
 export const language: Language = recall("language", preferred)?.startsWith("zh") === true ? "zh-Hans" : "en";
 export const t: Messages = language === "en" ? en : zh;
 
+/** For the words of pages that load on demand, so that they load with them. */
+export const translated = <T>(english: T, chinese: NoInfer<T>): T => (language === "en" ? english : chinese);
+
 export function setLanguage(next: Language) {
   remember("language", next);
   location.reload();

@@ -114,7 +114,8 @@ class Passage(Base):
 
     __tablename__ = "passages"
     id: Mapped[str] = id_column("pas")
-    source_id: Mapped[str] = part_of("sources")
+    # None for the product guide.
+    source_id: Mapped[str | None] = part_of("sources")
     kind: Mapped[str]
     revision_id: Mapped[str]
     revision: Mapped[dict[str, Any]]
