@@ -10,6 +10,9 @@ DEFAULT_PORT = 8765
 
 SET_PASSWORD = "/password"
 INVITATION = "/invitation"
+SIGN_ON = "/sign-on"
+CONSOLE = "/admin"
+OPERATOR_INVITATION = "/admin/invitation"
 SHARE = "/kb/shared"
 
 

@@ -15,6 +15,7 @@ from quoth.sources.uploads import sweep_incoming
 from quoth.store.tables.base import now
 from quoth.store.tables.identity import Invitation, RateMark, Token
 from quoth.store.tables.notices import Event
+from quoth.store.tables.operators import OperatorSession, Ticket
 
 UPKEEP = Work("upkeep", "installation")
 EVERY = timedelta(minutes=1)
@@ -26,7 +27,7 @@ def upkeep(lease: Lease, settings: Settings, storage: Storage) -> None:
         report_lost_syncs(db)
         queue_scheduled_syncs(db, timedelta(minutes=settings.sync_minutes))
         ledger.close_expired(db)
-        for table in (Token, Invitation, RateMark):
+        for table in (Token, Invitation, RateMark, Ticket, OperatorSession):
             db.execute(delete(table).where(table.expires_at <= now()))
         # The newest event stays, as the mark by which a resuming stream knows whether it missed any.
         newest = select(func.max(Event.id)).scalar_subquery()

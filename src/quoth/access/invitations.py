@@ -1,4 +1,4 @@
-"""Invitations: the only way to an account, or into a workspace."""
+"""Invitations: the way to an account, or into a workspace, without single sign-on."""
 
 from datetime import timedelta
 

@@ -126,7 +126,10 @@ def set_member_active(
         raise Forbidden(
             "This account is not your organisation's alone.", "Remove the person from it instead."
         )
-    accounts.set_active(db, db.get_one(Person, person_id), active=active)
+    person = db.get_one(Person, person_id)
+    if active and person.deactivated_by_operator:
+        raise Forbidden("An operator deactivated this account.", "Only an operator can reactivate it.")
+    accounts.set_active(db, person, active=active)
     audit(db, organisation_id, admin_id, "person_active", person=person_id, active=active)
 
 

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 from sqlalchemy import select
 
-from quoth.api.dependencies import HASHES, Credential, Presented, Quoth, SignedIn, client_address, set_cookie
+from quoth.api.cookies import MEMBER_COOKIE
+from quoth.api.dependencies import HASHES, Credential, Presented, Quoth, SignedIn, client_address
 from quoth.api.wire import Body, Name, Secret, Shape
 from quoth.app import App
 from quoth.errors import Forbidden
@@ -115,7 +116,7 @@ def sign_out(app: Quoth, me: SignedIn, response: Response, everywhere: bool = Fa
             tokens.revoke_all(db, me.person_id, "cookie")
         elif me.kind == "cookie":
             tokens.revoke(db, me.person_id, me.token_id)
-    set_cookie(app, response, None)
+    MEMBER_COOKIE.set(app.settings, response, None)
 
 
 @router.get("/me/tokens")
@@ -128,7 +129,7 @@ def list_tokens(app: Quoth, me: SignedIn) -> list[TokenInfo]:
 def create_token(app: Quoth, presented: Presented, me: SignedIn, body: TokenRequest) -> NewToken:
     if me.kind != "cookie":
         # Otherwise a stolen token could outlive its expiry and its revocation.
-        raise Forbidden("A token cannot create tokens.", "Sign in with your password.")
+        raise Forbidden("A token cannot create tokens.", "Sign in with a browser.")
     with app.database.write() as db:
         token, secret = tokens.issue_api_token(db, presented.holder(db).person_id, body.name, body.days)
         return NewToken(**TokenInfo.model_validate(token).model_dump(), token=secret)

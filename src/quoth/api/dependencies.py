@@ -1,21 +1,23 @@
 """Who is asking, and in which workspace. Every route takes one of these unless it is listed as open."""
 
-import hashlib
 import hmac
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Annotated
 
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy.orm import Session
 
 from quoth.access.members import enter_workspace
 from quoth.access.predicate import Actor
+from quoth.api.cookies import MEMBER_COOKIE
 from quoth.api.edge import SAFE_METHODS
 from quoth.app import App
 from quoth.errors import Forbidden, Unauthenticated
-from quoth.identity import tokens
+from quoth.identity import throttle, tokens
+from quoth.identity.secrets import derived, fingerprint
 from quoth.identity.tokens import Holder
 
 WORKSPACE = "/workspaces/{workspace_id}"
@@ -32,11 +34,7 @@ class Credential:
     @property
     def csrf_token(self) -> str | None:
         """Derived from the cookie, which no other site can read."""
-        return (
-            hmac.new(self.secret.encode(), b"csrf", hashlib.sha256).hexdigest()
-            if self.kind == "cookie"
-            else None
-        )
+        return derived(self.secret, "csrf") if self.kind == "cookie" else None
 
     def holder(self, db: Session) -> Holder:
         if (holder := tokens.find_holder(db, self.kind, self.secret)) is None:
@@ -57,7 +55,7 @@ async def optional_credential(
 ) -> Credential | None:
     if bearer is not None:
         return Credential("api", bearer.credentials)
-    cookie = request.cookies.get(_cookie_name(app))
+    cookie = MEMBER_COOKIE.read(app.settings, request)
     return Credential("cookie", cookie) if cookie else None
 
 
@@ -66,8 +64,7 @@ async def credential(
 ) -> Credential:
     if found is None:
         raise _not_signed_in()
-    if not passes_csrf(request, found):
-        raise Forbidden("The request lacks its CSRF token.", "Reload the page.", code="csrf")
+    require_csrf(request, found)
     return found
 
 
@@ -84,6 +81,16 @@ def in_workspace(workspace_id: str, app: Quoth, presented: Presented) -> Actor:
         return enter_workspace(db, presented.holder(db).person_id, workspace_id)
 
 
+def maybe_signed_in(
+    request: Request, app: Quoth, found: Annotated[Credential | None, Depends(optional_credential)]
+) -> Holder | None:
+    if found is None or not _passes_csrf(request, found):
+        return None
+    with app.database.read() as db:
+        return tokens.find_holder(db, found.kind, found.secret)
+
+
+MaybeSignedIn = Annotated[Holder | None, Depends(maybe_signed_in)]
 SignedIn = Annotated[Holder, Depends(signed_in)]
 Member = Annotated[Actor, Depends(in_workspace)]
 
@@ -97,31 +104,25 @@ async def _wait_to_hash(request: Request) -> AsyncIterator[None]:
 HASHES = [Depends(_wait_to_hash, scope="function")]
 
 
-def passes_csrf(request: Request, found: Credential) -> bool:
+def require_csrf(request: Request, found: Credential) -> None:
+    if not _passes_csrf(request, found):
+        raise Forbidden("The request lacks its CSRF token.", "Reload the page.", code="csrf")
+
+
+def _passes_csrf(request: Request, found: Credential) -> bool:
     if found.csrf_token is None or request.method in SAFE_METHODS:
         return True
     return hmac.compare_digest(request.headers.get(CSRF_HEADER, "").encode(), found.csrf_token.encode())
-
-
-def set_cookie(app: App, response: Response, secret: str | None) -> None:
-    """None clears it."""
-    seconds = int(tokens.COOKIE_LIFETIME.total_seconds()) if secret else 0
-    response.set_cookie(
-        _cookie_name(app), secret or "", seconds, secure=_is_https(app), httponly=True, samesite="lax"
-    )
 
 
 def client_address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-def _cookie_name(app: App) -> str:
-    # The prefix makes browsers refuse the cookie from a sibling domain or over plain HTTP.
-    return "__Host-quoth" if _is_https(app) else "quoth"
-
-
-def _is_https(app: App) -> bool:
-    return (app.settings.public_url or "").startswith("https:")
+def limit_address(db: Session, request: Request, what: str, most: int) -> None:
+    """For open routes that cost something."""
+    limit = throttle.Limit(f"{what}:{fingerprint(client_address(request))}", most, timedelta(minutes=5))
+    throttle.spend(db, "There have been too many sign-ins from your address.", limit)
 
 
 def _not_signed_in() -> Unauthenticated:

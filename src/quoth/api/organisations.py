@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends
 from sqlalchemy import select
 
 from quoth.access import members, tenancy
@@ -11,6 +11,7 @@ from quoth.access.audit import audit
 from quoth.access.members import Member, MemberRole, access_organisation
 from quoth.access.switch import Switch, read_switch, set_switch
 from quoth.api.dependencies import Quoth, SignedIn
+from quoth.api.paging import Offset
 from quoth.api.wire import Body, Name, PageSize, Shape
 from quoth.conversations.overview import Overview, overview
 from quoth.store.tables.tenancy import AuditEvent, Workspace
@@ -51,6 +52,7 @@ class WorkspaceInfo(Shape):
 class AuditEntry(Shape):
     id: str
     actor_id: str | None
+    operator_id: str | None
     action: str
     detail: dict[str, Any]
     created_at: datetime
@@ -130,7 +132,7 @@ def list_audit_events(
     app: Quoth,
     _: Admin,
     organisation_id: str,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    offset: Offset = 0,
     limit: PageSize = 100,
 ) -> list[AuditEntry]:
     """Newest first."""

@@ -6,18 +6,18 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from quoth.access import invitations
 from quoth.api.account import Me, describe_me
+from quoth.api.cookies import MEMBER_COOKIE
 from quoth.api.dependencies import (
     HASHES,
     Credential,
+    MaybeSignedIn,
     Quoth,
     client_address,
     optional_credential,
-    passes_csrf,
-    set_cookie,
 )
 from quoth.api.wire import Body, Name, Secret, Shape
 from quoth.app import App
-from quoth.identity import accounts, tokens
+from quoth.identity import accounts
 from quoth.store.tables.tenancy import Workspace
 
 router = APIRouter(tags=["sign-in"])
@@ -94,13 +94,10 @@ def inspect_invitation(app: Quoth, body: LinkToken) -> InvitationDetails:
 def accept_invitation(
     app: Quoth,
     body: Acceptance,
-    request: Request,
     response: Response,
+    holder: MaybeSignedIn,
     presented: Annotated[Credential | None, Depends(optional_credential)],
 ) -> Me:
-    with app.database.read() as db:
-        is_usable = presented is not None and passes_csrf(request, presented)
-        holder = tokens.find_holder(db, presented.kind, presented.secret) if presented and is_usable else None
     cookie = invitations.accept(
         app.database, body.token, holder.person_id if holder else None, body.name, body.password
     )
@@ -111,5 +108,5 @@ def accept_invitation(
 
 
 def _signed_in(app: App, response: Response, cookie: str) -> Me:
-    set_cookie(app, response, cookie)
+    MEMBER_COOKIE.set(app.settings, response, cookie)
     return describe_me(app, Credential("cookie", cookie))

@@ -4,12 +4,15 @@ from typing import Annotated, Literal
 
 import typer
 
+from quoth.cli import operators
 from quoth.cli.credits import credits_app, entitlements_app
 from quoth.cli.terminal import AsJson, print_json, say, session
 
 app = typer.Typer(
-    help="Run the installation: people, organisations, allowed hosts, feedback.", no_args_is_help=True
+    help="Run the installation: operators, people, organisations, allowed hosts, feedback.",
+    no_args_is_help=True,
 )
+app.add_typer(operators.app, name="operators")
 app.add_typer(credits_app, name="credits")
 app.add_typer(entitlements_app, name="entitlements")
 
@@ -27,13 +30,14 @@ def invite(
     ] = False,
 ) -> None:
     """Print a link that lets someone join a workspace."""
-    from quoth import links, operations
+    from quoth import links
     from quoth.access import invitations
+    from quoth.operations import tenancy
     from quoth.store.tables.tenancy import Workspace
 
     role: Literal["admin", "member"] = "admin" if admin else "member"
     with session() as q, q.app.database.write() as db:
-        chosen = operations.find_named(db, Workspace, workspace or q.actor.workspace_id)
+        chosen = tenancy.find_named(db, Workspace, workspace or q.actor.workspace_id)
         _, secret = invitations.invite(db, chosen, email, role, invited_by=None, organisation_role=role)
         link = links.link(db, q.app.settings, links.INVITATION, secret)
     say(link)
@@ -59,10 +63,11 @@ def people(as_json: AsJson = False) -> None:
 @app.command()
 def reset_password(account: Account) -> None:
     """Print a one-time link that sets someone's password. Using it ends their sign-ins and tokens."""
-    from quoth import links, operations
+    from quoth import links
+    from quoth.operations import tenancy
 
     with session() as q, q.app.database.write() as db:
-        secret = operations.reset_password(db, operations.find_account(db, account))
+        secret = tenancy.reset_password(db, tenancy.find_account(db, account))
         link = links.link(db, q.app.settings, links.SET_PASSWORD, secret)
     say(link)
 
@@ -85,12 +90,12 @@ def make_admin(
     workspace: Annotated[str | None, typer.Option(help="A name or an id. Default: the owner's.")] = None,
 ) -> None:
     """Make a member an admin of their workspace and of its organisation."""
-    from quoth import operations
+    from quoth.operations import tenancy
     from quoth.store.tables.tenancy import Workspace
 
     with session() as q, q.app.database.write() as db:
-        chosen = operations.find_named(db, Workspace, workspace or q.actor.workspace_id)
-        operations.make_admin(db, operations.find_account(db, account), chosen)
+        chosen = tenancy.find_named(db, Workspace, workspace or q.actor.workspace_id)
+        tenancy.make_admin(db, tenancy.find_account(db, account), chosen)
     say(f"{account} is an admin of {chosen.name}.")
 
 
@@ -116,10 +121,10 @@ def knowledge_bases(as_json: AsJson = False) -> None:
 @app.command()
 def make_manager(account: Account, knowledge_base_id: str) -> None:
     """Make a member a manager of a knowledge base, such as one whose managers have left."""
-    from quoth import operations
+    from quoth.operations import tenancy
 
     with session() as q, q.app.database.write() as db:
-        operations.make_manager(db, operations.find_account(db, account), knowledge_base_id)
+        tenancy.make_manager(db, tenancy.find_account(db, account), knowledge_base_id)
     say(f"{account} manages {knowledge_base_id}.")
 
 
@@ -149,17 +154,10 @@ def create_organisation(
     name: str, admin: Annotated[str, typer.Option(metavar="EMAIL", help="Its first admin.")]
 ) -> None:
     """Create an organisation with one workspace, and print its admin's invitation. Its Q&A starts switched off."""
-    from quoth import links
-    from quoth.access import invitations, tenancy
-    from quoth.sources.origins import check_name
+    from quoth.operations import tenancy
 
-    name = check_name(name, "organisation")
     with session() as q, q.app.database.write() as db:
-        workspace = tenancy.create_organisation(db, name, name)
-        _, secret = invitations.invite(
-            db, workspace, admin, "admin", invited_by=None, organisation_role="admin"
-        )
-        link = links.link(db, q.app.settings, links.INVITATION, secret)
+        link = tenancy.create_organisation(db, q.app.settings, name, admin)
     say(link)
 
 
@@ -178,7 +176,7 @@ def allow_folder(folder: str, organisation: OnlyFor = None) -> None:
 @app.command()
 def disallow(kind: Literal["host", "folder"], value: str) -> None:
     """Take a host or a folder off the list. Its sources keep what they have, and stop syncing."""
-    from quoth.sources import allowances
+    from quoth.operations import allowances
 
     with session() as q, q.app.database.write() as db:
         allowances.disallow(db, kind, value)
@@ -221,7 +219,7 @@ def feedback(state: Annotated[TriageState, typer.Option()] = "new", as_json: AsJ
 @app.command()
 def triage(feedback_id: str, state: TriageState) -> None:
     """Move a problem report to another state."""
-    from quoth.conversations import feedback
+    from quoth.operations import feedback
 
     with session() as q, q.app.database.write() as db:
         feedback.triage(db, feedback_id, state)
@@ -231,33 +229,41 @@ def triage(feedback_id: str, state: TriageState) -> None:
 @app.command()
 def jobs(as_json: AsJson = False) -> None:
     """List the work that is waiting, running or has failed."""
-    from sqlalchemy import select
+    from quoth.operations.jobs import list_jobs
 
-    from quoth.store.tables.jobs import Job
-
-    columns = Job.id, Job.kind, Job.source_id, Job.state, Job.tries, Job.error_code, Job.due_at
     with session() as q, q.app.database.read() as db:
-        rows = db.execute(select(*columns).order_by(Job.due_at)).all()
+        rows = list_jobs(db)
     if as_json:
-        print_json({"jobs": [row._asdict() for row in rows]})
+        print_json({"jobs": rows})
     for row in () if as_json else rows:
-        say("  ".join(filter(None, (row.id, row.kind, row.source_id, row.state, row.error_code))))
+        say(
+            "  ".join(
+                str(row[name]) for name in ("id", "kind", "source_id", "state", "error_code") if row[name]
+            )
+        )
+
+
+@app.command()
+def retry(job_id: str) -> None:
+    """Run a job that has failed again now."""
+    from quoth.operations import jobs
+
+    with session() as q, q.app.database.write() as db:
+        jobs.retry(db, job_id)
+    say(f"{job_id} is queued.")
 
 
 def _set_active(account: str, *, active: bool) -> None:
-    from quoth import operations
+    from quoth.operations import tenancy
 
     with session() as q, q.app.database.write() as db:
-        operations.set_active(db, operations.find_account(db, account), active=active)
+        tenancy.set_active(db, tenancy.find_account(db, account), active=active)
     say(f"{account} is {'active' if active else 'deactivated'}.")
 
 
 def _allow(kind: Literal["host", "folder"], value: str, organisation: str | None) -> None:
-    from quoth import operations
-    from quoth.sources import allowances
-    from quoth.store.tables.tenancy import Organisation
+    from quoth.operations import allowances
 
     with session() as q, q.app.database.write() as db:
-        only = operations.find_named(db, Organisation, organisation).id if organisation else None
-        value = allowances.allow(db, kind, value, only)
+        value = allowances.allow(db, kind, value, organisation)
     say(f"{value} is allowed.")

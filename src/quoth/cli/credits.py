@@ -86,7 +86,7 @@ def list_entitlements(organisation: Organisation = None, as_json: AsJson = False
 
 
 def organisation_id(db: "Session", q: "Quoth", name: str | None) -> str:
-    from quoth.operations import find_named
+    from quoth.operations.tenancy import find_named
     from quoth.store.tables import tenancy
 
     return q.actor.organisation_id if name is None else find_named(db, tenancy.Organisation, name).id

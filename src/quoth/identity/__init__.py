@@ -1,1 +1,1 @@
-"""Accounts, passwords, cookies and tokens."""
+"""Accounts, passwords, cookies, tokens, passkeys and single sign-on."""

@@ -1,6 +1,7 @@
 """Bearer secrets: 256 random bits, shown once and stored as a hash."""
 
 import hashlib
+import hmac
 import secrets
 
 
@@ -10,3 +11,8 @@ def new_secret(prefix: str = "") -> str:
 
 def fingerprint(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def derived(secret: str, purpose: str) -> str:
+    """A value that only the secret's holder can know, and that gives the secret away to nobody."""
+    return hmac.new(secret.encode(), purpose.encode(), hashlib.sha256).hexdigest()

@@ -33,6 +33,15 @@ class Invitation(Base):
     expires_at: Mapped[datetime]
 
 
+class SignOn(Base):
+    """Someone's account at the sign-on provider. Their address can change there; this pair cannot."""
+
+    __tablename__ = "sign_ons"
+    issuer: Mapped[str] = mapped_column(primary_key=True)
+    subject: Mapped[str] = mapped_column(primary_key=True)
+    person_id: Mapped[str] = part_of("people")
+
+
 class RateMark(Base):
     """One use of something that is rate-limited. In the database, so that limits hold across processes."""
 

@@ -17,6 +17,7 @@ class Person(Base):
     email: Mapped[str | None] = mapped_column(unique=True)
     password_hash: Mapped[str | None]
     active: Mapped[bool] = mapped_column(default=True)
+    deactivated_by_operator: Mapped[bool | None]
     created_at: Mapped[datetime] = created_column()
 
 
@@ -62,6 +63,8 @@ class Group(Base):
     id: Mapped[str] = id_column("grp")
     workspace_id: Mapped[str] = part_of("workspaces")
     name: Mapped[str]
+    # Its name in the mapping of single sign-on, so that renaming it does not stop people being taken out.
+    mapped_as: Mapped[str | None]
 
 
 class GroupMember(Base):
@@ -110,8 +113,10 @@ class Installation(Base):
 class AuditEvent(Base):
     __tablename__ = "audit_events"
     id: Mapped[str] = id_column("aud")
-    organisation_id: Mapped[str] = part_of("organisations")
+    # Empty for what concerns the whole installation.
+    organisation_id: Mapped[str | None] = part_of("organisations")
     actor_id: Mapped[str | None] = refers_to("people")
+    operator_id: Mapped[str | None]
     action: Mapped[str]
     detail: Mapped[dict[str, Any]]
     created_at: Mapped[datetime] = created_column()

@@ -1,14 +1,18 @@
-"""What an operator does. Their authority is access to the data folder, so nothing here checks a role."""
+"""Organisations, workspaces and people's accounts."""
 
 from typing import TypeVar
 
 from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
+from quoth import links
+from quoth.access import invitations, tenancy
 from quoth.access.audit import audit
 from quoth.access.members import require_member
 from quoth.errors import Conflict, NotFound
 from quoth.identity import accounts
+from quoth.settings import Settings
+from quoth.sources.origins import check_name
 from quoth.store.tables.tenancy import (
     KnowledgeBase,
     Organisation,
@@ -38,8 +42,19 @@ def find_account(db: Session, email_or_id: str) -> Person:
     return person
 
 
+def create_organisation(db: Session, settings: Settings, name: str, admin_email: str) -> str:
+    """Returns its first admin's invitation."""
+    name = check_name(name, "organisation")
+    workspace = tenancy.create_organisation(db, name, name)
+    _, secret = invitations.invite(
+        db, workspace, admin_email, "admin", invited_by=None, organisation_role="admin"
+    )
+    return links.link(db, settings, links.INVITATION, secret)
+
+
 def set_active(db: Session, person: Person, *, active: bool) -> None:
     accounts.set_active(db, person, active=active)
+    person.deactivated_by_operator = not active
     _audit_everywhere(db, person, "person_active", active=active)
 
 
@@ -74,7 +89,7 @@ def make_manager(db: Session, person: Person, base_id: str) -> None:
 
 
 def _audit_everywhere(db: Session, person: Person, action: str, **detail: object) -> None:
-    for organisation_id in db.scalars(
-        select(OrganisationMember.organisation_id).filter_by(person_id=person.id)
-    ).all():
+    theirs = db.scalars(select(OrganisationMember.organisation_id).filter_by(person_id=person.id))
+    organisation_ids: list[str | None] = [*theirs]
+    for organisation_id in organisation_ids or [None]:
         audit(db, organisation_id, None, action, person=person.id, **detail)
