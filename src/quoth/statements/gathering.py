@@ -1,41 +1,128 @@
 """Statements of many documents, gathered by subject."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from itertools import combinations
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
+from quoth.statements.agreement import agree, comparable
+from quoth.statements.candidates import candidates
+from quoth.statements.likeness import Claim, Judge, Topic
 from quoth.statements.statement import Statement
+from quoth.statements.wording import GAP, weight, wording
 
 Key = TypeVar("Key")
+
+# That two values are equal is itself a sign that they are of the same thing.
+_AGREEMENT_BONUS = 0.25
 
 
 @dataclass(frozen=True)
 class Subject(Generic[Key]):
+    # The same for as long as its statements have the same words in common, whatever their values.
     key: str
     title: str
+    # From at least two documents.
     statements: list[tuple[Key, Statement]]
+    # Pairs of positions in `statements`, from different documents; empty if all agree.
     disagreements: list[tuple[int, int]]
 
 
+class _Link(NamedTuple):
+    first: int
+    second: int
+    agrees: bool
+
+
 def gather(documents: Mapping[Key, Sequence[Statement]]) -> list[Subject[Key]]:
-    groups: dict[str, list[tuple[Key, Statement]]] = {}
-    for key, statements in documents.items():
-        for statement in statements:
-            if len(statement.terms) > 1:
-                groups.setdefault(" ".join(statement.terms), []).append((key, statement))
-    return [
-        Subject(
-            sha256(name.encode()).hexdigest()[:16],
-            name,
-            group,
-            [
-                (i, j)
-                for (i, a), (j, b) in combinations(enumerate(group), 2)
-                if a[0] != b[0] and a[1].value != b[1].value
-            ],
+    """The subjects that two or more documents speak of, by key. The order of `documents` makes no difference."""
+    keys = sorted((key for key in documents if documents[key]), key=repr)
+    topics = [Topic(documents[key]) for key in keys]
+    claims = [Claim(n, topics[n], statement) for n, key in enumerate(keys) for statement in documents[key]]
+    subjects = []
+    taken: Counter[str] = Counter()
+    for links in _connected(list(_links(claims, Judge(topics)))):
+        members = sorted({position for link in links for position in (link.first, link.second)})
+        places = {position: place for place, position in enumerate(members)}
+        group = [claims[position] for position in members]
+        identity = _identity(group)
+        taken[identity] += 1
+        subjects.append(
+            Subject(
+                sha256(f"{identity} {taken[identity]}".encode(errors="replace")).hexdigest()[:16],
+                _title(group),
+                [(keys[claim.document], claim.statement) for claim in group],
+                [(places[link.first], places[link.second]) for link in links if not link.agrees],
+            )
         )
-        for name, group in sorted(groups.items())
-        if len(group) < 40 and len({key for key, _ in group}) > 1
-    ]
+    return sorted(subjects, key=lambda subject: subject.key)
+
+
+def _links(claims: list[Claim], judge: Judge) -> Iterator[_Link]:
+    """Pairs in which neither statement has a better match in the other's document."""
+    best: defaultdict[tuple[int, int], float] = defaultdict(float)
+    alike = []
+    for first, second in candidates(claims, judge.frequency):
+        a, b = claims[first], claims[second]
+        score, needed = judge.likeness(a, b)
+        if not score:
+            continue
+        agrees = agree(a.statement.reading, b.statement.reading)
+        if not agrees and not comparable(a.statement.reading, b.statement.reading):
+            continue
+        strength = score + _AGREEMENT_BONUS * agrees
+        for side in ((first, b.document), (second, a.document)):
+            best[side] = max(best[side], strength)
+        if score >= needed:
+            alike.append((strength, _Link(first, second, agrees)))
+    for strength, link in alike:
+        rival = max(
+            best[link.first, claims[link.second].document], best[link.second, claims[link.first].document]
+        )
+        if strength >= rival:
+            yield link
+
+
+def _connected(links: list[_Link]) -> list[list[_Link]]:
+    parents: dict[int, int] = {}
+
+    def root(position: int) -> int:
+        while (parent := parents.setdefault(position, position)) != position:
+            parents[position] = parents[parent]
+            position = parent
+        return position
+
+    for link in links:
+        parents[root(link.second)] = root(link.first)
+    groups: dict[int, list[_Link]] = {}
+    for link in links:
+        groups.setdefault(root(link.first), []).append(link)
+    return list(groups.values())
+
+
+def _identity(group: list[Claim]) -> str:
+    terms = frozenset.intersection(*(claim.nearby for claim in group))
+    scope = set.intersection(*(set(claim.statement.scope.split()) for claim in group))
+    choices = sorted(choice for choice in scope if not choice.startswith("with-"))
+    return " ".join([group[0].statement.reading.unit, *sorted(t for t in terms if weight(t) > 0.5), *choices])
+
+
+def _title(group: list[Claim]) -> str:
+    """The plainest wording that any of them has, under its heading if it needs one."""
+    usage = Counter(term for claim in group for term in claim.nearby)
+    claim = max(
+        group, key=lambda c: round(sum(weight(t) * (usage[t] / len(group) - 0.7) for t in c.terms), 6)
+    )
+    words = re.sub(r"[|:：]", " ", claim.statement.label).split()
+    while words and set(wording(words[-1]).terms) <= {GAP}:
+        words.pop()
+    while words and set(wording(words[0]).terms) <= {GAP}:
+        words.pop(0)
+    label = re.sub(r"(?:定于|将于|[为是于在约])+$", "", " ".join(words).strip(" ,.;，。；("))
+    heading = claim.statement.heading
+    if heading and len(claim.terms) < 3 and heading.lower() not in label.lower():
+        label = f"{heading}: {label}" if label else heading
+    label = label or claim.statement.value
+    return label[0].upper() + label[1:] if len(label) <= 80 else label[:79].rstrip() + "…"

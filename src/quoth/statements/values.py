@@ -1,0 +1,325 @@
+"""The values in a sentence, with what the words next to each say about it."""
+
+import re
+from typing import NamedTuple
+
+from quoth.search.words import STOP_WORDS
+from quoth.statements import numerals
+from quoth.statements.amounts import CURRENCY, DAY, MONTH, YEAR, amount_at
+from quoth.statements.dates import MONTH_NAME, MONTHS, ORDINALS, WEEKDAYS, date_at, year_at
+from quoth.statements.statement import Reading
+
+# A sentence with more is a dump of figures.
+MAX_VALUES = 8
+
+_SPANS = "second|minute|hour|day|week|fortnight|month|year|decade"
+_WORDED = frozenset(
+    [*numerals.WORDS, *numerals.SCALES, *MONTHS, *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS)]
+    + [
+        "half",
+        "quarter",
+        "noon",
+        "midnight",
+        "hour",
+        "week",
+        "fortnight",
+        "month",
+        "year",
+        "day",
+        "minute",
+        "decade",
+    ]
+)
+_LETTERS = re.compile("[a-z]+")
+_DIGIT = re.compile(r"\d")
+_NUMERAL = re.compile(rf"[\d{numerals.HAN}半]")
+_FROM_DIGITS = re.compile(r"\d+")
+_START = re.compile(
+    rf"\d+|(?<![a-z])(?:(?:{'|'.join([*numerals.WORDS, *ORDINALS, *WEEKDAYS])}|{MONTH_NAME}|half|noon|midnight)s?\b"
+    rf"|an? (?=(?:{_SPANS}|{'|'.join(numerals.SCALES)}|third|quarter|fifth)\b)|[qh](?=\d)|fy(?= ?\d))"
+    rf"|[{numerals.HAN}]+|[百千万](?=分之)|[上下](?=半年)|半|第(?=.季度)"
+)
+_NEEDS_WORDS = re.compile(r"[qh]\d|fy ?\d")
+_SHORT_MONTHS = frozenset(MONTH_NAME.split("|")) | frozenset(ORDINALS)
+
+_PRODUCT_NAMES = """python java jdk node node.js nodejs php ruby go golang rust postgres postgresql mysql mariadb redis
+    mongodb kafka elasticsearch kubernetes k8s docker ubuntu debian centos rhel windows macos ios android chrome
+    firefox safari react angular vue django rails .net tls openssl nginx terraform cuda gcc oracle spark sdk api"""
+_PRODUCTS = frozenset(_PRODUCT_NAMES.split())
+_VERSION = re.compile(r"(\d{1,4}(?:\.\d{1,5}){0,2})(?:\.x)?(?:-?(?:rc|beta|alpha)\.?\d*)?(?![a-z\d%]|[.,]\d)")
+_VERSION_WORD = re.compile(
+    r"(?:(?<![a-z])v|(?:version|release|firmware|版本号?|固件)(?: is| of|[:：为是]|升级[到至]| ?[><=≥]=?)? ?)$"
+)
+_WORD_BEFORE = re.compile(r"([a-z.][a-z\d.+#]*)[ @]?(?:[><=≥]=? ?)?$")
+_MORE_VERSIONS = re.compile(
+    r"(?:,? (?:and|or|to|through) |, |[、/–至和或-])v?(\d{1,4}(?:\.\d{1,5}){0,2})(?![\d%])"
+)
+_LABELS = """phase stage tier level step wave round sprint milestone building floor room hall gate line zone site grade band
+    class type group option plan priority severity sev gen generation model series unit lot batch cohort week day
+    year season episode part no number section chapter clause article page figure fig table item issue ticket rfc
+    pep iso appendix rule note warehouse plant region"""
+_LABEL_WORDS = frozenset(_LABELS.split()) - {
+    "week",
+    "day",
+    "year",
+    "plan",
+    "room",
+    "site",
+    "unit",
+    "batch",
+    "item",
+    "page",
+    "group",
+}
+_HAN_LABEL = re.compile(r" ?(期|号[楼线馆仓厂]?|级|类|档|阶段|楼|代|线)")
+
+_ABOUT = r"about|around|approximately|approx\.?|roughly|nearly|almost|some|circa|close to|just (?:over|under)|~|约为?|大概|近"
+_NOT = r"(?:no|not|never|cannot|can't|n't)(?: [a-z]+){0,3} "
+_BEFORE = re.compile(
+    rf"(?<![a-z])(?:(?P<max>up to|at most|within|{_NOT}(?:more than|longer than|larger than|exceed|above|over)|≤|<="
+    r"|不[得能可应宜]?(?:超过|高于|多于|大于|超出))"
+    rf"|(?P<min>at least|{_NOT}(?:less than|fewer than|shorter than|below|under)|≥|>=|至少|不[得能可应]?(?:少于|低于|小于))"
+    rf"|(?P<about>{_ABOUT})"
+    r"|(?P<over>over|(?:more|greater|longer|larger|older) than|above|exceed(?:s|ing)?|>|超过|高于|大于|多于|逾|超)"
+    r"|(?P<under>under|(?:less|fewer) than|below|<|低于|少于|小于|不到|不足)"
+    r"|(?P<old>(?:up|down) from|instead of|rather than|not|previously|formerly|originally|used to be|\(was"
+    r"|(?:previously|originally|formerly|initially) [a-z]+(?: (?:at|for|to|on))?|old [a-z]+ of|compared (?:to|with)"
+    r"|原[定为来先本][于为在的是]?|此前[为是的]?|之前[为是的]|而非|而不是|不是)"
+    r"|(?P<from>from|[从由])|(?P<asof>as of|as at|截至)) ?$"
+)
+_AFTER = re.compile(
+    r" ?(?:(?P<about>左右|上下|or so)|(?P<min>or (?:later|newer|higher|above|more)|and (?:later|above|newer|up)|[及或]以上|或更[高新])"
+    r"|(?P<over>\+|[人名个件次]?以上)|(?P<max>or (?:less|fewer)|以内|之内|内))"
+)
+_THEN_TO = re.compile(
+    r"[^,;，；]{0,16}?(?: to |(?:调整|[提升增涨降下上缩延推][a-z\u4e00-\u9fff]?|改|变更|减少?)[为至到])"
+)
+_CHANGED = re.compile(r"ed\b|ing\b|ro[s]e|fell|grew|cut|went|[从由]")
+_PERIODS = {
+    seconds: words.split()
+    for seconds, words in {
+        1.0: "s sec second 秒 rps qps tps",
+        60.0: "min minute 分钟 rpm",
+        3600.0: "h hr hour hourly 小时",
+        DAY: "day daily night nightly 天 日 晚",
+        7 * DAY: "week weekly 周",
+        MONTH: "mo month monthly 月",
+        3 * MONTH: "quarter quarterly 季度",
+        YEAR: "yr year annum annual annually yearly 年",
+    }.items()
+}
+_PERIOD = {word: seconds for seconds, words in _PERIODS.items() for word in words}
+_PER = re.compile(
+    r"(?:(?:\bper |/ ?)(?:calendar )?|\b(?:an?|each|every) )(s|sec|second|min|minute|h|hr|hour|day|night|week|mo|month|quarter|yr|year|annum)\b"
+    r"|\b(hourly|daily|nightly|weekly|monthly|quarterly|annual|annually|yearly|rps|qps|tps|rpm)\b"
+    r"|(?:每人?个?|/)(秒|分钟|小时|天|日|晚|周|月|季度|年)|([日月年])(?:[费薪租均]|度)"
+)
+_NOUN = re.compile(r"\)?\+?[ -]([a-z][a-z-]+(?: [a-z][a-z-]+){0,2})| ?[多余]?([\u4e00-\u9fff]{1,5})")
+_MEASURE_WORDS = "个人名位台次件条家张份套辆间项种座所本页只部笔单户例场门节点核分字倍层架艘支床"
+_STATED = re.compile(
+    r"(?:\b(?:is|are|was|were|be|of|at|to|port)|[:：=为是达至到]|端口号?|上限|最多|预算|人数) ?$"
+)
+_STATISTIC = re.compile(r"\b(?:p|n|r|ci|or|hr|rr|sd)(?: ?[=<>]|,) ?0?\.?\d|95% c|±|\+/-")
+_HINT = re.compile(
+    r"[(（](?:in |单位[:：])?([^()（）]{1,20})[)）]|_(ms|seconds|secs|minutes|hours|days|[kmg]b)\b"
+)
+
+
+class Value(NamedTuple):
+    start: int
+    end: int
+    reading: Reading
+    # "stated"; "aside" for a former value; "scope" for one that only says which case is meant.
+    role: str = "stated"
+    # What is counted, or what has the version or the number.
+    noun: str = ""
+
+
+def may_hold_value(text: str) -> bool:
+    """A quick look that spares most sentences the scan."""
+    if text.isascii():
+        return bool(_DIGIT.search(text)) or not _WORDED.isdisjoint(
+            text.lower().replace("-", " ").rstrip(".").split()
+        )
+    return bool(_NUMERAL.search(text)) or not _WORDED.isdisjoint(_LETTERS.findall(text.lower()))
+
+
+def values(text: str, cased: str) -> list[Value]:
+    """`text` is `cased` in lower case."""
+    if _STATISTIC.search(text):
+        return []
+    words = _LETTERS.findall(text)
+    plain = text.isascii() and _WORDED.isdisjoint(words) and _SHORT_MONTHS.isdisjoint(words)
+    starts = _FROM_DIGITS if plain and not _NEEDS_WORDS.search(text) else _START
+    found: list[Value] = []
+    done = 0
+    for match in starts.finditer(text):
+        if match.start() >= done and (
+            value := _value_at(text, cased, match.start(), after_value=bool(found))
+        ):
+            found.append(value if value.role != "stated" else _qualified(text, value))
+            done = value.end
+            if len(found) > MAX_VALUES:
+                return []
+    return found
+
+
+def period(clause: str) -> float:
+    """The seconds in "per month", "daily" or "每年"; 0 if there is no such word."""
+    return _PERIOD[match[match.lastindex or 0]] if (match := _PER.search(clause)) else 0
+
+
+def in_unit_of(label: str, value: Value) -> Value:
+    """A bare number, in the unit that its label gives: "Budget (USD thousands)", "timeout_ms"."""
+    if hint := _HINT.search(label):
+        unit = hint[1] or hint[2]
+        currency = re.search(CURRENCY, unit)
+        rest = (
+            re.sub(r"'?000s?", "k", re.sub(CURRENCY, "", unit))
+            .strip(" ,")
+            .replace("ions", "ion")
+            .replace("ands", "and")
+        )
+        prefix = currency[0] if currency else ""
+        if (
+            found := amount_at(f"{prefix}{value.reading.low:f}".rstrip("0").rstrip(".") + rest, len(prefix))
+        ) is not None:
+            return value._replace(reading=found[2]._replace(bound=value.reading.bound))
+    return value
+
+
+def _value_at(text: str, cased: str, at: int, *, after_value: bool) -> Value | None:
+    previous = text[at - 1 : at]
+    in_digits = text[at].isdigit()
+    before = text[max(at - 24, 0) : at]
+    if in_digits and previous and previous != " ":
+        glued = (
+            previous.isascii()
+            and previous.isalpha()
+            and not re.search(rf"(?<![a-z])(?:v|{CURRENCY})$", before)
+        )
+        if glued or previous in "#_[§/" or (previous in ".,-:" and re.search(r"\d[.,:]$|[a-z\d]-$", before)):
+            return None
+    if dated := date_at(text, at):
+        # "may" and "march" are verbs too.
+        is_verb = cased[at : dated[0]].rstrip(".") in ("may", "march", "mar") or cased[
+            at : dated[0]
+        ].endswith(" may")
+        return None if is_verb else Value(at, *dated)
+    word = _WORD_BEFORE.search(before) if in_digits else None
+    name = word[1] if word else ""
+    if (amount := amount_at(text, at)) is None:
+        return _version_at(text, cased, at, name, before) if in_digits else None
+    start, end, reading = amount
+    if previous == "第":
+        return Value(at - 1, end + 1, reading, "scope", text[end : end + 1])
+    if reading.unit != "count":
+        # "$5 a month" has one value.
+        is_rate = text[at : at + 2] in ("a ", "an") and (
+            after_value or before.endswith(("once ", "twice ", "times "))
+        )
+        return (
+            None
+            if is_rate or text[at:end] in ("a second", "一度", "一块", "a quarter")
+            else Value(start, end, reading)
+        )
+    if in_digits and (version := _version_at(text, cased, at, name, before)):
+        return version
+    if name in _LABEL_WORDS and reading.low < 10000:
+        return (
+            Value(at - len(name) - 1, end, reading, "scope", name)
+            if previous == " " and at > len(name)
+            else None
+        )
+    if label := _HAN_LABEL.match(text, end):
+        return Value(at, label.end(), reading, "scope", label[1])
+    return _count(text, Value(start, end, reading), before)
+
+
+def _count(text: str, value: Value, before: str) -> Value | None:
+    at, end, reading = value.start, value.end, value.reading
+    noun = ""
+    if after := _NOUN.match(text, end):
+        if after[2]:
+            noun = after[2] if after[2][0] in _MEASURE_WORDS else ""
+        else:
+            words = after[1].split()
+            noun = " ".join(words[: next((n for n, word in enumerate(words) if word in _NO_NOUN), 3)])
+    if (
+        end - at == 4
+        and not (noun.endswith(("s", "people", "staff")) and not before.endswith(("in ", "the ")))
+        and noun.isascii()
+    ):
+        if year := year_at(text, at):
+            return Value(at, end, year)
+    if text[end : end + 1].isascii() and text[end : end + 1].isalpha():
+        return None
+    if not text[at].isdigit() and reading.low <= 1:
+        # "One" is mostly an article or a pronoun.
+        limited = re.search(r"(?:only|least|most|up to|of|最多|至少|仅|只能|限) ?$", before)
+        return value._replace(noun=noun) if noun and limited else None
+    if noun:
+        return value._replace(noun=noun)
+    stated = not before.strip() or _STATED.search(before) or _BEFORE.search(before) or text[end - 1] in "万亿"
+    is_item_number = not before.strip() and text[end : end + 1] in (".", ")", "、")
+    is_word = not text[at].isdigit() and text[end : end + 1].strip(".,;。，；") != "" and reading.low < 11
+    return (
+        value
+        if stated and not is_item_number and not is_word and not text.startswith(("-", "/"), end)
+        else None
+    )
+
+
+_NO_NOUN = STOP_WORDS | {"per", "every", "across", "over", "must", "may", "under", "until", "now", "not"}
+
+
+def _version_at(text: str, cased: str, at: int, name: str, before: str) -> Value | None:
+    if not (match := _VERSION.match(text, at)):
+        return None
+    digits, end = match[1], match.end()
+    announced = _VERSION_WORD.search(before)
+    if announced:
+        word = _WORD_BEFORE.search(before[: announced.start()].rstrip())
+        name = word[1] if word else ""
+    place = text.rfind(name, 0, at)
+    named = name in _PRODUCTS or (
+        bool(name) and name not in _NO_NOUN and place > 0 and cased[place].isupper()
+    )
+    dots = digits.count(".")
+    about_versions = dots and ("version" in text or "版" in text or "upgrade" in text or "升级" in text)
+    if not (announced or dots == 2 or about_versions or (named and (dots or name in _PRODUCTS))):
+        return None
+    while more := _MORE_VERSIONS.match(text, end):
+        if more[1].count(".") != dots:
+            break
+        digits, end = f"{digits} {more[1]}", more.end()
+    return Value(
+        at - before.endswith("v"), end, Reading("version", written=digits), noun=name if named else ""
+    )
+
+
+def _qualified(text: str, value: Value) -> Value:
+    start, end, reading = value.start, value.end, value.reading
+    before = _BEFORE.search(text, max(start - 28, 0), start - 0) or (
+        _BEFORE.search(text, max(start - 40, 0), start - len(value.noun) - 1)
+        if reading.unit == "version" and value.noun
+        else None
+    )
+    after = _AFTER.match(text, end)
+    word = (before and before.lastgroup) or (after and after.lastgroup) or ""
+    if not word and not text.isascii() and re.search("[多余]", text[start : end + 1]):
+        word = "over"
+    if word == "old" or (
+        word == "from" and _THEN_TO.match(text, end) and _CHANGED.search(text, max(start - 50, 0), start)
+    ):
+        return value._replace(role="aside")
+    if word == "asof":
+        return value._replace(role="scope")
+    if reading.unit in ("day", "clock", "weekday", "monthday") or word in ("", "from"):
+        return value
+    if word == "about":
+        room = min(reading.high, abs(100 - reading.high)) if reading.unit == "percent" else abs(reading.high)
+        return value._replace(reading=reading._replace(slack=max(reading.slack, room * 0.1)))
+    return value._replace(
+        reading=reading._replace(bound="min" if reading.unit == "version" and word == "over" else word)
+    )
