@@ -4,12 +4,17 @@ from pathlib import Path
 
 from quoth.access.tenancy import local_owner
 from quoth.conversations.attempts import Attempts
+from quoth.conversations.contexts import Contexts
 from quoth.data_folder import pair_with_database, prepare_folder
 from quoth.jobs import queue
 from quoth.jobs.runner import Handler, Runner
 from quoth.jobs.worker import Pool, Worker
 from quoth.knowledge.finding import Finder
 from quoth.knowledge.trees import Trees
+from quoth.knowledge.unified.authorities import GuideAuthority, MemoryAuthority, SourceAuthority
+from quoth.knowledge.unified.service import Knowledge
+from quoth.memory.facts import EMBEDDING_JOB
+from quoth.memory.recall import Memories
 from quoth.metering.embeddings import Embeddings
 from quoth.metering.gateway import Gateway
 from quoth.search.searcher import Searcher
@@ -44,16 +49,27 @@ class App:
         self.projections = Projections(self.database, self.storage, self.embeddings)
         self.trees = Trees(self.storage, self.projections)
         self.finder = Finder(settings, self.searcher, self.embeddings, self.projections)
+        self.memories = Memories(self.database, self.embeddings)
+        self.contexts = Contexts(self.database, self.memories, self.searcher)
+        authorities = (
+            MemoryAuthority(self.database, self.memories),
+            SourceAuthority(self.database, self.trees, self.finder),
+            GuideAuthority(self.searcher),
+        )
+        self.knowledge = Knowledge(self.embeddings, authorities)
 
         syncing = Syncing(self.database, self.storage, self.vault, settings)
         tidying = Tidying(self.database, self.storage, self.searcher, self.embeddings)
-        attempts = Attempts(self.database, settings, self.trees, self.finder, self.gateway)
+        attempts = Attempts(
+            self.database, settings, self.trees, self.finder, self.gateway, self.memories, self.contexts
+        )
         self.runner = Runner(self.database, settings.job_lease_seconds)
         for kind, handler in {
             "sync": Handler(syncing.run),
             "refresh": Handler(syncing.run, max_tries=1),
             "index": Handler(self.projections.index),
             "embed": Handler(self.projections.embed),
+            EMBEDDING_JOB: Handler(self.memories.embed),
             # Deleted text must leave the disk, however long something stands in the way.
             "tidy": Handler(tidying.tidy, max_tries=1000),
             "erase": Handler(tidying.erase, max_tries=1000),
@@ -71,6 +87,7 @@ class App:
             Pool(("sync", "refresh"), 6, per_organisation=4),
             Pool(("index",), 2),
             Pool(("embed",), 1),
+            Pool((EMBEDDING_JOB,), 1),
             Pool(("tidy", "erase", "upkeep"), 2),
         )
         worker = Worker(self.database, self.runner, pools)

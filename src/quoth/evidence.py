@@ -10,6 +10,8 @@ MAX_EVIDENCE_LINES = 1000
 MAX_EVIDENCE_BYTES = 96 * 1024
 
 RefKind = Literal["branch", "tag"]
+RevisionKind = Literal["commit", "snapshot", "documents", "guide"]
+EvidenceKind = Literal["source", "guide"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +19,7 @@ class Revision:
     """An immutable manifest of a source, with the names that people know it by."""
 
     id: str
-    kind: Literal["commit", "snapshot", "documents"]
+    kind: RevisionKind
     ref_name: str | None = None
     ref_kind: RefKind | None = None
     # For a snapshot of uncommitted changes: the commit that they were made on.
@@ -28,12 +30,13 @@ class Revision:
         if self.kind == "snapshot":
             base = f" on {self.base[:10]}" if self.base else ""
             return f"snapshot {self.id[:10]} of uncommitted changes{base}{ref}"
-        return f"{'commit' if self.kind == 'commit' else 'revision'} {self.id[:10]}{ref}"
+        noun = {"commit": "commit", "documents": "revision", "guide": "edition"}[self.kind]
+        return f"{noun} {self.id[:10]}{ref}"
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    kind: Literal["source"]
+    kind: EvidenceKind
     source_id: str
     source: str
     revision: Revision

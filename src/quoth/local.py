@@ -20,6 +20,7 @@ from quoth.jobs import queue
 from quoth.jobs.queue import Work
 from quoth.knowledge.finding import Hits, Mode, Query
 from quoth.knowledge.tree import Tree
+from quoth.local_knowledge import LocalKnowledge, LocalMemory
 from quoth.metering import availability, catalogue, debug, policies, probing, reports
 from quoth.metering.catalogue import ModelInfo
 from quoth.metering.entries import change_entry
@@ -32,7 +33,6 @@ from quoth.sources.foreground import Foreground
 from quoth.sources.management import Options
 from quoth.sources.origins import Origin, exclude_globs, find_origin, find_place, is_folder_of
 from quoth.sources.status import SourceInfo, describe
-from quoth.store.tables.sources import Passage
 
 Location = str | os.PathLike[str]
 Result = TypeVar("Result")
@@ -51,6 +51,8 @@ class Quoth:
             self.app.embeddings,
             lambda s: self.progress(s),
         )
+        self.memory = LocalMemory(self.app, lambda step: self.progress(step))
+        self.knowledge = LocalKnowledge(self.app, self.memory, lambda: self._indexed_trees("read", None))
         self._jobs.keep_house()
         self.app.gateway.recover()
 
@@ -209,6 +211,7 @@ class Quoth:
             lease = self.app.runner.take(db, asked.job, self.progress)
         with suppress(Canceled):
             self.app.runner.run(lease)
+        self.memory.catch_up()
         self._jobs.keep_house()
         with self._database.read() as db:
             return answers.load_answer(db, self.actor, asked.turn.id)
@@ -235,8 +238,7 @@ class Quoth:
         """Open a citation at its own revision, and compare it with the source as it is now."""
         with self._database.read() as db:
             citation = answers.find_citation(db, self.actor, citation_id.strip())
-            passage = db.get(Passage, citation.passage_id) if citation.passage_id else None
-            sources = sources_for(db, self.actor, "edit", [passage.source_id] if passage else [])
+            sources = sources_for(db, self.actor, "edit", [citation.source_id] if citation.source_id else [])
         for source in sources:
             if source.kind != "mirror":
                 # The citation opens even when its folder is no longer there.

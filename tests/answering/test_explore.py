@@ -220,7 +220,7 @@ def test_transient_failures_repeat_the_same_request_and_cost_no_repair(ask, mode
     [
         ([BUSY] * 6, "model_overloaded"),
         ([Http(401, {"error": {"message": "Incorrect key"}})], "model_key_rejected"),
-        ([Http(400, {"error": {"code": "context_length_exceeded"}})], "context_overflow"),
+        ([Http(400, {"error": {"code": "context_length_exceeded"}})], "resource_exhausted"),
     ],
 )
 def test_a_servers_failure_ends_the_turn_by_name(ask, replies, code):

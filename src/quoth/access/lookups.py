@@ -1,9 +1,9 @@
 """Fetching and authorising in one step, so that hidden looks the same as missing."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import bindparam, select, union
+from sqlalchemy import Row, bindparam, select, union
 from sqlalchemy.orm import Session
 
 from quoth.access import predicate
@@ -88,7 +88,11 @@ def access_knowledge_base(db: Session, actor: Actor, role: Role, base_id: str) -
 def restrictions_on(db: Session, actor: Actor, ids: Sequence[str]) -> dict[str, int]:
     """For each of these that the actor may ask about, a count that grows whenever text is taken out of it."""
     rows = db.connection().execute(_RESTRICTIONS, {**actor.binding, "ids": ids})
-    return {source_id: len(excludes) + deletions for source_id, excludes, deletions in rows}
+    return {row.id: restriction_count(row) for row in rows}
+
+
+def restriction_count(source: Source | Row[*tuple[Any, ...]]) -> int:
+    return len(source.excludes) + source.deletions
 
 
 def has_source_with_text(db: Session, actor: Actor, ids: Sequence[str] | None) -> bool:

@@ -69,6 +69,9 @@ class Answer(Arguments):
     switch_to: str | None = Field(
         None, description="Only if asked to switch the source's branch: that branch's root"
     )
+    remember: str | None = Field(
+        None, description="Only a lasting fact that the user gave about themselves, verbatim"
+    )
 
 
 class NoAnswer(Arguments):

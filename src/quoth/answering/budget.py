@@ -20,14 +20,17 @@ LARGEST_SHARE = 1 / 3
 
 
 class Budget:
-    def __init__(self, room: Size, cancellation: Cancellation) -> None:
+    def __init__(self, cancellation: Cancellation) -> None:
         self.actions = MAX_ACTIONS
         self.repairs = MAX_REPAIRS
+        self._cancellation = cancellation
+        self._low_seconds = cancellation.seconds_left * NEAR_END
+
+    def open(self, room: Size) -> None:
+        """For a fresh context. Actions, repairs and time that were spent stay spent."""
         self.room = room - NOTICE_ROOM
         self.largest_result = self.room.scaled(LARGEST_SHARE) + SMALLEST_RESULT.scaled(0.5)
         self._low_room = self.room.scaled(NEAR_END) + SMALLEST_RESULT
-        self._cancellation = cancellation
-        self._low_seconds = cancellation.seconds_left * NEAR_END
 
     @property
     def is_near_end(self) -> bool:

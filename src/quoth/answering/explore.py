@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from quoth.answering import prompts
 from quoth.answering.arguments import TOOLS, Answer, List, NoAnswer, Read, Search
 from quoth.answering.budget import MAX_ACTIONS, SMALLEST_RESULT, Budget
+from quoth.answering.overflow import WindowFull, compacting_on_overflow
 from quoth.answering.tools import DUPLICATE, NO_ROOM, describe_root, run_tool, search_result, to_json
 from quoth.answering.validation import Action, Rejection, validate
 from quoth.answering.workbench import Draft, Question, Workbench
@@ -16,28 +17,33 @@ from quoth.progress import Step
 
 FIRST_HITS = 8
 FIRST_HITS_SHARE = 0.2
+# What earlier turns must leave free for searching and reading: this share, or this much of a large window.
+EXPLORING_SHARE = 0.55
+EXPLORING_ROOM = Size(512 * 1024, 48_000)
 
 
 def explore(bench: Workbench, question: Question, chat: Chat) -> Draft:
-    return _Exploration(bench, question, chat).run()
+    return compacting_on_overflow(question, _Exploration(bench, question, chat).run)
 
 
 class _Exploration:
     def __init__(self, bench: Workbench, question: Question, chat: Chat) -> None:
         self._bench = bench
-        self._question = question.text
+        self._question = question
         self._chat = chat
-        self._messages = _opening(bench, question, chat.capacity)
-        self._budget = Budget(chat.capacity - request_size(self._request()), bench.cancellation)
-        self._done: set[Hashable] = set()
+        self._budget = Budget(bench.cancellation)
 
     def run(self) -> Draft:
+        """From the start each time: replies are signed with all that came before, so none survives compaction."""
+        self._messages = _opening(self._bench, self._question, self._chat.capacity)
+        self._budget.open(self._chat.capacity - request_size(self._request()))
+        self._done: set[Hashable] = set()
         while self._budget.actions:
             notice, reply, actions = self._next_valid_reply()
             self._budget.actions -= len(actions)
             match actions[0].arguments:
-                case Answer(claims=claims, switch_to=switch_to):
-                    return Draft(claims, switch_to=switch_to)
+                case Answer() as answer:
+                    return Draft(answer.claims, switch_to=answer.switch_to, remember=answer.remember)
                 case NoAnswer():
                     return Draft(warnings=["budget_spent"] if self._budget.is_near_end else [])
             # The reply's reasoning is signed together with all that came before it, the notice too.
@@ -57,7 +63,7 @@ class _Exploration:
             notice = [User("\n\n".join(notices))] if notices else []
             reply = self._chat.complete(self._request(*notice))
             try:
-                actions = validate(reply, self._bench, self._question, self._budget.actions)
+                actions = validate(reply, self._bench, self._question.text, self._budget.actions)
             except Rejection as rejection:
                 self._chat.trace.rejected(rejection.feedback)
                 if not self._budget.repairs:
@@ -90,7 +96,9 @@ class _Exploration:
             room -= message_size(ToolResult(action.call_id, ""))
             identity = _identity(action)
             result = (
-                DUPLICATE if identity in self._done else run_tool(self._bench, action, self._question, room)
+                DUPLICATE
+                if identity in self._done
+                else run_tool(self._bench, action, self._question.text, room)
             )
             if result is not NO_ROOM:
                 self._done.add(identity)
@@ -99,7 +107,7 @@ class _Exploration:
     def _append(self, message: Message) -> None:
         self._budget.room -= message_size(message)
         if not Size().fits(self._budget.room):
-            raise LimitExceeded(
+            raise WindowFull(
                 "The model filled its context without answering.",
                 "Ask a narrower question, or use a model with a larger window.",
             )
@@ -110,14 +118,20 @@ class _Exploration:
 
 
 def _opening(bench: Workbench, question: Question, capacity: Size) -> list[Message]:
-    before = (System(prompts.EXPLORE), *question.history)
-    roots = to_json({"roots": [describe_root(bench, root) for root in bench.first_roots]})
+    roots = to_json({"roots": [describe_root(bench, root) for root in bench.trees]})
+    context: tuple[Message, ...] = ()
 
     def opening(hits: str) -> list[Message]:
-        return [*before, User(f"{roots}\n\n{hits}Question: {question.text}")]
+        return [System(prompts.EXPLORE), *context, User(f"{roots}\n\n{hits}Question: {question.text}")]
 
-    room = (capacity - request_size(Request(tuple(opening("")), TOOLS))).scaled(FIRST_HITS_SHARE)
-    hits = search_result(bench, Search.model_construct(query=question.text), room, FIRST_HITS)
+    def room() -> Size:
+        return capacity - request_size(Request(tuple(opening("")), TOOLS))
+
+    context = question.context.build(
+        room() - room().scaled(EXPLORING_SHARE).capped(EXPLORING_ROOM)
+    ).messages()
+    search = Search.model_construct(query=question.topic.query, globs=question.topic.globs)
+    hits = search_result(bench, search, room().scaled(FIRST_HITS_SHARE), FIRST_HITS)
     if not hits.get("matches"):
         return opening("")
     return opening(

@@ -6,10 +6,19 @@ from collections.abc import Callable, Sequence
 from quoth.answering.destinations import MARKER, SCHEME, without_destinations
 from quoth.answering.markdown import clean, is_escaped, kinds_at, open_fence
 
-__all__ = ["CITATION_LINK", "MARKER", "SCHEME", "has_content", "join_claims", "link_markers"]
+__all__ = [
+    "CITATION_LINK",
+    "MARKER",
+    "SCHEME",
+    "has_content",
+    "join_claims",
+    "link_markers",
+    "without_citation_routes",
+]
 
 CITATION_LINK = re.compile(rf"\[(\d+)\]\({SCHEME}//(\w+)\)")
 
+_ANY_ROUTE = re.compile(rf"{SCHEME}[\w/-]*", re.IGNORECASE)
 _CITING = re.compile(rf"{MARKER.pattern}(?:\([^()]*+\))?")
 _CITED_FENCE = re.compile(rf"^( *+(?:`{{3,}}+|~{{3,}}+))((?: *+{MARKER.pattern})++\.?)$", re.MULTILINE)
 
@@ -17,6 +26,11 @@ _CITED_FENCE = re.compile(rf"^( *+(?:`{{3,}}+|~{{3,}}+))((?: *+{MARKER.pattern})
 def has_content(claim: str) -> bool:
     """False for a claim of only markers, their destinations, punctuation and space."""
     return any(character.isalnum() or character == "`" for character in _CITING.sub("", clean(claim)))
+
+
+def without_citation_routes(text: str) -> str:
+    """Markers stay visible. A stray route becomes a #, since nothing could join its neighbours into another."""
+    return _ANY_ROUTE.sub("#", CITATION_LINK.sub(r"[\1]", text))
 
 
 def join_claims(claims: Sequence[str]) -> str:

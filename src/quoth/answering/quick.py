@@ -1,6 +1,6 @@
 """The `quick` answerer: Quoth searches and reads, and the model is called once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,12 +8,14 @@ from pydantic import BaseModel, ValidationError
 
 from quoth.answering import prompts
 from quoth.answering.markers import has_content, join_claims, link_markers
+from quoth.answering.overflow import compacting_on_overflow
 from quoth.answering.relevance import Candidate, Passage, Span, rank_pieces
 from quoth.answering.support import supporting_passage
 from quoth.answering.workbench import Draft, Question, Workbench
+from quoth.context.snapshot import ROLE_BUDGETS
 from quoth.errors import LimitExceeded, Unavailable
 from quoth.evidence import Evidence
-from quoth.llm.messages import Request, System, User
+from quoth.llm.messages import Assistant, Message, Request, System, User
 from quoth.llm.sizing import Size, request_size, text_size
 from quoth.metering.chat import Chat
 from quoth.progress import Step
@@ -26,6 +28,8 @@ LEAST_TOKENS = 800
 MOST_TOKENS = 6000
 # Of the room for passages, what one may fill.
 LARGEST_SHARE = 0.22
+# Of the room that is left beside them, what earlier turns and memories may fill.
+CONTEXT_SHARE = 0.6
 
 
 class _Claim(BaseModel):
@@ -38,19 +42,31 @@ class _Reply(BaseModel):
 
 
 def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
-    candidates = rank_pieces(bench, question.text)
-    if not candidates:
-        return Draft()
-    room = chat.capacity - request_size(_request(question, {}, [f"E{n + 1}" for n in range(MAX_PASSAGES)]))
+    candidates = rank_pieces(bench, question.topic)
+    ids = [f"E{n + 1}" for n in range(MAX_PASSAGES)]
+    room = chat.capacity - request_size(_request(question, (), {}, ids))
     tokens = min(MOST_TOKENS, max(LEAST_TOKENS, int(chat.capacity.tokens * WINDOW_SHARE)))
-    passages = _read(bench, candidates, room.capped(Size(room.bytes, tokens)))
-    if not passages:
+    for_passages = room.capped(Size(room.bytes // 2, tokens))
+
+    def context() -> tuple[Message, ...]:
+        recent = Size(room.bytes, ROLE_BUDGETS["responder"])
+        return question.context.build((room - for_passages).scaled(CONTEXT_SHARE), recent).messages()
+
+    if not candidates:
+        context()
+        return Draft()
+    if not (passages := _read(bench, candidates, for_passages)):
         raise LimitExceeded(
             "The question leaves no room for passages in the model's window.",
             "Shorten it, or add the model again with a larger --context-window.",
         )
-    bench.report(Step("asking"))
-    reply = chat.complete(_request(question, passages, list(passages)))
+
+    def ask() -> Assistant | None:
+        request = _request(question, context(), passages, list(passages))
+        bench.report(Step("asking"))
+        return chat.complete(request)
+
+    reply = compacting_on_overflow(question, ask)
     try:
         claims = _Reply.model_validate_json(reply.text if reply else "").claims
     except ValidationError:
@@ -108,7 +124,9 @@ def _checked(claims: list[_Claim], passages: Mapping[str, Evidence], question: s
     return Draft(list(kept), warnings)
 
 
-def _request(question: Question, passages: Mapping[str, Evidence], ids: list[str]) -> Request:
+def _request(
+    question: Question, context: Sequence[Message], passages: Mapping[str, Evidence], ids: list[str]
+) -> Request:
     # The best passage goes last, nearest the question, where a small model attends most.
     shown = "".join(
         _show(evidence_id, evidence) for evidence_id, evidence in reversed(list(passages.items()))
@@ -116,7 +134,7 @@ def _request(question: Question, passages: Mapping[str, Evidence], ids: list[str
     claim = _object(text={"type": "string"}, evidence={"type": "string", "enum": ids})
     schema = _object(claims={"type": "array", "items": claim, "maxItems": MAX_CLAIMS})
     return Request(
-        (System(prompts.QUICK), *question.history, User(f"{shown}Question: {question.text}")), schema=schema
+        (System(prompts.QUICK), *context, User(f"{shown}Question: {question.text}")), schema=schema
     )
 
 

@@ -9,6 +9,7 @@ from quoth.answering.markers import MARKER, SCHEME, join_claims
 from quoth.answering.readings import readings
 from quoth.answering.relevance import Candidate, Span, rank_pieces
 from quoth.answering.workbench import Draft, Question, Workbench
+from quoth.context.follow_ups import Topic
 from quoth.search.roles import is_prose, suffix
 from quoth.search.words import words
 
@@ -27,18 +28,20 @@ MARKER_CHARACTERS = len(f"\n\n[1]({SCHEME}//cit_0123456789abcdef)\n\n")
 
 
 def quotes(bench: Workbench, question: Question) -> Draft:
+    # No model reads it, but it keeps the summary up to date for follow-ups and outside agents.
+    question.context.for_role("router")
     claims = []
-    for span in _choose(bench, _fitting(bench, question.text)):
+    for span in _choose(bench, _fitting(bench, question.topic)):
         marker, text = bench.issue(span.evidence(bench)), _render(bench, span)
         claims.append(f"{text} [{marker}]" if text.startswith(">") else f"{text}\n\n[{marker}]")
     return Draft(claims)
 
 
-def _fitting(bench: Workbench, question: str) -> list[Candidate]:
-    for reading in readings(question):
-        candidates = rank_pieces(bench, reading)
+def _fitting(bench: Workbench, topic: Topic) -> list[Candidate]:
+    for reading in readings(topic.asked):
+        candidates = rank_pieces(bench, replace(topic, asked=reading))
         passages = {candidate.passage for candidate in candidates if candidate.fit >= LEAST_FIT}
-        if not question.startswith(reading):
+        if not topic.asked.startswith(reading):
             passages = {passage for passage in passages if _runs(reading) & _runs(passage.text)}
         if passages:
             return [candidate for candidate in candidates if candidate.passage in passages]

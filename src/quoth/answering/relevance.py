@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from quoth.answering.sentences import Piece, pieces
 from quoth.answering.workbench import Place, Workbench
+from quoth.context.follow_ups import Topic, own_words
 from quoth.evidence import Evidence
 from quoth.knowledge.finding import Query
 from quoth.search.results import Match
@@ -109,22 +110,32 @@ class Candidate:
     fit: float
 
 
-def rank_pieces(bench: Workbench, question: str) -> list[Candidate]:
+def rank_pieces(bench: Workbench, topic: Topic, roots: Sequence[str] | None = None) -> list[Candidate]:
     """Search, and rank every piece of the passages found, best first."""
-    roots = bench.first_roots
-    matches = bench.search(roots, Query(question, limit=PASSAGES)).matches
-    asked = list(dict.fromkeys(query_terms(_ASKING.sub(" ", question)) or query_terms(question)))
+    roots = roots or bench.first_roots
+    matches = bench.search(roots, Query(topic.query, globs=topic.globs, limit=PASSAGES)).matches
+    if topic.globs and not matches:
+        matches = bench.search(roots, Query(topic.query, limit=PASSAGES)).matches
     if not matches:
         return []
-    weights = _weigh(bench, asked[:MAX_QUESTION_TERMS])
+    parts = [_weigh(bench, roots, part[:MAX_QUESTION_TERMS]) for part in _term_groups(topic) if part]
     candidates = [
         candidate
         for rank, match in enumerate(matches, 1)
         for candidate in _score(
-            _passage(bench, Place(roots[match.target], match.path), match), rank, question, weights
+            _passage(bench, Place(roots[match.target], match.path), match), rank, topic, parts
         )
     ]
     return sorted(candidates, key=lambda candidate: -candidate.score)
+
+
+def _term_groups(topic: Topic) -> list[list[str]]:
+    """A question's terms; or for a follow-up, its own and those of its subject, which count half each."""
+    if not topic.subject:
+        return [list(dict.fromkeys(query_terms(_ASKING.sub(" ", topic.asked)) or query_terms(topic.asked)))]
+    subject = dict.fromkeys(query_terms(" ".join((_ASKING.sub(" ", topic.subject), *topic.names))))
+    own = ["test"] if topic.wants_tests else query_terms(" ".join(own_words(_ASKING.sub(" ", topic.asked))))
+    return [[term for term in dict.fromkeys(own) if term not in subject], list(subject)]
 
 
 def _passage(bench: Workbench, place: Place, match: Match) -> Passage:
@@ -140,27 +151,31 @@ def _passage(bench: Workbench, place: Place, match: Match) -> Passage:
     return Passage(place, match.start_line, text, subject, found)
 
 
-def _weigh(bench: Workbench, asked: Sequence[str]) -> dict[str, float]:
+def _weigh(bench: Workbench, roots: Sequence[str], asked: Sequence[str]) -> dict[str, float]:
     """Each term's share of the question, by its rarity in the sources."""
-    counts = bench.roots.term_weights(asked)
+    counts = bench.roots.term_weights([bench.trees[root] for root in roots], asked)
     passages = counts.documents + SMOOTHING_PASSAGES
     rarity = {term: math.log(1 + passages / (counts.frequency.get(term, 0) + 1)) for term in asked}
     total = sum(rarity.values())
     return {term: weight / total for term, weight in rarity.items()}
 
 
-def _score(passage: Passage, rank: int, question: str, weights: Mapping[str, float]) -> Iterator[Candidate]:
+def _score(
+    passage: Passage, rank: int, topic: Topic, parts: Sequence[Mapping[str, float]]
+) -> Iterator[Candidate]:
+    weights = {term: weight / len(parts) for part in parts for term, weight in part.items()}
+
     def share(held: Set[str]) -> float:
         return math.fsum(weights[term] for term in weights.keys() & held)
 
-    wants_number = _ASKS_FOR_NUMBER.search(question) is not None
-    names = {word for word in query_words(question) if _IDENTIFIER.search(word) or len(weights) == 1}
+    wants_number = _ASKS_FOR_NUMBER.search(topic.asked) is not None
+    names = {word for word in query_words(topic.query) if _IDENTIFIER.search(word) or len(weights) == 1}
     texts = [passage.text[piece.start : piece.end] for piece in passage.pieces]
     held = [frozenset(terms(text)) for text in texts]
     holders = Counter(term for own in held for term in weights.keys() & own)
     subject = frozenset(terms(passage.subject))
     shared = IN_PASSAGE * share(subject.union(*held)) + SEARCH_RANK / rank
-    is_aside = role_of(passage.place.path) >= Role.TEST
+    is_aside = role_of(passage.place.path) >= Role.TEST and not topic.wants_tests
     title = None
     for number, (piece, text, own) in enumerate(zip(passage.pieces, texts, held, strict=True)):
         if title is not None and _ends_definition(texts[title], passage.pieces[title], text):
@@ -185,6 +200,8 @@ def _score(passage: Passage, rank: int, question: str, weights: Mapping[str, flo
         around = weights.keys() & subject.union(own, above, *near)
         # One word in common is a coincidence, unless it is nearly all that was asked.
         fit = share(around) if len(around) > 1 or len(weights) <= 2 else 0
+        # A follow-up is answered neither by the last answer again, nor by something off its subject.
+        fit *= all(around & part.keys() for part in parts)
         needs_title = piece.kind != "row" and share(above - own) > 0
         yield Candidate(passage, number, title if needs_title else None, own, explains, score, fit)
 

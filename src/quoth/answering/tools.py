@@ -64,7 +64,7 @@ def describe_root(bench: Workbench, root: str) -> Json:
     described: Json = {
         "root": root,
         "source": tree.name,
-        "kind": "documents" if tree.kind == "folder" else "git",
+        "kind": {"mirror": "git", "checkout": "git", "guide": "guide"}.get(tree.kind, "documents"),
     }
     if tree.revision.ref_kind is not None:
         described[tree.revision.ref_kind] = tree.revision.ref_name

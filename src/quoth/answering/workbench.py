@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from quoth.context.builder import ContextBuilder
+from quoth.context.follow_ups import Topic
 from quoth.evidence import Evidence
 from quoth.knowledge.finding import Query
 from quoth.knowledge.roots import Roots
 from quoth.knowledge.tree import File, Tree
-from quoth.llm.messages import Message
 from quoth.progress import Step
 from quoth.search.results import Results
 
@@ -26,8 +27,8 @@ class Place:
 @dataclass(frozen=True, slots=True)
 class Question:
     text: str
-    # Earlier turns of the conversation, oldest first.
-    history: tuple[Message, ...] = ()
+    topic: Topic
+    context: ContextBuilder
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,8 @@ class Draft:
     warnings: Sequence[str] = ()
     # The root of a branch that the person asked to make their source's default.
     switch_to: str | None = None
+    # Words of the person that may be worth remembering.
+    remember: str | None = None
 
 
 @dataclass
@@ -61,6 +64,7 @@ class Workbench:
         self.cancellation = roots.caller.cancellation
         self.report = roots.caller.progress
         self.trees = {f"r{number}": tree for number, tree in enumerate(roots.trees, 1)}
+        # Where a search looks unless it names its roots.
         self.first_roots = list(self.trees)
         self.files = References[Place]("f")
         self.directories = References[Place]("d")

@@ -14,6 +14,8 @@ from quoth.api import (
     browsing,
     conversations,
     evidence,
+    knowledge,
+    memory,
     models,
     notices,
     organisations,
@@ -44,6 +46,7 @@ _FEATURES = (
     *(sign_in, account, organisations, workspaces, permissions),
     *(sources, uploads, webhooks, browsing),
     *(conversations, evidence, shares, notices),
+    *(memory, knowledge),
     *(models, usage),
 )
 

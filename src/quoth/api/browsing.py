@@ -11,18 +11,15 @@ from quoth.access.lookups import sources_named
 from quoth.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.api.sources import Globs
 from quoth.api.wire import Body, Id, Location, Shape
-from quoth.cancellation import Cancellation
 from quoth.knowledge import finding
 from quoth.knowledge.browsing import browse, upstream_url
 from quoth.knowledge.finding import Hits, Mode
 from quoth.knowledge.tree import Child
 from quoth.metering.gateway import Caller
-from quoth.metering.ledger import Payer
 from quoth.search.results import Scope
 
 router = APIRouter(prefix=WORKSPACE, tags=["browsing"])
 
-SEARCH_SECONDS = 30
 MAX_HIT_CHARACTERS = 8000
 MAX_PAGE_CHARACTERS = 2_000_000
 
@@ -94,13 +91,8 @@ class Refs(Shape):
 def search(app: Quoth, actor: Member, body: SearchRequest) -> SearchResults:
     with app.database.read() as db:
         trees = app.trees.current(db, sources_named(db, actor, "read", body.sources))
-    cancellation = Cancellation()
-    cancellation.limit_to(SEARCH_SECONDS)
     query = finding.Query(body.query, body.mode, body.globs, (), body.ignore_case, body.limit, count_all=True)
-    hits = Hits(
-        trees,
-        app.finder.find(trees, query, Caller(Payer(actor.organisation_id, actor.person_id), cancellation)),
-    )
+    hits = Hits(trees, app.finder.find(trees, query, Caller.waiting(actor)))
     shown = [
         Hit.model_validate(hit).model_copy(update={"text": hit.text[:MAX_HIT_CHARACTERS]}) for hit in hits
     ]
@@ -164,12 +156,12 @@ def download_original(
     app: Quoth, actor: Member, source_id: str, path: InnerPath, revision: RevisionId = None
 ) -> Response:
     tree = browse(app.database, app.trees, actor, source_id, revision).tree
-    return original_response(path, tree.contents.shelf.original(tree.open(path).entry.blob))
+    return original_response(path, tree.shelf.original(tree.open(path).entry.blob))
 
 
 @router.get("/sources/{source_id}/refs")
 def list_refs(app: Quoth, actor: Member, source_id: str) -> Refs:
-    shelf = browse(app.database, app.trees, actor, source_id, None).tree.contents.shelf
+    shelf = browse(app.database, app.trees, actor, source_id, None).tree.shelf
     if not shelf.is_git or not shelf.git.exists():
         return Refs(branches={}, tags={})
     return Refs(branches=shelf.git.refs("refs/heads/"), tags=shelf.git.tagged_commits())

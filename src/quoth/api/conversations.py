@@ -8,12 +8,14 @@ from pydantic import Field
 
 from quoth.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.api.wire import Body, Id, Location, Name, PageSize, Shape
+from quoth.context.snapshot import ContextManifest
 from quoth.conversations import feedback, threads, turns
 from quoth.conversations.activity import Activity
 from quoth.conversations.answers import Answer, Failure, Proposal, load_answer, load_answers
 from quoth.conversations.feedback import OwnFeedback, Rating, Reason
 from quoth.conversations.lifecycle import Status
 from quoth.conversations.proposals import confirm_proposal
+from quoth.conversations.remembering import MemoryNote, settle_proposal
 from quoth.conversations.threads import ConversationInfo, Scope
 from quoth.errors import Unavailable
 from quoth.metering.reports import Usage
@@ -49,6 +51,10 @@ class ConversationChange(Body):
     title: Name | None = None
     subscribed: bool | None = None
     unread: bool | None = None
+
+
+class Agreement(Body):
+    save: bool
 
 
 class FeedbackRequest(Body):
@@ -87,6 +93,8 @@ class Turn(Shape):
     activity: Activity
     error: Failure | None
     proposal: Proposal | None
+    memory: MemoryNote | None
+    context: ContextManifest | None
     feedback: OwnFeedback | None
     can_retry: bool
     created_at: datetime
@@ -199,6 +207,13 @@ def retry_turn(app: Quoth, actor: Member, turn_id: str) -> Answer:
 def confirm_source_change(app: Quoth, actor: Member, turn_id: str) -> Answer:
     with app.database.write() as db:
         return load_answer(db, actor, confirm_proposal(db, actor, turn_id).id)
+
+
+@router.post("/turns/{turn_id}/memory", response_model=Turn)
+def settle_proposed_memory(app: Quoth, actor: Member, turn_id: str, body: Agreement) -> Answer:
+    """Save what the answer proposed to remember, or dismiss it."""
+    with app.database.write() as db:
+        return load_answer(db, actor, settle_proposal(db, app.memories, actor, turn_id, agrees=body.save).id)
 
 
 @router.put("/turns/{turn_id}/feedback")

@@ -15,6 +15,7 @@ from quoth.app import App
 from quoth.conversations.answers import find_citation
 from quoth.conversations.sharing import open_shared_evidence
 from quoth.errors import Forbidden, QuothError
+from quoth.evidence import RevisionKind
 from quoth.knowledge.browsing import changes_since, upstream_url, with_lines
 from quoth.knowledge.passages import Opened, State, open_passage
 
@@ -45,7 +46,7 @@ class SourceEvidence(_Excerpt):
     workspace_id: str
     source_id: str
     source: str
-    revision_kind: Literal["commit", "snapshot", "documents"]
+    revision_kind: RevisionKind
     revision_label: str
     ref_name: str | None
     ref_kind: Literal["branch", "tag"] | None
@@ -57,13 +58,23 @@ class SourceEvidence(_Excerpt):
     diff: str | None
 
 
+class GuideEvidence(_Excerpt):
+    """Today's page of the product guide."""
+
+    mode: Literal["guide"]
+    # False when the page has been revised since it was cited.
+    is_as_cited: bool
+
+
 class NoEvidence(Shape):
     mode: Literal["unavailable"]
     reason: Refusal
     message: str
 
 
-OpenedEvidence = Annotated[SourceEvidence | RestrictedEvidence | NoEvidence, Field(discriminator="mode")]
+OpenedEvidence = Annotated[
+    SourceEvidence | RestrictedEvidence | GuideEvidence | NoEvidence, Field(discriminator="mode")
+]
 
 
 @router.get(WORKSPACE + "/citations/{citation_id}")
@@ -108,6 +119,8 @@ def _shaped(app: App, opening: Callable[[], tuple[Opened, Actor]]) -> OpenedEvid
     excerpt: dict[str, Any] = {name: getattr(evidence, name) for name in _Excerpt.model_fields} | {
         "revision": revision.id
     }
+    if opened.mode == "guide":
+        return GuideEvidence(mode="guide", is_as_cited=freshness.state == "same", **excerpt)
     if opened.mode == "evidence":
         return RestrictedEvidence(mode="evidence", **excerpt)
     with app.database.read() as db:

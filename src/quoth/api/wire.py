@@ -1,9 +1,18 @@
 """What all wire shapes share."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from fastapi import Path, Query
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from quoth.locator import Locator
 
@@ -15,6 +24,10 @@ Id = Annotated[str, Field(max_length=100)]
 Secret = Annotated[str, Field(max_length=1000)]
 # Bounded, as a larger number would overflow a database's integers.
 Number = Annotated[int, Path(ge=1, le=10**9)]
+# Bounded, as the ends of the calendar overflow when their zone is converted.
+Moment = Annotated[
+    AwareDatetime, Field(ge=datetime(1900, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC))
+]
 PageSize = Annotated[int, Query(ge=1, le=200)]
 
 

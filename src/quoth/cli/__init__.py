@@ -8,7 +8,19 @@ import traceback
 
 import typer
 
-from quoth.cli import admin, asking, doctor, evaluating, models, searching, serving, sources, usage
+from quoth.cli import (
+    admin,
+    asking,
+    doctor,
+    evaluating,
+    knowledge,
+    memory,
+    models,
+    searching,
+    serving,
+    sources,
+    usage,
+)
 from quoth.cli.terminal import FAILED, INTERRUPTED, report_error
 from quoth.errors import QuothError
 
@@ -20,11 +32,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(asking.ask, asking.show, searching.search),
+    *(asking.ask, asking.show, searching.search, knowledge.guide),
     *(sources.add, sources.sources, sources.sync, sources.remove),
     *(usage.usage, doctor.doctor, evaluating.eval, serving.serve),
 ):
     app.command()(command)
+app.add_typer(knowledge.app, name="knowledge")
+app.add_typer(memory.app, name="memory")
 app.add_typer(models.app, name="model")
 app.add_typer(serving.token_app, name="token")
 app.add_typer(admin.app, name="admin")

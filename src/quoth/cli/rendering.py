@@ -1,6 +1,7 @@
 """Answers and citations on a terminal."""
 
 import shlex
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
@@ -17,6 +18,7 @@ from quoth.search.roles import is_prose
 from quoth.search.words import query_terms, terms
 
 if TYPE_CHECKING:
+    from quoth.context.snapshot import ContextManifest
     from quoth.conversations.answers import Answer, Citation, OpenedCitation
 
 EXCERPT_LINES = 14
@@ -30,9 +32,10 @@ def print_answer(answer: "Answer") -> None:
         say("No answer: nothing in these sources fits the question.")
     else:
         if answer.answerer == "quotes":
-            say("Quoted from the sources, with no model:", "dim")
+            is_guide = any(citation.revision_kind == "guide" for citation in answer.citations)
+            say(f"Quoted from {'the guide' if is_guide else 'the sources'}, with no model:", "dim")
         if not _only_repeats_citations(answer):
-            _print_block(_markdown(answer.text))
+            print_markdown(answer.text)
     for citation in answer.citations:
         out.print()
         print_citation(citation, about=f"{answer.question}\n{answer.text}")
@@ -49,8 +52,39 @@ def print_answer(answer: "Answer") -> None:
             f"--expect={proposal.current}",
         ]
         say(f"To switch from {proposal.current} to {proposal.target}, run: {shlex.join(command)}", "bold")
+    if (memory := answer.memory) and memory.text:
+        say(f"To have this remembered, run: {shlex.join(['quoth', 'memory', 'add', memory.text])}", "bold")
+    if memory and memory.has_conflicts:
+        say("It may conflict with another memory; `quoth memory list` shows both.", "yellow")
     for code in answer.degraded:
         say(DEGRADED[code], "dim", err)
+    if answer.context and answer.answerer != "quotes":
+        _print_given(answer.context)
+
+
+def _print_given(manifest: "ContextManifest") -> None:
+    kinds, omitted = Counter(given.kind for given in manifest.sources), manifest.omitted
+    given = {
+        "recent turns": manifest.recent_turns,
+        "summarised turns": manifest.summarised_turns,
+        "memories": kinds["memory"],
+        "guide pages": kinds["guide"],
+    }
+    left_out = {
+        "constraints": omitted.constraints,
+        "older details": omitted.facts,
+        "memories": omitted.memories,
+        "withheld answers": omitted.withheld_turns,
+    }
+    for title, counts in (("Given", given), ("Left out", left_out)):
+        if parts := [f"{name} {count}" for name, count in counts.items() if count]:
+            say(f"{title}: {', '.join(parts)}.", "dim", err)
+    for code in manifest.degraded:
+        say(DEGRADED[code], "dim", err)
+
+
+def print_markdown(text: str) -> None:
+    _print_block(_markdown(text))
 
 
 def print_usage(answer: "Answer") -> None:
@@ -97,7 +131,9 @@ def print_citation(citation: "Citation", about: str | None = None) -> None:
 
 
 def print_freshness(citation: "OpenedCitation") -> None:
-    if citation.state == "same":
+    if citation.mode == "guide" and citation.state != "same":
+        say("The guide has been revised since it was cited. This is today's page.", "yellow")
+    elif citation.state == "same":
         say("These lines are unchanged.", "green")
     elif citation.state == "moved":
         now = (

@@ -42,6 +42,8 @@ DEGRADED = {
     "vectors_incomplete": "Searched by words alone, wholly or in part; `quoth sync` adds search by meaning.",
     "embedder_unavailable": "The embedder is unavailable, so this was searched by words alone.",
     "sources_withheld": "Some sources were left out: their knowledge base does not allow this model.",
+    "memory_vectors_incomplete": "Some memories were recalled by their words alone.",
+    "summary_extractive": "The model could not summarise earlier turns, so their own sentences were kept.",
     "reranker_unavailable": "The reranker is unavailable, so results are in search order.",
 }
 _STAGES = {
@@ -60,6 +62,7 @@ _STAGES = {
     "asking": "Asking the model",
     "repairing": "Correcting the model:",
     "retrying": "Retrying the model",
+    "compacting": "Summarising earlier turns",
     "evaluating": "Evaluating",
 }
 _LASTING = frozenset({"searching", "listing", "reading", "opening_ref", "repairing", "without_vectors"})

@@ -3,21 +3,24 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 from sqlalchemy import Select, and_, bindparam, func, select
 from sqlalchemy.orm import Session, aliased
 
 from quoth.access.lookups import sources_for
 from quoth.access.predicate import Actor
+from quoth.context.snapshot import ContextManifest
 from quoth.conversations.activity import Activity
 from quoth.conversations.feedback import OwnFeedback
 from quoth.conversations.lifecycle import Status
+from quoth.conversations.remembering import MemoryNote
 from quoth.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
 from quoth.conversations.turns import can_retry
 from quoth.errors import NotFound
 from quoth.evidence import Evidence
-from quoth.knowledge.passages import State, evidence_of, open_passage
+from quoth.knowledge import guide
+from quoth.knowledge.passages import Mode, State, evidence_of, open_passage
 from quoth.knowledge.trees import Trees
 from quoth.locator import Locator
 from quoth.metering.reports import Usage, usage_of_attempts
@@ -50,7 +53,7 @@ class OpenedCitation(Citation):
     state: State
     current_path: str | None
     current_start_line: int | None
-    mode: Literal["source", "evidence"]
+    mode: Mode
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +92,9 @@ class Answer:
     activity: Activity
     error: Failure | None
     proposal: Proposal | None
+    memory: MemoryNote | None
+    # What it was given besides the sources.
+    context: ContextManifest | None
     feedback: OwnFeedback | None
     can_retry: bool
     created_at: datetime
@@ -152,6 +158,8 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
             activity=Activity.from_json(attempt.activity),
             error=Failure(**attempt.failure) if attempt.failure else None,
             proposal=Proposal(**attempt.proposal) if attempt.proposal else None,
+            memory=MemoryNote(**attempt.memory) if attempt.memory else None,
+            context=ContextManifest.from_json(attempt.context) if attempt.context else None,
             feedback=OwnFeedback.of(feedback) if feedback else None,
             can_retry=can_retry(attempt, is_latest=turn.position == last_position),
             created_at=turn.created_at,
@@ -169,10 +177,9 @@ def _citations(db: Session, actor: Actor, attempt_ids: list[str]) -> dict[str, l
             select(tables.Citation, Passage).join(Passage).where(tables.Citation.attempt_id.in_(attempt_ids))
         )
         rows = db.execute(query.order_by(tables.Citation.marker)).all()
-        names = {
-            s.id: s.name
-            for s in sources_for(db, actor, "ask", list({passage.source_id for _, passage in rows}))
-        }
+        cited = list({passage.source_id for _, passage in rows if passage.source_id})
+        names: dict[str | None, str] = {s.id: s.name for s in sources_for(db, actor, "ask", cited)}
+        names[None] = guide.NAME
         for citation, passage in rows:
             if passage.source_id in names:
                 evidence = evidence_of(passage, names[passage.source_id])

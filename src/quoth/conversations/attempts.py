@@ -1,7 +1,6 @@
 """The turn job: bind the roots, run the answerer, and publish everything in one transaction."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
@@ -12,17 +11,23 @@ from quoth.answering.prompts import PROMPT_VERSION
 from quoth.answering.verification import verify
 from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.cancellation import Canceled
+from quoth.context.builder import ContextBuilder
+from quoth.context.follow_ups import topic_of
+from quoth.conversations import publishing, remembering
 from quoth.conversations.activity import Activity
-from quoth.conversations.history import History, load_history
+from quoth.conversations.contexts import Contexts
+from quoth.conversations.history import load_history, store_summary
 from quoth.conversations.lifecycle import announce, end_attempt, interrupted
 from quoth.conversations.threads import scope_of, sources_in
-from quoth.conversations.turns import model_of
-from quoth.errors import QuothError
+from quoth.conversations.turns import may_need_guide, model_of
+from quoth.errors import Conflict, QuothError
 from quoth.jobs.lease import Lease
 from quoth.knowledge.finding import Finder
-from quoth.knowledge.passages import store_passage
 from quoth.knowledge.roots import Roots
 from quoth.knowledge.trees import Trees
+from quoth.memory.facts import current_among
+from quoth.memory.recall import Memories
+from quoth.memory.wording import asked_to_remember
 from quoth.metering import debug
 from quoth.metering.chat import Chat
 from quoth.metering.entries import QUOTES
@@ -31,7 +36,7 @@ from quoth.progress import Step
 from quoth.settings import Settings
 from quoth.store.database import Database
 from quoth.store.tables.base import new_id
-from quoth.store.tables.conversations import Attempt, Citation, Conversation, Turn
+from quoth.store.tables.conversations import Attempt, Conversation, Turn
 from quoth.version import VERSION
 
 _ATTEMPT = (
@@ -43,23 +48,24 @@ _ATTEMPT = (
 _SAVE_ACTIVITY = update(Attempt).where(Attempt.id == bindparam("attempt"))
 
 
+@dataclass(frozen=True)
 class Attempts:
-    def __init__(
-        self, database: Database, settings: Settings, trees: Trees, finder: Finder, gateway: Gateway
-    ) -> None:
-        self._database = database
-        self._settings = settings
-        self._trees = trees
-        self._finder = finder
-        self._gateway = gateway
+    database: Database
+    settings: Settings
+    trees: Trees
+    finder: Finder
+    gateway: Gateway
+    memories: Memories
+    contexts: Contexts
 
     def run(self, lease: Lease) -> None:
-        lease.cancellation.limit_to(self._settings.turn_deadline_seconds)
-        run = _Run(lease, self._settings.debug_model_output)
+        lease.cancellation.limit_to(self.settings.turn_deadline_seconds)
+        run = _Run(self, lease)
         try:
             with lease.fenced() as db:
-                run.prepare(db, self._trees, self._finder, self._gateway)
-            run.answer()
+                is_question = run.prepare(db)
+            if is_question:
+                run.answer()
         except Canceled:
             raise
         except QuothError as error:
@@ -75,32 +81,46 @@ class Attempts:
 class _Run:
     """One attempt, from its claim to its end."""
 
-    def __init__(self, lease: Lease, keeps_debug_output: bool) -> None:
+    def __init__(self, parts: Attempts, lease: Lease) -> None:
+        self._parts = parts
         self._lease = lease
-        self._keeps_debug_output = keeps_debug_output
         self._activity = Activity()
         self._is_prepared = False
         self._chat: Chat | None = None
-        self._history = History()
+        self._context: ContextBuilder | None = None
 
-    def prepare(self, db: Session, trees: Trees, finder: Finder, gateway: Gateway) -> None:
+    def prepare(self, db: Session) -> bool:
+        """False for a request to remember something, which ends here."""
+        parts = self._parts
         attempt, turn, conversation = db.execute(_ATTEMPT, {"id": self._lease.subject}).one()
         if attempt.status != "queued":
             raise interrupted()
         self._attempt, self._conversation, self._question = attempt, conversation, turn.question
-        actor = Actor(conversation.owner_id, conversation.workspace_id, attempt.organisation_id)
+        self._actor = actor = Actor(conversation.owner_id, conversation.workspace_id, attempt.organisation_id)
         switch_version = require_switch_on(db, actor.organisation_id)
-        choice = model_of(db, actor, conversation)
+        if fact := asked_to_remember(turn.question):
+            remembering.remember(db, parts.memories, actor, conversation, attempt, fact)
+            return False
+        self._choice = choice = model_of(db, actor, conversation)
         model, frozen = choice.model, choice.frozen
         scope = sources_in(db, actor, scope_of(conversation))
+        self._may_need_guide = may_need_guide(conversation, turn.question)
+        reader = frozen.recipient if frozen else None
         self._roots = roots = Roots(
-            db, trees, finder, self._lease, actor, scope, frozen.recipient if frozen else None
+            db,
+            parts.trees,
+            parts.finder,
+            self._lease,
+            actor,
+            scope,
+            reader,
+            may_be_empty=self._may_need_guide,
         )
         roots.caller = replace(roots.caller, progress=self._report, guard=self._before_call)
         if frozen is not None:
-            self._chat = Chat(gateway, roots.caller, frozen)
+            self._chat = Chat(parts.gateway, roots.caller, frozen)
         self._answerer = model.answerer if model else QUOTES
-        self._history = load_history(db, turn, roots.restrictions)
+        self._history = load_history(db, conversation, roots.restrictions, turn.position)
         attempt.status = "preparing"
         attempt.snapshot = {
             "answerer": self._answerer,
@@ -114,54 +134,88 @@ class _Run:
         }
         announce(db, conversation, attempt)
         self._is_prepared = True
+        return True
 
     def answer(self) -> None:
         bench = Workbench(self._roots)
         if self._roots.withheld:
             bench.degraded["sources_withheld"] = None
-        draft = _draft(self._answerer, bench, Question(self._question, self._history.messages), self._chat)
+        question = self._pose(bench)
+        draft = _draft(self._answerer, bench, question, self._chat)
         verified = verify(draft, bench.evidence.issued, lambda: new_id("cit"))
-        self._activity.sources_read = len({evidence.source_id for evidence in bench.evidence.issued.values()})
+        self._activity.sources_read = len(publishing.sources_read(bench))
         with self._lease.fenced() as db:
-            self._roots.recheck(db)
+            self._recheck(db)
             attempt = db.get_one(Attempt, self._lease.subject)
-            attempt.text, attempt.warnings, attempt.degraded = (
-                verified.text,
-                verified.warnings,
-                list(bench.degraded),
-            )
-            attempt.proposal, attempt.activity = _proposal(bench, draft), self._activity.to_json()
-            drew_on = _sources_shown(bench) | self._history.sources
+            attempt.text, attempt.warnings = verified.text, verified.warnings
+            attempt.degraded = list(bench.degraded)
+            attempt.proposal = publishing.branch_proposal(bench, draft)
+            attempt.memory = remembering.proposal(draft.remember, self._question)
+            given = question.context.depends_on
+            drew_on = publishing.sources_shown(bench) | given.sources.keys()
             attempt.drew_on = {source_id: self._roots.restrictions[source_id] for source_id in drew_on}
-            passages = [store_passage(db, cited.evidence) for cited in verified.citations]
-            db.flush()
-            for cited, passage in zip(verified.citations, passages, strict=True):
-                db.add(
-                    Citation(
-                        id=cited.id,
-                        attempt_id=attempt.id,
-                        marker=cited.marker,
-                        source_id=passage.source_id,
-                        passage_id=passage.id,
-                    )
-                )
+            attempt.remembered = sorted(given.memories) or None
+            publishing.store_citations(db, attempt.id, verified.citations)
+            self._record(db, attempt)
             end_attempt(db, attempt.id, "completed" if draft.claims else "no_answer")
 
     def end(self, error: QuothError | None) -> None:
         with self._lease.fenced() as db:
             if self._is_prepared:
-                db.get_one(Attempt, self._lease.subject).activity = self._activity.to_json()
-            if error and self._chat and self._keeps_debug_output:
+                self._record(db, db.get_one(Attempt, self._lease.subject))
+            if error and self._chat and self._parts.settings.debug_model_output:
                 debug.keep(db, self._lease.subject, self._chat.trace, error.code)
             end_attempt(db, self._lease.subject, "failed" if error else "canceled", error)
+
+    def _pose(self, bench: Workbench) -> Question:
+        topic, is_about_quoth = topic_of(self._question, self._history), False
+        if self._may_need_guide:
+            from quoth.answering.routing import prefer_guide
+
+            is_about_quoth = prefer_guide(bench, topic)
+        explores, choice = self._answerer == "explore", self._choice
+        if self._chat is None:
+            # With no model to give them to, memories are not recalled.
+            context = ContextBuilder(self._history, self._question)
+        else:
+            # `quick` gets the guide as passages already.
+            with_guide = is_about_quoth and explores
+            context = self._parts.contexts.builder(
+                self._actor, self._roots.caller, self._history, self._question, with_guide=with_guide
+            )
+        if explores:
+            context.summariser = Chat(
+                self._parts.gateway, self._roots.caller, choice.for_summary(), purpose="summary"
+            )
+        context.report = self._report
+        self._context = context
+        return Question(self._question, topic, context)
+
+    def _record(self, db: Session, attempt: Attempt) -> None:
+        attempt.activity = self._activity.to_json()
+        if (context := self._context) is None:
+            return
+        attempt.context = asdict(context.snapshot.manifest) if context.snapshot else None
+        if context.new_summary is not None:
+            store_summary(db, self._history, context.new_summary)
 
     def _report(self, step: Step) -> None:
         self._lease.report(step)
         self._activity.record(step)
 
+    def _recheck(self, db: Session) -> None:
+        self._roots.recheck(db)
+        given = self._context.depends_on.memories if self._context else frozenset()
+        if current_among(db, self._actor.person_id, given) != given:
+            raise Conflict(
+                "A memory was corrected or forgotten while this was being answered.",
+                "Ask again.",
+                code="memory_changed",
+            )
+
     def _before_call(self, db: Session) -> None:
         """Activity is saved with each model call's reservation: tools are quick, and it costs no transaction."""
-        self._roots.recheck(db)
+        self._recheck(db)
         attempt = self._attempt
         attempt.status, attempt.activity = "generating", self._activity.to_json()
         db.connection().execute(
@@ -183,23 +237,3 @@ def _draft(answerer: str, bench: Workbench, question: Question, chat: Chat | Non
     from quoth.answering.explore import explore
 
     return explore(bench, question, chat)
-
-
-def _sources_shown(bench: Workbench) -> set[str]:
-    """An answer can repeat a search preview or a file's name without citing it."""
-    places = (*bench.files.issued.values(), *bench.directories.issued.values())
-    read = {evidence.source_id for evidence in bench.evidence.issued.values()}
-    return read | {bench.trees[place.root].source_id for place in places}
-
-
-def _proposal(bench: Workbench, draft: Draft) -> dict[str, Any] | None:
-    if draft.switch_to is None:
-        return None
-    target = bench.trees[draft.switch_to]
-    current = next(tree for tree in bench.roots.trees if tree.source_id == target.source_id)
-    return {
-        "source_id": target.source_id,
-        "source": target.name,
-        "current": current.revision.ref_name,
-        "target": target.revision.ref_name,
-    }

@@ -1,6 +1,5 @@
 """Sharing one answer with signed-in people, who get its words and its cited passages and nothing else."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from quoth.access.lookups import is_denied, sources_for
 from quoth.access.predicate import Actor
-from quoth.answering.markers import CITATION_LINK, SCHEME
+from quoth.answering.markers import CITATION_LINK, without_citation_routes
 from quoth.conversations.threads import access_turn
 from quoth.errors import Conflict, Forbidden, NotFound
 from quoth.identity.secrets import fingerprint, new_secret
@@ -23,8 +22,6 @@ from quoth.store.tables.tenancy import Person, Workspace
 
 EVIDENCE_SCHEME = "quoth-evidence:"
 MAX_LISTED = 20
-
-_ANY_DESTINATION = re.compile(rf"{SCHEME}[\w/-]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +55,7 @@ def share_turn(db: Session, actor: Actor, turn_id: str) -> str:
     db.execute(delete(Share).where(Share.turn_id == turn.id, Share.shared_at < attempt.created_at))
     share = db.scalar(select(Share).filter_by(turn_id=turn.id)) or Share(id=new_id("shr"), turn_id=turn.id)
     share.token_hash, share.shared_at = fingerprint(secret), now()
-    share.question, share.text = _scrubbed(turn.question), _scrubbed(linked)
+    share.question, share.text = map(without_citation_routes, (turn.question, linked))
     share.owner_name = db.get_one(Person, actor.person_id).name
     db.add(share)
     db.execute(delete(ShareCitation).filter_by(share_id=share.id))
@@ -133,11 +130,6 @@ def open_shared_evidence(
     if is_direct:
         return open_passage(database, trees, recipient, cited), recipient
     return open_passage(database, trees, Actor(owner_id, *place), cited, evidence_only=True), recipient
-
-
-def _scrubbed(text: str) -> str:
-    # Not replaced with nothing, which could join its neighbours into another.
-    return _ANY_DESTINATION.sub("#", text)
 
 
 def _no_such_share() -> NotFound:

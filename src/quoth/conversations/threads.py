@@ -158,7 +158,9 @@ def delete_conversation(db: Session, actor: Actor, conversation_id: str) -> None
         select(Citation.passage_id).join(Attempt).join(Turn).where(Turn.conversation_id == conversation.id)
     )
     # Old versions and commits that only these passages kept alive can now go.
-    for source_id in db.scalars(select(Passage.source_id).where(Passage.id.in_(cited)).distinct()).all():
+    for source_id in db.scalars(
+        select(Source.id).join(Passage).where(Passage.id.in_(cited)).distinct()
+    ).all():
         queue.enqueue(db, work.tidy(source_id))
     db.execute(delete(Passage).where(Passage.id.in_(cited)))
     db.execute(delete(Conversation).filter_by(id=conversation.id))

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from quoth.access.lookups import has_source_with_text
 from quoth.access.predicate import Actor
 from quoth.access.switch import require_switch_on
+from quoth.context.follow_ups import leans_on_earlier
 from quoth.conversations.lifecycle import TERMINAL, end_attempt, queue_attempt
 from quoth.conversations.threads import (
     IS_OWNED,
@@ -20,9 +21,11 @@ from quoth.conversations.threads import (
     sources_in,
 )
 from quoth.errors import Conflict, InvalidInput, LimitExceeded
+from quoth.guide.questions import may_be_about_quoth
 from quoth.identity import throttle
 from quoth.identity.throttle import Limit
 from quoth.knowledge.roots import nothing_to_ask
+from quoth.memory.wording import asked_to_remember
 from quoth.metering import availability
 from quoth.metering.entries import QUOTES
 from quoth.settings import Settings
@@ -87,7 +90,7 @@ def start_conversation(
         # Whoever waits at a terminal needs no inbox entry.
         subscribed=limits is not None,
     )
-    _admit(db, actor, conversation, limits)
+    _admit(db, actor, conversation, question, limits)
     db.add(conversation)
     db.flush()
     return _add_turn(db, actor, conversation, 1, question, request_id)
@@ -106,7 +109,7 @@ def follow_up(
     conversation = access_conversation(db, actor, conversation_id)
     if seen := _replayed(db, actor, request_id, question, conversation.id):
         return seen
-    _readmit(db, actor, conversation, limits)
+    _readmit(db, actor, conversation, question, limits)
     return _add_turn(db, actor, conversation, _last_position(db, conversation) + 1, question, request_id)
 
 
@@ -124,7 +127,7 @@ def retry(db: Session, actor: Actor, turn_id: str, *, limits: Settings | None = 
             "Ask a follow-up instead.",
             code="not_retryable",
         )
-    _readmit(db, actor, conversation, limits)
+    _readmit(db, actor, conversation, turn.question, limits)
     turn.current_attempt += 1
     return Submission(turn, queue_attempt(db, actor, conversation, turn))
 
@@ -144,15 +147,26 @@ def model_of(db: Session, actor: Actor, conversation: Conversation) -> availabil
     )
 
 
-def _readmit(db: Session, actor: Actor, conversation: Conversation, limits: Settings | None) -> None:
+def may_need_guide(conversation: Conversation, question: str) -> bool:
+    return may_be_about_quoth(question) or (
+        leans_on_earlier(question) and may_be_about_quoth(conversation.title)
+    )
+
+
+def _readmit(
+    db: Session, actor: Actor, conversation: Conversation, question: str, limits: Settings | None
+) -> None:
     """A follow-up or a retry passes afresh every check that the first turn did."""
     require_switch_on(db, actor.organisation_id)
     model_of(db, actor, conversation)
-    _admit(db, actor, conversation, limits)
+    _admit(db, actor, conversation, question, limits)
 
 
-def _admit(db: Session, actor: Actor, conversation: Conversation, limits: Settings | None) -> None:
-    if not has_source_with_text(db, actor, sources_in(db, actor, scope_of(conversation))):
+def _admit(
+    db: Session, actor: Actor, conversation: Conversation, question: str, limits: Settings | None
+) -> None:
+    needs_sources = not (asked_to_remember(question) or may_need_guide(conversation, question))
+    if needs_sources and not has_source_with_text(db, actor, sources_in(db, actor, scope_of(conversation))):
         raise nothing_to_ask()
     if limits is None:
         return

@@ -42,7 +42,7 @@ def browse(database: Database, trees: Trees, actor: Actor, source_id: str, revis
     [tree] = current
     if revision is None or revision == tree.revision.id:
         return Browsed(source, tree)
-    shelf = tree.contents.shelf
+    shelf = tree.shelf
     if not shelf.is_git:
         raise Conflict("The documents have changed since this was found.", "Search again.", code="superseded")
     if shelf.git.commit(revision) != revision:

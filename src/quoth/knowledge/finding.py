@@ -165,7 +165,7 @@ def _hit(tree: Tree, match: Match) -> Hit:
     entry = tree.contents.manifest.entries[match.path]
     locator = None
     if entry.is_converted and match.start_line:
-        locator = tree.contents.shelf.document(match.path, entry).locate(match.start_line, match.end_line)
+        locator = tree.contents.document(match.path, entry).locate(match.start_line, match.end_line)
     place = (tree.name, tree.source_id, tree.revision.id, match.path, match.start_line, match.end_line)
     return Hit(*place, match.text, match.score, match.scope, locator)
 

@@ -1,14 +1,15 @@
 """Storing cited evidence, and the one function that opens it again."""
 
 from dataclasses import asdict, dataclass
-from typing import Literal
+from typing import Literal, cast
 
 from sqlalchemy.orm import Session
 
 from quoth.access.lookups import sources_for
 from quoth.access.predicate import Actor
 from quoth.errors import Forbidden, NotFound, QuothError, Unavailable
-from quoth.evidence import MAX_EVIDENCE_BYTES, Evidence, Revision
+from quoth.evidence import MAX_EVIDENCE_BYTES, Evidence, EvidenceKind, Revision
+from quoth.knowledge.guide import GUIDE, NAME, guide_tree
 from quoth.knowledge.tree import File, Tree
 from quoth.knowledge.trees import Trees
 from quoth.locator import Locator
@@ -19,6 +20,8 @@ from quoth.store.tables.sharing import ShareCitation
 from quoth.store.tables.sources import Passage, Source
 
 State = Literal["same", "moved", "changed", "gone"]
+# "source" with direct access to the source; "evidence" when only the passage may be seen.
+Mode = Literal["source", "evidence", "guide"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,22 +37,23 @@ class Freshness:
 @dataclass(frozen=True, slots=True)
 class Opened:
     evidence: Evidence
-    # "source" with direct access to the source; "evidence" when only this passage may be seen.
-    mode: Literal["source", "evidence"]
+    mode: Mode
     freshness: Freshness
 
 
 def store_passage(db: Session, evidence: Evidence) -> Passage:
     fields = asdict(evidence) | {"locator": evidence.locator.to_json() if evidence.locator else None}
     del fields["source"]
+    if evidence.kind == GUIDE:
+        fields["source_id"] = None
     db.add(passage := Passage(**fields, revision_id=evidence.revision.id))
     return passage
 
 
 def evidence_of(passage: Passage, source_name: str) -> Evidence:
     return Evidence(
-        kind="source",
-        source_id=passage.source_id,
+        kind=cast(EvidenceKind, passage.kind),
+        source_id=passage.source_id or GUIDE,
         source=source_name,
         revision=Revision(**passage.revision),
         path=passage.path,
@@ -73,18 +77,20 @@ def open_passage(
 ) -> Opened:
     """The passage as it was cited, for someone who may see it now. It never falls forward to newer text."""
     with database.read() as db:
+        passage = db.get(Passage, cited.passage_id) if cited.passage_id else None
+        if passage is not None and passage.kind == GUIDE:
+            return _todays_guide(evidence_of(passage, NAME))
         if cited.source_id is None:
             raise NotFound("The source of this citation is gone: it was deleted.", code="source_deleted")
         sources = sources_for(db, actor, "ask", [cited.source_id])
         if not sources:
             raise Forbidden("You may no longer read this citation's source.", "Ask one of its managers.")
-        passage = db.get(Passage, cited.passage_id) if cited.passage_id else None
         if passage is None:
             raise NotFound("The cited file is gone: it was deleted or excluded.", code="target_unavailable")
-        is_direct = not evidence_only and bool(sources_for(db, actor, "read", [passage.source_id]))
+        is_direct = not evidence_only and bool(sources_for(db, actor, "read", [cited.source_id]))
         [tree] = trees.current(db, sources)
     evidence = evidence_of(passage, tree.name)
-    shelf = tree.contents.shelf
+    shelf = tree.shelf
     if shelf.is_git and shelf.git.commit(evidence.revision.id) is None:
         raise Unavailable(
             "The cited commit is missing from Quoth's copy of the repository.",
@@ -95,6 +101,17 @@ def open_passage(
     if not is_direct:
         return Opened(evidence, "evidence", Freshness(freshness.state))
     return Opened(evidence, "source", freshness)
+
+
+def _todays_guide(cited: Evidence) -> Opened:
+    """Old instructions would mislead, so this alone does fall forward. Its state is `same` only if its page is."""
+    tree = guide_tree()
+    freshness = _freshness(cited, tree)
+    page = tree.open(cited.path if cited.path in tree.contents.files else next(iter(tree.contents.files)))
+    if freshness.start_line is None:
+        return Opened(page.excerpt(1, len(page.lines)), GUIDE, Freshness(freshness.state))
+    today = page.excerpt(freshness.start_line, freshness.start_line + cited.end_line - cited.start_line)
+    return Opened(today, GUIDE, Freshness("same" if today.version == cited.version else "moved"))
 
 
 def _present_tree(trees: Trees, tree: Tree, source: Source, cited: Revision) -> Tree:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy.orm import Session
 
-from quoth.access.lookups import restrictions_on, sources_for
+from quoth.access.lookups import restriction_count, restrictions_on, sources_for
 from quoth.access.predicate import Actor
 from quoth.errors import Forbidden, NotFound, Unavailable
 from quoth.evidence import RefKind
@@ -31,6 +31,8 @@ class Roots:
         actor: Actor,
         scope: Sequence[str] | None,
         reader: Recipient | None = None,
+        *,
+        may_be_empty: bool = False,
     ) -> None:
         self._builder = trees
         self._finder = finder
@@ -41,9 +43,9 @@ class Roots:
         self.withheld = barred_sources(db, [source.id for source in sources], reader) if reader else set()
         sources = [source for source in sources if source.id not in self.withheld]
         self._sources = {source.id: source for source in sources}
-        self.restrictions = restrictions_on(db, actor, list(self._sources))
+        self.restrictions = {source.id: restriction_count(source) for source in sources}
         self.trees = trees.current(db, sources)
-        if not self.trees:
+        if not self.trees and not may_be_empty:
             raise not_allowed(reader) if reader and self.withheld else nothing_to_ask()
         db.add_all(
             Pin(job_id=lease.job_id, source_id=t.source_id, revision_id=t.revision.id) for t in self.trees
@@ -64,8 +66,8 @@ class Roots:
     def find(self, trees: Sequence[Tree], query: Query) -> Found:
         return self._finder.find(trees, query, self.caller)
 
-    def term_weights(self, terms: Iterable[str]) -> TermWeights:
-        return self._finder.term_weights(self.trees, terms)
+    def term_weights(self, trees: Sequence[Tree], terms: Iterable[str]) -> TermWeights:
+        return self._finder.term_weights(trees, terms)
 
     def at_ref(self, tree: Tree, kind: RefKind, name: str, question: str) -> Tree:
         """Without direct access to the source, only a branch or tag that the person named themselves."""
@@ -77,7 +79,7 @@ class Roots:
             ):
                 raise NotFound(f"There is no such {kind}.", code="ref_not_found")
             work.pin(db, self._lease, tree.source_id, revision.id)
-        tree.contents.shelf.git.keep(revision.id)
+        tree.shelf.git.keep(revision.id)
         return self._builder.at(tree, self._sources[tree.source_id].subfolder, revision, self._lease.report)
 
 

@@ -2,14 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 from quoth.documents import Document
 from quoth.errors import InvalidInput, NotFound, Unavailable
 from quoth.evidence import MAX_EVIDENCE_BYTES, MAX_EVIDENCE_LINES, Evidence, Revision, version_of
 from quoth.lines import split_lines
-from quoth.search.corpus import Target
-from quoth.sources.manifest import WITHHELD, Entry
-from quoth.sources.storage import Contents
+from quoth.search.corpus import Corpus, Target
+from quoth.sources.manifest import WITHHELD, Entry, Manifest
+from quoth.sources.storage import Contents, Shelf
+
+
+class Texts(Corpus, Protocol):
+    """The files behind a tree: a source's, or pages that Quoth holds."""
+
+    @property
+    def manifest(self) -> Manifest: ...
+
+    def document(self, path: str, entry: Entry) -> Document: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +36,21 @@ class Child:
 class Tree:
     source_id: str
     name: str
-    # "mirror", "checkout" or "folder", as for its source.
+    # Its source's kind, or "guide".
     kind: str
     revision: Revision
-    contents: Contents
+    contents: Texts
     target: Target
-    is_indexed: bool
-    wants_vectors: bool
-    last_sync_failed: bool
+    is_indexed: bool = True
+    wants_vectors: bool = False
+    last_sync_failed: bool = False
+
+    @property
+    def shelf(self) -> Shelf:
+        """Its source's originals and Git store."""
+        if not isinstance(self.contents, Contents):
+            raise NotFound(f"{self.name} has no repository behind it.", code="target_unavailable")
+        return self.contents.shelf
 
     def list(self, directory: str = "") -> list[Child]:
         """One level, directories first."""
@@ -54,7 +71,7 @@ class Tree:
             )
         if entry.key is None:
             raise Unavailable(f"{path} has no text. {entry.reason}", code="target_unavailable")
-        document = self.contents.shelf.document(path, entry)
+        document = self.contents.document(path, entry)
         return File(self, path, entry, document, split_lines(document.text))
 
 
@@ -81,7 +98,7 @@ class File:
             taken.append(line)
         end_line = start_line + len(taken) - 1
         return Evidence(
-            kind="source",
+            kind="guide" if self.tree.kind == "guide" else "source",
             source_id=self.tree.source_id,
             source=self.tree.name,
             revision=self.tree.revision,

@@ -37,13 +37,13 @@ class Trees:
         ]
 
     def resolve(self, tree: Tree, kind: RefKind, name: str) -> Revision | None:
-        shelf = tree.contents.shelf
+        shelf = tree.shelf
         commit = shelf.git.resolve(kind, name) if shelf.is_git else None
         return Revision(commit, "commit", name, kind) if commit else None
 
     def at(self, tree: Tree, subfolder: str, revision: Revision, progress: Progress) -> Tree:
         """The same source at another commit. Only the files that differ are read, or searched unindexed."""
-        shelf, manifest = tree.contents.shelf, tree.contents.manifest
+        shelf, manifest = tree.shelf, tree.contents.manifest
         if revision.id == tree.revision.id:
             return replace(tree, revision=revision)
         key = tree.source_id, tree.contents.identity, revision

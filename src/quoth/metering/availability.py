@@ -33,6 +33,13 @@ class Choice:
     reasoning: str | None = None
     frozen: Frozen | None = None
 
+    def for_summary(self) -> Frozen:
+        """The same model, at low reasoning if it has that level."""
+        assert self.model is not None and self.frozen is not None
+        if "low" not in self.model.reasoning_levels:
+            return self.frozen
+        return replace(self.frozen, model=replace(self.frozen.model, reasoning="low"))
+
 
 @dataclass(frozen=True, slots=True)
 class Offer:

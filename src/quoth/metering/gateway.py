@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
+from quoth.access.predicate import Actor
 from quoth.cancellation import Cancellation
 from quoth.errors import QuothError, Unavailable
 from quoth.llm.failures import ModelFailure, find_failure
@@ -36,6 +37,7 @@ FIRST_BACKOFF_SECONDS = 0.25
 LONGEST_BACKOFF_SECONDS = 8
 LONGEST_RETRY_AFTER_SECONDS = 60
 ENQUIRY_SECONDS = 10
+SEARCH_SECONDS = 30
 # What a provider may put in front of a chat request, such as its instructions for calling tools.
 PREAMBLE_TOKENS = 1024
 
@@ -51,6 +53,13 @@ class Caller:
     guard: Callable[[Session], None] | None = None
     # The sources whose text the calls may carry. Their knowledge bases' limits are checked before each.
     sources: frozenset[str] = frozenset()
+
+    @classmethod
+    def waiting(cls, actor: Actor) -> "Caller":
+        """For a person who waits on a search."""
+        cancellation = Cancellation()
+        cancellation.limit_to(SEARCH_SECONDS)
+        return cls(Payer(actor.organisation_id, actor.person_id), cancellation)
 
     def carrying(self, source_ids: Collection[str]) -> "Caller":
         return replace(self, sources=self.sources.union(source_ids))

@@ -155,6 +155,9 @@ class Contents:
     def files(self) -> Mapping[str, str]:
         return self.manifest.keys
 
+    def document(self, path: str, entry: Entry) -> Document:
+        return self.shelf.document(path, entry)
+
     def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         for path in paths:
             yield path, self.shelf.text(self.manifest.entries[path])

@@ -1,5 +1,7 @@
 """Tables, a file per feature. Importing any one registers all, so that foreign keys resolve."""
 
-from quoth.store.tables import conversations, identity, jobs, metering, notices, sharing, sources, tenancy
+import pkgutil
+from importlib import import_module
 
-__all__ = ["conversations", "identity", "jobs", "metering", "notices", "sharing", "sources", "tenancy"]
+for module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{module.name}")

@@ -52,6 +52,12 @@ class Attempt(Base):
     activity: Mapped[dict[str, Any] | None]
     # Each source that the answer may repeat, with the count of restrictions that it had then.
     drew_on: Mapped[dict[str, Any] | None]
+    # Each memory that it may repeat.
+    remembered: Mapped[list[str] | None]
+    # The manifest of what it was given.
+    context: Mapped[dict[str, Any] | None]
+    # A memory that it saved or proposes.
+    memory: Mapped[dict[str, Any] | None]
     text: Mapped[str] = mapped_column(default="")
     warnings: Mapped[list[str]] = mapped_column(default=list)
     degraded: Mapped[list[str]] = mapped_column(default=list)
@@ -61,6 +67,19 @@ class Attempt(Base):
     finished_at: Mapped[datetime | None]
 
 
+class ConversationSummary(Base):
+    """Derived from the turns that it covers, and made again from them when it may no longer be used."""
+
+    __tablename__ = "conversation_summaries"
+    conversation_id: Mapped[str] = part_of("conversations", primary_key=True)
+    generation: Mapped[int]
+    format: Mapped[int]
+    through: Mapped[int]
+    content: Mapped[dict[str, Any]]
+    drew_on: Mapped[dict[str, Any]]
+    remembered: Mapped[list[str]]
+
+
 class Citation(Base):
     __tablename__ = "citations"
     __table_args__ = (UniqueConstraint("attempt_id", "marker"),)
@@ -68,5 +87,6 @@ class Citation(Base):
     attempt_id: Mapped[str] = part_of("attempts")
     marker: Mapped[int]
     # Both are emptied when the source is deleted; the passage also when only its document is.
+    # A citation of the product guide has a passage and no source.
     source_id: Mapped[str | None] = refers_to("sources")
     passage_id: Mapped[str | None] = refers_to("passages")

@@ -8,5 +8,226 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    op.create_table(
+        "operators",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_operators"),
+        sa.UniqueConstraint("name", name="uq_operators_name"),
+    )
+    op.create_table(
+        "memory_counters",
+        sa.Column("person_id", sa.Text(), nullable=False),
+        sa.Column("changes", sa.Integer(), nullable=False),
+        sa.Column("erasures", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name="fk_memory_counters_person_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("person_id", name="pk_memory_counters"),
+    )
+    with op.batch_alter_table("memory_counters") as batch_op:
+        batch_op.create_index("ix_memory_counters_person_id", ["person_id"], unique=False)
+
+    op.create_table(
+        "operator_sessions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("operator_id", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(), nullable=False),
+        sa.Column("verified_at", sa.DateTime(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["operator_id"], ["operators.id"], name="fk_operator_sessions_operator_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_operator_sessions"),
+        sa.UniqueConstraint("hash", name="uq_operator_sessions_hash"),
+    )
+    with op.batch_alter_table("operator_sessions") as batch_op:
+        batch_op.create_index("ix_operator_sessions_operator_id", ["operator_id"], unique=False)
+
+    op.create_table(
+        "passkeys",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("operator_id", sa.Text(), nullable=False),
+        sa.Column("credential_id", sa.Text(), nullable=False),
+        sa.Column("public_key", sa.Text(), nullable=False),
+        sa.Column("sign_count", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("used_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["operator_id"], ["operators.id"], name="fk_passkeys_operator_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_passkeys"),
+        sa.UniqueConstraint("credential_id", name="uq_passkeys_credential_id"),
+    )
+    with op.batch_alter_table("passkeys") as batch_op:
+        batch_op.create_index("ix_passkeys_operator_id", ["operator_id"], unique=False)
+
+    op.create_table(
+        "sign_ons",
+        sa.Column("issuer", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name="fk_sign_ons_person_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("issuer", "subject", name="pk_sign_ons"),
+    )
+    with op.batch_alter_table("sign_ons") as batch_op:
+        batch_op.create_index("ix_sign_ons_person_id", ["person_id"], unique=False)
+
+    op.create_table(
+        "operator_tickets",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("operator_id", sa.Text(), nullable=True),
+        sa.Column("issued_by", sa.Text(), nullable=True),
+        sa.Column("session_id", sa.Text(), nullable=True),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["issued_by"], ["operators.id"], name="fk_operator_tickets_issued_by", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["operator_id"], ["operators.id"], name="fk_operator_tickets_operator_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["session_id"],
+            ["operator_sessions.id"],
+            name="fk_operator_tickets_session_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("hash", name="pk_operator_tickets"),
+    )
+    with op.batch_alter_table("operator_tickets") as batch_op:
+        batch_op.create_index("ix_operator_tickets_issued_by", ["issued_by"], unique=False)
+        batch_op.create_index("ix_operator_tickets_operator_id", ["operator_id"], unique=False)
+        batch_op.create_index("ix_operator_tickets_session_id", ["session_id"], unique=False)
+
+    op.create_table(
+        "conversation_summaries",
+        sa.Column("conversation_id", sa.Text(), nullable=False),
+        sa.Column("generation", sa.Integer(), nullable=False),
+        sa.Column("format", sa.Integer(), nullable=False),
+        sa.Column("through", sa.Integer(), nullable=False),
+        sa.Column("content", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("drew_on", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("remembered", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"],
+            ["conversations.id"],
+            name="fk_conversation_summaries_conversation_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("conversation_id", name="pk_conversation_summaries"),
+    )
+    with op.batch_alter_table("conversation_summaries") as batch_op:
+        batch_op.create_index("ix_conversation_summaries_conversation_id", ["conversation_id"], unique=False)
+
+    op.create_table(
+        "memories",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Text(), nullable=False),
+        sa.Column("chain", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("conversation_id", sa.Text(), nullable=True),
+        sa.Column("valid_from", sa.DateTime(), nullable=False),
+        sa.Column("valid_until", sa.DateTime(), nullable=True),
+        sa.Column("superseded_at", sa.DateTime(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.Column("vector_spec", sa.Text(), nullable=True),
+        sa.Column("changed", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name="fk_memories_conversation_id", ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name="fk_memories_person_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_memories"),
+    )
+    with op.batch_alter_table("memories") as batch_op:
+        batch_op.create_index("ix_memories_chain", ["chain"], unique=False)
+        batch_op.create_index("ix_memories_conversation_id", ["conversation_id"], unique=False)
+        batch_op.create_index("ix_memories_person_id", ["person_id"], unique=False)
+        batch_op.create_index("ix_memories_person_id_changed", ["person_id", "changed"], unique=False)
+
+    op.create_table(
+        "knowledge_feedback",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Text(), nullable=False),
+        sa.Column("organisation_id", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=True),
+        sa.Column("memory_id", sa.Text(), nullable=True),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("reference", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Text(), nullable=False),
+        sa.Column("strategy", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("comment", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("reviewer", sa.Text(), nullable=True),
+        sa.Column("conclusion", sa.Text(), nullable=True),
+        sa.Column("reviewed_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["memory_id"], ["memories.id"], name="fk_knowledge_feedback_memory_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["organisation_id"],
+            ["organisations.id"],
+            name="fk_knowledge_feedback_organisation_id",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name="fk_knowledge_feedback_person_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name="fk_knowledge_feedback_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_knowledge_feedback"),
+    )
+    with op.batch_alter_table("knowledge_feedback") as batch_op:
+        batch_op.create_index("ix_knowledge_feedback_memory_id", ["memory_id"], unique=False)
+        batch_op.create_index("ix_knowledge_feedback_organisation_id", ["organisation_id"], unique=False)
+        batch_op.create_index("ix_knowledge_feedback_person_id", ["person_id"], unique=False)
+        batch_op.create_index(
+            "ix_knowledge_feedback_reviewed_at_created_at", ["reviewed_at", "created_at"], unique=False
+        )
+        batch_op.create_index("ix_knowledge_feedback_source_id", ["source_id"], unique=False)
+
+    op.create_table(
+        "memory_conflicts",
+        sa.Column("newer_id", sa.Text(), nullable=False),
+        sa.Column("older_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["newer_id"], ["memories.id"], name="fk_memory_conflicts_newer_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["older_id"], ["memories.id"], name="fk_memory_conflicts_older_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("newer_id", "older_id", name="pk_memory_conflicts"),
+    )
+    with op.batch_alter_table("memory_conflicts") as batch_op:
+        batch_op.create_index("ix_memory_conflicts_newer_id", ["newer_id"], unique=False)
+        batch_op.create_index("ix_memory_conflicts_older_id", ["older_id"], unique=False)
+
+    with op.batch_alter_table("attempts") as batch_op:
+        batch_op.add_column(sa.Column("remembered", sa.JSON(none_as_null=True), nullable=True))
+        batch_op.add_column(sa.Column("context", sa.JSON(none_as_null=True), nullable=True))
+        batch_op.add_column(sa.Column("memory", sa.JSON(none_as_null=True), nullable=True))
+
+    with op.batch_alter_table("audit_events") as batch_op:
+        batch_op.add_column(sa.Column("operator_id", sa.Text(), nullable=True))
+        batch_op.alter_column("organisation_id", existing_type=sa.Text(), nullable=True)
+
+    with op.batch_alter_table("groups") as batch_op:
+        batch_op.add_column(sa.Column("mapped_as", sa.Text(), nullable=True))
+
     with op.batch_alter_table("passages") as batch_op:
         batch_op.alter_column("source_id", existing_type=sa.Text(), nullable=True)
+
+    with op.batch_alter_table("people") as batch_op:
+        batch_op.add_column(sa.Column("deactivated_by_operator", sa.Boolean(), nullable=True))

@@ -1,0 +1,30 @@
+"""Build the product guide's catalogue from the user docs. With --check, fail if it is out of date."""
+
+import hashlib
+import json
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CATALOGUE = ROOT / "src" / "quoth" / "guide" / "catalogue.json"
+# In reading order. Pages for Quoth's own developers stay out.
+PAGES = """
+    how-to answers context memory knowledge sources documents search vectors models metering server permissions
+    web api python settings
+"""
+
+
+def build() -> str:
+    pages = []
+    for name in PAGES.split():
+        text = (ROOT / "docs" / f"{name}.md").read_text("utf-8")
+        lines = text.split("\n")
+        digest = hashlib.sha256(text.encode()).hexdigest()
+        pages.append({"path": f"{name}.md", "title": lines[0].lstrip("# "), "sha256": digest, "lines": lines})
+    return json.dumps({"pages": pages}, ensure_ascii=False, indent=0) + "\n"
+
+
+if "--check" not in sys.argv:
+    CATALOGUE.write_text(build(), encoding="utf-8", newline="\n")
+elif CATALOGUE.read_text("utf-8") != build():
+    sys.exit("The product guide is out of date. Run: python scripts/guide.py")

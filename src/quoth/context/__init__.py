@@ -1,0 +1,1 @@
+"""What an answerer is given besides the sources: history, summary, memories and the guide. It holds no SQL."""

@@ -1,0 +1,104 @@
+"""What to search for when a question leans on the ones before it."""
+
+import re
+from dataclasses import dataclass
+
+from quoth.context.constraints import is_instruction, sentences
+from quoth.context.history import History
+from quoth.search.words import STOP_WORDS, query_words
+
+MAX_FOLLOW_UP_CHARACTERS = 200
+MAX_FOLLOW_UP_WORDS = 6
+MAX_SUBJECT_WORDS = 12
+MAX_NAMES = 2
+# How far back the question that named the subject may lie.
+MAX_CHAIN = 6
+
+_OPENS = re.compile(
+    r"^\W*(?:and|also|but|so|then|ok|okay|what about|how about|what else)\b|^(?:那|还有)|呢\W*$", re.I
+)
+_POINTS_BACK = re.compile(
+    r"\b(?:it|its|they|them|their|those|these|there(?! (?:an?|any)\b)|the same"
+    r"|(?:is|was|does|did|do|of|for|about|to|in|with|change|uses?|calls?|tests?|sets?) (?:that|this)"
+    r"(?! (?:repo\w*|project|code\w*|library|app)\b))\b|^\W*(?:why|how|where|when)\W*$|它|这个|那个|这些|上面|刚才",
+    re.IGNORECASE,
+)
+_EARLIER_CLAUSE = re.compile(r"\w+ \w+ \w+(?:,|\?| (?:and|if|when|after|before)\b)", re.IGNORECASE)
+_ASKS_FOR_TESTS = re.compile(r"\btest(?:s|ed)?\b|测试", re.IGNORECASE)
+_POINTERS = re.compile("它们?|[这那][个些]?|还有|上面|刚才|[的是在了]")
+_IMPERSONAL = re.compile(
+    r"\bis it (?:possible|safe|ok)\b|\b(?:is|are) there\b|\bdoes it (?:take|cost) to\b", re.I
+)
+_FILLERS = frozenset(
+    ["and", "ok", "okay", "else", "same", "exactly", "more", "tell", "show", "explain", "please"]
+)
+_NAME = re.compile(r"\b(?:def|class|func|fn|function) (\w{3,60})|`([A-Za-z_][\w.]{2,60})(?:\(\))?`")
+_COMPOUND_NAME = re.compile(r"\b(?:[A-Za-z]\w{0,40}_\w{1,40}|[A-Z]?[a-z]{1,20}[A-Z]\w{1,40})\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    # The question's own words, without its instructions.
+    asked: str
+    # What a follow-up is about, taken from earlier turns. Empty for a question that stands alone.
+    subject: str = ""
+    # Identifiers that the last answer turned on.
+    names: tuple[str, ...] = ()
+
+    @property
+    def query(self) -> str:
+        # Twice, so that what is asked now is not drowned by the subject.
+        return " ".join((self.asked, self.asked, self.subject, *self.names)) if self.subject else self.asked
+
+    @property
+    def wants_tests(self) -> bool:
+        return bool(self.subject and _ASKS_FOR_TESTS.search(self.asked))
+
+    @property
+    def globs(self) -> list[str]:
+        """Its subject matches the code itself best, so a follow-up about tests looks only at those."""
+        return ["*[Tt]est*", "*[._]spec.*", "spec/"] if self.wants_tests else []
+
+
+def own_words(question: str) -> list[str]:
+    """Those that add something. A bare "why?" has none."""
+    words = query_words(_POINTERS.sub(" ", question))
+    return [word for word in words if word.lower() not in _FILLERS and word.lower() not in STOP_WORDS]
+
+
+def leans_on_earlier(question: str) -> bool:
+    if len(question) > MAX_FOLLOW_UP_CHARACTERS:
+        return False
+    question = _IMPERSONAL.sub(" ", question)
+    words = own_words(question)
+    if len(words) > MAX_FOLLOW_UP_WORDS or _COMPOUND_NAME.search(question):
+        return False
+    # In "what is a blueprint and how is it registered", "it" has its noun already.
+    pointer = _POINTS_BACK.search(question)
+    if pointer and not _EARLIER_CLAUSE.search(question, 0, pointer.start()):
+        return True
+    return _OPENS.search(question) is not None and len(words) <= 3
+
+
+def topic_of(question: str, history: History) -> Topic:
+    asked = _without_instructions(question)
+    summarised = [f.text for f in history.summary.facts if f.role == "user" and f.type != "constraint"]
+    earlier = [*summarised, *(exchange.question for exchange in history.tail)][-MAX_CHAIN:]
+    if not earlier or not leans_on_earlier(asked):
+        return Topic(asked)
+    standalone = (
+        text for text in map(_without_instructions, reversed(earlier)) if not leans_on_earlier(text)
+    )
+    words = list(dict.fromkeys(query_words(next(standalone, earlier[0])[:1000])))[:MAX_SUBJECT_WORDS]
+    answers = [exchange.reply for exchange in history.tail[-1:] if exchange.outcome == "completed"]
+    names = [defined or quoted for reply in answers for defined, quoted in _NAME.findall(reply)]
+    names += [name for reply in answers for name in _COMPOUND_NAME.findall(reply)]
+    return Topic(asked, " ".join(words), tuple(dict.fromkeys(names))[:MAX_NAMES])
+
+
+def _without_instructions(question: str) -> str:
+    """An instruction such as "keep it short" says nothing of what to search for."""
+    found = sentences(question) if "\n" not in question and question.rstrip().endswith(("?", "？")) else []
+    for sentence in filter(is_instruction, found):
+        question = question.replace(sentence, "", 1)
+    return question.strip()

@@ -1,0 +1,54 @@
+"""Gathering what the context builder is handed, for a turn or for an outside agent."""
+
+from quoth.access.lookups import restrictions_on, sources_for
+from quoth.access.predicate import Actor
+from quoth.context.builder import MAX_GUIDE_SECTIONS, MAX_MEMORIES, ContextBuilder
+from quoth.context.follow_ups import topic_of
+from quoth.context.history import History
+from quoth.context.snapshot import VERSION, Role, Snapshot, require_version
+from quoth.conversations.history import load_history
+from quoth.conversations.threads import access_conversation
+from quoth.conversations.turns import check_question
+from quoth.guide.questions import may_be_about_quoth
+from quoth.knowledge.guide import search_guide
+from quoth.memory.recall import Memories
+from quoth.metering.gateway import Caller
+from quoth.search.searcher import Searcher
+from quoth.store.database import Database
+
+
+class Contexts:
+    def __init__(self, database: Database, memories: Memories, searcher: Searcher) -> None:
+        self._database = database
+        self._memories = memories
+        self._searcher = searcher
+
+    def builder(
+        self, actor: Actor, caller: Caller, history: History, question: str, *, with_guide: bool
+    ) -> ContextBuilder:
+        query = topic_of(question, history).query
+        recollection = self._memories.recall(actor, query, caller, MAX_MEMORIES, for_answer=True)
+        guide = search_guide(self._searcher, query, MAX_GUIDE_SECTIONS) if with_guide else []
+        return ContextBuilder(history, question, recollection, guide)
+
+    def snapshot(
+        self,
+        actor: Actor,
+        question: str,
+        *,
+        conversation_id: str | None = None,
+        role: Role = "responder",
+        version: str = VERSION,
+    ) -> Snapshot:
+        """For an agent that is about to handle this question itself. No model is called, and no summary stored."""
+        require_version(version)
+        question, history = check_question(question), History()
+        if conversation_id is not None:
+            with self._database.read() as db:
+                conversation = access_conversation(db, actor, conversation_id)
+                readable = [source.id for source in sources_for(db, actor, "ask")]
+                history = load_history(db, conversation, restrictions_on(db, actor, readable))
+        with_guide = may_be_about_quoth(question)
+        return self.builder(actor, Caller.waiting(actor), history, question, with_guide=with_guide).for_role(
+            role
+        )

@@ -1,0 +1,74 @@
+"""Memories that come from a conversation: asked for outright, or proposed and then agreed to."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy.orm import Session
+
+from quoth.access.members import enter_workspace
+from quoth.access.predicate import Actor
+from quoth.conversations.history import discard_summary
+from quoth.conversations.lifecycle import announce, end_attempt
+from quoth.conversations.threads import access_turn
+from quoth.errors import Conflict, NotFound
+from quoth.memory.facts import MAX_CHARACTERS
+from quoth.memory.recall import Memories
+from quoth.store.tables.conversations import Attempt, Conversation, Turn
+
+ANSWERER = "memory"
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryNote:
+    """A proposal has the person's words, and a saved memory its id."""
+
+    state: Literal["proposed", "saved"]
+    text: str | None = None
+    id: str | None = None
+    has_conflicts: bool = False
+
+
+def remember(
+    db: Session, memories: Memories, actor: Actor, conversation: Conversation, attempt: Attempt, text: str
+) -> None:
+    enter_workspace(db, actor.person_id, actor.workspace_id)
+    _save(db, memories, actor, attempt, text, "conversation", conversation.id)
+    attempt.text, attempt.snapshot = "Saved to your memory.", {"answerer": ANSWERER}
+    end_attempt(db, attempt.id, "completed")
+
+
+def proposal(text: str | None, question: str) -> dict[str, Any] | None:
+    """Only the person's own words, so that neither a model nor a source can plant a memory."""
+    words = " ".join((text or "").split())
+    if not 3 < len(words) <= MAX_CHARACTERS or words not in " ".join(question.split()):
+        return None
+    return {"state": "proposed", "text": words}
+
+
+def settle_proposal(db: Session, memories: Memories, actor: Actor, turn_id: str, *, agrees: bool) -> Turn:
+    conversation, turn, attempt = access_turn(db, actor, turn_id)
+    if attempt.memory is None:
+        raise NotFound("This answer proposes nothing to remember.")
+    if attempt.memory["state"] != "proposed":
+        raise Conflict("This has been saved already.", "To take it back, forget the memory.")
+    if agrees:
+        _save(db, memories, actor, attempt, attempt.memory["text"], "proposal", conversation.id)
+        # The summary may hold these words without knowing that they can now be forgotten.
+        discard_summary(db, conversation.id)
+    else:
+        attempt.memory = None
+    announce(db, conversation, attempt)
+    return turn
+
+
+def _save(
+    db: Session,
+    memories: Memories,
+    actor: Actor,
+    attempt: Attempt,
+    text: str,
+    origin: Literal["conversation", "proposal"],
+    conversation_id: str,
+) -> None:
+    fact = memories.add(db, actor, text, origin=origin, conversation_id=conversation_id)
+    attempt.memory = {"state": "saved", "id": fact.id, "has_conflicts": bool(fact.conflicts)}
