@@ -23,10 +23,10 @@ from quoth.knowledge.tree import Tree
 from quoth.local_knowledge import LocalKnowledge, LocalMemory
 from quoth.metering import availability, catalogue, debug, policies, probing, reports
 from quoth.metering.catalogue import ModelInfo
-from quoth.metering.entries import change_entry
 from quoth.metering.gateway import Caller
 from quoth.metering.ledger import Payer
 from quoth.metering.limits import Limit
+from quoth.operations import models as model_changes
 from quoth.progress import Progress, silent
 from quoth.sources import management, work
 from quoth.sources.foreground import Foreground
@@ -249,13 +249,12 @@ class Quoth:
     def add_model(self, name: str, **entry: Any) -> ModelInfo:
         """Takes the options of `quoth model add`, as `profile`, `base_url`, `model_id` and so on."""
         with self._database.write() as db:
-            return ModelInfo.of(catalogue.add_model(db, self.app.vault, name, **entry))
+            return model_changes.add_model(db, self.app.vault, name, **entry)
 
     def change_model(self, name: str, **options: Any) -> ModelInfo:
         """Takes the options of `quoth model set`."""
         with self._database.write() as db:
-            change_entry(self.app.vault, model := catalogue.find_model(db, name), **options)
-            return ModelInfo.of(model)
+            return model_changes.change_model(db, self.app.vault, catalogue.find_model(db, name), **options)
 
     def models(self) -> list[ModelInfo]:
         with self._database.read() as db:
@@ -289,7 +288,7 @@ class Quoth:
 
     def remove_model(self, name: str) -> None:
         with self._database.write() as db:
-            db.delete(catalogue.find_model(db, name))
+            model_changes.remove_model(db, catalogue.find_model(db, name))
 
     def usage(self) -> dict[str, reports.Usage]:
         """By model, for all time."""

@@ -1,18 +1,23 @@
 """Settings, from QUOTH_* environment variables and then the data folder's settings.toml."""
 
+import json
 import os
 import tomllib
 from decimal import Decimal
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import Field, SecretStr, ValidationError, model_validator
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from quoth.errors import InvalidInput
 
 SETTINGS_FILE = "settings.toml"
+
+# The environment holds only text, where the file has lists and tables.
+_Words = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
+_Table = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
 
 
 class Settings(BaseSettings):
@@ -37,6 +42,19 @@ class Settings(BaseSettings):
     git_no_proxy: str = ""
     git_ca_file: Path | None = None
     ssh_known_hosts: Path | None = None
+
+    oidc_issuer: str | None = Field(
+        default=None, pattern=r"^(https://[^/?#\s]+|http://(localhost|127\.0\.0\.1)(:\d+)?)(/[^?#\s]*)?$"
+    )
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_domains: Annotated[list[str], NoDecode, _Words] = []
+    oidc_name: str = ""
+    oidc_workspace: str | None = None
+    oidc_groups: Annotated[dict[str, str], NoDecode, _Table] = {}
+    oidc_groups_claim: str = "groups"
+    oidc_verified_claim: str = "email_verified"
+    oidc_scopes: Annotated[list[str], NoDecode, _Words] = []
 
     search_route: Literal["lexical", "shadow", "hybrid"] = "hybrid"
     embedder_folder: Path | None = None
@@ -65,6 +83,8 @@ class Settings(BaseSettings):
             raise ValueError("embedding_url needs embedding_model and embedding_dimensions")
         if self.rerank_url and not self.rerank_model:
             raise ValueError("rerank_url needs rerank_model")
+        if self.oidc_issuer and not (self.oidc_client_id and self.oidc_domains):
+            raise ValueError("oidc_issuer needs oidc_client_id and oidc_domains")
         return self
 
     @classmethod

@@ -18,12 +18,17 @@ from hypothesis import strategies as st
 from tests.support.model_server import answer, call, completion, read
 
 PREFIX = "/api/v1"
+# These routes take no member's credential. test_console.py walks them as each kind of operator.
+CONSOLE = f"{PREFIX}/admin"
 # Each of these needs a secret of its own, or shows nothing.
 OPEN = {
     "/healthz",
     *(f"{PREFIX}/{path}" for path in ("openapi.json", "sign-in", "webhooks/{source_id}")),
     *(f"{PREFIX}/{path}" for path in ("password-link/inspect", "password-link/use")),
     *(f"{PREFIX}/{path}" for path in ("invitation/inspect", "invitation/accept")),
+    *(f"{PREFIX}/sign-on{path}" for path in ("", "/start", "/finish")),
+    *(f"{CONSOLE}/{path}" for path in ("door", "invitation/inspect")),
+    *(f"{CONSOLE}/{what}/{step}" for what in ("registration", "sign-in") for step in ("start", "finish")),
 }
 BODIES = {
     "add_source": {"kind": "uploads"},
@@ -141,6 +146,7 @@ def test_other_peoples_ids_look_the_same_as_missing_ones(server, furnish):
     owner.patch(f"{owner.organisation}/members/{admin.id}", role="admin")
     admins = furnish(admin)
     walked = [route for route in routes(server) if route[1] not in OPEN and "{" in route[1]]
+    walked = [route for route in walked if not route[1].startswith(CONSOLE)]
 
     for route in walked:
         names = [name for name in _PARAMETER.findall(route[1]) if name not in NOT_IDS]
@@ -174,7 +180,9 @@ def test_schemathesis_finds_no_server_error(server, furnish, monkeypatch):
     headers, statuses = {"Authorization": f"Bearer {server.owner.token}"}, Counter()
 
     for operation in sorted(operations, key=lambda each: (each.method.upper() == "DELETE", -len(each.path))):
-        if operation.path.endswith("/events"):
+        if operation.path.endswith("/events") or (
+            operation.path.startswith(CONSOLE) and operation.path not in OPEN
+        ):
             continue
         real = {name: ids.get(name, "x") for name in _PARAMETER.findall(operation.path)}
         has_input = bool(operation.body or operation.query)

@@ -12,6 +12,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from quoth.api import (
     account,
     browsing,
+    console,
     conversations,
     evidence,
     knowledge,
@@ -22,6 +23,7 @@ from quoth.api import (
     permissions,
     shares,
     sign_in,
+    sign_on,
     sources,
     uploads,
     usage,
@@ -43,11 +45,11 @@ MAX_BODY_BYTES = 1024 * 1024
 HASHING_REQUESTS = 4
 
 _FEATURES = (
-    *(sign_in, account, organisations, workspaces, permissions),
+    *(sign_in, sign_on, account, organisations, workspaces, permissions),
     *(sources, uploads, webhooks, browsing),
     *(conversations, evidence, shares, notices),
     *(memory, knowledge),
-    *(models, usage),
+    *(console, models, usage),
 )
 
 
