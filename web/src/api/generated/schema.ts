@@ -89,6 +89,80 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sign-on": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Sign On */
+        get: operations["get_sign_on"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/sign-in-methods": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Sign In Methods */
+        get: operations["get_sign_in_methods"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sign-on/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Sign On
+         * @description Where to send the browser. Only that browser can finish.
+         */
+        post: operations["start_sign_on"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sign-on/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Finish Sign On
+         * @description For someone who is signed in, this connects the provider's account to theirs.
+         */
+        post: operations["finish_sign_on"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me": {
         parameters: {
             query?: never;
@@ -959,6 +1033,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/turns/{turn_id}/memory": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Settle Proposed Memory
+         * @description Save what the answer proposed to remember, or dismiss it.
+         */
+        post: operations["settle_proposed_memory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/turns/{turn_id}/feedback": {
         parameters: {
             query?: never;
@@ -1183,6 +1277,879 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/memories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Memories
+         * @description Newest first. They are the same in each of your workspaces. `after` is an id from the page before.
+         */
+        get: operations["list_memories"];
+        put?: never;
+        /** Add Memory */
+        post: operations["add_memory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/memories/{memory_id}/corrections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Correct Memory
+         * @description Saves a new memory, and ends this one.
+         */
+        post: operations["correct_memory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/memories/{memory_id}/conflicts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Keep Both Memories */
+        delete: operations["keep_both_memories"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/memories/{memory_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Forget Memory
+         * @description Erases it, with every version that it corrected.
+         */
+        delete: operations["forget_memory"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/context": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Build Context
+         * @description What Quoth's own answerers would be given with this question.
+         */
+        post: operations["build_context"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/knowledge/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Search Knowledge */
+        post: operations["search_knowledge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/knowledge/read": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Read Knowledge
+         * @description 2,400 characters at a time. If the text has changed since it was found, this is a conflict.
+         */
+        post: operations["read_knowledge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/knowledge/validate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Validate Knowledge
+         * @description Checks access, the revision, the hash, and that the quotation stands in the text verbatim.
+         */
+        post: operations["validate_knowledge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/knowledge/trace": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Trace Knowledge */
+        post: operations["trace_knowledge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/knowledge/feedback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Give Knowledge Feedback
+         * @description Operators see your id, the reference with its path, the category and the comment; never the text.
+         */
+        post: operations["give_knowledge_feedback"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/guide": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Guide */
+        get: operations["get_guide"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/door": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Console Door */
+        get: operations["get_console_door"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/invitation/inspect": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Inspect Operator Invitation */
+        post: operations["inspect_operator_invitation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/registration/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Registration
+         * @description Uses the invitation up.
+         */
+        post: operations["start_registration"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/registration/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Finish Registration */
+        post: operations["finish_registration"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sign-in/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Operator Sign In */
+        post: operations["start_operator_sign_in"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sign-in/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Finish Operator Sign In */
+        post: operations["finish_operator_sign_in"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/step-up/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Step Up
+         * @description For a change that was refused with `passkey_needed`.
+         */
+        post: operations["start_step_up"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/step-up/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Finish Step Up */
+        post: operations["finish_step_up"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sign-out": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sign Operator Out */
+        post: operations["sign_operator_out"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/me": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Operator Me */
+        get: operations["get_operator_me"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/passkeys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Passkeys */
+        get: operations["list_passkeys"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/passkeys/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Adding Passkey */
+        post: operations["start_adding_passkey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/passkeys/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Finish Adding Passkey */
+        post: operations["finish_adding_passkey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/passkeys/{passkey_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Remove Passkey
+         * @description Also ends one's other sign-ins, which it may have made.
+         */
+        delete: operations["remove_passkey"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Jobs
+         * @description Those in trouble first. A finished job is not listed.
+         */
+        get: operations["list_jobs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/jobs/{job_id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Retry Job */
+        post: operations["retry_job"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Search Setup */
+        get: operations["get_search_setup"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/indexes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Indexes
+         * @description One for each source, newest first.
+         */
+        get: operations["list_indexes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/indexes/{source_id}/rebuild": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Rebuild Index
+         * @description Rebuilding vectors pays for embedding again, if the embedder has a price.
+         */
+        post: operations["rebuild_index"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/feedback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Problem Reports
+         * @description The oldest 100.
+         */
+        get: operations["list_problem_reports"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/feedback/{feedback_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Triage Problem Report */
+        patch: operations["triage_problem_report"];
+        trace?: never;
+    };
+    "/api/v1/admin/profiles": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Profiles */
+        get: operations["list_profiles"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Catalogue */
+        get: operations["list_catalogue"];
+        put?: never;
+        /** Add Model */
+        post: operations["add_model"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/models/{model_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove Model */
+        delete: operations["remove_model"];
+        options?: never;
+        head?: never;
+        /** Change Model */
+        patch: operations["change_model"];
+        trace?: never;
+    };
+    "/api/v1/admin/models/{model_id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Test Model
+         * @description One or two small real calls, metered to the data folder's own organisation.
+         */
+        post: operations["test_model"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/organisations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Tenants */
+        get: operations["list_tenants"];
+        put?: never;
+        /**
+         * Create Tenant
+         * @description Returns its first admin's invitation.
+         */
+        post: operations["create_tenant"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/organisations/{organisation_id}/credits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Change Credits
+         * @description The first grant puts the organisation under a limit.
+         */
+        post: operations["change_credits"];
+        /** Lift Credit Limit */
+        delete: operations["lift_credit_limit"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/organisations/{organisation_id}/entitlements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Entitlements
+         * @description By the model's name.
+         */
+        get: operations["list_entitlements"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/organisations/{organisation_id}/entitlements/{model_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Set Entitlement */
+        put: operations["set_entitlement"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/people": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Accounts */
+        get: operations["list_accounts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/people/{person_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Update Account
+         * @description Only an operator can undo this deactivation.
+         */
+        patch: operations["update_account"];
+        trace?: never;
+    };
+    "/api/v1/admin/hosts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Allowed Hosts */
+        get: operations["list_allowed_hosts"];
+        put?: never;
+        /** Allow Host */
+        post: operations["allow_host"];
+        /**
+         * Disallow Host
+         * @description For every organisation. Its sources keep what they have, and stop syncing.
+         */
+        delete: operations["disallow_host"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/operators": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Operators */
+        get: operations["list_operators"];
+        put?: never;
+        /** Invite Operator */
+        post: operations["invite_operator"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/operators/{operator_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Update Operator */
+        patch: operations["update_operator"];
+        trace?: never;
+    };
+    "/api/v1/admin/operators/{operator_id}/recovery": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Recover Operator
+         * @description Forgets their passkeys, ends their sign-ins, and returns a new invitation.
+         */
+        post: operations["recover_operator"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List All Audit Events
+         * @description Newest first. An entry with no actor and no operator came from the command line.
+         */
+        get: operations["list_all_audit_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/qa-policy": {
         parameters: {
             query?: never;
@@ -1396,6 +2363,22 @@ export interface components {
             /** Password */
             password?: string | null;
         };
+        /** AccountChange */
+        AccountChange: {
+            /** Active */
+            active: boolean;
+        };
+        /** AccountInfo */
+        AccountInfo: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Email */
+            email: string | null;
+            /** Active */
+            active: boolean;
+        };
         /** Activity */
         Activity: {
             /** Steps */
@@ -1420,6 +2403,11 @@ export interface components {
             /** Count */
             count: number;
         };
+        /** Agreement */
+        Agreement: {
+            /** Save */
+            save: boolean;
+        };
         /**
          * Allowance
          * @description One person's calendar month, in UTC.
@@ -1430,12 +2418,23 @@ export interface components {
             /** Spent */
             spent: string;
         };
+        /** AllowedHost */
+        AllowedHost: {
+            /** Id */
+            id: string;
+            /** Value */
+            value: string;
+            /** Organisation Id */
+            organisation_id: string | null;
+        };
         /** AuditEntry */
         AuditEntry: {
             /** Id */
             id: string;
             /** Actor Id */
             actor_id: string | null;
+            /** Operator Id */
+            operator_id: string | null;
             /** Action */
             action: string;
             /** Detail */
@@ -1447,6 +2446,35 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+        };
+        /** Ceremony */
+        Ceremony: {
+            /** Challenge */
+            challenge: string;
+            /**
+             * Options
+             * @description WebAuthn's creation or request options, as JSON.
+             */
+            options: {
+                [key: string]: unknown;
+            };
+        };
+        /** Check */
+        Check: {
+            /** Name */
+            name: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "ok" | "warning" | "failed";
+            /** Detail */
+            detail: string;
+            /**
+             * Remedy
+             * @default
+             */
+            remedy?: string;
         };
         /** Child */
         Child: {
@@ -1480,6 +2508,72 @@ export interface components {
             /** End Line */
             end_line: number;
             locator: components["schemas"]["Location"] | null;
+        };
+        /**
+         * ContextManifest
+         * @description Ids, versions and counts; never content.
+         */
+        ContextManifest: {
+            /** Sources */
+            sources: components["schemas"]["Given"][];
+            /**
+             * Recent Turns
+             * @default 0
+             */
+            recent_turns: number;
+            /**
+             * Summarised Turns
+             * @default 0
+             */
+            summarised_turns: number;
+            /**
+             * Constraints
+             * @default 0
+             */
+            constraints: number;
+            /**
+             * Recent Tokens
+             * @default 0
+             */
+            recent_tokens: number;
+            /**
+             * Summary Tokens
+             * @default 0
+             */
+            summary_tokens: number;
+            /**
+             * Memory Tokens
+             * @default 0
+             */
+            memory_tokens: number;
+            /**
+             * Knowledge Tokens
+             * @default 0
+             */
+            knowledge_tokens: number;
+            omitted: components["schemas"]["Omitted"];
+            /** Degraded */
+            degraded: string[];
+        };
+        /** ContextRequest */
+        ContextRequest: {
+            /** Question */
+            question: string;
+            /** Conversation Id */
+            conversation_id?: string | null;
+            /**
+             * Role
+             * @description Sets the budget for recent messages.
+             * @default responder
+             * @enum {string}
+             */
+            role?: "router" | "assessor" | "repairer" | "planner" | "composer" | "responder";
+            /**
+             * Version
+             * @description The one that you can read. An unknown one is refused.
+             * @default conversation-context-v1
+             */
+            version?: string;
         };
         /** ConversationChange */
         ConversationChange: {
@@ -1516,6 +2610,16 @@ export interface components {
              */
             updated_at: string;
         };
+        /** CreditChange */
+        CreditChange: {
+            /** Credits */
+            credits: string;
+            /**
+             * Withdraw
+             * @default false
+             */
+            withdraw?: boolean;
+        };
         /** Credits */
         Credits: {
             /** Granted */
@@ -1532,9 +2636,76 @@ export interface components {
             /** Text */
             text: string | null;
         };
+        /** Door */
+        Door: {
+            /**
+             * Url
+             * @description The one address at which passkeys work.
+             */
+            url: string;
+            /** Has Cookie */
+            has_cookie: boolean;
+        };
+        /** EmbeddingModel */
+        EmbeddingModel: {
+            /** Model */
+            model: string;
+            /** Revision */
+            revision: string;
+            /** Dimensions */
+            dimensions: number;
+            /** Address */
+            address: string;
+            /** Instruction */
+            instruction: string;
+            /** Preprocessing */
+            preprocessing: string;
+            /** Digest */
+            digest: string;
+        };
+        /** EntitlementChange */
+        EntitlementChange: {
+            /** Allowed */
+            allowed: boolean;
+        };
         /** ErrorResponse */
         ErrorResponse: {
             error: components["schemas"]["Problem"];
+        };
+        /** Fact */
+        Fact: {
+            /** Id */
+            id: string;
+            /** Text */
+            text: string;
+            /**
+             * Valid From
+             * Format: date-time
+             */
+            valid_from: string;
+            /** Valid Until */
+            valid_until: string | null;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "current" | "upcoming" | "expired" | "superseded";
+            /**
+             * Origin
+             * @enum {string}
+             */
+            origin: "typed" | "conversation" | "proposal";
+            /** Conversation Id */
+            conversation_id: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Corrects */
+            corrects: components["schemas"]["Related"][];
+            /** Conflicts */
+            conflicts: components["schemas"]["Related"][];
         };
         /** Failure */
         Failure: {
@@ -1634,6 +2805,21 @@ export interface components {
             /** Ssh Key */
             ssh_key?: string | null;
         };
+        /**
+         * Given
+         * @description A conversation's range of turns, its summary, a memory or a page of the guide.
+         */
+        Given: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "history" | "summary" | "memory" | "guide";
+            /** Id */
+            id: string;
+            /** Version */
+            version: string;
+        };
         /** GroupInfo */
         GroupInfo: {
             /** Id */
@@ -1642,6 +2828,64 @@ export interface components {
             name: string;
             /** Member Ids */
             member_ids: string[];
+        };
+        /** Guide */
+        Guide: {
+            /** Edition */
+            edition: string;
+            /** Pages */
+            pages: components["schemas"]["Page"][];
+        };
+        /**
+         * GuideEvidence
+         * @description Today's page of the product guide.
+         */
+        GuideEvidence: {
+            /** Path */
+            path: string;
+            /** Revision */
+            revision: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /** Text */
+            text: string;
+            locator: components["schemas"]["Location"] | null;
+            /** Table Header */
+            table_header: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            mode: "guide";
+            /** Is As Cited */
+            is_as_cited: boolean;
+        };
+        /** GuideSection */
+        GuideSection: {
+            /** Path */
+            path: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /** Text */
+            text: string;
+        };
+        /** HistoryMessage */
+        HistoryMessage: {
+            /** Id */
+            id: string;
+            /** Turn Id */
+            turn_id: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "user" | "assistant";
+            /** Text */
+            text: string;
         };
         /** Hit */
         Hit: {
@@ -1697,6 +2941,52 @@ export interface components {
              */
             created_at: string;
         };
+        /** IndexState */
+        IndexState: {
+            /** Id */
+            id: string;
+            /** Files */
+            files: number;
+            /**
+             * Text State
+             * @enum {string}
+             */
+            text_state: "ready" | "pending" | "failed" | "empty" | "off";
+            /**
+             * Search State
+             * @enum {string}
+             */
+            search_state: "ready" | "pending" | "failed" | "empty" | "off";
+            /**
+             * Vector State
+             * @enum {string}
+             */
+            vector_state: "ready" | "pending" | "failed" | "empty" | "off";
+            /** Synced At */
+            synced_at: string | null;
+        };
+        /** InstallationAuditEntry */
+        InstallationAuditEntry: {
+            /** Id */
+            id: string;
+            /** Actor Id */
+            actor_id: string | null;
+            /** Operator Id */
+            operator_id: string | null;
+            /** Action */
+            action: string;
+            /** Detail */
+            detail: {
+                [key: string]: unknown;
+            };
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Organisation Id */
+            organisation_id: string | null;
+        };
         /** InvitationDetails */
         InvitationDetails: {
             /** Email */
@@ -1733,6 +3023,38 @@ export interface components {
              */
             role?: "admin" | "member";
         };
+        /** Invitee */
+        Invitee: {
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "viewer" | "support" | "admin";
+        };
+        /** JobInfo */
+        JobInfo: {
+            /** Id */
+            id: string;
+            /** Kind */
+            kind: string;
+            /** Source Id */
+            source_id: string | null;
+            /** Organisation Id */
+            organisation_id: string | null;
+            /** State */
+            state: string;
+            /** Tries */
+            tries: number;
+            /** Error Code */
+            error_code: string | null;
+            /**
+             * Due At
+             * Format: date-time
+             */
+            due_at: string;
+        };
         /** KnowledgeBaseChange */
         KnowledgeBaseChange: {
             /** Name */
@@ -1759,6 +3081,89 @@ export interface components {
              * @enum {string}
              */
             role: "none" | "viewer" | "editor" | "manager";
+        };
+        /** KnowledgeFeedbackRequest */
+        KnowledgeFeedbackRequest: {
+            /**
+             * Reference
+             * @description A hit's `reference.id`.
+             */
+            reference: string;
+            /**
+             * Category
+             * @enum {string}
+             */
+            category: "helpful" | "incorrect" | "outdated" | "missing" | "unsupported" | "wrong_visibility";
+            /**
+             * Comment
+             * @default
+             */
+            comment?: string;
+        };
+        /** KnowledgeHit */
+        KnowledgeHit: {
+            reference: components["schemas"]["Reference"];
+            /** Document Id */
+            document_id: string | null;
+            /** Title */
+            title: string;
+            /** Source */
+            source: string;
+            /** Path */
+            path: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /**
+             * Assessment
+             * @enum {string}
+             */
+            assessment: "unassessed" | "disputed";
+            /** Is Original */
+            is_original: boolean;
+            /** Dependencies */
+            dependencies: string[];
+            /** Total Dependencies */
+            total_dependencies: number;
+            /** Preview */
+            preview: string;
+        };
+        /** KnowledgeQuery */
+        KnowledgeQuery: {
+            /** Query */
+            query: string;
+            /**
+             * Scope
+             * @default all
+             * @enum {string}
+             */
+            scope?: "all" | "personal" | "team";
+            /** Kinds */
+            kinds?: ("code" | "document" | "wiki" | "memory" | "guide")[] | null;
+            /**
+             * Document Ids
+             * @description Each a source's id, or that and a path: src_…/docs/plan.pdf.
+             */
+            document_ids?: string[] | null;
+            /**
+             * Limit
+             * @default 8
+             */
+            limit?: number;
+            /**
+             * Max Tokens
+             * @default 5000
+             */
+            max_tokens?: number;
+        };
+        /** KnowledgeResults */
+        KnowledgeResults: {
+            /** Version */
+            version: string;
+            /** Hits */
+            hits: components["schemas"]["KnowledgeHit"][];
+            manifest: components["schemas"]["SearchManifest"];
         };
         /** LimitRequest */
         LimitRequest: {
@@ -1861,6 +3266,84 @@ export interface components {
             active?: boolean | null;
         };
         /**
+         * MemoryNote
+         * @description A proposal has the person's words, and a saved memory its id.
+         */
+        MemoryNote: {
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "proposed" | "saved";
+            /** Text */
+            text: string | null;
+            /** Id */
+            id: string | null;
+            /**
+             * Has Conflicts
+             * @default false
+             */
+            has_conflicts: boolean;
+        };
+        /** MemoryRequest */
+        MemoryRequest: {
+            /** Text */
+            text: string;
+            /**
+             * Valid From
+             * @description Default: now.
+             */
+            valid_from?: string | null;
+            /** Valid Until */
+            valid_until?: string | null;
+        };
+        /**
+         * ModelInfo
+         * @description An entry as its operator sees it. Prices are in credits for a million tokens.
+         */
+        ModelInfo: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Profile */
+            profile: string;
+            /** Base Url */
+            base_url: string;
+            /** Model Id */
+            model_id: string;
+            /** Key Env */
+            key_env: string | null;
+            /** Answerer */
+            answerer: string;
+            /** Context Window */
+            context_window: number;
+            /** Max Output Tokens */
+            max_output_tokens: number | null;
+            /** Reasoning */
+            reasoning: string | null;
+            /** Reasoning Levels */
+            reasoning_levels: string[];
+            /** Local */
+            local: boolean;
+            /** Enabled */
+            enabled: boolean;
+            /** Restricted */
+            restricted: boolean;
+            /** Input Price */
+            input_price: string | null;
+            /** Output Price */
+            output_price: string | null;
+            /** Cached Price */
+            cached_price: string | null;
+            /** Cache Write Price */
+            cache_write_price: string | null;
+            /** Has Stored Key */
+            has_stored_key: boolean;
+            /** Capabilities */
+            capabilities: string[];
+        };
+        /**
          * ModelOption
          * @description Prices are in credits for a million tokens.
          */
@@ -1899,6 +3382,36 @@ export interface components {
              * @default []
              */
             withheld_sources: string[];
+        };
+        /**
+         * ModelOptions
+         * @description What is left out stays as it is.
+         */
+        ModelOptions: {
+            /** Key */
+            key?: string | null;
+            /** Answerer */
+            answerer?: ("explore" | "quick") | null;
+            /** Context Window */
+            context_window?: number | null;
+            /** Max Output Tokens */
+            max_output_tokens?: number | null;
+            /** Reasoning */
+            reasoning?: string | null;
+            /** Input Price */
+            input_price?: string | null;
+            /** Output Price */
+            output_price?: string | null;
+            /** Cached Price */
+            cached_price?: string | null;
+            /** Cache Write Price */
+            cache_write_price?: string | null;
+            /** Local */
+            local?: boolean | null;
+            /** Enabled */
+            enabled?: boolean | null;
+            /** Restricted */
+            restricted?: boolean | null;
         };
         /** ModelPolicy */
         ModelPolicy: {
@@ -2023,6 +3536,13 @@ export interface components {
             subfolder?: string;
             credentials?: components["schemas"]["GitCredentials"] | null;
         };
+        /** NewHost */
+        NewHost: {
+            /** Host */
+            host: string;
+            /** Organisation Id */
+            organisation_id?: string | null;
+        };
         /** NewInvitation */
         NewInvitation: {
             /** Url */
@@ -2049,6 +3569,51 @@ export interface components {
              */
             private?: boolean;
         };
+        /** NewModel */
+        NewModel: {
+            /** Key */
+            key?: string | null;
+            /** Answerer */
+            answerer?: ("explore" | "quick") | null;
+            /** Context Window */
+            context_window?: number | null;
+            /** Max Output Tokens */
+            max_output_tokens?: number | null;
+            /** Reasoning */
+            reasoning?: string | null;
+            /** Input Price */
+            input_price?: string | null;
+            /** Output Price */
+            output_price?: string | null;
+            /** Cached Price */
+            cached_price?: string | null;
+            /** Cache Write Price */
+            cache_write_price?: string | null;
+            /** Local */
+            local?: boolean | null;
+            /** Enabled */
+            enabled?: boolean | null;
+            /** Restricted */
+            restricted?: boolean | null;
+            /** Name */
+            name: string;
+            /** Profile */
+            profile: string;
+            /** Model Id */
+            model_id: string;
+            /** Base Url */
+            base_url?: string | null;
+        };
+        /** NewOperator */
+        NewOperator: {
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "viewer" | "support" | "admin";
+        };
         /** NewPassword */
         NewPassword: {
             /** Token */
@@ -2059,6 +3624,13 @@ export interface components {
             email?: string | null;
             /** Name */
             name?: string | null;
+        };
+        /** NewTenant */
+        NewTenant: {
+            /** Name */
+            name: string;
+            /** Admin Email */
+            admin_email: string;
         };
         /** NewToken */
         NewToken: {
@@ -2119,6 +3691,74 @@ export interface components {
             /** Message */
             message: string;
         };
+        /**
+         * Omitted
+         * @description What did not fit, or may no longer be given.
+         */
+        Omitted: {
+            /**
+             * Facts
+             * @default 0
+             */
+            facts: number;
+            /**
+             * Constraints
+             * @default 0
+             */
+            constraints: number;
+            /**
+             * Memories
+             * @default 0
+             */
+            memories: number;
+            /**
+             * Guide Sections
+             * @default 0
+             */
+            guide_sections: number;
+            /**
+             * Withheld Turns
+             * @default 0
+             */
+            withheld_turns: number;
+        };
+        /** OperatorChange */
+        OperatorChange: {
+            /** Role */
+            role?: ("viewer" | "support" | "admin") | null;
+            /** Active */
+            active?: boolean | null;
+        };
+        /** OperatorInfo */
+        OperatorInfo: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "viewer" | "support" | "admin";
+            /** Active */
+            active: boolean;
+            /** Passkeys */
+            passkeys: number;
+        };
+        /** OperatorMe */
+        OperatorMe: {
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "viewer" | "support" | "admin";
+            /** Id */
+            id: string;
+            /** Csrf Token */
+            csrf_token: string;
+        };
         /** Overview */
         Overview: {
             /** Days */
@@ -2162,6 +3802,44 @@ export interface components {
              */
             updated_at: string;
         };
+        /** Page */
+        Page: {
+            /** Path */
+            path: string;
+            /** Title */
+            title: string;
+            /** Sha256 */
+            sha256: string;
+            /** Text */
+            text: string;
+        };
+        /** PasskeyAnswer */
+        PasskeyAnswer: {
+            /** Challenge */
+            challenge: string;
+            /**
+             * Credential
+             * @description The browser's PublicKeyCredential, as JSON.
+             */
+            credential: {
+                [key: string]: unknown;
+            };
+        };
+        /** PasskeyInfo */
+        PasskeyInfo: {
+            /** Id */
+            id: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Used At
+             * Format: date-time
+             */
+            used_at: string;
+        };
         /** PasswordChange */
         PasswordChange: {
             /** Current */
@@ -2191,10 +3869,46 @@ export interface components {
             /** Remedy */
             remedy: string;
         };
+        /** ProblemReport */
+        ProblemReport: {
+            /** Id */
+            id: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "new" | "triaged" | "fixed" | "closed";
+            /** Reasons */
+            reasons: string[];
+            /** Comment */
+            comment: string;
+            /** Snapshot */
+            snapshot: {
+                [key: string]: unknown;
+            };
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+        };
         /** Profile */
         Profile: {
             /** Name */
             name: string;
+        };
+        /** ProfileInfo */
+        ProfileInfo: {
+            /** Name */
+            name: string;
+            /** Base Url */
+            base_url: string | null;
+            /** Context Window */
+            context_window: number;
+            /** Reasoning Levels */
+            reasoning_levels: string[];
+            /** Usual Key Variable */
+            usual_key_variable: string | null;
         };
         /**
          * Proposal
@@ -2214,6 +3928,13 @@ export interface components {
              * @default false
              */
             confirmed: boolean;
+        };
+        /** ProviderReply */
+        ProviderReply: {
+            /** Code */
+            code: string;
+            /** State */
+            state: string;
         };
         /** QaPolicy */
         QaPolicy: {
@@ -2242,6 +3963,19 @@ export interface components {
              */
             default_model: string;
         };
+        /** ReadRequest */
+        ReadRequest: {
+            /**
+             * Reference
+             * @description A hit's `reference.id`.
+             */
+            reference: string;
+            /**
+             * Offset
+             * @description Default: where the hit starts.
+             */
+            offset?: number | null;
+        };
         /** Reader */
         Reader: {
             /**
@@ -2251,6 +3985,65 @@ export interface components {
             kind: "person" | "group";
             /** Id */
             id: string;
+        };
+        /** Reading */
+        Reading: {
+            reference: components["schemas"]["Reference"];
+            /** Document Id */
+            document_id: string | null;
+            /** Title */
+            title: string;
+            /** Source */
+            source: string;
+            /** Path */
+            path: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /**
+             * Assessment
+             * @enum {string}
+             */
+            assessment: "unassessed" | "disputed";
+            /** Is Original */
+            is_original: boolean;
+            /** Dependencies */
+            dependencies: string[];
+            /** Total Dependencies */
+            total_dependencies: number;
+            /** Text */
+            text: string;
+            /** Offset */
+            offset: number;
+            /** Next Offset */
+            next_offset: number | null;
+            /** Length */
+            length: number;
+        };
+        /** Rebuilding */
+        Rebuilding: {
+            /**
+             * Vectors
+             * @default false
+             */
+            vectors?: boolean;
+        };
+        /** Recalled */
+        Recalled: {
+            /** Id */
+            id: string;
+            /** Text */
+            text: string;
+            /**
+             * Valid From
+             * Format: date-time
+             */
+            valid_from: string;
+            /** Valid Until */
+            valid_until: string | null;
+            /** Conflicts With */
+            conflicts_with: string[];
         };
         /** Receipt */
         Receipt: {
@@ -2270,6 +4063,33 @@ export interface components {
             /** Admitted */
             admitted: boolean;
         };
+        /** Reference */
+        Reference: {
+            /** Id */
+            id: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "code" | "document" | "wiki" | "memory" | "guide";
+            /** Source Id */
+            source_id: string;
+            /** Source Revision */
+            source_revision: string;
+            /** Fragment Id */
+            fragment_id: string;
+            /** Content Hash */
+            content_hash: string;
+            locator: components["schemas"]["Location"] | null;
+        };
+        /** Referred */
+        Referred: {
+            /**
+             * Reference
+             * @description A hit's `reference.id`.
+             */
+            reference: string;
+        };
         /**
          * Refs
          * @description Commit ids by name.
@@ -2283,6 +4103,20 @@ export interface components {
             tags: {
                 [key: string]: string;
             };
+        };
+        /** Related */
+        Related: {
+            /** Id */
+            id: string;
+            /** Text */
+            text: string;
+            /**
+             * Valid From
+             * Format: date-time
+             */
+            valid_from: string;
+            /** Valid Until */
+            valid_until: string | null;
         };
         /** Report */
         Report: {
@@ -2357,6 +4191,29 @@ export interface components {
              */
             knowledge_bases?: string[];
         };
+        /** SearchManifest */
+        SearchManifest: {
+            /** Strategy */
+            strategy: string;
+            /** Index Spec */
+            index_spec: string | null;
+            /** Candidates */
+            candidates: {
+                [key: string]: number;
+            };
+            /** Omitted */
+            omitted: number;
+            /** Stale */
+            stale: number;
+            /** Hit Budget */
+            hit_budget: number;
+            /** Token Budget */
+            token_budget: number;
+            /** Tokens */
+            tokens: number;
+            /** Degraded */
+            degraded: string[];
+        };
         /** SearchRequest */
         SearchRequest: {
             /** Query */
@@ -2402,6 +4259,16 @@ export interface components {
             route: "lexical" | "hybrid";
             /** Degraded */
             degraded: string[];
+        };
+        /** SearchSetup */
+        SearchSetup: {
+            /** Route */
+            route: string;
+            embedding: components["schemas"]["EmbeddingModel"] | null;
+            /** Embedding Ready */
+            embedding_ready: boolean;
+            /** Rerank Model */
+            rerank_model: string | null;
         };
         /** ShareSummary */
         ShareSummary: {
@@ -2449,6 +4316,43 @@ export interface components {
             email: string;
             /** Password */
             password: string;
+        };
+        /** SignInMethods */
+        SignInMethods: {
+            /** Password */
+            password: boolean;
+            /** Sign On */
+            sign_on: boolean;
+        };
+        /** SignOnOffer */
+        SignOnOffer: {
+            /** Enabled */
+            enabled: boolean;
+            /** Name */
+            name: string;
+        };
+        /** Snapshot */
+        Snapshot: {
+            /** Version */
+            version: string;
+            /** History */
+            history: components["schemas"]["HistoryMessage"][];
+            summary: components["schemas"]["SnapshotSummary"];
+            /** Memories */
+            memories: components["schemas"]["Recalled"][];
+            /** Knowledge */
+            knowledge: components["schemas"]["GuideSection"][];
+            manifest: components["schemas"]["ContextManifest"];
+        };
+        /** SnapshotSummary */
+        SnapshotSummary: {
+            /**
+             * Through
+             * @default 0
+             */
+            through?: number;
+            /** Facts */
+            facts?: components["schemas"]["SummaryFact"][];
         };
         /** SourceAccess */
         SourceAccess: {
@@ -2557,7 +4461,7 @@ export interface components {
              * Revision Kind
              * @enum {string}
              */
-            revision_kind: "commit" | "snapshot" | "documents";
+            revision_kind: "commit" | "snapshot" | "documents" | "guide";
             /** Revision Label */
             revision_label: string;
             /** Ref Name */
@@ -2648,6 +4552,28 @@ export interface components {
             skipped_count: number | null;
             settings: components["schemas"]["SourceSettings"] | null;
         };
+        /** Submitted */
+        Submitted: {
+            /** Id */
+            id: string;
+        };
+        /** SummaryFact */
+        SummaryFact: {
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "goal" | "constraint" | "fact" | "done" | "pending" | "background";
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "user" | "assistant";
+            /** Text */
+            text: string;
+            /** Messages */
+            messages: string[];
+        };
         /** Switch */
         Switch: {
             /** Enabled */
@@ -2659,6 +4585,18 @@ export interface components {
         SwitchChange: {
             /** Enabled */
             enabled: boolean;
+        };
+        /** Tenant */
+        Tenant: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Members */
+            members: number;
+            /** Questions Enabled */
+            questions_enabled: boolean;
+            credits: components["schemas"]["Credits"] | null;
         };
         /** TokenInfo */
         TokenInfo: {
@@ -2686,6 +4624,22 @@ export interface components {
              * @default 90
              */
             days?: number;
+        };
+        /** Trace */
+        Trace: {
+            item: components["schemas"]["KnowledgeHit"];
+            /** Originals */
+            originals: components["schemas"]["KnowledgeHit"][];
+            /** Omitted */
+            omitted: number;
+        };
+        /** Triage */
+        Triage: {
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "new" | "triaged" | "fixed" | "closed";
         };
         /**
          * Turn
@@ -2721,6 +4675,8 @@ export interface components {
             activity: components["schemas"]["Activity"];
             error: components["schemas"]["Failure"] | null;
             proposal: components["schemas"]["Proposal"] | null;
+            memory: components["schemas"]["MemoryNote"] | null;
+            context: components["schemas"]["ContextManifest"] | null;
             feedback: components["schemas"]["OwnFeedback"] | null;
             /** Can Retry */
             can_retry: boolean;
@@ -2772,6 +4728,28 @@ export interface components {
             cost: string | null;
             /** Estimated Cost */
             estimated_cost: string | null;
+        };
+        /** ValidateRequest */
+        ValidateRequest: {
+            /**
+             * Reference
+             * @description A hit's `reference.id`.
+             */
+            reference: string;
+            /** Quotation */
+            quotation?: string | null;
+        };
+        /**
+         * Validation
+         * @description It does not say that a conclusion follows from the quotation.
+         */
+        Validation: {
+            /** Valid */
+            valid: boolean;
+            /** Fault */
+            fault: ("unavailable" | "revision_changed" | "hash_mismatch" | "quotation_not_found") | null;
+            /** Assessment */
+            assessment: ("unassessed" | "disputed") | null;
         };
         /** Webhook */
         Webhook: {
@@ -2976,6 +4954,126 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["Acceptance"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Me"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_sign_on: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignOnOffer"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_sign_in_methods: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInMethods"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    start_sign_on: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Link"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    finish_sign_on: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderReply"];
             };
         };
         responses: {
@@ -5282,6 +7380,42 @@ export interface operations {
             };
         };
     };
+    settle_proposed_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                turn_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Agreement"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     give_feedback: {
         parameters: {
             query?: never;
@@ -5366,7 +7500,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["SourceEvidence"] | components["schemas"]["RestrictedEvidence"] | components["schemas"]["NoEvidence"];
+                    "application/json": components["schemas"]["SourceEvidence"] | components["schemas"]["RestrictedEvidence"] | components["schemas"]["GuideEvidence"] | components["schemas"]["NoEvidence"];
                 };
             };
             /** @description An error */
@@ -5428,7 +7562,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["SourceEvidence"] | components["schemas"]["RestrictedEvidence"] | components["schemas"]["NoEvidence"];
+                    "application/json": components["schemas"]["SourceEvidence"] | components["schemas"]["RestrictedEvidence"] | components["schemas"]["GuideEvidence"] | components["schemas"]["NoEvidence"];
                 };
             };
             /** @description An error */
@@ -5708,6 +7842,1745 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_memories: {
+        parameters: {
+            query?: {
+                q?: string;
+                in_conflict?: boolean;
+                after?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fact"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    add_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MemoryRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fact"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    correct_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                memory_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MemoryRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fact"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    keep_both_memories: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                memory_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    forget_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                memory_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    build_context: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ContextRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Snapshot"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    search_knowledge: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KnowledgeQuery"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KnowledgeResults"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    read_knowledge: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ReadRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reading"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    validate_knowledge: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ValidateRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Validation"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    trace_knowledge: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Referred"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trace"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    give_knowledge_feedback: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KnowledgeFeedbackRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Submitted"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_guide: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Guide"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_console_door: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Door"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    inspect_operator_invitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LinkToken"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Invitee"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    start_registration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LinkToken"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ceremony"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    finish_registration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasskeyAnswer"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperatorMe"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    start_operator_sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ceremony"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    finish_operator_sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasskeyAnswer"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperatorMe"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    start_step_up: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ceremony"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    finish_step_up: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasskeyAnswer"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    sign_operator_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_operator_me: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperatorMe"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_passkeys: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PasskeyInfo"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    start_adding_passkey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ceremony"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    finish_adding_passkey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasskeyAnswer"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    remove_passkey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                passkey_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_jobs: {
+        parameters: {
+            query?: {
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobInfo"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    retry_job: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_search_setup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SearchSetup"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_indexes: {
+        parameters: {
+            query?: {
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IndexState"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    rebuild_index: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Rebuilding"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_problem_reports: {
+        parameters: {
+            query?: {
+                state?: "new" | "triaged" | "fixed" | "closed";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProblemReport"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    triage_problem_report: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                feedback_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Triage"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_profiles: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileInfo"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_catalogue: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelInfo"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    add_model: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewModel"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelInfo"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    remove_model: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                model_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    change_model: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                model_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ModelOptions"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelInfo"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    test_model: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                model_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Check"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_tenants: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Tenant"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    create_tenant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTenant"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Link"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    change_credits: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                organisation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CreditChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    lift_credit_limit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                organisation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_entitlements: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                organisation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: boolean;
+                    };
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    set_entitlement: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                organisation_id: string;
+                model_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EntitlementChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_accounts: {
+        parameters: {
+            query?: {
+                search?: string;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AccountInfo"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    update_account: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                person_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AccountChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_allowed_hosts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AllowedHost"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    allow_host: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewHost"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    disallow_host: {
+        parameters: {
+            query: {
+                host: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_operators: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperatorInfo"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    invite_operator: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewOperator"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Link"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    update_operator: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                operator_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    recover_operator: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                operator_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Link"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_all_audit_events: {
+        parameters: {
+            query?: {
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InstallationAuditEntry"][];
+                };
             };
             /** @description An error */
             "4XX": {
