@@ -42,6 +42,8 @@ export function AskPage() {
                 <h1>{t.ask.firstTitle}</h1>
                 <p className="lead">{t.ask.firstHint}</p>
                 <AddSource bases={data.bases} />
+                <h2 className="welcome-sources">{t.guide.askAbout}</h2>
+                <NewQuestion {...data} />
               </div>
             ) : (
               <div className="welcome">

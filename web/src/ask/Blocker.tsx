@@ -16,6 +16,9 @@ export function usePolicy() {
   );
 }
 
+/** With no source, one can still ask about Quoth itself, or have something remembered. */
+export const blocks = (problem?: Problem | null) => Boolean(problem) && problem?.code !== "scope_empty";
+
 export function Blocker({ problem }: { problem: Problem }) {
   const { home, isOrganisationAdmin } = useWorkspace();
   const [page, label] =

@@ -12,7 +12,7 @@ import { isBusy } from "../sources/status";
 import { Button } from "../ui/Button";
 import { Menu, MenuChoices } from "../ui/Menu";
 import { Notice } from "../ui/Notice";
-import { Blocker } from "./Blocker";
+import { Blocker, blocks } from "./Blocker";
 import { levelLabel, modelLabel, QUOTES, sizeOf, useChoices } from "./choices";
 import { Composer } from "./Composer";
 import { ScopePicker } from "./ScopePicker";
@@ -67,8 +67,8 @@ export function NewQuestion({
     <>
       <Composer
         draftKey={workspace_id}
-        placeholder={t.ask.placeholder}
-        isBlocked={policy.reason !== null}
+        placeholder={sources.length ? t.ask.placeholder : t.guide.example}
+        isBlocked={blocks(policy.reason) || isAlmostReady}
         send={send}
       >
         <ScopePicker
@@ -113,7 +113,7 @@ export function NewQuestion({
       {isAlmostReady ? (
         <Notice>{t.ask.almostReady}</Notice>
       ) : (
-        policy.reason && <Blocker problem={policy.reason} />
+        policy.reason && sources.length > 0 && <Blocker problem={policy.reason} />
       )}
       {fallbacks.length > 0 && (
         <Notice tone="warning" action={<Button onClick={acceptFallbacks}>{t.common.ok}</Button>}>

@@ -3,12 +3,14 @@ import { useContext, useState } from "react";
 
 import type { Citation, Turn } from "../api/types";
 import { QUOTES } from "../ask/choices";
+import { Given } from "../context/Given";
 import { Opener, OpenId } from "../evidence/opening";
 import { placeOf } from "../evidence/place";
 import { t } from "../i18n";
 import { fileName } from "../lib/format";
 import { saveMarkdown } from "../lib/saving";
 import { Markdown } from "../markdown/Markdown";
+import { MemoryNote } from "../memory/MemoryNote";
 import { ShareModal } from "../sharing/ShareModal";
 import { useWorkspace } from "../shell/session";
 import { Button, CopyButton, IconButton } from "../ui/Button";
@@ -23,17 +25,21 @@ export function Answer({ turn }: { turn: Turn }) {
   const [isSharing, setSharing] = useState(false);
   const [isCollapsed, setCollapsed] = useState(false);
   const save = () => saveMarkdown(turn.question, `# ${literal(turn.question)}\n\n${asMarkdown(turn)}`);
+  const note = turn.memory && <MemoryNote turn_id={turn.id} note={turn.memory} />;
+  const isFromGuide = turn.citations.some(({ revision_kind }) => revision_kind === "guide");
+  if (turn.answerer === "memory") return note;
   return (
     <>
       {turn.answerer === QUOTES && (
         <small className="row">
-          <Quote aria-hidden /> {t.answer.quoted}
+          <Quote aria-hidden /> {isFromGuide ? t.guide.quoted : t.answer.quoted}
         </small>
       )}
       <div className={isCollapsed ? "collapsed" : undefined} inert={isCollapsed}>
         <Markdown text={turn.text} />
       </div>
       {turn.proposal && <Proposal workspace_id={workspace_id} turn_id={turn.id} proposal={turn.proposal} />}
+      {note}
       {turn.citations.length > 0 && !isCollapsed && (
         <ul className="citations" aria-label={t.answer.sources}>
           {turn.citations.map((citation) => (
@@ -56,6 +62,7 @@ export function Answer({ turn }: { turn: Turn }) {
           </Button>
         )}
       </div>
+      {turn.context && <Given manifest={turn.context} hasModel={turn.answerer !== QUOTES} />}
       {isSharing && <ShareModal turn={turn} onClose={() => setSharing(false)} />}
     </>
   );

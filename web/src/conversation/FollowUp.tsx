@@ -1,7 +1,7 @@
 import { api } from "../api/client";
 import { refresh, useAction, useApi } from "../api/queries";
 import type { Conversation, Turn } from "../api/types";
-import { Blocker, usePolicy } from "../ask/Blocker";
+import { Blocker, blocks, usePolicy } from "../ask/Blocker";
 import { EVERYTHING, levelLabel, modelLabel, QUOTES } from "../ask/choices";
 import { Composer } from "../ask/Composer";
 import { scopeLabel } from "../ask/ScopePicker";
@@ -34,7 +34,7 @@ export function FollowUp({ conversation, turns }: { conversation: Conversation; 
       <Composer
         draftKey={conversation.id}
         placeholder={t.ask.followUp}
-        isBlocked={Boolean(blocker)}
+        isBlocked={blocks(blocker)}
         send={(body) =>
           api("follow_up", { workspace_id, conversation_id: conversation.id, body }).then(addTurn)
         }

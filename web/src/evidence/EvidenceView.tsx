@@ -10,6 +10,7 @@ import { IconButton } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
 import { Empty } from "../ui/Notice";
 import { Excerpt } from "./Excerpt";
+import { GuideEvidence } from "./GuideEvidence";
 import { type Origin, type Target, useEvidence } from "./opening";
 import { placeOf } from "./place";
 import { SourceEvidence } from "./SourceEvidence";
@@ -44,6 +45,7 @@ export function EvidenceView({
           if (evidence.mode === "source")
             return <SourceEvidence evidence={evidence} origin={origin} id={target.id} />;
           if (evidence.mode === "evidence") return <Restricted evidence={evidence} />;
+          if (evidence.mode === "guide") return <GuideEvidence evidence={evidence} />;
           return (
             <Empty icon={EyeOff} title={t.evidence.refusals[evidence.reason]}>
               {evidence.reason === "forbidden" ? t.evidence.askForAccess : t.evidence.askAgain}

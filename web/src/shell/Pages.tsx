@@ -15,6 +15,9 @@ import { Home, InWorkspace, Shell } from "./Shell";
 
 const AccountPage = lazy(() => import("../account/AccountPage"));
 const BrowsePage = lazy(() => import("../browse/BrowsePage"));
+const GuidePage = lazy(() => import("../guide/GuidePage"));
+const KnowledgePage = lazy(() => import("../knowledge/KnowledgePage"));
+const MemoryPage = lazy(() => import("../memory/MemoryPage"));
 const KnowledgeBasePage = lazy(() => import("../access/KnowledgeBasePage"));
 const MembersPage = lazy(() => import("../access/MembersPage"));
 const OrganisationPage = lazy(() => import("../organisation/OrganisationPage"));
@@ -30,6 +33,7 @@ export function Pages() {
       <Route element={<Shell />}>
         <Route index element={<Home />} />
         <Route path="account" element={<AccountPage />} />
+        <Route path="guide/:name?" element={<GuidePage />} />
         <Route path="kb/shared" element={<RedeemPage />} />
         <Route path="shared/:id" element={<SharedPage />} />
         <Route path="w/:workspace" element={<InWorkspace missing={<NotFound />} />}>
@@ -37,6 +41,8 @@ export function Pages() {
           <Route path="c/:id" element={<ConversationPage />} />
           <Route path="inbox" element={<InboxPage />} />
           <Route path="search" element={<SearchPage />} />
+          <Route path="knowledge" element={<KnowledgePage />} />
+          <Route path="memory" element={<MemoryPage />} />
           <Route path="sources" element={<SourcesPage />} />
           <Route path="sources/:id" element={<SourcePage />} />
           <Route path="sources/:id/browse" element={<BrowsePage />} />

@@ -1,4 +1,7 @@
 import {
+  BookOpen,
+  BookOpenText,
+  Brain,
   Building2,
   ChevronsUpDown,
   Inbox,
@@ -84,6 +87,12 @@ function Destinations() {
       <NavLink className="nav-item" to={`${home}/search`}>
         <Search aria-hidden /> {t.nav.search} <kbd aria-hidden>{SHORTCUTS.search}</kbd>
       </NavLink>
+      <NavLink className="nav-item" to={`${home}/knowledge`}>
+        <BookOpenText aria-hidden /> {t.nav.knowledge}
+      </NavLink>
+      <NavLink className="nav-item" to={`${home}/memory`}>
+        <Brain aria-hidden /> {t.nav.memory}
+      </NavLink>
       <NavLink className="nav-item" to={`${home}/inbox`}>
         <Inbox aria-hidden /> {t.nav.inbox} {unread > 0 && <span className="count">{unread}</span>}
       </NavLink>
@@ -119,6 +128,9 @@ function PersonMenu() {
     <Menu trigger={trigger}>
       <MenuItem icon={UserRound} onSelect={() => navigate("/account")}>
         {t.nav.account}
+      </MenuItem>
+      <MenuItem icon={BookOpen} onSelect={() => navigate("/guide")}>
+        {t.nav.guide}
       </MenuItem>
       <MenuRule />
       <MenuChoices<Theme>

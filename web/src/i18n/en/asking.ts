@@ -101,6 +101,8 @@ export const activity = {
     vectors_incomplete: "Search by meaning is not ready, so some of this was searched by words alone.",
     embedder_unavailable: "The embedder is unavailable, so this was searched by words alone.",
     sources_withheld: "Some sources were left out: their knowledge base does not allow this model.",
+    memory_vectors_incomplete: "Some memories were recalled by their words alone.",
+    summary_extractive: "The model could not summarise earlier turns, so their own sentences were kept.",
     reranker_unavailable: "The reranker is unavailable, so results are in search order.",
   },
 };

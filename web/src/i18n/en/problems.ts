@@ -75,6 +75,10 @@ export const problems = {
     cause: "The model’s reply was too large.",
     remedy: "Retry. If it goes on, tell whoever runs this server.",
   },
+  memory_changed: {
+    cause: "A memory was corrected or forgotten while this was being answered.",
+    remedy: "Ask again.",
+  },
   context_overflow: {
     cause: "The conversation is too long for this model.",
     remedy: "Start a new question, or ask a shorter one.",

@@ -98,6 +98,8 @@ export const activity: Messages["activity"] = {
     vectors_incomplete: "语义搜索尚未就绪，部分内容仅按关键词搜索。",
     embedder_unavailable: "嵌入模型不可用，本次仅按关键词搜索。",
     sources_withheld: "部分来源所在的知识库不允许使用此模型，已被排除。",
+    memory_vectors_incomplete: "部分记忆仅按字词召回。",
+    summary_extractive: "模型未能总结较早的对话，因此保留了其中的原句。",
     reranker_unavailable: "重排模型不可用，结果按搜索顺序排列。",
   },
 };

@@ -1,4 +1,5 @@
 export * from "./asking";
+export * from "./context";
 export * from "./frame";
 export * from "./management";
 export * from "./problems";

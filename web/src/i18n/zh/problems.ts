@@ -38,6 +38,7 @@ export const problems: Messages["problems"] = {
   model_not_found: { cause: "服务商没有此模型。", remedy: "请联系运维人员检查设置。" },
   model_refused: { cause: "模型服务拒绝了请求。", remedy: "请联系运维人员检查设置。" },
   model_reply_too_large: { cause: "模型的回复过大。", remedy: "请重试；如果问题持续，请联系运维人员。" },
+  memory_changed: { cause: "回答期间，有一条记忆被纠正或删除。", remedy: "请重新提问。" },
   context_overflow: { cause: "对话超出了模型的上下文长度。", remedy: "请发起新提问，或缩短问题。" },
   response_contract_invalid: { cause: "模型的回复无法使用。", remedy: "请重试，或用其他模型发起新提问。" },
   deadline_exceeded: { cause: "处理超时。", remedy: "请缩小范围后重试。" },

@@ -1,0 +1,65 @@
+import "./given.css";
+
+import { Link } from "react-router";
+
+import type { Schemas } from "../api/types";
+import { lookUp, t } from "../i18n";
+import { dotted, number } from "../lib/format";
+import { useWorkspace } from "../shell/session";
+
+type Manifest = Schemas["ContextManifest"];
+
+const sized = (text: string, tokens: number) => dotted(text, t.given.tokens(number(tokens)));
+
+/** The manifest in plain words. */
+export function Given({ manifest, hasModel }: { manifest: Manifest; hasModel: boolean }) {
+  const { home } = useWorkspace();
+  const { recent_turns = 0, summarised_turns = 0, constraints = 0, omitted = {}, degraded = [] } = manifest;
+  const idsOf = (wanted: string) =>
+    (manifest.sources ?? []).flatMap(({ kind, id }) => (kind === wanted ? id : []));
+  const [memories, pages] = [idsOf("memory"), idsOf("guide")];
+  const leftOut = Object.entries(t.given.omitted).flatMap(([name, say]) => {
+    const count = omitted[name as keyof typeof omitted];
+    return count ? say(count) : [];
+  });
+  const isEmpty = !manifest.sources?.length;
+  return (
+    <details className="given">
+      <summary>{t.given.title}</summary>
+      {isEmpty && <p>{t.given.onlyQuestion}</p>}
+      {!isEmpty && !hasModel && <p>{t.given.forSearch}</p>}
+      {!isEmpty && hasModel && (
+        <ul>
+          {recent_turns > 0 && <li>{sized(t.given.recent(recent_turns), manifest.recent_tokens ?? 0)}</li>}
+          {summarised_turns > 0 && (
+            <li>{sized(t.given.summary(summarised_turns, constraints), manifest.summary_tokens ?? 0)}</li>
+          )}
+          {memories.length > 0 && (
+            <li>
+              <Link to={`${home}/memory`}>
+                {sized(t.given.memories(memories.length), manifest.memory_tokens ?? 0)}
+              </Link>
+            </li>
+          )}
+          {pages.length > 0 && (
+            <li>{sized(t.given.guide(pages.join(", ")), manifest.knowledge_tokens ?? 0)}</li>
+          )}
+        </ul>
+      )}
+      {hasModel && leftOut.length > 0 && (
+        <>
+          <strong>{t.given.leftOut}</strong>
+          <ul>
+            {leftOut.map((text) => (
+              <li key={text}>{text}</li>
+            ))}
+          </ul>
+        </>
+      )}
+      {degraded.map((code) => (
+        <p key={code}>{lookUp(t.activity.degraded, code) ?? code}</p>
+      ))}
+      {!isEmpty && hasModel && <p>{t.given.notEvidence}</p>}
+    </details>
+  );
+}

@@ -1,0 +1,2 @@
+export const guideUrl = (path: string, line?: number) =>
+  `/guide/${path.replace(/\.md$/, "")}${line ? `?line=${line}` : ""}`;
