@@ -16,7 +16,7 @@ from quoth.access.predicate import Actor
 from quoth.errors import Conflict, Forbidden, InvalidInput, NotFound
 from quoth.jobs import queue
 from quoth.search.filters import PathFilter
-from quoth.sources import work
+from quoth.sources import derived, work
 from quoth.sources.manifest import Entry, Manifest
 from quoth.sources.origins import Origin, check_name
 from quoth.sources.storage import Storage
@@ -155,6 +155,7 @@ def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str])
     if erased := [passage_id for passage_id, path in passages if not allowed.matches(path)]:
         db.execute(delete(Passage).where(Passage.id.in_(erased)))
         queue.enqueue(db, work.ERASE)
+    derived.erase(db, source, lambda file: not allowed.matches(file.path))
     excluded = Entry(skipped="excluded")
     _take_out(
         db, storage, source, lambda old: {p: e if allowed.matches(p) else excluded for p, e in old.items()}
@@ -195,7 +196,7 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
     cited = db.scalar(select(Passage.id).filter_by(source_id=source.id, path=path).limit(1))
     entries = shelf.manifest(source.manifest).entries if source.manifest else {}
     upload = db.scalar(select(Upload).filter_by(source_id=source.id, path=path))
-    if cited is None and upload is None and path not in entries:
+    if cited is None and upload is None and path not in entries and not derived.rests_on(db, source, path):
         raise NotFound(f"{source.name} has no file {path!r}.", "Give its path inside the source.")
     if path in entries and entries[path].blob:
         # Passages cited before a rename are this document's too.
@@ -203,6 +204,7 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
         for passage in db.scalars(same_bytes).all():
             if passage.path not in entries or entries[passage.path].blob != passage.blob:
                 db.delete(passage)
+    derived.erase_document(db, source, path, entries)
     if source.kind == "uploads":
         db.execute(delete(Upload).filter_by(source_id=source.id, path=path))
         db.execute(delete(Passage).filter_by(source_id=source.id, path=path))
@@ -241,5 +243,7 @@ def delete_source(db: Session, source_id: str) -> None:
     """Its grants, jobs, projections and passages go with the row; the erase job clears the disk."""
     if db.scalar(select(Job.id).filter_by(source_id=source_id, state="running").limit(1)):
         queue.enqueue(db, work.erase_again(source_id), now() + WORKERS_STOP_WITHIN)
+    if source := db.get(Source, source_id):
+        derived.erase(db, source, lambda file: True)
     db.execute(delete(Source).filter_by(id=source_id))
     queue.enqueue(db, work.ERASE)

@@ -19,7 +19,7 @@ from quoth.jobs import queue
 from quoth.jobs.lease import Lease
 from quoth.progress import Step
 from quoth.settings import Settings
-from quoth.sources import hosted, work
+from quoth.sources import derived, hosted, work
 from quoth.sources.commits import take_commit
 from quoth.sources.folders import take_folder
 from quoth.sources.intake import Intake
@@ -90,6 +90,7 @@ class Syncing:
             elif source.manifest is not None and not shelf.is_git:
                 # With the earlier manifest lost, anything may have been deleted.
                 work.schedule_erasure(db, current, now())
+            derived.follow(db, current, manifest, is_git=shelf.is_git)
             queue.enqueue(db, work.index(source.id))
             queue.enqueue(db, work.tidy(source.id))
 

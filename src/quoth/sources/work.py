@@ -34,6 +34,24 @@ def embed(source_id: str) -> Work:
     return Work("embed", source_id, source_id)
 
 
+def _of_wiki(kind: str, subject: str, base_id: str, source_id: str | None = None) -> Work:
+    # One lane, so that no cross-source page is published by a compile that saw only half of the change.
+    return Work(kind, subject, source_id, lane=f"wiki:{base_id}")
+
+
+def compile_wiki(base_id: str) -> Work:
+    return _of_wiki("wiki", base_id, base_id)
+
+
+def write_wiki(source: Source) -> Work:
+    """The part of a wiki that takes a model."""
+    return _of_wiki("wiki_model", source.id, source.knowledge_base_id, source.id)
+
+
+def index_wiki(base_id: str) -> Work:
+    return Work("wiki_index", base_id)
+
+
 ERASE = Work("erase", "deleted")
 
 

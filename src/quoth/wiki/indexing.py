@@ -1,0 +1,167 @@
+"""A wiki's lexical index and vectors: one of each for a knowledge base, built by the search library."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.access.lookups import organisation_of
+from quoth.errors import Unavailable
+from quoth.files import children, delete
+from quoth.jobs import queue
+from quoth.jobs.lease import Lease
+from quoth.metering.embeddings import Embeddings
+from quoth.metering.gateway import Caller
+from quoth.metering.ledger import Payer
+from quoth.progress import Step
+from quoth.search.corpus import Target
+from quoth.search.indexing import INDEX_FORMAT, build_index, index_is_usable
+from quoth.search.searcher import Searcher
+from quoth.search.storage import Unusable
+from quoth.sources import work
+from quoth.store.database import Database
+from quoth.store.tables.base import now
+from quoth.store.tables.jobs import Job
+from quoth.store.tables.wiki import Wiki, WikiIndex, WikiPage, WikiVersion
+from quoth.wiki.catalogue import Catalogue, PageCorpus
+
+
+@dataclass(frozen=True, slots=True)
+class _Build:
+    lease: Lease
+    base_id: str
+    corpus: PageCorpus
+    kind: str
+    spec: str
+
+
+class Indexes:
+    def __init__(
+        self, database: Database, home: Path, catalogue: Catalogue, searcher: Searcher, embeddings: Embeddings
+    ) -> None:
+        self._database = database
+        self._folder = home / "wikis"
+        self._catalogue = catalogue
+        self._searcher = searcher
+        self._embeddings = embeddings
+
+    def target(self, db: Session, base_id: str, corpus: PageCorpus) -> Target:
+        """Any of a knowledge base's pages. The search library hides the rest, and leaves them out of its counts."""
+        found = (self._published(db, base_id, kind) for kind in ("lexical", "vectors"))
+        return Target(corpus, *(row and self._folder / row.directory for row in found))
+
+    def run(self, lease: Lease) -> None:
+        base_id = lease.subject
+        with self._database.read() as db:
+            if db.get(Wiki, base_id) is None:
+                return
+            corpus = self._catalogue.whole(db, base_id)
+            embeddable = self._catalogue.whole(db, base_id, embeddable=True)
+            index, vectors = (self._published(db, base_id, kind) for kind in ("lexical", "vectors"))
+
+        def report(done: int, total: int) -> None:
+            lease.report(Step("indexing", "the wiki", done, total))
+
+        is_sound = index and not index.holds_erased_text and index_is_usable(self._folder / index.directory)
+        base = self._folder / index.directory if index and is_sound else None
+        if not (index and is_sound and index.identity == corpus.identity):
+            build = _Build(lease, base_id, corpus, "lexical", INDEX_FORMAT)
+            self._publish(build, lambda directory: build_index(corpus, directory, base=base, progress=report))
+        # The wiki never starts the download of the built-in embedder: a source's own vectors do that.
+        if self._embeddings.digest and embeddable.files and self._embeddings.is_ready():
+            self._embed(lease, base_id, embeddable, vectors)
+        self._delete_unused()
+
+    def erase(self, lease: Lease) -> None:
+        """Drop what holds erased text. The other pages' vectors are copied first, so none is paid for twice."""
+        self._catalogue.forget()
+        with self._database.read() as db:
+            for_erasure = db.scalars(select(WikiIndex).filter_by(holds_erased_text=True)).all()
+        for row in for_erasure:
+            if row.kind == "vectors" and row.spec == self._embeddings.digest:
+                with suppress(Unusable, Unavailable):
+                    self._embed(lease, row.knowledge_base_id, self._already_embedded(row), row)
+            with lease.fenced() as db:
+                present = db.get(WikiIndex, (row.knowledge_base_id, row.kind))
+                if present and present.holds_erased_text:
+                    db.delete(present)
+                queue.enqueue(db, work.index_wiki(row.knowledge_base_id))
+        self._delete_unused()
+
+    def _already_embedded(self, row: WikiIndex) -> PageCorpus:
+        from quoth.search.vectors import open_vectors
+
+        _, shards = open_vectors(self._folder / row.directory)
+        held = {(path, key) for shard in shards for path, key, _, _ in shard.files}
+        with self._database.read() as db:
+            heads = self._catalogue.whole(db, row.knowledge_base_id, embeddable=True).heads.values()
+        return PageCorpus(self._database, (head for head in heads if (head.path, head.version) in held))
+
+    def _embed(self, lease: Lease, base_id: str, corpus: PageCorpus, old: WikiIndex | None) -> None:
+        from quoth.search.vectors import build_vectors, vectors_are_usable
+
+        base = self._folder / old.directory if old else None
+        is_current = old and old.identity == corpus.identity and not old.holds_erased_text
+        if is_current and base and vectors_are_usable(base, self._embeddings.spec):
+            return
+        with self._database.read() as db:
+            payer = Payer(organisation_of(db, base_id))
+        source_ids = {lines.source_id for head in corpus.heads.values() for lines in head.dependencies}
+        caller = Caller(payer, lease.cancellation, guard=lease.check).carrying(source_ids)
+        embedder = self._embeddings.embedder(caller)
+        checkpoint = self._folder / f"{lease.name}.checkpoint"
+
+        def report(done: int, total: int) -> None:
+            lease.report(Step("embedding", "the wiki", done, total))
+
+        def build(directory: Path) -> None:
+            build_vectors(corpus, directory, embedder, base=base, checkpoint=checkpoint, progress=report)
+
+        try:
+            self._publish(_Build(lease, base_id, corpus, "vectors", embedder.spec.digest), build)
+        finally:
+            delete(checkpoint)
+
+    def _publish(self, build: _Build, write: Callable[[Path], None]) -> None:
+        directory = self._folder / f"{build.lease.name}.{build.base_id}.{build.kind}"
+        try:
+            self._folder.mkdir(exist_ok=True)
+            write(directory)
+            with build.lease.fenced() as db:
+                # Pages that went meanwhile may have been erased, or their whole knowledge base.
+                if db.get(Wiki, build.base_id) is not None:
+                    of_base = WikiPage.knowledge_base_id == build.base_id
+                    present = set(db.scalars(select(WikiVersion.id).join(WikiPage).where(of_base)))
+                    is_clean = all(head.version_id in present for head in build.corpus.heads.values())
+                    row = WikiIndex(knowledge_base_id=build.base_id, kind=build.kind, spec=build.spec)
+                    row.identity, row.directory = build.corpus.identity, directory.name
+                    row.holds_erased_text = not is_clean
+                    db.merge(row)
+                    if not is_clean:
+                        queue.enqueue(db, work.ERASE)
+        except BaseException as error:
+            delete(directory)
+            if isinstance(error, Exception):
+                with self._database.read() as db:
+                    build.lease.check(db)
+            raise
+
+    def _published(self, db: Session, base_id: str, kind: str) -> WikiIndex | None:
+        row = db.get(WikiIndex, (base_id, kind))
+        return row if row and row.spec == (INDEX_FORMAT if kind == "lexical" else self._embeddings.digest) else None
+
+    def _delete_unused(self) -> None:
+        # Listed before the references are read: whatever appears later is left for the next time.
+        if not (found := children(self._folder)):
+            return
+        with self._database.write() as db:
+            published = set(db.scalars(select(WikiIndex.directory)))
+            running = select(Job.id, Job.token).where(Job.state == "running", Job.due_at > now())
+            builders = {f"{job_id}-{token}" for job_id, token in db.execute(running)}
+        for directory in found:
+            if directory.name not in published and directory.name.partition(".")[0] not in builders:
+                self._searcher.forget(directory)
+                delete(directory)

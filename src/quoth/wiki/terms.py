@@ -1,0 +1,103 @@
+# ruff: noqa: RUF001
+"""Terms, abbreviations and names that a text defines or mentions, in English and Chinese."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from quoth.wiki.code import Said
+from quoth.wiki.markup import first_sentence, one_line, title_of
+
+MAX_TERMS = 200
+MAX_NAMES = 40
+
+_HAN = "\u4e00-\u9fff"
+_ABBREVIATED = re.compile(r"[(（]([A-Z][A-Za-z0-9]{0,6}[A-Z0-9])s?[)）]")
+_SPELT_OUT = re.compile(r"\b([A-Z]{2,8}) \(([A-Za-z][\w -]{6,80})\)")
+_HAN_BEFORE = re.compile(rf"[{_HAN}] ?$")
+_MEANS = r"(?:means|shall mean|refers to|is defined as|stands for)\b"
+_DEFINITIONS = tuple(
+    (cues, re.compile(pattern))
+    for cues, pattern in (
+        (("mean", "refers", "defined", "stands"), rf"[\"“]([\w][\w /-]{{1,50}})[\"”],? {_MEANS}"),
+        (("*",), rf"(?<![\w*])\*\*?(\w[\w /-]{{1,50}})\*\*? (?:{_MEANS}|(?:is|are) (?:an?|the)\b)"),
+        (("defined as", "stands for"), r"(?:^|\. )(?:An? |The )?(\w[\w-]+(?: [\w-]+){0,3}) (?:is defined as|stands for) "),
+        (("called", "known", "referred"), r"(?:called|known as|referred to as) (?:an? |the )?(?:[\"“]|\*\*?)([A-Za-z][\w -]{1,50})[.,]?[\"”*]"),
+        (("(the", "(herein"), r"\((?:the|hereinafter,?(?: the)?) [\"“]([\w -]{2,50})[\"”]\)"),
+        (("指", "定义"), rf"(?:^|[。；，“「]|所称|所谓)((?:(?!所称|所谓)[{_HAN}A-Za-z]){{2,12}}?)[”」]?，?(?:是指|指的是|定义为)"),
+        (("简称",), rf"简称为?[：:]?[“「]?([{_HAN}A-Za-z]{{2,12}})[”」）)，。]"),
+    )
+)  # fmt: skip
+_GLOSSARY = re.compile(r"glossary|definitions|terminology|abbreviations|术语|名词解释|词汇", re.I)
+_GLOSSARY_ENTRY = re.compile(r"(?:[-*+] |\| )?\**(\w[\w /()-]{0,50}?)\**(?:[:：]\**| [-–—|]) ?(?=\S.{5})")
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: (?:of )?[A-Z][a-z]+){1,4}\b")
+_ORGANISATION = re.compile(r"\b(?:Inc|Ltd|Corp|Corporation|University|Institute|Foundation|Agency|Bank)\b")
+_HAN_NAME = re.compile(
+    rf"(?:^|(?<=[^{_HAN}])|(?<=[由与和在于是为向的]))"
+    rf"(?:(?![由与和在于是为向的该本])[{_HAN}]){{2,10}}(?:有限公司|集团|大学|研究院|研究所|委员会|银行)"
+)
+_SENTENCE_START = re.compile(r"[.!?] (?=[A-Z])|[。！？]")
+_NOT_TERMS = frozenset({"it", "this", "that", "there", "which", "note", "term", "what", "here", "these", "not"})
+
+
+class Term(NamedTuple):
+    name: str
+    # "term", "abbreviation", "class", or "name" for an entity that is only mentioned.
+    kind: str
+    text: str
+    start_line: int
+    end_line: int
+
+
+def is_glossary(heading: str) -> bool:
+    return _GLOSSARY.search(heading) is not None
+
+
+def is_organisation(name: str) -> bool:
+    return not name.isascii() or _ORGANISATION.search(name) is not None
+
+
+def glossary_entry(said: Said) -> Term | None:
+    entry = _GLOSSARY_ENTRY.match(said.text)
+    if entry is None or entry[1].lower() in _NOT_TERMS or len(entry[1].split()) > 5:
+        return None
+    text = f"{entry[1]}: {said.text[entry.end() :].strip('| ')}"
+    return Term(title_of(entry[1]), "term", one_line(text, 400), said.start_line, said.end_line)
+
+
+def terms_in(said: Said) -> Iterator[Term]:
+    text = said.text
+
+    def term(name: str, kind: str, position: int) -> Term:
+        floor = max(0, position - 300)
+        start = max((end.end() for end in _SENTENCE_START.finditer(text, floor, position + 1)), default=floor)
+        sentence = ("…" if start == floor > 0 else "") + first_sentence(text[start : start + 700], 500)
+        return Term(title_of(name), kind, sentence, said.start_line, said.end_line)
+
+    for cues, pattern in _DEFINITIONS:
+        if any(cue in text for cue in cues):
+            for found in pattern.finditer(text):
+                if found[1].split()[0].lower() not in _NOT_TERMS:
+                    yield term(found[1], "term", found.start(1))
+    for found in _ABBREVIATED.finditer(text):
+        before = text[max(0, found.start() - 100) : found.start()]
+        if _abbreviates(found[1], before) or (found[1].isupper() and _HAN_BEFORE.search(before)):
+            yield term(found[1], "abbreviation", found.start())
+    if " (" in text:
+        for found in _SPELT_OUT.finditer(text):
+            if _abbreviates(found[1], found[2]):
+                yield term(found[1], "abbreviation", found.start())
+    for pattern in (_NAME,) if text.isascii() else (_NAME, _HAN_NAME):
+        for found in pattern.finditer(text):
+            yield term(found[0], "name", found.start())
+
+
+def _abbreviates(short: str, before: str) -> bool:
+    """Whether its letters occur in order in the last few words, the first at the start of one."""
+    letters = short.lower()
+    words = " ".join(before.lower().split()[-min(len(short) + 5, 2 * len(short)) :])
+    position = len(words)
+    for letter in reversed(letters[1:]):
+        if (position := words.rfind(letter, 0, position)) < 0:
+            return False
+    return re.search(rf"\b{letters[0]}", words[:position]) is not None
