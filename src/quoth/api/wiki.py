@@ -13,9 +13,9 @@ from pydantic import Field
 from quoth.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.api.wire import Body, Id, Location, Name, Shape
 from quoth.wiki import editing, reading, searching, writing
+from quoth.wiki.budget import RunState
 from quoth.wiki.pages import Author, Kind
 from quoth.wiki.wikis import Group, State
-from quoth.wiki.budget import RunState
 
 router = APIRouter(prefix=WORKSPACE, tags=["wiki"])
 
@@ -179,7 +179,12 @@ def estimate_wiki_run(
 @router.post("/sources/{source_id}/wiki/run", status_code=204)
 def start_wiki_run(app: Quoth, actor: Member, source_id: str, body: WikiRunRequest) -> None:
     app.wikis.writer.start(
-        actor, source_id, body.model, max_calls=body.max_calls, max_credits=body.max_credits, with_debate=body.debate
+        actor,
+        source_id,
+        body.model,
+        max_calls=body.max_calls,
+        max_credits=body.max_credits,
+        with_debate=body.debate,
     )
 
 
@@ -208,7 +213,9 @@ def search_wiki(app: Quoth, actor: Member, body: WikiSearch) -> WikiHits:
     return WikiHits.model_validate(app.wikis.search(actor, body.query, body.sources, **limits))
 
 
-@router.get("/wiki/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}})
+@router.get(
+    "/wiki/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}}
+)
 def export_wiki(app: Quoth, actor: Member, source: SourceFilter = None) -> StreamingResponse:
     files, buffer = app.wikis.export(actor, None if source is None else [source]), _Sink()
 
@@ -232,7 +239,9 @@ def read_wiki_page(
     start_line: Annotated[int, Query(ge=1)] = 1,
     max_tokens: Annotated[Tokens, Query()] = reading.READ_TOKENS,
 ) -> WikiPage:
-    return WikiPage.model_validate(app.wikis.read(actor, page_id, version, start_line=start_line, max_tokens=max_tokens))
+    return WikiPage.model_validate(
+        app.wikis.read(actor, page_id, version, start_line=start_line, max_tokens=max_tokens)
+    )
 
 
 @router.get("/wiki/pages/{page_id}/links")
@@ -265,7 +274,11 @@ def list_wiki_history(app: Quoth, actor: Member, page_id: str) -> list[WikiChang
 
 @router.get("/wiki/pages/{page_id}/diff")
 def diff_wiki_page(
-    app: Quoth, actor: Member, page_id: str, old: Annotated[Version, Query()], new: Annotated[Version, Query()]
+    app: Quoth,
+    actor: Member,
+    page_id: str,
+    old: Annotated[Version, Query()],
+    new: Annotated[Version, Query()],
 ) -> WikiDiff:
     return WikiDiff(unified=app.wikis.diff(actor, page_id, old, new))
 

@@ -1,7 +1,6 @@
 """`quoth wiki`."""
 
 import sys
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +11,6 @@ from rich.text import Text
 from quoth.cli.terminal import (
     DEGRADED,
     FAILED,
-    NOTHING_FOUND,
     AsJson,
     Places,
     err,
@@ -33,7 +31,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Compile, read and export a wiki of your sources.", no_args_is_help=True)
 
-PageName = Annotated[str, typer.Argument(metavar="PAGE", help="Its id or title. A source's name is its overview.")]
+PageName = Annotated[
+    str, typer.Argument(metavar="PAGE", help="Its id or title. A source's name is its overview.")
+]
 _AUTHORS = {"compiler": "the compiler", "model": "a model: check its citations", "person": "a person"}
 _ENDINGS = {
     "budget_spent": "The budget was spent before the end. Build again to carry on.",
@@ -56,7 +56,9 @@ def build(
     max_calls: Annotated[int | None, typer.Option(help="The budget for each source. Default: 200.")] = None,
     max_credits: Annotated[str | None, typer.Option(help="A budget in credits too.")] = None,
     debate: Annotated[bool, typer.Option("--debate", help="Debate the differences that stay open.")] = False,
-    estimate: Annotated[bool, typer.Option("--estimate", help="Only show what the model would take.")] = False,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Only show what the model would take.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before calling the model.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -70,11 +72,15 @@ def build(
         built = q.wiki.build(q.scope(places) if places else None)
         if not built:
             raise NotFound("There are no sources.", "Give a path, or add one with `quoth add`.")
-        estimates = {i.source: q.wiki.estimate(i.source_id, model, debate=debate) for i in built if model or estimate}
+        estimates = {
+            i.source: q.wiki.estimate(i.source_id, model, debate=debate) for i in built if model or estimate
+        }
     for name, each in estimates.items():
         say(_estimated(name, each, calls), console=out if estimate and not as_json else err)
     if estimate:
-        return print_json({"estimates": estimates}) if as_json else None
+        if as_json:
+            print_json({"estimates": estimates})
+        return
     if model is not None:
         if any(each.calls for each in estimates.values()) and not yes:
             if not sys.stdin.isatty():
@@ -101,7 +107,8 @@ def list_pages(
     with session() as q:
         pages = q.wiki.pages(_ready(q, places), only=only and only.value)  # type: ignore[arg-type]
     if as_json:
-        return print_json({"pages": pages})
+        print_json({"pages": pages})
+        return
     for page in pages:
         out.print(_row(page), soft_wrap=True)
 
@@ -140,7 +147,8 @@ def search(
     with session() as q:
         found = q.wiki.search(query, _ready(q, places), limit=limit, max_tokens=1000 * max(1, min(limit, 50)))
     if as_json:
-        return print_json(found)
+        print_json(found)
+        return
     for hit in found.hits:
         out.print(_row(hit.page), soft_wrap=True)
         say(f"    {preview(hit.text, query)[1]}", "dim")
@@ -176,7 +184,9 @@ def release(page: PageName) -> None:
 @app.command()
 def history(
     page: PageName,
-    diff: Annotated[tuple[int, int] | None, typer.Option(metavar="OLD NEW", help="Compare two versions.")] = None,
+    diff: Annotated[
+        tuple[int, int] | None, typer.Option(metavar="OLD NEW", help="Compare two versions.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the versions of a page, or compare two."""
@@ -190,7 +200,9 @@ def history(
     else:
         for change in changes:
             when = f"{change.created_at.astimezone():%Y-%m-%d %H:%M}"
-            say(f"{change.number:>4}  {when}  {change.person or change.written_by}{' (stale)' * change.is_stale}")
+            say(
+                f"{change.number:>4}  {when}  {change.person or change.written_by}{' (stale)' * change.is_stale}"
+            )
 
 
 @app.command()
@@ -222,7 +234,9 @@ def _find(q: "Quoth", name: str) -> str:
         case []:
             return name
         case several:
-            listed = ", ".join(f"{page.id} ({page.kind} in {', '.join(page.sources)})" for page in several[:10])
+            listed = ", ".join(
+                f"{page.id} ({page.kind} in {', '.join(page.sources)})" for page in several[:10]
+            )
             raise Conflict(f"Several pages are called {name!r}.", f"Use an id: {listed}.")
 
 
@@ -242,13 +256,17 @@ def _print_built(info: "WikiInfo", *, with_model: bool) -> None:
     say(f"{info.source}: {info.pages:,} pages{disputed}.{start}")
     if with_model and info.run:
         ending = info.run.error or _ENDINGS.get(info.run.state, "")
-        say(f"  Calls: {info.run.calls:,}. What they cover: `quoth wiki show {info.coverage_id}`. {ending}".rstrip())
+        say(
+            f"  Calls: {info.run.calls:,}. What they cover: `quoth wiki show {info.coverage_id}`. {ending}".rstrip()
+        )
 
 
 def _row(page: "PageInfo") -> Text:
     marks = [page.kind, *page.sources, *["disputed"] * bool(page.disagreements)]
     marks += ["edited"] * page.is_held + ["stale"] * page.is_stale
-    return Text.assemble((f"{page.id}  ", "dim"), one_line(page.title), (one_line(f"  {', '.join(marks)}"), "cyan"))
+    return Text.assemble(
+        (f"{page.id}  ", "dim"), one_line(page.title), (one_line(f"  {', '.join(marks)}"), "cyan")
+    )
 
 
 def _print_page(page: "Page") -> None:
@@ -258,11 +276,7 @@ def _print_page(page: "Page") -> None:
 
     if page.info.is_stale:
         say("Stale: a file that this version rests on has changed since.", "yellow")
-    text = safe(relinked(page.text, lambda scheme, target: None))
-    if out.is_terminal:
-        out.print(Markdown(text, hyperlinks=False))
-    else:
-        sys.stdout.write(text)
+    out.print(Markdown(safe(relinked(page.text, lambda scheme, target: None)), hyperlinks=False))
     for title, places in (("Citations", page.citations), ("Used in", page.uses)):
         if places:
             out.print(Text(f"\n{title}", "bold"))
@@ -272,9 +286,7 @@ def _print_page(page: "Page") -> None:
         out.print(Text("\nLinked from", "bold"))
     for linking in page.backlinks:
         out.print(_row(linking), soft_wrap=True)
-    say(f"\nVersion {page.info.number}, by {_AUTHORS[page.info.written_by]}.".strip(), "dim")
-
-
+    out.print(Text(f"\nVersion {page.info.number}, by {_AUTHORS[page.info.written_by]}.", "dim"))
 
 
 def _place(cited: "Citation") -> str:

@@ -25,7 +25,9 @@ equivalent (the same value, put differently), different_scope (each is about ano
 superseded (the text itself says that one replaces the other), contradictory, or to_be_checked (the text does not tell).
 File names and order prove nothing. Give a one-sentence reason, and quote the exact words of a chunk that show it."""
 # A disputed statement is no proof of its own precedence, unless it speaks of a change.
-_REPLACES = re.compile(r"supersed|replac|revis|amend|chang|no longer|instead|\bfrom\b|取代|替代|改为|调整|修订|废止", re.I)
+_REPLACES = re.compile(
+    r"supersed|replac|revis|amend|chang|no longer|instead|\bfrom\b|取代|替代|改为|调整|修订|废止", re.I
+)
 _SCHEMA = object_schema(
     reason={"type": "string"}, quote={"type": "string"}, label={"type": "string", "enum": list(VERDICTS)}
 )
@@ -43,14 +45,18 @@ class Case:
     def chunks(self) -> list[Dependency]:
         """All of both documents."""
         files = dict.fromkeys(side[:2] for side in self.difference)
-        return [chunk.lines for source_id, path in files for chunk in self.materials[source_id].chunks([path])]
+        return [
+            chunk.lines for source_id, path in files for chunk in self.materials[source_id].chunks([path])
+        ]
 
     def around(self) -> list[Dependency]:
         return [
             chunk
             for chunk in self.chunks()
             if any(
-                chunk[:2] == side[:2] and chunk.start_line <= side.end_line and side.start_line <= chunk.end_line
+                chunk[:2] == side[:2]
+                and chunk.start_line <= side.end_line
+                and side.start_line <= chunk.end_line
                 for side in self.difference
             )
         ]
@@ -70,9 +76,13 @@ class Case:
             case {"label": str(label), "reason": str(reason), "quote": str(quote)} if label in VERDICTS:
                 words = " ".join(quote.split())
                 is_quoted = any(words in " ".join(text.split()) for _, text in self.texts(chunks))
-                is_only_a_side = any(words in " ".join(text.split()) for _, text in self.texts(self.difference))
+                is_only_a_side = any(
+                    words in " ".join(text.split()) for _, text in self.texts(self.difference)
+                )
                 says_so = is_quoted and len(words.encode()) >= MIN_QUOTE_BYTES
-                if label == "superseded" and not (says_so and (not is_only_a_side or _REPLACES.search(words))):
+                if label == "superseded" and not (
+                    says_so and (not is_only_a_side or _REPLACES.search(words))
+                ):
                     label, reason = "to_be_checked", "No passage was found that says one replaces the other."
                 return {"label": label, "reason": one_line(reason, 400)}
         return None

@@ -70,7 +70,9 @@ def most_cost(frozen: Frozen, request_bytes: int) -> int:
 
 def room(frozen: Frozen) -> int:
     """Bytes of chunks in a request. No text counts as more than a token for each byte."""
-    return min(semantic.BATCH_BYTES, capacity(frozen.model).tokens - request_size(semantic.request([])).tokens)
+    return min(
+        semantic.BATCH_BYTES, capacity(frozen.model).tokens - request_size(semantic.request([])).tokens
+    )
 
 
 def size_of(chunks: Sequence[Chunk]) -> int:

@@ -50,7 +50,9 @@ class PageCorpus:
                 texts = dict(db.execute(select(WikiVersion.id, WikiVersion.text).where(wanted)).all())
             for path in group:
                 if (text := texts.get(self.heads[path].version_id)) is None:
-                    raise Unavailable("A wiki page was erased meanwhile.", "Try again.", code="revision_unavailable")
+                    raise Unavailable(
+                        "A wiki page was erased meanwhile.", "Try again.", code="revision_unavailable"
+                    )
                 yield path, text
 
     def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -112,12 +114,16 @@ class Catalogue:
         self._lock = threading.Lock()
         self._cache: OrderedDict[Hashable, tuple[Hashable, Any]] = OrderedDict()
 
-    def view(self, db: Session, actor: Actor, right: Right = "read", source_ids: Sequence[str] | None = None) -> View:
+    def view(
+        self, db: Session, actor: Actor, right: Right = "read", source_ids: Sequence[str] | None = None
+    ) -> View:
         """The pages whose every source is among these. With nothing changed since last time, two queries."""
         sources = {s.id: s for s in sources_for(db, actor, right, source_ids) if s.manifest is not None}
         contents = {s.id: self._contents(s) for s in sources.values()}
         of_sources = Wiki.knowledge_base_id.in_({source.knowledge_base_id for source in sources.values()})
-        wikis = select(Wiki.knowledge_base_id, Wiki.generation).where(of_sources).order_by(Wiki.knowledge_base_id)
+        wikis = (
+            select(Wiki.knowledge_base_id, Wiki.generation).where(of_sources).order_by(Wiki.knowledge_base_id)
+        )
         sections = []
         for base_id, generation in db.execute(wikis).all():
             own = {s.id: contents[s.id] for s in sources.values() if s.knowledge_base_id == base_id}
@@ -127,7 +133,9 @@ class Catalogue:
     def whole(self, db: Session, base_id: str, *, embeddable: bool = False) -> PageCorpus:
         """For the index, which is only ever consulted through someone's view."""
         generation = db.scalar(select(Wiki.generation).filter_by(knowledge_base_id=base_id)) or 0
-        sources = db.scalars(select(Source).filter_by(knowledge_base_id=base_id).where(Source.manifest.is_not(None)))
+        sources = db.scalars(
+            select(Source).filter_by(knowledge_base_id=base_id).where(Source.manifest.is_not(None))
+        )
         contents = {s.id: self._contents(s) for s in sources if s.embed or not embeddable}
         section = self._section(db, base_id, generation, contents)
         return PageCorpus(self._database, (h for h in section.heads.values() if h.id not in section.stale))
@@ -139,11 +147,15 @@ class Catalogue:
     def _contents(self, source: Source) -> Contents:
         return Contents(self._storage.shelf(source.id, source.kind), str(source.manifest))
 
-    def _section(self, db: Session, base_id: str, generation: int, contents: Mapping[str, Contents]) -> Section:
+    def _section(
+        self, db: Session, base_id: str, generation: int, contents: Mapping[str, Contents]
+    ) -> Section:
         def build() -> Section:
             every = self._cached(base_id, generation, lambda: _load_heads(db, base_id))
             heads = {h.id: h for h in every if all(_may_see(contents, each) for each in h.dependencies)}
-            stale = {h.id for h in heads.values() if not all(_is_current(contents, d) for d in h.dependencies)}
+            stale = {
+                h.id for h in heads.values() if not all(_is_current(contents, d) for d in h.dependencies)
+            }
             fresh = [head for head in heads.values() if head.id not in stale]
             covered = {head.topic for head in fresh if head.source_id is None}
             shown = (h for h in fresh if h.source_id is None or h.is_held or h.topic not in covered)
@@ -181,12 +193,17 @@ def _load_heads(db: Session, base_id: str) -> list[Head]:
     # One statement, since on PostgreSQL a second could see a page without its dependencies.
     columns = (page.id, page.source_id, page.kind, page.topic, page.is_held, version.id, version.title)
     more = (version.number, version.version, version.written_by, version.disagreements)
-    query = select(*columns, *more, *DEPENDENCY).select_from(page).join(version, IS_PRESENT).join(WikiDependency)
+    query = (
+        select(*columns, *more, *DEPENDENCY).select_from(page).join(version, IS_PRESENT).join(WikiDependency)
+    )
     rows = db.connection().execute(query.where(page.knowledge_base_id == base_id).order_by(WikiDependency.id))
     found: dict[tuple[Any, ...], list[Dependency]] = {}
+    width = len(columns) + len(more)
     for row in rows:
-        found.setdefault(tuple(row[:11]), []).append(Dependency(*row[11:]))
-    linking = select(version.id, version.links).join(page, IS_PRESENT).where(page.knowledge_base_id == base_id)
+        found.setdefault(tuple(row[:width]), []).append(Dependency._make(row[width:]))
+    linking = (
+        select(version.id, version.links).join(page, IS_PRESENT).where(page.knowledge_base_id == base_id)
+    )
     links = dict(db.execute(linking).all())
     return [
         Head(
@@ -206,5 +223,17 @@ def _load_heads(db: Session, base_id: str) -> list[Head]:
             links=links.get(version_id, []),
             dependencies=tuple(used),
         )
-        for (page_id, source_id, kind, topic, is_held, version_id, title, number, text_hash, author, count), used in found.items()
+        for (
+            page_id,
+            source_id,
+            kind,
+            topic,
+            is_held,
+            version_id,
+            title,
+            number,
+            text_hash,
+            author,
+            count,
+        ), used in found.items()
     ]

@@ -70,7 +70,7 @@ def main_definitions(lines: Sequence[str], is_python: bool, scopes: Sequence[Sco
             continue
         said = _docstring_of(lines, scope) if is_python else None
         said = said or _comment_above(lines, scope.start_line - 1)
-        if scope.kind == "variable" and not (said or scope.name.isupper()):
+        if scope.kind == "variable" and not (said or (scope.name.isupper() and len(scope.name) > 2)):
             continue
         start, end = scope.start_line, min(scope.end_line, scope.name_line + 5)
         if said:

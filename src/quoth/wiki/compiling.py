@@ -55,7 +55,8 @@ def queue_outdated(db: Session) -> None:
     for source, wanted in db.execute(rows).all():
         # A job that has given up is not started again until its sources change or someone asks.
         if wanted is None or (
-            wanted.compiled != stamp(source) and not queue.find(db, work.compile_wiki(source.knowledge_base_id))
+            wanted.compiled != stamp(source)
+            and not queue.find(db, work.compile_wiki(source.knowledge_base_id))
         ):
             request(db, source)
 
@@ -72,7 +73,9 @@ def checked(lease: Lease, materials: Sequence[Material]) -> Iterator[Session]:
 def require_unchanged(db: Session, materials: Sequence[Material]) -> None:
     read = {material.source_id: material.contents.identity for material in materials}
     if dict(db.execute(select(Source.id, Source.manifest).where(Source.id.in_(read))).all()) != read:
-        raise Conflict("A source changed while its wiki was compiled.", "Build it again.", code=SOURCE_CHANGED)
+        raise Conflict(
+            "A source changed while its wiki was compiled.", "Build it again.", code=SOURCE_CHANGED
+        )
 
 
 @contextmanager

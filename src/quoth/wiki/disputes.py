@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from quoth.store.tables.wiki import WikiDependency, WikiDispute
 from quoth.wiki.catalogue import View
-from quoth.wiki.pages import Dependency, Verdict, file_name
-from quoth.wiki.notes import DEPENDENCY
 from quoth.wiki.compiling import facts_id
+from quoth.wiki.notes import DEPENDENCY
+from quoth.wiki.pages import Dependency, Verdict, file_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,9 @@ class Dispute:
     page_id: str | None
 
 
-def disputes(db: Session, view: View, source_id: str, path: str, start_line: int, end_line: int) -> list[Dispute]:
+def disputes(
+    db: Session, view: View, source_id: str, path: str, start_line: int, end_line: int
+) -> list[Dispute]:
     """For the file as it is now. The other side is in the view's sources, and is unchanged too."""
     key = view.contents[source_id].files.get(path) if source_id in view.contents else None
     if key is None:

@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 
 from quoth.access.lookups import sources_for
 from quoth.errors import Conflict, Forbidden, InvalidInput
-from quoth.lines import split_lines
 from quoth.jobs import queue
+from quoth.lines import split_lines
 from quoth.sources import derived, work
 from quoth.store.tables.tenancy import Person
 from quoth.store.tables.wiki import WikiPage, WikiVersion
@@ -43,7 +43,9 @@ def edit(db: Session, view: View, page_id: str, text: str, expected: int) -> int
     head, page = _for_change(db, view, page_id, expected)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip() + "\n"
     if len(text) > MAX_PAGE_CHARACTERS or text.count("\n") > MAX_PAGE_LINES:
-        raise InvalidInput(f"A page holds up to {MAX_PAGE_CHARACTERS:,} characters, in {MAX_PAGE_LINES:,} lines.")
+        raise InvalidInput(
+            f"A page holds up to {MAX_PAGE_CHARACTERS:,} characters, in {MAX_PAGE_LINES:,} lines."
+        )
     if not text.strip() or "\0" in text or text.encode(errors="replace").decode() != text:
         raise InvalidInput("The page is empty, or is not text.", "Write it as Markdown.")
     base = db.get_one(WikiVersion, head.version_id)
@@ -61,7 +63,8 @@ def edit(db: Session, view: View, page_id: str, text: str, expected: int) -> int
         "number": page.current,
         "written_by": "person",
         "person_id": view.actor.person_id,
-        "title": (heading.startswith("# ") and markup.one_line(markup.readable(heading[2:]), 200)) or base.title,
+        "title": (heading.startswith("# ") and markup.one_line(markup.readable(heading[2:]), 200))
+        or base.title,
         "digest": digest("edited", page.current),
         "disagreements": base.disagreements,
         "citations": base.citations,

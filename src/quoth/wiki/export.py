@@ -137,12 +137,16 @@ def write_to(folder: Path, files: Iterable[tuple[str, str]]) -> int:
     """Into a new or empty folder, or over an earlier export, of which only the files that it wrote are touched."""
     record = folder / RECORD
     if folder.exists() and not record.is_file() and (folder.is_file() or any(folder.iterdir())):
-        raise Conflict(f"{folder} is in use, and is not an export of a wiki.", "Choose a new or empty folder.")
+        raise Conflict(
+            f"{folder} is in use, and is not an export of a wiki.", "Choose a new or empty folder."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     root, earlier, written = folder.resolve(), _recorded(record), list[str]()
 
     def inside(name: str) -> Path | None:
-        return root / name if (root / name).resolve() == root / name and ".." not in Path(name).parts else None
+        return (
+            root / name if (root / name).resolve() == root / name and ".." not in Path(name).parts else None
+        )
 
     try:
         for name, text in files:

@@ -22,7 +22,7 @@ from quoth.wiki.markup import bare, one_line, title_of
 from quoth.wiki.terms import Term
 
 # Raise the first number when facts or pages come out differently.
-COMPILER_VERSION = f"1.{CHUNKING}.{READER_VERSION}.{statements.VERSION}"
+COMPILER_VERSION = f"2.{CHUNKING}.{READER_VERSION}.{statements.VERSION}"
 MAX_HEADINGS = 200
 MAX_STATEMENTS = 1000
 # Terms and statements are looked for in this much of a file.
@@ -30,6 +30,7 @@ MAX_SCANNED_CHARACTERS = 2 << 20
 
 _ITEM = re.compile(r"\s*(?:[-*+] |\d+[.)] |\|)")
 _RULE = re.compile(r"[\s|:]*([-=~^#*+_\"'])\1{2,}[\s|:-]*$")
+_SHORTCUT = re.compile(r"(?<!\S)\[([^\W\d][\w .-]{1,40})\]")
 _NOT_A_LEAD = re.compile(r"\.\. |[<|:#>$]|\[[^\]]*\]:|[-*+] |\w+: ")
 
 
@@ -44,13 +45,13 @@ class Facts:
     entries: list[Entry]
     # First line, last line, size in bytes and a hash of the text.
     chunks: list[tuple[int, int, int, str]]
-    imports: list[tuple[str, int]]
+    imports: list[tuple[str, int, bool]]
     terms: list[Term]
     statements: list[statements.Statement]
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Facts":
-        typed = {
+        typed: dict[str, Any] = {
             "role": Role(data["role"]),
             "lead": data["lead"] and Said(*data["lead"]),
             "entries": [Entry(*entry) for entry in data["entries"]],
@@ -82,12 +83,14 @@ def _facts(path: str, text: str, parse: bool) -> dict[str, Any]:
         stated = statements.extract(scanned, title)[:MAX_STATEMENTS] if is_own else []
     else:
         is_python, title = suffix in ("py", "pyi"), ""
-        entries = code.main_definitions(lines, is_python, scopes)
+        entries = code.main_definitions(lines, is_python, scopes) if suffix else []
         lead = code.file_comment(lines, is_python, scopes)
         found = [
             Term(entry.name, "class", entry.summary, entry.start_line, entry.end_line)
             for entry in entries
-            if role == Role.SOURCE and entry.summary and entry.kind in ("class", "struct", "interface", "type")
+            if role == Role.SOURCE
+            and entry.summary
+            and entry.kind in ("class", "struct", "interface", "type")
         ]
     return {
         "version": version_of(text),
@@ -140,7 +143,8 @@ def _lead(paragraphs: Sequence[Said]) -> Said | None:
     worded = [
         said._replace(text=text)
         for said in paragraphs[:30]
-        if not _NOT_A_LEAD.match(said.text) and re.search(r"\w\w", text := one_line(bare(said.text[:2000]), 500))
+        if not _NOT_A_LEAD.match(said.text)
+        and re.search(r"\w\w", text := one_line(_SHORTCUT.sub(r"\1", bare(said.text[:2000])), 500))
         if not said.text.startswith(("[![", "!["))
     ]
     return next((said for said in worded if len(said.text.encode()) >= 40), worded[0] if worded else None)

@@ -18,6 +18,8 @@ from quoth.wiki.terms import Term, is_organisation
 MAX_PAGES = 1000
 MAX_QUOTED = 20
 MAX_DIFFERENCES = 50
+MAX_SUBJECTS_APART = 8
+MAX_SUBJECTS_TOGETHER = 300
 
 VERDICTS = {
     "equivalent": "equivalent",
@@ -51,9 +53,27 @@ class Gathering:
         yield from (self._term(key, found) for key, found in worthy[:MAX_PAGES])
 
         stated = {place: facts.statements for place, facts in self._facts.items() if facts.statements}
-        subjects = [subject for subject in gather(stated) if self._belongs(subject.statements)]
-        subjects.sort(key=lambda subject: (not subject.disagreements, -len(subject.statements)))
-        yield from map(self._subject, subjects[:MAX_PAGES])
+        by_files: dict[tuple[Place, ...], list[Subject[Place]]] = {}
+        for subject in gather(stated):
+            if self._belongs(subject.statements):
+                by_files.setdefault(tuple(sorted({place for place, _ in subject.statements})), []).append(
+                    subject
+                )
+        pages: list[tuple[str, str, list[Subject[Place]]]] = []
+        for files, subjects in by_files.items():
+            if len(subjects) <= MAX_SUBJECTS_APART:
+                pages += [(subject.key, subject.title, [subject]) for subject in subjects]
+                continue
+            # Two versions of one table share a subject for every cell, and are better read side by side.
+            names = " and ".join(path.rpartition("/")[2] for _, path in files[:3]) + " and others" * (
+                len(files) > 3
+            )
+            subjects.sort(
+                key=lambda subject: (not subject.disagreements, subject.statements[0][1].start_line)
+            )
+            pages.append((repr(files), f"{names}, compared", subjects[:MAX_SUBJECTS_TOGETHER]))
+        pages.sort(key=lambda page: (not page[2][0].disagreements, -len(page[2][0].statements)))
+        yield from (self._subjects(*page) for page in pages[:MAX_PAGES])
 
     def _belongs(self, found: Sequence[tuple[Place, object]]) -> bool:
         return not self._spans_sources or len({source_id for (source_id, _), _ in found}) > 1
@@ -68,32 +88,38 @@ class Gathering:
             page.section(heading, "\n".join(quoted))
         return page
 
-    def _subject(self, subject: Subject[Place]) -> Draft:
-        page = Draft(self._owner, "subject", subject.key, markup.title_of(subject.title) or "Subject")
-        said = subject.statements
-        pairs = sorted(subject.disagreements, key=lambda pair: said[pair[0]][0][0] == said[pair[1]][0][0])
-        disputed: dict[int, None] = {}
-        rulings = []
-        for pair in pairs[:MAX_DIFFERENCES]:
-            disputed |= dict.fromkeys(pair)
-            difference = Difference(*(self._lines(*said[position]) for position in pair))
-            verdict, shown = self._verdicts.get(difference.id, (None, ()))
-            page.differences[difference] = verdict and verdict["label"]
-            if verdict:
-                rulings.append((difference, verdict, shown))
+    def _subjects(self, key: str, title: str, subjects: list[Subject[Place]]) -> Draft:
+        page = Draft(self._owner, "subject", key, markup.title_of(title) or "Subject")
+        disputed = [
+            self._disagreements(page, s, is_named=len(subjects) > 1) for s in subjects if s.disagreements
+        ]
         if disputed:
             page.section(
                 "Disagreements",
                 "These passages give different values. Check the time and scope that each applies to: "
                 "a later upload does not make one right.",
-                "\n".join(f"- {self._quote(page, *said[position])}" for position in sorted(disputed)),
+                *disputed,
             )
-        if rulings:
-            page.add("### A model's reading", "\n".join(self._ruling(page, *ruling) for ruling in rulings))
-        rest = _from_each_source([item for position, item in enumerate(said) if position not in disputed])
+        said = {self._lines(*item): item for subject in subjects for item in subject.statements}
+        rest = _from_each_source([item for lines, item in said.items() if lines not in page.citations])
         heading = "Other statements" if disputed else "Statements"
         page.section(heading, "\n".join(f"- {self._quote(page, *item)}" for item in rest))
         return page
+
+    def _disagreements(self, page: Draft, subject: Subject[Place], *, is_named: bool) -> str:
+        said = subject.statements
+        pairs = sorted(subject.disagreements, key=lambda pair: said[pair[0]][0][0] == said[pair[1]][0][0])
+        pairs = pairs[:MAX_DIFFERENCES]
+        quoted = [f"- {self._quote(page, *said[n])}" for n in sorted({n for pair in pairs for n in pair})]
+        rulings = []
+        for pair in pairs:
+            difference = Difference(*(self._lines(*said[position]) for position in pair))
+            verdict, shown = self._verdicts.get(difference.id, (None, ()))
+            page.differences[difference] = verdict["label"] if verdict else None
+            if verdict:
+                rulings.append(self._ruling(page, difference, verdict, shown))
+        heading = [f"### {plain(markup.title_of(subject.title))}"] * is_named
+        return "\n\n".join([*heading, "\n".join(dict.fromkeys(quoted)), *rulings])
 
     def _ruling(
         self, page: Draft, difference: Difference, verdict: dict[str, Any], shown: Sequence[Dependency]
@@ -101,7 +127,7 @@ class Gathering:
         sides = " and ".join(map(page.cite, difference))
         debated = ", after a debate" if verdict.get("debated") else ""
         read = " ".join(map(page.cite, shown))
-        return f"- {sides}: **{VERDICTS[verdict['label']]}**{debated}. {prose(verdict['reason'])} {read}"
+        return f"A model's reading of {sides}: **{VERDICTS[verdict['label']]}**{debated}. {prose(verdict['reason'])} {read}"
 
     def _lines(self, place: Place, said: Term | Statement) -> Dependency:
         return self._materials[place[0]].lines(place[1], said.start_line, said.end_line)

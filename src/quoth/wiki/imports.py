@@ -20,14 +20,14 @@ _PATTERNS = {suffix: re.compile(p) for suffixes, p in _BY_SUFFIXES.items() for s
 _STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod")
 
 
-def find_imports(lines: Sequence[str], suffix: str) -> list[tuple[str, int]]:
-    """Each name as it is written, with its first line."""
-    found: dict[str, int] = {}
+def find_imports(lines: Sequence[str], suffix: str) -> list[tuple[str, int, bool]]:
+    """Each name as it is written, its first line, and whether it is only for type checks or inside a function."""
+    found: dict[str, tuple[str, int, bool]] = {}
     if suffix in ("py", "pyi") or suffix in _PATTERNS:
         for number, line in enumerate(lines, 1):
             for name in _names(line[:300].rstrip(), suffix):
-                found.setdefault(name, number)
-    return list(found.items())[:MAX_IMPORTS]
+                found.setdefault(name, (name, number, suffix == "py" and line[0].isspace()))
+    return list(found.values())[:MAX_IMPORTS]
 
 
 def _names(line: str, suffix: str) -> Iterator[str]:
@@ -69,7 +69,9 @@ class Resolver:
         language, folder = _language(suffix), posixpath.dirname(path)
 
         def beside(relative: str, base: str = folder) -> str | None:
-            return self._whole.get((language, posixpath.normpath(posixpath.join(base, relative)).removeprefix(".")))
+            return self._whole.get(
+                (language, posixpath.normpath(posixpath.join(base, relative)).removeprefix("."))
+            )
 
         def anywhere(ending: str) -> str | None:
             found = self._endings.get((language, ending), [])
@@ -85,7 +87,9 @@ class Resolver:
             first, *parts = name.split("::")
             base = folder if first == "super" else path[: path.rfind("src/") + 3]
             tries = ["/".join(parts[:end]) for end in range(len(parts), 0, -1)]
-            found = (beside(each, base) for each in tries) if parts else iter([beside(name, stem), beside(name)])
+            found = (
+                (beside(each, base) for each in tries) if parts else iter([beside(name, stem), beside(name)])
+            )
         elif suffix == "go":
             parts = name.split("/")
             found = (self._whole.get((language, "/".join(parts[n:]))) for n in range(1, len(parts)))

@@ -51,7 +51,7 @@ class Indexes:
     def target(self, db: Session, base_id: str, corpus: PageCorpus) -> Target:
         """Any of a knowledge base's pages. The search library hides the rest, and leaves them out of its counts."""
         found = (self._published(db, base_id, kind) for kind in ("lexical", "vectors"))
-        return Target(corpus, *(row and self._folder / row.directory for row in found))
+        return Target(corpus, *(self._folder / row.directory if row else None for row in found))
 
     def run(self, lease: Lease) -> None:
         base_id = lease.subject
@@ -151,7 +151,11 @@ class Indexes:
 
     def _published(self, db: Session, base_id: str, kind: str) -> WikiIndex | None:
         row = db.get(WikiIndex, (base_id, kind))
-        return row if row and row.spec == (INDEX_FORMAT if kind == "lexical" else self._embeddings.digest) else None
+        return (
+            row
+            if row and row.spec == (INDEX_FORMAT if kind == "lexical" else self._embeddings.digest)
+            else None
+        )
 
     def _delete_unused(self) -> None:
         # Listed before the references are read: whatever appears later is left for the next time.

@@ -48,7 +48,12 @@ class LocalWiki:
             self._wikis.request(self._actor, source.id)
         for source in rows if model is not None else ():
             self._wikis.writer.start(
-                self._actor, source.id, model, max_calls=max_calls, max_credits=max_credits, with_debate=debate
+                self._actor,
+                source.id,
+                model,
+                max_calls=max_calls,
+                max_credits=max_credits,
+                with_debate=debate,
             )
             try:
                 while (run := self.status(source.id)[0].run) and run.state == "running":
@@ -77,7 +82,9 @@ class LocalWiki:
     def status(self, sources: Names = None) -> list[WikiInfo]:
         return self._wikis.describe(self._actor, _listed(sources))
 
-    def pages(self, sources: Names = None, *, kinds: Collection[Kind] = (), only: Group | None = None) -> list[PageInfo]:
+    def pages(
+        self, sources: Names = None, *, kinds: Collection[Kind] = (), only: Group | None = None
+    ) -> list[PageInfo]:
         return self._wikis.pages(self._actor, _listed(sources), kinds, only)
 
     def read(
@@ -85,7 +92,9 @@ class LocalWiki:
     ) -> Page:
         return self._wikis.read(self._actor, page, version, start_line=start_line, max_tokens=max_tokens)
 
-    def follow(self, page: str, *, depth: int = 1, max_pages: int = 8, max_tokens: int = READ_TOKENS) -> Followed:
+    def follow(
+        self, page: str, *, depth: int = 1, max_pages: int = 8, max_tokens: int = READ_TOKENS
+    ) -> Followed:
         return self._wikis.follow(self._actor, page, depth=depth, max_pages=max_pages, max_tokens=max_tokens)
 
     def search(
@@ -115,9 +124,14 @@ class LocalWiki:
     def _run(self, job: Work) -> None:
         for tries_left in reversed(range(TRIES)):
             try:
-                return self._jobs.run(job)
+                self._jobs.run(job)
+                return
             except (Conflict, Unavailable) as error:
-                if not tries_left or error.code not in (SOURCE_CHANGED, "revision_unavailable", "wiki_deadline"):
+                if not tries_left or error.code not in (
+                    SOURCE_CHANGED,
+                    "revision_unavailable",
+                    "wiki_deadline",
+                ):
                     raise
 
 

@@ -10,7 +10,7 @@ _CODE_SPAN = re.compile(r"(?::[\w:]{1,20}:)?``?([^`]{1,200})``?_{0,2}")
 _TARGETED = re.compile(r"(.+?) <[^<>]+>")
 _INLINE_LINK = re.compile(r"!?\[([^\[\]]{0,300})\](?:\([^()]{0,500}\)|\[[^\[\]]{0,100}\])")
 _EMPHASIS = re.compile(r"(?<!\w)(\*\*|\*)(?=\w)([^*]{1,200})\1(?!\w)")
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[A-Z])[.!?](?= [^a-z]|$)|[。！？]")  # noqa: RUF001
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[A-Z])[.!?](?= [^a-z]|$)|[。！？]")
 # The links that this package writes. A bracket from a source is always escaped, or inside code.
 REFERENCE = re.compile(
     r"(?P<code>(?<![\\`])(?P<ticks>`+)(?!`)[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`))|\\[^\w\s]|\\_|"

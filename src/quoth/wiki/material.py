@@ -1,11 +1,11 @@
 """A source as one compile sees it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
-from quoth.lines import split_lines
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
+from quoth.lines import split_lines
 from quoth.search.roles import role_of
 from quoth.sources.storage import Contents
 from quoth.wiki import markup

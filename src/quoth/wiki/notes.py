@@ -27,7 +27,9 @@ class Note(NamedTuple):
 def load(db: Session, kind: NoteKind, source_ids: Sequence[str]) -> dict[str, Note]:
     wanted = (WikiNote.kind == kind, WikiNote.source_id.in_(source_ids))
     lines: dict[str, list[Dependency]] = {}
-    used = select(WikiDependency.note_id, *DEPENDENCY).join(WikiNote).where(*wanted).order_by(WikiDependency.id)
+    used = (
+        select(WikiDependency.note_id, *DEPENDENCY).join(WikiNote).where(*wanted).order_by(WikiDependency.id)
+    )
     for note_id, *fields in db.execute(used):
         lines.setdefault(note_id, []).append(Dependency(*fields))
     rows = db.execute(select(WikiNote.id, WikiNote.data).where(*wanted))

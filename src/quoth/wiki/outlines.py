@@ -36,10 +36,13 @@ class Outlines:
         resolver = Resolver(self._facts.keys())
         # For each file: the files that it imports, with the line that does.
         self._imports: dict[str, dict[str, int]] = {path: {} for path in material.paths}
+        self._deferred: set[tuple[str, str]] = set()
         for path, imported in self._imports.items():
-            for name, line in self._facts[path].imports:
-                if target := resolver.resolve(path, name):
-                    imported.setdefault(target, line)
+            for name, line, is_deferred in self._facts[path].imports:
+                if (target := resolver.resolve(path, name)) and target not in imported:
+                    imported[target] = line
+                    if is_deferred:
+                        self._deferred.add((path, target))
 
     def drafts(self) -> Iterator[Draft]:
         if not self._material.paths:
@@ -96,13 +99,15 @@ class Outlines:
             for first, last, *_ in facts.chunks[:MAX_PASSAGES]
         ]
         more = len(facts.chunks) - MAX_PASSAGES
-        page.section("Text", passages and f"Lines {' · '.join(passages)}{f' and {more:,} more' * (more > 0)}" or "")
+        page.section(
+            "Text", (passages and f"Lines {' · '.join(passages)}{f' and {more:,} more' * (more > 0)}") or ""
+        )
         return page
 
     def _is_named_in(self, path: str, target: str) -> bool:
         """If so, the importer's page tells nothing about the imported file that the importer does not."""
         stem = basename(target).rpartition(".")[0]
-        return stem in _INTRODUCTIONS or any(stem in name for name, _ in self._facts[path].imports)
+        return stem in _INTRODUCTIONS or any(stem in name for name, *_ in self._facts[path].imports)
 
     def _contents(self, page: Draft, folder: str) -> None:
         material, prefix = self._material, len(folder) + bool(folder)
@@ -135,8 +140,10 @@ class Outlines:
         """Imports between the files and folders just below the one folder that holds all that import."""
         among = set(paths)
         pairs = [(path, target) for path in paths for target in self._imports[path] if target in among]
-        # A package's entry point imports everything, and so says nothing about its shape.
-        pairs = [pair for pair in pairs if not any(map(_is_entry_point, pair))] or pairs
+        # A package's entry point imports everything, and deferred imports run backwards: both hide its shape.
+        pairs = [
+            pair for pair in pairs if not (pair in self._deferred or any(map(_is_entry_point, pair)))
+        ] or pairs
         if not pairs:
             return
         root = commonpath([dirname(path) for pair in pairs for path in pair])
@@ -153,12 +160,16 @@ class Outlines:
             path, target = edges[start, end]
             line = self._imports[path][target]
             page.depend_on(self._material.lines(target))
-            rows.setdefault(start, []).append(f"{code(end)} {page.cite(self._material.lines(path, line, line))}")
+            rows.setdefault(start, []).append(
+                f"{code(end)} {page.cite(self._material.lines(path, line, line))}"
+            )
         if shown:
             share = f"{len(shown)} of {len(edges)} imports" if len(shown) < len(edges) else "The imports"
             page.section(
                 "What imports what",
-                f"{share} between the parts of {code(f'{root}/')}." if root else f"{share} between its parts.",
+                f"{share} between the parts of {code(f'{root}/')}."
+                if root
+                else f"{share} between its parts.",
                 markup.flowchart(shown),
                 table(("Part", "Imports"), [(code(name), ", ".join(ends)) for name, ends in rows.items()]),
             )
@@ -177,8 +188,11 @@ class Outlines:
         for entry in facts.entries:
             owner = owner if entry.depth else entry.name
             members[owner] += 1 + bool(entry.summary)
-        best, *others = sorted(top, key=lambda entry: -members[entry.name])
+        best, *others = sorted(top, key=lambda entry: (entry.kind == "variable", -members[entry.name]))
         cited = page.cite(self._material.lines(path, best.start_line, best.end_line))
+        if members[best.name] <= 2 < len(top):
+            named = ", ".join(code(entry.name) for entry in (best, *others[:4]))
+            return f"{named}{', …' * (len(top) > 5)} {cited}"
         summary = best.summary and f": {prose(first_sentence(best.summary))}"
         also = ", ".join(code(entry.name) for entry in others[:3]) + ", …" * (len(others) > 3)
         return f"{code(best.name)}{summary} {cited}{also and f' Also {also}'}"
@@ -191,14 +205,27 @@ class Outlines:
 
     def _sample(self, page: Draft, folder: str) -> str:
         paths = self._below[folder]
+        if folder not in self._files:
+            inside = {self._shortened(each): self._below[each][0] for each in list(self._folders[folder])[:5]}
+            for path in inside.values():
+                page.depend_on(self._material.lines(path))
+            return ", ".join(plain(f"{each[len(folder) + 1 :]}/") for each in inside)
         largest = sorted(paths, key=lambda path: -len(self._facts[path].entries))[:3]
         for path in largest:
             page.depend_on(self._material.lines(path))
-        return ", ".join(self._material.link(path, basename(path)) for path in largest) + ", …" * (len(paths) > 3)
+        return ", ".join(self._material.link(path, basename(path)) for path in largest) + ", …" * (
+            len(paths) > 3
+        )
 
     def _introduction(self, folder: str, *, readme_only: bool = False) -> str | None:
-        stems = {basename(p).partition(".")[0].lower(): p for p in self._files.get(folder, ()) if self._facts[p].lead}
-        return next((stems[stem] for stem in _INTRODUCTIONS[: 2 if readme_only else None] if stem in stems), None)
+        stems = {
+            basename(p).partition(".")[0].lower(): p
+            for p in self._files.get(folder, ())
+            if self._facts[p].lead
+        }
+        return next(
+            (stems[stem] for stem in _INTRODUCTIONS[: 2 if readme_only else None] if stem in stems), None
+        )
 
     def _shortened(self, folder: str) -> str:
         """Past folders that hold nothing but one other."""

@@ -8,7 +8,17 @@ from typing import Literal, NamedTuple
 from quoth.wiki import markup
 
 Kind = Literal[
-    "overview", "folder", "file", "passage", "term", "subject", "topic", "entity", "decision", "digest", "coverage"
+    "overview",
+    "folder",
+    "file",
+    "passage",
+    "term",
+    "subject",
+    "topic",
+    "entity",
+    "decision",
+    "digest",
+    "coverage",
 ]
 Author = Literal["compiler", "model", "person"]
 Verdict = Literal["equivalent", "different_scope", "superseded", "contradictory", "to_be_checked"]

@@ -28,7 +28,9 @@ def publish(
     database: Database, checked: Transaction, base_id: str, source_id: str | None, drafts: Iterable[Draft]
 ) -> None:
     """Make these the pages of a source, or with None the cross-source pages."""
-    of_owner = select(WikiPage.id, WikiVersion.digest).filter_by(knowledge_base_id=base_id, source_id=source_id)
+    of_owner = select(WikiPage.id, WikiVersion.digest).filter_by(
+        knowledge_base_id=base_id, source_id=source_id
+    )
     with database.read() as db:
         stored: dict[str, str | None] = dict(db.execute(of_owner.outerjoin(WikiVersion, IS_PRESENT)).all())
     versions = ((draft, _version(draft)) for draft in drafts)
@@ -72,7 +74,9 @@ def _version(draft: Draft) -> dict[str, Any]:
     }
 
 
-def _write(db: Session, base_id: str, source_id: str | None, group: list[tuple[Draft, dict[str, Any]]]) -> None:
+def _write(
+    db: Session, base_id: str, source_id: str | None, group: list[tuple[Draft, dict[str, Any]]]
+) -> None:
     ids = [draft.id for draft, _ in group]
     pages = {page.id: page for page in db.scalars(select(WikiPage).where(WikiPage.id.in_(ids)))}
     new, versions = [], []

@@ -108,7 +108,9 @@ def read(db: Session, view: View, page: str, number: int | None = None, *, locat
             "It returns when the wiki has been built again.",
             code="wiki_stale",
         )
-    row = db.scalar(select(WikiVersion).filter_by(page_id=page, number=head.number if number is None else number))
+    row = db.scalar(
+        select(WikiVersion).filter_by(page_id=page, number=head.number if number is None else number)
+    )
     used = dependencies_of(db, [row.id]).get(row.id) if row else None
     if row is None or not used or not view.may_see(used):
         raise no_such_page()
@@ -146,7 +148,9 @@ def citation(view: View, marker: int, lines: Dependency, *, locate: bool = True)
 
 
 def backlinks(view: View, page: str) -> list[PageInfo]:
-    linking = sorted((h for h in view.listed() if page in h.links), key=lambda h: (h.kind != "folder", h.title))
+    linking = sorted(
+        (h for h in view.listed() if page in h.links), key=lambda h: (h.kind != "folder", h.title)
+    )
     return [info_of(view, head) for head in linking[:MAX_LINKS]]
 
 
@@ -222,7 +226,9 @@ def _passage(view: View, source_id: str, path_digest: str, line: int) -> Page:
         raise no_such_page()
     position = span_at(spans, line)
     first, last = spans[position]
-    cited = citation(view, 1, Dependency(source_id, path, str(entry.key), entry.blob, version_of(text), first, last))
+    cited = citation(
+        view, 1, Dependency(source_id, path, str(entry.key), entry.blob, version_of(text), first, last)
+    )
     title = markup.one_line(f"{path}, lines {first}\u2013{last}")
     file = view.readable(page_id(source_id, "file", path))
     steps = [
@@ -234,5 +240,9 @@ def _passage(view: View, source_id: str, path_digest: str, line: int) -> Page:
     where = markup.plain(str(cited.locator or "")) or "The original text"
     blocks = [f"# {markup.plain(title)}", f"{where} [1](cite:1)", quoted(path, lines[first - 1 : last])]
     written = "\n\n".join([*blocks, " · ".join(steps)]).rstrip() + "\n"
-    info = PageInfo(passage_id(source_id, path, first), "passage", title, source_id, [cited.source], 1, "compiler")
-    return Page(info.id, info, written, version_of(written), [cited], links=[info_of(view, file)] if file else [])
+    info = PageInfo(
+        passage_id(source_id, path, first), "passage", title, source_id, [cited.source], 1, "compiler"
+    )
+    return Page(
+        info.id, info, written, version_of(written), [cited], links=[info_of(view, file)] if file else []
+    )

@@ -90,7 +90,9 @@ class Searching:
         degraded = []
         if query_vector is None and self._is_hybrid and any(target.vectors for target in targets):
             try:
-                [query_vector] = self._embeddings.embedder(caller.carrying(view.sources)).embed([query], query=True)
+                [query_vector] = self._embeddings.embedder(caller.carrying(view.sources)).embed(
+                    [query], query=True
+                )
             except Unavailable:
                 degraded.append("embedder_unavailable")
         results = self._searcher.ranked(
@@ -112,7 +114,11 @@ class Searching:
             if head.id in hits:
                 continue
             left = room - reading.tokens_of(head.title)
-            text = match.text if hits or reading.tokens_of(match.text) <= left else match.text[: max(0, left // 3)]
+            text = (
+                match.text
+                if hits or reading.tokens_of(match.text) <= left
+                else match.text[: max(0, left // 3)]
+            )
             room = left - reading.tokens_of(text)
             if room < 0 or len(hits) == limit:
                 truncated = True
@@ -129,7 +135,7 @@ class Searching:
         targets = []
         for source_id in source_ids:
             contents, index = view.contents[source_id], published.get((source_id, "lexical"))
-            targets.append(Target(contents, index and contents.shelf.projection(index.directory)))
+            targets.append(Target(contents, contents.shelf.projection(index.directory) if index else None))
         name = head.title
         edges = [r"\b" * bool(re.match(r"\w", end, re.ASCII)) for end in (name[0], name[-1])]
         deadline = time.monotonic() + USES_SECONDS
@@ -151,7 +157,9 @@ class Searching:
             contents = view.contents[place[0]]
             entry = contents.manifest.entries[match.path]
             file = (*place, str(entry.key), entry.blob, version_of(contents.shelf.text(entry)))
-            found[place] = reading.citation(view, len(found) + 1, Dependency(*file, match.start_line, match.end_line))
+            found[place] = reading.citation(
+                view, len(found) + 1, Dependency(*file, match.start_line, match.end_line)
+            )
             if len(found) == MAX_USES:
                 break
         return list(found.values())

@@ -32,7 +32,12 @@ _GAPS = {
 
 
 def object_schema(**properties: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
 
 
 def shown(chunks: Sequence[tuple[str, str]], prefix: str = "c") -> str:
@@ -103,7 +108,12 @@ def _coverage(material: Material, batches: Sequence[Note]) -> Draft:
     for lines in chunks:
         if lines not in read:
             reason = reasons.get(lines)
-            if gaps and previous and previous not in read and (previous.path, gaps[-1][1]) == (lines.path, reason):
+            if (
+                gaps
+                and previous
+                and previous not in read
+                and (previous.path, gaps[-1][1]) == (lines.path, reason)
+            ):
                 lines_so_far = gaps.pop()[0]
                 gaps.append((lines.lines(lines_so_far.start_line, lines.end_line), reason))
             else:

@@ -1,4 +1,4 @@
-# ruff: noqa: RUF001
+# ruff: noqa: E501
 """Terms, abbreviations and names that a text defines or mentions, in English and Chinese."""
 
 import re
@@ -33,11 +33,13 @@ _GLOSSARY_ENTRY = re.compile(r"(?:[-*+] |\| )?\**(\w[\w /()-]{0,50}?)\**(?:[:：
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: (?:of )?[A-Z][a-z]+){1,4}\b")
 _ORGANISATION = re.compile(r"\b(?:Inc|Ltd|Corp|Corporation|University|Institute|Foundation|Agency|Bank)\b")
 _HAN_NAME = re.compile(
-    rf"(?:^|(?<=[^{_HAN}])|(?<=[由与和在于是为向的]))"
-    rf"(?:(?![由与和在于是为向的该本])[{_HAN}]){{2,10}}(?:有限公司|集团|大学|研究院|研究所|委员会|银行)"
+    rf"(?:^|(?<=[^{_HAN}])|(?<=[由与和在于是为向的过]))"
+    rf"(?:(?![由与和在于是为向的该本过]|通过|存放)[{_HAN}]){{2,10}}(?:有限公司|集团|大学|研究院|研究所|委员会|银行)"
 )
 _SENTENCE_START = re.compile(r"[.!?] (?=[A-Z])|[。！？]")
-_NOT_TERMS = frozenset({"it", "this", "that", "there", "which", "note", "term", "what", "here", "these", "not"})
+_NOT_TERMS = frozenset(
+    {"it", "this", "that", "there", "which", "note", "term", "what", "here", "these", "not"}
+)
 
 
 class Term(NamedTuple):

@@ -133,7 +133,11 @@ class Wikis:
             ]
 
     def pages(
-        self, actor: Actor, names: Sequence[str] | None = None, kinds: Collection[Kind] = (), only: Group | None = None
+        self,
+        actor: Actor,
+        names: Sequence[str] | None = None,
+        kinds: Collection[Kind] = (),
+        only: Group | None = None,
     ) -> list[PageInfo]:
         """By title. With `names`, the pages that rest on any of those sources."""
         with self._database.read() as db:
@@ -146,10 +150,18 @@ class Wikis:
             and _GROUPS[only](head)
             and any(lines.source_id in wanted for lines in head.dependencies)
         ]
-        return [reading.info_of(view, head) for head in sorted(heads, key=lambda h: (h.title.casefold(), h.id))]
+        return [
+            reading.info_of(view, head) for head in sorted(heads, key=lambda h: (h.title.casefold(), h.id))
+        ]
 
     def read(
-        self, actor: Actor, page: str, number: int | None = None, *, start_line: int = 1, max_tokens: int = READ_TOKENS
+        self,
+        actor: Actor,
+        page: str,
+        number: int | None = None,
+        *,
+        start_line: int = 1,
+        max_tokens: int = READ_TOKENS,
     ) -> Page:
         with self._database.read() as db:
             view = self.catalogue.view(db, actor)

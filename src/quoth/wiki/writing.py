@@ -77,14 +77,18 @@ class Writer:
             materials = {each.id: self._compiler.kept_material(db, each) for each in sources}
             known = {source_id: material for source_id, material in materials.items() if material}
             if (material := known.get(source.id)) is None:
-                raise Conflict("The wiki is not up to date.", "Build it without a model first.", code="wiki_behind")
+                raise Conflict(
+                    "The wiki is not up to date.", "Build it without a model first.", code="wiki_behind"
+                )
             stored = notes.load(db, "batch", [source.id]).values()
             verdicts = notes.load(db, "verdict", list(known))
             cases = arbitration.cases(db, source.id, known)
         done = [batch for batch in stored if _is_done(batch, frozen, None)]
         overhead = request_size(semantic.request([])).bytes
         # A tenth more, for the escapes of JSON.
-        sizes = [overhead + budget.size_of(batch) * 11 // 10 for batch in budget.unsent(material, done, frozen)]
+        sizes = [
+            overhead + budget.size_of(batch) * 11 // 10 for batch in budget.unsent(material, done, frozen)
+        ]
         batches = len(sizes)
         differences = min(MAX_ARBITRATIONS, sum(case.difference.id not in verdicts for case in cases))
         debates = min(debate.MAX_GROUPS, len(set(map(debate.group_of, cases)))) * with_debate
@@ -186,7 +190,9 @@ class Writer:
             try:
                 for start in range(0, len(batches), step):
                     _pause_if_due(pause_at)
-                    asker.lease.report(Step("writing", material.name, len(done) + start, len(done) + len(batches)))
+                    asker.lease.report(
+                        Step("writing", material.name, len(done) + start, len(done) + len(batches))
+                    )
                     send = partial(self._send, asker, material, replaced)
                     for failure in pool.map(send, batches[start : start + step]):
                         failures = failures + 1 if failure else 0
@@ -197,7 +203,11 @@ class Writer:
                 raise
 
     def _send(
-        self, asker: Asker, material: Material, replaced: dict[Dependency, list[Note]], chunks: Sequence[Chunk]
+        self,
+        asker: Asker,
+        material: Material,
+        replaced: dict[Dependency, list[Note]],
+        chunks: Sequence[Chunk],
     ) -> ModelFailure | None:
         lines, failure = [chunk.lines for chunk in chunks], None
         request = semantic.request(material.texts(lines))
@@ -209,26 +219,40 @@ class Writer:
                 result["gap"] = "too_large"
         except ModelFailure as error:
             failure = error
-        made = {"model": asker.run.model, "run": asker.run.id, "contents": [chunk.content for chunk in chunks]}
+        made = {
+            "model": asker.run.model,
+            "run": asker.run.id,
+            "contents": [chunk.content for chunk in chunks],
+        }
         with checked(asker.lease, [material]) as db:
             earlier = [batch for each in lines for batch in replaced.get(each, ())]
             # What another model wrote is not given up for a failure.
             notes.discard(db, {batch.id for batch in earlier if batch.data["gap"] or not result["gap"]})
-            notes.save(db, "batch", material.source_id, [Note(f"wnt_{digest(asker.run.id, lines)}", result | made, lines)])
+            notes.save(
+                db,
+                "batch",
+                material.source_id,
+                [Note(f"wnt_{digest(asker.run.id, lines)}", result | made, lines)],
+            )
         return failure
 
     def _arbitrate(self, asker: Asker, cases: list[Case], source_ids: list[str], pause_at: float) -> None:
         with self._database.read() as db:
             verdicts = notes.load(db, "verdict", source_ids)
         made = sum(note.data.get("run") == asker.run.id for note in verdicts.values())
-        unjudged = [case for case in cases if case.difference.id not in verdicts][: max(0, MAX_ARBITRATIONS - made)]
+        unjudged = [case for case in cases if case.difference.id not in verdicts][
+            : max(0, MAX_ARBITRATIONS - made)
+        ]
         for number, case in enumerate(unjudged):
             _pause_if_due(pause_at)
             asker.lease.report(Step("arbitrating", "", number, len(unjudged)))
             chunks = case.around() or list(case.difference)
             request = case.request(chunks)
             reply = asker.ask(request, case.sources) if asker.fits(request) else None
-            verdict = case.verdict(reply, chunks) or {"label": "to_be_checked", "reason": "The model could not tell."}
+            verdict = case.verdict(reply, chunks) or {
+                "label": "to_be_checked",
+                "reason": "The model could not tell.",
+            }
             with checked(asker.lease, case.sources) as db:
                 note = Note(case.difference.id, verdict | {"run": asker.run.id}, chunks)
                 notes.save(db, "verdict", asker.source_id, [note])
@@ -266,7 +290,9 @@ def _admit(db: Session, actor: Actor, name: str, model: str | None) -> tuple[Sou
 
 def _debatable(db: Session, actor: Actor, source: Source) -> list[Source]:
     """The sources whose passages this manager may send beside this one's. They share its model limits."""
-    with_wikis = select(Source.id).join(WikiSource).where(Source.knowledge_base_id == source.knowledge_base_id)
+    with_wikis = (
+        select(Source.id).join(WikiSource).where(Source.knowledge_base_id == source.knowledge_base_id)
+    )
     return [s for s in sources_for(db, actor, "read", db.scalars(with_wikis).all()) if s.manifest]
 
 
