@@ -17,9 +17,7 @@ def agree(a: Reading, b: Reading) -> bool:
     # One must hold the other: "3 to 5 days" and "5 to 7 days" only touch.
     if _holds(a, b, slack) or _holds(b, a, slack):
         return True
-    if a.written != b.written and any(
-        x.other and abs(x.other - y.high) <= slack for x, y in ((a, b), (b, a))
-    ):
+    if a.written != b.written and any(abs(x - y) <= slack for x in _meanings(a) for y in _meanings(b)):
         return True
     return _leaves_room(a, b) or _leaves_room(b, a)
 
@@ -30,6 +28,11 @@ def comparable(a: Reading, b: Reading) -> bool:
         return False
     # A year's subscription need not cost twelve months'.
     return not (a.per and b.per and a.per != b.per and a.unit != "count")
+
+
+def _meanings(reading: Reading) -> list[float]:
+    """What a single figure may stand for; nothing for a range."""
+    return [reading.high, reading.other or reading.high] if reading.low == reading.high else []
 
 
 def _holds(a: Reading, b: Reading, slack: float) -> bool:

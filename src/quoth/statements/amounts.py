@@ -48,8 +48,8 @@ _TABLE = f"""
     bandwidth 1e6 mbps mbit/s
     bandwidth 1e9 gbps gbit/s
     metres 0.001 mm millimetre millimeter 毫米
-    metres 0.01 cm centimetre centimeter 厘米
-    metres 1 m metre meter 米
+    metres 0.01 cm centimetre centimeter 厘米 公分
+    metres 1 m metre meter 米 公尺
     metres 1000 km kilometre kilometer 公里 千米
     metres 0.0254 inch inches 英寸
     metres 0.3048 ft foot feet 英尺
@@ -174,7 +174,9 @@ def _in_words(text: str, at: int) -> tuple[int, Reading] | None:
         share = number.value * 100 / {"百": 100, "千": 1e3, "万": 1e4, "三": 3, "四": 4, "五": 5}[parts[1]]
         return number.end, Reading("percent", share, share, slack=parts[1] == "三")
     if (number := number_at(text, at)) and text[number.end : number.end + 1] == "成" and number.value < 10:
-        return number.end + 1, Reading("percent", number.value * 10, number.value * 10, slack=2)
+        units = "一二三四五六七八九".find(text[number.end + 1 : number.end + 2] or " ") + 1
+        share = number.value * 10 + units
+        return number.end + 1 + bool(units), Reading("percent", share, share, slack=0.5 if units else 2)
     return None
 
 

@@ -36,8 +36,10 @@ _FROM_DIGIT = [
 ]
 _DAY_FIRST = [
     rf"{_DAY}{_UNTIL}(?: day)?(?: of)?[ -]{_MONTH}(?:,?[ -]{_YEAR})?",
-    rf"(?P<monthly>\d\d?(?=st|nd|rd|th)|{_ORDINAL})(?:st|nd|rd|th)?(?: day)? of (?:each|every|the)(?: following| next)? month",
-    rf"(?:(?P<quarter>first|second|third|fourth)[ -]quarter|(?P<half>first|second) half(?= of \d))(?:(?: of)? {_YEAR})?",
+    rf"(?P<monthly>\d\d?(?=st|nd|rd|th)|{_ORDINAL})(?:st|nd|rd|th)?(?: day)? of (?:each|every"
+    rf"|the)(?: following| next)? month",
+    rf"(?:(?P<quarter>first|second|third|fourth)[ -]quarter|(?P<half>first"
+    rf"|second) half(?= of \d))(?:(?: of)? {_YEAR})?",
 ]
 _FROM_LETTER = [
     rf"{_MONTH} (?:the )?{_DAY}{_UNTIL}(?:,? {_YEAR})?",

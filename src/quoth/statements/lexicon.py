@@ -2,8 +2,10 @@
 
 # Each line is one meaning. These name what a value measures, so they weigh most.
 ATTRIBUTES = """
-    budget budgeted funding funded allocate allocation earmark set_aside investment invest 预算 经费 拨款 投资 投入 资金 总投资
-    price cost fee charge priced pricing pay billed sell retail tuition fare 价格 售价 定价 费用 收费 单价 价钱 收取 学费 票价 报价 成本 费 价
+    budget budgeted funding funded allocate allocation earmark set_aside investment invest 预算 经费 拨款 \
+        投资 投入 资金 总投资
+    price cost fee charge priced pricing pay billed sell retail worth admission ticket tuition fare 价格 \
+        售价 定价 费用 收费 单价 价钱 收取 学费 票价 报价 成本 费 价
     revenue sales turnover income 营收 收入 营业额 销售额 营业收入
     profit earnings 利润 盈利 净利润
     spent spending expenditure 支出 花费 已使用
@@ -17,21 +19,29 @@ ATTRIBUTES = """
     tax vat 税率 税
     interest apr 利率 利息
     commission 佣金 提成
-    start begin began begun commence kickoff kick_off kicks_off open opening effective take_effect takes_effect into_effect into_force 开始 启动 开工 生效 施行 起施行 实施 开幕 开业 开放 开学 动工 开门 起执行
-    launch release ship go_live goes_live went_live going_live golive rollout roll_out rolls_out rolled_out debut general_availability generally_available ga cutover cut_over publish 上线 发布 推出 上市 发售 投产 发行 首发
-    end deadline due close closing finish complete completion conclude cutoff later_than wrap_up wraps_up 截止 结束 完成 完工 竣工 闭幕 关闭 最迟 最晚
+    start begin began begun commence reopen kickoff kick_off kicks_off open opening effective take_effect \
+        takes_effect into_effect into_force 开始 启动 开工 生效 施行 起施行 实施 开幕 开业 开放 开学 动工 \
+        开门 起执行
+    launch release ship go_live goes_live went_live going_live golive rollout roll_out rolls_out rolled_out \
+        debut general_availability generally_available ga cutover cut_over publish 上线 发布 推出 上市 发售 \
+        投产 通车 开通 开园 发行 首发
+    end deadline due close closing finish complete completion conclude cutoff later_than wrap_up wraps_up \
+        截止 结束 完成 完工 建成 竣工 闭幕 关闭 最迟 最晚
     expire expiry expiration valid validity lifetime ttl lifespan lapse 有效期 过期 失效 到期 有效 届满
-    retire sunset decommission discontinue shut_down shutdown switched_off turned_off eol 下线 停用 退役 停止 停服 关停
+    retire sunset decommission discontinue shut_down shutdown switch_off turned_off eol 下线 停用 退役 停止 \
+        停服 关停
     founded establish incorporated 成立 创立 创办 创建 建立 始建 建于
     born birth 出生 生于
     died death 去世 逝世
     signed signing 签署 签订 签约
     freeze frozen 冻结 封版
     held take_place takes_place took_place happen 举行 举办 召开
-    retain retention keep kept stored preserve purge delete deletion erase archive 保留 保存 留存 存放 删除 清除 清理
+    retain retention keep kept stored preserve purge delete deletion erase archive 保留 保存 留存 存放 删除 \
+        清除 清理
     timeout time_out times_out timed_out idle inactivity inactive 超时 无操作 空闲 闲置
-    employee staff headcount people person worker workforce employ personnel member colleague fte 员工 人员 职工 人数 雇员 成员 职员 在职 编制
-    attendee participant guest delegate attendance attend visitor 参会 参加 与会 出席 参与 嘉宾
+    employee staff hire headcount people person workforce employ personnel member colleague fte 员工 人员 \
+        职工 人数 雇员 成员 职员 在职 编制
+    attendee participant guest delegate attendance attend visitor 名额 参会 参加 与会 出席 参与 嘉宾
     capacity seat accommodate hold 容纳 容量 座位 产能
     vacation annual_leave paid_leave pto holiday time_off days_off 年假 年休假 休假 带薪假
     notice notify notification advance ahead 提前 通知
@@ -46,7 +56,7 @@ ATTRIBUTES = """
     lock lockout 锁定
     backup back_up backed_up snapshot 备份 快照
     deliver delivery shipping arrive arrival dispatch 交付 交货 送达 配送 发货 到货
-    weight weigh 重量 重达 净重 载重
+    weight weigh 重量 质量 车重 机重 自重 重达 净重 载重
     height tall 高度 海拔
     width wide 宽度
     depth deep 深度
@@ -55,7 +65,7 @@ ATTRIBUTES = """
     latency delay 延迟 时延
     storage disk space quota 存储 空间 配额 磁盘
     memory ram 内存
-    battery 电池 续航
+    battery 电池 充满电 续航
     temperature 温度
     port listen 端口 监听
     password passphrase passcode 密码 口令
@@ -78,7 +88,7 @@ SYNONYMS = """
     travel trip 差旅 出差
     file attachment 文件 附件
     log logging 日志
-    server node machine host instance 服务器 节点 实例 机器
+    server node worker machine host instance 服务器 节点 实例 机器
     replica copy copies 副本
     database db 数据库
     postgres postgresql
@@ -107,7 +117,7 @@ SYNONYMS = """
     renovation refurbishment refit remodel 装修 改造 翻新
     audit review inspection inspect assessment 审计 审查 评审 检查 巡检
     maintenance serviced 维护 保养 检修
-    incident outage downtime 故障 事故 中断
+    incident outage downtime offline unavailable disruption 故障 事故 中断
     fail failure unsuccessful wrong incorrect 失败 错误 输错
     character char 字符
     concurrent simultaneous parallel 并发 同时
@@ -119,27 +129,42 @@ SYNONYMS = """
     parking 停车 车位
     insurance coverage 保险
     version 版本 版本号
+    term duration lasts lasted span 期限 时长 为期 历时 持续 耗时
+    api endpoint 接口
+    referral refer 内推
+    satisfaction satisfied 满意 满意度 满意率
 """
 # Each line is one aspect, with bars between choices that exclude each other.
 CONTRASTS = """
-    tier: basic starter 基础版 入门版 | pro professional 专业版 | enterprise 企业版 | premium 高级版 旗舰版 | free_plan free_tier 免费版 | standard_plan standard_tier 标准版 | team_plan 团队版 | business_plan 商业版 | 个人版 personal_plan | gold 金卡 黄金 | silver 银卡 白银 | bronze | platinum 白金 铂金 | lite | mini
-    region: eu europe european emea 欧洲 欧盟 | usa united_states america american 美国 北美 | uk united_kingdom britain 英国 | apac asia 亚太 | canada canadian 加拿大 | germany german 德国 | france french 法国 | japan 日本 | china 中国 | india 印度 | australia 澳大利亚 | singapore 新加坡 | 华东 | 华南 | 华北 | 华中 | 西南 | 西北 | 东北
-    city: beijing 北京 | shanghai 上海 | guangzhou 广州 | shenzhen 深圳 | hangzhou 杭州 | chengdu 成都 | 武汉 | 南京 | 苏州 | 西安 | 重庆 | 天津 | 长沙 | 青岛 | 厦门 | 合肥 | 郑州 | 宁波 | hong_kong 香港 | london 伦敦 | berlin 柏林 | paris 巴黎 | new_york 纽约 | tokyo 东京
+    tier: basic starter 基础版 入门版 | pro professional 专业版 | enterprise 企业版 | premium 高级版 旗舰版 \
+        | free_plan free_tier 免费版 | standard_plan standard_tier 标准版 | team_plan 团队版 | \
+        business_plan 商业版 | 个人版 personal_plan | gold 金卡 黄金 | silver 银卡 白银 | bronze | platinum \
+        白金 铂金 | lite | mini
+    region: eu europe european emea 欧洲 欧盟 | usa united_states america american 美国 北美 | uk \
+        united_kingdom britain 英国 | apac asia 亚太 | canada canadian 加拿大 | germany german 德国 | \
+        france french 法国 | japan 日本 | china 中国 | india 印度 | australia 澳大利亚 | singapore 新加坡 | \
+        华东 | 华南 | 华北 | 华中 | 西南 | 西北 | 东北
+    city: beijing 北京 | shanghai 上海 | guangzhou 广州 | shenzhen 深圳 | hangzhou 杭州 | chengdu 成都 | \
+        武汉 | 南京 | 苏州 | 西安 | 重庆 | 天津 | 长沙 | 青岛 | 厦门 | 合肥 | 郑州 | 宁波 | hong_kong 香港 \
+        | london 伦敦 | berlin 柏林 | paris 巴黎 | new_york 纽约 | tokyo 东京
     side: north northern 北区 | south southern 南区 | east eastern 东区 | west western 西区
     reach: domestic 国内 境内 | international overseas abroad 国际 海外 境外 国外
-    environment: production prod 生产环境 正式环境 | staging 预发 预发布 | sandbox dev test_environment 测试环境 开发环境 沙箱
-    maturity: alpha | beta 公测 | pilot 试点 内测 | launch_publicly public_launch general_availability 正式上线 正式发布
+    environment: production prod 生产环境 正式环境 | staging 预发 预发布 | sandbox dev test_environment \
+        测试环境 开发环境 沙箱
+    maturity: alpha | beta 公测 | pilot 试点 内测 | launch_publicly public_launch general_availability \
+        正式上线 正式发布
     hours: full_time 全职 正式员工 | part_time 兼职 | contractor 外包 | intern 实习生
     rank: junior 初级 | senior 高级 资深
     age: adult 成人 | child children kid 儿童
     degree: undergraduate 本科 本科生 | postgraduate graduate 研究生 硕士
-    leave: vacation annual_leave pto 年假 年休假 | sick 病假 | maternity 产假 | paternity 陪产假 | parental 育儿假 | bereavement 丧假 | 婚假 | 事假
+    leave: vacation annual_leave pto 年假 年休假 | sick 病假 | maternity 产假 | paternity 陪产假 | parental \
+        育儿假 | bereavement 丧假 | 婚假 | 事假
     service: standard_shipping standard_delivery 普通快递 标准配送 | express expedited overnight 加急 特快
     days: weekday 平日 | weekend 周末
     season: spring 春季 | summer 夏季 | autumn 秋季 | winter 冬季
     access: read 读取 | write 写入
     direction: upload inbound ingress 上传 上行 | download outbound egress 下载 下行
-    stay: check_in 入住 | check_out checkout 退房
+    stay: check_in 入住 | check_out 退房
     strictness: soft | hard
     basis: gross 税前 含税 | net 税后 不含税
     outcome: target goal forecast projected 目标 | actual achieved measured 实际 实测
@@ -174,19 +199,25 @@ WEAK = """
     project programme program plan policy guide handbook manual note overview summary report update faq memo
     document doc readme draft final spec specification brief minutes agenda announcement email newsletter page wiki
     detail information info general introduction internal reference checklist runbook procedure process guideline
-    rule term status section table sheet slide proposal roadmap schedule scheduled timeline milestone fact figure
+    rule status section table sheet slide proposal roadmap schedule scheduled timeline milestone fact figure
     company organisation organization business service system product platform department tool app
-    total overall amount number count value size length long duration period time date day week month year hour
+    total overall amount number count value size length long period time date day week month year hour
     window rate level standard default setting configuration config parameter metric description name type
     new current existing latest main full single whole entire old first last next annual monthly weekly daily yearly
     require requirement need support allow use run work provide offer include cover give get receive take make
     expect estimate confirm agree decide set stand reach remain contain consist eligible entitled accept available
     automatically data subject question onboarding welcome help quick finance hr legal operations ops engineering
     security management board executive sla terms condition base unit official officially
-    项目 计划 方案 政策 制度 规定 办法 手册 指南 说明 概述 简介 介绍 总结 报告 纪要 公告 文档 须知 细则 规范 流程 常见问题
-    公司 企业 集团 部门 系统 平台 产品 服务 业务 工作 管理 情况 内容 信息 事项 数据 标准 要求 配置 参数 指标 默认 设置
-    总额 总计 合计 总数 金额 数量 大小 长度 时间 日期 期限 时长 周期 年度 规模 比例 正式 支持 使用 提供 运行 采用
-    自动 预计 安排 享受 享有 允许 单个 单次 整体 全部 进度 名称 数值 备注 新
+    result method conclusion background example problem news newsletter letter charter glance much many thing way
+    项目 计划 方案 政策 制度 规定 办法 手册 指南 说明 概述 简介 介绍 总结 报告 纪要 公告 文档 须知 细则 \
+        规范 流程 常见问题
+    公司 企业 集团 部门 系统 平台 产品 服务 业务 工作 管理 情况 内容 信息 事项 数据 标准 要求 配置 参数 \
+        指标 默认 设置
+    总额 总计 合计 总数 金额 数量 大小 长度 时间 日期 周期 年度 规模 比例 正式 支持 使用 提供 运行 采用
+    自动 预计 安排 享受 享有 允许
+    入职 新人 客服 知识库 运维 财务 行政 人事 汇报 周报 月报 简报 新闻 备忘 提醒 问答 话术 概况 摘要 要点 \
+        清单 交接 邮件
+    单个 单次 整体 全部 进度 名称 数值 备注 新
 """
 IGNORED = """
     all every per only just now currently still already always usually typically normally generally must may not no
@@ -196,9 +227,20 @@ IGNORED = """
     cannot like above below exceed later earlier newer higher today md txt rst pdf docx html xlsx pptx csv yes
     got took made given taken anything something via following plus re fw am pm annually
     monday tuesday wednesday thursday friday saturday sunday hourly quarterly night nightly
-    的 了 是 为 在 于 将 已 已经 和 与 及 或 等 都 均 也 并 而 但 请 需 需要 须 必须 应 应当 应该 可 可以 能够 会在 不得 不能 不
-    我们 我 你 您 他们 大家 各位 本 本次 此次 这次 该 这 其 其中 此 各 每 所有 目前 当前 现在 现有 现 共 共有 共计 一共 总共 总
-    有 拥有 约 大约 左右 以上 以下 以内 之内 内 之前 之后 前 后 起 至 到 从 自 由 对 向 按 按照 根据 通过 经 被 把 个 达 达到
-    超过 至少 少于 低于 高于 进行 定于 定在 定为 确定 设为 设定 调整 统一 一律 一次 即 则 就 还 仍 只 仅 如果 关于 以及 时
-    每天 每日 每月 每年 每周 每人 每位 每名 每个 每次 每晚 每秒 每分钟 每小时 今年 上午 下午 晚上 凌晨 早上 为期 人民币 整 多少 多久
+    的 了 是 为 在 于 将 已 已经 和 与 及 或 等 都 均 也 并 而 但 请 需 需要 须 必须 应 应当 应该 可 可以 \
+        能够 会在 不得 不能 不
+    我们 我 你 您 他们 大家 各位 本 本次 此次 这次 该 这 其 其中 此 各 每 所有 目前 当前 现在 现有 现 共 \
+        共有 共计 一共 总共 总
+    有 拥有 约 大约 左右 以上 以下 以内 之内 内 之前 之后 前 后 起 至 到 从 自 由 对 向 按 按照 根据 通过 \
+        经 被 把 个 达 达到
+    超过 至少 少于 低于 高于 进行 定于 定在 定为 确定 设为 设定 调整 统一 一律 一次 即 则 就 还 仍 只 仅 \
+        如果 关于 以及 时
+    每天 每日 每月 每年 每周 每人 每位 每名 每个 每次 每晚 每秒 每分钟 每小时 今年 上午 下午 晚上 凌晨 早上 \
+        人民币 整 多少 多久
+"""
+# Each would share a stem with a word of another meaning.
+UNSTEMMED = """
+    founded signed signing stored filed serviced production staging international windows marketing logging \
+        sales reading
+    incorporated accommodation shipping opening effective lasts lasted
 """

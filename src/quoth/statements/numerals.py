@@ -21,7 +21,8 @@ _WORD = "|".join(sorted(WORDS, key=len, reverse=True))
 _SCALE = "|".join(SCALES)
 _DIGITS = re.compile(
     r"(?:(?P<commas>\d{1,3}(?:[,'\u202f]\d{3}){1,5}(?:\.\d{1,6})?|\d{1,3}(?: \d00)(?: 000){0,3})"
-    r"|(?P<dots>[1-9]\d{0,2}(?:(?:\.\d{3}){2,4}(?:,\d\d)?|\.\d{3},\d\d|\.\d00(?= ?(?:€|eur)))|\d{1,3},\d\d?(?= ?(?:€|eur|%|million)))"
+    r"|(?P<dots>[1-9]\d{0,2}(?:(?:\.\d{3}){2,4}(?:,\d\d)?|\.\d{3},\d\d|\.\d00(?= ?(?:€|eur)))"
+    r"|\d{1,3},\d\d?(?= ?(?:€|eur|%|million)))"
     r"|\d{1,15}(?:\.\d{1,9})?)(?![.,]?\d)"
 )
 _AFTER_DIGITS = re.compile(

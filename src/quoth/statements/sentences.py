@@ -7,8 +7,10 @@ from typing import NamedTuple
 from quoth.lines import split_lines
 
 # Anything longer is data, not a statement.
-MAX_SENTENCE = 700
+MAX_SENTENCE, MAX_ROW = 360, 700
 _MAX_HEADING = 250
+# Below every marked heading: that of a heading in plain text, and none.
+_PLAIN_LEVEL, _NO_LEVEL = 20, 99
 
 CHANGE_LOG = re.compile(
     r"change[ _-]?log|release[ _-]?notes|what'?s[ _-]new|(?:revision|version|release|change|document)[ _-]history"
@@ -58,19 +60,21 @@ def sentences(text: str) -> Iterator[Sentence]:
     headings: tuple[str, ...] = ()
     header: list[str] = []
     introduction = ""
-    in_change_log = False
+    change_log_level = _NO_LEVEL
     for block in _blocks(split_lines(text)):
         if block.kind == "heading":
             above = [*(heading for heading in above if heading.level < block.level), block]
             headings = tuple(heading.text for heading in above)
-            in_change_log = any(CHANGE_LOG.search(name) or _RELEASE_HEADING.match(name) for name in headings)
+            if block.level <= change_log_level:
+                is_log = CHANGE_LOG.search(block.text) or _RELEASE_HEADING.match(block.text)
+                change_log_level = block.level if is_log else _NO_LEVEL
             introduction, header = "", []
-        elif in_change_log:
+        elif change_log_level != _NO_LEVEL:
             continue
         elif block.kind == "header":
             header = _cells(block.text)
         elif block.kind == "row":
-            if len(block.text) <= MAX_SENTENCE:
+            if len(block.text) <= MAX_ROW:
                 cells = _cells(block.text)
                 named = zip(header if len(header) == len(cells) else [""] * len(cells), cells, strict=True)
                 yield Sentence(block.line, block.line, block.text, headings, introduction, tuple(named))
@@ -134,7 +138,7 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
             underlines += [] if below[0] in underlines else [below[0]]
             block = _Block(number, line, "heading", underlines.index(below[0]) + 1)
         elif not held and _looks_like_heading(line, below, first=not seen_text):
-            block = _Block(number, line.strip("*"), "heading", 20 if seen_text else 0)
+            block = _Block(number, line.strip("*"), "heading", _PLAIN_LEVEL if seen_text else 0)
         is_item = not block and bool(_ITEM.match(line) or _KEY.match(line))
         if held and (block or is_item or _ends_early(held[-1], line)):
             yield _Block(start, "\n".join(held), kind)
@@ -165,7 +169,7 @@ def _looks_like_heading(line: str, below: str, *, first: bool) -> bool:
 
 def _ends_early(above: str, line: str) -> bool:
     """A line too short to have been wrapped."""
-    return len(above) < (40 if above.isascii() else 16) and not line[0].islower() and not line[0].isdigit()
+    return len(above) < (40 if above.isascii() else 16) and line[0].isalpha() and not line[0].islower()
 
 
 def _without_code(lines: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
 # Raise it when the same text would give other statements.
-VERSION = 2
+VERSION = 3
 
 
 class Reading(NamedTuple):
@@ -47,7 +47,9 @@ class Statement:
     # Those of its document's name and title, and of the opening words.
     title: str
     opening: str
-    # Proper names: the nearest ones that it has.
+    # Those of its title, if the document is an entry about one thing.
+    entity: str
+    # Proper names, of its clause and of its document's title.
     names: str
     # What is counted.
     noun: str
@@ -59,7 +61,8 @@ class Statement:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"reading": Reading(*stored["reading"])})
+        revived: dict[str, Any] = {**stored, "reading": Reading(*stored["reading"])}
+        return cls(**revived)
 
 
 _FIELDS = [field.name for field in fields(Statement)]

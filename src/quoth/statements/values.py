@@ -6,41 +6,36 @@ from typing import NamedTuple
 from quoth.search.words import STOP_WORDS
 from quoth.statements import numerals
 from quoth.statements.amounts import CURRENCY, DAY, MONTH, YEAR, amount_at
-from quoth.statements.dates import MONTH_NAME, MONTHS, ORDINALS, WEEKDAYS, date_at, year_at
+from quoth.statements.dates import MONTH_NAME, ORDINALS, WEEKDAYS, date_at, year_at
 from quoth.statements.statement import Reading
+from quoth.statements.wording import is_unknown, term
 
 # A sentence with more is a dump of figures.
 MAX_VALUES = 8
 
 _SPANS = "second|minute|hour|day|week|fortnight|month|year|decade"
-_WORDED = frozenset(
-    [*numerals.WORDS, *numerals.SCALES, *MONTHS, *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS)]
-    + [
-        "half",
-        "quarter",
-        "noon",
-        "midnight",
-        "hour",
-        "week",
-        "fortnight",
-        "month",
-        "year",
-        "day",
-        "minute",
-        "decade",
+_AFTER_ARTICLE = f"{_SPANS}|{'|'.join(numerals.SCALES)}|third|quarter|fifth"
+# Words that can start a value, and those that can after "a".
+_OPENERS = frozenset(
+    [
+        *numerals.WORDS,
+        *ORDINALS,
+        *WEEKDAYS,
+        *(f"{day}s" for day in WEEKDAYS),
+        *f"{MONTH_NAME}|half|noon|midnight".split("|"),
     ]
 )
-_LETTERS = re.compile("[a-z]+")
-_DIGIT = re.compile(r"\d")
-_NUMERAL = re.compile(rf"[\d{numerals.HAN}半]")
-_FROM_DIGITS = re.compile(r"\d+")
-_START = re.compile(
-    rf"\d+|(?<![a-z])(?:(?:{'|'.join([*numerals.WORDS, *ORDINALS, *WEEKDAYS])}|{MONTH_NAME}|half|noon|midnight)s?\b"
-    rf"|an? (?=(?:{_SPANS}|{'|'.join(numerals.SCALES)}|third|quarter|fifth)\b)|[qh](?=\d)|fy(?= ?\d))"
-    rf"|[{numerals.HAN}]+|[百千万](?=分之)|[上下](?=半年)|半|第(?=.季度)"
+_WORDED = _OPENERS.union(_AFTER_ARTICLE.split("|"))
+_FREQUENCIES = frozenset(
+    ("hourly", "daily", "nightly", "weekly", "monthly", "quarterly", "annually", "yearly")
 )
-_NEEDS_WORDS = re.compile(r"[qh]\d|fy ?\d")
-_SHORT_MONTHS = frozenset(MONTH_NAME.split("|")) | frozenset(ORDINALS)
+_SURELY_WORDED = _WORDED - {"may", "first", "second"} | _FREQUENCIES
+_ONLY_LETTERS = bytes(ord(c.lower()) if c.isascii() and c.isalpha() else 32 for c in map(chr, range(256)))
+_FREE_DIGIT = re.compile(r"\d(?<![a-gi-pr-uw-z\d]\d)(?<![A-Za-z]-\d)")
+_HAN_NUMERAL = re.compile(rf"[{numerals.HAN}半]")
+_NUMERALS = re.compile(rf"\d+|[{numerals.HAN}]+|[百千万](?=分之)|[上下](?=半年)|半|第(?=.季度)")
+_DIGITS = re.compile(r"\d+")
+_FISCAL = re.compile(r"(?<![a-z])(?:[qh]|fy ?)$")
 
 _PRODUCT_NAMES = """python java jdk node node.js nodejs php ruby go golang rust postgres postgresql mysql mariadb redis
     mongodb kafka elasticsearch kubernetes k8s docker ubuntu debian centos rhel windows macos ios android chrome
@@ -71,14 +66,15 @@ _LABEL_WORDS = frozenset(_LABELS.split()) - {
     "page",
     "group",
 }
-_HAN_LABEL = re.compile(r" ?(期|号[楼线馆仓厂]?|级|类|档|阶段|楼|代|线)")
+_HAN_LABEL = re.compile(r" ?(期|号[楼线馆仓厂]?|级|等|类|档|阶段|楼|代|线)")
 
 _ABOUT = r"about|around|approximately|approx\.?|roughly|nearly|almost|some|circa|close to|just (?:over|under)|~|约为?|大概|近"
 _NOT = r"(?:no|not|never|cannot|can't|n't)(?: [a-z]+){0,3} "
 _BEFORE = re.compile(
     rf"(?<![a-z])(?:(?P<max>up to|at most|within|{_NOT}(?:more than|longer than|larger than|exceed|above|over)|≤|<="
     r"|不[得能可应宜]?(?:超过|高于|多于|大于|超出))"
-    rf"|(?P<min>at least|{_NOT}(?:less than|fewer than|shorter than|below|under)|≥|>=|至少|不[得能可应]?(?:少于|低于|小于))"
+    rf"|(?P<min>at least|{_NOT}(?:less than|fewer than|shorter than|below|under)|≥|>=|至少(?:需要"
+    rf"|要求)?|不[得能可应]?(?:少于|低于|小于))"
     rf"|(?P<about>{_ABOUT})"
     r"|(?P<over>over|(?:more|greater|longer|larger|older) than|above|exceed(?:s|ing)?|>|超过|高于|大于|多于|逾|超)"
     r"|(?P<under>under|(?:less|fewer) than|below|<|低于|少于|小于|不到|不足)"
@@ -88,7 +84,8 @@ _BEFORE = re.compile(
     r"|(?P<from>from|[从由])|(?P<asof>as of|as at|截至)) ?$"
 )
 _AFTER = re.compile(
-    r" ?(?:(?P<about>左右|上下|or so)|(?P<min>or (?:later|newer|higher|above|more)|and (?:later|above|newer|up)|[及或]以上|或更[高新])"
+    r" ?(?:(?P<about>左右|上下|or so)|(?P<min>or (?:later|newer|higher|above|more)|and (?:later|above"
+    r"|newer|up)|[及或]以上|或更[高新])"
     r"|(?P<over>\+|[人名个件次]?以上)|(?P<max>or (?:less|fewer)|以内|之内|内))"
 )
 _THEN_TO = re.compile(
@@ -110,16 +107,22 @@ _PERIODS = {
 }
 _PERIOD = {word: seconds for seconds, words in _PERIODS.items() for word in words}
 _PER = re.compile(
-    r"(?:(?:\bper |/ ?)(?:calendar )?|\b(?:an?|each|every) )(s|sec|second|min|minute|h|hr|hour|day|night|week|mo|month|quarter|yr|year|annum)\b"
+    r"(?:(?:\bper |/ ?)(?:calendar )?|\b(?:an?|each|every) )(s|sec|second|min|minute|h|hr|hour|day"
+    r"|night|week|mo|month|quarter|yr|year|annum)\b"
     r"|\b(hourly|daily|nightly|weekly|monthly|quarterly|annual|annually|yearly|rps|qps|tps|rpm)\b"
     r"|(?:每人?个?|/)(秒|分钟|小时|天|日|晚|周|月|季度|年)|([日月年])(?:[费薪租均]|度)"
 )
 _NOUN = re.compile(r"\)?\+?[ -]([a-z][a-z-]+(?: [a-z][a-z-]+){0,2})| ?[多余]?([\u4e00-\u9fff]{1,5})")
-_MEASURE_WORDS = "个人名位台次件条家张份套辆间项种座所本页只部笔单户例场门节点核分字倍层架艘支床"
+_MEASURE_WORDS = "枚个人名位台次件条家张份套辆间项种座所本页只部笔单户例场门节点核分字倍层架艘支床"
 _STATED = re.compile(
-    r"(?:\b(?:is|are|was|were|be|of|at|to|port)|[:：=为是达至到]|端口号?|上限|最多|预算|人数) ?$"
+    r"(?:\b(?:is|are|was|were|be|of|at|to|port|seats|holds|accommodates?|employs|totals|numbers"
+    r"|reached)|[:：=为是达至到]|端口号?|上限|最多|预算|人数) ?$"
 )
-_STATISTIC = re.compile(r"\b(?:p|n|r|ci|or|hr|rr|sd)(?: ?[=<>]|,) ?0?\.?\d|95% c|±|\+/-")
+_STATISTICAL = ("95% c", "±", "+/-", "(p ", "(p<", "(p=", " p<", " p <", " p = ", "(n ", "(n=")
+_BEFORE_STATUS = ("status ", "code ", "code of ", "http ", "returns a ", "return a ")
+_POINTS_AT = tuple(
+    f"{word} " for word in ("the", "these", "those", "first", "last", "other", "all", "following", "both")
+)
 _HINT = re.compile(
     r"[(（](?:in |单位[:：])?([^()（）]{1,20})[)）]|_(ms|seconds|secs|minutes|hours|days|[kmg]b)\b"
 )
@@ -137,35 +140,61 @@ class Value(NamedTuple):
 
 def may_hold_value(text: str) -> bool:
     """A quick look that spares most sentences the scan."""
-    if text.isascii():
-        return bool(_DIGIT.search(text)) or not _WORDED.isdisjoint(
-            text.lower().replace("-", " ").rstrip(".").split()
-        )
-    return bool(_NUMERAL.search(text)) or not _WORDED.isdisjoint(_LETTERS.findall(text.lower()))
+    if _FREE_DIGIT.search(text) or (not text.isascii() and _HAN_NUMERAL.search(text)):
+        return True
+    return not _SURELY_WORDED.isdisjoint(_letters(text).split()) or " May" in text
 
 
 def values(text: str, cased: str) -> list[Value]:
     """`text` is `cased` in lower case."""
-    if _STATISTIC.search(text):
+    if any(map(text.__contains__, _STATISTICAL)):
         return []
-    words = _LETTERS.findall(text)
-    plain = text.isascii() and _WORDED.isdisjoint(words) and _SHORT_MONTHS.isdisjoint(words)
-    starts = _FROM_DIGITS if plain and not _NEEDS_WORDS.search(text) else _START
     found: list[Value] = []
     done = 0
-    for match in starts.finditer(text):
-        if match.start() >= done and (
-            value := _value_at(text, cased, match.start(), after_value=bool(found))
-        ):
-            found.append(value if value.role != "stated" else _qualified(text, value))
+    for start in _starts(text):
+        if start >= done and (value := _value_at(text, cased, start, after_value=bool(found))):
             done = value.end
+            # Brackets in a long sentence hold details that its words do not name.
+            if len(text) < 160 or text.rfind("(", 0, start) <= text.rfind(")", 0, start):
+                found.append(value if value.role != "stated" else _qualified(text, value))
             if len(found) > MAX_VALUES:
                 return []
+    if not found and (last := text.rstrip(". ").rpartition(" ")[2]) in _FREQUENCIES:
+        # "Keys are rotated annually."
+        start, seconds = text.rfind(last), _PERIOD[last]
+        found.append(
+            Value(start, start + len(last), Reading("seconds", seconds, seconds, last, slack=seconds / 25))
+        )
     return found
+
+
+def _letters(text: str) -> str:
+    """In lower case, with a space for every other character."""
+    return text.encode("ascii", "replace").translate(_ONLY_LETTERS).decode()
+
+
+def _starts(text: str) -> list[int]:
+    starts = []
+    for match in (_DIGITS if text.isascii() else _NUMERALS).finditer(text):
+        at = match.start()
+        fiscal = text[at - 1 : at] in ("q", "h", "y") or text.endswith("fy ", 0, at)
+        starts.append(
+            prefix.start() if fiscal and (prefix := _FISCAL.search(text, max(at - 3, 0), at)) else at
+        )
+    letters = f" {_letters(text)} "
+    for word in _WORDED.intersection(letters.split()):
+        for phrase in (f" {word} ",) * (word in _OPENERS) + (f" a {word} ", f" an {word} "):
+            at = letters.find(phrase)
+            while at >= 0:
+                starts.append(at)
+                at = letters.find(phrase, at + 1)
+    return sorted(starts)
 
 
 def period(clause: str) -> float:
     """The seconds in "per month", "daily" or "每年"; 0 if there is no such word."""
+    if clause.isascii() and _PERIOD.keys().isdisjoint(_letters(clause).split()):
+        return 0
     return _PERIOD[match[match.lastindex or 0]] if (match := _PER.search(clause)) else 0
 
 
@@ -206,7 +235,7 @@ def _value_at(text: str, cased: str, at: int, *, after_value: bool) -> Value | N
             at : dated[0]
         ].endswith(" may")
         return None if is_verb else Value(at, *dated)
-    word = _WORD_BEFORE.search(before) if in_digits else None
+    word = _WORD_BEFORE.search(before, max(before.rfind(" ", 0, -4), 0)) if in_digits else None
     name = word[1] if word else ""
     if (amount := amount_at(text, at)) is None:
         return _version_at(text, cased, at, name, before) if in_digits else None
@@ -218,6 +247,7 @@ def _value_at(text: str, cased: str, at: int, *, after_value: bool) -> Value | N
         is_rate = text[at : at + 2] in ("a ", "an") and (
             after_value or before.endswith(("once ", "twice ", "times "))
         )
+        is_rate = is_rate or (text[at] == "一" and text.startswith(("最多", "至少", "可"), end))
         return (
             None
             if is_rate or text[at:end] in ("a second", "一度", "一块", "a quarter")
@@ -233,6 +263,9 @@ def _value_at(text: str, cased: str, at: int, *, after_value: bool) -> Value | N
         )
     if label := _HAN_LABEL.match(text, end):
         return Value(at, label.end(), reading, "scope", label[1])
+    is_status = end - at == 3 and ("http" in text or before.endswith(_BEFORE_STATUS))
+    if is_status and (cased[end + 1 : end + 2].isupper() or before.endswith(_BEFORE_STATUS)):
+        return None
     return _count(text, Value(start, end, reading), before)
 
 
@@ -245,13 +278,11 @@ def _count(text: str, value: Value, before: str) -> Value | None:
         else:
             words = after[1].split()
             noun = " ".join(words[: next((n for n, word in enumerate(words) if word in _NO_NOUN), 3)])
-    if (
-        end - at == 4
-        and not (noun.endswith(("s", "people", "staff")) and not before.endswith(("in ", "the ")))
-        and noun.isascii()
-    ):
-        if year := year_at(text, at):
-            return Value(at, end, year)
+    counts = not noun.isascii() or (
+        noun.endswith(("s", "people", "staff")) and not before.endswith(("in ", "the "))
+    )
+    if end - at == 4 and not counts and (year := year_at(text, at)):
+        return Value(at, end, year)
     if text[end : end + 1].isascii() and text[end : end + 1].isalpha():
         return None
     if not text[at].isdigit() and reading.low <= 1:
@@ -259,7 +290,8 @@ def _count(text: str, value: Value, before: str) -> Value | None:
         limited = re.search(r"(?:only|least|most|up to|of|最多|至少|仅|只能|限) ?$", before)
         return value._replace(noun=noun) if noun and limited else None
     if noun:
-        return value._replace(noun=noun)
+        # "These two options" points at things; it does not say how many there are.
+        return None if reading.low < 10 and before.endswith(_POINTS_AT) else value._replace(noun=noun)
     stated = not before.strip() or _STATED.search(before) or _BEFORE.search(before) or text[end - 1] in "万亿"
     is_item_number = not before.strip() and text[end : end + 1] in (".", ")", "、")
     is_word = not text[at].isdigit() and text[end : end + 1].strip(".,;。，；") != "" and reading.low < 11
@@ -282,9 +314,7 @@ def _version_at(text: str, cased: str, at: int, name: str, before: str) -> Value
         word = _WORD_BEFORE.search(before[: announced.start()].rstrip())
         name = word[1] if word else ""
     place = text.rfind(name, 0, at)
-    named = name in _PRODUCTS or (
-        bool(name) and name not in _NO_NOUN and place > 0 and cased[place].isupper()
-    )
+    named = name in _PRODUCTS or (bool(name) and cased[place].isupper() and is_unknown(term(name)))
     dots = digits.count(".")
     about_versions = dots and ("version" in text or "版" in text or "upgrade" in text or "升级" in text)
     if not (announced or dots == 2 or about_versions or (named and (dots or name in _PRODUCTS))):
@@ -300,7 +330,7 @@ def _version_at(text: str, cased: str, at: int, name: str, before: str) -> Value
 
 def _qualified(text: str, value: Value) -> Value:
     start, end, reading = value.start, value.end, value.reading
-    before = _BEFORE.search(text, max(start - 28, 0), start - 0) or (
+    before = _BEFORE.search(text, max(start - 28, 0), start) or (
         _BEFORE.search(text, max(start - 40, 0), start - len(value.noun) - 1)
         if reading.unit == "version" and value.noun
         else None

@@ -1,6 +1,7 @@
 """Words to terms: one term for each meaning, with the names and the choices that the words hold."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from quoth.statements import lexicon
 # Stands between terms that are not neighbours in the text.
 GAP = "/"
 
+_UNSTEMMED = frozenset(lexicon.UNSTEMMED.split())
 _TOKEN = re.compile(r"[\u3400-\u9fff]+|[^\W\u3400-\u9fff]+|[.:;,(|：，。]")
 _ASCII_TOKEN = re.compile(r"\w+|[.:;,(|]", re.ASCII)
 _HAN_NAME = re.compile(
@@ -19,6 +21,9 @@ _HAN_NAME = re.compile(
 _LETTERED = re.compile(
     r"\b(?:([A-Za-z]{4,}) ([A-D]|I{1,3})\b(?![.'’])|([A-D])([区座栋类型组级])|(P|S|Sev|SEV|L|T)-?([0-5])\b)"
 )
+
+
+_MAY_BE_LETTERED = re.compile(r"[A-DILPSTV](?![a-zA-Z])|Sev")
 
 
 class Wording(NamedTuple):
@@ -35,10 +40,16 @@ class _Entry(NamedTuple):
     unknown: bool = False
 
 
+class _Weights(dict[str, float]):
+    def __missing__(self, term: str) -> float:
+        # Pairs of Chinese characters overlap, so each says less than a word.
+        return 1.0 if term.isascii() else 0.7
+
+
 class _Dictionary:
     def __init__(self) -> None:
         self.entries: dict[str, _Entry] = {}
-        self.weights: dict[str, float] = {GAP: 0}
+        self.weights = _Weights({GAP: 0})
         for word in lexicon.WEAK.split():
             self._add(word, _stem(word), 0.3)
         for table, weight in ((lexicon.SYNONYMS, 1.0), (lexicon.ATTRIBUTES, 1.4)):
@@ -78,32 +89,9 @@ dictionary = cache(_Dictionary)
 
 
 def _stem(word: str) -> str:
-    if not word.isascii():
+    if not word.isascii() or word in _UNSTEMMED:
         return word
-    # These would share a stem with a word of another meaning.
-    if word in (
-        "founded",
-        "signed",
-        "signing",
-        "stored",
-        "filed",
-        "serviced",
-        "production",
-        "staging",
-        "international",
-        "windows",
-        "marketing",
-        "logging",
-        "sales",
-        "incorporated",
-        "accommodation",
-        "shipping",
-        "opening",
-        "listen",
-        "effective",
-    ):
-        return word
-    return " ".join(word_terms(part)[-1] for part in word.split("_"))
+    return " ".join([word_terms(part)[-1] for part in word.split("_")])
 
 
 def term(word: str) -> str:
@@ -112,8 +100,12 @@ def term(word: str) -> str:
 
 
 def weight(term: str) -> float:
-    # Pairs of Chinese characters overlap, so each says less than a word.
-    return dictionary().weights.get(term, 1.0 if term.isascii() else 0.7)
+    return dictionary().weights[term]
+
+
+def is_unknown(term: str) -> bool:
+    """Whether it could be a name."""
+    return term not in dictionary().weights
 
 
 @lru_cache(maxsize=1 << 16)
@@ -125,7 +117,7 @@ def _word(word: str) -> tuple[str, _Entry]:
     parts = word_terms(word) if word[0].isalnum() else ()
     if not parts or word.isdigit() or len(word) == 1:
         return lower, _Entry((GAP,))
-    stem = _stem(lower) if word.isalnum() else parts[-1]
+    stem = lower if lower in _UNSTEMMED else parts[-1]
     if lower in known.ignored:
         return stem, _Entry((GAP,))
     if entry := known.entries.get(stem):
@@ -133,7 +125,9 @@ def _word(word: str) -> tuple[str, _Entry]:
     if "_" in word:
         entries = [_word(part)[1] for part in word.split("_") if part]
         return stem, _Entry((*(t for entry in entries for t in entry.terms), stem), unknown=True)
-    return stem, _Entry((stem,), unknown=True)
+    # The start of a long word is enough, and joins forms that the stemmer leaves apart.
+    short = stem[:6] if stem.isalpha() and stem[:6] not in known.weights else stem
+    return stem, _Entry((short,), unknown=True)
 
 
 def wording(text: str, *, starts_sentence: bool = True) -> Wording:
@@ -153,14 +147,18 @@ def wording(text: str, *, starts_sentence: bool = True) -> Wording:
         if previous in known.phrase_starts and (phrase := known.entries.get(f"{previous} {stem}")):
             del terms[len(terms) - previous_size :]
             entry = phrase
-        elif entry.unknown and not token.islower() and not (initial and token.istitle() and token.isalpha()):
-            names.append(stem)
+        elif (
+            entry.unknown
+            and not token.islower()
+            and not (initial and token.isalpha() and (token.istitle() or len(token) > 5))
+        ):
+            names.append(entry.terms[-1])
         terms += entry.terms
         choices += entry.choices
         previous, previous_size, initial = stem, len(entry.terms), token in ".:|"
     if not plain:
         names += [name for name in _HAN_NAME.findall(text) if name in terms and name not in known.weights]
-    if not text.islower():
+    if _MAY_BE_LETTERED.search(text):
         for match in _LETTERED.finditer(text):
             first, second = filter(None, match.groups())
             choices.append(f"{second}:{first}" if match[3] else f"{first.lower()}:{second}")
@@ -189,3 +187,23 @@ def _pairs(run: str) -> list[str]:
     if len(run) == 1:
         return [term("people") if run == "人" else GAP]
     return [first + second for first, second in pairwise(run)]
+
+
+def nearest(levels: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    """For each aspect, the choices of the first level that has any."""
+    kept: list[str] = []
+    for level in levels:
+        if level:
+            settled = {choice.partition(":")[0] for choice in kept}
+            kept += [choice for choice in level if choice.partition(":")[0] not in settled]
+    return tuple(dict.fromkeys(kept))
+
+
+def distinct(terms: Iterable[str]) -> tuple[str, ...]:
+    found = dict.fromkeys(terms)
+    found.pop(GAP, None)
+    return tuple(found)
+
+
+def substance(terms: Iterable[str]) -> float:
+    return sum(map(dictionary().weights.__getitem__, terms))
