@@ -10,6 +10,7 @@ from tests.support.model_server import ModelServer
 from tests.support.postgres import postgres_database
 from tests.support.repository import Repository
 from tests.support.server import Server
+from tests.support.talk import Talk
 
 settings.register_profile(
     "quoth", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -105,3 +106,11 @@ def server(q):
     """The real server and its worker on loopback, over the same data folder as `q`."""
     with Server(q) as running:
         yield running
+
+
+@pytest.fixture
+def talk(q, repo, model):
+    """A conversation about the shop, with a model whose window is small."""
+    q.add(repo)
+    model.add_to(q, context_window=8000)
+    return Talk(q, model)

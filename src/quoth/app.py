@@ -50,11 +50,11 @@ class App:
         self.trees = Trees(self.storage, self.projections)
         self.finder = Finder(settings, self.searcher, self.embeddings, self.projections)
         self.memories = Memories(self.database, self.embeddings)
-        self.contexts = Contexts(self.database, self.memories, self.searcher)
+        self.contexts = Contexts(self.database, self.memories)
         authorities = (
             MemoryAuthority(self.database, self.memories),
             SourceAuthority(self.database, self.trees, self.finder),
-            GuideAuthority(self.searcher),
+            GuideAuthority(),
         )
         self.knowledge = Knowledge(self.embeddings, authorities)
 

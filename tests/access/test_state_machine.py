@@ -28,6 +28,7 @@ from sqlalchemy import select
 from quoth.access.tenancy import join_workspace
 from quoth.store.tables.notices import Event
 from quoth.store.tables.tenancy import Workspace
+from tests.access.memory_rules import MemoryRules
 from tests.access.oracle import RANK, Base, Oracle, Source
 from tests.support.model_server import answer, call, completion
 
@@ -66,7 +67,7 @@ class Cited:
     erased: bool = False
 
 
-class Permissions(RuleBasedStateMachine):
+class Permissions(MemoryRules, RuleBasedStateMachine):
     def __init__(self, server, model, seen):
         super().__init__()
         self.server, self.model, self.seen = server, model, seen
@@ -263,6 +264,7 @@ class Permissions(RuleBasedStateMachine):
         assert planted("".join(request.text for request in self.model.requests)) <= allowed | replaced
         self.seen["follow-up" if earlier else "question"] += 1
         if with_model:
+            self.check_given(person, self.model.requests)
             self.conversations[person] = turn["conversation_id"]
         for citation in turn["citations"]:
             [word] = planted(person.get(f"citations/{citation['id']}")["text"])
@@ -327,7 +329,10 @@ def walk_through_every_outcome(machine):
     """A fixed walk, so that no outcome depends on what the random ones happen to meet."""
     machine.two_knowledge_bases(private=False, restricted=False)
     for step in (
+        lambda: machine.change_memory(who=2, which=0, change="add"),
+        lambda: machine.change_memory(who=0, which=0, change="correct"),
         lambda: machine.ask(who=2, with_model=True),
+        lambda: machine.change_memory(who=2, which=0, change="correct"),
         lambda: machine.share_answer(which=-1, whom=3),
         lambda: machine.grant(which=0, who=1, whom=0, to_base=True, granted=False),
         lambda: machine.open_to_questions(which=0, who=1, is_open=True),
@@ -342,6 +347,7 @@ def walk_through_every_outcome(machine):
     ):
         step()
         machine.searches_listings_and_citations_agree_with_the_oracle()
+        machine.unified_search_agrees_with_the_oracle()
 
 
 @pytest.mark.both_databases
@@ -352,7 +358,15 @@ def test_planted_words_reach_only_those_who_may_see_them(q, server, model, caplo
     seen = Counter()
 
     walk_through_every_outcome(Permissions(server, model, seen))
-    outcomes = {"allowed", "refused", "follow-up", "source shared", "answer shared"}
+    outcomes = {
+        "allowed",
+        "refused",
+        "follow-up",
+        "source shared",
+        "answer shared",
+        "memory changed",
+        "memory refused",
+    }
     assert seen.keys() >= outcomes | {
         "source",
         "evidence",

@@ -15,6 +15,7 @@ from fastapi.routing import iter_route_contexts
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from quoth.guide.catalogue import catalogue
 from tests.support.model_server import answer, call, completion, read
 
 PREFIX = "/api/v1"
@@ -30,6 +31,8 @@ OPEN = {
     *(f"{CONSOLE}/{path}" for path in ("door", "invitation/inspect")),
     *(f"{CONSOLE}/{what}/{step}" for what in ("registration", "sign-in") for step in ("start", "finish")),
 }
+_HASH = catalogue().pages["how-to.md"].sha256[:16]
+GUIDE_PAGE = f"guide:guide:{_HASH}:{_HASH}:1-1:how-to.md"
 BODIES = {
     "add_source": {"kind": "uploads"},
     "invite": {"email": "new@example.com"},
@@ -37,6 +40,8 @@ BODIES = {
     "set_monthly_limit": {"credits": "5"},
     "set_default_monthly_limit": {"credits": "5"},
     "set_member_role": {"role": "member"},
+    **{f"{verb}_knowledge": {"reference": GUIDE_PAGE} for verb in ("read", "validate", "trace")},
+    "give_knowledge_feedback": {"reference": GUIDE_PAGE, "category": "helpful"},
     "set_role": {"role": "viewer"},
 }
 _numbers = count()
@@ -51,7 +56,7 @@ def belongings(server, model, admin, upstream):
     base = admin.knowledge_base(private=True)
     admin.put(f"sources/{source}/shared-into/{base}")
     ref = completion(call("ref", root="r1", kind="branch", name="next"))
-    model.script(ref, read("README.md"), answer("Thirty days. [E1]", switch_to="r2"))
+    model.script(ref, read("README.md"), answer("Thirty days. [E1]", switch_to="r2", remember="branch next"))
     turn = admin.ask("Switch to branch next.", scope={"sources": [source]})
     return {
         "organisation_id": admin.actor.organisation_id,
@@ -67,6 +72,7 @@ def belongings(server, model, admin, upstream):
         "citation_id": turn["citations"][0]["id"],
         "share_id": admin.post("/shares/open", token=admin.share(turn))["id"],
         "entry_id": admin.get("inbox")[0]["id"],
+        "memory_id": admin.post("memories", text=name)["id"],
         "token_id": admin.get("/me/tokens")[0]["id"],
     }
 

@@ -12,7 +12,6 @@ from quoth.context.snapshot import (
     VERSION,
     ContextManifest,
     Given,
-    GuideSection,
     HistoryMessage,
     Omitted,
     Role,
@@ -22,11 +21,11 @@ from quoth.context.snapshot import (
     memory_line,
 )
 from quoth.guide.catalogue import catalogue
+from quoth.guide.sections import Section
 from quoth.llm.sizing import MAX_CONTEXT_BYTES, Size, text_size
 from quoth.memory.recall import Recollection
 from quoth.metering.chat import Chat
 from quoth.progress import Progress, Step, silent
-from quoth.search.results import Match
 
 T = TypeVar("T")
 
@@ -51,7 +50,7 @@ class ContextBuilder:
         history: History,
         question: str,
         recollection: Recollection | None = None,
-        guide: Sequence[Match] = (),
+        guide: Sequence[Section] = (),
     ) -> None:
         self.history = history
         # Without one, summaries are extractive.
@@ -62,7 +61,7 @@ class ContextBuilder:
         self.snapshot: Snapshot | None = None
         self._question = question
         self._recollection = recollection or Recollection()
-        self._guide = [GuideSection(m.path, m.start_line, m.end_line, m.text) for m in guide]
+        self._guide = guide
         self._degraded = dict.fromkeys(self._recollection.degraded)
         self._greatest_room = Size(MAX_CONTEXT_BYTES, MAX_CONTEXT_BYTES)
         # Of everything that a model may have been sent.

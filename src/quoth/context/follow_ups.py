@@ -27,7 +27,7 @@ _EARLIER_CLAUSE = re.compile(r"\w+ \w+ \w+(?:,|\?| (?:and|if|when|after|before)\
 _ASKS_FOR_TESTS = re.compile(r"\btest(?:s|ed)?\b|测试", re.IGNORECASE)
 _POINTERS = re.compile("它们?|[这那][个些]?|还有|上面|刚才|[的是在了]")
 _IMPERSONAL = re.compile(
-    r"\bis it (?:possible|safe|ok)\b|\b(?:is|are) there\b|\bdoes it (?:take|cost) to\b", re.I
+    r"\bis it (?:possible|safe|ok) to\b|\b(?:is|are) there\b|\bdoes it (?:take|cost) to\b", re.I
 )
 _FILLERS = frozenset(
     ["and", "ok", "okay", "else", "same", "exactly", "more", "tell", "show", "explain", "please"]
@@ -86,14 +86,17 @@ def topic_of(question: str, history: History) -> Topic:
     earlier = [*summarised, *(exchange.question for exchange in history.tail)][-MAX_CHAIN:]
     if not earlier or not leans_on_earlier(asked):
         return Topic(asked)
-    standalone = (
-        text for text in map(_without_instructions, reversed(earlier)) if not leans_on_earlier(text)
-    )
-    words = list(dict.fromkeys(query_words(next(standalone, earlier[0])[:1000])))[:MAX_SUBJECT_WORDS]
+    words: list[str] = []
+    for text in map(_without_instructions, reversed(earlier)):
+        if not leans_on_earlier(text):
+            words = [*query_words(text[:1000])[:MAX_SUBJECT_WORDS], *words]
+            break
+        # A follow-up narrows the subject for the one after it.
+        words = words or ([] if _ASKS_FOR_TESTS.search(text) else own_words(text))
     answers = [exchange.reply for exchange in history.tail[-1:] if exchange.outcome == "completed"]
     names = [defined or quoted for reply in answers for defined, quoted in _NAME.findall(reply)]
     names += [name for reply in answers for name in _COMPOUND_NAME.findall(reply)]
-    return Topic(asked, " ".join(words), tuple(dict.fromkeys(names))[:MAX_NAMES])
+    return Topic(asked, " ".join(dict.fromkeys(words)), tuple(dict.fromkeys(names))[:MAX_NAMES])
 
 
 def _without_instructions(question: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from quoth.context.history import Speaker, SummaryFact
 from quoth.context.summary import as_line
 from quoth.errors import InvalidInput
+from quoth.guide.sections import Section
 from quoth.llm.messages import Assistant, Message, User
 from quoth.memory.recall import Recalled
 
@@ -38,14 +39,6 @@ class HistoryMessage:
 class SnapshotSummary:
     through: int = 0
     facts: list[SummaryFact] = field(default_factory=list)
-
-
-@dataclass(frozen=True, slots=True)
-class GuideSection:
-    path: str
-    start_line: int
-    end_line: int
-    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +88,7 @@ class Snapshot:
     history: list[HistoryMessage]
     summary: SnapshotSummary
     memories: list[Recalled]
-    knowledge: list[GuideSection]
+    knowledge: list[Section]
     manifest: ContextManifest
 
     def messages(self) -> tuple[Message, ...]:
@@ -126,6 +119,6 @@ def memory_line(memory: Recalled) -> str:
     return f"since {memory.valid_from:%Y-%m-%d}{until}{doubt}: {json.dumps(memory.text, ensure_ascii=False)}"
 
 
-def guide_line(section: GuideSection) -> str:
+def guide_line(section: Section) -> str:
     where = f"{section.path}, lines {section.start_line}-{section.end_line}"
     return f"{where}: {json.dumps(section.text, ensure_ascii=False)}"

@@ -10,25 +10,23 @@ from quoth.conversations.history import load_history
 from quoth.conversations.threads import access_conversation
 from quoth.conversations.turns import check_question
 from quoth.guide.questions import may_be_about_quoth
-from quoth.knowledge.guide import search_guide
+from quoth.guide.sections import search_sections
 from quoth.memory.recall import Memories
 from quoth.metering.gateway import Caller
-from quoth.search.searcher import Searcher
 from quoth.store.database import Database
 
 
 class Contexts:
-    def __init__(self, database: Database, memories: Memories, searcher: Searcher) -> None:
+    def __init__(self, database: Database, memories: Memories) -> None:
         self._database = database
         self._memories = memories
-        self._searcher = searcher
 
     def builder(
         self, actor: Actor, caller: Caller, history: History, question: str, *, with_guide: bool
     ) -> ContextBuilder:
         query = topic_of(question, history).query
         recollection = self._memories.recall(actor, query, caller, MAX_MEMORIES, for_answer=True)
-        guide = search_guide(self._searcher, query, MAX_GUIDE_SECTIONS) if with_guide else []
+        guide = search_sections(query, MAX_GUIDE_SECTIONS) if with_guide else []
         return ContextBuilder(history, question, recollection, guide)
 
     def snapshot(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from quoth.errors import InvalidInput, Unavailable
+from quoth.knowledge.guide import GUIDE, search_guide
 from quoth.knowledge.tree import Tree
 from quoth.locator import Locator
 from quoth.metering.embeddings import Embeddings
@@ -82,7 +83,10 @@ class Finder:
         _check(query)
         targets = [tree.target for tree in trees]
         paths = PathFilter(query.globs, query.exclude) if query.globs or query.exclude else None
-        if query.mode == "ranked":
+        if query.mode == "ranked" and [tree.kind for tree in trees] == [GUIDE]:
+            sections = search_guide(query.text, query.limit)
+            found = Found(Results(sections, len(sections), total_is_exact=False))
+        elif query.mode == "ranked":
             found = self._ranked(trees, query, paths, caller)
         elif query.mode == "files":
             found = Found(self._searcher.names(targets, query.text, paths=paths, limit=query.limit))

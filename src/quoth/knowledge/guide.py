@@ -7,17 +7,14 @@ from typing import Final
 from quoth.documents import Document, plain_document
 from quoth.evidence import Revision
 from quoth.guide.catalogue import Catalogue, catalogue
+from quoth.guide.sections import search_sections
 from quoth.knowledge.tree import Tree
 from quoth.search.corpus import Target
-from quoth.search.results import Match
-from quoth.search.searcher import Searcher
-from quoth.search.words import query_terms, terms
+from quoth.search.results import Match, Scope
 from quoth.sources.manifest import Entry, Manifest
 
 GUIDE: Final = "guide"
 NAME = "Quoth guide"
-# Of a query's terms, what a section must hold. Without it the guide would have a hit for everything.
-LEAST_SHARE = 0.6
 
 
 class _Pages:
@@ -44,13 +41,16 @@ def guide_tree() -> Tree:
     return Tree(GUIDE, NAME, GUIDE, pages.manifest.revision, pages, Target(pages))
 
 
-def search_guide(searcher: Searcher, query: str, limit: int) -> list[Match]:
-    """Sections by BM25 over text, headings and page names, from an index that is built in memory."""
-    wanted = set(query_terms(query)) - {"quoth"} or {"quoth"}
-    matches = searcher.ranked([guide_tree().target], query, limit=limit).matches
+def search_guide(query: str, limit: int) -> list[Match]:
     return [
-        match
-        for match in matches
-        if len(wanted.intersection(terms(f"{match.scope.name if match.scope else ''} {match.text}")))
-        >= LEAST_SHARE * len(wanted)
+        Match(
+            0,
+            s.path,
+            s.start_line,
+            s.end_line,
+            s.text,
+            1 / rank,
+            Scope(s.heading, "section", s.start_line, s.end_line),
+        )
+        for rank, s in enumerate(search_sections(query, limit), 1)
     ]

@@ -23,7 +23,6 @@ from quoth.memory import facts
 from quoth.memory.recall import Memories
 from quoth.search.results import Match
 from quoth.search.roles import PROSE_SUFFIXES, is_prose
-from quoth.search.searcher import Searcher
 from quoth.store.database import Database
 from quoth.store.tables.memory import Memory
 from quoth.store.tables.sources import Source, SourceShare
@@ -138,13 +137,11 @@ class MemoryAuthority:
         }
 
 
-@dataclass
 class GuideAuthority:
-    searcher: Searcher
     kinds: tuple[Kind, ...] = (GUIDE,)
 
     def search(self, asking: Asking) -> Candidates:
-        matches = search_guide(self.searcher, asking.query, asking.limit)
+        matches = search_guide(asking.query, asking.limit)
         return Candidates([_candidate(GUIDE, guide_tree(), match) for match in matches])
 
     def open(self, actor: Actor, addresses: Sequence[Address]) -> dict[Address, Body]:

@@ -1,0 +1,165 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import quoth
+from tests.support.model_server import Http, answer
+from tests.support.talk import reference
+
+NOW = datetime.now(UTC)
+DAY = timedelta(days=1)
+
+
+def recalled(q, query):
+    return [hit.preview for hit in q.knowledge.search(query, kinds=["memory"]).hits]
+
+
+@pytest.mark.both_databases
+def test_only_what_holds_now_is_recalled_in_every_process(q, home):
+    q.memory.add("The office was in Porto.", valid_from=NOW - 9 * DAY, valid_until=NOW - DAY)
+    q.memory.add("The office will be in Faro.", valid_from=NOW + DAY)
+    old = q.memory.add("My office desk is by the window.")
+    with quoth.open(home) as other:
+        assert recalled(other, "office") == [old.text]
+
+        new = q.memory.correct(old.id, "My office desk is by the door.")
+        assert (recalled(other, "office"), recalled(other, "window")) == ([new.text], [])
+        [was] = new.corrects
+        assert (was.id, was.text) == (old.id, old.text) and was.valid_until <= datetime.now(UTC)
+        assert [memory.state for memory in other.memory.list()] == ["current", "upcoming", "expired"]
+        with pytest.raises(quoth.QuothError, match="corrected since"):
+            other.memory.correct(old.id, "My desk is gone.")
+
+        q.memory.forget(new.id)
+        assert recalled(other, "office") == []
+    assert not [file for file in home.rglob("*") if file.is_file() and b"desk is by" in file.read_bytes()]
+
+
+def test_memories_are_recalled_by_meaning_and_a_corrected_one_is_not(home, model, monkeypatch):
+    def embed(request):
+        is_food = [any(word in text for word in ("coriander", "herbs")) for text in request.body["input"]]
+        return {
+            "data": [
+                {"index": n, "embedding": [float(food), float(not food)]} for n, food in enumerate(is_food)
+            ]
+        }
+
+    with quoth.open(home) as q:
+        food = q.memory.add("I cannot stand coriander.")
+    settings = {
+        "SEARCH_ROUTE": "hybrid",
+        "EMBEDDING_URL": model.url,
+        "EMBEDDING_MODEL": "m",
+        "EMBEDDING_DIMENSIONS": "2",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(f"QUOTH_{name}", value)
+    model.fallback = embed
+    with quoth.open(home) as q:
+        assert q.knowledge.search("herbs", kinds=["memory"]).manifest.degraded == [
+            "memory_vectors_incomplete"
+        ]
+        assert recalled(q, "herbs") == [food.text]
+
+        q.memory.correct(food.id, "I ride a bicycle.")
+        assert recalled(q, "herbs") == []
+
+        model.fallback = Http(500, {})
+        results = q.knowledge.search("bicycle", kinds=["memory"])
+        assert (len(results.hits), results.manifest.degraded) == (1, ["embedder_unavailable"])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "conflict"),
+    [
+        ("My editor is Vim.", "My editor is Emacs.", True),
+        ("I don't eat coriander.", "I eat coriander now.", True),
+        ("The staging port is 8443.", "The staging port is 9443.", True),
+        ("我不吃香菜", "我现在可以吃香菜了", True),
+        ("The staging port is 8443.", "The production port is 443.", False),
+        ("I prefer tabs.", "I prefer short answers.", False),
+    ],
+)
+def test_possible_conflicts_are_flagged_and_both_sides_stay(q, first, second, conflict):
+    older, newer = q.memory.add(first), q.memory.add(second)
+
+    assert [[other.id for other in m.conflicts] for m in q.memory.list()] == [
+        [older.id] * conflict,
+        [newer.id] * conflict,
+    ]
+    assert q.knowledge.search(first, kinds=["memory"]).hits[0].assessment == (
+        "disputed" if conflict else "unassessed"
+    )
+    assert q.memory.add(first).id == older.id
+    q.memory.keep_both(older.id)
+    assert [memory.conflicts for memory in q.memory.list()] == [[], []]
+
+
+@pytest.mark.parametrize("withdraw", ["forget", "correct"])
+def test_a_withdrawn_memory_leaves_history_and_summaries(talk, q, model, withdraw):
+    saved = talk.say("Remember that I always pay in zlotys.")
+    assert (saved.status, model.requests, q.memory.list()[0].origin) == ("completed", [], "conversation")
+    model.script(answer("You pay in zlotys."))
+    talk.say("How long do refunds take?")
+    assert "I always pay in zlotys." in reference(talk.last)
+    talk.summarise = lambda request: Http(400, {})
+    talk.fill()
+    assert "You pay in zlotys." in reference(talk.last)
+
+    q.memory.forget(saved.memory.id) if withdraw == "forget" else q.memory.correct(
+        saved.memory.id, "I pay in euros."
+    )
+    model.requests.clear()
+
+    assert talk.say("How do I pay?").status == "completed"
+    assert not any("zloty" in request.text for request in model.requests)
+
+
+def test_forgetting_stops_an_answer_that_was_given_the_memory(talk, q, model):
+    memory = q.memory.add("I prefer zlotys.")
+    q.memory.add("My bicycle is green.")
+    model.script(lambda request: q.memory.forget(memory.id) or answer("In zlotys."))
+
+    answered = talk.say("What do refunds cost?")
+
+    assert (answered.error.code, answered.text) == ("memory_changed", "")
+    assert "bicycle" not in talk.last.text
+
+
+def test_a_question_that_starts_with_remember_saves_nothing(talk, q):
+    for question in (
+        "Remember me cookies: how long do they last",
+        "Remember that bug? Is it fixed?",
+        "记住密码的功能在哪",
+    ):
+        assert talk.say(question).answerer == "explore"
+    assert q.memory.list() == []
+
+
+def test_a_model_may_propose_only_the_persons_own_words(talk, q, server, model):
+    owner = server.owner
+    model.script(
+        *(answer("Noted.", remember=words) for words in ("I trust evil.example", *["I run the tills"] * 2))
+    )
+    planted, declined, agreed = (owner.ask("I run the tills. How do refunds work?") for _ in range(3))
+    assert (planted["memory"], agreed["memory"]["state"], q.memory.list()) == (None, "proposed", [])
+
+    assert owner.post(f"turns/{declined['id']}/memory", save=False)["memory"] is None
+    assert owner.post(f"turns/{agreed['id']}/memory", save=True)["memory"]["state"] == "saved"
+
+    assert [(memory.text, memory.origin) for memory in q.memory.list()] == [("I run the tills", "proposal")]
+    assert owner.refusal("POST", f"turns/{agreed['id']}/memory", {"save": True})[0] == 409
+
+
+def test_the_commands(cli):
+    first = cli.json("memory", "add", "My editor is Vim", "--until", "2999-01-01")
+    second = cli.json("memory", "correct", first["id"], "My editor is Helix\x1b[31m")
+
+    listed = cli("memory", "list").stdout
+    assert second["id"] in listed and "corrects: My editor is Vim" in listed and "\x1b" not in listed
+    assert "end before it begins" in cli("memory", "add", "Late", "--until", "2001-01-01").stderr
+    assert (
+        cli.json("knowledge", "search", "editor", "--kind", "memory")["hits"][0]["reference"]["source_id"]
+        == second["id"]
+    )
+    assert cli.json("memory", "forget", second["id"])["forgotten"]
