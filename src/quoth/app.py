@@ -27,6 +27,7 @@ from quoth.store.database import Database
 from quoth.store.schema import migrate
 from quoth.store.vault import Vault
 from quoth.upkeep import UPKEEP, upkeep
+from quoth.wiki.wikis import Wikis
 
 
 class App:
@@ -49,6 +50,15 @@ class App:
         self.projections = Projections(self.database, self.storage, self.embeddings)
         self.trees = Trees(self.storage, self.projections)
         self.finder = Finder(settings, self.searcher, self.embeddings, self.projections)
+        self.wikis = Wikis(
+            self.database,
+            settings,
+            self.storage,
+            self.searcher,
+            self.gateway,
+            self.embeddings,
+            self.projections,
+        )
         self.memories = Memories(self.database, self.embeddings)
         self.contexts = Contexts(self.database, self.memories)
         authorities = (
@@ -59,7 +69,9 @@ class App:
         self.knowledge = Knowledge(self.embeddings, authorities)
 
         syncing = Syncing(self.database, self.storage, self.vault, settings)
-        tidying = Tidying(self.database, self.storage, self.searcher, self.embeddings)
+        tidying = Tidying(
+            self.database, self.storage, self.searcher, self.embeddings, self.wikis.indexes.erase
+        )
         attempts = Attempts(
             self.database, settings, self.trees, self.finder, self.gateway, self.memories, self.contexts
         )
@@ -70,6 +82,7 @@ class App:
             "index": Handler(self.projections.index),
             "embed": Handler(self.projections.embed),
             EMBEDDING_JOB: Handler(self.memories.embed),
+            **self.wikis.handlers,
             # Deleted text must leave the disk, however long something stands in the way.
             "tidy": Handler(tidying.tidy, max_tries=1000),
             "erase": Handler(tidying.erase, max_tries=1000),
@@ -88,6 +101,9 @@ class App:
             Pool(("index",), 2),
             Pool(("embed",), 1),
             Pool((EMBEDDING_JOB,), 1),
+            Pool(("wiki",), 1),
+            Pool(("wiki_model",), 2, per_organisation=1),
+            Pool(("wiki_index",), 1),
             Pool(("tidy", "erase", "upkeep"), 2),
         )
         worker = Worker(self.database, self.runner, pools)

@@ -33,6 +33,7 @@ from quoth.sources.foreground import Foreground
 from quoth.sources.management import Options
 from quoth.sources.origins import Origin, exclude_globs, find_origin, find_place, is_folder_of
 from quoth.sources.status import SourceInfo, describe
+from quoth.wiki.local import LocalWiki
 
 Location = str | os.PathLike[str]
 Result = TypeVar("Result")
@@ -53,6 +54,7 @@ class Quoth:
         )
         self.memory = LocalMemory(self.app, lambda step: self.progress(step))
         self.knowledge = LocalKnowledge(self.app, self.memory, lambda: self._indexed_trees("read", None))
+        self.wiki = LocalWiki(self._database, self.app.wikis, self._jobs, self.actor)
         self._jobs.keep_house()
         self.app.gateway.recover()
 

@@ -16,6 +16,7 @@ from quoth.store.tables.base import now
 from quoth.store.tables.identity import Invitation, RateMark, Token
 from quoth.store.tables.notices import Event
 from quoth.store.tables.operators import OperatorSession, Ticket
+from quoth.wiki.compiling import queue_outdated
 
 UPKEEP = Work("upkeep", "installation")
 EVERY = timedelta(minutes=1)
@@ -26,6 +27,7 @@ def upkeep(lease: Lease, settings: Settings, storage: Storage) -> None:
         queue.enqueue(db, UPKEEP, now() + EVERY)
         report_lost_syncs(db)
         queue_scheduled_syncs(db, timedelta(minutes=settings.sync_minutes))
+        queue_outdated(db)
         ledger.close_expired(db)
         for table in (Token, Invitation, RateMark, Ticket, OperatorSession):
             db.execute(delete(table).where(table.expires_at <= now()))

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from quoth.guide.catalogue import catalogue
 from tests.support.model_server import answer, call, completion, read
+from tests.support.server import wait_for
 
 PREFIX = "/api/v1"
 # These routes take no member's credential. test_console.py walks them as each kind of operator.
@@ -38,6 +39,7 @@ BODIES = {
     "invite": {"email": "new@example.com"},
     "start_conversation": {"question": "Why?", "model": "quotes"},
     "set_monthly_limit": {"credits": "5"},
+    "start_wiki_run": {"model": "quotes"},
     "set_default_monthly_limit": {"credits": "5"},
     "set_member_role": {"role": "member"},
     **{f"{verb}_knowledge": {"reference": GUIDE_PAGE} for verb in ("read", "validate", "trace")},
@@ -58,7 +60,12 @@ def belongings(server, model, admin, upstream):
     ref = completion(call("ref", root="r1", kind="branch", name="next"))
     model.script(ref, read("README.md"), answer("Thirty days. [E1]", switch_to="r2", remember="branch next"))
     turn = admin.ask("Switch to branch next.", scope={"sources": [source]})
+    admin.post(f"sources/{source}/wiki")
+    wiki = wait_for(
+        lambda: [w for w in admin.get("wikis") if w["source_id"] == source and w["state"] == "ready"]
+    )
     return {
+        "page_id": wiki[0]["overview_id"],
         "organisation_id": admin.actor.organisation_id,
         "workspace_id": admin.actor.workspace_id,
         "person_id": colleague.id,

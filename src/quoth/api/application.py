@@ -28,6 +28,7 @@ from quoth.api import (
     uploads,
     usage,
     webhooks,
+    wiki,
     workspaces,
 )
 from quoth.api.dependencies import Quoth
@@ -48,7 +49,7 @@ _FEATURES = (
     *(sign_in, sign_on, account, organisations, workspaces, permissions),
     *(sources, uploads, webhooks, browsing),
     *(conversations, evidence, shares, notices),
-    *(memory, knowledge),
+    *(memory, knowledge, wiki),
     *(console, models, usage),
 )
 

@@ -20,6 +20,7 @@ from quoth.cli import (
     serving,
     sources,
     usage,
+    wiki,
 )
 from quoth.cli.terminal import FAILED, INTERRUPTED, report_error
 from quoth.errors import QuothError
@@ -39,6 +40,7 @@ for command in (
     app.command()(command)
 app.add_typer(knowledge.app, name="knowledge")
 app.add_typer(memory.app, name="memory")
+app.add_typer(wiki.app, name="wiki")
 app.add_typer(models.app, name="model")
 app.add_typer(serving.token_app, name="token")
 app.add_typer(admin.app, name="admin")

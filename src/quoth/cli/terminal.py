@@ -64,6 +64,10 @@ _STAGES = {
     "retrying": "Retrying the model",
     "compacting": "Summarising earlier turns",
     "evaluating": "Evaluating",
+    "compiling": "Compiling the wiki of",
+    "writing": "The model is reading",
+    "arbitrating": "Labelling differences",
+    "debating": "Debating a difference",
 }
 _LASTING = frozenset({"searching", "listing", "reading", "opening_ref", "repairing", "without_vectors"})
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -1,6 +1,7 @@
 """The tidy and erase jobs: delete from disk whatever nothing refers to any more."""
 
 import time
+from collections.abc import Callable
 from datetime import timedelta
 
 from sqlalchemy import select
@@ -28,12 +29,18 @@ TRY_AGAIN_AFTER = timedelta(minutes=1)
 
 class Tidying:
     def __init__(
-        self, database: Database, storage: Storage, searcher: Searcher, embeddings: Embeddings
+        self,
+        database: Database,
+        storage: Storage,
+        searcher: Searcher,
+        embeddings: Embeddings,
+        erase_wikis: Callable[[Lease], None],
     ) -> None:
         self._database = database
         self._storage = storage
         self._searcher = searcher
         self._embeddings = embeddings
+        self._erase_wikis = erase_wikis
 
     def tidy(self, lease: Lease) -> None:
         with self._database.read() as db:
@@ -99,6 +106,7 @@ class Tidying:
                 self._searcher.forget(folder)
                 self._storage.forget(folder.name)
                 delete(folder)
+        self._erase_wikis(lease)
         self._database.scrub()
 
     def _live_directories(self, db: Session, source: Source) -> set[str]:
