@@ -1486,6 +1486,215 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/wikis": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Wikis */
+        get: operations["list_wikis"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/wiki": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Build Wiki
+         * @description Compile it now, without a model.
+         */
+        post: operations["build_wiki"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/wiki/estimate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Estimate Wiki Run */
+        get: operations["estimate_wiki_run"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/wiki/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start Wiki Run */
+        post: operations["start_wiki_run"];
+        /** Stop Wiki Run */
+        delete: operations["stop_wiki_run"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/pages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Wiki Pages */
+        get: operations["list_wiki_pages"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Search Wiki */
+        post: operations["search_wiki"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Wiki */
+        get: operations["export_wiki"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read Wiki Page */
+        get: operations["read_wiki_page"];
+        /** Edit Wiki Page */
+        put: operations["edit_wiki_page"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/links": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Follow Wiki Links */
+        get: operations["follow_wiki_links"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Release Wiki Page */
+        post: operations["release_wiki_page"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Wiki History */
+        get: operations["list_wiki_history"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Diff Wiki Page */
+        get: operations["diff_wiki_page"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/door": {
         parameters: {
             query?: never;
@@ -2861,17 +3070,6 @@ export interface components {
             mode: "guide";
             /** Is As Cited */
             is_as_cited: boolean;
-        };
-        /** GuideSection */
-        GuideSection: {
-            /** Path */
-            path: string;
-            /** Start Line */
-            start_line: number;
-            /** End Line */
-            end_line: number;
-            /** Text */
-            text: string;
         };
         /** HistoryMessage */
         HistoryMessage: {
@@ -4270,6 +4468,19 @@ export interface components {
             /** Rerank Model */
             rerank_model: string | null;
         };
+        /** Section */
+        Section: {
+            /** Path */
+            path: string;
+            /** Heading */
+            heading: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /** Text */
+            text: string;
+        };
         /** ShareSummary */
         ShareSummary: {
             /** Id */
@@ -4341,7 +4552,7 @@ export interface components {
             /** Memories */
             memories: components["schemas"]["Recalled"][];
             /** Knowledge */
-            knowledge: components["schemas"]["GuideSection"][];
+            knowledge: components["schemas"]["Section"][];
             manifest: components["schemas"]["ContextManifest"];
         };
         /** SnapshotSummary */
@@ -4757,6 +4968,249 @@ export interface components {
             url: string;
             /** Secret */
             secret: string;
+        };
+        /** WikiChange */
+        WikiChange: {
+            /** Number */
+            number: number;
+            /**
+             * Written By
+             * @enum {string}
+             */
+            written_by: "compiler" | "model" | "person";
+            /** Person */
+            person: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Is Stale */
+            is_stale: boolean;
+        };
+        /** WikiCitation */
+        WikiCitation: {
+            /** Marker */
+            marker: number;
+            /** Source Id */
+            source_id: string;
+            /** Source */
+            source: string;
+            /** Path */
+            path: string;
+            /** Version */
+            version: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            locator: components["schemas"]["Location"] | null;
+            /** Passage Id */
+            passage_id: string | null;
+        };
+        /** WikiDiff */
+        WikiDiff: {
+            /** Unified */
+            unified: string;
+        };
+        /** WikiEdit */
+        WikiEdit: {
+            /** Expected Version */
+            expected_version: number;
+            /** Text */
+            text: string;
+        };
+        /** WikiEstimate */
+        WikiEstimate: {
+            /** Model */
+            model: string;
+            /** Batches */
+            batches: number;
+            /** Kept Batches */
+            kept_batches: number;
+            /** Differences */
+            differences: number;
+            /** Calls */
+            calls: number;
+            /** Input Bytes */
+            input_bytes: number;
+            /** Credits */
+            credits: string | null;
+            /** Default Calls */
+            default_calls: number;
+        };
+        /** WikiFollowed */
+        WikiFollowed: {
+            /** Pages */
+            pages: components["schemas"]["WikiPage"][];
+            /** Truncated */
+            truncated: boolean;
+        };
+        /** WikiHit */
+        WikiHit: {
+            /** Id */
+            id: string;
+            page: components["schemas"]["WikiPageInfo"];
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /** Text */
+            text: string;
+        };
+        /** WikiHits */
+        WikiHits: {
+            /** Hits */
+            hits: components["schemas"]["WikiHit"][];
+            /** Truncated */
+            truncated: boolean;
+            /** Degraded */
+            degraded: string[];
+        };
+        /** WikiPage */
+        WikiPage: {
+            /** Id */
+            id: string;
+            info: components["schemas"]["WikiPageInfo"];
+            /** Text */
+            text: string;
+            /** Version */
+            version: string;
+            /** Citations */
+            citations: components["schemas"]["WikiCitation"][];
+            /** Created At */
+            created_at: string | null;
+            /** Start Line */
+            start_line: number;
+            /** Next Line */
+            next_line: number | null;
+            /** Links */
+            links: components["schemas"]["WikiPageInfo"][];
+            /** Backlinks */
+            backlinks: components["schemas"]["WikiPageInfo"][];
+            /** Uses */
+            uses: components["schemas"]["WikiCitation"][];
+            /** May Edit */
+            may_edit: boolean;
+        };
+        /** WikiPageInfo */
+        WikiPageInfo: {
+            /** Id */
+            id: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage";
+            /** Title */
+            title: string;
+            /** Source Id */
+            source_id: string | null;
+            /** Sources */
+            sources: string[];
+            /** Number */
+            number: number;
+            /**
+             * Written By
+             * @enum {string}
+             */
+            written_by: "compiler" | "model" | "person";
+            /** Is Held */
+            is_held: boolean;
+            /** Is Stale */
+            is_stale: boolean;
+            /** Disagreements */
+            disagreements: number;
+        };
+        /** WikiPages */
+        WikiPages: {
+            /** Pages */
+            pages: components["schemas"]["WikiPageInfo"][];
+            /** Total */
+            total: number;
+        };
+        /** WikiRelease */
+        WikiRelease: {
+            /** Expected Version */
+            expected_version: number;
+        };
+        /** WikiRun */
+        WikiRun: {
+            /** Model */
+            model: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "running" | "finished" | "budget_spent" | "stopped" | "failed";
+            /** Calls */
+            calls: number;
+            /** Max Calls */
+            max_calls: number;
+            /** Error */
+            error: string | null;
+        };
+        /** WikiRunRequest */
+        WikiRunRequest: {
+            /** Model */
+            model?: string | null;
+            /**
+             * Max Calls
+             * @default 200
+             */
+            max_calls?: number;
+            /** Max Credits */
+            max_credits?: string | null;
+            /**
+             * Debate
+             * @default false
+             */
+            debate?: boolean;
+        };
+        /** WikiSearch */
+        WikiSearch: {
+            /** Query */
+            query: string;
+            /** Sources */
+            sources?: string[] | null;
+            /**
+             * Kinds
+             * @default []
+             */
+            kinds?: ("overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage")[];
+            /**
+             * Limit
+             * @default 8
+             */
+            limit?: number;
+            /**
+             * Max Tokens
+             * @default 5000
+             */
+            max_tokens?: number;
+        };
+        /** WikiStatus */
+        WikiStatus: {
+            /** Source Id */
+            source_id: string;
+            /** Source */
+            source: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "none" | "building" | "ready" | "failed";
+            /** Overview Id */
+            overview_id: string | null;
+            /** Coverage Id */
+            coverage_id: string | null;
+            /** Pages */
+            pages: number;
+            /** Disputed */
+            disputed: number;
+            /** May Manage */
+            may_manage: boolean;
+            run: components["schemas"]["WikiRun"] | null;
         };
         /** Work */
         Work: {
@@ -8247,6 +8701,482 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Guide"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_wikis: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiStatus"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    build_wiki: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    estimate_wiki_run: {
+        parameters: {
+            query?: {
+                model?: string | null;
+                debate?: boolean;
+            };
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiEstimate"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    start_wiki_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WikiRunRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    stop_wiki_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_wiki_pages: {
+        parameters: {
+            query?: {
+                /** @description A source's id. */
+                source?: string | null;
+                kind?: ("overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage")[] | null;
+                group?: ("disputed" | "lexicon" | "written" | "subjects" | "edited") | null;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiPages"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    search_wiki: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WikiSearch"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiHits"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    export_wiki: {
+        parameters: {
+            query?: {
+                /** @description A source's id. */
+                source?: string | null;
+            };
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": unknown;
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    read_wiki_page: {
+        parameters: {
+            query?: {
+                version?: number | null;
+                start_line?: number;
+                max_tokens?: number;
+            };
+            header?: never;
+            path: {
+                page_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiPage"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    edit_wiki_page: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                page_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WikiEdit"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiPageInfo"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    follow_wiki_links: {
+        parameters: {
+            query?: {
+                depth?: number;
+                max_pages?: number;
+                max_tokens?: number;
+            };
+            header?: never;
+            path: {
+                page_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiFollowed"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    release_wiki_page: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                page_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WikiRelease"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_wiki_history: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                page_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiChange"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    diff_wiki_page: {
+        parameters: {
+            query: {
+                old: number;
+                new: number;
+            };
+            header?: never;
+            path: {
+                page_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiDiff"];
                 };
             };
             /** @description An error */

@@ -156,6 +156,40 @@ def upgrade() -> None:
         batch_op.create_index("ix_memories_person_id_changed", ["person_id", "changed"], unique=False)
 
     op.create_table(
+        "wiki_indexes",
+        sa.Column("knowledge_base_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("directory", sa.Text(), nullable=False),
+        sa.Column("holds_erased_text", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["knowledge_base_id"],
+            ["knowledge_bases.id"],
+            name="fk_wiki_indexes_knowledge_base_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("knowledge_base_id", "kind", name="pk_wiki_indexes"),
+    )
+    with op.batch_alter_table("wiki_indexes") as batch_op:
+        batch_op.create_index("ix_wiki_indexes_knowledge_base_id", ["knowledge_base_id"], unique=False)
+
+    op.create_table(
+        "wikis",
+        sa.Column("knowledge_base_id", sa.Text(), nullable=False),
+        sa.Column("generation", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["knowledge_base_id"],
+            ["knowledge_bases.id"],
+            name="fk_wikis_knowledge_base_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("knowledge_base_id", name="pk_wikis"),
+    )
+    with op.batch_alter_table("wikis") as batch_op:
+        batch_op.create_index("ix_wikis_knowledge_base_id", ["knowledge_base_id"], unique=False)
+
+    op.create_table(
         "knowledge_feedback",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("person_id", sa.Text(), nullable=False),
@@ -213,6 +247,146 @@ def upgrade() -> None:
     with op.batch_alter_table("memory_conflicts") as batch_op:
         batch_op.create_index("ix_memory_conflicts_newer_id", ["newer_id"], unique=False)
         batch_op.create_index("ix_memory_conflicts_older_id", ["older_id"], unique=False)
+
+    op.create_table(
+        "wiki_notes",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("data", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name="fk_wiki_notes_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_wiki_notes"),
+    )
+    with op.batch_alter_table("wiki_notes") as batch_op:
+        batch_op.create_index("ix_wiki_notes_source_id", ["source_id"], unique=False)
+
+    op.create_table(
+        "wiki_pages",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("knowledge_base_id", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=True),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("current", sa.Integer(), nullable=True),
+        sa.Column("last_number", sa.Integer(), nullable=False),
+        sa.Column("is_held", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["knowledge_base_id"],
+            ["knowledge_bases.id"],
+            name="fk_wiki_pages_knowledge_base_id",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name="fk_wiki_pages_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_wiki_pages"),
+    )
+    with op.batch_alter_table("wiki_pages") as batch_op:
+        batch_op.create_index("ix_wiki_pages_knowledge_base_id", ["knowledge_base_id"], unique=False)
+        batch_op.create_index("ix_wiki_pages_source_id", ["source_id"], unique=False)
+
+    op.create_table(
+        "wiki_sources",
+        sa.Column("source_id", sa.Text(), nullable=False),
+        sa.Column("compiled", sa.Text(), nullable=False),
+        sa.Column("run", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name="fk_wiki_sources_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", name="pk_wiki_sources"),
+    )
+    with op.batch_alter_table("wiki_sources") as batch_op:
+        batch_op.create_index("ix_wiki_sources_source_id", ["source_id"], unique=False)
+
+    op.create_table(
+        "wiki_disputes",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("page_id", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=False),
+        sa.Column("other_source_id", sa.Text(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("other_file", sa.Text(), nullable=False),
+        sa.Column("start_line", sa.Integer(), nullable=False),
+        sa.Column("end_line", sa.Integer(), nullable=False),
+        sa.Column("other_start_line", sa.Integer(), nullable=False),
+        sa.Column("other_end_line", sa.Integer(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["other_source_id"], ["sources.id"], name="fk_wiki_disputes_other_source_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["page_id"], ["wiki_pages.id"], name="fk_wiki_disputes_page_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name="fk_wiki_disputes_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_wiki_disputes"),
+    )
+    with op.batch_alter_table("wiki_disputes") as batch_op:
+        batch_op.create_index("ix_wiki_disputes_file", ["file"], unique=False)
+        batch_op.create_index("ix_wiki_disputes_other_file", ["other_file"], unique=False)
+        batch_op.create_index("ix_wiki_disputes_other_source_id", ["other_source_id"], unique=False)
+        batch_op.create_index("ix_wiki_disputes_page_id", ["page_id"], unique=False)
+        batch_op.create_index("ix_wiki_disputes_source_id", ["source_id"], unique=False)
+
+    op.create_table(
+        "wiki_versions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("page_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("written_by", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("disagreements", sa.Integer(), nullable=False),
+        sa.Column("links", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("citations", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["page_id"], ["wiki_pages.id"], name="fk_wiki_versions_page_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name="fk_wiki_versions_person_id", ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_wiki_versions"),
+        sa.UniqueConstraint("page_id", "number", name="uq_wiki_versions_page_id_number"),
+    )
+    with op.batch_alter_table("wiki_versions") as batch_op:
+        batch_op.create_index("ix_wiki_versions_page_id", ["page_id"], unique=False)
+        batch_op.create_index("ix_wiki_versions_person_id", ["person_id"], unique=False)
+
+    op.create_table(
+        "wiki_dependencies",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("version_id", sa.Text(), nullable=True),
+        sa.Column("note_id", sa.Text(), nullable=True),
+        sa.Column("source_id", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("blob", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("start_line", sa.Integer(), nullable=False),
+        sa.Column("end_line", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["note_id"], ["wiki_notes.id"], name="fk_wiki_dependencies_note_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name="fk_wiki_dependencies_source_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["wiki_versions.id"], name="fk_wiki_dependencies_version_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_wiki_dependencies"),
+    )
+    with op.batch_alter_table("wiki_dependencies") as batch_op:
+        batch_op.create_index("ix_wiki_dependencies_note_id", ["note_id"], unique=False)
+        batch_op.create_index("ix_wiki_dependencies_source_id", ["source_id"], unique=False)
+        batch_op.create_index("ix_wiki_dependencies_source_id_path", ["source_id", "path"], unique=False)
+        batch_op.create_index("ix_wiki_dependencies_version_id", ["version_id"], unique=False)
 
     with op.batch_alter_table("attempts") as batch_op:
         batch_op.add_column(sa.Column("remembered", sa.JSON(none_as_null=True), nullable=True))
