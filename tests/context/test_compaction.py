@@ -43,8 +43,11 @@ def stored(q):
 def test_300_turns_in_a_small_window_keep_the_constraints_that_stand(talk, q, model):
     chance = random.Random(8)
     stated = dict(zip(chance.sample(range(1, 250), 20), CONSTRAINTS, strict=True))
-    retracted = {chance.randrange(turn + 1, 299): stated[turn] for turn in chance.sample(sorted(stated), 5)}
-    assert len(retracted) == 5
+    retracted = {}
+    for turn in chance.sample(sorted(stated), 5):
+        retracted[chance.choice([later for later in range(turn + 1, 299) if later not in retracted])] = (
+            stated[turn]
+        )
     statements, queries = [], []
     event.listen(q.app.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
     talk.reply = lambda request: answer("A cart holds 25 items at most, and refuses any more with an error.")
@@ -215,13 +218,13 @@ def test_a_summary_replaces_only_its_own_generation_and_is_rebuilt_from_the_turn
     assert (stored(q).generation, stored(q).format) == (8, 1)
 
 
-def test_a_summary_that_held_deleted_text_reaches_no_model(talk, q, model):
+def test_a_summary_that_held_excluded_text_reaches_no_model(talk, q, repo, model):
     talk.cite("How large is a cart?", "src/cart.py")
     talk.summarise = lambda request: Http(400, {})
     talk.fill()
     assert "MAX_ITEMS" in reference(talk.last)
 
-    q.remove("shop", file="src/cart.py")
+    q.add(repo, exclude=["src/"])
     model.requests.clear()
     talk.say("And then?")
 

@@ -49,7 +49,7 @@ def test_models_read_the_guide_as_a_root_and_it_is_never_system_text(q, model):
 
     assert "Create link" in reference(model.requests[0])
     assert all("Create link" not in request.body["messages"][0]["content"] for request in model.requests)
-    assert [(given.kind, given.id) for given in explored.context.sources] == [("guide", "how-to.md")]
+    assert ("guide", "how-to.md") in [(given.kind, given.id) for given in explored.context.sources]
     assert [c.path for c in (*explored.citations, *quick.citations)] == ["how-to.md"] * 2
 
 

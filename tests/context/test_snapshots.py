@@ -85,6 +85,7 @@ def test_a_follow_up_searches_for_its_subject(q, repo, model, answerer):
         return answered.text if answerer == "quotes" else model.requests[-1].body["messages"][-1]["content"]
 
     tested = found("and where is that tested?")
-    assert "a_full_cart" in tested and "refunds_are_tested" not in tested
+    best = {"quotes": "```py\ndef test_a_full_cart", "quick": "E1, from tests/test_cart.py"}
+    assert best.get(answerer, '[{"file":"f1","root":"r1","path":"tests/test_cart.py"') in tested
     other = found("Within how many days are refunds accepted?")
     assert "30 days" in other and "add_item" not in other

@@ -47,6 +47,8 @@ class Topic:
 
     @property
     def query(self) -> str:
+        if self.wants_tests:
+            return " ".join((self.subject, *self.names, self.asked))
         # Twice, so that what is asked now is not drowned by the subject.
         return " ".join((self.asked, self.asked, self.subject, *self.names)) if self.subject else self.asked
 

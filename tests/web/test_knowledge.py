@@ -1,0 +1,50 @@
+from playwright.sync_api import expect
+
+from tests.support.model_server import answer, read
+
+
+def test_a_newcomer_asks_the_guide_saves_a_memory_and_searches_everything(server, visit, q, model):
+    owner = visit(server.owner)
+    owner.go()
+    owner.ask("How do I share an answer?")
+    owner.button("Evidence 1").click()
+    owner.link("Open in the guide").click()
+    expect(owner.page.locator(".guide-section.lit")).to_contain_text("Create link")
+    owner.check_accessibility()
+
+    owner.link("Memory").first.click()
+    owner.button("Add a memory").click()
+    owner.field("What to remember").fill("I prefer refunds in <b>euros</b>")
+    owner.button("Save").click()
+    owner.sees("I prefer refunds in <b>euros</b>")
+    owner.link("New question").click()
+    owner.ask("Remember that I prefer refunds in <b>pounds</b>")
+    owner.link("Open Memory").click()
+    owner.sees("These may conflict")
+    owner.check_accessibility()
+    owner.button("Correct").first.click()
+    owner.field("What to remember").fill("I want travel refunds paid out in cash")
+    owner.button("Save").click()
+    owner.sees("1 earlier version")
+    expect(owner.page.get_by_text("These may conflict")).to_be_hidden()
+
+    server.owner.source(server.owner.knowledge_base(), {"policy.md": "Refunds are accepted within 30 days."})
+    model.add_to(q)
+    model.script(read("policy.md"), answer("Thirty days. [E1]", remember="I run the tills"))
+    owner.open(server.owner.ask("I run the tills. How long do refunds take?"))
+    owner.page.get_by_text("What this answer was given").click()
+    owner.sees("2 of your memories")
+    owner.button("Remember").click()
+    owner.sees("Saved to your memory")
+
+    owner.go("knowledge?q=refunds+accepted")
+    owner.link("policy.md").click()
+    owner.button("Check a quotation").click()
+    owner.field("Quotation").fill("within 60 days")
+    owner.dialog.get_by_role("button", name="Check a quotation").click()
+    owner.sees("It does not stand in this text")
+    owner.page.keyboard.press("Escape")
+    owner.button("Give feedback").click()
+    owner.button("Send feedback").click()
+    owner.sees("Sent for review.")
+    owner.check_accessibility()
