@@ -13,7 +13,7 @@ SHUTDOWN_SECONDS = 5
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
         )
     except OSError as error:
@@ -21,6 +21,9 @@ def listen(host: str, port: int) -> socket.socket:
             f"Quoth cannot listen on {host}, port {port}: {(error.strerror or '').partition(' (')[0]}.",
             "Choose another with --host or --port.",
         ) from None
+    # asyncio passes over a socket made this way, and each reply on a kept connection would then wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def create_server(app: App) -> uvicorn.Server:
