@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from quoth.api.console import audit, feedback, hosts, jobs, models, operators, organisations, sign_in
+from quoth.api.console import audit, feedback, hosts, jobs, models, operators, organisations, review, sign_in
 
 router = APIRouter(prefix="/admin", tags=["console"])
-for _page in (sign_in, jobs, feedback, models, organisations, hosts, operators, audit):
+for _page in (sign_in, jobs, review, feedback, models, organisations, hosts, operators, audit):
     router.include_router(_page.router)

@@ -1,0 +1,33 @@
+"""The queue of feedback on knowledge."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from quoth.access.audit import audit
+from quoth.api.console.guard import Support
+from quoth.api.dependencies import Quoth
+from quoth.api.wire import Body
+from quoth.knowledge import review
+
+router = APIRouter()
+
+
+class Conclusion(Body):
+    conclusion: Annotated[str, Field(max_length=review.MAX_COMMENT_CHARACTERS)]
+
+
+@router.get("/review")
+def list_review_queue(app: Quoth, _: Support) -> list[review.ReviewItem]:
+    """The oldest 100 that nobody has concluded."""
+    with app.database.read() as db:
+        return review.pending(db)
+
+
+@router.post("/review/{feedback_id}/conclusion")
+def resolve_review(me: Support, feedback_id: str, body: Conclusion) -> review.ReviewItem:
+    """It changes no content. A second conclusion is a conflict."""
+    with me.write() as db:
+        audit(db, None, None, "knowledge_reviewed", feedback=feedback_id)
+        return review.resolve(db, feedback_id, me.operator_id, body.conclusion)
