@@ -12,6 +12,7 @@ import { Field, type Values } from "../ui/Form";
 import { FormModal, NameModal } from "../ui/Modal";
 import { Avatar, Item, Page, Section } from "../ui/Page";
 import { toast } from "../ui/Toasts";
+import { SignInMethods } from "./SignInMethods";
 import { Tokens } from "./Tokens";
 
 export default function AccountPage() {
@@ -31,9 +32,7 @@ export default function AccountPage() {
           <Item lead={<Avatar name={me.name} />} title={me.name} hint={me.email}>
             <Button onClick={() => setModal("name")}>{t.common.rename}</Button>
           </Item>
-          <Item title={t.entry.password}>
-            <Button onClick={() => setModal("password")}>{t.account.changePassword}</Button>
-          </Item>
+          <SignInMethods onChangePassword={() => setModal("password")} />
           <Item title={t.account.signIns} hint={t.account.signInsHint}>
             <Button onClick={() => leaving.mutate()}>{t.account.signOutEverywhere}</Button>
           </Item>

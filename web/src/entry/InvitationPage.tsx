@@ -8,7 +8,7 @@ import { Form, type Values } from "../ui/Form";
 import { Loaded, Loading } from "../ui/Loaded";
 import { Entry, NameField, NewPasswordField } from "./Entry";
 import { SpentLink } from "./PasswordPage";
-import { SignInForm } from "./SignInPage";
+import { SignInForm, SignOnButton } from "./SignInPage";
 
 export function InvitationPage() {
   const [token, navigate, session] = [useLocation().hash.slice(1), useNavigate(), useSession()];
@@ -25,6 +25,7 @@ export function InvitationPage() {
     <Loaded query={invitation}>
       {({ email, workspace, has_account }) => (
         <Entry title={t.entry.joinTitle(workspace)} hint={t.entry.invitedAs(email)}>
+          {!session.data && <SignOnButton />}
           {has_account && session.data?.email !== email ? (
             <SignInForm email={email} />
           ) : (

@@ -1,0 +1,132 @@
+import { useState } from "react";
+
+import { useApi } from "../api/queries";
+import type { Schemas } from "../api/types";
+import { t } from "../i18n";
+import { Checkbox, Field, Options, SelectField, type Values } from "../ui/Form";
+import { FormModal } from "../ui/Modal";
+import { change } from "./passkeys";
+import { words } from "./words";
+
+const said = words.models;
+const PRICES = ["input_price", "output_price", "cached_price", "cache_write_price"] as const;
+
+const labelled = (names: string[]) => Object.fromEntries(names.map((name) => [name, name]));
+
+/** An empty field leaves what is there, or the profile's default. */
+function options({ text }: Values): Schemas["ModelOptions"] {
+  const given = (name: string) => text(name).trim() || null;
+  return {
+    key: given("key"),
+    answerer: text("answerer") as "explore" | "quick",
+    context_window: Number(text("context_window")) || null,
+    max_output_tokens: Number(text("max_output_tokens")) || null,
+    reasoning: given("reasoning"),
+    ...Object.fromEntries(PRICES.map((name) => [name, given(name)])),
+    local: given("local") === null ? null : text("local") === "local",
+    enabled: text("enabled") !== "",
+    restricted: text("restricted") !== "",
+  };
+}
+
+export function ModelForm({ model, onClose }: { model?: Schemas["ModelInfo"]; onClose: () => void }) {
+  const profiles = useApi("list_profiles", {}).data ?? [];
+  const [chosen, setChosen] = useState(model?.profile);
+  const profile = profiles.find(({ name }) => name === chosen) ?? profiles[0];
+  if (!profile) return null;
+  const save = (values: Values) => {
+    if (model) return change("change_model", { model_id: model.id, body: options(values) });
+    const { text } = values;
+    const server = { profile: profile.name, model_id: text("model_id"), base_url: text("base_url") || null };
+    return change("add_model", { body: { name: text("name"), ...server, ...options(values) } });
+  };
+  return (
+    <FormModal
+      title={model?.name ?? said.add}
+      description={model ? said.editHint : said.addHint}
+      submit={model ? t.common.save : t.common.add}
+      action={save}
+      onClose={onClose}
+    >
+      <div className="pairs">
+        {!model && (
+          <>
+            <Field label={t.common.name} name="name" required maxLength={100} />
+            <SelectField
+              label={said.profile}
+              value={profile.name}
+              onChange={(event) => setChosen(event.target.value)}
+            >
+              <Options labels={labelled(profiles.map(({ name }) => name))} />
+            </SelectField>
+            <Field label={said.modelId} name="model_id" required />
+            <Field
+              label={said.address}
+              name="base_url"
+              placeholder={profile.base_url ?? "http://localhost:8000/v1"}
+              required={!profile.base_url}
+            />
+          </>
+        )}
+      </div>
+      <Field label={said.key} hint={said.keyHint} name="key" type="password" autoComplete="new-password" />
+      <div className="pairs">
+        <SelectField label={said.answerer} name="answerer" defaultValue={model?.answerer}>
+          <Options labels={said.answerers} />
+        </SelectField>
+        <Field
+          label={said.window}
+          name="context_window"
+          type="number"
+          min={1024}
+          defaultValue={model?.context_window}
+          placeholder={String(profile.context_window)}
+        />
+      </div>
+      <details className="advanced">
+        <summary>{said.more}</summary>
+        <div className="pairs">
+          {PRICES.map((name) => (
+            <Field
+              key={name}
+              label={said.prices[name]}
+              name={name}
+              inputMode="decimal"
+              defaultValue={model?.[name] ?? ""}
+            />
+          ))}
+          <Field
+            label={said.output}
+            name="max_output_tokens"
+            type="number"
+            defaultValue={model?.max_output_tokens ?? ""}
+          />
+          <SelectField
+            label={said.reasoning}
+            name="reasoning"
+            defaultValue={model ? (model.reasoning ?? "unset") : ""}
+          >
+            {!model && <option value="">{said.usual}</option>}
+            <Options labels={{ unset: t.common.none, ...labelled(profile.reasoning_levels) }} />
+          </SelectField>
+          <SelectField
+            label={said.runs}
+            name="local"
+            defaultValue={model && (model.local ? "local" : "remote")}
+          >
+            {!model && <option value="">{said.usual}</option>}
+            <Options labels={said.places} />
+          </SelectField>
+        </div>
+        <small>{said.pricesHint}</small>
+      </details>
+      <Checkbox label={said.enabled} name="enabled" defaultChecked={model?.enabled ?? true} />
+      <Checkbox
+        label={said.restricted}
+        hint={said.restrictedHint}
+        name="restricted"
+        defaultChecked={model?.restricted}
+      />
+    </FormModal>
+  );
+}

@@ -1,0 +1,70 @@
+import { RefreshCw } from "lucide-react";
+import { type ReactNode, useState } from "react";
+
+import { queries, useApi } from "../api/queries";
+import { t } from "../i18n";
+import { Button, IconButton } from "../ui/Button";
+import { Modal, Secret } from "../ui/Modal";
+import { Page } from "../ui/Page";
+import { words } from "./words";
+
+const PAGE_SIZE = 50;
+
+/** Nothing is polled, which would keep an unattended sign-in alive. */
+export function ConsolePage(props: { title: string; hint: string; action?: ReactNode; children: ReactNode }) {
+  const actions = (
+    <>
+      <IconButton
+        icon={RefreshCw}
+        label={t.common.refresh}
+        onClick={() => void queries.invalidateQueries()}
+      />
+      {props.action}
+    </>
+  );
+  return (
+    <Page title={props.title} actions={actions}>
+      <p className="muted">{props.hint}</p>
+      {props.children}
+    </Page>
+  );
+}
+
+export function Rows({ children }: { children: ReactNode[] }) {
+  return (
+    <div className="card">{children.length ? children : <p className="item muted">{t.common.none}</p>}</div>
+  );
+}
+
+export function usePaging() {
+  const [offset, setOffset] = useState(0);
+  const pager = (shown: number) =>
+    (offset > 0 || shown === PAGE_SIZE) && (
+      <div className="row">
+        <Button disabled={offset === 0} onClick={() => setOffset(offset - PAGE_SIZE)}>
+          {words.previous}
+        </Button>
+        <Button disabled={shown < PAGE_SIZE} onClick={() => setOffset(offset + PAGE_SIZE)}>
+          {words.next}
+        </Button>
+      </div>
+    );
+  return { page: { offset, limit: PAGE_SIZE }, pager, rewind: () => setOffset(0) };
+}
+
+export function useOrganisationName() {
+  const all = useApi("list_tenants", {}).data;
+  return (wanted: string | null) => all?.find(({ id }) => id === wanted)?.name ?? wanted;
+}
+
+export function Badge({ tone, children }: { tone?: "good" | "bad" | false; children: string }) {
+  return <span className={`badge ${tone || ""}`}>{children}</span>;
+}
+
+export function LinkModal({ url, hint, onClose }: { url: string; hint: string; onClose: () => void }) {
+  return (
+    <Modal title={words.link} description={hint} onClose={onClose}>
+      <Secret label={words.link} value={url} />
+    </Modal>
+  );
+}
