@@ -17,7 +17,6 @@ from quoth.api.wire import Body, Link, Secret, Shape
 from quoth.app import App
 from quoth.errors import Conflict, Forbidden
 from quoth.identity.secrets import derived, new_secret
-from quoth.operations.tenancy import find_named
 from quoth.store.tables.identity import SignOn
 from quoth.store.tables.tenancy import Person, Workspace
 
@@ -83,7 +82,13 @@ def finish_sign_on(
     identity = redeem(settings, redirect_uri, attempt, body.code)
     signed_in = holder.person_id if holder and holder.kind == "cookie" else None
     with app.database.write() as db:
-        workspace = find_named(db, Workspace, settings.oidc_workspace or app.owner.workspace_id)
+        # Not by name, which an admin of any organisation could give to a workspace of theirs.
+        workspace = db.get(Workspace, settings.oidc_workspace or app.owner.workspace_id)
+        if workspace is None:
+            raise Conflict(
+                "Single sign-on is set up for a workspace that does not exist.",
+                "Set QUOTH_OIDC_WORKSPACE to an id that `quoth admin organisations` lists.",
+            )
         cookie = sign_on.admit(db, identity, workspace, settings.oidc_groups, signed_in)
     _ATTEMPT.set(settings, response, None)
     MEMBER_COOKIE.set(settings, response, cookie)
