@@ -1,0 +1,90 @@
+"""The operator console in Chromium, with its virtual authenticator."""
+
+from datetime import timedelta
+
+from playwright.sync_api import expect
+from typer.testing import CliRunner
+
+from quoth.cli import app
+from tests.support.operators import ECHO, let_pass
+
+AUTHENTICATOR = {
+    "protocol": "ctap2",
+    "transport": "internal",
+    "hasResidentKey": True,
+    "hasUserVerification": True,
+    "isUserVerified": True,
+}
+
+
+def operators(*arguments):
+    result = CliRunner().invoke(app, ["admin", "operators", *arguments])
+    assert result.exit_code == 0, result
+    return result.stdout.strip()
+
+
+def test_registration_sign_in_step_up_and_recovery(server, visit, model):
+    ada = visit(None)
+    ada.tolerate("status of 40[134]")
+    device = ada.context.new_cdp_session(ada.page)
+    device.send("WebAuthn.enable")
+    device_id = device.send("WebAuthn.addVirtualAuthenticator", {"options": AUTHENTICATOR})
+
+    def verifies(person):
+        device.send("WebAuthn.setUserVerified", device_id | {"isUserVerified": person})
+
+    # The first try fails at the device, which must not cost the invitation.
+    ada.page.goto(operators("invite", "Ada"))
+    verifies(False)
+    ada.button("Create a passkey").click()
+    ada.sees("No passkey was used.")
+    verifies(True)
+    ada.button("Create a passkey").click()
+    ada.sees("upkeep")
+    ada.button("Sign out").click()
+    ada.button("Sign in with a passkey").click()
+
+    ada.link("Models").click()
+    ada.button("Add a model").click()
+    ada.fill(Name="big", Model_id="scripted", Base_URL=model.url, API_key="sk-secret")
+    ada.check_accessibility()
+    let_pass(server, timedelta(minutes=5))
+    verifies(False)
+    ada.button("Add").click()
+    ada.sees("No passkey was used.")
+    assert server.q.models() == []
+    verifies(True)
+    ada.button("Add").click()
+    model.script(ECHO)
+    ada.button("Test").click()
+    ada.sees("It called the tool as asked.")
+    ada.button("Close").click()
+
+    for link in ada.page.get_by_role("navigation").get_by_role("link").all():
+        link.click()
+        expect(ada.page.get_by_role("heading", level=1)).to_have_text(link.inner_text())
+        expect(ada.main.locator(".card").first).to_be_visible()
+    ada.link("Audit log").click()
+    ada.sees("Ada · model: big")
+
+    link = operators("recover", "ada")
+    ada.link("Jobs").click()
+    ada.button("Sign in with a passkey").click()
+    ada.sees("That passkey was not accepted.")
+    ada.page.goto(link)
+    ada.button("Create a passkey").click()
+    ada.sees("upkeep")
+    assert "Ada  admin  passkeys: 1" in operators("list")
+    operators("set-role", "Ada", "viewer")
+    ada.page.reload()
+    expect(ada.link("Jobs")).to_be_visible()
+    expect(ada.link("Audit log")).to_have_count(0)
+    operators("disable", "Ada")
+    operators("enable", "Ada")
+    ada.page.reload()
+    ada.sees("Sign in with a passkey")
+
+    # Passkeys do not work at an IP address, so the page leads to where they do.
+    lost = visit(None, server.url)
+    lost.page.goto(f"{server.url}/admin/invitation#secret")
+    expect(lost.link("localhost")).to_have_attribute("href", f"{ada.url}/admin/invitation#secret")
