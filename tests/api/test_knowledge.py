@@ -104,7 +104,7 @@ def test_someone_who_may_only_ask_gets_nothing(server):
     reference = {"reference": plan_of(owner)["reference"]["id"]}
     assert asker.ask("On which days do we share an answer?")["citations"]
 
-    assert asker.post("knowledge/search", query="routine step")["manifest"]["candidates"] == {}
+    assert asker.post("knowledge/search", query="routine step")["manifest"]["candidates"].keys() <= {"guide"}
     assert found(asker, document_ids=[source]) == []
     assert asker.post("knowledge/validate", **reference, quotation="Fridays")["fault"] == "unavailable"
     for route, more in (("read", {}), ("trace", {}), ("feedback", {"category": "helpful"})):

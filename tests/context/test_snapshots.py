@@ -17,7 +17,7 @@ OTHER_TEST = "def test_refunds_are_tested():\n    assert refund(days=3), 'tested
 def test_an_outside_agent_gets_what_the_answerer_gets_in_the_published_shape(talk, q, server):
     memory = server.owner.post("memories", text="I prefer short answers.", valid_from="2020-01-02T00:00:00Z")
     first = talk.cite("Never mention lorries. How long do refunds take?")
-    asked = {"question": "Why quoth-citation://cit_1 so?", "conversation_id": talk.id}
+    asked = {"question": "Why so long?", "conversation_id": talk.id}
 
     snapshot = server.owner.post("context", **asked)
     second = talk.say(asked["question"])

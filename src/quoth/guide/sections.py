@@ -42,8 +42,7 @@ def search_sections(query: str, limit: int) -> list[Section]:
     index = _index()
     wanted = set(query_terms(query)) - {"quoth"} or {"quoth"}
     holders = {term: sum(term in each.body for each in index) for term in wanted}
-    # A word that the guide never uses counts as an ordinary one, and not as the rarest.
-    rarity = {term: math.log(1 + len(index) / (count or len(index) / 20)) for term, count in holders.items()}
+    rarity = {term: math.log(1 + len(index) / (count + 1)) for term, count in holders.items()}
     mean_length = sum(each.body.total() for each in index) / len(index)
     scored = []
     for each in index:

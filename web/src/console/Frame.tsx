@@ -1,4 +1,5 @@
 import {
+  BookCheck,
   Building2,
   Cpu,
   Database,
@@ -31,12 +32,14 @@ import { OperatorsPage } from "./OperatorsPage";
 import { OrganisationsPage } from "./OrganisationsPage";
 import { PasskeysPage } from "./PasskeysPage";
 import { PeoplePage } from "./PeoplePage";
+import { ReviewPage } from "./ReviewPage";
 import { Acting, holds, type Operator, signOut } from "./session";
 import { words } from "./words";
 
 const PAGES = [
   { path: "jobs", role: "viewer", Icon: ListChecks, Content: JobsPage },
   { path: "indexes", role: "viewer", Icon: Database, Content: IndexesPage },
+  { path: "review", role: "support", Icon: BookCheck, Content: ReviewPage },
   { path: "feedback", role: "support", Icon: MessageSquareWarning, Content: FeedbackPage },
   { path: "models", role: "viewer", Icon: Cpu, Content: ModelsPage },
   { path: "organisations", role: "viewer", Icon: Building2, Content: OrganisationsPage },

@@ -1,5 +1,5 @@
 import { Compass } from "lucide-react";
-import { lazy } from "react";
+import { lazy, Suspense } from "react";
 import { Link, Route, Routes } from "react-router";
 
 import { AskPage } from "../ask/AskPage";
@@ -18,10 +18,12 @@ const BrowsePage = lazy(() => import("../browse/BrowsePage"));
 const GuidePage = lazy(() => import("../guide/GuidePage"));
 const KnowledgePage = lazy(() => import("../knowledge/KnowledgePage"));
 const MemoryPage = lazy(() => import("../memory/MemoryPage"));
+const Console = lazy(() => import("../console/Console"));
 const KnowledgeBasePage = lazy(() => import("../access/KnowledgeBasePage"));
 const MembersPage = lazy(() => import("../access/MembersPage"));
 const OrganisationPage = lazy(() => import("../organisation/OrganisationPage"));
 const SearchPage = lazy(() => import("../search/SearchPage"));
+const SignOnPage = lazy(() => import("../entry/SignOnPage"));
 const SourcePage = lazy(() => import("../sources/SourcePage"));
 const SourcesPage = lazy(() => import("../sources/SourcesPage"));
 
@@ -30,6 +32,22 @@ export function Pages() {
     <Routes>
       <Route path="password" element={<PasswordPage />} />
       <Route path="invitation" element={<InvitationPage />} />
+      <Route
+        path="sign-on"
+        element={
+          <Suspense>
+            <SignOnPage />
+          </Suspense>
+        }
+      />
+      <Route
+        path="admin/*"
+        element={
+          <Suspense>
+            <Console />
+          </Suspense>
+        }
+      />
       <Route element={<Shell />}>
         <Route index element={<Home />} />
         <Route path="account" element={<AccountPage />} />
