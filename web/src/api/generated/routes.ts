@@ -139,6 +139,8 @@ export const routes = {
   get_search_setup: ["GET", "api/v1/admin/search"],
   list_indexes: ["GET", "api/v1/admin/indexes"],
   rebuild_index: ["POST", "api/v1/admin/indexes/{source_id}/rebuild"],
+  list_review_queue: ["GET", "api/v1/admin/review"],
+  resolve_review: ["POST", "api/v1/admin/review/{feedback_id}/conclusion"],
   list_problem_reports: ["GET", "api/v1/admin/feedback"],
   triage_problem_report: ["PATCH", "api/v1/admin/feedback/{feedback_id}"],
   list_profiles: ["GET", "api/v1/admin/profiles"],

@@ -2036,6 +2036,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/review": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Review Queue
+         * @description The oldest 100 that nobody has concluded.
+         */
+        get: operations["list_review_queue"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/review/{feedback_id}/conclusion": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Resolve Review
+         * @description It changes no content. A second conclusion is a conflict.
+         */
+        post: operations["resolve_review"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/feedback": {
         parameters: {
             query?: never;
@@ -2717,6 +2757,11 @@ export interface components {
             /** End Line */
             end_line: number;
             locator: components["schemas"]["Location"] | null;
+        };
+        /** Conclusion */
+        Conclusion: {
+            /** Conclusion */
+            conclusion: string;
         };
         /**
          * ContextManifest
@@ -4353,6 +4398,41 @@ export interface components {
              * @enum {string}
              */
             mode: "evidence";
+        };
+        /**
+         * ReviewItem
+         * @description What was submitted, and nothing of the text that it is about.
+         */
+        ReviewItem: {
+            /** Id */
+            id: string;
+            /** Person Id */
+            person_id: string;
+            /** Organisation Id */
+            organisation_id: string;
+            /** Kind */
+            kind: string;
+            /** Reference */
+            reference: string;
+            /** Revision */
+            revision: string;
+            /** Strategy */
+            strategy: string;
+            /** Category */
+            category: string;
+            /** Comment */
+            comment: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Reviewer */
+            reviewer: string | null;
+            /** Conclusion */
+            conclusion: string | null;
+            /** Reviewed At */
+            reviewed_at: string | null;
         };
         /** RoleAssignment */
         RoleAssignment: {
@@ -9757,6 +9837,70 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_review_queue: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewItem"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    resolve_review: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                feedback_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Conclusion"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewItem"];
+                };
             };
             /** @description An error */
             "4XX": {
