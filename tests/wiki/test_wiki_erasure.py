@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+import quoth
+from quoth.errors import NotFound
+from tests.support.model_server import completion
+from tests.support.repository import files_holding
+from tests.support.sources import embedded, embeddings, use_embedder
+
+# Stemming leaves it whole, so that it shows in an index too.
+WORD = "zanzibarquux"
+SECRET = {
+    "keep.txt": "Lunch is at noon.",
+    "secret.md": f"# {WORD}\n\nThe Apollo project budget is $300,000.\n",
+}
+
+
+@pytest.fixture
+def q(home, model, monkeypatch):
+    use_embedder(monkeypatch, model)
+    with quoth.open(home) as opened:
+        yield opened
+
+
+def reply(request):
+    if request.path.endswith("embeddings"):
+        return embeddings(request)
+    said = WORD if WORD in request.text else "Nothing"
+    pages = [{"kind": "topic", "title": said, "paragraphs": [{"text": said, "chunks": ["c1"]}]}]
+    return completion(
+        content=json.dumps({"pages": pages, "label": "contradictory", "reason": said, "quote": ""})
+    )
+
+
+@pytest.mark.parametrize("how", ["source", "document", "exclude", "vanish"])
+def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add, page, tmp_path, how):
+    add("papers", SECRET)
+    model.add_to(q)
+    model.fallback = reply
+    q.wiki.build(model="scripted")
+    (shared,) = q.wiki.pages(only="disputed")
+    assert WORD in q.wiki.read(shared.id).text
+    if how != "vanish":
+        q.wiki.edit(shared.id, f"It is {WORD}.", version=shared.number)
+        q.wiki.build()
+    assert {"wikis", "quoth.db-wal"} <= {part for file in files_holding(home, WORD) for part in file.parts}
+    embedded(model)
+
+    if how == "exclude":
+        q.add(tmp_path / "papers", exclude=["secret.md"])
+    elif how == "vanish":
+        add("papers", {"secret.md": None})
+    else:
+        q.remove("papers", file="secret.md" if how == "document" else None)
+
+    assert files_holding(home, WORD) == [] and embedded(model) == []
+    assert not [file for file in files_holding(home, "secret-md") if "wikis" in file.parts]
+    with pytest.raises(NotFound):
+        q.wiki.history(shared.id)
+    assert q.wiki.search("Apollo").hits
+    q.wiki.build()
+    (shared,) = q.wiki.pages(only="disputed")
+    assert sorted(shared.sources) == ["new", "old"] and files_holding(home, WORD) == []
+    assert not any("Apollo update" in text and "Lines" in text for text in embedded(model))
+
+
+@pytest.mark.parametrize("moment", ["reading", "publishing", "indexing", "asking"])
+def test_deleting_a_source_in_mid_compile_leaves_none_of_its_text(q, home, model, plans, add, moment):
+    add("papers", SECRET)
+    model.add_to(q)
+
+    def remove_at(now):
+        if now == moment and len(q.sources()) == 3:
+            with quoth.open(home) as other:
+                other.remove("papers")
+
+    def progress(step):
+        if step.subject in ("papers", "the wiki"):
+            remove_at({"compiling": "reading" if step.total else "publishing"}.get(step.stage, step.stage))
+
+    def slow_reply(request):
+        remove_at("asking" if "messages" in request.body else "")
+        return reply(request)
+
+    q.progress, model.fallback = progress, slow_reply
+    q.wiki.build(["old", "new"]) if moment != "indexing" else None
+    with pytest.raises(NotFound):
+        q.wiki.build(["papers", "old"], model="scripted" if moment == "asking" else None)
+
+    assert len(q.sources()) == 2 and files_holding(home, WORD) == []
+    q.wiki.build()
+    assert len(q.wiki.pages(only="disputed")) == 1 and files_holding(home, WORD) == []
+
+
+def test_a_source_that_changes_in_mid_compile_is_read_again(q, home, add, page, tmp_path):
+    add("papers", SECRET)
+    changes = ["# Dinner\n"]
+
+    def progress(step):
+        if step.stage == "compiling" and not step.total and changes:
+            (tmp_path / "papers/keep.txt").write_text(changes.pop())
+            with quoth.open(home) as other:
+                other.sync("papers")
+
+    q.progress = progress
+    q.wiki.build()
+
+    assert "Dinner" in page("keep.txt").text and page("keep.txt").info.number == 1
