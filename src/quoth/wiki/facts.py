@@ -80,7 +80,7 @@ def _facts(path: str, text: str, parse: bool) -> dict[str, Any]:
         # A changelog disagrees with everything, and other people's documents are not this team's claims.
         is_own = role <= Role.PROSE and parse
         found = _terms(paragraphs, scopes) if is_own else []
-        stated = statements.extract(scanned, title)[:MAX_STATEMENTS] if is_own else []
+        stated = statements.extract(scanned, path)[:MAX_STATEMENTS] if is_own else []
     else:
         is_python, title = suffix in ("py", "pyi"), ""
         entries = code.main_definitions(lines, is_python, scopes) if suffix else []

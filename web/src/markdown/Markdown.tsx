@@ -13,13 +13,20 @@ const EVIDENCE = /^quoth-(citation|evidence):\/\/(\w+)$/;
 const OUTSIDE = /^(https?:\/\/|mailto:)/i;
 const PLAIN_TAGS = new Set("ul li blockquote em strong s thead tbody tr".split(" "));
 
-export const Markdown = memo(function Markdown({ text }: { text: string }) {
-  return <div className="markdown">{fragment(render(parser.parse(text, {})))}</div>;
+interface Options {
+  /** Draws the links that only the caller understands, and returns nothing for the others. */
+  ownLink?: (href: string, label: ReactNode) => ReactNode;
+  /** The text is the body of a page, so its headings come straight below the page's own. */
+  isPage?: boolean;
+}
+
+export const Markdown = memo(function Markdown({ text, ...options }: { text: string } & Options) {
+  return <div className="markdown">{fragment(render(parser.parse(text, {}), options))}</div>;
 });
 
 const fragment = (children: ReactNode[]) => createElement(Fragment, null, ...children);
 
-function render(tokens: Token[]): ReactNode[] {
+function render(tokens: Token[], options: Options): ReactNode[] {
   const open: { token: Token; siblings: ReactNode[] }[] = [];
   let nodes: ReactNode[] = [];
   for (const token of tokens) {
@@ -27,26 +34,28 @@ function render(tokens: Token[]): ReactNode[] {
       open.push({ token, siblings: nodes });
       nodes = [];
     } else if (token.type === "inline") {
-      nodes = nodes.concat(render(token.children ?? []));
+      nodes = nodes.concat(render(token.children ?? [], options));
     } else if (token.nesting === 0) {
       nodes.push(leaf(token));
     } else {
       const parent = open.pop();
-      parent?.siblings.push(container(parent.token, nodes));
+      parent?.siblings.push(container(parent.token, nodes, options));
       nodes = parent?.siblings ?? nodes;
     }
   }
   return nodes;
 }
 
-function container(token: Token, nodes: ReactNode[]): ReactNode {
+function container(token: Token, nodes: ReactNode[], { ownLink, isPage }: Options): ReactNode {
   const children = fragment(nodes);
   const attribute = (name: string) => String(token.attrGet(name) ?? "");
   if (token.hidden) return children;
-  if (token.type === "heading_open") return createElement(token.tag <= "h2" ? "h3" : "h4", null, children);
+  if (token.type === "heading_open") {
+    return createElement(`h${(isPage ? 2 : 3) + Number(token.tag > "h2")}`, null, children);
+  }
   switch (token.tag) {
     case "a":
-      return link(attribute("href"), nodes);
+      return ownLink?.(attribute("href"), children) ?? link(attribute("href"), nodes);
     case "p":
       return <p className={nodes.every(isMarkerOrSpace) ? "markers" : undefined}>{children}</p>;
     case "ol":

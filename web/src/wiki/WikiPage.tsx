@@ -1,0 +1,155 @@
+import "./wiki.css";
+
+import { History as HistoryIcon, Pencil } from "lucide-react";
+import { useState } from "react";
+import { Link, useParams } from "react-router";
+
+import { api, ApiError } from "../api/client";
+import { UNCACHED, useApi } from "../api/queries";
+import type { Schemas } from "../api/types";
+import { placeOf } from "../evidence/place";
+import { t } from "../i18n";
+import { ago, dotted } from "../lib/format";
+import { useWorkspace } from "../shell/session";
+import { Button } from "../ui/Button";
+import { Loaded } from "../ui/Loaded";
+import { FormModal } from "../ui/Modal";
+import { Notice } from "../ui/Notice";
+import { Section, TopBar } from "../ui/Page";
+import { Body, type Citation, CitedLines } from "./Body";
+import { Editor } from "./Editor";
+import { History } from "./History";
+import { Badges, PageLink, WHOLE_PAGE } from "./links";
+import { w } from "./words";
+
+type Shown = Schemas["WikiPage"];
+
+const isStale = (error: unknown) => error instanceof ApiError && error.problem.code === "wiki_stale";
+
+export default function WikiPage() {
+  const { id = "" } = useParams();
+  return <OnePage key={id} page_id={id} />;
+}
+
+function OnePage({ page_id }: { page_id: string }) {
+  const { workspace_id, home } = useWorkspace();
+  const query = useApi(
+    "read_wiki_page",
+    { workspace_id, page_id, max_tokens: WHOLE_PAGE },
+    { ...UNCACHED, refetchInterval: ({ state }) => (isStale(state.error) ? 2000 : 15_000) },
+  );
+  // An edit in progress outlasts whatever happens to the page meanwhile.
+  const [editing, setEditing] = useState<Shown>();
+  const [showsHistory, setShowsHistory] = useState(false);
+  const page = query.error ? undefined : query.data;
+  const title = page?.info.title ?? t.nav.wiki;
+  const actions = page && page.info.kind !== "passage" && !editing && (
+    <>
+      <Button
+        look="quiet"
+        icon={showsHistory ? undefined : HistoryIcon}
+        onClick={() => setShowsHistory(!showsHistory)}
+      >
+        {showsHistory ? w.backToPage : w.history}
+      </Button>
+      {page.may_edit && page.next_line === null && (
+        <Button icon={Pencil} onClick={() => setEditing(page)}>
+          {t.common.edit}
+        </Button>
+      )}
+    </>
+  );
+  const stopEditing = () => {
+    setEditing(undefined);
+    setShowsHistory(false);
+  };
+
+  return (
+    <>
+      <TopBar title={title} actions={actions}>
+        <h1 className="grow crumbs">
+          <Link to={`${home}/wiki`}>{t.nav.wiki}</Link>
+          <span aria-hidden>/</span>
+          <strong>{page?.info.title ?? "…"}</strong>
+        </h1>
+      </TopBar>
+      <div className="scroller" tabIndex={0}>
+        <div className="page">
+          {editing ? (
+            <Editor base={editing} latest={query.data?.info.number ?? 0} onClose={stopEditing} />
+          ) : isStale(query.error) ? (
+            <Notice>{w.catchingUp}</Notice>
+          ) : (
+            <Loaded query={query}>
+              {(loaded) => (showsHistory ? <History page_id={page_id} /> : <Article page={loaded} />)}
+            </Loaded>
+          )}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Article({ page }: { page: Shown }) {
+  const { workspace_id } = useWorkspace();
+  const { info } = page;
+  const [use, setUse] = useState<Citation>();
+  const [isReleasing, setReleasing] = useState(false);
+  const release = () =>
+    api("release_wiki_page", { workspace_id, page_id: page.id, body: { expected_version: info.number } });
+  const made = page.created_at && [w.authors[info.written_by], w.version(info.number), ago(page.created_at)];
+  return (
+    <>
+      <header className="wiki-header">
+        <h2>{info.title}</h2>
+        <div className="row wrap">
+          <small>{dotted(w.kinds[info.kind], ...info.sources, ...(made || []))}</small>
+          <Badges page={info} />
+          {info.is_held && page.may_edit && (
+            <Button look="quiet" onClick={() => setReleasing(true)}>
+              {w.release}
+            </Button>
+          )}
+        </div>
+      </header>
+      {info.is_stale && <Notice tone="warning">{w.staleEdit}</Notice>}
+      {info.written_by === "model" && <Notice>{w.byModel}</Notice>}
+      <Body page={page} />
+      {page.next_line !== null && <Notice>{w.tooLong}</Notice>}
+      {page.uses.length > 0 && (
+        <Section title={w.usedIn}>
+          <ul className="wiki-links">
+            {page.uses.map((each) => (
+              <li key={each.marker}>
+                <Button onClick={() => setUse(each)}>
+                  {each.path} <span className="muted">{placeOf(each)}</span>
+                </Button>
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+      {page.backlinks.length > 0 && (
+        <Section title={w.linkedFrom}>
+          <ul className="wiki-links">
+            {page.backlinks.map((linking) => (
+              <li key={linking.id}>
+                <PageLink page={linking} />
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+      {use && <CitedLines cited={use} onClose={() => setUse(undefined)} />}
+      {isReleasing && (
+        <FormModal
+          title={w.release}
+          description={w.releaseHint}
+          submit={w.release}
+          action={release}
+          onClose={() => setReleasing(false)}
+        />
+      )}
+    </>
+  );
+}
