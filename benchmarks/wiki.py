@@ -16,6 +16,7 @@ from pathlib import Path
 
 import quoth
 from quoth.sources import work
+from quoth.statements import extract, gather
 
 SIZES = (500, 5000)
 
@@ -50,9 +51,15 @@ def measure(label: str, folder: Path) -> None:
         q.scope([folder])
         again = seconds(lambda: run(work.compile_wiki(base_id)))
         files = q.sources()[0].files
+    texts = {
+        str(p): p.read_text("utf-8", "replace")
+        for p in folder.rglob("*")
+        if p.suffix in (".txt", ".md", ".rst")
+    }
+    detector = seconds(lambda: gather({path: extract(text, path) for path, text in texts.items()}))
     print(
         f"| {label} | {files:,} | {pages:,} | {index:.2f} | {compiling:.2f} | {compiling / index:.1f} "
-        f"| {1000 * compiling / files:.2f} | {indexing:.2f} | {again:.2f} | {1000 * listing:.1f} |"
+        f"| {detector:.2f} | {1000 * compiling / files:.2f} | {indexing:.2f} | {again:.2f} | {1000 * listing:.1f} |"
     )
 
 
@@ -63,9 +70,9 @@ def main() -> None:
     if len(files) < SIZES[-1]:
         sys.exit(f"{documents} has fewer than {SIZES[-1]:,} files.")
     print(
-        "| Corpus | Files | Pages | Index | Compile | Ratio | ms a file | Page index | One change | List (ms) |"
+        "| Corpus | Files | Pages | Index | Compile | Ratio | Detector | ms a file | Page index | One change | List (ms) |"
     )
-    print("|---" * 10 + "|")
+    print("|---" * 11 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for size in SIZES:
             (folder := Path(scratch, str(size))).mkdir()

@@ -31,7 +31,7 @@ MAX_SCANNED_CHARACTERS = 2 << 20
 _ITEM = re.compile(r"\s*(?:[-*+] |\d+[.)] |\|)")
 _RULE = re.compile(r"[\s|:]*([-=~^#*+_\"'])\1{2,}[\s|:-]*$")
 _SHORTCUT = re.compile(r"(?<!\S)\[([^\W\d][\w .-]{1,40})\]")
-_NOT_A_LEAD = re.compile(r"\.\. |[<|:#>$]|\[[^\]]*\]:|[-*+] |\w+: ")
+_NOT_A_LEAD = re.compile(r"\[?!\[|\.\. |[<|:#>$]|\[[^\]]*\]:|[-*+] |\w+: ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,14 +140,15 @@ def _paragraphs(lines: Sequence[str], scopes: Sequence[Scope]) -> Iterator[Said]
 
 def _lead(paragraphs: Sequence[Said]) -> Said | None:
     """The first paragraph that reads like a sentence; failing that, the first with any words."""
-    worded = [
-        said._replace(text=text)
-        for said in paragraphs[:30]
-        if not _NOT_A_LEAD.match(said.text)
-        and re.search(r"\w\w", text := one_line(_SHORTCUT.sub(r"\1", bare(said.text[:2000])), 500))
-        if not said.text.startswith(("[![", "!["))
-    ]
-    return next((said for said in worded if len(said.text.encode()) >= 40), worded[0] if worded else None)
+    first = None
+    for said in paragraphs[:30]:
+        if _NOT_A_LEAD.match(said.text):
+            continue
+        lead = said._replace(text=one_line(_SHORTCUT.sub(r"\1", bare(said.text[:800])), 500))
+        if len(lead.text.encode()) >= 40:
+            return lead
+        first = first or (lead if re.search(r"\w\w", lead.text) else None)
+    return first
 
 
 def _terms(paragraphs: Sequence[Said], scopes: Sequence[Scope]) -> list[Term]:

@@ -35,13 +35,17 @@ def code(text: str) -> str:
 
 def prose(text: str) -> str:
     """Text that may hold Markdown or reStructuredText. Only its code spans keep their form."""
-    parts = _CODE_SPAN.split(bare(one_line(text)))
+    text = bare(one_line(text))
+    parts = _CODE_SPAN.split(text) if "`" in text else [text]
     written = (code(_named(part)) if number % 2 else _escaped(part) for number, part in enumerate(parts))
     return _STARTS_A_BLOCK.sub(r"\1\\\2", "".join(written).strip())
 
 
 def bare(text: str) -> str:
-    return _EMPHASIS.sub(r"\2", _INLINE_LINK.sub(r"\1", _INLINE_LINK.sub(r"\1", text)))
+    if "[" in text:
+        # Twice, for an image inside a link.
+        text = _INLINE_LINK.sub(r"\1", _INLINE_LINK.sub(r"\1", text))
+    return _EMPHASIS.sub(r"\2", text) if "*" in text else text
 
 
 def title_of(text: str, limit: int = 120) -> str:

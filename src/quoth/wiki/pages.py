@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from quoth.wiki import markup
@@ -94,7 +95,7 @@ class Draft:
     used: dict[tuple[str, str], Dependency] = field(default_factory=dict)
     differences: dict[Difference, Verdict | None] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def id(self) -> str:
         return page_id(self.owner, self.kind, self.subject)
 

@@ -14,12 +14,13 @@ MAX_NAMES = 40
 _HAN = "\u4e00-\u9fff"
 _ABBREVIATED = re.compile(r"[(（]([A-Z][A-Za-z0-9]{0,6}[A-Z0-9])s?[)）]")
 _SPELT_OUT = re.compile(r"\b([A-Z]{2,8}) \(([A-Za-z][\w -]{6,80})\)")
+_ABBREVIATION_FIRST = re.compile(r" \((?<=[A-Z]{2} \()")
 _HAN_BEFORE = re.compile(rf"[{_HAN}] ?$")
 _MEANS = r"(?:means|shall mean|refers to|is defined as|stands for)\b"
 _DEFINITIONS = tuple(
     (cues, re.compile(pattern))
     for cues, pattern in (
-        (("mean", "refers", "defined", "stands"), rf"[\"“]([\w][\w /-]{{1,50}})[\"”],? {_MEANS}"),
+        (("means", "shall mean", "refers", "defined", "stands"), rf"[\"“]([\w][\w /-]{{1,50}})[\"”],? {_MEANS}"),
         (("*",), rf"(?<![\w*])\*\*?(\w[\w /-]{{1,50}})\*\*? (?:{_MEANS}|(?:is|are) (?:an?|the)\b)"),
         (("defined as", "stands for"), r"(?:^|\. )(?:An? |The )?(\w[\w-]+(?: [\w-]+){0,3}) (?:is defined as|stands for) "),
         (("called", "known", "referred"), r"(?:called|known as|referred to as) (?:an? |the )?(?:[\"“]|\*\*?)([A-Za-z][\w -]{1,50})[.,]?[\"”*]"),
@@ -30,7 +31,7 @@ _DEFINITIONS = tuple(
 )  # fmt: skip
 _GLOSSARY = re.compile(r"glossary|definitions|terminology|abbreviations|术语|名词解释|词汇", re.I)
 _GLOSSARY_ENTRY = re.compile(r"(?:[-*+] |\| )?\**(\w[\w /()-]{0,50}?)\**(?:[:：]\**| [-–—|]) ?(?=\S.{5})")
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: (?:of )?[A-Z][a-z]+){1,4}\b")
+_NAME = re.compile(r"[A-Z](?<=[a-z,] .)[a-z]+(?: (?:of )?[A-Z][a-z]+){1,4}\b")
 _ORGANISATION = re.compile(r"\b(?:Inc|Ltd|Corp|Corporation|University|Institute|Foundation|Agency|Bank)\b")
 _HAN_NAME = re.compile(
     rf"(?:^|(?<=[^{_HAN}])|(?<=[由与和在于是为向的过]))"
@@ -85,7 +86,7 @@ def terms_in(said: Said) -> Iterator[Term]:
         before = text[max(0, found.start() - 100) : found.start()]
         if _abbreviates(found[1], before) or (found[1].isupper() and _HAN_BEFORE.search(before)):
             yield term(found[1], "abbreviation", found.start())
-    if " (" in text:
+    if _ABBREVIATION_FIRST.search(text):
         for found in _SPELT_OUT.finditer(text):
             if _abbreviates(found[1], found[2]):
                 yield term(found[1], "abbreviation", found.start())

@@ -25,6 +25,7 @@ import { w } from "./words";
 type Shown = Schemas["WikiPage"];
 
 const isStale = (error: unknown) => error instanceof ApiError && error.problem.code === "wiki_stale";
+const isReleased = (page?: Shown) => page?.info.written_by === "person" && !page.info.is_held;
 
 export default function WikiPage() {
   const { id = "" } = useParams();
@@ -36,7 +37,10 @@ function OnePage({ page_id }: { page_id: string }) {
   const query = useApi(
     "read_wiki_page",
     { workspace_id, page_id, max_tokens: WHOLE_PAGE },
-    { ...UNCACHED, refetchInterval: ({ state }) => (isStale(state.error) ? 2000 : 15_000) },
+    {
+      ...UNCACHED,
+      refetchInterval: ({ state }) => (isStale(state.error) || isReleased(state.data) ? 1000 : 15_000),
+    },
   );
   // An edit in progress outlasts whatever happens to the page meanwhile.
   const [editing, setEditing] = useState<Shown>();
