@@ -26,6 +26,8 @@ const SearchPage = lazy(() => import("../search/SearchPage"));
 const SignOnPage = lazy(() => import("../entry/SignOnPage"));
 const SourcePage = lazy(() => import("../sources/SourcePage"));
 const SourcesPage = lazy(() => import("../sources/SourcesPage"));
+const WikiHome = lazy(() => import("../wiki/WikiHome"));
+const WikiPage = lazy(() => import("../wiki/WikiPage"));
 
 export function Pages() {
   return (
@@ -61,6 +63,8 @@ export function Pages() {
           <Route path="search" element={<SearchPage />} />
           <Route path="knowledge" element={<KnowledgePage />} />
           <Route path="memory" element={<MemoryPage />} />
+          <Route path="wiki" element={<WikiHome />} />
+          <Route path="wiki/:id" element={<WikiPage />} />
           <Route path="sources" element={<SourcesPage />} />
           <Route path="sources/:id" element={<SourcePage />} />
           <Route path="sources/:id/browse" element={<BrowsePage />} />

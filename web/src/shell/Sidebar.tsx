@@ -7,6 +7,7 @@ import {
   Inbox,
   Library,
   LogOut,
+  Network,
   Search,
   SquarePen,
   UserRound,
@@ -95,6 +96,9 @@ function Destinations() {
       </NavLink>
       <NavLink className="nav-item" to={`${home}/inbox`}>
         <Inbox aria-hidden /> {t.nav.inbox} {unread > 0 && <span className="count">{unread}</span>}
+      </NavLink>
+      <NavLink className="nav-item" to={`${home}/wiki`}>
+        <Network aria-hidden /> {t.nav.wiki}
       </NavLink>
       <NavLink className="nav-item" to={`${home}/sources`}>
         <Library aria-hidden /> {t.nav.sources}

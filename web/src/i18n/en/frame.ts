@@ -49,6 +49,7 @@ export const nav = {
   memory: "Memory",
   guide: "Guide",
   inbox: "Inbox",
+  wiki: "Wiki",
   sources: "Sources",
   members: "Members",
   organisation: "Organisation",

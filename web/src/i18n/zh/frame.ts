@@ -49,6 +49,7 @@ export const nav: Messages["nav"] = {
   memory: "记忆",
   guide: "指南",
   inbox: "收件箱",
+  wiki: "Wiki",
   sources: "来源",
   members: "成员",
   organisation: "组织",
