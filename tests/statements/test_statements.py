@@ -79,7 +79,8 @@ def test_one_disagreement_is_found_among_many_documents_of_one_form():
 def test_any_text_gives_statements_within_its_lines():
     pieces = [
         *"0 1 12 2024 3.5 1,000 9999999999999999 ² ٣ ① １２ one half a an may March first of to from and v q".split(),  # noqa: SIM905
-        *"$ % . , : / - ( ) | # ``` :: _ İ ß 一 十 万 亿 点 半 年 月 日 个 第 分之 成 折 million hour budget version".split(),  # noqa: SIM905
+        *"$ % . , : / - ( ) | # ``` :: _ İ ß 一 十 万 亿 点 半 年 月 日 个 第 分之 成 折".split(),  # noqa: SIM905
+        *["million", "hour", "budget", "version"],
         *["\n", "\n\n", "\t", "\ud800", *[" "] * 25],
     ]
     chance = random.Random(1)

@@ -30,6 +30,13 @@ def comparable(a: Reading, b: Reading) -> bool:
     return not (a.per and b.per and a.per != b.per and a.unit != "count")
 
 
+def is_as_exact(a: Reading, b: Reading) -> bool:
+    """Whether two values that agree are the same, and one does not merely hold the other."""
+    if a.unit == "version":
+        return a.written == b.written
+    return abs((a.high - a.low) - (b.high - b.low)) <= (31 if a.unit == "day" else max(a.slack, b.slack))
+
+
 def _meanings(reading: Reading) -> list[float]:
     """What a single figure may stand for; nothing for a range."""
     return [reading.high, reading.other or reading.high] if reading.low == reading.high else []

@@ -11,7 +11,7 @@ MONTH, YEAR = 30 * DAY, 360 * DAY
 # The unit, its size in base units, and its spellings. An underscore is a space.
 _TABLE = f"""
     money 1 usd $ us$ dollar us_dollar 美元 美金
-    money 0.01 cent
+    money 0.01 cent pence
     money 1 eur € euro 欧元
     money 1 gbp £ pounds_sterling 英镑
     money 1 cny ¥ rmb yuan 元 元人民币 人民币 块 块钱 圆
@@ -22,7 +22,7 @@ _TABLE = f"""
     money 1 sgd s$
     money 1 inr ₹ rupee
     money 1 chf franc
-    percent 1 % percent per_cent pct
+    percent 1 % percent per_cent pct 个点
     percent 0.01 basis_point bp 个基点
     percent 0.1 ‰
     points 1 percentage_point 个百分点
@@ -54,7 +54,7 @@ _TABLE = f"""
     metres 0.0254 inch inches 英寸
     metres 0.3048 ft foot feet 英尺
     metres 1609.344 mile mi 英里
-    area 1 m² m2 sqm sq_m square_metre square_meter 平方米 平米 ㎡
+    area 1 m² m2 sqm sq_m square_metre square_meter 平方米 平米 平方 平 ㎡
     area 1e4 hectare ha 公顷
     area 1e6 km² km2 square_kilometre square_kilometer 平方公里 平方千米
     area 0.092903 sq_ft square_feet square_foot
@@ -109,7 +109,7 @@ _SYMBOLS = "|".join(
         ),
     )
 )
-_UNIT = re.compile(rf"\)?\+?[ -]?[多余]?(?:({_SYMBOLS})|([a-z]+)(?:[ -]([a-z]+))?(?![a-z\d]))")
+_UNIT = re.compile(rf"(?: \(\d+\)|\))?\+?[ -]?[多余]?(?:({_SYMBOLS})|([a-z]+)(?:[ -]([a-z]+))?(?![a-z\d]))")
 CURRENCY = r"(?:us|hk|ca?|au?|s)?\$|[€£¥₹]|usd|eur|gbp|cny|rmb|jpy|hkd|cad|aud|sgd|inr|chf|人民币"
 _CURRENCY_BEFORE = re.compile(rf"(?<![a-z])({CURRENCY}) ?$")
 _TO = re.compile(rf"(?: ?[-–—~～至到] ?| to | (and) )(?:{CURRENCY})? ?")
@@ -220,7 +220,9 @@ def _reading(low: float, last: Number, unit: _Unit) -> Reading:
     if name == "fahrenheit":
         name, low, high, slack = "celsius", (low - 32) / 1.8, (high - 32) / 1.8, 0.5
     elif written == "折":
-        low = high = 100 - (low * 10 if low < 10 else low)
+        # What is left to pay, or what is taken off.
+        other = low * 10 if low < 10 else low
+        low = high = 100 - other
     elif written in _IMPERIAL:
         slack = high * 0.02
     elif name == "bytes":

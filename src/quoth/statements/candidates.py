@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from quoth.statements.likeness import Claim
+from quoth.statements.claims import Claim
 from quoth.statements.wording import weight
 
 # A statement is filed under pairs of its rarest terms, and under a term alone if very few documents have it.

@@ -29,7 +29,8 @@ _PART_OF_DAY = "上午|早上|凌晨|中午|下午|晚上|傍晚|晚|早"
 _FROM_DIGIT = [
     rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\.?\d)",
     r"(?P<either>\d\d?)(?P<mark>[-/.])(?P<or>\d\d?)(?P=mark)(?P<year>(?:19|20)\d\d|(?<=/)\d\d)(?!\.?\d)",
-    r"(?P<either>0\d|\d\d(?=/0)|(?:(?<=on )|(?<=by )|(?<=due ))\d\d?)/(?P<or>\d\d?)(?![\d/])",
+    r"(?P<either>0\d|\d\d(?=/0)|(?:[1-9]|1[012])(?=/(?:1[3-9]|2\d|3[01]))|"
+    r"(?:(?<=on )|(?<=by )|(?<=due )|(?<=day )|(?<=until ))\d\d?)/(?P<or>\d\d?)(?![\d/])",
     rf"{_YEAR}[-/](?P<month>0\d|1[012])(?![\d-])",
     rf"(?P<month>\d\d?)/{_YEAR}",
     rf"{_YEAR}[ -]?(?:q(?P<quarter>[1-4])|h(?P<half>[12]))(?![a-z\d])",

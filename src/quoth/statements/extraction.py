@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -88,6 +89,8 @@ def extract(text: str, title: str = "") -> list[Statement]:
             document = document or describe(title, opening, text[:4000])
             clauses = cut(cased, held, whole=bool(sentence.cells))
             found += _statements(sentence, written, with_roles(lower, clauses), aside, document)
+    if found and document:
+        found[0] = replace(found[0], opening=document.opening_terms)
     return found
 
 
@@ -121,11 +124,14 @@ def _statements(
             terms = setting.terms
             value = _completed(value, lower, terms)
             kind = _KINDS.get(value.reading.unit, "amount")
+            if kind == "date":
+                terms += _implied(written.lower(), value, terms)
             if kind != "amount" and (stamp := _STAMP.match(setting.label.lower())):
                 if not (stamp["when"] and document.announces_event):
                     continue
                 terms = (*terms, term("held"))
-            if kind == "version" and (_VERSION_HISTORY.search(lower) or not _VERSION_IN_USE.search(lower)):
+            in_use = kind != "version" or document.is_short or _VERSION_IN_USE.search(lower)
+            if not in_use or (kind == "version" and _VERSION_HISTORY.search(lower)):
                 continue
             choices = [*setting.choices, *_own_choices(value, terms, with_it)]
             yield Statement(
@@ -140,7 +146,7 @@ def _statements(
                 " ".join(terms),
                 setting.context,
                 document.title_terms,
-                document.opening_terms,
+                "",
                 document.entity,
                 setting.names,
                 " ".join(distinct(wording(value.noun).terms)) if value.noun else "",
@@ -160,7 +166,7 @@ def _setting(
     beside = around(aside)
     # A short sentence, an item or a row leans on what came before it.
     introduced = sentence.lead.endswith(_INTRODUCES)
-    leans = introduced or said < 2.5 or sentence.text.startswith(_REFERS_BACK)
+    leans = introduced or document.is_short or said < 2.5 or sentence.text.startswith(_REFERS_BACK)
     lead = around(sentence.lead) if leans else Wording()
     if said < 0.9:
         terms += (GAP, *(lead.terms[:8] or (above[0] if above else document.title).terms))
@@ -178,6 +184,16 @@ def _setting(
         [*words.choices, *(choice for v in framing if v in clause.values for choice in as_choices(v))],
         [tuple(choice for v in framing for choice in as_choices(v)), *(level.choices for level in outer)],
     )
+
+
+def _implied(text: str, date: Value, terms: tuple[str, ...]) -> tuple[str, ...]:
+    """That a date is an end, however that is put: "by 3 May", "expires on 3 May", "至5月3日止"."""
+    events = dictionary().exclusive["day"]
+    said = {events[t] for t in terms if t in events}
+    is_end = text.endswith(("by ", "until ", "before ", "至"), 0, date.start) or text.startswith(
+        ("前", "止", "之前"), date.end
+    )
+    return (GAP, "end") if "end" not in terms and (said == {"attribute:end"} or (is_end and not said)) else ()
 
 
 def _completed(value: Value, clause: str, terms: tuple[str, ...]) -> Value:
@@ -202,8 +218,8 @@ def _own_choices(value: Value, terms: tuple[str, ...], with_it: list[Value]) -> 
     reading = value.reading
     exclusive = dictionary().exclusive.get(reading.unit, {})
     yield from (exclusive[t] for t in terms if t in exclusive)
-    if reading.unit == "money" and reading.written:
-        yield f"currency:{'usd' if reading.written == 'cent' else reading.written}"
+    if reading.unit == "money" and reading.written not in ("", "cent"):
+        yield f"currency:{reading.written}"
     if reading.unit == "version" and value.noun:
         yield f"product:{term(value.noun.removesuffix('.js').strip('.') or value.noun).replace(' ', '')}"
     for other in with_it:

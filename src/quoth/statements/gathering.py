@@ -1,15 +1,16 @@
 """Statements of many documents, gathered by subject."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Generic, NamedTuple, TypeVar
 
-from quoth.statements.agreement import agree, comparable
+from quoth.statements.agreement import agree, comparable, is_as_exact
 from quoth.statements.candidates import candidates
-from quoth.statements.likeness import Claim, Judge, Topic
+from quoth.statements.claims import Claim, Topic
+from quoth.statements.likeness import Judge
 from quoth.statements.statement import Statement
 from quoth.statements.wording import GAP, weight, wording
 
@@ -17,6 +18,7 @@ Key = TypeVar("Key")
 
 # That two values are equal is itself a sign that they are of the same thing.
 _AGREEMENT_BONUS = 0.25
+_FEW_STATEMENTS, _PARTNERS = 15, 3
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def gather(documents: Mapping[Key, Sequence[Statement]]) -> list[Subject[Key]]:
     claims = [Claim(n, topics[n], statement) for n, key in enumerate(keys) for statement in documents[key]]
     subjects = []
     taken: Counter[str] = Counter()
-    for links in _connected(list(_links(claims, Judge(topics)))):
+    for links in _connected(_links(claims, Judge(topics))):
         members = sorted({position for link in links for position in (link.first, link.second)})
         places = {position: place for place, position in enumerate(members)}
         group = [claims[position] for position in members]
@@ -60,29 +62,58 @@ def gather(documents: Mapping[Key, Sequence[Statement]]) -> list[Subject[Key]]:
     return sorted(subjects, key=lambda subject: subject.key)
 
 
-def _links(claims: list[Claim], judge: Judge) -> Iterator[_Link]:
-    """Pairs in which neither statement has a better match in the other's document."""
-    best: defaultdict[tuple[int, int], float] = defaultdict(float)
-    alike = []
-    for first, second in candidates(claims, judge.frequency):
+def _links(claims: list[Claim], judge: Judge) -> list[_Link]:
+    """The best matches first. Each statement takes only its best in each other document."""
+    matches = []
+    for first, second in _widened(candidates(claims, judge.frequency), claims, judge):
         a, b = claims[first], claims[second]
         score, needed = judge.likeness(a, b)
         if not score:
             continue
-        agrees = agree(a.statement.reading, b.statement.reading)
-        if not agrees and not comparable(a.statement.reading, b.statement.reading):
-            continue
-        strength = score + _AGREEMENT_BONUS * agrees
-        for side in ((first, b.document), (second, a.document)):
-            best[side] = max(best[side], strength)
-        if score >= needed:
-            alike.append((strength, _Link(first, second, agrees)))
-    for strength, link in alike:
-        rival = max(
-            best[link.first, claims[link.second].document], best[link.second, claims[link.first].document]
-        )
-        if strength >= rival:
-            yield link
+        x, y = a.statement.reading, b.statement.reading
+        agrees = agree(x, y)
+        if agrees or (score >= needed and comparable(x, y)):
+            matches.append(
+                (
+                    score + _AGREEMENT_BONUS * (agrees and is_as_exact(x, y)),
+                    score >= needed,
+                    _Link(first, second, agrees),
+                )
+            )
+    taken: dict[tuple[int, int], float] = {}
+    links = []
+    for strength, is_sure, link in sorted(matches, reverse=True):
+        sides = (link.first, claims[link.second].document), (link.second, claims[link.first].document)
+        if all(taken.get(side, 0) <= strength for side in sides):
+            taken.update(dict.fromkeys(sides, strength))
+            if is_sure:
+                links.append(link)
+    return sorted(links)
+
+
+def _widened(pairs: list[tuple[int, int]], claims: list[Claim], judge: Judge) -> set[tuple[int, int]]:
+    """With every pair of one unit from each short document and its few closest."""
+    held: dict[int, list[int]] = {}
+    for position, claim in enumerate(claims):
+        held.setdefault(claim.document, []).append(position)
+    short = {document: claims[own[0]].topic for document, own in held.items() if len(own) <= _FEW_STATEMENTS}
+    met = {(claims[first].document, claims[second].document) for first, second in pairs}
+    close = sorted(
+        ((judge.closeness(short[x], short[y]), x, y) for x, y in met if x in short and y in short),
+        reverse=True,
+    )
+    partners: Counter[int] = Counter()
+    widened = set(pairs)
+    for closeness, x, y in close:
+        if closeness >= 0.08 and max(partners[x], partners[y]) < _PARTNERS:
+            partners.update((x, y))
+            widened.update(
+                (a, b)
+                for a in held[x]
+                for b in held[y]
+                if claims[a].statement.reading.unit == claims[b].statement.reading.unit
+            )
+    return widened
 
 
 def _connected(links: list[_Link]) -> list[list[_Link]]:
@@ -122,7 +153,8 @@ def _title(group: list[Claim]) -> str:
         words.pop(0)
     label = re.sub(r"(?:定于|将于|[为是于在约])+$", "", " ".join(words).strip(" ,.;，。；("))
     heading = claim.statement.heading
-    if heading and len(claim.terms) < 3 and heading.lower() not in label.lower():
+    is_plain = 0 < len(heading) <= 40 and not re.search("[:：?？]", heading)
+    if is_plain and len(claim.terms) < 3 and heading.lower() not in label.lower():
         label = f"{heading}: {label}" if label else heading
     label = label or claim.statement.value
     return label[0].upper() + label[1:] if len(label) <= 80 else label[:79].rstrip() + "…"

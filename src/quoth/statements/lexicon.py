@@ -12,22 +12,22 @@ ATTRIBUTES = """
     salary wage compensation 工资 薪资 薪酬 月薪 年薪 底薪 薪水
     allowance stipend subsidy per_diem reimburse reimbursement reimbursable expense claim 补贴 津贴 补助 报销
     deposit down_payment 押金 定金 保证金 首付
-    rent rental lease 租金 房租 月租 租赁 租期
+    rent rental lease 租金 房租 月租 租赁 租期 租约
     bonus reward award prize 奖金 奖励
     penalty fine 罚款 违约金 罚金 滞纳金
     discount percent_off 折扣 优惠 打折
     tax vat 税率 税
     interest apr 利率 利息
     commission 佣金 提成
-    start begin began begun commence reopen kickoff kick_off kicks_off open opening effective take_effect \
+    start first_day begin began begun commence reopen kickoff kick_off kicks_off open opening effective take_effect \
         takes_effect into_effect into_force 开始 启动 开工 生效 施行 起施行 实施 开幕 开业 开放 开学 动工 \
         开门 起执行
     launch release ship go_live goes_live went_live going_live golive rollout roll_out rolls_out rolled_out \
         debut general_availability generally_available ga cutover cut_over publish 上线 发布 推出 上市 发售 \
         投产 通车 开通 开园 发行 首发
-    end deadline due close closing finish complete completion conclude cutoff later_than wrap_up wraps_up \
+    end deadline last_day due close closing finish complete completion conclude cutoff later_than wrap_up wraps_up \
         截止 结束 完成 完工 建成 竣工 闭幕 关闭 最迟 最晚
-    expire expiry expiration valid validity lifetime ttl lifespan lapse 有效期 过期 失效 到期 有效 届满
+    expire expiry expiration valid validity lifetime ttl lifespan lapse 有效期 过期 失效 到期 期满 有效 届满
     retire sunset decommission discontinue shut_down shutdown switch_off turned_off eol 下线 停用 退役 停止 \
         停服 关停
     founded establish incorporated 成立 创立 创办 创建 建立 始建 建于
@@ -128,8 +128,10 @@ SYNONYMS = """
     item goods merchandise 商品 货物
     parking 停车 车位
     insurance coverage 保险
-    version 版本 版本号
+    version revision rev edition 版本 版本号
     term duration lasts lasted span 期限 时长 为期 历时 持续 耗时
+    booking reservation book 预约 预订
+    moq minimum_order 起订 起订量
     api endpoint 接口
     referral refer 内推
     satisfaction satisfied 满意 满意度 满意率
@@ -167,7 +169,7 @@ CONTRASTS = """
     stay: check_in 入住 | check_out 退房
     strictness: soft | hard
     basis: gross 税前 含税 | net 税后 不含税
-    outcome: target goal forecast projected 目标 | actual achieved measured 实际 实测
+    outcome: target goal forecast projected 目标 | achieved measured 实际 实测
     need: recommended recommend 推荐 建议 | minimum 最低
     statistic: average mean 平均 | median p50 中位数 | p95 | p99 | peak 峰值
     recovery: rto recovery_time 恢复时间 | rpo recovery_point 恢复点
@@ -208,7 +210,7 @@ WEAK = """
     expect estimate confirm agree decide set stand reach remain contain consist eligible entitled accept available
     automatically data subject question onboarding welcome help quick finance hr legal operations ops engineering
     security management board executive sla terms condition base unit official officially
-    result method conclusion background example problem news newsletter letter charter glance much many thing way
+    result method conclusion background example problem news newsletter letter charter glance ltd inc llc much many thing way
     项目 计划 方案 政策 制度 规定 办法 手册 指南 说明 概述 简介 介绍 总结 报告 纪要 公告 文档 须知 细则 \
         规范 流程 常见问题
     公司 企业 集团 部门 系统 平台 产品 服务 业务 工作 管理 情况 内容 信息 事项 数据 标准 要求 配置 参数 \

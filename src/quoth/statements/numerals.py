@@ -31,7 +31,7 @@ _AFTER_DIGITS = re.compile(
 _SPELLED = re.compile(
     rf"(?:half a (?=[mb]illion)|a (?={_SCALE})|(?={_WORD}))(?:{_WORD}|{_SCALE})\b"
     rf"(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and | point | and a half )(?:{_WORD}|{_SCALE})\b){{0,10}}"
-    r"(?: and a half)?"
+    r"(?: and (?:a |one-)half)?"
 )
 _HAN = re.compile(rf"[{HAN}][{HAN}百佰千仟万萬亿億]{{0,16}}(?:点[{HAN}]{{1,4}}[万亿]?)?(?<!千(?=[克米瓦]))")
 
@@ -68,7 +68,7 @@ def number_at(text: str, at: int, *, money: bool = False) -> Number | None:
 
 def _spelled(text: str) -> float:
     total = group = place = 0.0
-    for word in re.split("[ -]", text):
+    for word in re.split("[ -]", text.replace("one-half", "half")):
         if word == "half":
             group += 0.5
         elif word == "point":

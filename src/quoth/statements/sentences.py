@@ -23,14 +23,17 @@ _MARKED = re.compile(r"(#{1,6}|={1,6})[ \t]+(?=\S)")
 _FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
 _RULE = re.compile(r"([-=~^\"'*+#_`])\1{2,}")
 _TABLE_RULE = re.compile(r"[-=+|: ]{3,}")
-_ITEM = re.compile(r"(?:[-*+•·>]|\d{1,2}[.)]|\(\w\))\s+|\d{1,2}、|[（(][\d一二三四五六七八九十]{1,2}[）)]")
+_ITEM = re.compile(
+    r"(?:[-*+•·>]|\d{1,2}[.)]|\d\d?\.\d\d?(?= [A-Z][a-z])|"
+    r"第[一二三四五六七八九十]{1,3}条|\(\w\))\s+|\d{1,2}、|[（(][\d一二三四五六七八九十]{1,2}[）)]"
+)
 _KEY = re.compile(
     r"[*_]{0,2}(?:[A-Z][^:.,]{0,40}|[a-z_.-]{1,40}):[*_]{0,2}\s|[^\x00-\x7f][^：:。，]{0,14}[：:]"
 )
 _PROSE_DIRECTIVE = re.compile(r"\.\. (?:note|warning|important|tip|caution|admonition)::")
 _END = re.compile(r"[.!?](?:[\"'”’)*]{0,2})\s+(?=[^a-z\s])|[。！？]\s*")
 _ABBREVIATION = re.compile(
-    r"\b(?:[A-Z]|Mr|Mrs|Ms|Dr|St|No|vs|approx|ca|e\.g|i\.e|Fig|max|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)$"
+    r"\b(?:[A-Z]|Rev|Mr|Mrs|Ms|Dr|St|No|vs|approx|ca|e\.g|i\.e|Fig|max|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)$"
 )
 
 
@@ -164,7 +167,7 @@ def _looks_like_heading(line: str, below: str, *, first: bool) -> bool:
     has_figure = re.search(r"[:：=].*\d|(?:\b(?:is|are|was)|[为是]) ?\W?\d", line)
     if first:
         return not has_figure and (not below or (short and not below[0].islower()))
-    return short and not below[:1].islower() and not re.search(r"[\d:：]", line)
+    return short and not re.match(r"[a-z\d$€£¥]", below) and not re.search(r"[\d:：。]|\. ", line)
 
 
 def _ends_early(above: str, line: str) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
 # Raise it when the same text would give other statements.
-VERSION = 3
+VERSION = 6
 
 
 class Reading(NamedTuple):
@@ -44,8 +44,9 @@ class Statement:
     terms: str
     # Those of the rest of its sentence, its headings and what leads up to it.
     context: str
-    # Those of its document's name and title, and of the opening words.
+    # Those of its document's title, then "/", then those of its file's name.
     title: str
+    # Those of the document's opening words and, if it is short, after "/" the rest. Only its first statement has them.
     opening: str
     # Those of its title, if the document is an entry about one thing.
     entity: str

@@ -8,11 +8,14 @@ from typing import NamedTuple
 from quoth.statements.clauses import as_choices, without
 from quoth.statements.sentences import Sentence
 from quoth.statements.values import may_hold_value, values
-from quoth.statements.wording import Wording, distinct, is_unknown, nearest, term, wording
+from quoth.statements.wording import GAP, Wording, distinct, is_long_title, is_unknown, nearest, term, wording
+
+# In bytes. All the words of a document this short bear on each of its statements.
+SHORT = 1500
 
 _MARKUP = re.compile(r"\]\([^()\s]*\)|https?://\S+|</?[a-z][^<>]*>|:[a-z]+:(?=`)|\[\^?[\d, –-]+\]|[*`]")
 _HAS_MARKUP = re.compile(r"[]/<*`]")
-_BULLET = re.compile(r"(?:[-+•>]|\d\d?[.)])\s|\d\d?、")
+_BULLET = re.compile(r"(?:[-+•>]|\d\d?[.)]|\d\d?\.\d\d?(?= [A-Z][a-z])|第.{1,3}条)\s|\d\d?、")
 _LINE_BREAK = re.compile(r"\n\s*")
 _HAN_LINE_BREAK = re.compile(r"(?<=[\u3000-\u9fff，])\n *(?=[\u3000-\u9fff])")
 # One character for one, so that positions hold.
@@ -31,6 +34,7 @@ class Document(NamedTuple):
     entity: str
     # Whether its "Date:" is that of what it announces, and not its own.
     announces_event: bool
+    is_short: bool
 
 
 def plain(text: str) -> str:
@@ -71,16 +75,22 @@ def describe(path: str, opening: list[Sentence], start: str) -> Document:
         choices = tuple(choice for choice in choices if not choice.startswith(("period:", "season:")))
     title = Wording(terms, distinct(chain(names, *(part.names for part in parts))), choices)
     words = plain(" . ".join(sentence.text for sentence in opening))[:200]
+    gist = (
+        wording(plain(start)).terms
+        if len(start.encode(errors="replace")) <= SHORT and not is_long_title(parts[0].terms)
+        else ()
+    )
     # An entry about one thing opens by repeating its title.
     bare = re.split(r" ?[(（]", heading)[0]
     is_entry = len(bare) > 1 and 0 <= words.find(bare) < 8
     return Document(
         heading or name,
         title,
-        " ".join(terms),
-        " ".join(distinct(wording(words).terms)),
+        " ".join((*parts[0].terms, GAP, *parts[1].terms)),
+        " ".join((*distinct(wording(words).terms), GAP, *distinct(gist))),
         " ".join(filter(is_unknown, parts[0].terms)) if is_entry else "",
         bool(_VENUE.search(start, 0, 600)) and not is_minutes,
+        bool(gist),
     )
 
 

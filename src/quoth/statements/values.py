@@ -8,7 +8,7 @@ from quoth.statements import numerals
 from quoth.statements.amounts import CURRENCY, DAY, MONTH, YEAR, amount_at
 from quoth.statements.dates import MONTH_NAME, ORDINALS, WEEKDAYS, date_at, year_at
 from quoth.statements.statement import Reading
-from quoth.statements.wording import is_unknown, term
+from quoth.statements.versions import WORD_BEFORE, edition_at, version_at
 
 # A sentence with more is a dump of figures.
 MAX_VALUES = 8
@@ -22,7 +22,7 @@ _OPENERS = frozenset(
         *ORDINALS,
         *WEEKDAYS,
         *(f"{day}s" for day in WEEKDAYS),
-        *f"{MONTH_NAME}|half|noon|midnight".split("|"),
+        *f"{MONTH_NAME}|half|noon|midnight|rev|revision".split("|"),
     ]
 )
 _WORDED = _OPENERS.union(_AFTER_ARTICLE.split("|"))
@@ -37,18 +37,6 @@ _NUMERALS = re.compile(rf"\d+|[{numerals.HAN}]+|[百千万](?=分之)|[上下](?
 _DIGITS = re.compile(r"\d+")
 _FISCAL = re.compile(r"(?<![a-z])(?:[qh]|fy ?)$")
 
-_PRODUCT_NAMES = """python java jdk node node.js nodejs php ruby go golang rust postgres postgresql mysql mariadb redis
-    mongodb kafka elasticsearch kubernetes k8s docker ubuntu debian centos rhel windows macos ios android chrome
-    firefox safari react angular vue django rails .net tls openssl nginx terraform cuda gcc oracle spark sdk api"""
-_PRODUCTS = frozenset(_PRODUCT_NAMES.split())
-_VERSION = re.compile(r"(\d{1,4}(?:\.\d{1,5}){0,2})(?:\.x)?(?:-?(?:rc|beta|alpha)\.?\d*)?(?![a-z\d%]|[.,]\d)")
-_VERSION_WORD = re.compile(
-    r"(?:(?<![a-z])v|(?:version|release|firmware|版本号?|固件)(?: is| of|[:：为是]|升级[到至]| ?[><=≥]=?)? ?)$"
-)
-_WORD_BEFORE = re.compile(r"([a-z.][a-z\d.+#]*)[ @]?(?:[><=≥]=? ?)?$")
-_MORE_VERSIONS = re.compile(
-    r"(?:,? (?:and|or|to|through) |, |[、/–至和或-])v?(\d{1,4}(?:\.\d{1,5}){0,2})(?![\d%])"
-)
 _LABELS = """phase stage tier level step wave round sprint milestone building floor room hall gate line zone site grade band
     class type group option plan priority severity sev gen generation model series unit lot batch cohort week day
     year season episode part no number section chapter clause article page figure fig table item issue ticket rfc
@@ -68,7 +56,8 @@ _LABEL_WORDS = frozenset(_LABELS.split()) - {
 }
 _HAN_LABEL = re.compile(r" ?(期|号[楼线馆仓厂]?|级|等|类|档|阶段|楼|代|线)")
 
-_ABOUT = r"about|around|approximately|approx\.?|roughly|nearly|almost|some|circa|close to|just (?:over|under)|~|约为?|大概|近"
+_ABOUT = r"about|around|approximately|approx\.?|roughly|nearly|almost|some|circa|close to|just (?:over|under)"
+_ABOUT += "|~|约为?|大概|近"
 _NOT = r"(?:no|not|never|cannot|can't|n't)(?: [a-z]+){0,3} "
 _BEFORE = re.compile(
     rf"(?<![a-z])(?:(?P<max>up to|at most|within|{_NOT}(?:more than|longer than|larger than|exceed|above|over)|≤|<="
@@ -85,7 +74,7 @@ _BEFORE = re.compile(
 )
 _AFTER = re.compile(
     r" ?(?:(?P<about>左右|上下|or so)|(?P<min>or (?:later|newer|higher|above|more)|and (?:later|above"
-    r"|newer|up)|[及或]以上|或更[高新])"
+    r"|newer|up)|upwards?|onwards?|[及或]以上|或更[高新])"
     r"|(?P<over>\+|[人名个件次]?以上)|(?P<max>or (?:less|fewer)|以内|之内|内))"
 )
 _THEN_TO = re.compile(
@@ -110,7 +99,7 @@ _PER = re.compile(
     r"(?:(?:\bper |/ ?)(?:calendar )?|\b(?:an?|each|every) )(s|sec|second|min|minute|h|hr|hour|day"
     r"|night|week|mo|month|quarter|yr|year|annum)\b"
     r"|\b(hourly|daily|nightly|weekly|monthly|quarterly|annual|annually|yearly|rps|qps|tps|rpm)\b"
-    r"|(?:每人?个?|/)(秒|分钟|小时|天|日|晚|周|月|季度|年)|([日月年])(?:[费薪租均]|度)"
+    r"|(?:每人?个?|一个?|/)(秒|分钟|小时|天|日|晚|周|月|季度|年)|([日月年])(?:[费薪租均]|度)"
 )
 _NOUN = re.compile(r"\)?\+?[ -]([a-z][a-z-]+(?: [a-z][a-z-]+){0,2})| ?[多余]?([\u4e00-\u9fff]{1,5})")
 _MEASURE_WORDS = "枚个人名位台次件条家张份套辆间项种座所本页只部笔单户例场门节点核分字倍层架艘支床"
@@ -119,7 +108,10 @@ _STATED = re.compile(
     r"|reached)|[:：=为是达至到]|端口号?|上限|最多|预算|人数) ?$"
 )
 _STATISTICAL = ("95% c", "±", "+/-", "(p ", "(p<", "(p=", " p<", " p <", " p = ", "(n ", "(n=")
+_BEFORE_SPAN = ("for ", "within ", "in ", "of ", "after ", "than ", "to ", "about ", "is ")
+_AFTER_PERIOD = re.compile(rf"最多|至少|可|[\d{numerals.HAN}]")
 _BEFORE_STATUS = ("status ", "code ", "code of ", "http ", "returns a ", "return a ")
+_NO_NOUN = STOP_WORDS | {"per", "every", "across", "over", "must", "may", "under", "until", "now", "not"}
 _POINTS_AT = tuple(
     f"{word} " for word in ("the", "these", "those", "first", "last", "other", "all", "following", "both")
 )
@@ -152,7 +144,7 @@ def values(text: str, cased: str) -> list[Value]:
     found: list[Value] = []
     done = 0
     for start in _starts(text):
-        if start >= done and (value := _value_at(text, cased, start, after_value=bool(found))):
+        if start >= done and (value := _value_at(text, cased, start, found[-1] if found else None)):
             done = value.end
             # Brackets in a long sentence hold details that its words do not name.
             if len(text) < 160 or text.rfind("(", 0, start) <= text.rfind(")", 0, start):
@@ -217,7 +209,7 @@ def in_unit_of(label: str, value: Value) -> Value:
     return value
 
 
-def _value_at(text: str, cased: str, at: int, *, after_value: bool) -> Value | None:
+def _value_at(text: str, cased: str, at: int, last: Value | None) -> Value | None:
     previous = text[at - 1 : at]
     in_digits = text[at].isdigit()
     before = text[max(at - 24, 0) : at]
@@ -235,26 +227,34 @@ def _value_at(text: str, cased: str, at: int, *, after_value: bool) -> Value | N
             at : dated[0]
         ].endswith(" may")
         return None if is_verb else Value(at, *dated)
-    word = _WORD_BEFORE.search(before, max(before.rfind(" ", 0, -4), 0)) if in_digits else None
+    if edition := edition_at(text, cased, at):
+        return Value(at - (previous == "第"), *edition)
+    word = WORD_BEFORE.search(before, max(before.rfind(" ", 0, -4), 0)) if in_digits else None
     name = word[1] if word else ""
     if (amount := amount_at(text, at)) is None:
-        return _version_at(text, cased, at, name, before) if in_digits else None
+        return _version_at(text, cased, at, name) if in_digits else None
     start, end, reading = amount
     if previous == "第":
         return Value(at - 1, end + 1, reading, "scope", text[end : end + 1])
     if reading.unit != "count":
         # "$5 a month" has one value.
         is_rate = text[at : at + 2] in ("a ", "an") and (
-            after_value or before.endswith(("once ", "twice ", "times "))
+            (last is not None and not before.endswith(_BEFORE_SPAN))
+            or before.endswith(("once ", "twice ", "times "))
         )
-        is_rate = is_rate or (text[at] == "一" and text.startswith(("最多", "至少", "可"), end))
+        is_rate = is_rate or (text[at] == "一" and bool(_AFTER_PERIOD.match(text, end)))
         return (
             None
             if is_rate or text[at:end] in ("a second", "一度", "一块", "a quarter")
             else Value(start, end, reading)
         )
-    if in_digits and (version := _version_at(text, cased, at, name, before)):
+    if in_digits and (version := _version_at(text, cased, at, name)):
         return version
+    if last and last.reading.unit == "version" and re.fullmatch(r"\d+\.\d+", text[at:end]):
+        return Value(at, end, Reading("version", written=text[at:end]))
+    if name == "net" and reading.low <= 120:
+        # Payment terms.
+        return Value(at, end, Reading("seconds", reading.low * DAY, reading.high * DAY, "day"))
     if name in _LABEL_WORDS and reading.low < 10000:
         return (
             Value(at - len(name) - 1, end, reading, "scope", name)
@@ -269,6 +269,13 @@ def _value_at(text: str, cased: str, at: int, *, after_value: bool) -> Value | N
     return _count(text, Value(start, end, reading), before)
 
 
+def _version_at(text: str, cased: str, at: int, name: str) -> Value | None:
+    if found := version_at(text, cased, at, name):
+        end, reading, product = found
+        return Value(at - text.endswith("v", 0, at), end, reading, noun=product)
+    return None
+
+
 def _count(text: str, value: Value, before: str) -> Value | None:
     at, end, reading = value.start, value.end, value.reading
     noun = ""
@@ -279,7 +286,9 @@ def _count(text: str, value: Value, before: str) -> Value | None:
             words = after[1].split()
             noun = " ".join(words[: next((n for n, word in enumerate(words) if word in _NO_NOUN), 3)])
     counts = not noun.isascii() or (
-        noun.endswith(("s", "people", "staff")) and not before.endswith(("in ", "the "))
+        noun.endswith(("s", "people", "staff"))
+        and not before.endswith(("in ", "the "))
+        and not 2010 < reading.low < 2040
     )
     if end - at == 4 and not counts and (year := year_at(text, at)):
         return Value(at, end, year)
@@ -292,6 +301,14 @@ def _count(text: str, value: Value, before: str) -> Value | None:
     if noun:
         # "These two options" points at things; it does not say how many there are.
         return None if reading.low < 10 and before.endswith(_POINTS_AT) else value._replace(noun=noun)
+    if (
+        not text.isascii()
+        and reading.low >= 100
+        and re.match(r"[，。；、的就]|$", text[end : end + 1])
+        and not text[at].isdigit()
+    ):
+        # Spoken Chinese leaves out the 元.
+        return value._replace(reading=reading._replace(unit="money"))
     stated = not before.strip() or _STATED.search(before) or _BEFORE.search(before) or text[end - 1] in "万亿"
     is_item_number = not before.strip() and text[end : end + 1] in (".", ")", "、")
     is_word = not text[at].isdigit() and text[end : end + 1].strip(".,;。，；") != "" and reading.low < 11
@@ -299,32 +316,6 @@ def _count(text: str, value: Value, before: str) -> Value | None:
         value
         if stated and not is_item_number and not is_word and not text.startswith(("-", "/"), end)
         else None
-    )
-
-
-_NO_NOUN = STOP_WORDS | {"per", "every", "across", "over", "must", "may", "under", "until", "now", "not"}
-
-
-def _version_at(text: str, cased: str, at: int, name: str, before: str) -> Value | None:
-    if not (match := _VERSION.match(text, at)):
-        return None
-    digits, end = match[1], match.end()
-    announced = _VERSION_WORD.search(before)
-    if announced:
-        word = _WORD_BEFORE.search(before[: announced.start()].rstrip())
-        name = word[1] if word else ""
-    place = text.rfind(name, 0, at)
-    named = name in _PRODUCTS or (bool(name) and cased[place].isupper() and is_unknown(term(name)))
-    dots = digits.count(".")
-    about_versions = dots and ("version" in text or "版" in text or "upgrade" in text or "升级" in text)
-    if not (announced or dots == 2 or about_versions or (named and (dots or name in _PRODUCTS))):
-        return None
-    while more := _MORE_VERSIONS.match(text, end):
-        if more[1].count(".") != dots:
-            break
-        digits, end = f"{digits} {more[1]}", more.end()
-    return Value(
-        at - before.endswith("v"), end, Reading("version", written=digits), noun=name if named else ""
     )
 
 

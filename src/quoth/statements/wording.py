@@ -16,10 +16,10 @@ _UNSTEMMED = frozenset(lexicon.UNSTEMMED.split())
 _TOKEN = re.compile(r"[\u3400-\u9fff]+|[^\W\u3400-\u9fff]+|[.:;,(|：，。]")
 _ASCII_TOKEN = re.compile(r"\w+|[.:;,(|]", re.ASCII)
 _HAN_NAME = re.compile(
-    r"([\u3400-\u9fff]{2})[”」\"]?(?:项目|公司|集团|科技|大厦|园区|校区|大学|医院|银行|分行|大桥|酒店|工厂|门店|号)"
+    r"([\u3400-\u9fff]{2})[”」\"]?(?:项目|公司|集团|科技|园区|校区|大学|医院|银行|分行|大桥)"
 )
 _LETTERED = re.compile(
-    r"\b(?:([A-Za-z]{4,}) ([A-D]|I{1,3})\b(?![.'’])|([A-D])([区座栋类型组级])|(P|S|Sev|SEV|L|T)-?([0-5])\b)"
+    r"\b(?:([A-Za-z]{4,}) ([A-D]|I{2,3})\b(?![.'’])|([A-D])([区座栋类型组级])|(P|S|Sev|SEV|L)-?([0-5])\b)"
 )
 
 
@@ -101,6 +101,11 @@ def term(word: str) -> str:
 
 def weight(term: str) -> float:
     return dictionary().weights[term]
+
+
+def is_long_title(terms: Iterable[str]) -> bool:
+    """Like that of a paper: five words that the lexicon lacks."""
+    return sum(term.isascii() and is_unknown(term) for term in terms) >= 5
 
 
 def is_unknown(term: str) -> bool:
