@@ -12,7 +12,7 @@ from quoth.statements.candidates import candidates
 from quoth.statements.claims import Claim, Topic
 from quoth.statements.likeness import Judge
 from quoth.statements.statement import Statement
-from quoth.statements.wording import GAP, weight, wording
+from quoth.statements.wording import GAP, substance, weight, wording
 
 Key = TypeVar("Key")
 
@@ -143,9 +143,12 @@ def _identity(group: list[Claim]) -> str:
 def _title(group: list[Claim]) -> str:
     """The plainest wording that any of them has, under its heading if it needs one."""
     usage = Counter(term for claim in group for term in claim.nearby)
-    claim = max(
-        group, key=lambda c: round(sum(weight(t) * (usage[t] / len(group) - 0.7) for t in c.terms), 6)
-    )
+
+    def plainness(claim: Claim) -> tuple[float, int]:
+        typical = sum(weight(term) * (usage[term] / len(group) - 0.7) for term in claim.terms)
+        return round(typical, 6), -len(claim.statement.label)
+
+    claim = max(group, key=plainness)
     words = re.sub(r"[|:：]", " ", claim.statement.label).split()
     while words and set(wording(words[-1]).terms) <= {GAP}:
         words.pop()
@@ -154,7 +157,12 @@ def _title(group: list[Claim]) -> str:
     label = re.sub(r"(?:定于|将于|[为是于在约])+$", "", " ".join(words).strip(" ,.;，。；("))
     heading = claim.statement.heading
     is_plain = 0 < len(heading) <= 40 and not re.search("[:：?？]", heading)
-    if is_plain and len(claim.terms) < 3 and heading.lower() not in label.lower():
+    if (
+        is_plain
+        and substance(wording(heading).terms) > 0.6
+        and len(claim.terms) < 3
+        and heading.lower() not in label.lower()
+    ):
         label = f"{heading}: {label}" if label else heading
     label = label or claim.statement.value
     return label[0].upper() + label[1:] if len(label) <= 80 else label[:79].rstrip() + "…"
