@@ -1,6 +1,7 @@
 import os
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -8,15 +9,24 @@ from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text
 
 import quoth
+from quoth.store.database import Database
+from quoth.store.schema import upgrade
 from quoth.store.tables.base import Base
 from quoth.store.tables.tenancy import AuditEvent, Person, QaSwitch
 from tests.support.repository import write_files
 
 
 @pytest.mark.both_databases
-def test_the_migrations_build_the_declared_schema(q, database_kind):
-    assert q.app.database.engine.dialect.name == database_kind
-    with q.app.database.read() as db:
+def test_the_migrations_build_the_declared_schema(home, database_kind):
+    home.mkdir()
+    with (
+        closing(Database(home, os.environ.get("QUOTH_DATABASE_URL"))) as database,
+        database.altering() as connection,
+    ):
+        upgrade(connection, "0001")
+
+    with quoth.open(home) as q, q.app.database.read() as db:
+        assert q.app.database.engine.dialect.name == database_kind
         assert compare_metadata(MigrationContext.configure(db.connection()), Base.metadata) == []
 
 

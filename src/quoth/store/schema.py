@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from sqlalchemy import inspect, text
+from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
 from quoth.errors import Conflict
 from quoth.store.database import Database
+from quoth.store.tables.base import Base
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def known_versions() -> list[str]:
@@ -16,28 +18,35 @@ def known_versions() -> list[str]:
 
 
 def migrate(database: Database, home: Path) -> None:
-    version = _stored_version(database)
-    known = known_versions()
-    if version == known[-1]:
-        return
-    if version is not None and version not in known:
-        raise Conflict("This data folder was written by a newer release of Quoth.", "Upgrade Quoth.")
+    with database.read() as db:
+        if _checked_version(db.connection()) == known_versions()[-1]:
+            return
 
-    from alembic import command
-    from alembic.config import Config
     from filelock import FileLock
 
-    config = Config()
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     # Changing SQLite's journal mode fails instead of waiting when two new processes meet.
     with FileLock(home / "migration.lock"), database.altering() as connection:
-        config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+        if _checked_version(connection) is None:
+            Base.metadata.create_all(connection)
+            _VERSION.create(connection)
+            connection.execute(insert(_VERSION).values(version_num=known_versions()[-1]))
+        else:
+            upgrade(connection, "head")
 
 
-def _stored_version(database: Database) -> str | None:
-    with database.read() as db:
-        if not inspect(db.connection()).has_table("alembic_version"):
-            return None
-        version: str | None = db.scalar(text("SELECT version_num FROM alembic_version"))
-        return version
+def upgrade(connection: Connection, version: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, version)
+
+
+def _checked_version(connection: Connection) -> str | None:
+    version: str | None = (
+        connection.scalar(select(_VERSION)) if inspect(connection).has_table(_VERSION.name) else None
+    )
+    if version is not None and version not in known_versions():
+        raise Conflict("This data folder was written by a newer release of Quoth.", "Upgrade Quoth.")
+    return version
