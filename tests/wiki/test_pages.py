@@ -14,6 +14,7 @@ from quoth.wiki import markup
 from quoth.wiki.imports import Resolver, find_imports
 from tests.support.sources import embedded, use_embedder
 
+SKU = "SKU (stock keeping unit)"
 CHECKOUT = '"""Takes payment."""\n\nfrom cart import add_item\n\n\nclass Till:\n    """Counts the money."""\n'
 GUIDE = (
     "# Guide\n\nEach stock keeping unit (SKU) has one price.\n\n"
@@ -47,9 +48,9 @@ def test_a_repository_gets_modules_a_map_a_lexicon_and_a_page_for_each_chunk(q, 
     passage = q.wiki.read(cart.citations[0].passage_id)
     assert passage.info.kind == "passage" and q.read("shop", "src/cart.py").strip() in passage.text
 
-    assert {each.title for each in q.wiki.pages(only="lexicon")} == {"SKU", "Basket", "退货", "Till"}
-    assert "stock keeping unit" in cited(q, page("SKU"), "stock keeping")
-    assert [(use.path, use.start_line) for use in page("SKU").uses] == [("docs/faq.md", 1)]
+    assert {each.title for each in q.wiki.pages(only="lexicon")} == {SKU, "Basket", "退货", "Till"}
+    assert "stock keeping unit" in cited(q, page(SKU), "stock keeping")
+    assert [(use.path, use.start_line) for use in page(SKU).uses] == [("docs/faq.md", 1)]
 
 
 @pytest.mark.both_databases
@@ -146,6 +147,7 @@ def test_the_command_exports_files_whose_links_all_work(q, shop, plans, add, cli
     built = json.loads(cli("wiki", "build", "old", "new", "odd", "--json").stdout)["wikis"]
     assert {each["source"]: each["disputed"] for each in built} == {"old": 1, "new": 1, "odd": 0}
     assert "src/checkout.py:1" in cli("wiki", "show", "shop").stdout
+    q.wiki.edit(shop.overview_id, q.wiki.read(shop.overview_id).text + "<script>x</script>", version=1)
     out = tmp_path / "out"
     cli("wiki", "export", str(out))
 

@@ -52,8 +52,10 @@ def erase(db: Session, source: Source, is_erased: Callable[[UsedFile], bool]) ->
     """Delete all that was made from these files, people's edits included, and stop what may write more."""
     if db.get(WikiSource, source.id) is None:
         return
-    if _delete(db, source, is_erased):
-        queue.enqueue(db, work.ERASE)
+    _delete(db, source, is_erased)
+    # Even if no page is left to delete, an index may still hold one that went earlier.
+    _outdate_indexes(db, source.knowledge_base_id)
+    queue.enqueue(db, work.ERASE)
     _restart(db, work.compile_wiki(source.knowledge_base_id).key)
     compile_again(db, source)
 
@@ -105,10 +107,14 @@ def _delete(
     present = select(WikiVersion.id).filter_by(page_id=WikiPage.id, number=WikiPage.current).exists()
     emptied = update(WikiPage).filter_by(knowledge_base_id=base_id).where(~present)
     db.execute(emptied.values(current=None, is_held=False))
-    db.execute(update(WikiIndex).filter_by(knowledge_base_id=base_id).values(holds_erased_text=True))
-    _restart(db, work.index_wiki(base_id).key)
+    _outdate_indexes(db, base_id)
     touch(db, base_id)
     return True
+
+
+def _outdate_indexes(db: Session, base_id: str) -> None:
+    db.execute(update(WikiIndex).filter_by(knowledge_base_id=base_id).values(holds_erased_text=True))
+    _restart(db, work.index_wiki(base_id).key)
 
 
 def _restart(db: Session, key: str) -> None:

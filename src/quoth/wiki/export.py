@@ -112,8 +112,9 @@ class Export:
                 return f"{label}, since changed"
             return f"[{label}]({link})" if (link := self._address(each.passage_id, here)) else label
 
+        text = _without_html(page.text) if page.info.written_by == "person" else page.text
         # First, where nothing that a person wrote can swallow it.
-        blocks = [_STALE * page.info.is_stale, markup.relinked(page.text, address).rstrip()]
+        blocks = [_STALE * page.info.is_stale, markup.relinked(text, address).rstrip()]
         if uses:
             blocks += ["## Used in", "\n".join(f"- {place(each)}" for each in uses)]
         if page.citations:
@@ -162,6 +163,17 @@ def write_to(folder: Path, files: Iterable[tuple[str, str]]) -> int:
     finally:
         write_atomically(record, json.dumps(sorted(earlier.union(written))).encode(), durable=False)
     return len(written)
+
+
+def _without_html(text: str) -> str:
+    """The web app shows a person's HTML and images as text, and so must whatever opens the export."""
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt("commonmark").enable("table").parse(text)
+    types = {each.type for token in tokens for each in (token, *(token.children or ()))}
+    if types.isdisjoint(("html_block", "html_inline", "image")):
+        return text
+    return text.replace("<", "&lt;").replace("![", "&#33;[")
 
 
 def _recorded(record: Path) -> set[str]:

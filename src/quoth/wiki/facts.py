@@ -22,7 +22,7 @@ from quoth.wiki.markup import bare, one_line, title_of
 from quoth.wiki.terms import Term
 
 # Raise the first number when facts or pages come out differently.
-COMPILER_VERSION = f"2.{CHUNKING}.{READER_VERSION}.{statements.VERSION}"
+COMPILER_VERSION = f"1.{CHUNKING}.{READER_VERSION}.{statements.VERSION}"
 MAX_HEADINGS = 200
 MAX_STATEMENTS = 1000
 # Terms and statements are looked for in this much of a file.
@@ -145,9 +145,12 @@ def _lead(paragraphs: Sequence[Said]) -> Said | None:
         if _NOT_A_LEAD.match(said.text):
             continue
         lead = said._replace(text=one_line(_SHORTCUT.sub(r"\1", bare(said.text[:800])), 500))
-        if len(lead.text.encode()) >= 40:
+        if len(lead.text.encode()) >= 40 and not lead.text[0].islower():
             return lead
         first = first or (lead if re.search(r"\w\w", lead.text) else None)
+    if first is None and paragraphs and paragraphs[0].text.startswith("|"):
+        columns = filter(None, map(str.strip, paragraphs[0].text[:300].split("|")))
+        return paragraphs[0]._replace(text=one_line(f"A table: {', '.join(columns)}", 200))
     return first
 
 

@@ -81,7 +81,15 @@ class Gathering:
     def _term(self, key: str, found: list[tuple[Place, Term]]) -> Draft:
         definitions = [item for item in found if item[1].kind != "name"]
         kind: Kind = "term" if definitions else "entity"
-        page = Draft(self._owner, kind, key, (definitions or found)[0][1].name)
+        name = (definitions or found)[0][1].name
+        meanings = {
+            term.stands_for.casefold(): term.stands_for
+            for _, term in _from_each_source(definitions)
+            if term.stands_for
+        }
+        page = Draft(
+            self._owner, kind, key, f"{name} ({meanings.popitem()[1]})" if len(meanings) == 1 else name
+        )
         mentions = [item for item in found if item[1].kind == "name"]
         for heading, items in (("Defined", definitions), ("Mentioned", mentions)):
             quoted = [f"- {self._quote(page, place, term)}" for place, term in _from_each_source(items)]

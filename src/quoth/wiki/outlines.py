@@ -13,7 +13,7 @@ from quoth.wiki.pages import Draft, page_id, passage_id
 
 MAX_LISTED = 300
 MAX_PASSAGES = 100
-MAX_MAIN_MODULES = 12
+MAX_MAIN_FILES = 12
 MAX_MAP_NODES = 12
 MAX_MAP_EDGES = 20
 _INTRODUCTIONS = ("readme", "index", "__init__", "doc", "lib", "mod", "package-info")
@@ -58,6 +58,7 @@ class Outlines:
         own = [path for path in material.paths if self._facts[path].role == Role.SOURCE]
         page.section("Main modules", self._main_modules(page, own))
         self._map(page, own)
+        page.section("Main documents", self._main_documents(page))
         self._contents(page, "")
         if (total := len(material.contents.files)) > MAX_FILES:
             page.add(f"This wiki outlines {MAX_FILES:,} of the source's {total:,} files.")
@@ -130,11 +131,22 @@ class Outlines:
         importers = Counter(target for path in paths for target in self._imports[path])
 
         def weight(path: str) -> float:
-            return (1 + importers[path]) * sum(len(entry.summary) + 10 for entry in self._facts[path].entries)
+            # A list of constants is long, and explains little.
+            entries = (e for e in self._facts[path].entries if e.kind not in ("macro", "variable"))
+            return (1 + importers[path]) * sum(len(entry.summary) + 10 for entry in entries)
 
-        main = sorted(filter(weight, paths), key=weight, reverse=True)[:MAX_MAIN_MODULES]
+        main = sorted(filter(weight, paths), key=weight, reverse=True)[:MAX_MAIN_FILES]
         rows = [(self._material.link(path), self._about(page, path)) for path in main]
         return table(("Module", "About"), rows) if rows else ""
+
+    def _main_documents(self, page: Draft) -> str:
+        """The longest of those inside folders, where the list of files would not show them."""
+        paths = [
+            p for p in self._material.paths if "/" in p and self._facts[p].role in (Role.DOCUMENT, Role.PROSE)
+        ]
+        main = sorted(paths, key=lambda path: -len(self._facts[path].chunks))[:MAX_MAIN_FILES]
+        rows = [(self._material.link(path), self._about(page, path)) for path in main]
+        return table(("Document", "About"), rows) if rows else ""
 
     def _map(self, page: Draft, paths: Sequence[str]) -> None:
         """Imports between the files and folders just below the one folder that holds all that import."""
@@ -179,7 +191,7 @@ class Outlines:
         page.depend_on(self._material.lines(path))
         if facts.is_prose:
             title = f"**{plain(facts.title)}**" if facts.title else ""
-            return " ".join(filter(None, [title, self._lead(page, path)])) or counted(facts.lines, "line")
+            return ": ".join(filter(None, [title, self._lead(page, path)])) or counted(facts.lines, "line")
         top = [entry for entry in facts.entries if not entry.depth]
         if facts.lead or not top:
             return self._lead(page, path) or counted(facts.lines, "line")
@@ -188,7 +200,9 @@ class Outlines:
         for entry in facts.entries:
             owner = owner if entry.depth else entry.name
             members[owner] += 1 + bool(entry.summary)
-        best, *others = sorted(top, key=lambda entry: (entry.kind == "variable", -members[entry.name]))
+        best, *others = sorted(
+            top, key=lambda entry: (entry.kind in ("macro", "variable"), -members[entry.name])
+        )
         cited = page.cite(self._material.lines(path, best.start_line, best.end_line))
         if members[best.name] <= 2 < len(top):
             named = ", ".join(code(entry.name) for entry in (best, *others[:4]))
@@ -210,7 +224,9 @@ class Outlines:
             for path in inside.values():
                 page.depend_on(self._material.lines(path))
             return ", ".join(plain(f"{each[len(folder) + 1 :]}/") for each in inside)
-        largest = sorted(paths, key=lambda path: -len(self._facts[path].entries))[:3]
+        largest = sorted(paths, key=lambda path: -self._facts[path].lines * bool(self._facts[path].entries))[
+            :3
+        ]
         for path in largest:
             page.depend_on(self._material.lines(path))
         return ", ".join(self._material.link(path, basename(path)) for path in largest) + ", …" * (

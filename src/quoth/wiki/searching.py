@@ -12,6 +12,7 @@ from quoth.metering.embeddings import Embeddings
 from quoth.metering.gateway import Caller
 from quoth.search.corpus import Target
 from quoth.search.filters import PathFilter
+from quoth.search.results import Match
 from quoth.search.searcher import Searcher
 from quoth.settings import Settings
 from quoth.sources import work
@@ -136,7 +137,7 @@ class Searching:
         for source_id in source_ids:
             contents, index = view.contents[source_id], published.get((source_id, "lexical"))
             targets.append(Target(contents, contents.shelf.projection(index.directory) if index else None))
-        name = head.title
+        name = head.title.partition(" (")[0]
         edges = [r"\b" * bool(re.match(r"\w", end, re.ASCII)) for end in (name[0], name[-1])]
         deadline = time.monotonic() + USES_SECONDS
         results = self._searcher.exact(
@@ -148,18 +149,17 @@ class Searching:
             should_stop=lambda: time.monotonic() > deadline,
         )
         defined = {lines[:2]: lines for lines in head.dependencies}
-        found: dict[tuple[str, str], Citation] = {}
+        by_file: dict[tuple[str, str], list[Match]] = {}
         for match in results.matches:
-            place = source_ids[match.target], match.path
-            own = defined.get(place)
-            if place in found or (own and own.start_line <= match.start_line <= own.end_line):
-                continue
-            contents = view.contents[place[0]]
-            entry = contents.manifest.entries[match.path]
-            file = (*place, str(entry.key), entry.blob, version_of(contents.shelf.text(entry)))
-            found[place] = reading.citation(
-                view, len(found) + 1, Dependency(*file, match.start_line, match.end_line)
-            )
-            if len(found) == MAX_USES:
-                break
-        return list(found.values())
+            own = defined.get(place := (source_ids[match.target], match.path))
+            if not (own and own.start_line <= match.start_line <= own.end_line):
+                by_file.setdefault(place, []).append(match)
+        found: list[Citation] = []
+        for (source_id, path), matches in list(by_file.items())[:MAX_USES]:
+            contents = view.contents[source_id]
+            entry = contents.manifest.entries[path]
+            file = (source_id, path, str(entry.key), entry.blob, version_of(contents.shelf.text(entry)))
+            for match in matches[: max(1, MAX_USES // len(by_file))]:
+                lines = Dependency(*file, match.start_line, match.end_line)
+                found.append(reading.citation(view, len(found) + 1, lines))
+        return found

@@ -50,6 +50,7 @@ class Term(NamedTuple):
     text: str
     start_line: int
     end_line: int
+    stands_for: str = ""
 
 
 def is_glossary(heading: str) -> bool:
@@ -71,11 +72,13 @@ def glossary_entry(said: Said) -> Term | None:
 def terms_in(said: Said) -> Iterator[Term]:
     text = said.text
 
-    def term(name: str, kind: str, position: int) -> Term:
+    def term(name: str, kind: str, position: int, stands_for: str = "") -> Term:
         floor = max(0, position - 300)
         start = max((end.end() for end in _SENTENCE_START.finditer(text, floor, position + 1)), default=floor)
-        sentence = ("…" if start == floor > 0 else "") + first_sentence(text[start : start + 700], 500)
-        return Term(title_of(name), kind, sentence, said.start_line, said.end_line)
+        is_cut = start == floor > 0
+        start = max(start, text.find(" ", start, position) + 1) if is_cut else start
+        sentence = "…" * is_cut + first_sentence(text[start : start + 700], 500)
+        return Term(title_of(name), kind, sentence, said.start_line, said.end_line, title_of(stands_for))
 
     for cues, pattern in _DEFINITIONS:
         if any(cue in text for cue in cues):
@@ -84,23 +87,29 @@ def terms_in(said: Said) -> Iterator[Term]:
                     yield term(found[1], "term", found.start(1))
     for found in _ABBREVIATED.finditer(text):
         before = text[max(0, found.start() - 100) : found.start()]
-        if _abbreviates(found[1], before) or (found[1].isupper() and _HAN_BEFORE.search(before)):
-            yield term(found[1], "abbreviation", found.start())
+        long_form = _long_form(found[1], before)
+        if long_form or (found[1].isupper() and _HAN_BEFORE.search(before)):
+            yield term(found[1], "abbreviation", found.start(), long_form)
     if _ABBREVIATION_FIRST.search(text):
         for found in _SPELT_OUT.finditer(text):
-            if _abbreviates(found[1], found[2]):
-                yield term(found[1], "abbreviation", found.start())
+            if long_form := _long_form(found[1], found[2]):
+                yield term(found[1], "abbreviation", found.start(), long_form)
     for pattern in (_NAME,) if text.isascii() else (_NAME, _HAN_NAME):
         for found in pattern.finditer(text):
             yield term(found[0], "name", found.start())
 
 
-def _abbreviates(short: str, before: str) -> bool:
-    """Whether its letters occur in order in the last few words, the first at the start of one."""
+def _long_form(short: str, before: str) -> str:
+    """The fewest last words in which its letters occur in order, the first at the start of a word."""
     letters = short.lower()
-    words = " ".join(before.lower().split()[-min(len(short) + 5, 2 * len(short)) :])
-    position = len(words)
+    words = " ".join(before.split()[-min(len(short) + 5, 2 * len(short)) :])
+    lowered, position = words.lower(), len(words)
     for letter in reversed(letters[1:]):
-        if (position := words.rfind(letter, 0, position)) < 0:
-            return False
-    return re.search(rf"\b{letters[0]}", words[:position]) is not None
+        if (position := lowered.rfind(letter, 0, position)) < 0:
+            return ""
+    starts = [found.start() for found in re.finditer(rf"\b{letters[0]}", lowered[:position])]
+    # Where the initials themselves spell it, a shorter match inside the words is an accident.
+    initials = words.split()[-len(letters) :]
+    if "".join(word[0] for word in initials).lower() == letters:
+        return " ".join(initials)
+    return words[starts[-1] :] if starts else ""

@@ -217,7 +217,7 @@ def _state(db: Session, source: Source) -> State:
     if wanted.compiled == compiling.stamp(source):
         return "ready"
     job = queue.find(db, work.compile_wiki(source.knowledge_base_id))
-    return "none" if job is None else "failed" if job.state == "failed" else "building"
+    return "failed" if job and job.state == "failed" else "building"
 
 
 def _run(db: Session, source: Source) -> RunInfo | None:

@@ -59,7 +59,7 @@ export default function WikiHome() {
             </Empty>
           ) : (
             <>
-              <div className="search-box" role="search">
+              <div className="wiki-search" role="search">
                 <Search aria-hidden />
                 <input
                   type="search"
