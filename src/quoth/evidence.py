@@ -1,8 +1,9 @@
 """Evidence: lines of text at a revision. Tools, citations and shares all use this one type."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from quoth.locator import Locator
 
@@ -11,7 +12,10 @@ MAX_EVIDENCE_BYTES = 96 * 1024
 
 RefKind = Literal["branch", "tag"]
 RevisionKind = Literal["commit", "snapshot", "documents", "guide"]
-EvidenceKind = Literal["source", "guide"]
+# "commit" is a commit's message, "diff" a hunk, and "past" lines of a file at a commit that was asked for.
+EvidenceKind = Literal["source", "guide", "commit", "diff", "past"]
+# These take direct access to the source, and never go out of date while their commit is in its history.
+HISTORY_KINDS = ("commit", "diff", "past")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,21 @@ class Revision:
 
 
 @dataclass(frozen=True, slots=True)
+class Provenance:
+    """What a message or a hunk rests on, besides its own commit and path."""
+
+    # For a hunk: the commit that it starts from, unless that is the parent, and a renamed file's old path.
+    base: str | None = None
+    old_path: str | None = None
+    # For a message: some of the paths that its commit changed.
+    paths: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Provenance":
+        return cls(stored["base"], stored["old_path"], tuple(stored["paths"]))
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     kind: EvidenceKind
     source_id: str
@@ -49,6 +68,20 @@ class Evidence:
     text: str
     locator: Locator | None = None
     table_header: str | None = None
+    provenance: Provenance | None = None
+
+    @property
+    def revision_label(self) -> str:
+        base = self.provenance and self.provenance.base
+        return f"commits {base[:10]}..{self.revision.id[:10]}" if base else str(self.revision)
+
+
+def is_excluded(path: str, provenance: dict[str, Any] | None, is_allowed: Callable[[str], bool]) -> bool:
+    """Whether a stored passage goes when paths are left out: a hunk with either name, a message with all."""
+    rests_on = Provenance.from_json(provenance) if provenance else Provenance()
+    if rests_on.paths:
+        return not any(map(is_allowed, rests_on.paths))
+    return not all(map(is_allowed, filter(None, (path, rests_on.old_path))))
 
 
 def version_of(text: str) -> str:

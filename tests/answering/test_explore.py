@@ -41,6 +41,8 @@ def test_the_first_request_has_six_closed_schemas_and_hits_to_read_from(ask, mod
         "list": [],
         "read": ["start_line", "end_line"],
         "ref": ["root", "kind", "name"],
+        "history": ["root"],
+        "diff": ["root", "target"],
         "answer": ["claims"],
         "no_answer": [],
     }

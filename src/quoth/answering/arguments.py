@@ -1,15 +1,17 @@
 """The tools as a model sees them: names, descriptions and arguments."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
-from quoth.evidence import RefKind
 from quoth.knowledge.finding import Mode
 from quoth.llm.messages import Tool
 
 # Under 2,000, because llama.cpp refuses schemas with larger length bounds.
 Text = Annotated[str, Field(min_length=1, max_length=1500)]
+# Checked like these, but with no bounds in the schema, where each costs tokens in every request.
+Short = Annotated[str, Field(max_length=1500), WithJsonSchema({"type": "string"})]
+Offset = Annotated[int, Field(ge=0, le=10**6), WithJsonSchema({"type": "integer"})]
 Number = Annotated[int, Field(ge=1)]
 
 
@@ -53,12 +55,36 @@ class Read(Arguments):
 
 
 class Ref(Arguments):
-    """Open a Git branch or tag of a root as a new root."""
+    """Open a Git branch, tag or commit of a root as a new root."""
 
     tool = "knowledge_ref"
     root: str
-    kind: RefKind
+    kind: Literal["branch", "tag", "commit"]
     name: Text
+
+
+class Log(Arguments):
+    """List a Git root's commits, newest first, as evidence."""
+
+    tool = "knowledge_history"
+    root: str
+    path: Short | None = None
+    query: Short | None = Field(None, description="Text added, removed or in the message")
+    since: Short | None = Field(None, description="YYYY-MM-DD, tag, branch or commit")
+    until: Short | None = None
+    refs: bool | None = Field(None, description="List tags and branches instead")
+    offset: Offset | None = None
+
+
+class Diff(Arguments):
+    """Files changed by a commit or tag, or since base. With path, the patch, as evidence."""
+
+    tool = "knowledge_diff"
+    root: str
+    base: Short | None = None
+    target: Short
+    path: Short | None = None
+    offset: Offset | None = None
 
 
 class Answer(Arguments):
@@ -81,7 +107,7 @@ class NoAnswer(Arguments):
 
 
 ARGUMENTS: dict[str, type[Arguments]] = {
-    kind.tool: kind for kind in (Search, List, Read, Ref, Answer, NoAnswer)
+    kind.tool: kind for kind in (Search, List, Read, Ref, Log, Diff, Answer, NoAnswer)
 }
 
 
@@ -100,4 +126,7 @@ def _plain_schema(kind: type[Arguments]) -> dict[str, Any]:
     }
 
 
-TOOLS = tuple(Tool(name, kind.__doc__ or "", _plain_schema(kind)) for name, kind in ARGUMENTS.items())
+TOOLS_WITH_HISTORY = tuple(
+    Tool(name, kind.__doc__ or "", _plain_schema(kind)) for name, kind in ARGUMENTS.items()
+)
+TOOLS = tuple(tool for tool in TOOLS_WITH_HISTORY if tool.name not in (Log.tool, Diff.tool))

@@ -6,7 +6,8 @@ from quoth.answering import prompts
 from quoth.answering.arguments import TOOLS, Answer, List, NoAnswer, Read, Search
 from quoth.answering.budget import MAX_ACTIONS, SMALLEST_RESULT, Budget
 from quoth.answering.overflow import WindowFull, compacting_on_overflow
-from quoth.answering.tools import DUPLICATE, NO_ROOM, describe_root, run_tool, search_result, to_json
+from quoth.answering.results import DUPLICATE, NO_ROOM, to_json
+from quoth.answering.tools import describe_root, run_tool, search_result
 from quoth.answering.validation import Action, Rejection, validate
 from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.errors import LimitExceeded, Unavailable
@@ -15,6 +16,8 @@ from quoth.llm.sizing import Size, message_size, request_size
 from quoth.metering.chat import Chat
 from quoth.progress import Step
 
+# In less, the two schemas would take the room of a read, and one hunk would not fit.
+LEAST_TOKENS_FOR_HISTORY = 4500
 FIRST_HITS = 8
 FIRST_HITS_SHARE = 0.2
 # What earlier turns must leave free for searching and reading: this share, or this much of a large window.
@@ -32,6 +35,8 @@ class _Exploration:
         self._question = question
         self._chat = chat
         self._budget = Budget(bench.cancellation)
+        if chat.capacity.tokens < LEAST_TOKENS_FOR_HISTORY:
+            bench.tools = TOOLS
 
     def run(self) -> Draft:
         """From the start each time: replies are signed with all that came before, so none survives compaction."""
@@ -114,7 +119,7 @@ class _Exploration:
         self._messages.append(message)
 
     def _request(self, *trailing: Message) -> Request:
-        return Request((*self._messages, *trailing), TOOLS)
+        return Request((*self._messages, *trailing), self._bench.tools)
 
 
 def _opening(bench: Workbench, question: Question, capacity: Size) -> list[Message]:
@@ -125,7 +130,7 @@ def _opening(bench: Workbench, question: Question, capacity: Size) -> list[Messa
         return [System(prompts.EXPLORE), *context, User(f"{roots}\n\n{hits}Question: {question.text}")]
 
     def room() -> Size:
-        return capacity - request_size(Request(tuple(opening("")), TOOLS))
+        return capacity - request_size(Request(tuple(opening("")), bench.tools))
 
     context = question.context.build(
         room() - room().scaled(EXPLORING_SHARE).capped(EXPLORING_ROOM)

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from quoth.answering import prompts
+from quoth.answering.commits import Finding, find_commits
 from quoth.answering.markers import has_content, join_claims, link_markers
 from quoth.answering.overflow import compacting_on_overflow
 from quoth.answering.relevance import Candidate, Passage, Span, rank_pieces
@@ -43,7 +44,8 @@ class _Reply(BaseModel):
 
 def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
     candidates = rank_pieces(bench, question.topic)
-    ids = [f"E{n + 1}" for n in range(MAX_PASSAGES)]
+    findings = find_commits(bench, question.topic.asked)
+    ids = [f"E{n + 1}" for n in range(MAX_PASSAGES + 2 * len(findings))]
     room = chat.capacity - request_size(_request(question, (), {}, ids))
     tokens = min(MOST_TOKENS, max(LEAST_TOKENS, int(chat.capacity.tokens * WINDOW_SHARE)))
     for_passages = room.capped(Size(room.bytes // 2, tokens))
@@ -52,10 +54,10 @@ def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
         recent = Size(room.bytes, ROLE_BUDGETS["responder"])
         return question.context.build((room - for_passages).scaled(CONTEXT_SHARE), recent).messages()
 
-    if not candidates:
+    if not candidates and not findings:
         context()
         return Draft()
-    if not (passages := _read(bench, candidates, for_passages)):
+    if not (passages := _read(bench, findings, candidates, for_passages)):
         raise LimitExceeded(
             "The question leaves no room for passages in the model's window.",
             "Shorten it, or add the model again with a larger --context-window.",
@@ -78,14 +80,22 @@ def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
     return _checked(claims, passages, question.text)
 
 
-def _read(bench: Workbench, candidates: list[Candidate], room: Size) -> dict[str, Evidence]:
+def _read(
+    bench: Workbench, findings: list[Finding], candidates: list[Candidate], room: Size
+) -> dict[str, Evidence]:
     """The best passages by evidence id, each as the model is shown it: cut down around its best piece."""
     best: dict[Passage, Candidate] = {}
     for candidate in candidates:
         best.setdefault(candidate.passage, candidate)
     share = room.scaled(LARGEST_SHARE)
     passages: dict[str, Evidence] = {}
-    for candidate in list(best.values())[:MAX_PASSAGES]:
+    for cited in (evidence for f in findings for evidence in (f.message, f.hunk) if evidence):
+        if (size := text_size(_show("E00", cited))).fits(room):
+            room -= size
+            passages[bench.evidence.name(cited)] = cited
+        elif cited.kind == "commit":
+            bench.degraded["history_cut"] = None
+    for candidate in list(best.values())[: max(0, MAX_PASSAGES - len(passages))]:
         span = _widest(candidate, share)
         evidence = span.evidence(bench)
         shown = replace(evidence, text=span.text)
@@ -141,7 +151,8 @@ def _request(
 def _show(evidence_id: str, evidence: Evidence) -> str:
     where = f", {evidence.locator}" if evidence.locator else ""
     header = f"{evidence.table_header}\n" if evidence.table_header else ""
-    return f"Passage {evidence_id}, from {evidence.path}{where}:\n{header}{evidence.text}\n\n"
+    origin = {"commit": "the Git history", "diff": f"the change to {evidence.path} in {evidence.revision}"}
+    return f"Passage {evidence_id}, from {origin.get(evidence.kind, evidence.path)}{where}:\n{header}{evidence.text}\n\n"
 
 
 def _object(**properties: Any) -> dict[str, Any]:

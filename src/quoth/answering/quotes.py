@@ -4,6 +4,7 @@ import re
 import textwrap
 from dataclasses import replace
 
+from quoth.answering.commits import Finding, find_commits
 from quoth.answering.markdown import PARSER, clean, fenced
 from quoth.answering.markers import MARKER, SCHEME, join_claims
 from quoth.answering.readings import readings
@@ -30,11 +31,34 @@ MARKER_CHARACTERS = len(f"\n\n[1]({SCHEME}//cit_0123456789abcdef)\n\n")
 def quotes(bench: Workbench, question: Question) -> Draft:
     # No model reads it, but it keeps the summary up to date for follow-ups and outside agents.
     question.context.for_role("router")
+    if findings := find_commits(bench, question.topic.asked):
+        return Draft(_commit_claims(bench, findings))
     claims = []
     for span in _choose(bench, _fitting(bench, question.topic)):
         marker, text = bench.issue(span.evidence(bench)), _render(bench, span)
         claims.append(f"{text} [{marker}]" if text.startswith(">") else f"{text}\n\n[{marker}]")
     return Draft(claims)
+
+
+def _commit_claims(bench: Workbench, findings: list[Finding]) -> list[str]:
+    """A list of commits by their first lines; a lone one with the rest of its message, which says why."""
+    items = []
+    for finding in findings:
+        commit, cited = finding.commit, filter(None, (finding.message, finding.hunk))
+        title, _, body = finding.message.text.partition("\n\n")[2].partition("\n")
+        markers = "".join(f"[{bench.evidence.name(evidence)}]" for evidence in cited)
+        line = f"{commit.date.date()}, {_literal(commit.author)}, `{commit.id[:10]}`: {_literal(title)} {markers}"
+        if len(findings) == 1:
+            return [line, f"> {_literal(body)}"] if body.strip() else [line]
+        items.append(f"- {line}")
+    return ["\n".join(items)]
+
+
+def _literal(text: str) -> str:
+    """On one line, and with nothing that Markdown would act on."""
+    return re.sub(
+        r"[\\`*\[\]<&~|]|(?<![^\W_])_|_(?![^\W_])|^[-+#>]", r"\\\g<0>", " ".join(clean(text).split())
+    )
 
 
 def _fitting(bench: Workbench, topic: Topic) -> list[Candidate]:

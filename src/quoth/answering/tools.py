@@ -1,12 +1,11 @@
-"""Running the exploring tools. Each result is JSON, cut to the room that it is given."""
+"""Running the exploring tools."""
 
-import json
 from bisect import bisect_left
-from collections.abc import Callable
-from typing import Any
 
-from quoth.answering.arguments import List, Read, Ref, Search
+from quoth.answering.arguments import Diff, List, Log, Read, Ref, Search
+from quoth.answering.history_tools import diff_result, log_result
 from quoth.answering.previews import preview
+from quoth.answering.results import NO_ROOM, Json, error_result, largest, to_json
 from quoth.answering.validation import Action
 from quoth.answering.workbench import Place, Workbench
 from quoth.errors import InvalidInput, NotFound, Unavailable
@@ -21,21 +20,7 @@ MAX_MATCHES = 50
 MAX_RANKED_MATCHES = 15
 MAX_FILE_COUNTS = 20
 MAX_LISTED = 200
-MAX_NAVIGATION_BYTES = 32 * 1024
-
-Json = dict[str, Any]
-
-
-def to_json(result: Json) -> str:
-    return json.dumps(result, ensure_ascii=False, separators=(",", ":"))
-
-
-def error_result(code: str, hint: str) -> Json:
-    return {"error": code, "hint": hint[:300]}
-
-
-NO_ROOM = error_result("batch_too_large", "There is no room for these results. Make fewer calls, or answer.")
-DUPLICATE = error_result("duplicate_action", "You already have this result. Change the call, or answer.")
+AVOIDABLE = ("target_unavailable", "folder_missing", "history_timeout")
 
 
 def run_tool(bench: Workbench, action: Action, question: str, room: Size) -> Json:
@@ -49,11 +34,18 @@ def run_tool(bench: Workbench, action: Action, question: str, room: Size) -> Jso
                 return _read(bench, place, read, room)
             case Action(arguments=Ref() as ref):
                 bench.report(Step("opening_ref", ref.name))
-                tree = bench.roots.at_ref(bench.trees[ref.root], ref.kind, ref.name, question)
+                if ref.kind == "commit":
+                    tree = bench.roots.at_commit(bench.trees[ref.root], ref.name)
+                else:
+                    tree = bench.roots.at_ref(bench.trees[ref.root], ref.kind, ref.name, question)
                 return describe_root(bench, bench.add_root(tree))
+            case Action(arguments=Log() as log):
+                return log_result(bench, log, room)
+            case Action(arguments=Diff() as diff):
+                return diff_result(bench, diff, room)
     except (InvalidInput, NotFound, Unavailable) as error:
         # Other failures are the machine's, and no other call would do better.
-        if isinstance(error, Unavailable) and error.code not in ("target_unavailable", "folder_missing"):
+        if isinstance(error, Unavailable) and error.code not in AVOIDABLE:
             raise
         return error_result(error.code, str(error))
     raise AssertionError(f"{action.arguments.tool} ends the loop and is never run")
@@ -68,6 +60,8 @@ def describe_root(bench: Workbench, root: str) -> Json:
     }
     if tree.revision.ref_kind is not None:
         described[tree.revision.ref_kind] = tree.revision.ref_name
+    if tree.is_past:
+        described["commit"] = tree.revision.id[:12]
     if tree.revision.kind == "snapshot":
         described["uncommitted_changes"] = True
     if tree.last_sync_failed:
@@ -100,7 +94,7 @@ def search_result(bench: Workbench, search: Search, room: Size, limit: int | Non
             result["hint"] = "Narrow the query, or use globs, exclude or roots."
         return result
 
-    return _largest(render, len(matches), room) or NO_ROOM
+    return largest(render, len(matches), room) or NO_ROOM
 
 
 def _describe_match(bench: Workbench, root: str, match: Match, query: str) -> Json:
@@ -127,7 +121,7 @@ def _list(bench: Workbench, place: Place, offset: int, room: Size) -> Json:
             {"truncated": True, "next_offset": offset + shown} if offset + shown < len(children) else {}
         )
 
-    return _largest(render, len(entries), room) or NO_ROOM
+    return largest(render, len(entries), room) or NO_ROOM
 
 
 def _describe_child(bench: Workbench, root: str, child: Child) -> Json:
@@ -178,16 +172,3 @@ def _read(bench: Workbench, place: Place, read: Read, room: Size) -> Json:
 def numbered(evidence: Evidence) -> str:
     lines = enumerate(evidence.text.split("\n"), evidence.start_line)
     return "\n".join(f"{number}: {line.strip(chr(13) + chr(12))}" for number, line in lines)
-
-
-def _largest(render: Callable[[int], Json], available: int, room: Size) -> Json | None:
-    """The result with the most items that fits."""
-
-    def is_too_large(shown: int) -> bool:
-        text = to_json(render(shown))
-        return len(text.encode()) > MAX_NAVIGATION_BYTES or not text_size(text).fits(room)
-
-    shown = (
-        bisect_left(range(available), True, key=is_too_large) - 1 if is_too_large(available) else available
-    )
-    return render(shown) if shown >= min(1, available) else None

@@ -8,7 +8,18 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from quoth.answering.arguments import ARGUMENTS, Answer, Arguments, List, NoAnswer, Read, Ref, Search
+from quoth.answering.arguments import (
+    ARGUMENTS,
+    Answer,
+    Arguments,
+    Diff,
+    List,
+    Log,
+    NoAnswer,
+    Read,
+    Ref,
+    Search,
+)
 from quoth.answering.markers import has_content
 from quoth.answering.workbench import Place, Workbench
 from quoth.knowledge.roots import names_ref
@@ -18,7 +29,7 @@ MAX_CALLS_PER_REPLY = 24
 
 REQUIREMENTS = {
     "response_contract_invalid": "Reply with 1 to 24 native tool calls, each with its own id. Text is not accepted.",
-    "tool_unknown": f"Call only these tools: {', '.join(ARGUMENTS)}.",
+    "tool_unknown": "Call only the tools that you were given.",
     "terminal_call_not_alone": "knowledge_answer and knowledge_no_answer must be the only call in their reply.",
     "action_budget_exceeded": "Too few calls are left for that batch. Answer now with what you have read.",
     "arguments_not_json_object": "Arguments must be one valid JSON object.",
@@ -60,7 +71,7 @@ class Action:
 def validate(reply: Assistant | None, bench: Workbench, question: str, actions_left: int) -> list[Action]:
     if reply is None or not 1 <= len(reply.calls) <= MAX_CALLS_PER_REPLY:
         raise Rejection("response_contract_invalid")
-    parsed = [(call.id, _parse(call.name, call.arguments)) for call in reply.calls]
+    parsed = [(call.id, _parse(call.name, call.arguments, bench)) for call in reply.calls]
     if len(parsed) > 1 and any(isinstance(arguments, Answer | NoAnswer) for _, arguments in parsed):
         raise Rejection("terminal_call_not_alone")
     if len(parsed) > actions_left:
@@ -68,9 +79,9 @@ def validate(reply: Assistant | None, bench: Workbench, question: str, actions_l
     return [Action(call_id, arguments, _resolve(arguments, bench, question)) for call_id, arguments in parsed]
 
 
-def _parse(name: str, text: str) -> Arguments:
+def _parse(name: str, text: str, bench: Workbench) -> Arguments:
     kind = ARGUMENTS.get(name)
-    if kind is None:
+    if kind is None or all(tool.name != name for tool in bench.tools):
         raise Rejection("tool_unknown")
     try:
         return kind.model_validate_json(text)
@@ -88,7 +99,7 @@ def _parse(name: str, text: str) -> Arguments:
 
 def _resolve(arguments: Arguments, bench: Workbench, question: str) -> Place | None:
     tool = arguments.tool
-    if isinstance(arguments, List | Read | Ref) and arguments.root not in (None, *bench.trees):
+    if isinstance(arguments, List | Read | Ref | Log | Diff) and arguments.root not in (None, *bench.trees):
         raise Rejection("root_unknown", tool, "root")
     match arguments:
         case Search(roots=roots) if not set(roots or ()) <= bench.trees.keys():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from quoth.answering.arguments import TOOLS, TOOLS_WITH_HISTORY
 from quoth.context.builder import ContextBuilder
 from quoth.context.follow_ups import Topic
 from quoth.evidence import Evidence
@@ -66,6 +67,7 @@ class Workbench:
         self.trees = {f"r{number}": tree for number, tree in enumerate(roots.trees, 1)}
         # Where a search looks unless it names its roots.
         self.first_roots = list(self.trees)
+        self.tools = TOOLS_WITH_HISTORY if any(map(roots.has_history, roots.trees)) else TOOLS
         self.files = References[Place]("f")
         self.directories = References[Place]("d")
         self.evidence = References[Evidence]("E")
@@ -74,7 +76,11 @@ class Workbench:
 
     def add_root(self, tree: Tree) -> str:
         for alias, known in self.trees.items():
-            if (known.source_id, known.revision) == (tree.source_id, tree.revision):
+            if (known.source_id, known.revision, known.is_past) == (
+                tree.source_id,
+                tree.revision,
+                tree.is_past,
+            ):
                 return alias
         self.trees[alias := f"r{len(self.trees) + 1}"] = tree
         return alias

@@ -18,6 +18,7 @@ from quoth.conversations.proposals import confirm_proposal
 from quoth.conversations.remembering import MemoryNote, settle_proposal
 from quoth.conversations.threads import ConversationInfo, Scope
 from quoth.errors import Unavailable
+from quoth.evidence import EvidenceKind
 from quoth.metering.reports import Usage
 
 router = APIRouter(prefix=WORKSPACE, tags=["conversations"])
@@ -66,6 +67,7 @@ class FeedbackRequest(Body):
 class CitationSummary(Shape):
     id: str
     marker: int
+    kind: EvidenceKind
     source: str
     revision: str
     revision_kind: str
@@ -85,6 +87,7 @@ class Turn(Shape):
     status: Status
     text: str
     citations: list[CitationSummary]
+    outdated: list[str] = Field(description="The ids of citations whose lines have changed or are gone.")
     warnings: list[str]
     degraded: list[str]
     answerer: str | None

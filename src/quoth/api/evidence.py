@@ -14,10 +14,11 @@ from quoth.api.wire import Location, Number, Shape
 from quoth.app import App
 from quoth.conversations.answers import find_citation
 from quoth.conversations.sharing import open_shared_evidence
-from quoth.errors import Forbidden, QuothError
-from quoth.evidence import RevisionKind
-from quoth.knowledge.browsing import changes_since, upstream_url, with_lines
-from quoth.knowledge.passages import Opened, State, open_passage
+from quoth.errors import Forbidden, NotFound, QuothError
+from quoth.evidence import EvidenceKind, RevisionKind
+from quoth.knowledge.browsing import changes_since, upstream_commit_url, upstream_url, with_lines
+from quoth.knowledge.freshness import State
+from quoth.knowledge.passages import Opened, open_passage
 
 router = APIRouter(tags=["evidence"])
 
@@ -26,6 +27,8 @@ _REFUSALS: tuple[Refusal, ...] = ("forbidden", "source_deleted", "revision_unava
 
 
 class _Excerpt(Shape):
+    # A "commit" has its message as text and no path; a "diff" has one hunk.
+    kind: EvidenceKind
     path: str
     revision: str
     start_line: int
@@ -48,6 +51,8 @@ class SourceEvidence(_Excerpt):
     source: str
     revision_kind: RevisionKind
     revision_label: str
+    # For a hunk between two commits: the earlier one.
+    base: str | None
     ref_name: str | None
     ref_kind: Literal["branch", "tag"] | None
     upstream_url: str | None
@@ -90,6 +95,8 @@ def download_cited_original(app: Quoth, actor: Member, citation_id: str) -> Resp
         raise Forbidden(
             "You may see the cited lines, but not the whole file.", "Ask one of the source's managers."
         )
+    if not opened.evidence.blob:
+        raise NotFound("A commit message or a hunk has no file to download.", code="target_unavailable")
     with app.database.read() as db:
         source = access_source(db, actor, "read", opened.evidence.source_id)
     return original_response(
@@ -125,7 +132,10 @@ def _shaped(app: App, opening: Callable[[], tuple[Opened, Actor]]) -> OpenedEvid
         return RestrictedEvidence(mode="evidence", **excerpt)
     with app.database.read() as db:
         source = access_source(db, actor, "read", evidence.source_id)
-    url = upstream_url(source, revision.id, evidence.path)
+    if evidence.provenance:
+        url = upstream_commit_url(source, revision.id)
+    elif url := upstream_url(source, revision.id, evidence.path):
+        url = with_lines(url, evidence.start_line, evidence.end_line)
     return SourceEvidence(
         mode="source",
         **excerpt,
@@ -133,10 +143,11 @@ def _shaped(app: App, opening: Callable[[], tuple[Opened, Actor]]) -> OpenedEvid
         source_id=source.id,
         source=source.name,
         revision_kind=revision.kind,
-        revision_label=str(revision),
+        revision_label=evidence.revision_label,
+        base=evidence.provenance.base if evidence.provenance else None,
         ref_name=revision.ref_name,
         ref_kind=revision.ref_kind,
-        upstream_url=with_lines(url, evidence.start_line, evidence.end_line) if url else None,
+        upstream_url=url,
         state=freshness.state,
         current_path=freshness.path,
         current_start_line=freshness.start_line,

@@ -1,4 +1,4 @@
-"""`quoth ask` and `quoth show`."""
+"""`quoth ask`, `quoth show` and `quoth verify`."""
 
 import os
 import select
@@ -27,6 +27,7 @@ MAX_PIPED_BYTES = 400_000
 # A pipe that was merely inherited may never be written to or closed.
 PIPE_PATIENCE_SECONDS = 0.2
 
+OUTDATED = 1
 _EXIT_CODES = {"completed": 0, "no_answer": NOTHING_FOUND, "failed": FAILED, "canceled": INTERRUPTED}
 
 
@@ -88,6 +89,28 @@ def show(citation_id: str, as_json: AsJson = False) -> None:
 
         print_citation(citation)
         print_freshness(citation)
+
+
+def verify(
+    sources: Annotated[
+        list[str] | None, typer.Option("--in", metavar="PATH|URL|SOURCE", help="Only citations of these.")
+    ] = None,
+    conversation: Annotated[str | None, typer.Option(metavar="ID", help="Only this conversation.")] = None,
+    sync: Annotated[bool, typer.Option(help="Sync the cited sources first.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Check stored answers against their sources. Exits with 1 if cited lines have changed or are gone."""
+    with session(quiet=frozenset({"reading_files"})) as q:
+        verification = q.verify(q.scope(sources) if sources else None, conversation=conversation, sync=sync)
+    if as_json:
+        print_json(verification)
+    else:
+        from quoth.cli.rendering import print_verification
+
+        print_verification(verification)
+    for name, reason in verification.unsynced.items():
+        say(f"Error: {name} could not be synced, so it was checked as last read. {reason}", "red", err)
+    raise typer.Exit(OUTDATED if verification.outdated else FAILED if verification.unsynced else 0)
 
 
 @contextmanager

@@ -14,17 +14,20 @@ from quoth.answering.markdown import PARSER
 from quoth.answering.markers import SCHEME
 from quoth.answering.verification import WARNINGS
 from quoth.cli.terminal import DEGRADED, err, one_line, out, safe, say
+from quoth.evidence import HISTORY_KINDS
 from quoth.search.roles import is_prose
 from quoth.search.words import query_terms, terms
 
 if TYPE_CHECKING:
     from quoth.context.snapshot import ContextManifest
     from quoth.conversations.answers import Answer, Citation, OpenedCitation
+    from quoth.conversations.rechecking import Verification
 
 EXCERPT_LINES = 14
 EXCERPT_LINE_CHARACTERS = 400
 PIPED_WIDTH = 120
 THEME = "ansi_dark"
+DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def print_answer(answer: "Answer") -> None:
@@ -37,6 +40,14 @@ def print_answer(answer: "Answer") -> None:
         if not _only_repeats_citations(answer):
             print_markdown(answer.text)
     for citation in answer.citations:
+        if answer.answerer == "quotes" and citation.kind == "commit":
+            # The answer has just quoted it.
+            out.print(end="\n" * (citation.marker == 1))
+            say(
+                f"[{citation.marker}] {citation.source}, {citation.revision_label}: quoth show {citation.id}",
+                "dim",
+            )
+            continue
         out.print()
         print_citation(citation, about=f"{answer.question}\n{answer.text}")
     if answer.citations and (answer.warnings or answer.proposal):
@@ -101,6 +112,9 @@ def print_usage(answer: "Answer") -> None:
 
 def print_citation(citation: "Citation", about: str | None = None) -> None:
     """With `about`, only the few lines that share the most words with it."""
+    if citation.kind in ("commit", "diff"):
+        _print_history(citation, about)
+        return
     first, last = citation.start_line, citation.end_line
     lines = f"line {first}" if first == last else f"lines {first}–{last}"
     locator = citation.locator
@@ -130,8 +144,46 @@ def print_citation(citation: "Citation", about: str | None = None) -> None:
         say(f"    quoth show {citation.id}{f'  ({hidden} more lines)' if hidden else ''}", "dim")
 
 
+def _print_history(citation: "Citation", about: str | None) -> None:
+    title = f"{citation.path}, diff" if citation.path else citation.revision_label
+    out.print(
+        Text.assemble((f"[{citation.marker}] ", "bold cyan"), (one_line(title), "bold")), soft_wrap=True
+    )
+    say(f"    {citation.source}{f', {citation.revision_label}' * bool(citation.path)}", "dim")
+    lines = safe(citation.text).split("\n")[citation.kind == "commit" :]
+    start = _best_window(lines, about) if about is not None and citation.kind == "diff" else 0
+    shown = lines if about is None else lines[start : start + EXCERPT_LINES]
+    for line in shown:
+        style = DIFF_STYLES.get(line[:1], "") if citation.kind == "diff" else ""
+        say(f"    {line}".rstrip(), style)
+    if about is not None:
+        hidden = len(lines) - len(shown)
+        say(f"    quoth show {citation.id}{f'  ({hidden} more lines)' if hidden else ''}", "dim")
+
+
+def print_verification(verification: "Verification") -> None:
+    """Each citation that is not the same, under its question, and then the counts."""
+    asked = None
+    for verdict in verification.citations:
+        if verdict.state == "same":
+            continue
+        if asked != (asked := (verdict.conversation_id, verdict.question)):
+            say(f"{verdict.question[:100]}  ({verdict.conversation_id})", "bold")
+        place = f"{verdict.source}/{verdict.path}:{verdict.start_line}-{verdict.end_line}"
+        if not verdict.path:
+            place = f"a commit of {verdict.source}" if verdict.source else "erased"
+        now = f" -> {verdict.current_path}:{verdict.current_start_line}" if verdict.current_path else ""
+        say(f"  {verdict.state:8}{verdict.id}  {place}{now}", "" if verdict.state == "moved" else "yellow")
+    counts = Counter(verdict.state for verdict in verification.citations)
+    summary = ", ".join(f"{counts[state]:,} {state}" for state in ("same", "moved", "changed", "gone"))
+    say(f"Citations: {summary}." if counts else "There are no citations to check.")
+
+
 def print_freshness(citation: "OpenedCitation") -> None:
-    if citation.mode == "guide" and citation.state != "same":
+    if citation.kind in HISTORY_KINDS:
+        if citation.state == "gone":
+            say("This commit is no longer on any branch or tag.", "yellow")
+    elif citation.mode == "guide" and citation.state != "same":
         say("The guide has been revised since it was cited. This is today's page.", "yellow")
     elif citation.state == "same":
         say("These lines are unchanged.", "green")
@@ -159,7 +211,8 @@ def _only_repeats_citations(answer: "Answer") -> bool:
 
 def _is_shown_whole(citation: "Citation") -> bool:
     lines = citation.text.split("\n")
-    return len(lines) <= EXCERPT_LINES and max(map(len, lines)) <= EXCERPT_LINE_CHARACTERS
+    is_short = len(lines) <= EXCERPT_LINES and max(map(len, lines)) <= EXCERPT_LINE_CHARACTERS
+    return is_short and citation.kind != "commit"
 
 
 def _print_block(block: RenderableType) -> None:

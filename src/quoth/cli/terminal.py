@@ -44,6 +44,9 @@ DEGRADED = {
     "sources_withheld": "Some sources were left out: their knowledge base does not allow this model.",
     "memory_vectors_incomplete": "Some memories were recalled by their words alone.",
     "summary_extractive": "The model could not summarise earlier turns, so their own sentences were kept.",
+    "history_cut": "More commits match than are shown. Name a path or a shorter range.",
+    "history_incomplete": "The history is too long to search in time, so older commits were left out.",
+    "history_shallow": "This is a shallow clone, so older commits are missing.",
     "reranker_unavailable": "The reranker is unavailable, so results are in search order.",
 }
 _STAGES = {

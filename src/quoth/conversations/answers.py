@@ -8,7 +8,6 @@ from typing import Any, cast
 from sqlalchemy import Select, and_, bindparam, func, select
 from sqlalchemy.orm import Session, aliased
 
-from quoth.access.lookups import sources_for
 from quoth.access.predicate import Actor
 from quoth.context.snapshot import ContextManifest
 from quoth.conversations.activity import Activity
@@ -18,9 +17,10 @@ from quoth.conversations.remembering import MemoryNote
 from quoth.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
 from quoth.conversations.turns import can_retry
 from quoth.errors import NotFound
-from quoth.evidence import Evidence
+from quoth.evidence import Evidence, EvidenceKind
 from quoth.knowledge import guide
-from quoth.knowledge.passages import Mode, State, evidence_of, open_passage
+from quoth.knowledge.freshness import OUTDATED, State
+from quoth.knowledge.passages import Mode, evidence_of, open_passage, sources_showing
 from quoth.knowledge.trees import Trees
 from quoth.locator import Locator
 from quoth.metering.reports import Usage, usage_of_attempts
@@ -34,6 +34,7 @@ from quoth.store.tables.sources import Passage
 class Citation:
     id: str
     marker: int
+    kind: EvidenceKind
     source: str
     revision: str
     revision_kind: str
@@ -84,6 +85,8 @@ class Answer:
     status: Status
     text: str
     citations: list[Citation]
+    # The ids of those whose lines had changed or gone at their source's last sync.
+    outdated: list[str]
     warnings: list[str]
     degraded: list[str]
     answerer: str | None
@@ -137,7 +140,7 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
     """In the same few queries however many turns there are."""
     rows = db.execute(query, actor.binding | values).all()
     started = [attempt.id for _, _, attempt, _, _ in rows if attempt.status != "queued"]
-    citations = _citations(
+    citations, outdated = _citations(
         db, actor, [attempt.id for _, _, attempt, _, _ in rows if attempt.status == "completed"]
     )
     used = usage_of_attempts(db, started) if started else {}
@@ -150,6 +153,7 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
             status=cast(Status, attempt.status),
             text=attempt.text,
             citations=citations[attempt.id],
+            outdated=outdated[attempt.id],
             warnings=attempt.warnings,
             degraded=attempt.degraded,
             answerer=attempt.snapshot["answerer"] if attempt.snapshot else None,
@@ -169,22 +173,35 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
     ]
 
 
-def _citations(db: Session, actor: Actor, attempt_ids: list[str]) -> dict[str, list[Citation]]:
-    """Those that the actor may still see. The others stay as markers in the text, and say why when opened."""
+def _citations(
+    db: Session, actor: Actor, attempt_ids: list[str]
+) -> tuple[dict[str, list[Citation]], dict[str, list[str]]]:
+    """By attempt: those that the actor may still see, and the ids of the outdated ones.
+
+    The others stay as markers in the text, and say why when opened.
+    """
     found: dict[str, list[Citation]] = defaultdict(list)
-    if attempt_ids:
-        query = (
-            select(tables.Citation, Passage).join(Passage).where(tables.Citation.attempt_id.in_(attempt_ids))
-        )
-        rows = db.execute(query.order_by(tables.Citation.marker)).all()
-        cited = list({passage.source_id for _, passage in rows if passage.source_id})
-        names: dict[str | None, str] = {s.id: s.name for s in sources_for(db, actor, "ask", cited)}
-        names[None] = guide.NAME
-        for citation, passage in rows:
-            if passage.source_id in names:
-                evidence = evidence_of(passage, names[passage.source_id])
-                found[citation.attempt_id].append(Citation(**_fields(citation, evidence)))
-    return found
+    outdated: dict[str, list[str]] = defaultdict(list)
+    if not attempt_ids:
+        return found, outdated
+    query = select(tables.Citation, Passage).outerjoin(Passage)
+    rows = db.execute(
+        query.where(tables.Citation.attempt_id.in_(attempt_ids)).order_by(tables.Citation.marker)
+    ).all()
+    cited = list({citation.source_id for citation, _ in rows if citation.source_id})
+    showing = sources_showing(
+        db, actor, cited, {passage.kind if passage else "source" for _, passage in rows}
+    )
+    for citation, passage in rows:
+        source = showing[passage.kind if passage else "source"].get(citation.source_id)
+        if source is None and citation.source_id is not None:
+            continue
+        if passage is None or passage.state in OUTDATED:
+            outdated[citation.attempt_id].append(citation.id)
+        if passage is not None:
+            evidence = evidence_of(passage, source.name if source else guide.NAME)
+            found[citation.attempt_id].append(Citation(**_fields(citation, evidence)))
+    return found, outdated
 
 
 def find_citation(db: Session, actor: Actor, citation_id: str) -> tables.Citation:
@@ -211,21 +228,21 @@ def open_citation(
     opened = open_passage(database, trees, actor, citation)
     return OpenedCitation(
         **_fields(citation, opened.evidence),
-        changed=opened.freshness.state in ("changed", "gone"),
+        changed=opened.freshness.state in OUTDATED,
         state=opened.freshness.state,
-        current_path=opened.freshness.path,
+        current_path=opened.freshness.path if opened.freshness.start_line else None,
         current_start_line=opened.freshness.start_line,
         mode=opened.mode,
     )
 
 
 def _fields(citation: tables.Citation, evidence: Evidence) -> dict[str, Any]:
-    same = ("source", "path", "start_line", "end_line", "text", "locator", "table_header")
+    same = ("kind", "source", "path", "start_line", "end_line", "text", "locator", "table_header")
     return {
         "id": citation.id,
         "marker": citation.marker,
         "revision": evidence.revision.id,
         "revision_kind": evidence.revision.kind,
-        "revision_label": str(evidence.revision),
+        "revision_label": evidence.revision_label,
         **{name: getattr(evidence, name) for name in same},
     }

@@ -19,7 +19,7 @@ MAX_LISTED = 100
 @dataclass(frozen=True, slots=True)
 class InboxItem:
     id: str
-    # "answer" or "sync_failed".
+    # "answer", "outdated" or "sync_failed".
     kind: str
     title: str
     detail: str | None

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.answering.verification import Cited
 from quoth.answering.workbench import Draft, Workbench
 from quoth.knowledge.guide import GUIDE
 from quoth.knowledge.passages import store_passage
+from quoth.sources.rechecks import queue_recheck
 from quoth.store.tables.conversations import Citation
+from quoth.store.tables.sources import Source
 
 
 def store_citations(db: Session, attempt_id: str, citations: list[Cited]) -> None:
@@ -18,6 +21,12 @@ def store_citations(db: Session, attempt_id: str, citations: list[Cited]) -> Non
         Citation(id=c.id, attempt_id=attempt_id, marker=c.marker, source_id=p.source_id, passage_id=p.id)
         for c, p in zip(citations, passages, strict=True)
     )
+    # A sync may have come and gone while the answer was being written.
+    read = {(p.source_id, p.revision_id) for p in passages if p.kind == "source"}
+    present = select(Source.id, Source.revision).where(Source.id.in_({source_id for source_id, _ in read}))
+    for source_id, revision in db.execute(present).all() if read else ():
+        if any(cited == source_id and at != (revision or {}).get("id") for cited, at in read):
+            queue_recheck(db, source_id)
 
 
 def sources_read(bench: Workbench) -> set[str]:
@@ -27,7 +36,8 @@ def sources_read(bench: Workbench) -> set[str]:
 def sources_shown(bench: Workbench) -> set[str]:
     """An answer can repeat a search preview or a file's name without citing it."""
     places = (*bench.files.issued.values(), *bench.directories.issued.values())
-    return sources_read(bench) | {bench.trees[place.root].source_id for place in places} - {GUIDE}
+    named = {bench.trees[place.root].source_id for place in places} - {GUIDE}
+    return sources_read(bench) | named | bench.roots.histories_shown
 
 
 def branch_proposal(bench: Workbench, draft: Draft) -> dict[str, Any] | None:

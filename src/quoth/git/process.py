@@ -2,8 +2,9 @@
 
 import os
 import subprocess
+import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO
 
@@ -53,10 +54,31 @@ class Outcome:
         return self.output.decode(errors="replace").removesuffix("\n")
 
 
+class OutOfTime(Unavailable):
+    code = "history_timeout"
+
+
+class Limit:
+    """The time that several reads of history may take together."""
+
+    def __init__(self, seconds: float, cancellation: Cancellation | None = None) -> None:
+        self._deadline = time.monotonic() + seconds
+        self._cancellation = cancellation or Cancellation()
+
+    def is_over(self) -> bool:
+        return self._cancellation.is_over() or time.monotonic() >= self._deadline
+
+    def check(self) -> None:
+        self._cancellation.check()
+        if time.monotonic() >= self._deadline:
+            raise OutOfTime("Reading this much history takes too long.", "Narrow it to a path or a range.")
+
+
 def isolated_environment(config: Mapping[str, str] | None = None) -> dict[str, str]:
     """Nothing of the machine's or the user's Git configuration."""
     system = {name: os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ}
-    return _configured(system | {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}, config)
+    unset = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
+    return _configured(system | unset, config)
 
 
 def owner_environment(config: Mapping[str, str] | None = None) -> dict[str, str]:
@@ -119,3 +141,37 @@ def run(
             # Not kill: on this signal git removes its lock files.
             process.terminate()
             process.wait()
+
+
+def records(
+    arguments: Sequence[str], environment: Mapping[str, str], limit: Limit
+) -> Generator[bytes, None, int]:
+    """Output as it comes, split at NULs, and then the status. Closing it ends git, so a page costs a page."""
+    process = start(arguments, {**environment, "GIT_FLUSH": "1"}, stdin=subprocess.DEVNULL)
+    assert process.stdout is not None
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(POLL_SECONDS):
+            if limit.is_over():
+                process.kill()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        unfinished: list[bytes] = []
+        while chunk := os.read(process.stdout.fileno(), 1 << 16):
+            *whole, rest = chunk.split(b"\0")
+            for record in whole:
+                yield b"".join([*unfinished, record])
+                unfinished.clear()
+            unfinished.append(rest)
+            limit.check()
+        if process.wait() != 0:
+            limit.check()
+        if any(unfinished):
+            yield b"".join(unfinished)
+        return process.returncode
+    finally:
+        done.set()
+        process.kill()
+        process.communicate()

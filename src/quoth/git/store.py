@@ -80,7 +80,7 @@ class BareStore:
     def sizes(self, oids: Collection[str]) -> dict[str, int]:
         if not oids:
             return {}
-        with _lines(oids) as request:
+        with lines_file(oids) as request:
             listing = self.must("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=request).text
         pairs = (line.split(" ") for line in listing.split("\n"))
         return {oid: int(size) for oid, size in pairs if size.isdigit()}
@@ -96,7 +96,7 @@ class BareStore:
         changes = [f"delete {_KEEP}{commit}" for commit in kept - set(commits)]
         changes += [f"update {_KEEP}{c} {c}" for c in set(commits) - kept if self.commit(c)]
         if changes:
-            with _lines(changes) as request:
+            with lines_file(changes) as request:
                 self.must("update-ref", "--stdin", stdin=request)
 
     def collect_garbage(self) -> None:
@@ -135,7 +135,7 @@ def _tree_item(record: bytes) -> TreeItem:
     return TreeItem(path, mode, oid)
 
 
-def _lines(lines: Iterable[str]) -> IO[bytes]:
+def lines_file(lines: Iterable[str]) -> IO[bytes]:
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
     file.write("".join(f"{line}\n" for line in lines).encode())
     file.seek(0)

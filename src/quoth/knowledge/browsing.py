@@ -73,6 +73,11 @@ def upstream_url(source: Source, commit: str, path: str) -> str | None:
     return f"{origin}/{match['repo'].strip('/')}/{infix}/{commit}/{quote(inside)}" if infix else None
 
 
+def upstream_commit_url(source: Source, commit: str) -> str | None:
+    url = upstream_url(source, commit, "")
+    return url and f"{url.partition(f'/blob/{commit}/')[0]}/commit/{commit}"
+
+
 def with_lines(url: str, start_line: int, end_line: int) -> str:
     # Rendered files such as Markdown show lines only in their plain view.
     last = "" if end_line == start_line else f"-{'' if '/-/blob/' in url else 'L'}{end_line}"

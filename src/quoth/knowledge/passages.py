@@ -1,37 +1,27 @@
 """Storing cited evidence, and the one function that opens it again."""
 
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal, cast
 
 from sqlalchemy.orm import Session
 
-from quoth.access.lookups import sources_for
+from quoth.access.lookups import Right, sources_for
 from quoth.access.predicate import Actor
-from quoth.errors import Forbidden, NotFound, QuothError, Unavailable
-from quoth.evidence import MAX_EVIDENCE_BYTES, Evidence, EvidenceKind, Revision
+from quoth.errors import Forbidden, NotFound, Unavailable
+from quoth.evidence import HISTORY_KINDS, Evidence, EvidenceKind, Provenance, Revision, is_excluded
+from quoth.knowledge.freshness import Comparer, Freshness, Present, followed_ref
 from quoth.knowledge.guide import GUIDE, NAME, guide_tree
-from quoth.knowledge.tree import File, Tree
 from quoth.knowledge.trees import Trees
 from quoth.locator import Locator
-from quoth.progress import silent
+from quoth.search.filters import PathFilter
 from quoth.store.database import Database
 from quoth.store.tables.conversations import Citation
 from quoth.store.tables.sharing import ShareCitation
 from quoth.store.tables.sources import Passage, Source
 
-State = Literal["same", "moved", "changed", "gone"]
 # "source" with direct access to the source; "evidence" when only the passage may be seen.
 Mode = Literal["source", "evidence", "guide"]
-
-
-@dataclass(frozen=True, slots=True)
-class Freshness:
-    state: State
-    # Where the same lines stand now.
-    path: str | None = None
-    start_line: int | None = None
-    # The file as it is now, if the lines are no longer in it.
-    changed_file: File | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +36,14 @@ def store_passage(db: Session, evidence: Evidence) -> Passage:
     del fields["source"]
     if evidence.kind == GUIDE:
         fields["source_id"] = None
+    if evidence.kind in HISTORY_KINDS:
+        fields["compared_with"] = ""
+    else:
+        fields |= {
+            "ref": followed_ref(evidence.revision),
+            "current_path": evidence.path,
+            "compared_with": evidence.blob,
+        }
     db.add(passage := Passage(**fields, revision_id=evidence.revision.id))
     return passage
 
@@ -64,7 +62,24 @@ def evidence_of(passage: Passage, source_name: str) -> Evidence:
         text=passage.text,
         locator=Locator(**passage.locator) if passage.locator else None,
         table_header=passage.table_header,
+        provenance=Provenance.from_json(passage.provenance) if passage.provenance else None,
     )
+
+
+def right_to_see(kind: str) -> Right:
+    """What opening a passage of this kind takes."""
+    return "read" if kind in HISTORY_KINDS else "ask"
+
+
+def sources_showing(
+    db: Session, actor: Actor, source_ids: Sequence[str], kinds: Collection[str]
+) -> dict[str, dict[str | None, Source]]:
+    """For each kind of passage, which of these sources the actor may see it from. One query for each right."""
+    allowed: dict[Right, dict[str | None, Source]] = {
+        right: {source.id: source for source in sources_for(db, actor, right, source_ids)}
+        for right in set(map(right_to_see, kinds))
+    }
+    return {kind: allowed[right_to_see(kind)] for kind in kinds}
 
 
 def open_passage(
@@ -78,35 +93,38 @@ def open_passage(
     """The passage as it was cited, for someone who may see it now. It never falls forward to newer text."""
     with database.read() as db:
         passage = db.get(Passage, cited.passage_id) if cited.passage_id else None
-        if passage is not None and passage.kind == GUIDE:
-            return _todays_guide(evidence_of(passage, NAME))
+        if passage is not None and passage.kind in _WITHOUT_SOURCE:
+            return _WITHOUT_SOURCE[passage.kind](passage)
         if cited.source_id is None:
             raise NotFound("The source of this citation is gone: it was deleted.", code="source_deleted")
-        sources = sources_for(db, actor, "ask", [cited.source_id])
+        sources = sources_for(
+            db, actor, right_to_see(passage.kind if passage else "source"), [cited.source_id]
+        )
         if not sources:
             raise Forbidden("You may no longer read this citation's source.", "Ask one of its managers.")
-        if passage is None:
+        allowed = PathFilter(exclude=sources[0].excludes)
+        if passage is None or is_excluded(passage.path, passage.provenance, allowed.matches):
             raise NotFound("The cited file is gone: it was deleted or excluded.", code="target_unavailable")
         is_direct = not evidence_only and bool(sources_for(db, actor, "read", [cited.source_id]))
         [tree] = trees.current(db, sources)
     evidence = evidence_of(passage, tree.name)
     shelf = tree.shelf
-    if shelf.is_git and shelf.git.commit(evidence.revision.id) is None:
+    if shelf.is_git and evidence.provenance is None and shelf.git.commit(evidence.revision.id) is None:
         raise Unavailable(
             "The cited commit is missing from Quoth's copy of the repository.",
             "If the remote still has it, `quoth sync` brings it back.",
             code="revision_unavailable",
         )
-    freshness = _freshness(evidence, _present_tree(trees, tree, sources[0], evidence.revision))
+    freshness = Present(trees, tree).freshness(evidence)
     if not is_direct:
         return Opened(evidence, "evidence", Freshness(freshness.state))
     return Opened(evidence, "source", freshness)
 
 
-def _todays_guide(cited: Evidence) -> Opened:
+def _todays_guide(passage: Passage) -> Opened:
     """Old instructions would mislead, so this alone does fall forward. Its state is `same` only if its page is."""
-    tree = guide_tree()
-    freshness = _freshness(cited, tree)
+    cited, tree = evidence_of(passage, NAME), guide_tree()
+    freshness = Comparer(tree).compare(cited)
     page = tree.open(cited.path if cited.path in tree.contents.files else next(iter(tree.contents.files)))
     if freshness.start_line is None:
         return Opened(page.excerpt(1, len(page.lines)), GUIDE, Freshness(freshness.state))
@@ -114,38 +132,5 @@ def _todays_guide(cited: Evidence) -> Opened:
     return Opened(today, GUIDE, Freshness("same" if today.version == cited.version else "moved"))
 
 
-def _present_tree(trees: Trees, tree: Tree, source: Source, cited: Revision) -> Tree:
-    """Lines read on another branch or a tag are compared with that, while it exists."""
-    if cited.ref_name is None or cited.ref_kind is None or cited.ref_name == tree.revision.ref_name:
-        return tree
-    revision = trees.resolve(tree, cited.ref_kind, cited.ref_name) if cited.kind == "commit" else None
-    try:
-        return trees.at(tree, source.subfolder, revision, silent) if revision else tree
-    except QuothError:
-        return tree
-
-
-def _freshness(evidence: Evidence, tree: Tree) -> Freshness:
-    entries = tree.contents.manifest.entries
-    path: str | None = evidence.path
-    if evidence.path not in tree.contents.files:
-        path = next((p for p, entry in entries.items() if entry.blob == evidence.blob and entry.key), None)
-    if path is None:
-        return Freshness("gone")
-    file = tree.open(path)
-    # The same bytes are the same document, even if a newer reader words it differently.
-    is_same_file = file.entry.blob == evidence.blob or file.version == evidence.version
-    line = evidence.start_line if is_same_file else _find_lines(file, evidence)
-    if line is None:
-        return Freshness("changed", changed_file=file)
-    return Freshness("same" if (path, line) == (evidence.path, evidence.start_line) else "moved", path, line)
-
-
-def _find_lines(file: File, evidence: Evidence) -> int | None:
-    """The line nearest the cited one at which the cited lines now start. Line endings do not count."""
-    cited = [line.removesuffix("\r") for line in evidence.text.split("\n")]
-    lines = [line.removesuffix("\r") for line in file.lines]
-    if len(cited) == 1:
-        lines = [line.encode()[:MAX_EVIDENCE_BYTES].decode(errors="ignore") for line in lines]
-    starts = (n for n, line in enumerate(lines) if line == cited[0] and lines[n : n + len(cited)] == cited)
-    return min((n + 1 for n in starts), key=lambda n: abs(n - evidence.start_line), default=None)
+# Kinds that belong to no source, each with its own way of opening.
+_WITHOUT_SOURCE: dict[str, Callable[[Passage], Opened]] = {GUIDE: _todays_guide}

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
 from quoth.access.lookups import restriction_count, restrictions_on, sources_for
 from quoth.access.predicate import Actor
 from quoth.errors import Forbidden, NotFound, Unavailable
-from quoth.evidence import RefKind
+from quoth.evidence import RefKind, Revision
 from quoth.jobs.lease import Lease
 from quoth.knowledge.finding import Finder, Found, Query
+from quoth.knowledge.history import DEADLINE_SECONDS, History
 from quoth.knowledge.tree import Tree
 from quoth.knowledge.trees import Trees
 from quoth.metering.gateway import Caller
@@ -18,6 +20,7 @@ from quoth.metering.ledger import Payer
 from quoth.metering.limits import Recipient, barred_sources, not_allowed
 from quoth.search.results import TermWeights
 from quoth.sources import work
+from quoth.sources.storage import GIT_KINDS
 from quoth.store.tables.sources import Pin
 
 
@@ -44,6 +47,10 @@ class Roots:
         sources = [source for source in sources if source.id not in self.withheld]
         self._sources = {source.id: source for source in sources}
         self.restrictions = {source.id: restriction_count(source) for source in sources}
+        self._repositories = [source.id for source in sources if source.kind in GIT_KINDS]
+        self.restrictions |= history_restrictions(db, actor, self._repositories)
+        # The keys in `restrictions` of the histories that this attempt has looked into.
+        self.histories_shown: set[str] = set()
         self.trees = trees.current(db, sources)
         if not self.trees and not may_be_empty:
             raise not_allowed(reader) if reader and self.withheld else nothing_to_ask()
@@ -56,7 +63,9 @@ class Roots:
     def recheck(self, db: Session) -> None:
         """Raise unless everything bound at the start may still be read, and the attempt still holds its job."""
         self._lease.check(db)
-        if restrictions_on(db, self._actor, list(self._sources)) != self.restrictions:
+        now = restrictions_on(db, self._actor, list(self._sources))
+        now |= history_restrictions(db, self._actor, self._repositories)
+        if not self.restrictions.items() <= now.items():
             raise Forbidden(
                 "A source was removed or restricted while this was being answered.",
                 "Ask again.",
@@ -69,6 +78,22 @@ class Roots:
     def term_weights(self, trees: Sequence[Tree], terms: Iterable[str]) -> TermWeights:
         return self._finder.term_weights(trees, terms)
 
+    def has_history(self, tree: Tree) -> bool:
+        return _history_key(tree.source_id) in self.restrictions and tree.last_commit is not None
+
+    def history(self, tree: Tree, seconds: float = DEADLINE_SECONDS) -> History:
+        if not self.has_history(tree):
+            raise NotFound("This root has no history that you may read.", code="history_unavailable")
+        self.histories_shown.add(_history_key(tree.source_id))
+        return History(tree, self._lease.cancellation, seconds)
+
+    def at_commit(self, tree: Tree, name: str) -> Tree:
+        revision = Revision(self.history(tree).resolve(name), "commit")
+        with self._lease.fenced() as db:
+            self.recheck(db)
+            work.pin(db, self._lease, tree.source_id, revision.id)
+        return replace(self._at(tree, revision), is_past=True)
+
     def at_ref(self, tree: Tree, kind: RefKind, name: str, question: str) -> Tree:
         """Without direct access to the source, only a branch or tag that the person named themselves."""
         revision = self._builder.resolve(tree, kind, name)
@@ -79,8 +104,21 @@ class Roots:
             ):
                 raise NotFound(f"There is no such {kind}.", code="ref_not_found")
             work.pin(db, self._lease, tree.source_id, revision.id)
+        return replace(self._at(tree, revision), is_past=False)
+
+    def _at(self, tree: Tree, revision: Revision) -> Tree:
         tree.shelf.git.keep(revision.id)
-        return self._builder.at(tree, self._sources[tree.source_id].subfolder, revision, self._lease.report)
+        return self._builder.at(tree, tree.subfolder, revision, self._lease.report)
+
+
+def history_restrictions(db: Session, actor: Actor, source_ids: Sequence[str]) -> dict[str, int]:
+    """As `restrictions_on`, for histories. Each has a key of its own, which goes with direct access."""
+    sources = sources_for(db, actor, "read", source_ids) if source_ids else []
+    return {_history_key(source.id): restriction_count(source) for source in sources}
+
+
+def _history_key(source_id: str) -> str:
+    return f"history:{source_id}"
 
 
 def names_ref(question: str, name: str) -> bool:

@@ -44,6 +44,15 @@ class Tree:
     is_indexed: bool = True
     wants_vectors: bool = False
     last_sync_failed: bool = False
+    subfolder: str = ""
+    # Opened at a commit for that commit's sake, so that its lines are history.
+    is_past: bool = False
+
+    @property
+    def last_commit(self) -> str | None:
+        """Where its history starts from. Uncommitted changes are no part of that."""
+        commit = {"commit": self.revision.id, "snapshot": self.revision.base}.get(self.revision.kind)
+        return commit if commit and commit.strip("0") else None
 
     @property
     def shelf(self) -> Shelf:
@@ -98,7 +107,7 @@ class File:
             taken.append(line)
         end_line = start_line + len(taken) - 1
         return Evidence(
-            kind="guide" if self.tree.kind == "guide" else "source",
+            kind="guide" if self.tree.kind == "guide" else "past" if self.tree.is_past else "source",
             source_id=self.tree.source_id,
             source=self.tree.name,
             revision=self.tree.revision,

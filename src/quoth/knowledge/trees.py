@@ -79,6 +79,7 @@ class Trees:
             is_indexed=index is not None and index.manifest == source.manifest,
             wants_vectors=wants_vectors,
             last_sync_failed=source.sync_error is not None,
+            subfolder=source.subfolder,
         )
 
 

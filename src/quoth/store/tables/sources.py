@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import CheckConstraint, UniqueConstraint
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from quoth.store.tables.base import Base, created_column, id_column, part_of
@@ -113,6 +113,10 @@ class Passage(Base):
     """Cited evidence. It is never regenerated, it keeps its revision alive, and it dies with its source."""
 
     __tablename__ = "passages"
+    __table_args__ = (
+        Index("ix_passages_watched", "source_id", "path", "ref", "current_path", "compared_with"),
+        Index(None, "source_id", "current_path"),
+    )
     id: Mapped[str] = id_column("pas")
     # None for the product guide.
     source_id: Mapped[str | None] = part_of("sources")
@@ -127,3 +131,11 @@ class Passage(Base):
     text: Mapped[str]
     locator: Mapped[dict[str, Any] | None]
     table_header: Mapped[str | None]
+    provenance: Mapped[dict[str, Any] | None]
+
+    # What the last recheck found: its state, and the file that its lines belong to now.
+    state: Mapped[str] = mapped_column(server_default="same")
+    current_path: Mapped[str | None]
+    # The branch or tag that it was read on, and the content that it was last compared with.
+    ref: Mapped[str | None]
+    compared_with: Mapped[str | None]

@@ -1,0 +1,225 @@
+"""Keeping stored answers aware of their sources: the job after each sync, and `quoth verify`."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from sqlalchemy import Select, delete, select, update
+from sqlalchemy.orm import Session
+
+from quoth.access.lookups import sources_for
+from quoth.access.predicate import Actor
+from quoth.conversations.lifecycle import announce
+from quoth.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
+from quoth.evidence import HISTORY_KINDS, EvidenceKind
+from quoth.jobs import events, inbox
+from quoth.jobs.lease import Lease
+from quoth.knowledge.freshness import OUTDATED, Present, State, followed_ref
+from quoth.knowledge.passages import evidence_of, sources_showing
+from quoth.knowledge.trees import Trees
+from quoth.store.database import Database
+from quoth.store.tables.conversations import Attempt, Citation, Conversation, Turn
+from quoth.store.tables.notices import InboxEntry
+from quoth.store.tables.sources import Passage, Source
+
+NOTICE = "outdated"
+BATCH = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    id: str
+    state: State
+    conversation_id: str
+    question: str
+    # None where the source or the document has been erased.
+    source: str | None = None
+    path: str | None = None
+    start_line: int | None = None
+    end_line: int | None = None
+    current_path: str | None = None
+    current_start_line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    citations: list[Verdict]
+    # Sources that could not be synced first, with the reason. They were compared as Quoth last read them.
+    unsynced: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def outdated(self) -> list[Verdict]:
+        return [verdict for verdict in self.citations if verdict.state in OUTDATED]
+
+
+@dataclass(frozen=True)
+class Rechecking:
+    database: Database
+    trees: Trees
+
+    def run(self, lease: Lease) -> None:
+        """Each passage notes what it was last compared with, so only those in changed files are loaded."""
+        with self.database.read() as db:
+            source = db.get(Source, lease.subject)
+            current = self.trees.current(db, [source]) if source else []
+        if not current:
+            return
+        present = Present(self.trees, current[0])
+        due = self._due(present, lease.subject)
+        for start in range(0, len(due), BATCH):
+            with self.database.read() as db:
+                batch = select(Passage).where(Passage.id.in_(due[start : start + BATCH]))
+                passages = db.scalars(batch.order_by(Passage.path)).all()
+            results = {}
+            for passage in passages:
+                lease.cancellation.check()
+                results[passage.id] = _compared(present, passage)
+            with lease.fenced() as db:
+                _record(db, lease.subject, results)
+
+    def _due(self, present: Present, source_id: str) -> list[str]:
+        own = Passage.source_id == source_id
+        with self.database.read() as db:
+            watched = select(Passage.path, Passage.ref, Passage.current_path, Passage.compared_with)
+            groups = db.execute(watched.where(own).distinct()).all()
+            changed = sorted({row.path for row in groups if row.compared_with != _mark(present, *row[:3])})
+            due = [
+                row.id
+                for start in range(0, len(changed), BATCH)
+                for row in db.execute(
+                    watched.add_columns(Passage.id).where(
+                        own, Passage.path.in_(changed[start : start + BATCH])
+                    )
+                )
+                if row.compared_with != _mark(present, *row[:3])
+            ]
+            # These depend on no path: a commit, or a deleted file that may come back under another name.
+            loose = select(Passage.id, Passage.kind, Passage.state, Passage.revision_id, Passage.blob)
+            unplaced = db.execute(loose.where(own, Passage.current_path.is_(None))).all()
+        lost = present.lost({row.revision_id for row in unplaced if row.kind in HISTORY_KINDS})
+        for row in unplaced:
+            if row.kind in HISTORY_KINDS:
+                due += [row.id] * ((row.revision_id in lost) != (row.state == "gone"))
+            elif row.blob in present.own.paths_by_blob:
+                due.append(row.id)
+        return list(dict.fromkeys(due))
+
+
+def _mark(present: Present, path: str, ref: str | None, current_path: str | None) -> str:
+    """What a passage's state depends on: another ref's commit, or the content of the file that it is in."""
+    if ref is None:
+        return ""
+    if revision := present.elsewhere(ref):
+        return revision.id
+    contents = present.own.tree.contents
+    if path in contents.files:
+        return contents.manifest.entries[path].blob
+    if current_path is not None and current_path in contents.files:
+        return f"at {contents.manifest.entries[current_path].blob}"
+    return "gone"
+
+
+def _compared(present: Present, passage: Passage) -> dict[str, Any]:
+    evidence = evidence_of(passage, "")
+    freshness = present.freshness(evidence)
+    ref = None if evidence.kind in HISTORY_KINDS else followed_ref(evidence.revision)
+    mark = _mark(present, passage.path, ref, freshness.path)
+    return {"state": freshness.state, "current_path": freshness.path, "ref": ref, "compared_with": mark}
+
+
+def _record(db: Session, source_id: str, results: dict[str, dict[str, Any]]) -> None:
+    # Read again, as some may have been erased meanwhile.
+    states = dict(db.execute(select(Passage.id, Passage.state).where(Passage.id.in_(results))).all())
+    turned = [
+        key for key, state in states.items() if (state in OUTDATED) != (results[key]["state"] in OUTDATED)
+    ]
+    answers = db.execute(
+        select(Conversation, Attempt)
+        .join_from(Conversation, Turn)
+        .join(Attempt, IS_CURRENT_ATTEMPT)
+        .where(Attempt.id.in_(select(Citation.attempt_id).where(Citation.passage_id.in_(turned))))
+    ).all()
+    conversations = {conversation.id for conversation, _ in answers}
+    before = _outdated_answers(db, conversations)
+    if states:
+        db.execute(update(Passage), [{"id": key, **results[key]} for key in states])
+    after = _outdated_answers(db, conversations)
+    may_ask: dict[Actor, bool] = {}
+    for conversation, attempt in answers:
+        owner = Actor(conversation.owner_id, conversation.workspace_id, attempt.organisation_id)
+        if owner not in may_ask:
+            may_ask[owner] = bool(sources_for(db, owner, "ask", [source_id]))
+        # Someone who has lost the source must not learn when it changes.
+        if not may_ask[owner]:
+            continue
+        announce(db, conversation, attempt)
+        if conversation.subscribed and attempt.id in after and attempt.id not in before:
+            inbox.notify(db, owner.person_id, owner.workspace_id, NOTICE, conversation_id=conversation.id)
+        elif conversation.subscribed and conversation.id not in after.values():
+            db.execute(delete(InboxEntry).filter_by(kind=NOTICE, conversation_id=conversation.id))
+            events.publish(db, owner.person_id, owner.workspace_id, "inbox.updated")
+
+
+def _outdated_answers(db: Session, conversation_ids: Collection[str]) -> dict[str, str]:
+    """Each attempt's id with its conversation's."""
+    query = select(Attempt.id, Turn.conversation_id).join_from(Turn, Attempt, IS_CURRENT_ATTEMPT)
+    query = query.join(Citation).join(Passage).where(Passage.state.in_(OUTDATED))
+    return dict(db.execute(query.where(Turn.conversation_id.in_(conversation_ids))).all())
+
+
+def cited_sources(
+    db: Session, actor: Actor, source_ids: Sequence[str] | None, conversation_id: str | None
+) -> list[str]:
+    query = _own_citations(db, actor, source_ids, conversation_id).with_only_columns(Citation.source_id)
+    return [source_id for source_id in db.scalars(query.distinct(), actor.binding) if source_id]
+
+
+def verify(
+    database: Database,
+    trees: Trees,
+    actor: Actor,
+    source_ids: Sequence[str] | None = None,
+    conversation_id: str | None = None,
+) -> list[Verdict]:
+    """The actor's citations, compared afresh. The guide's are left out, and those that they may no longer see."""
+    with database.read() as db:
+        query = _own_citations(db, actor, source_ids, conversation_id)
+        rows = db.execute(query.order_by(Turn.created_at, Turn.id, Citation.marker), actor.binding).all()
+        cited = list({citation.source_id for citation, *_ in rows if citation.source_id})
+        showing = sources_showing(db, actor, cited, get_args(EvidenceKind))
+        current = trees.current(db, list(showing["source"].values()))
+    presents = {tree.source_id: Present(trees, tree) for tree in current}
+    for source_id, present in presents.items():
+        own = (passage for _, passage, *_ in rows if passage and passage.source_id == source_id)
+        present.lost({passage.revision_id for passage in own if passage.kind in HISTORY_KINDS})
+
+    def verdicts() -> Iterator[Verdict]:
+        for citation, passage, *asked in rows:
+            if passage is None:
+                if citation.source_id is None or citation.source_id in presents:
+                    yield Verdict(citation.id, "gone", *asked)
+            elif source := showing[passage.kind].get(passage.source_id):
+                now = presents[source.id].freshness(evidence_of(passage, source.name))
+                place = source.name, passage.path, passage.start_line, passage.end_line
+                is_direct = source.id in showing["commit"] and now.start_line is not None
+                today = (now.path, now.start_line) if is_direct else (None, None)
+                yield Verdict(citation.id, now.state, asked[0], asked[1], *place, *today)
+
+    return list(verdicts())
+
+
+def _own_citations(
+    db: Session, actor: Actor, source_ids: Sequence[str] | None, conversation_id: str | None
+) -> Select[*tuple[Any, ...]]:
+    query = (
+        select(Citation, Passage, Turn.conversation_id, Turn.question)
+        .select_from(Conversation)
+        .join(Turn)
+        .join(Attempt, IS_CURRENT_ATTEMPT)
+        .join(Citation)
+        .outerjoin(Passage)
+        .where(IS_OWNED)
+    )
+    if conversation_id is not None:
+        query = query.where(Conversation.id == access_conversation(db, actor, conversation_id).id)
+    return query if source_ids is None else query.where(Citation.source_id.in_(source_ids))

@@ -1,0 +1,162 @@
+"""What has become of cited lines: they are the same, have moved, have changed or are gone."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
+from typing import Literal
+
+from quoth.documents import decode, needs_reader
+from quoth.errors import QuothError, Unavailable
+from quoth.evidence import HISTORY_KINDS, MAX_EVIDENCE_BYTES, Evidence, Revision
+from quoth.git import log
+from quoth.git.process import LOCAL_TIMEOUT_SECONDS, Limit
+from quoth.knowledge.renames import LEAST_LIKENESS, likeness
+from quoth.knowledge.tree import File, Tree
+from quoth.knowledge.trees import Trees
+from quoth.progress import silent
+from quoth.sources.manifest import display_path
+
+State = Literal["same", "moved", "changed", "gone"]
+OUTDATED: tuple[State, ...] = ("changed", "gone")
+
+# How many files are read to find what a vanished one became.
+MAX_SUCCESSORS = 100
+# Lines this long are the same lines wherever they turn up. Shorter ones could be anyone's.
+DISTINCTIVE_CHARACTERS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Freshness:
+    state: State
+    # The file that the cited one is now, and where the same lines stand in it.
+    path: str | None = None
+    start_line: int | None = None
+    # That file, if the lines are no longer in it.
+    changed_file: File | None = None
+
+
+class Comparer:
+    """Compares evidence with one tree. A file is read only if it differs, and once for all that cite it."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self._entries = tree.contents.manifest.entries
+        self._open = lru_cache(MAX_SUCCESSORS)(tree.open)
+        self._added = lru_cache(16)(self._added_since)
+
+    @cached_property
+    def paths_by_blob(self) -> dict[str, str]:
+        return {entry.blob: path for path, entry in self._entries.items() if entry.key}
+
+    def compare(self, evidence: Evidence) -> Freshness:
+        path = evidence.path if evidence.path in self.tree.contents.files else self._successor(evidence)
+        if path is None:
+            return Freshness("gone")
+        line: int | None = evidence.start_line
+        # The same bytes are the same document, even if a newer reader words it differently.
+        if self._entries[path].blob != evidence.blob and self._open(path).version != evidence.version:
+            line = _find_lines(self._open(path), evidence)
+        if line is None:
+            return Freshness("changed", path, changed_file=self._open(path))
+        is_in_place = (path, line) == (evidence.path, evidence.start_line)
+        return Freshness("same" if is_in_place else "moved", path, line)
+
+    def _successor(self, evidence: Evidence) -> str | None:
+        if path := self.paths_by_blob.get(evidence.blob):
+            return path
+        if self.tree.kind == "guide":
+            return None
+        added, before = self._added(evidence.revision), self._text_before(evidence)
+        cited = PurePosixPath(evidence.path)
+
+        def nearness(path: str) -> tuple[bool, bool, int]:
+            other, size = PurePosixPath(path), self._entries[path].size
+            return other.name != cited.name, other.suffix != cited.suffix, abs(size - len(before))
+
+        scored = []
+        for path in sorted(self.tree.contents.files if added is None else added, key=nearness)[
+            :MAX_SUCCESSORS
+        ]:
+            file = self._open(path)
+            alike, holds = likeness(before, file.document.text), _find_lines(file, evidence) is not None
+            # Outside Git nothing says which files are new, so a similar one alone proves no rename.
+            is_renamed = alike >= LEAST_LIKENESS and (holds or added is not None)
+            if is_renamed or (holds and len(evidence.text.strip()) >= DISTINCTIVE_CHARACTERS):
+                scored.append((holds, alike, path))
+        return max(scored)[2] if scored else None
+
+    def _added_since(self, revision: Revision) -> list[str] | None:
+        shelf, now = self.tree.shelf, self.tree.revision.id
+        if not shelf.is_git or not (shelf.git.commit(revision.id) and shelf.git.commit(now)):
+            return None
+        prefix = f"{self.tree.subfolder}/" if self.tree.subfolder else ""
+        changes = log.changes_between(shelf.git, Limit(LOCAL_TIMEOUT_SECONDS), revision.id, now)
+        added = (display_path(change.path) for change in changes if change.old is None)
+        inside = (path.removeprefix(prefix) for path in added if path.startswith(prefix))
+        return [path for path in inside if path in self.tree.contents.files]
+
+    def _text_before(self, evidence: Evidence) -> str:
+        with suppress(Unavailable):
+            if not needs_reader(evidence.path):
+                return decode(self.tree.shelf.original(evidence.blob)) or ""
+        return ""
+
+
+class Present:
+    """A source as it is now. Lines read on another branch or a tag are compared with that, while it exists."""
+
+    def __init__(self, trees: Trees, tree: Tree) -> None:
+        self._trees = trees
+        self.own = Comparer(tree)
+        self.elsewhere = lru_cache(None)(self._elsewhere)
+        self._comparer = lru_cache(4)(self._comparer_at)
+        self._is_lost: dict[str, bool] = {}
+
+    def freshness(self, evidence: Evidence) -> Freshness:
+        if evidence.kind in HISTORY_KINDS:
+            return Freshness("gone" if self.lost([evidence.revision.id]) else "same")
+        revision = self.elsewhere(followed_ref(evidence.revision))
+        if revision is not None and revision.id == evidence.revision.id:
+            return Freshness("same", evidence.path, evidence.start_line)
+        return (self._comparer(revision) if revision else self.own).compare(evidence)
+
+    def lost(self, commits: Collection[str]) -> set[str]:
+        """History never changes, but a force-push can take commits out of it. Ask for many at once."""
+        if unknown := set(commits) - self._is_lost.keys():
+            lost = log.unreachable(self.own.tree.shelf.git, unknown, self.own.tree.last_commit)
+            self._is_lost |= {commit: commit in lost for commit in unknown}
+        return {commit for commit in commits if self._is_lost[commit]}
+
+    def _elsewhere(self, ref: str) -> Revision | None:
+        kind, _, name = ref.partition(":")
+        if not name or name == self.own.tree.revision.ref_name:
+            return None
+        return self._trees.resolve(self.own.tree, "tag" if kind == "tag" else "branch", name)
+
+    def _comparer_at(self, revision: Revision) -> Comparer:
+        try:
+            return Comparer(self._trees.at(self.own.tree, self.own.tree.subfolder, revision, silent))
+        except QuothError:
+            return self.own
+
+
+def followed_ref(revision: Revision) -> str:
+    return (
+        f"{revision.ref_kind}:{revision.ref_name}" if revision.kind == "commit" and revision.ref_name else ""
+    )
+
+
+def _find_lines(file: File, evidence: Evidence) -> int | None:
+    """The line nearest the cited one at which the cited lines now start. Line endings do not count."""
+    cited = _without_returns(evidence.text.split("\n"))
+    lines = _without_returns(file.lines)
+    if len(cited) == 1:
+        lines = [line.encode()[:MAX_EVIDENCE_BYTES].decode(errors="ignore") for line in lines]
+    starts = (n for n, line in enumerate(lines) if line == cited[0] and lines[n : n + len(cited)] == cited)
+    return min((n + 1 for n in starts), key=lambda n: abs(n - evidence.start_line), default=None)
+
+
+def _without_returns(lines: Iterable[str]) -> list[str]:
+    return [line.removesuffix("\r") for line in lines]
