@@ -401,7 +401,18 @@ def upgrade() -> None:
         batch_op.add_column(sa.Column("mapped_as", sa.Text(), nullable=True))
 
     with op.batch_alter_table("passages") as batch_op:
+        batch_op.add_column(sa.Column("provenance", sa.JSON(none_as_null=True), nullable=True))
+        batch_op.add_column(sa.Column("state", sa.Text(), server_default="same", nullable=False))
+        batch_op.add_column(sa.Column("current_path", sa.Text(), nullable=True))
+        batch_op.add_column(sa.Column("ref", sa.Text(), nullable=True))
+        batch_op.add_column(sa.Column("compared_with", sa.Text(), nullable=True))
         batch_op.alter_column("source_id", existing_type=sa.Text(), nullable=True)
+        batch_op.create_index(
+            "ix_passages_source_id_current_path", ["source_id", "current_path"], unique=False
+        )
+        batch_op.create_index(
+            "ix_passages_watched", ["source_id", "path", "ref", "current_path", "compared_with"], unique=False
+        )
 
     with op.batch_alter_table("people") as batch_op:
         batch_op.add_column(sa.Column("deactivated_by_operator", sa.Boolean(), nullable=True))
