@@ -5,6 +5,7 @@ from pathlib import Path
 from quoth.access.tenancy import local_owner
 from quoth.conversations.attempts import Attempts
 from quoth.conversations.contexts import Contexts
+from quoth.conversations.rechecking import Rechecking
 from quoth.data_folder import pair_with_database, prepare_folder
 from quoth.jobs import queue
 from quoth.jobs.runner import Handler, Runner
@@ -20,6 +21,7 @@ from quoth.metering.gateway import Gateway
 from quoth.search.searcher import Searcher
 from quoth.settings import load_settings
 from quoth.sources.projections import Projections
+from quoth.sources.rechecks import RECHECK
 from quoth.sources.storage import Storage
 from quoth.sources.syncing import Syncing
 from quoth.sources.tidying import Tidying
@@ -81,6 +83,7 @@ class App:
             "refresh": Handler(syncing.run, max_tries=1),
             "index": Handler(self.projections.index),
             "embed": Handler(self.projections.embed),
+            RECHECK: Handler(Rechecking(self.database, self.trees).run),
             EMBEDDING_JOB: Handler(self.memories.embed),
             **self.wikis.handlers,
             # Deleted text must leave the disk, however long something stands in the way.
@@ -100,6 +103,7 @@ class App:
             Pool(("sync", "refresh"), 6, per_organisation=4),
             Pool(("index",), 2),
             Pool(("embed",), 1),
+            Pool((RECHECK,), 1),
             Pool((EMBEDDING_JOB,), 1),
             Pool(("wiki",), 1),
             Pool(("wiki_model",), 2, per_organisation=1),

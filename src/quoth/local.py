@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 from quoth.access.lookups import Right, access_source, sources_for, sources_named
 from quoth.app import App
 from quoth.cancellation import Canceled, Cancellation
-from quoth.conversations import answers, lifecycle, threads, turns
+from quoth.conversations import answers, lifecycle, rechecking, threads, turns
 from quoth.conversations.answers import Answer, OpenedCitation
 from quoth.errors import Conflict, InvalidInput, NotFound, QuothError, Unavailable
 from quoth.jobs import queue
@@ -247,6 +247,25 @@ class Quoth:
                 with suppress(QuothError):
                     self._jobs.run(work.refresh(source.id))
         return answers.open_citation(self._database, self.app.trees, self.actor, citation)
+
+    def verify(
+        self, sources: Sequence[str] | None = None, *, conversation: str | None = None, sync: bool = True
+    ) -> rechecking.Verification:
+        """What has become of each citation in one's stored answers, after syncing the sources that they cite."""
+        with self._database.read() as db:
+            named = sources_named(db, self.actor, "ask", None if sources is None else _as_list(sources))
+            ids = None if sources is None else [source.id for source in named]
+            cited = rechecking.cited_sources(db, self.actor, ids, conversation)
+            to_sync = sources_for(db, self.actor, "edit", cited) if sync else []
+        unsynced = {}
+        for source in to_sync:
+            try:
+                self._jobs.run(work.refresh(source.id))
+            except QuothError as error:
+                unsynced[source.name] = str(error)
+        self._jobs.keep_house()
+        verdicts = rechecking.verify(self._database, self.app.trees, self.actor, ids, conversation)
+        return rechecking.Verification(verdicts, unsynced)
 
     def add_model(self, name: str, **entry: Any) -> ModelInfo:
         """Takes the options of `quoth model add`, as `profile`, `base_url`, `model_id` and so on."""

@@ -33,7 +33,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(asking.ask, asking.show, searching.search, knowledge.guide),
+    *(asking.ask, asking.show, asking.verify, searching.search, knowledge.guide),
     *(sources.add, sources.sources, sources.sync, sources.remove),
     *(usage.usage, doctor.doctor, evaluating.eval, serving.serve),
 ):

@@ -11,6 +11,7 @@ from quoth.conversations.threads import access_conversation
 from quoth.conversations.turns import check_question
 from quoth.guide.questions import may_be_about_quoth
 from quoth.guide.sections import search_sections
+from quoth.knowledge.roots import history_restrictions
 from quoth.memory.recall import Memories
 from quoth.metering.gateway import Caller
 from quoth.store.database import Database
@@ -45,7 +46,8 @@ class Contexts:
             with self._database.read() as db:
                 conversation = access_conversation(db, actor, conversation_id)
                 readable = [source.id for source in sources_for(db, actor, "ask")]
-                history = load_history(db, conversation, restrictions_on(db, actor, readable))
+                allowed = restrictions_on(db, actor, readable) | history_restrictions(db, actor, readable)
+                history = load_history(db, conversation, allowed)
         with_guide = may_be_about_quoth(question)
         return self.builder(actor, Caller.waiting(actor), history, question, with_guide=with_guide).for_role(
             role

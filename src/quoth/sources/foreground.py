@@ -15,6 +15,7 @@ from quoth.metering.embeddings import Embeddings
 from quoth.progress import Progress, Step
 from quoth.sources import work
 from quoth.sources.projections import Projections
+from quoth.sources.rechecks import RECHECK
 from quoth.store.database import Database
 from quoth.store.tables.base import now
 from quoth.store.tables.sources import Source
@@ -86,14 +87,14 @@ class Foreground:
         self.run(work.ERASE)
 
     def keep_house(self) -> None:
-        """What a server would have done by now: erase deleted text."""
+        """What a server would have done by now: recheck citations, and erase deleted text."""
         with self._database.read() as db:
             overdue = db.scalars(select(Source.id).where(Source.fresh_index_due <= now())).all()
         for source_id in overdue:
             # A source that cannot be indexed must not stop every command, least of all its own removal.
             with suppress(QuothError, OSError):
                 self.run(work.index(source_id), wait=False)
-        self._runner.run_due(["tidy", "erase"])
+        self._runner.run_due([RECHECK, "tidy", "erase"])
 
     def _embed_quietly(self, source_id: str, seconds: float | None) -> None:
         if self._embeddings.is_ready():

@@ -14,6 +14,7 @@ from quoth.access import tenancy
 from quoth.access.lookups import access_source, knowledge_bases_for, sources_for
 from quoth.access.predicate import Actor
 from quoth.errors import Conflict, Forbidden, InvalidInput, NotFound
+from quoth.evidence import is_excluded
 from quoth.jobs import queue
 from quoth.search.filters import PathFilter
 from quoth.sources import derived, work
@@ -151,8 +152,8 @@ def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str])
         return
     allowed = PathFilter(exclude=excludes)
     source.excludes = excludes
-    passages = db.execute(select(Passage.id, Passage.path).filter_by(source_id=source.id))
-    if erased := [passage_id for passage_id, path in passages if not allowed.matches(path)]:
+    passages = db.execute(select(Passage.id, Passage.path, Passage.provenance).filter_by(source_id=source.id))
+    if erased := [row.id for row in passages if is_excluded(row.path, row.provenance, allowed.matches)]:
         db.execute(delete(Passage).where(Passage.id.in_(erased)))
         queue.enqueue(db, work.ERASE)
     derived.erase(db, source, lambda file: not allowed.matches(file.path))

@@ -24,6 +24,7 @@ from quoth.sources.commits import take_commit
 from quoth.sources.folders import take_folder
 from quoth.sources.intake import Intake
 from quoth.sources.manifest import Manifest
+from quoth.sources.rechecks import queue_recheck
 from quoth.sources.storage import Shelf, Storage
 from quoth.sources.triggers import record_sync
 from quoth.sources.uncommitted import snapshot_changes
@@ -81,6 +82,9 @@ class Syncing:
                 return
             current.synced_at = now()
             record_sync(db, current, None)
+            # A full sync may have moved another branch, or a tag, that was cited.
+            if name != current.manifest or lease.kind == "sync":
+                queue_recheck(db, source.id)
             if name == current.manifest:
                 return
             current.revision, current.manifest = asdict(manifest.revision), name
