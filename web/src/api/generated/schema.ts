@@ -2744,6 +2744,11 @@ export interface components {
             id: string;
             /** Marker */
             marker: number;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "source" | "guide" | "commit" | "diff" | "past";
             /** Source */
             source: string;
             /** Revision */
@@ -3095,6 +3100,11 @@ export interface components {
          * @description Today's page of the product guide.
          */
         GuideEvidence: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "source" | "guide" | "commit" | "diff" | "past";
             /** Path */
             path: string;
             /** Revision */
@@ -4380,6 +4390,11 @@ export interface components {
          * @description For someone without direct access: the cited lines, and no way to anything else.
          */
         RestrictedEvidence: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "source" | "guide" | "commit" | "diff" | "past";
             /** Path */
             path: string;
             /** Revision */
@@ -4724,6 +4739,11 @@ export interface components {
         };
         /** SourceEvidence */
         SourceEvidence: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "source" | "guide" | "commit" | "diff" | "past";
             /** Path */
             path: string;
             /** Revision */
@@ -4755,6 +4775,8 @@ export interface components {
             revision_kind: "commit" | "snapshot" | "documents" | "guide";
             /** Revision Label */
             revision_label: string;
+            /** Base */
+            base: string | null;
             /** Ref Name */
             ref_name: string | null;
             /** Ref Kind */
@@ -4954,6 +4976,11 @@ export interface components {
             text: string;
             /** Citations */
             citations: components["schemas"]["CitationSummary"][];
+            /**
+             * Outdated
+             * @description The ids of citations whose lines have changed or are gone.
+             */
+            outdated: string[];
             /** Warnings */
             warnings: string[];
             /** Degraded */
