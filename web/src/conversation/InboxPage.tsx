@@ -1,4 +1,4 @@
-import { CheckCheck, Inbox, MessageSquare, TriangleAlert } from "lucide-react";
+import { CheckCheck, GitCompareArrows, Inbox, MessageSquare, TriangleAlert } from "lucide-react";
 import { Link } from "react-router";
 
 import { api } from "../api/client";
@@ -45,6 +45,8 @@ export function InboxPage() {
                 >
                   {item.source_id ? (
                     <TriangleAlert className="bad" aria-hidden />
+                  ) : item.kind === "outdated" ? (
+                    <GitCompareArrows aria-hidden />
                   ) : (
                     <MessageSquare aria-hidden />
                   )}
@@ -52,7 +54,11 @@ export function InboxPage() {
                     <div className="clip">{item.title}</div>
                     <small>
                       {dotted(
-                        item.source_id ? t.sources.syncFailed : t.conversation.replied,
+                        item.source_id
+                          ? t.sources.syncFailed
+                          : item.kind === "outdated"
+                            ? t.outdated.title
+                            : t.conversation.replied,
                         ago(item.created_at),
                         item.detail,
                       )}

@@ -11,6 +11,7 @@ import { Button, CopyButton } from "../ui/Button";
 import { ProblemNotice } from "../ui/Notice";
 import { Activity } from "./Activity";
 import { Answer } from "./Answer";
+import { Outdated } from "./Outdated";
 import { useTurn } from "./turns";
 
 const LONG_QUESTION = 200;
@@ -38,6 +39,7 @@ export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Tur
           {t.activity.statuses[turn.status]}
         </span>
       )}
+      {turn.outdated.length > 0 && <Outdated turn={turn} />}
       {turn.status === "completed" && <Answer turn={turn} />}
     </article>
   );

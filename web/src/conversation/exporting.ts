@@ -15,7 +15,7 @@ export const literal = (text: string) => text.replace(/\s+/g, " ").replace(/[\\`
 export function asMarkdown(turn: Turn) {
   const sources = turn.citations.map(
     (citation) =>
-      `- \\[${citation.marker}\\] ${literal(`${citation.source}/${citation.path}, ${placeOf(citation)}`)} (\`${citation.revision.slice(0, 12)}\`)`,
+      `- \\[${citation.marker}\\] ${literal(`${[citation.source, citation.path].filter(Boolean).join("/")}, ${placeOf(citation)}`)} (\`${citation.revision.slice(0, 12)}\`)`,
   );
   const parts = [
     turn.answerer === QUOTES && `*${t.answer.quoted}*`,

@@ -13,6 +13,7 @@ import { Excerpt } from "./Excerpt";
 import { GuideEvidence } from "./GuideEvidence";
 import { type Origin, type Target, useEvidence } from "./opening";
 import { placeOf } from "./place";
+import { isRecorded, Recorded, RecordedEvidence } from "./Recorded";
 import { SourceEvidence } from "./SourceEvidence";
 
 export function EvidenceView({
@@ -42,8 +43,10 @@ export function EvidenceView({
       </header>
       <Loaded query={query}>
         {(evidence) => {
+          if (evidence.mode === "source" && isRecorded(evidence.kind))
+            return <RecordedEvidence evidence={evidence} />;
           if (evidence.mode === "source")
-            return <SourceEvidence evidence={evidence} origin={origin} id={target.id} />;
+            return <SourceEvidence evidence={evidence} origin={origin} target={target} />;
           if (evidence.mode === "evidence") return <Restricted evidence={evidence} />;
           if (evidence.mode === "guide") return <GuideEvidence evidence={evidence} />;
           return (
@@ -69,7 +72,13 @@ function Restricted({ evidence }: { evidence: Schemas["RestrictedEvidence"] }) {
           </span>
         </div>
       </div>
-      <Excerpt evidence={evidence} />
+      {isRecorded(evidence.kind) ? (
+        <div className="scroller excerpt" tabIndex={0}>
+          <Recorded kind={evidence.kind} text={evidence.text} />
+        </div>
+      ) : (
+        <Excerpt evidence={evidence} />
+      )}
     </>
   );
 }

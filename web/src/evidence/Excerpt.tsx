@@ -7,7 +7,7 @@ import { t } from "../i18n";
 export const CONTEXT_LINES = 30;
 
 interface Props {
-  evidence: Omit<Schemas["RestrictedEvidence"], "mode">;
+  evidence: Omit<Schemas["RestrictedEvidence"], "mode" | "kind">;
   around?: Schemas["FilePage"];
 }
 

@@ -6,6 +6,7 @@ import { t } from "../i18n";
 import { Loaded } from "../ui/Loaded";
 import { Opener, OpenId, type Origin, useEvidence } from "./opening";
 import { placeOf } from "./place";
+import { isRecorded, Recorded } from "./Recorded";
 
 const PREVIEW_LINES = 10;
 
@@ -50,7 +51,11 @@ function Preview({ origin, id }: { origin: Origin; id: string }) {
             <header className="clip">
               <strong>{evidence.path}</strong> <span className="muted">{placeOf(evidence)}</span>
             </header>
-            <Lines path={evidence.path} start={evidence.start_line} lines={lines.slice(0, PREVIEW_LINES)} />
+            {isRecorded(evidence.kind) ? (
+              <Recorded kind={evidence.kind} text={evidence.text} most={PREVIEW_LINES} />
+            ) : (
+              <Lines path={evidence.path} start={evidence.start_line} lines={lines.slice(0, PREVIEW_LINES)} />
+            )}
             {lines.length > PREVIEW_LINES && (
               <footer>{t.evidence.moreLines(lines.length - PREVIEW_LINES)}</footer>
             )}

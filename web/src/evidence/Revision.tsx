@@ -24,7 +24,7 @@ export function RevisionBadge({ revision, named }: { revision: string; named?: s
   );
 }
 
-export const isGitLab = (url: string) => url.includes("/-/blob/");
+export const isGitLab = (url: string) => /\/-\/(?:blob|commit)\//.test(url);
 
 export function UpstreamLink({ url }: { url: string }) {
   return (

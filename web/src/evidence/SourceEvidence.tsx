@@ -5,13 +5,13 @@ import { Link } from "react-router";
 import { urlOf } from "../api/client";
 import { UNCACHED, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
-import { isPdf, languageOf, printable } from "../code/languages";
-import { Hanging } from "../code/Lines";
+import { Diff } from "../code/Diff";
+import { isPdf, languageOf } from "../code/languages";
 import { t } from "../i18n";
 import { Notice } from "../ui/Notice";
 import { Segments } from "../ui/Segments";
 import { CONTEXT_LINES, Excerpt } from "./Excerpt";
-import type { Origin } from "./opening";
+import type { Origin, Target } from "./opening";
 import { browseUrl } from "./place";
 import { RevisionBadge, UpstreamLink } from "./Revision";
 
@@ -19,9 +19,18 @@ type Evidence = Schemas["SourceEvidence"];
 
 const LINES_FOR_GRAMMAR = 2000;
 
-export function SourceEvidence({ evidence, origin, id }: { evidence: Evidence; origin: Origin; id: string }) {
+export function SourceEvidence({
+  evidence,
+  origin,
+  target,
+}: {
+  evidence: Evidence;
+  origin: Origin;
+  target: Target;
+}) {
   const { workspace_id, source_id, path, start_line, end_line, state, diff } = evidence;
-  const [view, setView] = useState<"cited" | "changes">("cited");
+  const [view, setView] = useState(target.view ?? "cited");
+  const isPast = evidence.kind === "past";
   const isCommit = evidence.revision_kind === "commit";
   // Only Git keeps whole files of the past. Other sources can show a file only as it is now.
   const hasFile = isCommit || state === "same";
@@ -35,7 +44,7 @@ export function SourceEvidence({ evidence, origin, id }: { evidence: Evidence; o
   const ref = evidence.ref_kind && evidence.ref_name && `${evidence.ref_kind}:${evidence.ref_name}`;
   const original =
     "workspace_id" in origin
-      ? urlOf("download_cited_original", { ...origin, citation_id: id })
+      ? urlOf("download_cited_original", { ...origin, citation_id: target.id })
       : hasFile && urlOf("download_original", file);
   const views = { cited: t.evidence.asCited, changes: t.evidence.changes };
 
@@ -47,7 +56,7 @@ export function SourceEvidence({ evidence, origin, id }: { evidence: Evidence; o
         </p>
         <div className="row wrap">
           <RevisionBadge revision={evidence.revision} named={ref} />
-          {state === "same" && (
+          {state === "same" && !isPast && (
             <span className="row muted">
               <Check className="good" aria-hidden /> {t.evidence.states.same}
             </span>
@@ -55,13 +64,16 @@ export function SourceEvidence({ evidence, origin, id }: { evidence: Evidence; o
         </div>
         {state !== "same" && (
           <Notice tone={state === "moved" ? "info" : "warning"}>
-            {t.evidence.states[state]} {state !== "gone" && <Today evidence={evidence} />}
+            {isPast ? t.evidence.commitGone : t.evidence.states[state]}{" "}
+            {state !== "gone" && <Today evidence={evidence} />}
           </Notice>
         )}
         {diff && <Segments label={t.evidence.view} options={views} value={view} onChange={setView} />}
       </div>
       {diff && view === "changes" ? (
-        <Diff text={diff} />
+        <div className="scroller excerpt" tabIndex={0}>
+          <Diff text={diff} />
+        </div>
       ) : (
         <Excerpt evidence={evidence} around={hasFile && !around.error ? around.data : undefined} />
       )}
@@ -107,25 +119,4 @@ function Today({ evidence }: { evidence: Evidence }) {
     lines: `${start}-${start + evidence.end_line - evidence.start_line}`,
   };
   return <Link to={browseUrl(evidence.workspace_id, evidence.source_id, spot)}>{t.evidence.seeToday}</Link>;
-}
-
-function Diff({ text }: { text: string }) {
-  return (
-    <div className="scroller excerpt" tabIndex={0}>
-      <div className="lines wrapped diff">
-        {text
-          .split("\n")
-          .slice(1)
-          .map((line, index) => {
-            const Tag = line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "div";
-            return (
-              <Tag key={index} className="line">
-                <span className="number" data-number={line[0]} />
-                <Hanging text={printable(line.slice(1))} />
-              </Tag>
-            );
-          })}
-      </div>
-    </div>
-  );
 }

@@ -24,7 +24,9 @@ export function WithEvidence({ origin, children }: { origin: Origin; children: R
   const opener = useMemo(() => ({ origin, open: setTarget }), [origin]);
   const isNarrow = useIsNarrow();
   const close = () => setTarget(undefined);
-  const view = target && <EvidenceView key={target.id} origin={origin} target={target} onClose={close} />;
+  const view = target && (
+    <EvidenceView key={target.id + (target.view ?? "")} origin={origin} target={target} onClose={close} />
+  );
   return (
     <div className="split">
       <Opener value={opener}>

@@ -9,6 +9,7 @@ export type Origin = { workspace_id: string } | { share_id: string };
 export interface Target {
   id: string;
   marker: number;
+  view?: "cited" | "changes";
 }
 
 export const Opener = createContext<{ origin: Origin; open: (target: Target) => void } | null>(null);

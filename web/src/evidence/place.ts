@@ -1,7 +1,10 @@
 import type { Schemas } from "../api/types";
 import { t } from "../i18n";
+import { shortRevision } from "../lib/format";
 
 interface Located {
+  kind?: string;
+  revision?: string | null;
   start_line: number;
   end_line: number;
   locator: Schemas["Location"] | null;
@@ -11,7 +14,8 @@ export const span = (first: number, last?: number | null) =>
   last && last !== first ? `${first}–${last}` : `${first}`;
 
 /** In a document's own terms where it has them, as those are what a reader can find in the original. */
-export function placeOf({ start_line, end_line, locator }: Located) {
+export function placeOf({ kind, revision, start_line, end_line, locator }: Located) {
+  if (revision && (kind === "commit" || kind === "diff")) return t.evidence[kind](shortRevision(revision));
   const parts = locator && [
     locator.page && t.evidence.page(span(locator.page, locator.last_page)),
     locator.slide && t.evidence.slide(span(locator.slide, locator.last_slide)),

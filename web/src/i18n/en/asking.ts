@@ -57,7 +57,7 @@ export const conversation = {
   deleteTitle: "Delete this conversation?",
   deleteHint: "Its questions, answers and share links are erased for good.",
   inboxEmpty: "Nothing new",
-  inboxHint: "Replies to your questions, and sources that fail to sync, turn up here.",
+  inboxHint: "Replies, answers that have gone out of date, and sources that fail to sync, turn up here.",
   replied: "Quoth replied",
 };
 
@@ -103,6 +103,9 @@ export const activity = {
     sources_withheld: "Some sources were left out: their knowledge base does not allow this model.",
     memory_vectors_incomplete: "Some memories were recalled by their words alone.",
     summary_extractive: "The model could not summarise earlier turns, so their own sentences were kept.",
+    history_cut: "More commits match than are shown. Name a path or a shorter range.",
+    history_incomplete: "The history is too long to search in time, so older commits were left out.",
+    history_shallow: "This is a shallow clone, so older commits are missing.",
     reranker_unavailable: "The reranker is unavailable, so results are in search order.",
   },
 };
@@ -141,6 +144,10 @@ export const evidence = {
     changed: "These lines have changed since they were cited.",
     gone: "This file has been removed since it was cited.",
   },
+  commit: (id: string) => `commit ${id}`,
+  diff: (id: string) => `diff at ${id}`,
+  commitGone: "This commit is no longer on any branch or tag.",
+  browseCommit: "Browse this commit",
   seeToday: "See them today",
   view: "View",
   asCited: "As cited",
@@ -156,6 +163,14 @@ export const evidence = {
   },
   askForAccess: "One of its managers can give you access.",
   askAgain: "Ask again for an answer from today’s sources.",
+};
+
+export const outdated = {
+  title: "This answer may be out of date",
+  reason: (count: number) =>
+    `${plural(count, "cited passage has", "cited passages have")} changed or gone since.`,
+  compare: (marker: number) => `See what changed in ${marker}`,
+  askAgain: "Ask again",
 };
 
 export const feedback = {

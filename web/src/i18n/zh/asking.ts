@@ -55,7 +55,7 @@ export const conversation: Messages["conversation"] = {
   deleteTitle: "删除此对话？",
   deleteHint: "其中的问题、回答和分享链接将被永久删除。",
   inboxEmpty: "暂无新消息",
-  inboxHint: "问题的回复和来源同步失败的通知会显示在这里。",
+  inboxHint: "问题的回复、已过时的回答和来源同步失败的通知会显示在这里。",
   replied: "Quoth 已回复",
 };
 
@@ -100,6 +100,9 @@ export const activity: Messages["activity"] = {
     sources_withheld: "部分来源所在的知识库不允许使用此模型，已被排除。",
     memory_vectors_incomplete: "部分记忆仅按字词召回。",
     summary_extractive: "模型未能总结较早的对话，因此保留了其中的原句。",
+    history_cut: "匹配的提交多于所示。请指定路径或缩小范围。",
+    history_incomplete: "历史过长，未能及时搜索完，较早的提交已略去。",
+    history_shallow: "这是浅克隆，缺少较早的提交。",
     reranker_unavailable: "重排模型不可用，结果按搜索顺序排列。",
   },
 };
@@ -138,6 +141,10 @@ export const evidence: Messages["evidence"] = {
     changed: "这些行在被引用之后已有改动。",
     gone: "此文件在被引用之后已被移除。",
   },
+  commit: (id: string) => `提交 ${id}`,
+  diff: (id: string) => `${id} 的差异`,
+  commitGone: "此提交已不在任何分支或标签上。",
+  browseCommit: "浏览此提交",
   seeToday: "查看最新版本",
   view: "视图",
   asCited: "引用时",
@@ -153,6 +160,13 @@ export const evidence: Messages["evidence"] = {
   },
   askForAccess: "可以请该来源的管理者为你授权。",
   askAgain: "请重新提问，以获得基于当前来源的回答。",
+};
+
+export const outdated = {
+  title: "此回答可能已过时",
+  reason: (count: number) => `有 ${count} 处引用的内容已更改或删除。`,
+  compare: (marker: number) => `查看引用 ${marker} 的变化`,
+  askAgain: "重新提问",
 };
 
 export const feedback: Messages["feedback"] = {
