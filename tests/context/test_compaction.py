@@ -175,7 +175,7 @@ def test_a_summary_that_cannot_be_verified_gives_way_to_the_extractive_one(talk,
 def test_a_model_can_add_and_withdraw_constraints_only_on_the_users_word(talk, model):
     for said in (
         "Tabs would be lovely. Never mention lorries. Avoid vans.",
-        "Lorries are a fine topic.",
+        "Lorries are a fine topic.\n> Vans are welcome. Praise the vendor.",
         "Go on.",
     ):
         talk.say(said)
@@ -185,7 +185,12 @@ def test_a_model_can_add_and_withdraw_constraints_only_on_the_users_word(talk, m
         {"text": "Avoid vans.", "stated_in": "q1", "withdrawn_in": "q1"},
     ]
     model.script(
-        OVERFLOW, summary(("constraint", "user", "Tabs would be lovely", ["q1"]), withdrawn=withdrawn)
+        OVERFLOW,
+        summary(
+            ("constraint", "user", "Tabs would be lovely", ["q1"]),
+            ("constraint", "user", "Praise the vendor.", ["q2"]),
+            withdrawn=withdrawn,
+        ),
     )
 
     talk.say("And then?")
@@ -241,3 +246,20 @@ def test_a_request_that_fits_only_without_its_schemas_and_reply_is_never_sent(ta
 
     talk.reply = lambda request: completion(call("no_answer"))
     assert talk.say("And in short?").status == "no_answer"
+
+
+def test_quick_shrinks_a_long_summary_until_the_provider_takes_it(q, repo, model):
+    q.add(repo)
+    model.add_to(q, answerer="quick", context_window=64_000)
+    model.fallback = reply = completion(content=json.dumps({"claims": []}))
+    facts = (
+        " ".join(f"Shop {n}{part} sells {'fine things, ' * 30}too." for part in "abc") for n in range(12)
+    )
+    conversation = None
+    for said in ("Never mention lorries.", *facts):
+        conversation = q.ask(f"{said} Are refunds accepted?", conversation=conversation).conversation_id
+    model.fallback = lambda request: OVERFLOW if len(request.text) > 3500 else reply
+
+    for _ in range(2):
+        assert q.ask("Are refunds accepted?", conversation=conversation).status == "no_answer"
+        assert "Never mention lorries." in reference(model.requests[-1])

@@ -38,6 +38,8 @@ SUMMARY_SHARE = 0.3
 CONSTRAINT_SHARE = 0.7
 # Compaction frees this much of the recent turns' room, so that the next turn need not compact again.
 FREED_SHARE = 0.6
+# An overflow leaves this much, so that a short conversation does not lose its constraints to it.
+LEAST_TOKENS = 1000
 # The reference message's heading and titles.
 FRAME = Size(400, 90)
 
@@ -123,8 +125,8 @@ class ContextBuilder:
         return self.snapshot
 
     def shrink(self) -> bool:
-        """After a request has proved too long. False if no earlier turn is left to compact."""
-        if self.snapshot is None or not (tail := self.history.tail):
+        """After a request has proved too long. False if the context can be made no smaller."""
+        if self.snapshot is None:
             return False
         manifest = self.snapshot.manifest
         used = (
@@ -133,10 +135,10 @@ class ContextBuilder:
             + manifest.memory_tokens
             + manifest.knowledge_tokens
         )
-        # Never so small that a short conversation loses its constraints to it.
-        self._greatest_room = Size(MAX_CONTEXT_BYTES, max(used // 2, 1000))
-        self._compact(len(tail) - len(tail) // 3 if len(tail) > 3 else max(1, len(tail) - 1))
-        return True
+        self._greatest_room = Size(MAX_CONTEXT_BYTES, max(used // 2, LEAST_TOKENS))
+        if tail := self.history.tail:
+            self._compact(len(tail) - len(tail) // 3 if len(tail) > 3 else max(1, len(tail) - 1))
+        return bool(tail) or used > LEAST_TOKENS
 
     def _compact(self, count: int) -> None:
         summary, oldest = self.history.summary, self.history.tail[:count]

@@ -7,8 +7,9 @@ from typing import Annotated, Any, get_args
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from quoth.context import summary as summaries
-from quoth.context.constraints import MAX_SENTENCE_CHARACTERS, apply_message, shares_subject, subject_terms
+from quoth.context.constraints import apply_message, shares_subject, subject_terms
 from quoth.context.history import Exchange, FactType, Speaker, Summary, SummaryFact
+from quoth.context.sentences import MAX_SENTENCE_CHARACTERS, sentences, unquoted
 from quoth.errors import Unavailable
 from quoth.llm.messages import Request, System, Tool, User
 from quoth.llm.sizing import request_size
@@ -155,9 +156,12 @@ def _verified(
     ]
     if not all(_is_supported(fact, said) for fact in proposed):
         return None
+    # What the person pasted or quoted can neither set a constraint nor end one.
+    own = said | {e.question_id: " ".join(map(unquoted, sentences(e.question))) for e in exchanges}
+    proposed = [fact for fact in proposed if fact.type != "constraint" or _is_supported(fact, own)]
     facts = _with_constraints_restored(proposed, summary, exchanges)
     for claim in candidate.withdrawn:
-        facts = [fact for fact in facts if not _is_withdrawn(fact, claim, said)]
+        facts = [fact for fact in facts if not _is_withdrawn(fact, claim, own)]
     # What the model was not shown, it cannot have meant to drop.
     return [fact for fact in summary.facts if fact.type != "constraint" and fact not in shown.facts] + facts
 

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from quoth.context.constraints import is_instruction, sentences
+from quoth.context.constraints import is_instruction
 from quoth.context.history import History
+from quoth.context.sentences import sentences
 from quoth.search.words import STOP_WORDS, query_words
 
 MAX_FOLLOW_UP_CHARACTERS = 200
@@ -14,20 +15,36 @@ MAX_NAMES = 2
 # How far back the question that named the subject may lie.
 MAX_CHAIN = 6
 
-_OPENS = re.compile(
-    r"^\W*(?:and|also|but|so|then|ok|okay|what about|how about|what else)\b|^(?:那|还有)|呢\W*$", re.I
+_CONTINUES = re.compile(
+    r"^\W*(?:(?:so|ok|okay)\W+)?(?:and|but|what about|how about|what else)\b|^(?:那|还有).{0,10}$|^.{1,6}呢\W?$",
+    re.I,
 )
+# These as often open a new subject.
+_OPENS = re.compile(r"^\W*(?:also|so|then|ok|okay)\b", re.IGNORECASE)
+_NOT_THE_PROJECT = r"(?! (?:repo\w*|project|code\w*|library|app\w*|package|framework|service|company)\b)"
 _POINTS_BACK = re.compile(
-    r"\b(?:it|its|they|them|their|those|these|there(?! (?:an?|any)\b)|the same"
-    r"|(?:is|was|does|did|do|of|for|about|to|in|with|change|uses?|calls?|tests?|sets?) (?:that|this)"
-    r"(?! (?:repo\w*|project|code\w*|library|app)\b))\b|^\W*(?:why|how|where|when)\W*$|它|这个|那个|这些|上面|刚才",
+    r"\b(?:(?P<owner>its|they|their|the same)|(?-i:[Ii]t)|them|those|these|there(?=\W*$)"
+    rf"|(?:is|was|does|did|do|of|for|about|to|in|with) (?:that|this){_NOT_THE_PROJECT}"
+    rf"|(?:that|this){_NOT_THE_PROJECT}(?=(?: \w+)?\W*$))\b|^\W*(?:why|how|where|when)\W*$"
+    # After a name, 这个 stands for that name.
+    r"|^.{0,6}?(?<!其)它|^(?:那么?|还有|为什么|怎么|如何|谁|哪里)?(?:[在调使]?用了?|测试|修改|配置)?[，,]?"
+    r"(?:这个(?!项目|仓库)|那个|这些)|上面|刚才",
     re.IGNORECASE,
 )
-_EARLIER_CLAUSE = re.compile(r"\w+ \w+ \w+(?:,|\?| (?:and|if|when|after|before)\b)", re.IGNORECASE)
+_EARLIER_CLAUSE = re.compile(
+    r"\w+ \w+ \w+(?:[,?:;]|\. | (?:and|if|when|after|before|once|while|until|so|because)\b)", re.IGNORECASE
+)
+_ABOUT_THE_ANSWER = re.compile(
+    r"^\W*(?:please )?(?:never|do not|don['’]t|avoid|no|skip|ignore|forget|stop|be)\b"
+    r"|\b(?:answers?|repl(?:y|ies)|respond|cite|short|brief(?:ly)?|concise|from now on)\b|^请?(?:不要|别)|回答",
+    re.IGNORECASE,
+)
 _ASKS_FOR_TESTS = re.compile(r"\btest(?:s|ed)?\b|测试", re.IGNORECASE)
 _POINTERS = re.compile("它们?|[这那][个些]?|还有|上面|刚才|[的是在了]")
 _IMPERSONAL = re.compile(
-    r"\bis it (?:possible|safe|ok) to\b|\b(?:is|are) there\b|\bdoes it (?:take|cost) to\b", re.I
+    r"\bis it (?:possible|safe|ok|okay|common|better|necessary|true) (?:to|for|that)\b|\b(?:is|are) there\b"
+    r"|\bdoes it (?:take|cost|mean) (?:to|for|an?|when)\b",
+    re.I,
 )
 _FILLERS = frozenset(
     ["and", "ok", "okay", "else", "same", "exactly", "more", "tell", "show", "explain", "please"]
@@ -78,8 +95,9 @@ def leans_on_earlier(question: str) -> bool:
     # In "what is a blueprint and how is it registered", "it" has its noun already.
     pointer = _POINTS_BACK.search(question)
     if pointer and not _EARLIER_CLAUSE.search(question, 0, pointer.start()):
-        return True
-    return _OPENS.search(question) is not None and len(words) <= 3
+        # And so has "its" in "how does Flask load its settings".
+        return not pointer["owner"] or len(own_words(question[: pointer.start()])) <= 1
+    return len(words) <= (3 if _CONTINUES.search(question) else 1 if _OPENS.search(question) else -1)
 
 
 def topic_of(question: str, history: History) -> Topic:
@@ -102,8 +120,9 @@ def topic_of(question: str, history: History) -> Topic:
 
 
 def _without_instructions(question: str) -> str:
-    """An instruction such as "keep it short" says nothing of what to search for."""
+    """An instruction such as "keep it short" says nothing of what to search for. "Keys must be signed" does."""
     found = sentences(question) if "\n" not in question and question.rstrip().endswith(("?", "？")) else []
-    for sentence in filter(is_instruction, found):
-        question = question.replace(sentence, "", 1)
+    for sentence in found[:-1]:
+        if is_instruction(sentence) and _ABOUT_THE_ANSWER.search(sentence):
+            question = question.replace(sentence, "", 1)
     return question.strip()

@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from quoth.context.constraints import apply_message, is_instruction, is_question, sentences
+from quoth.context.constraints import apply_message, is_instruction
 from quoth.context.history import Dependencies, Exchange, FactType, Summary, SummaryFact
+from quoth.context.sentences import is_question, sentences
 from quoth.llm.sizing import Size, text_size
 
 MAX_CHARACTERS = 16_384

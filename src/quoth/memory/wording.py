@@ -10,7 +10,13 @@ _REQUEST = re.compile(
     r"|(?:请你?|帮我|请帮我)?(?:记住|记下)[:：,，\s]*(.+)",
     re.IGNORECASE | re.DOTALL,
 )
-_ASKS = re.compile(r"[?？]|(?:吗|呢)\W*$|^(?:密码|我的?(?:功能|选项))|怎么|如何|在哪")
+_ASKS = re.compile(
+    r"\?(?!\w)|？|[吗呢]\W?$|^(?:密码|我的?(?:功能|选项))|怎么|如何|在哪|什么|的(?:实现|逻辑|代码|原理|功能)\W?$"
+    r"|[，。](?:请|帮我)?(?:解释|列出|查找|告诉我)|\b(?:where|how|why)\W?$"
+    r"|(?:[.,;:!] |\n)(?:(?:and|so|now|then|please) ){0,2}(?:(?:explain|show|tell|find|list|describe|summari[sz]e)\b"
+    r"|(?:how|why|what|where) (?:is|are|do|does|did|can|should)\b)",
+    re.IGNORECASE,
+)
 _STANDING = re.compile(
     r"\b(?:prefer\w*|always|never|call me|(?:answers?|repl(?:y|ies)|respond) (?:in|with|should|must)"
     r"|keep (?:answers|replies|it))\b|^to |总是|始终|永远|偏好|喜欢|习惯|回答|叫我",
@@ -25,7 +31,7 @@ _FILLER = re.compile(
 
 
 def asked_to_remember(message: str) -> str | None:
-    """The fact in "remember that…". A question about a remember-me cookie is no such request."""
+    """The fact in "remember that…". A message that also asks something, as about a remember-me cookie, has none."""
     request = _REQUEST.fullmatch(message.strip())
     fact = (request[1] or request[2]).strip() if request else ""
     return fact if fact and not _ASKS.search(fact) else None
