@@ -57,6 +57,8 @@ class LocalMemory:
         # A time without a zone is this machine's.
         starts, ends = (moment and moment.astimezone() for moment in (starts, ends))
         with self._app.database.write() as db:
+            kept = {} if corrects is None else facts.times_ahead(db, self._app.owner, corrects)
+            starts, ends = starts or kept.get("valid_from"), ends or kept.get("valid_until")
             fact = self._app.memories.add(
                 db, self._app.owner, text, valid_from=starts, valid_until=ends, corrects=corrects
             )

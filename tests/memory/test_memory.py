@@ -64,6 +64,15 @@ def test_memories_are_recalled_by_meaning_and_a_corrected_one_is_not(home, model
         q.memory.correct(food.id, "I ride a bicycle.")
         assert recalled(q, "herbs") == []
 
+        def forget_and_fail(request):
+            with q.app.database.write() as db:
+                q.app.memories.forget(db, q.actor, q.memory.list("secret")[0].id)
+            return Http(503, {})
+
+        model.script(forget_and_fail)
+        q.memory.add("I have a secret.")
+        assert sum("secret" in request.text for request in model.requests) == 1
+
         model.fallback = Http(500, {})
         results = q.knowledge.search("bicycle", kinds=["memory"])
         assert (len(results.hits), results.manifest.degraded) == (1, ["embedder_unavailable"])
@@ -163,3 +172,24 @@ def test_the_commands(cli):
         == second["id"]
     )
     assert cli.json("memory", "forget", second["id"])["forgotten"]
+
+
+def test_answers_given_before_a_proposal_was_agreed_to_go_with_the_memory(talk, q, server, model):
+    model.script(answer("Noted.", remember="I run the tills"), answer("As you run the tills, yes."))
+    proposed = talk.say("I run the tills. How do refunds work?")
+    talk.say("May I give one?")
+    saved = server.owner.post(f"turns/{proposed.id}/memory", save=True)["memory"]
+
+    q.memory.forget(saved["id"])
+    talk.say("And for gifts?")
+
+    assert "tills" not in talk.last.text and "May I give one?" in talk.last.text
+
+
+def test_a_correction_keeps_the_dates_that_are_still_to_come(q, server):
+    memory = q.memory.add("I am on cal.", valid_from=NOW + DAY, valid_until=NOW + 2 * DAY)
+
+    memory = q.memory.correct(memory.id, "I am on call.")
+    assert (memory.state, memory.valid_until) == ("upcoming", NOW + 2 * DAY)
+    open_ended = server.owner.post(f"memories/{memory.id}/corrections", text="I lead.", valid_until=None)
+    assert (open_ended["state"], open_ended["valid_until"]) == ("upcoming", None)

@@ -52,7 +52,8 @@ def add_memory(app: Quoth, actor: Member, body: MemoryRequest) -> Fact:
 def correct_memory(app: Quoth, actor: Member, memory_id: str, body: MemoryRequest) -> Fact:
     """Saves a new memory, and ends this one."""
     with app.database.write() as db:
-        return app.memories.add(db, actor, **body.model_dump(), corrects=memory_id)
+        given = facts.times_ahead(db, actor, memory_id) | body.model_dump(exclude_unset=True)
+        return app.memories.add(db, actor, **given, corrects=memory_id)
 
 
 @router.delete("/memories/{memory_id}/conflicts", status_code=204)

@@ -121,7 +121,7 @@ class _Run:
             self._chat = Chat(parts.gateway, roots.caller, frozen)
         self._answerer = model.answerer if model else QUOTES
         self._history = load_history(db, conversation, roots.restrictions, turn.position)
-        attempt.status = "preparing"
+        attempt.status, attempt.memory = "preparing", remembering.saved_earlier(db, attempt)
         attempt.snapshot = {
             "answerer": self._answerer,
             "profile": model.profile if model else None,
@@ -150,11 +150,11 @@ class _Run:
             attempt.text, attempt.warnings = verified.text, verified.warnings
             attempt.degraded = list(bench.degraded)
             attempt.proposal = publishing.branch_proposal(bench, draft)
-            attempt.memory = remembering.proposal(draft.remember, self._question)
+            attempt.memory = attempt.memory or remembering.proposal(draft.remember, self._question)
             given = question.context.depends_on
             drew_on = publishing.sources_shown(bench) | given.sources.keys()
             attempt.drew_on = {source_id: self._roots.restrictions[source_id] for source_id in drew_on}
-            attempt.remembered = sorted(given.memories) or None
+            attempt.remembered = sorted(given.memories.union(attempt.remembered or ())) or None
             publishing.store_citations(db, attempt.id, verified.citations)
             self._record(db, attempt)
             end_attempt(db, attempt.id, "completed" if draft.claims else "no_answer")

@@ -1,5 +1,7 @@
 """Gathering what the context builder is handed, for a turn or for an outside agent."""
 
+from dataclasses import replace
+
 from quoth.access.lookups import restrictions_on, sources_for
 from quoth.access.predicate import Actor
 from quoth.context.builder import MAX_GUIDE_SECTIONS, MAX_MEMORIES, ContextBuilder
@@ -25,7 +27,8 @@ class Contexts:
     def builder(
         self, actor: Actor, caller: Caller, history: History, question: str, *, with_guide: bool
     ) -> ContextBuilder:
-        query = topic_of(question, history).query
+        # Without the names in the last answer: they are a source's text, which the embedder may not be allowed.
+        query = replace(topic_of(question, history), names=()).query
         recollection = self._memories.recall(actor, query, caller, MAX_MEMORIES, for_answer=True)
         guide = search_sections(query, MAX_GUIDE_SECTIONS) if with_guide else []
         return ContextBuilder(history, question, recollection, guide)

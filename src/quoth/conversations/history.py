@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import Row, bindparam, delete, select
+from sqlalchemy import Row, bindparam, select
 from sqlalchemy.orm import Session
 
 from quoth.answering.markers import without_citation_routes
@@ -89,8 +89,9 @@ def store_summary(db: Session, history: History, summary: Summary) -> None:
 
 
 def discard_summary(db: Session, conversation_id: str) -> None:
-    """The next turn that needs one makes it again from the turns."""
-    db.execute(delete(ConversationSummary).filter_by(conversation_id=conversation_id))
+    """The next turn that needs one makes it again. A turn that is running now cannot store its own."""
+    stored = db.get(ConversationSummary, conversation_id)
+    store_summary(db, History(conversation_id, generation=stored.generation if stored else 0), Summary())
 
 
 def _summary_of(row: ConversationSummary) -> Summary:

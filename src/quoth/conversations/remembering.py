@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.access.members import enter_workspace
@@ -45,6 +46,14 @@ def proposal(text: str | None, question: str) -> dict[str, Any] | None:
     return {"state": "proposed", "text": words}
 
 
+def saved_earlier(db: Session, attempt: Attempt) -> dict[str, Any] | None:
+    """A retry keeps what was agreed to, so that forgetting it still withholds the question."""
+    notes = (
+        db.scalars(select(Attempt.memory).filter_by(turn_id=attempt.turn_id)) if attempt.number > 1 else ()
+    )
+    return next((note for note in notes if note and note["state"] == "saved"), None)
+
+
 def settle_proposal(db: Session, memories: Memories, actor: Actor, turn_id: str, *, agrees: bool) -> Turn:
     conversation, turn, attempt = access_turn(db, actor, turn_id)
     if attempt.memory is None:
@@ -53,7 +62,10 @@ def settle_proposal(db: Session, memories: Memories, actor: Actor, turn_id: str,
         raise Conflict("This has been saved already.", "To take it back, forget the memory.")
     if agrees:
         _save(db, memories, actor, attempt, attempt.memory["text"], "proposal", conversation.id)
-        # The summary may hold these words without knowing that they can now be forgotten.
+        # Later answers and the summary may hold these words, without knowing that they can now be forgotten.
+        later = select(Attempt).join_from(Attempt, Turn).where(Turn.conversation_id == conversation.id)
+        for other in db.scalars(later.where(Turn.position > turn.position)):
+            other.remembered = sorted({*(other.remembered or ()), attempt.memory["id"]})
         discard_summary(db, conversation.id)
     else:
         attempt.memory = None

@@ -106,6 +106,13 @@ def find_latest(db: Session, actor: Actor, memory_id: str) -> Memory:
     return memory
 
 
+def times_ahead(db: Session, actor: Actor, memory_id: str) -> dict[str, datetime]:
+    """A start or end that is still to come, which a correction keeps unless it gives its own."""
+    memory = find(db, actor, memory_id)
+    times = {"valid_from": memory.valid_from, "valid_until": memory.valid_until}
+    return {name: moment for name, moment in times.items() if moment and moment > now()}
+
+
 def forget(db: Session, actor: Actor, memory_id: str) -> None:
     """Erases it with every version that it corrected."""
     memory = find(db, actor, memory_id)

@@ -84,9 +84,8 @@ class MemoryIndex:
         valid = self._valid(at)
         return [self._ids[place] for place in reversed(self._standing) if valid[place]]
 
-    @property
-    def has_vectors(self) -> bool:
-        return self._vectors is not None
+    def has_vectors(self, at: datetime) -> bool:
+        return bool((self._valid(at) & self._has_vector).any())
 
     def lacks_vectors(self, at: datetime) -> bool:
         return self._spec is not None and bool((self._valid(at) & ~self._has_vector).any())

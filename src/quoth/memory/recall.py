@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 import numpy as np
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from quoth.access.predicate import Actor
@@ -50,6 +51,10 @@ class Recollection:
     # How many more would have been recalled without the limit.
     omitted: int = 0
     degraded: list[str] = field(default_factory=list)
+
+
+class _Withdrawn(Exception):
+    pass
 
 
 class Memories:
@@ -112,11 +117,12 @@ class Memories:
                 return Recollection()
             by_words = index.by_words(query, 2 * limit, at, 0 if for_answer else 0.5)
             standing = index.standing(at) if for_answer else []
+            has_vectors = index.has_vectors(at)
             degraded = ["memory_vectors_incomplete"] if index.lacks_vectors(at) else []
         if degraded:
             self._queue_missing_vectors(actor)
         by_meaning = []
-        if index.has_vectors:
+        if has_vectors:
             try:
                 [vector] = self._embeddings.embedder(caller).embed([query], query=True)
                 with self._lock:
@@ -140,9 +146,12 @@ class Memories:
             if not rows:
                 return
             self._embeddings.install(lease.report)
-            vectors = self._embeddings.embedder(Caller(payer, lease.cancellation)).embed(
-                [r.text for r in rows]
-            )
+            guard = partial(_require_unchanged, [row.id for row in rows])
+            try:
+                embedder = self._embeddings.embedder(Caller(payer, lease.cancellation, guard=guard))
+                vectors = embedder.embed([row.text for row in rows])
+            except _Withdrawn:
+                continue
             store = update(Memory).where(Memory.id == bindparam("memory"), Memory.superseded_at.is_(None))
             with lease.fenced() as db:
                 db.connection().execute(
@@ -191,6 +200,12 @@ class Memories:
                 self._indexes.popitem(last=False)
             self._indexes[person_id] = index
             yield index
+
+
+def _require_unchanged(ids: list[str], db: Session) -> None:
+    """Before each call to an endpoint, retries too: what was forgotten or corrected meanwhile is not sent."""
+    if db.scalar(select(func.count()).where(Memory.id.in_(ids), Memory.superseded_at.is_(None))) != len(ids):
+        raise _Withdrawn
 
 
 def _overlap(first: Memory, second: Memory) -> bool:
