@@ -46,7 +46,7 @@ def measure(label: str, folder: Path) -> None:
 
         pages = view()
         listing = seconds(lambda: [view() for _ in range(20)]) / 20
-        changed = max(path for path in folder.rglob("*") if path.suffix in (".txt", ".md", ".py"))
+        changed = max(path for path in folder.rglob("*") if path.suffix in (".txt", ".md", ".py", ".rs"))
         changed.write_bytes(changed.read_bytes() + b"\n# One more line.\n")
         q.scope([folder])
         again = seconds(lambda: run(work.compile_wiki(base_id)))

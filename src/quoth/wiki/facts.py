@@ -31,6 +31,7 @@ MAX_SCANNED_CHARACTERS = 2 << 20
 _ITEM = re.compile(r"\s*(?:[-*+] |\d+[.)] |\|)")
 _RULE = re.compile(r"[\s|:]*([-=~^#*+_\"'])\1{2,}[\s|:-]*$")
 _SHORTCUT = re.compile(r"(?<!\S)\[([^\W\d][\w .-]{1,40})\]")
+_HAS_AN_END = re.compile(r"[a-z)`]{2}[.!?](?: |$)|[。！？]|[:…]$")
 _NOT_A_LEAD = re.compile(r"\[?!\[|\.\. |[<|:#>$]|\[[^\]]*\]:|[-*+] |\w+: ")
 
 
@@ -145,7 +146,7 @@ def _lead(paragraphs: Sequence[Said]) -> Said | None:
         if _NOT_A_LEAD.match(said.text):
             continue
         lead = said._replace(text=one_line(_SHORTCUT.sub(r"\1", bare(said.text[:800])), 500))
-        if len(lead.text.encode()) >= 40 and not lead.text[0].islower():
+        if len(lead.text.encode()) >= 40 and not lead.text[0].islower() and _HAS_AN_END.search(lead.text):
             return lead
         first = first or (lead if re.search(r"\w\w", lead.text) else None)
     if first is None and paragraphs and paragraphs[0].text.startswith("|"):

@@ -5,6 +5,7 @@ nothing because another, which they cannot read, speaks of the same thing.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -54,7 +55,7 @@ class Gathering:
 
         stated = {place: facts.statements for place, facts in self._facts.items() if facts.statements}
         by_files: dict[tuple[Place, ...], list[Subject[Place]]] = {}
-        for subject in gather(stated):
+        for subject in map(_without_twins, gather(stated)):
             if self._belongs(subject.statements):
                 by_files.setdefault(tuple(sorted({place for place, _ in subject.statements})), []).append(
                     subject
@@ -118,7 +119,10 @@ class Gathering:
         said = subject.statements
         pairs = sorted(subject.disagreements, key=lambda pair: said[pair[0]][0][0] == said[pair[1]][0][0])
         pairs = pairs[:MAX_DIFFERENCES]
-        quoted = [f"- {self._quote(page, *said[n])}" for n in sorted({n for pair in pairs for n in pair})]
+        quoted = [
+            f"- **{plain(said[position][1].value)}**: {self._quote(page, *said[position])}"
+            for position in sorted({position for pair in pairs for position in pair})
+        ]
         rulings = []
         for pair in pairs:
             difference = Difference(*(self._lines(*said[position]) for position in pair))
@@ -145,6 +149,12 @@ class Gathering:
         source = f"{plain(material.name)}: " if self._spans_sources else ""
         text = prose(markup.one_line(said.text, 500))
         return f"{text} {page.cite(self._lines(place, said))} \u2014 {source}{material.link(place[1])}"
+
+
+def _without_twins(subject: Subject[Place]) -> Subject[Place]:
+    """Two copies of one row can be read under different column headings, but do not disagree."""
+    texts = [statement.text for _, statement in subject.statements]
+    return replace(subject, disagreements=[(i, j) for i, j in subject.disagreements if texts[i] != texts[j]])
 
 
 def _is_worth_a_page(found: list[tuple[Place, Term]]) -> bool:

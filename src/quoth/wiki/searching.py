@@ -159,7 +159,13 @@ class Searching:
             contents = view.contents[source_id]
             entry = contents.manifest.entries[path]
             file = (source_id, path, str(entry.key), entry.blob, version_of(contents.shelf.text(entry)))
-            for match in matches[: max(1, MAX_USES // len(by_file))]:
+            # A document's readers know a place by its page, so each page is named once.
+            places: dict[object, Citation] = {}
+            for match in matches:
                 lines = Dependency(*file, match.start_line, match.end_line)
-                found.append(reading.citation(view, len(found) + 1, lines))
+                use = reading.citation(view, len(found) + len(places) + 1, lines)
+                places.setdefault(str(use.locator or "") or use.start_line, use)
+                if len(places) >= MAX_USES // len(by_file):
+                    break
+            found += places.values()
         return found

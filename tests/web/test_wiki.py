@@ -1,0 +1,35 @@
+from playwright.sync_api import expect
+
+from tests.wiki.conftest import PLANS
+
+
+def test_a_disagreement_is_read_traced_edited_and_released(server, visit):
+    owner = server.owner
+    base = owner.knowledge_base()
+    for name, files in PLANS.items():
+        owner.source(base, files, name=name)
+    visitor = visit(owner)
+    visitor.tolerate("409")
+    visitor.go("wiki")
+
+    visitor.main.locator(".item", has_text="Disputed").get_by_role("link").click()
+    expect(visitor.main.get_by_role("heading", name="Disagreements")).to_be_visible()
+    visitor.check_accessibility()
+    visitor.main.locator("li", has_text="100,000").get_by_role("button").click()
+    expect(visitor.dialog.locator(".cited")).to_have_text("The Apollo project budget is $100,000.")
+    visitor.button("Close").click()
+
+    visitor.button("Edit").click()
+    visitor.field("Markdown").fill("# Budget\n\nFinance says both are drafts. [1](cite:1)")
+    owner.put(f"wiki/pages/{visitor.page.url.rpartition('/')[2]}", text="Ask Mirela.", expected_version=1)
+    visitor.button("Save").click()
+    visitor.sees("+Ask Mirela.")
+    visitor.button("Save mine over it").click()
+    visitor.sees("Edited by a person · Version 3")
+
+    visitor.button("History").click()
+    visitor.sees("-Ask Mirela.")
+    visitor.button("Back to the page").click()
+    visitor.button("Release to the compiler").click()
+    visitor.dialog.get_by_role("button", name="Release to the compiler").click()
+    visitor.sees("Compiled from the sources · Version 4")
