@@ -118,7 +118,9 @@ def _settings(source: Source) -> SourceSettings:
 def _work(db: Session, source_ids: list[str]) -> dict[str | None, Work]:
     """The running job's progress, or else that one is about to start."""
     is_active = (Job.state == "running") | ((Job.state == "queued") & (Job.due_at <= now()))
-    jobs = select(Job).where(Job.source_id.in_(source_ids), Job.kind != "tidy", is_active)
+    jobs = select(Job).where(
+        Job.source_id.in_(source_ids), Job.kind.not_in(("tidy", "wiki_model")), is_active
+    )
     ordered = sorted(db.scalars(jobs), key=lambda job: (job.kind != "embed", job.state == "running"))
     return {
         job.source_id: Work(**job.progress)
