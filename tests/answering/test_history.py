@@ -255,6 +255,15 @@ def test_quotes_answers_with_the_matching_commits(q, repo):
     assert r"\[tariff\](http://x.test) \*now\*" in answers["What's new in v2.0?"].text
 
 
+def test_text_that_tells_of_the_event_comes_before_the_commit_that_wrote_it_down(q, repo, commit):
+    commit(
+        repo, "2024-06-01", {"about.md": "The loyalty card was introduced in 1998.\n"}, "Describe the firm"
+    )
+    q.add(repo)
+
+    assert q.ask("When was the loyalty card introduced?").text.startswith("> The loyalty card was introduced")
+
+
 def test_quick_is_given_the_commits_and_checked_against_them(ask):
     claims = [
         {"text": "Ada added it on 10 February 2024.", "evidence": "E2"},

@@ -36,6 +36,8 @@ class Finding:
     message: Evidence
     # Where it made the change that was asked about.
     hunk: Evidence | None = None
+    # Found by plain words, which may be about the world and not the repository: "When was the tax introduced?"
+    is_guess: bool = False
 
 
 def find_commits(bench: Workbench, question: str) -> list[Finding]:
@@ -95,7 +97,7 @@ def _about(history: History, asked: Asked) -> list[Finding]:
     phrase = _DRESSING.sub("", asked.subject)
     name = "".join(filter(None, quoted.groups())) if quoted else identifier[0] if identifier else None
     path = _path(history, name or phrase)
-    is_surely_path = name is not None or asked.event == "changed"
+    is_surely_path = bool(re.search("[./]", name or "") or (path and (name or asked.event == "changed")))
     if is_surely_path and (found := _of_path(history, asked, path or name or "")):
         return found
     within = Selection(_path(history, asked.place) or "", oldest_first=asked.event == "added")
@@ -107,11 +109,12 @@ def _about(history: History, asked: Asked) -> list[Finding]:
         ):
             if found := _of_text(history, asked, replace(within, text=text, as_name=True)):
                 return found
-    return (
+    found = (
         _of_message(history, asked, within, name or phrase)
         or ([] if name else _of_text(history, asked, replace(within, text=phrase)))
-        or _of_path(history, asked, path or "")
+        or _of_path(history, asked, path or name or "")
     )
+    return [replace(finding, is_guess=name is None) for finding in found]
 
 
 def _path(history: History, words: str) -> str | None:

@@ -12,7 +12,7 @@ from quoth.answering.relevance import Candidate, Span, rank_pieces
 from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.context.follow_ups import Topic
 from quoth.search.roles import is_prose, suffix
-from quoth.search.words import words
+from quoth.search.words import query_terms, terms, words
 
 MAX_ANSWER_CHARACTERS = 600
 MAX_QUOTATIONS = 2
@@ -31,13 +31,17 @@ MARKER_CHARACTERS = len(f"\n\n[1]({SCHEME}//cit_0123456789abcdef)\n\n")
 def quotes(bench: Workbench, question: Question) -> Draft:
     # No model reads it, but it keeps the summary up to date for follow-ups and outside agents.
     question.context.for_role("router")
-    if findings := find_commits(bench, question.topic.asked):
-        return Draft(_commit_claims(bench, findings))
+    findings = find_commits(bench, question.topic.asked)
+    spans = _choose(bench, _fitting(bench, question.topic)) if all(f.is_guess for f in findings) else []
+    if findings:
+        # Text that speaks of the very event comes before the commit that merely wrote it down.
+        asked = set(query_terms(question.topic.asked))
+        spans = [span for span in spans if asked <= set(terms(span.text))]
     claims = []
-    for span in _choose(bench, _fitting(bench, question.topic)):
+    for span in spans:
         marker, text = bench.issue(span.evidence(bench)), _render(bench, span)
         claims.append(f"{text} [{marker}]" if text.startswith(">") else f"{text}\n\n[{marker}]")
-    return Draft(claims)
+    return Draft(claims + _commit_claims(bench, findings))
 
 
 def _commit_claims(bench: Workbench, findings: list[Finding]) -> list[str]:
@@ -51,7 +55,7 @@ def _commit_claims(bench: Workbench, findings: list[Finding]) -> list[str]:
         if len(findings) == 1:
             return [line, f"> {_literal(body)}"] if body.strip() else [line]
         items.append(f"- {line}")
-    return ["\n".join(items)]
+    return ["\n".join(items)] if items else []
 
 
 def _literal(text: str) -> str:

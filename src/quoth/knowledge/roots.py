@@ -104,6 +104,8 @@ class Roots:
             ):
                 raise NotFound(f"There is no such {kind}.", code="ref_not_found")
             work.pin(db, self._lease, tree.source_id, revision.id)
+        if self.has_history(tree) and not names_ref(question, name):
+            self.histories_shown.add(_history_key(tree.source_id))
         return replace(self._at(tree, revision), is_past=False)
 
     def _at(self, tree: Tree, revision: Revision) -> Tree:

@@ -1,4 +1,5 @@
 import { type InfiniteData, useInfiniteQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 
 import { api } from "../api/client";
 import { queries, refresh, UNCACHED, useApi } from "../api/queries";
@@ -44,6 +45,11 @@ export function useTurn(listed: Turn): Turn {
       ...UNCACHED,
     },
   );
+  // It may have gone out of date during a gap in the events, after which only the list is fetched again.
+  const isBehind = data !== undefined && data.outdated.join() !== listed.outdated.join();
+  useEffect(() => {
+    if (isBehind) void refresh("get_turn", { turn_id: listed.id });
+  }, [isBehind, listed]);
   return data ?? listed;
 }
 
