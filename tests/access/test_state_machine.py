@@ -28,6 +28,7 @@ from sqlalchemy import select
 from quoth.access.tenancy import join_workspace
 from quoth.store.tables.notices import Event
 from quoth.store.tables.tenancy import Workspace
+from tests.access.history_rules import HistoryRules
 from tests.access.memory_rules import MemoryRules
 from tests.access.oracle import RANK, Base, Oracle, Source
 from tests.support.model_server import answer, call, completion
@@ -67,7 +68,7 @@ class Cited:
     erased: bool = False
 
 
-class Permissions(MemoryRules, RuleBasedStateMachine):
+class Permissions(HistoryRules, MemoryRules, RuleBasedStateMachine):
     def __init__(self, server, model, seen):
         super().__init__()
         self.server, self.model, self.seen = server, model, seen
@@ -336,6 +337,7 @@ def walk_through_every_outcome(machine):
         lambda: machine.share_answer(which=-1, whom=3),
         lambda: machine.grant(which=0, who=1, whom=0, to_base=True, granted=False),
         lambda: machine.open_to_questions(which=0, who=1, is_open=True),
+        lambda: machine.ask_about_history(which=0, who=2, whom=1, through_group=False),
         lambda: machine.set_role(which=1, who=1, whom=0, role="manager"),
         lambda: machine.share_or_unshare_source(which=1, who=1, granted=True),
         lambda: machine.ask(who=2, with_model=True),
@@ -359,6 +361,8 @@ def test_planted_words_reach_only_those_who_may_see_them(q, server, model, caplo
 
     walk_through_every_outcome(Permissions(server, model, seen))
     outcomes = {
+        "history",
+        "history withheld",
         "allowed",
         "refused",
         "follow-up",
