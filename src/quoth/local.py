@@ -240,7 +240,8 @@ class Quoth:
         """Open a citation at its own revision, and compare it with the source as it is now."""
         with self._database.read() as db:
             citation = answers.find_citation(db, self.actor, citation_id.strip())
-            sources = sources_for(db, self.actor, "edit", [citation.source_id] if citation.source_id else [])
+            cited = [citation.source_id] if citation.source_id and citation.passage_id else []
+            sources = sources_for(db, self.actor, "edit", cited)
         for source in sources:
             if source.kind != "mirror":
                 # The citation opens even when its folder is no longer there.
