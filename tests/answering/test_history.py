@@ -2,8 +2,12 @@ import json
 import re
 
 import pytest
+from sqlalchemy import delete, update
 
 from quoth.errors import NotFound
+from quoth.knowledge.history import History, Selection, history_for
+from quoth.store.tables.sources import SourceGrant
+from quoth.store.tables.tenancy import KnowledgeBase
 from tests.support.model_server import answer, call, completion
 from tests.support.repository import Repository
 
@@ -278,3 +282,30 @@ def test_quick_is_given_the_commits_and_checked_against_them(ask):
 
     assert [citation.kind for citation in result.citations] == ["commit"]
     assert "February" in result.text and result.warnings == ["unsupported_claim"]
+
+
+def test_losing_direct_access_stops_a_turn_that_has_read_history(q, ask):
+    def revoking(request):
+        with q.app.database.write() as db:
+            db.execute(update(KnowledgeBase).values(allow_knowledge_qa_without_source_access=True))
+            db.execute(delete(SourceGrant))
+        return answer("The paper ran out [E1].")
+
+    result = ask(completion(history()), revoking)
+
+    assert (result.error.code, result.text) == ("access_revoked", "")
+
+
+@pytest.mark.parametrize("object_format", ["sha1", "sha256"])
+def test_history_serves_callers_outside_a_turn_and_keeps_its_deadline(q, tmp_path, object_format):
+    repo, name = Repository.create(tmp_path / "odd", f"--object-format={object_format}"), "résumé [1] -x.txt"
+    repo.commit({name: "a\r\n++ b\r\n"}, ":100644 looks like a change")
+    repo.commit({name: "a\r\ndiff --git a/0 b/0\r\n"}, "-")
+    source = q.add(repo).id
+
+    log = history_for(q.app.database, q.app.trees, q.actor, source)
+
+    assert [c.message for c in log.page(Selection(name)).commits] == ["-", ":100644 looks like a change"]
+    [hunk] = log.hunks(log.diff("HEAD"))
+    assert (hunk.path, hunk.text) == (name, "@@ -1,2 +1,2 @@\n a\n-++ b\n+diff --git a/0 b/0")
+    assert not History(log.tree, seconds=0).page(Selection()).is_complete
