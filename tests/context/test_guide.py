@@ -17,6 +17,9 @@ def test_an_empty_installation_answers_from_the_guide_and_from_nothing_else(q):
         "how can I invite a colleague": "Members",
         "How do I add a model?": "quoth model add",
         "Who can see my conversations?": "Only you",
+        "What is Quoth?": "answers questions",
+        "How do I use Ollama?": "ollama/",
+        "How do I delete a memory?": "quoth memory forget",
         "Which port does quoth serve use?": "8765",
     }.items():
         answered = q.ask(question)
@@ -36,6 +39,8 @@ def test_a_question_about_ones_own_code_is_not_answered_from_the_guide(q, repo):
 
     assert sources("How do I add a model?") == {"shop"}
     assert sources("How are citations verified?") == sources("How do I run the tests?") == set()
+    for question in ("How do I hash a password?", "How do I pickle a model?", "How do I create a token?"):
+        assert "Quoth guide" not in sources(question)
     assert sources(QUESTION) == {"Quoth guide"}
 
 

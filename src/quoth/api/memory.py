@@ -1,6 +1,6 @@
 """One's own memories, and the context snapshot for outside agents."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import Field
@@ -52,7 +52,7 @@ def add_memory(app: Quoth, actor: Member, body: MemoryRequest) -> Fact:
 def correct_memory(app: Quoth, actor: Member, memory_id: str, body: MemoryRequest) -> Fact:
     """Saves a new memory, and ends this one."""
     with app.database.write() as db:
-        given = facts.times_ahead(db, actor, memory_id) | body.model_dump(exclude_unset=True)
+        given: dict[str, Any] = facts.times_ahead(db, actor, memory_id) | body.model_dump(exclude_unset=True)
         return app.memories.add(db, actor, **given, corrects=memory_id)
 
 

@@ -2,20 +2,27 @@
 
 import re
 
+from quoth.guide.sections import is_listed_task
+
 MAX_CHARACTERS = 400
 
 _NAMES_QUOTH = re.compile(r"\bquoth(?:\b|_[A-Z])", re.IGNORECASE)
 _ASKS_HOW = re.compile(
     r"^\W*(?:(?:and|so|ok|hi|hello)\W+)*"
     r"(?:(?:how|where) (?:do|can|could|should|would|may) (?:i|we|you|one)|how to|can (?:i|we)|is (?:it possible|there a way)"
-    r"|who (?:can|may)|what (?:is|are|does)(?= an? | the (?:wiki|inbox|guide|console))"
+    r"|why (?:did|do) i(?= get no answer)|who (?:can|may)|what (?:is|are|does)(?= an? | the (?:wiki|inbox|guide|console))"
     r"|where (?:is|are)(?= my | the \w+\W*$))\b",
     re.IGNORECASE,
 )
 _PRODUCT_WORDS = re.compile(
-    r"\b(?:answer(?:er)?s?|citations?|conversations?|questions?|follow-?ups?|sources?|repositor(?:y|ies)|documents?"
-    r"|knowledge bases?|workspaces?|memor(?:y|ies)|remember|wiki|inbox|guide|console|passkeys?|operators?|credits"
-    r"|invit\w+|colleagues?|members?|models?|tokens?|password|back ?ups?|single sign-on|mcp|get started)\b",
+    r"\b(?:answer(?:er)?s?|citations?|conversations?|follow-?ups?|knowledge bases?|wiki|inbox|guide|passkeys?"
+    r"|operator console|colleagues?|single sign-on|mcp|ask about)\b",
+    re.IGNORECASE,
+)
+# Anyone's code has these too, so they count only in a task that the guide lists.
+_COMMON_WORDS = re.compile(
+    r"\b(?:questions?|sources?|repo(?:s|sitory|sitories)?|documents?|workspaces?|memor(?:y|ies)|remember|credits"
+    r"|invit\w+|members?|models?|ollama|api tokens?|my password|back ?ups?|get started)\b",
     re.IGNORECASE,
 )
 _OWN_WORK = re.compile(
@@ -30,6 +37,8 @@ def may_be_about_quoth(question: str) -> bool:
         return False
     if _NAMES_QUOTH.search(question):
         return True
-    return bool(
-        _ASKS_HOW.match(question) and _PRODUCT_WORDS.search(question) and not _OWN_WORK.search(question)
-    )
+    if not (asks := _ASKS_HOW.match(question)) or _OWN_WORK.search(question):
+        return False
+    if _PRODUCT_WORDS.search(question):
+        return True
+    return _COMMON_WORDS.search(question) is not None and is_listed_task(question[asks.end() :])

@@ -13,6 +13,9 @@ SATURATION = 1.2
 LENGTH_WEIGHT = 0.5
 TITLE_WEIGHT = 0.5
 HEADING_WEIGHT = 1.5
+# Its sections were written as answers, where the other pages only mention the same words.
+TASKS_PAGE = "how-to.md"
+TASK_WEIGHT = 1.4
 # A section must hold this share of the query's weight. Without it the guide would have a hit for everything.
 LEAST_SHARE = 0.55
 # And it must score this share of the best one.
@@ -40,7 +43,8 @@ class _Indexed:
 
 def search_sections(query: str, limit: int) -> list[Section]:
     index = _index()
-    wanted = set(query_terms(query)) - {"quoth"} or {"quoth"}
+    if not (wanted := set(query_terms(query)) - {"quoth"}):
+        return [each.section for each in index if each.heading == {"quoth"} and "quoth" in query.lower()]
     holders = {term: sum(term in each.body for each in index) for term in wanted}
     rarity = {term: math.log(1 + len(index) / (count + 1)) for term, count in holders.items()}
     mean_length = sum(each.body.total() for each in index) / len(index)
@@ -61,9 +65,15 @@ def search_sections(query: str, limit: int) -> list[Section]:
             )
             for term in held
         )
-        scored.append((score, each.section))
+        scored.append((score * (TASK_WEIGHT if each.section.path == TASKS_PAGE else 1), each.section))
     scored.sort(key=lambda pair: -pair[0])
     return [section for score, section in scored[:limit] if score >= LEAST_OF_BEST * scored[0][0]]
+
+
+def is_listed_task(task: str) -> bool:
+    """One of the everyday tasks has all of these words: "add a model", but not "define a model"."""
+    wanted = set(query_terms(task))
+    return any(each.section.path == TASKS_PAGE and wanted <= each.body.keys() for each in _index())
 
 
 @cache

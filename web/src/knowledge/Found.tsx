@@ -15,12 +15,13 @@ export const textClass = ({ reference }: Item) =>
 
 export function Heading({ item }: { item: Item }) {
   const { kind, locator } = item.reference;
+  const heading = locator?.heading !== item.title && locator?.heading;
   return (
     <div className="row wrap">
       <span className="badge">{words.kinds[kind]}</span>
       {kind !== "memory" && <strong className="clip">{item.title}</strong>}
       <span className="muted">
-        {item.document_id ? dotted(item.source, placeOf({ ...item, locator })) : locator?.heading}
+        {item.document_id ? dotted(item.source, placeOf({ ...item, locator })) : heading}
       </span>
       {item.assessment === "disputed" && (
         <span className="badge" title={words.disputedHint}>

@@ -55,7 +55,8 @@ export default function MemoryPage() {
   return (
     <Page title={t.nav.memory} actions={add}>
       <Conflicts />
-      <Section title={words.all} hint={words.about} action={find}>
+      <Section title={words.all} hint={words.about}>
+        {find}
         <Loaded query={listed}>
           {({ pages }) =>
             pages[0]?.length ? (
