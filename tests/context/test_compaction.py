@@ -252,14 +252,15 @@ def test_quick_shrinks_a_long_summary_until_the_provider_takes_it(q, repo, model
     q.add(repo)
     model.add_to(q, answerer="quick", context_window=64_000)
     model.fallback = reply = completion(content=json.dumps({"claims": []}))
-    facts = (
-        " ".join(f"Shop {n}{part} sells {'fine things, ' * 30}too." for part in "abc") for n in range(12)
+    rules = (
+        " ".join(f"Never sell {n}{part} or {'fine things, ' * 30}either." for part in "abc")
+        for n in range(12)
     )
     conversation = None
-    for said in ("Never mention lorries.", *facts):
+    for said in (*rules, "Never mention lorries."):
         conversation = q.ask(f"{said} Are refunds accepted?", conversation=conversation).conversation_id
-    model.fallback = lambda request: OVERFLOW if len(request.text) > 3500 else reply
+    model.fallback = lambda request: OVERFLOW if len(request.text) > 4500 else reply
 
-    for _ in range(2):
+    for _ in range(3):
         assert q.ask("Are refunds accepted?", conversation=conversation).status == "no_answer"
         assert "Never mention lorries." in reference(model.requests[-1])
