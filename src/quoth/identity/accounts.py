@@ -52,11 +52,15 @@ def start_session(db: Session, person_id: str) -> str:
     return tokens.issue(db, person_id, "cookie", tokens.COOKIE_LIFETIME)[1]
 
 
+def confirm_password(database: Database, person: Person, password: str, address: str) -> None:
+    _check_password(database, person.email or person.id, address, person.password_hash, password)
+
+
 def change_password(database: Database, holder: Holder, current: str, new: str, address: str) -> None:
     """Ends the person's other sign-ins."""
     with database.read() as db:
         person = db.get_one(Person, holder.person_id)
-    _check_password(database, person.email or person.id, address, person.password_hash, current)
+    confirm_password(database, person, current, address)
     password_hash = passwords.hash_password(new)
     with database.write() as db:
         row = db.get_one(Person, person.id)

@@ -83,8 +83,9 @@ class Foreground:
             # This only copies the vectors of the other files, which would otherwise go with the old ones.
             self._embed_quietly(source_id, None)
         self._projections.discard_stale_vectors(source_id)
-        self.run(work.tidy(source_id))
+        # First, because it waits for a running backup, during which tidying deletes nothing.
         self.run(work.ERASE)
+        self.run(work.tidy(source_id))
 
     def keep_house(self) -> None:
         """What a server would have done by now: recheck citations, and erase deleted text."""

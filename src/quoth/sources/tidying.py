@@ -60,6 +60,9 @@ class Tidying:
         found = {folder: children(folder) for folder in folders}
         with lease.fenced() as db:
             source = db.get_one(Source, source.id)
+            if work.is_backing_up(db):
+                queue.enqueue(db, work.tidy(source.id), now() + TRY_AGAIN_AFTER)
+                return
             running = select(Job.id).where(Job.state == "running", Job.due_at > now(), Job.id != lease.job_id)
             pins = select(Pin.revision_id).where(Pin.source_id == source.id, Pin.job_id.in_(running))
             pinned = set(db.scalars(pins))

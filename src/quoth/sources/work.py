@@ -2,13 +2,14 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from quoth.jobs import queue
 from quoth.jobs.lease import Lease
 from quoth.jobs.queue import Work
 from quoth.store.tables.base import now
+from quoth.store.tables.jobs import Job
 from quoth.store.tables.sources import Pin, Projection, Source
 
 
@@ -52,7 +53,18 @@ def index_wiki(base_id: str) -> Work:
     return Work("wiki_index", base_id)
 
 
-ERASE = Work("erase", "deleted")
+# A backup shares it, so that a source that is deleted meanwhile keeps its files until they are copied.
+_ERASURE_LANE = "erasure"
+ERASE = Work("erase", "deleted", lane=_ERASURE_LANE)
+BACKUP = "backup"
+
+
+def backup(run_id: str) -> Work:
+    return Work(BACKUP, run_id, lane=_ERASURE_LANE)
+
+
+def is_backing_up(db: Session) -> bool:
+    return any(map(queue.is_leased, db.scalars(select(Job).filter_by(kind=BACKUP))))
 
 
 def erase_soon(db: Session) -> None:
@@ -62,7 +74,7 @@ def erase_soon(db: Session) -> None:
 
 def erase_again(source_id: str) -> Work:
     """For what a job wrote between its source's deletion and its own end."""
-    return Work("erase", source_id)
+    return Work("erase", source_id, lane=_ERASURE_LANE)
 
 
 def schedule_erasure(db: Session, source: Source, index_due: datetime) -> None:
