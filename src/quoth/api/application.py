@@ -12,15 +12,18 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from quoth.api import (
     account,
     browsing,
+    completions,
     console,
     conversations,
     evidence,
     knowledge,
+    mcp,
     memory,
     models,
     notices,
     organisations,
     permissions,
+    remote,
     shares,
     sign_in,
     sign_on,
@@ -48,7 +51,7 @@ HASHING_REQUESTS = 4
 _FEATURES = (
     *(sign_in, sign_on, account, organisations, workspaces, permissions),
     *(sources, uploads, webhooks, browsing),
-    *(conversations, evidence, shares, notices),
+    *(conversations, evidence, shares, notices, remote),
     *(memory, knowledge, wiki),
     *(console, models, usage),
 )
@@ -89,6 +92,10 @@ def create_api(app: App) -> FastAPI:
     for feature in _FEATURES:
         router.include_router(feature.router)
     api.include_router(router)
+    # Other people's specifications describe these.
+    for base in ("", "/w/{workspace_id}"):
+        for protocol in (mcp, completions):
+            api.include_router(protocol.router, prefix=base, include_in_schema=False)
     api.add_api_route("/healthz", health, tags=["operations"])
     api.add_api_route("/metrics", metrics, include_in_schema=False)
     serve_web_app(api, app)

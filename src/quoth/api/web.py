@@ -51,7 +51,8 @@ class _WebApp:
     async def _respond(self, request: Request) -> Response:
         path = f"{request.scope['path']}/".removeprefix(f"{self._prefix}/").strip("/")
         first, _, rest = path.partition("/")
-        if request.method not in ("GET", "HEAD") or first in _NOT_PAGES:
+        in_workspace = rest.split("/")[1:2] if first == "w" else []
+        if request.method not in ("GET", "HEAD") or {first, *in_workspace}.intersection(_NOT_PAGES):
             raise HTTPException(404)
         if problem := web_build.problem():
             text = (

@@ -24,6 +24,7 @@ from quoth.cli import (
 )
 from quoth.cli.terminal import FAILED, INTERRUPTED, report_error
 from quoth.errors import QuothError
+from quoth.remote.address import named_server, only_local
 
 app = typer.Typer(
     help="Answers from your Git repositories and documents, cited to the exact lines and revision.",
@@ -35,7 +36,7 @@ app = typer.Typer(
 for command in (
     *(asking.ask, asking.show, asking.verify, searching.search, knowledge.guide),
     *(sources.add, sources.sources, sources.sync, sources.remove),
-    *(usage.usage, doctor.doctor, evaluating.eval, serving.serve),
+    *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, serving.mcp),
 ):
     app.command()(command)
 app.add_typer(knowledge.app, name="knowledge")
@@ -44,6 +45,18 @@ app.add_typer(wiki.app, name="wiki")
 app.add_typer(models.app, name="model")
 app.add_typer(serving.token_app, name="token")
 app.add_typer(admin.app, name="admin")
+
+# Any other would use the data folder of this machine, while the person believes that it acts on the server.
+_WORK_REMOTELY = {
+    *("ask", "show", "verify", "search", "knowledge", "memory", "wiki", "guide"),
+    *("add", "sources", "sync", "remove", "usage", "model", "mcp"),
+}
+
+
+@app.callback()
+def _check_remote(context: typer.Context) -> None:
+    if "--help" not in sys.argv and named_server() and context.invoked_subcommand not in _WORK_REMOTELY:
+        raise only_local(f"`quoth {context.invoked_subcommand}`")
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from quoth.cli.doctor import report_checks
 from quoth.cli.terminal import AsJson, print_json, say, session
 from quoth.errors import InvalidInput
 from quoth.llm.profiles import PROFILES
+from quoth.remote.address import Server, named_server
 
 if TYPE_CHECKING:
     from quoth.metering.catalogue import ModelInfo
@@ -104,6 +105,9 @@ def list_models(as_json: AsJson = False) -> None:
     from quoth.metering.availability import offers
     from quoth.metering.catalogue import ModelInfo
 
+    if server := named_server():
+        _list_offered(server, as_json)
+        return
     with session() as q, q.app.database.read() as db:
         models = [(ModelInfo.of(offer.model), offer.obstacle) for offer in offers(db, q.app.vault, q.actor)]
         default = q.default_model()
@@ -192,3 +196,19 @@ def _print_model(model: "ModelInfo", *, is_default: bool) -> None:
         facts.append(f"reasoning {model.reasoning} (of {', '.join(model.reasoning_levels)})")
     priced = f"{model.input_price} in and {model.output_price} out for a million tokens"
     say(f"  {'; '.join(facts)}; {priced if model.input_price else 'no price'}")
+
+
+def _list_offered(server: Server, as_json: bool) -> None:
+    """A server tells its members what they can ask with, but not where a model runs."""
+    from quoth.remote.connection import Connection
+
+    with Connection(server) as connection:
+        policy = connection.get("qa-policy")
+    if as_json:
+        listed = [{"unavailable": model.pop("reason")} | model for model in policy["models"]]
+        print_json({"models": listed, "default": policy["default_model"]})
+        return
+    for model in policy["models"]:
+        say(f"{model['name']}  {model['answerer']}{', default' * (model['name'] == policy['default_model'])}")
+        if why := model["reason"]:
+            say(f"  {why['message']} {why['remedy']}", "yellow")

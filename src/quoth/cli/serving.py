@@ -1,4 +1,4 @@
-"""`quoth serve` and `quoth token`."""
+"""`quoth serve`, `quoth mcp` and `quoth token`."""
 
 import sys
 from contextlib import suppress
@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from quoth.cli.terminal import AsJson, err, print_json, say, session
+from quoth.remote.address import named_server
 
 token_app = typer.Typer(help="API tokens for the data folder's owner.", no_args_is_help=True)
 
@@ -50,6 +51,22 @@ def serve(
         # Raised once the server has stopped in good order, which a service manager must not take for a failure.
         with suppress(KeyboardInterrupt):
             server.run([listener])
+
+
+def mcp() -> None:
+    """Serve Quoth's tools to an agent, over MCP on standard input and output."""
+    from quoth.logs import configure_logs
+
+    configure_logs("warning")
+    if server := named_server():
+        from quoth.remote.relay import relay
+
+        relay(server)
+        return
+    from quoth.mcp.local import serve_locally
+
+    with session() as q:
+        serve_locally(q)
 
 
 @token_app.command()

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from quoth.cli.terminal import AsJson, one_line, out, print_json, say, session
 from quoth.errors import InvalidInput
+from quoth.remote.address import named_server
 
 if TYPE_CHECKING:
     from quoth.metering.reports import Report, Usage
@@ -32,12 +33,23 @@ def usage(
 
     if as_csv and as_json:
         raise InvalidInput("--csv and --json exclude each other.", "Choose one.")
-    with session() as q, q.app.database.read() as db:
-        selection = reports.Selection(organisation_id(db, q, organisation), None, _day(since), _day(until))
-        if as_csv:
-            sys.stdout.buffer.write(reports.to_csv(db, selection))
-            return
-        report, left = reports.report(db, selection), credits.credits_of(db, selection.organisation_id)
+    days = _day(since), _day(until)
+    if server := named_server():
+        from quoth.remote.usage import usage_on
+
+        found = usage_on(server, organisation, *days, as_csv=as_csv)
+    else:
+        with session() as q, q.app.database.read() as db:
+            selection = reports.Selection(organisation_id(db, q, organisation), None, *days)
+            found = (
+                reports.to_csv(db, selection)
+                if as_csv
+                else (reports.report(db, selection), credits.credits_of(db, selection.organisation_id))
+            )
+    if isinstance(found, bytes):
+        sys.stdout.buffer.write(found)
+        return
+    report, left = found
     if as_json:
         print_json({name: getattr(report, name) for name in report.__slots__} | {"credits": left})
         return

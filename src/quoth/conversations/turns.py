@@ -1,5 +1,6 @@
 """Submitting, retrying and stopping turns."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
@@ -9,6 +10,7 @@ from sqlalchemy.orm import Session
 from quoth.access.lookups import has_source_with_text
 from quoth.access.predicate import Actor
 from quoth.access.switch import require_switch_on
+from quoth.answering.markers import without_citation_routes
 from quoth.context.follow_ups import leans_on_earlier
 from quoth.conversations.lifecycle import TERMINAL, end_attempt, queue_attempt
 from quoth.conversations.threads import (
@@ -29,7 +31,7 @@ from quoth.memory.wording import asked_to_remember
 from quoth.metering import availability
 from quoth.metering.entries import QUOTES
 from quoth.settings import Settings
-from quoth.store.tables.base import new_id
+from quoth.store.tables.base import new_id, now
 from quoth.store.tables.conversations import Attempt, Conversation, Turn
 from quoth.store.tables.jobs import Job
 
@@ -45,6 +47,13 @@ class Submission:
     turn: Turn
     # None when the request had been seen before, and nothing new was queued.
     job: Job | None
+
+
+@dataclass(frozen=True, slots=True)
+class Earlier:
+    question: str
+    # The person's own ended attempt at it. Without one, only the question is carried over.
+    attempt: Attempt | None = None
 
 
 def check_question(question: str) -> str:
@@ -68,10 +77,13 @@ def start_conversation(
     reasoning: str | None = None,
     request_id: str | None = None,
     limits: Settings | None = None,
+    earlier: Sequence[Earlier] = (),
+    notify: bool = True,
 ) -> Submission:
     """Freeze the choice of model and scope, and queue the first turn.
 
     `limits` is for turns that will wait for a shared worker; a command that runs its own turn has none.
+    `earlier` is what was said before elsewhere, which the question follows.
     """
     question = check_question(question)
     if seen := _replayed(db, actor, request_id, question, None):
@@ -83,17 +95,19 @@ def start_conversation(
         id=new_id("con"),
         workspace_id=actor.workspace_id,
         owner_id=actor.person_id,
-        title=" ".join(question.split())[:TITLE_CHARACTERS],
+        title=" ".join((earlier[0].question if earlier else question).split())[:TITLE_CHARACTERS],
         model=choice.model.name if choice.model else None,
         reasoning=choice.reasoning,
         scope=None if scope is None else asdict(scope),
-        # Whoever waits at a terminal needs no inbox entry.
-        subscribed=limits is not None,
+        # Whoever waits at a terminal, or in another program, needs no inbox entry.
+        subscribed=notify and limits is not None,
     )
     _admit(db, actor, conversation, question, limits)
     db.add(conversation)
     db.flush()
-    return _add_turn(db, actor, conversation, 1, question, request_id)
+    for position, said in enumerate(earlier, 1):
+        _carry_over(db, actor, conversation, position, said)
+    return _add_turn(db, actor, conversation, len(earlier) + 1, question, request_id)
 
 
 def follow_up(
@@ -195,10 +209,23 @@ def _add_turn(
     request_id: str | None,
 ) -> Submission:
     turn = Turn(conversation_id=conversation.id, position=position, question=question, current_attempt=1)
-    turn.request_key = _request_key(actor, request_id)
+    turn.request_key = request_key(actor, request_id)
     db.add(turn)
     db.flush()
     return Submission(turn, queue_attempt(db, actor, conversation, turn))
+
+
+def _carry_over(db: Session, actor: Actor, conversation: Conversation, position: int, said: Earlier) -> None:
+    """The copy keeps what the answer rests on, so that it is withheld from models whenever the original is."""
+    turn = Turn(conversation_id=conversation.id, position=position, question=said.question)
+    db.add(turn)
+    db.flush()
+    copy = Attempt(turn_id=turn.id, organisation_id=actor.organisation_id, number=1, status="canceled")
+    copy.finished_at = now()
+    if old := said.attempt:
+        copy.status, copy.text, copy.failure = old.status, without_citation_routes(old.text), old.failure
+        copy.drew_on, copy.remembered, copy.warnings = old.drew_on, old.remembered, old.warnings
+    db.add(copy)
 
 
 def _replayed(
@@ -207,7 +234,7 @@ def _replayed(
     if request_id is None:
         return None
     query = (
-        select(Turn).join(Conversation).where(Turn.request_key == _request_key(actor, request_id), IS_OWNED)
+        select(Turn).join(Conversation).where(Turn.request_key == request_key(actor, request_id), IS_OWNED)
     )
     if (turn := db.scalar(query, actor.binding)) is None:
         return None
@@ -219,7 +246,7 @@ def _replayed(
     return Submission(turn, None)
 
 
-def _request_key(actor: Actor, request_id: str | None) -> str | None:
+def request_key(actor: Actor, request_id: str | None) -> str | None:
     return None if request_id is None else f"{actor.person_id}:{actor.workspace_id}:{request_id}"
 
 

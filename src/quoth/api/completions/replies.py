@@ -1,0 +1,66 @@
+"""An answer as Markdown for a renderer that we do not control."""
+
+import re
+from typing import Any
+
+from quoth.answering.markdown import is_escaped, kinds_at
+from quoth.answering.markers import CITATION_LINK
+from quoth.answering.verification import WARNINGS
+from quoth.conversations.addresses import AnswerLinks
+from quoth.conversations.answers import Answer, Citation
+from quoth.wiki.markup import code
+
+_TAG = re.compile(r"<(?=[A-Za-z/!?])")
+
+
+def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
+    urls = {citation.id: links.citation(answer, citation) for citation in answer.citations}
+
+    def marker(number: object, citation_id: str) -> str:
+        return f"[[{number}]]({urls[citation_id]})" if citation_id in urls else f"[{number}]"
+
+    if answer.status == "no_answer":
+        blocks = ["No answer: nothing in these sources fits the question."]
+    else:
+        blocks = ["Quoted from the sources, with no model:"] * (answer.answerer == "quotes")
+        blocks.append(CITATION_LINK.sub(lambda link: marker(link[1], link[2]), _without_html(answer.text)))
+    blocks += [f"Warning: {WARNINGS[warning]}" for warning in answer.warnings]
+    if "sources_withheld" in answer.degraded:
+        blocks.append("Some sources were left out: their knowledge base does not allow this model.")
+    if answer.proposal or (answer.memory and answer.memory.text):
+        blocks.append("This answer proposes a change. Nothing happens until you confirm it in Quoth.")
+    if answer.citations:
+        blocks.append("Sources:")
+        blocks.append("\n".join(f"- {marker(c.marker, c.id)} {code(_place(c))}" for c in answer.citations))
+    # The client sends this back with the next question, which is how that finds its conversation.
+    blocks.append(f"[Open in Quoth]({links.conversation(answer)}#{answer.id})")
+    content = "\n\n".join(blocks)
+    annotations = [
+        {
+            "type": "url_citation",
+            "url_citation": {
+                "url": urls[citation.id],
+                "title": _place(citation),
+                "start_index": (start := content.find(link := marker(citation.marker, citation.id))),
+                "end_index": start + len(link),
+            },
+        }
+        for citation in answer.citations
+    ]
+    return {"role": "assistant", "content": content, "annotations": annotations}
+
+
+def _without_html(text: str) -> str:
+    """In Quoth's own Markdown a tag is text. Elsewhere it would be obeyed, or hidden."""
+    starts = [tag.start() for tag in _TAG.finditer(text) if not is_escaped(text, tag.start())]
+    live = {start for start, kind in zip(starts, kinds_at(text, starts), strict=True) if kind != "code"}
+    return _TAG.sub(lambda tag: "&lt;" if tag.start() in live else "<", text)
+
+
+def _place(citation: Citation) -> str:
+    if not citation.path:
+        return f"{citation.source}, {citation.revision_label}"
+    first, last = citation.start_line, citation.end_line
+    lines = f"line {first}" if first == last else f"lines {first}–{last}"
+    is_numbered = citation.locator is not None and citation.locator.to_json().keys() != {"heading"}
+    return f"{citation.source}: {citation.path}, {citation.locator if is_numbered else lines}"

@@ -1,0 +1,47 @@
+"""MCP over HTTP. Nothing is kept between requests, so any server process can take any of them."""
+
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, Depends, Request, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from quoth import links
+from quoth.api.dependencies import Quoth
+from quoth.api.programs import WithToken
+from quoth.errors import Forbidden
+from quoth.mcp.visit import Visit
+
+router = APIRouter()
+
+
+def _check_origin(request: Request, app: Quoth) -> None:
+    """Against Quoth's own address. The Host header is no measure: a proxy or a rebound name changes it."""
+    if (origin := request.headers.get("origin")) is None:
+        return
+    with app.database.read() as db:
+        own = urlsplit(links.base_url(db, app.settings).lower())
+    host = own.netloc.removesuffix(":443" if own.scheme == "https" else ":80")
+    hosts = [host] if app.settings.public_url else [host, host.replace("localhost", "127.0.0.1")]
+    if origin.lower() not in [f"{own.scheme}://{each}" for each in hosts]:
+        raise Forbidden(
+            "Another site may not send this request.",
+            "If this is Quoth's own address, set QUOTH_PUBLIC_URL to it.",
+            code="csrf",
+        )
+
+
+class _HandedOver(Response):
+    def __init__(self, app: ASGIApp) -> None:
+        super().__init__()
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
+
+
+@router.post("/mcp", dependencies=[Depends(_check_origin)])
+def serve_mcp(app: Quoth, holder: WithToken) -> Response:
+    # The SDK is slow to import, so the first request does it, in this thread.
+    from quoth.mcp.server import over_http
+
+    return _HandedOver(over_http(Visit(app, holder.actor, holder.recheck, holder.links)))

@@ -1,0 +1,46 @@
+"""For whom a tool runs, and what differs between a server and one's own machine."""
+
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from quoth.access.predicate import Actor
+from quoth.app import App
+from quoth.conversations import turns
+from quoth.conversations.addresses import AnswerLinks
+from quoth.conversations.threads import Scope
+from quoth.conversations.waiting import Recheck
+from quoth.settings import Settings
+
+
+@dataclass(frozen=True)
+class Visit:
+    """On a server, whose worker keeps everything up to date and runs the turns."""
+
+    app: App
+    actor: Actor
+    recheck: Recheck
+    # None where no web app is known to be running.
+    links: AnswerLinks | None
+
+    def catch_up(self, *, wiki: bool = False) -> None:
+        """Called before sources are looked at."""
+
+    def submit(self, question: str, scope: Scope | None, model: str | None, conversation: str | None) -> str:
+        with self.app.database.write() as db:
+            return self._queue(db, question, scope, model, conversation, self.app.settings).turn.id
+
+    def _queue(
+        self,
+        db: Session,
+        question: str,
+        scope: Scope | None,
+        model: str | None,
+        conversation: str | None,
+        limits: Settings | None,
+    ) -> turns.Submission:
+        if conversation is not None:
+            return turns.follow_up(db, self.actor, conversation, question, limits=limits)
+        return turns.start_conversation(
+            db, self.actor, question, scope=scope, model=model, limits=limits, notify=False
+        )
