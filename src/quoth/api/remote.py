@@ -3,9 +3,10 @@
 from fastapi import APIRouter
 
 from quoth.access.workspace_choice import choose_workspace
-from quoth.api.conversations import Turn
+from quoth.api.conversations import Ids, Turn
 from quoth.api.dependencies import WORKSPACE, Member, Quoth, SignedIn
-from quoth.api.wire import Shape
+from quoth.api.wire import Body, Id, Shape
+from quoth.conversations import rechecking
 from quoth.conversations.answers import Answer, find_citation, load_answer
 from quoth.store.tables.conversations import Attempt
 
@@ -14,6 +15,11 @@ router = APIRouter(tags=["command line"])
 
 class DefaultWorkspace(Shape):
     id: str
+
+
+class CitationCheck(Body):
+    sources: Ids | None = None
+    conversation_id: Id | None = None
 
 
 @router.get("/me/default-workspace")
@@ -29,3 +35,9 @@ def get_citing_turn(app: Quoth, actor: Member, citation_id: str) -> Answer:
         return load_answer(
             db, actor, db.get_one(Attempt, find_citation(db, actor, citation_id).attempt_id).turn_id
         )
+
+
+@router.post(WORKSPACE + "/citation-checks")
+def check_citations(app: Quoth, actor: Member, body: CitationCheck) -> list[rechecking.Verdict]:
+    """What has become of each citation in your answers, as of its source's last sync."""
+    return rechecking.verify(app.database, app.trees, actor, body.sources, body.conversation_id)

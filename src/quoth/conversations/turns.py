@@ -225,6 +225,7 @@ def _carry_over(db: Session, actor: Actor, conversation: Conversation, position:
     if old := said.attempt:
         copy.status, copy.text, copy.failure = old.status, without_citation_routes(old.text), old.failure
         copy.drew_on, copy.remembered, copy.warnings = old.drew_on, old.remembered, old.warnings
+        copy.memory = old.memory if old.memory and old.memory["state"] == "saved" else None
     db.add(copy)
 
 

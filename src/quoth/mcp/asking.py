@@ -13,6 +13,7 @@ from quoth.conversations.answers import Answer, Citation
 from quoth.conversations.threads import Scope
 from quoth.conversations.turns import MAX_QUESTION_CHARACTERS, check_question
 from quoth.errors import InvalidInput, QuothError
+from quoth.evidence import HISTORY_KINDS
 from quoth.mcp.tool import MAX_CHARACTERS, Name, Report, Result, SourceNames, Tool, place, shortened
 from quoth.mcp.visit import Visit
 from quoth.memory.wording import asked_to_remember
@@ -98,7 +99,8 @@ class OpenCitation(Tool):
 
 def _cited(citation: Citation) -> Result:
     at = place(citation.source, citation.path, citation.start_line, citation.end_line, citation.locator)
-    return {"marker": citation.marker, "id": citation.id, **at}
+    past = {"kind": citation.kind, "commit": citation.revision[:12]} if citation.kind in HISTORY_KINDS else {}
+    return {"marker": citation.marker, "id": citation.id, **at, **past}
 
 
 TOOLS: tuple[type[Tool], ...] = (Ask, OpenCitation)

@@ -9,6 +9,7 @@ from quoth.answering.previews import preview
 from quoth.errors import InvalidInput
 from quoth.knowledge.browsing import browse
 from quoth.knowledge.finding import Hit, Hits, Mode, Query
+from quoth.knowledge.history import History
 from quoth.knowledge.tree import Tree
 from quoth.lines import split_lines
 from quoth.mcp.tool import (
@@ -101,10 +102,16 @@ class Search(Tool):
 
 class _InTree(Tool):
     source: SourceName
+    revision: Name | None = Field(None, description="A tag, branch or commit. Default: the present.")
 
     def tree(self, visit: Visit) -> Tree:
         visit.catch_up()
-        return browse(visit.app.database, visit.app.trees, visit.actor, self.source, None).tree
+        app = visit.app
+        tree = browse(app.database, app.trees, visit.actor, self.source, None).tree
+        if self.revision is None:
+            return tree
+        commit = History(tree).resolve(self.revision)
+        return browse(app.database, app.trees, visit.actor, tree.source_id, commit).tree
 
 
 class ListFiles(_InTree):

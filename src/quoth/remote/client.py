@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from quoth.conversations import turns
 from quoth.conversations.answers import Answer, OpenedCitation
 from quoth.conversations.lifecycle import TERMINAL
+from quoth.conversations.rechecking import Verdict, Verification
 from quoth.conversations.threads import ConversationInfo
 from quoth.errors import InvalidInput, NotFound, QuothError
 from quoth.knowledge.finding import Hit
@@ -116,12 +117,29 @@ class RemoteQuoth(RemoteSources):
         if cited is None or evidence["mode"] == "unavailable":
             raise NotFound(evidence.get("message", "That citation is gone."), code=evidence.get("reason"))
         # Without direct access one learns only whether it is out of date.
-        is_outdated = cited["id"] in turn.get("outdated", ()) or evidence.get("is_as_cited") is False
+        is_outdated = cited["id"] in turn["outdated"] or evidence.get("is_as_cited") is False
         state = evidence.get("state", "changed" if is_outdated else "same")
         now = {"current_path": None, "current_start_line": None, "state": state}
         return rebuilt(
             OpenedCitation, now | _citation(cited, evidence) | {"changed": state in ("changed", "gone")}
         )
+
+    def verify(
+        self, sources: Sequence[str] | None = None, *, conversation: str | None = None, sync: bool = True
+    ) -> Verification:
+        def check() -> list[Verdict]:
+            checked = self._api.post("citation-checks", sources=sources, conversation_id=conversation)
+            return rebuilt(list[Verdict], checked)
+
+        verdicts, unsynced = check(), {}
+        cited = {verdict.source for verdict in verdicts if sync}
+        to_sync = [s for s in self._api.get("sources") if s["name"] in cited and "edit" in s["rights"]]
+        for source in to_sync:
+            try:
+                self.sync(source["id"])
+            except QuothError as error:
+                unsynced[source["name"]] = str(error)
+        return Verification(check() if to_sync else verdicts, unsynced)
 
     def _ended(self, turn: Json) -> Json:
         reported: Json = {}

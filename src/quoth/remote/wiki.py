@@ -65,8 +65,8 @@ class RemoteWiki:
         return rebuilt(Estimate, self._api.get(f"sources/{source}/wiki/estimate", model=model, debate=debate))
 
     def pages(self, sources: Ids = None, *, only: str | None = None) -> list[PageInfo]:
-        found = {}
-        for source in sources or [None]:
+        found: dict[str, Any] = {}
+        for source in list[str | None](sources or [None]):
             offset, total = 0, 1
             while offset < total:
                 page = self._api.get("wiki/pages", source=source, group=only, offset=offset, limit=PAGE)

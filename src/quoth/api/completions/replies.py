@@ -60,6 +60,8 @@ def _without_html(text: str) -> str:
 def _place(citation: Citation) -> str:
     if not citation.path:
         return f"{citation.source}, {citation.revision_label}"
+    if citation.kind == "diff":
+        return f"{citation.source}: {citation.path}, diff of {citation.revision_label}"
     first, last = citation.start_line, citation.end_line
     lines = f"line {first}" if first == last else f"lines {first}–{last}"
     is_numbered = citation.locator is not None and citation.locator.to_json().keys() != {"heading"}

@@ -1,0 +1,76 @@
+"""MCP's and /v1's part in the permission state machine."""
+
+import re
+
+from hypothesis import strategies as st
+from hypothesis.stateful import rule
+
+picks = st.integers(0, 59)
+
+
+def planted(text):
+    return set(re.findall(r"plantedword\d+x", text))
+
+
+class ProgramRules:
+    def __init__(self):
+        super().__init__()
+        # By person: the messages that their chat program keeps, and each word in them with its source and path.
+        self.chats = {}
+
+    def _tool(self, person, name, **arguments):
+        body = {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "method": "tools/call",
+            "params": {"name": name, "arguments": arguments},
+        }
+        response = person.http.post(f"{self.server.url}/mcp", json=body)
+        assert response.status_code == (200 if person.id in self.oracle.members else 404)
+        return response.text
+
+    @rule(who=picks, which=picks)
+    def use_tools(self, who, which):
+        oracle, person = self.oracle, self.people[who % len(self.people)]
+        found = self._tool(person, "search", query="plantedword", mode="exact", limit=50)
+        assert planted(found) == oracle.words(person.id, oracle.may_read)
+        listed = set(re.findall(r"src_\w+", self._tool(person, "list_sources")))
+        assert listed == {source.id for source in oracle.sources if oracle.may_ask(person.id, source)}
+        recalled = set(
+            re.findall(r"keptword\d+x", self._tool(person, "recall_memory", query="prefer", limit=20))
+        )
+        assert recalled == (self.own_words(person) if person.id in oracle.members else set())
+        source = oracle.sources[which % len(oracle.sources)]
+        may_read = oracle.may_read(person.id, source)
+        for path, word in source.files.items():
+            place = {"source": source.id, "path": path}
+            assert planted(self._tool(person, "read_file", **place)) == ({word} if may_read else set())
+            assert (
+                '"valid":true' in self._tool(person, "validate_quotation", quotation=word, **place)
+            ) == may_read
+            self.seen["tool read" if may_read else "tool refused"] += 1
+
+    @rule(who=picks, regenerate=st.booleans())
+    def chat(self, who, regenerate):
+        """The client resends answers whose sources may have been taken away since. They must reach no model."""
+        oracle, person = self.oracle, self.people[who % len(self.people)]
+        messages, origins = self.chats.setdefault(person, ([], {}))
+        allowed, sent = (
+            oracle.words(person.id, oracle.may_ask),
+            [*messages, {"role": "user", "content": "The code?"}],
+        )
+        # Asking twice after the same reply makes a branch, into which the earlier turns are copied.
+        for _ in range(1 + regenerate):
+            self.model.requests.clear()
+            body = {"model": "quoth@scripted", "messages": sent}
+            response = person.http.post(f"{self.server.url}/v1/chat/completions", json=body)
+            assert response.is_success == bool(allowed), response.text
+            assert planted(response.text) == allowed
+            replaced = {
+                w for w, (s, path) in origins.items() if path in s.files and oracle.may_ask(person.id, s)
+            }
+            assert planted("".join(request.text for request in self.model.requests)) <= allowed | replaced
+        if allowed:
+            self.seen["chat resent" if messages else "chat"] += 1
+            messages[:] = [*sent, response.json()["choices"][0]["message"]]
+            origins |= {w: (s, path) for s in oracle.sources for path, w in s.files.items() if w in allowed}
