@@ -6,6 +6,7 @@ import pytest
 from joserfc.jwk import ECKey
 
 from quoth.errors import Forbidden
+from quoth.identity.accounts import issue_password_link
 from quoth.identity.claims import identity_from
 from quoth.settings import Settings
 from tests.support.server import PASSWORD, secret_of
@@ -91,6 +92,10 @@ def test_what_the_provider_does_not_vouch_for_lets_nobody_in(server, provider, r
     provider.userinfo, provider.signing_key = {}, ECKey.generate_key("P-256")
     assert refusal() == "sign_on_failed"
     provider.signing_key = provider.key
+    assert refusal(_claim_names={"groups": "src1"}) == "groups_left_out"
+    begun, provider.issuer = reply(browser), "https://other.example"
+    assert browser.refusal("POST", FINISH, begun)[1] == "sign_on_failed"
+    provider.issuer = provider.url
     assert len(server.owner.get("members")) == 1
 
     # A reply is good only in the browser that asked for it, and only once.
@@ -114,12 +119,32 @@ def test_an_address_alone_opens_no_existing_account(server, reply):
     assert stranger.refusal("POST", FINISH, reply(stranger)) == (409, "account_exists")
     assert stranger.refusal("POST", FINISH, reply(stranger), headers=token) == (409, "account_exists")
     assert ada.refusal("POST", FINISH, reply(ada, email="bo@example.com"))[1] == "sign_on_mismatch"
+    replaced = {"Cookie": f"quoth={ada.http.cookies['quoth']}"}
     ada.enter(FINISH, **reply(ada))
 
+    assert stranger.refusal("GET", "/me", headers=replaced)[0] == 401
     assert ada.get("/me/sign-in-methods") == {"password": True, "sign_on": True}
     # The address has passed to someone else at the provider.
     assert stranger.refusal("POST", FINISH, reply(stranger, sub="2")) == (409, "account_exists")
     assert stranger.enter(FINISH, **reply(stranger))["id"] == account
+    ada.enter(FINISH, **reply(ada, sub="2"))
+    assert stranger.refusal("GET", "/me")[0] == 401
+
+
+def test_a_password_reset_leaves_an_intruder_no_way_in(server, provider, reply):
+    intruder, ada = server.browser(), server.browser()
+    account = intruder.enter(FINISH, **reply(intruder))["id"]
+    token = {"Authorization": f"Bearer {intruder.post('/me/tokens', name='t')['token']}"}
+    with server.app.database.write() as db:
+        link = issue_password_link(db, account)
+
+    provider.meanwhile = lambda: ada.enter("/password-link/use", token=link, password=PASSWORD)
+    assert intruder.refusal("POST", FINISH, reply(intruder)) == (401, "unauthenticated")
+    provider.meanwhile = lambda: None
+
+    assert intruder.refusal("GET", "/me", headers=token)[0] == 401
+    assert intruder.refusal("POST", FINISH, reply(intruder)) == (409, "account_exists")
+    assert ada.get("/me/sign-in-methods") == {"password": True, "sign_on": False}
 
 
 def test_a_private_google_account_with_a_company_address_is_refused():

@@ -23,6 +23,9 @@ class Provider(ThreadingHTTPServer):
         self.key = self.signing_key = ECKey.generate_key("P-256", {"kid": "one"})
         # Claims for the ID token, and those that only UserInfo gives.
         self.person, self.userinfo = {}, {}
+        self.issuer = self.url
+        # Runs while the client waits for its tokens.
+        self.meanwhile = lambda: None
         self.asked = []
         self._codes = {}
 
@@ -43,6 +46,7 @@ class Provider(ThreadingHTTPServer):
         return f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
 
     def tokens(self, form, authorisation):
+        self.meanwhile()
         asked, person = self._codes.pop(form["code"], ({}, None))
         digest = hashlib.sha256(form["code_verifier"].encode()).digest()
         if (
@@ -52,7 +56,7 @@ class Provider(ThreadingHTTPServer):
         ):
             return {"error": "invalid_grant"}
         now = int(time.time())
-        claims = {"iss": self.url, "aud": CLIENT, "iat": now, "exp": now + 300, "nonce": asked["nonce"]}
+        claims = {"iss": self.issuer, "aud": CLIENT, "iat": now, "exp": now + 300, "nonce": asked["nonce"]}
         id_token = jwt.encode({"alg": "ES256", "kid": "one"}, claims | person, self.signing_key)
         return {"token_type": "Bearer", "access_token": "access", "id_token": id_token}
 
@@ -62,7 +66,7 @@ class Provider(ThreadingHTTPServer):
         }
         signing = {"jwks_uri": f"{self.url}/keys", "id_token_signing_alg_values_supported": ["ES256"]}
         return {
-            "/.well-known/openid-configuration": {"issuer": self.url, **endpoints, **signing},
+            "/.well-known/openid-configuration": {"issuer": self.issuer, **endpoints, **signing},
             "/keys": {"keys": [self.key.as_dict(private=False)]},
             "/userinfo": {"sub": self.person.get("sub"), **self.userinfo},
         }.get(path, {})

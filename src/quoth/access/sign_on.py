@@ -7,10 +7,11 @@ from sqlalchemy.orm import Session
 
 from quoth.access.audit import audit
 from quoth.access.tenancy import join_workspace
-from quoth.errors import Conflict, Forbidden
+from quoth.errors import Conflict, Forbidden, Unauthenticated
 from quoth.identity import accounts, tokens
 from quoth.identity.claims import Identity
-from quoth.store.tables.identity import SignOn
+from quoth.identity.tokens import Holder
+from quoth.store.tables.identity import SignOn, Token
 from quoth.store.tables.tenancy import Group, GroupMember, Person, Workspace, WorkspaceMember
 
 # Short, because the provider is asked about someone only when they sign in.
@@ -18,13 +19,18 @@ COOKIE_LIFETIME = timedelta(hours=24)
 
 
 def admit(
-    db: Session, identity: Identity, workspace: Workspace, mapping: dict[str, str], signed_in: str | None
+    db: Session, identity: Identity, workspace: Workspace, mapping: dict[str, str], signed_in: Holder | None
 ) -> str:
-    """Returns a cookie's secret. `signed_in` is whoever this browser is already signed in as."""
+    """Returns a cookie's secret. `signed_in` is this browser's present sign-in, which it replaces."""
+    if signed_in is not None:
+        # A reset may have ended it while the provider was being asked.
+        if (replaced := db.get(Token, signed_in.token_id)) is None:
+            raise Unauthenticated("You have been signed out meanwhile.", "Sign in again.")
+        db.delete(replaced)
     known = db.get(SignOn, (identity.issuer, identity.subject))
     namesake = accounts.find_person(db, identity.email)
     person = db.get_one(Person, known.person_id) if known else namesake
-    if signed_in is not None and (person is None or person.id != signed_in):
+    if signed_in is not None and (person is None or person.id != signed_in.person_id):
         raise Conflict(
             f"You signed on as {identity.email}, which is not this account.",
             "Use the same address at the provider, or sign out first.",
@@ -47,7 +53,10 @@ def admit(
     elif namesake is None:
         person.email = identity.email
     if known is None:
-        db.execute(delete(SignOn).filter_by(person_id=person.id))
+        if db.scalar(select(SignOn.subject).filter_by(person_id=person.id)) is not None:
+            # Whoever holds the earlier subject is not to stay signed in.
+            tokens.revoke_all(db, person.id, "cookie")
+            db.execute(delete(SignOn).filter_by(person_id=person.id))
         db.add(SignOn(issuer=identity.issuer, subject=identity.subject, person_id=person.id))
     if db.get(WorkspaceMember, (workspace.id, person.id)) is not None:
         _map_groups(db, workspace, person.id, mapping, identity.groups)

@@ -80,7 +80,7 @@ def finish_sign_on(
     from quoth.identity.provider import redeem
 
     identity = redeem(settings, redirect_uri, attempt, body.code)
-    signed_in = holder.person_id if holder and holder.kind == "cookie" else None
+    signed_in = holder if holder and holder.kind == "cookie" else None
     with app.database.write() as db:
         # Not by name, which an admin of any organisation could give to a workspace of theirs.
         workspace = db.get(Workspace, settings.oidc_workspace or app.owner.workspace_id)

@@ -12,7 +12,7 @@ from quoth.identity.secrets import fingerprint
 from quoth.identity.throttle import Limit
 from quoth.identity.tokens import Holder
 from quoth.store.database import Database
-from quoth.store.tables.identity import Invitation
+from quoth.store.tables.identity import Invitation, SignOn
 from quoth.store.tables.tenancy import Installation, Person
 
 SIGN_IN_WINDOW = timedelta(minutes=15)
@@ -96,10 +96,11 @@ def use_password_link(
             if find_person(db, address := check_email(email or "")):
                 raise Conflict("Another account has that address.", "Use a different one.")
             person.email, person.name = address, name or person.name
-        # A reset may follow a break-in, so whatever the old password could have issued goes with it.
-        tokens.revoke_all(db, person.id, "cookie", "password")
-        if person.password_hash is not None:
+        else:
+            # A reset may follow a break-in, so every way in that an intruder could have made goes with it.
             tokens.revoke_all(db, person.id, "api")
+            db.execute(delete(SignOn).filter_by(person_id=person.id))
+        tokens.revoke_all(db, person.id, "cookie", "password")
         person.password_hash = password_hash
         return start_session(db, person.id)
 

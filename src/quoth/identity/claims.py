@@ -42,6 +42,14 @@ def identity_from(settings: Settings, statements: Sequence[Mapping[str, Any]]) -
     if "*" not in allowed and (domain not in allowed or is_unmanaged):
         raise Forbidden(f"{email} may not sign in here.", "Use your work account.", code="domain_not_allowed")
     name = "".join(filter(str.isprintable, str(claims.get("name") or ""))).strip() or local_part
+    # Read as "no groups", this would also take someone out of a group that is denied access.
+    elsewhere = claims.get("_claim_names") or {}
+    if settings.oidc_groups and settings.oidc_groups_claim in set(elsewhere) - claims.keys():
+        raise Forbidden(
+            "The sign-on provider left your groups out, as you are in too many.",
+            "Ask whoever runs it to send only the groups that are assigned to Quoth.",
+            code="groups_left_out",
+        )
     groups = claims.get(settings.oidc_groups_claim) or []
     groups = groups if isinstance(groups, list) else [groups]
     return Identity(claims["iss"], str(claims["sub"]), email, name[:100], frozenset(map(str, groups)))

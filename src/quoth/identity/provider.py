@@ -7,7 +7,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import httpx2
-from authlib.integrations.base_client import BaseApp, FrameworkIntegration, OAuth2Mixin, OpenIDMixin
+from authlib.integrations.base_client import (
+    BaseApp,
+    FrameworkIntegration,
+    OAuth2Mixin,
+    OAuthError,
+    OpenIDMixin,
+)
 from authlib.integrations.httpx_client import OAuth2Client
 
 from quoth.errors import Forbidden, Unavailable, where_raised
@@ -43,7 +49,7 @@ def redeem(settings: Settings, redirect_uri: str, attempt: str, code: str) -> Id
         )
         claims = client.parse_id_token(token, derived(attempt, "nonce"))
         if claims is None:
-            raise ValueError("no ID token")
+            raise OAuthError("id_token_missing")
         statements: list[Mapping[str, Any]] = [claims]
         wanted = {"email", settings.oidc_verified_claim}
         wanted |= {settings.oidc_groups_claim} if settings.oidc_groups else set()
@@ -57,11 +63,12 @@ def redeem(settings: Settings, redirect_uri: str, attempt: str, code: str) -> Id
 def _connected(settings: Settings) -> Iterator[_Client]:
     """Nothing is cached, so a provider's new keys and addresses hold at once."""
     secret = settings.oidc_client_secret
+    issuer = str(settings.oidc_issuer).removesuffix(DISCOVERY).rstrip("/")
     client = _Client(
         FrameworkIntegration("quoth"),
         client_id=settings.oidc_client_id,
         client_secret=secret and secret.get_secret_value(),
-        server_metadata_url=str(settings.oidc_issuer).removesuffix(DISCOVERY).rstrip("/") + DISCOVERY,
+        server_metadata_url=issuer + DISCOVERY,
         client_kwargs={
             "scope": " ".join(dict.fromkeys(["openid", "email", "profile", *settings.oidc_scopes])),
             "code_challenge_method": "S256",
@@ -71,13 +78,17 @@ def _connected(settings: Settings) -> Iterator[_Client]:
     if not _slots.acquire(blocking=False):
         raise _unreachable()
     try:
-        methods = client.load_server_metadata().get("token_endpoint_auth_methods_supported")
+        metadata = client.load_server_metadata()
+        # Discovery §4.3. Authlib holds ID tokens to whichever issuer the document names, or to none.
+        if str(metadata.get("issuer")).rstrip("/") != issuer:
+            raise OAuthError("issuer_mismatch")
+        methods = metadata.get("token_endpoint_auth_methods_supported")
         if secret and methods and "client_secret_basic" not in methods:
             client.client_kwargs["token_endpoint_auth_method"] = "client_secret_post"
         yield client
     # A reply that is not what the standard says can fail in any of the parsers below Authlib.
     except Exception as error:
-        code = str(getattr(error, "error", ""))[:50]
+        code = str(getattr(error, "error", type(error).__name__))[:50]
         log_event(log, "single sign-on failed", logging.WARNING, code=code, where=where_raised(error))
         if isinstance(error, httpx2.HTTPError):
             raise _unreachable() from None

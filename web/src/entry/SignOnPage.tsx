@@ -35,6 +35,10 @@ Object.assign(
         remedy: "请使用相同的邮箱，或先退出登录。",
       },
       email_unverified: { cause: "登录服务没有提供已验证的邮箱。", remedy: "请先在那里验证邮箱。" },
+      groups_left_out: {
+        cause: "你所在的组太多，登录服务没有提供组信息。",
+        remedy: "请其管理员只发送分配给 Quoth 的组。",
+      },
       domain_not_allowed: { cause: "该邮箱不能在这里登录。", remedy: "请使用工作账号。" },
       account_exists: {
         cause: "该邮箱在这里已有账号。",
