@@ -74,6 +74,7 @@ def test_a_wrong_answer_is_refused_and_spends_its_challenge(server):
     for damage in (
         {"signature": "AAAA"},
         {"userHandle": "AAAA"},
+        {"userHandle": None},
         {"authenticatorData": "é"},
         {"signature": 1},
     ):

@@ -143,11 +143,13 @@ def authenticate(
     with _refusing():
         answer = parse_authentication_credential_json(credential)
     passkey = _find(db, bytes_to_base64url(answer.raw_id))
+    # An answer may leave its user out only where the ceremony began with one.
+    user = answer.response.user_handle or (ticket.operator_id or "").encode()
     if (
         passkey is None
         or not db.get_one(Operator, passkey.operator_id).active
         or ticket.operator_id not in (None, passkey.operator_id)
-        or (answer.response.user_handle or None) not in (None, passkey.operator_id.encode())
+        or user != passkey.operator_id.encode()
     ):
         raise PasskeyRefused
     with _refusing():
