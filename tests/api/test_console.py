@@ -88,6 +88,10 @@ def test_an_operator_with_only_a_browser_sets_the_server_up(server, model):
     model.script(ECHO)
     assert {check["status"] for check in ada.post(f"{path}/test")} == {"ok"}
     assert model.requests[0].headers["authorization"] == "Bearer sk-second"
+    assert ada.refusal("PATCH", path, {"input_price": "unset", "max_output_tokens": 99})[0] == 422
+    assert ada.patch(path, max_output_tokens=500)["input_price"] == "1"
+    cleared = ada.patch(path, input_price="unset", output_price="Unset", max_output_tokens=0)
+    assert (cleared["input_price"], cleared["output_price"], cleared["max_output_tokens"]) == (None,) * 3
     ada.post("/admin/hosts", host="Git.Example.com", organisation_id=owner.actor.organisation_id)
     assert [host["value"] for host in ada.get("/admin/hosts")] == ["git.example.com"]
     ada.delete("/admin/hosts", host="git.example.com")
@@ -146,6 +150,14 @@ def test_upkeep_and_feedback_show_no_more_than_was_submitted(server, team, model
     concluding = "POST", f"/admin/review/{item['id']}/conclusion", {"conclusion": "Told its owner."}
     assert ada.call(*concluding)["reviewer"] == ada.id
     assert (ada.refusal(*concluding), ada.get("/admin/review")) == ((409, "conflict"), [])
+
+    # A hash would let an operator confirm a guess at a private memory.
+    memory = member.post("memories", text="I am pregnant.")
+    reference = member.post("knowledge/search", query="pregnant", kinds=["memory"])["hits"][0]["reference"]
+    member.post("knowledge/feedback", reference=reference["id"], category="helpful")
+    [item] = ada.get("/admin/review")
+    assert item["reference"] == memory["id"] and reference["content_hash"][:8] not in json.dumps(item)
+    assert item["revision"] == ""
 
 
 def test_a_rebuild_pays_for_vectors_again_only_when_asked(server_with, model, monkeypatch):

@@ -12,7 +12,7 @@ from quoth.store.vault import Vault
 
 # The name by which people ask for no model at all.
 QUOTES = "quotes"
-# In place of a reasoning level: send none, and offer none.
+# In place of a price: there is none. In place of a reasoning level: send none, and offer none.
 UNSET = "unset"
 ANSWERERS = ("explore", "quick")
 CONTEXT_WINDOWS = range(1024, 100_000_001)
@@ -27,6 +27,7 @@ class Options(TypedDict, total=False):
     key: str | None
     answerer: str | None
     context_window: int | None
+    # 0 goes back to the default.
     max_output_tokens: int | None
     reasoning: str | None
     reasoning_levels: list[str] | None
@@ -88,15 +89,10 @@ def change_entry(vault: Vault, model: Model, **options: Unpack[Options]) -> None
     if unknown := options.keys() - Options.__annotations__.keys():
         raise InvalidInput(f"A model has no option {min(unknown)!r} to set.", "To move it, add it again.")
     given = {name: value for name, value in options.items() if value is not None}
-    for name in given.keys() & {
-        "answerer",
-        "context_window",
-        "max_output_tokens",
-        "local",
-        "enabled",
-        "restricted",
-    }:
+    for name in given.keys() & {"answerer", "context_window", "local", "enabled", "restricted"}:
         setattr(model, name, given[name])
+    if "max_output_tokens" in given:
+        model.max_output_tokens = options["max_output_tokens"] or None
     for name in given.keys() & PRICES:
         setattr(model, name, _price(options.get(name)))  # type: ignore[arg-type]
     if any(getattr(model, name) is not None for name in PRICES) and None in (
@@ -104,7 +100,8 @@ def change_entry(vault: Vault, model: Model, **options: Unpack[Options]) -> None
         model.output_price,
     ):
         raise InvalidInput(
-            "A price needs both its input and its output.", "Give --input-price and --output-price."
+            "A price needs both its input and its output.",
+            "Give --input-price and --output-price, or unset every price.",
         )
     _set_key(vault, model, options.get("key_env"), options.get("key"))
     _set_reasoning(model, options.get("reasoning"), options.get("reasoning_levels"))
@@ -129,11 +126,13 @@ def check_entry(model: Model) -> Profile:
                 f"It has: {', '.join(rules.reasoning_levels)}.",
             )
         if level is not None and not _reasons(rules, model):
-            raise InvalidInput(f"{model.model_id} takes no reasoning level.", f"Use --reasoning {UNSET}.")
+            raise InvalidInput(
+                f"{model.model_id} takes no reasoning level.", f"Set its reasoning to {UNSET}."
+            )
         if not _takes_tools_at(rules, model, level):
             raise InvalidInput(
                 f"{model.model_id} refuses tools over Chat Completions{f' at level {level}' if level else ''}.",
-                "Add it with --profile openai-responses.",
+                "Add it with the profile openai-responses.",
             )
     return rules
 
@@ -154,7 +153,9 @@ def _takes_tools_at(rules: Profile, model: Model, level: str | None) -> bool:
     )
 
 
-def _price(amount: Amount) -> int:
+def _price(amount: Amount) -> int | None:
+    if str(amount).strip().lower() == UNSET:
+        return None
     if (atoms := to_atoms(amount)) > MAX_PRICE:
         raise InvalidInput("That price is over 10,000 credits.", "Give it for a million tokens.")
     return atoms

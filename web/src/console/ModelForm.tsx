@@ -13,16 +13,16 @@ const PRICES = ["input_price", "output_price", "cached_price", "cache_write_pric
 
 const labelled = (names: string[]) => Object.fromEntries(names.map((name) => [name, name]));
 
-/** An empty field leaves what is there, or the profile's default. */
+/** An empty key or window leaves what is there. An empty price or limit means none. */
 function options({ text }: Values): Schemas["ModelOptions"] {
   const given = (name: string) => text(name).trim() || null;
   return {
     key: given("key"),
     answerer: text("answerer") as "explore" | "quick",
     context_window: Number(text("context_window")) || null,
-    max_output_tokens: Number(text("max_output_tokens")) || null,
+    max_output_tokens: Number(text("max_output_tokens")),
     reasoning: given("reasoning"),
-    ...Object.fromEntries(PRICES.map((name) => [name, given(name)])),
+    ...Object.fromEntries(PRICES.map((name) => [name, given(name) ?? "unset"])),
     local: given("local") === null ? null : text("local") === "local",
     enabled: text("enabled") !== "",
     restricted: text("restricted") !== "",
@@ -99,6 +99,7 @@ export function ModelForm({ model, onClose }: { model?: Schemas["ModelInfo"]; on
             label={said.output}
             name="max_output_tokens"
             type="number"
+            placeholder={said.usual}
             defaultValue={model?.max_output_tokens ?? ""}
           />
           <SelectField

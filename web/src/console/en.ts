@@ -104,7 +104,7 @@ export const en = {
       cached_price: "Cached input price",
       cache_write_price: "Cache write price",
     },
-    pricesHint: "Prices are in credits for a million tokens.",
+    pricesHint: "Prices are in credits for a million tokens. With all four empty, it needs no credits.",
     output: "Longest reply",
     reasoning: "Reasoning level",
     usual: "As is usual",

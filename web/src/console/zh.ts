@@ -98,7 +98,7 @@ export const zh: typeof en = {
       cached_price: "缓存读取价格",
       cache_write_price: "缓存写入价格",
     },
-    pricesHint: "价格为每百万 token 的额度。",
+    pricesHint: "价格为每百万 token 的额度。四项都留空，则不消耗额度。",
     output: "最长回复",
     reasoning: "推理级别",
     usual: "默认",

@@ -1,5 +1,6 @@
 """The queue of feedback on knowledge."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter
@@ -10,6 +11,7 @@ from quoth.api.console.guard import Support
 from quoth.api.dependencies import Quoth
 from quoth.api.wire import Body
 from quoth.knowledge import review
+from quoth.knowledge.unified.references import parse_id
 
 router = APIRouter()
 
@@ -22,7 +24,7 @@ class Conclusion(Body):
 def list_review_queue(app: Quoth, _: Support) -> list[review.ReviewItem]:
     """The oldest 100 that nobody has concluded."""
     with app.database.read() as db:
-        return review.pending(db)
+        return [_shown(item) for item in review.pending(db)]
 
 
 @router.post("/review/{feedback_id}/conclusion")
@@ -30,4 +32,11 @@ def resolve_review(me: Support, feedback_id: str, body: Conclusion) -> review.Re
     """It changes no content. A second conclusion is a conflict."""
     with me.write() as db:
         audit(db, None, None, "knowledge_reviewed", feedback=feedback_id)
-        return review.resolve(db, feedback_id, me.operator_id, body.conclusion)
+        return _shown(review.resolve(db, feedback_id, me.operator_id, body.conclusion))
+
+
+def _shown(item: review.ReviewItem) -> review.ReviewItem:
+    """A memory is short enough to be guessed from its hash. Its id is its version, as it never changes."""
+    if item.kind != "memory":
+        return item
+    return replace(item, reference=parse_id(item.reference).address.source_id, revision="")
