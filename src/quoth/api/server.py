@@ -1,10 +1,11 @@
 """Listening for HTTP."""
 
 import socket
+from types import FrameType
 
 import uvicorn
+from fastapi import FastAPI
 
-from quoth.api.application import create_api
 from quoth.app import App
 from quoth.errors import Unavailable
 
@@ -26,14 +27,30 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def create_server(app: App) -> uvicorn.Server:
+def create_server(app: App, api: FastAPI | None = None) -> uvicorn.Server:
+    if api is None:
+        from quoth.api.application import create_api
+
+        api = create_api(app)
     # No access log, as a query string can hold a file's name or someone's words.
     config = uvicorn.Config(
-        create_api(app),
+        api,
         log_config=None,
         access_log=False,
         server_header=False,
         ws="none",
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
-    return uvicorn.Server(config)
+    return _Server(config, api)
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, api: FastAPI) -> None:
+        super().__init__(config)
+        self._state = api.state
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """The first signal stops the claiming of jobs, and a second ends the wait for running turns."""
+        if worker := getattr(self._state, "worker", None):
+            (worker.hurry if self.should_exit else worker.stop_claiming)()
+        super().handle_exit(sig, frame)

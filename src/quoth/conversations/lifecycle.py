@@ -59,10 +59,9 @@ def interrupted() -> Unavailable:
 
 
 def end_abandoned(db: Session) -> None:
-    for job in db.scalars(
-        select(Job).filter_by(kind="turn", state="running").where(Job.due_at <= now())
-    ).all():
-        end_attempt(db, job.payload["subject"], "failed", interrupted())
+    lapsed = select(Job.subject).filter_by(kind="turn", state="running").where(Job.due_at <= now())
+    for attempt_id in db.scalars(lapsed.with_for_update()).all():
+        end_attempt(db, attempt_id, "failed", interrupted())
 
 
 def announce(db: Session, conversation: Conversation, attempt: Attempt) -> None:

@@ -39,6 +39,10 @@ class Heartbeat:
             with self._lock:
                 self._held.discard(lease)
 
+    def keeps(self, job: Job) -> bool:
+        with self._lock:
+            return any((lease.job_id, lease.token) == (job.id, job.token) for lease in self._held)
+
     def close(self) -> None:
         self._closed.set()
         if self._thread is not None:
@@ -54,15 +58,18 @@ class Heartbeat:
                     self._beat(leases)
 
     def _beat(self, leases: list[Lease]) -> None:
-        with self._database.write() as db:
-            running = select(Job.id, Job.token).filter_by(state="running")
-            held = set(db.execute(running.where(Job.id.in_([lease.job_id for lease in leases]))))
-            kept = [lease for lease in leases if (lease.job_id, lease.token) in held]
-            if kept:
+        running = select(Job.id, Job.token).filter_by(state="running")
+        running = running.where(Job.id.in_([lease.job_id for lease in leases]))
+        with self._database.renewing() as db:
+            # A row that someone has locked waits for the next beat.
+            free = set(db.execute(running.with_for_update(key_share=True, skip_locked=True)))
+            held = free if len(free) == len(leases) else set(db.execute(running))
+            if renewed := [lease for lease in leases if (lease.job_id, lease.token) in free]:
                 until = now() + self._lease
                 db.execute(
                     update(Job),
-                    [{"id": x.job_id, "due_at": until, "progress": x.last_progress} for x in kept],
+                    [{"id": x.job_id, "due_at": until, "progress": x.last_progress} for x in renewed],
                 )
-        for lease in set(leases) - set(kept):
-            lease.cancellation.cancel()
+        for lease in leases:
+            if (lease.job_id, lease.token) not in held:
+                lease.cancellation.cancel()

@@ -1,7 +1,9 @@
 """A worker's hold on one job."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from sqlalchemy.orm import Session
 
@@ -9,17 +11,19 @@ from quoth.cancellation import Canceled, Cancellation
 from quoth.jobs import queue
 from quoth.progress import Progress, Step
 from quoth.store.database import Database
+from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
 
 
 class Lease:
-    def __init__(self, database: Database, job: Job, progress: Progress) -> None:
+    def __init__(self, database: Database, job: Job, length: timedelta, progress: Progress) -> None:
+        self._length = length
         self._database = database
         self._progress = progress
         self.job_id = job.id
         self.kind = job.kind
         self.token = job.token
-        self.subject: str = job.payload["subject"]
+        self.subject = job.subject
         self.cancellation = Cancellation()
         self.is_withdrawn = False
         self.last_progress: dict[str, object] | None = None
@@ -48,4 +52,9 @@ class Lease:
         """A write transaction that only the job's present holder can commit."""
         with self._database.write() as db:
             self.check(db)
+            started = time.monotonic()
             yield db
+            # No heartbeat reaches the job's row while this holds it.
+            was_slow = time.monotonic() - started > self._length.total_seconds() / 4
+            if was_slow and (job := queue.held(db, self.job_id, self.token)):
+                job.due_at = now() + self._length

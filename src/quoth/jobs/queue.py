@@ -1,4 +1,8 @@
-"""The queue's transitions. Each runs inside its caller's write transaction."""
+"""The queue's transitions. Each runs inside its caller's transaction.
+
+On PostgreSQL, claims and heartbeats run beside the one writer. So whoever decides by a job's row locks it first:
+writers wait for the row, while claims and heartbeats pass over it, which rules out a deadlock.
+"""
 
 import math
 import time
@@ -7,9 +11,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from sqlalchemy import Text, and_, bindparam, func, or_, select
+from sqlalchemy import Text, and_, bindparam, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
+from quoth.store.database import also_claiming, is_writing
 from quoth.store.signals import signal
 from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
@@ -32,8 +37,12 @@ _LANE_IS_FREE = or_(
 _IS_DUE = and_(Job.state != "failed", Job.due_at <= bindparam("now"))
 _OF_KINDS = Job.kind.in_(bindparam("kinds", expanding=True))
 _BY_KEY = select(Job).where(Job.key == bindparam("key"))
-_HELD = select(Job).where(Job.id == bindparam("id"), Job.token == bindparam("token"), Job.state == "running")
-_IS_HELD = _HELD.with_only_columns(Job.id)
+_LOCKED_BY_KEY = _BY_KEY.with_for_update(key_share=True).execution_options(populate_existing=True)
+_IS_HELD = select(Job.id).where(
+    Job.id == bindparam("id"), Job.token == bindparam("token"), Job.state == "running"
+)
+_FENCE = _IS_HELD.with_for_update(key_share=True)
+_HELD = _FENCE.with_only_columns(Job)
 _DUE_KINDS = select(Job.kind).where(_IS_DUE, _LANE_IS_FREE).distinct()
 _WAITING = select(Job.organisation_id).where(_OF_KINDS, _IS_DUE).distinct()
 _RUNNING = (
@@ -47,11 +56,19 @@ _OLDEST = (
     .where(_IS_DUE, _LANE_IS_FREE)
     .order_by(Job.due_at)
     .limit(1)
+    .with_for_update(key_share=True, skip_locked=True)
 )
 _ORGANISATION_OF = (
     select(Workspace.organisation_id).join(KnowledgeBase).join(Source).where(Source.id == bindparam("source"))
 )
-_LAPSED_IN_LANE = select(Job).where(Job.lane == bindparam("lane"), Job.state == "running")
+_LANE_MATES = select(Job.id).where(
+    Job.lane == bindparam("lane"), Job.state == "running", Job.id != bindparam("id")
+)
+_LAPSED_MATES = (
+    _LANE_MATES.with_only_columns(Job)
+    .where(Job.due_at <= bindparam("now"))
+    .with_for_update(key_share=True, skip_locked=True)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +88,7 @@ class Work:
 
 
 def find(db: Session, work: Work) -> Job | None:
-    return db.scalar(_BY_KEY, {"key": work.key})
+    return db.scalar(_LOCKED_BY_KEY if is_writing(db) else _BY_KEY, {"key": work.key})
 
 
 def enqueue(db: Session, work: Work, at: datetime | None = None) -> Job:
@@ -82,7 +99,7 @@ def enqueue(db: Session, work: Work, at: datetime | None = None) -> Job:
         job = Job(key=work.key, kind=work.kind, source_id=work.source_id, lane=work.lane, **work.owner)
         if work.source_id is not None:
             job.organisation_id = db.scalar(_ORGANISATION_OF, {"source": work.source_id})
-        job.payload, job.state, job.due_at = {"subject": work.subject}, "queued", at
+        job.subject, job.state, job.due_at = work.subject, "queued", at
         db.add(job)
         db.flush()
     elif is_leased(job):
@@ -103,7 +120,11 @@ def due_kinds(db: Session) -> set[str]:
 
 
 def fair_order(
-    db: Session, kinds: Collection[str], per_organisation: int | None, last_served: dict[str | None, float]
+    db: Session,
+    kinds: Collection[str],
+    last_served: dict[str | None, float],
+    per_organisation: int | None = None,
+    in_all: int | None = None,
 ) -> Iterator[Job]:
     """Due jobs, for the caller to claim one by one.
 
@@ -113,11 +134,11 @@ def fair_order(
     values = {"kinds": list(kinds), "now": now()}
     waiting = set(db.scalars(_WAITING, values))
     running = Counter(dict(db.execute(_RUNNING, values).all()))
-    while waiting:
+    while waiting and (in_all is None or running.total() < in_all):
         organisation = min(waiting, key=lambda each: (running[each], last_served.get(each, -math.inf)))
         is_full = per_organisation is not None and running[organisation] >= per_organisation
         job = None if is_full else db.scalar(_OLDEST, values | {"organisation": organisation})
-        if job is None:
+        if job is None or not _clear_lane(db, job):
             waiting.remove(organisation)
             continue
         running[organisation] += 1
@@ -126,15 +147,35 @@ def fair_order(
 
 
 def can_start(db: Session, job: Job) -> bool:
-    free = select(Job.id).where(Job.id == job.id, _LANE_IS_FREE)
-    return not is_leased(job) and db.scalar(free, {"now": now()}) is not None
+    """For a writer that would claim this job itself. If it is true, the claim must follow."""
+    also_claiming(db)
+    return not is_leased(job) and _clear_lane(db, job)
 
 
-def claim(db: Session, job: Job, lease: timedelta) -> None:
-    if job.lane is not None:
-        # A lane-mate whose lease lapsed may only be paused: it must not publish beside this job.
-        for lapsed in db.scalars(_LAPSED_IN_LANE, {"lane": job.lane}):
-            lapsed.token += 1
+def _clear_lane(db: Session, job: Job) -> bool:
+    """A lane-mate whose lease lapsed may only be paused: it must not publish beside this job."""
+    values = {"lane": job.lane, "id": job.id, "now": now()}
+    if job.lane is None or not (mates := db.scalars(_LANE_MATES, values).all()):
+        return True
+    lapsed = db.scalars(_LAPSED_MATES, values).all()
+    if len(lapsed) < len(mates):
+        return False
+    for mate in lapsed:
+        mate.token += 1
+    return True
+
+
+def revoke_lapsed(db: Session) -> datetime:
+    """Fence off every lease that has ended by the time returned.
+
+    For deleting what only running jobs need: a paused holder could otherwise renew, and publish without it.
+    """
+    moment = now()
+    db.execute(update(Job).where(Job.state == "running", Job.due_at <= moment).values(token=Job.token + 1))
+    return moment
+
+
+def claim(job: Job, lease: timedelta) -> None:
     job.state, job.due_at, job.again_at = "running", now() + lease, None
     job.token += 1
     job.tries += 1
@@ -147,7 +188,12 @@ def held(db: Session, job_id: str, token: int) -> Job | None:
 
 
 def is_held(db: Session, job_id: str, token: int) -> bool:
-    return db.connection().execute(_IS_HELD, {"id": job_id, "token": token}).first() is not None
+    return (
+        db.connection()
+        .execute(_FENCE if is_writing(db) else _IS_HELD, {"id": job_id, "token": token})
+        .first()
+        is not None
+    )
 
 
 def finish(db: Session, job: Job) -> None:
@@ -158,8 +204,9 @@ def finish(db: Session, job: Job) -> None:
         job.tries, job.error_code = 0, None
 
 
-def release(job: Job) -> None:
+def release(db: Session, job: Job) -> None:
     """Hand back a job that was interrupted through no fault of its own."""
+    signal(db, WORK_TOPIC)
     job.state, job.due_at = "queued", now()
     job.tries -= 1
 

@@ -17,6 +17,7 @@ from quoth.jobs.lease import Lease
 from quoth.jobs.queue import Work
 from quoth.progress import Progress, Step, silent
 from quoth.store.database import Database
+from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
 
 log = logging.getLogger(__name__)
@@ -42,8 +43,9 @@ class Runner:
         self._handlers[kind] = handler
 
     def take(self, db: Session, job: Job, progress: Progress = silent) -> Lease:
-        queue.claim(db, job, self._lease)
-        return Lease(self._database, job, progress)
+        queue.claim(job, self._lease)
+        db.flush()
+        return Lease(self._database, job, self._lease, progress)
 
     def run_now(
         self, work: Work, progress: Progress = silent, *, wait: bool = True, seconds: float | None = None
@@ -88,10 +90,16 @@ class Runner:
         *,
         most: int = 1,
         per_organisation: int | None = None,
+        in_all: int | None = None,
     ) -> list[Lease]:
+        """`per_organisation` and `in_all` count what every process is running."""
         leases = []
-        with self._database.write() as db:
-            for job in queue.fair_order(db, kinds, per_organisation, self._last_served):
+        with self._database.claiming() as db:
+            for job in queue.fair_order(db, kinds, self._last_served, per_organisation, in_all):
+                if job.state == "running" and self._heartbeat.keeps(job):
+                    # It is alive in this process, whose heartbeat was held up.
+                    job.due_at = now() + self._lease
+                    continue
                 if job.state == "running" and job.tries >= self._handlers[job.kind].max_tries:
                     # It has outlived too many of its workers, and may be what kills them.
                     job.state, job.error_code = "failed", "worker_lost"
@@ -106,9 +114,11 @@ class Runner:
         try:
             withdrawal = self._database.signals.listening(queue.topic_of(lease.job_id), lease.withdrawn)
             with withdrawal, self._heartbeat.keeping(lease):
+                # Whoever overlapped the claim took the job for not yet started, so it must see what they wrote.
+                self._database.wait_for_writer()
                 handler.run(lease)
         except (Canceled, DeadlineExceeded, KeyboardInterrupt, SystemExit):
-            self._end(lease, lambda db, job: queue.release(job))
+            self._end(lease, queue.release)
             raise
         except Exception as error:
             code = _code(error)

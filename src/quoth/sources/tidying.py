@@ -63,7 +63,10 @@ class Tidying:
             if work.is_backing_up(db):
                 queue.enqueue(db, work.tidy(source.id), now() + TRY_AGAIN_AFTER)
                 return
-            running = select(Job.id).where(Job.state == "running", Job.due_at > now(), Job.id != lease.job_id)
+            moment = queue.revoke_lapsed(db)
+            running = select(Job.id).where(
+                Job.state == "running", Job.due_at > moment, Job.id != lease.job_id
+            )
             pins = select(Pin.revision_id).where(Pin.source_id == source.id, Pin.job_id.in_(running))
             pinned = set(db.scalars(pins))
             builders = set(db.scalars(running.where(Job.source_id == source.id)))

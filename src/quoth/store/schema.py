@@ -1,5 +1,6 @@
 """Bringing a database to this release's schema."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
@@ -19,13 +20,18 @@ def known_versions() -> list[str]:
 
 def migrate(database: Database, home: Path) -> None:
     with database.read() as db:
-        if _checked_version(db.connection()) == known_versions()[-1]:
-            return
+        is_current = _checked_version(db.connection()) == known_versions()[-1]
+    if not is_current:
+        _migrate_alone(database, home)
+    database.schema = known_versions()[-1]
 
+
+def _migrate_alone(database: Database, home: Path) -> None:
     from filelock import FileLock
 
     # Changing SQLite's journal mode fails instead of waiting when two new processes meet.
-    with FileLock(home / "migration.lock"), database.altering() as connection:
+    alone = FileLock(home / "migration.lock") if database.is_sqlite else nullcontext()
+    with alone, database.altering() as connection:
         if _checked_version(connection) is None:
             Base.metadata.create_all(connection)
             _VERSION.create(connection)

@@ -1,6 +1,6 @@
-"""Wake-ups within this process, sent when a transaction commits.
+"""Wake-ups, sent when a transaction commits: within this process, and on PostgreSQL to every other.
 
-They only save waiting: listeners also poll, which is how they learn of other processes' work.
+A topic holds ids only. Signals only save waiting, and can be lost: listeners also poll.
 """
 
 import threading
@@ -15,12 +15,14 @@ def signal(db: Session, topic: str) -> None:
 
 
 class Signals:
-    def __init__(self) -> None:
+    def __init__(self, hear_others: Callable[[], None] = lambda: None) -> None:
+        self._hear_others = hear_others
         self._listeners: dict[str, list[Callable[[], None]]] = {}
         self._lock = threading.Lock()
 
     @contextmanager
     def listening(self, topic: str, wake: Callable[[], None]) -> Iterator[None]:
+        self._hear_others()
         with self._lock:
             self._listeners.setdefault(topic, []).append(wake)
         try:

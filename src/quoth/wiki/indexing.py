@@ -23,7 +23,6 @@ from quoth.search.searcher import Searcher
 from quoth.search.storage import Unusable
 from quoth.sources import work
 from quoth.store.database import Database
-from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
 from quoth.store.tables.wiki import Wiki, WikiIndex, WikiPage, WikiVersion
 from quoth.wiki.catalogue import Catalogue, PageCorpus
@@ -163,7 +162,8 @@ class Indexes:
             return
         with self._database.write() as db:
             published = set(db.scalars(select(WikiIndex.directory)))
-            running = select(Job.id, Job.token).where(Job.state == "running", Job.due_at > now())
+            moment = queue.revoke_lapsed(db)
+            running = select(Job.id, Job.token).where(Job.state == "running", Job.due_at > moment)
             builders = {f"{job_id}-{token}" for job_id, token in db.execute(running)}
         for directory in found:
             if directory.name not in published and directory.name.partition(".")[0] not in builders:

@@ -7,9 +7,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, MetaData, Text, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-
-def now() -> datetime:
-    return datetime.now(UTC)
+from quoth.store.clock import now as now
 
 
 def new_id(prefix: str) -> str:

@@ -15,7 +15,7 @@ class Job(Base):
     id: Mapped[str] = id_column("job")
     key: Mapped[str] = mapped_column(unique=True)
     kind: Mapped[str]
-    payload: Mapped[dict[str, Any]]
+    subject: Mapped[str] = mapped_column(server_default="")
     source_id: Mapped[str | None] = part_of("sources")
     # Whose capacity and queue a turn counts against.
     organisation_id: Mapped[str | None] = part_of("organisations")
@@ -33,3 +33,7 @@ class Job(Base):
     # The stage and counts that a running job last reported.
     progress: Mapped[dict[str, Any] | None]
     created_at: Mapped[datetime] = created_column()
+
+    @property
+    def payload(self) -> dict[str, str]:
+        return {"subject": self.subject}
