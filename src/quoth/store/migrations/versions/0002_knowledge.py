@@ -400,6 +400,10 @@ def upgrade() -> None:
     with op.batch_alter_table("groups") as batch_op:
         batch_op.add_column(sa.Column("mapped_as", sa.Text(), nullable=True))
 
+    with op.batch_alter_table("jobs") as batch_op:
+        batch_op.add_column(sa.Column("subject", sa.Text(), server_default="", nullable=False))
+        batch_op.drop_column("payload")
+
     with op.batch_alter_table("passages") as batch_op:
         batch_op.add_column(sa.Column("provenance", sa.JSON(none_as_null=True), nullable=True))
         batch_op.add_column(sa.Column("state", sa.Text(), server_default="same", nullable=False))
