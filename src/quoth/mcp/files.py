@@ -91,12 +91,16 @@ class Search(Tool):
         found = place(hit.source, hit.path, hit.start_line, hit.end_line, hit.locator)
         if not hit.start_line:
             return found
-        first = max(0, preview(hit.text, self.query)[0] - 2)
+        best = preview(hit.text, self.query)[0]
+        first = max(0, best - 2)
         lines = [
             line if len(line) <= EXCERPT_LINE_CHARACTERS else preview(line, self.query)[1]
             for line in split_lines(hit.text)[first : first + EXCERPT_LINES]
         ]
-        within = shortened(hit.scope.name, 200) if hit.scope and not hit.locator else None
+        within = None
+        # A hit can span several short definitions, and only the first is named.
+        if hit.scope and not hit.locator and hit.start_line + best <= hit.scope.end_line:
+            within = shortened(hit.scope.name, 200)
         return found | {"within": within, "excerpt": "\n".join(_numbered(lines, hit.start_line + first))}
 
 

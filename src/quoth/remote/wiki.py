@@ -66,7 +66,8 @@ class RemoteWiki:
 
     def pages(self, sources: Ids = None, *, only: str | None = None) -> list[PageInfo]:
         found: dict[str, Any] = {}
-        for source in list[str | None](sources or [None]):
+        filters: list[str | None] = [*sources] if sources else [None]
+        for source in filters:
             offset, total = 0, 1
             while offset < total:
                 page = self._api.get("wiki/pages", source=source, group=only, offset=offset, limit=PAGE)
