@@ -9,7 +9,8 @@ ROOT = Path(__file__).resolve().parent.parent
 CATALOGUE = ROOT / "src" / "quoth" / "guide" / "catalogue.json"
 # In reading order. Pages for Quoth's own developers stay out.
 PAGES = """
-    how-to answers context memory knowledge wiki disagreements history sources documents search vectors models metering server operators
+    how-to answers context memory knowledge wiki disagreements history
+    sources documents search vectors models metering server operators
     sign-on permissions web api python settings
 """
 

@@ -14,6 +14,7 @@ from quoth.knowledge.finding import Finder
 from quoth.knowledge.trees import Trees
 from quoth.knowledge.unified.authorities import GuideAuthority, MemoryAuthority, SourceAuthority
 from quoth.knowledge.unified.service import Knowledge
+from quoth.knowledge.unified.wiki import WikiAuthority
 from quoth.memory.facts import EMBEDDING_JOB
 from quoth.memory.recall import Memories
 from quoth.metering.embeddings import Embeddings
@@ -65,7 +66,8 @@ class App:
         self.contexts = Contexts(self.database, self.memories)
         authorities = (
             MemoryAuthority(self.database, self.memories),
-            SourceAuthority(self.database, self.trees, self.finder),
+            SourceAuthority(self.database, self.trees, self.finder, self.wikis),
+            WikiAuthority(self.database, self.wikis),
             GuideAuthority(),
         )
         self.knowledge = Knowledge(self.embeddings, authorities)
@@ -75,7 +77,14 @@ class App:
             self.database, self.storage, self.searcher, self.embeddings, self.wikis.indexes.erase
         )
         attempts = Attempts(
-            self.database, settings, self.trees, self.finder, self.gateway, self.memories, self.contexts
+            self.database,
+            settings,
+            self.trees,
+            self.finder,
+            self.gateway,
+            self.memories,
+            self.contexts,
+            self.wikis,
         )
         self.runner = Runner(self.database, settings.job_lease_seconds)
         for kind, handler in {

@@ -11,9 +11,9 @@ MAX_EVIDENCE_LINES = 1000
 MAX_EVIDENCE_BYTES = 96 * 1024
 
 RefKind = Literal["branch", "tag"]
-RevisionKind = Literal["commit", "snapshot", "documents", "guide"]
+RevisionKind = Literal["commit", "snapshot", "documents", "guide", "wiki"]
 # "commit" is a commit's message, "diff" a hunk, and "past" lines of a file at a commit that was asked for.
-EvidenceKind = Literal["source", "guide", "commit", "diff", "past"]
+EvidenceKind = Literal["source", "guide", "wiki", "commit", "diff", "past"]
 # These take direct access to the source, and never go out of date while their commit is in its history.
 HISTORY_KINDS = ("commit", "diff", "past")
 
@@ -30,6 +30,8 @@ class Revision:
     base: str | None = None
 
     def __str__(self) -> str:
+        if self.kind == "wiki":
+            return "generated from the sources, and no original"
         ref = f" ({self.ref_kind} {self.ref_name})" if self.ref_name else ""
         if self.kind == "snapshot":
             base = f" on {self.base[:10]}" if self.base else ""
@@ -60,7 +62,7 @@ class Evidence:
     source: str
     revision: Revision
     path: str
-    # The hash of the file's whole text, and the store's name for its original bytes.
+    # The hash of the file's whole text, and the store's name for its original bytes, or a wiki page's id.
     version: str
     blob: str
     start_line: int

@@ -31,6 +31,7 @@ from quoth.store.tables.tenancy import Workspace
 from tests.access.history_rules import HistoryRules
 from tests.access.memory_rules import MemoryRules
 from tests.access.oracle import RANK, Base, Oracle, Source
+from tests.access.wiki_rules import WikiRules
 from tests.support.model_server import answer, call, completion
 
 # Any number picks an item of a list, whatever its length is by then.
@@ -68,7 +69,7 @@ class Cited:
     erased: bool = False
 
 
-class Permissions(HistoryRules, MemoryRules, RuleBasedStateMachine):
+class Permissions(WikiRules, HistoryRules, MemoryRules, RuleBasedStateMachine):
     def __init__(self, server, model, seen):
         super().__init__()
         self.server, self.model, self.seen = server, model, seen
@@ -330,6 +331,7 @@ def walk_through_every_outcome(machine):
     """A fixed walk, so that no outcome depends on what the random ones happen to meet."""
     machine.two_knowledge_bases(private=False, restricted=False)
     for step in (
+        lambda: machine.compile_wikis(who=0),
         lambda: machine.change_memory(who=2, which=0, change="add"),
         lambda: machine.change_memory(who=0, which=0, change="correct"),
         lambda: machine.ask(who=2, with_model=True),
@@ -350,6 +352,7 @@ def walk_through_every_outcome(machine):
         step()
         machine.searches_listings_and_citations_agree_with_the_oracle()
         machine.unified_search_agrees_with_the_oracle()
+        machine.no_page_shows_a_hidden_or_replaced_word()
 
 
 @pytest.mark.both_databases

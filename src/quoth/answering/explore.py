@@ -1,6 +1,7 @@
 """The `explore` answerer: a model searches, lists and reads until it can answer."""
 
 from collections.abc import Hashable
+from typing import Any
 
 from quoth.answering import prompts
 from quoth.answering.arguments import TOOLS, Answer, List, NoAnswer, Read, Search
@@ -9,6 +10,7 @@ from quoth.answering.overflow import WindowFull, compacting_on_overflow
 from quoth.answering.results import DUPLICATE, NO_ROOM, to_json
 from quoth.answering.tools import describe_root, run_tool, search_result
 from quoth.answering.validation import Action, Rejection, validate
+from quoth.answering.wiki import overviews, written_pages
 from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.errors import LimitExceeded, Unavailable
 from quoth.llm.messages import Assistant, Message, Request, System, ToolResult, User
@@ -19,6 +21,7 @@ from quoth.progress import Step
 # In less, the two schemas would take the room of a read, and one hunk would not fit.
 LEAST_TOKENS_FOR_HISTORY = 4500
 FIRST_HITS = 8
+FIRST_PAGES = 2
 FIRST_HITS_SHARE = 0.2
 # What earlier turns must leave free for searching and reading: this share, or this much of a large window.
 EXPLORING_SHARE = 0.55
@@ -136,12 +139,20 @@ def _opening(bench: Workbench, question: Question, capacity: Size) -> list[Messa
         room() - room().scaled(EXPLORING_SHARE).capped(EXPLORING_ROOM)
     ).messages()
     search = Search.model_construct(query=question.topic.query, globs=question.topic.globs)
-    hits = search_result(bench, search, room().scaled(FIRST_HITS_SHARE), FIRST_HITS)
-    if not hits.get("matches"):
+    matches = _wiki_hits(bench, question, room().scaled(FIRST_HITS_SHARE / 2))
+    matches += search_result(bench, search, room().scaled(FIRST_HITS_SHARE), FIRST_HITS).get("matches", [])
+    if not matches:
         return opening("")
-    return opening(
-        f"A first search found these. Read before you cite.\n{to_json({'matches': hits['matches']})}\n\n"
-    )
+    return opening(f"A first search found these. Read before you cite.\n{to_json({'matches': matches})}\n\n")
+
+
+def _wiki_hits(bench: Workbench, question: Question, room: Size) -> list[dict[str, Any]]:
+    globs = [f"/{place.path}" for place in overviews(bench, question.text)]
+    query = " ".join(["overview"] * bool(globs) + [question.topic.query])
+    if not (globs := globs or written_pages(bench)):
+        return []
+    search = Search.model_construct(query=query, roots=bench.wiki_roots, globs=globs)
+    return list(search_result(bench, search, room, FIRST_PAGES).get("matches", []))
 
 
 def _identity(action: Action) -> Hashable:

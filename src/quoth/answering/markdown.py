@@ -69,3 +69,10 @@ def is_escaped(text: str, position: int) -> bool:
     while start > 0 and text[start - 1] == "\\":
         start -= 1
     return (position - start) % 2 == 1
+
+
+def literal(text: str) -> str:
+    """On one line, and with nothing that Markdown would act on."""
+    return re.sub(
+        r"[\\`*\[\]<&~|]|(?<![^\W_])_|_(?![^\W_])|^[-+#>]", r"\\\g<0>", " ".join(clean(text).split())
+    )

@@ -10,8 +10,9 @@ from quoth.answering import prompts
 from quoth.answering.commits import Finding, find_commits
 from quoth.answering.markers import has_content, join_claims, link_markers
 from quoth.answering.overflow import compacting_on_overflow
-from quoth.answering.relevance import Candidate, Passage, Span, rank_pieces
+from quoth.answering.relevance import Candidate, Passage, Span
 from quoth.answering.support import supporting_passage
+from quoth.answering.wiki import best_pieces, opening_of, overviews
 from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.context.snapshot import ROLE_BUDGETS
 from quoth.errors import LimitExceeded, Unavailable
@@ -43,7 +44,8 @@ class _Reply(BaseModel):
 
 
 def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
-    candidates = rank_pieces(bench, question.topic)
+    places = overviews(bench, question.topic.asked)
+    candidates = [] if places else best_pieces(bench, question.topic)
     findings = find_commits(bench, question.topic.asked)
     ids = [f"E{n + 1}" for n in range(MAX_PASSAGES + 2 * len(findings))]
     room = chat.capacity - request_size(_request(question, (), {}, ids))
@@ -54,10 +56,14 @@ def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
         recent = Size(room.bytes, ROLE_BUDGETS["responder"])
         return question.context.build((room - for_passages).scaled(CONTEXT_SHARE), recent).messages()
 
-    if not candidates and not findings:
+    if not (candidates or findings or places):
         context()
         return Draft()
-    if not (passages := _read(bench, findings, candidates, for_passages)):
+    openings = [opening_of(bench, place, for_passages.tokens // len(places)) for place in places]
+    passages = {bench.issue(each): each for each in openings} or _read(
+        bench, findings, candidates, for_passages
+    )
+    if not passages:
         raise LimitExceeded(
             "The question leaves no room for passages in the model's window.",
             "Shorten it, or add the model again with a larger --context-window.",
@@ -151,7 +157,11 @@ def _request(
 def _show(evidence_id: str, evidence: Evidence) -> str:
     where = f", {evidence.locator}" if evidence.locator else ""
     header = f"{evidence.table_header}\n" if evidence.table_header else ""
-    origin = {"commit": "the Git history", "diff": f"the change to {evidence.path} in {evidence.revision}"}
+    origin = {
+        "wiki": "the generated wiki",
+        "commit": "the Git history",
+        "diff": f"the change to {evidence.path} in {evidence.revision}",
+    }
     return f"Passage {evidence_id}, from {origin.get(evidence.kind, evidence.path)}{where}:\n{header}{evidence.text}\n\n"
 
 

@@ -5,16 +5,18 @@ import textwrap
 from dataclasses import replace
 
 from quoth.answering.commits import Finding, find_commits
-from quoth.answering.markdown import PARSER, clean, fenced
+from quoth.answering.markdown import PARSER, clean, fenced, literal
 from quoth.answering.markers import MARKER, SCHEME, join_claims
 from quoth.answering.readings import readings
-from quoth.answering.relevance import Candidate, Span, rank_pieces
+from quoth.answering.relevance import Candidate, Span
+from quoth.answering.wiki import best_pieces, opening_of, overviews
 from quoth.answering.workbench import Draft, Question, Workbench
-from quoth.context.follow_ups import Topic
+from quoth.context.follow_ups import Topic, own_words
 from quoth.search.roles import is_prose, suffix
 from quoth.search.words import query_terms, terms, words
 
 MAX_ANSWER_CHARACTERS = 600
+MAX_OVERVIEW_BYTES = 5000
 MAX_QUOTATIONS = 2
 MAX_INTRODUCED = 4
 # With less than this share of the question in one place, there is no answer.
@@ -31,6 +33,9 @@ MARKER_CHARACTERS = len(f"\n\n[1]({SCHEME}//cit_0123456789abcdef)\n\n")
 def quotes(bench: Workbench, question: Question) -> Draft:
     # No model reads it, but it keeps the summary up to date for follow-ups and outside agents.
     question.context.for_role("router")
+    if places := overviews(bench, question.topic.asked):
+        openings = (opening_of(bench, place, MAX_OVERVIEW_BYTES) for place in places)
+        return Draft([f"{bench.roots.wiki.markdown(each)}\n\n[{bench.issue(each)}]" for each in openings])
     findings = find_commits(bench, question.topic.asked)
     spans = _choose(bench, _fitting(bench, question.topic)) if all(f.is_guess for f in findings) else []
     if findings:
@@ -51,29 +56,25 @@ def _commit_claims(bench: Workbench, findings: list[Finding]) -> list[str]:
         commit, cited = finding.commit, filter(None, (finding.message, finding.hunk))
         title, _, body = finding.message.text.partition("\n\n")[2].partition("\n")
         markers = "".join(f"[{bench.evidence.name(evidence)}]" for evidence in cited)
-        line = f"{commit.date.date()}, {_literal(commit.author)}, `{commit.id[:10]}`: {_literal(title)} {markers}"
+        line = (
+            f"{commit.date.date()}, {literal(commit.author)}, `{commit.id[:10]}`: {literal(title)} {markers}"
+        )
         if len(findings) == 1:
-            return [line, f"> {_literal(body)}"] if body.strip() else [line]
+            return [line, f"> {literal(body)}"] if body.strip() else [line]
         items.append(f"- {line}")
     return ["\n".join(items)] if items else []
 
 
-def _literal(text: str) -> str:
-    """On one line, and with nothing that Markdown would act on."""
-    return re.sub(
-        r"[\\`*\[\]<&~|]|(?<![^\W_])_|_(?![^\W_])|^[-+#>]", r"\\\g<0>", " ".join(clean(text).split())
-    )
-
-
 def _fitting(bench: Workbench, topic: Topic) -> list[Candidate]:
     for reading in readings(topic.asked):
-        candidates = rank_pieces(bench, replace(topic, asked=reading))
+        candidates = best_pieces(bench, replace(topic, asked=reading))
         passages = {candidate.passage for candidate in candidates if candidate.fit >= LEAST_FIT}
         if not topic.asked.startswith(reading):
             passages = {passage for passage in passages if _runs(reading) & _runs(passage.text)}
         if passages:
             return [candidate for candidate in candidates if candidate.passage in passages]
-    return []
+    # It may only have looked like a follow-up.
+    return _fitting(bench, Topic(topic.asked)) if topic.subject and len(own_words(topic.asked)) > 2 else []
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:
@@ -146,6 +147,9 @@ def _render(bench: Workbench, span: Span) -> str:
     if header is not None:
         header = clean(header).partition("\n")[0]
         return fenced(f"{header}\n{text}" if len(header) + len(text) < MAX_ANSWER_CHARACTERS - 80 else text)
+    if bench.trees[passage.place.root].kind == "guide" and kinds <= {"heading", "sentence"}:
+        # Quoth's own Markdown, which is there to be rendered.
+        return "> " + " ".join(re.sub(r"^(?:#+ .*\n|- )", "", text).split())
     if kinds == {"sentence"} and _is_plain(flowing := " ".join(text.split())) and not _has_layout(text):
         return f"> {flowing}"
     indentation = passage.text[passage.text.rfind("\n", 0, span.start) + 1 : span.start]

@@ -16,6 +16,8 @@ from quoth.search.roles import Role, is_prose, role_of, suffix
 from quoth.search.words import query_terms, query_words, terms
 
 PASSAGES = 20
+# How many of the best pieces show how well a set of roots fits the question.
+CONSIDERED = 10
 MAX_QUESTION_TERMS = 200
 
 # What a piece's score is made of. The first four multiply a share of the question's weight.
@@ -110,11 +112,13 @@ class Candidate:
     fit: float
 
 
-def rank_pieces(bench: Workbench, topic: Topic, roots: Sequence[str] | None = None) -> list[Candidate]:
+def rank_pieces(
+    bench: Workbench, topic: Topic, roots: Sequence[str] | None = None, globs: Sequence[str] = ()
+) -> list[Candidate]:
     """Search, and rank every piece of the passages found, best first."""
     roots = roots or bench.first_roots
-    matches = bench.search(roots, Query(topic.query, globs=topic.globs, limit=PASSAGES)).matches
-    if topic.globs and not matches:
+    matches = bench.search(roots, Query(topic.query, globs=globs or topic.globs, limit=PASSAGES)).matches
+    if topic.globs and not globs and not matches:
         matches = bench.search(roots, Query(topic.query, limit=PASSAGES)).matches
     if not matches:
         return []
@@ -127,6 +131,10 @@ def rank_pieces(bench: Workbench, topic: Topic, roots: Sequence[str] | None = No
         )
     ]
     return sorted(candidates, key=lambda candidate: -candidate.score)
+
+
+def best_fit(candidates: Sequence[Candidate]) -> float:
+    return max((candidate.fit for candidate in candidates[:CONSIDERED]), default=0)
 
 
 def _term_groups(topic: Topic) -> list[list[str]]:

@@ -20,6 +20,11 @@ MAX_MATCHES = 50
 MAX_RANKED_MATCHES = 15
 MAX_FILE_COUNTS = 20
 MAX_LISTED = 200
+
+_WIKI_ROOTS = {
+    "wiki": "generated overviews, decisions and disagreements; searched only if named",
+    "lexicon": "generated pages on terms; searched only if named",
+}
 AVOIDABLE = ("target_unavailable", "folder_missing", "history_timeout")
 
 
@@ -56,8 +61,12 @@ def describe_root(bench: Workbench, root: str) -> Json:
     described: Json = {
         "root": root,
         "source": tree.name,
-        "kind": {"mirror": "git", "checkout": "git", "guide": "guide"}.get(tree.kind, "documents"),
+        "kind": {"mirror": "git", "checkout": "git", "folder": "documents", "uploads": "documents"}.get(
+            tree.kind, tree.kind
+        ),
     }
+    if root in bench.wiki_roots:
+        described["about"] = _WIKI_ROOTS[tree.kind]
     if tree.revision.ref_kind is not None:
         described[tree.revision.ref_kind] = tree.revision.ref_name
     if tree.is_past:

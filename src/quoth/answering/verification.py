@@ -14,6 +14,7 @@ WARNINGS = {
     "unknown_evidence": "The answer cites evidence that was never read; those markers are not linked.",
     "quotation_not_in_evidence": "The answer quotes text or code that is not in the evidence it cites.",
     "unsupported_claim": "The model said something that no passage supports; it was left out.",
+    "disputed": "The sources disagree on this. Both sides are cited, and Quoth chooses neither.",
     "budget_spent": "The model ran short of context, calls or time, so the sources may still hold an answer.",
 }
 

@@ -67,6 +67,8 @@ class Workbench:
         self.trees = {f"r{number}": tree for number, tree in enumerate(roots.trees, 1)}
         # Where a search looks unless it names its roots.
         self.first_roots = list(self.trees)
+        self.wiki_roots = [f"w{number + 1}" for number in range(len(roots.wiki.trees))]
+        self.trees |= zip(self.wiki_roots, roots.wiki.trees, strict=True)
         self.tools = TOOLS_WITH_HISTORY if any(map(roots.has_history, roots.trees)) else TOOLS
         self.files = References[Place]("f")
         self.directories = References[Place]("d")
@@ -82,7 +84,7 @@ class Workbench:
                 tree.is_past,
             ):
                 return alias
-        self.trees[alias := f"r{len(self.trees) + 1}"] = tree
+        self.trees[alias := f"r{len(self.trees) - len(self.wiki_roots) + 1}"] = tree
         return alias
 
     def search(self, roots: Sequence[str], query: Query) -> Results:

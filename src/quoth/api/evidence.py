@@ -15,7 +15,7 @@ from quoth.app import App
 from quoth.conversations.answers import find_citation
 from quoth.conversations.sharing import open_shared_evidence
 from quoth.errors import Forbidden, NotFound, QuothError
-from quoth.evidence import EvidenceKind, RevisionKind
+from quoth.evidence import Evidence, EvidenceKind, RevisionKind
 from quoth.knowledge.browsing import changes_since, upstream_commit_url, upstream_url, with_lines
 from quoth.knowledge.freshness import State
 from quoth.knowledge.passages import Opened, open_passage
@@ -71,6 +71,22 @@ class GuideEvidence(_Excerpt):
     is_as_cited: bool
 
 
+class Original(_Excerpt):
+    source_id: str
+    source: str
+    state: State
+
+
+class WikiEvidence(_Excerpt):
+    """Generated text, as it was cited, with the original lines that it rests on."""
+
+    mode: Literal["wiki"]
+    workspace_id: str
+    page_id: str
+    state: State
+    originals: list[Original]
+
+
 class NoEvidence(Shape):
     mode: Literal["unavailable"]
     reason: Refusal
@@ -78,7 +94,8 @@ class NoEvidence(Shape):
 
 
 OpenedEvidence = Annotated[
-    SourceEvidence | RestrictedEvidence | GuideEvidence | NoEvidence, Field(discriminator="mode")
+    SourceEvidence | RestrictedEvidence | GuideEvidence | WikiEvidence | NoEvidence,
+    Field(discriminator="mode"),
 ]
 
 
@@ -115,6 +132,12 @@ def _open_own(app: App, actor: Actor, citation_id: str) -> Opened:
     return open_passage(app.database, app.trees, actor, citation)
 
 
+def _excerpt(evidence: Evidence) -> dict[str, Any]:
+    return {name: getattr(evidence, name) for name in _Excerpt.model_fields} | {
+        "revision": evidence.revision.id
+    }
+
+
 def _shaped(app: App, opening: Callable[[], tuple[Opened, Actor]]) -> OpenedEvidence:
     try:
         opened, actor = opening()
@@ -123,9 +146,15 @@ def _shaped(app: App, opening: Callable[[], tuple[Opened, Actor]]) -> OpenedEvid
             raise
         return NoEvidence(mode="unavailable", reason=reason, message=error.message)
     evidence, freshness, revision = opened.evidence, opened.freshness, opened.evidence.revision
-    excerpt: dict[str, Any] = {name: getattr(evidence, name) for name in _Excerpt.model_fields} | {
-        "revision": revision.id
-    }
+    excerpt = _excerpt(evidence)
+    if opened.mode == "wiki":
+        originals = [
+            Original(**_excerpt(e), source_id=e.source_id, source=e.source, state=each.freshness.state)
+            for each in opened.originals
+            if (e := each.evidence)
+        ]
+        excerpt |= {"workspace_id": actor.workspace_id, "page_id": evidence.blob}
+        return WikiEvidence(mode="wiki", state=freshness.state, originals=originals, **excerpt)
     if opened.mode == "guide":
         return GuideEvidence(mode="guide", is_as_cited=freshness.state == "same", **excerpt)
     if opened.mode == "evidence":

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from quoth.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.api.wire import Body, Id, Location, Name, Shape
+from quoth.knowledge.unified.wiki import page_reference
 from quoth.wiki import editing, reading, searching, writing
 from quoth.wiki.budget import RunState
 from quoth.wiki.pages import Author, Kind
@@ -87,6 +88,8 @@ class WikiPage(Shape):
     backlinks: list[WikiPageInfo]
     uses: list[WikiCitation]
     may_edit: bool
+    # For feedback on this version. Only a whole, fresh page has one.
+    reference: str | None = None
 
 
 class WikiFollowed(Shape):
@@ -239,9 +242,11 @@ def read_wiki_page(
     start_line: Annotated[int, Query(ge=1)] = 1,
     max_tokens: Annotated[Tokens, Query()] = reading.READ_TOKENS,
 ) -> WikiPage:
-    return WikiPage.model_validate(
-        app.wikis.read(actor, page_id, version, start_line=start_line, max_tokens=max_tokens)
-    )
+    page = app.wikis.read(actor, page_id, version, start_line=start_line, max_tokens=max_tokens)
+    is_whole = start_line == 1 and page.next_line is None
+    is_present = version is None and not page.info.is_stale and page.info.kind != "passage"
+    reference = page_reference(page) if is_whole and is_present else None
+    return WikiPage.model_validate(page).model_copy(update={"reference": reference})
 
 
 @router.get("/wiki/pages/{page_id}/links")

@@ -35,8 +35,9 @@ def print_answer(answer: "Answer") -> None:
         say("No answer: nothing in these sources fits the question.")
     else:
         if answer.answerer == "quotes":
-            is_guide = any(citation.revision_kind == "guide" for citation in answer.citations)
-            say(f"Quoted from {'the guide' if is_guide else 'the sources'}, with no model:", "dim")
+            kinds = {citation.kind for citation in answer.citations}
+            origin = "guide" if "guide" in kinds else "generated wiki" if "wiki" in kinds else "sources"
+            say(f"Quoted from the {origin}, with no model:", "dim")
         if not _only_repeats_citations(answer):
             print_markdown(answer.text)
     for citation in answer.citations:
@@ -180,7 +181,14 @@ def print_verification(verification: "Verification") -> None:
 
 
 def print_freshness(citation: "OpenedCitation") -> None:
-    if citation.kind in HISTORY_KINDS:
+    if citation.kind == "wiki":
+        if citation.page_id:
+            say(f"Its page: quoth wiki show {citation.page_id}. It rests on these originals:", "bold")
+        for original in citation.originals:
+            print_citation(original)
+        if citation.changed:
+            say("The originals have changed since this was cited.", "yellow")
+    elif citation.kind in HISTORY_KINDS:
         if citation.state == "gone":
             say("This commit is no longer on any branch or tag.", "yellow")
     elif citation.mode == "guide" and citation.state != "same":
@@ -204,6 +212,7 @@ def _only_repeats_citations(answer: "Answer") -> bool:
     """Quoted code is not printed twice: its citations show the same lines, numbered."""
     return (
         answer.answerer == "quotes"
+        and "disputed" not in answer.warnings
         and all(map(_is_shown_whole, answer.citations))
         and all(token.type != "blockquote_open" for token in PARSER.parse(answer.text))
     )

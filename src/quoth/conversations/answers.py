@@ -1,7 +1,7 @@
 """Answers and citations as people are given them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, cast
 
@@ -18,7 +18,7 @@ from quoth.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_con
 from quoth.conversations.turns import can_retry
 from quoth.errors import NotFound
 from quoth.evidence import Evidence, EvidenceKind
-from quoth.knowledge import guide
+from quoth.knowledge import guide, wiki_citations, wiki_roots
 from quoth.knowledge.freshness import OUTDATED, State
 from quoth.knowledge.passages import Mode, evidence_of, open_passage, sources_showing
 from quoth.knowledge.trees import Trees
@@ -55,6 +55,9 @@ class OpenedCitation(Citation):
     current_path: str | None
     current_start_line: int | None
     mode: Mode
+    # For the wiki, with direct access: the page, and the original lines that the cited ones rest on.
+    page_id: str | None = None
+    originals: list[Citation] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +107,7 @@ class Answer:
     finished_at: datetime | None
 
 
+_NAMES = {guide.GUIDE: guide.NAME, "wiki": wiki_roots.NAME}
 _later = aliased(tables.Turn)
 _LAST_POSITION = select(func.max(_later.position)).where(
     _later.conversation_id == tables.Turn.conversation_id
@@ -188,7 +192,10 @@ def _citations(
     rows = db.execute(
         query.where(tables.Citation.attempt_id.in_(attempt_ids)).order_by(tables.Citation.marker)
     ).all()
-    cited = list({citation.source_id for citation, _ in rows if citation.source_id})
+    pages = [passage.id for _, passage in rows if passage and passage.kind == "wiki"]
+    behind = wiki_citations.sources_behind(db, pages) if pages else {}
+    stale_pages = wiki_citations.with_outdated_originals(db, pages) if pages else set()
+    cited = list({citation.source_id for citation, _ in rows if citation.source_id}.union(*behind.values()))
     showing = sources_showing(
         db, actor, cited, {passage.kind if passage else "source" for _, passage in rows}
     )
@@ -196,10 +203,12 @@ def _citations(
         source = showing[passage.kind if passage else "source"].get(citation.source_id)
         if source is None and citation.source_id is not None:
             continue
-        if passage is None or passage.state in OUTDATED:
+        if citation.passage_id in behind and not behind[citation.passage_id] <= showing["wiki"].keys():
+            continue
+        if passage is None or passage.state in OUTDATED or passage.id in stale_pages:
             outdated[citation.attempt_id].append(citation.id)
         if passage is not None:
-            evidence = evidence_of(passage, source.name if source else guide.NAME)
+            evidence = evidence_of(passage, source.name if source else _NAMES[passage.kind])
             found[citation.attempt_id].append(Citation(**_fields(citation, evidence)))
     return found, outdated
 
@@ -233,6 +242,8 @@ def open_citation(
         current_path=opened.freshness.path if opened.freshness.start_line else None,
         current_start_line=opened.freshness.start_line,
         mode=opened.mode,
+        page_id=opened.evidence.blob if opened.mode == "wiki" else None,
+        originals=[Citation(**_fields(citation, each.evidence)) for each in opened.originals],
     )
 
 

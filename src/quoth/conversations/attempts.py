@@ -9,6 +9,7 @@ from quoth.access.predicate import Actor
 from quoth.access.switch import require_switch_on
 from quoth.answering.prompts import PROMPT_VERSION
 from quoth.answering.verification import verify
+from quoth.answering.wiki import with_disputes
 from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.cancellation import Canceled
 from quoth.context.builder import ContextBuilder
@@ -38,6 +39,7 @@ from quoth.store.database import Database
 from quoth.store.tables.base import new_id
 from quoth.store.tables.conversations import Attempt, Conversation, Turn
 from quoth.version import VERSION
+from quoth.wiki.wikis import Wikis
 
 _ATTEMPT = (
     select(Attempt, Turn, Conversation)
@@ -57,6 +59,7 @@ class Attempts:
     gateway: Gateway
     memories: Memories
     contexts: Contexts
+    wikis: Wikis
 
     def run(self, lease: Lease) -> None:
         lease.cancellation.limit_to(self.settings.turn_deadline_seconds)
@@ -110,6 +113,7 @@ class _Run:
             db,
             parts.trees,
             parts.finder,
+            parts.wikis,
             self._lease,
             actor,
             scope,
@@ -141,8 +145,9 @@ class _Run:
         if self._roots.withheld:
             bench.degraded["sources_withheld"] = None
         question = self._pose(bench)
-        draft = _draft(self._answerer, bench, question, self._chat)
+        draft = with_disputes(bench, _draft(self._answerer, bench, question, self._chat), self._question)
         verified = verify(draft, bench.evidence.issued, lambda: new_id("cit"))
+        backings = publishing.backings_of(bench, verified.citations)
         self._activity.sources_read = len(publishing.sources_read(bench))
         with self._lease.fenced() as db:
             self._recheck(db)
@@ -155,7 +160,7 @@ class _Run:
             drew_on = publishing.sources_shown(bench) | given.sources.keys()
             attempt.drew_on = {source_id: self._roots.restrictions[source_id] for source_id in drew_on}
             attempt.remembered = sorted(given.memories.union(attempt.remembered or ())) or None
-            publishing.store_citations(db, attempt.id, verified.citations)
+            publishing.store_citations(db, attempt.id, verified.citations, backings)
             self._record(db, attempt)
             end_attempt(db, attempt.id, "completed" if draft.claims else "no_answer")
 

@@ -1,5 +1,6 @@
 """Writing an attempt's result. Each runs inside the fenced transaction that ends it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import select
@@ -7,16 +8,21 @@ from sqlalchemy.orm import Session
 
 from quoth.answering.verification import Cited
 from quoth.answering.workbench import Draft, Workbench
-from quoth.knowledge.guide import GUIDE
-from quoth.knowledge.passages import store_passage
+from quoth.knowledge.passages import store_backing, store_passage
+from quoth.knowledge.wiki_roots import Backing
 from quoth.sources.rechecks import queue_recheck
 from quoth.store.tables.conversations import Citation
 from quoth.store.tables.sources import Source
 
 
-def store_citations(db: Session, attempt_id: str, citations: list[Cited]) -> None:
+def store_citations(
+    db: Session, attempt_id: str, citations: list[Cited], backings: Mapping[str, Backing]
+) -> None:
     passages = [store_passage(db, cited.evidence) for cited in citations]
     db.flush()
+    for cited, passage in zip(citations, passages, strict=True):
+        if cited.id in backings:
+            store_backing(db, passage, backings[cited.id])
     db.add_all(
         Citation(id=c.id, attempt_id=attempt_id, marker=c.marker, source_id=p.source_id, passage_id=p.id)
         for c, p in zip(citations, passages, strict=True)
@@ -29,15 +35,26 @@ def store_citations(db: Session, attempt_id: str, citations: list[Cited]) -> Non
             queue_recheck(db, source_id)
 
 
+def backings_of(bench: Workbench, citations: list[Cited]) -> dict[str, Backing]:
+    """By citation id. This one reads files, so it comes before that transaction."""
+    return {c.id: bench.roots.wiki.backing(c.evidence) for c in citations if c.evidence.kind == "wiki"}
+
+
 def sources_read(bench: Workbench) -> set[str]:
-    return {evidence.source_id for evidence in bench.evidence.issued.values()} - {GUIDE}
+    return _sources_among(bench, {evidence.source_id for evidence in bench.evidence.issued.values()})
 
 
 def sources_shown(bench: Workbench) -> set[str]:
     """An answer can repeat a search preview or a file's name without citing it."""
     places = (*bench.files.issued.values(), *bench.directories.issued.values())
-    named = {bench.trees[place.root].source_id for place in places} - {GUIDE}
+    named = _sources_among(bench, {bench.trees[place.root].source_id for place in places})
     return sources_read(bench) | named | bench.roots.histories_shown
+
+
+def _sources_among(bench: Workbench, tree_ids: set[str]) -> set[str]:
+    wiki = bench.roots.wiki
+    behind = (wiki.sources_behind(tree) for tree in wiki.trees if tree.source_id in tree_ids)
+    return (tree_ids & {tree.source_id for tree in bench.roots.trees}).union(*behind)
 
 
 def branch_proposal(bench: Workbench, draft: Draft) -> dict[str, Any] | None:

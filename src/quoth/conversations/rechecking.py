@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
-from sqlalchemy import Select, delete, select, update
+from sqlalchemy import Select, delete, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from quoth.access.lookups import sources_for
@@ -24,6 +24,10 @@ from quoth.store.tables.sources import Passage, Source
 
 NOTICE = "outdated"
 BATCH = 500
+
+# A citation of the wiki stands or falls with the original lines that are kept with it.
+_IS_CITED = or_(Passage.id == Citation.passage_id, Passage.parent_id == Citation.passage_id)
+_SOURCE = func.coalesce(Citation.source_id, Passage.source_id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +137,7 @@ def _record(db: Session, source_id: str, results: dict[str, dict[str, Any]]) -> 
     turned = [
         key for key, state in states.items() if (state in OUTDATED) != (results[key]["state"] in OUTDATED)
     ]
+    turned += filter(None, db.scalars(select(Passage.parent_id).where(Passage.id.in_(turned))))
     answers = db.execute(
         select(Conversation, Attempt)
         .join_from(Conversation, Turn)
@@ -163,14 +168,14 @@ def _record(db: Session, source_id: str, results: dict[str, dict[str, Any]]) -> 
 def _outdated_answers(db: Session, conversation_ids: Collection[str]) -> dict[str, str]:
     """Each attempt's id with its conversation's."""
     query = select(Attempt.id, Turn.conversation_id).join_from(Turn, Attempt, IS_CURRENT_ATTEMPT)
-    query = query.join(Citation).join(Passage).where(Passage.state.in_(OUTDATED))
+    query = query.join(Citation).join(Passage, _IS_CITED).where(Passage.state.in_(OUTDATED))
     return dict(db.execute(query.where(Turn.conversation_id.in_(conversation_ids))).all())
 
 
 def cited_sources(
     db: Session, actor: Actor, source_ids: Sequence[str] | None, conversation_id: str | None
 ) -> list[str]:
-    query = _own_citations(db, actor, source_ids, conversation_id).with_only_columns(Citation.source_id)
+    query = _own_citations(db, actor, source_ids, conversation_id).with_only_columns(_SOURCE)
     return [source_id for source_id in db.scalars(query.distinct(), actor.binding) if source_id]
 
 
@@ -185,7 +190,7 @@ def verify(
     with database.read() as db:
         query = _own_citations(db, actor, source_ids, conversation_id)
         rows = db.execute(query.order_by(Turn.created_at, Turn.id, Citation.marker), actor.binding).all()
-        cited = list({citation.source_id for citation, *_ in rows if citation.source_id})
+        cited = list(filter(None, {(passage or citation).source_id for citation, passage, *_ in rows}))
         showing = sources_showing(db, actor, cited, get_args(EvidenceKind))
         current = trees.current(db, list(showing["source"].values()))
     presents = {tree.source_id: Present(trees, tree) for tree in current}
@@ -205,7 +210,12 @@ def verify(
                 today = (now.path, now.start_line) if is_direct else (None, None)
                 yield Verdict(citation.id, now.state, asked[0], asked[1], *place, *today)
 
-    return list(verdicts())
+    worst: dict[str, Verdict] = {}
+    for verdict in verdicts():
+        worst[verdict.id] = max(
+            worst.get(verdict.id, verdict), verdict, key=lambda v: get_args(State).index(v.state)
+        )
+    return list(worst.values())
 
 
 def _own_citations(
@@ -217,9 +227,9 @@ def _own_citations(
         .join(Turn)
         .join(Attempt, IS_CURRENT_ATTEMPT)
         .join(Citation)
-        .outerjoin(Passage)
+        .outerjoin(Passage, _IS_CITED)
         .where(IS_OWNED)
     )
     if conversation_id is not None:
         query = query.where(Conversation.id == access_conversation(db, actor, conversation_id).id)
-    return query if source_ids is None else query.where(Citation.source_id.in_(source_ids))
+    return query if source_ids is None else query.where(_SOURCE.in_(source_ids))

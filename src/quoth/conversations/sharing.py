@@ -12,7 +12,7 @@ from quoth.answering.markers import CITATION_LINK, without_citation_routes
 from quoth.conversations.threads import access_turn
 from quoth.errors import Conflict, Forbidden, NotFound
 from quoth.identity.secrets import fingerprint, new_secret
-from quoth.knowledge.passages import Opened, open_passage
+from quoth.knowledge.passages import Opened, open_passage, sources_of
 from quoth.knowledge.trees import Trees
 from quoth.store.database import Database
 from quoth.store.tables.base import new_id, now
@@ -123,10 +123,10 @@ def open_shared_evidence(
             raise _no_such_share()
         cited, owner_id, *place = row
         recipient = Actor(person_id, *place)
-        source_id = cited.source_id
-        if source_id is not None and is_denied(db, recipient, source_id):
+        source_ids = sources_of(db, cited)
+        if any(is_denied(db, recipient, source_id) for source_id in source_ids):
             raise Forbidden("You may not read this citation's source.")
-        is_direct = source_id is not None and bool(sources_for(db, recipient, "read", [source_id]))
+        is_direct = len(sources_for(db, recipient, "read", source_ids)) == len(source_ids)
     if is_direct:
         return open_passage(database, trees, recipient, cited), recipient
     return open_passage(database, trees, Actor(owner_id, *place), cited, evidence_only=True), recipient

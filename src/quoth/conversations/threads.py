@@ -159,7 +159,10 @@ def delete_conversation(db: Session, actor: Actor, conversation_id: str) -> None
     )
     # Old versions and commits that only these passages kept alive can now go.
     for source_id in db.scalars(
-        select(Source.id).join(Passage).where(Passage.id.in_(cited)).distinct()
+        select(Source.id)
+        .join(Passage)
+        .where(or_(Passage.id.in_(cited), Passage.parent_id.in_(cited)))
+        .distinct()
     ).all():
         queue.enqueue(db, work.tidy(source_id))
     db.execute(delete(Passage).where(Passage.id.in_(cited)))

@@ -1,27 +1,32 @@
 """Storing cited evidence, and the one function that opens it again."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal, cast
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.access.lookups import Right, sources_for
 from quoth.access.predicate import Actor
 from quoth.errors import Forbidden, NotFound, Unavailable
 from quoth.evidence import HISTORY_KINDS, Evidence, EvidenceKind, Provenance, Revision, is_excluded
-from quoth.knowledge.freshness import Comparer, Freshness, Present, followed_ref
+from quoth.knowledge.freshness import OUTDATED, Comparer, Freshness, Present, followed_ref
 from quoth.knowledge.guide import GUIDE, NAME, guide_tree
 from quoth.knowledge.trees import Trees
+from quoth.knowledge.wiki_citations import sources_behind
+from quoth.knowledge.wiki_roots import NAME as WIKI
+from quoth.knowledge.wiki_roots import Backing
 from quoth.locator import Locator
 from quoth.search.filters import PathFilter
 from quoth.store.database import Database
 from quoth.store.tables.conversations import Citation
 from quoth.store.tables.sharing import ShareCitation
 from quoth.store.tables.sources import Passage, Source
+from quoth.store.tables.wiki import WikiDependency
 
 # "source" with direct access to the source; "evidence" when only the passage may be seen.
-Mode = Literal["source", "evidence", "guide"]
+Mode = Literal["source", "evidence", "guide", "wiki"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +34,14 @@ class Opened:
     evidence: Evidence
     mode: Mode
     freshness: Freshness
+    # In "wiki" mode: the lines that the cited part of the page cites in its turn.
+    originals: Sequence["Opened"] = ()
 
 
 def store_passage(db: Session, evidence: Evidence) -> Passage:
     fields = asdict(evidence) | {"locator": evidence.locator.to_json() if evidence.locator else None}
     del fields["source"]
-    if evidence.kind == GUIDE:
+    if evidence.kind in (GUIDE, "wiki"):
         fields["source_id"] = None
     if evidence.kind in HISTORY_KINDS:
         fields["compared_with"] = ""
@@ -46,6 +53,19 @@ def store_passage(db: Session, evidence: Evidence) -> Passage:
         }
     db.add(passage := Passage(**fields, revision_id=evidence.revision.id))
     return passage
+
+
+def store_backing(db: Session, passage: Passage, backing: Backing) -> None:
+    """The originals are passages too, so they are pinned, rechecked and erased like any other."""
+    db.add_all(WikiDependency(passage_id=passage.id, **each._asdict()) for each in backing.head.dependencies)
+    for original in backing.originals:
+        store_passage(db, original).parent_id = passage.id
+
+
+def sources_of(db: Session, cited: Citation | ShareCitation) -> list[str]:
+    if cited.source_id is not None:
+        return [cited.source_id]
+    return sorted(sources_behind(db, [cited.passage_id])[cited.passage_id]) if cited.passage_id else []
 
 
 def evidence_of(passage: Passage, source_name: str) -> Evidence:
@@ -93,8 +113,10 @@ def open_passage(
     """The passage as it was cited, for someone who may see it now. It never falls forward to newer text."""
     with database.read() as db:
         passage = db.get(Passage, cited.passage_id) if cited.passage_id else None
-        if passage is not None and passage.kind in _WITHOUT_SOURCE:
-            return _WITHOUT_SOURCE[passage.kind](passage)
+        if passage is not None and passage.kind == GUIDE:
+            return _todays_guide(passage)
+        if passage is not None and passage.kind == "wiki":
+            return _open_page(db, trees, actor, passage, sources_of(db, cited), evidence_only=evidence_only)
         if cited.source_id is None:
             raise NotFound("The source of this citation is gone: it was deleted.", code="source_deleted")
         sources = sources_for(
@@ -132,5 +154,23 @@ def _todays_guide(passage: Passage) -> Opened:
     return Opened(today, GUIDE, Freshness("same" if today.version == cited.version else "moved"))
 
 
-# Kinds that belong to no source, each with its own way of opening.
-_WITHOUT_SOURCE: dict[str, Callable[[Passage], Opened]] = {GUIDE: _todays_guide}
+def _open_page(
+    db: Session, trees: Trees, actor: Actor, passage: Passage, source_ids: list[str], *, evidence_only: bool
+) -> Opened:
+    """It takes a right to every source that the page rests on. Its state is the worst of its originals'."""
+    sources = sources_for(db, actor, "ask", source_ids)
+    if not source_ids or len(sources) < len(source_ids):
+        raise Forbidden("You may no longer read all that this page rests on.", "Ask its sources' managers.")
+    presents = {tree.source_id: Present(trees, tree) for tree in trees.current(db, sources)}
+    originals = []
+    for row in db.scalars(
+        select(Passage).filter_by(parent_id=passage.id).order_by(Passage.path, Passage.start_line)
+    ):
+        present = presents[str(row.source_id)]
+        evidence = evidence_of(row, present.own.tree.name)
+        originals.append(Opened(evidence, "source", present.freshness(evidence)))
+    is_outdated = any(each.freshness.state in OUTDATED for each in originals)
+    evidence, freshness = evidence_of(passage, WIKI), Freshness("changed" if is_outdated else "same")
+    if evidence_only or len(sources_for(db, actor, "read", source_ids)) < len(source_ids):
+        return Opened(evidence, "evidence", freshness)
+    return Opened(evidence, "wiki", freshness, originals)

@@ -15,6 +15,7 @@ from quoth.knowledge.finding import Finder, Found, Query
 from quoth.knowledge.history import DEADLINE_SECONDS, History
 from quoth.knowledge.tree import Tree
 from quoth.knowledge.trees import Trees
+from quoth.knowledge.wiki_roots import WikiRoots
 from quoth.metering.gateway import Caller
 from quoth.metering.ledger import Payer
 from quoth.metering.limits import Recipient, barred_sources, not_allowed
@@ -22,6 +23,7 @@ from quoth.search.results import TermWeights
 from quoth.sources import work
 from quoth.sources.storage import GIT_KINDS
 from quoth.store.tables.sources import Pin
+from quoth.wiki.wikis import Wikis
 
 
 class Roots:
@@ -30,6 +32,7 @@ class Roots:
         db: Session,
         trees: Trees,
         finder: Finder,
+        wikis: Wikis,
         lease: Lease,
         actor: Actor,
         scope: Sequence[str] | None,
@@ -57,6 +60,7 @@ class Roots:
         db.add_all(
             Pin(job_id=lease.job_id, source_id=t.source_id, revision_id=t.revision.id) for t in self.trees
         )
+        self.wiki = WikiRoots(db, wikis, actor, self.trees)
         payer = Payer(actor.organisation_id, actor.person_id, lease.subject)
         self.caller = Caller(payer, lease.cancellation, lease.report, self.recheck, frozenset(self._sources))
 

@@ -6,11 +6,20 @@ from typing import Protocol
 
 from quoth.documents import Document
 from quoth.errors import InvalidInput, NotFound, Unavailable
-from quoth.evidence import MAX_EVIDENCE_BYTES, MAX_EVIDENCE_LINES, Evidence, Revision, version_of
+from quoth.evidence import (
+    MAX_EVIDENCE_BYTES,
+    MAX_EVIDENCE_LINES,
+    Evidence,
+    EvidenceKind,
+    Revision,
+    version_of,
+)
 from quoth.lines import split_lines
 from quoth.search.corpus import Corpus, Target
 from quoth.sources.manifest import WITHHELD, Entry, Manifest
 from quoth.sources.storage import Contents, Shelf
+
+_GENERATED: dict[str, EvidenceKind] = {"guide": "guide", "wiki": "wiki", "lexicon": "wiki"}
 
 
 class Texts(Corpus, Protocol):
@@ -36,7 +45,7 @@ class Child:
 class Tree:
     source_id: str
     name: str
-    # Its source's kind, or "guide".
+    # Its source's kind; or "guide", "wiki" or "lexicon". A wiki's `source_id` is its knowledge base's.
     kind: str
     revision: Revision
     contents: Texts
@@ -107,7 +116,7 @@ class File:
             taken.append(line)
         end_line = start_line + len(taken) - 1
         return Evidence(
-            kind="guide" if self.tree.kind == "guide" else "past" if self.tree.is_past else "source",
+            kind=_GENERATED.get(self.tree.kind, "past" if self.tree.is_past else "source"),
             source_id=self.tree.source_id,
             source=self.tree.name,
             revision=self.tree.revision,

@@ -11,7 +11,7 @@ from quoth.sources import work
 from quoth.sources.manifest import Entry, Manifest
 from quoth.store.tables.base import new_id, now
 from quoth.store.tables.jobs import Job
-from quoth.store.tables.sources import Source
+from quoth.store.tables.sources import Passage, Source
 from quoth.store.tables.wiki import (
     Wiki,
     WikiDependency,
@@ -49,10 +49,14 @@ def follow(db: Session, source: Source, manifest: Manifest, *, is_git: bool) -> 
 
 
 def erase(db: Session, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
-    """Delete all that was made from these files, people's edits included, and stop what may write more."""
+    """Delete all that was made from these files, people's edits and cited pages included, and stop what may write more."""
     if db.get(WikiSource, source.id) is None:
         return
     _delete(db, source, is_erased)
+    cited = select(WikiDependency.passage_id, WikiDependency.path, WikiDependency.key, WikiDependency.blob)
+    rows = db.execute(cited.filter_by(source_id=source.id).where(WikiDependency.passage_id.is_not(None)))
+    for ids in in_groups(list({str(passage) for passage, *file in rows if is_erased(UsedFile(*file))})):
+        db.execute(delete(Passage).where(Passage.id.in_(ids)))
     # Even if no page is left to delete, an index may still hold one that went earlier.
     _outdate_indexes(db, source.knowledge_base_id)
     queue.enqueue(db, work.ERASE)
@@ -94,7 +98,7 @@ def _delete(
 ) -> bool:
     used = WikiDependency
     query = select(used.version_id, used.note_id, used.path, used.key, used.blob)
-    query = query.where(used.source_id == source.id, *among)
+    query = query.where(used.source_id == source.id, used.passage_id.is_(None), *among)
     rows = [(version, note, UsedFile(*file)) for version, note, *file in db.execute(query)]
     gone = set(filter(is_gone, {file for _, _, file in rows}))
     if not gone:

@@ -85,7 +85,7 @@ class Wikis:
         embeddings: Embeddings,
         projections: Projections,
     ) -> None:
-        self._database = database
+        self.database = database
         self.catalogue = Catalogue(database, storage)
         self.indexes = Indexes(database, storage.home, self.catalogue, searcher, embeddings)
         self.searching = Searching(database, settings, self.indexes, searcher, embeddings, projections)
@@ -99,13 +99,13 @@ class Wikis:
 
     def request(self, actor: Actor, name: str) -> Source:
         """Queue the compile without a model. It changes no source and costs nothing, so any reader may ask."""
-        with self._database.write() as db:
+        with self.database.write() as db:
             source = access_source(db, actor, "read", name)
             compiling.request(db, source)
             return source
 
     def describe(self, actor: Actor, names: Sequence[str] | None = None) -> list[WikiInfo]:
-        with self._database.read() as db:
+        with self.database.read() as db:
             view = self.catalogue.view(db, actor)
             managed = {source.id for source in sources_for(db, actor, "manage")}
             pages, disputed = Counter[str](), Counter[str]()
@@ -140,7 +140,7 @@ class Wikis:
         only: Group | None = None,
     ) -> list[PageInfo]:
         """By title. With `names`, the pages that rest on any of those sources."""
-        with self._database.read() as db:
+        with self.database.read() as db:
             view = self.catalogue.view(db, actor)
             wanted = {source.id for source in sources_named(db, actor, "read", names)}
         heads = [
@@ -163,7 +163,7 @@ class Wikis:
         start_line: int = 1,
         max_tokens: int = READ_TOKENS,
     ) -> Page:
-        with self._database.read() as db:
+        with self.database.read() as db:
             view = self.catalogue.view(db, actor)
             found = reading.limited(reading.read(db, view, page, number), start_line, max_tokens)
             head = view.head(page)
@@ -174,7 +174,7 @@ class Wikis:
     def follow(
         self, actor: Actor, page: str, *, depth: int = 1, max_pages: int = 8, max_tokens: int = READ_TOKENS
     ) -> Followed:
-        with self._database.read() as db:
+        with self.database.read() as db:
             return reading.follow(db, self.catalogue.view(db, actor), page, depth, max_pages, max_tokens)
 
     def search(self, actor: Actor, query: str, names: Sequence[str] | None = None, **limits: Any) -> PageHits:
@@ -185,28 +185,28 @@ class Wikis:
         return self.searching.search(self._narrowed(actor, names), query, caller, **limits)
 
     def edit(self, actor: Actor, page: str, text: str, expected: int) -> PageInfo:
-        with self._database.write() as db:
+        with self.database.write() as db:
             number = editing.edit(db, self.catalogue.view(db, actor), page, text, expected)
         return self.read(actor, page, number).info
 
     def release(self, actor: Actor, page: str, expected: int) -> None:
-        with self._database.write() as db:
+        with self.database.write() as db:
             editing.release(db, self.catalogue.view(db, actor), page, expected)
 
     def history(self, actor: Actor, page: str) -> list[editing.Change]:
-        with self._database.read() as db:
+        with self.database.read() as db:
             return editing.history(db, self.catalogue.view(db, actor), page)
 
     def diff(self, actor: Actor, page: str, old: int, new: int) -> str:
-        with self._database.read() as db:
+        with self.database.read() as db:
             return editing.diff(db, self.catalogue.view(db, actor), page, old, new)
 
     def export(self, actor: Actor, names: Sequence[str] | None = None) -> Iterator[tuple[str, str]]:
         """Paths with their texts. With `names`, of the pages that rest on no other source."""
-        return Export(self._database, self._narrowed(actor, names), self.searching.uses).files()
+        return Export(self.database, self._narrowed(actor, names), self.searching.uses).files()
 
     def _narrowed(self, actor: Actor, names: Sequence[str] | None) -> View:
-        with self._database.read() as db:
+        with self.database.read() as db:
             ids = None if names is None else [source.id for source in sources_named(db, actor, "read", names)]
             return self.catalogue.view(db, actor, "read", ids)
 

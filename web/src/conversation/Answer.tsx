@@ -26,13 +26,14 @@ export function Answer({ turn }: { turn: Turn }) {
   const [isCollapsed, setCollapsed] = useState(false);
   const save = () => saveMarkdown(turn.question, `# ${literal(turn.question)}\n\n${asMarkdown(turn)}`);
   const note = turn.memory && <MemoryNote turn_id={turn.id} note={turn.memory} />;
-  const isFromGuide = turn.citations.some(({ revision_kind }) => revision_kind === "guide");
+  const isFrom = (wanted: string) => turn.citations.some(({ kind }) => kind === wanted);
+  const quoted = isFrom("guide") ? t.guide.quoted : isFrom("wiki") ? t.answer.quotedWiki : t.answer.quoted;
   if (turn.answerer === "memory") return note;
   return (
     <>
       {turn.answerer === QUOTES && (
         <small className="row">
-          <Quote aria-hidden /> {isFromGuide ? t.guide.quoted : t.answer.quoted}
+          <Quote aria-hidden /> {quoted}
         </small>
       )}
       <div className={isCollapsed ? "collapsed" : undefined} inert={isCollapsed}>
@@ -80,7 +81,8 @@ function CitationChip({ citation }: { citation: Citation }) {
       >
         <span className="citation-number">{citation.marker}</span>
         <span className="clip">
-          {fileName(citation.path)} <span className="muted">{placeOf(citation)}</span>
+          {citation.kind === "wiki" ? t.nav.wiki : fileName(citation.path)}{" "}
+          <span className="muted">{placeOf(citation)}</span>
         </span>
       </button>
     </li>

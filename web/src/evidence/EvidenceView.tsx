@@ -8,13 +8,14 @@ import { t } from "../i18n";
 import { fileName, shortRevision } from "../lib/format";
 import { IconButton } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
-import { Empty } from "../ui/Notice";
+import { Empty, Notice } from "../ui/Notice";
 import { Excerpt } from "./Excerpt";
 import { GuideEvidence } from "./GuideEvidence";
 import { type Origin, type Target, useEvidence } from "./opening";
 import { placeOf } from "./place";
 import { isRecorded, Recorded, RecordedEvidence } from "./Recorded";
 import { SourceEvidence } from "./SourceEvidence";
+import { WikiEvidence } from "./WikiEvidence";
 
 export function EvidenceView({
   origin,
@@ -48,6 +49,7 @@ export function EvidenceView({
           if (evidence.mode === "source")
             return <SourceEvidence evidence={evidence} origin={origin} target={target} />;
           if (evidence.mode === "evidence") return <Restricted evidence={evidence} />;
+          if (evidence.mode === "wiki") return <WikiEvidence evidence={evidence} />;
           if (evidence.mode === "guide") return <GuideEvidence evidence={evidence} />;
           return (
             <Empty icon={EyeOff} title={t.evidence.refusals[evidence.reason]}>
@@ -71,6 +73,7 @@ function Restricted({ evidence }: { evidence: Schemas["RestrictedEvidence"] }) {
             <Lock aria-hidden /> {t.evidence.restricted}
           </span>
         </div>
+        {evidence.kind === "wiki" && <Notice>{t.evidence.generated}</Notice>}
       </div>
       {isRecorded(evidence.kind) ? (
         <div className="scroller excerpt" tabIndex={0}>

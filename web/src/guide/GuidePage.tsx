@@ -1,6 +1,7 @@
 import "./guide.css";
 
 import { BookOpen } from "lucide-react";
+import type { ReactNode } from "react";
 import { Link, useLocation, useParams, useSearchParams } from "react-router";
 
 import { useApi } from "../api/queries";
@@ -41,6 +42,11 @@ export default function GuidePage() {
   );
 }
 
+function linkWithinGuide(href: string, label: ReactNode) {
+  const [, path, fragment = ""] = /^([\w-]+\.md)?(#[\w-]+)?$/.exec(href) ?? [];
+  return path || fragment ? <Link to={(path ? guideUrl(path) : "") + fragment}>{label}</Link> : undefined;
+}
+
 const reveal = (element: HTMLElement | null) => element?.scrollIntoView();
 
 function Sections({ page }: { page: Schemas["Page"] }) {
@@ -55,7 +61,7 @@ function Sections({ page }: { page: Schemas["Page"] }) {
       className={section === wanted ? "guide-section lit" : "guide-section"}
       ref={section === wanted ? reveal : undefined}
     >
-      <Markdown text={section.lines.join("\n")} />
+      <Markdown text={section.lines.join("\n")} ownLink={linkWithinGuide} />
     </section>
   ));
 }

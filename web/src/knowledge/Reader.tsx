@@ -25,6 +25,7 @@ const RECHECK_MS = 10_000;
 
 function homeOf(workspace_id: string, { reference, path, start_line, end_line }: Item) {
   if (reference.kind === "guide") return guideUrl(path, start_line);
+  if (reference.kind === "wiki") return `/w/${workspace_id}/wiki/${reference.source_id}`;
   if (reference.kind === "memory") return `/w/${workspace_id}/memory`;
   return browseUrl(workspace_id, reference.source_id, { path, lines: `${start_line}-${end_line}` });
 }

@@ -9,6 +9,7 @@ import { UNCACHED, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { placeOf } from "../evidence/place";
 import { t } from "../i18n";
+import { FeedbackButton } from "../knowledge/FeedbackButton";
 import { ago, dotted } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
@@ -56,6 +57,7 @@ function OnePage({ page_id }: { page_id: string }) {
       >
         {showsHistory ? w.backToPage : w.history}
       </Button>
+      {page.reference && <FeedbackButton reference={page.reference} />}
       {page.may_edit && page.next_line === null && (
         <Button icon={Pencil} onClick={() => setEditing(page)}>
           {t.common.edit}

@@ -26,6 +26,8 @@ from quoth.search.roles import PROSE_SUFFIXES, is_prose
 from quoth.store.database import Database
 from quoth.store.tables.memory import Memory
 from quoth.store.tables.sources import Source, SourceShare
+from quoth.wiki.disputes import disputes
+from quoth.wiki.wikis import Wikis
 
 # Globs are case-sensitive, and file names are not.
 _PROSE_GLOBS = [
@@ -67,6 +69,7 @@ class SourceAuthority:
     database: Database
     trees: Trees
     finder: Finder
+    wikis: Wikis
     kinds: tuple[Kind, ...] = ("code", "document")
 
     def search(self, asking: Asking) -> Candidates:
@@ -84,11 +87,19 @@ class SourceAuthority:
         with self.database.read() as db:
             sources = sources_for(db, actor, "read", list({address.source_id for address in addresses}))
             trees = {tree.source_id: tree for tree in self.trees.current(db, sources)}
+            view = self.wikis.catalogue.view(db, actor)
+            disputed = {
+                at
+                for at in (addresses if view.sections else ())
+                for each in disputes(db, view, at.source_id, at.path, at.start_line, at.end_line)
+                if each.verdict != "equivalent"
+            }
         bodies = {}
         for address in addresses:
             if address.source_id in trees and address.kind == kind_of(address.path):
                 with suppress(NotFound, Unavailable):
-                    bodies[address] = file_body(trees[address.source_id].open(address.path), address)
+                    body = file_body(trees[address.source_id].open(address.path), address)
+                    bodies[address] = replace(body, assessment="disputed") if address in disputed else body
         return bodies
 
     def _queries(self, trees: list[Tree], asking: Asking) -> Iterator[tuple[list[Tree], Query]]:

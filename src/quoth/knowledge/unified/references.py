@@ -33,6 +33,10 @@ class Address:
     start_line: int
     end_line: int
 
+    @property
+    def fragment(self) -> str:
+        return f"{self.start_line}-{self.end_line}:{self.path}"
+
 
 @dataclass(frozen=True, slots=True)
 class Reference:
@@ -65,9 +69,8 @@ class Body:
     @property
     def reference(self) -> Reference:
         at, content_hash = self.address, version_of(self.text)
-        fragment = f"{at.start_line}-{at.end_line}:{at.path}"
-        whole = f"{at.kind}:{at.source_id}:{self.revision[:ID_DIGITS]}:{content_hash[:ID_DIGITS]}:{fragment}"
-        return Reference(whole, at.kind, at.source_id, self.revision, fragment, content_hash, self.locator)
+        whole = reference_id(at, self.revision, content_hash)
+        return Reference(whole, at.kind, at.source_id, self.revision, at.fragment, content_hash, self.locator)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -86,8 +89,12 @@ class Cited:
     content_hash: str
 
 
-def parse_id(reference_id: str) -> Cited:
-    parts = _ID.fullmatch(reference_id.strip("\n"))
+def reference_id(at: Address, revision: str, content_hash: str) -> str:
+    return f"{at.kind}:{at.source_id}:{revision[:ID_DIGITS]}:{content_hash[:ID_DIGITS]}:{at.fragment}"
+
+
+def parse_id(given: str) -> Cited:
+    parts = _ID.fullmatch(given.strip("\n"))
     if parts is None or parts[1] not in KINDS or int(parts[5]) > int(parts[6]):
         raise InvalidInput("That is not the id of a search result.", "Give a hit's id exactly as it came.")
     return Cited(

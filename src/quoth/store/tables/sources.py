@@ -118,8 +118,10 @@ class Passage(Base):
         Index(None, "source_id", "current_path"),
     )
     id: Mapped[str] = id_column("pas")
-    # None for the product guide.
+    # None for the product guide, and for a wiki page, which has dependencies instead.
     source_id: Mapped[str | None] = part_of("sources")
+    # For original lines that are kept with a cited part of the wiki.
+    parent_id: Mapped[str | None] = part_of("passages")
     kind: Mapped[str]
     revision_id: Mapped[str]
     revision: Mapped[dict[str, Any]]

@@ -75,13 +75,14 @@ class WikiNote(Base):
 
 
 class WikiDependency(Base):
-    """Lines of a file that a version or a note was made from."""
+    """Lines of a file that a version, a note or a cited part of a page was made from."""
 
     __tablename__ = "wiki_dependencies"
     __table_args__ = (Index(None, "source_id", "path"),)
     id: Mapped[int] = mapped_column(primary_key=True)
     version_id: Mapped[str | None] = part_of("wiki_versions")
     note_id: Mapped[str | None] = part_of("wiki_notes")
+    passage_id: Mapped[str | None] = part_of("passages")
     source_id: Mapped[str] = part_of("sources")
     path: Mapped[str]
     # The manifest's names for the text and for the original bytes, and the hash of the text.

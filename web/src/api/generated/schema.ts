@@ -1277,6 +1277,63 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/me/default-workspace": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Default Workspace
+         * @description The one that /mcp, /v1 and the command line use when their address names none.
+         */
+        get: operations["get_default_workspace"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/citations/{citation_id}/turn": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Citing Turn */
+        get: operations["get_citing_turn"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/citation-checks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Citations
+         * @description What has become of each citation in your answers, as of its source's last sync.
+         */
+        post: operations["check_citations"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/memories": {
         parameters: {
             query?: never;
@@ -2738,6 +2795,13 @@ export interface components {
             /** Note */
             note: string | null;
         };
+        /** CitationCheck */
+        CitationCheck: {
+            /** Sources */
+            sources?: string[] | null;
+            /** Conversation Id */
+            conversation_id?: string | null;
+        };
         /** CitationSummary */
         CitationSummary: {
             /** Id */
@@ -2748,7 +2812,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "source" | "guide" | "commit" | "diff" | "past";
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
             /** Source */
             source: string;
             /** Revision */
@@ -2894,6 +2958,11 @@ export interface components {
         DebugOutput: {
             /** Text */
             text: string | null;
+        };
+        /** DefaultWorkspace */
+        DefaultWorkspace: {
+            /** Id */
+            id: string;
         };
         /** Door */
         Door: {
@@ -3104,7 +3173,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "source" | "guide" | "commit" | "diff" | "past";
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
             /** Path */
             path: string;
             /** Revision */
@@ -4012,6 +4081,36 @@ export interface components {
             /** Csrf Token */
             csrf_token: string;
         };
+        /** Original */
+        Original: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
+            /** Path */
+            path: string;
+            /** Revision */
+            revision: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /** Text */
+            text: string;
+            locator: components["schemas"]["Location"] | null;
+            /** Table Header */
+            table_header: string | null;
+            /** Source Id */
+            source_id: string;
+            /** Source */
+            source: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "same" | "moved" | "changed" | "gone";
+        };
         /** Overview */
         Overview: {
             /** Days */
@@ -4394,7 +4493,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "source" | "guide" | "commit" | "diff" | "past";
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
             /** Path */
             path: string;
             /** Revision */
@@ -4743,7 +4842,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "source" | "guide" | "commit" | "diff" | "past";
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
             /** Path */
             path: string;
             /** Revision */
@@ -4772,7 +4871,7 @@ export interface components {
              * Revision Kind
              * @enum {string}
              */
-            revision_kind: "commit" | "snapshot" | "documents" | "guide";
+            revision_kind: "commit" | "snapshot" | "documents" | "guide" | "wiki";
             /** Revision Label */
             revision_label: string;
             /** Base */
@@ -5069,6 +5168,32 @@ export interface components {
             /** Assessment */
             assessment: ("unassessed" | "disputed") | null;
         };
+        /** Verdict */
+        Verdict: {
+            /** Id */
+            id: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "same" | "moved" | "changed" | "gone";
+            /** Conversation Id */
+            conversation_id: string;
+            /** Question */
+            question: string;
+            /** Source */
+            source?: string | null;
+            /** Path */
+            path?: string | null;
+            /** Start Line */
+            start_line?: number | null;
+            /** End Line */
+            end_line?: number | null;
+            /** Current Path */
+            current_path?: string | null;
+            /** Current Start Line */
+            current_start_line?: number | null;
+        };
         /** Webhook */
         Webhook: {
             /** Url */
@@ -5146,6 +5271,46 @@ export interface components {
             /** Default Calls */
             default_calls: number;
         };
+        /**
+         * WikiEvidence
+         * @description Generated text, as it was cited, with the original lines that it rests on.
+         */
+        WikiEvidence: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
+            /** Path */
+            path: string;
+            /** Revision */
+            revision: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /** Text */
+            text: string;
+            locator: components["schemas"]["Location"] | null;
+            /** Table Header */
+            table_header: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            mode: "wiki";
+            /** Workspace Id */
+            workspace_id: string;
+            /** Page Id */
+            page_id: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "same" | "moved" | "changed" | "gone";
+            /** Originals */
+            originals: components["schemas"]["Original"][];
+        };
         /** WikiFollowed */
         WikiFollowed: {
             /** Pages */
@@ -5199,6 +5364,8 @@ export interface components {
             uses: components["schemas"]["WikiCitation"][];
             /** May Edit */
             may_edit: boolean;
+            /** Reference */
+            reference: string | null;
         };
         /** WikiPageInfo */
         WikiPageInfo: {
@@ -8061,7 +8228,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["SourceEvidence"] | components["schemas"]["RestrictedEvidence"] | components["schemas"]["GuideEvidence"] | components["schemas"]["NoEvidence"];
+                    "application/json": components["schemas"]["SourceEvidence"] | components["schemas"]["RestrictedEvidence"] | components["schemas"]["GuideEvidence"] | components["schemas"]["WikiEvidence"] | components["schemas"]["NoEvidence"];
                 };
             };
             /** @description An error */
@@ -8123,7 +8290,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["SourceEvidence"] | components["schemas"]["RestrictedEvidence"] | components["schemas"]["GuideEvidence"] | components["schemas"]["NoEvidence"];
+                    "application/json": components["schemas"]["SourceEvidence"] | components["schemas"]["RestrictedEvidence"] | components["schemas"]["GuideEvidence"] | components["schemas"]["WikiEvidence"] | components["schemas"]["NoEvidence"];
                 };
             };
             /** @description An error */
@@ -8403,6 +8570,102 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_default_workspace: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DefaultWorkspace"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_citing_turn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                citation_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    check_citations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CitationCheck"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verdict"][];
+                };
             };
             /** @description An error */
             "4XX": {

@@ -93,6 +93,7 @@ export const activity = {
     unknown_evidence: "The answer cites evidence that was never read. Those markers are not linked.",
     quotation_not_in_evidence: "The answer quotes text or code that is not in the evidence it cites.",
     unsupported_claim: "The model said something that no passage supports. It was left out.",
+    disputed: "The sources disagree on this. Both sides are cited, and Quoth chooses neither.",
     budget_spent: "The model ran short of context, calls or time, so the sources may hold more.",
   },
   degraded: {
@@ -112,6 +113,7 @@ export const activity = {
 
 export const answer = {
   quoted: "Quoted from the sources, with no model",
+  quotedWiki: "Quoted from the generated wiki, with no model",
   sources: "Sources",
   copy: "Copy as Markdown",
   export: "Export as Markdown",
@@ -136,6 +138,10 @@ export const evidence = {
   branch: (name: string) => `Branch: ${name}`,
   tag: (name: string) => `Tag: ${name}`,
   moreLines: (count: number) => plural(count, "more line"),
+  generated: "This is generated wiki text, not an original.",
+  originalsChanged: "The originals have changed since it was cited.",
+  originals: "The original lines behind it",
+  openPage: "Open the wiki page",
   columns: "Columns:",
   restricted: "You can see the cited lines only",
   states: {

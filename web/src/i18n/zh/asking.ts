@@ -90,6 +90,7 @@ export const activity: Messages["activity"] = {
     unknown_evidence: "回答引用了未曾读取的证据，这些标记没有链接。",
     quotation_not_in_evidence: "回答中引述的文字或代码不在其引用的证据中。",
     unsupported_claim: "模型的部分说法没有原文支持，已被略去。",
+    disputed: "各来源对此说法不一。双方均已引用，Quoth 不做取舍。",
     budget_spent: "模型的上下文、调用次数或时间已用尽，来源中可能还有更多内容。",
   },
   degraded: {
@@ -109,6 +110,7 @@ export const activity: Messages["activity"] = {
 
 export const answer: Messages["answer"] = {
   quoted: "摘自来源原文，未使用模型",
+  quotedWiki: "摘自生成的 Wiki，未使用模型",
   sources: "来源",
   copy: "复制为 Markdown",
   export: "导出为 Markdown",
@@ -133,6 +135,10 @@ export const evidence: Messages["evidence"] = {
   branch: (name) => `分支：${name}`,
   tag: (name) => `标签：${name}`,
   moreLines: (count) => `还有 ${count} 行`,
+  generated: "这是生成的 Wiki 内容，不是原文。",
+  originalsChanged: "原文在被引用之后已有变化。",
+  originals: "它依据的原文",
+  openPage: "打开 Wiki 页面",
   columns: "列：",
   restricted: "你只能查看被引用的内容",
   states: {

@@ -364,6 +364,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("version_id", sa.Text(), nullable=True),
         sa.Column("note_id", sa.Text(), nullable=True),
+        sa.Column("passage_id", sa.Text(), nullable=True),
         sa.Column("source_id", sa.Text(), nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -375,6 +376,9 @@ def upgrade() -> None:
             ["note_id"], ["wiki_notes.id"], name="fk_wiki_dependencies_note_id", ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(
+            ["passage_id"], ["passages.id"], name="fk_wiki_dependencies_passage_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
             ["source_id"], ["sources.id"], name="fk_wiki_dependencies_source_id", ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(
@@ -384,6 +388,7 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("wiki_dependencies") as batch_op:
         batch_op.create_index("ix_wiki_dependencies_note_id", ["note_id"], unique=False)
+        batch_op.create_index("ix_wiki_dependencies_passage_id", ["passage_id"], unique=False)
         batch_op.create_index("ix_wiki_dependencies_source_id", ["source_id"], unique=False)
         batch_op.create_index("ix_wiki_dependencies_source_id_path", ["source_id", "path"], unique=False)
         batch_op.create_index("ix_wiki_dependencies_version_id", ["version_id"], unique=False)
@@ -405,17 +410,22 @@ def upgrade() -> None:
         batch_op.drop_column("payload")
 
     with op.batch_alter_table("passages") as batch_op:
+        batch_op.add_column(sa.Column("parent_id", sa.Text(), nullable=True))
         batch_op.add_column(sa.Column("provenance", sa.JSON(none_as_null=True), nullable=True))
         batch_op.add_column(sa.Column("state", sa.Text(), server_default="same", nullable=False))
         batch_op.add_column(sa.Column("current_path", sa.Text(), nullable=True))
         batch_op.add_column(sa.Column("ref", sa.Text(), nullable=True))
         batch_op.add_column(sa.Column("compared_with", sa.Text(), nullable=True))
         batch_op.alter_column("source_id", existing_type=sa.Text(), nullable=True)
+        batch_op.create_index("ix_passages_parent_id", ["parent_id"], unique=False)
         batch_op.create_index(
             "ix_passages_source_id_current_path", ["source_id", "current_path"], unique=False
         )
         batch_op.create_index(
             "ix_passages_watched", ["source_id", "path", "ref", "current_path", "compared_with"], unique=False
+        )
+        batch_op.create_foreign_key(
+            "fk_passages_parent_id", "passages", ["parent_id"], ["id"], ondelete="CASCADE"
         )
 
     with op.batch_alter_table("people") as batch_op:

@@ -1,0 +1,113 @@
+"""Where the wiki comes into an answer: as an overview, as written pages, and as the other side of a dispute."""
+
+import re
+from dataclasses import replace
+
+from quoth.answering.markdown import literal
+from quoth.answering.markers import MARKER
+from quoth.answering.relevance import Candidate, best_fit, rank_pieces
+from quoth.answering.workbench import Draft, Place, Workbench
+from quoth.context.follow_ups import Topic
+from quoth.evidence import Evidence
+from quoth.knowledge.wiki_roots import Disagreement
+from quoth.search.words import query_terms, terms
+
+MAX_OVERVIEWS = 2
+MAX_EDITED_PAGES = 500
+MAX_DISPUTES = 3
+# By this much of the question, a written page must fit better than any original.
+LEAD = 0.15
+
+_WHOLE = r"(?:(?:this|the|our) (?:repo(?:sitory)?|code ?base|project|library|source|code)|(?P<%s>[\w.-]+))"
+_ASKS_FOR_OVERVIEW = re.compile(
+    rf"how is {_WHOLE % 'a'} (?:laid out|organi[sz]ed|structured)\W*$"
+    rf"|(?:overview|layout|structure|architecture|main (?:modules|parts)) (?:of|in) {_WHOLE % 'b'}\W*$"
+    r"|what are the main (?:modules|parts)\W*$|(?:仓库|项目|代码)的?(?:整体|目录)?(?:结构|概览|架构|是?(?:怎么|如何)组织)",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+
+
+def overviews(bench: Workbench, question: str) -> list[Place]:
+    """For a question about how a source is laid out, the overview of the one that it means."""
+    asked = _ASKS_FOR_OVERVIEW.search(question[-300:])
+    if asked is None:
+        return []
+    named = (asked["a"] or asked["b"] or "").lower()
+    found = [
+        Place(root, path)
+        for root in bench.wiki_roots
+        for path, head in bench.roots.wiki.heads(bench.trees[root]).items()
+        if head.kind == "overview" and named in ("", head.title.lower())
+    ]
+    return found if len(found) <= MAX_OVERVIEWS else []
+
+
+def opening_of(bench: Workbench, place: Place, max_bytes: int) -> Evidence:
+    """A page from below its title to the end of its first section."""
+    file = bench.open(place)
+    headings = [number for number, line in enumerate(file.lines) if line.startswith("## ")]
+    return file.excerpt(
+        min(3, len(file.lines)), headings[1] - 1 if headings[1:] else len(file.lines), max_bytes
+    )
+
+
+def written_pages(bench: Workbench) -> list[str]:
+    """Globs for what a model or a person wrote. The compiler's pages only repeat the sources."""
+    heads = [head for root in bench.wiki_roots for head in bench.roots.wiki.heads(bench.trees[root]).values()]
+    kinds = {head.kind for head in heads if head.written_by == "model"} - {"coverage", "subject"}
+    return [f"/{kind}/" for kind in sorted(kinds)] + [f"/{h.path}" for h in heads if h.is_held][
+        :MAX_EDITED_PAGES
+    ]
+
+
+def best_pieces(bench: Workbench, topic: Topic) -> list[Candidate]:
+    """From the sources, unless written pages fit the question clearly better."""
+    candidates = rank_pieces(bench, topic)
+    if best_fit(candidates) + LEAD > 1 or not (globs := written_pages(bench)):
+        return candidates
+    written = rank_pieces(bench, topic, bench.wiki_roots, globs)
+    return written if best_fit(written) >= best_fit(candidates) + LEAD else candidates
+
+
+def with_disputes(bench: Workbench, draft: Draft, question: str) -> Draft:
+    """Adds the other side of each disagreement that the answer takes a side in."""
+    said = "\n".join(draft.claims)
+    cited = [
+        bench.evidence.issued[name]
+        for name in dict.fromkeys(MARKER.findall(said))
+        if name in bench.evidence.issued
+    ]
+    said = MARKER.sub("", said)
+    wiki = bench.roots.wiki
+    notes: dict[frozenset[Evidence], Disagreement] = {}
+    for evidence in cited:
+        for lines in wiki.backing(evidence).originals if evidence.kind == "wiki" else [evidence]:
+            for each in wiki.disagreements(lines):
+                if _repeats(said, each.disputed.text, each.other.text):
+                    notes.setdefault(frozenset((each.disputed, each.other)), each)
+    if not notes:
+        return draft
+    is_chinese = re.search("[\u4e00-\u9fff]", question) is not None
+    wording = (
+        "**存在分歧**：{}与{}的说法不同。" if is_chinese else "**Disputed:** {} and {} disagree on this."
+    )
+    claims = [
+        wording.format(
+            *(f"{_name(side)} [{bench.evidence.name(side)}]" for side in (each.disputed, each.other))
+        )
+        for each in list(notes.values())[:MAX_DISPUTES]
+    ]
+    return replace(draft, claims=[*draft.claims, *claims], warnings=[*draft.warnings, "disputed"])
+
+
+def _repeats(answer: str, disputed: str, other: str) -> bool:
+    """A long read can hold a disputed line that the answer has nothing to do with."""
+    if figures := set(_FIGURE.findall(disputed)) - set(_FIGURE.findall(other)):
+        return not figures.isdisjoint(_FIGURE.findall(answer))
+    own = set(query_terms(disputed)) - set(terms(other)) or set(query_terms(disputed))
+    return 2 * len(own.intersection(terms(answer))) >= len(own)
+
+
+def _name(evidence: Evidence) -> str:
+    return literal(f"{evidence.source}/{evidence.path}")
