@@ -103,11 +103,17 @@ class App:
         }.items():
             self.runner.register(kind, handler)
 
-    def start_worker(self) -> Worker:
+    def start_worker(self, *, takes_jobs: bool = True) -> Worker:
         with self.database.write() as db:
             queue.enqueue(db, UPKEEP)
         pools = (
-            Pool(("turn",), self.settings.running_turns, self.settings.running_turns_per_organisation),
+            Pool(
+                ("turn",),
+                self.settings.running_turns,
+                self.settings.running_turns_per_organisation,
+                in_all=self.settings.running_turns,
+                drain_seconds=self.settings.drain_seconds,
+            ),
             # Syncs mostly wait, on a remote or on a parser's process.
             Pool(("sync", "refresh"), 6, per_organisation=4),
             Pool(("index",), 2),
@@ -119,7 +125,7 @@ class App:
             Pool(("wiki_index",), 1),
             Pool(("tidy", "erase", "upkeep"), 2),
         )
-        worker = Worker(self.database, self.runner, pools)
+        worker = Worker(self.database, self.runner, pools if takes_jobs else ())
         worker.start()
         return worker
 

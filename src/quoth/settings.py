@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     model_timeout_seconds: float = Field(default=10 * 60, gt=0)
     git_timeout_seconds: float = Field(default=30 * 60, gt=0)
     job_lease_seconds: float = Field(default=15, gt=0)
+    drain_seconds: float = Field(default=20, ge=0)
 
     public_url: str | None = Field(default=None, pattern=r"^https?://[^/?#\s]+[^?#\s]*$")
     running_turns: int = Field(default=128, gt=0)

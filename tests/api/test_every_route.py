@@ -25,6 +25,7 @@ CONSOLE = f"{PREFIX}/admin"
 # Each of these needs a secret of its own, or shows nothing.
 OPEN = {
     "/healthz",
+    "/readyz",
     *(f"{PREFIX}/{path}" for path in ("openapi.json", "sign-in", "webhooks/{source_id}")),
     *(f"{PREFIX}/{path}" for path in ("password-link/inspect", "password-link/use")),
     *(f"{PREFIX}/{path}" for path in ("invitation/inspect", "invitation/accept")),

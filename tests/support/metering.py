@@ -82,7 +82,7 @@ def new_attempt(q, model="scripted"):
     """A queued turn that nothing runs. Returns its id and its attempt's."""
     with q.app.database.write() as db:
         asked = turns.start_conversation(db, q.actor, "Anything?", model=model)
-        return asked.turn.id, asked.job.payload["subject"]
+        return asked.turn.id, asked.job.subject
 
 
 def stop(q, turn_id):

@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.concurrency import run_in_threadpool
-from sqlalchemy import select
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from quoth.api import (
@@ -16,6 +15,7 @@ from quoth.api import (
     console,
     conversations,
     evidence,
+    health,
     knowledge,
     mcp,
     memory,
@@ -34,7 +34,6 @@ from quoth.api import (
     wiki,
     workspaces,
 )
-from quoth.api.dependencies import Quoth
 from quoth.api.edge import Edge, refuse_declared_excess
 from quoth.api.errors import ErrorResponse, handle_errors
 from quoth.api.metrics import metrics
@@ -57,11 +56,11 @@ _FEATURES = (
 )
 
 
-def create_api(app: App) -> FastAPI:
+def create_api(app: App, *, takes_jobs: bool = True) -> FastAPI:
     @asynccontextmanager
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
         api.state.hashing = asyncio.Semaphore(HASHING_REQUESTS)
-        api.state.worker = app.start_worker()
+        api.state.worker = app.start_worker(takes_jobs=takes_jobs)
         try:
             yield
         finally:
@@ -96,16 +95,10 @@ def create_api(app: App) -> FastAPI:
     for base in ("", "/w/{workspace_id}"):
         for protocol in (mcp, completions):
             api.include_router(protocol.router, prefix=base, include_in_schema=False)
-    api.add_api_route("/healthz", health, tags=["operations"])
+    api.include_router(health.router)
     api.add_api_route("/metrics", metrics, include_in_schema=False)
     serve_web_app(api, app)
     handle_errors(api)
     api.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     api.add_middleware(Edge)
     return api
-
-
-def health(app: Quoth) -> dict[str, str]:
-    with app.database.read() as db:
-        db.execute(select(1))
-    return {"status": "ok"}

@@ -21,6 +21,7 @@ from quoth.cli import (
     sources,
     usage,
     wiki,
+    working,
 )
 from quoth.cli.terminal import FAILED, INTERRUPTED, report_error
 from quoth.errors import QuothError
@@ -36,7 +37,7 @@ app = typer.Typer(
 for command in (
     *(asking.ask, asking.show, asking.verify, searching.search, knowledge.guide),
     *(sources.add, sources.sources, sources.sync, sources.remove),
-    *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, serving.mcp),
+    *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, working.worker, serving.mcp),
 ):
     app.command()(command)
 app.add_typer(knowledge.app, name="knowledge")

@@ -15,9 +15,11 @@ token_app = typer.Typer(help="API tokens for the data folder's owner.", no_args_
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
+    worker: Annotated[bool, typer.Option(help="Run jobs here too, or leave them to `quoth worker`.")] = True,
 ) -> None:
     """Serve the web app and the API, with a worker, until stopped."""
     from quoth import links, web_build
+    from quoth.api.application import create_api
     from quoth.api.server import create_server, listen
     from quoth.identity.accounts import issue_password_link
     from quoth.logs import configure_logs
@@ -25,7 +27,7 @@ def serve(
 
     with session() as q, listen(host, port) as listener:
         settings = q.app.settings
-        server = create_server(q.app)
+        server = create_server(q.app, create_api(q.app, takes_jobs=worker))
         with q.app.database.write() as db:
             links.remember_port(db, listener.getsockname()[1])
             lines = [f"Quoth is serving at {links.base_url(db, settings)}"]

@@ -28,7 +28,7 @@ def retry(db: Session, job_id: str) -> None:
         raise NotFound("There is no such job.", "It may have finished.")
     if job.error_code is None or queue.is_leased(job):
         raise Conflict("That job is running, or has not failed.", "Wait for it.")
-    queue.enqueue(db, queue.Work(job.kind, job.payload["subject"]))
+    queue.enqueue(db, queue.Work(job.kind, job.subject))
     audit(db, job.organisation_id, None, "job_retried", job=job.id, kind=job.kind)
 
 
