@@ -31,6 +31,8 @@ from quoth.store.tables.tenancy import Workspace
 from tests.access.history_rules import HistoryRules
 from tests.access.memory_rules import MemoryRules
 from tests.access.oracle import RANK, Base, Oracle, Source
+from tests.access.program_rules import ProgramRules
+from tests.access.sign_on_rules import SignOnRules
 from tests.access.wiki_rules import WikiRules
 from tests.support.model_server import answer, call, completion
 
@@ -69,7 +71,7 @@ class Cited:
     erased: bool = False
 
 
-class Permissions(WikiRules, HistoryRules, MemoryRules, RuleBasedStateMachine):
+class Permissions(HistoryRules, MemoryRules, ProgramRules, SignOnRules, WikiRules, RuleBasedStateMachine):
     def __init__(self, server, model, seen):
         super().__init__()
         self.server, self.model, self.seen = server, model, seen
@@ -336,14 +338,23 @@ def walk_through_every_outcome(machine):
         lambda: machine.change_memory(who=0, which=0, change="correct"),
         lambda: machine.ask(who=2, with_model=True),
         lambda: machine.change_memory(who=2, which=0, change="correct"),
+        lambda: machine.chat(who=2, regenerate=False),
+        lambda: machine.use_tools(who=2, which=0),
         lambda: machine.share_answer(which=-1, whom=3),
         lambda: machine.grant(which=0, who=1, whom=0, to_base=True, granted=False),
         lambda: machine.open_to_questions(which=0, who=1, is_open=True),
         lambda: machine.ask_about_history(which=0, who=2, whom=1, through_group=False),
+        lambda: machine.grant(which=0, who=1, whom=3, to_base=False, granted=True),
+        lambda: machine.sign_on(who=2, in_group=True),
+        lambda: machine.sign_on(who=2, in_group=False),
         lambda: machine.set_role(which=1, who=1, whom=0, role="manager"),
         lambda: machine.share_or_unshare_source(which=1, who=1, granted=True),
         lambda: machine.ask(who=2, with_model=True),
+        lambda: machine.open_to_questions(which=0, who=1, is_open=False),
+        lambda: machine.chat(who=2, regenerate=True),
+        lambda: machine.open_to_questions(which=0, who=1, is_open=True),
         lambda: machine.set_role(which=0, who=1, whom=2, role="none"),
+        lambda: machine.use_tools(who=2, which=0),
         lambda: machine.ask(who=2, with_model=True),
         lambda: machine.delete(which=0, who=8, whole=True),
         lambda: machine.delete(which=0, who=1, whole=False),
@@ -353,6 +364,7 @@ def walk_through_every_outcome(machine):
         machine.searches_listings_and_citations_agree_with_the_oracle()
         machine.unified_search_agrees_with_the_oracle()
         machine.no_page_shows_a_hidden_or_replaced_word()
+        machine.a_sign_on_cookie_agrees_with_the_oracle()
 
 
 @pytest.mark.both_databases
@@ -373,6 +385,7 @@ def test_planted_words_reach_only_those_who_may_see_them(q, server, model, caplo
         "answer shared",
         "memory changed",
         "memory refused",
+        "signed on",
     }
     assert seen.keys() >= outcomes | {
         "source",

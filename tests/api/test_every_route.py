@@ -45,10 +45,12 @@ BODIES = {
     "set_member_role": {"role": "member"},
     **{f"{verb}_knowledge": {"reference": GUIDE_PAGE} for verb in ("read", "validate", "trace")},
     "give_knowledge_feedback": {"reference": GUIDE_PAGE, "category": "helpful"},
+    "serve_mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
+    "complete_chat": {"model": "quoth@quotes", "messages": [{"role": "user", "content": "Why?"}]},
     "set_role": {"role": "viewer"},
 }
 _numbers = count()
-_PARAMETER = re.compile(r"\{(\w+)\}")
+_PARAMETER = re.compile(r"\{(\w+)(?::path)?\}")
 
 
 def belongings(server, model, admin, upstream):
@@ -85,7 +87,7 @@ def belongings(server, model, admin, upstream):
     }
 
 
-NOT_IDS = {"kind": "person", "marker": "1"}
+NOT_IDS = {"kind": "person", "marker": "1", "model_id": "quoth"}
 # Every member of a workspace may know of these.
 KNOWN_TO_COLLEAGUES = {
     "organisation_id",
@@ -138,7 +140,7 @@ def send(server, client, route, ids):
         method,
         server.url + _PARAMETER.sub(lambda match: (NOT_IDS | ids)[match[1]], path),
         params={parameter["name"]: smallest(parameter["schema"], spec) for parameter in required},
-        json=content and (BODIES.get(name) or smallest(content["schema"], spec)),
+        json=BODIES.get(name) or (content and smallest(content["schema"], spec)),
     ) as response:
         error = "" if response.is_success else response.read().decode()
     return response.status_code, re.sub(r"[a-z]+_[0-9a-f]{16}", "ID", error)
@@ -160,7 +162,7 @@ def test_other_peoples_ids_look_the_same_as_missing_ones(server, furnish):
     owner.patch(f"{owner.organisation}/members/{admin.id}", role="admin")
     admins = furnish(admin)
     walked = [route for route in routes(server) if route[1] not in OPEN and "{" in route[1]]
-    walked = [route for route in walked if not route[1].startswith(CONSOLE)]
+    walked = [route for route in walked if not route[1].startswith((CONSOLE, "/v1/"))]
 
     for route in walked:
         names = [name for name in _PARAMETER.findall(route[1]) if name not in NOT_IDS]

@@ -147,11 +147,12 @@ def _opening(bench: Workbench, question: Question, capacity: Size) -> list[Messa
 
 
 def _wiki_hits(bench: Workbench, question: Question, room: Size) -> list[dict[str, Any]]:
-    globs = [f"/{place.path}" for place in overviews(bench, question.text)]
-    query = " ".join(["overview"] * bool(globs) + [question.topic.query])
-    if not (globs := globs or written_pages(bench)):
+    if pages := [f"/{place.path}" for place in overviews(bench, question.text)]:
+        search = Search.model_construct(query="overview", mode="files", roots=bench.wiki_roots, globs=pages)
+    elif pages := written_pages(bench):
+        search = Search.model_construct(query=question.topic.query, roots=bench.wiki_roots, globs=pages)
+    else:
         return []
-    search = Search.model_construct(query=query, roots=bench.wiki_roots, globs=globs)
     return list(search_result(bench, search, room, FIRST_PAGES).get("matches", []))
 
 

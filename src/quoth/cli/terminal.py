@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 from rich.console import Console
@@ -19,6 +19,7 @@ import quoth
 from quoth.errors import QuothError
 from quoth.locator import Locator
 from quoth.progress import Step
+from quoth.remote.address import named_server
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -105,9 +106,15 @@ def report_error(error: QuothError, *, as_json: bool) -> None:
 
 @contextmanager
 def session(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
-    """Open the data folder, and show progress while it is open."""
+    """Open the data folder, or the server that the environment names, and show progress while it is open."""
     display = _Display(quiet)
     try:
+        if server := named_server():
+            from quoth.remote.client import connect
+
+            with connect(server, display.show) as remote:
+                yield cast("Quoth", remote)
+            return
         with quoth.open(progress=display.show) as q:
             # What exists by now lasts as long as the process, so no collection need look at it again.
             gc.freeze()

@@ -7,6 +7,7 @@ import {
   useRef,
   useState,
 } from "react";
+import { useSearchParams } from "react-router";
 
 import { t } from "../i18n";
 import { useIsNarrow } from "../lib/hooks";
@@ -20,7 +21,9 @@ const [NARROWEST, USUAL, WIDEST, STEP] = [25, 46, 70, 3];
 
 /** A page whose markers open beside it, or over it on a narrow screen. `origin` must keep its identity. */
 export function WithEvidence({ origin, children }: { origin: Origin; children: ReactNode }) {
-  const [target, setTarget] = useState<Target>();
+  // An answer shown in another program links to its citations as ?cited=MARKER.ID.
+  const [, marker, id] = /^(\d+)\.(cit_\w+)$/.exec(useSearchParams()[0].get("cited") ?? "") ?? [];
+  const [target, setTarget] = useState<Target | undefined>(id ? { id, marker: Number(marker) } : undefined);
   const opener = useMemo(() => ({ origin, open: setTarget }), [origin]);
   const isNarrow = useIsNarrow();
   const close = () => setTarget(undefined);

@@ -430,3 +430,5 @@ def upgrade() -> None:
 
     with op.batch_alter_table("people") as batch_op:
         batch_op.add_column(sa.Column("deactivated_by_operator", sa.Boolean(), nullable=True))
+
+    op.execute("UPDATE jobs SET subject = substr(key, length(kind) + 2)")
