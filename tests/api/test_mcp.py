@@ -98,7 +98,8 @@ def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
             assert "checkout team" in (await call("recall_memory", query="my team"))["memories"][0]["text"]
             assert "wiki:" in (await call("read_wiki_page", page="shop"))["text"]
             assert (await call("follow_wiki_links", page="shop"))["pages"]
-            assert (await call("search_wiki", query="add_item"))["hits"]
+            hit = (await call("search_knowledge", query="add_item", kinds=["wiki"]))["hits"][0]
+            assert "add_item" in (await call("read_wiki_page", page=hit["page"]))["text"]
 
             asked = await call("ask", question="How many items fit?", sources=["shop"])
             assert (asked["status"], asked["text"]) == ("completed", "A cart holds 40 items. [1]")

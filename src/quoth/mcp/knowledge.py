@@ -10,7 +10,7 @@ from quoth.knowledge.unified import service
 from quoth.knowledge.unified.references import Kind
 from quoth.knowledge.unified.service import Item
 from quoth.mcp.files import inner_path
-from quoth.mcp.tool import InnerPath, Line, Name, Result, SourceNames, Tool, fitting, place
+from quoth.mcp.tool import InnerPath, Line, Name, Result, Tool, fitting, place
 from quoth.mcp.visit import Visit
 from quoth.metering.gateway import Caller
 from quoth.wiki.reading import Page
@@ -26,8 +26,8 @@ PageName = Annotated[Name, Field(description="A page's id, or a source's name fo
 
 class SearchKnowledge(Tool):
     """Search everything at once: code, documents, the wiki, the person's memories and Quoth's own guide. Each
-    hit has a reference for read_reference and validate_quotation. Wiki pages and memories are not original
-    evidence."""
+    hit has a reference for read_reference and validate_quotation, and a wiki hit has a page for
+    read_wiki_page. Wiki pages and memories are not original evidence."""
 
     name = "search_knowledge"
     query: Words
@@ -88,24 +88,6 @@ class ValidateQuotation(Tool):
         last = first + quotation.rstrip("\n").count("\n")
         found = place(tree.name, file.path, first, last, file.document.locate(first, last))
         return {"valid": True, **found, "revision": str(tree.revision)}
-
-
-class SearchWiki(Tool):
-    """Find pages of the wiki that Quoth compiles from the sources: overviews, outlines, terms, decisions, and
-    places where sources disagree."""
-
-    name = "search_wiki"
-    query: Words
-    sources: SourceNames = None
-
-    def run(self, visit: Visit) -> Result:
-        visit.catch_up(wiki=True)
-        found = visit.app.wikis.search(visit.actor, self.query, self.sources or None)
-        hits = (
-            {"page": hit.page.id, "title": hit.page.title, "kind": hit.page.kind, "text": hit.text}
-            for hit in found.hits
-        )
-        return {"hits": fitting(hits), "degraded": found.degraded or None}
 
 
 class ReadWikiPage(Tool):
@@ -171,7 +153,7 @@ class RecallMemory(Tool):
 
 def _item(item: Item) -> Result:
     reference = item.reference
-    at: Result = {"title": item.title}
+    at: Result = {"title": item.title, "page": reference.source_id if reference.kind == "wiki" else None}
     if reference.kind in ("code", "document"):
         at = place(item.source, item.path, item.start_line, item.end_line, reference.locator)
     return {
@@ -212,5 +194,5 @@ def _page(page: Page, room: int) -> Result:
 
 TOOLS: tuple[type[Tool], ...] = (
     *(SearchKnowledge, ReadReference, ValidateQuotation),
-    *(SearchWiki, ReadWikiPage, FollowWikiLinks, RecallMemory),
+    *(ReadWikiPage, FollowWikiLinks, RecallMemory),
 )

@@ -28,7 +28,8 @@ class OpenAIRoute(APIRoute):
                 return await handle(request)
             except RequestValidationError as invalid:
                 first = invalid.errors()[0]
-                field = ".".join(map(str, first["loc"][1:])) or "body"
+                place = () if first["type"] == "json_invalid" else first["loc"][1:]
+                field = ".".join(map(str, place)) or "body"
                 return _response(InvalidInput(f"{field}: {first['msg']}."), field)
             except QuothError as error:
                 return _response(error)
