@@ -1,0 +1,1 @@
+"""Backing up a data folder with its database, and restoring both."""

@@ -1,0 +1,163 @@
+"""Writing a backup: the database at one instant, and every file that it then referred to.
+
+It runs as a job, and tidying and erasure wait for it. Syncs, uploads and answers only add files, so they go on.
+"""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from sqlalchemy import Connection, Table, delete, select
+
+from quoth.app import App
+from quoth.backup import archive, repositories, rows
+from quoth.backup.archive import Header, Totals, Writer
+from quoth.data_folder import DERIVED_IN_SOURCE, KEPT_FILES
+from quoth.errors import Conflict, InvalidInput, Unavailable
+from quoth.files import children
+from quoth.jobs.lease import Lease
+from quoth.jobs.runner import Handler
+from quoth.progress import Progress, Step, silent
+from quoth.sources import work
+from quoth.sources.storage import Shelf, revision_of
+from quoth.sources.syncing import NO_COMMIT
+from quoth.store.schema import known_versions
+from quoth.store.tables.base import Base, new_id, now
+from quoth.store.tables.jobs import Job
+from quoth.store.tables.sources import Passage, Source, Upload
+from quoth.version import VERSION
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    sources: int
+    rows: int
+    # By source id: how many files or commits the data folder itself had already lost.
+    missing: dict[str, int]
+
+
+def save_to(app: App, file: Path, progress: Progress = silent, *, replace: bool = False) -> Saved:
+    """The file appears whole or not at all, and only its owner can ever read it."""
+    file = file.expanduser().resolve()
+    if file.is_relative_to(app.home):
+        raise InvalidInput("A backup cannot be kept inside the data folder.", "Name a file elsewhere.")
+    if not file.parent.is_dir():
+        raise InvalidInput(f"There is no folder {file.parent}.", "Create it, or name a file elsewhere.")
+    if file.exists() and not file.is_file():
+        raise InvalidInput(f"{file} is not a plain file.", "Name a file, or - for standard output.")
+    if file.exists() and not replace:
+        raise Conflict(f"{file} exists already.", "Choose another name, or add --force to replace it.")
+    handle, draft = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.", suffix=".partial")
+    try:
+        with os.fdopen(handle, "wb") as output:
+            saved = save(app, output, progress)
+            output.flush()
+            os.fsync(output.fileno())
+        Path(draft).replace(file)
+    except OSError as error:
+        raise Unavailable(
+            f"No backup was written to {file}: {error.strerror or error}.",
+            "Check free space and permissions, there and in the data folder.",
+        ) from error
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    return saved
+
+
+def save(app: App, output: IO[bytes], progress: Progress = silent) -> Saved:
+    results: list[Saved] = []
+    job = work.backup(new_id("run"))
+    app.runner.register(job.kind, Handler(lambda lease: results.append(_write(app, lease, output))))
+    try:
+        app.runner.run_now(job, progress)
+    finally:
+        # Nobody else could finish it.
+        with suppress(Unavailable), app.database.write() as db:
+            db.execute(delete(Job).filter_by(key=job.key))
+    return results[0]
+
+
+def _write(app: App, lease: Lease, output: IO[bytes]) -> Saved:
+    tables = Base.metadata.sorted_tables
+    counts: Counter[str] = Counter({table.name: 0 for table in tables})
+    missing = {}
+
+    def counted(table: Table) -> Iterator[bytes]:
+        for line in rows.lines_of(then, table):
+            counts[table.name] += 1
+            yield line
+
+    with archive.writing(output) as writer, rows.snapshot(app.database) as then:
+        sources = then.execute(select(Source.id, Source.kind, Source.name)).all()
+        header = Header(
+            format=archive.FORMAT,
+            release=VERSION,
+            schema_version=known_versions()[-1],
+            created_at=now().isoformat(timespec="seconds"),
+        )
+        writer.add(archive.HEADER, header.model_dump_json().encode())
+        for name in KEPT_FILES:
+            _copy(writer, app.home, app.home / name)
+        for table in tables:
+            lease.report(Step("backing_up", "the database"))
+            writer.add_parts(f"{archive.TABLES}/{table.name}", counted(table))
+        for done, source in enumerate(sources):
+            lease.report(Step("backing_up", source.name, done, len(sources)))
+            shelf = app.storage.shelf(source.id, source.kind)
+            if lacking := _copy_source(writer, app.home, shelf, _needed(then, shelf)):
+                # Only a backup that was paused past its lease can be overtaken.
+                with app.database.read() as db:
+                    if lacking - _needed(db.connection(), shelf):
+                        raise Conflict("Files were erased while this backup was paused.", "Run it again.")
+                missing[source.id] = len(lacking)
+        totals = Totals(members=writer.members, rows=counts, sequences=rows.sequences(then, tables))
+        writer.add(archive.TOTALS, totals.model_dump_json().encode())
+    return Saved(len(sources), counts.total(), missing)
+
+
+def _needed(connection: Connection, shelf: Shelf) -> set[str]:
+    """What the rows refer to: files by their path in the source's folder, and commits by their id."""
+    of_source = {"source_id": shelf.source_id}
+    uploads = connection.scalars(select(Upload.id).filter_by(**of_source))
+    needed = {f"{shelf.uploads.name}/{upload}" for upload in uploads}
+    cited = select(Passage.revision_id if shelf.is_git else Passage.blob).filter_by(**of_source).distinct()
+    kept = set(connection.scalars(cited))
+    if manifest := connection.scalar(select(Source.manifest).filter_by(id=shelf.source_id)):
+        needed.add(f"{shelf.manifests.name}/{manifest}")
+        kept |= {revision_of(manifest)} - {NO_COMMIT} if shelf.is_git else set()
+        with suppress(Unavailable):
+            entries = shelf.manifest(manifest).entries.values()
+            needed |= {f"{shelf.texts.name}/{entry.key}" for entry in entries if entry.is_converted}
+            kept |= {entry.blob for entry in entries if entry.key and not shelf.is_git}
+    return needed | (kept if shelf.is_git else {f"{shelf.originals.name}/{blob}" for blob in kept})
+
+
+def _copy_source(writer: Writer, home: Path, shelf: Shelf, needed: set[str]) -> set[str]:
+    """Returns what is needed and was not found."""
+    for folder in children(shelf.folder):
+        if folder.name not in DERIVED_IN_SOURCE and folder.stem != shelf.git.path.name:
+            for file in sorted(folder.rglob("*")):
+                if not file.name.startswith(".") and _copy(writer, home, file):
+                    needed.discard(file.relative_to(shelf.folder).as_posix())
+    if shelf.git.exists():
+        commits = {name for name in needed if "/" not in name}
+        folder_name = (shelf.folder / archive.GIT).relative_to(home).as_posix()
+        try:
+            needed -= repositories.pack(shelf.git, commits, writer, folder_name)
+        except Unavailable as error:
+            raise Unavailable(f"{shelf.source_id}: {error.message}", error.remedy, code=error.code) from None
+    return needed
+
+
+def _copy(writer: Writer, home: Path, file: Path) -> bool:
+    with suppress(FileNotFoundError):
+        if file.is_file():
+            with file.open("rb") as content:
+                writer.add_file(file.relative_to(home).as_posix(), content)
+            return True
+    return False

@@ -1,0 +1,69 @@
+"""`quoth backup` and `quoth restore`."""
+
+import sys
+from contextlib import closing, nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from quoth.cli.terminal import err, say, showing_progress
+from quoth.errors import InvalidInput, NotFound
+
+STREAM = "-"
+
+
+def backup(
+    file: Annotated[str, typer.Argument(help="Such as quoth.tar.gz, or - for standard output.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write the database, the files and the secret key to one private file. A server may keep running."""
+    from quoth.app import App
+    from quoth.backup.saving import save, save_to
+    from quoth.data_folder import PAIRING_FILE
+    from quoth.settings import find_home
+
+    home = find_home()
+    # Opening it would create it, and a scheduled backup of the wrong folder would seem to succeed.
+    if not (home / PAIRING_FILE).exists():
+        raise NotFound(f"{home} is not a data folder.", "Set QUOTH_HOME to the one to back up.")
+    if file == STREAM and sys.stdout.isatty():
+        raise InvalidInput(
+            "A backup cannot be written to a terminal.", "Name a file, or pipe it to a program."
+        )
+    with showing_progress() as progress, closing(App(home)) as app:
+        if file == STREAM:
+            saved = save(app, sys.stdout.buffer, progress)
+            sys.stdout.buffer.flush()
+        else:
+            saved = save_to(app, Path(file), progress, replace=force)
+    for source_id, count in saved.missing.items():
+        say(f"The data folder had lost {count:,} of the files or commits of {source_id}.", "yellow", err)
+    say(f"Backed up {saved.sources:,} sources and {saved.rows:,} rows. Keep it private.", console=err)
+
+
+def restore(
+    file: Annotated[str, typer.Argument(help="A backup, or - for standard input.")],
+    index: Annotated[bool, typer.Option(help="Rebuild the indexes now, or leave that to the server.")] = True,
+) -> None:
+    """Restore a backup into an empty data folder, and into QUOTH_DATABASE_URL's database if that is set."""
+    from quoth.app import App
+    from quoth.backup import restoring
+    from quoth.settings import find_home
+
+    home = find_home()
+    if file != STREAM and not Path(file).expanduser().exists():
+        raise NotFound(f"There is no file {file}.", "Give the file that `quoth backup` wrote.")
+    with (
+        showing_progress() as progress,
+        nullcontext(sys.stdin.buffer) if file == STREAM else Path(file).expanduser().open("rb") as content,
+    ):
+        restored = restoring.restore(content, home, progress)
+    say(f"Restored the backup of {restored.created_at}, with {restored.sources:,} sources, into {home}.")
+    if restored.interrupted_turns:
+        say(f"{restored.interrupted_turns:,} questions were still being answered, and can be retried.")
+    if restored.settings_set_aside:
+        say(f"The backup's settings are not in use. They are in {restoring.SETTINGS_ASIDE}.", "yellow", err)
+    with showing_progress() as progress, closing(App(home)) as app:
+        if index:
+            restoring.rebuild(app, progress)
