@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import Field
 from sqlalchemy import select
 
@@ -11,9 +12,11 @@ from quoth.api.cookies import MEMBER_COOKIE
 from quoth.api.dependencies import HASHES, Credential, Presented, Quoth, SignedIn, client_address
 from quoth.api.wire import Body, Name, Secret, Shape
 from quoth.app import App
-from quoth.errors import Forbidden
+from quoth.errors import Forbidden, InvalidInput
 from quoth.identity import accounts, tokens
+from quoth.operations import deletion, personal_data
 from quoth.store.tables.tenancy import Organisation, OrganisationMember, Person, Workspace, WorkspaceMember
+from quoth.zipping import zipped
 
 router = APIRouter(tags=["account"])
 
@@ -46,6 +49,11 @@ class Profile(Body):
 class PasswordChange(Body):
     current: Secret
     new: Secret
+
+
+class AccountDeletion(Body):
+    email: Secret = Field(description="The account's address, typed again.")
+    password: Secret | None = Field(default=None, description="Needed if the account has one.")
 
 
 class TokenRequest(Body):
@@ -106,6 +114,33 @@ def update_me(app: Quoth, presented: Presented, me: SignedIn, body: Profile) -> 
 @router.post("/me/password", status_code=204, dependencies=HASHES)
 def change_password(app: Quoth, me: SignedIn, body: PasswordChange, request: Request) -> None:
     accounts.change_password(app.database, me, body.current, body.new, client_address(request))
+
+
+@router.get(
+    "/me/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}}
+)
+def export_own_data(app: Quoth, me: SignedIn) -> StreamingResponse:
+    """One's account, conversations, memories, feedback, usage and private uploads."""
+    files = personal_data.files_of(app.database, app.storage, me.person_id)
+    headers = {"Content-Disposition": 'attachment; filename="quoth-data.zip"'}
+    return StreamingResponse(zipped(files), media_type="application/zip", headers=headers)
+
+
+@router.post("/me/deletion", status_code=204, dependencies=HASHES)
+def delete_own_account(
+    app: Quoth, me: SignedIn, body: AccountDeletion, request: Request, response: Response
+) -> None:
+    """Erases the account with all that is its own. It cannot be undone."""
+    if me.kind != "cookie":
+        raise Forbidden("A token cannot delete its account.", "Sign in with a browser.")
+    with app.database.read() as db:
+        person = db.get_one(Person, me.person_id)
+    if body.email.strip().lower() != person.email:
+        raise InvalidInput("That is not this account's address.", "Type it as it is shown on this page.")
+    if person.password_hash is not None:
+        accounts.confirm_password(app.database, person, body.password or "", client_address(request))
+    deletion.delete_person(app.database, person.id, by_themselves=True)
+    MEMBER_COOKIE.set(app.settings, response, None)
 
 
 @router.post("/sign-out", status_code=204)

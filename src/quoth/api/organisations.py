@@ -14,6 +14,7 @@ from quoth.api.dependencies import Quoth, SignedIn
 from quoth.api.paging import Offset
 from quoth.api.wire import Body, Name, PageSize, Shape
 from quoth.conversations.overview import Overview, overview
+from quoth.operations import deletion
 from quoth.store.tables.tenancy import AuditEvent, Workspace
 
 ORGANISATION = "/organisations/{organisation_id}"
@@ -100,6 +101,13 @@ def create_workspace(app: Quoth, admin: Admin, organisation_id: str, body: Namin
         tenancy.join_workspace(db, admin, workspace, "admin")
         audit(db, organisation_id, admin, "workspace_created", workspace=workspace.id)
         return WorkspaceInfo.model_validate(workspace)
+
+
+@router.delete("/workspaces/{workspace_id}", status_code=204)
+def delete_workspace(app: Quoth, admin: Admin, organisation_id: str, workspace_id: str) -> None:
+    """Only one that holds no sources and no conversations."""
+    with app.database.write() as db:
+        deletion.delete_workspace(db, admin, organisation_id, workspace_id)
 
 
 @router.get("/members")

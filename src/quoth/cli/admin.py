@@ -1,12 +1,17 @@
 """`quoth admin`: what operators do. Imports are inside the commands, so that other commands start quickly."""
 
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from quoth.cli import operators
 from quoth.cli.credits import credits_app, entitlements_app
-from quoth.cli.terminal import AsJson, print_json, say, session
+from quoth.cli.terminal import AsJson, one_line, print_json, say, session
+from quoth.errors import Conflict, InvalidInput
 
 app = typer.Typer(
     help="Run the installation: operators, people, organisations, allowed hosts, feedback.",
@@ -18,6 +23,7 @@ app.add_typer(entitlements_app, name="entitlements")
 
 Account = Annotated[str, typer.Argument(metavar="EMAIL|ID")]
 OnlyFor = Annotated[str | None, typer.Option("--organisation", help="Only for this one. Default: all.")]
+Confirmed = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 TriageState = Literal["new", "triaged", "fixed", "closed"]
 
 
@@ -82,6 +88,46 @@ def deactivate(account: Account) -> None:
 def reactivate(account: Account) -> None:
     """Let someone sign in again with their password."""
     _set_active(account, active=True)
+
+
+@app.command()
+def export_person(account: Account, file: Path) -> None:
+    """Write what is kept about someone to a private zip file, to hand to them."""
+    from quoth.operations import personal_data, tenancy
+    from quoth.zipping import zipped
+
+    if file.exists():
+        raise Conflict(f"{file} exists already.", "Choose another name.")
+    with session() as q:
+        with q.app.database.write() as db:
+            person = tenancy.find_account(db, account)
+            tenancy.audit_everywhere(db, person, "person_exported")
+        with open(file, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as output:
+            try:
+                output.writelines(zipped(personal_data.files_of(q.app.database, q.app.storage, person.id)))
+                output.flush()
+            except BaseException:
+                with suppress(OSError):
+                    output.close()
+                file.unlink()
+                raise
+    say(f"Wrote {file}.")
+
+
+@app.command()
+def delete_person(account: Account, yes: Confirmed = False) -> None:
+    """Erase an account with its conversations, memories, feedback, shares and private sources."""
+    from quoth.operations import deletion, tenancy
+    from quoth.sources.work import ERASE
+
+    with session() as q:
+        with q.app.database.read() as db:
+            person = tenancy.find_account(db, account)
+        _confirm(f"{person.name} ({person.email or person.id})", yes)
+        deletion.delete_person(q.app.database, person.id)
+        q.app.runner.run_due(["tidy"])
+        q.app.runner.run_now(ERASE, q.progress)
+    say(f"Deleted {account}.")
 
 
 @app.command()
@@ -159,6 +205,24 @@ def create_organisation(
     with session() as q, q.app.database.write() as db:
         link = tenancy.create_organisation(db, q.app.settings, name, admin)
     say(link)
+
+
+@app.command()
+def delete_organisation(
+    name: Annotated[str, typer.Argument(metavar="NAME|ID")], yes: Confirmed = False
+) -> None:
+    """Erase an organisation with its workspaces, sources, conversations, usage and audit log."""
+    from quoth.operations import deletion, tenancy
+    from quoth.sources.work import ERASE
+    from quoth.store.tables.tenancy import Organisation
+
+    with session() as q:
+        with q.app.database.read() as db:
+            organisation = tenancy.find_named(db, Organisation, name)
+        _confirm(f"{organisation.name} ({organisation.id})", yes)
+        deletion.delete_organisation(q.app.database, organisation.id)
+        q.app.runner.run_now(ERASE, q.progress)
+    say(f"Deleted {name}.")
 
 
 @app.command()
@@ -251,6 +315,14 @@ def retry(job_id: str) -> None:
     with session() as q, q.app.database.write() as db:
         jobs.retry(db, job_id)
     say(f"{job_id} is queued.")
+
+
+def _confirm(what: str, is_confirmed: bool) -> None:
+    if is_confirmed:
+        return
+    if not sys.stdin.isatty():
+        raise InvalidInput(f"Deleting {what} needs confirming.", "Add --yes.")
+    typer.confirm(f"Delete {one_line(what)} and all that goes with it, for good?", abort=True, err=True)
 
 
 def _set_active(account: str, *, active: bool) -> None:

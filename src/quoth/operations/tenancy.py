@@ -55,13 +55,13 @@ def create_organisation(db: Session, settings: Settings, name: str, admin_email:
 def set_active(db: Session, person: Person, *, active: bool) -> None:
     accounts.set_active(db, person, active=active)
     person.deactivated_by_operator = not active
-    _audit_everywhere(db, person, "person_active", active=active)
+    audit_everywhere(db, person, "person_active", active=active)
 
 
 def reset_password(db: Session, person: Person) -> str:
     if not person.active:
         raise Conflict("That account is deactivated.", "Reactivate it first.")
-    _audit_everywhere(db, person, "password_link")
+    audit_everywhere(db, person, "password_link")
     return accounts.issue_password_link(db, person.id)
 
 
@@ -88,7 +88,7 @@ def make_manager(db: Session, person: Person, base_id: str) -> None:
     audit(db, organisation_id, None, "role", knowledge_base=base.id, holder=person.id, role="manager")
 
 
-def _audit_everywhere(db: Session, person: Person, action: str, **detail: object) -> None:
+def audit_everywhere(db: Session, person: Person, action: str, **detail: object) -> None:
     theirs = db.scalars(select(OrganisationMember.organisation_id).filter_by(person_id=person.id))
     organisation_ids: list[str | None] = [*theirs]
     for organisation_id in organisation_ids or [None]:
