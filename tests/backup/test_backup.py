@@ -41,8 +41,9 @@ def all_rows(home):
 
 
 def backup_of(home):
+    output = io.BytesIO()
     with closing(App(home)) as app:
-        assert saving.save(app, output := io.BytesIO()).missing == {}
+        assert saving.save(app, output).missing == {}
     return io.BytesIO(output.getvalue())
 
 

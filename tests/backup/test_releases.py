@@ -44,9 +44,10 @@ def test_a_folder_and_a_backup_at_the_first_schema_migrate_whole(q, home, repo, 
         for table in first.sorted_tables:
             # The present table's types, and the first one's columns.
             today = Base.metadata.tables[table.name]
-            for column in table.columns:
-                column.type = today.c[column.name].type
-            found = db.execute(select(*(today.c[name] for name in table.c.keys()))).mappings().all()  # noqa: SIM118
+            shared = [today.c[column.name] for column in table.columns if column.name in today.c]
+            for column in shared:
+                table.c[column.name].type = column.type
+            found = db.execute(select(*shared)).mappings().all()
             counts[table.name] = len(found)
             for row in found:
                 connection.execute(insert(table).values(dict(row)))

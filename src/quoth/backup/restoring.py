@@ -78,7 +78,10 @@ class Restored:
 def restore(file: IO[bytes], home: Path, progress: Progress = silent) -> Restored:
     # The target's own settings choose the database. The backup's would name the one that it came from.
     url = load_settings(home).database_url
-    with _claimed(home) as staging, closing(Database(home, url and url.get_secret_value())) as database:
+    with (
+        _claimed(home) as staging,
+        closing(Database(home, url.get_secret_value() if url else None)) as database,
+    ):
         if _tables(database) & {*Base.metadata.tables, "alembic_version"}:
             raise Conflict(
                 "The database that QUOTH_DATABASE_URL names holds Quoth's tables already.",
@@ -214,7 +217,7 @@ def _end_what_was_running(db: Session) -> int:
     db.execute(delete_rows(Pin))
     db.execute(delete_rows(Job).filter_by(kind=work.BACKUP))
     for job in db.scalars(select(Job).filter_by(state="running")).all():
-        queue.release(job)
+        queue.release(db, job)
     return len(attempts)
 
 

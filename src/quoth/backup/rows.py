@@ -35,9 +35,10 @@ MAX_ROW_BYTES = 256 << 20
 @contextmanager
 def snapshot(database: Database) -> Iterator[Connection]:
     """Sees the database as it is at its first query, whatever is written afterwards."""
-    options = {} if database.is_sqlite else {"isolation_level": "REPEATABLE READ"}
     with database.read() as db:
-        yield db.connection(execution_options=options)
+        if not database.is_sqlite:
+            db.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
+        yield db.connection()
 
 
 def lines_of(connection: Connection, table: Table) -> Iterator[bytes]:
