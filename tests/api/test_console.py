@@ -10,11 +10,12 @@ from quoth.identity.secrets import derived
 from quoth.jobs import queue
 from quoth.sources import work
 from quoth.store.tables.sources import Projection
+from quoth.store.tables.wiki import WikiIndex
 from tests.api.test_every_route import _PARAMETER, CONSOLE, OPEN, routes, send
 from tests.support.model_server import answer, read
 from tests.support.operators import ECHO, let_pass, operator
 from tests.support.server import wait_for
-from tests.support.sources import use_embedder
+from tests.support.sources import embedded, use_embedder
 
 # A route that is not named here must be for admins alone.
 VIEWER = {
@@ -168,15 +169,33 @@ def test_a_rebuild_pays_for_vectors_again_only_when_asked(server_with, model, mo
 
     def directories():
         with server.app.database.read() as db:
-            return set(db.scalars(select(Projection.directory)))
+            return set(db.scalars(select(Projection.directory).union(select(WikiIndex.directory))))
+
+    def settle():
+        kinds = {"index", "embed", "wiki", "wiki_index", "embed_memories"}
+        wait_for(lambda: not kinds & {job["kind"] for job in ada.get("/admin/jobs")})
 
     def rebuilt(**options):
-        before, calls = directories(), len(model.requests)
+        before, _ = directories(), embedded(model)
         ada.post(f"/admin/indexes/{source}/rebuild", **options)
-        wait_for(lambda: all(job["kind"] not in ("index", "embed") for job in ada.get("/admin/jobs")))
-        return len(directories() - before), len(model.requests) - calls
+        assert owner.post("wiki/search", query="library")["hits"]
+        settle()
+        return len(directories() - before), any("closes at nine" in text for text in embedded(model))
 
     wait_for(lambda: ada.get("/admin/indexes")[0]["vector_state"] == "ready")
+    owner.post(f"sources/{source}/wiki")
+    owner.post("memories", text="I prefer tea.")
+    settle()
     assert ada.get("/admin/search")["embedding"]["address"] == model.url
-    assert (rebuilt(), rebuilt(vectors=True)) == ((1, 0), (2, 1))
+    assert (rebuilt(), rebuilt(vectors=True)) == ((2, False), (4, True))
     assert owner.found("nine") == ["hours.txt"]
+
+    def recall():
+        found = owner.post("knowledge/search", query="tea", kinds=["memory"])
+        return len(found["hits"]), found["manifest"]["degraded"]
+
+    assert recall() == (1, [])
+    ada.post("/admin/memories/rebuild")
+    assert recall() == (1, ["memory_vectors_incomplete"])
+    settle()
+    assert recall() == (1, []) and "I prefer tea." in embedded(model)

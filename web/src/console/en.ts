@@ -47,10 +47,14 @@ export const en = {
     sources: "Sources",
     parts: { text_state: "Text", search_state: "Index", vector_state: "Vectors" },
     rebuild: "Rebuild",
-    rebuildHint: "The present index serves until the new one is ready. This corrects no facts.",
+    rebuildHint:
+      "The present index serves until the new one is ready. Its wiki’s index is rebuilt too. This corrects no facts.",
     vectors: "Rebuild its vectors too",
     vectorsHint: "Search goes by words alone meanwhile. An embedder with a price is paid again.",
     queued: "The rebuild is queued.",
+    memories: "Rebuild memories’ vectors",
+    memoriesHint:
+      "Each person’s are made again when their memories are next searched. An embedder with a price is paid again.",
   },
   review: {
     title: "Knowledge review",
@@ -181,6 +185,7 @@ export const en = {
       disallowed: "Host or folder no longer allowed",
       feedback_triaged: "Feedback triaged",
       knowledge_reviewed: "Knowledge feedback reviewed",
+      memory_vectors_rebuilt: "Memories’ vectors rebuilt",
       model_added: "Model added",
       model_changed: "Model changed",
       model_removed: "Model removed",

@@ -9,7 +9,7 @@ from quoth.api.console.guard import Admin, Support, Viewer
 from quoth.api.dependencies import Quoth
 from quoth.api.paging import Offset
 from quoth.api.wire import Body, PageSize, Shape
-from quoth.operations import jobs
+from quoth.operations import jobs, rebuilding
 from quoth.sources.status import State, describe
 from quoth.store.tables.sources import Source
 
@@ -93,6 +93,14 @@ def list_indexes(app: Quoth, _: Viewer, offset: Offset = 0, limit: PageSize = 10
 
 @router.post("/indexes/{source_id}/rebuild", status_code=204)
 def rebuild_index(app: Quoth, me: Admin, source_id: str, body: Rebuilding) -> None:
-    """Rebuilding vectors pays for embedding again, if the embedder has a price."""
+    """And its wiki's. Rebuilding vectors pays for embedding again, if the embedder has a price."""
     with me.write() as db:
         jobs.rebuild(db, app.projections, source_id, vectors=body.vectors)
+        rebuilding.rebuild_wiki_index(db, source_id, vectors=body.vectors)
+
+
+@router.post("/memories/rebuild", status_code=204)
+def rebuild_memory_vectors(me: Admin) -> None:
+    """Everyone's are dropped now, and each person's are made again when their memories are next searched."""
+    with me.write() as db:
+        rebuilding.rebuild_memory_vectors(db)
