@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -29,6 +30,8 @@ TIMEOUT_SECONDS = 10
 
 # A provider that hangs must not take every thread that requests share.
 _slots = threading.Semaphore(16)
+# Authlib makes a client for each request, and each would load the trusted certificates again.
+_tls = cache(httpx2.create_ssl_context)
 
 
 class _Client(OAuth2Mixin[httpx2.Response], OpenIDMixin, BaseApp[httpx2.Response]):
@@ -73,6 +76,7 @@ def _connected(settings: Settings) -> Iterator[_Client]:
             "scope": " ".join(dict.fromkeys(["openid", "email", "profile", *settings.oidc_scopes])),
             "code_challenge_method": "S256",
             "timeout": TIMEOUT_SECONDS,
+            "verify": _tls(),
         },
     )
     if not _slots.acquire(blocking=False):
