@@ -47,6 +47,8 @@ def test_registration_sign_in_step_up_and_recovery(server, visit, model):
     ada.link("Models").click()
     ada.button("Add a model").click()
     ada.fill(Name="big", Model_id="scripted", Base_URL=model.url, API_key="sk-secret")
+    ada.page.get_by_text("Prices and limits").click()
+    ada.fill(Input_price="1.125", Output_price="2,5")
     ada.check_accessibility()
     let_pass(server, timedelta(minutes=5))
     verifies(False)
@@ -59,6 +61,19 @@ def test_registration_sign_in_step_up_and_recovery(server, visit, model):
     ada.button("Test").click()
     ada.sees("It called the tool as asked.")
     ada.button("Close").click()
+    ada.sees("1.125 in, 2.5 out")
+    ada.button("Edit big").click()
+    ada.page.get_by_role("menuitem", name="Edit").click()
+    ada.page.get_by_text("Prices and limits").click()
+    ada.fill(Input_price="", Output_price="")
+    ada.button("Save").click()
+    expect(ada.main).not_to_contain_text("2.5 out")
+
+    # A page that is behind catches up when it is refused.
+    server.q.remove_model("big")
+    ada.button("Test").click()
+    ada.sees("There is no such model.")
+    expect(ada.button("Test")).to_have_count(0)
 
     for link in ada.page.get_by_role("navigation").get_by_role("link").all():
         link.click()

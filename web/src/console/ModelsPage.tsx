@@ -4,7 +4,7 @@ import { useState } from "react";
 import { useAction, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { t } from "../i18n";
-import { credits, dotted, number } from "../lib/format";
+import { dotted, number } from "../lib/format";
 import { Button } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
 import { Menu, MenuItem } from "../ui/Menu";
@@ -55,7 +55,7 @@ function Listed({ model }: { model: Model }) {
     model.answerer,
     said.tokens(number(model.context_window)),
     model.has_stored_key ? said.storedKey : model.key_env,
-    model.input_price !== null && said.price(credits(model.input_price), credits(model.output_price ?? 0)),
+    model.input_price !== null && said.price(model.input_price, model.output_price ?? ""),
   );
   return (
     <Item title={model.name} hint={hint}>

@@ -1,4 +1,5 @@
 import { api, ApiError, type Input, type Operation } from "../api/client";
+import { queries } from "../api/queries";
 import type { Schemas } from "../api/types";
 
 type Ceremony = Schemas["Ceremony"];
@@ -28,13 +29,21 @@ export function showPasskey({ challenge, options }: Ceremony) {
   return answer(challenge, navigator.credentials.get({ publicKey }));
 }
 
+/** Nothing is polled, so a refusal is often the first sign that the page is behind. */
+function send<Name extends Operation>(name: Name, input: Input<Name>) {
+  return api(name, input).catch((error: unknown) => {
+    if (error instanceof ApiError && [404, 409].includes(error.status)) void queries.invalidateQueries();
+    throw error;
+  });
+}
+
 /** Makes a change, asking for the passkey first if the server wants to see it again. */
 export async function change<Name extends Operation>(name: Name, input: Input<Name>) {
   try {
-    return await api(name, input);
+    return await send(name, input);
   } catch (error) {
     if (!(error instanceof ApiError && error.problem.code === "passkey_needed")) throw error;
     await api("finish_step_up", await showPasskey(await api("start_step_up", {})));
-    return api(name, input);
+    return send(name, input);
   }
 }
