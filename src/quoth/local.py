@@ -27,6 +27,7 @@ from quoth.metering.gateway import Caller
 from quoth.metering.ledger import Payer
 from quoth.metering.limits import Limit
 from quoth.operations import models as model_changes
+from quoth.operations.deletion import expire_conversations
 from quoth.progress import Progress, silent
 from quoth.sources import management, work
 from quoth.sources.foreground import Foreground
@@ -55,6 +56,7 @@ class Quoth:
         self.memory = LocalMemory(self.app, lambda step: self.progress(step))
         self.knowledge = LocalKnowledge(self.app, self.memory, lambda: self._indexed_trees("read", None))
         self.wiki = LocalWiki(self._database, self.app.wikis, self._jobs, self.actor)
+        expire_conversations(self._database.write, self.app.settings)
         self._jobs.keep_house()
         self.app.gateway.recover()
 

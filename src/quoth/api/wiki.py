@@ -1,10 +1,7 @@
 """The wiki. A page takes direct access to every source that it rests on."""
 
-import io
-import zipfile
-from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
@@ -17,6 +14,7 @@ from quoth.wiki import editing, reading, searching, writing
 from quoth.wiki.budget import RunState
 from quoth.wiki.pages import Author, Kind
 from quoth.wiki.wikis import Group, State
+from quoth.zipping import zipped
 
 router = APIRouter(prefix=WORKSPACE, tags=["wiki"])
 
@@ -220,17 +218,10 @@ def search_wiki(app: Quoth, actor: Member, body: WikiSearch) -> WikiHits:
     "/wiki/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}}
 )
 def export_wiki(app: Quoth, actor: Member, source: SourceFilter = None) -> StreamingResponse:
-    files, buffer = app.wikis.export(actor, None if source is None else [source]), _Sink()
-
-    def stream() -> Iterator[bytes]:
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            for path, text in files:
-                archive.writestr(f"wiki/{path}", text.encode(errors="replace"))
-                yield buffer.taken()
-        yield buffer.taken()
-
+    pages = app.wikis.export(actor, None if source is None else [source])
+    files = ((f"wiki/{path}", [text.encode(errors="replace")]) for path, text in pages)
     headers = {"Content-Disposition": 'attachment; filename="wiki.zip"'}
-    return StreamingResponse(stream(), media_type="application/zip", headers=headers)
+    return StreamingResponse(zipped(files), media_type="application/zip", headers=headers)
 
 
 @router.get("/wiki/pages/{page_id}")
@@ -286,18 +277,3 @@ def diff_wiki_page(
     new: Annotated[Version, Query()],
 ) -> WikiDiff:
     return WikiDiff(unified=app.wikis.diff(actor, page_id, old, new))
-
-
-class _Sink(io.RawIOBase):
-    """Takes an archive as it is written, so that none of it touches the disk."""
-
-    def __init__(self) -> None:
-        self._parts: list[bytes] = []
-
-    def write(self, data: Any) -> int:
-        self._parts.append(bytes(data))
-        return len(data)
-
-    def taken(self) -> bytes:
-        data, self._parts = b"".join(self._parts), []
-        return data

@@ -18,8 +18,12 @@ from rich.text import Text
 import quoth
 from quoth.errors import QuothError
 from quoth.locator import Locator
+<<<<<<< Updated upstream
 from quoth.progress import Step
 from quoth.remote.address import named_server
+=======
+from quoth.progress import Progress, Step
+>>>>>>> Stashed changes
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -67,6 +71,8 @@ _STAGES = {
     "repairing": "Correcting the model:",
     "retrying": "Retrying the model",
     "compacting": "Summarising earlier turns",
+    "backing_up": "Backing up",
+    "restoring": "Restoring",
     "evaluating": "Evaluating",
     "compiling": "Compiling the wiki of",
     "writing": "The model is reading",
@@ -106,6 +112,7 @@ def report_error(error: QuothError, *, as_json: bool) -> None:
 
 @contextmanager
 def session(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
+<<<<<<< Updated upstream
     """Open the data folder, or the server that the environment names, and show progress while it is open."""
     display = _Display(quiet)
     try:
@@ -119,6 +126,20 @@ def session(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
             # What exists by now lasts as long as the process, so no collection need look at it again.
             gc.freeze()
             yield q
+=======
+    """Open the data folder, and show progress while it is open."""
+    with showing_progress(quiet) as progress, quoth.open(progress=progress) as q:
+        # What exists by now lasts as long as the process, so no collection need look at it again.
+        gc.freeze()
+        yield q
+
+
+@contextmanager
+def showing_progress(quiet: frozenset[str] = frozenset()) -> Iterator[Progress]:
+    display = _Display(quiet)
+    try:
+        yield display.show
+>>>>>>> Stashed changes
     finally:
         display.close()
 
