@@ -81,6 +81,7 @@ export function IndexesPage() {
 }
 
 function Setup({ route, embedding, embedding_ready, rerank_model }: Schemas["SearchSetup"]) {
+  const [isAdmin, [isAsking, setAsking]] = [useHolds("admin"), useState(false)];
   if (!embedding) return <Notice>{said.none}</Notice>;
   return (
     <>
@@ -88,6 +89,20 @@ function Setup({ route, embedding, embedding_ready, rerank_model }: Schemas["Sea
       <div className="card">
         <Facts labels={said.facts} values={{ ...embedding, route, rerank_model }} />
       </div>
+      {isAdmin && (
+        <div className="row">
+          <Button onClick={() => setAsking(true)}>{said.memories}</Button>
+        </div>
+      )}
+      {isAsking && (
+        <FormModal
+          title={said.memories}
+          description={said.memoriesHint}
+          submit={said.rebuild}
+          action={() => change("rebuild_memory_vectors", {}).then(() => toast(said.queued))}
+          onClose={() => setAsking(false)}
+        />
+      )}
     </>
   );
 }
