@@ -114,6 +114,8 @@ def test_an_operator_with_only_a_browser_sets_the_server_up(server, model):
         *("passkey_added", "model_added", "model_changed", "model_tested", "entitlement", "invited"),
         *("credits_granted", "credits_withdrawn", "allowed", "disallowed", "person_active"),
     }
+    changes = [entry["detail"] for entry in log if entry["action"] == "model_changed"]
+    assert {"model": "team/big", "restricted": True, "key": "replaced"} in changes
     assert "sk-" not in json.dumps([added, log, ada.get("/admin/models")])
     theirs = {entry["action"] for entry in owner.get(f"{owner.organisation}/audit")}
     assert "credits_granted" in theirs and "model_added" not in theirs

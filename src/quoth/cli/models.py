@@ -25,7 +25,7 @@ Reasoning = Annotated[
     str | None, typer.Option(help="The default level, such as low or high; unset sends none.")
 ]
 Levels = Annotated[str | None, typer.Option(metavar="A,B", help="The levels that people may choose.")]
-Price = Annotated[str | None, typer.Option(metavar="CREDITS", help="For a million tokens.")]
+Price = Annotated[str | None, typer.Option(metavar="CREDITS", help="For a million tokens, or unset.")]
 Local = Annotated[
     bool | None, typer.Option("--local/--remote", help="Whether text stays on your own machines.")
 ]

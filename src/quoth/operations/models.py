@@ -1,5 +1,6 @@
 """Changes to the model catalogue, which decide where text is sent."""
 
+from dataclasses import asdict
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -19,11 +20,15 @@ def add_model(db: Session, vault: Vault, name: str, **entry: Any) -> ModelInfo:
 
 
 def change_model(db: Session, vault: Vault, model: Model, **options: Any) -> ModelInfo:
+    before = asdict(ModelInfo.of(model))
     change_entry(vault, model, **options)
-    # Only their names: one may be the key.
-    given = sorted(name for name, value in options.items() if value is not None)
-    audit(db, None, None, "model_changed", model=model.name, options=given)
-    return ModelInfo.of(model)
+    after = ModelInfo.of(model)
+    # A form sends every option, which would hide the one that changed, such as `local`.
+    changed = {name: value for name, value in asdict(after).items() if value != before[name]}
+    if options.get("key") is not None:
+        changed["key"] = "replaced"
+    audit(db, None, None, "model_changed", model=model.name, **changed)
+    return after
 
 
 def remove_model(db: Session, model: Model) -> None:
