@@ -29,17 +29,32 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgresql", action="store_true", help="Run whatever uses a data folder on PostgreSQL only."
+    )
+
+
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_databases"):
-        metafunc.parametrize("database_kind", ["sqlite", "postgresql"], indirect=True)
+        kinds = ["postgresql"] if metafunc.config.option.postgresql else ["sqlite", "postgresql"]
+        metafunc.parametrize("database_kind", kinds, indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.postgresql:
+        unaffected = [item for item in items if not {"home", "cli"} & set(item.fixturenames)]
+        config.hook.pytest_deselected(items=unaffected)
+        items[:] = [item for item in items if item not in unaffected]
 
 
 @pytest.fixture(autouse=True)
 def database_kind(request, isolated_environment, monkeypatch):
-    if getattr(request, "param", "sqlite") == "sqlite":
+    if getattr(request, "param", "postgresql" if request.config.option.postgresql else "sqlite") == "sqlite":
         yield "sqlite"
         return
-    with postgres_database() as url:
+    # `q` would create the tables at once, and copying them is quicker.
+    with postgres_database(migrated="q" in request.fixturenames) as url:
         monkeypatch.setenv("QUOTH_DATABASE_URL", url)
         yield "postgresql"
 

@@ -123,6 +123,12 @@ def _search(app: App) -> Iterator[Check]:
             yield Check("reranker", "ok", f"{app.settings.rerank_model} answers.")
         except QuothError as error:
             yield Check.failing("reranker", error)
+    if embeddings.digest is not None and not app.database.is_sqlite:
+        try:
+            app.projections.vector_index.prepare(embeddings.spec)
+            yield Check("pgvector", "ok", "Ready.")
+        except QuothError as error:
+            yield Check("pgvector", "warning", error.message, error.remedy)
     if embeddings.digest is None:
         yield Check("embedder", "ok", "Not used: QUOTH_SEARCH_ROUTE is lexical.")
     elif not embeddings.is_ready():

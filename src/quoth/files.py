@@ -1,15 +1,18 @@
 """Writing and deleting in the data folder."""
 
+import errno
 import os
 import shutil
 import stat
 import tempfile
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Readers see the whole file or none of it. `durable` also holds that through a power cut."""
+    new_folders = list(takewhile(lambda folder: not folder.exists(), path.parents))
     path.parent.mkdir(parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     try:
@@ -26,6 +29,25 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
                 raise
     finally:
         Path(draft).unlink(missing_ok=True)
+    if durable:
+        flush(path.parent, *(folder.parent for folder in new_folders))
+
+
+def flush(*paths: Path) -> None:
+    """Put files on the disk, or the names that folders hold: a new name outlasts a power cut only then."""
+    for path in paths:
+        # Windows flushes only what is open for writing, and cannot open a folder.
+        if os.name == "nt" and path.is_dir():
+            continue
+        handle = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        except OSError as error:
+            # Some network file systems cannot flush a folder, and need not.
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise
+        finally:
+            os.close(handle)
 
 
 def read_without_links(path: Path) -> bytes:

@@ -1,23 +1,46 @@
+import atexit
 import os
 import secrets
-from contextlib import contextmanager
+import tempfile
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from pathlib import Path
 
 import pytest
 from sqlalchemy import NullPool, create_engine, make_url
 
+from quoth.store.database import Database
+from quoth.store.schema import migrate
+
 
 @contextmanager
-def postgres_database():
-    """The URL of a new, empty database on the server that QUOTH_TEST_POSTGRES_URL names."""
+def postgres_database(*, migrated=False):
+    """The URL of a new database on the server that QUOTH_TEST_POSTGRES_URL names: empty, or with empty tables."""
     if not (server := os.environ.get("QUOTH_TEST_POSTGRES_URL")):
         pytest.skip("needs PostgreSQL: run `.ci/with-postgres scripts/test`, or set QUOTH_TEST_POSTGRES_URL")
     url, name = make_url(server), f"quoth_test_{secrets.token_hex(6)}"
-    engine = create_engine(
-        url.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT", poolclass=NullPool
-    )
-    with engine.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name}")
-        try:
-            yield url.set(database=name).render_as_string(hide_password=False)
-        finally:
-            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    template = _template() if migrated else "template1"
+    with administer(server) as run:
+        run(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY file_copy")
+    try:
+        yield url.set(database=name).render_as_string(hide_password=False)
+    finally:
+        with administer(server) as run:
+            run(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def administer(url):
+    """Runs statements, each in a transaction of its own."""
+    address = make_url(url).set(drivername="postgresql+psycopg")
+    with create_engine(address, isolation_level="AUTOCOMMIT", poolclass=NullPool).connect() as connection:
+        yield connection.exec_driver_sql
+
+
+@cache
+def _template():
+    atexit.register((stack := ExitStack()).close)
+    url = stack.enter_context(postgres_database())
+    with closing(Database(home := Path(tempfile.gettempdir()), url)) as database:
+        migrate(database, home)
+    return make_url(url).database

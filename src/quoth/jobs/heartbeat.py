@@ -60,7 +60,7 @@ class Heartbeat:
     def _beat(self, leases: list[Lease]) -> None:
         running = select(Job.id, Job.token).filter_by(state="running")
         running = running.where(Job.id.in_([lease.job_id for lease in leases]))
-        with self._database.renewing() as db:
+        with self._database.aside() as db:
             # A row that someone has locked waits for the next beat.
             free = set(db.execute(running.with_for_update(key_share=True, skip_locked=True)))
             held = free if len(free) == len(leases) else set(db.execute(running))

@@ -64,8 +64,11 @@ class Ranking:
 
         trust = self._trust_in(vectors[0], best_body) if vectors else 0
         if vectors and trust:
-            cosines = vectors[0].similarities(vectors[1])
-            near = np.flatnonzero((cosines > 0) & allowed[catalogue.chunk_files])
+            in_reach = allowed[catalogue.chunk_files]
+            cosines = vectors[0].similarities(
+                vectors[1], in_reach, chunks, max(SHORTLIST, limit), SHORTLIST_FILES
+            )
+            near = np.flatnonzero((cosines > 0) & in_reach)
             near = near[_shortlist(cosines[near], catalogue.chunk_files[near], limit)]
             self.total += int(np.count_nonzero(~matching[near]))
             chunks = np.union1d(chunks, near)

@@ -23,9 +23,9 @@ from quoth.search.ranked import ChunkReader, best_matches
 from quoth.search.ranking import Ranking
 from quoth.search.results import INDEX_BUILDING, VECTORS_INCOMPLETE, Results, TermWeights
 from quoth.search.segments import Field
-from quoth.search.similarity import Alignment, VectorSet
+from quoth.search.similarity import Alignment, Nearest, VectorSet
 from quoth.search.snapshots import Coverage, Snapshot
-from quoth.search.storage import Unusable
+from quoth.search.storage import MANIFEST, Unusable
 
 # For open indexes, and as much again for vectors.
 CACHE_BYTES = 400 << 20
@@ -41,7 +41,8 @@ def _never() -> bool:
 class Searcher:
     """Long-lived and thread-safe."""
 
-    def __init__(self) -> None:
+    def __init__(self, nearest: Nearest | None = None) -> None:
+        self._nearest = nearest
         self._lock = threading.Lock()
         self._snapshots: OrderedDict[tuple[Path | None, str], Snapshot] = OrderedDict()
         self._vectors: OrderedDict[Path, VectorSet] = OrderedDict()
@@ -112,6 +113,14 @@ class Searcher:
                     del self._vectors[directory]
             self._catalogues.clear()
 
+    def forget_deleted(self) -> None:
+        """Let go of what another process is deleting, which stays on the disk for as long as it is mapped."""
+        with self._lock:
+            directories = {index for index, _ in self._snapshots if index} | set(self._vectors)
+        for directory in directories:
+            if not (directory / MANIFEST).exists():
+                self.forget(directory)
+
     def close(self) -> None:
         with self._lock:
             self._snapshots.clear()
@@ -159,7 +168,7 @@ class Searcher:
                 damaged.append(unusable.args[0])
         alignment: Alignment | None = catalogue.alignments.get(tuple(sets))
         if alignment is None:
-            alignment = Alignment(catalogue, sets)
+            alignment = Alignment(catalogue, sets, self._nearest)
             catalogue.alignments = {tuple(sets): alignment}
             self._trim()
         return alignment

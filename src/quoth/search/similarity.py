@@ -1,6 +1,8 @@
 """Stored vectors, lined up with the chunks that are being searched."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,12 @@ from quoth.search.vectors import open_vectors
 # Small enough that a block, widened to floats, stays in the processor's cache.
 _BLOCK_ROWS = 512
 UNKNOWN = -2.0
+# Up to this many, a scan is quicker than asking an index, and misses nothing.
+SCANNED_ROWS = 100_000
+MOST_CANDIDATES = 8000
+
+Nearest = Callable[[Sequence[Path], Array, int], Array | None]
+"""An approximate index: the keys of some number of these directories' vectors near a query, if it holds them."""
 
 
 class VectorSet:
@@ -36,7 +44,11 @@ class VectorSet:
 class Alignment:
     """Which chunk each vector belongs to. Vectors of files that have changed since belong to none."""
 
-    def __init__(self, catalogue: Catalogue, sets: Sequence[VectorSet | None]) -> None:
+    def __init__(
+        self, catalogue: Catalogue, sets: Sequence[VectorSet | None], nearest: Nearest | None
+    ) -> None:
+        self._nearest, self._chunk_files = nearest, catalogue.chunk_files
+        self._directories = [vectors.manifest.directory for vectors in sets if vectors]
         digests = {vectors.spec_digest for vectors in sets if vectors}
         if len(digests) > 1:
             raise InvalidInput("Vectors of different embedding models cannot be searched together.")
@@ -63,22 +75,59 @@ class Alignment:
         self._size = catalogue.first_chunks[-1]
         self._chunks = np.concatenate(chunks) % (self._size + 1)
 
-    def similarities(self, query_vector: Sequence[float]) -> Array:
-        """For each chunk, the best cosine of its vectors, or UNKNOWN."""
+    def similarities(
+        self, query_vector: Sequence[float], allowed: Array, also: Array, chunks: int, files: int
+    ) -> Array:
+        """For each chunk, the best cosine of its vectors, or UNKNOWN.
+
+        It covers at least the chunks `also` and, of those `allowed`, the nearest `chunks` from `files` files or more.
+        """
         query = np.asarray(query_vector, np.float32)
         if not np.isfinite(query).all() or any(
             len(shard.chunks) and shard.vectors.shape[1:] != query.shape for shard in self.shards
         ):
             raise InvalidInput("The query's vector does not fit the stored vectors.")
         query = query / (np.linalg.norm(query) or 1)
-        cosines = np.empty(len(self._chunks), np.float32)
+        wanted = np.append(allowed, False)
+        if (near := self._candidates(query, wanted, chunks, files)) is not None:
+            wanted[:] = False
+            wanted[near] = True
+        wanted[also] = True
+        rows = wanted[self._chunks]
+        best = np.full(self._size + 1, UNKNOWN, np.float32)
         for shard, first in zip(self.shards, self._first_rows, strict=False):
-            own = cosines[first : first + len(shard.chunks)]
+            own = np.flatnonzero(rows[first : first + len(shard.chunks)])
+            is_whole = len(own) == len(shard.chunks)
+            cosines = np.empty(len(own), np.float32)
             for start in range(0, len(own), _BLOCK_ROWS):
                 block = slice(start, start + _BLOCK_ROWS)
+                vectors = shard.vectors[block if is_whole else own[block]]
                 # Not `@`: BLAS would start threads that spin against every other request.
-                own[block] = np.vecdot(shard.vectors[block].astype(np.float32), query)
-            own *= shard.scales
-        best = np.full(self._size + 1, UNKNOWN, np.float32)
-        np.maximum.at(best, self._chunks, cosines)
+                cosines[block] = np.vecdot(vectors.astype(np.float32), query)
+            np.maximum.at(best, self._chunks[first + own], cosines * shard.scales[own])
         return best[:-1]
+
+    def _candidates(self, query: Array, wanted: Array, chunks: int, files: int) -> Array | None:
+        """What the index proposes. None if a filter leaves too little of that, as only a scan then keeps recall."""
+        if self._nearest is None or (rows := np.count_nonzero(wanted[self._chunks])) <= SCANNED_ROWS:
+            return None
+        keys, chunk_of_key = self._by_key
+        # With some to spare, as a chunk can have several vectors.
+        count = math.ceil(1.5 * chunks * len(self._chunks) / rows)
+        while count <= MOST_CANDIDATES:
+            found = self._nearest(self._directories, query, count)
+            if found is None or len(found) < count:
+                return None
+            runs = zip(keys.searchsorted(found), keys.searchsorted(found, "right"), strict=True)
+            near = np.unique(np.concatenate([chunk_of_key[start:end] for start, end in runs]))
+            near = near[wanted[near]]
+            if len(near) >= chunks and len(np.unique(self._chunk_files[near])) >= files:
+                return near
+            count *= 4
+        return None
+
+    @cached_property
+    def _by_key(self) -> tuple[Array, Array]:
+        keys = np.concatenate([shard.keys for shard in self.shards])
+        order = keys.argsort()
+        return keys[order], self._chunks[order]

@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from quoth.files import flush
+
 Array = NDArray[Any]
 Stamp = tuple[tuple[int, int, int], ...]
 
@@ -107,6 +109,7 @@ class Writer:
             path.hardlink_to(source)
         except OSError:
             shutil.copyfile(source, path)
+            flush(path)
         self.parts.append(replace(part, hidden=hidden, modified=path.stat().st_mtime_ns))
 
 
@@ -122,6 +125,7 @@ def new_projection(directory: Path, format: str, identity: str) -> Iterator[Writ
         fields = {"format": format, "identity": identity, "parts": [asdict(part) for part in writer.parts]}
         body = json.dumps(fields).encode()
         _write(directory / MANIFEST, iter([b"%d\n" % zlib.crc32(body), body]))
+        flush(directory, directory.parent)
     except BaseException:
         shutil.rmtree(directory, ignore_errors=True)
         raise

@@ -42,6 +42,11 @@ class Shard:
     scales: Array
     vectors: Array
 
+    @property
+    def keys(self) -> Array:
+        """A number for each row's text."""
+        return np.ascontiguousarray(self.digests[:, :8]).view("<i8").ravel()
+
     def records(self) -> list[tuple[bytes, Array]]:
         return list(zip(map(bytes, self.digests), self.vectors, strict=True))
 

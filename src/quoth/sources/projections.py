@@ -23,6 +23,7 @@ from quoth.search.corpus import Target
 from quoth.search.indexing import INDEX_FORMAT, build_index, index_is_usable
 from quoth.sources import work
 from quoth.sources.storage import Contents, Shelf, Storage, revision_of
+from quoth.sources.vector_index import VectorIndex
 from quoth.store.database import Database
 from quoth.store.tables.base import now
 from quoth.store.tables.sources import Projection, Source
@@ -37,6 +38,7 @@ class Projections:
         self._database = database
         self._storage = storage
         self._embeddings = embeddings
+        self.vector_index = VectorIndex(database, storage.home)
 
     def published(self, db: Session, source_ids: Sequence[str]) -> dict[tuple[str, str], Projection]:
         """Projections that this release and these settings can use, by source id and kind."""
@@ -110,6 +112,7 @@ class Projections:
         if current and base and current.manifest == source.manifest and self._are_usable(base):
             # The model itself may have been cleared from the cache since.
             self._embeddings.install(lease.report)
+            self.vector_index.load(lease, source.id, self._embeddings.spec, base)
             return
         with self._database.read() as db:
             organisation_id = organisation_of(db, source.knowledge_base_id)
@@ -127,6 +130,7 @@ class Projections:
             ),
         )
         delete(checkpoint)
+        self.vector_index.load(lease, source.id, embedder.spec, contents.shelf.projection(lease.name))
 
     def _are_usable(self, vectors: Path) -> bool:
         from quoth.search.vectors import vectors_are_usable
@@ -178,6 +182,8 @@ class Projections:
                 # A sync overtook this build, and may have dropped some of its text.
                 row.unreferenced_since = now()
             db.add(row)
+            if row.kind == "vectors":
+                self.vector_index.adopt(db, row.source_id, row.spec, shelf.projection(row.directory))
             queue.enqueue(db, work.tidy(row.source_id))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from quoth.documents import Document, decode, plain_document
 from quoth.errors import Unavailable
-from quoth.files import write_atomically
+from quoth.files import flush, write_atomically
 from quoth.git.blobs import BlobReaders
 from quoth.git.store import BareStore
 from quoth.sources.manifest import Entry, Manifest
@@ -37,6 +37,11 @@ class Storage:
         self.blobs.forget(self.root / source_id)
         self.manifests.pop(source_id, None)
         self.converted.cache_clear()
+
+    def forget_deleted(self) -> None:
+        for source_id in list(self.manifests):
+            if not (self.root / source_id / "manifests").exists():
+                self.forget(source_id)
 
     def close(self) -> None:
         self.blobs.forget(self.root)
@@ -120,6 +125,13 @@ class Shelf:
             cache[self.source_id] = name, manifest
         return manifest
 
+    def flush_originals(self, manifest: Manifest, previous: Manifest | None) -> None:
+        """Before a row names them. After they are all written, which is far quicker than one by one."""
+        if not self.is_git and (new := _blobs(manifest) - _blobs(previous)):
+            # One that is missing was found damaged, and the next sync restores it.
+            flush(*filter(Path.exists, [*(self.originals / blob for blob in new), self.originals]))
+        flush(self.folder, self.folder.parent)
+
     def save_manifest(self, manifest: Manifest, *, is_current: bool = True) -> str:
         data = manifest.to_bytes()
         name = manifest_name(manifest.revision.id, data)
@@ -127,6 +139,10 @@ class Shelf:
         if is_current:
             self._storage.manifests[self.source_id] = name, manifest
         return name
+
+
+def _blobs(manifest: Manifest | None) -> set[str]:
+    return {entry.blob for entry in manifest.entries.values() if entry.key} if manifest else set()
 
 
 def manifest_name(revision_id: str, data: bytes) -> str:

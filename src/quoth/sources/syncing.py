@@ -73,7 +73,10 @@ class Syncing:
             with lease.fenced() as db:
                 record_sync(db, db.get_one(Source, source.id), known)
             raise
-        name = source.manifest if manifest == previous else shelf.save_manifest(manifest)
+        name = source.manifest
+        if manifest != previous:
+            name = shelf.save_manifest(manifest)
+            shelf.flush_originals(manifest, previous)
         with lease.fenced() as db:
             current = db.get_one(Source, source.id)
             if _view(current) != _view(source):

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -16,7 +17,9 @@ from quoth.search.searcher import Searcher
 from quoth.sources import work
 from quoth.sources.projections import CHECKPOINT
 from quoth.sources.storage import Shelf, Storage, revision_of
+from quoth.sources.vector_index import VectorIndex
 from quoth.store.database import Database
+from quoth.store.signals import signal
 from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
 from quoth.store.tables.sources import Passage, Pin, Projection, Source, Upload
@@ -25,6 +28,20 @@ UNREFERENCED_FOR = timedelta(hours=24)
 # Longer than a turn may run.
 SUPERSEDED_GRACE = timedelta(minutes=30)
 TRY_AGAIN_AFTER = timedelta(minutes=1)
+DELETED_TOPIC = "deleted"
+
+
+def delete_everywhere(database: Database, directory: Path) -> None:
+    """Delete a directory, and have other processes close what they hold of it.
+
+    On NFS their open files make this fail, and so the job is tried again.
+    """
+    try:
+        delete(directory)
+    finally:
+        if not database.is_sqlite:
+            with database.aside() as db:
+                signal(db, DELETED_TOPIC)
 
 
 class Tidying:
@@ -41,6 +58,9 @@ class Tidying:
         self._searcher = searcher
         self._embeddings = embeddings
         self._erase_wikis = erase_wikis
+        self._vector_index = VectorIndex(database, storage.home)
+        database.signals.always(DELETED_TOPIC, searcher.forget_deleted)
+        database.signals.always(DELETED_TOPIC, storage.forget_deleted)
 
     def tidy(self, lease: Lease) -> None:
         with self._database.read() as db:
@@ -84,7 +104,8 @@ class Tidying:
                 directory.name in directories or directory.name.partition("-")[0] in builders or in_grace
             ):
                 self._searcher.forget(directory)
-                delete(directory)
+                delete_everywhere(self._database, directory)
+        self._vector_index.prune()
 
         names = {file.name for file in found[shelf.manifests] if revision_of(file.name) in pinned}
         # A pinned revision without a manifest is still being read, and what it needs is not known yet.
@@ -111,8 +132,9 @@ class Tidying:
             if folder.name not in living:
                 self._searcher.forget(folder)
                 self._storage.forget(folder.name)
-                delete(folder)
+                delete_everywhere(self._database, folder)
         self._erase_wikis(lease)
+        self._vector_index.prune()
         self._database.scrub()
 
     def _live_directories(self, db: Session, source: Source) -> set[str]:

@@ -85,9 +85,9 @@ class Database:
         """For claiming jobs. On PostgreSQL it runs beside a writer, so it may change only rows that it has locked."""
         return self._writing(Lock.CLAIM)
 
-    def renewing(self) -> AbstractContextManager[Session]:
-        """For renewing leases. As `claiming`, but it waits for no one."""
-        return self._writing(Lock.RENEW)
+    def aside(self) -> AbstractContextManager[Session]:
+        """For heartbeats and derived tables. As `claiming`, but on PostgreSQL it queues behind no one."""
+        return self._writing(Lock.ASIDE)
 
     def wait_for_writer(self) -> None:
         """Return once a writer that ran beside a claim has ended."""

@@ -60,7 +60,7 @@ class Lock(IntEnum):
     # One claimer at a time, so that lanes and limits on running jobs hold.
     CLAIM = 2
     # Shared. It only marks a transaction as one to cut off when it falls silent.
-    RENEW = 3
+    ASIDE = 3
 
 
 def open_engine(address: URL) -> Engine:
@@ -77,7 +77,7 @@ def open_engine(address: URL) -> Engine:
 
 
 def take(connection: Connection, lock: Lock) -> None:
-    function = "pg_advisory_xact_lock_shared" if lock is Lock.RENEW else "pg_advisory_xact_lock"
+    function = "pg_advisory_xact_lock_shared" if lock is Lock.ASIDE else "pg_advisory_xact_lock"
     asked_at = clock.local_time()
     told, *_ = connection.exec_driver_sql(
         f"SELECT statement_timestamp(), {function}({_LOCKS}, {lock.value}),"

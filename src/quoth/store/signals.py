@@ -20,6 +20,10 @@ class Signals:
         self._listeners: dict[str, list[Callable[[], None]]] = {}
         self._lock = threading.Lock()
 
+    def always(self, topic: str, wake: Callable[[], None]) -> None:
+        """For as long as the process runs. It hears other processes once anything here is `listening`."""
+        self._listeners.setdefault(topic, []).append(wake)
+
     @contextmanager
     def listening(self, topic: str, wake: Callable[[], None]) -> Iterator[None]:
         self._hear_others()

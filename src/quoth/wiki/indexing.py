@@ -22,6 +22,8 @@ from quoth.search.indexing import INDEX_FORMAT, build_index, index_is_usable
 from quoth.search.searcher import Searcher
 from quoth.search.storage import Unusable
 from quoth.sources import work
+from quoth.sources.tidying import delete_everywhere
+from quoth.sources.vector_index import VectorIndex
 from quoth.store.database import Database
 from quoth.store.tables.jobs import Job
 from quoth.store.tables.wiki import Wiki, WikiIndex, WikiPage, WikiVersion
@@ -46,6 +48,7 @@ class Indexes:
         self._catalogue = catalogue
         self._searcher = searcher
         self._embeddings = embeddings
+        self._vector_index = VectorIndex(database, home)
 
     def target(self, db: Session, base_id: str, corpus: PageCorpus) -> Target:
         """Any of a knowledge base's pages. The search library hides the rest, and leaves them out of its counts."""
@@ -72,6 +75,12 @@ class Indexes:
         # The wiki never starts the download of the built-in embedder: a source's own vectors do that.
         if self._embeddings.digest and embeddable.files and self._embeddings.is_ready():
             self._embed(lease, base_id, embeddable, vectors)
+            with self._database.read() as db:
+                vectors = self._published(db, base_id, "vectors")
+            if vectors is not None:
+                self._vector_index.load(
+                    lease, base_id, self._embeddings.spec, self._folder / vectors.directory
+                )
         self._delete_unused()
 
     def erase(self, lease: Lease) -> None:
@@ -139,6 +148,8 @@ class Indexes:
                     row.identity, row.directory = build.corpus.identity, directory.name
                     row.holds_erased_text = not is_clean
                     db.merge(row)
+                    if build.kind == "vectors":
+                        self._vector_index.adopt(db, build.base_id, build.spec, directory)
                     if not is_clean:
                         queue.enqueue(db, work.ERASE)
         except BaseException as error:
@@ -168,4 +179,5 @@ class Indexes:
         for directory in found:
             if directory.name not in published and directory.name.partition(".")[0] not in builders:
                 self._searcher.forget(directory)
-                delete(directory)
+                delete_everywhere(self._database, directory)
+        self._vector_index.prune()

@@ -33,7 +33,3 @@ class Job(Base):
     # The stage and counts that a running job last reported.
     progress: Mapped[dict[str, Any] | None]
     created_at: Mapped[datetime] = created_column()
-
-    @property
-    def payload(self) -> dict[str, str]:
-        return {"subject": self.subject}
