@@ -26,6 +26,7 @@ from quoth.sources.rechecks import RECHECK
 from quoth.sources.storage import Storage
 from quoth.sources.syncing import Syncing
 from quoth.sources.tidying import Tidying
+from quoth.sources.vector_index import VectorIndex
 from quoth.store.database import Database
 from quoth.store.schema import migrate
 from quoth.store.vault import Vault
@@ -47,7 +48,7 @@ class App:
 
         self.vault = Vault(home)
         self.storage = Storage(home)
-        self.searcher = Searcher()
+        self.searcher = Searcher(VectorIndex(self.database, home).nearest)
         self.gateway = Gateway(self.database, self.vault, settings.model_timeout_seconds)
         self.embeddings = Embeddings(settings, self.gateway)
         self.projections = Projections(self.database, self.storage, self.embeddings)

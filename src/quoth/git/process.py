@@ -40,6 +40,8 @@ _ALWAYS = {
     "LC_ALL": "C.UTF-8",
 }
 _NO_PROGRAMS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
+# By default git flushes neither loose objects nor refs, and a row may name either. It needs Git 2.36.
+_DURABLE = {"core.fsync": "objects,derived-metadata,reference", "core.fsyncMethod": "batch"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +91,7 @@ def owner_environment(config: Mapping[str, str] | None = None) -> dict[str, str]
 def _configured(environment: dict[str, str], config: Mapping[str, str] | None) -> dict[str, str]:
     # Through the environment, because arguments are visible to every user of the machine.
     count = int(environment.get("GIT_CONFIG_COUNT") or 0)
-    for key, value in {**_NO_PROGRAMS, **(config or {})}.items():
+    for key, value in {**_NO_PROGRAMS, **_DURABLE, **(config or {})}.items():
         environment |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
         count += 1
     return environment | _ALWAYS | {"GIT_CONFIG_COUNT": str(count)}

@@ -13,7 +13,7 @@ from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from quoth.errors import Conflict, InvalidInput
-from quoth.files import children, delete
+from quoth.files import children, delete, flush
 from quoth.jobs import queue
 from quoth.progress import Step
 from quoth.sources import work
@@ -116,6 +116,7 @@ def store_upload(db: Session, shelf: Shelf, path: str, incoming: Incoming) -> Up
     # Inside the transaction, so that tidying never sees the file without its row.
     shelf.uploads.mkdir(parents=True, exist_ok=True)
     incoming.file.replace(shelf.uploads / upload.id)
+    flush(shelf.uploads, shelf.folder, shelf.folder.parent)
     return upload
 
 
