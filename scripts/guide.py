@@ -11,7 +11,8 @@ CATALOGUE = ROOT / "src" / "quoth" / "guide" / "catalogue.json"
 PAGES = """
     how-to answers context memory knowledge wiki disagreements history
     sources documents search vectors models metering server operators
-    sign-on permissions web api python settings
+    sign-on permissions web api integrations python settings
+    deployment backup
 """
 
 

@@ -38,12 +38,8 @@ app = typer.Typer(
 for command in (
     *(asking.ask, asking.show, asking.verify, searching.search, knowledge.guide),
     *(sources.add, sources.sources, sources.sync, sources.remove),
-<<<<<<< Updated upstream
     *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, working.worker, serving.mcp),
-=======
-    *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, serving.mcp),
     *(backing_up.backup, backing_up.restore),
->>>>>>> Stashed changes
 ):
     app.command()(command)
 app.add_typer(knowledge.app, name="knowledge")

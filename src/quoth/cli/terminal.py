@@ -18,12 +18,8 @@ from rich.text import Text
 import quoth
 from quoth.errors import QuothError
 from quoth.locator import Locator
-<<<<<<< Updated upstream
-from quoth.progress import Step
-from quoth.remote.address import named_server
-=======
 from quoth.progress import Progress, Step
->>>>>>> Stashed changes
+from quoth.remote.address import named_server
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -112,26 +108,18 @@ def report_error(error: QuothError, *, as_json: bool) -> None:
 
 @contextmanager
 def session(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
-<<<<<<< Updated upstream
     """Open the data folder, or the server that the environment names, and show progress while it is open."""
-    display = _Display(quiet)
-    try:
+    with showing_progress(quiet) as progress:
         if server := named_server():
             from quoth.remote.client import connect
 
-            with connect(server, display.show) as remote:
+            with connect(server, progress) as remote:
                 yield cast("Quoth", remote)
             return
-        with quoth.open(progress=display.show) as q:
+        with quoth.open(progress=progress) as q:
             # What exists by now lasts as long as the process, so no collection need look at it again.
             gc.freeze()
             yield q
-=======
-    """Open the data folder, and show progress while it is open."""
-    with showing_progress(quiet) as progress, quoth.open(progress=progress) as q:
-        # What exists by now lasts as long as the process, so no collection need look at it again.
-        gc.freeze()
-        yield q
 
 
 @contextmanager
@@ -139,7 +127,6 @@ def showing_progress(quiet: frozenset[str] = frozenset()) -> Iterator[Progress]:
     display = _Display(quiet)
     try:
         yield display.show
->>>>>>> Stashed changes
     finally:
         display.close()
 
