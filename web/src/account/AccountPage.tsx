@@ -12,6 +12,7 @@ import { Field, type Values } from "../ui/Form";
 import { FormModal, NameModal } from "../ui/Modal";
 import { Avatar, Item, Page, Section } from "../ui/Page";
 import { toast } from "../ui/Toasts";
+import { OwnData } from "./OwnData";
 import { SignInMethods } from "./SignInMethods";
 import { Tokens } from "./Tokens";
 
@@ -40,6 +41,7 @@ export default function AccountPage() {
       </Section>
       <Tokens />
       {organisationId && <OwnUsage organisation_id={organisationId} />}
+      <OwnData />
       {modal === "name" && (
         <NameModal
           title={t.entry.yourName}

@@ -1,11 +1,13 @@
 import { useHolders } from "../access/holders";
 import { useApi } from "../api/queries";
-import { lookUp, t } from "../i18n";
+import { lookUp, t, translated } from "../i18n";
 import { dotted, moment } from "../lib/format";
 import { useMe } from "../shell/session";
 import { useSources } from "../sources/status";
 import { Loaded } from "../ui/Loaded";
 import { Item } from "../ui/Page";
+
+const words = translated({ deleted: "A deleted account" }, { deleted: "已删除的账号" });
 
 export function AuditLog(at: { organisation_id: string }) {
   const people = useApi("list_organisation_members", at).data ?? [];
@@ -23,7 +25,11 @@ export function AuditLog(at: { organisation_id: string }) {
               title={lookUp(t.organisation.actions, action) ?? action}
               hint={dotted(
                 moment(created_at),
-                actor_id ? show(actor_id) : t.organisation.operator,
+                actor_id
+                  ? show(actor_id)
+                  : "deleted_actor" in detail
+                    ? words.deleted
+                    : t.organisation.operator,
                 ...Object.entries(detail).map(
                   ([key, value]) => `${key.replaceAll("_", " ")}: ${show(value)}`,
                 ),
