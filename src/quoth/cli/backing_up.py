@@ -9,6 +9,7 @@ import typer
 
 from quoth.cli.terminal import err, say, showing_progress
 from quoth.errors import InvalidInput, NotFound
+from quoth.remote.address import named_server, only_local
 
 STREAM = "-"
 
@@ -21,9 +22,8 @@ def backup(
     from quoth.app import App
     from quoth.backup.saving import save, save_to
     from quoth.data_folder import PAIRING_FILE
-    from quoth.settings import find_home
 
-    home = find_home()
+    home = _local_home("backup")
     # Opening it would create it, and a scheduled backup of the wrong folder would seem to succeed.
     if not (home / PAIRING_FILE).exists():
         raise NotFound(f"{home} is not a data folder.", "Set QUOTH_HOME to the one to back up.")
@@ -49,9 +49,8 @@ def restore(
     """Restore a backup into an empty data folder, and into QUOTH_DATABASE_URL's database if that is set."""
     from quoth.app import App
     from quoth.backup import restoring
-    from quoth.settings import find_home
 
-    home = find_home()
+    home = _local_home("restore")
     if file != STREAM and not Path(file).expanduser().exists():
         raise NotFound(f"There is no file {file}.", "Give the file that `quoth backup` wrote.")
     with (
@@ -67,3 +66,11 @@ def restore(
     with showing_progress() as progress, closing(App(home)) as app:
         if index:
             restoring.rebuild(app, progress)
+
+
+def _local_home(command: str) -> Path:
+    from quoth.settings import find_home
+
+    if named_server():
+        raise only_local(f"quoth {command}")
+    return find_home()
