@@ -101,7 +101,8 @@ class Model:
 class Asker:
     """A person with their event stream open, as in a browser."""
 
-    def __init__(self, workspace_id, token):
+    def __init__(self, workspace_id, person_id, token):
+        self.id = person_id
         self.path, self.token = f"/api/v1/workspaces/{workspace_id}", token
 
     async def listen(self, port):
@@ -130,7 +131,7 @@ def add_people(q, workspace_id, count):
             db.add(person := Person(name=f"Person {number}"))
             db.flush()
             actor = tenancy.join_workspace(db, person.id, workspace)
-            askers.append(Asker(workspace_id, issue_api_token(db, person.id, "benchmark")[1]))
+            askers.append(Asker(workspace_id, person.id, issue_api_token(db, person.id, "benchmark")[1]))
     return askers, actor
 
 

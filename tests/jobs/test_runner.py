@@ -1,16 +1,15 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import select, update
 
-from quoth.access import tenancy
 from quoth.cancellation import Canceled
 from quoth.errors import Unavailable
-from quoth.jobs import queue
 from quoth.jobs.queue import Work
-from quoth.jobs.runner import Handler, Runner
 from quoth.jobs.worker import Pool, Worker
+from quoth.sources import work
 from quoth.store.tables.base import now
 from quoth.store.tables.jobs import Job
 from quoth.store.tables.tenancy import Person
@@ -19,44 +18,6 @@ from tests.support.server import wait_for
 pytestmark = pytest.mark.both_databases
 
 WORK = Work("task", "one")
-
-
-class Jobs:
-    def __init__(self, q):
-        self.database = q.app.database
-        self.runner = Runner(self.database, lease_seconds=60)
-        self.ran = []
-        self.handle(lambda lease: self.ran.append(lease.subject))
-
-    def handle(self, run, kind="task", **options):
-        self.runner.register(kind, Handler(run, **options))
-
-    def enqueue(self, *works):
-        with self.database.write() as db:
-            for work in works:
-                queue.enqueue(db, work)
-
-    def rows(self):
-        with self.database.read() as db:
-            return db.scalars(select(Job)).all()
-
-    def take(self, **options):
-        return self.runner.take_due(["task"], **options)
-
-    def let_time_pass(self):
-        with self.database.write() as db:
-            db.execute(update(Job).values(due_at=now() - timedelta(seconds=1)))
-
-    def organisation(self):
-        with self.database.write() as db:
-            return {"organisation_id": tenancy.create_organisation(db, "A", "A").organisation_id}
-
-
-@pytest.fixture
-def jobs(q):
-    jobs = Jobs(q)
-    yield jobs
-    jobs.runner.close()
 
 
 def test_work_asked_for_twice_runs_once_and_leaves_no_row(jobs):
@@ -147,14 +108,14 @@ def test_a_job_that_keeps_killing_its_workers_is_given_up(jobs):
 
 
 def test_the_heartbeat_extends_a_lease_and_stops_work_that_was_taken_away(jobs):
-    def work(lease):
+    def run(lease):
         [claimed] = jobs.rows()
         wait_for(lambda: jobs.rows()[0].due_at > claimed.due_at)
         with jobs.database.write() as db:
             db.execute(update(Job).values(token=Job.token + 1))
         lease.cancellation.sleep(120)
 
-    jobs.handle(work)
+    jobs.handle(run)
 
     with pytest.raises(Canceled):
         jobs.runner.run_now(WORK)
@@ -200,6 +161,27 @@ def test_an_organisation_runs_no_more_than_its_capacity(jobs):
         "quiet",
     ]
     assert jobs.take(most=10, per_organisation=2) == []
+
+
+def test_a_limit_counts_what_other_workers_are_running(jobs):
+    jobs.enqueue(*(Work("task", str(number)) for number in range(12)))
+
+    with ThreadPoolExecutor(4) as pool:
+        taken = pool.map(lambda _: jobs.another().take_due(["task"], most=2, in_all=5), range(4))
+
+    assert sum(map(len, taken)) == 5
+
+
+def test_a_lease_that_lapsed_before_its_files_were_tidied_is_not_renewed(q, jobs, repo):
+    source = q.add(repo)
+    jobs.enqueue(WORK)
+    [paused] = jobs.take()
+    jobs.let_time_pass()
+
+    q.app.runner.run_now(work.tidy(source.id))
+
+    with pytest.raises(Canceled), paused.fenced():
+        pass
 
 
 def test_slow_jobs_of_one_kind_leave_another_its_slots_and_are_handed_back_on_stopping(jobs):

@@ -47,6 +47,20 @@ def test_a_folder_from_a_newer_release_is_refused(q, home):
 
     with pytest.raises(quoth.QuothError, match="newer release"):
         quoth.open(home)
+    # This process was open before the upgrade. It stops at its first write, and from then on reads nothing.
+    for transaction in (q.app.database.write, q.app.database.read):
+        with pytest.raises(quoth.QuothError, match="newer release"), transaction():
+            pass
+
+
+@pytest.mark.both_databases
+def test_a_read_sees_one_snapshot(q):
+    with q.app.database.read() as db:
+        before = db.scalar(select(func.count(Person.id)))
+        with q.app.database.write() as other:
+            other.add(Person(name="Late"))
+
+        assert db.scalar(select(func.count(Person.id))) == before
 
 
 @pytest.mark.both_databases

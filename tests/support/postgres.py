@@ -12,6 +12,8 @@ from sqlalchemy import NullPool, create_engine, make_url
 from quoth.store.database import Database
 from quoth.store.schema import migrate
 
+only_postgresql = pytest.mark.parametrize("database_kind", ["postgresql"], indirect=True)
+
 
 @contextmanager
 def postgres_database(*, migrated=False):

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from quoth.conversations.lifecycle import TERMINAL
@@ -35,29 +35,33 @@ class Overview:
 
 def overview(db: Session, organisation_id: str) -> Overview:
     since = now() - timedelta(days=DAYS)
-    attempts = select(Attempt.status, Attempt.failure, Attempt.created_at, Attempt.finished_at)
-    rows = db.execute(
-        attempts.where(Attempt.organisation_id == organisation_id, Attempt.created_at >= since)
-    ).all()
-    statuses = Counter(row.status for row in rows)
+    recent = Attempt.organisation_id == organisation_id, Attempt.created_at >= since
+    counted = select(Attempt.status, func.count()).where(*recent).group_by(Attempt.status)
+    statuses = Counter(dict(db.execute(counted).all()))
     decided = statuses["completed"] + statuses["no_answer"] + statuses["failed"]
-    seconds = sorted(
-        (row.finished_at - row.created_at).total_seconds() for row in rows if row.status in TERMINAL
-    )
+    durations = select(_seconds_taken(db)).where(*recent, Attempt.status.in_(TERMINAL))
+    seconds = sorted(db.connection().scalars(durations).all())
+    failures = select(Attempt.failure).where(*recent, Attempt.failure.is_not(None))
     used = usage_since(db, organisation_id, since)
     return Overview(
         days=DAYS,
-        requests=len(rows),
+        requests=statuses.total(),
         by_status=dict(statuses),
         success_rate=1 - statuses["failed"] / decided if decided else None,
         median_seconds=_quantile(seconds, 0.5),
         p95_seconds=_quantile(seconds, 0.95),
         queued=statuses["queued"],
         running=statuses["preparing"] + statuses["generating"],
-        failures=dict(Counter(row.failure["code"] for row in rows if row.failure)),
+        failures=dict(Counter(failure["code"] for failure in db.scalars(failures) if failure)),
         input_tokens=used.input_tokens,
         output_tokens=used.output_tokens,
     )
+
+
+def _seconds_taken(db: Session) -> ColumnElement[float]:
+    if db.get_bind().dialect.name == "sqlite":
+        return (func.julianday(Attempt.finished_at) - func.julianday(Attempt.created_at)) * 86400
+    return func.date_part("epoch", Attempt.finished_at - Attempt.created_at)
 
 
 def _quantile(ordered: list[float], share: float) -> float | None:

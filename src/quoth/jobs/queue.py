@@ -53,7 +53,7 @@ _RUNNING = (
 _OLDEST = (
     select(Job)
     .where(_OF_KINDS, Job.organisation_id.is_not_distinct_from(bindparam("organisation", type_=Text)))
-    .where(_IS_DUE, _LANE_IS_FREE)
+    .where(_IS_DUE, _LANE_IS_FREE, func.coalesce(Job.lane, "").not_in(bindparam("busy", expanding=True)))
     .order_by(Job.due_at)
     .limit(1)
     .with_for_update(key_share=True, skip_locked=True)
@@ -134,12 +134,20 @@ def fair_order(
     values = {"kinds": list(kinds), "now": now()}
     waiting = set(db.scalars(_WAITING, values))
     running = Counter(dict(db.execute(_RUNNING, values).all()))
+    busy_lanes: list[str | None] = []
     while waiting and (in_all is None or running.total() < in_all):
         organisation = min(waiting, key=lambda each: (running[each], last_served.get(each, -math.inf)))
         is_full = per_organisation is not None and running[organisation] >= per_organisation
-        job = None if is_full else db.scalar(_OLDEST, values | {"organisation": organisation})
-        if job is None or not _clear_lane(db, job):
+        job = (
+            None
+            if is_full
+            else db.scalar(_OLDEST, {**values, "organisation": organisation, "busy": busy_lanes})
+        )
+        if job is None:
             waiting.remove(organisation)
+            continue
+        if not _clear_lane(db, job):
+            busy_lanes.append(job.lane)
             continue
         running[organisation] += 1
         last_served[organisation] = time.monotonic()

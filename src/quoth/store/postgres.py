@@ -47,7 +47,7 @@ _NOTIFY = text("SELECT pg_notify('quoth', :payload)")
 _EVICT = f"""
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE datname = current_database() AND usename = current_user
-    AND state = 'active' AND wait_event_type = 'Client' AND query_start < now() - interval '{SILENCE_SECONDS}s'
+    AND state = 'active' AND wait_event_type = 'Client' AND query_start < now() - %s * interval '1s'
     AND pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND classid = {_LOCKS} AND granted)
 """
 
@@ -140,7 +140,7 @@ class Relay:
         while not self._closed.is_set():
             asked_at = clock.local_time()
             clock.follow(asked_at, connection.execute("SELECT statement_timestamp()").fetchone()[0])
-            connection.execute(_EVICT)
+            connection.execute(_EVICT, [SILENCE_SECONDS])
             for notice in connection.notifies(timeout=WATCH_SECONDS):
                 sender, _, topics = notice.payload.partition(" ")
                 if sender != self._name:
