@@ -56,13 +56,66 @@ def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add
 
     assert files_holding(home, WORD) == [] and embedded(model) == []
     assert not [file for file in files_holding(home, "secret-md") if "wikis" in file.parts]
-    with pytest.raises(NotFound):
-        q.wiki.history(shared.id)
+    if how in ("document", "exclude"):
+        assert q.wiki.read(shared.id).text.endswith("It is ███.\n")
+        q.wiki.release(shared.id, version=shared.number + 1)
+    else:
+        with pytest.raises(NotFound):
+            q.wiki.history(shared.id)
     assert q.wiki.search("Apollo").hits
     q.wiki.build()
     (shared,) = q.wiki.pages(only="disputed")
     assert sorted(shared.sources) == ["new", "old"] and files_holding(home, WORD) == []
     assert not any("Apollo update" in text and "Lines" in text for text in embedded(model))
+
+
+@pytest.mark.both_databases
+def test_an_edit_keeps_what_people_wrote_when_one_of_its_files_is_erased(q, home, add, page):
+    add("papers", SECRET | {"zoo.txt": "The zoo opens at nine."})
+    q.wiki.build()
+    overview, about = page("papers"), page("secret.md")
+    assert [each.path for each in overview.citations] == ["keep.txt", "secret.md", "zoo.txt"]
+    first = "\nAsk Mirela about the zoo. [3](cite:3)\n\n| Who | When |\n| --- | --- |\n| Mirela | Mondays |\n"
+    q.wiki.edit(overview.id, overview.text + first, version=1)
+    second = "\nFinance doubts it. [2](cite:2)\n"
+    second += "\nDo not quote $300,000 from secret.md, or that the Apollo project budget is high.\n"
+    q.wiki.edit(overview.id, overview.text + first + second, version=2)
+    q.wiki.edit(about.id, "A summary, in other words.", version=1)
+
+    q.remove("papers", file="secret.md")
+    q.wiki.build()
+
+    kept = page("papers")
+    assert kept.text.split("\n\n", 2)[2] == (
+        first.lstrip().replace("[3](cite:3)", "[1](cite:1)")
+        + "\nDo not quote $███ from ███, or that ███ high.\n"
+    )
+    assert [each.path for each in kept.citations] == ["zoo.txt"] and kept.info.is_stale
+    assert [change.number for change in q.wiki.history(kept.id)] == [3, 2] and not q.wiki.search(
+        "Mirela"
+    ).hits
+    assert [files_holding(home, words) for words in (WORD, "300,000", "in other words")] == [[], [], []]
+
+    q.remove("papers", file="keep.txt")
+    assert page("papers").text == kept.text
+    q.wiki.release(kept.id, version=3)
+    assert "opens at nine" in page("papers").text and "Mirela" in q.wiki.read(kept.id, 3).text
+    q.remove("papers")
+    assert files_holding(home, "Mirela") == []
+
+
+def test_an_edit_can_be_read_and_released_after_one_of_its_files_gains_a_secret(q, add, page):
+    add("papers", SECRET)
+    q.wiki.build()
+    q.wiki.edit(page("papers").id, page("papers").text + "\nAsk Mirela.\n", version=1)
+
+    add(
+        "papers",
+        {"secret.md": f"-----BEGIN PRIVATE KEY-----\n{'MIIEvQIBADANBgkq' * 4}\n-----END PRIVATE KEY-----\n"},
+    )
+    q.wiki.build()
+
+    assert "Ask Mirela." in page("papers").text and WORD not in page("papers").text
 
 
 @pytest.mark.parametrize("moment", ["reading", "publishing", "indexing", "asking"])

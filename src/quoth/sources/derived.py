@@ -7,8 +7,9 @@ from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from quoth.jobs import queue
-from quoth.sources import work
+from quoth.sources import own_words, work
 from quoth.sources.manifest import Entry, Manifest
+from quoth.sources.storage import Storage
 from quoth.store.tables.base import new_id, now
 from quoth.store.tables.jobs import Job
 from quoth.store.tables.sources import Passage, Source
@@ -48,8 +49,20 @@ def follow(db: Session, source: Source, manifest: Manifest, *, is_git: bool) -> 
     compile_again(db, source)
 
 
+def erase_files(db: Session, storage: Storage, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
+    """Delete what was made from these files, but not what people wrote beside it."""
+    cut_edits(db, storage, source, is_erased)
+    erase(db, source, lambda file: bool(file.path) and is_erased(file))
+
+
+def cut_edits(db: Session, storage: Storage, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
+    if own_words.keep(db, storage, source, lambda row: is_erased(UsedFile(row.path, row.key, row.blob))):
+        _outdate_indexes(db, source.knowledge_base_id)
+        touch(db, source.knowledge_base_id)
+
+
 def erase(db: Session, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
-    """Delete all that was made from these files, people's edits and cited pages included, and stop what may write more."""
+    """Delete all that rests on these files, people's edits and cited pages included, and stop what may write more."""
     if db.get(WikiSource, source.id) is None:
         return
     _delete(db, source, is_erased)
@@ -69,7 +82,9 @@ def compile_again(db: Session, source: Source) -> None:
     queue.enqueue(db, work.compile_wiki(source.knowledge_base_id))
 
 
-def erase_document(db: Session, source: Source, path: str, entries: Mapping[str, Entry]) -> None:
+def erase_document(
+    db: Session, storage: Storage, source: Source, path: str, entries: Mapping[str, Entry]
+) -> None:
     """Under its present name, and under those that it had before."""
     blob = entries[path].blob if path in entries else None
 
@@ -77,7 +92,7 @@ def erase_document(db: Session, source: Source, path: str, entries: Mapping[str,
         is_a_copy = file.path in entries and entries[file.path].blob == blob
         return file.path == path or (file.blob == blob and not is_a_copy)
 
-    erase(db, source, is_erased)
+    erase_files(db, storage, source, is_erased)
 
 
 def rests_on(db: Session, source: Source, path: str) -> bool:

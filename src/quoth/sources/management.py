@@ -156,7 +156,7 @@ def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str])
     if erased := [row.id for row in passages if is_excluded(row.path, row.provenance, allowed.matches)]:
         db.execute(delete(Passage).where(Passage.id.in_(erased)))
         queue.enqueue(db, work.ERASE)
-    derived.erase(db, source, lambda file: not allowed.matches(file.path))
+    derived.erase_files(db, storage, source, lambda file: not allowed.matches(file.path))
     excluded = Entry(skipped="excluded")
     _take_out(
         db, storage, source, lambda old: {p: e if allowed.matches(p) else excluded for p, e in old.items()}
@@ -205,7 +205,7 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
         for passage in db.scalars(same_bytes).all():
             if passage.path not in entries or entries[passage.path].blob != passage.blob:
                 db.delete(passage)
-    derived.erase_document(db, source, path, entries)
+    derived.erase_document(db, storage, source, path, entries)
     if source.kind == "uploads":
         db.execute(delete(Upload).filter_by(source_id=source.id, path=path))
         db.execute(delete(Passage).filter_by(source_id=source.id, path=path))

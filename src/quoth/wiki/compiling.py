@@ -15,7 +15,8 @@ from quoth.jobs.lease import Lease
 from quoth.progress import Step
 from quoth.search.indexing import map_batches
 from quoth.sources import work
-from quoth.sources.derived import in_groups
+from quoth.sources.derived import cut_edits, in_groups
+from quoth.sources.manifest import WITHHELD
 from quoth.sources.storage import Contents, Storage
 from quoth.store.database import Database
 from quoth.store.tables.sources import Source
@@ -115,6 +116,7 @@ class Compiler:
         for source, wanted in outdated:
             lease.report(Step("compiling", source.name))
             material = materials[source.id]
+            self._free_hidden_edits(lease, source, material)
             drafts = chain(
                 Outlines(material).drafts(),
                 Gathering(source.id, [material], verdicts).drafts(),
@@ -132,6 +134,13 @@ class Compiler:
                 db.execute(same.values(compiled=stamp(source)))
             notes.discard(db, verdict_notes.keys() - verdicts.keys() if materials else ())
             queue.enqueue(db, work.index_wiki(base_id))
+
+    def _free_hidden_edits(self, lease: Lease, source: Source, material: Material) -> None:
+        """A file that now holds a secret hides every page on it, and nobody could read or release an edit of one."""
+        entries = material.contents.manifest.entries
+        if withheld := {path for path, entry in entries.items() if entry.skipped in WITHHELD}:
+            with checked(lease, [material]) as db:
+                cut_edits(db, self._storage, source, lambda file: file.path in withheld)
 
     def batches(self, lease: Lease, material: Material) -> list[Note]:
         """The model's results that still hold. The others are deleted."""

@@ -67,12 +67,23 @@ def edit(db: Session, view: View, page_id: str, text: str, expected: int) -> int
         or base.title,
         "digest": digest("edited", page.current),
         "disagreements": base.disagreements,
-        "citations": base.citations,
+        "citations": base.citations | {"own": _own_lines(text, base)},
     }
     add_versions(db, [(row | text_columns(text), head.dependencies)])
     derived.touch(db, head.knowledge_base_id)
     queue.enqueue(db, work.index_wiki(head.knowledge_base_id))
     return page.last_number
+
+
+def _own_lines(text: str, base: WikiVersion) -> list[int]:
+    """The positions of the lines that people wrote, in this edit or those before it. An erasure spares them."""
+    earlier = set(base.citations.get("own", ()))
+    generated = {line.strip() for n, line in enumerate(base.text.split("\n")) if n not in earlier}
+    lines = [line.strip() for line in text.split("\n")]
+    own = {n for n, line in enumerate(lines) if line and line not in generated}
+    # Fences and a table's rule look the same whoever wrote them.
+    marks = {n for n, line in enumerate(lines) if line and not any(map(str.isalnum, line))}
+    return sorted(own | {n for n in marks if n - 1 in own or n + 1 in own})
 
 
 def release(db: Session, view: View, page_id: str, expected: int) -> None:
