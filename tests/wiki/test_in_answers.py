@@ -78,6 +78,48 @@ def test_every_answerer_reads_the_overview_until_it_is_stale(q, repo, model, ans
     assert "wiki" not in [each.kind for each in q.ask("How is this repository laid out?").citations]
 
 
+def test_only_real_differences_are_called_disputed(q, add, model):
+    add(
+        "notes",
+        {
+            "a.md": "# Errors\n\nIf no error handler is found, the server returns a 500 error response.\n",
+            "b.md": "# Errors\n\nIf no error handler is found, the server returns a 413 error response.\n",
+            "c.md": "# Apollo\n\nThe Apollo pilot lasts 3 weeks.\n\nLunch is in room 3.\n",
+            "d.md": "# Apollo\n\nThe Apollo pilot lasts 5 weeks.\n",
+        },
+    )
+    q.wiki.build()
+    model.add_to(q)
+    whole = completion(call("read", root="r1", path="c.md", start_line=1, end_line=9))
+    model.script(whole, answer("In room 3. [E1]"), whole, answer("3. [E1]"))
+
+    assert ["pilot" in q.wiki.read(each.id).text for each in q.wiki.pages(only="disputed")] == [True]
+    assert [q.ask(each).warnings for each in ("Where is lunch?", "How long is the pilot?")] == [
+        [],
+        ["disputed"],
+    ]
+
+
+def test_a_question_about_decisions_is_answered_from_their_pages(q, repo, model):
+    q.add(repo)
+    model.add_to(q)
+    decided = {"Refund period": "Refunds are accepted for 30 days.", "Cart size": "A cart has a limit."}
+    pages = [
+        {"kind": "decision", "title": title, "paragraphs": [{"text": text, "chunks": ["c1"]}]}
+        for title, text in decided.items()
+    ]
+    model.script(completion(content=json.dumps({"pages": pages})))
+    q.wiki.build(model="scripted")
+
+    def titles(question):
+        answered = q.ask(question, model="quotes")
+        return [title for title in decided if f"**{title}**" in answered.text]
+
+    assert titles("What has been decided?") == titles("我们做了哪些决定？") == list(decided)
+    assert titles("What did we decide about refunds?") == ["Refund period"]
+    assert titles("What did we decide about shipping?") == titles("Which function decides the limit?") == []
+
+
 def test_a_persons_edit_answers_what_the_sources_do_not_and_never_passes_for_an_original(q, repo, page):
     q.wiki.build([q.add(repo).name])
     cart = page("src/cart.py")
@@ -88,6 +130,7 @@ def test_a_persons_edit_answers_what_the_sources_do_not_and_never_passes_for_an_
     answered = q.ask("Who chose the trolley ceiling?")
 
     assert "warehouse" in answered.text and [c.kind for c in answered.citations] == ["wiki"]
+    assert not q.show(answered.citations[0].id).originals
     assert [c.kind for c in q.ask("Within how many days are refunds accepted?").citations] == ["source"]
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import quoth
-from quoth.errors import Conflict, InvalidInput, NotFound
+from quoth.errors import Conflict, InvalidInput, NotFound, Unavailable
 from quoth.llm.sizing import text_size
-from quoth.wiki import markup
+from quoth.wiki import compiling, markup
 from quoth.wiki.imports import Resolver, find_imports
 from tests.support.sources import embedded, use_embedder
 
@@ -54,11 +54,12 @@ def test_a_repository_gets_modules_a_map_a_lexicon_and_a_page_for_each_chunk(q, 
 
 
 @pytest.mark.both_databases
-def test_a_commit_makes_only_its_pages_stale_and_they_leave_at_once(q, repo, shop, page):
+def test_a_commit_makes_only_its_pages_stale_and_they_leave_at_once(q, repo, shop, page, monkeypatch):
     def versions():
         return {each.title: each.number for each in q.wiki.pages()}
 
     before, cart = versions(), page("src/cart.py")
+    monkeypatch.setattr(compiling, "stamp", lambda source: f"replayed {source.manifest}")
     q.wiki.build()
     assert versions() == before and set(before.values()) == {1}
     assert q.wiki.search("unless it is full").hits
@@ -103,6 +104,15 @@ def test_an_edit_is_never_overwritten_until_it_is_released(q, repo, shop, page, 
     assert "LIMIT" in page("src/cart.py").text
     assert [change.written_by for change in q.wiki.history(cart.id)] == ["compiler", "person", "compiler"]
     assert "Mirela" in q.wiki.read(cart.id, 2).text
+
+
+def test_a_compile_that_passes_its_deadline_publishes_nothing_more(q, repo, monkeypatch):
+    q.add(repo)
+    with monkeypatch.context() as patched, pytest.raises(Unavailable, match="time allowed"):
+        patched.setattr(compiling, "DEADLINE_SECONDS", 0)
+        q.wiki.build()
+
+    assert q.wiki.pages() == [] and q.wiki.build()[0].state == "ready"
 
 
 def test_search_read_and_follow_each_keep_to_their_limits(q, shop, page):

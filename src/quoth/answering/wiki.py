@@ -1,4 +1,4 @@
-"""Where the wiki comes into an answer: as an overview, as written pages, and as the other side of a dispute."""
+"""Where the wiki comes into an answer: as an overview or decisions, as written pages, and as the other side of a dispute."""
 
 import re
 from dataclasses import replace
@@ -9,10 +9,13 @@ from quoth.answering.relevance import Candidate, best_fit, rank_pieces
 from quoth.answering.workbench import Draft, Place, Workbench
 from quoth.context.follow_ups import Topic
 from quoth.evidence import Evidence
+from quoth.knowledge.finding import Query
 from quoth.knowledge.wiki_roots import Disagreement
 from quoth.search.words import query_terms, terms
+from quoth.wiki.pages import Head, Kind
 
 MAX_OVERVIEWS = 2
+MAX_DECISIONS = 6
 MAX_EDITED_PAGES = 500
 MAX_DISPUTES = 3
 # By this much of the question, a written page must fit better than any original.
@@ -25,31 +28,59 @@ _ASKS_FOR_OVERVIEW = re.compile(
     r"|what are the main (?:modules|parts)\W*$|(?:仓库|项目|代码)的?(?:整体|目录)?(?:结构|概览|架构|是?(?:怎么|如何)组织)",
     re.IGNORECASE,
 )
+_ASKS_FOR_DECISIONS = re.compile(
+    r"^\W*(?:(?:what|which) (?:\w+ ){0,4}?(?:decided?|decisions)|(?:list|show) (?:\w+ ){0,3}?decisions)"
+    r"(?: (?:have|has|were|was|did|are|been|we|they|there|made|make|taken|so far|yet))*"
+    r"(?: (?:about|on|for|regarding) (?P<a>.+))?\W*$"
+    r"|^(?:关于(?P<b>.+?)[，,]?)?(?:我们|团队|目前|已经|已|都)*(?:决定了(?:什么|哪些)事?|(?:做出?了|有)(?:什么|哪些)(?:决定|决策))\W*$",
+    re.IGNORECASE,
+)
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 def overviews(bench: Workbench, question: str) -> list[Place]:
-    """For a question about how a source is laid out, the overview of the one that it means."""
+    """The pages that answer a question about a source's layout, or about what has been decided."""
+    return _overviews(bench, question) or _decisions(bench, question)
+
+
+def _pages(bench: Workbench, kind: Kind) -> dict[Place, Head]:
+    return {
+        Place(root, path): head
+        for root in bench.wiki_roots
+        for path, head in bench.roots.wiki.heads(bench.trees[root]).items()
+        if head.kind == kind
+    }
+
+
+def _decisions(bench: Workbench, question: str) -> list[Place]:
+    """With a subject, only those that hold all its words."""
+    asked = _ASKS_FOR_DECISIONS.search(question[-300:])
+    if asked is None or not (pages := _pages(bench, "decision")):
+        return []
+    if not (subject := asked["a"] or asked["b"]):
+        return sorted(pages, key=lambda place: pages[place].title)[:MAX_DECISIONS]
+    roots, wanted = bench.wiki_roots, set(query_terms(subject))
+    matches = bench.search(roots, Query(subject, globs=["/decision/"], limit=MAX_DECISIONS)).matches
+    return list(
+        dict.fromkeys(Place(roots[m.target], m.path) for m in matches if wanted <= set(terms(m.text)))
+    )
+
+
+def _overviews(bench: Workbench, question: str) -> list[Place]:
     asked = _ASKS_FOR_OVERVIEW.search(question[-300:])
     if asked is None:
         return []
     named = (asked["a"] or asked["b"] or "").lower()
-    found = [
-        Place(root, path)
-        for root in bench.wiki_roots
-        for path, head in bench.roots.wiki.heads(bench.trees[root]).items()
-        if head.kind == "overview" and named in ("", head.title.lower())
-    ]
+    found = [place for place, head in _pages(bench, "overview").items() if named in ("", head.title.lower())]
     return found if len(found) <= MAX_OVERVIEWS else []
 
 
 def opening_of(bench: Workbench, place: Place, max_bytes: int) -> Evidence:
-    """A page from below its title to the end of its first section."""
+    """A page to the end of its first section. An overview's title only names the source, and is left out."""
     file = bench.open(place)
     headings = [number for number, line in enumerate(file.lines) if line.startswith("## ")]
-    return file.excerpt(
-        min(3, len(file.lines)), headings[1] - 1 if headings[1:] else len(file.lines), max_bytes
-    )
+    start = 1 if place in _pages(bench, "decision") else min(3, len(file.lines))
+    return file.excerpt(start, headings[1] - 1 if headings[1:] else len(file.lines), max_bytes)
 
 
 def written_pages(bench: Workbench) -> list[str]:
@@ -84,7 +115,7 @@ def with_disputes(bench: Workbench, draft: Draft, question: str) -> Draft:
     for evidence in cited:
         for lines in wiki.backing(evidence).originals if evidence.kind == "wiki" else [evidence]:
             for each in wiki.disagreements(lines):
-                if _repeats(said, each.disputed.text, each.other.text):
+                if _repeats(question, said, each.disputed.text, each.other.text):
                     notes.setdefault(frozenset((each.disputed, each.other)), each)
     if not notes:
         return draft
@@ -101,10 +132,13 @@ def with_disputes(bench: Workbench, draft: Draft, question: str) -> Draft:
     return replace(draft, claims=[*draft.claims, *claims], warnings=[*draft.warnings, "disputed"])
 
 
-def _repeats(answer: str, disputed: str, other: str) -> bool:
+def _repeats(question: str, answer: str, disputed: str, other: str) -> bool:
     """A long read can hold a disputed line that the answer has nothing to do with."""
     if figures := set(_FIGURE.findall(disputed)) - set(_FIGURE.findall(other)):
-        return not figures.isdisjoint(_FIGURE.findall(answer))
+        # A short figure, such as 3, turns up by chance: it counts only where the subject is spoken of.
+        subject = {term for term in query_terms(disputed) if not term.isdecimal()}.intersection(terms(other))
+        is_on_subject = not subject.isdisjoint(terms(f"{question} {answer}"))
+        return any(is_on_subject or len(each) > 4 for each in figures.intersection(_FIGURE.findall(answer)))
     own = set(query_terms(disputed)) - set(terms(other)) or set(query_terms(disputed))
     return 2 * len(own.intersection(terms(answer))) >= len(own)
 

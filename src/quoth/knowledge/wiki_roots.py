@@ -1,5 +1,6 @@
 """The wiki as an attempt reads it: each knowledge base's fresh pages as a tree, and its lexicon as another."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -92,7 +93,7 @@ class WikiRoots:
 
     def markdown(self, evidence: Evidence) -> str:
         """The cited lines with their formatting, and without links."""
-        lines, _ = self._stored(evidence)
+        lines = re.sub(r"\A# (.+)", r"**\1**", self._stored(evidence)[0])
         return markup.REFERENCE.sub(
             lambda m: m[0] if m["scheme"] is None else m["label"] * (m["scheme"] == "wiki"), lines
         )
@@ -102,7 +103,9 @@ class WikiRoots:
         assert head is not None
         lines, citations = self._stored(evidence)
         markers = {found["target"] for found in markup.REFERENCE.finditer(lines) if found["scheme"] == "cite"}
-        cited = [each for each in citations if str(each.marker) in markers] or citations
+        cited = [each for each in citations if str(each.marker) in markers]
+        # A compiled line with no citation, such as a map's, draws on the whole page. A person's draws on nothing.
+        cited = cited or ([] if head.written_by == "person" else citations)
         originals = (
             self._lines(c.source_id, c.path, c.start_line, c.end_line) for c in cited[:MAX_ORIGINALS]
         )

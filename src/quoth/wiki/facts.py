@@ -22,7 +22,7 @@ from quoth.wiki.markup import bare, one_line, title_of
 from quoth.wiki.terms import Term
 
 # Raise the first number when facts or pages come out differently.
-COMPILER_VERSION = f"1.{CHUNKING}.{READER_VERSION}.{statements.VERSION}"
+COMPILER_VERSION = f"2.{CHUNKING}.{READER_VERSION}.{statements.VERSION}"
 MAX_HEADINGS = 200
 MAX_STATEMENTS = 1000
 # Terms and statements are looked for in this much of a file.

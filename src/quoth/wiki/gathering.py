@@ -4,8 +4,10 @@ Each source has its own, and those that span sources are further pages. So a rea
 nothing because another, which they cannot read, speaks of the same thing.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from http import HTTPStatus
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -29,6 +31,13 @@ VERDICTS = {
     "contradictory": "contradictory",
     "to_be_checked": "to be checked",
 }
+
+_STATUS_CODE = re.compile(
+    r"\b([1-5]\d\d)`* (?:response|error|status|"
+    + "|".join(re.escape(status.phrase) for status in HTTPStatus)
+    + r")\b"
+)
+_OF_AN_EXAMPLE = re.compile(r"\b(?:this|the (?:above|following|previous)) example\b|本例|此例|上例", re.I)
 
 Place = tuple[str, str]
 # By the id of a difference: a model's verdict, and all the lines that it was shown.
@@ -55,7 +64,7 @@ class Gathering:
 
         stated = {place: facts.statements for place, facts in self._facts.items() if facts.statements}
         by_files: dict[tuple[Place, ...], list[Subject[Place]]] = {}
-        for subject in map(_without_twins, gather(stated)):
+        for subject in map(self._credible, gather(stated)):
             if self._belongs(subject.statements):
                 by_files.setdefault(tuple(sorted({place for place, _ in subject.statements})), []).append(
                     subject
@@ -75,6 +84,18 @@ class Gathering:
             pages.append((repr(files), f"{names}, compared", subjects[:MAX_SUBJECTS_TOGETHER]))
         pages.sort(key=lambda page: (not page[2][0].disagreements, -len(page[2][0].statements)))
         yield from (self._subjects(*page) for page in pages[:MAX_PAGES])
+
+    def _credible(self, subject: Subject[Place]) -> Subject[Place]:
+        """Two documents that each hold both sentences or rows do not disagree over them."""
+
+        def holds(place: Place, said: Statement) -> bool:
+            return any(each.text == said.text for each in self._facts[place].statements)
+
+        def stands(pair: tuple[int, int]) -> bool:
+            (here, one), (there, other) = (subject.statements[position] for position in pair)
+            return _is_a_claim(one) and _is_a_claim(other) and not (holds(there, one) and holds(here, other))
+
+        return replace(subject, disagreements=list(filter(stands, subject.disagreements)))
 
     def _belongs(self, found: Sequence[tuple[Place, object]]) -> bool:
         return not self._spans_sources or len({source_id for (source_id, _), _ in found}) > 1
@@ -151,10 +172,9 @@ class Gathering:
         return f"{text} {page.cite(self._lines(place, said))} \u2014 {source}{material.link(place[1])}"
 
 
-def _without_twins(subject: Subject[Place]) -> Subject[Place]:
-    """Two copies of one row can be read under different column headings, but do not disagree."""
-    texts = [statement.text for _, statement in subject.statements]
-    return replace(subject, disagreements=[(i, j) for i, j in subject.disagreements if texts[i] != texts[j]])
+def _is_a_claim(said: Statement) -> bool:
+    """A status code is a name, and what an example holds is true of that example alone."""
+    return said.value not in _STATUS_CODE.findall(said.text) and not _OF_AN_EXAMPLE.search(said.text)
 
 
 def _is_worth_a_page(found: list[tuple[Place, Term]]) -> bool:
