@@ -1,3 +1,3 @@
 """The one place that states the release."""
 
-VERSION = "0.1.0.dev0"
+VERSION = "0.1.0"
