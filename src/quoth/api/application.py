@@ -34,6 +34,7 @@ from quoth.api import (
     wiki,
     workspaces,
 )
+from quoth.api.admission import limit_people
 from quoth.api.edge import Edge, refuse_declared_excess
 from quoth.api.errors import ErrorResponse, handle_errors
 from quoth.api.metrics import metrics
@@ -86,6 +87,7 @@ def create_api(app: App, *, takes_jobs: bool = True) -> FastAPI:
         },
     )
     api.state.quoth = app
+    limit_people(api)
     api.state.metrics = Metrics(app.database, app.gateway)
     router = APIRouter(prefix=PREFIX, responses={"4XX": {"model": ErrorResponse, "description": "An error"}})
     for feature in _FEATURES:

@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
+from quoth.api.admission import require_worker
 from quoth.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.api.wire import Body, Id, Location, Name, PageSize, Shape
 from quoth.context.snapshot import ContextManifest
@@ -17,7 +18,6 @@ from quoth.conversations.lifecycle import Status
 from quoth.conversations.proposals import confirm_proposal
 from quoth.conversations.remembering import MemoryNote, settle_proposal
 from quoth.conversations.threads import ConversationInfo, Scope
-from quoth.errors import Unavailable
 from quoth.evidence import EvidenceKind
 from quoth.metering.reports import Usage
 
@@ -104,19 +104,10 @@ class Turn(Shape):
     finished_at: datetime | None
 
 
-async def _worker_is_running(request: Request, _: Member) -> None:
-    if not request.app.state.worker.is_running:
-        raise Unavailable(
-            "Quoth is not taking questions just now.", "Try again shortly.", code="runtime_unavailable"
-        )
-
-
-_NEEDS_WORKER = [Depends(_worker_is_running)]
-
-
-@router.post("/conversations", status_code=201, response_model=Turn, dependencies=_NEEDS_WORKER)
-def start_conversation(app: Quoth, actor: Member, body: NewConversation) -> Answer:
+@router.post("/conversations", status_code=201, response_model=Turn)
+def start_conversation(app: Quoth, actor: Member, body: NewConversation, request: Request) -> Answer:
     """Returns the first turn, queued. The event stream tells when it changes."""
+    require_worker(request)
     with app.database.write() as db:
         asked = turns.start_conversation(
             db,
@@ -177,10 +168,9 @@ def list_turns(
         return load_answers(db, actor, conversation_id, before=before, limit=limit)
 
 
-@router.post(
-    "/conversations/{conversation_id}/turns", status_code=201, response_model=Turn, dependencies=_NEEDS_WORKER
-)
-def follow_up(app: Quoth, actor: Member, conversation_id: str, body: FollowUp) -> Answer:
+@router.post("/conversations/{conversation_id}/turns", status_code=201, response_model=Turn)
+def follow_up(app: Quoth, actor: Member, conversation_id: str, body: FollowUp, request: Request) -> Answer:
+    require_worker(request)
     with app.database.write() as db:
         asked = turns.follow_up(
             db, actor, conversation_id, body.question, request_id=body.request_id, limits=app.settings
@@ -200,8 +190,9 @@ def stop_turn(app: Quoth, actor: Member, turn_id: str) -> Answer:
         return load_answer(db, actor, turns.stop(db, actor, turn_id).id)
 
 
-@router.post("/turns/{turn_id}/retry", response_model=Turn, dependencies=_NEEDS_WORKER)
-def retry_turn(app: Quoth, actor: Member, turn_id: str) -> Answer:
+@router.post("/turns/{turn_id}/retry", response_model=Turn)
+def retry_turn(app: Quoth, actor: Member, turn_id: str, request: Request) -> Answer:
+    require_worker(request)
     with app.database.write() as db:
         return load_answer(db, actor, turns.retry(db, actor, turn_id, limits=app.settings).turn.id)
 

@@ -1,13 +1,17 @@
 """MCP over HTTP. Nothing is kept between requests, so any server process can take any of them."""
 
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from quoth import links
+from quoth.api.admission import require_worker, searching
 from quoth.api.dependencies import Quoth
 from quoth.api.programs import WithToken
+from quoth.conversations.threads import Scope as Sources
 from quoth.errors import Forbidden
 from quoth.mcp.visit import Visit
 
@@ -30,6 +34,23 @@ def _check_origin(request: Request, app: Quoth) -> None:
         )
 
 
+@dataclass(frozen=True)
+class _ServerVisit(Visit):
+    """The server's worker keeps everything up to date, and runs the turns."""
+
+    request: Request
+
+    def looking(self) -> AbstractContextManager[None]:
+        return searching(self.request, self.actor.person_id)
+
+    def submit(
+        self, question: str, scope: Sources | None, model: str | None, conversation: str | None
+    ) -> str:
+        require_worker(self.request)
+        with self.app.database.write() as db:
+            return self._queue(db, question, scope, model, conversation, self.app.settings).turn.id
+
+
 class _HandedOver(Response):
     def __init__(self, app: ASGIApp) -> None:
         super().__init__()
@@ -40,8 +61,8 @@ class _HandedOver(Response):
 
 
 @router.post("/mcp", dependencies=[Depends(_check_origin)])
-def serve_mcp(app: Quoth, holder: WithToken) -> Response:
+def serve_mcp(app: Quoth, holder: WithToken, request: Request) -> Response:
     # The SDK is slow to import, so the first request does it, in this thread.
     from quoth.mcp.server import over_http
 
-    return _HandedOver(over_http(Visit(app, holder.actor, holder.recheck, holder.links)))
+    return _HandedOver(over_http(_ServerVisit(app, holder.actor, holder.recheck, holder.links, request)))

@@ -12,7 +12,7 @@ from quoth.access.predicate import Actor
 from quoth.access.workspace_choice import choose_workspace
 from quoth.api.dependencies import Credential, Quoth, optional_credential
 from quoth.conversations.addresses import AnswerLinks
-from quoth.errors import Unauthenticated, Unavailable
+from quoth.errors import Unauthenticated
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +36,3 @@ def _token_holder(
 
 
 WithToken = Annotated[TokenHolder, Depends(_token_holder)]
-
-
-def require_worker(request: Request) -> None:
-    if not request.app.state.worker.is_running:
-        raise Unavailable(
-            "Quoth is not taking questions just now.", "Try again shortly.", code="runtime_unavailable"
-        )

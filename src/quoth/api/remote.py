@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from quoth.access.workspace_choice import choose_workspace
+from quoth.api.admission import SEARCHES
 from quoth.api.conversations import Ids, Turn
 from quoth.api.dependencies import WORKSPACE, Member, Quoth, SignedIn
 from quoth.api.wire import Body, Id, Shape
@@ -37,7 +38,7 @@ def get_citing_turn(app: Quoth, actor: Member, citation_id: str) -> Answer:
         )
 
 
-@router.post(WORKSPACE + "/citation-checks")
+@router.post(WORKSPACE + "/citation-checks", dependencies=SEARCHES)
 def check_citations(app: Quoth, actor: Member, body: CitationCheck) -> list[rechecking.Verdict]:
     """What has become of each citation in your answers, as of its source's last sync."""
     return rechecking.verify(app.database, app.trees, actor, body.sources, body.conversation_id)

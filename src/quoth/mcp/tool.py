@@ -42,7 +42,8 @@ class Tool(BaseModel):
         return value
 
     async def call(self, visit: Visit, report: Report) -> Result:
-        return await run_sync(self.run, visit)
+        with visit.looking():
+            return await run_sync(self.run, visit)
 
     def run(self, visit: Visit) -> Result:
         raise NotImplementedError

@@ -1,5 +1,7 @@
 """For whom a tool runs, and what differs between a server and one's own machine."""
 
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
@@ -14,21 +16,23 @@ from quoth.settings import Settings
 
 
 @dataclass(frozen=True)
-class Visit:
-    """On a server, whose worker keeps everything up to date and runs the turns."""
-
+class Visit(ABC):
     app: App
     actor: Actor
     recheck: Recheck
     # None where no web app is known to be running.
     links: AnswerLinks | None
 
-    def catch_up(self, *, wiki: bool = False) -> None:
+    def catch_up(self, *, wiki: bool = False) -> None:  # noqa: B027
         """Called before sources are looked at."""
 
+    def looking(self) -> AbstractContextManager[None]:
+        """Held while a read-only tool runs."""
+        return nullcontext()
+
+    @abstractmethod
     def submit(self, question: str, scope: Scope | None, model: str | None, conversation: str | None) -> str:
-        with self.app.database.write() as db:
-            return self._queue(db, question, scope, model, conversation, self.app.settings).turn.id
+        """See that the question is answered, and return its turn's id."""
 
     def _queue(
         self,

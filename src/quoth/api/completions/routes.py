@@ -12,12 +12,13 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from quoth.api.admission import require_worker
 from quoth.api.completions import models
 from quoth.api.completions.failures import OpenAIRoute, TurnFailed, error_body
 from quoth.api.completions.replies import message_of
 from quoth.api.completions.requests import CompletionRequest
 from quoth.api.dependencies import Quoth
-from quoth.api.programs import TokenHolder, WithToken, require_worker
+from quoth.api.programs import TokenHolder, WithToken
 from quoth.app import App
 from quoth.conversations import resent, waiting
 from quoth.errors import QuothError
@@ -92,7 +93,12 @@ async def complete_chat(
     if replied is None:
         # Nobody is there to receive it.
         return Response(status_code=400)
-    choice = {"index": 0, "message": replied[0], "finish_reason": "stop"}
+    choice = {
+        "index": 0,
+        "message": replied[0] | {"refusal": None},
+        "logprobs": None,
+        "finish_reason": "stop",
+    }
     return JSONResponse(
         head | {"object": "chat.completion", "choices": [choice], "usage": _usage(replied[1])}
     )
