@@ -75,6 +75,12 @@ def test_a_resent_chat_keeps_its_context_from_stored_turns_alone(client, team, m
     assert "Who runs" in model.requests[0].text and "walrus" not in model.requests[0].text
     assert len(team.member.get("conversations")) == 3 and team.member.get("inbox") == []
 
+    # Back to the default model, which is not the one that this chat began with.
+    chat = [user("When does the library close?")]
+    quoted = client.chat.completions.create(model="quoth/Team @ HQ@quotes", messages=chat)
+    reply = ask([*chat, quoted.choices[0].message, user("And on Sundays?")]).choices[0].message
+    assert "zebra" in reply.content
+
 
 def test_source_text_stays_text(client, team, model):
     path = "a](x) ![i](http:y) <img src=z> `.txt"
@@ -119,8 +125,10 @@ def test_refusals_failures_and_housekeeping_cost_no_more_than_they_must(client, 
     with pytest.raises(openai.InternalServerError) as failed:
         create(user("When?"))
     assert (failed.value.status_code, len(model.requests)) == (502, 1)
+    # A question with a file attached, as Open WebUI words it, is no housekeeping.
+    attached = '### Task:\nRespond to the query.\n<context>{"title": 1} <type>jar</type></context>\nWhen?'
     with pytest.raises(openai.APIError, match=re.escape(failed.value.body["message"])):
-        list(create(user("When?"), stream=True))
+        list(create(user(attached), stream=True))
 
 
 def test_a_retry_takes_over_the_turn_and_a_disconnect_stops_it(client, team, model, monkeypatch):

@@ -172,7 +172,7 @@ def test_http_gives_exactly_the_persons_rights_and_a_cancelled_call_stops_its_tu
     assert trace.SpanKind.CLIENT in spans and trace.SpanKind.SERVER not in spans
 
 
-def test_tokens_origins_and_workspaces_under_a_sub_path(home, monkeypatch):
+def test_cookies_origins_and_workspaces_under_a_sub_path(home, monkeypatch):
     monkeypatch.setenv("QUOTH_PUBLIC_URL", "https://tools.example/quoth")
     with quoth.open(home) as q, Server(q) as server:
         owner, tenant = server.owner, server.tenant("Tenant")
@@ -188,23 +188,20 @@ def test_tokens_origins_and_workspaces_under_a_sub_path(home, monkeypatch):
             assert post(Origin=origin).status_code == 403
         assert owner.http.get(f"{server.url}/mcp").status_code == 405
 
+        with q.app.database.write() as db:
+            _, cookie = tokens.issue(db, owner.id, "cookie", tokens.COOKIE_LIFETIME)
+        browser = server.browser()
+        browser.http.headers["Cookie"] = f"__Host-quoth={cookie}"
+        browser.http.headers["X-CSRF-Token"] = browser.get("/me")["csrf_token"]
+        assert browser.http.post(f"{server.url}/mcp", json=LIST).status_code == 401
+        assert browser.http.get(f"{server.url}/v1/models").status_code == 401
+
         listing = LIST | {"method": "tools/call", "params": {"name": "list_sources"}}
         assert post(f"/w/{tenant.actor.workspace_id}/mcp", listing).status_code == 404
         with q.app.database.write() as db:
             join_workspace(db, owner.id, db.get_one(Workspace, tenant.actor.workspace_id))
         assert "theirs" in post(body=listing).text
         assert "theirs" not in post(f"/w/{owner.actor.workspace_id}/mcp", listing).text
-
-
-def test_a_cookie_is_no_way_in(server):
-    with server.app.database.write() as db:
-        _, cookie = tokens.issue(db, server.owner.id, "cookie", tokens.COOKIE_LIFETIME)
-    browser = server.browser()
-    browser.http.headers["Cookie"] = f"quoth={cookie}"
-    browser.http.headers["X-CSRF-Token"] = browser.get("/me")["csrf_token"]
-
-    assert browser.http.post(f"{server.url}/mcp", json=LIST).status_code == 401
-    assert browser.http.get(f"{server.url}/v1/models").status_code == 401
 
 
 def test_with_a_server_named_stdio_serves_its_tools_until_the_token_is_revoked(server, tmp_path):

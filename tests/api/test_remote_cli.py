@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from quoth.cli import app
 from quoth.errors import QuothError
+from quoth.remote.connection import Connection
 from tests.support.model_server import answer, read
 from tests.support.server import wait_for
 
@@ -33,16 +34,16 @@ def names(value):
 
 
 @pytest.fixture
-def connect(server, monkeypatch, tmp_path):
-    def as_person(person, url=server.url):
+def connect(monkeypatch, tmp_path):
+    def name_server(url, token):
         monkeypatch.setenv("QUOTH_URL", url)
-        monkeypatch.setenv("QUOTH_TOKEN", person.token)
+        monkeypatch.setenv("QUOTH_TOKEN", token)
         monkeypatch.setenv("QUOTH_HOME", str(tmp_path / "unused"))
 
     monkeypatch.setattr("gc.freeze", lambda: None)
     # The runner's standard input has no file behind it.
     monkeypatch.setattr("quoth.cli.asking._has_piped_text", lambda: False)
-    yield as_person
+    yield name_server
     assert not (tmp_path / "unused").exists()
 
 
@@ -50,7 +51,7 @@ def test_commands_print_the_same_names_with_a_server(
     q, server, upstream, repo, model, connect, monkeypatch, tmp_path
 ):
     model.add_to(q)
-    connect(server.owner)
+    connect(server.url, server.owner.token)
     added = run("add", upstream, "--kb", "Team", "--json")
     assert (added["name"], added["knowledge_base"], added["search_state"]) == ("shop", "Team", "ready")
     assert run("add", upstream, "--kb", "Team", "--json")["id"] == added["id"]
@@ -104,7 +105,7 @@ def test_commands_print_the_same_names_with_a_server(
     assert run("sources", "--json") == {"sources": []}
 
 
-def test_a_folder_is_uploaded_without_what_a_local_source_leaves_out(server, repo, connect):
+def test_a_folder_is_uploaded_without_what_a_local_source_leaves_out(server, repo, connect, monkeypatch):
     key = f"-----BEGIN PRIVATE KEY-----\n{'A' * 64}\n"
     repo.commit(
         {".gitignore": "*.draft\n", "docs/leave.md": "Leave is 25 days.\n", "docs/old/a.md": "Old.\n"}
@@ -112,7 +113,7 @@ def test_a_folder_is_uploaded_without_what_a_local_source_leaves_out(server, rep
     for name, text in {".env": "A=1", "key.txt": key, "plan.draft": "Secret plan"}.items():
         (repo.path / "docs" / name).write_text(text)
     member = server.member("Member")
-    connect(member, f"{server.url}/w/{member.actor.workspace_id}/sources")
+    connect(f"{server.url}/w/{member.actor.workspace_id}/sources", member.token)
     assert "quoth add" in refusal("search", "leave", "--in", repo.path / "docs").remedy
 
     added = run("add", repo.path / "docs", "--exclude", "old", "--json")
@@ -122,44 +123,49 @@ def test_a_folder_is_uploaded_without_what_a_local_source_leaves_out(server, rep
     assert {note["path"] for note in added["skipped"]} >= {".env", "key.txt"}
     (repo.path / "docs/leave.md").write_text("Leave is 30 days.\n")
     assert refusal("add", repo.path / "docs").code == "conflict"
+    sent, send = [], Connection.request
+    monkeypatch.setattr(
+        Connection,
+        "request",
+        lambda *given, **options: sent.append(options.get("content")) or send(*given, **options),
+    )
     run("add", repo.path / "docs", "--name", "docs")
+    assert list(filter(None, sent)) == [b"Leave is 30 days.\n"]
     assert "30 days" in run("search", "leave", "--in", "docs")
     assert server.owner.get("sources") == []
 
 
-def test_what_cannot_work_says_so_and_the_token_goes_nowhere_else(server, connect, monkeypatch):
-    connect(server.owner)
-    for command in (("doctor",), ("serve",), ("token", "create"), ("model", "remove", "x"), ("admin", "x")):
-        assert refusal(*command).code == "local_only"
-    assert refusal("memory", "forget", "../sources").code == "not_found"
-
-    requests = []
+def test_what_cannot_work_says_so_and_the_token_goes_nowhere_else(connect, monkeypatch):
+    token, requests = "quoth_secret", []
 
     class Redirects(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
             self.send_response(307)
-            self.send_header("Location", f"/elsewhere/{server.owner.token}")
+            self.send_header("Location", f"/elsewhere/{token}")
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Redirects) as moved:
         threading.Thread(target=moved.serve_forever, args=(0.01,)).start()
-        connect(server.owner, f"http://127.0.0.1:{moved.server_port}")
+        connect(f"http://127.0.0.1:{moved.server_port}", token)
         try:
+            for command in ("doctor", "serve", "token create", "model remove x", "admin x"):
+                assert refusal(*command.split()).code == "local_only"
+            assert refusal("memory", "forget", "../sources").code == "not_found"
             error = refusal("sources")
         finally:
             moved.shutdown()
-    assert (error.code, len(requests)) == ("server_moved", 1) and server.owner.token not in str(error)
+    assert (error.code, len(requests)) == ("server_moved", 1) and token not in str(error)
 
-    connect(server.owner, server.owner.token)
-    assert server.owner.token not in str(refusal("sources"))
+    connect(token, token)
+    assert token not in str(refusal("sources"))
     monkeypatch.delenv("QUOTH_URL")
     assert "QUOTH_URL is not" in refusal("sources").message
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_ctrl_c_stops_the_turn_on_the_server(team, model, cli, connect):
-    connect(team.member)
+def test_ctrl_c_stops_the_turn_on_the_server(server, team, model, cli, connect):
+    connect(server.url, team.member.token)
     model.script(model.stall)
     with cli.start("ask", "When does it close?", "--json") as process:
         assert model.stalled.wait(120)

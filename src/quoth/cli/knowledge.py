@@ -79,6 +79,8 @@ def validate(
     with session() as q:
         result = q.knowledge.validate(reference, quotation)
     print_json(result) if as_json else say(_FAULTS[result.fault] if result.fault else "Valid.")
+    if result.valid and reference.strip().startswith("wiki:"):
+        say("This is generated text, and no original. `quoth knowledge trace` shows those.", "yellow", err)
     raise typer.Exit(0 if result.valid else NOTHING_FOUND)
 
 
@@ -134,7 +136,8 @@ def _heading(item: "Item") -> str:
     lines = f":{item.start_line}-{item.end_line}" if kind in ("code", "document") else ""
     where = f" ({item.reference.locator})" if item.reference.locator else ""
     title = "" if kind == "memory" else f": {item.title}{lines}{where}"
-    return f"[{kind}{', disputed' * (item.assessment == 'disputed')}] {item.source}{title}"
+    marks = [kind, *["generated"] * (kind == "wiki"), *["disputed"] * (item.assessment == "disputed")]
+    return f"[{', '.join(marks)}] {item.source}{title}"
 
 
 def _print_hit(hit: "KnowledgeHit", query: str) -> None:

@@ -17,7 +17,7 @@ from quoth.conversations.lifecycle import TERMINAL
 from quoth.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, Scope, scope_of
 from quoth.identity.secrets import fingerprint
 from quoth.memory.wording import asked_to_remember
-from quoth.metering.entries import QUOTES
+from quoth.metering import availability
 from quoth.settings import Settings
 from quoth.store.tables.base import now
 from quoth.store.tables.conversations import Attempt, Conversation, Turn
@@ -85,7 +85,7 @@ def _ask(db: Session, actor: Actor, chat: Chat, limits: Settings) -> Turn:
     recent = chat.earlier[-MAX_CARRIED_TURNS:]
     named = _OWN.where(Turn.id.in_([s.turn_id for s in recent if s.turn_id]), Attempt.status.in_(TERMINAL))
     stored = {turn.id: (held, turn, attempt) for held, turn, attempt in db.execute(named, actor.binding)}
-    if recent and (last := stored.get(recent[-1].turn_id or "")) and _goes_on(db, chat, *last[:2]):
+    if recent and (last := stored.get(recent[-1].turn_id or "")) and _goes_on(db, actor, chat, *last[:2]):
         return turns.follow_up(db, actor, last[0].id, chat.question, limits=limits).turn
     earlier = [
         turns.Earlier(known[1].question, known[2])
@@ -106,11 +106,12 @@ def _ask(db: Session, actor: Actor, chat: Chat, limits: Settings) -> Turn:
     ).turn
 
 
-def _goes_on(db: Session, chat: Chat, conversation: Conversation, turn: Turn) -> bool:
+def _goes_on(db: Session, actor: Actor, chat: Chat, conversation: Conversation, turn: Turn) -> bool:
     """False once the client has regenerated a reply, edited a question or chosen another model."""
     later = select(Turn.id).where(Turn.conversation_id == conversation.id, Turn.position > turn.position)
+    chosen = availability.admit(db, actor, chat.model).model
     return (
         scope_of(conversation) == chat.scope
-        and chat.model in (None, conversation.model or QUOTES)
+        and conversation.model == (chosen.name if chosen else None)
         and db.scalar(later.limit(1)) is None
     )

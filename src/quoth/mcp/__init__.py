@@ -1,1 +1,1 @@
-"""Quoth's tools for other agents, over the Model Context Protocol. Only `server` and `local` import the SDK."""
+"""Quoth's tools for other agents, over the Model Context Protocol. `visit` does not import the SDK, which is slow."""

@@ -14,15 +14,20 @@ from quoth.conversations.threads import Scope
 from quoth.conversations.turns import MAX_QUESTION_CHARACTERS, check_question
 from quoth.errors import InvalidInput, QuothError
 from quoth.evidence import HISTORY_KINDS
-from quoth.mcp.tool import MAX_CHARACTERS, Name, Report, Result, SourceNames, Tool, place, shortened
+from quoth.mcp.tool import MAX_CHARACTERS, Name, Report, Result, SourceNames, Tool, fitting, place, shortened
 from quoth.mcp.visit import Visit
 from quoth.memory.wording import asked_to_remember
+
+ORIGINAL_CHARACTERS = 600
+_CITES_WIKI = (
+    "Citations of kind wiki are generated text. open_citation gives the originals that they rest on."
+)
 
 
 class Ask(Tool):
     """Have Quoth explore the sources and answer a question. Each [n] in the answer is a verified citation,
     which open_citation shows. It can take minutes and may cost the person credits, so prefer search for a
-    simple look-up. Without a model, the answer is verbatim quotations."""
+    simple look-up. If Quoth has no model, the answer is verbatim quotations."""
 
     name = "ask"
     # It changes no source, but it stores a conversation and may spend.
@@ -44,6 +49,8 @@ class Ask(Tool):
             raise
         if error := answer.error:
             raise QuothError(error.message, error.remedy, code=error.code)
+        warnings = [WARNINGS[warning] for warning in answer.warnings]
+        warnings += [_CITES_WIKI] * any(each.kind == "wiki" for each in answer.citations)
         return {
             "status": answer.status,
             "text": shortened(without_citation_routes(answer.text), MAX_CHARACTERS) or None,
@@ -51,7 +58,7 @@ class Ask(Tool):
                 _cited(each) | {"url": visit.links and visit.links.citation(answer, each)}
                 for each in answer.citations
             ],
-            "warnings": [WARNINGS[warning] for warning in answer.warnings] or None,
+            "warnings": warnings or None,
             "degraded": answer.degraded or None,
             "model": answer.model or "quotes",
             "conversation_id": answer.conversation_id,
@@ -72,7 +79,8 @@ class Ask(Tool):
 
 
 class OpenCitation(Tool):
-    """Show the exact text that an answer cited, at the revision it was read at, and whether it has changed."""
+    """Show the exact text that an answer cited, at the revision it was read at, and whether it has changed. A
+    wiki page's citation comes with the `originals` that it rests on, if you may read them."""
 
     name = "open_citation"
     id: Name = Field(description="A citation's id, like cit_….")
@@ -85,8 +93,12 @@ class OpenCitation(Tool):
         opened = answers.open_citation(app.database, app.trees, visit.actor, found)
         # Someone who may only ask gets the cited lines, and nothing else about the source.
         is_direct = opened.mode != "evidence"
+        revision = opened.revision_label if is_direct else opened.revision
+        originals = (
+            _place(each) | {"text": shortened(each.text, ORIGINAL_CHARACTERS)} for each in opened.originals
+        )
         return _cited(opened) | {
-            "revision": opened.revision_label if is_direct else opened.revision,
+            "revision": None if opened.kind == "wiki" else revision,
             "state": opened.state if is_direct else None,
             "current_path": opened.current_path if is_direct and opened.state == "moved" else None,
             "current_start_line": opened.current_start_line
@@ -94,13 +106,27 @@ class OpenCitation(Tool):
             else None,
             "table_header": shortened(opened.table_header or "", 2000) or None,
             "text": shortened(opened.text, MAX_CHARACTERS),
+            "page": opened.page_id,
+            "originals": fitting(originals) or None,
         }
 
 
 def _cited(citation: Citation) -> Result:
-    at = place(citation.source, citation.path, citation.start_line, citation.end_line, citation.locator)
+    cited: Result = {"marker": citation.marker, "id": citation.id}
+    if citation.kind in ("wiki", "guide"):
+        # With a source, a path and lines, it would look like a file for read_file.
+        title = shortened(str(citation.locator or citation.path), 200)
+        return cited | {
+            "kind": citation.kind,
+            "original": False if citation.kind == "wiki" else None,
+            "title": title,
+        }
     past = {"kind": citation.kind, "commit": citation.revision[:12]} if citation.kind in HISTORY_KINDS else {}
-    return {"marker": citation.marker, "id": citation.id, **at, **past}
+    return cited | _place(citation) | past
+
+
+def _place(citation: Citation) -> Result:
+    return place(citation.source, citation.path, citation.start_line, citation.end_line, citation.locator)
 
 
 TOOLS: tuple[type[Tool], ...] = (Ask, OpenCitation)

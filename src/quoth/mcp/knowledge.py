@@ -7,7 +7,7 @@ from pydantic import Field
 from quoth.errors import InvalidInput, NotFound
 from quoth.knowledge.browsing import browse
 from quoth.knowledge.unified import service
-from quoth.knowledge.unified.references import Kind
+from quoth.knowledge.unified.references import Kind, parse_id
 from quoth.knowledge.unified.service import Item
 from quoth.mcp.files import inner_path
 from quoth.mcp.tool import InnerPath, Line, Name, Result, Tool, fitting, place
@@ -27,7 +27,8 @@ PageName = Annotated[Name, Field(description="A page's id, or a source's name fo
 class SearchKnowledge(Tool):
     """Search everything at once: code, documents, the wiki, the person's memories and Quoth's own guide. Each
     hit has a reference for read_reference and validate_quotation, and a wiki hit has a page for
-    read_wiki_page. Wiki pages and memories are not original evidence."""
+    read_wiki_page. Wiki pages and memories have `original: false`, and are no evidence. `disputed` means that
+    sources disagree on something in it."""
 
     name = "search_knowledge"
     query: Words
@@ -63,7 +64,8 @@ class ReadReference(Tool):
 class ValidateQuotation(Tool):
     """Check that a quotation stands, character for character, in a file as it is now (give source and path)
     or in a hit of search_knowledge (give reference). Leave out the line numbers that read_file adds. It does
-    not check that a claim follows from the quotation."""
+    not check that a claim follows from the quotation. With `original: false`, the words stand only in a wiki page
+    or a memory, and may be in no source."""
 
     name = "validate_quotation"
     quotation: Annotated[str, Field(min_length=1, max_length=100_000)]
@@ -76,7 +78,12 @@ class ValidateQuotation(Tool):
         visit.catch_up()
         if self.reference and not (self.source or self.path):
             checked = app.knowledge.validate(visit.actor, self.reference, quotation)
-            return {"valid": checked.valid, "fault": checked.fault}
+            is_original = parse_id(self.reference).address.kind not in ("wiki", "memory")
+            return {
+                "valid": checked.valid,
+                "fault": checked.fault,
+                **_standing(is_original=is_original, is_disputed=checked.assessment == "disputed"),
+            }
         if self.reference or not (self.source and self.path and quotation.strip()):
             raise InvalidInput("Give a quotation with either a reference, or a source and a path.")
         tree = browse(app.database, app.trees, visit.actor, self.source, None).tree
@@ -91,8 +98,9 @@ class ValidateQuotation(Tool):
 
 
 class ReadWikiPage(Tool):
-    """Read a wiki page. A source's overview is the best start in a source that is new to you. In the text,
-    (wiki:ID) links to another page, and (cite:N) to one of `citations`, which read_file opens."""
+    """Read a wiki page, which is made from the sources and is no evidence itself. A source's overview is the best
+    start in a source that is new to you. In the text, (wiki:ID) links to another page, and (cite:N) to one of
+    `citations`, the original lines, which read_file opens."""
 
     name = "read_wiki_page"
     page: PageName
@@ -106,7 +114,8 @@ class ReadWikiPage(Tool):
 
 
 class FollowWikiLinks(Tool):
-    """Read the beginnings of the pages that a wiki page links to, nearest first, in one call."""
+    """Read the beginnings of the pages that a wiki page links to, nearest first, in one call. read_wiki_page
+    gives the rest of one, and of its citations."""
 
     name = "follow_wiki_links"
     page: PageName
@@ -159,9 +168,13 @@ def _item(item: Item) -> Result:
     return {
         "kind": reference.kind,
         **at,
-        "disputed": item.assessment == "disputed" or None,
+        **_standing(is_original=item.is_original, is_disputed=item.assessment == "disputed"),
         "reference": reference.id,
     }
+
+
+def _standing(*, is_original: bool, is_disputed: bool) -> Result:
+    return {"original": None if is_original else False, "disputed": is_disputed or None}
 
 
 def _page_id(visit: Visit, name: str) -> str:
@@ -186,6 +199,8 @@ def _page(page: Page, room: int) -> Result:
         "page": page.id,
         "title": page.info.title,
         "written_by": page.info.written_by,
+        **_standing(is_original=False, is_disputed=bool(page.info.disagreements)),
+        "stale": page.info.is_stale or None,
         "text": page.text,
         "next_line": page.next_line,
         "citations": fitting(citations, room) or None,

@@ -15,7 +15,8 @@ from quoth.errors import Conflict, QuothError
 from quoth.jobs import queue
 from quoth.jobs.lease import Lease
 from quoth.local import Quoth
-from quoth.mcp.server import create_server, over_stdio
+from quoth.mcp.protocol import over_stdio
+from quoth.mcp.server import create_server
 from quoth.mcp.visit import Visit
 from quoth.progress import silent
 from quoth.sources import work

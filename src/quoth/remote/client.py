@@ -12,6 +12,7 @@ from quoth.conversations.lifecycle import TERMINAL
 from quoth.conversations.rechecking import Verdict, Verification
 from quoth.conversations.threads import ConversationInfo
 from quoth.errors import InvalidInput, NotFound, QuothError
+from quoth.evidence import Revision
 from quoth.knowledge.finding import Hit
 from quoth.progress import Progress, Step
 from quoth.remote.address import Server, only_local
@@ -160,4 +161,8 @@ class RemoteQuoth(RemoteSources):
 
 
 def _citation(cited: Json, evidence: Json) -> Json:
-    return {"revision_label": f"revision {cited['revision'][:10]}"} | cited | evidence
+    label = str(Revision(cited["revision"], cited["revision_kind"]))
+    originals = [
+        {"id": cited["id"], "marker": cited["marker"]} | each for each in evidence.get("originals", ())
+    ]
+    return {"revision_label": label} | cited | evidence | {"originals": originals}

@@ -1,6 +1,7 @@
 """Requests to a server's API, and its errors as our own."""
 
 import re
+import ssl
 import time
 from collections.abc import Iterator
 from functools import cached_property
@@ -36,7 +37,10 @@ Shape = TypeVar("Shape")
 
 
 def client_options(server: Server) -> dict[str, Any]:
+    is_plain = server.url.lower().startswith("http:")
     return {
+        # Plain HTTP needs no certificates, which are slow to load. This context trusts none.
+        "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True,
         "headers": {"Authorization": f"Bearer {server.token}"},
         "timeout": TIMEOUT,
         "follow_redirects": False,

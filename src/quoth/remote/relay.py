@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 
 from quoth.errors import QuothError, Unavailable
-from quoth.mcp.server import Context, failure, over_stdio, plain_server
+from quoth.mcp.protocol import Context, failure, over_stdio, plain_server
 from quoth.remote.address import Server
 from quoth.remote.connection import Connection, client_options
 

@@ -61,13 +61,14 @@ class RemoteSources:
         created = None
         try:
             if source := self._same(base_id, origin, name):
-                self._api.call("PATCH", f"sources/{source['id']}", json=options)
+                source = self._api.call("PATCH", f"sources/{source['id']}", json=options)
             else:
                 git = {"kind": "git", "url": origin.location, "subfolder": origin.subfolder, "name": name}
                 place = {"kind": "uploads", "name": name or origin.name} if upload else git
                 created = source = self._api.post(f"knowledge-bases/{base_id}/sources", **place, **options)
             if upload is None:
                 return self._settled(source["id"]) if created else self.sync(source["id"])
+            upload.exclude(source["settings"]["excludes"])
             self._upload(source["id"], upload)
             info = self._settled(source["id"])
             return replace(info, skipped=sorted([*info.skipped, *upload.skipped], key=lambda note: note.path))

@@ -10,7 +10,7 @@ from quoth.git import process
 from quoth.git.checkout import find_checkout
 from quoth.search.filters import PathFilter
 from quoth.sources import screening
-from quoth.sources.folders import _walk
+from quoth.sources.folders import walk
 from quoth.sources.manifest import Entry, display_path
 from quoth.sources.status import FileNote
 
@@ -20,7 +20,15 @@ class Upload:
         self.skipped: list[FileNote] = []
         self._filter = PathFilter(exclude=excludes) if excludes else None
         self._not_ignored = _not_ignored_by_git(folder)
-        self.files = sorted(_walk(folder, home, self, None))  # type: ignore[arg-type]
+        self.files = sorted(walk(folder, home, self))
+
+    def exclude(self, globs: Sequence[str]) -> None:
+        """Also leave out what the source excluded before."""
+        allowed = PathFilter(exclude=globs)
+        for path, _ in self.files:
+            if not allowed.matches(path):
+                self.skip(path, "excluded")
+        self.files = [(path, file) for path, file in self.files if allowed.matches(path)]
 
     def contents(self) -> Iterator[tuple[str, bytes]]:
         for path, file in self.files:

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
 from pathspec import GitIgnoreSpec
 
@@ -25,6 +26,14 @@ REPORT_EVERY = 100
 Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
 
 
+class Sieve(Protocol):
+    """Chooses among a folder's files, and hears of those that are passed over."""
+
+    def admits(self, path: str) -> bool: ...
+    def is_excluded(self, path: str) -> bool: ...
+    def skip(self, path: str, code: str) -> None: ...
+
+
 def take_folder(
     intake: Intake, shelf: Shelf, folder: Path, home: Path, previous: Manifest | None
 ) -> Revision:
@@ -36,7 +45,7 @@ def take_folder(
     held = previous.entries if previous else {}
     try:
         device = folder.stat().st_dev
-        files = list(_walk(folder, home, intake, previous))
+        files = list(walk(folder, home, intake, previous))
     except OSError:
         raise _unreadable(folder) from None
     if not files and held and known_device not in (None, device):
@@ -73,7 +82,10 @@ def take_folder(
     return intake.documents_revision()
 
 
-def _walk(root: Path, home: Path, intake: Intake, previous: Manifest | None) -> Iterator[tuple[str, Path]]:
+def walk(
+    root: Path, home: Path, sieve: Sieve, previous: Manifest | None = None
+) -> Iterator[tuple[str, Path]]:
+    """The admitted files that no .gitignore names. It follows no link, and never enters the data folder."""
     pending: list[tuple[Path, str, Ignores]] = [(root, "", ())]
     while pending:
         folder, prefix, ignores = pending.pop()
@@ -84,7 +96,7 @@ def _walk(root: Path, home: Path, intake: Intake, previous: Manifest | None) -> 
             # Going on without a folder that we have read before would look as if it had been deleted.
             if not prefix or (previous and prefix[:-1] in previous.directories):
                 raise _unreadable(folder) from None
-            intake.skip(prefix[:-1], "unreadable")
+            sieve.skip(prefix[:-1], "unreadable")
             continue
         for child in children:
             path = prefix + display_path(os.fsencode(child.name))
@@ -92,15 +104,15 @@ def _walk(root: Path, home: Path, intake: Intake, previous: Manifest | None) -> 
             if child.name in _VERSION_CONTROL or _is_ignored(path + "/" * is_folder, ignores):
                 continue
             if child.is_symlink() or (is_folder and os.path.realpath(child.path) != child.path):
-                intake.skip(path, "symlink")
-            elif is_folder and intake.is_excluded(path):
-                intake.skip(path, "excluded")
+                sieve.skip(path, "symlink")
+            elif is_folder and sieve.is_excluded(path):
+                sieve.skip(path, "excluded")
             elif is_folder:
                 if Path(child.path) != home:
                     pending.append((Path(child.path), f"{path}/", ignores))
             elif not child.is_file():
-                intake.skip(path, "special")
-            elif intake.admits(path):
+                sieve.skip(path, "special")
+            elif sieve.admits(path):
                 yield path, Path(child.path)
 
 

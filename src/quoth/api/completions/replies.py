@@ -11,22 +11,28 @@ from quoth.conversations.answers import Answer, Citation
 from quoth.wiki.markup import code
 
 _TAG = re.compile(r"<(?=[A-Za-z/!?])")
+_LEFT_OUT = {
+    "sources_withheld": "Some sources were left out: their knowledge base does not allow this model.",
+    "index_building": "An index is still being built, so some files were not searched.",
+}
 
 
 def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
     urls = {citation.id: links.citation(answer, citation) for citation in answer.citations}
 
     def marker(number: object, citation_id: str) -> str:
-        return f"[[{number}]]({urls[citation_id]})" if citation_id in urls else f"[{number}]"
+        # Left bare, a marker could join what follows it into a link.
+        return f"[[{number}]]({urls[citation_id]})" if citation_id in urls else rf"\[{number}\]"
 
     if answer.status == "no_answer":
         blocks = ["No answer: nothing in these sources fits the question."]
     else:
-        blocks = ["Quoted from the sources, with no model:"] * (answer.answerer == "quotes")
+        kinds = {citation.kind for citation in answer.citations}
+        origin = "generated wiki" if "wiki" in kinds else "guide" if "guide" in kinds else "sources"
+        blocks = [f"Quoted from the {origin}, with no model:"] * (answer.answerer == "quotes")
         blocks.append(CITATION_LINK.sub(lambda link: marker(link[1], link[2]), _without_html(answer.text)))
     blocks += [f"Warning: {WARNINGS[warning]}" for warning in answer.warnings]
-    if "sources_withheld" in answer.degraded:
-        blocks.append("Some sources were left out: their knowledge base does not allow this model.")
+    blocks += [note for cause, note in _LEFT_OUT.items() if cause in answer.degraded]
     if answer.proposal or (answer.memory and answer.memory.text):
         blocks.append("This answer proposes a change. Nothing happens until you confirm it in Quoth.")
     if answer.citations:
@@ -58,6 +64,8 @@ def _without_html(text: str) -> str:
 
 
 def _place(citation: Citation) -> str:
+    if citation.kind == "wiki":
+        return f"Generated wiki page, not an original: {citation.locator or citation.path}"
     if not citation.path:
         return f"{citation.source}, {citation.revision_label}"
     if citation.kind == "diff":

@@ -75,9 +75,10 @@ class CompletionRequest(BaseModel):
     def housekeeping_reply(self) -> str | None:
         """Open WebUI asks the chat's model for a title, tags and follow-ups. As questions they would cost three turns."""
         text = self.messages[-1].text.strip()
-        if not (text.startswith("### Task:") and re.search("<chat_history>|<type>", text)):
+        # A question with an attached file starts the same way, but has no history in it.
+        if not (text.startswith("### Task:") and "<chat_history>" in text):
             return None
-        task = re.split("<chat_history>|<type>", text, maxsplit=1)[0]
+        task = text.partition("<chat_history>")[0]
         if '"title"' in task:
             first = _FIRST_QUESTION.search(text)
             return json.dumps({"title": first[1].strip()[:TITLE_CHARACTERS] if first else "Quoth"})
