@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from quoth.access.lookups import sources_named
+from quoth.api.admission import SEARCHES
 from quoth.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.api.sources import Globs
 from quoth.api.wire import Body, Id, Location, Shape
@@ -87,7 +88,7 @@ class Refs(Shape):
     tags: dict[str, str]
 
 
-@router.post("/search")
+@router.post("/search", dependencies=SEARCHES)
 def search(app: Quoth, actor: Member, body: SearchRequest) -> SearchResults:
     with app.database.read() as db:
         trees = app.trees.current(db, sources_named(db, actor, "read", body.sources))

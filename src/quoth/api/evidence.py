@@ -74,6 +74,8 @@ class GuideEvidence(_Excerpt):
 class Original(_Excerpt):
     source_id: str
     source: str
+    revision_kind: RevisionKind
+    revision_label: str
     state: State
 
 
@@ -149,7 +151,14 @@ def _shaped(app: App, opening: Callable[[], tuple[Opened, Actor]]) -> OpenedEvid
     excerpt = _excerpt(evidence)
     if opened.mode == "wiki":
         originals = [
-            Original(**_excerpt(e), source_id=e.source_id, source=e.source, state=each.freshness.state)
+            Original(
+                **_excerpt(e),
+                source_id=e.source_id,
+                source=e.source,
+                revision_kind=e.revision.kind,
+                revision_label=e.revision_label,
+                state=each.freshness.state,
+            )
             for each in opened.originals
             if (e := each.evidence)
         ]

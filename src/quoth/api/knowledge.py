@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
+from quoth.api.admission import SEARCHES
 from quoth.api.dependencies import WORKSPACE, Member, Quoth, SignedIn
 from quoth.api.wire import Body, Location, Shape
 from quoth.guide.catalogue import Page, catalogue
@@ -102,7 +103,7 @@ class Guide(Shape):
     pages: list[Page]
 
 
-@router.post(WORKSPACE + "/knowledge/search", response_model=KnowledgeResults)
+@router.post(WORKSPACE + "/knowledge/search", response_model=KnowledgeResults, dependencies=SEARCHES)
 def search_knowledge(app: Quoth, actor: Member, body: KnowledgeQuery) -> service.KnowledgeResults:
     return app.knowledge.search(actor, **body.model_dump())
 

@@ -12,6 +12,7 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from quoth.access.members import enter_workspace
 from quoth.access.predicate import Actor
+from quoth.api.admission import STREAMS
 from quoth.api.dependencies import WORKSPACE, Credential, Member, Presented, Quoth
 from quoth.app import App
 from quoth.conversations import inbox
@@ -27,7 +28,7 @@ POLL_SECONDS = 2
 _ID_PREFIX = "event:"
 
 
-@router.get("/events", response_class=EventSourceResponse)
+@router.get("/events", response_class=EventSourceResponse, dependencies=STREAMS)
 def stream_events(
     app: Quoth, actor: Member, presented: Presented, last_event_id: Annotated[str | None, Header()] = None
 ) -> EventSourceResponse:

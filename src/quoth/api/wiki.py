@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
+from quoth.api.admission import SEARCHES
 from quoth.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.api.wire import Body, Id, Location, Name, Shape
 from quoth.knowledge.unified.wiki import page_reference
@@ -208,7 +209,7 @@ def list_wiki_pages(
     return WikiPages.model_validate({"pages": pages[offset : offset + limit], "total": len(pages)})
 
 
-@router.post("/wiki/search")
+@router.post("/wiki/search", dependencies=SEARCHES)
 def search_wiki(app: Quoth, actor: Member, body: WikiSearch) -> WikiHits:
     limits = body.model_dump(include={"limit", "max_tokens", "kinds"})
     return WikiHits.model_validate(app.wikis.search(actor, body.query, body.sources, **limits))

@@ -145,8 +145,10 @@ def write_to(folder: Path, files: Iterable[tuple[str, str]]) -> int:
     root, earlier, written = folder.resolve(), _recorded(record), list[str]()
 
     def inside(name: str) -> Path | None:
+        # A server's zip gives the names too, and an absolute one would replace the root.
+        file = root / name
         return (
-            root / name if (root / name).resolve() == root / name and ".." not in Path(name).parts else None
+            file if file.resolve() == file and file.is_relative_to(root) and ".." not in file.parts else None
         )
 
     try:
@@ -157,7 +159,7 @@ def write_to(folder: Path, files: Iterable[tuple[str, str]]) -> int:
             written.append(name)
             file.write_bytes(text.encode(errors="replace"))
         for name in earlier.difference(written):
-            if (file := inside(name)) and file.is_relative_to(root) and file.suffix == ".md":
+            if (file := inside(name)) and file.suffix == ".md":
                 file.unlink(missing_ok=True)
         earlier = set()
     finally:
