@@ -4199,6 +4199,13 @@ export interface components {
             /** Source */
             source: string;
             /**
+             * Revision Kind
+             * @enum {string}
+             */
+            revision_kind: "commit" | "snapshot" | "documents" | "guide" | "wiki";
+            /** Revision Label */
+            revision_label: string;
+            /**
              * State
              * @enum {string}
              */
