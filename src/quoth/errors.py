@@ -1,5 +1,6 @@
 """The one family of errors. Each edge (CLI, API, worker) renders it in its own way."""
 
+import errno
 import traceback
 from pathlib import PurePath
 
@@ -52,6 +53,22 @@ class Unavailable(QuothError):
     """Something outside Quoth (a remote, a folder, a model, a program) did not deliver."""
 
     code = "unavailable"
+
+
+class DiskFull(Unavailable):
+    code = "disk_full"
+
+    def __init__(self, whose: str = "The data folder's") -> None:
+        super().__init__(f"{whose} disk is full.", "Free some space. Nothing that was stored is lost.")
+
+
+def explained(error: Exception) -> QuothError:
+    """What to tell a person of any error."""
+    if isinstance(error, QuothError):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return DiskFull()
+    return QuothError("Quoth itself failed.", "Its log says where.", code="internal_error")
 
 
 def where_raised(error: BaseException) -> str:

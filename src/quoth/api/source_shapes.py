@@ -94,7 +94,7 @@ def describe_sources(db: Session, app: App, actor: Actor, sources: Sequence[Sour
                 revision=info.revision if may_read else None,
                 revision_label=info.revision_label if may_read else None,
                 skipped_count=len(info.skipped) if may_read else None,
-                settings=_settings(source) if source.id in held["edit"] else None,
+                settings=_settings(source, info.error) if source.id in held["edit"] else None,
                 skipped=info.skipped if may_read else [],
                 partly_read=info.partly_read if may_read else [],
             )
@@ -102,7 +102,7 @@ def describe_sources(db: Session, app: App, actor: Actor, sources: Sequence[Sour
     return details
 
 
-def _settings(source: Source) -> SourceSettings:
+def _settings(source: Source, error: str | None) -> SourceSettings:
     return SourceSettings(
         location=source.location,
         subfolder=source.subfolder,
@@ -111,7 +111,7 @@ def _settings(source: Source) -> SourceSettings:
         embed=source.embed,
         has_credentials=source.sealed_credentials is not None,
         has_webhook=source.sealed_webhook_secret is not None,
-        error=source.sync_error,
+        error=error,
     )
 
 

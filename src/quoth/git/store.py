@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from quoth.errors import Unavailable
+from quoth.errors import DiskFull, Unavailable
 from quoth.evidence import RefKind
 from quoth.files import delete
 from quoth.git import process
@@ -117,7 +117,7 @@ class BareStore:
     def must(self, *arguments: str, stdin: IO[bytes] | None = None) -> process.Outcome:
         outcome = self.run(*arguments, stdin=stdin)
         if outcome.status != 0:
-            raise damaged_store()
+            raise DiskFull() if "No space left" in outcome.complaint else damaged_store()
         return outcome
 
 

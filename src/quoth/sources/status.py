@@ -9,7 +9,7 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from quoth.errors import Unavailable
+from quoth.errors import DiskFull, Unavailable
 from quoth.evidence import Revision
 from quoth.sources.projections import Projections
 from quoth.sources.storage import Storage
@@ -53,9 +53,10 @@ def describe(
 ) -> list[SourceInfo]:
     ids = [source.id for source in sources]
     published = projections.published(db, ids)
-    failing = set(
-        db.execute(select(Job.source_id, Job.kind).where(Job.source_id.in_(ids), Job.error_code.is_not(None)))
-    )
+    failed = select(Job.source_id, Job.kind, Job.error_code).where(Job.source_id.in_(ids))
+    failures = db.execute(failed.where(Job.error_code.is_not(None))).all()
+    failing = {(source_id, kind) for source_id, kind, _ in failures}
+    out_of_room = {source_id for source_id, _, code in failures if code == DiskFull.code}
     base_ids = {source.knowledge_base_id for source in sources}
     bases = {
         base.id: base.name for base in db.scalars(select(KnowledgeBase).where(KnowledgeBase.id.in_(base_ids)))
@@ -95,7 +96,7 @@ def describe(
             search_state=state(source, "lexical", "index"),
             vector_state=state(source, "vectors", "embed") if projections.wants_vectors(source) else "off",
             synced_at=source.synced_at,
-            error=source.sync_error,
+            error=source.sync_error or (str(DiskFull()) if source.id in out_of_room else None),
             skipped=sorted((note for note in notes if note.code != "partial"), key=lambda note: note.path),
             partly_read=[note for note in notes if note.code == "partial"],
         )
