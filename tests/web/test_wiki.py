@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.wiki.conftest import PLANS
@@ -21,6 +23,10 @@ def test_a_disagreement_is_read_traced_edited_and_released(server, visit):
 
     visitor.button("Edit").click()
     visitor.field("Markdown").fill("# Budget\n\nFinance says both are drafts. [1](cite:1)")
+    visitor.page.go_back()
+    expect(visitor.field("Markdown")).to_be_hidden()
+    visitor.page.go_forward()
+    expect(visitor.field("Markdown")).to_have_value(re.compile("both are drafts"))
     owner.put(f"wiki/pages/{visitor.page.url.rpartition('/')[2]}", text="Ask Mirela.", expected_version=1)
     visitor.button("Save").click()
     visitor.sees("+Ask Mirela.")

@@ -5,11 +5,13 @@ import { Link } from "react-router";
 
 import type { Schemas } from "../api/types";
 import { Lines } from "../code/Lines";
-import { t } from "../i18n";
+import { t, translated } from "../i18n";
 import { Notice } from "../ui/Notice";
 import { browseUrl, placeOf, span } from "./place";
 
 const LINES_SHOWN = 12;
+
+const words = translated({ uncited: "These lines cite no original." }, { uncited: "这几行没有引用原文。" });
 
 export function WikiEvidence({ evidence }: { evidence: Schemas["WikiEvidence"] }) {
   const { workspace_id, page_id, originals } = evidence;
@@ -25,8 +27,10 @@ export function WikiEvidence({ evidence }: { evidence: Schemas["WikiEvidence"] }
           </Link>
         </div>
       </div>
-      <Lines path={evidence.path} start={evidence.start_line} lines={evidence.text.split("\n")} />
-      <h3>{t.evidence.originals}</h3>
+      <div className="generated" tabIndex={0}>
+        <Lines path={evidence.path} start={evidence.start_line} lines={evidence.text.split("\n")} />
+      </div>
+      <h3>{originals.length ? t.evidence.originals : words.uncited}</h3>
       {originals.map((original) => {
         const { source_id, path, revision, start_line, end_line } = original;
         const lines = span(start_line, end_line).replace("–", "-");

@@ -8,25 +8,45 @@ import { useWorkspace } from "../shell/session";
 import { Form, TextField } from "../ui/Form";
 import { Notice } from "../ui/Notice";
 import { Segments } from "../ui/Segments";
-import { Body } from "./Body";
+import { Body, type Citation } from "./Body";
 import { Changes } from "./History";
 import { w } from "./words";
 
 interface Props {
   base: Schemas["WikiPage"];
   /** The page's present version, as far as is known. */
-  latest: number;
+  latest?: Schemas["WikiPage"];
   onClose: () => void;
 }
 
-export function Editor({ base, latest, onClose }: Props) {
+/** Edits in progress, by page. They outlast a visit to another page, as by a link in the preview. */
+export const drafts = new Map<string, { base: Schemas["WikiPage"]; text: string }>();
+
+const place = ({ source_id, path, version, start_line, end_line }: Citation) =>
+  [source_id, path, version, start_line, end_line].join();
+
+/** Each version numbers its own citations. One that the newer version lacks is dropped, or it would open other lines. */
+function renumbered(text: string, from: Citation[], to: Citation[]) {
+  return text.replace(/\[\d+\]\(cite:(\d+)\)/g, (written, marker: string) => {
+    const cited = from[Number(marker) - 1];
+    if (!cited) return written;
+    const same = to.find((each) => place(each) === place(cited));
+    return same ? `[${same.marker}](cite:${same.marker})` : "";
+  });
+}
+
+export function Editor({ base, latest = base, onClose }: Props) {
   const at = { workspace_id: useWorkspace().workspace_id, page_id: base.id };
-  const [text, setText] = useState(base.text);
+  const [text, setText] = useState(drafts.get(base.id)?.text ?? base.text);
   const [mode, setMode] = useState<"edit" | "preview">("edit");
   // Moves only when a save has been refused and the newer version is on screen.
   const [wasRefused, setRefused] = useState(false);
-  const isOvertaken = wasRefused && latest > base.info.number;
+  const isOvertaken = wasRefused && latest.info.number > base.info.number;
   const isChanged = text !== base.text;
+  useEffect(() => {
+    if (isChanged) drafts.set(base.id, { base, text });
+    else drafts.delete(base.id);
+  }, [base, text, isChanged]);
   useEffect(() => {
     const warn = (event: Event) => isChanged && event.preventDefault();
     addEventListener("beforeunload", warn);
@@ -34,9 +54,13 @@ export function Editor({ base, latest, onClose }: Props) {
   }, [isChanged]);
 
   const save = async () => {
-    const expected_version = isOvertaken ? latest : base.info.number;
+    const over = isOvertaken ? latest : base;
+    const body = {
+      text: renumbered(text, base.citations, over.citations),
+      expected_version: over.info.number,
+    };
     try {
-      await api("edit_wiki_page", { ...at, body: { text, expected_version } });
+      await api("edit_wiki_page", { ...at, body });
     } catch (error) {
       await refresh("read_wiki_page");
       setRefused(true);
@@ -68,8 +92,8 @@ export function Editor({ base, latest, onClose }: Props) {
       )}
       {isOvertaken && (
         <>
-          <Notice tone="warning">{w.newer(latest)}</Notice>
-          <Changes page_id={base.id} old={base.info.number} version={latest} />
+          <Notice tone="warning">{w.newer(latest.info.number)}</Notice>
+          <Changes page_id={base.id} old={base.info.number} version={latest.info.number} />
         </>
       )}
     </Form>

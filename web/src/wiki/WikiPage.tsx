@@ -18,7 +18,7 @@ import { FormModal } from "../ui/Modal";
 import { Notice } from "../ui/Notice";
 import { Section, TopBar } from "../ui/Page";
 import { Body, type Citation, CitedLines } from "./Body";
-import { Editor } from "./Editor";
+import { drafts, Editor } from "./Editor";
 import { History } from "./History";
 import { Badges, PageLink, WHOLE_PAGE } from "./links";
 import { w } from "./words";
@@ -44,7 +44,7 @@ function OnePage({ page_id }: { page_id: string }) {
     },
   );
   // An edit in progress outlasts whatever happens to the page meanwhile.
-  const [editing, setEditing] = useState<Shown>();
+  const [editing, setEditing] = useState<Shown | undefined>(drafts.get(page_id)?.base);
   const [showsHistory, setShowsHistory] = useState(false);
   const page = query.error ? undefined : query.data;
   const title = page?.info.title ?? t.nav.wiki;
@@ -66,6 +66,7 @@ function OnePage({ page_id }: { page_id: string }) {
     </>
   );
   const stopEditing = () => {
+    drafts.delete(page_id);
     setEditing(undefined);
     setShowsHistory(false);
   };
@@ -82,7 +83,7 @@ function OnePage({ page_id }: { page_id: string }) {
       <div className="scroller" tabIndex={0}>
         <div className="page">
           {editing ? (
-            <Editor base={editing} latest={query.data?.info.number ?? 0} onClose={stopEditing} />
+            <Editor base={editing} latest={query.data} onClose={stopEditing} />
           ) : isStale(query.error) ? (
             <Notice>{w.catchingUp}</Notice>
           ) : (
