@@ -43,6 +43,7 @@ def test_an_answer_that_rests_on_a_disputed_passage_cites_the_other_side(q, plan
     alone = q.ask("What is the Apollo project budget?", ["old"], "quotes")
 
     assert disputed.warnings == ["disputed"] and "**Disputed:** old/plan.md [2]" in disputed.text
+    assert "> The Apollo project budget is $200,000. [3]" in disputed.text
     assert q.show(disputed.citations[-1].id).text == "The Apollo project budget is $200,000."
     assert (beside.warnings, alone.warnings, {c.source for c in alone.citations}) == ([], [], {"old"})
     assert "disputed" in q.ask("What is the Apollo project budget?", model="quotes").warnings

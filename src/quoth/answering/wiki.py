@@ -18,6 +18,7 @@ MAX_OVERVIEWS = 2
 MAX_DECISIONS = 6
 MAX_EDITED_PAGES = 500
 MAX_DISPUTES = 3
+MAX_QUOTED_CHARACTERS = 400
 # By this much of the question, a written page must fit better than any original.
 LEAD = 0.15
 
@@ -127,6 +128,7 @@ def with_disputes(bench: Workbench, draft: Draft, question: str) -> Draft:
         wording.format(
             *(f"{_name(side)} [{bench.evidence.name(side)}]" for side in (each.disputed, each.other))
         )
+        + _other_side(bench, each.other, said)
         for each in list(notes.values())[:MAX_DISPUTES]
     ]
     return replace(draft, claims=[*draft.claims, *claims], warnings=[*draft.warnings, "disputed"])
@@ -141,6 +143,14 @@ def _repeats(question: str, answer: str, disputed: str, other: str) -> bool:
         return any(is_on_subject or len(each) > 4 for each in figures.intersection(_FIGURE.findall(answer)))
     own = set(query_terms(disputed)) - set(terms(other)) or set(query_terms(disputed))
     return 2 * len(own.intersection(terms(answer))) >= len(own)
+
+
+def _other_side(bench: Workbench, other: Evidence, answer: str) -> str:
+    """Its words, so that the answer does not show one value alone."""
+    words = literal(other.text)
+    if len(words) > MAX_QUOTED_CHARACTERS or words in answer:
+        return ""
+    return f"\n\n> {words} [{bench.evidence.name(other)}]"
 
 
 def _name(evidence: Evidence) -> str:

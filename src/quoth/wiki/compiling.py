@@ -184,7 +184,7 @@ class Compiler:
         contents = Contents(self._storage.shelf(source.id, source.kind), str(source.manifest))
         material = Material(source.id, source.name, contents)
         stored = notes.load(db, "facts", [source.id])
-        for path in material.paths:
+        for path in material.paths if stored else ():
             if note := stored.pop(_facts_id(material, path), None):
                 material.facts[path] = Facts.from_json(note.data)
         return material, list(stored)

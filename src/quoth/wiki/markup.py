@@ -3,28 +3,32 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-_SPECIAL = re.compile(r"[\\`*\[\]<>|#&~$]|(?<![^\W_])_|_(?![^\W_])")
+# One class first, which the engine scans for quickly. An underscore inside a word is harmless.
+_SPECIAL = re.compile(r"[\\`*\[\]<>|#&~$_](?:(?<![^\W_]_)|(?![^\W_]))")
 _STARTS_A_BLOCK = re.compile(r"^(\d{0,9})((?<=\d)[.)](?= |$)|^[-+=])")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CODE_SPAN = re.compile(r"(?::[\w:]{1,20}:)?``?([^`]{1,200})``?_{0,2}")
 _TARGETED = re.compile(r"(.+?) <[^<>]+>")
 _INLINE_LINK = re.compile(r"!?\[([^\[\]]{0,300})\](?:\([^()]{0,500}\)|\[[^\[\]]{0,100}\])")
 _EMPHASIS = re.compile(r"(?<!\w)(\*\*|\*)(?=\w)([^*]{1,200})\1(?!\w)")
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[A-Z])[.!?](?= [^a-z]|$)|[。！？]")
+_SENTENCE_END = re.compile(r"[.!?。！？](?:(?<=[。！？])|(?<!\be\.g.)(?<!\bi\.e.)(?<!\b[A-Z].)(?= [^a-z]|$))")
 # The links that this package writes. A bracket from a source is always escaped, or inside code.
 REFERENCE = re.compile(
-    r"(?P<code>(?<![\\`])(?P<ticks>`+)(?!`)[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`))|\\[^\w\s]|\\_|"
-    r"\[(?P<label>(?:\\.|[^\[\]\\\n]){0,2000})\]\((?P<scheme>wiki|cite):(?P<target>\w{1,80})\)"
+    r"(?=[`\\\[])(?:(?P<code>(?<![\\`])(?P<ticks>`+)(?!`)[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`))|\\[^\w\s]|\\_|"
+    r"\[(?P<label>(?:\\.|[^\[\]\\\n]){0,2000})\]\((?P<scheme>wiki|cite):(?P<target>\w{1,80})\))"
 )
 
 
 def one_line(text: str, limit: int = 2000) -> str:
-    text = " ".join(_CONTROL.sub(" ", text[: limit * 4]).split())
+    text = text[: limit * 4]
+    if not text.isprintable():
+        text = _CONTROL.sub(" ", text)
+    text = " ".join(text.split()) if "  " in text or not text.isascii() else text.strip()
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def plain(text: str) -> str:
-    return _STARTS_A_BLOCK.sub(r"\1\\\2", _escaped(one_line(text)))
+    return _inline(_escaped(one_line(text)))
 
 
 def code(text: str) -> str:
@@ -38,7 +42,7 @@ def prose(text: str) -> str:
     text = bare(one_line(text))
     parts = _CODE_SPAN.split(text) if "`" in text else [text]
     written = (code(_named(part)) if number % 2 else _escaped(part) for number, part in enumerate(parts))
-    return _STARTS_A_BLOCK.sub(r"\1\\\2", "".join(written).strip())
+    return _inline("".join(written).strip())
 
 
 def bare(text: str) -> str:
@@ -118,7 +122,13 @@ def counted(count: int, noun: str) -> str:
 
 def _escaped(text: str) -> str:
     # A closing "!" would turn the link that follows into an image.
-    return re.sub("!$", r"\\!", _SPECIAL.sub(r"\\\g<0>", text))
+    text = _SPECIAL.sub(lambda found: f"\\{found[0]}", text)
+    return f"{text[:-1]}\\!" if text.endswith("!") else text
+
+
+def _inline(text: str) -> str:
+    start = _STARTS_A_BLOCK.match(text)
+    return f"{start[1]}\\{text[start.end(1) :]}" if start else text
 
 
 def _named(span: str) -> str:

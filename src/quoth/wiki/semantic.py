@@ -13,6 +13,8 @@ from quoth.wiki.pages import Dependency, Draft, Kind
 
 BATCH_BYTES = 24_000
 MAX_PAGES_PER_BATCH = 8
+MAX_PARAGRAPHS = 8
+MAX_CHUNKS_CITED = 8
 MAX_TITLE_CHARACTERS = 120
 MAX_PAGE_CHARACTERS = 8000
 MAX_GAPS_LISTED = 100
@@ -47,11 +49,13 @@ def shown(chunks: Sequence[tuple[str, str]], prefix: str = "c") -> str:
 
 
 def request(chunks: Sequence[tuple[str, str]]) -> Request:
-    ids = {"type": "array", "items": {"type": "string", "enum": list(_ids(len(chunks)))}}
-    paragraphs = {"type": "array", "items": object_schema(text={"type": "string"}, chunks=ids)}
+    ids = _some({"type": "string", "enum": list(_ids(len(chunks)))}, MAX_CHUNKS_CITED)
+    paragraphs = _some(object_schema(text={"type": "string"}, chunks=ids), MAX_PARAGRAPHS)
     kind = {"type": "string", "enum": list(KINDS)}
     page = object_schema(kind=kind, title={"type": "string"}, paragraphs=paragraphs)
-    schema = object_schema(pages={"type": "array", "items": page, "maxItems": MAX_PAGES_PER_BATCH})
+    # A small model fills whatever room it is given, by saying the same again under other titles.
+    most = min(MAX_PAGES_PER_BATCH, len(chunks) + 1)
+    schema = object_schema(pages={"type": "array", "items": page, "maxItems": most})
     return Request((System(_PROMPT), User(shown(chunks))), schema=schema)
 
 
@@ -133,6 +137,10 @@ def _coverage(material: Material, batches: Sequence[Note]) -> Draft:
     more = len(gaps) - MAX_GAPS_LISTED
     page.section("Coverage gaps", "\n".join(listed), f"And {more:,} more." if more > 0 else "")
     return page
+
+
+def _some(item: dict[str, Any], most: int) -> dict[str, Any]:
+    return {"type": "array", "items": item, "minItems": 1, "maxItems": most}
 
 
 def _ids(count: int) -> dict[str, int]:

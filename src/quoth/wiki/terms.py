@@ -37,7 +37,7 @@ _HAN_NAME = re.compile(
     rf"(?:^|(?<=[^{_HAN}])|(?<=[由与和在于是为向的过]))"
     rf"(?:(?![由与和在于是为向的该本过]|通过|存放)[{_HAN}]){{2,10}}(?:有限公司|集团|大学|研究院|研究所|委员会|银行)"
 )
-_SENTENCE_START = re.compile(r"[.!?] (?=[A-Z])|[。！？]")
+_SENTENCE_START = re.compile(r"[.!?。！？](?:(?<=[。！？])| (?=[A-Z]))")
 _NOT_TERMS = frozenset(
     {"it", "this", "that", "there", "which", "note", "term", "what", "here", "these", "not"}
 )
@@ -81,7 +81,7 @@ def terms_in(said: Said) -> Iterator[Term]:
         return Term(title_of(name), kind, sentence, said.start_line, said.end_line, title_of(stands_for))
 
     for cues, pattern in _DEFINITIONS:
-        if any(cue in text for cue in cues):
+        if any(map(text.__contains__, cues)):
             for found in pattern.finditer(text):
                 if found[1].split()[0].lower() not in _NOT_TERMS:
                     yield term(found[1], "term", found.start(1))
