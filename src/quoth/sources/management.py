@@ -17,7 +17,7 @@ from quoth.errors import Conflict, Forbidden, InvalidInput, NotFound
 from quoth.evidence import is_excluded
 from quoth.jobs import queue
 from quoth.search.filters import PathFilter
-from quoth.sources import derived, work
+from quoth.sources import derived, own_words, work
 from quoth.sources.manifest import Entry, Manifest
 from quoth.sources.origins import Origin, check_name
 from quoth.sources.storage import Storage
@@ -238,6 +238,13 @@ def switch_branch(db: Session, source: Source, branch: str | None, expected: str
         )
     source.branch = branch
     queue.enqueue(db, work.sync(source.id))
+
+
+def remove_source(db: Session, storage: Storage, source: Source) -> None:
+    """Delete it from a knowledge base that stays. What people wrote on cross-source pages is kept."""
+    derived.cut_edits(db, storage, source, lambda file: True)
+    own_words.hand_over(db, source)
+    delete_source(db, source.id)
 
 
 def delete_source(db: Session, source_id: str) -> None:

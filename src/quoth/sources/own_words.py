@@ -16,7 +16,7 @@ from quoth.errors import Unavailable
 from quoth.evidence import version_of
 from quoth.search.words import STOP_WORDS
 from quoth.sources.storage import Storage
-from quoth.store.tables.sources import Source
+from quoth.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.store.tables.wiki import WikiDependency, WikiPage, WikiVersion
 
 BLOT = "███"
@@ -52,6 +52,25 @@ def keep(db: Session, storage: Storage, source: Source, is_erased: Callable[[Wik
             is_changed |= _cut(db, storage, edit, used, gone, rest)
     db.flush()
     return is_changed
+
+
+def hand_over(db: Session, source: Source) -> None:
+    """Free its cut edits from a source that is going, where that shows them to nobody who could not read it."""
+    readers = _readers(db, source.id)
+    for trace in db.scalars(select(WikiDependency).filter_by(source_id=source.id, path="")).all():
+        others = select(WikiDependency.source_id).filter_by(version_id=trace.version_id).distinct()
+        for other in db.scalars(others.where(WikiDependency.source_id != source.id)).all():
+            if _readers(db, other) <= readers:
+                trace.source_id = other
+    db.flush()
+
+
+def _readers(db: Session, source_id: str) -> set[tuple[str | None, ...]]:
+    holders = select(SourceGrant.person_id, SourceGrant.group_id, SourceGrant.knowledge_base_id)
+    shares = select(SourceShare.knowledge_base_id)
+    return {
+        tuple(row) for query in (holders, shares) for row in db.execute(query.filter_by(source_id=source_id))
+    }
 
 
 def _cut(
