@@ -1,9 +1,11 @@
 import json
 import re
+from datetime import date
 
 import pytest
 from sqlalchemy import delete, update
 
+from quoth.answering.history_questions import readings_of
 from quoth.errors import NotFound
 from quoth.knowledge.history import History, Selection, history_for
 from quoth.store.tables.sources import SourceGrant
@@ -242,6 +244,16 @@ def test_quotes_answers_with_the_matching_commits(q, repo):
         "what changed in src/cart.py from 2.0 to 1.0": ["unwrap"],
         "What's new in v2.0?": ["unwrap", "rename", "coupons"],
         "What has changed since 2024-05-01?": ["unwrap"],
+        "hey, do you know when we got rid of GIFT_WRAP": ["unwrap"],
+        "What happened to GIFT_WRAP?": ["unwrap"],
+        "who wrote coupons.py": ["coupons"],
+        "diff v1.0..v2.0": ["unwrap", "rename", "coupons"],
+        "what's in the latest release?": ["unwrap", "rename", "coupons"],
+        "What changed in March 2024?": ["coupons"],
+        "What has Grace been working on?": ["coupons"],
+        "What did example work on?": [],
+        "what was the last commit": ["unwrap"],
+        "Who wrote the tariff?": [],
         "When is MAX_ITEMS changed?": [],
         "When was TELEPORT_MODE added?": [],
     }
@@ -257,6 +269,26 @@ def test_quotes_answers_with_the_matching_commits(q, repo):
     assert "2024-05-10, Linus" in removed.text and "> The warehouse has run out of paper." in removed.text
     assert "\n-GIFT_WRAP = True" in removed.citations[1].text
     assert r"\[tariff\](http://x.test) \*now\*" in answers["What's new in v2.0?"].text
+    for question in ("When was MAX_ITEMS removed?", "Why did we delete src/cart.py?"):
+        assert q.ask(question).warnings == ["still_present"]
+
+
+@pytest.mark.parametrize(
+    ("question", "first", "last"),
+    [
+        ("what changed in the last 3 days", "2024-05-12", None),
+        ("anything new since Monday?", "2024-05-13", None),
+        ("What was merged yesterday?", "2024-05-14", "2024-05-14"),
+        ("list the commits since 2 June", "2023-06-02", None),
+        ("最近两周有哪些提交", "2024-05-01", None),
+        ("Which customers are new this month?", None, None),
+        ("How do I list changes in the last week?", None, None),
+    ],
+)
+def test_periods_are_understood_as_people_say_them(question, first, last):
+    ranges = [(a.first, a.last) for a in readings_of(question, date(2024, 5, 15)) if a.event == "range"]
+
+    assert ranges == ([(first, last)] if first else [])
 
 
 def test_text_that_tells_of_the_event_comes_before_the_commit_that_wrote_it_down(q, repo, commit):

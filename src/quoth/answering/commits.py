@@ -4,16 +4,19 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import date
 from itertools import islice
 
-from quoth.answering.history_questions import Asked, readings_of
+from quoth.answering.history_questions import LATEST_RELEASE, Asked, readings_of
 from quoth.answering.workbench import Workbench
 from quoth.errors import InvalidInput, NotFound
 from quoth.evidence import Evidence
 from quoth.git.process import OutOfTime
+from quoth.knowledge.finding import Query
 from quoth.knowledge.history import DEADLINE_SECONDS, Commit, Diff, History, Selection
 from quoth.progress import Step
+from quoth.search.roles import is_prose
 from quoth.search.words import query_terms, query_words, terms
 
 MAX_IN_RANGE = 15
@@ -25,7 +28,7 @@ _QUOTED = re.compile(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|(?<!\w)'([^']+)'(?
 _IDENTIFIER = re.compile(r"--\w[\w-]+|[\w./-]*(?:\w[_./]\w|[a-z][A-Z])[\w./-]*|\b_\w+", re.ASCII)
 _DRESSING = re.compile(
     r"^(?:(?:the|a|an|our|support for) )+"
-    r"| (?:function|method|class|constant|variable|option|setting|flag|file|folder|module|package|feature)$",
+    r"| (?:function|method|class|constant|variable|option|setting|flag|file|folder|module|package|feature|support)$",
     re.IGNORECASE,
 )
 
@@ -40,10 +43,17 @@ class Finding:
     is_guess: bool = False
 
 
-def find_commits(bench: Workbench, question: str) -> list[Finding]:
+@dataclass(frozen=True, slots=True)
+class Findings:
+    commits: list[Finding] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def find_commits(bench: Workbench, question: str) -> Findings:
     """Nothing unless the question is about history, and a source that the person reads directly answers it."""
     deadline = time.monotonic() + DEADLINE_SECONDS
-    for asked in readings_of(question):
+    warnings: list[str] = []
+    for asked in readings_of(question, date.today()):
         found: list[Finding] = []
         for tree in filter(bench.roots.has_history, bench.roots.trees):
             history = bench.roots.history(tree, deadline - time.monotonic())
@@ -51,36 +61,59 @@ def find_commits(bench: Workbench, question: str) -> list[Finding]:
             try:
                 with suppress(NotFound, InvalidInput):
                     commits = _range(history, asked) if asked.event == "range" else _about(history, asked)
-                    found += commits
+                    found += [each for each in commits if not (asked.is_everyday and each.is_guess)]
             except OutOfTime:
                 bench.degraded["history_incomplete"] = None
                 break
+            if asked.event == "removed" and _is_still_there(bench, history, asked):
+                warnings = ["still_present"]
             if history.is_shallow:
                 bench.degraded["history_shallow"] = None
         if len(found) > MAX_IN_RANGE:
             bench.degraded["history_cut"] = None
         if found:
-            return found[:MAX_IN_RANGE]
-    return []
+            return Findings(found[:MAX_IN_RANGE], warnings)
+    return Findings([], warnings)
+
+
+def _is_still_there(bench: Workbench, history: History, asked: Asked) -> bool:
+    """A changelog goes on naming what was removed, so only code counts."""
+    if (name := _name(asked.subject)) is None:
+        return False
+    if re.search("[./]", name) and _path(history, name):
+        return True
+    place, name = _path(history, asked.place), name.removesuffix("()")
+    if asked.place and place is None:
+        return False
+    query = Query(name, "exact", [f"/{place}"] if place else (), limit=MAX_CONSIDERED)
+    whole = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+    matches = bench.roots.find([history.tree], query).results.matches
+    return any(whole.search(match.text) and not is_prose(match.path) for match in matches)
 
 
 def _range(history: History, asked: Asked) -> list[Finding]:
     first, last = (name and _spelt(history, name) for name in (asked.first, asked.last))
     path = _path(history, asked.place) or ""
-    if first is None:
-        assert last is not None
+    if first is None and last is not None:
         refs, commit = history.refs(), history.resolve(last)
         if not any(ref.kind == "tag" and ref.name == last for ref in refs):
             # "What changed in docs?" is about a folder, even if a branch has that name.
             target = history.diff(last).target
-            return [_finding(history, target)] if commit.startswith(last.lower()) and target.message else []
+            is_commit = last == "HEAD" or commit.startswith(last.lower())
+            return [_finding(history, target)] if is_commit and target.message else []
         first = history.tag_before(commit)
+    # "What changed between 2019 and 2020?" may well be about what the files tell.
+    is_guess = re.fullmatch(r"\d{4}[-\d]*", first or "") is not None
     for since, until in [(first, last), (last, first)][: 2 if first and last else 1]:
-        with closing(history.commits(Selection(path, since, until))) as commits:
-            found = list(islice(commits, MAX_CONSIDERED))
+        own, merges = list[Commit](), list[Commit]()
+        with closing(history.commits(Selection(path, since, until, author=asked.author))) as commits:
+            for each in islice(commits, MAX_CONSIDERED):
+                (own if len(each.parents) < 2 else merges).append(each)
+                if len(own) > MAX_IN_RANGE:
+                    break
         # A merge mostly repeats what its commits say.
-        if found := [commit for commit in found if len(commit.parents) < 2] or found:
-            return [_finding(history, commit) for commit in found[: MAX_IN_RANGE + 1]]
+        if found := own or merges:
+            return [replace(_finding(history, c), is_guess=is_guess) for c in found[: MAX_IN_RANGE + 1]]
     return []
 
 
@@ -88,16 +121,26 @@ def _spelt(history: History, name: str) -> str:
     """People leave out a tag's v, or add one."""
     if name.lower() in ("now", "today", "head"):
         return "HEAD"
-    names = {ref.name for ref in history.refs()}
+    refs = history.refs()
+    if name == LATEST_RELEASE:
+        return next((ref.name for ref in refs if ref.kind == "tag"), name)
+    names = {ref.name for ref in refs}
     return next((each for each in (name, f"v{name}", name.lstrip("vV")) if each in names), name)
 
 
+def _name(subject: str) -> str | None:
+    """What stands in quotes, or looks like a name from code."""
+    quoted, identifier = _QUOTED.search(subject), _IDENTIFIER.search(subject)
+    return "".join(filter(None, quoted.groups())) if quoted else identifier[0] if identifier else None
+
+
 def _about(history: History, asked: Asked) -> list[Finding]:
-    quoted, identifier = _QUOTED.search(asked.subject), _IDENTIFIER.search(asked.subject)
-    phrase = _DRESSING.sub("", asked.subject)
-    name = "".join(filter(None, quoted.groups())) if quoted else identifier[0] if identifier else None
+    name, phrase = _name(asked.subject), _DRESSING.sub("", asked.subject)
     path = _path(history, name or phrase)
-    is_surely_path = bool(re.search("[./]", name or "") or (path and (name or asked.event == "changed")))
+    is_called_a_file = asked.subject.endswith((" file", " folder", " module", " package"))
+    is_surely_path = bool(
+        re.search("[./]", name or "") or (path and (name or is_called_a_file or asked.event == "changed"))
+    )
     if is_surely_path and (found := _of_path(history, asked, path or name or "")):
         return found
     within = Selection(_path(history, asked.place) or "", oldest_first=asked.event == "added")
@@ -108,13 +151,17 @@ def _about(history: History, asked: Asked) -> list[Finding]:
             [name, name.rpartition(".")[2]] if re.fullmatch(r"\w+\.\w{5,}", name) else [name]
         ):
             if found := _of_text(history, asked, replace(within, text=text, as_name=True)):
-                return found
+                # "iPhone" and "U.S." look like names from code, but only ever stand in prose.
+                in_prose = all(is_prose(change.path) for each in found for change in each.commit.changes)
+                return [replace(f, is_guess=in_prose and not _QUOTED.search(asked.subject)) for f in found]
+    if asked.is_everyday and name is None:
+        return []
     found = (
         _of_message(history, asked, within, name or phrase)
         or ([] if name else _of_text(history, asked, replace(within, text=phrase)))
         or _of_path(history, asked, path or name or "")
     )
-    return [replace(finding, is_guess=name is None) for finding in found]
+    return [replace(finding, is_guess=name is None or asked.is_everyday) for finding in found]
 
 
 def _path(history: History, words: str) -> str | None:

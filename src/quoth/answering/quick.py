@@ -46,7 +46,8 @@ class _Reply(BaseModel):
 def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
     places = overviews(bench, question.topic.asked)
     candidates = [] if places else best_pieces(bench, question.topic)
-    findings = find_commits(bench, question.topic.asked)
+    history = find_commits(bench, question.topic.asked)
+    findings = history.commits
     ids = [f"E{n + 1}" for n in range(MAX_PASSAGES + 2 * len(findings))]
     room = chat.capacity - request_size(_request(question, (), {}, ids))
     tokens = min(MOST_TOKENS, max(LEAST_TOKENS, int(chat.capacity.tokens * WINDOW_SHARE)))
@@ -83,7 +84,8 @@ def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
             "Check that its server supports structured output, or use another model.",
             code="response_contract_invalid",
         ) from None
-    return _checked(claims, passages, question.text)
+    draft = _checked(claims, passages, question.text)
+    return replace(draft, warnings=[*draft.warnings, *history.warnings])
 
 
 def _read(

@@ -36,7 +36,8 @@ def quotes(bench: Workbench, question: Question) -> Draft:
     if places := overviews(bench, question.topic.asked):
         openings = (opening_of(bench, place, MAX_OVERVIEW_BYTES) for place in places)
         return Draft([f"{bench.roots.wiki.markdown(each)}\n\n[{bench.issue(each)}]" for each in openings])
-    findings = find_commits(bench, question.topic.asked)
+    history = find_commits(bench, question.topic.asked)
+    findings = history.commits
     spans = _choose(bench, _fitting(bench, question.topic)) if all(f.is_guess for f in findings) else []
     if findings:
         # Text that speaks of the very event comes before the commit that merely wrote it down.
@@ -46,7 +47,7 @@ def quotes(bench: Workbench, question: Question) -> Draft:
     for span in spans:
         marker, text = bench.issue(span.evidence(bench)), _render(bench, span)
         claims.append(f"{text} [{marker}]" if text.startswith(">") else f"{text}\n\n[{marker}]")
-    return Draft(claims + _commit_claims(bench, findings))
+    return Draft(claims + _commit_claims(bench, findings), history.warnings)
 
 
 def _commit_claims(bench: Workbench, findings: list[Finding]) -> list[str]:

@@ -15,6 +15,7 @@ WARNINGS = {
     "quotation_not_in_evidence": "The answer quotes text or code that is not in the evidence it cites.",
     "unsupported_claim": "The model said something that no passage supports; it was left out.",
     "disputed": "The sources disagree on this. Both sides are cited, and Quoth chooses neither.",
+    "still_present": "It has not been removed, or not everywhere: the source still holds it.",
     "budget_spent": "The model ran short of context, calls or time, so the sources may still hold an answer.",
 }
 

@@ -67,6 +67,7 @@ def walk(
     text: str | None = None,
     in_changed_lines: bool = False,
     words: Sequence[str] = (),
+    author: str = "",
     oldest_first: bool = False,
     alone: bool = False,
 ) -> Generator[RawCommit]:
@@ -77,6 +78,7 @@ def walk(
     else:
         options.append("--diff-merges=first-parent")
     options += [f"--grep={word}" for word in words]
+    options += [f"--author={author}"] if author else []
     options += [f"--max-age={max(0, int(since.timestamp()))}"] if since else []
     options += ["--reverse"] * oldest_first + ["--no-walk"] * alone + [tip] + ([f"^{stop}"] if stop else [])
     arguments = ("log", *_RAW, *_NO_DRIVERS, *_AS_COMMITTED, _FORMAT, *options, "--", *filter(None, [path]))

@@ -62,6 +62,8 @@ class Selection:
     in_changed_lines: bool = False
     # Words that its message holds.
     words: Sequence[str] = ()
+    # Words of its author's name.
+    author: str = ""
     oldest_first: bool = False
 
 
@@ -159,6 +161,7 @@ class History:
                 text=selection.text,
                 in_changed_lines=selection.in_changed_lines,
                 words=selection.words,
+                author=selection.author,
                 oldest_first=selection.oldest_first,
             )
             last = None
@@ -231,6 +234,9 @@ class History:
         )
 
     def _shown(self, raw: log.RawCommit, selection: Selection) -> Commit | None:
+        # Git also matches the author's address, and parts of words.
+        if selection.author and not re.search(rf"(?i)\b{re.escape(selection.author)}\b", raw.author):
+            return None
         # Where a shallow clone begins, every file looks newly added.
         if raw.id in self._edge and (selection.text or selection.path or self.tree.subfolder):
             return None

@@ -94,6 +94,7 @@ export const activity = {
     quotation_not_in_evidence: "The answer quotes text or code that is not in the evidence it cites.",
     unsupported_claim: "The model said something that no passage supports. It was left out.",
     disputed: "The sources disagree on this. Both sides are cited, and Quoth chooses neither.",
+    still_present: "It has not been removed, or not everywhere: the source still holds it.",
     budget_spent: "The model ran short of context, calls or time, so the sources may hold more.",
   },
   degraded: {

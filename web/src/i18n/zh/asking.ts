@@ -91,6 +91,7 @@ export const activity: Messages["activity"] = {
     quotation_not_in_evidence: "回答中引述的文字或代码不在其引用的证据中。",
     unsupported_claim: "模型的部分说法没有原文支持，已被略去。",
     disputed: "各来源对此说法不一。双方均已引用，Quoth 不做取舍。",
+    still_present: "它没有被删除，或没有全部删除：来源中仍然有它。",
     budget_spent: "模型的上下文、调用次数或时间已用尽，来源中可能还有更多内容。",
   },
   degraded: {
