@@ -29,6 +29,10 @@ class Revision:
     # For a snapshot of uncommitted changes: the commit that they were made on.
     base: str | None = None
 
+    @property
+    def ref(self) -> str:
+        return f"{self.ref_kind}:{self.ref_name}" if self.ref_name else ""
+
     def __str__(self) -> str:
         if self.kind == "wiki":
             return "generated from the sources, and no original"
@@ -71,6 +75,8 @@ class Evidence:
     locator: Locator | None = None
     table_header: str | None = None
     provenance: Provenance | None = None
+    # "branch:NAME" or "tag:NAME", if it was read there and not where the source itself stood.
+    ref: str = ""
 
     @property
     def revision_label(self) -> str:

@@ -6,16 +6,18 @@ from itertools import count
 import pytest
 from sqlalchemy import select
 
+from quoth.errors import NotFound
+from quoth.knowledge.browsing import browse
 from quoth.store.tables.conversations import Citation
 from quoth.store.tables.sources import Passage
 from tests.support.model_server import answer, call, completion, read
-from tests.support.repository import write_files
+from tests.support.repository import Repository, write_files
 
 
-def cite(q, model, ranges):
+def cite(q, model, ranges, **options):
     reads = (call("read", root="r1", path=path, start_line=a, end_line=b) for path, a, b in ranges)
     model.script(completion(*reads), answer(*(f"So it says [E{n + 1}]." for n in range(len(ranges)))))
-    return q.ask("What does it say?").citations
+    return q.ask("What does it say?", **options).citations
 
 
 def stored_states(q):
@@ -23,15 +25,14 @@ def stored_states(q):
         return dict(db.execute(select(Citation.id, Passage.state).join(Passage)).all())
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_after_random_edits_each_state_agrees_with_a_plain_oracle(q, repo, model, seed):
+def test_after_random_edits_each_state_agrees_with_a_plain_oracle(q, repo, model):
     """The oracle follows each file through its renames, and looks for the cited lines in it."""
-    chance, numbers, seen = random.Random(seed), count(), Counter()
+    chance, numbers, seen = random.Random(0), count(), Counter()
 
     def line():
         return f"line {next(numbers)}"
 
-    lines = {file: [line() for _ in range(40)] for file in range(8)}
+    lines = {file: [line() for _ in range(40)] for file in range(14)}
     paths = {file: f"f{file}.txt" for file in lines}
     deleted = {}
 
@@ -39,7 +40,7 @@ def test_after_random_edits_each_state_agrees_with_a_plain_oracle(q, repo, model
         return {path: "\n".join(lines[file]) + "\n" for file, path in paths.items()}
 
     def oracle(citation):
-        file, cited = int(citation.path[1]), citation.text.split("\n")
+        file, cited = int(citation.path[1:-4]), citation.text.split("\n")
         if file not in paths:
             return "gone"
         starts = [n + 1 for n in range(len(lines[file])) if lines[file][n : n + 3] == cited]
@@ -50,16 +51,16 @@ def test_after_random_edits_each_state_agrees_with_a_plain_oracle(q, repo, model
     repo.commit(texts())
     q.add(repo)
     model.add_to(q, context_window=200_000)
-    citations = cite(q, model, [(path, n, n + 2) for path in paths.values() for n in (1, 4, 7)])
+    citations = [c for n in (1, 4, 7) for c in cite(q, model, [(p, n, n + 2) for p in paths.values()])]
 
     for _ in range(7):
         before = texts()
-        for file in chance.sample(sorted(paths), 3):
+        for file in chance.sample(sorted(paths), 6):
             at = chance.randrange(10)
             lines[file][at : at + chance.randrange(2)] = [line()] * chance.randrange(2)
             if (fate := chance.random()) < 0.3:
                 paths[file] = chance.choice([f"f{file}.txt", f"moved/{next(numbers)}.txt"])
-            elif fate < 0.45 and len(paths) > 4:
+            elif fate < 0.45 and len(paths) > 7:
                 deleted[file] = paths.pop(file)
         if deleted and chance.random() < 0.3:
             paths.update([deleted.popitem()])
@@ -91,8 +92,72 @@ def test_verify_syncs_first_and_fails_on_changed_or_gone(q, model, cli, tmp_path
     assert states == [(first.id, "moved"), (second.id, "changed")]
     folder.rename(tmp_path / "elsewhere")
     assert list(q.verify().unsynced) == ["notes"]
+    (tmp_path / "elsewhere").rename(folder)
+
+    q.add(folder, exclude=["b.md"])
+    [erased] = q.verify().outdated
+    assert (erased.id, erased.state, erased.path) == (second.id, "gone", None)
+    [again] = cite(q, model, [("rules.md", 1, 1)], conversation=erased.conversation_id)
+    assert [(verdict.id, verdict.state) for verdict in q.verify().citations] == [(again.id, "same")]
     q.remove("notes")
-    assert [verdict.state for verdict in q.verify().citations] == ["gone", "gone"]
+    assert q.verify().citations == []
+
+
+def test_a_pull_requests_checkout_is_verified_and_look_alikes_do_not_pass(q, repo, model):
+    limits = "[web]\nretries = 3\nport = 80\n[mail]\nretries = 3\nport = 25\n"
+    repo.commit({"limits.ini": limits, "a/run.sh": "make\n", "b/run.sh": "make\n"})
+    repo.git("branch", "stable")
+    q.add(repo)
+    model.add_to(q)
+    cite(q, model, [("limits.ini", 2, 2), ("limits.ini", 5, 5), ("a/run.sh", 1, 1)])
+    model.script(
+        completion(call("ref", root="r1", kind="branch", name="stable")),
+        completion(call("read", root="r2", path="limits.ini", start_line=2, end_line=2)),
+        answer("Three times [E1]."),
+    )
+    q.ask("How often does stable retry?")
+    q.ask("When was limits.ini added?", model="quotes")
+
+    repo.git("switch", "--quiet", "--detach")
+    repo.commit({"limits.ini": "#\n#\n#\n" + limits.replace("3", "5", 1), "a/run.sh": None})
+    q.sync("shop")
+
+    verdicts = q.verify().citations
+    assert [verdict.state for verdict in verdicts] == ["changed", "moved", "gone", "same", "same"]
+    assert verdicts[1].current_start_line == 8
+    assert stored_states(q) == {verdict.id: verdict.state for verdict in verdicts}
+
+    # CI checks out one commit, without the ones that came before.
+    repo.commit({"later.txt": "Later.\n"})
+    whole = repo.path.rename(repo.path.with_name("whole"))
+    Repository(whole).git("clone", "--quiet", "--depth=1", whole.as_uri(), str(repo.path))
+    assert [verdict.state for verdict in q.verify().citations] == [
+        "changed",
+        "moved",
+        "gone",
+        "changed",
+        "same",
+    ]
+
+
+def test_a_commit_that_was_force_pushed_away_opens_only_through_a_citation(q, repo, model):
+    start = repo.head
+    uncited = repo.commit({"token.txt": "hush\n"})
+    source = q.add(repo).id
+    cited = repo.commit({"token.txt": None})
+    q.sync("shop")
+    model.add_to(q)
+    cite(q, model, [("src/cart.py", 1, 1)])
+    repo.git("reset", "--quiet", "--hard", start)
+    repo.commit({"other.txt": "Other.\n"})
+    q.sync("shop")
+
+    def opened(commit):
+        return browse(q.app.database, q.app.trees, q.actor, source, commit).tree.revision.id
+
+    assert [opened(start), opened(cited)] == [start, cited]
+    with pytest.raises(NotFound):
+        opened(uncited)
 
 
 @pytest.mark.both_databases

@@ -172,12 +172,15 @@ def print_verification(verification: "Verification") -> None:
             say(f"{verdict.question[:100]}  ({verdict.conversation_id})", "bold")
         place = f"{verdict.source}/{verdict.path}:{verdict.start_line}-{verdict.end_line}"
         if not verdict.path:
-            place = f"a commit of {verdict.source}" if verdict.source else "erased"
+            place = f"a commit of {verdict.source}" if verdict.source else "an erased or excluded file"
         now = f" -> {verdict.current_path}:{verdict.current_start_line}" if verdict.current_path else ""
         say(f"  {verdict.state:8}{verdict.id}  {place}{now}", "" if verdict.state == "moved" else "yellow")
     counts = Counter(verdict.state for verdict in verification.citations)
     summary = ", ".join(f"{counts[state]:,} {state}" for state in ("same", "moved", "changed", "gone"))
     say(f"Citations: {summary}." if counts else "There are no citations to check.")
+    if verification.outdated:
+        command = "quoth ask QUESTION --conversation ID"
+        say(f"Asking the same question again in its conversation replaces an answer: {command}", "dim", err)
 
 
 def print_freshness(citation: "OpenedCitation") -> None:

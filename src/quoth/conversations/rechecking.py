@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, get_args
 
-from sqlalchemy import Select, delete, func, or_, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import Select, and_, delete, func, or_, select, update
+from sqlalchemy.orm import Session, aliased
 
 from quoth.access.lookups import sources_for
 from quoth.access.predicate import Actor
@@ -14,8 +15,8 @@ from quoth.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_con
 from quoth.evidence import HISTORY_KINDS, EvidenceKind
 from quoth.jobs import events, inbox
 from quoth.jobs.lease import Lease
-from quoth.knowledge.freshness import OUTDATED, Present, State, followed_ref
-from quoth.knowledge.passages import evidence_of, sources_showing
+from quoth.knowledge.freshness import OUTDATED, Present, State
+from quoth.knowledge.passages import evidence_of, right_to_see, sources_showing
 from quoth.knowledge.trees import Trees
 from quoth.store.database import Database
 from quoth.store.tables.conversations import Attempt, Citation, Conversation, Turn
@@ -29,6 +30,17 @@ BATCH = 500
 _IS_CITED = or_(Passage.id == Citation.passage_id, Passage.parent_id == Citation.passage_id)
 _SOURCE = func.coalesce(Citation.source_id, Passage.source_id)
 
+_later, _its_attempt = aliased(Turn), aliased(Attempt)
+_WAS_ASKED_AGAIN = (
+    select(_later.id)
+    .join(
+        _its_attempt, and_(_its_attempt.turn_id == _later.id, _its_attempt.number == _later.current_attempt)
+    )
+    .where(_later.conversation_id == Turn.conversation_id, _later.position > Turn.position)
+    .where(_later.question == Turn.question, _its_attempt.status.in_(("completed", "no_answer")))
+    .exists()
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -36,7 +48,7 @@ class Verdict:
     state: State
     conversation_id: str
     question: str
-    # None where the source or the document has been erased.
+    # None where the document has been erased.
     source: str | None = None
     path: str | None = None
     start_line: int | None = None
@@ -126,7 +138,7 @@ def _mark(present: Present, path: str, ref: str | None, current_path: str | None
 def _compared(present: Present, passage: Passage) -> dict[str, Any]:
     evidence = evidence_of(passage, "")
     freshness = present.freshness(evidence)
-    ref = None if evidence.kind in HISTORY_KINDS else followed_ref(evidence.revision)
+    ref = None if evidence.kind in HISTORY_KINDS else evidence.ref
     mark = _mark(present, passage.path, ref, freshness.path)
     return {"state": freshness.state, "current_path": freshness.path, "ref": ref, "compared_with": mark}
 
@@ -138,25 +150,27 @@ def _record(db: Session, source_id: str, results: dict[str, dict[str, Any]]) -> 
         key for key, state in states.items() if (state in OUTDATED) != (results[key]["state"] in OUTDATED)
     ]
     turned += filter(None, db.scalars(select(Passage.parent_id).where(Passage.id.in_(turned))))
-    answers = db.execute(
-        select(Conversation, Attempt)
+    rows = db.execute(
+        select(Conversation, Attempt, Passage.kind)
         .join_from(Conversation, Turn)
         .join(Attempt, IS_CURRENT_ATTEMPT)
-        .where(Attempt.id.in_(select(Citation.attempt_id).where(Citation.passage_id.in_(turned))))
-    ).all()
-    conversations = {conversation.id for conversation, _ in answers}
+        .join(Citation)
+        .join(Passage, Passage.id == Citation.passage_id)
+        .where(Passage.id.in_(turned))
+    )
+    may = cache(lambda owner, right: bool(sources_for(db, owner, right, [source_id])))
+    answers = {}
+    for conversation, attempt, kind in rows.all():
+        owner = Actor(conversation.owner_id, conversation.workspace_id, attempt.organisation_id)
+        # Someone who may no longer see a passage must not learn when it changes.
+        if may(owner, right_to_see(kind)):
+            answers[attempt.id] = conversation, attempt, owner
+    conversations = {conversation.id for conversation, _, _ in answers.values()}
     before = _outdated_answers(db, conversations)
     if states:
         db.execute(update(Passage), [{"id": key, **results[key]} for key in states])
     after = _outdated_answers(db, conversations)
-    may_ask: dict[Actor, bool] = {}
-    for conversation, attempt in answers:
-        owner = Actor(conversation.owner_id, conversation.workspace_id, attempt.organisation_id)
-        if owner not in may_ask:
-            may_ask[owner] = bool(sources_for(db, owner, "ask", [source_id]))
-        # Someone who has lost the source must not learn when it changes.
-        if not may_ask[owner]:
-            continue
+    for conversation, attempt, owner in answers.values():
         announce(db, conversation, attempt)
         if conversation.subscribed and attempt.id in after and attempt.id not in before:
             inbox.notify(db, owner.person_id, owner.workspace_id, NOTICE, conversation_id=conversation.id)
@@ -186,7 +200,11 @@ def verify(
     source_ids: Sequence[str] | None = None,
     conversation_id: str | None = None,
 ) -> list[Verdict]:
-    """The actor's citations, compared afresh. The guide's are left out, and those that they may no longer see."""
+    """The actor's citations, compared afresh.
+
+    Left out are the guide's, those of a source that was removed or that they may no longer see, and those
+    of a question that was asked again.
+    """
     with database.read() as db:
         query = _own_citations(db, actor, source_ids, conversation_id)
         rows = db.execute(query.order_by(Turn.created_at, Turn.id, Citation.marker), actor.binding).all()
@@ -201,7 +219,7 @@ def verify(
     def verdicts() -> Iterator[Verdict]:
         for citation, passage, *asked in rows:
             if passage is None:
-                if citation.source_id is None or citation.source_id in presents:
+                if citation.source_id in presents:
                     yield Verdict(citation.id, "gone", *asked)
             elif source := showing[passage.kind].get(passage.source_id):
                 now = presents[source.id].freshness(evidence_of(passage, source.name))
@@ -228,7 +246,7 @@ def _own_citations(
         .join(Attempt, IS_CURRENT_ATTEMPT)
         .join(Citation)
         .outerjoin(Passage, _IS_CITED)
-        .where(IS_OWNED)
+        .where(IS_OWNED, ~_WAS_ASKED_AGAIN)
     )
     if conversation_id is not None:
         query = query.where(Conversation.id == access_conversation(db, actor, conversation_id).id)

@@ -5,15 +5,20 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from sqlalchemy import func, select
+
 from quoth.access.lookups import access_source
 from quoth.access.predicate import Actor
 from quoth.errors import Conflict, NotFound
 from quoth.evidence import Evidence, Revision
+from quoth.git import log
 from quoth.knowledge.tree import File, Tree
 from quoth.knowledge.trees import Trees
 from quoth.progress import silent
 from quoth.store.database import Database
-from quoth.store.tables.sources import Source
+from quoth.store.tables.conversations import Attempt, Citation, Conversation, Turn
+from quoth.store.tables.sharing import ShareCitation, ShareRecipient
+from quoth.store.tables.sources import Passage, Source
 
 DIFF_CONTEXT = 3
 # Comparing is quadratic at worst, so only this many lines around a citation are compared.
@@ -31,7 +36,10 @@ class Browsed:
 
 
 def browse(database: Database, trees: Trees, actor: Actor, source_id: str, revision: str | None) -> Browsed:
-    """`revision` is a full commit id, or None for the present."""
+    """`revision` is a full commit id, or None for the present.
+
+    A commit that was force-pushed away, or an earlier snapshot, opens only for those who hold a citation of it.
+    """
     with database.read() as db:
         source = access_source(db, actor, "read", source_id)
         current = trees.current(db, [source])
@@ -45,9 +53,26 @@ def browse(database: Database, trees: Trees, actor: Actor, source_id: str, revis
     shelf = tree.shelf
     if not shelf.is_git:
         raise Conflict("The documents have changed since this was found.", "Search again.", code="superseded")
-    if shelf.git.commit(revision) != revision:
+    if shelf.git.commit(revision) != revision or (
+        log.unreachable(shelf.git, [revision], tree.last_commit)
+        and not _holds_citation(database, actor, source.id, revision)
+    ):
         raise NotFound("There is no such commit in this source.", code="revision_unavailable")
     return Browsed(source, trees.at(tree, source.subfolder, Revision(revision, "commit"), silent))
+
+
+def _holds_citation(database: Database, actor: Actor, source_id: str, revision: str) -> bool:
+    passages = select(func.coalesce(Passage.parent_id, Passage.id)).where(
+        Passage.source_id == source_id, Passage.revision_id == revision
+    )
+    own = select(Citation.id).join(Attempt).join(Turn).join(Conversation)
+    own = own.where(Conversation.owner_id == actor.person_id, Citation.passage_id.in_(passages))
+    shared = select(ShareCitation.marker).join(
+        ShareRecipient, ShareRecipient.share_id == ShareCitation.share_id
+    )
+    shared = shared.where(ShareRecipient.person_id == actor.person_id, ShareCitation.passage_id.in_(passages))
+    with database.read() as db:
+        return bool(db.scalar(select(own.exists() | shared.exists())))
 
 
 def upstream_url(source: Source, commit: str, path: str) -> str | None:

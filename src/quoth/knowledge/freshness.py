@@ -4,17 +4,19 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Literal
 
 from quoth.documents import decode, needs_reader
-from quoth.errors import QuothError, Unavailable
+from quoth.errors import NotFound, QuothError, Unavailable
 from quoth.evidence import HISTORY_KINDS, MAX_EVIDENCE_BYTES, Evidence, Revision
 from quoth.git import log
 from quoth.git.process import LOCAL_TIMEOUT_SECONDS, Limit
 from quoth.knowledge.renames import LEAST_LIKENESS, likeness
 from quoth.knowledge.tree import File, Tree
 from quoth.knowledge.trees import Trees
+from quoth.lines import split_lines
 from quoth.progress import silent
 from quoth.sources.manifest import display_path
 
@@ -25,6 +27,9 @@ OUTDATED: tuple[State, ...] = ("changed", "gone")
 MAX_SUCCESSORS = 100
 # Lines this long are the same lines wherever they turn up. Shorter ones could be anyone's.
 DISTINCTIVE_CHARACTERS = 60
+# How far above and below is looked, to tell repeated lines apart.
+SURROUNDING_LINES = 10
+_NEVER_CUT = MAX_EVIDENCE_BYTES // 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +50,7 @@ class Comparer:
         self._entries = tree.contents.manifest.entries
         self._open = lru_cache(MAX_SUCCESSORS)(tree.open)
         self._added = lru_cache(16)(self._added_since)
+        self._before = lru_cache(4)(self._text_before)
 
     @cached_property
     def paths_by_blob(self) -> dict[str, str]:
@@ -57,30 +63,30 @@ class Comparer:
         line: int | None = evidence.start_line
         # The same bytes are the same document, even if a newer reader words it differently.
         if self._entries[path].blob != evidence.blob and self._open(path).version != evidence.version:
-            line = _find_lines(self._open(path), evidence)
+            line = _find_lines(self._open(path), evidence, self._before(evidence.path, evidence.blob))
         if line is None:
             return Freshness("changed", path, changed_file=self._open(path))
         is_in_place = (path, line) == (evidence.path, evidence.start_line)
         return Freshness("same" if is_in_place else "moved", path, line)
 
     def _successor(self, evidence: Evidence) -> str | None:
-        if path := self.paths_by_blob.get(evidence.blob):
-            return path
         if self.tree.kind == "guide":
-            return None
-        added, before = self._added(evidence.revision), self._text_before(evidence)
-        cited = PurePosixPath(evidence.path)
+            return self.paths_by_blob.get(evidence.blob)
+        added, cited = self._added(evidence.revision), PurePosixPath(evidence.path)
+        # In Git, a twin that was there all along is no rename.
+        candidates = self.tree.contents.files if added is None else added
+        if twins := [path for path in candidates if self._entries[path].blob == evidence.blob]:
+            return min(twins, key=lambda path: (PurePosixPath(path).name != cited.name, path))
+        before = self._before(evidence.path, evidence.blob)
 
         def nearness(path: str) -> tuple[bool, bool, int]:
             other, size = PurePosixPath(path), self._entries[path].size
             return other.name != cited.name, other.suffix != cited.suffix, abs(size - len(before))
 
         scored = []
-        for path in sorted(self.tree.contents.files if added is None else added, key=nearness)[
-            :MAX_SUCCESSORS
-        ]:
+        for path in sorted(candidates, key=nearness)[:MAX_SUCCESSORS]:
             file = self._open(path)
-            alike, holds = likeness(before, file.document.text), _find_lines(file, evidence) is not None
+            alike, holds = likeness(before, file.document.text), _find_lines(file, evidence, "") is not None
             # Outside Git nothing says which files are new, so a similar one alone proves no rename.
             is_renamed = alike >= LEAST_LIKENESS and (holds or added is not None)
             if is_renamed or (holds and len(evidence.text.strip()) >= DISTINCTIVE_CHARACTERS):
@@ -97,15 +103,15 @@ class Comparer:
         inside = (path.removeprefix(prefix) for path in added if path.startswith(prefix))
         return [path for path in inside if path in self.tree.contents.files]
 
-    def _text_before(self, evidence: Evidence) -> str:
-        with suppress(Unavailable):
-            if not needs_reader(evidence.path):
-                return decode(self.tree.shelf.original(evidence.blob)) or ""
+    def _text_before(self, path: str, blob: str) -> str:
+        with suppress(NotFound, Unavailable):
+            if not needs_reader(path):
+                return decode(self.tree.shelf.original(blob)) or ""
         return ""
 
 
 class Present:
-    """A source as it is now. Lines read on another branch or a tag are compared with that, while it exists."""
+    """A source as it is now. Lines that were looked up on another branch or a tag are compared with that."""
 
     def __init__(self, trees: Trees, tree: Tree) -> None:
         self._trees = trees
@@ -117,7 +123,7 @@ class Present:
     def freshness(self, evidence: Evidence) -> Freshness:
         if evidence.kind in HISTORY_KINDS:
             return Freshness("gone" if self.lost([evidence.revision.id]) else "same")
-        revision = self.elsewhere(followed_ref(evidence.revision))
+        revision = self.elsewhere(evidence.ref)
         if revision is not None and revision.id == evidence.revision.id:
             return Freshness("same", evidence.path, evidence.start_line)
         return (self._comparer(revision) if revision else self.own).compare(evidence)
@@ -125,13 +131,15 @@ class Present:
     def lost(self, commits: Collection[str]) -> set[str]:
         """History never changes, but a force-push can take commits out of it. Ask for many at once."""
         if unknown := set(commits) - self._is_lost.keys():
-            lost = log.unreachable(self.own.tree.shelf.git, unknown, self.own.tree.last_commit)
+            store, tip = self.own.tree.shelf.git, self.own.tree.last_commit
+            # A shallow clone, as CI makes, cannot tell a lost commit from one that it left out.
+            lost = set() if log.shallow_edge(store) else log.unreachable(store, unknown, tip)
             self._is_lost |= {commit: commit in lost for commit in unknown}
         return {commit for commit in commits if self._is_lost[commit]}
 
     def _elsewhere(self, ref: str) -> Revision | None:
         kind, _, name = ref.partition(":")
-        if not name or name == self.own.tree.revision.ref_name:
+        if not name or ref == self.own.tree.revision.ref:
             return None
         return self._trees.resolve(self.own.tree, "tag" if kind == "tag" else "branch", name)
 
@@ -142,21 +150,43 @@ class Present:
             return self.own
 
 
-def followed_ref(revision: Revision) -> str:
-    return (
-        f"{revision.ref_kind}:{revision.ref_name}" if revision.kind == "commit" and revision.ref_name else ""
-    )
+def _find_lines(file: File, evidence: Evidence, before: str) -> int | None:
+    """The line at which the cited lines now start. `before` is the text that they were cited from, if known."""
+    cited, at = _comparable(evidence.text.split("\n")), evidence.start_line - 1
+    old, new = _comparable(split_lines(before)), _comparable(file.lines)
+    if not (copies := _starts(cited, new)):
+        return None
+    originals = _starts(cited, old)
+
+    def shared(original: int, copy: int) -> int:
+        """How many lines around the two agree."""
+        above = zip(_above(old, original), _above(new, copy), strict=False)
+        below = zip(_below(old, original + len(cited)), _below(new, copy + len(cited)), strict=False)
+        return sum(len(list(takewhile(lambda pair: pair[0] == pair[1], side))) for side in (above, below))
+
+    best = max(copies, key=lambda copy: (shared(at, copy), -abs(copy - at)))
+    # `retries = 3` may stand in several places. If one of them went, the others do not stand in for it.
+    if len(copies) < len(originals) and at != max(originals, key=lambda n: (shared(n, best), -abs(n - best))):
+        return None
+    return best + 1
 
 
-def _find_lines(file: File, evidence: Evidence) -> int | None:
-    """The line nearest the cited one at which the cited lines now start. Line endings do not count."""
-    cited = _without_returns(evidence.text.split("\n"))
-    lines = _without_returns(file.lines)
-    if len(cited) == 1:
-        lines = [line.encode()[:MAX_EVIDENCE_BYTES].decode(errors="ignore") for line in lines]
-    starts = (n for n, line in enumerate(lines) if line == cited[0] and lines[n : n + len(cited)] == cited)
-    return min((n + 1 for n in starts), key=lambda n: abs(n - evidence.start_line), default=None)
+def _starts(cited: list[str], lines: list[str]) -> list[int]:
+    return [n for n, line in enumerate(lines) if line == cited[0] and lines[n : n + len(cited)] == cited]
 
 
-def _without_returns(lines: Iterable[str]) -> list[str]:
-    return [line.removesuffix("\r") for line in lines]
+def _above(lines: list[str], start: int) -> list[str]:
+    return lines[max(0, start - SURROUNDING_LINES) : start][::-1]
+
+
+def _below(lines: list[str], end: int) -> list[str]:
+    return lines[end : end + SURROUNDING_LINES]
+
+
+def _comparable(lines: Iterable[str]) -> list[str]:
+    """Line endings do not count, nor what a citation would cut off a very long line."""
+    bare = (line.removesuffix("\r") for line in lines)
+    return [
+        line.encode()[:MAX_EVIDENCE_BYTES].decode(errors="ignore") if len(line) > _NEVER_CUT else line
+        for line in bare
+    ]

@@ -11,7 +11,7 @@ from quoth.access.lookups import Right, sources_for
 from quoth.access.predicate import Actor
 from quoth.errors import Forbidden, NotFound, Unavailable
 from quoth.evidence import HISTORY_KINDS, Evidence, EvidenceKind, Provenance, Revision, is_excluded
-from quoth.knowledge.freshness import OUTDATED, Comparer, Freshness, Present, followed_ref
+from quoth.knowledge.freshness import OUTDATED, Comparer, Freshness, Present
 from quoth.knowledge.guide import GUIDE, NAME, guide_tree
 from quoth.knowledge.trees import Trees
 from quoth.knowledge.wiki_citations import sources_behind
@@ -44,13 +44,9 @@ def store_passage(db: Session, evidence: Evidence) -> Passage:
     if evidence.kind in (GUIDE, "wiki"):
         fields["source_id"] = None
     if evidence.kind in HISTORY_KINDS:
-        fields["compared_with"] = ""
+        fields |= {"ref": None, "compared_with": ""}
     else:
-        fields |= {
-            "ref": followed_ref(evidence.revision),
-            "current_path": evidence.path,
-            "compared_with": evidence.blob,
-        }
+        fields |= {"current_path": evidence.path, "compared_with": evidence.blob}
     db.add(passage := Passage(**fields, revision_id=evidence.revision.id))
     return passage
 
@@ -69,11 +65,12 @@ def sources_of(db: Session, cited: Citation | ShareCitation) -> list[str]:
 
 
 def evidence_of(passage: Passage, source_name: str) -> Evidence:
+    revision = Revision(**passage.revision)
     return Evidence(
         kind=cast(EvidenceKind, passage.kind),
         source_id=passage.source_id or GUIDE,
         source=source_name,
-        revision=Revision(**passage.revision),
+        revision=revision,
         path=passage.path,
         version=passage.version,
         blob=passage.blob,
@@ -83,6 +80,8 @@ def evidence_of(passage: Passage, source_name: str) -> Evidence:
         locator=Locator(**passage.locator) if passage.locator else None,
         table_header=passage.table_header,
         provenance=Provenance.from_json(passage.provenance) if passage.provenance else None,
+        # A passage from before this was noted may have been read on any branch, so it stays with its own.
+        ref=revision.ref if passage.ref is None and revision.kind == "commit" else passage.ref or "",
     )
 
 

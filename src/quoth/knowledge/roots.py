@@ -110,7 +110,8 @@ class Roots:
             work.pin(db, self._lease, tree.source_id, revision.id)
         if self.has_history(tree) and not names_ref(question, name):
             self.histories_shown.add(_history_key(tree.source_id))
-        return replace(self._at(tree, revision), is_past=False)
+        own = next(each for each in self.trees if each.source_id == tree.source_id)
+        return replace(self._at(tree, revision), is_past=False, is_elsewhere=revision.ref != own.revision.ref)
 
     def _at(self, tree: Tree, revision: Revision) -> Tree:
         tree.shelf.git.keep(revision.id)

@@ -56,6 +56,8 @@ class Tree:
     subfolder: str = ""
     # Opened at a commit for that commit's sake, so that its lines are history.
     is_past: bool = False
+    # Opened at another branch or a tag, which its lines are compared with from then on.
+    is_elsewhere: bool = False
 
     @property
     def last_commit(self) -> str | None:
@@ -128,6 +130,7 @@ class File:
             text="\n".join(taken),
             locator=self.document.locate(start_line, end_line),
             table_header=self.document.table_header(start_line),
+            ref=self.tree.revision.ref if self.tree.is_elsewhere else "",
         )
 
     @cached_property
