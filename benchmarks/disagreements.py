@@ -1,19 +1,24 @@
 """Precision, recall, false alarms and CPU time of the disagreement detector.
 
-    python benchmarks/disagreements.py [--pairs FILE] [--unrelated FOLDER]... [--conflicts FILE]
+    python benchmarks/disagreements.py [PAIRS]... [--unrelated FOLDER]... [--conflicts FILE]
 
-Each line of the pairs file has two documents, `a` and `b`, each with `name` and `text`, and `disagree`.
+Without PAIRS, it takes the files in benchmarks/data.
+Each line of a pairs file has two documents, `a` and `b`, each with `name` and `text`, and `disagree`.
 An unrelated folder holds documents that should not disagree. Each line of the conflicts file has `question`,
 `snippets` and `conflict`.
 """
 
 import argparse
 import json
+import re
 import time
 from pathlib import Path
 
 from quoth.search.analysis import File, analyse
 from quoth.statements import extract, gather
+
+DATA = Path(__file__).parent / "data"
+SECTIONS = 10
 
 
 def rows(path):
@@ -27,6 +32,19 @@ def disputes(documents):
         for subject in gather(documents)
         for pair in subject.disagreements
     }
+
+
+def handbooks(pairs, side):
+    """One side's documents as the sections of long ones. Gives each one's statements, and the pair of each line."""
+    for start in range(0, len(pairs), SECTIONS):
+        lines, owners = ["# Handbook", ""], [None] * 3
+        for number, pair in enumerate(pairs[start : start + SECTIONS], start):
+            text = re.sub(r"(?m)^#", "##", pair[side]["text"])
+            title = "" if text.startswith("#") else f"## {Path(pair[side]['name']).stem}\n\n"
+            section = f"{title}{text}\n".split("\n")
+            lines += section
+            owners += [number] * len(section)
+        yield extract("\n".join(lines), "handbook.md"), owners
 
 
 def report(name, outcomes):
@@ -53,14 +71,30 @@ def labelled_pairs(path, crowd):
     print(
         f"  disputes with a document of another pair: {sum(bool(d & own) for d in found - set(map(frozenset, sides)))}"
     )
+    for name, other in (("One side", None), ("Both sides", list(handbooks(pairs, "b")))):
+        flagged = set()
+        for n, (statements, owners) in enumerate(handbooks(pairs, "a")):
+            group = range(n * SECTIONS, min((n + 1) * SECTIONS, len(pairs)))
+            others = {"b": other[n][0]} if other else {m: sides[m][pairs[m]["id"], "b"] for m in group}
+            lines = {"a": owners, "b": other and other[n][1]}
+            for subject in gather({"a": statements} | others):
+                places = [lines[key][s.start_line] if key in lines else key for key, s in subject.statements]
+                flagged |= {places[i] for i, j in subject.disagreements if places[i] == places[j]}
+        report(
+            f"{name} in a long document", [(n in flagged, pair["disagree"]) for n, pair in enumerate(pairs)]
+        )
 
 
-def unrelated(folder):
-    texts = {
+def texts_in(folder):
+    return {
         path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8", errors="replace")
         for path in sorted(folder.rglob("*"))
         if path.suffix in (".md", ".rst", ".txt") and path.is_file()
     }
+
+
+def unrelated(folder):
+    texts = texts_in(folder)
     start = time.process_time()
     analyse([File(name, name, text) for name, text in texts.items()])
     indexed = time.process_time()
@@ -87,14 +121,16 @@ def conflicts(path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--pairs", type=Path, default=Path(__file__).parent / "data" / "disagreements.jsonl")
+    parser.add_argument("pairs", type=Path, nargs="*", default=sorted(DATA.glob("disagreements*.jsonl")))
     parser.add_argument("--unrelated", type=Path, action="append", default=[])
     parser.add_argument("--conflicts", type=Path)
     arguments = parser.parse_args()
     crowd = {}
     for folder in arguments.unrelated:
         crowd |= unrelated(folder)
-    labelled_pairs(arguments.pairs, crowd)
+    for path in arguments.pairs:
+        print(path.name)
+        labelled_pairs(path, crowd)
     if arguments.conflicts:
         conflicts(arguments.conflicts)
 

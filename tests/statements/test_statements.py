@@ -36,11 +36,12 @@ def test_statements_are_verbatim_and_located():
         "| Part | Version |\r\n|---|---|\r\n| PostgreSQL | 16.2 |\r\n\r\n工期为三十天。"
     )
     found = extract(text, "atlas.md")
-    assert [(s.start_line, s.end_line, s.kind, s.value, s.text) for s in found] == [
-        (3, 4, "amount", "$1.2 million", "The **budget** is\n$1.2 million."),
-        (10, 10, "date", "3 March 2025", "- Launch: 3 March 2025"),
-        (14, 14, "version", "16.2", "| PostgreSQL | 16.2 |"),
-        (16, 16, "amount", "三十天", "工期为三十天。"),
+    stated = [s for subject in gather({1: found, 2: found}) for key, s in subject.statements if key == 1]
+    assert sorted((s.start_line, s.end_line, s.value, s.text) for s in stated) == [
+        (3, 4, "$1.2 million", "The **budget** is\n$1.2 million."),
+        (10, 10, "3 March 2025", "- Launch: 3 March 2025"),
+        (14, 14, "16.2", "| PostgreSQL | 16.2 |"),
+        (16, 16, "三十天", "工期为三十天。"),
     ]
     assert [Statement.from_json(json.loads(json.dumps(s.to_json()))) for s in found] == found
     assert extract(text, "docs/CHANGELOG.md") == []
@@ -74,6 +75,30 @@ def test_one_disagreement_is_found_among_many_documents_of_one_form():
     [subject] = subjects(*plans, "# Steering notes\n\nFunding for Zeta77x is $2,500.")
     assert [key for key, _ in subject.statements] == [400, 77]
     assert subject.disagreements == [(0, 1)]
+
+
+def test_sections_and_rows_of_long_documents_are_compared():
+    filler = "".join(f"## Topic {n}\n\n{'Nothing is settled here. ' * 20}\n\n" for n in range(10))
+    handbook = f"# Handbook\n\n{filler}## Logs\n\nAudit logs are retained for 90 days.\n"
+    runbook = f"# Runbook\n\n## Storage\n\nWe keep audit logs for 60 days.\n\n{filler}"
+    for other in (runbook, "We keep audit logs for 60 days."):
+        [subject] = subjects(handbook, other)
+        assert ([s.value for _, s in subject.statements], subject.disagreements) == (
+            ["90 days", "60 days"],
+            [(0, 1)],
+        )
+
+    rows = [f"| Part{n}x | ${100 + n} | {n + 2} kg |\n" for n in range(200)]
+    old, new = ("| Part | Price | Weight |\n|---|---|---|\n" + "".join(each) for each in (rows, rows[::-1]))
+    disputed = [subject for subject in subjects(old, new.replace("$177", "$190")) if subject.disagreements]
+    assert [[s.value for _, s in subject.statements] for subject in disputed] == [["$177", "$190"]]
+
+
+def test_one_dissent_is_found_among_many_that_agree():
+    found = subjects(*["The Atlas budget is $5,000."] * 100, "The Atlas budget is $7,000.")
+    sides = [{s.statements[i][0], s.statements[j][0]} for s in found for i, j in s.disagreements]
+    assert sides
+    assert all(100 in pair for pair in sides)
 
 
 def test_any_text_gives_statements_within_its_lines():

@@ -1,5 +1,7 @@
 """Whether two values of one unit can both be true."""
 
+from math import log, log1p
+
 from quoth.statements.statement import Reading
 
 
@@ -35,6 +37,26 @@ def is_as_exact(a: Reading, b: Reading) -> bool:
     if a.unit == "version":
         return a.written == b.written
     return abs((a.high - a.low) - (b.high - b.low)) <= (31 if a.unit == "day" else max(a.slack, b.slack))
+
+
+def distance(a: Reading, b: Reading) -> float:
+    """From 0 to 3. Two accounts of one thing are mostly near misses."""
+    if a.unit == "version":
+        first, second = (reading.written.split()[0].split(".") for reading in (a, b))
+        apart = log1p(abs(int(first[0]) - int(second[0]))) / 2 + (len(first) != len(second))
+    elif a.unit == "day":
+        modulus = 10**8 if min(a.low, b.low) > 10**4 else 10**4
+        x, y = (
+            day // 10**4 * 12 + day // 100 % 100 + day % 100 / 31
+            for day in (a.low % modulus, b.low % modulus)
+        )
+        apart = log1p(abs(x - y) / (12 if "year" in (a.written, b.written) else 1)) / 2
+    elif a.unit in ("clock", "weekday", "monthday"):
+        apart = abs(a.low - b.low) / 240 if a.unit == "clock" else 0.5
+    else:
+        scale = a.per / b.per if a.per and b.per else 1
+        apart = abs(log((abs(a.high) + 1e-9) / (abs(b.high) * scale + 1e-9)))
+    return min(apart, 3)
 
 
 def _meanings(reading: Reading) -> list[float]:

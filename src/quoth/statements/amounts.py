@@ -11,7 +11,7 @@ MONTH, YEAR = 30 * DAY, 360 * DAY
 # The unit, its size in base units, and its spellings. An underscore is a space.
 _TABLE = f"""
     money 1 usd $ us$ dollar us_dollar 美元 美金
-    money 0.01 cent pence
+    money 0.01 cent pence p
     money 1 eur € euro 欧元
     money 1 gbp £ pounds_sterling 英镑
     money 1 cny ¥ rmb yuan 元 元人民币 人民币 块 块钱 圆
@@ -79,12 +79,23 @@ _TABLE = f"""
     energy 1e6 mwh 兆瓦时
     charge 1 mah 毫安时
     volts 1 v volt 伏
+    amperes 1 amp ampere 安培
+    hertz 1 hz 赫兹
+    hertz 1e3 khz
+    hertz 1e6 mhz
+    hertz 1e9 ghz
+    pascals 1e3 kpa 千帕
+    pascals 1e5 bar
+    pascals 1e6 mpa 兆帕
+    pascals 6894.76 psi
+    torque 1 nm n·m 牛米 牛·米
+    decibels 1 db dba decibel 分贝
     speed 1 km/h kph 公里/小时
     speed 1.609344 mph
     celsius 1 °c ℃ degree degrees_celsius 摄氏度 度
     fahrenheit 1 °f ℉ degrees_fahrenheit
 """
-_IMPERIAL = {"inch", "ft", "mile", "sq_ft", "acre", "亩", "lb", "gallon", "mph", "°f"}
+_IMPERIAL = {"inch", "ft", "mile", "sq_ft", "acre", "亩", "lb", "gallon", "mph", "psi", "°f"}
 _FRACTIONS = {"half": 50.0, "a third": 33.3, "one third": 33.3, "two thirds": 66.7, "a quarter": 25.0}
 _FRACTIONS |= {"one quarter": 25.0, "three quarters": 75.0, "a fifth": 20.0, "one fifth": 20.0}
 
@@ -114,7 +125,8 @@ CURRENCY = r"(?:us|hk|ca?|au?|s)?\$|[€£¥₹]|usd|eur|gbp|cny|rmb|jpy|hkd|cad
 _CURRENCY_BEFORE = re.compile(rf"(?<![a-z])({CURRENCY}) ?$")
 _TO = re.compile(rf"(?: ?[-–—~～至到] ?| to | (and) )(?:{CURRENCY})? ?")
 _IDIOM = re.compile(
-    r"(half an? |a quarter of an |an? |半个?)(second|minute|hour|day|week|fortnight|month|year|decade|小时|天|月|年)"
+    r"(half an? |(?:a quarter|three[ -]quarters) of an |an? |半个?)"
+    r"(second|minute|hour|day|week|fortnight|month|year|decade|小时|天|月|年)"
     r"(?![a-z])"
 )
 _FRACTION = re.compile(r"(?:half|(?:a|one|two|three)[ -](?:third|quarter|fifth)s?)(?= of)|一半")
@@ -164,7 +176,8 @@ def _is_change(text: str, at: int) -> bool:
 
 def _in_words(text: str, at: int) -> tuple[int, Reading] | None:
     if idiom := _IDIOM.match(text, at):
-        count = 0.25 if "quarter" in idiom[1] else 1 if idiom[1][0] == "a" else 0.5
+        quarters = 3 if "quarters" in idiom[1] else "quarter" in idiom[1]
+        count = quarters / 4 or (1 if idiom[1][0] == "a" else 0.5)
         unit = _UNITS.get(idiom[2]) or _UNITS["month"]
         return _with_remainder(text, idiom.end(), _reading(count, Number(count, 0), unit), unit)
     if fraction := _FRACTION.match(text, at):

@@ -1,76 +1,58 @@
-"""Statements and their documents, made ready for comparing."""
+"""One value that a document states, with the words that say what it is the value of."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from quoth.statements.agreement import agree, is_as_exact
 from quoth.statements.statement import Reading, Statement
-from quoth.statements.wording import GAP, is_long_title, weight, wording
-
-# In distinct terms.
-BRIEF = 300
+from quoth.statements.surroundings import Document
+from quoth.statements.wording import GAP, weight, wording
 
 
-class Topic:
-    """What a document is about, as far as its statements tell."""
-
-    def __init__(self, statements: Sequence[Statement]) -> None:
-        heading, _, name = statements[0].title.partition(GAP)
-        opening, _, rest = max(statement.opening for statement in statements).partition(GAP)
-        self.title = frozenset(heading.split() + name.split())
-        self.entity = frozenset(statements[0].entity.split())
-        self.front = self.title.union(opening.split())
-        stated = " ".join(f"{statement.terms} {statement.context}" for statement in statements)
-        self.vocabulary = self.front.union(stated.split(), rest.split()) - {GAP}
-        self.readings: dict[str, list[Reading]] = {}
-        for statement in statements:
-            self.readings.setdefault(statement.reading.unit, []).append(statement.reading)
-        self.is_titled = any(weight(term) > 0.5 for term in self.title)
-        self.is_long_titled = is_long_title(heading.split())
-        self.is_brief = not self.is_long_titled and len(self.vocabulary) < BRIEF
-        self.figures = {statement.reading[:3] for statement in statements[:30]}
-        # Chinese gives many light terms where English gives a few.
-        self.lightness = 1.0 if stated.isascii() else 0.7
-
-    def repeats(self, reading: Reading) -> bool:
-        """Whether it has this value, as exactly, anywhere."""
-        known = self.readings.get(reading.unit, [])[:30]
-        return any(agree(reading, other) and is_as_exact(reading, other) for other in known)
-
-
+@dataclass(eq=False)
 class Claim:
-    """A statement made ready for comparing."""
-
-    def __init__(self, document: int, topic: Topic, statement: Statement) -> None:
-        self.document, self.topic, self.statement = document, topic, statement
-        self.terms = frozenset(statement.terms.split()) - {GAP}
-        self.nearby = self.terms.union(statement.context.split(), topic.title)
+    statement: Statement
+    document: Document
+    value: str
+    reading: Reading
+    # The words that name the value, as written, and their terms in order.
+    label: str
+    phrase: tuple[str, ...]
+    # The terms of the rest of its sentence, its headings and what leads up to it.
+    context: frozenset[str]
+    # Proper names, of its clause and of its document's title.
+    names: frozenset[str]
+    # What is counted.
+    noun: frozenset[str]
+    # "aspect:choice" for each thing that narrows it, such as "year:2024" or "tier:pro".
+    choices: tuple[str, ...]
 
     @cached_property
-    def names(self) -> frozenset[str]:
-        return frozenset(self.statement.names.split())
+    def terms(self) -> frozenset[str]:
+        return frozenset(self.phrase) - {GAP}
+
+    @cached_property
+    def nearby(self) -> frozenset[str]:
+        return self.terms.union(self.context, self.document.title.terms)
+
+    @cached_property
+    def known(self) -> frozenset[str]:
+        return self.nearby | self.document.front
 
     @cached_property
     def scope(self) -> dict[str, set[str]]:
         scope: dict[str, set[str]] = {}
-        for choice in self.statement.scope.split():
+        for choice in self.choices:
             aspect, _, name = choice.partition(":")
             scope.setdefault(aspect, set()).add(name)
         return scope
 
     @cached_property
-    def known(self) -> frozenset[str]:
-        return self.nearby | self.topic.front
-
-    @cached_property
     def row(self) -> frozenset[str]:
         """The terms of its row's first cell, if it is in a table."""
-        name, bar, _ = self.statement.label.partition(" | ")
+        name, bar, _ = self.label.partition(" | ")
         return frozenset(t for t in wording(name).terms if weight(t) > 0.5) if bar else frozenset()
 
     @cached_property
     def modifiers(self) -> dict[str, str]:
-        return {
-            head: word for word, head in pairwise(self.statement.terms.split()) if GAP not in (word, head)
-        }
+        return {head: word for word, head in pairwise(self.phrase) if GAP not in (word, head)}

@@ -13,7 +13,11 @@ _JOIN = re.compile(r"\b(?:and|or|with|plus)\b|[、和及并(（]")
 _DATED = re.compile(r"(?:\b(?:in|since|until|by|for|to|is|was|of|from|during)|[:：于在为是至到]) ?$")
 
 
-_USED = re.compile(r"\b(?:run|use|require|need)s?\b|running|使用|运行|要求|需要|采用")
+# Where in a document something stands is no case of it.
+_PLACES = frozenset(("part", "chapter", "section", "clause", "article", "appendix", "章", "节", "条"))
+_USED = re.compile(
+    r"\b(?:run|use|require|need)s?\b|running|upgrad|updat|升级|升到|更新|使用|运行|要求|需要|采用"
+)
 _IN_VERSION = re.compile(r"\W*(?:In|With|For|From|On|在|从|自|…)")
 
 
@@ -113,5 +117,5 @@ def as_choices(value: Value) -> Iterator[str]:
             yield f"period:{month}-{int(reading.high) // 100 % 100}"
     elif reading.unit == "version":
         yield f"version:{reading.written.split()[0].removesuffix('.0').removesuffix('.0')}"
-    elif value.role == "scope":
+    elif value.role == "scope" and value.noun.strip() not in _PLACES:
         yield f"{value.noun.strip()}:{reading.low:g}"

@@ -2,23 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from hashlib import sha256
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
-from quoth.statements.agreement import agree, comparable, is_as_exact
-from quoth.statements.candidates import candidates
-from quoth.statements.claims import Claim, Topic
-from quoth.statements.likeness import Judge
+from quoth.statements.alignment import Match, Side, matches
+from quoth.statements.claims import Claim
+from quoth.statements.partners import Collection
 from quoth.statements.statement import Statement
+from quoth.statements.surroundings import Document, describe
+from quoth.statements.weights import score
 from quoth.statements.wording import GAP, substance, weight, wording
 
 Key = TypeVar("Key")
 
-# That two values are equal is itself a sign that they are of the same thing.
-_AGREEMENT_BONUS = 0.25
-_FEW_STATEMENTS, _PARTNERS = 15, 3
+# The weights are fitted on values that differ. Equal ones are likelier to be of one thing, and raise no alarm.
+_EQUAL = 1.0
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,17 @@ class _Link(NamedTuple):
 def gather(documents: Mapping[Key, Sequence[Statement]]) -> list[Subject[Key]]:
     """The subjects that two or more documents speak of, by key. The order of `documents` makes no difference."""
     keys = sorted((key for key in documents if documents[key]), key=repr)
-    topics = [Topic(documents[key]) for key in keys]
-    claims = [Claim(n, topics[n], statement) for n, key in enumerate(keys) for statement in documents[key]]
+    linked = [
+        (first, second, match)
+        for first, second, found in compared([documents[key] for key in keys])
+        for match in _one_to_one(found)
+    ]
+    owners = {claim: owner for x, y, match in linked for owner, claim in ((x, match.a), (y, match.b))}
+    claims = sorted(owners, key=lambda claim: (owners[claim], claim.statement.start_line))
+    positions = {claim: position for position, claim in enumerate(claims)}
     subjects = []
     taken: Counter[str] = Counter()
-    for links in _connected(_links(claims, Judge(topics))):
+    for links in _connected(sorted(_Link(positions[m.a], positions[m.b], m.agrees) for *_, m in linked)):
         members = sorted({position for link in links for position in (link.first, link.second)})
         places = {position: place for place, position in enumerate(members)}
         group = [claims[position] for position in members]
@@ -55,65 +63,46 @@ def gather(documents: Mapping[Key, Sequence[Statement]]) -> list[Subject[Key]]:
             Subject(
                 sha256(f"{identity} {taken[identity]}".encode(errors="replace")).hexdigest()[:16],
                 _title(group),
-                [(keys[claim.document], claim.statement) for claim in group],
+                [(keys[owners[claim]], replace(claim.statement, value=claim.value)) for claim in group],
                 [(places[link.first], places[link.second]) for link in links if not link.agrees],
             )
         )
     return sorted(subjects, key=lambda subject: subject.key)
 
 
-def _links(claims: list[Claim], judge: Judge) -> list[_Link]:
-    """The best matches first. Each statement takes only its best in each other document."""
-    matches = []
-    for first, second in _widened(candidates(claims, judge.frequency), claims, judge):
-        a, b = claims[first], claims[second]
-        score, needed = judge.likeness(a, b)
-        if not score:
-            continue
-        x, y = a.statement.reading, b.statement.reading
-        agrees = agree(x, y)
-        if agrees or (score >= needed and comparable(x, y)):
-            matches.append(
-                (
-                    score + _AGREEMENT_BONUS * (agrees and is_as_exact(x, y)),
-                    score >= needed,
-                    _Link(first, second, agrees),
-                )
-            )
-    taken: dict[tuple[int, int], float] = {}
-    links = []
-    for strength, is_sure, link in sorted(matches, reverse=True):
-        sides = (link.first, claims[link.second].document), (link.second, claims[link.first].document)
-        if all(taken.get(side, 0) <= strength for side in sides):
-            taken.update(dict.fromkeys(sides, strength))
-            if is_sure:
-                links.append(link)
-    return sorted(links)
+def compared(documents: Sequence[Sequence[Statement]]) -> Iterator[tuple[int, int, list[Match]]]:
+    """The positions of two documents, and their possible matches. Only a part with a partner is read."""
+    collection = Collection(documents)
+
+    @cache
+    def document(number: int) -> Document:
+        return describe(documents[number][0])
+
+    @cache
+    def side(position: int) -> Side:
+        part = collection.parts[position]
+        return Side(part, document(part.document))
+
+    met: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    for one, other in collection.partners():
+        met.setdefault((collection.parts[one].document, collection.parts[other].document), []).append(
+            (one, other)
+        )
+    for (first, second), parts in sorted(met.items()):
+        found = (matches(side(one), side(other), collection) for one, other in parts if side(one).claims)
+        yield first, second, list(chain.from_iterable(found))
 
 
-def _widened(pairs: list[tuple[int, int]], claims: list[Claim], judge: Judge) -> set[tuple[int, int]]:
-    """With every pair of one unit from each short document and its few closest."""
-    held: dict[int, list[int]] = {}
-    for position, claim in enumerate(claims):
-        held.setdefault(claim.document, []).append(position)
-    short = {document: claims[own[0]].topic for document, own in held.items() if len(own) <= _FEW_STATEMENTS}
-    met = {(claims[first].document, claims[second].document) for first, second in pairs}
-    close = sorted(
-        ((judge.closeness(short[x], short[y]), x, y) for x, y in met if x in short and y in short),
-        reverse=True,
-    )
-    partners: Counter[int] = Counter()
-    widened = set(pairs)
-    for closeness, x, y in close:
-        if closeness >= 0.08 and max(partners[x], partners[y]) < _PARTNERS:
-            partners.update((x, y))
-            widened.update(
-                (a, b)
-                for a in held[x]
-                for b in held[y]
-                if claims[a].statement.reading.unit == claims[b].statement.reading.unit
-            )
-    return widened
+def _one_to_one(found: list[Match]) -> Iterator[Match]:
+    """The sure matches of two documents. Each claim takes only its best."""
+    taken: set[Claim] = set()
+    sure = [
+        (points, match) for match in found if (points := score(match.signals) + _EQUAL * match.agrees) > 0
+    ]
+    for _, match in sorted(sure, key=lambda item: -item[0]):
+        if taken.isdisjoint((match.a, match.b)):
+            taken |= {match.a, match.b}
+            yield match
 
 
 def _connected(links: list[_Link]) -> list[list[_Link]]:
@@ -135,9 +124,9 @@ def _connected(links: list[_Link]) -> list[list[_Link]]:
 
 def _identity(group: list[Claim]) -> str:
     terms = frozenset.intersection(*(claim.nearby for claim in group))
-    scope = set.intersection(*(set(claim.statement.scope.split()) for claim in group))
+    scope = set.intersection(*(set(claim.choices) for claim in group))
     choices = sorted(choice for choice in scope if not choice.startswith("with-"))
-    return " ".join([group[0].statement.reading.unit, *sorted(t for t in terms if weight(t) > 0.5), *choices])
+    return " ".join([group[0].reading.unit, *sorted(t for t in terms if weight(t) > 0.5), *choices])
 
 
 def _title(group: list[Claim]) -> str:
@@ -146,16 +135,16 @@ def _title(group: list[Claim]) -> str:
 
     def plainness(claim: Claim) -> tuple[float, int]:
         typical = sum(weight(term) * (usage[term] / len(group) - 0.7) for term in claim.terms)
-        return round(typical, 6), -len(claim.statement.label)
+        return round(typical, 6), -len(claim.label)
 
     claim = max(group, key=plainness)
-    words = re.sub(r"[|:：]", " ", claim.statement.label).split()
+    words = re.sub(r"[|:：]", " ", claim.label).split()
     while words and set(wording(words[-1]).terms) <= {GAP}:
         words.pop()
     while words and set(wording(words[0]).terms) <= {GAP}:
         words.pop(0)
     label = re.sub(r"(?:定于|将于|[为是于在约])+$", "", " ".join(words).strip(" ,.;，。；("))
-    heading = claim.statement.heading
+    heading = claim.statement.headings[-1] if claim.statement.headings else claim.document.name
     is_plain = 0 < len(heading) <= 40 and not re.search("[:：?？]", heading)
     if (
         is_plain
@@ -164,5 +153,5 @@ def _title(group: list[Claim]) -> str:
         and heading.lower() not in label.lower()
     ):
         label = f"{heading}: {label}" if label else heading
-    label = label or claim.statement.value
+    label = label or claim.value
     return label[0].upper() + label[1:] if len(label) <= 80 else label[:79].rstrip() + "…"

@@ -26,7 +26,7 @@ ATTRIBUTES = """
         debut general_availability generally_available ga cutover cut_over publish 上线 发布 推出 上市 发售 \
         投产 通车 开通 开园 发行 首发
     end deadline last_day due close closing finish complete completion conclude cutoff later_than wrap_up wraps_up \
-        截止 结束 完成 完工 建成 竣工 闭幕 关闭 最迟 最晚
+        截止 最后一天 结束 完成 完工 建成 竣工 闭幕 关闭 最迟 最晚
     expire expiry expiration valid validity lifetime ttl lifespan lapse 有效期 过期 失效 到期 期满 有效 届满
     retire sunset decommission discontinue shut_down shutdown switch_off turned_off eol 下线 停用 退役 停止 \
         停服 关停
@@ -92,6 +92,7 @@ SYNONYMS = """
     replica copy copies 副本
     database db 数据库
     postgres postgresql
+    java jdk
     kubernetes k8s
     login log_in sign_in logon signin 登录
     session logged_out signed_out 会话

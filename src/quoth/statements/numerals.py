@@ -29,7 +29,7 @@ _AFTER_DIGITS = re.compile(
     rf"[ -]?({_SCALE}|bn|mn|mil)\b|(k|mm?|b)\b| ?[多余]?([十百千]?[万萬亿億]{{1,2}}|千(?![克米瓦]))"
 )
 _SPELLED = re.compile(
-    rf"(?:half a (?=[mb]illion)|a (?={_SCALE})|(?={_WORD}))(?:{_WORD}|{_SCALE})\b"
+    rf"(?:half a (?=[mb]illion|dozen)|a (?={_SCALE})|(?={_WORD}))(?:{_WORD}|{_SCALE})\b"
     rf"(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and | point | and a half )(?:{_WORD}|{_SCALE})\b){{0,10}}"
     r"(?: and (?:a |one-)half)?"
 )

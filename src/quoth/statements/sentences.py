@@ -13,18 +13,20 @@ _MAX_HEADING = 250
 _PLAIN_LEVEL, _NO_LEVEL = 20, 99
 
 CHANGE_LOG = re.compile(
-    r"change[ _-]?log|release[ _-]?notes|what'?s[ _-]new|(?:revision|version|release|change|document)[ _-]history"
+    r"change[ _-]?log|(?:revision|version|release|change|document)[ _-]history"
     r"|^\W*(?:changes|news|references|bibliography)(?:\.\w+)?$|(?:^|/)(?:releases/v?\d|(?:changes|history)\.\w+$)"
-    r"|(?:更新|变更|修订|修改|版本|发布)(?:日志|记录|历史)|发行说明|参考文献",
+    r"|(?:更新|变更|修订|修改|版本|发布)(?:日志|记录|历史)|参考文献",
     re.I,
 )
+# Those of one release say what holds now; a long run of them is a change log.
+RELEASE_NOTES = re.compile(r"release[ _-]?notes|what'?s[ _-]new|发行说明", re.I)
 _RELEASE_HEADING = re.compile(r"\[?(?:v|version )?\d+\.\d+(?:\.\d+\]?(?:$| [-–(])|\]? [-–(] ?\d{4}-)", re.I)
 _MARKED = re.compile(r"(#{1,6}|={1,6})[ \t]+(?=\S)")
 _FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
 _RULE = re.compile(r"([-=~^\"'*+#_`])\1{2,}")
 _TABLE_RULE = re.compile(r"[-=+|: ]{3,}")
 _ITEM = re.compile(
-    r"(?:[-*+•·>]|\d{1,2}[.)]|\d\d?\.\d\d?(?= [A-Z][a-z])|"
+    r"(?:[-*+•·>]|\[[ xX]\]|\d{1,2}[.)]|\d\d?\.\d\d?(?= [A-Z][a-z ])|"
     r"第[一二三四五六七八九十]{1,3}条|\(\w\))\s+|\d{1,2}、|[（(][\d一二三四五六七八九十]{1,2}[）)]"
 )
 _KEY = re.compile(
@@ -57,7 +59,7 @@ class _Block(NamedTuple):
     level: int = 0
 
 
-def sentences(text: str) -> Iterator[Sentence]:
+def sentences(text: str, *, is_short: bool = True) -> Iterator[Sentence]:
     """In order. The first has the document's title as its outermost heading, if there is one."""
     above: list[_Block] = []
     headings: tuple[str, ...] = ()
@@ -70,6 +72,7 @@ def sentences(text: str) -> Iterator[Sentence]:
             headings = tuple(heading.text for heading in above)
             if block.level <= change_log_level:
                 is_log = CHANGE_LOG.search(block.text) or _RELEASE_HEADING.match(block.text)
+                is_log = is_log or (None if is_short else RELEASE_NOTES.search(block.text))
                 change_log_level = block.level if is_log else _NO_LEVEL
             introduction, header = "", []
         elif change_log_level != _NO_LEVEL:
@@ -161,7 +164,8 @@ def _looks_like_heading(line: str, below: str, *, first: bool) -> bool:
     """Plain text marks a heading only by leaving it alone on its line."""
     if first and line.lower().startswith(("subject:", "主题：")):
         return True
-    if line.rstrip("*")[-1:] in ".。!！:：;；,，" or len(line) > _MAX_HEADING or _ITEM.match(line):
+    is_prose = line.rstrip('*"”’)）')[-1:] in ".!！:：;；,，" or "。" in line
+    if is_prose or len(line) > _MAX_HEADING or _ITEM.match(line):
         return False
     short = len(line) < (50 if line.isascii() else 20)
     has_figure = re.search(r"[:：=].*\d|(?:\b(?:is|are|was)|[为是]) ?\W?\d", line)

@@ -1,10 +1,11 @@
-"""One value that a document states, with the words that say what it is the value of."""
+"""What is kept of a document, and the form in which its values are compared."""
 
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
 # Raise it when the same text would give other statements.
-VERSION = 6
+VERSION = 7
+MAX_COLUMNS = 16
 
 
 class Reading(NamedTuple):
@@ -29,40 +30,38 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Statement:
+    """A sentence, list item or table row that may state a value."""
+
     start_line: int
     end_line: int
-    # The sentence, list item or table row, verbatim.
+    # Verbatim.
     text: str
-    # "amount", "date" or "version".
-    kind: str
-    value: str
-    reading: Reading
-    # The words that name the value, as written, and the heading or title above them.
-    label: str
-    heading: str
-    # The rest are terms with spaces between, which store and load quickly. Those of its clause, in order:
-    terms: str
-    # Those of the rest of its sentence, its headings and what leads up to it.
-    context: str
-    # Those of its document's title, then "/", then those of its file's name.
-    title: str
-    # Those of the document's opening words and, if it is short, after "/" the rest. Only its first statement has them.
-    opening: str
-    # Those of its title, if the document is an entry about one thing.
-    entity: str
-    # Proper names, of its clause and of its document's title.
-    names: str
-    # What is counted.
-    noun: str
-    # "aspect:choice" for each thing that narrows it, such as "year:2024" or "tier:pro".
-    scope: str
+    # Outermost first.
+    headings: tuple[str, ...] = ()
+    # The sentence before it, or the line that introduces its list or table.
+    lead: str = ""
+    # For a table row: each cell under its column's name.
+    cells: tuple[tuple[str, str], ...] = ()
+    # Only a document's first statement has these: its path, how its text starts, and its length in bytes.
+    path: str = ""
+    opening: str = ""
+    size: int = 0
+    # Only in a subject: the value that was compared, as written.
+    value: str = ""
+
+    @property
+    def pieces(self) -> int:
+        """How many sentences or cells there are to read in it."""
+        return len(self.cells[1:MAX_COLUMNS]) or 1
 
     def to_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _FIELDS} | {"reading": list(self.reading)}
+        return {name: held for name in _FIELDS if (held := getattr(self, name))}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        revived: dict[str, Any] = {**stored, "reading": Reading(*stored["reading"])}
+        revived: dict[str, Any] = {name: stored[name] for name in _FIELDS if name in stored}
+        revived["headings"] = tuple(stored.get("headings", ()))
+        revived["cells"] = tuple(map(tuple, stored.get("cells", ())))
         return cls(**revived)
 
 

@@ -22,18 +22,20 @@ _OPENERS = frozenset(
         *ORDINALS,
         *WEEKDAYS,
         *(f"{day}s" for day in WEEKDAYS),
-        *f"{MONTH_NAME}|half|noon|midnight|rev|revision".split("|"),
+        *f"{MONTH_NAME}|half|noon|midnight|rev|revision|version|issue".split("|"),
     ]
 )
 _WORDED = _OPENERS.union(_AFTER_ARTICLE.split("|"))
 _FREQUENCIES = frozenset(
     ("hourly", "daily", "nightly", "weekly", "monthly", "quarterly", "annually", "yearly")
 )
-_SURELY_WORDED = _WORDED - {"may", "first", "second"} | _FREQUENCIES
+_SURELY_WORDED = _WORDED - {"may", "first", "second", "version", "issue"} | _FREQUENCIES
 _ONLY_LETTERS = bytes(ord(c.lower()) if c.isascii() and c.isalpha() else 32 for c in map(chr, range(256)))
 _FREE_DIGIT = re.compile(r"\d(?<![a-gi-pr-uw-z\d]\d)(?<![A-Za-z]-\d)")
-_HAN_NUMERAL = re.compile(rf"[{numerals.HAN}半]")
-_NUMERALS = re.compile(rf"\d+|[{numerals.HAN}]+|[百千万](?=分之)|[上下](?=半年)|半|第(?=.季度)")
+_HAN_NUMERAL = re.compile(rf"[{numerals.HAN}半版]")
+_NUMERALS = re.compile(
+    rf"\d+|[{numerals.HAN}]+|[百千万](?=分之)|[上下](?=半年)|半|第(?=.季度)|(?<![a-z])[a-z](?= ?版)"
+)
 _DIGITS = re.compile(r"\d+")
 _FISCAL = re.compile(r"(?<![a-z])(?:[qh]|fy ?)$")
 
@@ -107,7 +109,7 @@ _STATED = re.compile(
     r"(?:\b(?:is|are|was|were|be|of|at|to|port|seats|holds|accommodates?|employs|totals|numbers"
     r"|reached)|[:：=为是达至到]|端口号?|上限|最多|预算|人数) ?$"
 )
-_STATISTICAL = ("95% c", "±", "+/-", "(p ", "(p<", "(p=", " p<", " p <", " p = ", "(n ", "(n=")
+_STATISTICAL = ("95% c", "(p ", "(p<", "(p=", " p<", " p <", " p = ", "(n ", "(n=")
 _BEFORE_SPAN = ("for ", "within ", "in ", "of ", "after ", "than ", "to ", "about ", "is ")
 _AFTER_PERIOD = re.compile(rf"最多|至少|可|[\d{numerals.HAN}]")
 _BEFORE_STATUS = ("status ", "code ", "code of ", "http ", "returns a ", "return a ")
@@ -115,6 +117,8 @@ _NO_NOUN = STOP_WORDS | {"per", "every", "across", "over", "must", "may", "under
 _POINTS_AT = tuple(
     f"{word} " for word in ("the", "these", "those", "first", "last", "other", "all", "following", "both")
 )
+_NAME_BEFORE = re.compile(r"[a-z,] [A-Z][A-Za-z]{2,}[ :]$")
+_CAPITAL_BEFORE = re.compile(r"[A-Z][A-Za-z]*[ .-]+$")
 _HINT = re.compile(
     r"[(（](?:in |单位[:：])?([^()（）]{1,20})[)）]|_(ms|seconds|secs|minutes|hours|days|[kmg]b)\b"
 )
@@ -134,7 +138,7 @@ def may_hold_value(text: str) -> bool:
     """A quick look that spares most sentences the scan."""
     if _FREE_DIGIT.search(text) or (not text.isascii() and _HAN_NUMERAL.search(text)):
         return True
-    return not _SURELY_WORDED.isdisjoint(_letters(text).split()) or " May" in text
+    return not _SURELY_WORDED.isdisjoint(_letters(text).split()) or " May" in text or "ersion " in text
 
 
 def values(text: str, cased: str) -> list[Value]:
@@ -221,14 +225,16 @@ def _value_at(text: str, cased: str, at: int, last: Value | None) -> Value | Non
         )
         if glued or previous in "#_[§/" or (previous in ".,-:" and re.search(r"\d[.,:]$|[a-z\d]-$", before)):
             return None
+    if text[at] == "一" and previous and previous in "统唯同逐单之":
+        return None
+    if edition := edition_at(text, cased, at):
+        return Value(at - (previous == "第"), *edition)
     if dated := date_at(text, at):
         # "may" and "march" are verbs too.
         is_verb = cased[at : dated[0]].rstrip(".") in ("may", "march", "mar") or cased[
             at : dated[0]
         ].endswith(" may")
         return None if is_verb else Value(at, *dated)
-    if edition := edition_at(text, cased, at):
-        return Value(at - (previous == "第"), *edition)
     word = WORD_BEFORE.search(before, max(before.rfind(" ", 0, -4), 0)) if in_digits else None
     name = word[1] if word else ""
     if (amount := amount_at(text, at)) is None:
@@ -242,7 +248,8 @@ def _value_at(text: str, cased: str, at: int, last: Value | None) -> Value | Non
             (last is not None and not before.endswith(_BEFORE_SPAN))
             or before.endswith(("once ", "twice ", "times "))
         )
-        is_rate = is_rate or (text[at] == "一" and bool(_AFTER_PERIOD.match(text, end)))
+        if text[at] == "一":
+            is_rate = bool(_AFTER_PERIOD.match(text, end)) or before.endswith(("最后", "前", "每", "同"))
         return (
             None
             if is_rate or text[at:end] in ("a second", "一度", "一块", "a quarter")
@@ -266,7 +273,14 @@ def _value_at(text: str, cased: str, at: int, last: Value | None) -> Value | Non
     is_status = end - at == 3 and ("http" in text or before.endswith(_BEFORE_STATUS))
     if is_status and (cased[end + 1 : end + 2].isupper() or before.endswith(_BEFORE_STATUS)):
         return None
-    return _count(text, Value(start, end, reading), before)
+    counted = _count(text, cased, Value(start, end, reading), before)
+    if counted is None and before.strip() and re.fullmatch(r"\d\d?\.\d\d?", text[at:end]):
+        # A decimal that measures nothing.
+        return Value(at, end, Reading("version", written=text[at:end]))
+    if counted and counted.reading.written == "year" and _NAME_BEFORE.search(cased, max(at - 24, 0), at):
+        # "Incoterms 2020", "Office 2019".
+        return Value(at, end, Reading("version", written=text[at:end]), noun=name)
+    return counted
 
 
 def _version_at(text: str, cased: str, at: int, name: str) -> Value | None:
@@ -276,7 +290,7 @@ def _version_at(text: str, cased: str, at: int, name: str) -> Value | None:
     return None
 
 
-def _count(text: str, value: Value, before: str) -> Value | None:
+def _count(text: str, cased: str, value: Value, before: str) -> Value | None:
     at, end, reading = value.start, value.end, value.reading
     noun = ""
     if after := _NOUN.match(text, end):
@@ -309,7 +323,17 @@ def _count(text: str, value: Value, before: str) -> Value | None:
     ):
         # Spoken Chinese leaves out the 元.
         return value._replace(reading=reading._replace(unit="money"))
-    stated = not before.strip() or _STATED.search(before) or _BEFORE.search(before) or text[end - 1] in "万亿"
+    # A small bare number is mostly a label.
+    is_large = (
+        text[at].isdigit() and reading.low > 31 and not _CAPITAL_BEFORE.search(cased, max(at - 24, 0), at)
+    )
+    stated = (
+        is_large
+        or not before.strip()
+        or _STATED.search(before)
+        or _BEFORE.search(before)
+        or text[end - 1] in "万亿"
+    )
     is_item_number = not before.strip() and text[end : end + 1] in (".", ")", "、")
     is_word = not text[at].isdigit() and text[end : end + 1].strip(".,;。，；") != "" and reading.low < 11
     return (
@@ -321,6 +345,8 @@ def _count(text: str, value: Value, before: str) -> Value | None:
 
 def _qualified(text: str, value: Value) -> Value:
     start, end, reading = value.start, value.end, value.reading
+    if reading.unit == "version" and text.endswith("version ", 0, start):
+        start -= len("version ")
     before = _BEFORE.search(text, max(start - 28, 0), start) or (
         _BEFORE.search(text, max(start - 40, 0), start - len(value.noun) - 1)
         if reading.unit == "version" and value.noun
@@ -342,5 +368,7 @@ def _qualified(text: str, value: Value) -> Value:
         room = min(reading.high, abs(100 - reading.high)) if reading.unit == "percent" else abs(reading.high)
         return value._replace(reading=reading._replace(slack=max(reading.slack, room * 0.1)))
     return value._replace(
-        reading=reading._replace(bound="min" if reading.unit == "version" and word == "over" else word)
+        reading=reading._replace(
+            bound="min" if reading.unit == "version" and word in ("over", "under") else word
+        )
     )

@@ -13,20 +13,21 @@ _PRODUCTS = frozenset(_PRODUCT_NAMES.split())
 _VERSION = re.compile(r"(\d{1,4}(?:\.\d{1,5}){0,2})(?:\.x)?(?:-?(?:rc|beta|alpha)\.?\d*)?(?![a-z\d%]|[.,]\d)")
 _VERSION_WORD = re.compile(
     r"(?:(?<![a-z])v|(?:version|release|firmware|revision|rev\.?|edition|版本号?|固件)"
-    r"(?: is| of|[:：为是]|升级[到至]| ?[><=≥]=?)? ?)$"
+    r"(?: is| of|[,:：为是]|升级[到至]| ?[><=≥]=?)? ?)$"
 )
 WORD_BEFORE = re.compile(r"([a-z.][a-z\d.+#]*)[ @]?(?:[><=≥]=? ?)?$")
 _MORE_VERSIONS = re.compile(
     r"(?:,? (?:and|or|to|through) |, |[、/–至和或-])v?(\d{1,4}(?:\.\d{1,5}){0,2})(?![\d%])"
 )
 _EDITION = re.compile(
-    r"([\d一二三四五六七八九十]{1,3}) ?版|(\d\d?)(?:st|nd|rd|th) edition|rev(?:ision|\.)? ([a-z])\b"
+    r"(\d{4}|[\d一二三四五六七八九十]{1,3}) ?年?版|(\d\d?)(?:st|nd|rd|th) edition"
+    r"|(?:rev(?:ision|\.)? |version |issue |(?=[a-z] ?版))([a-z])(?: ?版|\b)"
 )
 _ABOUT_VERSIONS = re.compile(r"version|版|upgrade|升级")
 
 
 def edition_at(text: str, cased: str, at: int) -> tuple[int, Reading] | None:
-    """The end and the reading of "第三版", "3rd edition" or "revision C"."""
+    """The end and the reading of "第三版", "3rd edition" , "revision C" or "C版"."""
     match = _EDITION.match(text, at)
     if not match or (match[3] and not cased[match.start(3)].isupper()):
         return None

@@ -103,11 +103,6 @@ def weight(term: str) -> float:
     return dictionary().weights[term]
 
 
-def is_long_title(terms: Iterable[str]) -> bool:
-    """Like that of a paper: five words that the lexicon lacks."""
-    return sum(term.isascii() and is_unknown(term) for term in terms) >= 5
-
-
 def is_unknown(term: str) -> bool:
     """Whether it could be a name."""
     return term not in dictionary().weights
@@ -168,6 +163,31 @@ def wording(text: str, *, starts_sentence: bool = True) -> Wording:
             first, second = filter(None, match.groups())
             choices.append(f"{second}:{first}" if match[3] else f"{first.lower()}:{second}")
     return Wording(tuple(terms), tuple(names), tuple(choices))
+
+
+class _Terms(dict[bytes, str]):
+    def __missing__(self, word: bytes) -> str:
+        if len(self) > 1 << 17:
+            self.clear()
+        self[word] = found = _word.__wrapped__(word.decode())[1].terms[-1]
+        return found
+
+
+_TERMS = _Terms()
+_ONLY_WORDS = bytes(ord(c.lower()) if c.isascii() and c.isalnum() else 32 for c in map(chr, range(256)))
+_HAN_RUN = re.compile(r"[\u3400-\u9fff]+")
+
+
+def vocabulary(text: str) -> set[str]:
+    """The terms of its single words. Much quicker than `wording`, since it seeks no phrases or names."""
+    terms = set(map(_TERMS.__getitem__, text.encode("ascii", "replace").translate(_ONLY_WORDS).split()))
+    if not text.isascii():
+        han: list[str] = []
+        for run in _HAN_RUN.findall(text):
+            _read_han(run, han, [])
+        terms.update(han)
+    terms.discard(GAP)
+    return terms
 
 
 def _read_han(run: str, terms: list[str], choices: list[str]) -> None:
