@@ -100,7 +100,7 @@ class Quoth:
             row = access_source(db, self.actor, "edit", source)
             vectors = self.app.projections.published(db, [row.id]).get((row.id, "vectors"))
             if file is None:
-                management.delete_source(db, row.id)
+                management.remove_source(db, self.app.storage, row)
             else:
                 management.delete_document(db, self.app.storage, row, file)
         if file is None:

@@ -120,6 +120,10 @@ def test_a_question_about_decisions_is_answered_from_their_pages(q, repo, model)
     assert titles("What did we decide about refunds?") == ["Refund period"]
     assert titles("What did we decide about shipping?") == titles("Which function decides the limit?") == []
 
+    model.script(completion(call("no_answer")))
+    q.ask("What has been decided?")
+    assert all(f"decision/{name}" in model.requests[-1].text for name in ("refund-period", "cart-size"))
+
 
 def test_a_persons_edit_answers_what_the_sources_do_not_and_never_passes_for_an_original(q, repo, page):
     q.wiki.build([q.add(repo).name])

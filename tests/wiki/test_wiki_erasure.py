@@ -6,7 +6,9 @@ import quoth
 from quoth.errors import NotFound
 from tests.support.model_server import completion
 from tests.support.repository import files_holding
+from tests.support.server import wait_for
 from tests.support.sources import embedded, embeddings, use_embedder
+from tests.wiki.conftest import PLANS
 
 # Stemming leaves it whole, so that it shows in an index too.
 WORD = "zanzibarquux"
@@ -56,7 +58,7 @@ def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add
 
     assert files_holding(home, WORD) == [] and embedded(model) == []
     assert not [file for file in files_holding(home, "secret-md") if "wikis" in file.parts]
-    if how in ("document", "exclude"):
+    if how != "vanish":
         assert q.wiki.read(shared.id).text.endswith("It is ███.\n")
         q.wiki.release(shared.id, version=shared.number + 1)
     else:
@@ -116,6 +118,23 @@ def test_an_edit_can_be_read_and_released_after_one_of_its_files_gains_a_secret(
     q.wiki.build()
 
     assert "Ask Mirela." in page("papers").text and WORD not in page("papers").text
+
+
+@pytest.mark.parametrize("is_restricted", [False, True])
+def test_an_edit_outlives_one_of_its_sources_only_if_it_gains_no_reader(server, is_restricted):
+    owner, member = server.owner, server.member("Member")
+    base = owner.knowledge_base()
+    old, new = (owner.source(base, files, name=name) for name, files in PLANS.items())
+    for source in (old, new):
+        owner.post(f"sources/{source}/wiki")
+    (shared,) = wait_for(lambda: owner.get("wiki/pages", group="disputed")["pages"])
+    owner.put(f"wiki/pages/{shared['id']}", text="Ask Mirela.", expected_version=1)
+    if is_restricted:
+        owner.delete(f"sources/{new}/readers/knowledge_base/{base}")
+
+    owner.delete(f"sources/{new}")
+
+    assert ("Mirela" in member.request("GET", f"wiki/pages/{shared['id']}").text) != is_restricted
 
 
 @pytest.mark.parametrize("moment", ["reading", "publishing", "indexing", "asking"])

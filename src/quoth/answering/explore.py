@@ -10,7 +10,7 @@ from quoth.answering.overflow import WindowFull, compacting_on_overflow
 from quoth.answering.results import DUPLICATE, NO_ROOM, to_json
 from quoth.answering.tools import describe_root, run_tool, search_result
 from quoth.answering.validation import Action, Rejection, validate
-from quoth.answering.wiki import overviews, written_pages
+from quoth.answering.wiki import starting_pages, written_pages
 from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.errors import LimitExceeded, Unavailable
 from quoth.llm.messages import Assistant, Message, Request, System, ToolResult, User
@@ -147,13 +147,13 @@ def _opening(bench: Workbench, question: Question, capacity: Size) -> list[Messa
 
 
 def _wiki_hits(bench: Workbench, question: Question, room: Size) -> list[dict[str, Any]]:
-    if pages := [f"/{place.path}" for place in overviews(bench, question.text)]:
-        search = Search.model_construct(query="overview", mode="files", roots=bench.wiki_roots, globs=pages)
-    elif pages := written_pages(bench):
+    if pages := [f"/{place.path}" for place in starting_pages(bench, question.text)]:
+        search = Search.model_construct(query=".md", mode="files", roots=bench.wiki_roots, globs=pages)
+        return list(search_result(bench, search, room, len(pages)).get("matches", []))
+    if pages := written_pages(bench):
         search = Search.model_construct(query=question.topic.query, roots=bench.wiki_roots, globs=pages)
-    else:
-        return []
-    return list(search_result(bench, search, room, FIRST_PAGES).get("matches", []))
+        return list(search_result(bench, search, room, FIRST_PAGES).get("matches", []))
+    return []
 
 
 def _identity(action: Action) -> Hashable:

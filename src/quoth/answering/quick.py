@@ -12,7 +12,7 @@ from quoth.answering.markers import has_content, join_claims, link_markers
 from quoth.answering.overflow import compacting_on_overflow
 from quoth.answering.relevance import Candidate, Passage, Span
 from quoth.answering.support import supporting_passage
-from quoth.answering.wiki import best_pieces, opening_of, overviews
+from quoth.answering.wiki import best_pieces, opening_of, starting_pages
 from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.context.snapshot import ROLE_BUDGETS
 from quoth.errors import LimitExceeded, Unavailable
@@ -44,7 +44,7 @@ class _Reply(BaseModel):
 
 
 def quick(bench: Workbench, question: Question, chat: Chat) -> Draft:
-    places = overviews(bench, question.topic.asked)
+    places = starting_pages(bench, question.topic.asked)
     candidates = [] if places else best_pieces(bench, question.topic)
     history = find_commits(bench, question.topic.asked)
     findings = history.commits

@@ -9,7 +9,7 @@ from quoth.answering.markdown import PARSER, clean, fenced, literal
 from quoth.answering.markers import MARKER, SCHEME, join_claims
 from quoth.answering.readings import readings
 from quoth.answering.relevance import Candidate, Span
-from quoth.answering.wiki import best_pieces, opening_of, overviews
+from quoth.answering.wiki import best_pieces, opening_of, starting_pages
 from quoth.answering.workbench import Draft, Question, Workbench
 from quoth.context.follow_ups import Topic, own_words
 from quoth.search.roles import is_prose, suffix
@@ -33,7 +33,7 @@ MARKER_CHARACTERS = len(f"\n\n[1]({SCHEME}//cit_0123456789abcdef)\n\n")
 def quotes(bench: Workbench, question: Question) -> Draft:
     # No model reads it, but it keeps the summary up to date for follow-ups and outside agents.
     question.context.for_role("router")
-    if places := overviews(bench, question.topic.asked):
+    if places := starting_pages(bench, question.topic.asked):
         openings = (opening_of(bench, place, MAX_OVERVIEW_BYTES) for place in places)
         return Draft([f"{bench.roots.wiki.markdown(each)}\n\n[{bench.issue(each)}]" for each in openings])
     history = find_commits(bench, question.topic.asked)

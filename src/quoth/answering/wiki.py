@@ -39,7 +39,7 @@ _ASKS_FOR_DECISIONS = re.compile(
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
 
-def overviews(bench: Workbench, question: str) -> list[Place]:
+def starting_pages(bench: Workbench, question: str) -> list[Place]:
     """The pages that answer a question about a source's layout, or about what has been decided."""
     return _overviews(bench, question) or _decisions(bench, question)
 

@@ -176,4 +176,4 @@ def delete_source(app: Quoth, actor: Member, source_id: str) -> None:
     with app.database.write() as db:
         source = access_source(db, actor, "edit", source_id)
         audit(db, actor.organisation_id, actor.person_id, "source_deleted", source=source.id)
-        management.delete_source(db, source.id)
+        management.remove_source(db, app.storage, source)

@@ -37,7 +37,7 @@ export function EvidenceView({
       <header className="top-bar">
         <span className="marker lit">{target.marker}</span>
         <h2 className="grow clip">
-          {shown ? fileName(shown.path) : t.evidence.title}{" "}
+          {shown ? (shown.kind === "wiki" ? t.nav.wiki : fileName(shown.path)) : t.evidence.title}{" "}
           {shown && <span className="muted">{placeOf(shown)}</span>}
         </h2>
         <IconButton icon={X} label={t.common.close} onClick={onClose} />
