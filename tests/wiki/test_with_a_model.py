@@ -125,6 +125,17 @@ def test_superseded_needs_proof_and_a_debate_is_optional_and_bounded(q, model, a
             [*[says(relevant=True)] * 2, says(label="different_scope", reason="One site.", quote="")],
             "different in scope",
         ),
+        *(
+            (
+                [
+                    *[says(relevant=True)] * 2,
+                    says(label=label, reason=reason, quote=""),
+                    *[says(relevant=False)] * 2,
+                ],
+                "to be checked",
+            )
+            for label, reason in (("different_scope", "different_scope"), ("equivalent", "Both are budgets."))
+        ),
     ],
 )
 def test_a_debate_ends_without_agreed_evidence_or_with_a_ruling(q, model, arguing, steps, label):
