@@ -2,7 +2,7 @@
 
     python benchmarks/disagreements.py [PAIRS]... [--unrelated FOLDER]... [--conflicts FILE]
 
-Without PAIRS, it takes the files in benchmarks/data.
+Without PAIRS, it takes the development pairs in benchmarks/data.
 Each line of a pairs file has two documents, `a` and `b`, each with `name` and `text`, and `disagree`.
 An unrelated folder holds documents that should not disagree. Each line of the conflicts file has `question`,
 `snippets` and `conflict`.
