@@ -46,6 +46,8 @@ STORED = (10_000, 100_000)
 TURN_EVERY = timedelta(days=30) / STORED[0]
 OWNERS = 100
 REQUESTS = 9
+STREAMS = 100
+IDLE_SECONDS = 10
 
 table = defaultdict(dict)
 
@@ -68,14 +70,17 @@ def new_postgresql():
 def start(stack, home, *arguments):
     command = [sys.executable, "-m", "quoth", *arguments]
     environment = os.environ | UNLIMITED | {"QUOTH_HOME": home, "QUOTH_LOG_LEVEL": "warning"}
-    process = stack.enter_context(psutil.Popen(command, env=environment, stdout=subprocess.PIPE, text=True))
+    process = stack.enter_context(
+        subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+    )
     stack.callback(process.terminate)
     return process, process.stdout.readline()
 
 
 def cpu_seconds(processes):
     """With their children, living and dead."""
-    family = [each for process in processes for each in (process, *process.children(recursive=True))]
+    parents = [psutil.Process(process.pid) for process in processes]
+    family = [each for parent in parents for each in (parent, *parent.children(recursive=True))]
     return sum(sum(each.cpu_times()[:4]) for each in family)
 
 
@@ -99,7 +104,10 @@ def lock_samples(q):
     samples = []
 
     async def sample():
-        held = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objid = 1 AND granted"
+        held = (
+            "SELECT count(*) FROM pg_locks JOIN pg_database ON oid = database"
+            " WHERE datname = current_database() AND locktype = 'advisory' AND objid = 1 AND granted"
+        )
         while not q.app.database.is_sqlite:
             with q.app.database.read() as db:
                 samples.append(db.connection().exec_driver_sql(held).scalar())
@@ -142,6 +150,21 @@ async def throughput(q, engine, stack, server, askers, database, seconds):
         settled = db.scalar(select(func.count()).where(calls.c.state == "settled"))
     assert (completed, settled) == (total, CALLS * total), (completed, settled, total)
     return total
+
+
+async def idle_streams(engine, server, port, asker):
+    streams = []
+    for _ in range(STREAMS):
+        reader, writer = await send(port, "GET", f"{asker.path}/events", asker.token)
+        await reader.readuntil(b"ready")
+        streams.append(writer)
+    await asyncio.sleep(0.5)
+    before = cpu_seconds([server])
+    await asyncio.sleep(IDLE_SECONDS)
+    cores = (cpu_seconds([server]) - before) / IDLE_SECONDS * 1000 / STREAMS
+    table["Processor time for 1,000 idle event streams, in the server"][engine] = f"{cores:.2f} cores"
+    for writer in streams:
+        writer.close()
 
 
 def store_copies(q, turn_id, owners, numbers):
@@ -249,6 +272,7 @@ async def measure(engine, repository, model_port, seconds):
         stored = await throughput(q, engine, stack, server, askers, database, seconds)
         for asker in askers:
             asker.stream.close()
+        await idle_streams(engine, server, port, askers[0])
         await latency(q, engine, port, askers[0], next(iter(askers[0].ended)), stored)
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import NullPool, create_engine, make_url
 
 from quoth.store.database import Database
 from quoth.store.schema import migrate
+from quoth.store.tables.base import Base
 
 only_postgresql = pytest.mark.parametrize("database_kind", ["postgresql"], indirect=True)
 
@@ -37,6 +38,16 @@ def administer(url):
     address = make_url(url).set(drivername="postgresql+psycopg")
     with create_engine(address, isolation_level="AUTOCOMMIT", poolclass=NullPool).connect() as connection:
         yield connection.exec_driver_sql
+
+
+def tables_holding(q, word):
+    """On either engine. PostgreSQL's files are not in the data folder, where a test could read them."""
+    with q.app.database.read() as db:
+        return [
+            name
+            for name, table in Base.metadata.tables.items()
+            if word in str([*map(tuple, db.execute(table.select()))])
+        ]
 
 
 @cache

@@ -18,7 +18,7 @@ from quoth.search.vectors import open_vectors
 _BLOCK_ROWS = 512
 UNKNOWN = -2.0
 # Up to this many, a scan is quicker than asking an index, and misses nothing.
-SCANNED_ROWS = 100_000
+SCANNED_ROWS = 400_000
 MOST_CANDIDATES = 8000
 
 Nearest = Callable[[Sequence[Path], Array, int], Array | None]
@@ -119,7 +119,7 @@ class Alignment:
             if found is None or len(found) < count:
                 return None
             runs = zip(keys.searchsorted(found), keys.searchsorted(found, "right"), strict=True)
-            near = np.unique(np.concatenate([chunk_of_key[start:end] for start, end in runs]))
+            near: Array = np.unique(np.concatenate([chunk_of_key[start:end] for start, end in runs]))
             near = near[wanted[near]]
             if len(near) >= chunks and len(np.unique(self._chunk_files[near])) >= files:
                 return near

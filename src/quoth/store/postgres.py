@@ -65,7 +65,7 @@ class Lock(IntEnum):
 
 def open_engine(address: URL) -> Engine:
     engine = create_engine(
-        address.update_query_dict({**_CLIENT, **address.query}),  # type: ignore[dict-item]
+        address.update_query_dict({**_CLIENT, **address.query}),
         hide_parameters=True,
         isolation_level="READ COMMITTED",
         pool_size=10,
