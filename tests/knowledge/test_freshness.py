@@ -4,12 +4,14 @@ from collections import Counter
 from itertools import count
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import delete, select, update
 
+from quoth.conversations.inbox import list_inbox
 from quoth.errors import NotFound
 from quoth.knowledge.browsing import browse
-from quoth.store.tables.conversations import Citation
-from quoth.store.tables.sources import Passage
+from quoth.store.tables.conversations import Citation, Conversation
+from quoth.store.tables.sources import Passage, SourceGrant
+from quoth.store.tables.tenancy import KnowledgeBase
 from tests.support.model_server import answer, call, completion, read
 from tests.support.repository import Repository, write_files
 
@@ -140,7 +142,8 @@ def test_a_pull_requests_checkout_is_verified_and_look_alikes_do_not_pass(q, rep
     ]
 
 
-def test_a_commit_that_was_force_pushed_away_opens_only_through_a_citation(q, repo, model):
+@pytest.mark.both_databases
+def test_a_force_pushed_commit_opens_only_through_a_citation_and_is_news_only_to_readers(q, repo, model):
     start = repo.head
     uncited = repo.commit({"token.txt": "hush\n"})
     source = q.add(repo).id
@@ -158,6 +161,19 @@ def test_a_commit_that_was_force_pushed_away_opens_only_through_a_citation(q, re
     assert [opened(start), opened(cited)] == [start, cited]
     with pytest.raises(NotFound):
         opened(uncited)
+
+    asked = q.ask("When was other.txt added?", model="quotes")
+    with q.app.database.write() as db:
+        db.execute(update(KnowledgeBase).values(allow_knowledge_qa_without_source_access=True))
+        db.execute(update(Conversation).values(subscribed=True))
+        db.execute(delete(SourceGrant))
+    repo.git("reset", "--quiet", "--hard", start)
+    q.sync("shop")
+
+    assert stored_states(q)[asked.citations[0].id] == "gone"
+    assert [verdict.state for verdict in q.verify().citations] == ["same"]
+    with q.app.database.read() as db:
+        assert "outdated" not in [entry.kind for entry in list_inbox(db, q.actor)]
 
 
 @pytest.mark.both_databases
