@@ -129,6 +129,8 @@ def test_an_address_alone_opens_no_existing_account(server, reply):
     assert stranger.enter(FINISH, **reply(stranger))["id"] == account
     ada.enter(FINISH, **reply(ada, sub="2"))
     assert stranger.refusal("GET", "/me")[0] == 401
+    audited = server.owner.get(f"/organisations/{server.owner.actor.organisation_id}/audit")
+    assert [entry["actor_id"] for entry in audited if entry["action"] == "sign_on_connected"] == [account] * 2
 
 
 def test_a_password_reset_leaves_an_intruder_no_way_in(server, provider, reply):

@@ -12,7 +12,14 @@ from quoth.identity import accounts, tokens
 from quoth.identity.claims import Identity
 from quoth.identity.tokens import Holder
 from quoth.store.tables.identity import SignOn, Token
-from quoth.store.tables.tenancy import Group, GroupMember, Person, Workspace, WorkspaceMember
+from quoth.store.tables.tenancy import (
+    Group,
+    GroupMember,
+    OrganisationMember,
+    Person,
+    Workspace,
+    WorkspaceMember,
+)
 
 # Short, because the provider is asked about someone only when they sign in.
 COOKIE_LIFETIME = timedelta(hours=24)
@@ -58,6 +65,10 @@ def admit(
             tokens.revoke_all(db, person.id, "cookie")
             db.execute(delete(SignOn).filter_by(person_id=person.id))
         db.add(SignOn(issuer=identity.issuer, subject=identity.subject, person_id=person.id))
+        if signed_in is not None:
+            theirs = select(OrganisationMember.organisation_id).filter_by(person_id=person.id)
+            for organisation_id in db.scalars(theirs).all():
+                audit(db, organisation_id, person.id, "sign_on_connected")
     if db.get(WorkspaceMember, (workspace.id, person.id)) is not None:
         _map_groups(db, workspace, person.id, mapping, identity.groups)
     return tokens.issue(db, person.id, "cookie", COOKIE_LIFETIME)[1]
