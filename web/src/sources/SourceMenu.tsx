@@ -11,6 +11,7 @@ import { Checkbox, Field, TextField, type Values } from "../ui/Form";
 import { Menu, MenuItem } from "../ui/Menu";
 import { FormModal } from "../ui/Modal";
 import { CredentialFields, credentialsOf, patternsOf } from "./Credentials";
+import { isRemote } from "./status";
 
 export function SourceMenu({ source, settings }: { source: Source; settings: Schemas["SourceSettings"] }) {
   const { workspace_id, home } = useWorkspace();
@@ -18,7 +19,6 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
   const [modal, setModal] = useState<"settings" | "delete">();
   const close = () => setModal(undefined);
   const at = { workspace_id, source_id: source.id };
-  const isRemote = source.kind === "git" && /:\/\/|@.+:/.test(settings.location);
 
   const save = (values: Values) => {
     const [name, branch, embed] = [
@@ -31,7 +31,7 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
       embed: embed === settings.embed ? null : embed,
       excludes: patternsOf(values),
       credentials: credentialsOf(values),
-      ...(isRemote &&
+      ...(isRemote(source) &&
         branch !== (settings.branch ?? "") && { branch: branch || "HEAD", expected_branch: settings.branch }),
     };
     return api("update_source", { ...at, body });
@@ -55,7 +55,7 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
       {modal === "settings" && (
         <FormModal title={t.common.settings} submit={t.common.save} action={save} onClose={close}>
           <Field label={t.common.name} name="name" defaultValue={source.name} maxLength={100} required />
-          {isRemote && (
+          {isRemote(source) && (
             <Field
               label={t.sources.branch}
               name="branch"
@@ -63,7 +63,7 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
               placeholder={t.sources.defaultBranch}
             />
           )}
-          {isRemote && <CredentialFields url={settings.location} />}
+          {isRemote(source) && <CredentialFields url={settings.location} />}
           {settings.has_credentials && <small>{t.sources.credentialsKept}</small>}
           <TextField
             label={t.sources.excludeMore}

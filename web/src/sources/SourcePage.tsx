@@ -17,8 +17,9 @@ import { DropZone } from "./DropZone";
 import { FileProblems } from "./FileProblems";
 import { SourceStatus } from "./SourceItem";
 import { SourceMenu } from "./SourceMenu";
-import { useSource } from "./status";
+import { isRemote, useSource } from "./status";
 import { upload } from "./uploads";
+import { Webhook } from "./Webhook";
 
 export default function SourcePage() {
   const { id: source_id = "" } = useParams();
@@ -64,6 +65,9 @@ export default function SourcePage() {
               </Section>
             )}
             <FileProblems source={source} />
+            {source.settings && isRemote(source) && (
+              <Webhook source_id={source_id} exists={source.settings.has_webhook} />
+            )}
             {source.rights.includes("manage") && <SourceAccess source={source} />}
           </>
         )}

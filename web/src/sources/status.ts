@@ -22,3 +22,7 @@ export function useSource(source_id: string) {
     { refetchInterval: ({ state }) => pollWhileBusy(state.data && [state.data]) },
   );
 }
+
+/** Known only to those who may edit it. */
+export const isRemote = ({ kind, settings }: Source) =>
+  kind === "git" && /:\/\/|@.+:/.test(settings?.location ?? "");

@@ -1,3 +1,5 @@
+import { forRejections } from "../rejections";
+
 export const problems = {
   offline: { cause: "Quoth cannot be reached.", remedy: "Check your connection, then try again." },
   internal_error: {
@@ -83,10 +85,15 @@ export const problems = {
     cause: "The conversation is too long for this model.",
     remedy: "Start a new question, or ask a shorter one.",
   },
-  response_contract_invalid: {
+  network_settings_invalid: {
+    cause: "This server’s proxy or certificate settings cannot be used.",
+    remedy: "Ask whoever runs this server to check its settings.",
+  },
+  ...forRejections({
     cause: "The model’s reply could not be used.",
     remedy: "Retry, or start a question with another model.",
-  },
+  }),
+  path_invalid: { cause: "A path was given that is not within the source.", remedy: "Try again." },
   deadline_exceeded: { cause: "It took too long.", remedy: "Try again with something narrower." },
   interrupted: { cause: "The server stopped while answering.", remedy: "Retry." },
   accounting_recovery: {
@@ -109,6 +116,10 @@ export const problems = {
     remedy: "Check its spelling, or have “quoth admin allow-host HOST” run on the server.",
   },
   source_full: { cause: "This source holds as many files as it can.", remedy: "Start another." },
+  uploads_full: {
+    cause: "The organisation has no room for more uploads.",
+    remedy: "Delete some, or ask whoever runs this server for more.",
+  },
   folder_not_allowed: {
     cause: "That folder has not been allowed here.",
     remedy: "Choose one within the folders that are listed.",

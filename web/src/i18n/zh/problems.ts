@@ -1,4 +1,5 @@
 import type { Messages } from "..";
+import { forRejections } from "../rejections";
 
 export const problems: Messages["problems"] = {
   offline: { cause: "无法连接到 Quoth。", remedy: "请检查网络后重试。" },
@@ -40,7 +41,9 @@ export const problems: Messages["problems"] = {
   model_reply_too_large: { cause: "模型的回复过大。", remedy: "请重试；如果问题持续，请联系运维人员。" },
   memory_changed: { cause: "回答期间，有一条记忆被纠正或删除。", remedy: "请重新提问。" },
   context_overflow: { cause: "对话超出了模型的上下文长度。", remedy: "请发起新提问，或缩短问题。" },
-  response_contract_invalid: { cause: "模型的回复无法使用。", remedy: "请重试，或用其他模型发起新提问。" },
+  network_settings_invalid: { cause: "服务器的代理或证书设置无法使用。", remedy: "请联系运维人员检查设置。" },
+  ...forRejections({ cause: "模型的回复无法使用。", remedy: "请重试，或用其他模型发起新提问。" }),
+  path_invalid: { cause: "给出的路径不在来源之内。", remedy: "请重试。" },
   deadline_exceeded: { cause: "处理超时。", remedy: "请缩小范围后重试。" },
   interrupted: { cause: "服务器在回答过程中停止了。", remedy: "请重试。" },
   accounting_recovery: { cause: "上一次尝试仍在结算。", remedy: "请稍后重试。" },
@@ -57,6 +60,7 @@ export const problems: Messages["problems"] = {
     remedy: "请检查拼写，或在服务器上运行“quoth admin allow-host HOST”。",
   },
   source_full: { cause: "此来源的文件数已达上限。", remedy: "请新建一个来源。" },
+  uploads_full: { cause: "组织的上传空间已用完。", remedy: "请删除部分文件，或联系运维人员扩容。" },
   folder_not_allowed: { cause: "该目录未被允许。", remedy: "请在列出的目录范围内选择。" },
 };
 
