@@ -4,6 +4,8 @@ import random
 import pytest
 from sqlalchemy import event, select, update
 
+from quoth.context.history import SummaryFact
+from quoth.context.summary import as_line
 from quoth.llm.sizing import text_size
 from quoth.store.tables.conversations import ConversationSummary
 from tests.support.model_server import Http, answer, call, completion, read
@@ -264,3 +266,14 @@ def test_quick_shrinks_a_long_summary_until_the_provider_takes_it(q, repo, model
     for _ in range(3):
         assert q.ask("Are refunds accepted?", conversation=conversation).status == "no_answer"
         assert "Never mention lorries." in reference(model.requests[-1])
+
+
+def test_a_summary_stops_at_16384_characters_and_keeps_the_newest(talk, q):
+    talk.summarise = lambda request: Http(400, {})
+    for turn in range(20):
+        talk.say(" ".join(f"Shelf {turn}-{n} holds {'plain brown boxes and ' * 20}tape." for n in range(3)))
+
+    facts = [SummaryFact(**fact) for fact in stored(q).content["facts"]]
+
+    assert 15_000 < sum(len(as_line(fact)) for fact in facts) <= 16_384
+    assert not any(fact.text.startswith("Shelf 1-") for fact in facts)
