@@ -7,7 +7,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from quoth.answering import parse_limit
+from quoth.answering.markdown import kinds_at
 from quoth.answering.markers import CITATION_LINK
+from quoth.errors import LimitExceeded
 from tests.support.evidence import evidence, verified
 
 EVIDENCE = {"E1": evidence("one"), "E2": evidence("two")}
@@ -191,3 +194,16 @@ def test_hostile_claims_are_parsed_a_bounded_number_of_times(unit, monkeypatch):
     verified([f"[a]{unit * 500}"], EVIDENCE)
 
     assert next(calls) <= 12
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["|a" * 200 + "\n" + "|-" * 200 + "\n" + "a\n" * 300 + "\n", "> a\n> # b\nc\n", "!["],
+    ids=["short rows", "lazy quotes", "open images"],
+)
+def test_markdown_that_would_take_minutes_is_refused(unit, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(LimitExceeded, match="too much Markdown"):
+        patch.setattr(parse_limit, "MAX_SECONDS", 0.1)
+        verified(["[a](b)\n\n" + unit * (250_000 // len(unit))], EVIDENCE)
+
+    assert kinds_at("`a`", [1]) == ["code"]

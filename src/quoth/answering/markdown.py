@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from quoth.answering.parse_limit import obey_limit
+
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
@@ -15,6 +17,7 @@ class _Parser(MarkdownIt):
 
 # As answers are shown: raw HTML is text.
 PARSER = _Parser("commonmark", {"html": False}).enable(["table", "strikethrough"])
+obey_limit(PARSER)
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Private-use characters, which `clean` takes out of the text first, however they are spelt.

@@ -10,6 +10,7 @@ from quoth.answering import prompts
 from quoth.answering.commits import Finding, find_commits
 from quoth.answering.markers import has_content, join_claims, link_markers
 from quoth.answering.overflow import compacting_on_overflow
+from quoth.answering.parse_limit import limited_parsing
 from quoth.answering.relevance import Candidate, Passage, Span
 from quoth.answering.support import supporting_passage
 from quoth.answering.wiki import best_pieces, opening_of, starting_pages
@@ -127,6 +128,7 @@ def _widest(candidate: Candidate, room: Size) -> Span:
             return span
 
 
+@limited_parsing()
 def _checked(claims: list[_Claim], passages: Mapping[str, Evidence], question: str) -> Draft:
     """Small models often name the wrong passage, so each claim goes with one that really supports it."""
     kept: dict[str, None] = {}

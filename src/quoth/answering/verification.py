@@ -7,6 +7,7 @@ from quoth.answering.destinations import has_links
 from quoth.answering.grounding import has_false_quotation
 from quoth.answering.markdown import fenced
 from quoth.answering.markers import SCHEME, join_claims, link_markers
+from quoth.answering.parse_limit import limited_parsing
 from quoth.answering.workbench import Draft
 from quoth.evidence import Evidence
 
@@ -34,6 +35,7 @@ class Verified:
     warnings: list[str]
 
 
+@limited_parsing()
 def verify(draft: Draft, evidence: Mapping[str, Evidence], new_id: Callable[[], str]) -> Verified:
     """Number the evidence in the order that it is first cited, and link its markers."""
     text = join_claims(draft.claims)
