@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     turns_per_person_minute: int = Field(default=30, gt=0)
     turns_per_organisation_minute: int = Field(default=1200, gt=0)
     conversation_retention_days: int | None = Field(default=None, gt=0, le=36_500)
+    upload_gigabytes_per_organisation: float = Field(default=100, gt=0)
     sync_minutes: int = Field(default=15, gt=0)
     git_proxy: SecretStr | None = None
     git_no_proxy: str = ""

@@ -9,7 +9,7 @@ from quoth.access.lookups import access_source
 from quoth.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.api.wire import Shape
 from quoth.documents import MAX_FILE_BYTES
-from quoth.sources import management, uploads
+from quoth.sources import management, quota, uploads
 
 router = APIRouter(prefix=WORKSPACE, tags=["sources"])
 
@@ -46,6 +46,8 @@ async def upload_file(
         incoming.finish()
         with app.database.write() as db:
             source = access_source(db, actor, "edit", source_id)
+            limit = app.settings.upload_gigabytes_per_organisation
+            quota.require_room(db, actor.organisation_id, limit, source.id, stored_path, incoming.size)
             upload = uploads.store_upload(
                 db, app.storage.shelf(source.id, source.kind), stored_path, incoming
             )
