@@ -10,6 +10,8 @@ from quoth.store.tables.tenancy import QaSwitch
 from tests.support.model_server import Http, answer, call, completion, read
 from tests.support.server import wait_for
 
+pytestmark = pytest.mark.both_databases
+
 QUESTION = "When does the library close on Fridays?"
 GROUNDED = (read("hours.txt", 2, 2), answer("At nine. [E1]"))
 
@@ -246,7 +248,6 @@ def test_a_scope_only_narrows(team, model):
         assert {citation["path"] for citation in turn["citations"]} == {path}
 
 
-@pytest.mark.both_databases
 def test_conversations_are_listed_renamed_and_deleted(team, model):
     member = team.member
     turns = [member.ask(question, model="quotes") for question in (QUESTION, "Is 100% zebra?", "Third?")]

@@ -1,11 +1,14 @@
 import json
 import re
 
+import pytest
 from sqlalchemy import delete, func, select
 
 from quoth.api import notices
 from quoth.store.tables.notices import Event
 from tests.support.model_server import answer, read
+
+pytestmark = pytest.mark.both_databases
 
 QUESTION = "When does the library close on Fridays?"
 

@@ -17,6 +17,8 @@ from quoth.store.tables.metering import ModelCall
 from tests.support.metering import HELLO, PRICED, chat, credits_of, grant, ledger_rows, new_attempt, stop
 from tests.support.model_server import USAGE, Http, answer, completion, read
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def shop(q, repo, model):
@@ -85,7 +87,6 @@ def test_a_reference_may_have_255_bytes_and_is_otherwise_replaced_by_a_digest(sh
         assert (row.usage, row.cost) == (USAGE, 300_000)
 
 
-@pytest.mark.both_databases
 def test_a_total_that_would_overflow_keeps_the_exact_one_before_it(q, repo, model):
     q.add(repo.path)
     model.add_to(q)

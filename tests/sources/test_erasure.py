@@ -6,6 +6,7 @@ import pytest
 import quoth
 from quoth.errors import NotFound, QuothError
 from tests.support.model_server import answer, read
+from tests.support.postgres import tables_holding
 from tests.support.repository import files_holding, write_files
 from tests.support.sources import cite, die_at, embedded, embeddings, let_pass, paths, use_embedder
 
@@ -52,6 +53,7 @@ def test_remove_erases_cited_text_from_the_disk_before_it_returns(q, home, folde
         assert q.sync("papers").files == 1 and traces(home) == []
 
 
+@pytest.mark.both_databases
 def test_remove_file_reaches_earlier_versions_and_names(q, home, folder):
     citation = cite(q, "What is the launch code?", q.scope([folder]))
     (folder / "plan [1].html").rename(folder / "final.html")
@@ -62,7 +64,7 @@ def test_remove_file_reaches_earlier_versions_and_names(q, home, folder):
     with pytest.raises(NotFound):
         q.show(citation.id)
     # The past answer keeps its own words.
-    assert {file.name for file in traces(home)} == {"quoth.db"}
+    assert {file.name for file in traces(home)} <= {"quoth.db"} and tables_holding(q, WORD) == ["attempts"]
 
 
 def test_a_vanished_file_has_left_the_disk_when_sync_returns(q, home, folder):

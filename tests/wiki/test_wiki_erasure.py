@@ -5,6 +5,7 @@ import pytest
 import quoth
 from quoth.errors import NotFound
 from tests.support.model_server import completion
+from tests.support.postgres import tables_holding
 from tests.support.repository import files_holding
 from tests.support.server import wait_for
 from tests.support.sources import embedded, embeddings, use_embedder
@@ -35,6 +36,7 @@ def reply(request):
     )
 
 
+@pytest.mark.both_databases
 @pytest.mark.parametrize("how", ["source", "document", "exclude", "vanish"])
 def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add, page, tmp_path, how):
     add("papers", SECRET)
@@ -46,7 +48,8 @@ def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add
     if how != "vanish":
         q.wiki.edit(shared.id, f"It is {WORD}.", version=shared.number)
         q.wiki.build()
-    assert {"wikis", "quoth.db-wal"} <= {part for file in files_holding(home, WORD) for part in file.parts}
+    assert "wikis" in {part for file in files_holding(home, WORD) for part in file.parts}
+    assert "wiki_versions" in tables_holding(q, WORD)
     embedded(model)
 
     if how == "exclude":
@@ -56,7 +59,7 @@ def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add
     else:
         q.remove("papers", file="secret.md" if how == "document" else None)
 
-    assert files_holding(home, WORD) == [] and embedded(model) == []
+    assert files_holding(home, WORD) == tables_holding(q, WORD) == embedded(model) == []
     assert not [file for file in files_holding(home, "secret-md") if "wikis" in file.parts]
     if how != "vanish":
         assert q.wiki.read(shared.id).text.endswith("It is ███.\n")

@@ -25,6 +25,8 @@ router = APIRouter(prefix=WORKSPACE, tags=["notices"])
 HEARTBEAT_SECONDS = 15
 # For other processes' events, and for noticing that the person may no longer listen.
 POLL_SECONDS = 2
+# On PostgreSQL, which passes events on. Open streams that poll are most of what an idle server does.
+QUIET_POLLS = 5
 _ID_PREFIX = "event:"
 
 
@@ -62,6 +64,7 @@ async def _stream(
     app: App, actor: Actor, presented: Credential, first: ServerSentEvent, after: int
 ) -> AsyncIterator[ServerSentEvent]:
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
+    patience = POLL_SECONDS * (1 if app.database.is_sqlite else QUIET_POLLS)
 
     def wake() -> None:
         loop.call_soon_threadsafe(woken.set)
@@ -84,7 +87,7 @@ async def _stream(
                 yield event
             if len(page) < events.PAGE:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(woken.wait(), POLL_SECONDS)
+                    await asyncio.wait_for(woken.wait(), patience)
 
 
 @router.get("/inbox")

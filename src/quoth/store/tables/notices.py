@@ -25,7 +25,10 @@ class Event(Base):
 
 class InboxEntry(Base):
     __tablename__ = "inbox_entries"
-    __table_args__ = (UniqueConstraint("person_id", "key"),)
+    __table_args__ = (
+        UniqueConstraint("person_id", "key"),
+        Index(None, "person_id", "workspace_id", "unread", "created_at"),
+    )
     id: Mapped[str] = id_column("inb")
     person_id: Mapped[str] = part_of("people")
     workspace_id: Mapped[str] = part_of("workspaces")
