@@ -120,7 +120,7 @@ def _ask(summary: Summary, exchanges: Sequence[Exchange], chat: Chat) -> Summary
     try:
         reply = chat.complete(request)
     except Unavailable as error:
-        if error.code in ("accounting_recovery", "database_unavailable"):
+        if error.code in ("accounting_recovery", "database_unavailable", "disk_full"):
             raise
         return None
     if reply is None or [call.name for call in reply.calls] != [TOOL.name]:

@@ -55,13 +55,18 @@ class _Pages:
         return self.corpus.files
 
     def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
-        return self.corpus.texts(paths)
+        try:
+            yield from self.corpus.texts(paths)
+        except Unavailable as error:
+            if error.code != "revision_unavailable":
+                raise
+            # A sync erases pages at once, even under an attempt, which can still answer from its sources.
+            raise NotFound(
+                "A wiki page has gone stale.", "Search the sources instead.", code="target_unavailable"
+            ) from None
 
     def document(self, path: str, entry: Entry) -> Document:
-        try:
-            [(_, text)] = self.corpus.texts([path])
-        except Unavailable:
-            raise NotFound("That page has gone stale.", code="target_unavailable") from None
+        [(_, text)] = self.texts([path])
         return plain_document(path, text)
 
 

@@ -7,6 +7,7 @@ export const problems = {
     remedy: "Try again. If it goes on, tell whoever runs this server.",
   },
   database_unavailable: { cause: "Quoth cannot reach its database.", remedy: "Try again shortly." },
+  disk_full: { cause: "The server’s disk is full.", remedy: "Tell whoever runs this server." },
   csrf: { cause: "Your sign-in changed in another tab.", remedy: "Try again." },
   unauthenticated: { cause: "You are no longer signed in.", remedy: "Sign in again." },
   wrong_password: { cause: "The email or password is not right.", remedy: "Check them and try again." },

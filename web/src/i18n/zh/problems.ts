@@ -5,6 +5,7 @@ export const problems: Messages["problems"] = {
   offline: { cause: "无法连接到 Quoth。", remedy: "请检查网络后重试。" },
   internal_error: { cause: "Quoth 内部出错。", remedy: "请重试；如果问题持续，请联系运维人员。" },
   database_unavailable: { cause: "Quoth 无法连接数据库。", remedy: "请稍后重试。" },
+  disk_full: { cause: "服务器磁盘已满。", remedy: "请告知这台服务器的管理员。" },
   csrf: { cause: "登录状态已在其他标签页中改变。", remedy: "请重试。" },
   unauthenticated: { cause: "登录已失效。", remedy: "请重新登录。" },
   wrong_password: { cause: "邮箱或密码不正确。", remedy: "请检查后重试。" },
