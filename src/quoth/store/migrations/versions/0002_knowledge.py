@@ -405,6 +405,13 @@ def upgrade() -> None:
     with op.batch_alter_table("groups") as batch_op:
         batch_op.add_column(sa.Column("mapped_as", sa.Text(), nullable=True))
 
+    with op.batch_alter_table("inbox_entries") as batch_op:
+        batch_op.create_index(
+            "ix_inbox_entries_person_id_workspace_id_unread_created_at",
+            ["person_id", "workspace_id", "unread", "created_at"],
+            unique=False,
+        )
+
     with op.batch_alter_table("jobs") as batch_op:
         batch_op.add_column(sa.Column("subject", sa.Text(), server_default="", nullable=False))
         batch_op.drop_column("payload")
