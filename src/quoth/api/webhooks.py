@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
 from quoth import links
+from quoth.access.audit import audit
 from quoth.access.lookups import access_source
 from quoth.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.api.wire import Shape
@@ -29,6 +30,7 @@ def create_webhook(app: Quoth, actor: Member, source_id: str) -> Webhook:
     """The secret is shown once, and replaces any earlier one."""
     with app.database.write() as db:
         source = access_source(db, actor, "edit", source_id)
+        audit(db, actor.organisation_id, actor.person_id, "webhook_created", source=source.id)
         url = f"{links.base_url(db, app.settings)}/api/v1/webhooks/{source.id}"
         return Webhook(url=url, secret=triggers.new_webhook_secret(app.vault, source))
 
@@ -36,7 +38,9 @@ def create_webhook(app: Quoth, actor: Member, source_id: str) -> Webhook:
 @router.delete(WORKSPACE + "/sources/{source_id}/webhook", status_code=204)
 def delete_webhook(app: Quoth, actor: Member, source_id: str) -> None:
     with app.database.write() as db:
-        access_source(db, actor, "edit", source_id).sealed_webhook_secret = None
+        source = access_source(db, actor, "edit", source_id)
+        source.sealed_webhook_secret = None
+        audit(db, actor.organisation_id, actor.person_id, "webhook_removed", source=source.id)
 
 
 @router.post("/webhooks/{source_id}", status_code=202, max_body_size=triggers.MAX_WEBHOOK_BYTES)

@@ -37,6 +37,8 @@ from quoth.store.tables.jobs import Job
 
 MAX_QUESTION_CHARACTERS = 100_000
 TITLE_CHARACTERS = 80
+# Warnings that another try would only repeat.
+ABOUT_THE_SOURCES = frozenset({"disputed", "still_present"})
 RATE_WINDOW = timedelta(minutes=1)
 
 _UNFINISHED = select(func.count()).where(Job.person_id == bindparam("person"), Job.kind == "turn")
@@ -128,9 +130,8 @@ def follow_up(
 
 
 def can_retry(attempt: Attempt, *, is_latest: bool) -> bool:
-    return (
-        is_latest and attempt.status in TERMINAL and (attempt.status != "completed" or bool(attempt.warnings))
-    )
+    is_flawed = attempt.status != "completed" or not ABOUT_THE_SOURCES.issuperset(attempt.warnings)
+    return is_latest and attempt.status in TERMINAL and is_flawed
 
 
 def retry(db: Session, actor: Actor, turn_id: str, *, limits: Settings | None = None) -> Submission:

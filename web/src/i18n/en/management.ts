@@ -180,6 +180,8 @@ export const organisation = {
     workspace_deleted: "Workspace deleted",
     qa_switch: "Questions switched on or off",
     role: "Knowledge base role changed",
+    webhook_created: "Webhook created",
+    webhook_removed: "Webhook removed",
     sign_on_connected: "Single sign-on connected",
     signed_on: "Joined by single sign-on",
     source_added: "Source added",

@@ -179,6 +179,8 @@ export const organisation: Messages["organisation"] = {
     workspace_deleted: "删除工作区",
     qa_switch: "开启或关闭提问",
     role: "更改知识库角色",
+    webhook_created: "已创建 Webhook",
+    webhook_removed: "已移除 Webhook",
     sign_on_connected: "已关联单点登录",
     signed_on: "通过单点登录加入",
     source_added: "添加来源",
