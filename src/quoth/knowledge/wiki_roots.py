@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from quoth.access.predicate import Actor
 from quoth.documents import Document, plain_document
-from quoth.errors import NotFound, Unavailable
+from quoth.errors import NotFound
 from quoth.evidence import Evidence, Revision
 from quoth.knowledge.tree import Tree
 from quoth.lines import split_lines
@@ -55,15 +55,7 @@ class _Pages:
         return self.corpus.files
 
     def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
-        try:
-            yield from self.corpus.texts(paths)
-        except Unavailable as error:
-            if error.code != "revision_unavailable":
-                raise
-            # A sync erases pages at once, even under an attempt, which can still answer from its sources.
-            raise NotFound(
-                "A wiki page has gone stale.", "Search the sources instead.", code="target_unavailable"
-            ) from None
+        return self.corpus.texts(paths)
 
     def document(self, path: str, entry: Entry) -> Document:
         [(_, text)] = self.texts([path])

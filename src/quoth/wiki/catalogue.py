@@ -50,8 +50,11 @@ class PageCorpus:
                 texts = dict(db.execute(select(WikiVersion.id, WikiVersion.text).where(wanted)).all())
             for path in group:
                 if (text := texts.get(self.heads[path].version_id)) is None:
+                    # A sync erases pages at once. With this code, a running answer goes on from its sources.
                     raise Unavailable(
-                        "A wiki page was erased meanwhile.", "Try again.", code="revision_unavailable"
+                        "A wiki page went stale meanwhile.",
+                        "Ask again, or use the sources.",
+                        code="target_unavailable",
                     )
                 yield path, text
 
