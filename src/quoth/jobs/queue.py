@@ -14,6 +14,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Text, and_, bindparam, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
+from quoth.errors import DiskFull
 from quoth.store.database import also_claiming, is_writing
 from quoth.store.signals import signal
 from quoth.store.tables.base import now
@@ -221,7 +222,9 @@ def release(db: Session, job: Job) -> None:
 
 def fail(job: Job, code: str, max_tries: int) -> None:
     job.error_code = code
-    job.state = "failed" if job.tries >= max_tries and job.again_at is None else "queued"
+    # A disk may stay full for days, and nothing else would ask for the work again.
+    gives_up = job.tries >= max_tries and job.again_at is None and code != DiskFull.code
+    job.state = "failed" if gives_up else "queued"
     job.due_at = now() + min(FIRST_BACKOFF * 2 ** min(job.tries - 1, 16), LONGEST_BACKOFF)
 
 

@@ -10,7 +10,7 @@ from datetime import timedelta
 from sqlalchemy.orm import Session
 
 from quoth.cancellation import Canceled, DeadlineExceeded
-from quoth.errors import QuothError
+from quoth.errors import QuothError, Unavailable, explained
 from quoth.jobs import queue
 from quoth.jobs.heartbeat import Heartbeat
 from quoth.jobs.lease import Lease
@@ -81,7 +81,7 @@ class Runner:
             try:
                 self.run(lease := leases[0])
             except (QuothError, OSError) as error:
-                log.info("job %s (%s) failed: %s", lease.job_id, lease.kind, _code(error))
+                log.info("job %s (%s) failed: %s", lease.job_id, lease.kind, explained(error).code)
 
     def take_due(
         self,
@@ -121,8 +121,10 @@ class Runner:
             self._end(lease, queue.release)
             raise
         except Exception as error:
-            code = _code(error)
-            self._end(lease, lambda db, job: queue.fail(job, code, handler.max_tries))
+            code = explained(error).code
+            # If this cannot be recorded, the lease runs out. The first error is the one that says why.
+            with suppress(Unavailable):
+                self._end(lease, lambda db, job: queue.fail(job, code, handler.max_tries))
             raise
         self._end(lease, queue.finish)
 
@@ -135,7 +137,3 @@ class Runner:
 
     def close(self) -> None:
         self._heartbeat.close()
-
-
-def _code(error: Exception) -> str:
-    return error.code if isinstance(error, QuothError) else "internal_error"

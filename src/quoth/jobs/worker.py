@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from quoth.cancellation import Canceled
-from quoth.errors import QuothError, where_raised
+from quoth.errors import DiskFull, QuothError, explained, where_raised
 from quoth.jobs import queue
 from quoth.jobs.heartbeat import LONGEST_BEAT_SECONDS
 from quoth.jobs.lease import Lease
@@ -125,7 +125,10 @@ class Worker:
         except QuothError as error:
             log.warning("job %s (%s) failed: %s", lease.job_id, lease.kind, error.code)
         except Exception as error:
-            log.error("job %s (%s) crashed: %s", lease.job_id, lease.kind, where_raised(error))
+            if isinstance(explained(error), DiskFull):
+                log.warning("job %s (%s) failed: %s", lease.job_id, lease.kind, DiskFull.code)
+            else:
+                log.error("job %s (%s) crashed: %s", lease.job_id, lease.kind, where_raised(error))
         finally:
             del self._running[pool][lease]
             self._wake.set()

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from quoth.access.lookups import organisation_of
 from quoth.cancellation import Canceled
 from quoth.documents import READER_VERSION
+from quoth.errors import DiskFull
 from quoth.files import delete
 from quoth.jobs import queue
 from quoth.jobs.lease import Lease
@@ -164,7 +165,8 @@ class Projections:
             raise
         try:
             self._publish(lease, shelf, row)
-        except Canceled:
+        except (Canceled, DiskFull):
+            # It may have taken the very room that the database needs.
             delete(directory)
             raise
 

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.cancellation import Canceled, DeadlineExceeded
-from quoth.errors import QuothError, Unavailable
+from quoth.errors import Unavailable, explained
 from quoth.evidence import Revision
 from quoth.git.checkout import Checkout, find_checkout
 from quoth.git.fetching import fetch
@@ -64,19 +64,16 @@ class Syncing:
             else:
                 folder = self._folder(source)
                 manifest = intake.manifest(take_folder(intake, shelf, folder, self._storage.home, previous))
+            name = source.manifest
+            if manifest != previous:
+                name = shelf.save_manifest(manifest)
+                shelf.flush_originals(manifest, previous)
         except (Canceled, DeadlineExceeded):
             raise
         except Exception as error:
-            known = (
-                str(error) if isinstance(error, QuothError) else "Quoth itself failed; its log says where."
-            )
             with lease.fenced() as db:
-                record_sync(db, db.get_one(Source, source.id), known)
+                record_sync(db, db.get_one(Source, source.id), str(explained(error)))
             raise
-        name = source.manifest
-        if manifest != previous:
-            name = shelf.save_manifest(manifest)
-            shelf.flush_originals(manifest, previous)
         with lease.fenced() as db:
             current = db.get_one(Source, source.id)
             if _view(current) != _view(source):

@@ -13,7 +13,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, InterfaceE
 from sqlalchemy.exc import TimeoutError as PoolExhausted
 from sqlalchemy.orm import Session, sessionmaker
 
-from quoth.errors import InvalidInput, Unavailable
+from quoth.errors import DiskFull, InvalidInput, Unavailable
 from quoth.store import postgres
 from quoth.store.postgres import Lock
 from quoth.store.signals import Signals
@@ -22,6 +22,8 @@ BUSY_SECONDS = 30
 # How long a running job waits for a database server that has gone away.
 PATIENCE_SECONDS = 120
 RETRY_SECONDS = 0.25
+# As SQLite and PostgreSQL name it.
+_DISK_FULL = ("SQLITE_FULL", "53100")
 
 _gives_up: ContextVar[Callable[[], bool]] = ContextVar("gives_up", default=lambda: True)
 
@@ -219,6 +221,9 @@ def _explained() -> Iterator[None]:
             "Every connection to the database is busy.", "Try again shortly.", code="database_unavailable"
         ) from error
     except DBAPIError as error:
+        code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
+        if code in _DISK_FULL:
+            raise DiskFull("The database's") from error
         raise Unavailable(
             f"The database cannot be used: {str(error.orig).partition(chr(10))[0]}.",
             "Check the data folder's free space and permissions, and QUOTH_DATABASE_URL if it is set.",
