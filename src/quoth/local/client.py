@@ -236,5 +236,3 @@ def _at_present_revision(action: Callable[[], Result]) -> Result:
             if error.code != "revision_unavailable":
                 raise
     return action()
-
-

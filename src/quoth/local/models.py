@@ -65,4 +65,3 @@ class LocalModels:
     def usage_report(self, since: date | None = None, until: date | None = None) -> reports.Report:
         with self._database.read() as db:
             return reports.report(db, reports.Selection(self.actor.organisation_id, None, since, until))
-
