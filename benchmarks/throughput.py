@@ -18,6 +18,7 @@ import time
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
+from itertools import cycle, islice
 
 import psutil
 from server import CALLS, Model, add_people, read_message, send
@@ -152,9 +153,9 @@ async def throughput(q, engine, stack, server, askers, database, seconds):
     return total
 
 
-async def idle_streams(engine, server, port, asker):
+async def idle_streams(engine, server, port, askers):
     streams = []
-    for _ in range(STREAMS):
+    for asker in islice(cycle(askers), STREAMS):
         reader, writer = await send(port, "GET", f"{asker.path}/events", asker.token)
         await reader.readuntil(b"ready")
         streams.append(writer)
@@ -272,7 +273,7 @@ async def measure(engine, repository, model_port, seconds):
         stored = await throughput(q, engine, stack, server, askers, database, seconds)
         for asker in askers:
             asker.stream.close()
-        await idle_streams(engine, server, port, askers[0])
+        await idle_streams(engine, server, port, askers)
         await latency(q, engine, port, askers[0], next(iter(askers[0].ended)), stored)
 
 

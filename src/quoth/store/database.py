@@ -65,7 +65,9 @@ class Database:
         else:
             self._relay = postgres.Relay(self.engine, lambda topics: self.signals.send(topics))
             self.signals = Signals(self._relay.start)
-            snapshots = self.engine.execution_options(isolation_level="REPEATABLE READ")
+            snapshots = self.engine.execution_options(
+                isolation_level="REPEATABLE READ", postgresql_readonly=True
+            )
         self._readers = sessionmaker(snapshots, expire_on_commit=False, autoflush=False)
         self._writers = sessionmaker(
             self.engine.execution_options(writes=True), expire_on_commit=False, info={"writes": True}
@@ -77,7 +79,10 @@ class Database:
     def read(self) -> Iterator[Session]:
         """One snapshot."""
         with _explained(), ExitStack() as stack:
-            yield self._open(stack, None)
+            yield (session := self._open(stack, None))
+            if not self.is_sqlite:
+                # After a rollback psycopg drops its prepared statements, and each would be planned again.
+                session.connection().connection.commit()
 
     def write(self) -> AbstractContextManager[Session]:
         """Writers run one at a time, across all processes."""
