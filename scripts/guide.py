@@ -12,7 +12,7 @@ PAGES = """
     how-to answers context memory knowledge wiki disagreements history
     sources documents search vectors models metering server operators
     sign-on permissions web api integrations python settings
-    deployment backup security
+    scaling deployment backup security
 """
 
 
