@@ -1,0 +1,28 @@
+import os
+
+import pytest
+
+from tests.faults.run import Plan, Run
+
+SHORT = Plan(
+    turns=30,
+    faults=(("pause", "turn"), ("kill", "sync"), ("outage", "turn")),
+    askers=6,
+    lease_seconds=2,
+    longest_pause=5,
+    waits_for_upkeep=False,
+)
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
+def test_a_short_fault_run_loses_and_doubles_nothing(engine, tmp_path):
+    if engine == "postgresql" and "QUOTH_TEST_POSTGRES_BIN" not in os.environ:
+        pytest.skip("needs PostgreSQL's programs: run `.ci/with-postgres scripts/test`")
+
+    run = Run(engine, tmp_path, SHORT).go()
+
+    print(run.counts)
+    assert run.problems == {}
+    assert run.counts["faults"].keys() >= {"pause", "kill", "outage"}
+    assert run.counts["failures"]["interrupted"] and run.counts["citations opened"]["source"]
+    assert run.counts["writes checked"].keys() >= {"ending", "citation", "call", "sync", "index", "wiki_page"}
