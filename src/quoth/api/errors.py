@@ -8,12 +8,14 @@ from starlette.exceptions import HTTPException
 from quoth.api.wire import Shape
 from quoth.errors import (
     Conflict,
+    DiskFull,
     Forbidden,
     InvalidInput,
     LimitExceeded,
     NotFound,
     QuothError,
     Unauthenticated,
+    explained,
 )
 
 _STATUS_OF_KIND = {
@@ -29,6 +31,7 @@ _STATUS_OF_CODE = {
     "internal_error": 500,
     "database_unavailable": 503,
     "runtime_unavailable": 503,
+    "disk_full": 507,
 }
 _CODE_OF_STATUS = {400: "invalid_input", 404: "not_found", 405: "method_not_allowed", 413: "too_large"}
 
@@ -61,6 +64,12 @@ def handle_errors(api: FastAPI) -> None:
     @api.exception_handler(QuothError)
     async def domain(request: Request, error: QuothError) -> JSONResponse:
         return error_response(error)
+
+    @api.exception_handler(OSError)
+    async def system(request: Request, error: OSError) -> JSONResponse:
+        if not isinstance(problem := explained(error), DiskFull):
+            raise error
+        return error_response(problem)
 
     @api.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:

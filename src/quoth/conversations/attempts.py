@@ -21,7 +21,7 @@ from quoth.conversations.history import load_history, store_summary
 from quoth.conversations.lifecycle import announce, end_attempt, interrupted
 from quoth.conversations.threads import scope_of, sources_in
 from quoth.conversations.turns import may_need_guide, model_of
-from quoth.errors import Conflict, QuothError
+from quoth.errors import Conflict, QuothError, explained
 from quoth.jobs.lease import Lease
 from quoth.knowledge.finding import Finder
 from quoth.knowledge.roots import Roots
@@ -76,8 +76,8 @@ class Attempts:
         except (KeyboardInterrupt, SystemExit):
             run.end(None)
             raise
-        except Exception:
-            run.end(QuothError("Quoth itself failed.", "Please report it.", code="internal_error"))
+        except Exception as error:
+            run.end(explained(error))
             raise
 
 

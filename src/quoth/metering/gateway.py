@@ -201,8 +201,7 @@ class Gateway:
         # An answer's key is its attempt's id and the call's number.
         key = held.idempotency_key
         try:
-            with self._database.write() as db:
-                settlement = ledger.settle(db, held.id, outcome, call.recipient.prices)
+            settlement = self._write(held.id, outcome, call.recipient.prices)
         except (QuothError, SQLAlchemyError) as error:
             self._unwritten.append((held.id, outcome, call.recipient.prices))
             # The statement held no content, so the database's own words are safe.
@@ -210,7 +209,7 @@ class Gateway:
             log_event(log, "settlement_failed", logging.ERROR, call=key, state=outcome.state, cause=cause)
             return None
         if settlement is None:
-            # Its organisation was deleted meanwhile.
+            # Its organisation was deleted meanwhile, or a commit went through unheard.
             return outcome
         outcome = settlement.outcome
         log_event(
@@ -228,6 +227,13 @@ class Gateway:
         for observer in self.observers:
             observer(call, settlement, seconds)
         return outcome
+
+    def _write(self, call_id: str, outcome: Outcome, prices: Prices | None) -> Settlement | None:
+        """A restart of the database cuts one transaction short, and the next waits for it. Settling twice is safe."""
+        with suppress(Unavailable), self._database.write() as db:
+            return ledger.settle(db, call_id, outcome, prices)
+        with self._database.write() as db:
+            return ledger.settle(db, call_id, outcome, prices)
 
     def _write_the_unwritten(self) -> None:
         # Should this fail again, each call's reservation still covers it.

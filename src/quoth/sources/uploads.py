@@ -60,7 +60,9 @@ def receiving(storage: Storage) -> Iterator[Incoming]:
     try:
         yield incoming
     finally:
-        incoming.close()
+        # Closing writes what is buffered, which a full disk refuses.
+        with suppress(OSError):
+            incoming.close()
         delete(incoming.file)
 
 
