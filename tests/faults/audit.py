@@ -45,7 +45,9 @@ def every_turn_ends_once(run):
     last = {(attempt.turn_id, attempt.number): attempt for attempt in attempts}
     for turn in turns:
         shown, stored = run.askers.endings.get(turn.id), last[turn.id, turn.current_attempt]
-        if shown and (shown["status"], shown["text"]) != (stored.status, stored.text):
+        if shown and shown["status"] not in TERMINAL:
+            yield f"{turn.id} was still {shown['status']} when its asker gave up"
+        elif shown and (shown["status"], shown["text"]) != (stored.status, stored.text):
             yield f"{turn.id} was shown as {shown['status']}, and is now {stored.status} or has other text"
         if (echo := re.search(r"as number (\d+)", stored.text)) and not turn.question.startswith(
             f"Q{echo[1]}:"

@@ -42,7 +42,7 @@ class Plan:
     turns: int
     faults: tuple
     seed: int = 1
-    askers: int = 8
+    askers: int = 10
     lease_seconds: float = 5
     # PostgreSQL takes ten seconds to cut off a process that was paused with a lock.
     longest_pause: float = 20
@@ -106,6 +106,7 @@ class Run:
             "search_route": "lexical",
             "job_lease_seconds": plan.lease_seconds,
             "model_timeout_seconds": TIMEOUT_SECONDS,
+            "queued_turns_per_person": plan.askers,
             "turns_per_person_minute": 10**6,
             "turns_per_organisation_minute": 10**6,
         }

@@ -88,7 +88,9 @@ def _explore(request, number, dice):
         m["content"] for m in request.body["messages"] if (m["content"] or "").startswith('{"roots"')
     )
     roots = [root["root"] for root in json.loads(opening.partition("\n")[0])["roots"]]
-    return completion(call("search", query="limit", mode="exact", roots=[dice.choice(roots)]))
+    # After a search that failed, the first root, which is a source.
+    root = roots[0] if results else dice.choice(roots)
+    return completion(call("search", query="limit", mode="exact", roots=[root]))
 
 
 def _write_page():

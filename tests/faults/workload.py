@@ -5,6 +5,7 @@ import json
 import queue
 import random
 import threading
+import time
 from collections import Counter
 from itertools import count
 
@@ -16,6 +17,7 @@ TOPICS = ("orders", "refunds", "parcels", "invoices", "coupons", "returns")
 CHANGES = ("upload", "push", "upload", "push", "force_push", "wiki", "wiki_model")
 TURNS_PER_CHANGE = 12
 POLL_SECONDS = 0.2
+PATIENCE_SECONDS = 120
 
 
 class Aborted(Exception):
@@ -171,14 +173,15 @@ class Askers:
             dice = random.Random(f"{self._seed}/{number}")
             if number % TURNS_PER_CHANGE == 0:
                 self._library.wanted.put(dice.choice(CHANGES))
-            body = {
-                "question": f"Q{number}: what is the {dice.choice(TOPICS)} limit?",
-                "request_id": f"{number}",
-            }
-            if dice.random() < 0.25 and last:
+            follows = dice.random() < 0.25 and last
+            if not follows:
+                model = "quotes" if dice.random() < 0.1 else "unruly"
+            # Quotations would have to hold the number, too.
+            question = f"Q{number}: " * (model == "unruly") + f"What is the {dice.choice(TOPICS)} limit?"
+            body = {"question": question, "request_id": f"{number}"}
+            if follows:
                 turn = self._people.call("POST", f"conversations/{last['conversation_id']}/turns", json=body)
             else:
-                model = "quotes" if dice.random() < 0.1 else "unruly"
                 turn = self._people.call("POST", "conversations", json=body | {"model": model})
             self.numbers[turn["id"]] = number
             last = self._see_through(turn["id"], number, dice)
@@ -200,11 +203,12 @@ class Askers:
         return turn
 
     def _ended(self, path):
-        # Ever more slowly, or the asking would crowd out the answering on a busy machine.
-        delays = (min(0.5 * 1.5**n, 3) for n in count())
-
-        def ended():
-            self._people.wait(next(delays))
-            return (turn := self._people.get(path))["status"] in TERMINAL and turn
-
-        return wait_for(ended, seconds=180)
+        """Or as it stands after a long wait, for the audit to report."""
+        delay, deadline = 0.5, time.monotonic() + PATIENCE_SECONDS
+        while True:
+            self._people.wait(delay)
+            turn = self._people.get(path)
+            if turn["status"] in TERMINAL or time.monotonic() > deadline:
+                return turn
+            # Ever more slowly, or the asking would crowd out the answering on a busy machine.
+            delay = min(1.5 * delay, 3)
