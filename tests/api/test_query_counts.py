@@ -3,6 +3,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import event
 
+from quoth.upkeep import UPKEEP
 from tests.support.model_server import answer, read
 from tests.support.server import wait_for
 
@@ -67,6 +68,10 @@ def test_query_counts_stay_flat_as_turns_sources_and_shares_grow_tenfold(server_
         worker = server.api.state.worker
         worker.stop()
         server.api.state.worker = type("Running", (), {"is_running": True})
+        # A wiki's pages are loaded once after each change to it, and then kept.
+        runner.run_now(UPKEEP)
+        runner.run_due(["wiki", "wiki_index"])
+        owner.get("wikis")
         counts = {}
         for client, *request in requests:
             with counting(server) as statements:

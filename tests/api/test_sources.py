@@ -109,14 +109,14 @@ def test_a_server_folder_must_really_lie_under_a_listed_root(home, server, drive
 
 @pytest.mark.parametrize("swapped", ["team", "team/a.txt"])
 def test_a_link_that_appears_during_a_sync_is_not_followed(server, drive, monkeypatch, swapped):
-    walk = folders._walk
+    walk = folders.walk
 
     def walk_then_swap(*arguments):
         yield from walk(*arguments)
         (drive / swapped).rename(drive.with_name("away"))
         (drive / swapped).symlink_to(os.fspath(drive.parent / swapped.replace("team", "drive-2")))
 
-    monkeypatch.setattr(folders, "_walk", walk_then_swap)
+    monkeypatch.setattr(folders, "walk", walk_then_swap)
     source = server.owner.source(server.owner.knowledge_base(), kind="folder", path=str(drive))
     assert [note["code"] for note in server.owner.get(f"sources/{source}")["skipped"]] == ["unreadable"]
     assert server.owner.found("numbat") == []

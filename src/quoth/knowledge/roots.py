@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from sqlalchemy.orm import Session
 
@@ -42,6 +43,7 @@ class Roots:
     ) -> None:
         self._builder = trees
         self._finder = finder
+        self._wikis = wikis
         self._lease = lease
         self._actor = actor
         sources = [source for source in sources_for(db, actor, "ask", scope) if source.file_count]
@@ -60,9 +62,13 @@ class Roots:
         db.add_all(
             Pin(job_id=lease.job_id, source_id=t.source_id, revision_id=t.revision.id) for t in self.trees
         )
-        self.wiki = WikiRoots(db, wikis, actor, self.trees)
         payer = Payer(actor.organisation_id, actor.person_id, lease.subject)
         self.caller = Caller(payer, lease.cancellation, lease.report, self.recheck, frozenset(self._sources))
+
+    @cached_property
+    def wiki(self) -> WikiRoots:
+        """Not built with the rest, as loading a large wiki would hold up every writer."""
+        return WikiRoots(self._wikis, self._actor, self._sources.values(), self.trees)
 
     def recheck(self, db: Session) -> None:
         """Raise unless everything bound at the start may still be read, and the attempt still holds its job."""

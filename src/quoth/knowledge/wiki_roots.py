@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from sqlalchemy.orm import Session
-
 from quoth.access.predicate import Actor
 from quoth.documents import Document, plain_document
 from quoth.errors import NotFound
@@ -15,6 +13,7 @@ from quoth.evidence import Evidence, Revision
 from quoth.knowledge.tree import Tree
 from quoth.lines import split_lines
 from quoth.sources.manifest import Entry, Manifest
+from quoth.store.tables.sources import Source
 from quoth.wiki import markup, reading
 from quoth.wiki.catalogue import PageCorpus
 from quoth.wiki.disputes import disputes
@@ -67,18 +66,22 @@ _PARTS: WeakKeyDictionary[PageCorpus, dict[str, _Pages]] = WeakKeyDictionary()
 
 
 class WikiRoots:
-    def __init__(self, db: Session, wikis: Wikis, actor: Actor, sources: Sequence[Tree]) -> None:
-        """Only pages that rest on nothing but `sources`, which are the attempt's own."""
+    def __init__(self, wikis: Wikis, actor: Actor, sources: Iterable[Source], trees: Sequence[Tree]) -> None:
+        """Only pages that rest on nothing but the attempt's own sources, at the revisions that it has pinned."""
         self._database = wikis.database
-        self._sources = {tree.source_id: tree for tree in sources}
-        self._view = wikis.catalogue.view(db, actor, "ask", list(self._sources))
+        self._sources = {tree.source_id: tree for tree in trees}
+        with self._database.read() as db:
+            self._view = wikis.catalogue.view_of(db, actor, sources)
+            parts = [
+                (section.knowledge_base_id, kind, pages)
+                for section in self._view.sections
+                for kind, pages in self._parts(section.corpus).items()
+                if pages.files
+            ]
+            targets = wikis.indexes.targets(db, [(base, pages.corpus) for base, _, pages in parts])
         self.trees = [
-            Tree(
-                base, NAME, kind, pages.manifest.revision, pages, wikis.indexes.target(db, base, pages.corpus)
-            )
-            for section in self._view.sections
-            for kind, pages in self._parts(section.corpus).items()
-            if (base := section.knowledge_base_id) and pages.files
+            Tree(base, NAME, kind, pages.manifest.revision, pages, target)
+            for (base, kind, pages), target in zip(parts, targets, strict=True)
         ]
 
     def heads(self, tree: Tree) -> Mapping[str, Head]:

@@ -24,7 +24,7 @@ from quoth.wiki.notes import DEPENDENCY
 from quoth.wiki.pages import Author, Dependency, Head, Kind, digest, path_of
 from quoth.wiki.publishing import IS_PRESENT
 
-CACHED = 64
+CACHED = 1024
 
 # Seeing a page takes "read" on all its sources. An answer may draw on it with "ask".
 Right = Literal["read", "ask"]
@@ -121,7 +121,11 @@ class Catalogue:
         self, db: Session, actor: Actor, right: Right = "read", source_ids: Sequence[str] | None = None
     ) -> View:
         """The pages whose every source is among these. With nothing changed since last time, two queries."""
-        sources = {s.id: s for s in sources_for(db, actor, right, source_ids) if s.manifest is not None}
+        return self.view_of(db, actor, sources_for(db, actor, right, source_ids))
+
+    def view_of(self, db: Session, actor: Actor, authorised: Iterable[Source]) -> View:
+        """Pages count as fresh by these rows' manifests, even if the sources have moved on since."""
+        sources = {source.id: source for source in authorised if source.manifest is not None}
         contents = {s.id: self._contents(s) for s in sources.values()}
         of_sources = Wiki.knowledge_base_id.in_({source.knowledge_base_id for source in sources.values()})
         wikis = (

@@ -1,6 +1,6 @@
 """A wiki's lexical index and vectors: one of each for a knowledge base, built by the search library."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,10 +50,18 @@ class Indexes:
         self._embeddings = embeddings
         self._vector_index = VectorIndex(database, home)
 
-    def target(self, db: Session, base_id: str, corpus: PageCorpus) -> Target:
-        """Any of a knowledge base's pages. The search library hides the rest, and leaves them out of its counts."""
-        found = (self._published(db, base_id, kind) for kind in ("lexical", "vectors"))
-        return Target(corpus, *(self._folder / row.directory if row else None for row in found))
+    def targets(self, db: Session, corpora: Sequence[tuple[str, PageCorpus]]) -> list[Target]:
+        """For any pages of each knowledge base. The search library hides the rest, even from its counts."""
+        rows = select(WikiIndex).where(WikiIndex.knowledge_base_id.in_({base_id for base_id, _ in corpora}))
+        found = {
+            (row.knowledge_base_id, row.kind): self._folder / row.directory
+            for row in (db.scalars(rows) if corpora else ())
+            if self._is_of_this_spec(row)
+        }
+        return [
+            Target(corpus, found.get((base, "lexical")), found.get((base, "vectors")))
+            for base, corpus in corpora
+        ]
 
     def run(self, lease: Lease) -> None:
         base_id = lease.subject
@@ -161,11 +169,10 @@ class Indexes:
 
     def _published(self, db: Session, base_id: str, kind: str) -> WikiIndex | None:
         row = db.get(WikiIndex, (base_id, kind))
-        return (
-            row
-            if row and row.spec == (INDEX_FORMAT if kind == "lexical" else self._embeddings.digest)
-            else None
-        )
+        return row if row and self._is_of_this_spec(row) else None
+
+    def _is_of_this_spec(self, row: WikiIndex) -> bool:
+        return row.spec == (INDEX_FORMAT if row.kind == "lexical" else self._embeddings.digest)
 
     def _delete_unused(self) -> None:
         # Listed before the references are read: whatever appears later is left for the next time.

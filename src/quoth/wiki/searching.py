@@ -87,7 +87,7 @@ class Searching:
         if not (sections := [section for section in view.sections if section.corpus.files]):
             return PageHits([], False, [])
         with self._database.read() as db:
-            targets = [self._indexes.target(db, s.knowledge_base_id, s.corpus) for s in sections]
+            targets = self._indexes.targets(db, [(s.knowledge_base_id, s.corpus) for s in sections])
         degraded = []
         if query_vector is None and self._is_hybrid and any(target.vectors for target in targets):
             try:
