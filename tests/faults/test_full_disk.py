@@ -84,7 +84,9 @@ def test_a_full_disk_is_named_damages_nothing_and_all_goes_on_when_there_is_room
 
     def is_idle():
         with database.read() as db:
-            return not db.scalar(select(Job.id).where((Job.state == "running") | (Job.due_at <= now())))
+            active = select(Job.id).where((Job.state == "running") | (Job.due_at <= now()))
+            # A backup that filled the database's disk leaves its row to upkeep.
+            return not db.scalar(active.where(Job.kind != "backup"))
 
     @contextmanager
     def leaving(room):
