@@ -1,6 +1,6 @@
 """The processes of a fault run. Only what is started here is ever signalled, and by its id."""
 
-import multiprocessing
+import multiprocessing.connection
 import os
 import re
 import shutil
@@ -24,6 +24,8 @@ _FORKS.set_forkserver_preload(
         __name__,
     ]
 )
+# Starting a process collects the status of every other, and a status can be read only once.
+_COLLECTING = threading.Lock()
 
 
 class Node:
@@ -43,7 +45,8 @@ class Node:
         self.log = self._folder / f"{self.name}.log"
         self.log.touch()
         process = _FORKS.Process(target=_live, args=(self.name, self.command, self.log, self._settings))
-        process.start()
+        with _COLLECTING:
+            process.start()
         self.process = process
 
     @property
@@ -63,7 +66,7 @@ class Node:
 
     def check(self):
         process = self.process
-        assert not process or process.is_alive(), (
+        assert not process or _status(process) is None, (
             f"{self.name} ended by itself: {self.log.read_text()[-500:]}"
         )
 
@@ -81,14 +84,14 @@ class Node:
         process.kill()
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGCONT)
-        process.join()
+        _status(process, seconds=60)
 
     def close(self):
-        if (process := self.process) and process.is_alive():
+        if (process := self.process) and _status(process) is None:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.kill()
-            process.join()
+            _status(process, seconds=60)
         self.process = None
 
 
@@ -96,9 +99,14 @@ def stop_all(nodes):
     """In good order. Returns the names of those that failed to."""
     for node in nodes:
         node.process.terminate()
-    for node in nodes:
-        node.process.join(60)
-    return [node.name for node in nodes if node.process.exitcode != 0]
+    return [node.name for node in nodes if _status(node.process, seconds=60) != 0]
+
+
+def _status(process, seconds=0):
+    """None if it is still alive after this long."""
+    multiprocessing.connection.wait([process.sentinel], seconds)
+    with _COLLECTING:
+        return process.exitcode
 
 
 def wait_until_up(nodes):

@@ -3,6 +3,7 @@
 The seed fixes the questions, the changes, the model's moods and the order of faults. It cannot fix their timing.
 """
 
+import os
 import random
 import time
 from collections import Counter
@@ -83,6 +84,9 @@ class Run:
 
     def _set_up(self, stack):
         plan, home = self.plan, self.folder / "home"
+        assert not os.environ.get("QUOTH_DATABASE_URL"), (
+            "unset QUOTH_DATABASE_URL: the run makes its own database"
+        )
         postgres = stack.enter_context(Postgres()) if self.engine == "postgresql" else None
         home.mkdir()
         (home / SETTINGS_FILE).write_text(f'database_url = "{postgres.url}"\n' if postgres else "")
@@ -92,7 +96,6 @@ class Run:
         git = stack.enter_context(GitServer(self.folder))
         q = stack.enter_context(quoth.open(home))
         self.database = q.app.database
-        assert self.database.is_sqlite == (postgres is None), "QUOTH_DATABASE_URL names another database"
         server.add_to(q, "unruly", input_price=str(audit.INPUT_PRICE), output_price=str(audit.OUTPUT_PRICE))
         with self.database.write() as db:
             credits.grant(db, q.actor.organisation_id, audit.GRANTED_ATOMS)
