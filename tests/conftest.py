@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -18,6 +19,12 @@ settings.register_profile(
 settings.load_profile("quoth")
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """The libraries stay for the whole run, and looking through them for garbage is slow."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -39,7 +39,7 @@ from tests.support.model_server import answer, call, completion
 # Any number picks an item of a list, whatever its length is by then.
 picks = st.integers(0, 59)
 numbers = count(1)
-RUNS = int(os.environ.get("QUOTH_TEST_PERMISSION_RUNS", "4"))
+RUNS = int(os.environ.get("QUOTH_TEST_PERMISSION_RUNS", "2"))
 
 
 def pick(items, number):

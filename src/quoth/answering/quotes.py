@@ -148,7 +148,8 @@ def _render(bench: Workbench, span: Span) -> str:
     if header is not None:
         header = clean(header).partition("\n")[0]
         return fenced(f"{header}\n{text}" if len(header) + len(text) < MAX_ANSWER_CHARACTERS - 80 else text)
-    if bench.trees[passage.place.root].kind == "guide" and kinds <= {"heading", "sentence"}:
+    is_prose_only = kinds <= {"heading", "sentence"} and passage.text.count("```", 0, span.start) % 2 == 0
+    if bench.trees[passage.place.root].kind == "guide" and is_prose_only:
         # Quoth's own Markdown, which is there to be rendered.
         return "> " + " ".join(re.sub(r"^(?:#+ .*\n|- )", "", text).split())
     if kinds == {"sentence"} and _is_plain(flowing := " ".join(text.split())) and not _has_layout(text):

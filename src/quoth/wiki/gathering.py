@@ -4,6 +4,8 @@ Each source has its own, and those that span sources are further pages. So a rea
 nothing because another, which they cannot read, speaks of the same thing.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,7 +13,8 @@ from http import HTTPStatus
 from itertools import chain, zip_longest
 from typing import Any
 
-from quoth.statements import Statement, Subject, gather
+from quoth import statements
+from quoth.statements import Statement
 from quoth.wiki import markup
 from quoth.wiki.markup import plain, prose
 from quoth.wiki.material import Material
@@ -63,13 +66,13 @@ class Gathering:
         yield from (self._term(key, found) for key, found in worthy[:MAX_PAGES])
 
         stated = {place: facts.statements for place, facts in self._facts.items() if facts.statements}
-        by_files: dict[tuple[Place, ...], list[Subject[Place]]] = {}
-        for subject in map(self._credible, gather(stated)):
+        by_files: dict[tuple[Place, ...], list[statements.Subject[Place]]] = {}
+        for subject in map(self._credible, statements.gather(stated)):
             if self._belongs(subject.statements):
                 by_files.setdefault(tuple(sorted({place for place, _ in subject.statements})), []).append(
                     subject
                 )
-        pages: list[tuple[str, str, list[Subject[Place]]]] = []
+        pages: list[tuple[str, str, list[statements.Subject[Place]]]] = []
         for files, subjects in by_files.items():
             if len(subjects) <= MAX_SUBJECTS_APART:
                 pages += [(subject.key, subject.title, [subject]) for subject in subjects]
@@ -85,7 +88,7 @@ class Gathering:
         pages.sort(key=lambda page: (not page[2][0].disagreements, -len(page[2][0].statements)))
         yield from (self._subjects(*page) for page in pages[:MAX_PAGES])
 
-    def _credible(self, subject: Subject[Place]) -> Subject[Place]:
+    def _credible(self, subject: statements.Subject[Place]) -> statements.Subject[Place]:
         """Two documents that each hold both sentences or rows do not disagree over them."""
 
         def holds(place: Place, said: Statement) -> bool:
@@ -118,7 +121,7 @@ class Gathering:
             page.section(heading, "\n".join(quoted))
         return page
 
-    def _subjects(self, key: str, title: str, subjects: list[Subject[Place]]) -> Draft:
+    def _subjects(self, key: str, title: str, subjects: list[statements.Subject[Place]]) -> Draft:
         page = Draft(self._owner, "subject", key, markup.title_of(title) or "Subject")
         disputed = [
             self._disagreements(page, s, is_named=len(subjects) > 1) for s in subjects if s.disagreements
@@ -136,7 +139,7 @@ class Gathering:
         page.section(heading, "\n".join(f"- {self._quote(page, *item)}" for item in rest))
         return page
 
-    def _disagreements(self, page: Draft, subject: Subject[Place], *, is_named: bool) -> str:
+    def _disagreements(self, page: Draft, subject: statements.Subject[Place], *, is_named: bool) -> str:
         said = subject.statements
         pairs = sorted(subject.disagreements, key=lambda pair: said[pair[0]][0][0] == said[pair[1]][0][0])
         pairs = pairs[:MAX_DIFFERENCES]
