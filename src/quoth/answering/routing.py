@@ -17,4 +17,6 @@ def prefer_guide(bench: Workbench, topic: Topic) -> bool:
         del bench.trees[root]
         return False
     bench.first_roots = [root]
+    # How well the sources could be searched no longer bears on the answer.
+    bench.degraded.clear()
     return True
