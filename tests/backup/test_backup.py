@@ -100,6 +100,35 @@ def test_every_row_goes_to_postgresql_and_back(latest, home, tmp_path, monkeypat
     assert first_new_event(tmp_path / "small") > newest.id
 
 
+def test_postgresql_takes_rows_in_any_order(latest, home, monkeypatch):
+    def with_first_passage_under(parent):
+        def change(data):
+            first, *others = map(json.loads, data.splitlines())
+            first["parent_id"] = parent(others)
+            return "".join(f"{json.dumps(row)}\n" for row in (first, *others)).encode()
+
+        return rewritten(latest.backup.read_bytes(), {"/passages/00000000": change})
+
+    with postgres_database() as url:
+        monkeypatch.setenv("QUOTH_DATABASE_URL", url)
+        with pytest.raises(quoth.QuothError, match="refer to others"):
+            restoring.restore(with_first_passage_under(lambda others: "pas_0"), home)
+        # Its own backups are like this, once it has reused the space of deleted rows.
+        restoring.restore(with_first_passage_under(lambda others: others[-1]["id"]), home)
+        with closing(Database(home, url)) as database:
+            keys = inspect(database.engine).get_foreign_keys("passages")
+    [to_parent] = [key for key in keys if key["referred_table"] == "passages"]
+    assert (to_parent["name"], to_parent["options"]) == ("fk_passages_parent_id", {"ondelete": "CASCADE"})
+
+
+def test_stray_files_do_not_spoil_a_backup(latest, home, tmp_path):
+    uploads = latest.unpack(home) / "sources" / latest.facts["uploads"] / "uploads"
+    for name in ("Thumbs.db", "notes (conflicted copy).txt", "x" * 120):
+        (uploads / name).write_bytes(b"left by another program")
+
+    assert restoring.restore(backup_of(home), tmp_path / "restored").sources == 2
+
+
 def first_new_event(home):
     with quoth.open(home) as q, q.app.database.write() as db:
         db.add(

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import tarfile
 import time
 import zlib
@@ -12,6 +13,7 @@ from typing import IO, Annotated
 
 from pydantic import BaseModel, Field
 
+from quoth.data_folder import KEPT_FILES
 from quoth.errors import InvalidInput
 
 FORMAT = 1
@@ -25,6 +27,10 @@ TABLES = "tables"
 # A tar header states its member's size, so what is made on the fly is cut into numbered parts.
 PART_BYTES = 4 << 20
 _CHUNK_BYTES = 1 << 20
+
+# Lower case and without a dot at either end, so that no two names mean one file on any system.
+_PART = r"(?![^/]{101})(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)[a-z0-9][a-z0-9_-]*(?:\.[a-z0-9]+)*"
+_MEMBER = re.compile(rf"{TABLES}/{_PART}/[0-9]+|sources/src_[0-9a-f]+/(?!git[./]){_PART}(?:/{_PART}){{1,4}}")
 
 
 class Header(BaseModel):
@@ -41,6 +47,11 @@ class Totals(BaseModel):
     rows: dict[str, int]
     # The highest id that each numbered table has issued, which may be above any that it still holds.
     sequences: dict[str, Annotated[int, Field(ge=0, lt=2**63)]]
+
+
+def may_hold(name: str) -> bool:
+    """True of every file that Quoth keeps. A backup leaves out any other, as a restore would refuse it."""
+    return name in KEPT_FILES or _MEMBER.fullmatch(name) is not None
 
 
 def damaged(cause: str) -> InvalidInput:

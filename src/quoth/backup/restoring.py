@@ -41,12 +41,6 @@ from quoth.store.tables.wiki import Wiki, WikiIndex
 
 SETTINGS_ASIDE = "settings.from-backup.toml"
 
-_SOURCE_ID = "src_[0-9a-f]+"
-# Lower case and without a dot at either end, so that no two names mean one file on any system.
-_PART = r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)[a-z0-9][a-z0-9_-]*(?:\.[a-z0-9]+)*"
-_MEMBER = re.compile(
-    rf"{archive.TABLES}/{_PART}/[0-9]+|sources/{_SOURCE_ID}/(?!git[./]){_PART}(?:/{_PART}){{1,4}}"
-)
 _DATABASE_SETTING = re.compile(rb"""(?im)^(?:\xef\xbb\xbf)?[ \t]*["']?database_url["']?[ \t]*=.*\n?""")
 # What a new volume or an operator may have put there.
 _HARMLESS = frozenset({SETTINGS_FILE, RESTORING, "lost+found", ".DS_Store"})
@@ -82,15 +76,13 @@ def restore(file: IO[bytes], home: Path, progress: Progress = silent) -> Restore
         _claimed(home) as staging,
         closing(Database(home, url.get_secret_value() if url else None)) as database,
     ):
-        if _tables(database) & {*Base.metadata.tables, "alembic_version"}:
-            raise Conflict(
-                "The database that QUOTH_DATABASE_URL names holds Quoth's tables already.",
-                "Restore into a new, empty database.",
-            )
+        _refuse_used(_tables(database))
         header, totals = _unpack(Reader(file), staging, progress)
         progress(Step("restoring", "the database"))
         with database.altering() as connection:
             before = set(inspect(connection).get_table_names())
+            # A server may have started on it while the files were unpacked.
+            _refuse_used(before)
             upgrade(connection, header.schema_version)
             rows.load(connection, staging / archive.TABLES, totals)
             upgrade(connection, "head")
@@ -143,6 +135,9 @@ def _claimed(home: Path) -> Iterator[Path]:
         with lock:
             clear()
             yield marker / "files"
+            # The marker must not leave the disk before the files have reached it. This can be slow, and
+            # without the lock a second restore would take them for a killed one's.
+            getattr(os, "sync", lambda: None)()
     except BaseException as error:
         clear()
         if not had_settings:
@@ -154,8 +149,6 @@ def _claimed(home: Path) -> Iterator[Path]:
                 f"Check free space and permissions in {home}.",
             ) from error
         raise
-    # The marker must not leave the disk before the files have reached it.
-    getattr(os, "sync", lambda: None)()
     delete(marker)
 
 
@@ -178,7 +171,7 @@ def _unpack(reader: Reader, staging: Path, progress: Progress) -> tuple[Header, 
                 totals = Totals.model_validate_json(reader.read(member))
                 if totals.members != count:
                     raise damaged("some of its files are missing")
-            elif member.name not in KEPT_FILES and not _MEMBER.fullmatch(member.name):
+            elif not archive.may_hold(member.name):
                 raise damaged("it holds a file that has no place in a data folder")
             elif member.size > shutil.disk_usage(staging).free:
                 raise OSError("No space left on device")
@@ -258,6 +251,14 @@ def _is_usable(settings: bytes) -> bool:
 def _tables(database: Database) -> set[str]:
     with database.read() as db:
         return set(inspect(db.connection()).get_table_names())
+
+
+def _refuse_used(tables: set[str]) -> None:
+    if tables & {*Base.metadata.tables, "alembic_version"}:
+        raise Conflict(
+            "The database that QUOTH_DATABASE_URL names holds Quoth's tables already.",
+            "Restore into a new, empty database.",
+        )
 
 
 def _drop(database: Database, tables: set[str]) -> None:

@@ -23,22 +23,14 @@ from sqlalchemy import (
     text,
 )
 from sqlalchemy.exc import DataError, IntegrityError, StatementError
+from sqlalchemy.schema import AddConstraint, DropConstraint
 
 from quoth.backup.archive import Totals, damaged
 from quoth.files import children
-from quoth.store.database import Database
 
 ROWS_AT_ONCE = 200
 MAX_ROW_BYTES = 256 << 20
-
-
-@contextmanager
-def snapshot(database: Database) -> Iterator[Connection]:
-    """Sees the database as it is at its first query, whatever is written afterwards."""
-    with database.read() as db:
-        if not database.is_sqlite:
-            db.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
-        yield db.connection()
+_DANGLING = "its rows refer to others that it lacks"
 
 
 def lines_of(connection: Connection, table: Table) -> Iterator[bytes]:
@@ -64,13 +56,29 @@ def load(connection: Connection, folder: Path, totals: Totals) -> None:
     if not set(totals.rows) | {part.name for part in children(folder)} <= set(schema.tables):
         raise damaged("its tables are not those of its release")
     for table in schema.sorted_tables:
-        if _load_table(connection, table, folder / table.name) != totals.rows.get(table.name, 0):
-            raise damaged(f"rows of {table.name} are missing")
+        with _in_any_order(connection, table):
+            if _load_table(connection, table, folder / table.name) != totals.rows.get(table.name, 0):
+                raise damaged(f"rows of {table.name} are missing")
         if (column := table.autoincrement_column) is not None:
             _continue_after(connection, column, totals.sequences.get(table.name, 0))
     # SQLite does not check references while its schema may change.
     if connection.dialect.name == "sqlite" and connection.execute(text("PRAGMA foreign_key_check")).first():
-        raise damaged("its rows refer to others that it lacks")
+        raise damaged(_DANGLING)
+
+
+@contextmanager
+def _in_any_order(connection: Connection, table: Table) -> Iterator[None]:
+    """A row may come before one of its own table that it refers to, so PostgreSQL must check these last."""
+    keys = [] if connection.dialect.name == "sqlite" else table.foreign_key_constraints
+    to_itself = [key for key in keys if key.referred_table is table]
+    for key in to_itself:
+        connection.execute(DropConstraint(key))
+    yield
+    try:
+        for key in to_itself:
+            connection.execute(AddConstraint(key))
+    except IntegrityError:
+        raise damaged(_DANGLING) from None
 
 
 def _load_table(connection: Connection, table: Table, folder: Path) -> int:

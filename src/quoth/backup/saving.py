@@ -19,7 +19,7 @@ from quoth.backup import archive, repositories, rows
 from quoth.backup.archive import Header, Totals, Writer
 from quoth.data_folder import DERIVED_IN_SOURCE, KEPT_FILES
 from quoth.errors import Conflict, InvalidInput, Unavailable
-from quoth.files import children
+from quoth.files import children, flush
 from quoth.jobs.lease import Lease
 from quoth.jobs.runner import Handler
 from quoth.progress import Progress, Step, silent
@@ -59,6 +59,9 @@ def save_to(app: App, file: Path, progress: Progress = silent, *, replace: bool 
             output.flush()
             os.fsync(output.fileno())
         Path(draft).replace(file)
+        # A drop folder may be written to, and not opened.
+        with suppress(PermissionError):
+            flush(file.parent)
     except OSError as error:
         raise Unavailable(
             f"No backup was written to {file}: {error.strerror or error}.",
@@ -92,7 +95,8 @@ def _write(app: App, lease: Lease, output: IO[bytes]) -> Saved:
             counts[table.name] += 1
             yield line
 
-    with archive.writing(output) as writer, rows.snapshot(app.database) as then:
+    with archive.writing(output) as writer, app.database.read() as snapshot:
+        then = snapshot.connection()
         sources = then.execute(select(Source.id, Source.kind, Source.name)).all()
         header = Header(
             format=archive.FORMAT,
@@ -142,7 +146,7 @@ def _copy_source(writer: Writer, home: Path, shelf: Shelf, needed: set[str]) -> 
     for folder in children(shelf.folder):
         if folder.name not in DERIVED_IN_SOURCE and folder.stem != shelf.git.path.name:
             for file in sorted(folder.rglob("*")):
-                if not file.name.startswith(".") and _copy(writer, home, file):
+                if _copy(writer, home, file):
                     needed.discard(file.relative_to(shelf.folder).as_posix())
     if shelf.git.exists():
         commits = {name for name in needed if "/" not in name}
@@ -155,9 +159,10 @@ def _copy_source(writer: Writer, home: Path, shelf: Shelf, needed: set[str]) -> 
 
 
 def _copy(writer: Writer, home: Path, file: Path) -> bool:
+    name = file.relative_to(home).as_posix()
     with suppress(FileNotFoundError):
-        if file.is_file():
+        if archive.may_hold(name) and file.is_file():
             with file.open("rb") as content:
-                writer.add_file(file.relative_to(home).as_posix(), content)
+                writer.add_file(name, content)
             return True
     return False
