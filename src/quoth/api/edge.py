@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from quoth.api.errors import error_response
-from quoth.errors import Forbidden, InvalidInput, LimitExceeded, QuothError, where_raised
+from quoth.errors import Forbidden, InvalidInput, LimitExceeded, QuothError, explained, where_raised
 
 log = logging.getLogger(__name__)
 
@@ -61,10 +61,7 @@ class Edge:
             # Not raised on: the server would log its message, which can hold someone's text.
             log.error("a request crashed: %s", where_raised(error))
             if not has_started:
-                failure = QuothError(
-                    "Quoth itself failed.", "The server's log says where.", code="internal_error"
-                )
-                await error_response(failure)(scope, receive, send_with_headers)
+                await error_response(explained(error))(scope, receive, send_with_headers)
 
 
 async def refuse_declared_excess(request: Request) -> None:

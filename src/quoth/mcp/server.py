@@ -13,7 +13,7 @@ from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from quoth.errors import InvalidInput, QuothError, where_raised
+from quoth.errors import InvalidInput, QuothError, explained, where_raised
 from quoth.mcp import asking, files, history, knowledge
 from quoth.mcp.protocol import Context, failure, plain_server, result_of
 from quoth.mcp.tool import Tool, compact
@@ -48,7 +48,7 @@ def create_server(visit_of: Callable[[Context], Visit]) -> Server[Any]:
         except Exception as error:
             # The SDK would log its message and send it on, and it can hold someone's text.
             log.error("a tool crashed: %s", where_raised(error))
-            return failure(QuothError("Quoth itself failed.", "Its log says where.", code="internal_error"))
+            return failure(explained(error))
 
     return plain_server(on_list_tools=list_tools, on_call_tool=call_tool)
 
