@@ -5,6 +5,7 @@ import json
 import os
 import random
 import stat
+import sys
 import tarfile
 import threading
 from contextlib import closing
@@ -15,6 +16,7 @@ from sqlalchemy import inspect, select
 import quoth
 from quoth.app import App
 from quoth.backup import restoring, saving
+from quoth.cli.backing_up import backup
 from quoth.data_folder import KEPT_FILES, RESTORING
 from quoth.sources import work
 from quoth.store.database import Database
@@ -127,6 +129,17 @@ def test_stray_files_do_not_spoil_a_backup(latest, home, tmp_path):
         (uploads / name).write_bytes(b"left by another program")
 
     assert restoring.restore(backup_of(home), tmp_path / "restored").sources == 2
+
+
+def test_a_redirected_backup_is_private(latest, home, tmp_path, monkeypatch):
+    latest.unpack(home)
+    file = tmp_path / "redirected.tar.gz"
+    with file.open("w") as output, monkeypatch.context() as patch:
+        file.chmod(0o644)
+        patch.setattr(sys, "stdout", output)
+        backup("-")
+
+    assert file.stat().st_size and (os.name == "nt" or stat.S_IMODE(file.stat().st_mode) == 0o600)
 
 
 def first_new_event(home):

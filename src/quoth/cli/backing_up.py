@@ -1,7 +1,9 @@
 """`quoth backup` and `quoth restore`."""
 
+import os
+import stat
 import sys
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +35,7 @@ def backup(
         )
     with showing_progress() as progress, closing(App(home)) as app:
         if file == STREAM:
+            _make_private(sys.stdout.fileno())
             saved = save(app, sys.stdout.buffer, progress)
             sys.stdout.buffer.flush()
         else:
@@ -66,6 +69,13 @@ def restore(
     with showing_progress() as progress, closing(App(home)) as app:
         if index:
             restoring.rebuild(app, progress)
+
+
+def _make_private(handle: int) -> None:
+    """A shell's `>` creates a file that everyone may read. One that is someone else's stays as they made it."""
+    if sys.platform != "win32" and stat.S_ISREG(os.fstat(handle).st_mode):
+        with suppress(OSError):
+            os.fchmod(handle, 0o600)
 
 
 def _local_home(command: str) -> Path:
