@@ -6,7 +6,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import quoth
+from quoth.sources import allowances
 from tests.support.command import Command
+from tests.support.git_server import GitServer
 from tests.support.model_server import ModelServer
 from tests.support.postgres import postgres_database
 from tests.support.repository import Repository
@@ -137,3 +139,12 @@ def talk(q, repo, model):
     q.add(repo)
     model.add_to(q, context_window=8000)
     return Talk(q, model)
+
+
+@pytest.fixture
+def upstream(server, repo):
+    """The URL of `repo` on a Git server that the operator has listed."""
+    with GitServer(repo.path.parent) as git:
+        with server.app.database.write() as db:
+            allowances.allow(db, "host", f"127.0.0.1:{git.port}")
+        yield git.url("shop")

@@ -4,8 +4,6 @@ from types import SimpleNamespace
 import pytest
 
 import quoth
-from quoth.sources import allowances
-from tests.support.git_server import GitServer
 from tests.support.server import Server
 
 
@@ -32,12 +30,3 @@ def team(q, server, model):
     }
     source = server.owner.source(base, files, name="handbook")
     return SimpleNamespace(owner=server.owner, member=server.member("Member"), base=base, source=source)
-
-
-@pytest.fixture
-def upstream(server, repo):
-    """The URL of `repo` on a Git server that the operator has listed."""
-    with GitServer(repo.path.parent) as git:
-        with server.app.database.write() as db:
-            allowances.allow(db, "host", f"127.0.0.1:{git.port}")
-        yield git.url("shop")

@@ -11,7 +11,7 @@ import quoth
 from quoth.access.predicate import Actor
 from quoth.cli import app as command
 from quoth.metering import credits
-from quoth.operations.deletion import CONVERSATIONS_AT_ONCE, EXPIRY_BATCHES
+from quoth.operations.deletion import CONVERSATIONS_AT_ONCE, EXPIRY_BATCHES, delete_person
 from quoth.operations.personal_data import RECORDS
 from quoth.sources.work import ERASE
 from quoth.store.tables.base import Base, now
@@ -23,9 +23,20 @@ from tests.support.repository import files_holding
 from tests.support.server import PASSWORD, Server, secret_of, wait_for
 
 # Passing state that says nothing about its person.
-NOT_EXPORTED = {"events.person_id", "jobs.person_id", "memory_counters.person_id", "installation.owner_id"}
+NOT_EXPORTED = {
+    "events.person_id",
+    "jobs.person_id",
+    "memory_counters.person_id",
+    "installation.owner_id",
+    "sources.credentials_by",
+}
 # These rows stay when their person goes.
-OUTLIVE = {"audit_events.actor_id", "model_calls.person_id", "wiki_versions.person_id"}
+OUTLIVE = {
+    "audit_events.actor_id",
+    "model_calls.person_id",
+    "wiki_versions.person_id",
+    "sources.credentials_by",
+}
 
 
 def run(*arguments):
@@ -57,6 +68,22 @@ def test_every_table_that_refers_to_a_person_is_exported_and_deleted():
         str(c) for c in columns if c.name.endswith(("person_id", "owner_id", "actor_id", "author_id"))
     }
     assert named_like_one <= references.keys()
+
+
+def test_git_credentials_go_with_the_person_who_gave_them(q, server, upstream):
+    leaver = server.member("Leaver", "admin")
+    base = server.owner.knowledge_base()
+    theirs, kept = (
+        person.source(base, kind="git", url=upstream, credentials={"token": "a-token"}, name=name)
+        for name, person in (("theirs", leaver), ("kept", server.owner))
+    )
+
+    delete_person(q.app.database, leaver.id)
+
+    assert [server.owner.get(f"sources/{s}")["settings"]["has_credentials"] for s in (theirs, kept)] == [
+        False,
+        True,
+    ]
 
 
 @pytest.mark.both_databases

@@ -76,6 +76,7 @@ def fill(home, scratch):
         q.sync("shop")
         q.memory.correct(q.memory.add("I work in Lisbon.").id, "I work in Porto.")
         [wiki] = q.wiki.build("shop")
+        layout = q.ask("How is this repository laid out?", ["shop"], "quotes")
         q.wiki.edit(wiki.overview_id, EDIT, version=q.wiki.history(wiki.overview_id)[0].number)
         q.wiki.build()
         assert not model.errors
@@ -83,6 +84,7 @@ def fill(home, scratch):
             "cited_commit": cited_commit,
             "git_citation": refunds.citations[0].id,
             "upload_citation": turn["citations"][0]["id"],
+            "wiki_citation": layout.citations[0].id,
             "uploads": uploads,
             "member": member.id,
             "share": share["id"],
@@ -115,6 +117,7 @@ def check(q, facts):
     assert kept.read_text() == NEW_RATES
 
     assert _transcripts(q) == facts["conversations"] and _usage(q) == facts["usage"]
+    assert FORTY.splitlines()[-1] in [original.text for original in q.show(facts["wiki_citation"]).originals]
     assert "quartermaster" in q.wiki.read(facts["page"]).text
     assert facts["page"] in [hit.page.id for hit in q.wiki.search("quartermaster").hits]
     assert [fact.text for fact in q.memory.list()] == ["I work in Porto."]

@@ -148,7 +148,7 @@ def update_source(app: Quoth, actor: Member, source_id: str, body: SourceChange)
         if body.name is not None:
             management.rename(db, actor, source, body.name)
         if body.credentials is not None:
-            hosted.replace_credentials(db, app.vault, source, body.credentials.secret)
+            hosted.replace_credentials(db, app.vault, source, body.credentials.secret, actor.person_id)
         if body.branch is not None:
             management.switch_branch(
                 db, source, None if body.branch == "HEAD" else body.branch, body.expected_branch

@@ -25,7 +25,7 @@ from quoth.cli import (
     working,
 )
 from quoth.cli.terminal import FAILED, INTERRUPTED, report_error
-from quoth.errors import QuothError
+from quoth.errors import QuothError, explained
 from quoth.remote.address import named_server, only_local
 
 app = typer.Typer(
@@ -83,12 +83,13 @@ def main() -> None:
 
 
 def _explained(error: Exception) -> QuothError:
-    if isinstance(error, QuothError):
-        return error
+    """At a terminal, more can be said than to a server's clients."""
+    if (known := explained(error)) is error or known.code != "internal_error":
+        return known
     if isinstance(error, OSError):
         where = f" ({error.filename})" if error.filename else ""
         return QuothError(
-            f"{error.strerror or error}{where}.", "Check free space and permissions.", code="system_error"
+            f"{error.strerror or error}{where}.", "Check the path and its permissions.", code="system_error"
         )
     return QuothError(
         f"Quoth itself failed ({type(error).__name__}).",

@@ -42,7 +42,10 @@ def backup(
             saved = save_to(app, Path(file), progress, replace=force)
     for source_id, count in saved.missing.items():
         say(f"The data folder had lost {count:,} of the files or commits of {source_id}.", "yellow", err)
-    say(f"Backed up {saved.sources:,} sources and {saved.rows:,} rows. Keep it private.", console=err)
+    say(
+        f"Backed up {saved.sources:,} source{'s' * (saved.sources != 1)} and {saved.rows:,} rows. Keep it private.",
+        console=err,
+    )
 
 
 def restore(

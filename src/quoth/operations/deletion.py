@@ -79,6 +79,7 @@ def delete_person(database: Database, person_id: str, *, by_themselves: bool = F
             _empty_private_base(db, base)
         for job in db.scalars(select(Job).filter_by(person_id=person_id)).all():
             queue.withdraw(db, job)
+        db.execute(update(Source).filter_by(credentials_by=person_id).values(sealed_credentials=None))
         db.execute(delete(Invitation).where(Invitation.email == person.email))
         db.execute(delete(RateMark).where(RateMark.key.contains(person_id, autoescape=True)))
         # An entry without an actor would read as an operator's.

@@ -46,11 +46,14 @@ def check_credentials(url: str, credentials: str | None) -> None:
         )
 
 
-def replace_credentials(db: Session, vault: Vault, source: Source, credentials: str | None) -> None:
+def replace_credentials(
+    db: Session, vault: Vault, source: Source, credentials: str | None, given_by: str
+) -> None:
     if source.kind != "mirror" or not source.is_hosted:
         raise Conflict("Only a Git URL that was added here has its credentials set here.", "Use `quoth add`.")
     check_credentials(source.location, credentials)
     source.sealed_credentials = vault.seal(credentials) if credentials else None
+    source.credentials_by = given_by if credentials else None
     queue.enqueue(db, work.sync(source.id))
 
 

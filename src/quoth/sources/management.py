@@ -80,7 +80,7 @@ def add(
     if options.embed is not None:
         source.embed = options.embed
     if origin.credentials is not None:
-        source.sealed_credentials = vault.seal(origin.credentials)
+        source.sealed_credentials, source.credentials_by = vault.seal(origin.credentials), actor.person_id
     return source, change
 
 
@@ -132,6 +132,7 @@ def register(
         kind=origin.kind,
         location=origin.location,
         sealed_credentials=vault.seal(origin.credentials) if origin.credentials else None,
+        credentials_by=actor.person_id if origin.credentials else None,
         subfolder=origin.subfolder,
         excludes=list(dict.fromkeys(options.excludes)),
         # Work in progress is its author's alone.

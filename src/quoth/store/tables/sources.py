@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import CheckConstraint, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from quoth.store.tables.base import Base, created_column, id_column, part_of
+from quoth.store.tables.base import Base, created_column, id_column, part_of, refers_to
 
 
 class Source(Base):
@@ -22,6 +22,8 @@ class Source(Base):
     is_hosted: Mapped[bool] = mapped_column(default=False)
     sealed_webhook_secret: Mapped[str | None]
     sealed_credentials: Mapped[str | None]
+    # Who gave them. They are erased with that person.
+    credentials_by: Mapped[str | None] = refers_to("people")
     subfolder: Mapped[str] = mapped_column(default="")
     excludes: Mapped[list[str]] = mapped_column(default=list)
     # The branch to follow, when it is not the repository's own default.

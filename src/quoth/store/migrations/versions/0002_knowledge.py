@@ -438,4 +438,11 @@ def upgrade() -> None:
     with op.batch_alter_table("people") as batch_op:
         batch_op.add_column(sa.Column("deactivated_by_operator", sa.Boolean(), nullable=True))
 
+    with op.batch_alter_table("sources") as batch_op:
+        batch_op.add_column(sa.Column("credentials_by", sa.Text(), nullable=True))
+        batch_op.create_index("ix_sources_credentials_by", ["credentials_by"], unique=False)
+        batch_op.create_foreign_key(
+            "fk_sources_credentials_by", "people", ["credentials_by"], ["id"], ondelete="SET NULL"
+        )
+
     op.execute("UPDATE jobs SET subject = substr(key, length(kind) + 2)")
