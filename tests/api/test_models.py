@@ -1,11 +1,11 @@
 """The Q&A policy, model limits and the debug projection, over HTTP."""
 
 import pytest
-from sqlalchemy import event
 
 from quoth.store.tables.metering import DebugOutput
 from tests.support.metering import PRICED, grant
 from tests.support.model_server import Http, answer, call, completion, read
+from tests.support.statements import counting
 
 FILES = {"hours.txt": "The library closes at nine on Fridays.\n"}
 QUESTION = "When does the library close?"
@@ -62,10 +62,10 @@ def test_the_policy_names_what_blocks_asking_and_reads_in_constant_queries(q, se
     statements = []
 
     def policy_of(client):
-        statements.clear()
-        return client.get("qa-policy")
-
-    event.listen(q.app.database.engine, "before_cursor_execute", lambda *args: statements.append(args[2]))
+        with counting(q.app.database) as counted:
+            policy = client.get("qa-policy")
+        statements[:] = counted
+        return policy
 
     off = policy_of(stranger)
     assert (off["status"], off["enabled"], off["version"]) == ("organisation_disabled", False, 0)

@@ -1,27 +1,7 @@
-import threading
-from contextlib import contextmanager
-
-from sqlalchemy import event
-
 from quoth.upkeep import UPKEEP
 from tests.support.model_server import answer, read
 from tests.support.server import wait_for
-
-
-@contextmanager
-def counting(server):
-    """The statements of requests and of turns, but not of the worker's polling or its heartbeat."""
-    statements = []
-
-    def record(connection, cursor, statement, *_):
-        if not threading.current_thread().name.startswith(("quoth-worker", "quoth-heartbeat")):
-            statements.append(statement)
-
-    event.listen(server.app.database.engine, "before_cursor_execute", record)
-    try:
-        yield statements
-    finally:
-        event.remove(server.app.database.engine, "before_cursor_execute", record)
+from tests.support.statements import counting
 
 
 def test_query_counts_stay_flat_as_turns_sources_and_shares_grow_tenfold(server_with, model):
@@ -74,10 +54,10 @@ def test_query_counts_stay_flat_as_turns_sources_and_shares_grow_tenfold(server_
         owner.get("wikis")
         counts = {}
         for client, *request in requests:
-            with counting(server) as statements:
+            with counting(server.app.database) as statements:
                 queued = client.call(*request)
             counts[str(request)] = len(statements)
-        with counting(server) as statements:
+        with counting(server.app.database) as statements:
             runner.run_due(["turn"])
         server.api.state.worker = server.app.start_worker()
         assert wait_for(lambda: owner.get(f"turns/{queued['id']}"))["citations"]

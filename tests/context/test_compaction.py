@@ -2,13 +2,14 @@ import json
 import random
 
 import pytest
-from sqlalchemy import event, select, update
+from sqlalchemy import select, update
 
 from quoth.context.history import SummaryFact
 from quoth.context.summary import as_line
 from quoth.llm.sizing import text_size
 from quoth.store.tables.conversations import ConversationSummary
 from tests.support.model_server import Http, answer, call, completion, read
+from tests.support.statements import counting
 from tests.support.talk import is_summary, reference, summary
 
 OVERFLOW = Http(400, {"error": {"code": "context_length_exceeded"}})
@@ -50,14 +51,13 @@ def test_300_turns_in_a_small_window_keep_the_constraints_that_stand(talk, q, mo
         retracted[chance.choice([later for later in range(turn + 1, 299) if later not in retracted])] = (
             stated[turn]
         )
-    statements, queries = [], []
-    event.listen(q.app.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+    queries = []
     talk.reply = lambda request: answer("A cart holds 25 items at most, and refuses any more with an error.")
 
     for turn in range(1, 301):
-        statements.clear()
         said = [stated.get(turn), CONSTRAINTS.get(retracted.get(turn)), f"How many items fit in cart {turn}?"]
-        answered = talk.say(" ".join(filter(None, said)))
+        with counting(q.app.database) as statements:
+            answered = talk.say(" ".join(filter(None, said)))
         assert answered.status == "completed", answered.error
         if "compacting" not in answered.activity.totals:
             queries.append(len(statements))
