@@ -40,7 +40,7 @@ import quoth
 from quoth.identity.tokens import issue_api_token
 from quoth.store.tables.base import Base, now
 
-PEOPLE = 16
+PEOPLE = 64
 UNLIMITED = dict.fromkeys(("QUOTH_TURNS_PER_PERSON_MINUTE", "QUOTH_TURNS_PER_ORGANISATION_MINUTE"), "1000000")
 STORED = (10_000, 100_000)
 # Turns are stored at an even rate, so the larger number is a longer history.

@@ -35,6 +35,7 @@ _MEASURES = (
     *(func.sum(column // _HALF).label(f"{name}_high") for name, column in _SUMMED.items()),
     *(func.sum(column % _HALF).label(f"{name}_low") for name, column in _SUMMED.items()),
 )
+_NAMES = [measure.name for measure in _MEASURES]
 _BY_ATTEMPT = (
     select(ModelCall.attempt_id, *_MEASURES)
     .where(ModelCall.attempt_id.in_(bindparam("attempts", expanding=True)))
@@ -152,9 +153,11 @@ def _totals(rows: Iterable[Row[Any]], key: Callable[[Row[Any]], Key]) -> dict[Ke
 
 
 def _total(rows: Iterable[Row[Any]]) -> Usage:
-    sums: Counter[str] = Counter()
-    for row in rows:
-        sums.update({measure.name: int(getattr(row, measure.name) or 0) for measure in _MEASURES})
+    """The measures are the last columns of each row."""
+    columns = zip(*(row[-len(_MEASURES) :] for row in rows), strict=True)
+    sums = Counter(
+        {name: int(sum(filter(None, column))) for name, column in zip(_NAMES, columns, strict=False)}
+    )
     whole = {name: sums[f"{name}_high"] * _HALF + sums[f"{name}_low"] for name in _SUMMED}
     return Usage(
         calls=sums["calls"],
