@@ -14,15 +14,14 @@ const sized = (text: string, tokens: number) => dotted(text, t.given.tokens(numb
 /** The manifest in plain words. */
 export function Given({ manifest, hasModel }: { manifest: Manifest; hasModel: boolean }) {
   const { home } = useWorkspace();
-  const { recent_turns = 0, summarised_turns = 0, constraints = 0, omitted = {}, degraded = [] } = manifest;
-  const idsOf = (wanted: string) =>
-    (manifest.sources ?? []).flatMap(({ kind, id }) => (kind === wanted ? id : []));
+  const { recent_turns, summarised_turns, constraints, omitted, degraded } = manifest;
+  const idsOf = (wanted: string) => manifest.sources.flatMap(({ kind, id }) => (kind === wanted ? id : []));
   const [memories, pages] = [idsOf("memory"), idsOf("guide")];
   const leftOut = Object.entries(t.given.omitted).flatMap(([name, say]) => {
     const count = omitted[name as keyof typeof omitted];
     return count ? say(count) : [];
   });
-  const isEmpty = !manifest.sources?.length;
+  const isEmpty = !manifest.sources.length;
   return (
     <details className="given">
       <summary>{t.given.title}</summary>
@@ -30,20 +29,18 @@ export function Given({ manifest, hasModel }: { manifest: Manifest; hasModel: bo
       {!isEmpty && !hasModel && <p>{t.given.forSearch}</p>}
       {!isEmpty && hasModel && (
         <ul>
-          {recent_turns > 0 && <li>{sized(t.given.recent(recent_turns), manifest.recent_tokens ?? 0)}</li>}
+          {recent_turns > 0 && <li>{sized(t.given.recent(recent_turns), manifest.recent_tokens)}</li>}
           {summarised_turns > 0 && (
-            <li>{sized(t.given.summary(summarised_turns, constraints), manifest.summary_tokens ?? 0)}</li>
+            <li>{sized(t.given.summary(summarised_turns, constraints), manifest.summary_tokens)}</li>
           )}
           {memories.length > 0 && (
             <li>
               <Link to={`${home}/memory`}>
-                {sized(t.given.memories(memories.length), manifest.memory_tokens ?? 0)}
+                {sized(t.given.memories(memories.length), manifest.memory_tokens)}
               </Link>
             </li>
           )}
-          {pages.length > 0 && (
-            <li>{sized(t.given.guide(pages.join(", ")), manifest.knowledge_tokens ?? 0)}</li>
-          )}
+          {pages.length > 0 && <li>{sized(t.given.guide(pages.join(", ")), manifest.knowledge_tokens)}</li>}
         </ul>
       )}
       {hasModel && leftOut.length > 0 && (
