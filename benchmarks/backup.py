@@ -13,7 +13,7 @@ from pathlib import Path
 from sqlalchemy import insert, select
 
 import quoth
-from quoth.store.tables.base import Base
+from quoth.platform.store.tables.base import Base
 
 TABLES = ("conversations", "turns", "attempts", "passages", "citations")
 SIZES = (5_000, 50_000)

@@ -1,4 +1,4 @@
-"""Fits the weights in quoth/statements/weights.py, and prints them.
+"""Fits the weights in quoth/lib/statements/weights.py, and prints them.
 
     python benchmarks/disagreement_weights.py PAIRS... [--unrelated FOLDER]...
 
@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from disagreements import SECTIONS, handbooks, rows, texts_in
 
-from quoth.statements import extract
-from quoth.statements.gathering import compared
-from quoth.statements.weights import WEIGHTS
+from quoth.lib.statements import extract
+from quoth.lib.statements.gathering import compared
+from quoth.lib.statements.weights import WEIGHTS
 
-TESTS = Path(__file__).parents[1] / "tests" / "statements" / "pairs.txt"
+TESTS = Path(__file__).parents[1] / "tests" / "lib" / "statements" / "pairs.txt"
 # What an example counts for. Unrelated documents far outnumber the pairs.
 DISAGREEING, AGREEING, TESTED, STRANGERS = 2.5, 1.0, 2.0, 0.25
 # A pair that is seen again, among others or as sections.

@@ -14,8 +14,8 @@ import re
 import time
 from pathlib import Path
 
-from quoth.search.analysis import File, analyse
-from quoth.statements import extract, gather
+from quoth.lib.index.analysis import File, analyse
+from quoth.lib.statements import extract, gather
 
 DATA = Path(__file__).parent / "data"
 SECTIONS = 10

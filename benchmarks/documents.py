@@ -20,13 +20,13 @@ import unicodedata
 from collections import Counter
 from pathlib import Path
 
-from quoth.documents import Document, Unreadable, decode, needs_reader, plain_document, read_documents
+from quoth.lib.documents import Document, Unreadable, decode, needs_reader, plain_document, read_documents
 
 # Hiding the module is what an installation without the extra looks like. markitdown does no OCR either.
 QUOTH = """
 import sys; sys.modules["rapidocr"] = None
 from pathlib import Path
-from quoth.documents import Document, read_documents
+from quoth.lib.documents import Document, read_documents
 results = read_documents(((name, Path(name)) for name in sys.argv[1:]), in_repository=False)
 print(sum(isinstance(result, Document) for result in results))
 """

@@ -25,7 +25,7 @@ from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
 READ = """
 import json, resource, sys, time
 from pathlib import Path
-from quoth.documents import Document, read_documents
+from quoth.lib.documents import Document, read_documents
 (document,) = read_documents([(sys.argv[1], Path(sys.argv[1]))], in_repository=False)
 assert isinstance(document, Document), document
 worker, stored = resource.getrusage(resource.RUSAGE_CHILDREN), document.to_json()

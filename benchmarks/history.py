@@ -17,12 +17,12 @@ from pathlib import Path
 from sqlalchemy import func, select, update
 
 import quoth
-from quoth.knowledge.history import DEADLINE_SECONDS, Selection, history_for
-from quoth.knowledge.passages import store_passage
-from quoth.sources import work
-from quoth.sources.rechecks import recheck
-from quoth.store.tables.conversations import Attempt, Citation, Conversation, Turn
-from quoth.store.tables.sources import Passage, Source
+from quoth.knowledge.retrieval.history import DEADLINE_SECONDS, Selection, history_for
+from quoth.knowledge.retrieval.passages import store_passage
+from quoth.knowledge.sources import work
+from quoth.knowledge.sources.rechecks import recheck
+from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
+from quoth.platform.store.tables.sources import Passage, Source
 
 FILES = 2000
 LINES = 40

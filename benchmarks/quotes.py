@@ -17,8 +17,8 @@ from pathlib import Path
 from statistics import fmean
 
 import quoth
-from quoth.evaluation import holds_span, read_questions
-from quoth.search.words import query_terms, terms
+from quoth.interfaces.evaluation import holds_span, read_questions
+from quoth.lib.index.words import query_terms, terms
 
 LIMIT = 600
 

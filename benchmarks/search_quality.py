@@ -25,7 +25,7 @@ import bm25s
 import Stemmer
 
 import quoth
-from quoth.search import weights
+from quoth.lib.index import weights
 
 SETS = ["code-find", "code-ask", "scifact", "cmrc", "xquad-en"]
 # The weights were fitted on these corpora, and on the first, third... question of each one-corpus set.

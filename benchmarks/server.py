@@ -23,15 +23,15 @@ import psutil
 from sqlalchemy import func, select
 
 import quoth
-from quoth.access import tenancy
-from quoth.access.switch import set_switch
-from quoth.identity.tokens import issue_api_token
-from quoth.sources import management
-from quoth.sources.origins import find_origin
-from quoth.store.tables.conversations import Attempt
-from quoth.store.tables.metering import ModelCall
-from quoth.store.tables.notices import Event
-from quoth.store.tables.tenancy import Person, Workspace
+from quoth.knowledge.sources import management
+from quoth.knowledge.sources.origins import find_origin
+from quoth.platform.access import tenancy
+from quoth.platform.access.switch import set_switch
+from quoth.platform.identity.tokens import issue_api_token
+from quoth.platform.store.tables.conversations import Attempt
+from quoth.platform.store.tables.metering import ModelCall
+from quoth.platform.store.tables.notices import Event
+from quoth.platform.store.tables.tenancy import Person, Workspace
 
 QUESTION = "How long does a permanent session last?"
 CALLS = 3

@@ -37,8 +37,8 @@ from sqlalchemy import (
 )
 
 import quoth
-from quoth.identity.tokens import issue_api_token
-from quoth.store.tables.base import Base, now
+from quoth.platform.identity.tokens import issue_api_token
+from quoth.platform.store.tables.base import Base, now
 
 PEOPLE = 64
 UNLIMITED = dict.fromkeys(("QUOTH_TURNS_PER_PERSON_MINUTE", "QUOTH_TURNS_PER_ORGANISATION_MINUTE"), "1000000")

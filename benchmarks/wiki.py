@@ -15,8 +15,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import quoth
-from quoth.sources import work
-from quoth.statements import extract, gather
+from quoth.knowledge.sources import work
+from quoth.lib.statements import extract, gather
 
 SIZES = (500, 5000)
 
@@ -42,7 +42,7 @@ def measure(label: str, folder: Path) -> None:
 
         def view() -> int:
             with q.app.database.read() as db:
-                return len(q.app.wikis.catalogue.view(db, q.actor, "ask").fresh())
+                return len(q.app.wikis.views.view(db, q.actor, "ask").fresh())
 
         pages = view()
         listing = seconds(lambda: [view() for _ in range(20)]) / 20

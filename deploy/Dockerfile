@@ -12,7 +12,7 @@ COPY pyproject.toml README.md ./
 COPY requirements/ requirements/
 COPY scripts/ scripts/
 COPY src/ src/
-COPY --from=web /web/dist/ src/quoth/api/static/
+COPY --from=web /web/dist/ src/quoth/interfaces/api/static/
 # dev.txt only pins versions here; it is the lock file that covers the extras.
 RUN python -m venv /opt/quoth \
     && QUOTH_SKIP_WEB_BUILD=1 /opt/quoth/bin/pip install --no-cache-dir --constraint requirements/dev.txt ".[postgres]"

@@ -1,4 +1,4 @@
-"""Build the product guide's catalogue from the user docs. With --check, fail if it is out of date."""
+"""Build the product guide from the user docs. With --check, fail if it is out of date."""
 
 import hashlib
 import json
@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-CATALOGUE = ROOT / "src" / "quoth" / "guide" / "catalogue.json"
+SHIPPED = ROOT / "src" / "quoth" / "knowledge" / "guide" / "pages.json"
 # In reading order. Pages for Quoth's own developers stay out.
 PAGES = """
     how-to answers context memory knowledge wiki disagreements history
@@ -27,6 +27,6 @@ def build() -> str:
 
 
 if "--check" not in sys.argv:
-    CATALOGUE.write_text(build(), encoding="utf-8", newline="\n")
-elif CATALOGUE.read_text("utf-8") != build():
+    SHIPPED.write_text(build(), encoding="utf-8", newline="\n")
+elif SHIPPED.read_text("utf-8") != build():
     sys.exit("The product guide is out of date. Run: python scripts/guide.py")

@@ -22,8 +22,8 @@ def main() -> None:
     }
 
     from quoth.app import App
-    from quoth.backup.saving import save_to
-    from quoth.version import VERSION
+    from quoth.base.version import VERSION
+    from quoth.service.backup.saving import save_to
     from tests.support.full_folder import fill
     from tests.support.repository import files_holding
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WEB = ROOT / "web"
-BUILT = ROOT / "src" / "quoth" / "api" / "static"
+BUILT = ROOT / "src" / "quoth" / "interfaces" / "api" / "static"
 OLDEST_NODE = (20, 19)
 SKIP_VARIABLE = "QUOTH_SKIP_WEB_BUILD"
 

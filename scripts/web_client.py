@@ -9,7 +9,7 @@ import tempfile
 from web_app import WEB, install
 
 import quoth
-from quoth.api.application import PREFIX, create_api
+from quoth.interfaces.api.application import PREFIX, create_api
 
 GENERATED = WEB / "src" / "api" / "generated"
 

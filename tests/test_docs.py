@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
-from quoth.cli import app
-from quoth.settings import Settings
+from quoth.base.settings import Settings
+from quoth.interfaces.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = {page: page.read_text("utf-8") for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}

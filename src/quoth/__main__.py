@@ -1,3 +1,3 @@
-from quoth.cli import main
+from quoth.interfaces.cli import main
 
 main()

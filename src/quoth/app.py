@@ -2,36 +2,36 @@
 
 from pathlib import Path
 
-from quoth.access.tenancy import local_owner
-from quoth.conversations.attempts import Attempts
-from quoth.conversations.contexts import Contexts
-from quoth.conversations.rechecking import Rechecking
-from quoth.data_folder import pair_with_database, prepare_folder
-from quoth.jobs import queue
-from quoth.jobs.runner import Handler, Runner
-from quoth.jobs.worker import Pool, Worker
-from quoth.knowledge.finding import Finder
-from quoth.knowledge.trees import Trees
+from quoth.answers.conversations.attempts import Attempts
+from quoth.answers.conversations.contexts import Contexts
+from quoth.answers.conversations.rechecking import Rechecking
+from quoth.answers.upkeep import UPKEEP, upkeep
+from quoth.base.settings import load_settings
+from quoth.knowledge.memory.facts import EMBEDDING_JOB
+from quoth.knowledge.memory.recall import Memories
+from quoth.knowledge.retrieval.finding import Finder
+from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.sources.projections import Projections
+from quoth.knowledge.sources.rechecks import RECHECK
+from quoth.knowledge.sources.storage import Storage
+from quoth.knowledge.sources.syncing import Syncing
+from quoth.knowledge.sources.tidying import Tidying
+from quoth.knowledge.sources.vector_index import VectorIndex
 from quoth.knowledge.unified.authorities import GuideAuthority, MemoryAuthority, SourceAuthority
 from quoth.knowledge.unified.service import Knowledge
 from quoth.knowledge.unified.wiki import WikiAuthority
-from quoth.memory.facts import EMBEDDING_JOB
-from quoth.memory.recall import Memories
-from quoth.metering.embeddings import Embeddings
-from quoth.metering.gateway import Gateway
-from quoth.search.searcher import Searcher
-from quoth.settings import load_settings
-from quoth.sources.projections import Projections
-from quoth.sources.rechecks import RECHECK
-from quoth.sources.storage import Storage
-from quoth.sources.syncing import Syncing
-from quoth.sources.tidying import Tidying
-from quoth.sources.vector_index import VectorIndex
-from quoth.store.database import Database
-from quoth.store.schema import migrate
-from quoth.store.vault import Vault
-from quoth.upkeep import UPKEEP, upkeep
-from quoth.wiki.wikis import Wikis
+from quoth.knowledge.wiki.wikis import Wikis
+from quoth.lib.index.searcher import Searcher
+from quoth.platform.access.tenancy import local_owner
+from quoth.platform.data_folder import pair_with_database, prepare_folder
+from quoth.platform.jobs import queue
+from quoth.platform.jobs.runner import Handler, Runner
+from quoth.platform.jobs.worker import Pool, Worker
+from quoth.platform.metering.embeddings import Embeddings
+from quoth.platform.metering.gateway import Gateway
+from quoth.platform.store.database import Database
+from quoth.platform.store.schema import migrate
+from quoth.platform.store.vault import Vault
 
 
 class App:

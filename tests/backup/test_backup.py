@@ -15,15 +15,15 @@ from sqlalchemy import inspect, select
 
 import quoth
 from quoth.app import App
-from quoth.backup import restoring, saving
-from quoth.cli.backing_up import backup
-from quoth.data_folder import KEPT_FILES, RESTORING
-from quoth.sources import work
-from quoth.store.database import Database
-from quoth.store.tables.base import Base
-from quoth.store.tables.jobs import Job
-from quoth.store.tables.metering import CreditAccount, ModelCall
-from quoth.store.tables.notices import Event
+from quoth.interfaces.cli.backing_up import backup
+from quoth.knowledge.sources import work
+from quoth.platform.data_folder import KEPT_FILES, RESTORING
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.base import Base
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.metering import CreditAccount, ModelCall
+from quoth.platform.store.tables.notices import Event
+from quoth.service.backup import restoring, saving
 from tests.support.full_folder import check
 from tests.support.model_server import answer, read
 from tests.support.postgres import postgres_database
@@ -226,7 +226,7 @@ def rewritten(backup, changes, extra=None):
 
 def test_a_bad_backup_is_refused_and_leaves_nothing(latest, home):
     good, chance = latest.backup.read_bytes(), random.Random(12)
-    shelf = f"sources/{latest.facts['uploads']}"
+    source_files = f"sources/{latest.facts['uploads']}"
 
     def entry(name, **fields):
         member = tarfile.TarInfo(name)
@@ -252,10 +252,10 @@ def test_a_bad_backup_is_refused_and_leaves_nothing(latest, home):
         (header(format=2), "newer release"),
         *(
             (entry(name), "no place")
-            for name in ("../escaped", f"{shelf}/../../../escaped", f"{shelf}/git/config")
+            for name in ("../escaped", f"{source_files}/../../../escaped", f"{source_files}/git/config")
         ),
         (entry(str(home.parent / "escaped")[-90:]), "no place"),
-        (entry(f"{shelf}/uploads/link", type=tarfile.SYMTYPE, linkname=".."), "plain files"),
+        (entry(f"{source_files}/uploads/link", type=tarfile.SYMTYPE, linkname=".."), "plain files"),
         (entry("secret.key"), "twice"),
         (rewritten(good, {"secret.key": None}), "files are missing"),
         (rewritten(good, {"pack/00000000": b"PACK"}), "Git refuses"),
@@ -295,6 +295,6 @@ def test_a_full_disk_or_a_kill_leaves_nothing_half_done(latest, home, tmp_path, 
     (target / "quoth.db").write_bytes(b"half")
     with pytest.raises(quoth.QuothError, match="has not finished"):
         quoth.open(target)
-    assert restoring.restore(io.BytesIO(latest.backup.read_bytes()), target).settings_set_aside
+    assert restoring.restore(io.BytesIO(latest.backup.read_bytes()), target).has_unused_settings
     with quoth.open(target) as q:
         assert (q.app.settings.sync_minutes, len(q.sources())) == (9, 2)

@@ -9,11 +9,11 @@ import pytest
 from sqlalchemy import MetaData, insert, select
 
 import quoth
-from quoth.backup import archive, rows
-from quoth.backup.restoring import restore
-from quoth.store.database import Database
-from quoth.store.schema import known_versions, upgrade
-from quoth.store.tables.base import Base
+from quoth.platform.backup import archive, rows
+from quoth.platform.store.database import Database
+from quoth.platform.store.schema import known_versions, upgrade
+from quoth.platform.store.tables.base import Base
+from quoth.service.backup.restoring import restore
 from tests.support.full_folder import check
 
 

@@ -7,9 +7,9 @@ from itertools import groupby
 
 from sqlalchemy import select
 
-from quoth.store.tables.conversations import Attempt, Turn
-from quoth.store.tables.metering import CreditAccount, ModelCall
-from quoth.store.tables.notices import Event
+from quoth.platform.store.tables.conversations import Attempt, Turn
+from quoth.platform.store.tables.metering import CreditAccount, ModelCall
+from quoth.platform.store.tables.notices import Event
 from tests.faults import witness
 from tests.support.server import TERMINAL
 

@@ -19,8 +19,19 @@ from tests.support.server import wait_for
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        *("quoth.cli", "quoth.local", "quoth.api.application", "quoth.api.server", "quoth.llm.transport"),
-        *("quoth.answering.explore", "quoth.answering.quotes", "psycopg", "sqlalchemy.dialects.postgresql"),
+        *(
+            "quoth.interfaces.cli",
+            "quoth.interfaces.client.local",
+            "quoth.interfaces.api.application",
+            "quoth.interfaces.api.server",
+            "quoth.lib.llm.transport",
+        ),
+        *(
+            "quoth.answers.answering.explore",
+            "quoth.answers.answering.quotes",
+            "psycopg",
+            "sqlalchemy.dialects.postgresql",
+        ),
         __name__,
     ]
 )
@@ -114,7 +125,7 @@ def wait_until_up(nodes):
 
 
 def _live(name, command, log, settings):
-    from quoth.cli import main
+    from quoth.interfaces.cli import main
 
     os.setsid()
     output = os.open(log, os.O_WRONLY | os.O_APPEND)

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from contextlib import closing, suppress
 
-from quoth.errors import Unavailable
+from quoth.base.errors import Unavailable
 from tests.faults import witness
 from tests.faults.cluster import wait_until_up
 

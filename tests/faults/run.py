@@ -12,10 +12,10 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 import quoth
-from quoth.identity.tokens import issue_api_token
-from quoth.metering import credits
-from quoth.settings import SETTINGS_FILE
-from quoth.sources import allowances
+from quoth.base.settings import SETTINGS_FILE
+from quoth.knowledge.sources import allowances
+from quoth.platform.identity.tokens import issue_api_token
+from quoth.platform.metering import credits
 from tests.faults import audit, witness
 from tests.faults.cluster import Node, Postgres, stop_all, wait_until_up
 from tests.faults.injection import Injector

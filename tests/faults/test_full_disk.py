@@ -12,9 +12,9 @@ import pytest
 from sqlalchemy import delete, select, text, update
 
 import quoth
-from quoth.backup.saving import save_to
-from quoth.store.tables.base import now
-from quoth.store.tables.jobs import Job
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.jobs import Job
+from quoth.service.backup.saving import save_to
 from tests.faults.cluster import Postgres
 from tests.support.repository import write_files
 from tests.support.server import wait_for
@@ -140,7 +140,7 @@ def test_a_full_disk_is_named_damages_nothing_and_all_goes_on_when_there_is_room
     write_files(notes, {"noise.txt": noise(0.3)})
     assert sync(folder)["files"] == 2
     with leaving(MB * 0.6):
-        q.app.projections.discard(list(q.app.storage.shelf(folder, "folder").projections.iterdir()))
+        q.app.projections.discard(list(q.app.storage.files_of(folder, "folder").projections.iterdir()))
         info = owner.settled(folder)
         assert info["search_state"] == "failed" and "disk is full" in info["settings"]["error"]
 
@@ -175,6 +175,6 @@ def test_a_full_disk_is_named_damages_nothing_and_all_goes_on_when_there_is_room
     owner.upload(uploads, {"rates.md": "Postage costs 5 euros.\n"})
     assert "5 euros" in owner.ask("What does postage cost?")["text"]
     assert save_to(q.app, backup, replace=True).missing == {}
-    q.app.storage.shelf(shop, "mirror").git.must("fsck", "--full")
+    q.app.storage.files_of(shop, "mirror").git.must("fsck", "--full")
     with database.read() as db:
         assert not database.is_sqlite or db.scalar(text("PRAGMA integrity_check")) == "ok"

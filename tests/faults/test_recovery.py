@@ -8,12 +8,12 @@ import pytest
 from sqlalchemy import event, select, update
 
 import quoth
-from quoth.jobs import queue
-from quoth.jobs.queue import Work
-from quoth.jobs.runner import Handler
-from quoth.store.tables.base import now
-from quoth.store.tables.jobs import Job
-from quoth.store.tables.metering import ModelCall
+from quoth.platform.jobs import queue
+from quoth.platform.jobs.queue import Work
+from quoth.platform.jobs.runner import Handler
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.metering import ModelCall
 from tests.support.model_server import answer, call, completion, read
 from tests.support.repository import write_files
 
@@ -47,7 +47,7 @@ def test_a_settlement_that_is_cut_short_does_not_cost_the_answer(q, repo, model)
 
 def test_an_index_that_leaves_the_database_no_room_is_deleted(q, repo):
     source = q.add(repo)
-    indexes = q.app.storage.shelf(source.id, "checkout").projections
+    indexes = q.app.storage.files_of(source.id, "checkout").projections
     before = list(indexes.iterdir())
     repo.commit({"new.md": "Something new.\n"})
 

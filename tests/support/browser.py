@@ -7,7 +7,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from quoth.identity.accounts import start_session
+from quoth.platform.identity.accounts import start_session
 
 ROOT = Path(__file__).parents[2]
 # Only keeps a broken run from hanging.

@@ -1,8 +1,8 @@
 from itertools import count
 
-from quoth.answering.verification import verify
-from quoth.answering.workbench import Draft
-from quoth.evidence import Evidence, Revision
+from quoth.answers.answering.research import Draft
+from quoth.answers.answering.verification import verify
+from quoth.base.evidence import Evidence, Revision
 
 
 def evidence(text, path="src/cart.py"):

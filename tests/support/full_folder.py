@@ -11,16 +11,16 @@ from unittest.mock import patch
 from sqlalchemy import select
 
 import quoth
-from quoth.conversations import answers, sharing
-from quoth.identity import accounts
-from quoth.identity.secrets import fingerprint
-from quoth.knowledge.passages import open_passage
-from quoth.store.tables.conversations import ConversationSummary
-from quoth.store.tables.identity import Token
-from quoth.store.tables.memory import Memory
-from quoth.store.tables.metering import CreditAccount, Model
-from quoth.store.tables.operators import Operator, Passkey
-from quoth.store.tables.sources import Source
+from quoth.answers.conversations import answers, sharing
+from quoth.knowledge.retrieval.passages import open_passage
+from quoth.platform.identity import accounts
+from quoth.platform.identity.secrets import fingerprint
+from quoth.platform.store.tables.conversations import ConversationSummary
+from quoth.platform.store.tables.identity import Token
+from quoth.platform.store.tables.memory import Memory
+from quoth.platform.store.tables.metering import CreditAccount, Model
+from quoth.platform.store.tables.operators import Operator, Passkey
+from quoth.platform.store.tables.sources import Source
 from tests.support.model_server import ModelServer, answer, read
 from tests.support.operators import operator
 from tests.support.repository import Repository
@@ -108,12 +108,12 @@ def check(q, facts):
     with app.database.read() as db:
         shop = db.scalars(select(Source).filter_by(name="shop")).one()
         cited = answers.find_citation(db, q.actor, upload.id)
-    store = app.storage.shelf(shop.id, shop.kind).git
+    store = app.storage.files_of(shop.id, shop.kind).git
     assert store.must("cat-file", "blob", f"{commit.revision}:README.md").output == THIRTY.encode()
     assert commit.revision not in store.refs("refs/heads/").values()
     blob = open_passage(app.database, app.trees, q.actor, cited).evidence.blob
-    assert app.storage.shelf(facts["uploads"], "uploads").original(blob) == OLD_RATES.encode()
-    [kept] = app.storage.shelf(facts["uploads"], "uploads").uploads.iterdir()
+    assert app.storage.files_of(facts["uploads"], "uploads").original(blob) == OLD_RATES.encode()
+    [kept] = app.storage.files_of(facts["uploads"], "uploads").uploads.iterdir()
     assert kept.read_text() == NEW_RATES
 
     assert _transcripts(q) == facts["conversations"] and _usage(q) == facts["usage"]

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from sqlalchemy import select
 
-from quoth.cancellation import Cancellation
-from quoth.conversations import turns
-from quoth.llm.messages import Request, System, Tool, User
-from quoth.metering import catalogue, credits
-from quoth.metering.chat import Chat
-from quoth.metering.gateway import Caller
-from quoth.metering.ledger import Payer
-from quoth.metering.money import to_atoms
-from quoth.store.tables.metering import ModelCall
+from quoth.answers.conversations import turns
+from quoth.base.cancellation import Cancellation
+from quoth.lib.llm.messages import Request, System, Tool, User
+from quoth.platform.metering import catalogue, credits
+from quoth.platform.metering.chat import Chat
+from quoth.platform.metering.gateway import Caller
+from quoth.platform.metering.ledger import Payer
+from quoth.platform.metering.money import to_atoms
+from quoth.platform.store.tables.metering import ModelCall
 from tests.support import model_server
 from tests.support.model_server import ModelServer
 

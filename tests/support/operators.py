@@ -9,8 +9,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from sqlalchemy import select
 from webauthn.helpers import bytes_to_base64url, encode_cbor
 
-from quoth.operations import operators
-from quoth.store.tables.operators import OperatorSession, Ticket
+from quoth.platform.store.tables.operators import OperatorSession, Ticket
+from quoth.service.operations import operators
 from tests.support.model_server import completion
 from tests.support.server import secret_of
 

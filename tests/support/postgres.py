@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from sqlalchemy import NullPool, create_engine, make_url
 
-from quoth.store.database import Database
-from quoth.store.schema import migrate
-from quoth.store.tables.base import Base
+from quoth.platform.store.database import Database
+from quoth.platform.store.schema import migrate
+from quoth.platform.store.tables.base import Base
 
 only_postgresql = pytest.mark.parametrize("database_kind", ["postgresql"], indirect=True)
 

@@ -8,11 +8,11 @@ from itertools import count
 
 import httpx2
 
-from quoth import links
-from quoth.access import tenancy
-from quoth.access.switch import set_switch
-from quoth.identity.tokens import issue_api_token
-from quoth.store.tables.tenancy import OrganisationMember, Person, Workspace
+from quoth.platform import links
+from quoth.platform.access import tenancy
+from quoth.platform.access.switch import set_switch
+from quoth.platform.identity.tokens import issue_api_token
+from quoth.platform.store.tables.tenancy import OrganisationMember, Person, Workspace
 
 TERMINAL = ("completed", "no_answer", "failed", "canceled")
 PASSWORD = "correct horse battery"
@@ -152,7 +152,7 @@ def _events(lines):
 
 class Server:
     def __init__(self, q):
-        from quoth.api.server import create_server, listen
+        from quoth.interfaces.api.server import create_server, listen
 
         self.q = q
         self.app = q.app

@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from quoth.store.tables.jobs import Job
-from quoth.store.tables.sources import Projection, Source
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.sources import Projection, Source
 
 DIMENSIONS = 64
 REFUND_QUESTION = "Within how many days are refunds accepted?"

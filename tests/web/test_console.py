@@ -5,7 +5,7 @@ from datetime import timedelta
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
-from quoth.cli import app
+from quoth.interfaces.cli import app
 from tests.support.operators import ECHO, let_pass
 
 AUTHENTICATOR = {

@@ -3,7 +3,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from quoth.store.tables.sources import Source
+from quoth.platform.store.tables.sources import Source
 from tests.support.model_server import answer, read
 
 PASSWORD = "correct horse battery"

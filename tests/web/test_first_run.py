@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.documents.samples import pdf
+from tests.lib.documents.samples import pdf
 from tests.support.repository import write_files
 
 PASSWORD = "correct horse battery"

@@ -1,7 +1,7 @@
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
-from quoth.store.tables.conversations import Attempt
+from quoth.platform.store.tables.conversations import Attempt
 from tests.support.model_server import answer, read
 
 

@@ -9,7 +9,8 @@ import zipfile
 import httpx2
 import pytest
 
-from quoth import doctor, web_build
+from quoth.base import web_build
+from quoth.service import doctor
 from tests.support.browser import ROOT
 
 INITIAL_SCRIPT_BUDGET = 250_000
@@ -57,7 +58,7 @@ def install_from_a_wheel(folder, *left_out):
     subprocess.run(command, cwd=checkout, env=os.environ | {"PATH": ""}, check=True, capture_output=True)
     with zipfile.ZipFile(next(checkout.glob("dist/*.whl"))) as wheel:
         wheel.extractall(folder)
-    return folder / "quoth/api/static"
+    return folder / "quoth/interfaces/api/static"
 
 
 def test_the_wheel_holds_the_whole_app(web_app, tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 import quoth
-from quoth.api import server as serving
+from quoth.interfaces.api import server as serving
 from tests.support.sign_on_provider import Provider
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from quoth.answering.validation import REQUIREMENTS
+from quoth.answers.answering.validation import REQUIREMENTS
 from tests.support.model_server import answer, call, completion
 
 WORDS = Path(__file__).parents[2] / "web/src/i18n"

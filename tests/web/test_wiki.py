@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.wiki.conftest import PLANS
+from tests.knowledge.wiki.conftest import PLANS
 
 
 def test_a_disagreement_is_read_traced_edited_and_released(server, visit):

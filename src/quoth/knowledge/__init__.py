@@ -1,1 +1,1 @@
-"""Sources as trees of text: listing, reading, searching, and opening stored evidence."""
+"""What can be searched and read: sources, the wiki, memory and the guide."""

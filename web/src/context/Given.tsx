@@ -7,12 +7,12 @@ import { lookUp, t } from "../i18n";
 import { dotted, number } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 
-type Manifest = Schemas["ContextManifest"];
+type Report = Schemas["ContextReport"];
 
 const sized = (text: string, tokens: number) => dotted(text, t.given.tokens(number(tokens)));
 
 /** The manifest in plain words. */
-export function Given({ manifest, hasModel }: { manifest: Manifest; hasModel: boolean }) {
+export function Given({ manifest, hasModel }: { manifest: Report; hasModel: boolean }) {
   const { home } = useWorkspace();
   const { recent_turns, summarised_turns, constraints, omitted, degraded } = manifest;
   const idsOf = (wanted: string) => manifest.sources.flatMap(({ kind, id }) => (kind === wanted ? id : []));

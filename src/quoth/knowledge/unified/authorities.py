@@ -8,26 +8,26 @@ from dataclasses import dataclass, replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from quoth.access.lookups import knowledge_bases_for, sources_for
-from quoth.access.predicate import Actor
-from quoth.errors import NotFound, Unavailable
-from quoth.evidence import version_of
-from quoth.fusion import fuse
-from quoth.guide.catalogue import catalogue
-from quoth.knowledge.finding import Finder, Query
-from quoth.knowledge.guide import GUIDE, guide_tree, search_guide
-from quoth.knowledge.tree import File, Tree
-from quoth.knowledge.trees import Trees
+from quoth.base.errors import NotFound, Unavailable
+from quoth.base.evidence import version_of
+from quoth.knowledge.guide.pages import shipped_guide
+from quoth.knowledge.guide.tree import GUIDE, guide_tree, search_guide
+from quoth.knowledge.memory import facts
+from quoth.knowledge.memory.recall import Memories
+from quoth.knowledge.retrieval.finding import Finder, Query
+from quoth.knowledge.retrieval.tree import File, Tree
+from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.unified.references import Address, Asking, Body, Candidates, Kind
-from quoth.memory import facts
-from quoth.memory.recall import Memories
-from quoth.search.results import Match
-from quoth.search.roles import PROSE_SUFFIXES, is_prose
-from quoth.store.database import Database
-from quoth.store.tables.memory import Memory
-from quoth.store.tables.sources import Source, SourceShare
-from quoth.wiki.disputes import disputes
-from quoth.wiki.wikis import Wikis
+from quoth.knowledge.wiki.disputes import disputes
+from quoth.knowledge.wiki.wikis import Wikis
+from quoth.lib.index.fusion import fuse
+from quoth.lib.index.results import Match
+from quoth.lib.index.roles import PROSE_SUFFIXES, is_prose
+from quoth.platform.access.lookups import knowledge_bases_for, sources_for
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.memory import Memory
+from quoth.platform.store.tables.sources import Source, SourceShare
 
 # Globs are case-sensitive, and file names are not.
 _PROSE_GLOBS = [
@@ -87,7 +87,7 @@ class SourceAuthority:
         with self.database.read() as db:
             sources = sources_for(db, actor, "read", list({address.source_id for address in addresses}))
             trees = {tree.source_id: tree for tree in self.trees.current(db, sources)}
-            view = self.wikis.catalogue.view(db, actor)
+            view = self.wikis.views.view(db, actor)
             disputed = {
                 at
                 for at in (addresses if view.sections else ())
@@ -156,7 +156,7 @@ class GuideAuthority:
         return Candidates([_candidate(GUIDE, guide_tree(), match) for match in matches])
 
     def open(self, actor: Actor, addresses: Sequence[Address]) -> dict[Address, Body]:
-        pages = catalogue().pages
+        pages = shipped_guide().pages
         return {
             address: replace(
                 file_body(guide_tree().open(address.path), address), title=pages[address.path].title

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, cast, get_args
 
-from quoth.access.predicate import Actor
-from quoth.errors import InvalidInput
-from quoth.evidence import version_of
-from quoth.locator import Locator
-from quoth.metering.gateway import Caller
+from quoth.base.errors import InvalidInput
+from quoth.base.evidence import version_of
+from quoth.base.locator import Locator
+from quoth.platform.access.predicate import Actor
+from quoth.platform.metering.gateway import Caller
 
 VERSION = "knowledge-evidence-v1"
 # Hashes are shortened in an id, which agents have to repeat.
@@ -17,7 +17,7 @@ ID_DIGITS = 16
 
 Kind = Literal["code", "document", "wiki", "memory", "guide"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-Scope = Literal["all", "personal", "team"]
+Ownership = Literal["all", "personal", "team"]
 Assessment = Literal["unassessed", "disputed"]
 
 _ID = re.compile(r"(\w+):(\w{1,40}):([0-9a-f]{16}):([0-9a-f]{16}):([1-9]\d{0,8})-([1-9]\d{0,8}):([^\0]*)")
@@ -107,7 +107,7 @@ class Asking:
     actor: Actor
     caller: Caller
     query: str
-    scope: Scope
+    scope: Ownership
     kinds: frozenset[Kind]
     # Paths by source id; None stands for a whole source. Without it, nothing is narrowed.
     documents: dict[str, set[str] | None] | None

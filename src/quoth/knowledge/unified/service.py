@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from quoth.access.predicate import Actor
-from quoth.errors import Conflict, InvalidInput, NotFound
-from quoth.fusion import fuse
+from quoth.base.errors import Conflict, InvalidInput, NotFound
 from quoth.knowledge.unified.references import (
     ID_DIGITS,
     KINDS,
@@ -19,14 +17,16 @@ from quoth.knowledge.unified.references import (
     Body,
     Cited,
     Kind,
+    Ownership,
     Reference,
-    Scope,
     parse_id,
 )
-from quoth.llm.sizing import text_size
-from quoth.metering.embeddings import Embeddings
-from quoth.metering.gateway import Caller
-from quoth.search.words import query_terms, terms
+from quoth.lib.index.fusion import fuse
+from quoth.lib.index.words import query_terms, terms
+from quoth.lib.llm.sizing import text_size
+from quoth.platform.access.predicate import Actor
+from quoth.platform.metering.embeddings import Embeddings
+from quoth.platform.metering.gateway import Caller
 
 STRATEGY = "scoped-rrf-v1"
 DEFAULT_HITS, MAX_HITS = 8, 50
@@ -75,7 +75,7 @@ class Reading(Item):
 
 
 @dataclass(frozen=True, slots=True)
-class SearchManifest:
+class SearchReport:
     strategy: str
     # The embedder's spec, or None when only words are searched.
     index_spec: str | None
@@ -93,7 +93,7 @@ class SearchManifest:
 class KnowledgeResults:
     version: str
     hits: list[KnowledgeHit]
-    manifest: SearchManifest
+    manifest: SearchReport
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +123,7 @@ class Knowledge:
         actor: Actor,
         query: str,
         *,
-        scope: Scope = "all",
+        scope: Ownership = "all",
         kinds: Sequence[Kind] | None = None,
         document_ids: Sequence[str] | None = None,
         limit: int = DEFAULT_HITS,
@@ -146,7 +146,7 @@ class Knowledge:
                 hits.append(hit)
                 tokens += cost
         stale = len(spread) - len(fresh)
-        manifest = SearchManifest(
+        manifest = SearchReport(
             strategy=STRATEGY,
             index_spec=self._embeddings.digest,
             candidates=dict(Counter(address.kind for address, _ in ranked)),
@@ -202,18 +202,18 @@ class Knowledge:
         return bodies
 
 
-def _check(query: str, scope: Scope, limit: int, max_tokens: int) -> None:
+def _check(query: str, scope: Ownership, limit: int, max_tokens: int) -> None:
     if not query.strip() or len(query) > MAX_QUERY_CHARACTERS:
         raise InvalidInput(f"A query has 1 to {MAX_QUERY_CHARACTERS:,} characters.", "Give a few words.")
-    if scope not in get_args(Scope):
-        raise InvalidInput(f"There is no scope {scope!r}.", f"Choose {', '.join(get_args(Scope))}.")
+    if scope not in get_args(Ownership):
+        raise InvalidInput(f"There is no scope {scope!r}.", f"Choose {', '.join(get_args(Ownership))}.")
     if not (1 <= limit <= MAX_HITS and 1 <= max_tokens <= MAX_TOKENS):
         raise InvalidInput(
             f"A search gives 1 to {MAX_HITS} hits in at most {MAX_TOKENS:,} tokens.", "Ask for less."
         )
 
 
-def _kinds(kinds: Sequence[Kind] | None, scope: Scope, *, is_narrowed: bool) -> frozenset[Kind]:
+def _kinds(kinds: Sequence[Kind] | None, scope: Ownership, *, is_narrowed: bool) -> frozenset[Kind]:
     allowed = frozenset(KINDS) - (
         {"memory", "guide"} if is_narrowed else {"memory"} if scope == "team" else set()
     )

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from quoth.access.predicate import Actor
-from quoth.errors import Conflict, NotFound
-from quoth.evidence import version_of
+from quoth.base.errors import Conflict, NotFound
+from quoth.base.evidence import version_of
+from quoth.base.lines import split_lines
 from quoth.knowledge.unified.authorities import kind_of, sources_in_scope
 from quoth.knowledge.unified.references import Address, Asking, Body, Candidates, Kind, reference_id
-from quoth.knowledge.wiki_roots import NAME
-from quoth.lines import split_lines
-from quoth.store.database import Database
-from quoth.wiki import markup, reading, searching
-from quoth.wiki.catalogue import PageCorpus, View
-from quoth.wiki.pages import Head
-from quoth.wiki.reading import Page
-from quoth.wiki.wikis import Wikis
+from quoth.knowledge.wiki import markup, reading, searching
+from quoth.knowledge.wiki.pages import Head
+from quoth.knowledge.wiki.reading import Page
+from quoth.knowledge.wiki.trees import NAME
+from quoth.knowledge.wiki.views import PageCorpus, View
+from quoth.knowledge.wiki.wikis import Wikis
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.database import Database
 
 
 @dataclass
@@ -28,7 +28,7 @@ class WikiAuthority:
     def search(self, asking: Asking) -> Candidates:
         with self.database.read() as db:
             ids = [source.id for source in sources_in_scope(db, asking)]
-            view = self.wikis.catalogue.view(db, asking.actor, "read", ids)
+            view = self.wikis.views.view(db, asking.actor, "read", ids)
         if chosen := {source_id: paths for source_id, paths in (asking.documents or {}).items() if paths}:
             view = self._resting_on(view, chosen)
         # An outline matches whatever its file does, so beside originals the wiki gets fewer places.
@@ -50,7 +50,7 @@ class WikiAuthority:
         """A stale page opens only as a body that no reference matches, which makes reading it a conflict."""
         bodies = {}
         with self.database.read() as db:
-            view = self.wikis.catalogue.view(db, actor)
+            view = self.wikis.views.view(db, actor)
             for address in addresses:
                 if view.is_stale(address.source_id):
                     bodies[address] = Body(address, "", NAME, "", "")

@@ -2926,10 +2926,10 @@ export interface components {
             conclusion: string;
         };
         /**
-         * ContextManifest
+         * ContextReport
          * @description Ids, versions and counts; never content.
          */
-        ContextManifest: {
+        ContextReport: {
             /** Sources */
             sources: components["schemas"]["Given"][];
             /**
@@ -3010,7 +3010,7 @@ export interface components {
             model: string | null;
             /** Reasoning */
             reasoning: string | null;
-            scope: components["schemas"]["quoth__conversations__threads__Scope"] | null;
+            scope: components["schemas"]["Scope"] | null;
             /** Subscribed */
             subscribed: boolean;
             /** Unread */
@@ -3318,7 +3318,7 @@ export interface components {
             end_line: number;
             /** Text */
             text: string;
-            scope: components["schemas"]["quoth__search__results__Scope"] | null;
+            scope: components["schemas"]["NamedBlock"] | null;
             locator: components["schemas"]["Location"] | null;
         };
         /**
@@ -3578,7 +3578,7 @@ export interface components {
             version: string;
             /** Hits */
             hits: components["schemas"]["KnowledgeHit"][];
-            manifest: components["schemas"]["SearchManifest"];
+            manifest: components["schemas"]["SearchReport"];
         };
         /** LimitRequest */
         LimitRequest: {
@@ -3864,6 +3864,25 @@ export interface components {
             role: string;
             /** Organisation Id */
             organisation_id: string;
+        };
+        /**
+         * NamedBlock
+         * @description A definition, or a heading with its section. `name_line` is the line that holds the name.
+         */
+        NamedBlock: {
+            /** Name */
+            name: string;
+            /** Kind */
+            kind: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /**
+             * Name Line
+             * @default 0
+             */
+            name_line: number;
         };
         /** Naming */
         Naming: {
@@ -4670,6 +4689,16 @@ export interface components {
             /** Role */
             role: string;
         };
+        /**
+         * Scope
+         * @description These sources, and whatever these knowledge bases hold when a question is asked.
+         */
+        Scope: {
+            /** Sources */
+            sources?: string[];
+            /** Knowledge Bases */
+            knowledge_bases?: string[];
+        };
         /** ScopeRequest */
         ScopeRequest: {
             /**
@@ -4683,8 +4712,8 @@ export interface components {
              */
             knowledge_bases?: string[];
         };
-        /** SearchManifest */
-        SearchManifest: {
+        /** SearchReport */
+        SearchReport: {
             /** Strategy */
             strategy: string;
             /** Index Spec */
@@ -4847,7 +4876,7 @@ export interface components {
             memories: components["schemas"]["Recalled"][];
             /** Knowledge */
             knowledge: components["schemas"]["Section"][];
-            manifest: components["schemas"]["ContextManifest"];
+            manifest: components["schemas"]["ContextReport"];
         };
         /** SnapshotSummary */
         SnapshotSummary: {
@@ -5193,7 +5222,7 @@ export interface components {
             error: components["schemas"]["Failure"] | null;
             proposal: components["schemas"]["Proposal"] | null;
             memory: components["schemas"]["MemoryNote"] | null;
-            context: components["schemas"]["ContextManifest"] | null;
+            context: components["schemas"]["ContextReport"] | null;
             feedback: components["schemas"]["OwnFeedback"] | null;
             /** Can Retry */
             can_retry: boolean;
@@ -5601,35 +5630,6 @@ export interface components {
             id: string;
             /** Name */
             name: string;
-        };
-        /**
-         * Scope
-         * @description These sources, and whatever these knowledge bases hold when a question is asked.
-         */
-        quoth__conversations__threads__Scope: {
-            /** Sources */
-            sources?: string[];
-            /** Knowledge Bases */
-            knowledge_bases?: string[];
-        };
-        /**
-         * Scope
-         * @description A definition, or a heading with its section. `name_line` is the line that holds the name.
-         */
-        quoth__search__results__Scope: {
-            /** Name */
-            name: string;
-            /** Kind */
-            kind: string;
-            /** Start Line */
-            start_line: number;
-            /** End Line */
-            end_line: number;
-            /**
-             * Name Line
-             * @default 0
-             */
-            name_line: number;
         };
     };
     responses: never;

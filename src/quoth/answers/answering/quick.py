@@ -1,0 +1,178 @@
+"""The `quick` answerer: Quoth searches and reads, and the model is called once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from quoth.answers.answering import prompts
+from quoth.answers.answering.commits import Finding, find_commits
+from quoth.answers.answering.markers import has_content, join_claims, link_markers
+from quoth.answers.answering.overflow import compacting_on_overflow
+from quoth.answers.answering.parse_limit import limited_parsing
+from quoth.answers.answering.relevance import Candidate, Passage, Span
+from quoth.answers.answering.research import Draft, Question, Research
+from quoth.answers.answering.support import supporting_passage
+from quoth.answers.answering.wiki import best_pieces, opening_of, starting_pages
+from quoth.answers.context.snapshot import ROLE_BUDGETS
+from quoth.base.errors import LimitExceeded, Unavailable
+from quoth.base.evidence import Evidence
+from quoth.base.progress import Step
+from quoth.lib.llm.messages import Assistant, Message, Request, System, User
+from quoth.lib.llm.sizing import Size, request_size, text_size
+from quoth.platform.metering.chat import Chat
+
+MAX_PASSAGES = 6
+MAX_CLAIMS = 5
+# Passages get little of a window: a small window means a small model, which reads slowly and loses its way.
+WINDOW_SHARE = 0.15
+LEAST_TOKENS = 800
+MOST_TOKENS = 6000
+# Of the room for passages, what one may fill.
+LARGEST_SHARE = 0.22
+# Of the room that is left beside them, what earlier turns and memories may fill.
+CONTEXT_SHARE = 0.6
+
+
+class _Claim(BaseModel):
+    text: str
+    evidence: str
+
+
+class _Reply(BaseModel):
+    claims: list[_Claim]
+
+
+def quick(research: Research, question: Question, chat: Chat) -> Draft:
+    places = starting_pages(research, question.topic.asked)
+    candidates = [] if places else best_pieces(research, question.topic)
+    history = find_commits(research, question.topic.asked)
+    findings = history.commits
+    ids = [f"E{n + 1}" for n in range(MAX_PASSAGES + 2 * len(findings))]
+    room = chat.capacity - request_size(_request(question, (), {}, ids))
+    tokens = min(MOST_TOKENS, max(LEAST_TOKENS, int(chat.capacity.tokens * WINDOW_SHARE)))
+    for_passages = room.capped(Size(room.bytes // 2, tokens))
+
+    def context() -> tuple[Message, ...]:
+        recent = Size(room.bytes, ROLE_BUDGETS["responder"])
+        return question.context.build((room - for_passages).scaled(CONTEXT_SHARE), recent).messages()
+
+    if not (candidates or findings or places):
+        context()
+        return Draft()
+    openings = [opening_of(research, place, for_passages.tokens // len(places)) for place in places]
+    passages = {research.issue(each): each for each in openings} or _read(
+        research, findings, candidates, for_passages
+    )
+    if not passages:
+        raise LimitExceeded(
+            "The question leaves no room for passages in the model's window.",
+            "Shorten it, or add the model again with a larger --context-window.",
+        )
+
+    def ask() -> Assistant | None:
+        request = _request(question, context(), passages, list(passages))
+        research.report(Step("asking"))
+        return chat.complete(request)
+
+    reply = compacting_on_overflow(question, ask)
+    try:
+        claims = _Reply.model_validate_json(reply.text if reply else "").claims
+    except ValidationError:
+        raise Unavailable(
+            "The model did not reply in the JSON form that was asked for.",
+            "Check that its server supports structured output, or use another model.",
+            code="response_contract_invalid",
+        ) from None
+    draft = _checked(claims, passages, question.text)
+    return replace(draft, warnings=[*draft.warnings, *history.warnings])
+
+
+def _read(
+    research: Research, findings: list[Finding], candidates: list[Candidate], room: Size
+) -> dict[str, Evidence]:
+    """The best passages by evidence id, each as the model is shown it: cut down around its best piece."""
+    best: dict[Passage, Candidate] = {}
+    for candidate in candidates:
+        best.setdefault(candidate.passage, candidate)
+    share = room.scaled(LARGEST_SHARE)
+    passages: dict[str, Evidence] = {}
+    for cited in (evidence for f in findings for evidence in (f.message, f.hunk) if evidence):
+        if (size := text_size(_show("E00", cited))).fits(room):
+            room -= size
+            passages[research.evidence.name(cited)] = cited
+        elif cited.kind == "commit":
+            research.degraded["history_cut"] = None
+    for candidate in list(best.values())[: max(0, MAX_PASSAGES - len(passages))]:
+        span = _widest(candidate, share)
+        evidence = span.evidence(research)
+        shown = replace(evidence, text=span.text)
+        size = text_size(_show("E00", shown))
+        if size.fits(room) and evidence not in research.evidence.issued.values():
+            room -= size
+            passages[research.issue(evidence)] = shown
+    return passages
+
+
+def _widest(candidate: Candidate, room: Size) -> Span:
+    span = Span(candidate.passage, candidate.number, candidate.number)
+    while True:
+        before = span
+        for first, last in ((0, 1), (-1, 0)):
+            wider = Span(
+                span.passage, max(0, span.first + first), min(len(span.passage.pieces) - 1, span.last + last)
+            )
+            span = wider if text_size(wider.text).fits(room) else span
+        if span == before:
+            return span
+
+
+@limited_parsing()
+def _checked(claims: list[_Claim], passages: Mapping[str, Evidence], question: str) -> Draft:
+    """Small models often name the wrong passage, so each claim goes with one that really supports it."""
+    kept: dict[str, None] = {}
+    warnings = []
+    for claim in claims:
+        text = link_markers(join_claims([claim.text.strip()]), lambda _: "").rstrip()
+        if not has_content(text):
+            continue
+        if evidence_id := supporting_passage(text, claim.evidence, passages, question):
+            kept[f"{text}{chr(10) * 2 if text.endswith(('```', '~~~')) else ' '}[{evidence_id}]"] = None
+        else:
+            warnings.append("unsupported_claim")
+    return Draft(list(kept), warnings)
+
+
+def _request(
+    question: Question, context: Sequence[Message], passages: Mapping[str, Evidence], ids: list[str]
+) -> Request:
+    # The best passage goes last, nearest the question, where a small model attends most.
+    shown = "".join(
+        _show(evidence_id, evidence) for evidence_id, evidence in reversed(list(passages.items()))
+    )
+    claim = _object(text={"type": "string"}, evidence={"type": "string", "enum": ids})
+    schema = _object(claims={"type": "array", "items": claim, "maxItems": MAX_CLAIMS})
+    return Request(
+        (System(prompts.QUICK), *context, User(f"{shown}Question: {question.text}")), schema=schema
+    )
+
+
+def _show(evidence_id: str, evidence: Evidence) -> str:
+    where = f", {evidence.locator}" if evidence.locator else ""
+    header = f"{evidence.table_header}\n" if evidence.table_header else ""
+    origin = {
+        "wiki": "the generated wiki",
+        "commit": "the Git history",
+        "diff": f"the change to {evidence.path} in {evidence.revision}",
+    }
+    return f"Passage {evidence_id}, from {origin.get(evidence.kind, evidence.path)}{where}:\n{header}{evidence.text}\n\n"
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }

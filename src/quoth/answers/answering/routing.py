@@ -1,0 +1,22 @@
+"""Choosing between the person's sources and the product guide."""
+
+from quoth.answers.answering.relevance import best_fit, rank_pieces
+from quoth.answers.answering.research import Research
+from quoth.answers.context.follow_ups import Topic
+from quoth.knowledge.guide.tree import guide_tree
+
+# By this much of the question, the guide must fit better than any of the person's own sources.
+LEAD = 0.2
+
+
+def prefer_guide(research: Research, topic: Topic) -> bool:
+    """For a question that may be about Quoth. If the guide fits it best, the answerer looks there first."""
+    root = research.add_root(guide_tree())
+    own = best_fit(rank_pieces(research, topic)) if research.first_roots else None
+    if own is not None and best_fit(rank_pieces(research, topic, [root])) < own + LEAD:
+        del research.trees[root]
+        return False
+    research.first_roots = [root]
+    # How well the sources could be searched no longer bears on the answer.
+    research.degraded.clear()
+    return True

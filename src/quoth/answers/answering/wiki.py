@@ -1,0 +1,163 @@
+"""Where the wiki comes into an answer: as an overview or decisions, as written pages, and as the other side of a dispute."""
+
+import re
+from dataclasses import replace
+
+from quoth.answers.answering.markdown import literal
+from quoth.answers.answering.markers import MARKER
+from quoth.answers.answering.relevance import Candidate, best_fit, rank_pieces
+from quoth.answers.answering.research import Draft, Place, Research
+from quoth.answers.context.follow_ups import Topic
+from quoth.base.evidence import Evidence
+from quoth.knowledge.retrieval.finding import Query
+from quoth.knowledge.wiki.pages import Head, Kind
+from quoth.knowledge.wiki.trees import Disagreement
+from quoth.lib.index.words import query_terms, terms
+
+MAX_OVERVIEWS = 2
+MAX_DECISIONS = 6
+MAX_EDITED_PAGES = 500
+MAX_DISPUTES = 3
+MAX_QUOTED_CHARACTERS = 400
+# By this much of the question, a written page must fit better than any original.
+LEAD = 0.15
+
+_WHOLE = r"(?:(?:this|the|our) (?:repo(?:sitory)?|code ?base|project|library|source|code)|(?P<%s>[\w.-]+))"
+_ASKS_FOR_OVERVIEW = re.compile(
+    rf"how is {_WHOLE % 'a'} (?:laid out|organi[sz]ed|structured)\W*$"
+    rf"|(?:overview|layout|structure|architecture|main (?:modules|parts)) (?:of|in) {_WHOLE % 'b'}\W*$"
+    r"|what are the main (?:modules|parts)\W*$|(?:仓库|项目|代码)的?(?:整体|目录)?(?:结构|概览|架构|是?(?:怎么|如何)组织)",
+    re.IGNORECASE,
+)
+_ASKS_FOR_DECISIONS = re.compile(
+    r"^\W*(?:(?:what|which) (?:\w+ ){0,4}?(?:decided?|decisions)|(?:list|show) (?:\w+ ){0,3}?decisions)"
+    r"(?: (?:have|has|were|was|did|are|been|we|they|there|made|make|taken|so far|yet))*"
+    r"(?: (?:about|on|for|regarding) (?P<a>.+))?\W*$"
+    r"|^(?:关于(?P<b>.+?)[，,]?)?(?:我们|团队|目前|已经|已|都)*(?:决定了(?:什么|哪些)事?|(?:做出?了|有)(?:什么|哪些)(?:决定|决策))\W*$",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+
+
+def starting_pages(research: Research, question: str) -> list[Place]:
+    """The pages that answer a question about a source's layout, or about what has been decided."""
+    return _overviews(research, question) or _decisions(research, question)
+
+
+def _pages(research: Research, kind: Kind) -> dict[Place, Head]:
+    return {
+        Place(root, path): head
+        for root in research.wiki_roots
+        for path, head in research.roots.wiki.heads(research.trees[root]).items()
+        if head.kind == kind
+    }
+
+
+def _decisions(research: Research, question: str) -> list[Place]:
+    """With a subject, only those that hold all its words."""
+    asked = _ASKS_FOR_DECISIONS.search(question[-300:])
+    if asked is None or not (pages := _pages(research, "decision")):
+        return []
+    if not (subject := asked["a"] or asked["b"]):
+        return sorted(pages, key=lambda place: pages[place].title)[:MAX_DECISIONS]
+    roots, wanted = research.wiki_roots, set(query_terms(subject))
+    matches = research.search(roots, Query(subject, globs=["/decision/"], limit=MAX_DECISIONS)).matches
+    return list(
+        dict.fromkeys(Place(roots[m.target], m.path) for m in matches if wanted <= set(terms(m.text)))
+    )
+
+
+def _overviews(research: Research, question: str) -> list[Place]:
+    asked = _ASKS_FOR_OVERVIEW.search(question[-300:])
+    if asked is None:
+        return []
+    named = (asked["a"] or asked["b"] or "").lower()
+    found = [
+        place for place, head in _pages(research, "overview").items() if named in ("", head.title.lower())
+    ]
+    return found if len(found) <= MAX_OVERVIEWS else []
+
+
+def opening_of(research: Research, place: Place, max_bytes: int) -> Evidence:
+    """A page to the end of its first section. An overview's title only names the source, and is left out."""
+    file = research.open(place)
+    headings = [number for number, line in enumerate(file.lines) if line.startswith("## ")]
+    start = 1 if place in _pages(research, "decision") else min(3, len(file.lines))
+    return file.excerpt(start, headings[1] - 1 if headings[1:] else len(file.lines), max_bytes)
+
+
+def written_pages(research: Research) -> list[str]:
+    """Globs for what a model or a person wrote. The compiler's pages only repeat the sources."""
+    heads = [
+        head
+        for root in research.wiki_roots
+        for head in research.roots.wiki.heads(research.trees[root]).values()
+    ]
+    kinds = {head.kind for head in heads if head.written_by == "model"} - {"coverage", "subject"}
+    return [f"/{kind}/" for kind in sorted(kinds)] + [f"/{h.path}" for h in heads if h.is_held][
+        :MAX_EDITED_PAGES
+    ]
+
+
+def best_pieces(research: Research, topic: Topic) -> list[Candidate]:
+    """From the sources, unless written pages fit the question clearly better."""
+    candidates = rank_pieces(research, topic)
+    if best_fit(candidates) + LEAD > 1 or not (globs := written_pages(research)):
+        return candidates
+    written = rank_pieces(research, topic, research.wiki_roots, globs)
+    return written if best_fit(written) >= best_fit(candidates) + LEAD else candidates
+
+
+def with_disputes(research: Research, draft: Draft, question: str) -> Draft:
+    """Adds the other side of each disagreement that the answer takes a side in."""
+    said = "\n".join(draft.claims)
+    cited = [
+        research.evidence.issued[name]
+        for name in dict.fromkeys(MARKER.findall(said))
+        if name in research.evidence.issued
+    ]
+    said = MARKER.sub("", said)
+    wiki = research.roots.wiki
+    notes: dict[frozenset[Evidence], Disagreement] = {}
+    for evidence in cited:
+        for lines in wiki.backing(evidence).originals if evidence.kind == "wiki" else [evidence]:
+            for each in wiki.disagreements(lines):
+                if _repeats(question, said, each.disputed.text, each.other.text):
+                    notes.setdefault(frozenset((each.disputed, each.other)), each)
+    if not notes:
+        return draft
+    is_chinese = re.search("[\u4e00-\u9fff]", question) is not None
+    wording = (
+        "**存在分歧**：{}与{}的说法不同。" if is_chinese else "**Disputed:** {} and {} disagree on this."
+    )
+    claims = [
+        wording.format(
+            *(f"{_name(side)} [{research.evidence.name(side)}]" for side in (each.disputed, each.other))
+        )
+        + _other_side(research, each.other, said)
+        for each in list(notes.values())[:MAX_DISPUTES]
+    ]
+    return replace(draft, claims=[*draft.claims, *claims], warnings=[*draft.warnings, "disputed"])
+
+
+def _repeats(question: str, answer: str, disputed: str, other: str) -> bool:
+    """A long read can hold a disputed line that the answer has nothing to do with."""
+    if figures := set(_FIGURE.findall(disputed)) - set(_FIGURE.findall(other)):
+        # A short figure, such as 3, turns up by chance: it counts only where the subject is spoken of.
+        subject = {term for term in query_terms(disputed) if not term.isdecimal()}.intersection(terms(other))
+        is_on_subject = not subject.isdisjoint(terms(f"{question} {answer}"))
+        return any(is_on_subject or len(each) > 4 for each in figures.intersection(_FIGURE.findall(answer)))
+    own = set(query_terms(disputed)) - set(terms(other)) or set(query_terms(disputed))
+    return 2 * len(own.intersection(terms(answer))) >= len(own)
+
+
+def _other_side(research: Research, other: Evidence, answer: str) -> str:
+    """Its words, so that the answer does not show one value alone."""
+    words = literal(other.text)
+    if len(words) > MAX_QUOTED_CHARACTERS or words in answer:
+        return ""
+    return f"\n\n> {words} [{research.evidence.name(other)}]"
+
+
+def _name(evidence: Evidence) -> str:
+    return literal(f"{evidence.source}/{evidence.path}")

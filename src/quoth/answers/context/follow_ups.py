@@ -1,0 +1,128 @@
+"""What to search for when a question leans on the ones before it."""
+
+import re
+from dataclasses import dataclass
+
+from quoth.answers.context.constraints import is_instruction
+from quoth.answers.context.history import History
+from quoth.answers.context.sentences import sentences
+from quoth.lib.index.words import STOP_WORDS, query_words
+
+MAX_FOLLOW_UP_CHARACTERS = 200
+MAX_FOLLOW_UP_WORDS = 6
+MAX_SUBJECT_WORDS = 12
+MAX_NAMES = 2
+# How far back the question that named the subject may lie.
+MAX_CHAIN = 6
+
+_CONTINUES = re.compile(
+    r"^\W*(?:(?:so|ok|okay)\W+)?(?:and|but|what about|how about|what else)\b|^(?:那|还有).{0,10}$|^.{1,6}呢\W?$",
+    re.I,
+)
+# These as often open a new subject.
+_OPENS = re.compile(r"^\W*(?:also|so|then|ok|okay)\b", re.IGNORECASE)
+_NOT_THE_PROJECT = r"(?! (?:repo\w*|project|code\w*|library|app\w*|package|framework|service|company)\b)"
+_POINTS_BACK = re.compile(
+    r"\b(?:(?P<owner>its|they|their|the same)|(?-i:[Ii]t)|them|those|these|there(?=\W*$)"
+    rf"|(?:is|was|does|did|do|of|for|about|to|in|with) (?:that|this){_NOT_THE_PROJECT}"
+    rf"|(?:that|this){_NOT_THE_PROJECT}(?=(?: \w+)?\W*$))\b|^\W*(?:why|how|where|when)\W*$"
+    # After a name, 这个 stands for that name.
+    r"|^.{0,6}?(?<!其)它|^(?:那么?|还有|为什么|怎么|如何|谁|哪里)?(?:[在调使]?用了?|测试|修改|配置)?[，,]?"
+    r"(?:这个(?!项目|仓库)|那个|这些)|上面|刚才",
+    re.IGNORECASE,
+)
+_EARLIER_CLAUSE = re.compile(
+    r"\w+ \w+ \w+(?:[,?:;]|\. | (?:and|if|when|after|before|once|while|until|so|because)\b)", re.IGNORECASE
+)
+_ABOUT_THE_ANSWER = re.compile(
+    r"^\W*(?:please )?(?:never|do not|don['’]t|avoid|no|skip|ignore|forget|stop|be)\b"
+    r"|\b(?:answers?|repl(?:y|ies)|respond|cite|short|brief(?:ly)?|concise|from now on)\b|^请?(?:不要|别)|回答",
+    re.IGNORECASE,
+)
+_ASKS_FOR_TESTS = re.compile(r"\btest(?:s|ed)?\b|测试", re.IGNORECASE)
+_POINTERS = re.compile("它们?|[这那][个些]?|还有|上面|刚才|[的是在了]")
+_IMPERSONAL = re.compile(
+    r"\bis it (?:possible|safe|ok|okay|common|better|necessary|true) (?:to|for|that)\b|\b(?:is|are) there\b"
+    r"|\bdoes it (?:take|cost|mean) (?:to|for|an?|when)\b",
+    re.I,
+)
+_FILLERS = frozenset(
+    ["and", "ok", "okay", "else", "same", "exactly", "more", "tell", "show", "explain", "please"]
+)
+_NAME = re.compile(r"\b(?:def|class|func|fn|function) (\w{3,60})|`([A-Za-z_][\w.]{2,60})(?:\(\))?`")
+_COMPOUND_NAME = re.compile(r"\b(?:[A-Za-z]\w{0,40}_\w{1,40}|[A-Z]?[a-z]{1,20}[A-Z]\w{1,40})\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    # The question's own words, without its instructions.
+    asked: str
+    # What a follow-up is about, taken from earlier turns. Empty for a question that stands alone.
+    subject: str = ""
+    # Identifiers that the last answer turned on.
+    names: tuple[str, ...] = ()
+
+    @property
+    def query(self) -> str:
+        if self.wants_tests:
+            return " ".join((self.subject, *self.names, self.asked))
+        # Twice, so that what is asked now is not drowned by the subject.
+        return " ".join((self.asked, self.asked, self.subject, *self.names)) if self.subject else self.asked
+
+    @property
+    def wants_tests(self) -> bool:
+        return bool(self.subject and _ASKS_FOR_TESTS.search(self.asked))
+
+    @property
+    def globs(self) -> list[str]:
+        """Its subject matches the code itself best, so a follow-up about tests looks only at those."""
+        return ["*[Tt]est*", "*[._]spec.*", "spec/"] if self.wants_tests else []
+
+
+def own_words(question: str) -> list[str]:
+    """Those that add something. A bare "why?" has none."""
+    words = query_words(_POINTERS.sub(" ", question))
+    return [word for word in words if word.lower() not in _FILLERS and word.lower() not in STOP_WORDS]
+
+
+def leans_on_earlier(question: str) -> bool:
+    if len(question) > MAX_FOLLOW_UP_CHARACTERS:
+        return False
+    question = _IMPERSONAL.sub(" ", question)
+    words = own_words(question)
+    if len(words) > MAX_FOLLOW_UP_WORDS or _COMPOUND_NAME.search(question):
+        return False
+    # In "what is a blueprint and how is it registered", "it" has its noun already.
+    pointer = _POINTS_BACK.search(question)
+    if pointer and not _EARLIER_CLAUSE.search(question, 0, pointer.start()):
+        # And so has "its" in "how does Flask load its settings".
+        return not pointer["owner"] or len(own_words(question[: pointer.start()])) <= 1
+    return len(words) <= (3 if _CONTINUES.search(question) else 1 if _OPENS.search(question) else -1)
+
+
+def topic_of(question: str, history: History) -> Topic:
+    asked = _without_instructions(question)
+    summarised = [f.text for f in history.summary.facts if f.role == "user" and f.type != "constraint"]
+    earlier = [*summarised, *(exchange.question for exchange in history.tail)][-MAX_CHAIN:]
+    if not earlier or not leans_on_earlier(asked):
+        return Topic(asked)
+    words: list[str] = []
+    for text in map(_without_instructions, reversed(earlier)):
+        if not leans_on_earlier(text):
+            words = [*query_words(text[:1000])[:MAX_SUBJECT_WORDS], *words]
+            break
+        # A follow-up narrows the subject for the one after it.
+        words = words or ([] if _ASKS_FOR_TESTS.search(text) else own_words(text))
+    answers = [exchange.reply for exchange in history.tail[-1:] if exchange.outcome == "completed"]
+    names = [defined or quoted for reply in answers for defined, quoted in _NAME.findall(reply)]
+    names += [name for reply in answers for name in _COMPOUND_NAME.findall(reply)]
+    return Topic(asked, " ".join(dict.fromkeys(words)), tuple(dict.fromkeys(names))[:MAX_NAMES])
+
+
+def _without_instructions(question: str) -> str:
+    """An instruction such as "keep it short" says nothing of what to search for. "Keys must be signed" does."""
+    found = sentences(question) if "\n" not in question and question.rstrip().endswith(("?", "？")) else []
+    for sentence in found[:-1]:
+        if is_instruction(sentence) and _ABOUT_THE_ANSWER.search(sentence):
+            question = question.replace(sentence, "", 1)
+    return question.strip()

@@ -1,0 +1,85 @@
+"""Folding the oldest turns into the summary, with no model, and choosing what of it fits."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from quoth.answers.context.constraints import apply_message, is_instruction
+from quoth.answers.context.history import Dependencies, Exchange, FactType, Summary, SummaryFact
+from quoth.answers.context.sentences import is_question, sentences
+from quoth.lib.llm.sizing import Size, text_size
+
+MAX_CHARACTERS = 16_384
+MAX_BYTES = 64 * 1024
+MAX_FACTS_OF_MESSAGE = 3
+
+
+def extract(summary: Summary, exchanges: Sequence[Exchange]) -> Summary:
+    """The extractive summary: whole sentences as they were written, each under its own speaker."""
+    facts = list(summary.facts)
+    for exchange in exchanges:
+        facts = apply_message(facts, exchange.question_id, exchange.question)
+        facts += _said(exchange)
+    return advanced(summary, exchanges, facts)
+
+
+def advanced(summary: Summary, exchanges: Sequence[Exchange], facts: Sequence[SummaryFact]) -> Summary:
+    """The summary that now covers these turns too, cut to its greatest size."""
+    kept, characters, size = [], MAX_CHARACTERS, MAX_BYTES
+    for fact in _by_worth(facts):
+        text = as_line(fact)
+        if len(text) <= characters and len(text.encode()) <= size:
+            kept.append(fact)
+            characters, size = characters - len(text), size - len(text.encode())
+    depends_on = Dependencies.of([summary.depends_on, *(exchange.depends_on for exchange in exchanges)])
+    return _keeping(replace(summary, through=exchanges[-1].position, depends_on=depends_on), facts, kept)
+
+
+def within(summary: Summary, room: Size, for_constraints: Size) -> Summary:
+    """Whole facts, the worthiest first. Constraints may use more room than the rest."""
+    kept, used = [], Size()
+    for fact in _by_worth(summary.facts):
+        size = text_size(as_line(fact)) + Size(1, 1)
+        if (used + size).fits(for_constraints if fact.type == "constraint" else room):
+            kept.append(fact)
+            used += size
+    return _keeping(summary, summary.facts, kept)
+
+
+def as_line(fact: SummaryFact) -> str:
+    """Quoted as JSON, so that no text can pose as a further line with another speaker."""
+    return (
+        f"{fact.type} ({fact.role}, {' '.join(fact.messages)}): {json.dumps(fact.text, ensure_ascii=False)}"
+    )
+
+
+def _said(exchange: Exchange) -> list[SummaryFact]:
+    said = [sentence for sentence in sentences(exchange.question) if not is_instruction(sentence)]
+    is_answered = exchange.outcome == "completed"
+    asked: FactType = "goal" if exchange.position == 1 else "background" if is_answered else "pending"
+    facts = [
+        SummaryFact(
+            asked if is_question(text) or len(said) == 1 else "fact", "user", text, (exchange.question_id,)
+        )
+        for text in said[:MAX_FACTS_OF_MESSAGE]
+    ]
+    opening = sentences(exchange.reply.replace("> ", "", 1))[:1] if is_answered else []
+    return facts + [SummaryFact("done", "assistant", text, (exchange.reply_id,)) for text in opening]
+
+
+def _by_worth(facts: Sequence[SummaryFact]) -> list[SummaryFact]:
+    """What the person laid down comes first, and within each rank the newest."""
+    ranks = {"constraint": 0, "goal": 1, "fact": 2}
+    return sorted(facts, key=lambda f: (ranks.get(f.type, 3) if f.role == "user" else 3, -f.position))
+
+
+def _keeping(summary: Summary, facts: Sequence[SummaryFact], kept: Sequence[SummaryFact]) -> Summary:
+    chosen = set(kept)
+    lost = [fact for fact in facts if fact not in chosen]
+    constraints = sum(fact.type == "constraint" for fact in lost)
+    return replace(
+        summary,
+        facts=tuple(sorted(dict.fromkeys(f for f in facts if f in chosen), key=lambda fact: fact.position)),
+        lost_facts=summary.lost_facts + len(lost) - constraints,
+        lost_constraints=summary.lost_constraints + constraints,
+    )

@@ -1,0 +1,261 @@
+"""Answers and citations as people are given them."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, cast
+
+from sqlalchemy import Select, and_, bindparam, func, select
+from sqlalchemy.orm import Session, aliased
+
+from quoth.answers.context.snapshot import ContextReport
+from quoth.answers.conversations.activity import Activity
+from quoth.answers.conversations.feedback import OwnFeedback
+from quoth.answers.conversations.lifecycle import Status
+from quoth.answers.conversations.remembering import MemoryNote
+from quoth.answers.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
+from quoth.answers.conversations.turns import can_retry
+from quoth.base.errors import NotFound
+from quoth.base.evidence import Evidence, EvidenceKind
+from quoth.base.locator import Locator
+from quoth.knowledge.guide import tree as guide
+from quoth.knowledge.retrieval import wiki_citations
+from quoth.knowledge.retrieval.freshness import OUTDATED, State
+from quoth.knowledge.retrieval.passages import Mode, evidence_of, open_passage, sources_showing
+from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.wiki import trees as wiki_roots
+from quoth.platform.access.predicate import Actor
+from quoth.platform.metering.reports import Usage, usage_of_attempts
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables import conversations as tables
+from quoth.platform.store.tables.sharing import Feedback
+from quoth.platform.store.tables.sources import Passage
+
+
+@dataclass(frozen=True)
+class Citation:
+    id: str
+    marker: int
+    kind: EvidenceKind
+    source: str
+    revision: str
+    revision_kind: str
+    revision_label: str
+    path: str
+    start_line: int
+    end_line: int
+    text: str
+    locator: Locator | None
+    table_header: str | None
+
+
+@dataclass(frozen=True)
+class OpenedCitation(Citation):
+    # Whether the cited lines read differently now, or are gone. Lines that only moved have not changed.
+    changed: bool
+    state: State
+    current_path: str | None
+    current_start_line: int | None
+    mode: Mode
+    # For the wiki, with direct access: the page, and the original lines that the cited ones rest on.
+    page_id: str | None = None
+    originals: list[Citation] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    code: str
+    message: str
+    remedy: str
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A change of a source's branch that the person asked for. Nothing happens until they confirm it."""
+
+    source_id: str
+    source: str
+    current: str | None
+    target: str
+    confirmed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    # The turn's id, which is also the diagnostic id of a failure.
+    id: str
+    conversation_id: str
+    position: int
+    question: str
+    status: Status
+    text: str
+    citations: list[Citation]
+    # The ids of those whose lines had changed or gone at their source's last sync.
+    outdated: list[str]
+    warnings: list[str]
+    degraded: list[str]
+    answerer: str | None
+    model: str | None
+    usage: Usage
+    activity: Activity
+    error: Failure | None
+    proposal: Proposal | None
+    memory: MemoryNote | None
+    # What it was given besides the sources.
+    context: ContextReport | None
+    feedback: OwnFeedback | None
+    can_retry: bool
+    created_at: datetime
+    finished_at: datetime | None
+
+
+_NAMES = {guide.GUIDE: guide.NAME, "wiki": wiki_roots.NAME}
+_later = aliased(tables.Turn)
+_LAST_POSITION = select(func.max(_later.position)).where(
+    _later.conversation_id == tables.Turn.conversation_id
+)
+_OWN_TURNS = (
+    select(tables.Conversation.model, tables.Turn, tables.Attempt, Feedback, _LAST_POSITION.scalar_subquery())
+    .join_from(tables.Conversation, tables.Turn)
+    .join(tables.Attempt, IS_CURRENT_ATTEMPT)
+    .outerjoin(
+        Feedback, and_(Feedback.turn_id == tables.Turn.id, Feedback.person_id == tables.Conversation.owner_id)
+    )
+    .where(IS_OWNED)
+)
+_ONE = _OWN_TURNS.where(tables.Turn.id == bindparam("turn"))
+
+
+def load_answer(db: Session, actor: Actor, turn_id: str) -> Answer:
+    if not (found := _answers(db, actor, _ONE, turn=turn_id)):
+        raise NotFound("There is no such turn.")
+    return found[0]
+
+
+def load_answers(
+    db: Session, actor: Actor, conversation_id: str, *, before: int | None = None, limit: int = 50
+) -> list[Answer]:
+    """The latest turns, oldest first. `before` is the position of the first one on the page after."""
+    query = _OWN_TURNS.where(tables.Conversation.id == access_conversation(db, actor, conversation_id).id)
+    if before is not None:
+        query = query.where(tables.Turn.position < before)
+    return _answers(db, actor, query.order_by(tables.Turn.position.desc()).limit(limit))
+
+
+def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **values: str) -> list[Answer]:
+    """In the same few queries however many turns there are."""
+    rows = db.execute(query, actor.binding | values).all()
+    started = [attempt.id for _, _, attempt, _, _ in rows if attempt.status != "queued"]
+    citations, outdated = _citations(
+        db, actor, [attempt.id for _, _, attempt, _, _ in rows if attempt.status == "completed"]
+    )
+    used = usage_of_attempts(db, started) if started else {}
+    return [
+        Answer(
+            id=turn.id,
+            conversation_id=turn.conversation_id,
+            position=turn.position,
+            question=turn.question,
+            status=cast(Status, attempt.status),
+            text=attempt.text,
+            citations=citations[attempt.id],
+            outdated=outdated[attempt.id],
+            warnings=attempt.warnings,
+            degraded=attempt.degraded,
+            answerer=attempt.snapshot["answerer"] if attempt.snapshot else None,
+            model=model,
+            usage=used.get(attempt.id, Usage()),
+            activity=Activity.from_json(attempt.activity),
+            error=Failure(**attempt.failure) if attempt.failure else None,
+            proposal=Proposal(**attempt.proposal) if attempt.proposal else None,
+            memory=MemoryNote(**attempt.memory) if attempt.memory else None,
+            context=ContextReport.from_json(attempt.context) if attempt.context else None,
+            feedback=OwnFeedback.of(feedback) if feedback else None,
+            can_retry=can_retry(attempt, is_latest=turn.position == last_position),
+            created_at=turn.created_at,
+            finished_at=attempt.finished_at,
+        )
+        for model, turn, attempt, feedback, last_position in reversed(rows)
+    ]
+
+
+def _citations(
+    db: Session, actor: Actor, attempt_ids: list[str]
+) -> tuple[dict[str, list[Citation]], dict[str, list[str]]]:
+    """By attempt: those that the actor may still see, and the ids of the outdated ones.
+
+    The others stay as markers in the text, and say why when opened.
+    """
+    found: dict[str, list[Citation]] = defaultdict(list)
+    outdated: dict[str, list[str]] = defaultdict(list)
+    if not attempt_ids:
+        return found, outdated
+    query = select(tables.Citation, Passage).outerjoin(Passage)
+    rows = db.execute(
+        query.where(tables.Citation.attempt_id.in_(attempt_ids)).order_by(tables.Citation.marker)
+    ).all()
+    pages = [passage.id for _, passage in rows if passage and passage.kind == "wiki"]
+    behind = wiki_citations.sources_behind(db, pages) if pages else {}
+    stale_pages = wiki_citations.with_outdated_originals(db, pages) if pages else set()
+    cited = list({citation.source_id for citation, _ in rows if citation.source_id}.union(*behind.values()))
+    showing = sources_showing(
+        db, actor, cited, {passage.kind if passage else "source" for _, passage in rows}
+    )
+    for citation, passage in rows:
+        source = showing[passage.kind if passage else "source"].get(citation.source_id)
+        if source is None and citation.source_id is not None:
+            continue
+        if citation.passage_id in behind and not behind[citation.passage_id] <= showing["wiki"].keys():
+            continue
+        if passage is None or passage.state in OUTDATED or passage.id in stale_pages:
+            outdated[citation.attempt_id].append(citation.id)
+        if passage is not None:
+            evidence = evidence_of(passage, source.name if source else _NAMES[passage.kind])
+            found[citation.attempt_id].append(Citation(**_fields(citation, evidence)))
+    return found, outdated
+
+
+def find_citation(db: Session, actor: Actor, citation_id: str) -> tables.Citation:
+    """Only the conversation's owner finds it, and only on a turn's current attempt."""
+    query = (
+        select(tables.Citation)
+        .join(tables.Attempt)
+        .join(tables.Turn)
+        .join(tables.Conversation)
+        .where(tables.Citation.id == citation_id, tables.Attempt.number == tables.Turn.current_attempt)
+        .where(IS_OWNED)
+    )
+    citation = db.scalar(query, actor.binding) if citation_id.isprintable() else None
+    if citation is None:
+        raise NotFound(
+            f"There is no citation {citation_id!r}.", "Use the id printed under an answer, like cit_…."
+        )
+    return citation
+
+
+def open_citation(
+    database: Database, trees: Trees, actor: Actor, citation: tables.Citation
+) -> OpenedCitation:
+    opened = open_passage(database, trees, actor, citation)
+    return OpenedCitation(
+        **_fields(citation, opened.evidence),
+        changed=opened.freshness.state in OUTDATED,
+        state=opened.freshness.state,
+        current_path=opened.freshness.path if opened.freshness.start_line else None,
+        current_start_line=opened.freshness.start_line,
+        mode=opened.mode,
+        page_id=opened.evidence.blob if opened.mode == "wiki" else None,
+        originals=[Citation(**_fields(citation, each.evidence)) for each in opened.originals],
+    )
+
+
+def _fields(citation: tables.Citation, evidence: Evidence) -> dict[str, Any]:
+    same = ("kind", "source", "path", "start_line", "end_line", "text", "locator", "table_header")
+    return {
+        "id": citation.id,
+        "marker": citation.marker,
+        "revision": evidence.revision.id,
+        "revision_kind": evidence.revision.kind,
+        "revision_label": evidence.revision_label,
+        **{name: getattr(evidence, name) for name in same},
+    }

@@ -1,0 +1,77 @@
+"""An attempt's states. Each change tells its owner, in the same transaction."""
+
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import QuothError, Unavailable
+from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import events, inbox, queue
+from quoth.platform.jobs.queue import Work
+from quoth.platform.metering import ledger
+from quoth.platform.store.tables.base import new_id, now
+from quoth.platform.store.tables.conversations import Attempt, Conversation, Turn
+from quoth.platform.store.tables.jobs import Job
+
+Status = Literal["queued", "preparing", "generating", "completed", "no_answer", "failed", "canceled"]
+TERMINAL = ("completed", "no_answer", "failed", "canceled")
+
+
+def queue_attempt(db: Session, actor: Actor, conversation: Conversation, turn: Turn) -> Job:
+    attempt = Attempt(id=new_id("att"), turn_id=turn.id, number=turn.current_attempt, status="queued")
+    attempt.organisation_id = actor.organisation_id
+    db.add(attempt)
+    conversation.updated_at = now()
+    announce(db, conversation, attempt)
+    # One lane for the conversation, so that each turn sees the ones before it.
+    owner = {"organisation_id": actor.organisation_id, "person_id": actor.person_id}
+    return queue.enqueue(db, Work("turn", attempt.id, lane=conversation.id, owner=owner))
+
+
+def end_attempt(db: Session, attempt_id: str, status: Status, error: QuothError | None = None) -> None:
+    """The first ending stands. Its job goes with it, so whoever still runs it can publish nothing."""
+    attempt = db.get(Attempt, attempt_id)
+    if attempt is not None and attempt.status not in TERMINAL:
+        attempt.status, attempt.finished_at = status, now()
+        if error is not None:
+            attempt.failure = {"code": error.code, "message": error.message, "remedy": error.remedy}
+        ledger.close_abandoned(db, attempt_id)
+        conversation = db.get_one(Conversation, db.get_one(Turn, attempt.turn_id).conversation_id)
+        conversation.updated_at = now()
+        if conversation.subscribed and status != "canceled":
+            conversation.unread = True
+            inbox.notify(
+                db,
+                conversation.owner_id,
+                conversation.workspace_id,
+                "answer",
+                conversation_id=conversation.id,
+            )
+        announce(db, conversation, attempt)
+    if job := queue.find(db, Work("turn", attempt_id)):
+        queue.withdraw(db, job)
+
+
+def interrupted() -> Unavailable:
+    """The model may have been paid already, so an attempt whose worker died is never run again by itself."""
+    return Unavailable("Quoth stopped while it was answering this.", "Retry it.", code="interrupted")
+
+
+def end_abandoned(db: Session) -> None:
+    lapsed = select(Job.subject).filter_by(kind="turn", state="running").where(Job.due_at <= now())
+    for attempt_id in db.scalars(lapsed.with_for_update()).all():
+        end_attempt(db, attempt_id, "failed", interrupted())
+
+
+def announce(db: Session, conversation: Conversation, attempt: Attempt) -> None:
+    events.publish(
+        db,
+        conversation.owner_id,
+        conversation.workspace_id,
+        "turn.updated",
+        conversation_id=conversation.id,
+        turn_id=attempt.turn_id,
+        status=attempt.status,
+        activity=attempt.activity["totals"] if attempt.activity else {},
+    )

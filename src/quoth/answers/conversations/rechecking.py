@@ -1,0 +1,253 @@
+"""Keeping stored answers aware of their sources: the job after each sync, and `quoth verify`."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, get_args
+
+from sqlalchemy import Select, and_, delete, func, or_, select, update
+from sqlalchemy.orm import Session, aliased
+
+from quoth.answers.conversations.lifecycle import announce
+from quoth.answers.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
+from quoth.base.evidence import HISTORY_KINDS, EvidenceKind
+from quoth.knowledge.retrieval.freshness import OUTDATED, Present, State
+from quoth.knowledge.retrieval.passages import evidence_of, right_to_see, sources_showing
+from quoth.knowledge.retrieval.trees import Trees
+from quoth.platform.access.lookups import sources_for
+from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import events, inbox
+from quoth.platform.jobs.lease import Lease
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
+from quoth.platform.store.tables.notices import InboxEntry
+from quoth.platform.store.tables.sources import Passage, Source
+
+NOTICE = "outdated"
+BATCH = 500
+
+# A citation of the wiki stands or falls with the original lines that are kept with it.
+_IS_CITED = or_(Passage.id == Citation.passage_id, Passage.parent_id == Citation.passage_id)
+_SOURCE = func.coalesce(Citation.source_id, Passage.source_id)
+
+_later, _its_attempt = aliased(Turn), aliased(Attempt)
+_WAS_ASKED_AGAIN = (
+    select(_later.id)
+    .join(
+        _its_attempt, and_(_its_attempt.turn_id == _later.id, _its_attempt.number == _later.current_attempt)
+    )
+    .where(_later.conversation_id == Turn.conversation_id, _later.position > Turn.position)
+    .where(_later.question == Turn.question, _its_attempt.status.in_(("completed", "no_answer")))
+    .exists()
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    id: str
+    state: State
+    conversation_id: str
+    question: str
+    # None where the document has been erased.
+    source: str | None = None
+    path: str | None = None
+    start_line: int | None = None
+    end_line: int | None = None
+    current_path: str | None = None
+    current_start_line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    citations: list[Verdict]
+    # Sources that could not be synced first, with the reason. They were compared as Quoth last read them.
+    unsynced: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def outdated(self) -> list[Verdict]:
+        return [verdict for verdict in self.citations if verdict.state in OUTDATED]
+
+
+@dataclass(frozen=True)
+class Rechecking:
+    database: Database
+    trees: Trees
+
+    def run(self, lease: Lease) -> None:
+        """Each passage notes what it was last compared with, so only those in changed files are loaded."""
+        with self.database.read() as db:
+            source = db.get(Source, lease.subject)
+            current = self.trees.current(db, [source]) if source else []
+        if not current:
+            return
+        present = Present(self.trees, current[0])
+        due = self._due(present, lease.subject)
+        for start in range(0, len(due), BATCH):
+            with self.database.read() as db:
+                batch = select(Passage).where(Passage.id.in_(due[start : start + BATCH]))
+                passages = db.scalars(batch.order_by(Passage.path)).all()
+            results = {}
+            for passage in passages:
+                lease.cancellation.check()
+                results[passage.id] = _compared(present, passage)
+            with lease.fenced() as db:
+                _record(db, lease.subject, results)
+
+    def _due(self, present: Present, source_id: str) -> list[str]:
+        own = Passage.source_id == source_id
+        with self.database.read() as db:
+            watched = select(Passage.path, Passage.ref, Passage.current_path, Passage.compared_with)
+            groups = db.execute(watched.where(own).distinct()).all()
+            changed = sorted({row.path for row in groups if row.compared_with != _mark(present, *row[:3])})
+            due = [
+                row.id
+                for start in range(0, len(changed), BATCH)
+                for row in db.execute(
+                    watched.add_columns(Passage.id).where(
+                        own, Passage.path.in_(changed[start : start + BATCH])
+                    )
+                )
+                if row.compared_with != _mark(present, *row[:3])
+            ]
+            # These depend on no path: a commit, or a deleted file that may come back under another name.
+            loose = select(Passage.id, Passage.kind, Passage.state, Passage.revision_id, Passage.blob)
+            unplaced = db.execute(loose.where(own, Passage.current_path.is_(None))).all()
+        lost = present.lost({row.revision_id for row in unplaced if row.kind in HISTORY_KINDS})
+        for row in unplaced:
+            if row.kind in HISTORY_KINDS:
+                due += [row.id] * ((row.revision_id in lost) != (row.state == "gone"))
+            elif row.blob in present.own.paths_by_blob:
+                due.append(row.id)
+        return list(dict.fromkeys(due))
+
+
+def _mark(present: Present, path: str, ref: str | None, current_path: str | None) -> str:
+    """What a passage's state depends on: another ref's commit, or the content of the file that it is in."""
+    if ref is None:
+        return ""
+    if revision := present.elsewhere(ref):
+        return revision.id
+    contents = present.own.tree.contents
+    if path in contents.files:
+        return contents.manifest.entries[path].blob
+    if current_path is not None and current_path in contents.files:
+        return f"at {contents.manifest.entries[current_path].blob}"
+    return "gone"
+
+
+def _compared(present: Present, passage: Passage) -> dict[str, Any]:
+    evidence = evidence_of(passage, "")
+    freshness = present.freshness(evidence)
+    ref = None if evidence.kind in HISTORY_KINDS else evidence.ref
+    mark = _mark(present, passage.path, ref, freshness.path)
+    return {"state": freshness.state, "current_path": freshness.path, "ref": ref, "compared_with": mark}
+
+
+def _record(db: Session, source_id: str, results: dict[str, dict[str, Any]]) -> None:
+    # Read again, as some may have been erased meanwhile.
+    states = dict(db.execute(select(Passage.id, Passage.state).where(Passage.id.in_(results))).all())
+    turned = [
+        key for key, state in states.items() if (state in OUTDATED) != (results[key]["state"] in OUTDATED)
+    ]
+    turned += filter(None, db.scalars(select(Passage.parent_id).where(Passage.id.in_(turned))))
+    rows = db.execute(
+        select(Conversation, Attempt, Passage.kind)
+        .join_from(Conversation, Turn)
+        .join(Attempt, IS_CURRENT_ATTEMPT)
+        .join(Citation)
+        .join(Passage, Passage.id == Citation.passage_id)
+        .where(Passage.id.in_(turned))
+    )
+    may = cache(lambda owner, right: bool(sources_for(db, owner, right, [source_id])))
+    answers = {}
+    for conversation, attempt, kind in rows.all():
+        owner = Actor(conversation.owner_id, conversation.workspace_id, attempt.organisation_id)
+        # Someone who may no longer see a passage must not learn when it changes.
+        if may(owner, right_to_see(kind)):
+            answers[attempt.id] = conversation, attempt, owner
+    conversations = {conversation.id for conversation, _, _ in answers.values()}
+    before = _outdated_answers(db, conversations)
+    if states:
+        db.execute(update(Passage), [{"id": key, **results[key]} for key in states])
+    after = _outdated_answers(db, conversations)
+    for conversation, attempt, owner in answers.values():
+        announce(db, conversation, attempt)
+        if conversation.subscribed and attempt.id in after and attempt.id not in before:
+            inbox.notify(db, owner.person_id, owner.workspace_id, NOTICE, conversation_id=conversation.id)
+        elif conversation.subscribed and conversation.id not in after.values():
+            db.execute(delete(InboxEntry).filter_by(kind=NOTICE, conversation_id=conversation.id))
+            events.publish(db, owner.person_id, owner.workspace_id, "inbox.updated")
+
+
+def _outdated_answers(db: Session, conversation_ids: Collection[str]) -> dict[str, str]:
+    """Each attempt's id with its conversation's."""
+    query = select(Attempt.id, Turn.conversation_id).join_from(Turn, Attempt, IS_CURRENT_ATTEMPT)
+    query = query.join(Citation).join(Passage, _IS_CITED).where(Passage.state.in_(OUTDATED))
+    return dict(db.execute(query.where(Turn.conversation_id.in_(conversation_ids))).all())
+
+
+def cited_sources(
+    db: Session, actor: Actor, source_ids: Sequence[str] | None, conversation_id: str | None
+) -> list[str]:
+    query = _own_citations(db, actor, source_ids, conversation_id).with_only_columns(_SOURCE)
+    return [source_id for source_id in db.scalars(query.distinct(), actor.binding) if source_id]
+
+
+def verify(
+    database: Database,
+    trees: Trees,
+    actor: Actor,
+    source_ids: Sequence[str] | None = None,
+    conversation_id: str | None = None,
+) -> list[Verdict]:
+    """The actor's citations, compared afresh.
+
+    Left out are the guide's, those of a source that was removed or that they may no longer see, and those
+    of a question that was asked again.
+    """
+    with database.read() as db:
+        query = _own_citations(db, actor, source_ids, conversation_id)
+        rows = db.execute(query.order_by(Turn.created_at, Turn.id, Citation.marker), actor.binding).all()
+        cited = list(filter(None, {(passage or citation).source_id for citation, passage, *_ in rows}))
+        showing = sources_showing(db, actor, cited, get_args(EvidenceKind))
+        current = trees.current(db, list(showing["source"].values()))
+    presents = {tree.source_id: Present(trees, tree) for tree in current}
+    for source_id, present in presents.items():
+        own = (passage for _, passage, *_ in rows if passage and passage.source_id == source_id)
+        present.lost({passage.revision_id for passage in own if passage.kind in HISTORY_KINDS})
+
+    def verdicts() -> Iterator[Verdict]:
+        for citation, passage, *asked in rows:
+            if passage is None:
+                if citation.source_id in presents:
+                    yield Verdict(citation.id, "gone", *asked)
+            elif source := showing[passage.kind].get(passage.source_id):
+                now = presents[source.id].freshness(evidence_of(passage, source.name))
+                place = source.name, passage.path, passage.start_line, passage.end_line
+                is_direct = source.id in showing["commit"] and now.start_line is not None
+                today = (now.path, now.start_line) if is_direct else (None, None)
+                yield Verdict(citation.id, now.state, asked[0], asked[1], *place, *today)
+
+    worst: dict[str, Verdict] = {}
+    for verdict in verdicts():
+        worst[verdict.id] = max(
+            worst.get(verdict.id, verdict), verdict, key=lambda v: get_args(State).index(v.state)
+        )
+    return list(worst.values())
+
+
+def _own_citations(
+    db: Session, actor: Actor, source_ids: Sequence[str] | None, conversation_id: str | None
+) -> Select[*tuple[Any, ...]]:
+    query = (
+        select(Citation, Passage, Turn.conversation_id, Turn.question)
+        .select_from(Conversation)
+        .join(Turn)
+        .join(Attempt, IS_CURRENT_ATTEMPT)
+        .join(Citation)
+        .outerjoin(Passage, _IS_CITED)
+        .where(IS_OWNED, ~_WAS_ASKED_AGAIN)
+    )
+    if conversation_id is not None:
+        query = query.where(Conversation.id == access_conversation(db, actor, conversation_id).id)
+    return query if source_ids is None else query.where(_SOURCE.in_(source_ids))

@@ -1,0 +1,44 @@
+"""The job that a server repeats each minute: start scheduled syncs, and drop what has expired."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, func, select
+
+from quoth.answers.conversations.retention import expire_conversations
+from quoth.base.settings import Settings
+from quoth.knowledge.sources.storage import Storage
+from quoth.knowledge.sources.triggers import queue_scheduled_syncs, report_lost_syncs
+from quoth.knowledge.sources.uploads import sweep_incoming
+from quoth.knowledge.sources.work import BACKUP
+from quoth.knowledge.wiki.compiling import queue_outdated
+from quoth.platform.jobs import events, queue
+from quoth.platform.jobs.lease import Lease
+from quoth.platform.jobs.queue import Work
+from quoth.platform.metering import ledger
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.identity import Invitation, RateMark, Token
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.notices import Event
+from quoth.platform.store.tables.operators import OperatorSession, Ticket
+
+UPKEEP = Work("upkeep", "installation")
+EVERY = timedelta(minutes=1)
+ABANDONED_AFTER = timedelta(hours=1)
+
+
+def upkeep(lease: Lease, settings: Settings, storage: Storage) -> None:
+    with lease.fenced() as db:
+        queue.enqueue(db, UPKEEP, now() + EVERY)
+        report_lost_syncs(db)
+        queue_scheduled_syncs(db, timedelta(minutes=settings.sync_minutes))
+        queue_outdated(db)
+        ledger.close_expired(db)
+        for table in (Token, Invitation, RateMark, Ticket, OperatorSession):
+            db.execute(delete(table).where(table.expires_at <= now()))
+        # The newest event stays, as the mark by which a resuming stream knows whether it missed any.
+        newest = select(func.max(Event.id)).scalar_subquery()
+        db.execute(delete(Event).where(Event.created_at < now() - events.KEPT_FOR, Event.id < newest))
+        # A backup whose command was killed, which no worker can finish.
+        db.execute(delete(Job).filter_by(kind=BACKUP).where(Job.due_at < now() - ABANDONED_AFTER))
+    sweep_incoming(storage)
+    expire_conversations(lease.fenced, settings)

@@ -1,0 +1,1 @@
+"""Errors, settings, the evidence type and small helpers."""

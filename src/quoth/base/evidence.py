@@ -1,0 +1,96 @@
+"""Evidence: lines of text at a revision. Tools, citations and shares all use this one type."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from quoth.base.locator import Locator
+
+MAX_EVIDENCE_LINES = 1000
+MAX_EVIDENCE_BYTES = 96 * 1024
+
+RefKind = Literal["branch", "tag"]
+RevisionKind = Literal["commit", "snapshot", "documents", "guide", "wiki"]
+# "commit" is a commit's message, "diff" a hunk, and "past" lines of a file at a commit that was asked for.
+EvidenceKind = Literal["source", "guide", "wiki", "commit", "diff", "past"]
+# These take direct access to the source, and never go out of date while their commit is in its history.
+HISTORY_KINDS = ("commit", "diff", "past")
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """An immutable manifest of a source, with the names that people know it by."""
+
+    id: str
+    kind: RevisionKind
+    ref_name: str | None = None
+    ref_kind: RefKind | None = None
+    # For a snapshot of uncommitted changes: the commit that they were made on.
+    base: str | None = None
+
+    @property
+    def ref(self) -> str:
+        return f"{self.ref_kind}:{self.ref_name}" if self.ref_name else ""
+
+    def __str__(self) -> str:
+        if self.kind == "wiki":
+            return "generated from the sources, and no original"
+        ref = f" ({self.ref_kind} {self.ref_name})" if self.ref_name else ""
+        if self.kind == "snapshot":
+            base = f" on {self.base[:10]}" if self.base else ""
+            return f"snapshot {self.id[:10]} of uncommitted changes{base}{ref}"
+        noun = {"commit": "commit", "documents": "revision", "guide": "edition"}[self.kind]
+        return f"{noun} {self.id[:10]}{ref}"
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """What a message or a hunk rests on, besides its own commit and path."""
+
+    # For a hunk: the commit that it starts from, unless that is the parent, and a renamed file's old path.
+    base: str | None = None
+    old_path: str | None = None
+    # For a message: some of the paths that its commit changed.
+    paths: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Provenance":
+        return cls(stored["base"], stored["old_path"], tuple(stored["paths"]))
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    kind: EvidenceKind
+    source_id: str
+    source: str
+    revision: Revision
+    path: str
+    # The hash of the file's whole text, and the store's name for its original bytes, or a wiki page's id.
+    version: str
+    blob: str
+    start_line: int
+    end_line: int
+    text: str
+    locator: Locator | None = None
+    table_header: str | None = None
+    provenance: Provenance | None = None
+    # "branch:NAME" or "tag:NAME", if it was read there and not where the source itself stood.
+    ref: str = ""
+
+    @property
+    def revision_label(self) -> str:
+        base = self.provenance and self.provenance.base
+        return f"commits {base[:10]}..{self.revision.id[:10]}" if base else str(self.revision)
+
+
+def is_excluded(path: str, provenance: dict[str, Any] | None, is_allowed: Callable[[str], bool]) -> bool:
+    """Whether a stored passage goes when paths are left out: a hunk with either name, a message with all."""
+    rests_on = Provenance.from_json(provenance) if provenance else Provenance()
+    if rests_on.paths:
+        return not any(map(is_allowed, rests_on.paths))
+    return not all(map(is_allowed, filter(None, (path, rests_on.old_path))))
+
+
+def version_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

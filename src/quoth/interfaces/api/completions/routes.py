@@ -1,0 +1,217 @@
+"""Listing models, and answering a chat at once or as a stream."""
+
+import json
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import anyio
+from fastapi import APIRouter, Header, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+from starlette.types import Receive, Scope, Send
+
+from quoth.answers.conversations import resent, waiting
+from quoth.app import App
+from quoth.base.errors import QuothError
+from quoth.interfaces.api.admission import require_worker
+from quoth.interfaces.api.completions import models
+from quoth.interfaces.api.completions.failures import OpenAIRoute, TurnFailed, error_body
+from quoth.interfaces.api.completions.replies import message_of
+from quoth.interfaces.api.completions.requests import CompletionRequest
+from quoth.interfaces.api.dependencies import Quoth
+from quoth.interfaces.api.programs import TokenHolder, WithToken
+from quoth.platform.metering.reports import Usage
+from quoth.platform.store.tables.base import new_id
+
+router = APIRouter(prefix="/v1", route_class=OpenAIRoute)
+
+KEEP_ALIVE_SECONDS = 10.0
+# OpenAI's SDKs wait up to 8 seconds before they try again.
+RETRY_GRACE_SECONDS = 10.0
+# Every message is resent with each question.
+MAX_CHAT_BYTES = 4 * 1024 * 1024
+
+Reply = tuple[dict[str, Any], Usage]
+
+
+@router.get("/models")
+def list_chat_models(app: Quoth, holder: WithToken) -> dict[str, Any]:
+    with app.database.read() as db:
+        return {
+            "object": "list",
+            "data": [_model(name) for name in models.listed(db, app.vault, holder.actor)],
+        }
+
+
+@router.get("/models/{model_id:path}")
+def get_chat_model(app: Quoth, holder: WithToken, model_id: str) -> dict[str, Any]:
+    with app.database.read() as db:
+        models.resolve(db, app.vault, holder.actor, model_id)
+    return _model(model_id)
+
+
+@router.post("/chat/completions", max_body_size=MAX_CHAT_BYTES)
+async def complete_chat(
+    app: Quoth,
+    holder: WithToken,
+    body: CompletionRequest,
+    request: Request,
+    idempotency_key: Annotated[str | None, Header()] = None,
+    x_stainless_retry_count: Annotated[str | None, Header()] = None,
+) -> Response:
+    def submit() -> resent.Claim:
+        earlier, question = body.questions()
+        require_worker(request)
+        with app.database.write() as db:
+            scope, model = models.resolve(db, app.vault, holder.actor, body.model)
+            is_retry = x_stainless_retry_count not in (None, "0")
+            chat = resent.Chat(question, earlier, scope, model, idempotency_key, is_retry)
+            return resent.submit(db, holder.actor, chat, app.settings)
+
+    if (text := body.housekeeping_reply()) is not None:
+
+        async def at_once() -> Reply:
+            return {"role": "assistant", "content": text}, Usage()
+
+        turn_id, reply, give_up = new_id("task"), at_once, _nothing
+    else:
+        turn = _Turn(app, holder, await run_in_threadpool(submit))
+        turn_id, reply, give_up = turn.claim.turn_id, turn.reply, turn.give_up
+    head = {"id": f"chatcmpl-{turn_id}", "created": int(time.time()), "model": body.model}
+    if body.stream:
+        with_usage = bool(body.stream_options and body.stream_options.include_usage)
+        return _Stream(head, reply, give_up, with_usage=with_usage)
+    may_return = idempotency_key is not None or x_stainless_retry_count is not None
+    replied = None
+    try:
+        replied = await _while_connected(request.receive, reply, RETRY_GRACE_SECONDS * may_return)
+    finally:
+        if replied is None:
+            await give_up()
+    if replied is None:
+        # Nobody is there to receive it.
+        return Response(status_code=400)
+    choice = {
+        "index": 0,
+        "message": replied[0] | {"refusal": None},
+        "logprobs": None,
+        "finish_reason": "stop",
+    }
+    return JSONResponse(
+        head | {"object": "chat.completion", "choices": [choice], "usage": _usage(replied[1])}
+    )
+
+
+@dataclass(frozen=True)
+class _Turn:
+    app: App
+    holder: TokenHolder
+    claim: resent.Claim
+
+    async def reply(self) -> Reply:
+        holder = self.holder
+        answer = await waiting.ended(self.app.database, holder.actor, self.claim.turn_id, holder.recheck)
+        if error := answer.error:
+            raise TurnFailed(error.message, error.remedy, code=error.code)
+        if answer.status == "canceled":
+            raise TurnFailed("The question was stopped in Quoth.", code="canceled")
+        return await run_in_threadpool(message_of, answer, holder.links), answer.usage
+
+    async def give_up(self) -> None:
+        await waiting.give_up(self.app.database, self.holder.actor, self.claim.turn_id, self.claim.is_lost)
+
+
+class _Stream(Response):
+    """The text comes in one piece, because none of it is shown before its citations are verified."""
+
+    def __init__(
+        self,
+        head: dict[str, Any],
+        reply: Callable[[], Awaitable[Reply]],
+        give_up: Callable[[], Awaitable[None]],
+        *,
+        with_usage: bool,
+    ) -> None:
+        super().__init__()
+        self._head = head | {"object": "chat.completion.chunk"} | ({"usage": None} if with_usage else {})
+        self._reply = reply
+        self._give_up = give_up
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def write(line: str) -> None:
+            await send({"type": "http.response.body", "body": f"{line}\n\n".encode(), "more_body": True})
+
+        async def keep_alive() -> None:
+            while True:
+                await anyio.sleep(KEEP_ALIVE_SECONDS)
+                await write(": working")
+
+        headers = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
+        replied, events = None, []
+        try:
+            await send({"type": "http.response.start", "status": 200, "headers": headers})
+            await write(f"data: {json.dumps(self._chunk({'role': 'assistant', 'content': ''}))}")
+            async with anyio.create_task_group() as group:
+                group.start_soon(keep_alive)
+                try:
+                    replied = await _while_connected(receive, self._reply, 0)
+                except QuothError as error:
+                    events.append(error_body(error))
+                group.cancel_scope.cancel()
+        finally:
+            if replied is None:
+                await self._give_up()
+        if replied is not None:
+            events += [self._chunk({"content": replied[0]["content"]}), self._chunk({}, "stop")]
+            if "usage" in self._head:
+                events.append(self._head | {"choices": [], "usage": _usage(replied[1])})
+        for event in (*map(json.dumps, events), "[DONE]"):
+            await write(f"data: {event}")
+        await send({"type": "http.response.body", "body": b""})
+
+    def _chunk(self, delta: dict[str, str], finish_reason: str | None = None) -> dict[str, Any]:
+        return self._head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+
+
+async def _while_connected(
+    receive: Receive, reply: Callable[[], Awaitable[Reply]], grace_seconds: float
+) -> Reply | None:
+    """None if the client went away, and the reply did not come within the grace after that."""
+    outcome: Reply | QuothError | None = None
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        await anyio.sleep(grace_seconds)
+        group.cancel_scope.cancel()
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(watch)
+        try:
+            outcome = await reply()
+        except QuothError as error:
+            # Raised in here, it would come out wrapped in a group.
+            outcome = error
+        group.cancel_scope.cancel()
+    if isinstance(outcome, QuothError):
+        raise outcome
+    return outcome
+
+
+async def _nothing() -> None:
+    """There is no turn to stop."""
+
+
+def _model(name: str) -> dict[str, Any]:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "quoth"}
+
+
+def _usage(usage: Usage) -> dict[str, Any]:
+    return {
+        "prompt_tokens": usage.input_tokens,
+        "completion_tokens": usage.output_tokens,
+        "total_tokens": usage.input_tokens + usage.output_tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+    }

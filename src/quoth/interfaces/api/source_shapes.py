@@ -1,0 +1,130 @@
+"""A source on the wire. What it shows depends on the rights of whoever asks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.app import App
+from quoth.knowledge.sources.status import FileNote, State, describe
+from quoth.platform.access import predicate
+from quoth.platform.access.lookups import Right, sources_for
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.sources import Source, SourceShare
+from quoth.service.shapes import Shape
+
+RIGHTS: tuple[Right, ...] = ("ask", "read", "edit", "manage")
+
+
+class Work(Shape):
+    stage: str
+    done: int | None = None
+    total: int | None = None
+
+
+class SourceSettings(Shape):
+    location: str
+    subfolder: str
+    excludes: list[str]
+    branch: str | None
+    embed: bool
+    has_credentials: bool
+    has_webhook: bool
+    error: str | None
+
+
+class SourceSummary(Shape):
+    id: str
+    name: str
+    kind: Literal["git", "folder", "uploads"]
+    # Those that hold it, of the ones that the person can see; the owning one first.
+    knowledge_base_ids: list[str]
+    rights: list[Right]
+    files: int
+    text_state: State
+    search_state: State
+    vector_state: State
+    # What is queued or running for it now.
+    work: Work | None
+    synced_at: datetime | None
+    # With direct access only.
+    revision: str | None
+    revision_label: str | None
+    skipped_count: int | None
+    # For its editors only.
+    settings: SourceSettings | None
+
+
+class SourceDetail(SourceSummary):
+    skipped: list[FileNote]
+    partly_read: list[FileNote]
+
+
+def describe_sources(db: Session, app: App, actor: Actor, sources: Sequence[Source]) -> list[SourceDetail]:
+    ids = [source.id for source in sources]
+    held = {right: {source.id for source in sources_for(db, actor, right, ids)} for right in RIGHTS}
+    visible = set(db.scalars(predicate.KNOWLEDGE_BASES["viewer"], actor.binding))
+    shares = defaultdict(list)
+    for share in db.scalars(select(SourceShare).where(SourceShare.source_id.in_(ids))):
+        shares[share.source_id].append(share.knowledge_base_id)
+    work = _work(db, ids)
+    details = []
+    for source, info in zip(sources, describe(db, app.storage, app.projections, sources), strict=True):
+        may_read = source.id in held["read"]
+        details.append(
+            SourceDetail(
+                id=source.id,
+                name=source.name,
+                kind="uploads" if source.kind == "uploads" else info.kind,
+                knowledge_base_ids=[
+                    base for base in (source.knowledge_base_id, *shares[source.id]) if base in visible
+                ],
+                rights=[right for right in RIGHTS if source.id in held[right]],
+                files=info.files,
+                text_state=info.text_state,
+                search_state=info.search_state,
+                vector_state=info.vector_state,
+                work=work.get(source.id),
+                synced_at=info.synced_at,
+                revision=info.revision if may_read else None,
+                revision_label=info.revision_label if may_read else None,
+                skipped_count=len(info.skipped) if may_read else None,
+                settings=_settings(source, info.error) if source.id in held["edit"] else None,
+                skipped=info.skipped if may_read else [],
+                partly_read=info.partly_read if may_read else [],
+            )
+        )
+    return details
+
+
+def _settings(source: Source, error: str | None) -> SourceSettings:
+    return SourceSettings(
+        location=source.location,
+        subfolder=source.subfolder,
+        excludes=source.excludes,
+        branch=source.branch,
+        embed=source.embed,
+        has_credentials=source.sealed_credentials is not None,
+        has_webhook=source.sealed_webhook_secret is not None,
+        error=error,
+    )
+
+
+def _work(db: Session, source_ids: list[str]) -> dict[str | None, Work]:
+    """The running job's progress, or else that one is about to start."""
+    is_active = (Job.state == "running") | ((Job.state == "queued") & (Job.due_at <= now()))
+    jobs = select(Job).where(
+        Job.source_id.in_(source_ids), Job.kind.not_in(("tidy", "wiki_model")), is_active
+    )
+    ordered = sorted(db.scalars(jobs), key=lambda job: (job.kind != "embed", job.state == "running"))
+    return {
+        job.source_id: Work(**job.progress)
+        if job.progress and job.state == "running"
+        else Work(stage="waiting")
+        for job in ordered
+    }

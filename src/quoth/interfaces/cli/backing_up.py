@@ -1,0 +1,89 @@
+"""`quoth backup` and `quoth restore`."""
+
+import os
+import stat
+import sys
+from contextlib import closing, nullcontext, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from quoth.base.errors import InvalidInput, NotFound
+from quoth.interfaces.cli.terminal import err, say, showing_progress
+from quoth.interfaces.client.remote.address import named_server, only_local
+
+STREAM = "-"
+
+
+def backup(
+    file: Annotated[str, typer.Argument(help="Such as quoth.tar.gz, or - for standard output.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write the database, the files and the secret key to one private file. A server may keep running."""
+    from quoth.app import App
+    from quoth.platform.data_folder import PAIRING_FILE
+    from quoth.service.backup.saving import save, save_to
+
+    home = _local_home("backup")
+    # Opening it would create it, and a scheduled backup of the wrong folder would seem to succeed.
+    if not (home / PAIRING_FILE).exists():
+        raise NotFound(f"{home} is not a data folder.", "Set QUOTH_HOME to the one to back up.")
+    if file == STREAM and sys.stdout.isatty():
+        raise InvalidInput(
+            "A backup cannot be written to a terminal.", "Name a file, or pipe it to a program."
+        )
+    with showing_progress() as progress, closing(App(home)) as app:
+        if file == STREAM:
+            _make_private(sys.stdout.fileno())
+            saved = save(app, sys.stdout.buffer, progress)
+            sys.stdout.buffer.flush()
+        else:
+            saved = save_to(app, Path(file), progress, replace=force)
+    for source_id, count in saved.missing.items():
+        say(f"The data folder had lost {count:,} of the files or commits of {source_id}.", "yellow", err)
+    say(
+        f"Backed up {saved.sources:,} source{'s' * (saved.sources != 1)} and {saved.rows:,} rows. Keep it private.",
+        console=err,
+    )
+
+
+def restore(
+    file: Annotated[str, typer.Argument(help="A backup, or - for standard input.")],
+    index: Annotated[bool, typer.Option(help="Rebuild the indexes now, or leave that to the server.")] = True,
+) -> None:
+    """Restore a backup into an empty data folder, and into QUOTH_DATABASE_URL's database if that is set."""
+    from quoth.app import App
+    from quoth.service.backup import restoring
+
+    home = _local_home("restore")
+    if file != STREAM and not Path(file).expanduser().exists():
+        raise NotFound(f"There is no file {file}.", "Give the file that `quoth backup` wrote.")
+    with (
+        showing_progress() as progress,
+        nullcontext(sys.stdin.buffer) if file == STREAM else Path(file).expanduser().open("rb") as content,
+    ):
+        restored = restoring.restore(content, home, progress)
+    say(f"Restored the backup of {restored.created_at}, with {restored.sources:,} sources, into {home}.")
+    if restored.interrupted_turns:
+        say(f"{restored.interrupted_turns:,} questions were still being answered, and can be retried.")
+    if restored.has_unused_settings:
+        say(f"The backup's settings are not in use. They are in {restoring.UNUSED_SETTINGS}.", "yellow", err)
+    with showing_progress() as progress, closing(App(home)) as app:
+        if index:
+            restoring.rebuild(app, progress)
+
+
+def _make_private(handle: int) -> None:
+    """A shell's `>` creates a file that everyone may read. One that is someone else's stays as they made it."""
+    if sys.platform != "win32" and stat.S_ISREG(os.fstat(handle).st_mode):
+        with suppress(OSError):
+            os.fchmod(handle, 0o600)
+
+
+def _local_home(command: str) -> Path:
+    from quoth.base.settings import find_home
+
+    if named_server():
+        raise only_local(f"quoth {command}")
+    return find_home()

@@ -1,0 +1,214 @@
+"""`quoth model`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from quoth.base.errors import InvalidInput
+from quoth.interfaces.cli.doctor import report_checks
+from quoth.interfaces.cli.terminal import AsJson, print_json, say, session
+from quoth.interfaces.client.remote.address import Server, named_server
+from quoth.lib.llm.profiles import PROFILES
+
+if TYPE_CHECKING:
+    from quoth.platform.metering.catalogue import ModelInfo
+
+app = typer.Typer(help="Add, test, change and remove models.", no_args_is_help=True)
+
+KeyEnv = Annotated[str | None, typer.Option(metavar="VAR", help="The variable that holds the key.")]
+AskKey = Annotated[bool, typer.Option("--ask-key", help="Type or pipe in a key, to be stored encrypted.")]
+Answerer = Annotated[str | None, typer.Option(help="explore (tool calls; the default) or quick (one call).")]
+Window = Annotated[int | None, typer.Option(help="In tokens, as the server runs it.")]
+OutputLimit = Annotated[int | None, typer.Option(help="The longest reply, with its reasoning.")]
+Reasoning = Annotated[
+    str | None, typer.Option(help="The default level, such as low or high; unset sends none.")
+]
+Levels = Annotated[str | None, typer.Option(metavar="A,B", help="The levels that people may choose.")]
+Price = Annotated[str | None, typer.Option(metavar="CREDITS", help="For a million tokens, or unset.")]
+Local = Annotated[
+    bool | None, typer.Option("--local/--remote", help="Whether text stays on your own machines.")
+]
+Restricted = Annotated[
+    bool | None, typer.Option("--restricted/--unrestricted", help="Only for entitled organisations.")
+]
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="Any name, or PROVIDER/MODEL, which also sets the next two.")],
+    profile: Annotated[str | None, typer.Option(help=f"The kind of server: {', '.join(PROFILES)}.")] = None,
+    model_id: Annotated[str | None, typer.Option(help="The model's name on that server.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="Default: the profile's usual address.")] = None,
+    key_env: KeyEnv = None,
+    ask_key: AskKey = False,
+    answerer: Answerer = None,
+    context_window: Window = None,
+    max_output_tokens: OutputLimit = None,
+    reasoning: Reasoning = None,
+    reasoning_levels: Levels = None,
+    input_price: Price = None,
+    output_price: Price = None,
+    cached_price: Price = None,
+    cache_write_price: Price = None,
+    local: Local = None,
+    restricted: Restricted = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a model. Questions, and the passages read for them, will be sent to it."""
+    with session() as q:
+        model = q.add_model(name, **_options(context))
+        is_default = q.default_model() == model.name
+    if as_json:
+        print_json(model)
+        return
+    say(
+        f"Added {model.name} ({model.id}): {model.answerer}, with a window of {model.context_window:,} tokens."
+    )
+    say("It now answers by default." if is_default else f"Use it with `quoth ask --model {model.name}`.")
+    say(f"Check it with `quoth model test {model.name}`.")
+
+
+@app.command("set")
+def change(
+    context: typer.Context,
+    name: str,
+    key_env: KeyEnv = None,
+    ask_key: AskKey = False,
+    answerer: Answerer = None,
+    context_window: Window = None,
+    max_output_tokens: OutputLimit = None,
+    reasoning: Reasoning = None,
+    reasoning_levels: Levels = None,
+    input_price: Price = None,
+    output_price: Price = None,
+    cached_price: Price = None,
+    cache_write_price: Price = None,
+    local: Local = None,
+    restricted: Restricted = None,
+    enabled: Annotated[bool | None, typer.Option("--enable/--disable")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change a model. To point it at another server, remove it and add it again."""
+    with session() as q:
+        model = q.change_model(name, **_options(context))
+    if as_json:
+        print_json(model)
+    else:
+        _print_model(model, is_default=False)
+
+
+@app.command("list")
+def list_models(as_json: AsJson = False) -> None:
+    """List the models, with the reason for any that cannot run."""
+    from quoth.platform.metering.availability import offers
+    from quoth.platform.metering.catalogue import ModelInfo
+
+    if server := named_server():
+        _list_offered(server, as_json)
+        return
+    with session() as q, q.app.database.read() as db:
+        models = [(ModelInfo.of(offer.model), offer.obstacle) for offer in offers(db, q.app.vault, q.actor)]
+        default = q.default_model()
+    if as_json:
+        listed = [
+            {field: getattr(model, field) for field in model.__slots__}
+            | {"unavailable": why and {"code": why.code, "message": why.message, "remedy": why.remedy}}
+            for model, why in models
+        ]
+        print_json({"models": listed, "default": default})
+        return
+    if not models:
+        say("No models, so answers are quotations. Add one with `quoth model add`.")
+    for model, why in models:
+        _print_model(model, is_default=model.name == default)
+        if why:
+            say(f"  {why}", "yellow")
+
+
+@app.command()
+def test(name: str, as_json: AsJson = False) -> None:
+    """Make one small real tool call, and say what works. It is metered like any other."""
+    with session() as q:
+        checks = q.test_model(name)
+    report_checks(checks, as_json=as_json)
+
+
+@app.command()
+def remove(name: str) -> None:
+    """Remove a model. Its answers and its usage stay."""
+    with session() as q:
+        q.remove_model(name)
+    say(f"Removed {name}.")
+
+
+@app.command()
+def limit(
+    kb: Annotated[str, typer.Argument(help="A knowledge base that you manage; your own is called Private.")],
+    local_only: Annotated[
+        bool, typer.Option("--local-only", help="Only local models and embedders.")
+    ] = False,
+    allow: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these; repeatable.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Allow every model again.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show or replace the limit on which models, embedders and rerankers may see a knowledge base's text."""
+    from quoth.platform.metering.limits import Limit
+
+    if clear and (local_only or allow):
+        raise InvalidInput("--clear cannot go with a new limit.", "A new limit replaces the old one anyway.")
+    with session() as q:
+        policy = q.limit_models(
+            kb, Limit(local_only, allow or None) if local_only or allow or clear else None
+        )
+    if as_json:
+        print_json(policy)
+        return
+    rules = ["local ones only"] * policy.local_only + ["named ones only"] * (policy.allowed is not None)
+    say(f"Limit: {', '.join(rules) or 'none'}.")
+    for each in policy.recipients:
+        say(
+            f"  {each.name} ({'local' if each.local else 'remote'} {each.kind}): {'' if each.admitted else 'not '}allowed"
+        )
+
+
+def _options(context: typer.Context) -> dict[str, Any]:
+    options = {name: value for name, value in context.params.items() if name not in ("name", "as_json")}
+    if options.pop("ask_key"):
+        options["key"] = (
+            typer.prompt("Key", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read(10_000)
+        )
+    if levels := options.pop("reasoning_levels"):
+        options["reasoning_levels"] = levels.replace(",", " ").split()
+    return options
+
+
+def _print_model(model: "ModelInfo", *, is_default: bool) -> None:
+    say(f"{model.name}{' (default)' * is_default}", "bold")
+    say(
+        f"  {model.model_id} at {model.base_url}; {model.profile}, {model.answerer}, {model.context_window:,} tokens"
+    )
+    facts = ["local" if model.local else "remote"] + ["restricted"] * model.restricted
+    if model.key_env or model.has_stored_key:
+        facts.append(f"key in {model.key_env}" if model.key_env else "stored key")
+    if model.reasoning:
+        facts.append(f"reasoning {model.reasoning} (of {', '.join(model.reasoning_levels)})")
+    priced = f"{model.input_price} in and {model.output_price} out for a million tokens"
+    say(f"  {'; '.join(facts)}; {priced if model.input_price else 'no price'}")
+
+
+def _list_offered(server: Server, as_json: bool) -> None:
+    """A server tells its members what they can ask with, but not where a model runs."""
+    from quoth.interfaces.client.remote.connection import Connection
+
+    with Connection(server) as connection:
+        policy = connection.get("qa-policy")
+    if as_json:
+        listed = [{"unavailable": model.pop("reason")} | model for model in policy["models"]]
+        print_json({"models": listed, "default": policy["default_model"]})
+        return
+    for model in policy["models"]:
+        say(f"{model['name']}  {model['answerer']}{', default' * (model['name'] == policy['default_model'])}")
+        if why := model["reason"]:
+            say(f"  {why['message']} {why['remedy']}", "yellow")

@@ -1,0 +1,275 @@
+"""Answers and citations on a terminal."""
+
+import shlex
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from rich.console import RenderableType
+from rich.markdown import Markdown
+from rich.padding import Padding
+from rich.syntax import Syntax
+from rich.text import Text
+
+from quoth.answers.answering.markdown import PARSER
+from quoth.answers.answering.markers import SCHEME
+from quoth.answers.answering.verification import WARNINGS
+from quoth.base.evidence import HISTORY_KINDS
+from quoth.interfaces.cli.terminal import DEGRADED, err, one_line, out, safe, say
+from quoth.lib.index.roles import is_prose
+from quoth.lib.index.words import query_terms, terms
+
+if TYPE_CHECKING:
+    from quoth.answers.context.snapshot import ContextReport
+    from quoth.answers.conversations.answers import Answer, Citation, OpenedCitation
+    from quoth.answers.conversations.rechecking import Verification
+
+EXCERPT_LINES = 14
+EXCERPT_LINE_CHARACTERS = 400
+PIPED_WIDTH = 120
+THEME = "ansi_dark"
+DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def print_answer(answer: "Answer") -> None:
+    if answer.status == "no_answer":
+        say("No answer: nothing in these sources fits the question.")
+    else:
+        if answer.answerer == "quotes":
+            kinds = {citation.kind for citation in answer.citations}
+            origin = "guide" if "guide" in kinds else "generated wiki" if "wiki" in kinds else "sources"
+            say(f"Quoted from the {origin}, with no model:", "dim")
+        if not _only_repeats_citations(answer):
+            print_markdown(answer.text)
+    for citation in answer.citations:
+        if answer.answerer == "quotes" and citation.kind == "commit":
+            # The answer has just quoted it.
+            out.print(end="\n" * (citation.marker == 1))
+            say(
+                f"[{citation.marker}] {citation.source}, {citation.revision_label}: quoth show {citation.id}",
+                "dim",
+            )
+            continue
+        out.print()
+        print_citation(citation, about=f"{answer.question}\n{answer.text}")
+    if answer.citations and (answer.warnings or answer.proposal):
+        out.print()
+    for warning in answer.warnings:
+        say(f"Warning: {WARNINGS[warning]}", "yellow")
+    if proposal := answer.proposal:
+        command = [
+            "quoth",
+            "sync",
+            proposal.source_id,
+            f"--branch={proposal.target}",
+            f"--expect={proposal.current}",
+        ]
+        say(f"To switch from {proposal.current} to {proposal.target}, run: {shlex.join(command)}", "bold")
+    if (memory := answer.memory) and memory.text:
+        say(f"To have this remembered, run: {shlex.join(['quoth', 'memory', 'add', memory.text])}", "bold")
+    if memory and memory.has_conflicts:
+        say("It may conflict with another memory; `quoth memory list` shows both.", "yellow")
+    for code in answer.degraded:
+        say(DEGRADED[code], "dim", err)
+    if answer.context and answer.answerer != "quotes":
+        _print_given(answer.context)
+
+
+def _print_given(manifest: "ContextReport") -> None:
+    kinds, omitted = Counter(given.kind for given in manifest.sources), manifest.omitted
+    given = {
+        "recent turns": manifest.recent_turns,
+        "summarised turns": manifest.summarised_turns,
+        "memories": kinds["memory"],
+        "guide pages": kinds["guide"],
+    }
+    left_out = {
+        "constraints": omitted.constraints,
+        "older details": omitted.facts,
+        "memories": omitted.memories,
+        "withheld answers": omitted.withheld_turns,
+    }
+    for title, counts in (("Given", given), ("Left out", left_out)):
+        if parts := [f"{name} {count}" for name, count in counts.items() if count]:
+            say(f"{title}: {', '.join(parts)}.", "dim", err)
+    for code in manifest.degraded:
+        say(DEGRADED[code], "dim", err)
+
+
+def print_markdown(text: str) -> None:
+    _print_block(_markdown(text))
+
+
+def print_usage(answer: "Answer") -> None:
+    if answer.usage.calls:
+        usage = answer.usage
+        tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+        cost = f"; {'at most ' * bool(usage.estimated_cost)}{usage.cost} credits" if usage.cost else ""
+        say(
+            f"{answer.model or 'Search'}: {usage.calls} call{'s' * (usage.calls > 1)}, {tokens}{cost}",
+            "dim",
+            err,
+        )
+
+
+def print_citation(citation: "Citation", about: str | None = None) -> None:
+    """With `about`, only the few lines that share the most words with it."""
+    if citation.kind in ("commit", "diff"):
+        _print_history(citation, about)
+        return
+    first, last = citation.start_line, citation.end_line
+    lines = f"line {first}" if first == last else f"lines {first}–{last}"
+    locator = citation.locator
+    # A page or a row is what the reader can find in the original; a heading only adds to the lines.
+    is_numbered = locator is not None and locator.to_json().keys() != {"heading"}
+    where = str(locator) if is_numbered else ", ".join(filter(None, (lines, str(locator or ""))))
+    title = Text.assemble(
+        (f"[{citation.marker}] ", "bold cyan"), (one_line(citation.path), "bold"), one_line(f", {where}")
+    )
+    out.print(title, soft_wrap=True)
+    say(f"    {citation.source}, {citation.revision_label}", "dim")
+    shown = safe(citation.text).split("\n")
+    start, hidden = 0, 0
+    if about is not None:
+        start, hidden = _best_window(shown, about), max(0, len(shown) - EXCERPT_LINES)
+        shown = [_shortened(line, about) for line in shown[start : start + EXCERPT_LINES]]
+    if citation.table_header:
+        gutter = " " * (len(str(first + start + len(shown) - 1)) + 5)
+        say(gutter + citation.table_header.partition("\n")[0], "dim")
+    code = "\n".join(shown)
+    lexer = "text" if is_prose(citation.path) else Syntax.guess_lexer(citation.path)
+    excerpt = Syntax(
+        code, lexer, theme=THEME, line_numbers=True, start_line=first + start, word_wrap=True, dedent=True
+    )
+    _print_block(Padding(excerpt, (0, 0, 0, 2), expand=False))
+    if about is not None:
+        say(f"    quoth show {citation.id}{f'  ({hidden} more lines)' if hidden else ''}", "dim")
+
+
+def _print_history(citation: "Citation", about: str | None) -> None:
+    title = f"{citation.path}, diff" if citation.path else citation.revision_label
+    out.print(
+        Text.assemble((f"[{citation.marker}] ", "bold cyan"), (one_line(title), "bold")), soft_wrap=True
+    )
+    say(f"    {citation.source}{f', {citation.revision_label}' * bool(citation.path)}", "dim")
+    lines = safe(citation.text).split("\n")[citation.kind == "commit" :]
+    start = _best_window(lines, about) if about is not None and citation.kind == "diff" else 0
+    shown = lines if about is None else lines[start : start + EXCERPT_LINES]
+    for line in shown:
+        style = DIFF_STYLES.get(line[:1], "") if citation.kind == "diff" else ""
+        say(f"    {line}".rstrip(), style)
+    if about is not None:
+        hidden = len(lines) - len(shown)
+        say(f"    quoth show {citation.id}{f'  ({hidden} more lines)' if hidden else ''}", "dim")
+
+
+def print_verification(verification: "Verification") -> None:
+    """Each citation that is not the same, under its question, and then the counts."""
+    asked = None
+    for verdict in verification.citations:
+        if verdict.state == "same":
+            continue
+        if asked != (asked := (verdict.conversation_id, verdict.question)):
+            say(f"{verdict.question[:100]}  ({verdict.conversation_id})", "bold")
+        place = f"{verdict.source}/{verdict.path}:{verdict.start_line}-{verdict.end_line}"
+        if not verdict.path:
+            place = f"a commit of {verdict.source}" if verdict.source else "an erased or excluded file"
+        now = f" -> {verdict.current_path}:{verdict.current_start_line}" if verdict.current_path else ""
+        say(f"  {verdict.state:8}{verdict.id}  {place}{now}", "" if verdict.state == "moved" else "yellow")
+    counts = Counter(verdict.state for verdict in verification.citations)
+    summary = ", ".join(f"{counts[state]:,} {state}" for state in ("same", "moved", "changed", "gone"))
+    say(f"Citations: {summary}." if counts else "There are no citations to check.")
+    if verification.outdated:
+        command = "quoth ask QUESTION --conversation ID"
+        say(f"Asking the same question again in its conversation replaces an answer: {command}", "dim", err)
+
+
+def print_freshness(citation: "OpenedCitation") -> None:
+    if citation.kind == "wiki":
+        if citation.page_id:
+            say(f"Its page: quoth wiki show {citation.page_id}. It rests on these originals:", "bold")
+        for original in citation.originals:
+            print_citation(original)
+        if citation.changed:
+            say("The originals have changed since this was cited.", "yellow")
+    elif citation.kind in HISTORY_KINDS:
+        if citation.state == "gone":
+            say("This commit is no longer on any branch or tag.", "yellow")
+    elif citation.mode == "guide" and citation.state != "same":
+        say("The guide has been revised since it was cited. This is today's page.", "yellow")
+    elif citation.state == "same":
+        say("These lines are unchanged.", "green")
+    elif citation.state == "moved":
+        now = (
+            f", to {citation.current_path} line {citation.current_start_line}"
+            if citation.current_path
+            else ""
+        )
+        say(f"These lines are unchanged, but have moved{now}.", "green")
+    elif citation.state == "changed":
+        say("These lines have changed since they were cited.", "yellow")
+    else:
+        say("These lines have changed since they were cited: the file is gone.", "yellow")
+
+
+def _only_repeats_citations(answer: "Answer") -> bool:
+    """Quoted code is not printed twice: its citations show the same lines, numbered."""
+    return (
+        answer.answerer == "quotes"
+        and "disputed" not in answer.warnings
+        and all(map(_is_shown_whole, answer.citations))
+        and all(token.type != "blockquote_open" for token in PARSER.parse(answer.text))
+    )
+
+
+def _is_shown_whole(citation: "Citation") -> bool:
+    lines = citation.text.split("\n")
+    is_short = len(lines) <= EXCERPT_LINES and max(map(len, lines)) <= EXCERPT_LINE_CHARACTERS
+    return is_short and citation.kind != "commit"
+
+
+def _print_block(block: RenderableType) -> None:
+    """Without the spaces that Rich pads lines with, which would litter a pipe or a paste."""
+    options = out.options if out.is_terminal else out.options.update_width(PIPED_WIDTH)
+    for segments in out.render_lines(block, options, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        out.print(line, soft_wrap=True)
+
+
+def _markdown(text: str) -> Markdown:
+    markdown = Markdown("", code_theme=THEME, hyperlinks=False)
+    # Our parser, in which HTML is text. A citation's link becomes a coloured number.
+    markdown.parsed = PARSER.parse(safe(text))
+    for block in markdown.parsed:
+        children = block.children or []
+        for number, token in enumerate(children):
+            # Character references are only decoded by the parser, and can spell control characters.
+            token.content = safe(token.content)
+            if token.type == "link_open" and str(token.attrs["href"]).startswith(SCHEME):
+                label = children[number + 1]
+                children[number : number + 3] = [
+                    label.copy(type="code_inline", tag="code", content=f"[{label.content}]")
+                ]
+    return markdown
+
+
+def _best_window(lines: list[str], about: str) -> int:
+    wanted = set(query_terms(about))
+    shared = [wanted.intersection(terms(line)) for line in lines]
+
+    def score(start: int) -> tuple[int, int]:
+        window = shared[start : start + EXCERPT_LINES]
+        return len(set().union(*window)), sum(map(len, window))
+
+    return max(range(max(1, len(lines) - EXCERPT_LINES + 1)), key=score)
+
+
+def _shortened(line: str, about: str) -> str:
+    """A long line, such as a whole paragraph, cut to the stretch that shares the most words with `about`."""
+    size = EXCERPT_LINE_CHARACTERS
+    if len(line) <= size:
+        return line
+    wanted = set(query_terms(about))
+    starts = (*range(0, len(line) - size, size // 4), len(line) - size)
+    start = max(starts, key=lambda start: len(wanted.intersection(terms(line[start : start + size]))))
+    return f"{'…' * (start > 0)}{line[start : start + size]}{'…' * (start + size < len(line))}"

@@ -1,0 +1,127 @@
+"""`quoth add`, `sources`, `sync` and `remove`."""
+
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from quoth.base.errors import InvalidInput, QuothError
+from quoth.interfaces.cli.terminal import FAILED, AsJson, one_line, print_json, report_error, say, session
+
+if TYPE_CHECKING:
+    from quoth.knowledge.sources.status import SourceInfo
+
+# Of each kind of skipped file, when the list is not asked for in full.
+SKIPPED_SHOWN = 10
+NO_SOURCES = "No sources yet. Add one with `quoth add PATH|URL`."
+
+
+def add(
+    location: Annotated[str, typer.Argument(metavar="PATH|URL")],
+    name: Annotated[str | None, typer.Option(help="What to call the source.")] = None,
+    kb: Annotated[str | None, typer.Option(help="A shared knowledge base; created if it is new.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these paths out.")] = None,
+    subfolder: Annotated[str, typer.Option(help="Only this folder of the repository.")] = "",
+    no_embed: Annotated[bool, typer.Option("--no-embed", help="Search this source by words alone.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add a folder, a repository or a Git URL, and index it."""
+    with session() as q:
+        source = q.add(
+            location, name=name, kb=kb, exclude=exclude or (), subfolder=subfolder, embed=not no_embed
+        )
+    if as_json:
+        print_json(source)
+    else:
+        _print_source(source)
+
+
+def sources(
+    source: Annotated[str | None, typer.Argument(help="Show this one, with every skipped file.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the sources, their state, and the files that were skipped."""
+    with session() as q:
+        found = q.sources([source] if source else None)
+    if as_json:
+        print_json({"sources": found})
+    elif not found:
+        say(NO_SOURCES)
+    for info in () if as_json else found:
+        _print_source(info, in_full=source is not None)
+
+
+def sync(
+    source: Annotated[str | None, typer.Argument(help="Default: all of them.")] = None,
+    branch: Annotated[
+        str | None, typer.Option(help="Follow this branch from now on; HEAD for the default.")
+    ] = None,
+    expect: Annotated[
+        str | None, typer.Option(help="With --branch: only if it now follows this one.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Bring sources up to date."""
+    if (branch is not None and source is None) or (expect is not None and branch is None):
+        raise InvalidInput(
+            "--branch needs a source, and --expect needs --branch.", "See `quoth sync --help`."
+        )
+    synced, errors = [], []
+    with session() as q:
+        for info in q.sources([source] if source else None):
+            try:
+                synced.append(q.sync(info.id, branch=branch, expect=expect))
+            except QuothError as error:
+                if source is not None:
+                    raise
+                errors.append(QuothError(f"{info.name}: {error.message}", error.remedy, code=error.code))
+    if as_json:
+        print_json({"sources": synced, "errors": [vars(error) for error in errors]})
+    elif not synced and not errors:
+        say(NO_SOURCES)
+    for info in () if as_json else synced:
+        _print_source(info)
+    for failure in errors:
+        report_error(failure, as_json=False)
+    raise typer.Exit(FAILED if errors else 0)
+
+
+def remove(
+    source: str,
+    file: Annotated[
+        str | None, typer.Option(help="Erase only this document, and leave it out from now on.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+) -> None:
+    """Erase Quoth's copy of a source, with its indexes and cited passages. The original is not touched."""
+    with session() as q:
+        [info] = q.sources([source])
+        what = one_line(info.name if file is None else f"{file} from {info.name}")
+        if not yes:
+            if not sys.stdin.isatty():
+                raise InvalidInput(f"Removing {what} needs confirming.", "Add --yes.")
+            typer.confirm(f"Remove {what}? Its citations will no longer open.", abort=True, err=True)
+        q.remove(info.id, file=file)
+    say(f"Removed {what}.")
+
+
+def _print_source(source: "SourceInfo", *, in_full: bool = False) -> None:
+    folder = f", folder {source.subfolder}" if source.subfolder else ""
+    say(f"{source.name}  {source.location}{folder}", "bold")
+    say(f"  {source.id} in {source.knowledge_base}; {source.revision_label or 'no revision yet'}")
+    say(
+        f"  {source.files:,} files; text {source.text_state}, search {source.search_state}, vectors {source.vector_state}"
+    )
+    if source.error:
+        say(f"  The last sync failed: {source.error}", "red")
+    for note in source.partly_read:
+        say(f"  partly read {note.path}: {note.reason}", "yellow")
+    seen: Counter[str] = Counter()
+    for note in source.skipped:
+        seen[note.code] += 1
+        if in_full or seen[note.code] <= SKIPPED_SHOWN:
+            say(f"  skipped {note.path}: {note.reason}", "dim")
+    more = [f"{count - SKIPPED_SHOWN:,} {code}" for code, count in seen.items() if count > SKIPPED_SHOWN]
+    if more and not in_full:
+        say(f"  and more skipped ({', '.join(more)}); `quoth sources {source.name}` lists all", "dim")

@@ -1,0 +1,173 @@
+"""What all commands share: exit codes, safe printing, JSON and live progress."""
+
+import dataclasses
+import gc
+import json
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+import quoth
+from quoth.base.errors import QuothError
+from quoth.base.locator import Locator
+from quoth.base.progress import Progress, Step
+from quoth.interfaces.client.remote.address import named_server
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+    from quoth.interfaces.client.local import Quoth
+
+# As for grep: 1 means "nothing found", and never a failure.
+NOTHING_FOUND = 1
+FAILED = 2
+INTERRUPTED = 130
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Places = Annotated[
+    list[str] | None,
+    typer.Option("--in", metavar="PATH|URL|SOURCE", help="Where to look; repeatable. Default: everywhere."),
+]
+
+DEGRADED = {
+    "scan_stopped": "The search stopped at its limit, so there may be more matches.",
+    "index_building": "An index is still being built, so some files were not searched.",
+    "vectors_incomplete": "Searched by words alone, wholly or in part; `quoth sync` adds search by meaning.",
+    "embedder_unavailable": "The embedder is unavailable, so this was searched by words alone.",
+    "sources_withheld": "Some sources were left out: their knowledge base does not allow this model.",
+    "memory_vectors_incomplete": "Some memories were recalled by their words alone.",
+    "summary_extractive": "The model could not summarise earlier turns, so their own sentences were kept.",
+    "history_cut": "More commits match than are shown. Name a path or a shorter range.",
+    "history_incomplete": "The history is too long to search in time, so older commits were left out.",
+    "history_shallow": "This is a shallow clone, so older commits are missing.",
+    "reranker_unavailable": "The reranker is unavailable, so results are in search order.",
+}
+_STAGES = {
+    "waiting": "Waiting for another Quoth process",
+    "fetching": "Syncing",
+    "reading_files": "Reading files",
+    "parsing": "Reading documents",
+    "indexing": "Indexing",
+    "downloading": "Downloading",
+    "embedding": "Embedding",
+    "without_vectors": "Search will be by words alone:",
+    "searching": "Searching",
+    "listing": "Listing",
+    "reading": "Reading",
+    "opening_ref": "Opening",
+    "asking": "Asking the model",
+    "repairing": "Correcting the model:",
+    "retrying": "Retrying the model",
+    "compacting": "Summarising earlier turns",
+    "backing_up": "Backing up",
+    "restoring": "Restoring",
+    "evaluating": "Evaluating",
+    "compiling": "Compiling the wiki of",
+    "writing": "The model is reading",
+    "arbitrating": "Labelling differences",
+    "debating": "Debating a difference",
+}
+_LASTING = frozenset({"searching", "listing", "reading", "opening_ref", "repairing", "without_vectors"})
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+LOG_EVERY_SECONDS = 5
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def safe(text: str) -> str:
+    """Text from a source or a model must not be able to steer the terminal."""
+    return _CONTROL.sub("\ufffd", re.sub("[\r\f]", "", text))
+
+
+def one_line(text: str) -> str:
+    return safe(text).replace("\n", " ")
+
+
+def say(text: str, style: str = "", console: Console = out) -> None:
+    console.print(Text(one_line(text), style), soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    sys.stdout.write(json.dumps(value, indent=2, default=_jsonable) + "\n")
+
+
+def report_error(error: QuothError, *, as_json: bool) -> None:
+    say(f"Error: {error}", "red", err)
+    if as_json:
+        print_json({"error": {"code": error.code, "message": error.message, "remedy": error.remedy}})
+
+
+@contextmanager
+def session(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
+    """Open the data folder, or the server that the environment names, and show progress while it is open."""
+    with showing_progress(quiet) as progress:
+        if server := named_server():
+            from quoth.interfaces.client.remote.client import connect
+
+            with connect(server, progress) as remote:
+                yield cast("Quoth", remote)
+            return
+        with quoth.open(progress=progress) as q:
+            # What exists by now lasts as long as the process, so no collection need look at it again.
+            gc.freeze()
+            yield q
+
+
+@contextmanager
+def showing_progress(quiet: frozenset[str] = frozenset()) -> Iterator[Progress]:
+    display = _Display(quiet)
+    try:
+        yield display.show
+    finally:
+        display.close()
+
+
+class _Display:
+    """A spinner on a terminal; elsewhere plain lines, now and then."""
+
+    def __init__(self, quiet: frozenset[str]) -> None:
+        self._quiet = quiet
+        self._status: Status | None = None
+        self._logged = ("", 0.0)
+
+    def show(self, step: Step) -> None:
+        if step.stage in self._quiet:
+            return
+        subject = (
+            step.subject
+            if step.stage == "without_vectors" or len(step.subject) <= 80
+            else f"{step.subject[:79]}…"
+        )
+        count = f"{step.done:,}/{step.total:,}" if step.total else ""
+        line = one_line(" ".join(filter(None, (_STAGES[step.stage], subject, count))))
+        if step.stage in _LASTING:
+            say(line, "dim", err)
+        elif err.is_terminal:
+            if self._status is None:
+                self._status = err.status(Text(line))
+                self._status.start()
+            self._status.update(Text(line))
+        elif step.stage != self._logged[0] or time.monotonic() - self._logged[1] > LOG_EVERY_SECONDS:
+            self._logged = step.stage, time.monotonic()
+            say(line, "dim", err)
+
+    def close(self) -> None:
+        if self._status is not None:
+            self._status.stop()
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, Locator):
+        return value.to_json() | {"label": str(value)}
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -1,0 +1,96 @@
+"""`quoth usage`."""
+
+import sys
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.table import Table
+from rich.text import Text
+
+from quoth.base.errors import InvalidInput
+from quoth.interfaces.cli.terminal import AsJson, one_line, out, print_json, say, session
+from quoth.interfaces.client.remote.address import named_server
+
+if TYPE_CHECKING:
+    from quoth.platform.metering.reports import Report, Usage
+
+WIDTH = 200
+
+
+def usage(
+    since: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The first day, in UTC.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The last day, in UTC.")] = None,
+    organisation: Annotated[str | None, typer.Option(help="Its name or id. Default: your own.")] = None,
+    as_csv: Annotated[
+        bool, typer.Option("--csv", help="A row for each day, model, purpose and person.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show calls, tokens and cost: in total, and by day, model and person."""
+    from quoth.interfaces.cli.credits import organisation_id
+    from quoth.platform.metering import credits, reports
+
+    if as_csv and as_json:
+        raise InvalidInput("--csv and --json exclude each other.", "Choose one.")
+    days = _day(since), _day(until)
+    if server := named_server():
+        from quoth.interfaces.client.remote.usage import usage_on
+
+        found = usage_on(server, organisation, *days, as_csv=as_csv)
+    else:
+        with session() as q, q.app.database.read() as db:
+            selection = reports.Selection(organisation_id(db, q, organisation), None, *days)
+            found = (
+                reports.to_csv(db, selection)
+                if as_csv
+                else (reports.report(db, selection), credits.credits_of(db, selection.organisation_id))
+            )
+    if isinstance(found, bytes):
+        sys.stdout.buffer.write(found)
+        return
+    report, left = found
+    if as_json:
+        print_json({name: getattr(report, name) for name in report.__slots__} | {"credits": left})
+        return
+    _print_report(report)
+    if left:
+        say(f"Credits: {left.balance} left of {left.granted}; {left.reserved} held for calls under way.")
+
+
+def _day(text: str | None) -> date | None:
+    if text is None:
+        return None
+    try:
+        return datetime.strptime(text.strip().replace("/", "-").replace(".", "-"), "%Y-%m-%d").date()
+    except ValueError:
+        raise InvalidInput(
+            f"{text!r} is not a date with the year first.", "Write it like 2027-01-31."
+        ) from None
+
+
+def _print_report(report: "Report") -> None:
+    if not report.total.calls:
+        say("No model has been called.")
+        return
+    table = Table("", box=None, pad_edge=False)
+    for heading in ("Calls", "No reply", "Tokens in", "Cached", "Tokens out", "Credits"):
+        table.add_column(heading, justify="right")
+
+    def add(label: str, used: "Usage") -> None:
+        counts = (used.calls, used.unknown_calls, used.input_tokens, used.cached_tokens, used.output_tokens)
+        table.add_row(Text(one_line(label)), *(f"{count:,}" for count in counts), used.cost or "-")
+
+    add("Total", report.total)
+    people = [(person.name or "(background work)", person.usage) for person in report.people]
+    for title, rows in (("day", report.days.items()), ("model", report.models.items()), ("person", people)):
+        table.add_row(Text(f"By {title}", "bold"))
+        for label, used in rows:
+            add(f"  {label}", used)
+    # Rendered wide, because a figure that is cut short is worse than a line that wraps.
+    for segments in out.render_lines(table, out.options.update_width(WIDTH), pad=False):
+        say("".join(segment.text for segment in segments).rstrip())
+    if report.total.estimated_cost:
+        say(
+            f"{report.total.estimated_cost} of these credits are upper bounds: no token counts came for them."
+        )

@@ -1,0 +1,295 @@
+"""`quoth wiki`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.text import Text
+
+from quoth.base.errors import Conflict, InvalidInput, NotFound
+from quoth.interfaces.cli.terminal import (
+    DEGRADED,
+    FAILED,
+    AsJson,
+    Places,
+    err,
+    one_line,
+    out,
+    print_json,
+    safe,
+    say,
+    session,
+)
+
+if TYPE_CHECKING:
+    from quoth.interfaces.client.local import Quoth
+    from quoth.knowledge.wiki.reading import Citation, Page, PageInfo
+    from quoth.knowledge.wiki.wikis import WikiInfo
+    from quoth.knowledge.wiki.writing import Estimate
+
+app = typer.Typer(help="Compile, read and export a wiki of your sources.", no_args_is_help=True)
+
+PageName = Annotated[
+    str, typer.Argument(metavar="PAGE", help="Its id or title. A source's name is its overview.")
+]
+_AUTHORS = {"compiler": "the compiler", "model": "a model: check its citations", "person": "a person"}
+_ENDINGS = {
+    "budget_spent": "The budget was spent before the end. Build again to carry on.",
+    "stopped": "The run was stopped.",
+}
+
+
+class Group(StrEnum):
+    disputed = "disputed"
+    lexicon = "lexicon"
+    written = "written"
+    subjects = "subjects"
+    edited = "edited"
+
+
+@app.command()
+def build(
+    places: Annotated[list[str] | None, typer.Argument(metavar="[PATH|URL|SOURCE]...")] = None,
+    model: Annotated[str | None, typer.Option(help="Also have this model write pages.")] = None,
+    max_calls: Annotated[int | None, typer.Option(help="The budget for each source. Default: 200.")] = None,
+    max_credits: Annotated[str | None, typer.Option(help="A budget in credits too.")] = None,
+    debate: Annotated[bool, typer.Option("--debate", help="Debate the differences that stay open.")] = False,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Only show what the model would take.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before calling the model.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Compile the wiki of these sources, or of all. Without --model, no model is called."""
+    from quoth.knowledge.wiki.writing import DEFAULT_CALLS
+
+    if model is None and not estimate and (max_calls is not None or max_credits is not None or debate):
+        raise InvalidInput("A budget and --debate are for a run with a model.", "Add --model NAME.")
+    calls = DEFAULT_CALLS if max_calls is None else max_calls
+    with session() as q:
+        built = q.wiki.build(q.scope(places) if places else None)
+        if not built:
+            raise NotFound("There are no sources.", "Give a path, or add one with `quoth add`.")
+        estimates = {
+            i.source: q.wiki.estimate(i.source_id, model, debate=debate) for i in built if model or estimate
+        }
+    for name, each in estimates.items():
+        say(_estimated(name, each, calls), console=out if estimate and not as_json else err)
+    if estimate:
+        if as_json:
+            print_json({"estimates": estimates})
+        return
+    if model is not None:
+        if any(each.calls for each in estimates.values()) and not yes:
+            if not sys.stdin.isatty():
+                raise InvalidInput("No model was called.", "Add --yes to accept this estimate.")
+            typer.confirm("Go on?", abort=True, err=True)
+        with session() as q:
+            ids = [info.source_id for info in built]
+            built = q.wiki.build(ids, model=model, max_calls=calls, max_credits=max_credits, debate=debate)
+    if as_json:
+        print_json({"wikis": built})
+    for info in () if as_json else built:
+        _print_built(info, with_model=model is not None)
+    if model is not None and any(info.run and info.run.state == "failed" for info in built):
+        raise typer.Exit(FAILED)
+
+
+@app.command("list")
+def list_pages(
+    places: Places = None,
+    only: Annotated[Group | None, typer.Option(help="Only these pages.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the pages."""
+    with session() as q:
+        pages = q.wiki.pages(_ready(q, places), only=only and only.value)  # type: ignore[arg-type]
+    if as_json:
+        print_json({"pages": pages})
+        return
+    for page in pages:
+        out.print(_row(page), soft_wrap=True)
+
+
+@app.command()
+def show(
+    page: PageName,
+    version: Annotated[int | None, typer.Option(help="An earlier version.")] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="The Markdown as it is stored, to edit.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show a page, with the lines that it cites."""
+    from quoth.knowledge.wiki.reading import MAX_TOKENS
+
+    with session() as q:
+        found = q.wiki.read(_find(q, page), version, max_tokens=MAX_TOKENS)
+    if as_json:
+        print_json(found)
+    elif raw:
+        sys.stdout.write(safe(found.text))
+        say(f"Version {found.info.number}", "dim", err)
+    else:
+        _print_page(found)
+
+
+@app.command()
+def search(
+    query: str,
+    places: Places = None,
+    limit: Annotated[int, typer.Option(help="The most pages to show.")] = 8,
+    as_json: AsJson = False,
+) -> None:
+    """Search the pages."""
+    from quoth.answers.answering.previews import preview
+
+    with session() as q:
+        found = q.wiki.search(query, _ready(q, places), limit=limit, max_tokens=1000 * max(1, min(limit, 50)))
+    if as_json:
+        print_json(found)
+        return
+    for hit in found.hits:
+        out.print(_row(hit.page), soft_wrap=True)
+        say(f"    {preview(hit.text, query)[1]}", "dim")
+    for code in found.degraded:
+        say(DEGRADED[code], "dim", err)
+    if not found.hits:
+        say("No matches.", "dim", err)
+
+
+@app.command()
+def edit(
+    page: PageName,
+    file: Annotated[Path, typer.Argument(help="The new Markdown. Start from `show --raw`.")],
+    version: Annotated[int, typer.Option(help="The version that it was made from.")],
+) -> None:
+    """Replace a page. The compiler then leaves it alone until it is released."""
+    from quoth.lib.documents import decode
+
+    with session() as q:
+        info = q.wiki.edit(_find(q, page), decode(file.read_bytes()) or "", version=version)
+    say(f"Saved version {info.number}.")
+
+
+@app.command()
+def release(page: PageName) -> None:
+    """Hand an edited page back to the compiler. The edit stays in its history."""
+    with session() as q:
+        page_id = _find(q, page)
+        q.wiki.release(page_id, version=q.wiki.history(page_id)[0].number)
+    say("Released.")
+
+
+@app.command()
+def history(
+    page: PageName,
+    diff: Annotated[
+        tuple[int, int] | None, typer.Option(metavar="OLD NEW", help="Compare two versions.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the versions of a page, or compare two."""
+    with session() as q:
+        page_id = _find(q, page)
+        changes, compared = q.wiki.history(page_id), diff and q.wiki.diff(page_id, *diff)
+    if as_json:
+        print_json({"versions": changes, "diff": compared})
+    elif diff:
+        sys.stdout.write(safe(f"{compared}\n"))
+    else:
+        for change in changes:
+            when = f"{change.created_at.astimezone():%Y-%m-%d %H:%M}"
+            say(
+                f"{change.number:>4}  {when}  {change.person or change.written_by}{' (stale)' * change.is_stale}"
+            )
+
+
+@app.command()
+def export(folder: Annotated[Path, typer.Argument(metavar="DIR")], places: Places = None) -> None:
+    """Write the wiki as linked Markdown, into a new folder or over an earlier export."""
+    with session() as q:
+        count = q.wiki.export(folder, _ready(q, places))
+    say(f"Wrote {count:,} files. Start at {folder / 'index.md'}.")
+
+
+def _ready(q: "Quoth", places: list[str] | None) -> list[str] | None:
+    """The sources asked for, once their wikis are there and up to date."""
+    ids = q.scope(places) if places else None
+    known = q.wiki.status(ids)
+    if ids or all(info.state == "none" for info in known):
+        q.wiki.build([info.source_id for info in known if info.state != "ready"])
+    q.wiki.catch_up()
+    return ids
+
+
+def _find(q: "Quoth", name: str) -> str:
+    _ready(q, None)
+    pages = q.wiki.pages()
+    exact = [page for page in pages if name in (page.id, page.title)]
+    named = exact or [page for page in pages if page.title.casefold().rstrip("/") == name.casefold()]
+    match [page for page in named if page.kind == "overview"] or named:
+        case [page]:
+            return page.id
+        case []:
+            return name
+        case several:
+            listed = ", ".join(
+                f"{page.id} ({page.kind} in {', '.join(page.sources)})" for page in several[:10]
+            )
+            raise Conflict(f"Several pages are called {name!r}.", f"Use an id: {listed}.")
+
+
+def _estimated(name: str, estimate: "Estimate", budget: int) -> str:
+    cost = f", at most {estimate.credits} credits" if estimate.credits is not None else ""
+    short = f" The budget stops it after {budget:,}; raise --max-calls for more." * (estimate.calls > budget)
+    return (
+        f"{name}: up to {estimate.calls:,} calls to {estimate.model}, sending {estimate.input_bytes / 1000:,.0f} kB"
+        f"{cost}. Batches: {estimate.batches:,} new, {estimate.kept_batches:,} kept. "
+        f"Differences to label: {estimate.differences:,}.{short}"
+    )
+
+
+def _print_built(info: "WikiInfo", *, with_model: bool) -> None:
+    disputed = f", {info.disputed:,} with disagreements" * bool(info.disputed)
+    start = f" Read it with `quoth wiki show {info.source}`." * bool(info.overview_id)
+    say(f"{info.source}: {info.pages:,} pages{disputed}.{start}")
+    if with_model and info.run:
+        ending = info.run.error or _ENDINGS.get(info.run.state, "")
+        say(
+            f"  Calls: {info.run.calls:,}. What they cover: `quoth wiki show {info.coverage_id}`. {ending}".rstrip()
+        )
+
+
+def _row(page: "PageInfo") -> Text:
+    marks = [page.kind, *page.sources, *["disputed"] * bool(page.disagreements)]
+    marks += ["edited"] * page.is_held + ["stale"] * page.is_stale
+    return Text.assemble(
+        (f"{page.id}  ", "dim"), one_line(page.title), (one_line(f"  {', '.join(marks)}"), "cyan")
+    )
+
+
+def _print_page(page: "Page") -> None:
+    from rich.markdown import Markdown
+
+    from quoth.knowledge.wiki.markup import relinked
+
+    if page.info.is_stale:
+        say("Stale: a file that this version rests on has changed since.", "yellow")
+    out.print(Markdown(safe(relinked(page.text, lambda scheme, target: None)), hyperlinks=False))
+    for title, places in (("Citations", page.citations), ("Used in", page.uses)):
+        if places:
+            out.print(Text(f"\n{title}", "bold"))
+        for each in places:
+            say(f"[{each.marker}] " * (places is page.citations) + _place(each))
+    if page.backlinks:
+        out.print(Text("\nLinked from", "bold"))
+    for linking in page.backlinks:
+        out.print(_row(linking), soft_wrap=True)
+    out.print(Text(f"\nVersion {page.info.number}, by {_AUTHORS[page.info.written_by]}.", "dim"))
+
+
+def _place(cited: "Citation") -> str:
+    lines = f"{cited.start_line}" + f"-{cited.end_line}" * (cited.end_line > cited.start_line)
+    where = f" ({cited.locator})" if cited.locator else ""
+    return f"{cited.source}: {cited.path}:{lines}{where}{' (changed since)' * (cited.passage_id is None)}"

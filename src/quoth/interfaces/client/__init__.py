@@ -1,0 +1,1 @@
+"""What the command line and the Python API call: one protocol, for this machine or for a server."""

@@ -1,0 +1,155 @@
+"""Requests to a server's API, and its errors as our own."""
+
+import re
+import ssl
+import time
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import httpx2
+from pydantic import TypeAdapter, ValidationError
+
+from quoth.base.errors import (
+    Conflict,
+    Forbidden,
+    InvalidInput,
+    LimitExceeded,
+    NotFound,
+    QuothError,
+    Unauthenticated,
+    Unavailable,
+)
+from quoth.interfaces.client.remote.address import Server
+
+TIMEOUT = httpx2.Timeout(120, connect=15)
+LONGEST_PAUSE_SECONDS = 1.0
+
+_KINDS = {
+    403: Forbidden,
+    404: NotFound,
+    409: Conflict,
+    413: LimitExceeded,
+    422: InvalidInput,
+    429: LimitExceeded,
+}
+Shape = TypeVar("Shape")
+
+
+def client_options(server: Server) -> dict[str, Any]:
+    is_plain = server.url.lower().startswith("http:")
+    return {
+        # Plain HTTP needs no certificates, which are slow to load. This context trusts none.
+        "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True,
+        "headers": {"Authorization": f"Bearer {server.token}"},
+        "timeout": TIMEOUT,
+        "follow_redirects": False,
+        "trust_env": not server.is_loopback,
+    }
+
+
+class Connection:
+    """A path that starts with / is under /api/v1, and any other is under the workspace."""
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self._http = httpx2.Client(**client_options(server))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    @cached_property
+    def workspace_id(self) -> str:
+        return self.server.workspace_id or segment(self.get("/me/default-workspace")["id"])
+
+    def get(self, path: str, /, **params: Any) -> Any:
+        return self.call("GET", path, params=_given(params))
+
+    def post(self, path: str, /, **body: Any) -> Any:
+        return self.call("POST", path, json=_given(body))
+
+    def call(self, method: str, path: str, **options: Any) -> Any:
+        response = self.request(method, path, **options)
+        try:
+            return response.json() if response.content else None
+        except ValueError:
+            raise self._not_quoth(response) from None
+
+    def request(self, method: str, path: str, **options: Any) -> httpx2.Response:
+        path = path if path.startswith("/") else f"/workspaces/{self.workspace_id}/{path}"
+        try:
+            response = self._http.request(method, f"{self.server.url}/api/v1{path}", **options)
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise Unavailable(
+                self._redacted(f"{self.server.url} cannot be reached: {str(error) or type(error).__name__}."),
+                "Check QUOTH_URL, your network, and that the server is running.",
+                code="server_unreachable",
+            ) from None
+        if not response.is_success:
+            raise self._refusal(response)
+        return response
+
+    def _refusal(self, response: httpx2.Response) -> QuothError:
+        if 300 <= response.status_code < 400:
+            target = re.split("[?#]", response.headers.get("location", ""))[0][:200]
+            return Unavailable(
+                self._redacted(f"{self.server.url} redirects to {target}, and the token is not sent on."),
+                "Set QUOTH_URL to the address that the server has now.",
+                code="server_moved",
+            )
+        try:
+            message, remedy, code = (str(response.json()["error"][n]) for n in ("message", "remedy", "code"))
+        except (ValueError, KeyError, TypeError):
+            return self._not_quoth(response)
+        if response.status_code == 401:
+            return Unauthenticated(
+                "The server refused QUOTH_TOKEN: it is wrong, expired or revoked.",
+                "Create another on your account page.",
+            )
+        kind = _KINDS.get(response.status_code, Unavailable)
+        return kind(self._redacted(message), self._redacted(remedy), code=self._redacted(code))
+
+    def _not_quoth(self, response: httpx2.Response) -> Unavailable:
+        return Unavailable(
+            f"{self.server.url} answered with status {response.status_code}, and not as Quoth does.",
+            "Check QUOTH_URL, and any proxy in front of the server.",
+            code="server_unreachable",
+        )
+
+    def _redacted(self, text: str) -> str:
+        return text.replace(self.server.token, "…")
+
+
+def rebuilt(shape: type[Shape], data: Any) -> Shape:
+    """The object that the same command has without a server, so that it prints the same."""
+    try:
+        return TypeAdapter(shape).validate_python(data)
+    except ValidationError:
+        raise Unavailable(
+            "The server's reply is not what this version of Quoth expects.",
+            "Install the same version as the server.",
+            code="server_incompatible",
+        ) from None
+
+
+def segment(typed: str) -> str:
+    """An id as part of a path. Anything else could lead to another route."""
+    if not re.fullmatch(r"\w+", typed := typed.strip(), re.ASCII):
+        raise NotFound(f"Nothing has the id {typed[:100]!r}.", "Give the id as it was printed.")
+    return typed
+
+
+def polling() -> Iterator[None]:
+    """At once, and then less and less often."""
+    pause = 0.05
+    while True:
+        yield
+        time.sleep(pause)
+        pause = min(LONGEST_PAUSE_SECONDS, pause * 1.5)
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

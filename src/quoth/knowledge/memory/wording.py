@@ -1,0 +1,52 @@
+"""What the words of a memory show: a request to remember, a standing preference, a possible conflict."""
+
+import re
+
+from quoth.lib.index.words import query_terms
+
+_REQUEST = re.compile(
+    r"(?:(?:please|also|and|ok)\W+)*remember(?:(?: this)?\s*[:,：…]|\.{3}| that\b"
+    r"| (?=(?:i|my|we|our|to)\b|(?!me\b).{1,100}? (?:is|are|runs|uses|lives|means) ))(.+)"
+    r"|(?:请你?|帮我|请帮我)?(?:记住|记下)[:：,，\s]*(.+)",
+    re.IGNORECASE | re.DOTALL,
+)
+_ASKS = re.compile(
+    r"\?(?!\w)|？|[吗呢]\W?$|^(?:密码|我的?(?:功能|选项))|怎么|如何|在哪|什么|的(?:实现|逻辑|代码|原理|功能)\W?$"
+    r"|[，。](?:请|帮我)?(?:解释|列出|查找|告诉我)|\b(?:where|how|why)\W?$"
+    r"|(?:[.,;:!] |\n)(?:(?:and|so|now|then|please) ){0,2}(?:(?:explain|show|tell|find|list|describe|summari[sz]e)\b"
+    r"|(?:how|why|what|where) (?:is|are|do|does|did|can|should)\b)",
+    re.IGNORECASE,
+)
+_STANDING = re.compile(
+    r"\b(?:prefer\w*|always|never|call me|(?:answers?|repl(?:y|ies)|respond) (?:in|with|should|must)"
+    r"|keep (?:answers|replies|it))\b|^to |总是|始终|永远|偏好|喜欢|习惯|回答|叫我",
+    re.IGNORECASE,
+)
+_NEGATION = re.compile(r"\b(?:not?|never|cannot|stopped|without)\b|n['’]t\b|[不没别无]", re.IGNORECASE)
+_FILLER = re.compile(
+    r"\b(?:(?:do|does|is|are|ca|wo)n['’]t|not?|never|cannot|longer|now|always|any ?more|again|stopped)\b"
+    r"|现在|以前|可以|已经|[不没别了再]",
+    re.IGNORECASE,
+)
+
+
+def asked_to_remember(message: str) -> str | None:
+    """The fact in "remember that…". A message that also asks something, as about a remember-me cookie, has none."""
+    request = _REQUEST.fullmatch(message.strip())
+    fact = (request[1] or request[2]).strip() if request else ""
+    return fact if fact and not _ASKS.search(fact) else None
+
+
+def is_standing(text: str) -> bool:
+    """A preference that bears on every answer, whatever the question's words."""
+    return _STANDING.search(text) is not None
+
+
+def may_conflict(first: str, second: str) -> bool:
+    """The same statement denied, or with one part exchanged."""
+    ours, theirs = (set(query_terms(_FILLER.sub(" ", text))) for text in (first, second))
+    shared = len(ours & theirs)
+    fewer, more = sorted((len(ours - theirs), len(theirs - ours)))
+    if bool(_NEGATION.search(first)) != bool(_NEGATION.search(second)):
+        return shared > fewer and shared >= more
+    return 0 < fewer <= more <= min(shared, 3)

@@ -1,0 +1,1 @@
+"""Sources as trees of text: listing, reading, searching, and opening stored evidence."""

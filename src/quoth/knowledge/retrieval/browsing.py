@@ -1,0 +1,136 @@
+"""Looking through a source at a revision, for people with direct access to it."""
+
+import difflib
+import re
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from sqlalchemy import func, select
+
+from quoth.base.errors import Conflict, NotFound
+from quoth.base.evidence import Evidence, Revision
+from quoth.base.progress import silent
+from quoth.knowledge.retrieval.tree import File, Tree
+from quoth.knowledge.retrieval.trees import Trees
+from quoth.lib.git import log
+from quoth.platform.access.lookups import access_source
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
+from quoth.platform.store.tables.sharing import ShareCitation, ShareRecipient
+from quoth.platform.store.tables.sources import Passage, Source
+
+DIFF_CONTEXT = 3
+# Comparing is quadratic at worst, so only this many lines around a citation are compared.
+DIFF_WINDOW = 1500
+
+_HOSTED = re.compile(
+    r"(?:https?://|ssh://(?:[^@/]+@)?|[^@/:]+@)(?P<host>[^/:]+)(?P<port>:\d+)?[/:](?P<repo>.+?)(?:\.git)?"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Browsed:
+    source: Source
+    tree: Tree
+
+
+def browse(database: Database, trees: Trees, actor: Actor, source_id: str, revision: str | None) -> Browsed:
+    """`revision` is a full commit id, or None for the present.
+
+    A commit that was force-pushed away, or an earlier snapshot, opens only for those who hold a citation of it.
+    """
+    with database.read() as db:
+        source = access_source(db, actor, "read", source_id)
+        current = trees.current(db, [source])
+    if not current:
+        raise Conflict(
+            f"{source.name} has not been synced yet.", "Wait for its first sync.", code="not_synced"
+        )
+    [tree] = current
+    if revision is None or revision == tree.revision.id:
+        return Browsed(source, tree)
+    source_files = tree.source_files
+    if not source_files.is_git:
+        raise Conflict("The documents have changed since this was found.", "Search again.", code="superseded")
+    if source_files.git.commit(revision) != revision or (
+        log.unreachable(source_files.git, [revision], tree.last_commit)
+        and not _holds_citation(database, actor, source.id, revision)
+    ):
+        raise NotFound("There is no such commit in this source.", code="revision_unavailable")
+    return Browsed(source, trees.at(tree, source.subfolder, Revision(revision, "commit"), silent))
+
+
+def _holds_citation(database: Database, actor: Actor, source_id: str, revision: str) -> bool:
+    passages = select(func.coalesce(Passage.parent_id, Passage.id)).where(
+        Passage.source_id == source_id, Passage.revision_id == revision
+    )
+    own = select(Citation.id).join(Attempt).join(Turn).join(Conversation)
+    own = own.where(Conversation.owner_id == actor.person_id, Citation.passage_id.in_(passages))
+    shared = select(ShareCitation.marker).join(
+        ShareRecipient, ShareRecipient.share_id == ShareCitation.share_id
+    )
+    shared = shared.where(ShareRecipient.person_id == actor.person_id, ShareCitation.passage_id.in_(passages))
+    with database.read() as db:
+        return bool(db.scalar(select(own.exists() | shared.exists())))
+
+
+def upstream_url(source: Source, commit: str, path: str) -> str | None:
+    """The file's page on GitHub or GitLab, known by their host names; a fragment selects lines."""
+    match = _HOSTED.fullmatch(source.location) if source.kind == "mirror" else None
+    if match is None:
+        return None
+    labels = match["host"].lower().split(".")
+    infix = (
+        "blob"
+        if "github" in labels or labels[-2:] == ["ghe", "com"]
+        else "-/blob"
+        if "gitlab" in labels
+        else None
+    )
+    is_web = source.location.startswith("http")
+    origin = (
+        f"{source.location.partition(':')[0]}://{match['host']}{match['port'] or ''}"
+        if is_web
+        else f"https://{match['host']}"
+    )
+    inside = "/".join(filter(None, (source.subfolder, path)))
+    return f"{origin}/{match['repo'].strip('/')}/{infix}/{commit}/{quote(inside)}" if infix else None
+
+
+def upstream_commit_url(source: Source, commit: str) -> str | None:
+    url = upstream_url(source, commit, "")
+    return url and f"{url.partition(f'/blob/{commit}/')[0]}/commit/{commit}"
+
+
+def with_lines(url: str, start_line: int, end_line: int) -> str:
+    # Rendered files such as Markdown show lines only in their plain view.
+    last = "" if end_line == start_line else f"-{'' if '/-/blob/' in url else 'L'}{end_line}"
+    return f"{url}?plain=1#L{start_line}{last}"
+
+
+def changes_since(evidence: Evidence, now: File) -> str:
+    """A unified diff from the cited lines to the stretch of today's file that is most like them."""
+    cited = [line.rstrip("\r") for line in evidence.text.split("\n")]
+    offset = max(0, evidence.start_line - 1 - DIFF_WINDOW)
+    lines = [line.rstrip("\r") for line in now.lines[offset : evidence.end_line + DIFF_WINDOW]]
+    anchor = difflib.SequenceMatcher(
+        lambda line: not line.strip(), cited, lines, autojunk=False
+    ).find_longest_match()
+    if anchor.size and any(line.strip() for line in cited[anchor.a : anchor.a + anchor.size]):
+        start = max(0, anchor.b - anchor.a)
+    else:
+        close = difflib.get_close_matches(cited[0][:500], [line[:500] for line in lines], 1)
+        start = [line[:500] for line in lines].index(close[0]) if close else evidence.start_line - 1 - offset
+    current = lines[start : start + len(cited) + DIFF_CONTEXT * (len(cited) > 1)]
+    steps = difflib.SequenceMatcher(None, cited, current, autojunk=False).get_opcodes()
+    if len(steps) > 1 and steps[-1][0] == "insert":
+        # What merely follows the cited lines is no change to them.
+        current = current[: steps.pop()[3]]
+    body = []
+    for step, old_start, old_end, new_start, new_end in steps:
+        body += [f"{' ' if step == 'equal' else '-'}{line}" for line in cited[old_start:old_end]]
+        body += [f"+{line}" for line in current[new_start:new_end] if step != "equal"]
+    return "\n".join(
+        [f"@@ -{evidence.start_line},{len(cited)} +{offset + start + 1},{len(current)} @@", *body]
+    )

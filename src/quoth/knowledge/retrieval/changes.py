@@ -1,0 +1,132 @@
+"""The changes to a Git source's files that may be shown: inside its folder, and neither excluded nor secret."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
+from typing import Literal
+
+from quoth.knowledge.retrieval.renames import pair_up
+from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.sources.manifest import WITHHELD, display_path
+from quoth.knowledge.sources.screening import holds_private_key, is_lfs_pointer, is_secret_name
+from quoth.lib.documents import MAX_FILE_BYTES, decode
+from quoth.lib.git.log import RawChange, Side
+from quoth.lib.git.process import Limit
+from quoth.lib.git.store import SUBMODULE_MODE, SYMLINK_MODE
+from quoth.lib.index.filters import PathFilter
+
+MAX_COMPARED_BYTES = 2 * 1024 * 1024
+# Beyond this much added and removed text, only renames without edits are found.
+MAX_PAIRED_BYTES = 32 * 1024 * 1024
+SIZED_AT_ONCE = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: str
+    old: Side | None
+    new: Side | None
+    old_path: str | None = None
+
+    @property
+    def status(self) -> Literal["added", "deleted", "renamed", "modified"]:
+        if self.old and self.new:
+            return "renamed" if self.old_path else "modified"
+        return "added" if self.new else "deleted"
+
+    def is_under(self, path: str) -> bool:
+        own = filter(None, (self.path, self.old_path))
+        return not path or any(f"{each}/".startswith(f"{path}/") for each in own)
+
+
+class Screen:
+    """Everything that history says about files has passed through here."""
+
+    def __init__(self, tree: Tree, limit: Limit) -> None:
+        self._source_files = tree.source_files
+        self._limit = limit
+        self._prefix = f"{tree.subfolder}/" if tree.subfolder else ""
+        self._entries = tree.contents.manifest.entries
+        self._allowed = PathFilter(exclude=tree.contents.manifest.excludes)
+        self._sizes: dict[str, int] = {}
+        self._has_key: dict[str, bool] = {}
+        self._decoded = lru_cache(8)(self._decode)
+
+    def by_name(self, changes: Iterable[RawChange]) -> Iterator[Change]:
+        """Not yet safe to show: `by_content` must follow."""
+        for change in changes:
+            whole = display_path(change.path)
+            path = whole.removeprefix(self._prefix)
+            entry = self._entries.get(path)
+            if (
+                whole.startswith(self._prefix)
+                and {"", ".", "..", ".git"}.isdisjoint(path.split("/"))
+                and self._allowed.matches(path)
+                and not is_secret_name(whole)
+                and (entry is None or entry.skipped not in WITHHELD)
+            ):
+                yield Change(path, change.old, change.new)
+
+    def by_content(self, changes: Iterable[Change]) -> Iterator[Change]:
+        """Without those that hold a private key, before or after."""
+        remaining = iter(changes)
+        while batch := list(islice(remaining, SIZED_AT_ONCE)):
+            blobs = {side.oid for change in batch for side in _files(change)}
+            self._sizes |= self._source_files.git.sizes(blobs - self._sizes.keys())
+            for change in batch:
+                self._limit.check()
+                if not any(self._holds_key(change.path, side.oid) for side in _files(change)):
+                    yield change
+
+    def texts(self, change: Change) -> tuple[str, str] | None:
+        """Before and after, for a screened change. None unless both are text of a size to compare."""
+        old, new = (self._text(side) if side else "" for side in (change.old, change.new))
+        return None if old is None or new is None else (old, new)
+
+    def with_renames(self, changes: Sequence[Change]) -> list[Change]:
+        """Screened changes, with each deletion and addition that make a rename joined into one."""
+        removed = {change.path: change for change in changes if change.new is None}
+        added = {change.path: change for change in changes if change.old is None}
+        by_blob = defaultdict(list)
+        for path, change in removed.items():
+            by_blob[change.old].append(path)
+        pairs = {path: by_blob[change.new].pop() for path, change in added.items() if by_blob[change.new]}
+        rest = (
+            [removed[p] for paths in by_blob.values() for p in paths],
+            [change for path, change in added.items() if path not in pairs],
+        )
+        size = sum(self._sizes.get(side.oid, 0) for part in rest for c in part for side in _files(c))
+        if all(rest) and size <= MAX_PAIRED_BYTES:
+            old, new = ({c.path: "".join(self.texts(c) or ()) for c in part} for part in rest)
+            pairs |= pair_up(old, new)
+        sources = set(pairs.values())
+        return [
+            replace(c, old=removed[pairs[c.path]].old, old_path=pairs[c.path]) if c.path in pairs else c
+            for c in changes
+            if c.path not in sources
+        ]
+
+    def _text(self, side: Side) -> str | None:
+        if side.mode in (SYMLINK_MODE, SUBMODULE_MODE) or self._sizes[side.oid] > MAX_COMPARED_BYTES:
+            return None
+        self._limit.check()
+        return self._decoded(side.oid)
+
+    def _holds_key(self, path: str, oid: str) -> bool:
+        if (entry := self._entries.get(path)) and entry.key == oid:
+            return False
+        if oid not in self._has_key:
+            # As in a sync, a larger file is known by its name and never read.
+            is_read = self._sizes.setdefault(oid, MAX_FILE_BYTES + 1) <= MAX_FILE_BYTES
+            self._has_key[oid] = is_read and holds_private_key(self._decoded(oid) or "")
+        return self._has_key[oid]
+
+    def _decode(self, oid: str) -> str | None:
+        data = self._source_files.original(oid)
+        return None if is_lfs_pointer(data) else decode(data)
+
+
+def _files(change: Change) -> list[Side]:
+    return [s for s in (change.old, change.new) if s and s.mode not in (SYMLINK_MODE, SUBMODULE_MODE)]

@@ -1,0 +1,179 @@
+"""Searching trees: the four modes, the routes, and what happens when a part is missing."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from quoth.base.errors import InvalidInput, Unavailable
+from quoth.base.locator import Locator
+from quoth.base.settings import Settings
+from quoth.knowledge.guide.tree import GUIDE, search_guide
+from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.sources.projections import Projections
+from quoth.lib.index.filters import PathFilter
+from quoth.lib.index.results import VECTORS_INCOMPLETE, Match, NamedBlock, Results, TermWeights
+from quoth.lib.index.searcher import Searcher
+from quoth.platform.metering.embeddings import Embeddings
+from quoth.platform.metering.gateway import Caller
+
+log = logging.getLogger(__name__)
+
+Mode = Literal["ranked", "exact", "regex", "files"]
+MAX_QUERY_CHARACTERS = 100_000
+RERANKED = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    mode: Mode = "ranked"
+    globs: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    ignore_case: bool = False
+    limit: int = 10
+    count_all: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    source: str
+    source_id: str
+    revision: str
+    path: str
+    start_line: int
+    end_line: int
+    text: str
+    score: float
+    # The definition or section that the lines stand in.
+    scope: NamedBlock | None
+    locator: Locator | None
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    results: Results
+    route: Literal["lexical", "hybrid"] = "lexical"
+
+
+class Hits(list[Hit]):
+    """A list of hits that also says how complete it is."""
+
+    def __init__(self, trees: Sequence[Tree], found: Found) -> None:
+        results = found.results
+        super().__init__(_hit(trees[match.target], match) for match in results.matches)
+        self.total = results.total
+        self.total_is_exact = results.total_is_exact
+        self.truncated = results.truncated
+        self.file_counts = [(trees[target].name, path, count) for target, path, count in results.file_counts]
+        self.route = found.route
+        self.degraded = results.degraded
+
+
+class Finder:
+    def __init__(
+        self, settings: Settings, searcher: Searcher, embeddings: Embeddings, projections: Projections
+    ) -> None:
+        self._route = settings.search_route
+        self._searcher = searcher
+        self._embeddings = embeddings
+        self._projections = projections
+
+    def find(self, trees: Sequence[Tree], query: Query, caller: Caller) -> Found:
+        _check(query)
+        targets = [tree.target for tree in trees]
+        paths = PathFilter(query.globs, query.exclude) if query.globs or query.exclude else None
+        if query.mode == "ranked" and [tree.kind for tree in trees] == [GUIDE]:
+            sections = search_guide(query.text, query.limit)
+            found = Found(Results(sections, len(sections), total_is_exact=False))
+        elif query.mode == "ranked":
+            found = self._ranked(trees, query, paths, caller)
+        elif query.mode == "files":
+            found = Found(self._searcher.names(targets, query.text, paths=paths, limit=query.limit))
+        else:
+            results = self._searcher.exact(
+                targets,
+                query.text,
+                regex=query.mode == "regex",
+                ignore_case=query.ignore_case,
+                paths=paths,
+                limit=query.limit,
+                count_all=query.count_all,
+                should_stop=caller.cancellation.is_over,
+            )
+            found = Found(results)
+        caller.cancellation.check()
+        if found.results.damaged:
+            self._projections.discard(found.results.damaged)
+        return found
+
+    def term_weights(self, trees: Sequence[Tree], terms: Iterable[str]) -> TermWeights:
+        return self._searcher.term_weights([tree.target for tree in trees], terms)
+
+    def _ranked(self, trees: Sequence[Tree], query: Query, paths: PathFilter | None, caller: Caller) -> Found:
+        degraded = []
+        vector = None
+        if any(tree.wants_vectors and tree.target.vectors is None for tree in trees):
+            degraded.append(VECTORS_INCOMPLETE)
+        if any(tree.target.vectors for tree in trees):
+            try:
+                embedded = caller.carrying([tree.source_id for tree in trees if tree.target.vectors])
+                [vector] = self._embeddings.embedder(embedded).embed([query.text], query=True)
+            except Unavailable:
+                degraded.append("embedder_unavailable")
+
+        def rank(query_vector: Sequence[float] | None) -> Results:
+            return self._searcher.ranked(
+                [tree.target for tree in trees],
+                query.text,
+                paths=paths,
+                limit=max(query.limit, RERANKED if self._embeddings.can_rerank else 0),
+                query_vector=query_vector,
+                should_stop=caller.cancellation.is_over,
+            )
+
+        is_hybrid = vector is not None and self._route == "hybrid"
+        results = rank(vector if is_hybrid else None)
+        if vector is not None and not is_hybrid:
+            _log_shadow(results, rank(vector))
+        matches = results.matches
+        if self._embeddings.can_rerank and matches:
+            try:
+                texts = [f"{match.path}\n{match.text}" for match in matches[:RERANKED]]
+                reranked = caller.carrying([trees[match.target].source_id for match in matches[:RERANKED]])
+                order = self._embeddings.rerank(reranked, query.text, texts)
+                matches = [matches[i] for i in order] + matches[RERANKED:]
+            except Unavailable:
+                degraded.append("reranker_unavailable")
+        results = replace(
+            results,
+            matches=matches[: query.limit],
+            truncated=results.truncated or len(matches) > query.limit,
+            degraded=list(dict.fromkeys([*results.degraded, *degraded])),
+        )
+        return Found(results, "hybrid" if is_hybrid else "lexical")
+
+
+def _check(query: Query) -> None:
+    if query.mode not in get_args(Mode):
+        raise InvalidInput(f"There is no search mode {query.mode!r}.", f"Choose {', '.join(get_args(Mode))}.")
+    if not (query.text if query.mode in ("exact", "regex") else query.text.strip()):
+        raise InvalidInput("The query is empty.", "Give something to search for.")
+    if len(query.text) > MAX_QUERY_CHARACTERS:
+        raise InvalidInput(f"The query is over {MAX_QUERY_CHARACTERS:,} characters.", "Shorten it.")
+    if query.limit < 1:
+        raise InvalidInput("The limit must be at least 1.", "Raise it.")
+
+
+def _hit(tree: Tree, match: Match) -> Hit:
+    entry = tree.contents.manifest.entries[match.path]
+    locator = None
+    if entry.is_converted and match.start_line:
+        locator = tree.contents.document(match.path, entry).locate(match.start_line, match.end_line)
+    place = (tree.name, tree.source_id, tree.revision.id, match.path, match.start_line, match.end_line)
+    return Hit(*place, match.text, match.score, match.scope, locator)
+
+
+def _log_shadow(lexical: Results, hybrid: Results) -> None:
+    first, second = ({(m.target, m.path) for m in results.matches[:10]} for results in (lexical, hybrid))
+    log.info("shadow route: %d of the first %d files are the same", len(first & second), len(first))

@@ -1,0 +1,194 @@
+"""What has become of cited lines: they are the same, have moved, have changed or are gone."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import takewhile
+from pathlib import PurePosixPath
+from typing import Literal
+
+from quoth.base.errors import NotFound, QuothError, Unavailable
+from quoth.base.evidence import HISTORY_KINDS, MAX_EVIDENCE_BYTES, Evidence, Revision
+from quoth.base.lines import split_lines
+from quoth.base.progress import silent
+from quoth.knowledge.retrieval.renames import LEAST_LIKENESS, likeness
+from quoth.knowledge.retrieval.tree import File, Tree
+from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.sources.manifest import display_path
+from quoth.lib.documents import decode, needs_reader
+from quoth.lib.git import log
+from quoth.lib.git.process import LOCAL_TIMEOUT_SECONDS, Limit
+
+State = Literal["same", "moved", "changed", "gone"]
+OUTDATED: tuple[State, ...] = ("changed", "gone")
+
+# How many files are read to find what a vanished one became.
+MAX_SUCCESSORS = 100
+# Lines this long are the same lines wherever they turn up. Shorter ones could be anyone's.
+DISTINCTIVE_CHARACTERS = 60
+# How far above and below is looked, to tell repeated lines apart.
+SURROUNDING_LINES = 10
+_NEVER_CUT = MAX_EVIDENCE_BYTES // 4
+
+
+@dataclass(frozen=True, slots=True)
+class Freshness:
+    state: State
+    # The file that the cited one is now, and where the same lines stand in it.
+    path: str | None = None
+    start_line: int | None = None
+    # That file, if the lines are no longer in it.
+    changed_file: File | None = None
+
+
+class Comparer:
+    """Compares evidence with one tree. A file is read only if it differs, and once for all that cite it."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self._entries = tree.contents.manifest.entries
+        self._open = lru_cache(MAX_SUCCESSORS)(tree.open)
+        self._added = lru_cache(16)(self._added_since)
+        self._before = lru_cache(4)(self._text_before)
+
+    @cached_property
+    def paths_by_blob(self) -> dict[str, str]:
+        return {entry.blob: path for path, entry in self._entries.items() if entry.key}
+
+    def compare(self, evidence: Evidence) -> Freshness:
+        path = evidence.path if evidence.path in self.tree.contents.files else self._successor(evidence)
+        if path is None:
+            return Freshness("gone")
+        line: int | None = evidence.start_line
+        # The same bytes are the same document, even if a newer reader words it differently.
+        if self._entries[path].blob != evidence.blob and self._open(path).version != evidence.version:
+            line = _find_lines(self._open(path), evidence, self._before(evidence.path, evidence.blob))
+        if line is None:
+            return Freshness("changed", path, changed_file=self._open(path))
+        is_in_place = (path, line) == (evidence.path, evidence.start_line)
+        return Freshness("same" if is_in_place else "moved", path, line)
+
+    def _successor(self, evidence: Evidence) -> str | None:
+        if self.tree.kind == "guide":
+            return self.paths_by_blob.get(evidence.blob)
+        added, cited = self._added(evidence.revision), PurePosixPath(evidence.path)
+        # In Git, a twin that was there all along is no rename.
+        candidates = self.tree.contents.files if added is None else added
+        if twins := [path for path in candidates if self._entries[path].blob == evidence.blob]:
+            return min(twins, key=lambda path: (PurePosixPath(path).name != cited.name, path))
+        before = self._before(evidence.path, evidence.blob)
+
+        def nearness(path: str) -> tuple[bool, bool, int]:
+            other, size = PurePosixPath(path), self._entries[path].size
+            return other.name != cited.name, other.suffix != cited.suffix, abs(size - len(before))
+
+        scored = []
+        for path in sorted(candidates, key=nearness)[:MAX_SUCCESSORS]:
+            file = self._open(path)
+            alike, holds = likeness(before, file.document.text), _find_lines(file, evidence, "") is not None
+            # Outside Git nothing says which files are new, so a similar one alone proves no rename.
+            is_renamed = alike >= LEAST_LIKENESS and (holds or added is not None)
+            if is_renamed or (holds and len(evidence.text.strip()) >= DISTINCTIVE_CHARACTERS):
+                scored.append((holds, alike, path))
+        return max(scored)[2] if scored else None
+
+    def _added_since(self, revision: Revision) -> list[str] | None:
+        source_files, now = self.tree.source_files, self.tree.revision.id
+        if not source_files.is_git or not (
+            source_files.git.commit(revision.id) and source_files.git.commit(now)
+        ):
+            return None
+        prefix = f"{self.tree.subfolder}/" if self.tree.subfolder else ""
+        changes = log.changes_between(source_files.git, Limit(LOCAL_TIMEOUT_SECONDS), revision.id, now)
+        added = (display_path(change.path) for change in changes if change.old is None)
+        inside = (path.removeprefix(prefix) for path in added if path.startswith(prefix))
+        return [path for path in inside if path in self.tree.contents.files]
+
+    def _text_before(self, path: str, blob: str) -> str:
+        with suppress(NotFound, Unavailable):
+            if not needs_reader(path):
+                return decode(self.tree.source_files.original(blob)) or ""
+        return ""
+
+
+class Present:
+    """A source as it is now. Lines that were looked up on another branch or a tag are compared with that."""
+
+    def __init__(self, trees: Trees, tree: Tree) -> None:
+        self._trees = trees
+        self.own = Comparer(tree)
+        self.elsewhere = lru_cache(None)(self._elsewhere)
+        self._comparer = lru_cache(4)(self._comparer_at)
+        self._is_lost: dict[str, bool] = {}
+
+    def freshness(self, evidence: Evidence) -> Freshness:
+        if evidence.kind in HISTORY_KINDS:
+            return Freshness("gone" if self.lost([evidence.revision.id]) else "same")
+        revision = self.elsewhere(evidence.ref)
+        if revision is not None and revision.id == evidence.revision.id:
+            return Freshness("same", evidence.path, evidence.start_line)
+        return (self._comparer(revision) if revision else self.own).compare(evidence)
+
+    def lost(self, commits: Collection[str]) -> set[str]:
+        """History never changes, but a force-push can take commits out of it. Ask for many at once."""
+        if unknown := set(commits) - self._is_lost.keys():
+            store, tip = self.own.tree.source_files.git, self.own.tree.last_commit
+            # A shallow clone, as CI makes, cannot tell a lost commit from one that it left out.
+            lost = set() if log.shallow_edge(store) else log.unreachable(store, unknown, tip)
+            self._is_lost |= {commit: commit in lost for commit in unknown}
+        return {commit for commit in commits if self._is_lost[commit]}
+
+    def _elsewhere(self, ref: str) -> Revision | None:
+        kind, _, name = ref.partition(":")
+        if not name or ref == self.own.tree.revision.ref:
+            return None
+        return self._trees.resolve(self.own.tree, "tag" if kind == "tag" else "branch", name)
+
+    def _comparer_at(self, revision: Revision) -> Comparer:
+        try:
+            return Comparer(self._trees.at(self.own.tree, self.own.tree.subfolder, revision, silent))
+        except QuothError:
+            return self.own
+
+
+def _find_lines(file: File, evidence: Evidence, before: str) -> int | None:
+    """The line at which the cited lines now start. `before` is the text that they were cited from, if known."""
+    cited, at = _comparable(evidence.text.split("\n")), evidence.start_line - 1
+    old, new = _comparable(split_lines(before)), _comparable(file.lines)
+    if not (copies := _starts(cited, new)):
+        return None
+    originals = _starts(cited, old)
+
+    def shared(original: int, copy: int) -> int:
+        """How many lines around the two agree."""
+        above = zip(_above(old, original), _above(new, copy), strict=False)
+        below = zip(_below(old, original + len(cited)), _below(new, copy + len(cited)), strict=False)
+        return sum(len(list(takewhile(lambda pair: pair[0] == pair[1], side))) for side in (above, below))
+
+    best = max(copies, key=lambda copy: (shared(at, copy), -abs(copy - at)))
+    # `retries = 3` may stand in several places. If one of them went, the others do not stand in for it.
+    if len(copies) < len(originals) and at != max(originals, key=lambda n: (shared(n, best), -abs(n - best))):
+        return None
+    return best + 1
+
+
+def _starts(cited: list[str], lines: list[str]) -> list[int]:
+    return [n for n, line in enumerate(lines) if line == cited[0] and lines[n : n + len(cited)] == cited]
+
+
+def _above(lines: list[str], start: int) -> list[str]:
+    return lines[max(0, start - SURROUNDING_LINES) : start][::-1]
+
+
+def _below(lines: list[str], end: int) -> list[str]:
+    return lines[end : end + SURROUNDING_LINES]
+
+
+def _comparable(lines: Iterable[str]) -> list[str]:
+    """Line endings do not count, nor what a citation would cut off a very long line."""
+    bare = (line.removesuffix("\r") for line in lines)
+    return [
+        line.encode()[:MAX_EVIDENCE_BYTES].decode(errors="ignore") if len(line) > _NEVER_CUT else line
+        for line in bare
+    ]

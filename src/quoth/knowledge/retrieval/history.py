@@ -1,0 +1,316 @@
+"""A Git source's commits, refs and diffs, for someone with direct access to it.
+
+The caller checks that access: `history_for` does, and so does `Roots.history`.
+"""
+
+import calendar
+import re
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import islice
+
+from quoth.base.cancellation import Cancellation
+from quoth.base.errors import InvalidInput, NotFound
+from quoth.base.evidence import Evidence, EvidenceKind, Provenance, Revision, version_of
+from quoth.knowledge.retrieval import hunks
+from quoth.knowledge.retrieval.browsing import browse
+from quoth.knowledge.retrieval.changes import Change, Screen
+from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.sources.screening import holds_private_key
+from quoth.lib.git import log
+from quoth.lib.git.process import Limit, OutOfTime
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.database import Database
+
+DEADLINE_SECONDS = 20
+MAX_PATHS = 20
+MAX_MESSAGE_BYTES = 16 * 1024
+MAX_RENAMES_FOLLOWED = 20
+COMPARED_AT_ONCE = 50
+
+_DAY = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ]\d\d:.*)?)?)?", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    id: str
+    parents: Sequence[str]
+    author: str
+    date: datetime
+    committed: int
+    message: str
+    # The first of its changes that may be shown and that the search asked for.
+    changes: Sequence[Change]
+    # By how much it raised or lowered the count of the text that was searched for.
+    balance: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    path: str = ""
+    # Each a date, a tag, a branch or a commit. Dates count in; `since` leaves a commit and its ancestors out.
+    since: str | None = None
+    until: str | None = None
+    # Text that the commit added or removed, in any letter case or, with `as_name`, exactly and as a whole word.
+    text: str | None = None
+    as_name: bool = False
+    # Also commits that edited a line which holds the text before and after.
+    in_changed_lines: bool = False
+    # Words that its message holds.
+    words: Sequence[str] = ()
+    # Words of its author's name.
+    author: str = ""
+    oldest_first: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    commits: list[Commit]
+    has_more: bool
+    # False when time ran out, so that older commits may match too.
+    is_complete: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    # None when it shows one commit, against its first parent.
+    base: str | None
+    target: Commit
+    changes: list[Change]
+
+
+def history_for(database: Database, trees: Trees, actor: Actor, source_id: str) -> "History":
+    return History(browse(database, trees, actor, source_id, None).tree)
+
+
+class History:
+    """Make one for each call: its deadline starts now."""
+
+    def __init__(
+        self, tree: Tree, cancellation: Cancellation | None = None, seconds: float = DEADLINE_SECONDS
+    ) -> None:
+        if (tip := tree.last_commit) is None:
+            raise NotFound(f"{tree.name} has no Git history.", code="history_unavailable")
+        self.tree = tree
+        self._tip = tip
+        self._store = tree.source_files.git
+        self._limit = Limit(seconds, cancellation)
+        self._screen = Screen(tree, self._limit)
+        self._edge = log.shallow_edge(self._store)
+
+    @property
+    def is_shallow(self) -> bool:
+        return bool(self._edge)
+
+    def refs(self) -> list[log.Ref]:
+        return log.dated_refs(self._store)
+
+    def tag_before(self, commit: str) -> str | None:
+        return log.tag_before(self._store, commit)
+
+    def resolve(self, name: str) -> str:
+        """A tag, a branch, HEAD, or the id of a commit that one of them leads to. Never an expression."""
+        if name == "HEAD":
+            return self._tip
+        if named := self._store.resolve("tag", name) or self._store.resolve("branch", name):
+            return named
+        commits = log.commits_starting(self._store, name.lower())
+        if len(found := set(commits) - log.unreachable(self._store, commits, self._tip)) != 1:
+            raise NotFound(
+                "There is no such tag, branch or commit.",
+                "Give a plain name, or a commit id from the history.",
+                code="ref_not_found",
+            )
+        return found.pop()
+
+    def page(self, selection: Selection, query: str | None = None, offset: int = 0, limit: int = 20) -> Page:
+        """The newest first. `query` is looked for in messages, and in added and removed text."""
+        ways = [replace(selection, words=[query]), replace(selection, text=query)] if query else [selection]
+        found: dict[str, Commit] = {}
+        is_complete = False
+        with suppress(OutOfTime):
+            for way in ways:
+                with closing(self.commits(way)) as commits:
+                    for commit in islice(commits, offset + limit + 1):
+                        found[commit.id] = commit
+            is_complete = True
+        ordered = sorted(found.values(), key=lambda c: -c.committed) if query else list(found.values())
+        return Page(ordered[offset : offset + limit], len(ordered) > offset + limit, is_complete)
+
+    def commits(self, selection: Selection) -> Generator[Commit]:
+        """Those with a change that may be shown. A file is followed through its renames. May raise OutOfTime."""
+        path = _plain_path(selection.path)
+        if any("\0" in text or "\n" in text for text in (selection.text or "", *selection.words)):
+            raise InvalidInput("The text to look for spans lines.", "Give one line of it.")
+        stop, first_day = self._bound(selection.since, is_end=False)
+        tip, last_day = self._bound(selection.until, is_end=True)
+        follows = not (selection.text or selection.words or selection.oldest_first)
+        for _ in range(MAX_RENAMES_FOLLOWED):
+            walk = log.walk(
+                self._store,
+                self._limit,
+                tip or self._tip,
+                stop=stop,
+                path="/".join(filter(None, (self.tree.subfolder, path))),
+                # Days are the author's own, in whatever zone.
+                since=datetime.combine(first_day, time(), UTC) - timedelta(days=1) if first_day else None,
+                text=selection.text,
+                in_changed_lines=selection.in_changed_lines,
+                words=selection.words,
+                author=selection.author,
+                oldest_first=selection.oldest_first,
+            )
+            last = None
+            with closing(walk):
+                for last in walk:
+                    in_period = (first_day or date.min) <= last.date.date() <= (last_day or date.max)
+                    if in_period and (commit := self._shown(last, selection)):
+                        yield commit
+            if not (follows and path and last and last.parents and (old := self._renamed_from(last, path))):
+                return
+            tip, path = last.parents[0], old
+
+    def diff(self, target: str, base: str | None = None, path: str = "") -> Diff:
+        """One commit's changes, or those between two, at or below `path`. May raise OutOfTime."""
+        path = _plain_path(path)
+        [raw] = log.walk(self._store, self._limit, self.resolve(target), alone=True)
+        commit = self._shown(raw, Selection())
+        if base is not None:
+            base = self.resolve(base)
+            changes = log.changes_between(self._store, self._limit, base, raw.id)
+        elif raw.id in self._edge:
+            raise NotFound(
+                "This is a shallow clone, which lacks what came before that commit.",
+                code="history_unavailable",
+            )
+        else:
+            changes = raw.changes
+        # A commit that only touched hidden files still bounds a range, but says nothing of itself.
+        blank = Commit(raw.id, (), "", raw.date, raw.committed, "", ())
+        return Diff(base, commit or blank, self._changes(changes, path))
+
+    def patches(self, changes: Sequence[Change]) -> Iterator[tuple[Change, str | None]]:
+        """Each change with its patch, or None if it is binary, too large, a link or a submodule."""
+        for start in range(0, len(changes), COMPARED_AT_ONCE):
+            batch = changes[start : start + COMPARED_AT_ONCE]
+            texts = [self._screen.texts(change) for change in batch]
+            found = log.patches(self._store, self._limit, [pair or ("", "") for pair in texts])
+            for change, pair, patch in zip(batch, texts, found, strict=True):
+                yield change, patch if pair else None
+
+    def hunks(self, diff: Diff) -> Iterator[Evidence]:
+        for change, patch in self.patches(diff.changes):
+            provenance = Provenance(diff.base, change.old_path)
+            for hunk in hunks.hunks(patch or ""):
+                evidence = self._evidence("diff", diff.target.id, hunk.text, provenance)
+                yield replace(evidence, path=change.path, start_line=hunk.start_line, end_line=hunk.end_line)
+
+    def message(self, commit: Commit, max_bytes: int = MAX_MESSAGE_BYTES) -> Evidence:
+        """With its author and date, so that what an answer says of those is cited too."""
+        day = commit.date.date()
+        spelt = f"{day.day} {calendar.month_name[day.month]} {day.year}"
+        message = hunks.shortened(commit.message, max_bytes)
+        text = f"commit {commit.id}\nAuthor: {commit.author}\nDate: {day} ({spelt})\n\n{message}".rstrip()
+        paths = tuple(change.path for change in commit.changes)
+        return self._evidence("commit", commit.id, text, Provenance(paths=paths))
+
+    def _evidence(self, kind: EvidenceKind, commit: str, text: str, provenance: Provenance) -> Evidence:
+        return Evidence(
+            kind=kind,
+            source_id=self.tree.source_id,
+            source=self.tree.name,
+            revision=Revision(commit, "commit"),
+            path="",
+            version=version_of(text),
+            blob="",
+            start_line=1,
+            end_line=text.count("\n") + 1,
+            text=text,
+            provenance=provenance,
+        )
+
+    def _shown(self, raw: log.RawCommit, selection: Selection) -> Commit | None:
+        # Git also matches the author's address, and parts of words.
+        if selection.author and not re.search(rf"(?i)\b{re.escape(selection.author)}\b", raw.author):
+            return None
+        # Where a shallow clone begins, every file looks newly added.
+        if raw.id in self._edge and (selection.text or selection.path or self.tree.subfolder):
+            return None
+        changes = self._screen.by_content(self._screen.by_name(raw.changes))
+        balance = 0
+        if selection.text:
+            word = re.escape(selection.text)
+            pattern = re.compile(rf"(?<!\w){word}(?!\w)" if selection.as_name else f"(?i){word}")
+            weighed = [(change, self._difference(change, pattern, selection)) for change in changes]
+            # Text that only moved between files was neither added nor removed.
+            net: Counter[str] = Counter()
+            for _, difference in weighed:
+                net.update(difference)
+            if not any(net.values()):
+                return None
+            balance = net.total()
+            changes = (c for c, found in weighed if any(n * net[key] > 0 for key, n in found.items()))
+        shown = list(islice(changes, MAX_PATHS))
+        if not shown and (raw.changes or self.tree.subfolder or selection.path):
+            return None
+        message = raw.message.replace("\r\n", "\n").strip()
+        if holds_private_key(message):
+            if selection.words:
+                return None
+            message = "(This message is withheld: it holds a private key.)"
+        author = hunks.shortened(raw.author, 200)
+        return Commit(raw.id, raw.parents, author, raw.date, raw.committed, message, shown, balance)
+
+    def _difference(self, change: Change, pattern: re.Pattern[str], selection: Selection) -> Counter[str]:
+        """How many more matches, or more of each matching line, the file holds afterwards."""
+        old, new = (
+            Counter(line.strip() for line in text.split("\n") if pattern.search(line))
+            if selection.in_changed_lines
+            else Counter({"": len(pattern.findall(text))})
+            for text in self._screen.texts(change) or ("", "")
+        )
+        new.subtract(old)
+        return new
+
+    def _changes(self, raw: Sequence[log.RawChange], path: str) -> list[Change]:
+        named = list(self._screen.by_name(raw))
+        # The other half of a rename may lie outside `path`.
+        may_be_renamed = any(change.is_under(path) and change.status != "modified" for change in named)
+        wanted = (c for c in named if c.is_under(path) or (may_be_renamed and c.status != "modified"))
+        changes = self._screen.with_renames(list(self._screen.by_content(wanted)))
+        return [change for change in changes if change.is_under(path)]
+
+    def _renamed_from(self, commit: log.RawCommit, path: str) -> str | None:
+        if not any(c.path == path and c.old is None for c in self._screen.by_name(commit.changes)):
+            return None
+        raw = log.changes_between(self._store, self._limit, commit.parents[0], commit.id)
+        return next((change.old_path for change in self._changes(raw, path) if change.path == path), None)
+
+    def _bound(self, name: str | None, *, is_end: bool) -> tuple[str | None, date | None]:
+        """A commit or a day. A year or a month stands for its first or last day."""
+        if name is None:
+            return None, None
+        try:
+            return self.resolve(name), None
+        except NotFound as error:
+            if not (match := _DAY.fullmatch(name)):
+                raise NotFound(error.message, "Or give a date as YYYY-MM-DD.", code=error.code) from None
+        try:
+            year, month = int(match[1]), int(match[2] or (12 if is_end else 1))
+            day = int(match[3] or (calendar.monthrange(year, month)[1] if is_end else 1))
+            return None, max(date(year, month, day), date(1970, 1, 1))
+        except ValueError:
+            raise InvalidInput("There is no such date.", "Write it as YYYY-MM-DD.") from None
+
+
+def _plain_path(path: str) -> str:
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    if ".." in parts or "\0" in path:
+        raise InvalidInput(
+            "A path is relative to its source's folder, without .. parts.", code="path_invalid"
+        )
+    return "/".join(parts)

@@ -1,0 +1,147 @@
+"""A tree: the text of one source at one revision. Whoever holds one has been authorised for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from quoth.base.errors import InvalidInput, NotFound, Unavailable
+from quoth.base.evidence import (
+    MAX_EVIDENCE_BYTES,
+    MAX_EVIDENCE_LINES,
+    Evidence,
+    EvidenceKind,
+    Revision,
+    version_of,
+)
+from quoth.base.lines import split_lines
+from quoth.knowledge.sources.manifest import WITHHELD, Entry, Manifest
+from quoth.knowledge.sources.storage import Contents, SourceFiles
+from quoth.lib.documents import Document
+from quoth.lib.index.corpus import Corpus, Target
+
+_GENERATED: dict[str, EvidenceKind] = {"guide": "guide", "wiki": "wiki", "lexicon": "wiki"}
+
+
+class Texts(Corpus, Protocol):
+    """The files behind a tree: a source's, or pages that Quoth holds."""
+
+    @property
+    def manifest(self) -> Manifest: ...
+
+    def document(self, path: str, entry: Entry) -> Document: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Child:
+    name: str
+    path: str
+    # "directory", "file", "symlink", "submodule" or "skipped".
+    kind: str
+    size: int | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Tree:
+    source_id: str
+    name: str
+    # Its source's kind; or "guide", "wiki" or "lexicon". A wiki's `source_id` is its knowledge base's.
+    kind: str
+    revision: Revision
+    contents: Texts
+    target: Target
+    is_indexed: bool = True
+    wants_vectors: bool = False
+    last_sync_failed: bool = False
+    subfolder: str = ""
+    # Opened at a commit for that commit's sake, so that its lines are history.
+    is_past: bool = False
+    # Opened at another branch or a tag, which its lines are compared with from then on.
+    is_elsewhere: bool = False
+
+    @property
+    def last_commit(self) -> str | None:
+        """Where its history starts from. Uncommitted changes are no part of that."""
+        commit = {"commit": self.revision.id, "snapshot": self.revision.base}.get(self.revision.kind)
+        return commit if commit and commit.strip("0") else None
+
+    @property
+    def source_files(self) -> SourceFiles:
+        """Its source's originals and Git store."""
+        if not isinstance(self.contents, Contents):
+            raise NotFound(f"{self.name} has no repository behind it.", code="target_unavailable")
+        return self.contents.source_files
+
+    def list(self, directory: str = "") -> list[Child]:
+        """One level, directories first."""
+        children = self.contents.manifest.directories.get(directory)
+        if children is None:
+            raise NotFound(f"{self.name} has no folder {directory!r}.", code="target_unavailable")
+        prefix = f"{directory}/" if directory else ""
+        ordered = sorted(children.items(), key=lambda item: (item[1] is not None, item[0]))
+        return [_child(name, prefix + name, entry) for name, entry in ordered]
+
+    def open(self, path: str) -> "File":
+        entry = self.contents.manifest.entries.get(path)
+        if entry is None or entry.skipped in WITHHELD:
+            raise NotFound(
+                f"{self.name} has no file {path!r}.",
+                "Paths are relative to the source's folder.",
+                code="target_unavailable",
+            )
+        if entry.key is None:
+            raise Unavailable(f"{path} has no text. {entry.reason}", code="target_unavailable")
+        document = self.contents.document(path, entry)
+        return File(self, path, entry, document, split_lines(document.text))
+
+
+@dataclass(frozen=True)
+class File:
+    tree: Tree
+    path: str
+    entry: Entry
+    document: Document
+    lines: list[str]
+
+    def excerpt(self, start_line: int, end_line: int, max_bytes: int = MAX_EVIDENCE_BYTES) -> Evidence:
+        """These lines, as far as the file and the limits go. Only a first line too long alone is cut."""
+        if not 1 <= start_line <= min(end_line, len(self.lines)):
+            raise InvalidInput(f"{self.path} has {len(self.lines)} lines.", code="range_outside_file")
+        room = min(max_bytes, MAX_EVIDENCE_BYTES) + 1
+        taken: list[str] = []
+        for line in self.lines[start_line - 1 : min(end_line, start_line + MAX_EVIDENCE_LINES - 1)]:
+            data = line.encode()
+            if len(data) + 1 > room:
+                taken = taken or [data[: room - 1].decode(errors="ignore")]
+                break
+            room -= len(data) + 1
+            taken.append(line)
+        end_line = start_line + len(taken) - 1
+        return Evidence(
+            kind=_GENERATED.get(self.tree.kind, "past" if self.tree.is_past else "source"),
+            source_id=self.tree.source_id,
+            source=self.tree.name,
+            revision=self.tree.revision,
+            path=self.path,
+            version=self.version,
+            blob=self.entry.blob,
+            start_line=start_line,
+            end_line=end_line,
+            text="\n".join(taken),
+            locator=self.document.locate(start_line, end_line),
+            table_header=self.document.table_header(start_line),
+            ref=self.tree.revision.ref if self.tree.is_elsewhere else "",
+        )
+
+    @cached_property
+    def version(self) -> str:
+        return version_of(self.document.text)
+
+
+def _child(name: str, path: str, entry: Entry | None) -> Child:
+    if entry is None:
+        return Child(name, path, "directory")
+    if entry.key is not None:
+        return Child(name, path, "file", entry.size, entry.note)
+    kind = entry.skipped if entry.skipped in ("symlink", "submodule") else "skipped"
+    return Child(name, path, kind, None, entry.reason)

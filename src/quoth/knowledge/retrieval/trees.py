@@ -1,0 +1,90 @@
+"""Building trees from sources that the access predicate has let through."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy.orm import Session
+
+from quoth.base.evidence import RefKind, Revision
+from quoth.base.progress import Progress
+from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.sources.commits import take_commit
+from quoth.knowledge.sources.manifest_builder import ManifestBuilder
+from quoth.knowledge.sources.projections import Projections
+from quoth.knowledge.sources.storage import Contents, Storage
+from quoth.lib.index.corpus import Target
+from quoth.platform.store.tables.sources import Projection, Source
+
+CACHED_COMMITS = 8
+
+
+class Trees:
+    def __init__(self, storage: Storage, projections: Projections) -> None:
+        self._storage = storage
+        self._projections = projections
+        # Other commits that were opened lately, by source, its present manifest and their revision.
+        self._recent: dict[tuple[str, str, Revision], Contents] = {}
+        self._lock = threading.Lock()
+
+    def current(self, db: Session, sources: Sequence[Source]) -> list[Tree]:
+        """Each source at its present revision. One that was never synced has no tree."""
+        published = self._projections.published(db, [source.id for source in sources])
+        return [
+            self._tree(source, published.get((source.id, "lexical")), published.get((source.id, "vectors")))
+            for source in sources
+            if source.manifest is not None
+        ]
+
+    def resolve(self, tree: Tree, kind: RefKind, name: str) -> Revision | None:
+        source_files = tree.source_files
+        commit = source_files.git.resolve(kind, name) if source_files.is_git else None
+        return Revision(commit, "commit", name, kind) if commit else None
+
+    def at(self, tree: Tree, subfolder: str, revision: Revision, progress: Progress) -> Tree:
+        """The same source at another commit. Only the files that differ are read, or searched unindexed."""
+        source_files, manifest = tree.source_files, tree.contents.manifest
+        if revision.id == tree.revision.id:
+            return replace(tree, revision=revision)
+        key = tree.source_id, tree.contents.identity, revision
+        contents = self._recent.get(key)
+        if contents is None or not _is_on_disk(contents):
+            builder = ManifestBuilder(source_files, manifest.excludes, manifest, progress)
+            take_commit(builder, source_files, revision.id, subfolder)
+            built = builder.manifest(revision)
+            contents = Contents(source_files, source_files.save_manifest(built, is_current=False), built)
+        with self._lock:
+            others = [item for item in self._recent.items() if item[0] != key]
+            self._recent = dict([*others, (key, contents)][-CACHED_COMMITS:])
+        return replace(
+            tree, revision=revision, contents=contents, target=replace(tree.target, corpus=contents)
+        )
+
+    def _tree(self, source: Source, index: Projection | None, vectors: Projection | None) -> Tree:
+        assert source.manifest is not None and source.revision is not None
+        source_files = self._storage.files_of(source.id, source.kind)
+        contents = Contents(source_files, source.manifest)
+        wants_vectors = self._projections.wants_vectors(source)
+        return Tree(
+            source_id=source.id,
+            name=source.name,
+            kind=source.kind,
+            revision=Revision(**source.revision),
+            contents=contents,
+            target=Target(
+                contents,
+                source_files.projection(index.directory) if index else None,
+                source_files.projection(vectors.directory) if vectors and wants_vectors else None,
+            ),
+            is_indexed=index is not None and index.manifest == source.manifest,
+            wants_vectors=wants_vectors,
+            last_sync_failed=source.sync_error is not None,
+            subfolder=source.subfolder,
+        )
+
+
+def _is_on_disk(contents: Contents) -> bool:
+    """Tidying deletes the manifest and converted texts of a commit that no job has pinned."""
+    source_files, entries = contents.source_files, contents.manifest.entries.values()
+    texts = (source_files.texts / str(entry.key) for entry in entries if entry.is_converted)
+    return (source_files.manifests / contents.identity).exists() and all(text.exists() for text in texts)

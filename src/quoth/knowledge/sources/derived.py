@@ -1,0 +1,141 @@
+"""What a change to a source means for its wiki, in the transaction that makes the change."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy.orm import Session
+
+from quoth.knowledge.sources import own_words, work
+from quoth.knowledge.sources.manifest import Entry, Manifest
+from quoth.knowledge.sources.storage import Storage
+from quoth.platform.jobs import queue
+from quoth.platform.store.tables.base import new_id, now
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.sources import Passage, Source
+from quoth.platform.store.tables.wiki import (
+    Wiki,
+    WikiDependency,
+    WikiIndex,
+    WikiNote,
+    WikiPage,
+    WikiSource,
+    WikiVersion,
+)
+
+IDS_AT_ONCE = 500
+
+_IS_AN_EDIT = select(WikiVersion.id).filter_by(id=WikiDependency.version_id, written_by="person").exists()
+_IS_A_BATCH = select(WikiNote.id).filter_by(id=WikiDependency.note_id, kind="batch").exists()
+
+
+class UsedFile(NamedTuple):
+    path: str
+    key: str
+    blob: str
+
+
+def follow(db: Session, source: Source, manifest: Manifest, *, is_git: bool) -> None:
+    """After a sync. Git keeps a file's earlier versions, but a superseded document is kept by nothing derived."""
+    if db.get(WikiSource, source.id) is None:
+        return
+    if not is_git:
+        keys = manifest.keys
+        if _delete(db, source, lambda file: file.path not in keys, ~_IS_AN_EDIT):
+            queue.enqueue(db, work.ERASE)
+        # The next compile keeps the model's batches whose own chunks are unchanged, and deletes the rest.
+        if _delete(db, source, lambda file: keys.get(file.path) != file.key, ~_IS_AN_EDIT, ~_IS_A_BATCH):
+            work.erase_soon(db)
+    compile_again(db, source)
+
+
+def erase_files(db: Session, storage: Storage, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
+    """Delete what was made from these files, but not what people wrote beside it."""
+    cut_edits(db, storage, source, is_erased)
+    erase(db, source, lambda file: bool(file.path) and is_erased(file))
+
+
+def cut_edits(db: Session, storage: Storage, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
+    if own_words.keep(db, storage, source, lambda row: is_erased(UsedFile(row.path, row.key, row.blob))):
+        _outdate_indexes(db, source.knowledge_base_id)
+        touch(db, source.knowledge_base_id)
+
+
+def erase(db: Session, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
+    """Delete all that rests on these files, people's edits and cited pages included, and stop what may write more."""
+    if db.get(WikiSource, source.id) is None:
+        return
+    _delete(db, source, is_erased)
+    cited = select(WikiDependency.passage_id, WikiDependency.path, WikiDependency.key, WikiDependency.blob)
+    rows = db.execute(cited.filter_by(source_id=source.id).where(WikiDependency.passage_id.is_not(None)))
+    for ids in in_groups(list({str(passage) for passage, *file in rows if is_erased(UsedFile(*file))})):
+        db.execute(delete(Passage).where(Passage.id.in_(ids)))
+    # Even if no page is left to delete, an index may still hold one that went earlier.
+    _outdate_indexes(db, source.knowledge_base_id)
+    queue.enqueue(db, work.ERASE)
+    _restart(db, work.compile_wiki(source.knowledge_base_id).key)
+    compile_again(db, source)
+
+
+def compile_again(db: Session, source: Source) -> None:
+    db.execute(update(WikiSource).filter_by(source_id=source.id).values(compiled=new_id("outdated")))
+    queue.enqueue(db, work.compile_wiki(source.knowledge_base_id))
+
+
+def erase_document(
+    db: Session, storage: Storage, source: Source, path: str, entries: Mapping[str, Entry]
+) -> None:
+    """Under its present name, and under those that it had before."""
+    blob = entries[path].blob if path in entries else None
+
+    def is_erased(file: UsedFile) -> bool:
+        is_a_copy = file.path in entries and entries[file.path].blob == blob
+        return file.path == path or (file.blob == blob and not is_a_copy)
+
+    erase_files(db, storage, source, is_erased)
+
+
+def rests_on(db: Session, source: Source, path: str) -> bool:
+    return db.scalar(select(WikiDependency.id).filter_by(source_id=source.id, path=path).limit(1)) is not None
+
+
+def touch(db: Session, base_id: str) -> None:
+    db.execute(update(Wiki).filter_by(knowledge_base_id=base_id).values(generation=Wiki.generation + 1))
+
+
+def in_groups(ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    for start in range(0, len(ids), IDS_AT_ONCE):
+        yield ids[start : start + IDS_AT_ONCE]
+
+
+def _delete(
+    db: Session, source: Source, is_gone: Callable[[UsedFile], bool], *among: ColumnElement[bool]
+) -> bool:
+    used = WikiDependency
+    query = select(used.version_id, used.note_id, used.path, used.key, used.blob)
+    query = query.where(used.source_id == source.id, used.passage_id.is_(None), *among)
+    rows = [(version, note, UsedFile(*file)) for version, note, *file in db.execute(query)]
+    gone = set(filter(is_gone, {file for _, _, file in rows}))
+    if not gone:
+        return False
+    for ids in in_groups(list({version for version, _, file in rows if version and file in gone})):
+        db.execute(delete(WikiVersion).where(WikiVersion.id.in_(ids)))
+    for ids in in_groups(list({note for _, note, file in rows if note and file in gone})):
+        db.execute(delete(WikiNote).where(WikiNote.id.in_(ids)))
+    base_id = source.knowledge_base_id
+    present = select(WikiVersion.id).filter_by(page_id=WikiPage.id, number=WikiPage.current).exists()
+    emptied = update(WikiPage).filter_by(knowledge_base_id=base_id).where(~present)
+    db.execute(emptied.values(current=None, is_held=False))
+    _outdate_indexes(db, base_id)
+    touch(db, base_id)
+    return True
+
+
+def _outdate_indexes(db: Session, base_id: str) -> None:
+    db.execute(update(WikiIndex).filter_by(knowledge_base_id=base_id).values(holds_erased_text=True))
+    _restart(db, work.index_wiki(base_id).key)
+
+
+def _restart(db: Session, key: str) -> None:
+    running = update(Job).filter_by(key=key, state="running")
+    db.execute(running.values(state="queued", due_at=now(), token=Job.token + 1))

@@ -1,0 +1,101 @@
+"""Sources that members add over HTTP, which get nothing of the machine's own access."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Conflict, InvalidInput, NotFound
+from quoth.base.files import delete
+from quoth.base.settings import Settings
+from quoth.knowledge.sources import allowances, work
+from quoth.knowledge.sources.origins import Origin, find_origin
+from quoth.knowledge.sources.storage import SourceFiles
+from quoth.lib.git.remote import Remote
+from quoth.lib.git.server_remote import Address, Network, ServerRemote
+from quoth.platform.access.lookups import organisation_of
+from quoth.platform.jobs import queue
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.vault import Vault
+
+
+def git_origin(
+    database: Database, home: Path, organisation_id: str, url: str, subfolder: str, credentials: str | None
+) -> Origin:
+    # Checked before `find_origin` may look at the disk, as it does for anything that is not a URL.
+    address = Address.of(Remote.parse(url.strip()).url)
+    origin = find_origin(url, home, subfolder)
+    if origin.kind != "mirror":
+        raise InvalidInput("That is not a Git URL.", "Give one like https://host/team/repo.git.")
+    origin = replace(origin, credentials=credentials or origin.credentials)
+    check_credentials(origin.location, origin.credentials)
+    allowances.check_host(address, _listed(database, "host", organisation_id))
+    return origin
+
+
+def check_credentials(url: str, credentials: str | None) -> None:
+    is_key = credentials is not None and "PRIVATE KEY-----" in credentials
+    if (Address.of(url).protocol == "ssh") != is_key:
+        raise InvalidInput(
+            "An SSH address needs a private key, and an HTTP one takes a token instead.",
+            "For SSH, give a read-only deploy key that has no passphrase.",
+        )
+
+
+def replace_credentials(
+    db: Session, vault: Vault, source: Source, credentials: str | None, given_by: str
+) -> None:
+    if source.kind != "mirror" or not source.is_hosted:
+        raise Conflict("Only a Git URL that was added here has its credentials set here.", "Use `quoth add`.")
+    check_credentials(source.location, credentials)
+    source.sealed_credentials = vault.seal(credentials) if credentials else None
+    source.credentials_by = given_by if credentials else None
+    queue.enqueue(db, work.sync(source.id))
+
+
+def folder_origin(database: Database, home: Path, organisation_id: str, path: str) -> Origin:
+    """Always a plain folder: a repository that others can write to could make Git run their programs."""
+    folder = allowances.check_folder(path, _listed(database, "folder", organisation_id), home)
+    try:
+        is_folder = folder.is_dir()
+    except OSError:
+        is_folder = False
+    if not is_folder:
+        raise NotFound("There is no such folder.", "Check the path.")
+    return Origin("folder", str(folder), folder.name[:80] or "folder")
+
+
+def allowed_folder(database: Database, home: Path, source: Source) -> Path:
+    return allowances.check_folder(
+        source.location, _listed(database, "folder", _organisation(database, source)), home
+    )
+
+
+@contextmanager
+def server_remote(
+    database: Database, settings: Settings, source_files: SourceFiles, source: Source, credentials: str | None
+) -> Iterator[ServerRemote]:
+    listed = _listed(database, "host", _organisation(database, source))
+    checked = allowances.check_host(Address.of(source.location), listed)
+    proxy = settings.git_proxy.get_secret_value() if settings.git_proxy else None
+    network = Network(proxy, settings.git_no_proxy, settings.git_ca_file, settings.ssh_known_hosts)
+    source_files.scratch.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(dir=source_files.scratch))
+    try:
+        yield ServerRemote(source.location, credentials, network=network, checked=checked, scratch=scratch)
+    finally:
+        delete(scratch)
+
+
+def _listed(database: Database, kind: allowances.Kind, organisation_id: str) -> list[str]:
+    with database.read() as db:
+        return allowances.allowed(db, kind, organisation_id)
+
+
+def _organisation(database: Database, source: Source) -> str:
+    with database.read() as db:
+        return organisation_of(db, source.knowledge_base_id)

@@ -1,0 +1,258 @@
+"""Registering, reconfiguring and deleting sources. The work that follows is queued, not done here."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from itertools import count
+from pathlib import Path
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound
+from quoth.base.evidence import is_excluded
+from quoth.knowledge.sources import derived, own_words, work
+from quoth.knowledge.sources.manifest import Entry, Manifest
+from quoth.knowledge.sources.origins import Origin, check_name
+from quoth.knowledge.sources.storage import Storage
+from quoth.lib.index.filters import PathFilter
+from quoth.platform.access import tenancy
+from quoth.platform.access.lookups import access_source, knowledge_bases_for, sources_for
+from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import queue
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.sources import Passage, Pin, Source, SourceGrant, Upload
+from quoth.platform.store.tables.tenancy import KnowledgeBase
+from quoth.platform.store.vault import Vault
+
+# By then, a worker that was busy with a deleted source has noticed and stopped writing.
+WORKERS_STOP_WITHIN = timedelta(minutes=1)
+
+Entries = dict[str, Entry]
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    name: str | None = None
+    excludes: Sequence[str] = ()
+    # None leaves an existing source as it is.
+    embed: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """How a source stood before a request that only a successful sync confirms."""
+
+    source_id: str
+    branch: str | None
+    sealed_credentials: str | None
+    sync_error: str | None
+    # Whether the request set the branch or the credentials.
+    is_on_trial: bool
+    is_new: bool = False
+    new_base_id: str | None = None
+
+    @classmethod
+    def to(cls, source: Source, *, on_trial: bool = False) -> "Change":
+        return cls(source.id, source.branch, source.sealed_credentials, source.sync_error, on_trial)
+
+
+def add(
+    db: Session,
+    vault: Vault,
+    storage: Storage,
+    actor: Actor,
+    kb: str | None,
+    origin: Origin,
+    options: Options,
+) -> tuple[Source, Change]:
+    """Register a source, or apply the options to the one that it would only repeat."""
+    base, is_new_base = _knowledge_base(db, actor, kb)
+    source = find_same(db, base, origin, options.name)
+    if source is None:
+        source = register(db, vault, actor, base, origin, options)
+        return source, replace(Change.to(source), is_new=True, new_base_id=base.id if is_new_base else None)
+    access_source(db, actor, "edit", source.id)
+    change = Change.to(source, on_trial=origin.credentials is not None)
+    exclude(db, storage, source, options.excludes)
+    if options.embed is not None:
+        source.embed = options.embed
+    if origin.credentials is not None:
+        source.sealed_credentials, source.credentials_by = vault.seal(origin.credentials), actor.person_id
+    return source, change
+
+
+def undo(db: Session, change: Change) -> None:
+    """After a failed sync. Excludes stay, and so does whatever another process has achieved meanwhile."""
+    source = db.get(Source, change.source_id)
+    if source is not None and change.is_new and source.manifest is None:
+        delete_source(db, source.id)
+    elif source is not None and change.is_on_trial:
+        source.branch, source.sealed_credentials = change.branch, change.sealed_credentials
+        source.sync_error = change.sync_error
+    if change.new_base_id is not None:
+        in_use = select(Source.id).filter_by(knowledge_base_id=change.new_base_id).exists()
+        db.execute(delete(KnowledgeBase).filter_by(id=change.new_base_id).where(~in_use))
+
+
+def _knowledge_base(db: Session, actor: Actor, name: str | None) -> tuple[KnowledgeBase, bool]:
+    if name is None:
+        return tenancy.personal_knowledge_base(db, actor), False
+    name = check_name(name, "knowledge base")
+    for base in knowledge_bases_for(db, actor, "editor"):
+        if name in (base.id, base.name):
+            return base, False
+    if any(name in (base.id, base.name) for base in knowledge_bases_for(db, actor, "viewer")):
+        raise Forbidden(f"You may not add to {name!r}.", "Ask one of its managers to make you an editor.")
+    return tenancy.create_knowledge_base(db, actor, name), True
+
+
+def find_same(db: Session, base: KnowledgeBase, origin: Origin, name: str | None) -> Source | None:
+    """The source that adding this origin again would only repeat."""
+    same = {"knowledge_base_id": base.id, "location": origin.location, "subfolder": origin.subfolder}
+    query = select(Source).filter_by(**same, kind=origin.kind, is_hosted=False).order_by(Source.created_at)
+    return db.scalar(query if name is None else query.filter_by(name=name.strip()))
+
+
+def register(
+    db: Session, vault: Vault, actor: Actor, base: KnowledgeBase, origin: Origin, options: Options
+) -> Source:
+    PathFilter(exclude=options.excludes)
+    taken = _taken_names(db, actor)
+    if options.name is None:
+        candidates = (origin.name if n == 1 else f"{origin.name}-{n}" for n in count(1))
+        name = next(candidate for candidate in candidates if candidate not in taken)
+    elif (name := check_name(options.name, "source")) in taken:
+        raise Conflict(f"There is already a source called {name!r}.", "Choose another name.")
+    source = Source(
+        knowledge_base_id=base.id,
+        name=name,
+        kind=origin.kind,
+        location=origin.location,
+        sealed_credentials=vault.seal(origin.credentials) if origin.credentials else None,
+        credentials_by=actor.person_id if origin.credentials else None,
+        subfolder=origin.subfolder,
+        excludes=list(dict.fromkeys(options.excludes)),
+        # Work in progress is its author's alone.
+        reads_uncommitted=origin.has_working_tree and base.personal_to is not None,
+        embed=options.embed is not False,
+    )
+    db.add(source)
+    db.flush()
+    db.add(SourceGrant(source_id=source.id, knowledge_base_id=base.id))
+    queue.enqueue(db, work.sync(source.id))
+    return source
+
+
+def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str]) -> None:
+    """Leave more paths out, at once: this does not wait for a sync, which might fail."""
+    excludes = list(dict.fromkeys([*source.excludes, *globs]))
+    if excludes == source.excludes:
+        return
+    allowed = PathFilter(exclude=excludes)
+    source.excludes = excludes
+    passages = db.execute(select(Passage.id, Passage.path, Passage.provenance).filter_by(source_id=source.id))
+    if erased := [row.id for row in passages if is_excluded(row.path, row.provenance, allowed.matches)]:
+        db.execute(delete(Passage).where(Passage.id.in_(erased)))
+        queue.enqueue(db, work.ERASE)
+    derived.erase_files(db, storage, source, lambda file: not allowed.matches(file.path))
+    excluded = Entry(skipped="excluded")
+    _take_out(
+        db, storage, source, lambda old: {p: e if allowed.matches(p) else excluded for p, e in old.items()}
+    )
+
+
+def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[Entries], Entries]) -> None:
+    """Publish the present revision again with less in it, and have the rest erased."""
+    if source.manifest is not None:
+        source_files = storage.files_of(source.id, source.kind)
+        old = source_files.manifest(source.manifest)
+        manifest = Manifest(old.revision, old.made_by, source.excludes, without(old.entries))
+        source.manifest, source.file_count = source_files.save_manifest(manifest), len(manifest.keys)
+        work.schedule_erasure(db, source, now())
+        _release_old_views(db, source.id)
+        queue.enqueue(db, work.index(source.id))
+    queue.enqueue(db, work.sync(source.id))
+
+
+def _release_old_views(db: Session, source_id: str) -> None:
+    """Nothing that runs may keep excluded text on disk. Builds start again; turns fail their next check."""
+    db.execute(delete(Pin).filter_by(source_id=source_id))
+    builds = (
+        update(Job).filter_by(source_id=source_id, state="running").where(Job.kind.in_(("index", "embed")))
+    )
+    db.execute(builds.values(state="queued", due_at=now(), token=Job.token + 1))
+
+
+def delete_document(db: Session, storage: Storage, source: Source, path: str) -> None:
+    """Erase one file with its cited passages, and keep later syncs from bringing it back."""
+    source_files = storage.files_of(source.id, source.kind)
+    if source_files.is_git:
+        raise InvalidInput(
+            "A file cannot be erased from a Git source, whose history holds it.",
+            "Leave it out with `quoth add --exclude`, or remove the whole source.",
+        )
+    path = Path(path).as_posix()
+    cited = db.scalar(select(Passage.id).filter_by(source_id=source.id, path=path).limit(1))
+    entries = source_files.manifest(source.manifest).entries if source.manifest else {}
+    upload = db.scalar(select(Upload).filter_by(source_id=source.id, path=path))
+    if cited is None and upload is None and path not in entries and not derived.rests_on(db, source, path):
+        raise NotFound(f"{source.name} has no file {path!r}.", "Give its path inside the source.")
+    if path in entries and entries[path].blob:
+        # Passages cited before a rename are this document's too.
+        same_bytes = select(Passage).filter_by(source_id=source.id, blob=entries[path].blob)
+        for passage in db.scalars(same_bytes).all():
+            if passage.path not in entries or entries[passage.path].blob != passage.blob:
+                db.delete(passage)
+    derived.erase_document(db, storage, source, path, entries)
+    if source.kind == "uploads":
+        db.execute(delete(Upload).filter_by(source_id=source.id, path=path))
+        db.execute(delete(Passage).filter_by(source_id=source.id, path=path))
+        source.deletions += 1
+        _take_out(db, storage, source, lambda old: {p: entry for p, entry in old.items() if p != path})
+    else:
+        exclude(db, storage, source, ["/" + re.sub(r"[][*?{}\\! #]", r"\\\g<0>", path)])
+    queue.enqueue(db, work.ERASE)
+
+
+def rename(db: Session, actor: Actor, source: Source, name: str) -> None:
+    if name != source.name and name in _taken_names(db, actor):
+        raise Conflict(f"There is already a source called {name!r}.", "Choose another name.")
+    source.name = check_name(name, "source")
+
+
+def _taken_names(db: Session, actor: Actor) -> set[str]:
+    return {source.name for source in sources_for(db, actor, "see")}
+
+
+def switch_branch(db: Session, source: Source, branch: str | None, expected: str | None) -> None:
+    if source.kind != "mirror":
+        raise InvalidInput(
+            f"{source.name} is not a Git URL, so it has no branch to choose.", "Add it by its URL."
+        )
+    current = source.branch or (source.revision or {}).get("ref_name")
+    if expected is not None and expected != current:
+        raise Conflict(
+            f"{source.name} now follows {current!r}, not {expected!r}.", "Check that you still want this."
+        )
+    source.branch = branch
+    queue.enqueue(db, work.sync(source.id))
+
+
+def remove_source(db: Session, storage: Storage, source: Source) -> None:
+    """Delete it from a knowledge base that stays. What people wrote on cross-source pages is kept."""
+    derived.cut_edits(db, storage, source, lambda file: True)
+    own_words.hand_over(db, source)
+    delete_source(db, source.id)
+
+
+def delete_source(db: Session, source_id: str) -> None:
+    """Its grants, jobs, projections and passages go with the row; the erase job clears the disk."""
+    if db.scalar(select(Job.id).filter_by(source_id=source_id, state="running").limit(1)):
+        queue.enqueue(db, work.erase_again(source_id), now() + WORKERS_STOP_WITHIN)
+    if source := db.get(Source, source_id):
+        derived.erase(db, source, lambda file: True)
+    db.execute(delete(Source).filter_by(id=source_id))
+    queue.enqueue(db, work.ERASE)

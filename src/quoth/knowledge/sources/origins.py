@@ -1,0 +1,122 @@
+"""Working out what a path or URL that someone typed stands for."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from quoth.base.errors import Conflict, InvalidInput, NotFound, Unavailable
+from quoth.lib.git.checkout import find_checkout
+from quoth.lib.git.remote import Remote, is_url
+from quoth.platform.store.tables.sources import Source
+
+MAX_NAME_LENGTH = 100
+# Not str.isprintable, which also refuses the no-break and ideographic spaces of real folder names.
+_CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    kind: str
+    location: str
+    name: str
+    subfolder: str = ""
+    credentials: str | None = field(default=None, repr=False)
+    has_working_tree: bool = False
+
+
+def find_origin(text: str, home: Path, subfolder: str = "") -> Origin:
+    text = text.strip()
+    if not text or _CONTROL.search(text):
+        raise InvalidInput(
+            "The path or URL is empty or holds control characters.", "Give a folder or a Git URL."
+        )
+    parts = PurePosixPath(subfolder.replace("\\", "/").strip("/")).parts
+    if ".." in parts or _CONTROL.search(subfolder):
+        raise InvalidInput(
+            f"{subfolder!r} is not a folder inside the source.", "Give a path like docs/guide."
+        )
+    if is_url(text) and not is_folder(text):
+        remote = Remote.parse(text)
+        name = parts[-1] if parts else re.split(r"[/:]", remote.url.removesuffix("/.git"))[-1]
+        return Origin("mirror", remote.url, _tidy_name(name), "/".join(parts), remote.credentials)
+    return _local_origin(_expanded(text).joinpath(*parts), home)
+
+
+def find_place(text: str, known: Sequence[Source], home: Path) -> Origin | str:
+    """What `--in` means: the name or id of a known source, or an origin."""
+    if named := [source for source in known if text in (source.id, source.name)]:
+        if not is_folder(text) or any(is_folder_of(text, source) for source in named):
+            return text
+        raise Conflict(
+            f"{text!r} is both a folder here and the name of a source elsewhere ({named[0].location}).",
+            f"Write ./{text} for the folder, or {named[0].id} for the source.",
+        )
+    if text.strip() and not (is_url(text) or set(text) & set("/\\~@") or os.path.lexists(text)):
+        raise NotFound(f"There is no source or folder {text!r}.", "`quoth sources` lists the sources.")
+    return find_origin(text, home)
+
+
+def exclude_globs(origin: Origin, typed: Sequence[str]) -> list[str]:
+    """Globs are relative to the source, but a shell completes paths from the working folder."""
+    globs = [glob.replace(os.sep, "/") for glob in typed]
+    if origin.kind == "mirror":
+        return globs
+    root = Path(origin.location, origin.subfolder)
+    for glob in [glob for glob in globs if "/" in glob and not _CONTROL.search(glob)]:
+        path = Path(os.path.realpath(_expanded(glob)))
+        if root in path.parents and (inside := path.relative_to(root).as_posix()) != glob.strip("/"):
+            globs.append(f"/{inside}")
+    return globs
+
+
+def is_folder(text: str) -> bool:
+    try:
+        return _expanded(text).is_dir()
+    except OSError:
+        return False
+
+
+def is_folder_of(text: str, source: Source) -> bool:
+    return is_folder(text) and _expanded(text).resolve() == Path(source.location, source.subfolder)
+
+
+def _expanded(text: str) -> Path:
+    # Path.expanduser raises for a name like "~drafts".
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def check_name(name: str, what: str) -> str:
+    name = name.strip()
+    if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
+        raise InvalidInput(
+            f"A {what}'s name needs 1 to {MAX_NAME_LENGTH} printable characters.", "Choose another."
+        )
+    return name
+
+
+def _local_origin(path: Path, home: Path) -> Origin:
+    try:
+        folder = path.resolve(strict=True)
+    except (FileNotFoundError, NotADirectoryError):
+        # It may be a mistyped URL with a token in it.
+        shown = re.sub(r"[^/\\]+@(?=[\w-]+[.:])", "…@", str(path))
+        raise NotFound(f"There is no folder {shown}.", "Check the path, or give a Git URL.") from None
+    except (OSError, RuntimeError):
+        raise Unavailable(f"The folder {path} cannot be read.", "Check its permissions.") from None
+    if not folder.is_dir():
+        raise InvalidInput(
+            f"{path} is a file, and a source is a folder.", f"Give the folder: {folder.parent}"
+        )
+    if folder.is_relative_to(home):
+        raise InvalidInput(f"{path} is part of Quoth's own data folder.", "Choose another folder.")
+    if (found := find_checkout(folder)) is None:
+        return Origin("folder", str(folder), _tidy_name(folder.name))
+    checkout, subfolder = found
+    name = _tidy_name(folder.name if subfolder else checkout.root.name)
+    return Origin("checkout", str(checkout.root), name, subfolder, has_working_tree=not checkout.is_bare())
+
+
+def _tidy_name(name: str) -> str:
+    return " ".join(name.removesuffix(".git").split())[: MAX_NAME_LENGTH - 10] or "source"

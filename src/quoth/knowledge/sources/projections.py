@@ -1,0 +1,195 @@
+"""The index and embed jobs: build a new directory, then publish its name behind the fence."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import delete as delete_rows
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.base.cancellation import Canceled
+from quoth.base.errors import DiskFull
+from quoth.base.files import delete
+from quoth.base.progress import Step
+from quoth.knowledge.sources import work
+from quoth.knowledge.sources.storage import Contents, SourceFiles, Storage, revision_of
+from quoth.knowledge.sources.vector_index import VectorIndex
+from quoth.lib.documents import READER_VERSION
+from quoth.lib.index.corpus import Target
+from quoth.lib.index.indexing import INDEX_FORMAT, build_index, index_is_usable
+from quoth.platform.access.lookups import organisation_of
+from quoth.platform.jobs import queue
+from quoth.platform.jobs.lease import Lease
+from quoth.platform.metering.embeddings import Embeddings
+from quoth.platform.metering.gateway import Caller
+from quoth.platform.metering.ledger import Payer
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.sources import Projection, Source
+
+# The readers' version counts because a plain file's key names its bytes, not their decoding.
+LEXICAL_SPEC = f"{INDEX_FORMAT}/{READER_VERSION}"
+CHECKPOINT = "checkpoint-"
+
+
+class Projections:
+    def __init__(self, database: Database, storage: Storage, embeddings: Embeddings) -> None:
+        self._database = database
+        self._storage = storage
+        self._embeddings = embeddings
+        self.vector_index = VectorIndex(database, storage.home)
+
+    def published(self, db: Session, source_ids: Sequence[str]) -> dict[tuple[str, str], Projection]:
+        """Projections that this release and these settings can use, by source id and kind."""
+        specs = {"lexical": LEXICAL_SPEC, "vectors": self._embeddings.digest}
+        rows = db.scalars(select(Projection).where(Projection.source_id.in_(source_ids)))
+        return {(row.source_id, row.kind): row for row in rows if row.spec == specs[row.kind]}
+
+    def wants_vectors(self, source: Source) -> bool:
+        return source.embed and self._embeddings.digest is not None
+
+    def damaged(self, target: Target) -> list[Path]:
+        """Those of a target's directories that are missing, damaged or in an outdated format."""
+        damaged = [target.index] if target.index and not index_is_usable(target.index) else []
+        return damaged + ([target.vectors] if target.vectors and not self._are_usable(target.vectors) else [])
+
+    def discard(self, directories: Sequence[Path]) -> None:
+        """Withdraw damaged directories and queue their rebuilding."""
+        if not directories:
+            return
+        names = [directory.name for directory in directories]
+        with self._database.write() as db:
+            for row in db.scalars(select(Projection).where(Projection.directory.in_(names))).all():
+                db.delete(row)
+                queue.enqueue(db, (work.index if row.kind == "lexical" else work.embed)(row.source_id))
+
+    def discard_stale_vectors(self, source_id: str) -> None:
+        """For erasure: vectors of any earlier revision, under any spec, may be of the deleted text."""
+        with self._database.write() as db:
+            current = select(Source.manifest).filter_by(id=source_id).scalar_subquery()
+            stale = delete_rows(Projection).filter_by(source_id=source_id, kind="vectors")
+            db.execute(stale.where(Projection.manifest != current))
+
+    def index(self, lease: Lease) -> None:
+        source, contents, current = self._begin(lease, "lexical")
+        if contents is None:
+            return
+        erasing = source.fresh_index_due is not None and source.fresh_index_due <= now()
+        afresh = erasing or not (
+            current and index_is_usable(contents.source_files.projection(current.directory))
+        )
+        if erasing:
+            # An unfinished embedding's journal may hold vectors of the deleted text.
+            for journal in contents.source_files.projections.glob(f"{CHECKPOINT}*/*"):
+                # On Windows one that is open stays, until its own job ends and deletes it.
+                with suppress(PermissionError):
+                    delete(journal)
+        if afresh or (current and current.manifest != contents.identity):
+            base = None if afresh or not current else contents.source_files.projections / current.directory
+            progress = _reporter(lease, "indexing", source.name)
+            self._build(
+                lease,
+                contents,
+                Projection(kind="lexical", spec=LEXICAL_SPEC),
+                lambda directory: build_index(contents, directory, base=base, progress=progress),
+            )
+        with lease.fenced() as db:
+            source = db.get_one(Source, source.id)
+            # The index is fresh, but the journals of vectors are only deleted when the erasure is due.
+            if erasing and source.manifest == contents.identity:
+                source.fresh_index_due = None
+            if source.fresh_index_due is not None:
+                queue.enqueue(db, work.index(source.id), source.fresh_index_due)
+            if self.wants_vectors(source):
+                queue.enqueue(db, work.embed(source.id))
+
+    def embed(self, lease: Lease) -> None:
+        from quoth.lib.index.vectors import build_vectors
+
+        source, contents, current = self._begin(lease, "vectors")
+        if contents is None or not self.wants_vectors(source):
+            return
+        base = contents.source_files.projection(current.directory) if current else None
+        if current and base and current.manifest == source.manifest and self._are_usable(base):
+            # The model itself may have been cleared from the cache since.
+            self._embeddings.install(lease.report)
+            self.vector_index.load(lease, source.id, self._embeddings.spec, base)
+            return
+        with self._database.read() as db:
+            organisation_id = organisation_of(db, source.knowledge_base_id)
+        self._embeddings.install(lease.report)
+        caller = Caller(Payer(organisation_id), lease.cancellation).carrying([source.id])
+        embedder = self._embeddings.embedder(caller)
+        checkpoint = contents.source_files.projections / f"{CHECKPOINT}{embedder.spec.digest}"
+        progress = _reporter(lease, "embedding", source.name)
+        self._build(
+            lease,
+            contents,
+            Projection(kind="vectors", spec=embedder.spec.digest),
+            lambda directory: build_vectors(
+                contents, directory, embedder, base=base, checkpoint=checkpoint, progress=progress
+            ),
+        )
+        delete(checkpoint)
+        self.vector_index.load(lease, source.id, embedder.spec, contents.source_files.projection(lease.name))
+
+    def _are_usable(self, vectors: Path) -> bool:
+        from quoth.lib.index.vectors import vectors_are_usable
+
+        return vectors_are_usable(vectors, self._embeddings.spec)
+
+    def _begin(self, lease: Lease, kind: str) -> tuple[Source, Contents | None, Projection | None]:
+        with lease.fenced() as db:
+            source = db.get_one(Source, lease.subject)
+            if source.manifest is None:
+                return source, None, None
+            work.pin(db, lease, source.id, revision_of(source.manifest))
+            current = self.published(db, [source.id]).get((source.id, kind))
+        return source, Contents(self._storage.files_of(source.id, source.kind), source.manifest), current
+
+    def _build(
+        self, lease: Lease, contents: Contents, row: Projection, build: Callable[[Path], None]
+    ) -> None:
+        source_files = contents.source_files
+        directory = source_files.projections / lease.name
+        row.source_id, row.manifest, row.directory = source_files.source_id, contents.identity, directory.name
+        try:
+            source_files.projections.mkdir(exist_ok=True)
+            build(directory)
+        except BaseException as error:
+            delete(directory)
+            # An erasure withdraws the job and then deletes its files, so that may be the true cause.
+            if isinstance(error, Exception):
+                with self._database.read() as db:
+                    lease.check(db)
+            raise
+        try:
+            self._publish(lease, source_files, row)
+        except (Canceled, DiskFull):
+            # It may have taken the very room that the database needs.
+            delete(directory)
+            raise
+
+    def _publish(self, lease: Lease, source_files: SourceFiles, row: Projection) -> None:
+        with lease.fenced() as db:
+            same = select(Projection).filter_by(source_id=row.source_id, kind=row.kind)
+            for old in db.scalars(same).all():
+                if old.spec == row.spec or row.kind == "lexical":
+                    db.execute(delete_rows(Projection).filter_by(directory=old.directory))
+                    # Running turns may still search it; tidying counts its grace from this time.
+                    with suppress(FileNotFoundError):
+                        os.utime(source_files.projections / old.directory)
+            source = db.get_one(Source, row.source_id)
+            if row.kind == "vectors" and not source_files.is_git and source.manifest != row.manifest:
+                # A sync overtook this build, and may have dropped some of its text.
+                row.unreferenced_since = now()
+            db.add(row)
+            if row.kind == "vectors":
+                self.vector_index.adopt(db, row.source_id, row.spec, source_files.projection(row.directory))
+            queue.enqueue(db, work.tidy(row.source_id))
+
+
+def _reporter(lease: Lease, stage: str, subject: str) -> Callable[[int, int], None]:
+    return lambda done, total: lease.report(Step(stage, subject, done, total))

@@ -1,0 +1,104 @@
+"""What people are told about a source."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import DiskFull, Unavailable
+from quoth.base.evidence import Revision
+from quoth.knowledge.sources.projections import Projections
+from quoth.knowledge.sources.storage import Storage
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.tenancy import KnowledgeBase
+
+State = Literal["ready", "pending", "failed", "empty", "off"]
+
+
+@dataclass(frozen=True, slots=True)
+class FileNote:
+    path: str
+    code: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class SourceInfo:
+    id: str
+    name: str
+    kind: Literal["git", "folder"]
+    location: str
+    subfolder: str
+    knowledge_base: str
+    excludes: list[str]
+    revision: str | None
+    revision_label: str | None
+    files: int
+    text_state: State
+    search_state: State
+    vector_state: State
+    synced_at: datetime | None
+    error: str | None
+    skipped: list[FileNote]
+    partly_read: list[FileNote]
+
+
+def describe(
+    db: Session, storage: Storage, projections: Projections, sources: Sequence[Source]
+) -> list[SourceInfo]:
+    ids = [source.id for source in sources]
+    published = projections.published(db, ids)
+    failed = select(Job.source_id, Job.kind, Job.error_code).where(Job.source_id.in_(ids))
+    failures = db.execute(failed.where(Job.error_code.is_not(None))).all()
+    failing = {(source_id, kind) for source_id, kind, _ in failures}
+    out_of_room = {source_id for source_id, _, code in failures if code == DiskFull.code}
+    base_ids = {source.knowledge_base_id for source in sources}
+    bases = {
+        base.id: base.name for base in db.scalars(select(KnowledgeBase).where(KnowledgeBase.id.in_(base_ids)))
+    }
+
+    def state(source: Source, kind: str, job: str) -> State:
+        projection = published.get((source.id, kind))
+        if projection is not None and projection.manifest == source.manifest:
+            return "ready"
+        return "failed" if (source.id, job) in failing else "pending"
+
+    def info(source: Source) -> SourceInfo:
+        source_files = storage.files_of(source.id, source.kind)
+        revision = Revision(**source.revision) if source.revision else None
+        has_revision = revision is not None and revision.id.strip("0") != ""
+        text_state: State = "failed" if source.manifest or source.sync_error else "pending"
+        notes = []
+        if source.manifest is not None:
+            with suppress(Unavailable):
+                entries = source_files.manifest(source.manifest).entries
+                notes = [
+                    FileNote(p, e.skipped or "partial", e.reason) for p, e in entries.items() if e.reason
+                ]
+                text_state = "ready" if source.file_count else "empty"
+        return SourceInfo(
+            id=source.id,
+            name=source.name,
+            kind="git" if source_files.is_git else "folder",
+            location=source.location,
+            subfolder=source.subfolder,
+            knowledge_base=bases[source.knowledge_base_id],
+            excludes=source.excludes,
+            revision=revision.id if revision and has_revision else None,
+            revision_label=str(revision) if has_revision else None,
+            files=source.file_count,
+            text_state=text_state,
+            search_state=state(source, "lexical", "index"),
+            vector_state=state(source, "vectors", "embed") if projections.wants_vectors(source) else "off",
+            synced_at=source.synced_at,
+            error=source.sync_error or (str(DiskFull()) if source.id in out_of_room else None),
+            skipped=sorted((note for note in notes if note.code != "partial"), key=lambda note: note.path),
+            partly_read=[note for note in notes if note.code == "partial"],
+        )
+
+    return [info(source) for source in sources]

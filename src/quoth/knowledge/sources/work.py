@@ -1,0 +1,88 @@
+"""The jobs that belong to a source, and the pins by which jobs keep a revision alive."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from quoth.platform.jobs import queue
+from quoth.platform.jobs.lease import Lease
+from quoth.platform.jobs.queue import Work
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.sources import Pin, Projection, Source
+
+
+def sync(source_id: str) -> Work:
+    return Work("sync", source_id, source_id, lane=source_id)
+
+
+def refresh(source_id: str) -> Work:
+    """A sync on the way to an answer, which leaves slow repairs and rebuilds for later."""
+    return Work("refresh", source_id, source_id, lane=source_id)
+
+
+def tidy(source_id: str) -> Work:
+    # In the sync's lane, because what a running sync has written is not yet referenced by anything.
+    return Work("tidy", source_id, source_id, lane=source_id)
+
+
+def index(source_id: str) -> Work:
+    return Work("index", source_id, source_id)
+
+
+def embed(source_id: str) -> Work:
+    return Work("embed", source_id, source_id)
+
+
+def _of_wiki(kind: str, subject: str, base_id: str, source_id: str | None = None) -> Work:
+    # One lane, so that no cross-source page is published by a compile that saw only half of the change.
+    return Work(kind, subject, source_id, lane=f"wiki:{base_id}")
+
+
+def compile_wiki(base_id: str) -> Work:
+    return _of_wiki("wiki", base_id, base_id)
+
+
+def write_wiki(source: Source) -> Work:
+    """The part of a wiki that takes a model."""
+    return _of_wiki("wiki_model", source.id, source.knowledge_base_id, source.id)
+
+
+def index_wiki(base_id: str) -> Work:
+    return Work("wiki_index", base_id)
+
+
+# A backup shares it, so that a source that is deleted meanwhile keeps its files until they are copied.
+_ERASURE_LANE = "erasure"
+ERASE = Work("erase", "deleted", lane=_ERASURE_LANE)
+BACKUP = "backup"
+
+
+def backup(run_id: str) -> Work:
+    return Work(BACKUP, run_id, lane=_ERASURE_LANE)
+
+
+def is_backing_up(db: Session) -> bool:
+    return any(map(queue.is_leased, db.scalars(select(Job).filter_by(kind=BACKUP))))
+
+
+def erase_soon(db: Session) -> None:
+    """For rows that are deleted often. Scrubbing rewrites the database, so an hour's worth share one."""
+    queue.enqueue(db, ERASE, now() + timedelta(hours=1))
+
+
+def erase_again(source_id: str) -> Work:
+    """For what a job wrote between its source's deletion and its own end."""
+    return Work("erase", source_id, lane=_ERASURE_LANE)
+
+
+def schedule_erasure(db: Session, source: Source, index_due: datetime) -> None:
+    """Text has left a source. Its index and vectors hold traces of it until they are replaced or expire."""
+    source.fresh_index_due = min(source.fresh_index_due or index_due, index_due)
+    vectors = update(Projection).filter_by(source_id=source.id, kind="vectors", unreferenced_since=None)
+    db.execute(vectors.values(unreferenced_since=now()))
+
+
+def pin(db: Session, lease: Lease, source_id: str, revision_id: str) -> None:
+    db.merge(Pin(job_id=lease.job_id, source_id=source_id, revision_id=revision_id))

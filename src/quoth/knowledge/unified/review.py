@@ -1,0 +1,91 @@
+"""The review queue: feedback bound to one version of a piece of knowledge. Reviewing changes no content."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal, get_args
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Conflict, InvalidInput, NotFound
+from quoth.knowledge.unified.references import Body
+from quoth.knowledge.unified.service import STRATEGY
+from quoth.platform.access.predicate import Actor
+from quoth.platform.identity import throttle
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.memory import Memory
+from quoth.platform.store.tables.review import KnowledgeFeedback
+from quoth.platform.store.tables.sources import Source
+
+Category = Literal["helpful", "incorrect", "outdated", "missing", "unsupported", "wrong_visibility"]
+MAX_COMMENT_CHARACTERS = 2000
+MOST_IN_AN_HOUR = 120
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewItem:
+    """What was submitted, and nothing of the text that it is about."""
+
+    id: str
+    person_id: str
+    organisation_id: str
+    kind: str
+    reference: str
+    revision: str
+    strategy: str
+    category: str
+    comment: str
+    created_at: datetime
+    reviewer: str | None
+    conclusion: str | None
+    reviewed_at: datetime | None
+
+    @classmethod
+    def of(cls, row: KnowledgeFeedback) -> "ReviewItem":
+        return cls(**{name: getattr(row, name) for name in cls.__slots__})
+
+
+def submit(db: Session, actor: Actor, body: Body, category: Category, comment: str = "") -> ReviewItem:
+    """`body` has just been opened for this actor. It replaces their unreviewed feedback on the same version."""
+    if category not in get_args(Category):
+        raise InvalidInput(
+            f"There is no kind of feedback {category!r}.", f"Choose {', '.join(get_args(Category))}."
+        )
+    if len(comment) > MAX_COMMENT_CHARACTERS:
+        raise InvalidInput(f"The comment is over {MAX_COMMENT_CHARACTERS:,} characters.", "Shorten it.")
+    limit = throttle.Limit(f"feedback:{actor.person_id}", MOST_IN_AN_HOUR, timedelta(hours=1))
+    throttle.spend(db, "Feedback is coming too fast.", limit)
+    reference = body.reference
+    same = {"person_id": actor.person_id, "reference": reference.id}
+    db.execute(delete(KnowledgeFeedback).filter_by(**same, reviewed_at=None))
+    row = KnowledgeFeedback(
+        **same,
+        organisation_id=actor.organisation_id,
+        source_id=db.scalar(select(Source.id).filter_by(id=reference.source_id)),
+        memory_id=db.scalar(select(Memory.id).filter_by(id=reference.source_id)),
+        kind=reference.kind,
+        revision=reference.source_revision,
+        strategy=STRATEGY,
+        category=category,
+        comment=comment.strip(),
+    )
+    db.add(row)
+    db.flush()
+    return ReviewItem.of(row)
+
+
+def pending(db: Session, limit: int = 100) -> list[ReviewItem]:
+    query = select(KnowledgeFeedback).filter_by(reviewed_at=None).order_by(KnowledgeFeedback.created_at)
+    return [ReviewItem.of(row) for row in db.scalars(query.limit(limit))]
+
+
+def resolve(db: Session, feedback_id: str, reviewer: str, conclusion: str) -> ReviewItem:
+    row = db.get(KnowledgeFeedback, feedback_id) if feedback_id.isprintable() else None
+    if row is None:
+        raise NotFound("There is no such feedback.")
+    if row.reviewed_at is not None:
+        raise Conflict("This feedback has been reviewed already.", "Reload the queue.")
+    if not conclusion.strip():
+        raise InvalidInput("The conclusion is empty.", "Say what was found or done.")
+    row.reviewer, row.conclusion, row.reviewed_at = reviewer, conclusion.strip(), now()
+    return ReviewItem.of(row)

@@ -1,0 +1,131 @@
+"""What a file of code says about itself: its main definitions, their doc comments and its imports."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from quoth.knowledge.wiki.markup import one_line
+from quoth.lib.index.results import NamedBlock
+
+MAX_DEFINITIONS = 150
+MAX_COMMENT_LINES = 60
+MAX_SUMMARY_CHARACTERS = 400
+
+_CALLABLE = ("function", "method")
+_DOCSTRING = re.compile(r"\s*[rRuU]?(\"\"\"|''')")
+_COMMENT = re.compile(r"\s*(?:/\*+!?|\*+/?|//[/!]?|#[:']?(?=\s|$)|--(?=\s|$)|;;+) ?")
+_ATTRIBUTE = re.compile(r"\s*(?:@|#\[|\[[A-Z]|template\b)")
+_TAG = re.compile(r"[@\\]\w|:param|:return|\.\. |>>>|```|[-=~*]{3,}$")
+_XML_DOC = re.compile(r"</?(?:summary|p|code|c)>|\*+/\s*$")
+_BOILERPLATE = re.compile(
+    r"copyright|licen[cs]e|spdx|-\*-|eslint|@ts-|noqa|pylint|type: |go:build|frozen_string|all rights", re.I
+)
+
+
+class Said(NamedTuple):
+    text: str
+    start_line: int
+    end_line: int
+
+
+class Entry(NamedTuple):
+    """A definition or a heading."""
+
+    name: str
+    kind: str
+    depth: int
+    start_line: int
+    end_line: int
+    summary: str
+
+
+def file_comment(lines: Sequence[str], is_python: bool, scopes: Sequence[NamedBlock]) -> Said | None:
+    """The first comment at the top that is neither a licence nor a definition's own."""
+    number = 1 if lines and lines[0].startswith("#!") else 0
+    while number < min(len(lines), MAX_COMMENT_LINES):
+        if is_python and (said := _docstring(lines, number)):
+            return said
+        start = number
+        while number < len(lines) and _COMMENT.match(lines[number]):
+            number += 1
+        if number == start:
+            if lines[number].strip():
+                return None
+            number += 1
+        elif not any(map(_BOILERPLATE.search, lines[start:number])):
+            if scopes and scopes[0].start_line == number + 1:
+                return None
+            if text := _paragraph([_COMMENT.sub("", line, count=1) for line in lines[start:number]]):
+                return Said(text, start + 1, number)
+    return None
+
+
+def main_definitions(lines: Sequence[str], is_python: bool, scopes: Sequence[NamedBlock]) -> list[Entry]:
+    """Those at the top and their members, without private ones. Overloads count once."""
+    found: dict[tuple[str, str], Entry] = {}
+    for scope, around in _nested(scopes):
+        if len(around) > 1 or any(s.kind in _CALLABLE for s in around):
+            continue
+        if any(s.name.startswith(("_", "#")) for s in (*around, scope)):
+            continue
+        said = _docstring_of(lines, scope) if is_python else None
+        said = said or _comment_above(lines, scope.start_line - 1)
+        if scope.kind == "variable" and not (said or (scope.name.isupper() and len(scope.name) > 2)):
+            continue
+        start, end = scope.start_line, min(scope.end_line, scope.name_line + 5)
+        if said:
+            start, end = min(start, said.start_line), max(scope.name_line, said.end_line)
+        key = (around[0].name if around else scope.kind, scope.name)
+        if key not in found or (said and not found[key].summary):
+            kind = "method" if around and scope.kind == "function" else scope.kind
+            found[key] = Entry(one_line(scope.name), kind, len(around), start, end, said.text if said else "")
+    entries = list(found.values())
+    if len(entries) > MAX_DEFINITIONS:
+        entries = [entry for entry in entries if not entry.depth]
+    return entries[:MAX_DEFINITIONS]
+
+
+def _nested(scopes: Sequence[NamedBlock]) -> Iterator[tuple[NamedBlock, list[NamedBlock]]]:
+    around: list[NamedBlock] = []
+    for scope in scopes:
+        while around and around[-1].end_line < scope.end_line:
+            around.pop()
+        yield scope, around[-2:]
+        around.append(scope)
+
+
+def _docstring_of(lines: Sequence[str], scope: NamedBlock) -> Said | None:
+    for number in range(scope.name_line - 1, min(scope.end_line - 1, scope.name_line + MAX_COMMENT_LINES)):
+        if lines[number].partition("  #")[0].rstrip().endswith(":"):
+            return _docstring(lines, number + 1)
+    return None
+
+
+def _docstring(lines: Sequence[str], number: int) -> Said | None:
+    if number >= len(lines) or not (opened := _DOCSTRING.match(lines[number])):
+        return None
+    text = "\n".join(lines[number : number + MAX_COMMENT_LINES])[opened.end() :]
+    body = text.partition(opened[1])[0].split("\n")
+    return Said(summary, number + 1, number + len(body)) if (summary := _paragraph(body)) else None
+
+
+def _comment_above(lines: Sequence[str], number: int) -> Said | None:
+    floor = max(0, number - MAX_COMMENT_LINES)
+    while number > floor and _ATTRIBUTE.match(lines[number - 1]):
+        number -= 1
+    start = number
+    while start > floor and _COMMENT.match(lines[start - 1]):
+        start -= 1
+    text = _paragraph([_COMMENT.sub("", line, count=1) for line in lines[start:number]])
+    return Said(text, start + 1, number) if text and not _BOILERPLATE.search(text) else None
+
+
+def _paragraph(lines: Sequence[str]) -> str:
+    taken: list[str] = []
+    for raw in lines:
+        line = _XML_DOC.sub("", raw[:1000]).strip()
+        if line and not _TAG.match(line):
+            taken.append(line)
+        elif taken or line.startswith(("@", ":")):
+            break
+    return one_line(" ".join(taken), MAX_SUMMARY_CHARACTERS).removesuffix("::")

@@ -1,0 +1,198 @@
+"""The compile job: bring a knowledge base's pages up to date, with no model."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import chain
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from quoth.base.cancellation import DeadlineExceeded
+from quoth.base.errors import Conflict, Unavailable
+from quoth.base.progress import Step
+from quoth.knowledge.sources import work
+from quoth.knowledge.sources.derived import cut_edits, in_groups
+from quoth.knowledge.sources.manifest import WITHHELD
+from quoth.knowledge.sources.storage import Contents, Storage
+from quoth.knowledge.wiki import notes, semantic
+from quoth.knowledge.wiki.facts import COMPILER_VERSION, Facts, facts_of
+from quoth.knowledge.wiki.gathering import Gathering
+from quoth.knowledge.wiki.material import Material
+from quoth.knowledge.wiki.notes import Note
+from quoth.knowledge.wiki.outlines import Outlines
+from quoth.knowledge.wiki.pages import digest, file_name
+from quoth.knowledge.wiki.publishing import PAGES_AT_ONCE, publish
+from quoth.lib.index.indexing import map_batches
+from quoth.platform.jobs import queue
+from quoth.platform.jobs.lease import Lease
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.wiki import Wiki, WikiSource
+
+DEADLINE_SECONDS = 8 * 60
+SOURCE_CHANGED = "wiki_source_changed"
+
+_WITH_WIKIS = select(Source, WikiSource).join(WikiSource).where(Source.manifest.is_not(None))
+
+
+def stamp(source: Source) -> str:
+    return digest(COMPILER_VERSION, source.manifest, source.name)
+
+
+def request(db: Session, source: Source) -> WikiSource:
+    """Give a source a wiki if it has none, and queue the compile."""
+    if db.get(Wiki, source.knowledge_base_id) is None:
+        db.add(Wiki(knowledge_base_id=source.knowledge_base_id))
+    if (wanted := db.get(WikiSource, source.id)) is None:
+        db.add(wanted := WikiSource(source_id=source.id, compiled=""))
+    queue.enqueue(db, work.compile_wiki(source.knowledge_base_id))
+    return wanted
+
+
+def queue_outdated(db: Session) -> None:
+    """On a server every source has a wiki. This finds new and renamed ones, and those of an earlier release."""
+    rows = select(Source, WikiSource).outerjoin(WikiSource).where(Source.file_count > 0)
+    for source, wanted in db.execute(rows).all():
+        # A job that has given up is not started again until its sources change or someone asks.
+        if wanted is None or (
+            wanted.compiled != stamp(source)
+            and not queue.find(db, work.compile_wiki(source.knowledge_base_id))
+        ):
+            request(db, source)
+
+
+@contextmanager
+def checked(lease: Lease, materials: Sequence[Material]) -> Iterator[Session]:
+    """A fenced transaction in which these sources are still as they were read."""
+    lease.cancellation.check()
+    with lease.fenced() as db:
+        require_unchanged(db, materials)
+        yield db
+
+
+def require_unchanged(db: Session, materials: Sequence[Material]) -> None:
+    read = {material.source_id: material.contents.identity for material in materials}
+    if dict(db.execute(select(Source.id, Source.manifest).where(Source.id.in_(read))).all()) != read:
+        raise Conflict(
+            "A source changed while its wiki was compiled.", "Build it again.", code=SOURCE_CHANGED
+        )
+
+
+@contextmanager
+def within_deadline(lease: Lease) -> Iterator[None]:
+    """Running out of time counts as a failed try. What was done by then is kept for the next."""
+    lease.cancellation.limit_to(DEADLINE_SECONDS)
+    try:
+        yield
+    except DeadlineExceeded:
+        raise Unavailable(
+            "The wiki was not finished in the time allowed.",
+            "Build it again, which carries on from here.",
+            code="wiki_deadline",
+        ) from None
+
+
+class Compiler:
+    def __init__(self, database: Database, storage: Storage) -> None:
+        self._database = database
+        self._storage = storage
+
+    def run(self, lease: Lease) -> None:
+        with within_deadline(lease):
+            self.compile(lease, lease.subject)
+
+    def compile(self, lease: Lease, base_id: str) -> None:
+        with self._database.read() as db:
+            of_base = _WITH_WIKIS.where(Source.knowledge_base_id == base_id)
+            rows = db.execute(of_base.order_by(Source.name, Source.id)).all()
+            verdict_notes = notes.load(db, "verdict", [source.id for source, _ in rows])
+        outdated = [(source, wanted) for source, wanted in rows if wanted.compiled != stamp(source)]
+        needed = rows if len(rows) > 1 else outdated
+        materials = {source.id: self.material(lease, source) for source, _ in needed}
+        files = {source_id: material.contents.files for source_id, material in materials.items()}
+        verdicts = {n.id: (n.data, n.lines) for n in verdict_notes.values() if n.is_current(files)}
+
+        for source, wanted in outdated:
+            lease.report(Step("compiling", source.name))
+            material = materials[source.id]
+            self._free_hidden_edits(lease, source, material)
+            drafts = chain(
+                Outlines(material).drafts(),
+                Gathering(source.id, [material], verdicts).drafts(),
+                semantic.drafts(material, self.batches(lease, material)) if wanted.run else (),
+            )
+            publish(self._database, partial(checked, lease, [material]), base_id, source.id, drafts)
+
+        together = list(materials.values())
+        spanning = Gathering(base_id, together, verdicts).drafts() if len(rows) > 1 else ()
+        publish(self._database, partial(checked, lease, together), base_id, None, spanning)
+        with checked(lease, together) as db:
+            for source, wanted in outdated:
+                # Unless it was outdated again meanwhile, as by the release of a page.
+                same = update(WikiSource).filter_by(source_id=source.id, compiled=wanted.compiled)
+                db.execute(same.values(compiled=stamp(source)))
+            notes.discard(db, verdict_notes.keys() - verdicts.keys() if materials else ())
+            queue.enqueue(db, work.index_wiki(base_id))
+
+    def _free_hidden_edits(self, lease: Lease, source: Source, material: Material) -> None:
+        """A file that now holds a secret hides every page on it, and nobody could read or release an edit of one."""
+        entries = material.contents.manifest.entries
+        if withheld := {path for path, entry in entries.items() if entry.skipped in WITHHELD}:
+            with checked(lease, [material]) as db:
+                cut_edits(db, self._storage, source, lambda file: file.path in withheld)
+
+    def batches(self, lease: Lease, material: Material) -> list[Note]:
+        """The model's results that still hold. The others are deleted."""
+        with self._database.read() as db:
+            stored = notes.load(db, "batch", [material.source_id])
+        kept = []
+        for batch in stored.values():
+            if (moved := semantic.carried_over(material, batch)) != batch:
+                with checked(lease, [material]) as db:
+                    notes.discard(db, [batch.id])
+                    if moved:
+                        notes.save(db, "batch", material.source_id, [moved])
+            kept += [moved] if moved else []
+        return kept
+
+    def kept_material(self, db: Session, source: Source) -> Material | None:
+        """None unless the source's wiki is up to date."""
+        wanted = db.get(WikiSource, source.id)
+        return self._kept(db, source)[0] if wanted and wanted.compiled == stamp(source) else None
+
+    def material(self, lease: Lease, source: Source) -> Material:
+        """With the facts of every file. Only those that changed are read."""
+        with self._database.read() as db:
+            material, unused = self._kept(db, source)
+        for outdated in in_groups(unused):
+            with checked(lease, [material]) as db:
+                notes.discard(db, outdated)
+        unread = [path for path in material.paths if path not in material.facts]
+        with closing(map_batches(facts_of, material.contents, unread)) as batches:
+            for batch in batches:
+                material.facts |= {path: Facts.from_json(data) for path, data in batch}
+                made = [Note(_facts_id(material, path), data, [material.lines(path)]) for path, data in batch]
+                for start in range(0, len(made), 2 * PAGES_AT_ONCE):
+                    with checked(lease, [material]) as db:
+                        notes.save(db, "facts", source.id, made[start : start + 2 * PAGES_AT_ONCE])
+                lease.report(Step("compiling", source.name, len(material.facts), len(material.paths)))
+        return material
+
+    def _kept(self, db: Session, source: Source) -> tuple[Material, list[str]]:
+        """With the facts that are stored, and the ids of those that no file needs."""
+        contents = Contents(self._storage.files_of(source.id, source.kind), str(source.manifest))
+        material = Material(source.id, source.name, contents)
+        stored = notes.load(db, "facts", [source.id])
+        for path in material.paths if stored else ():
+            if note := stored.pop(_facts_id(material, path), None):
+                material.facts[path] = Facts.from_json(note.data)
+        return material, list(stored)
+
+
+def facts_id(file: str) -> str:
+    return f"wnt_{digest(COMPILER_VERSION, file)}"
+
+
+def _facts_id(material: Material, path: str) -> str:
+    return facts_id(file_name(material.source_id, path, material.contents.files[path]))

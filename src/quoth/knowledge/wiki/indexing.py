@@ -1,0 +1,190 @@
+"""A wiki's lexical index and vectors: one of each for a knowledge base, built by the search library."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Unavailable
+from quoth.base.files import children, delete
+from quoth.base.progress import Step
+from quoth.knowledge.sources import work
+from quoth.knowledge.sources.tidying import delete_everywhere
+from quoth.knowledge.sources.vector_index import VectorIndex
+from quoth.knowledge.wiki.views import PageCorpus, Views
+from quoth.lib.index.corpus import Target
+from quoth.lib.index.indexing import INDEX_FORMAT, build_index, index_is_usable
+from quoth.lib.index.searcher import Searcher
+from quoth.lib.index.storage import Unusable
+from quoth.platform.access.lookups import organisation_of
+from quoth.platform.jobs import queue
+from quoth.platform.jobs.lease import Lease
+from quoth.platform.metering.embeddings import Embeddings
+from quoth.platform.metering.gateway import Caller
+from quoth.platform.metering.ledger import Payer
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.wiki import Wiki, WikiIndex, WikiPage, WikiVersion
+
+
+@dataclass(frozen=True, slots=True)
+class _Build:
+    lease: Lease
+    base_id: str
+    corpus: PageCorpus
+    kind: str
+    spec: str
+
+
+class Indexes:
+    def __init__(
+        self, database: Database, home: Path, views: Views, searcher: Searcher, embeddings: Embeddings
+    ) -> None:
+        self._database = database
+        self._folder = home / "wikis"
+        self._views = views
+        self._searcher = searcher
+        self._embeddings = embeddings
+        self._vector_index = VectorIndex(database, home)
+
+    def targets(self, db: Session, corpora: Sequence[tuple[str, PageCorpus]]) -> list[Target]:
+        """For any pages of each knowledge base. The search library hides the rest, even from its counts."""
+        rows = select(WikiIndex).where(WikiIndex.knowledge_base_id.in_({base_id for base_id, _ in corpora}))
+        found = {
+            (row.knowledge_base_id, row.kind): self._folder / row.directory
+            for row in (db.scalars(rows) if corpora else ())
+            if self._is_of_this_spec(row)
+        }
+        return [
+            Target(corpus, found.get((base, "lexical")), found.get((base, "vectors")))
+            for base, corpus in corpora
+        ]
+
+    def run(self, lease: Lease) -> None:
+        base_id = lease.subject
+        with self._database.read() as db:
+            if db.get(Wiki, base_id) is None:
+                return
+            corpus = self._views.whole(db, base_id)
+            embeddable = self._views.whole(db, base_id, embeddable=True)
+            index, vectors = (self._published(db, base_id, kind) for kind in ("lexical", "vectors"))
+
+        def report(done: int, total: int) -> None:
+            lease.report(Step("indexing", "the wiki", done, total))
+
+        is_sound = index and not index.holds_erased_text and index_is_usable(self._folder / index.directory)
+        base = self._folder / index.directory if index and is_sound else None
+        if not (index and is_sound and index.identity == corpus.identity):
+            build = _Build(lease, base_id, corpus, "lexical", INDEX_FORMAT)
+            self._publish(build, lambda directory: build_index(corpus, directory, base=base, progress=report))
+        # The wiki never starts the download of the built-in embedder: a source's own vectors do that.
+        if self._embeddings.digest and embeddable.files and self._embeddings.is_ready():
+            self._embed(lease, base_id, embeddable, vectors)
+            with self._database.read() as db:
+                vectors = self._published(db, base_id, "vectors")
+            if vectors is not None:
+                self._vector_index.load(
+                    lease, base_id, self._embeddings.spec, self._folder / vectors.directory
+                )
+        self._delete_unused()
+
+    def erase(self, lease: Lease) -> None:
+        """Drop what holds erased text. The other pages' vectors are copied first, so none is paid for twice."""
+        self._views.forget()
+        with self._database.read() as db:
+            for_erasure = db.scalars(select(WikiIndex).filter_by(holds_erased_text=True)).all()
+        for row in for_erasure:
+            if row.kind == "vectors" and row.spec == self._embeddings.digest:
+                with suppress(Unusable, Unavailable):
+                    self._embed(lease, row.knowledge_base_id, self._already_embedded(row), row)
+            with lease.fenced() as db:
+                present = db.get(WikiIndex, (row.knowledge_base_id, row.kind))
+                if present and present.holds_erased_text:
+                    db.delete(present)
+                queue.enqueue(db, work.index_wiki(row.knowledge_base_id))
+        self._delete_unused()
+
+    def _already_embedded(self, row: WikiIndex) -> PageCorpus:
+        from quoth.lib.index.vectors import open_vectors
+
+        _, shards = open_vectors(self._folder / row.directory)
+        held = {(path, key) for shard in shards for path, key, _, _ in shard.files}
+        with self._database.read() as db:
+            heads = self._views.whole(db, row.knowledge_base_id, embeddable=True).heads.values()
+        return PageCorpus(self._database, (head for head in heads if (head.path, head.version) in held))
+
+    def _embed(self, lease: Lease, base_id: str, corpus: PageCorpus, old: WikiIndex | None) -> None:
+        from quoth.lib.index.vectors import build_vectors, vectors_are_usable
+
+        base = self._folder / old.directory if old else None
+        is_current = old and old.identity == corpus.identity and not old.holds_erased_text
+        if is_current and base and vectors_are_usable(base, self._embeddings.spec):
+            return
+        with self._database.read() as db:
+            payer = Payer(organisation_of(db, base_id))
+        source_ids = {lines.source_id for head in corpus.heads.values() for lines in head.dependencies}
+        caller = Caller(payer, lease.cancellation, guard=lease.check).carrying(source_ids)
+        embedder = self._embeddings.embedder(caller)
+        checkpoint = self._folder / f"{lease.name}.checkpoint"
+
+        def report(done: int, total: int) -> None:
+            lease.report(Step("embedding", "the wiki", done, total))
+
+        def build(directory: Path) -> None:
+            build_vectors(corpus, directory, embedder, base=base, checkpoint=checkpoint, progress=report)
+
+        try:
+            self._publish(_Build(lease, base_id, corpus, "vectors", embedder.spec.digest), build)
+        finally:
+            delete(checkpoint)
+
+    def _publish(self, build: _Build, write: Callable[[Path], None]) -> None:
+        directory = self._folder / f"{build.lease.name}.{build.base_id}.{build.kind}"
+        try:
+            self._folder.mkdir(exist_ok=True)
+            write(directory)
+            with build.lease.fenced() as db:
+                # Pages that went meanwhile may have been erased, or their whole knowledge base.
+                if db.get(Wiki, build.base_id) is not None:
+                    of_base = WikiPage.knowledge_base_id == build.base_id
+                    present = set(db.scalars(select(WikiVersion.id).join(WikiPage).where(of_base)))
+                    is_clean = all(head.version_id in present for head in build.corpus.heads.values())
+                    row = WikiIndex(knowledge_base_id=build.base_id, kind=build.kind, spec=build.spec)
+                    row.identity, row.directory = build.corpus.identity, directory.name
+                    row.holds_erased_text = not is_clean
+                    db.merge(row)
+                    if build.kind == "vectors":
+                        self._vector_index.adopt(db, build.base_id, build.spec, directory)
+                    if not is_clean:
+                        queue.enqueue(db, work.ERASE)
+        except BaseException as error:
+            delete(directory)
+            if isinstance(error, Exception):
+                with self._database.read() as db:
+                    build.lease.check(db)
+            raise
+
+    def _published(self, db: Session, base_id: str, kind: str) -> WikiIndex | None:
+        row = db.get(WikiIndex, (base_id, kind))
+        return row if row and self._is_of_this_spec(row) else None
+
+    def _is_of_this_spec(self, row: WikiIndex) -> bool:
+        return row.spec == (INDEX_FORMAT if row.kind == "lexical" else self._embeddings.digest)
+
+    def _delete_unused(self) -> None:
+        # Listed before the references are read: whatever appears later is left for the next time.
+        if not (found := children(self._folder)):
+            return
+        with self._database.write() as db:
+            published = set(db.scalars(select(WikiIndex.directory)))
+            moment = queue.revoke_lapsed(db)
+            running = select(Job.id, Job.token).where(Job.state == "running", Job.due_at > moment)
+            builders = {f"{job_id}-{token}" for job_id, token in db.execute(running)}
+        for directory in found:
+            if directory.name not in published and directory.name.partition(".")[0] not in builders:
+                self._searcher.forget(directory)
+                delete_everywhere(self._database, directory)
+        self._vector_index.prune()

@@ -1,0 +1,60 @@
+"""A source as one compile sees it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from quoth.base.lines import split_lines
+from quoth.knowledge.sources.storage import Contents
+from quoth.knowledge.wiki import markup
+from quoth.knowledge.wiki.facts import Facts
+from quoth.knowledge.wiki.pages import Dependency, page_id
+from quoth.lib.index.roles import role_of
+
+# Files past this many have passage pages only. Source code and documents come before tests and the like.
+MAX_FILES = 10_000
+
+
+class Chunk(NamedTuple):
+    lines: Dependency
+    size: int
+    # A hash of its text, by which it is known again in another version of the file.
+    content: str
+
+
+@dataclass
+class Material:
+    source_id: str
+    name: str
+    contents: Contents
+    facts: dict[str, Facts] = field(default_factory=dict)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        paths = sorted(self.contents.files)
+        if len(paths) > MAX_FILES:
+            paths = sorted(sorted(paths, key=_importance)[:MAX_FILES])
+        return paths
+
+    def lines(self, path: str, start_line: int = 1, end_line: int = 1) -> Dependency:
+        entry = self.contents.manifest.entries[path]
+        version = self.facts[path].version
+        return Dependency(self.source_id, path, str(entry.key), entry.blob, version, start_line, end_line)
+
+    def chunks(self, paths: Iterable[str] | None = None) -> Iterator[Chunk]:
+        for path in self.paths if paths is None else paths:
+            for start_line, end_line, size, content in self.facts[path].chunks:
+                yield Chunk(self.lines(path, start_line, end_line), size, content)
+
+    def texts(self, places: Sequence[Dependency]) -> list[tuple[str, str]]:
+        """The path and the text of each."""
+        files = {path: split_lines(text) for path, text in self.contents.texts({p.path for p in places})}
+        return [(p.path, "\n".join(files[p.path][p.start_line - 1 : p.end_line])) for p in places]
+
+    def link(self, path: str, label: str | None = None) -> str:
+        return markup.link(markup.plain(label or path), page_id(self.source_id, "file", path))
+
+
+def _importance(path: str) -> tuple[int, int]:
+    return max(role_of(path), 2), path.count("/")

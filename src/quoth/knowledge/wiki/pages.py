@@ -1,0 +1,142 @@
+"""What a page is, to the compiler and to readers."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from quoth.knowledge.wiki import markup
+
+Kind = Literal[
+    "overview",
+    "folder",
+    "file",
+    "passage",
+    "term",
+    "subject",
+    "topic",
+    "entity",
+    "decision",
+    "digest",
+    "coverage",
+]
+Author = Literal["compiler", "model", "person"]
+Verdict = Literal["equivalent", "different_scope", "superseded", "contradictory", "to_be_checked"]
+
+LEXICON: tuple[Kind, ...] = ("term", "entity")
+
+
+class Dependency(NamedTuple):
+    """Lines of a file at one version. `key` and `blob` are the manifest's names for its text and its bytes."""
+
+    source_id: str
+    path: str
+    key: str
+    blob: str
+    version: str
+    start_line: int
+    end_line: int
+
+    @property
+    def file(self) -> str:
+        return file_name(self.source_id, self.path, self.key)
+
+    def lines(self, start_line: int, end_line: int) -> "Dependency":
+        return Dependency(*self[:5], start_line, end_line)
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """A page without its text."""
+
+    id: str
+    knowledge_base_id: str
+    # None for a cross-source page.
+    source_id: str | None
+    kind: Kind
+    topic: str
+    title: str
+    # Unique in its knowledge base, and safe as a file's path.
+    path: str
+    number: int
+    # The hash of the text.
+    version: str
+    version_id: str
+    written_by: Author
+    is_held: bool
+    disagreements: int
+    links: list[str]
+    # One for each file, from the first line that the page uses to the last.
+    dependencies: tuple[Dependency, ...]
+
+
+class Difference(NamedTuple):
+    one: Dependency
+    other: Dependency
+
+    @property
+    def id(self) -> str:
+        return f"wdp_{digest(*sorted((side.file, side.start_line, side.end_line) for side in self))}"
+
+
+@dataclass
+class Draft:
+    """A page as the compiler writes it."""
+
+    # A source's id, or for a cross-source page its knowledge base's.
+    owner: str
+    kind: Kind
+    subject: str
+    title: str
+    written_by: Author = "compiler"
+    blocks: list[str] = field(default_factory=list)
+    citations: dict[Dependency, int] = field(default_factory=dict)
+    used: dict[tuple[str, str], Dependency] = field(default_factory=dict)
+    differences: dict[Difference, Verdict | None] = field(default_factory=dict)
+
+    @cached_property
+    def id(self) -> str:
+        return page_id(self.owner, self.kind, self.subject)
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join([f"# {markup.plain(self.title)}", *self.blocks]) + "\n"
+
+    def add(self, *blocks: str) -> None:
+        self.blocks += filter(None, blocks)
+
+    def section(self, heading: str, *blocks: str) -> None:
+        if any(blocks):
+            self.add(f"## {heading}", *blocks)
+
+    def depend_on(self, lines: Dependency) -> None:
+        known = self.used.get(lines[:2], lines)
+        first, last = min(known.start_line, lines.start_line), max(known.end_line, lines.end_line)
+        self.used[lines[:2]] = lines.lines(first, last)
+
+    def cite(self, lines: Dependency) -> str:
+        self.depend_on(lines)
+        number = self.citations.setdefault(lines, len(self.citations) + 1)
+        return f"[{number}](cite:{number})"
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def page_id(owner: str, kind: Kind, subject: str) -> str:
+    return f"wpg_{digest(owner, kind, subject)}"
+
+
+def file_name(source_id: str, path: str, key: str) -> str:
+    return digest(source_id, path, key)
+
+
+def path_of(page: str, kind: Kind, title: str) -> str:
+    return f"{kind}/{markup.slug(title)}-{page[-10:]}.md"
+
+
+def passage_id(source_id: str, path: str, line: int) -> str:
+    """The page of the chunk that holds a line. It is a view, so its id says where to look."""
+    return f"{source_id}_{digest(path)}_{line}"

@@ -1,0 +1,170 @@
+"""The one intermediate form: text, and where each of its lines stands in the original."""
+
+import json
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from quoth.base.locator import Locator
+
+Unit = Literal["page", "slide", "sheet", "cell"]
+
+
+@dataclass(slots=True)
+class Layout:
+    """Four maps from 1-based lines. Each is parallel lists in line order, which load and bisect quickly."""
+
+    # A part (page, slide, sheet or notebook cell) runs until the next one.
+    unit: Unit | None = None
+    part_lines: list[int] = field(default_factory=list)
+    part_names: list[Any] = field(default_factory=list)
+
+    # A section runs until the next one of its level or above. Its parent is an index, or -1.
+    section_lines: list[int] = field(default_factory=list)
+    section_levels: list[int] = field(default_factory=list)
+    section_titles: list[str] = field(default_factory=list)
+    section_parents: list[int] = field(default_factory=list)
+
+    # A run has a line for each of its rows, or else all its lines share them. Row 0 is no row.
+    run_starts: list[int] = field(default_factory=list)
+    run_ends: list[int] = field(default_factory=list)
+    run_first_rows: list[int] = field(default_factory=list)
+    run_last_rows: list[int] = field(default_factory=list)
+
+    # Stretches of table rows, each with an index into `headers`.
+    body_starts: list[int] = field(default_factory=list)
+    body_ends: list[int] = field(default_factory=list)
+    body_headers: list[int] = field(default_factory=list)
+    headers: list[str] = field(default_factory=list)
+
+    def add_section(self, line: int, level: int, title: str) -> None:
+        parent = len(self.section_lines) - 1
+        while parent >= 0 and self.section_levels[parent] >= level:
+            parent = self.section_parents[parent]
+        self.section_lines.append(line)
+        self.section_levels.append(level)
+        self.section_titles.append(title)
+        self.section_parents.append(parent)
+
+    def add_rows(self, start: int, end: int, first_row: int, last_row: int) -> None:
+        if (
+            self.run_ends
+            and (self.run_ends[-1], self.run_last_rows[-1]) == (start - 1, first_row - 1)
+            and end - start == last_row - first_row
+            and self._has_line_per_row(-1)
+        ):
+            self.run_ends[-1], self.run_last_rows[-1] = end, last_row
+            return
+        self.run_starts.append(start)
+        self.run_ends.append(end)
+        self.run_first_rows.append(first_row)
+        self.run_last_rows.append(last_row)
+
+    def add_body(self, start: int, end: int, header: str) -> None:
+        if not self.headers or self.headers[-1] != header:
+            self.headers.append(header)
+        elif self.body_ends[-1] == start - 1:
+            self.body_ends[-1] = end
+            return
+        self.body_starts.append(start)
+        self.body_ends.append(end)
+        self.body_headers.append(len(self.headers) - 1)
+
+    def parts(self, start: int, end: int) -> tuple[Any, Any]:
+        first, last = bisect_right(self.part_lines, start), bisect_right(self.part_lines, end)
+        return (self.part_names[first - 1], self.part_names[last - 1]) if first else (None, None)
+
+    def section(self, start: int, end: int) -> str | None:
+        """The innermost section that holds the whole range."""
+        index = bisect_right(self.section_lines, end) - 1
+        while index >= 0 and self.section_lines[index] > start:
+            index = self.section_parents[index]
+        return (self.section_titles[index] or None) if index >= 0 else None
+
+    def rows(self, start: int, end: int) -> tuple[int, int] | tuple[None, None]:
+        first, last = bisect_left(self.run_ends, start), bisect_right(self.run_starts, end) - 1
+        if first > last or not self.run_first_rows[first] or not self.run_last_rows[last]:
+            return None, None
+        first_row, last_row = self.run_first_rows[first], self.run_last_rows[last]
+        if self._has_line_per_row(first):
+            first_row += max(0, start - self.run_starts[first])
+        if self._has_line_per_row(last):
+            last_row -= max(0, self.run_ends[last] - end)
+        return first_row, last_row
+
+    def header(self, line: int) -> str | None:
+        index = bisect_right(self.body_starts, line) - 1
+        return (
+            self.headers[self.body_headers[index]] if index >= 0 and line <= self.body_ends[index] else None
+        )
+
+    def _has_line_per_row(self, run: int) -> bool:
+        return self.run_ends[run] - self.run_starts[run] == self.run_last_rows[run] - self.run_first_rows[run]
+
+
+class Document:
+    """Markdown-like text. `notes` say which parts of the file are missing from it, and why."""
+
+    def __init__(self, text: str, layout: Layout | None = None, notes: tuple[str, ...] = ()) -> None:
+        self.text = text
+        self.notes = notes
+        self._layout = layout
+        self._line_count: int | None = None
+
+    @property
+    def layout(self) -> Layout:
+        if self._layout is None:
+            self._layout = self._find_layout()
+        return self._layout
+
+    def _find_layout(self) -> Layout:
+        return Layout()
+
+    @property
+    def line_count(self) -> int:
+        if self._line_count is None:
+            self._line_count = self.text.count("\n") + (self.text[-1:] not in ("", "\n"))
+        return self._line_count
+
+    def locate(self, start_line: int, end_line: int) -> Locator | None:
+        """Where these lines (1-based, inclusive) stand, or None if no one locator is true of them all."""
+        end_line = min(end_line, self.line_count)
+        if not 1 <= start_line <= end_line:
+            return None
+        layout = self.layout
+        first, last = layout.parts(start_line, end_line)
+        fields: dict[str, Any] = {}
+        if layout.unit == "sheet":
+            if first != last:
+                return None
+            fields["sheet"] = first
+        elif layout.unit:
+            fields |= {layout.unit: first, f"last_{layout.unit}": last if last != first else None}
+        row, last_row = layout.rows(start_line, end_line)
+        fields |= {"row": row, "last_row": last_row if last_row != row else None}
+        fields["heading"] = layout.section(start_line, end_line)
+        return Locator(**fields) if any(fields.values()) else None
+
+    def table_header(self, line: int) -> str | None:
+        """The header of the table that this line is a body row of."""
+        return self.layout.header(line)
+
+    def to_json(self) -> str:
+        layout = {name: value for name in Layout.__slots__ if (value := getattr(self.layout, name))}
+        stored = {"text": self.text, "lines": self.line_count, "notes": self.notes, "layout": layout}
+        return json.dumps(stored, ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, data: str | bytes) -> Self:
+        stored = json.loads(data)
+        document = cls(stored["text"], Layout(**stored["layout"]), tuple(stored["notes"]))
+        document._line_count = stored["lines"]
+        return document
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Document):
+            return NotImplemented
+        return (self.text, self.notes, self.layout) == (other.text, other.notes, other.layout)
+
+    def __repr__(self) -> str:
+        return f"<Document of {self.line_count:,} lines>"

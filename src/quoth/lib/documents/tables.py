@@ -1,0 +1,161 @@
+"""Rows as pipe tables, with the header repeated so that a passage from deep inside carries it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from quoth.lib.documents.limits import MAX_MERGED_COPIES_PER_ROW, MERGED_COPIES_ALWAYS_ALLOWED
+from quoth.lib.documents.refusals import too_large
+from quoth.lib.documents.table_shape import Row, assign_roles, covered
+from quoth.lib.documents.writer import Writer, squash
+
+ROWS_PER_BLOCK = 20
+CHARACTERS_PER_BLOCK = 1_500
+_MAX_SPAN = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: str
+    width: int = 1
+    height: int = 1
+    stands_out: bool = False
+
+
+def rows_from_cells(grid: Iterable[Iterable[Cell]]) -> Iterator[Row]:
+    """Lay out cells as HTML does. A cell that spans rows gives its value to each of them."""
+    spanning: dict[int, tuple[int, Cell]] = {}
+    number = copies = 0
+    for index, cells in enumerate(grid):
+        spanning = {column: span for column, span in spanning.items() if span[0] > index}
+        placed = {column: cell for column, (_, cell) in spanning.items()}
+        inherited = frozenset(placed)
+        copies += len(inherited)
+        check_merged_copies(copies, index)
+        column = 0
+        for cell in cells:
+            while column in inherited:
+                column += _width(placed[column])
+            placed[column] = cell
+            if cell.height > 1:
+                spanning[column] = (index + cell.height, cell)
+            column += _width(cell)
+        if texts := {column: text for column, cell in placed.items() if (text := squash(cell.text))}:
+            number += 1
+            widths = {column: _width(placed[column]) for column in texts if placed[column].width > 1}
+            yield Row(number, texts, all(placed[column].stands_out for column in texts), widths, inherited)
+
+
+def check_merged_copies(copies: int, rows: int) -> None:
+    if copies > MERGED_COPIES_ALWAYS_ALLOWED + MAX_MERGED_COPIES_PER_ROW * rows:
+        raise too_large(
+            f"Merged cells cover {copies // rows:,} columns of each row", f"{MAX_MERGED_COPIES_PER_ROW}"
+        )
+
+
+def _width(cell: Cell) -> int:
+    return max(1, min(cell.width, _MAX_SPAN))
+
+
+def write_grid(writer: Writer, grid: Iterable[Iterable[Cell]]) -> None:
+    write_rows(writer, rows_from_cells(grid), numbered=False)
+
+
+def write_rows(writer: Writer, rows: Iterable[Row], *, numbered: bool) -> None:
+    """`numbered` says that the rows' numbers are the file's own, and can be cited."""
+    table = _Table(writer, numbered)
+    previous_role = None
+    for role, row, ahead in assign_roles(rows):
+        if row.remarks:
+            row = _with_remarks(row, row.remarks)
+        if role == "title":
+            values = [row.cells[column] for column in sorted(row.cells)]
+            text = values[0] if len(values) == 1 else _pipe_row(values)
+            table.cite(writer.line(text, new_block=previous_role != "title"), row.number, row.number)
+        elif role == "header":
+            if previous_role != "header":
+                table = _Table(writer, numbered, ahead)
+            table.header_rows.append(row)
+        else:
+            if role == "first_body":
+                table = _Table(writer, numbered, ahead)
+            table.add_body(row)
+        previous_role = role
+
+
+def _with_remarks(row: Row, remarks: dict[int, str]) -> Row:
+    noted = {column: f"{row.cells.get(column, '')} {text}".lstrip() for column, text in remarks.items()}
+    return replace(row, cells=row.cells | noted)
+
+
+class _Table:
+    def __init__(self, writer: Writer, numbered: bool, ahead: Sequence[Row] = ()) -> None:
+        self.writer = writer
+        self.numbered = numbered
+        self.names: dict[int, list[str]] = {}
+        self.header_rows: list[Row] = []
+        self.header = ""
+        self.columns: list[int] = []
+        # Empty columns are left out. Those that the next rows fill are known from the start.
+        self.known = {column for row in ahead for column in row.cells}
+        self.rows_left = 0
+        self.characters_left = 0
+
+    def cite(self, line: int, first_row: int, last_row: int) -> None:
+        if self.numbered:
+            self.writer.layout.add_rows(line, line, first_row, last_row)
+
+    def _name_columns(self) -> None:
+        columns = sorted(self.known.union(*(row.cells for row in self.header_rows)))
+        for row in self.header_rows:
+            for start, text in row.cells.items():
+                for column in covered(columns, start, row.widths.get(start, 1)):
+                    if text not in self.names.setdefault(column, []):
+                        self.names[column].append(text)
+
+    def add_body(self, row: Row) -> None:
+        cells = row.cells
+        if not self.columns or not self.known.issuperset(cells):
+            self.known.update(cells)
+            self._name_columns()
+            self.known.update(self.names)
+            self.columns = sorted(self.known)
+            if self.names:
+                self.header = _pipe_row([" / ".join(self.names.get(column, ())) for column in self.columns])
+            self.rows_left = 0
+        if row.widths and len(cells) > 1:
+            # "Closed" across Saturday and Sunday holds for both. Alone in its row, it is a subheading.
+            cells = cells | {
+                column: cells[start]
+                for start, width in row.widths.items()
+                for column in covered(self.columns, start, width)
+            }
+        text = _pipe_row([cells.get(column, "") for column in self.columns])
+        starts_block = self.rows_left == 0 or self.characters_left <= 0
+        if starts_block:
+            self._start_block()
+        line = self.writer.line(text, new_block=starts_block and not self.header)
+        self.rows_left -= 1
+        self.characters_left -= len(text)
+        self.cite(line, row.number, row.number)
+        if self.header:
+            self.writer.layout.add_body(line, line, self.header)
+
+    def _start_block(self) -> None:
+        self.rows_left = ROWS_PER_BLOCK
+        # A very long header must not make up most of the text.
+        self.characters_left = max(CHARACTERS_PER_BLOCK, 2 * len(self.header))
+        if not self.header:
+            return
+        line = self.writer.line(self.header, new_block=True)
+        self.writer.line("|" + " --- |" * len(self.columns))
+        # Only the first copy is the header's own rows; a later one would stretch a citation back to them.
+        if self.header_rows:
+            self.cite(line, self.header_rows[0].number, self.header_rows[-1].number)
+            self.header_rows = []
+
+
+def _pipe_row(values: list[str]) -> str:
+    text = " | ".join(values)
+    if text.count("|") >= len(values):
+        text = " | ".join(value.replace("|", "\\|") for value in values)
+    return f"| {text} |"

@@ -1,0 +1,1 @@
+"""Small models that turn text into vectors, on this machine."""

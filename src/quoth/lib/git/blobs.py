@@ -1,0 +1,77 @@
+"""Reading blobs through long-lived `git cat-file` processes."""
+
+import subprocess
+import threading
+from collections import OrderedDict
+from pathlib import Path
+
+from quoth.lib.git import process
+from quoth.lib.git.store import damaged_store
+
+MAX_IDLE_PROCESSES = 64
+# Bounds what each idle process keeps mapped and cached.
+_SMALL_CACHES = {
+    "core.deltaBaseCacheLimit": "16m",
+    "core.packedGitWindowSize": "32m",
+    "core.packedGitLimit": "128m",
+}
+
+
+class BlobReaders:
+    """A pool. Starting git costs more than a whole search, so processes are kept for reuse."""
+
+    def __init__(self) -> None:
+        self._idle: OrderedDict[Path, subprocess.Popen[bytes]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def read(self, store: Path, oid: str) -> bytes:
+        with self._lock:
+            reader = self._idle.pop(store, None)
+        # An idle process may have been ended meanwhile, by a Ctrl-C at the terminal for one.
+        if reader is None or reader.poll() is not None:
+            arguments = [f"--git-dir={store}", "cat-file", "--batch"]
+            reader = process.start(arguments, process.isolated_environment(_SMALL_CACHES))
+        try:
+            data = _exchange(reader, oid)
+        except BaseException:
+            _end(reader)
+            raise
+        self._put_back(store, reader)
+        return data
+
+    def forget(self, folder: Path) -> None:
+        """Let go of the stores below this folder, before it is deleted."""
+        with self._lock:
+            readers = [self._idle.pop(store) for store in list(self._idle) if store.is_relative_to(folder)]
+        for reader in readers:
+            _end(reader)
+
+    def _put_back(self, store: Path, reader: subprocess.Popen[bytes]) -> None:
+        with self._lock:
+            surplus = self._idle.pop(store, None)
+            self._idle[store] = reader
+            if len(self._idle) > MAX_IDLE_PROCESSES:
+                _, surplus = self._idle.popitem(last=False)
+        if surplus is not None:
+            _end(surplus)
+
+
+def _exchange(reader: subprocess.Popen[bytes], oid: str) -> bytes:
+    assert reader.stdin is not None and reader.stdout is not None
+    try:
+        reader.stdin.write(f"{oid}\n".encode())
+        reader.stdin.flush()
+    except OSError:
+        raise damaged_store() from None
+    header = reader.stdout.readline().split()
+    if len(header) != 3:
+        raise damaged_store()
+    data = reader.stdout.read(int(header[2]))
+    if reader.stdout.read(1) != b"\n":
+        raise damaged_store()
+    return data
+
+
+def _end(reader: subprocess.Popen[bytes]) -> None:
+    reader.kill()
+    reader.communicate()

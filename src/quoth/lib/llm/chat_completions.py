@@ -1,0 +1,132 @@
+"""The Chat Completions wire format."""
+
+import json
+import secrets
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+from quoth.lib.llm.messages import Assistant, Message, Request, System, ToolCall, ToolResult, User
+from quoth.lib.llm.profiles import ChatModel, Profile
+from quoth.lib.llm.shaping import can_be_replayed, profile_fields, schema_without
+
+if TYPE_CHECKING:
+    from openai.types.chat import ChatCompletionMessageParam
+    from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+
+PATH = "/chat/completions"
+
+
+def encode(model: ChatModel, request: Request) -> dict[str, Any]:
+    profile = model.profile
+    messages = _with_users_merged(request.messages) if profile.merges_user_messages else request.messages
+    body: CompletionCreateParamsNonStreaming = {
+        "model": model.endpoint.model_id,
+        "messages": [_encode_message(message, profile) for message in messages],
+        "stream": False,
+    }
+    extra = profile_fields(model, request)
+    if model.reasoning is not None and profile.reasoning_as_object:
+        extra["reasoning"] = {"effort": model.reasoning}
+    elif model.reasoning is not None:
+        extra["reasoning_effort"] = model.reasoning
+    if request.tools:
+        body["tools"] = [
+            {
+                "type": "function",
+                "function": {"name": t.name, "description": t.description, "parameters": t.parameters},
+            }
+            for t in request.tools
+        ]
+    if request.schema is not None:
+        schema = schema_without(request.schema, profile.refused_keywords)
+        body["response_format"] = (
+            {
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "strict": True, "schema": schema},
+            }
+            if profile.structured_output == "json_schema"
+            else {"type": "json_object"}
+        )
+    return {**body, **extra}
+
+
+def decode(profile: Profile, request: Request, body: Any) -> Assistant | None:
+    """The reply, or None if it breaks the contract."""
+    match body:
+        case {"choices": [{"index": 0, "finish_reason": str(finish), "message": dict(message)}]}:
+            pass
+        case _:
+            return None
+    text = message.get("content")
+    if message.get("role") != "assistant" or not isinstance(text, str | None):
+        return None
+    if not can_be_replayed(message):
+        return None
+    if not request.tools:
+        return Assistant(text) if finish == "stop" and text else None
+    if finish != "tool_calls" and not (finish == "stop" and profile.stop_may_carry_calls):
+        return None
+    if profile.needs_reasoning_content and (
+        text is None or not isinstance(message.get("reasoning_content"), str)
+    ):
+        return None
+    wire_calls = _decode_calls(profile, message.get("tool_calls"))
+    if not wire_calls:
+        return None
+    replay = {name: message[name] for name in profile.replayed_fields if message.get(name) is not None}
+    replay |= {"role": "assistant", "content": text, "tool_calls": wire_calls}
+    calls = (
+        ToolCall(call["id"], call["function"]["name"], call["function"]["arguments"]) for call in wire_calls
+    )
+    return Assistant(text or "", tuple(calls), replay)
+
+
+def _decode_calls(profile: Profile, calls: Any) -> list[dict[str, Any]] | None:
+    decoded: dict[str, dict[str, Any]] = {}
+    for call in calls if isinstance(calls, list) else ():
+        match call:
+            case {"type": "function", "function": {"name": str(name), "arguments": arguments}}:
+                call_id = call.get("id")
+            case _:
+                return None
+        if isinstance(arguments, dict) and profile.arguments_may_be_objects:
+            arguments = json.dumps(arguments, ensure_ascii=False)
+        if not isinstance(call_id, str) or not call_id.strip() or call_id in decoded:
+            if not profile.ids_may_be_unusable:
+                return None
+            call_id = f"call_{secrets.token_hex(8)}"
+        if not isinstance(arguments, str):
+            return None
+        decoded[call_id] = {
+            "id": call_id,
+            "type": "function",
+            "function": {"name": name, "arguments": arguments},
+        }
+        # Gemini keeps a call's thought signature here, and refuses the next request without it.
+        if "extra_content" in call:
+            decoded[call_id]["extra_content"] = call["extra_content"]
+    return list(decoded.values())
+
+
+def _with_users_merged(messages: Sequence[Message]) -> list[Message]:
+    merged: list[Message] = []
+    for message in messages:
+        if merged and isinstance(message, User) and isinstance(merged[-1], User):
+            message = User(f"{merged.pop().text}\n\n{message.text}")
+        merged.append(message)
+    return merged
+
+
+def _encode_message(message: Message, profile: Profile) -> "ChatCompletionMessageParam":
+    match message:
+        case System(text):
+            return {"role": "system", "content": text}
+        case User(text):
+            return {"role": "user", "content": text}
+        case ToolResult(call_id, text):
+            return {"role": "tool", "tool_call_id": call_id, "content": text}
+        case Assistant(text, _, replay):
+            reasoning = {"reasoning_content": ""} if profile.needs_reasoning_content else {}
+            return cast(
+                "ChatCompletionMessageParam", replay or {"role": "assistant", "content": text, **reasoning}
+            )

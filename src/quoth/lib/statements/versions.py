@@ -1,0 +1,56 @@
+"""Versions of software, and revisions of documents. `text` is `cased` in lower case."""
+
+import re
+
+from quoth.lib.statements.numerals import han_number
+from quoth.lib.statements.statement import Reading
+from quoth.lib.statements.wording import is_unknown, term
+
+_PRODUCT_NAMES = """python java jdk node node.js nodejs php ruby go golang rust postgres postgresql mysql mariadb redis
+    mongodb kafka elasticsearch kubernetes k8s docker ubuntu debian centos rhel windows macos ios android chrome
+    firefox safari react angular vue django rails .net tls openssl nginx terraform cuda gcc oracle spark sdk api"""
+_PRODUCTS = frozenset(_PRODUCT_NAMES.split())
+_VERSION = re.compile(r"(\d{1,4}(?:\.\d{1,5}){0,2})(?:\.x)?(?:-?(?:rc|beta|alpha)\.?\d*)?(?![a-z\d%]|[.,]\d)")
+_VERSION_WORD = re.compile(
+    r"(?:(?<![a-z])v|(?:version|release|firmware|revision|rev\.?|edition|版本号?|固件)"
+    r"(?: is| of|[,:：为是]|升级[到至]| ?[><=≥]=?)? ?)$"
+)
+WORD_BEFORE = re.compile(r"([a-z.][a-z\d.+#]*)[ @]?(?:[><=≥]=? ?)?$")
+_MORE_VERSIONS = re.compile(
+    r"(?:,? (?:and|or|to|through) |, |[、/–至和或-])v?(\d{1,4}(?:\.\d{1,5}){0,2})(?![\d%])"
+)
+_EDITION = re.compile(
+    r"(\d{4}|[\d一二三四五六七八九十]{1,3}) ?年?版|(\d\d?)(?:st|nd|rd|th) edition"
+    r"|(?:rev(?:ision|\.)? |version |issue |(?=[a-z] ?版))([a-z])(?: ?版|\b)"
+)
+_ABOUT_VERSIONS = re.compile(r"version|版|upgrade|升级")
+
+
+def edition_at(text: str, cased: str, at: int) -> tuple[int, Reading] | None:
+    """The end and the reading of "第三版", "3rd edition" , "revision C" or "C版"."""
+    match = _EDITION.match(text, at)
+    if not match or (match[3] and not cased[match.start(3)].isupper()):
+        return None
+    number = ord(match[3]) - ord("a") + 1 if match[3] else int(han_number(match[1] or match[2]))
+    return match.end(), Reading("version", written=str(number))
+
+
+def version_at(text: str, cased: str, at: int, name: str) -> tuple[int, Reading, str] | None:
+    """The end, the reading and the product of a version or a list of them. `name` is the word before it."""
+    if not (match := _VERSION.match(text, at)):
+        return None
+    digits, end = match[1], match.end()
+    announced = _VERSION_WORD.search(text, max(at - 16, 0), at)
+    if announced:
+        word = WORD_BEFORE.search(text, max(at - 40, 0), announced.start())
+        name = word[1] if word else ""
+    place = text.rfind(name, 0, at)
+    capital = bool(name) and cased[place].isupper()
+    named = name in _PRODUCTS or (capital and is_unknown(term(name)))
+    dots = digits.count(".")
+    is_dotted_version = dots and (named or (capital and place > 0) or _ABOUT_VERSIONS.search(text))
+    if not (announced or dots == 2 or is_dotted_version or name in _PRODUCTS):
+        return None
+    while (more := _MORE_VERSIONS.match(text, end)) and more[1].count(".") == dots:
+        digits, end = f"{digits} {more[1]}", more.end()
+    return end, Reading("version", written=digits), name if named else ""

@@ -1,0 +1,1 @@
+"""What every feature stands on: tables, jobs, identity, access and metering."""

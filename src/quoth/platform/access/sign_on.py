@@ -1,0 +1,100 @@
+"""The account, workspace and groups of someone whom the sign-on provider vouches for."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Conflict, Forbidden, Unauthenticated
+from quoth.platform.access.audit import audit
+from quoth.platform.access.tenancy import join_workspace
+from quoth.platform.identity import accounts, tokens
+from quoth.platform.identity.claims import Identity
+from quoth.platform.identity.tokens import Holder
+from quoth.platform.store.tables.identity import SignOn, Token
+from quoth.platform.store.tables.tenancy import (
+    Group,
+    GroupMember,
+    OrganisationMember,
+    Person,
+    Workspace,
+    WorkspaceMember,
+)
+
+# Short, because the provider is asked about someone only when they sign in.
+COOKIE_LIFETIME = timedelta(hours=24)
+
+
+def admit(
+    db: Session, identity: Identity, workspace: Workspace, mapping: dict[str, str], signed_in: Holder | None
+) -> str:
+    """Returns a cookie's secret. `signed_in` is this browser's present sign-in, which it replaces."""
+    if signed_in is not None:
+        # A reset may have ended it while the provider was being asked.
+        if (replaced := db.get(Token, signed_in.token_id)) is None:
+            raise Unauthenticated("You have been signed out meanwhile.", "Sign in again.")
+        db.delete(replaced)
+    known = db.get(SignOn, (identity.issuer, identity.subject))
+    namesake = accounts.find_person(db, identity.email)
+    person = db.get_one(Person, known.person_id) if known else namesake
+    if signed_in is not None and (person is None or person.id != signed_in.person_id):
+        raise Conflict(
+            f"You signed on as {identity.email}, which is not this account.",
+            "Use the same address at the provider, or sign out first.",
+            code="sign_on_mismatch",
+        )
+    if person is None:
+        db.add(person := Person(name=identity.name, email=identity.email))
+        db.flush()
+        join_workspace(db, person.id, workspace)
+        audit(db, workspace.organisation_id, person.id, "signed_on", workspace=workspace.id)
+    elif not person.active:
+        raise Forbidden("This account is deactivated.", "Ask an admin.", code="account_deactivated")
+    elif known is None and signed_in is None:
+        # Quoth's own addresses are unverified, so that account may be someone else's, lying in wait.
+        raise Conflict(
+            f"{identity.email} already has an account here.",
+            "Sign in with its password, then connect single sign-on on the Account page.",
+            code="account_exists",
+        )
+    elif namesake is None:
+        person.email = identity.email
+    if known is None:
+        if db.scalar(select(SignOn.subject).filter_by(person_id=person.id)) is not None:
+            # Whoever holds the earlier subject is not to stay signed in.
+            tokens.revoke_all(db, person.id, "cookie")
+            db.execute(delete(SignOn).filter_by(person_id=person.id))
+        db.add(SignOn(issuer=identity.issuer, subject=identity.subject, person_id=person.id))
+        if signed_in is not None:
+            theirs = select(OrganisationMember.organisation_id).filter_by(person_id=person.id)
+            for organisation_id in db.scalars(theirs).all():
+                audit(db, organisation_id, person.id, "sign_on_connected")
+    if db.get(WorkspaceMember, (workspace.id, person.id)) is not None:
+        _map_groups(db, workspace, person.id, mapping, identity.groups)
+    return tokens.issue(db, person.id, "cookie", COOKIE_LIFETIME)[1]
+
+
+def _map_groups(
+    db: Session, workspace: Workspace, person_id: str, mapping: dict[str, str], held: frozenset[str]
+) -> None:
+    wanted = {ours for theirs, ours in mapping.items() if theirs in held}
+    for name in sorted(set(mapping.values())):
+        group = _mapped_group(db, workspace, name)
+        place = db.get(GroupMember, (group.id, person_id))
+        if (name in wanted) == (place is not None):
+            continue
+        if place is None:
+            db.add(GroupMember(group_id=group.id, person_id=person_id))
+        else:
+            db.delete(place)
+        change = {"group": group.id, "person": person_id, "member": name in wanted}
+        audit(db, workspace.organisation_id, person_id, "group_mapped", **change)
+
+
+def _mapped_group(db: Session, workspace: Workspace, name: str) -> Group:
+    here = select(Group).filter_by(workspace_id=workspace.id)
+    group = db.scalar(here.filter_by(mapped_as=name)) or db.scalar(here.filter_by(name=name))
+    db.add(group := group or Group(workspace_id=workspace.id, name=name))
+    group.mapped_as = name
+    db.flush()
+    return group

@@ -1,0 +1,1 @@
+"""The format of a backup: its archive, its rows and its Git packs."""

@@ -1,0 +1,55 @@
+"""What the sign-on provider says of someone, and whether that lets them in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from quoth.base.errors import Forbidden
+from quoth.base.settings import Settings
+from quoth.platform.identity.accounts import check_email
+
+_GOOGLE = "https://accounts.google.com"
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    issuer: str
+    subject: str
+    # Verified by the provider, and in an allowed domain.
+    email: str
+    name: str
+    groups: frozenset[str]
+
+
+def identity_from(settings: Settings, statements: Sequence[Mapping[str, Any]]) -> Identity:
+    """From the validated ID token, and after it the UserInfo reply if there is one."""
+    claims = {name: value for statement in reversed(statements) for name, value in statement.items()}
+    # An address and the word that it is verified count only together. Some providers send that word as text.
+    verified = (s.get("email") for s in statements if s.get(settings.oidc_verified_claim) in (True, "true"))
+    email = next(filter(None, verified), None)
+    # Outside ASCII, lower-casing can turn one address into another.
+    if not isinstance(email, str) or not email.isascii() or not claims["sub"]:
+        raise Forbidden(
+            "The sign-on provider gave no verified e-mail address.",
+            "Verify your address there, or tell whoever runs Quoth.",
+            code="email_unverified",
+        )
+    email = check_email(email)
+    local_part, _, domain = email.partition("@")
+    allowed = {each.lower().removeprefix("@") for each in settings.oidc_domains}
+    # A private Google account can keep a former employer's address. Only `hd` says that a company manages it.
+    is_unmanaged = claims["iss"] == _GOOGLE and domain != "gmail.com" and not claims.get("hd")
+    if "*" not in allowed and (domain not in allowed or is_unmanaged):
+        raise Forbidden(f"{email} may not sign in here.", "Use your work account.", code="domain_not_allowed")
+    name = "".join(filter(str.isprintable, str(claims.get("name") or ""))).strip() or local_part
+    # Read as "no groups", this would also take someone out of a group that is denied access.
+    elsewhere = claims.get("_claim_names") or {}
+    if settings.oidc_groups and settings.oidc_groups_claim in set(elsewhere) - claims.keys():
+        raise Forbidden(
+            "The sign-on provider left your groups out, as you are in too many.",
+            "Ask whoever runs it to send only the groups that are assigned to Quoth.",
+            code="groups_left_out",
+        )
+    groups = claims.get(settings.oidc_groups_claim) or []
+    groups = groups if isinstance(groups, list) else [groups]
+    return Identity(claims["iss"], str(claims["sub"]), email, name[:100], frozenset(map(str, groups)))

@@ -1,0 +1,83 @@
+"""Cookies, API tokens and password links. Each is checked against the database on every use."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from sqlalchemy import bindparam, delete, func, select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import InvalidInput, LimitExceeded, NotFound
+from quoth.platform.identity.secrets import fingerprint, new_secret
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.identity import Token
+from quoth.platform.store.tables.tenancy import Person
+
+Kind = Literal["cookie", "api", "password"]
+
+COOKIE_LIFETIME = timedelta(days=30)
+PASSWORD_LINK_LIFETIME = timedelta(hours=24)
+API_TOKEN_DAYS = 90
+MAX_API_TOKEN_DAYS = 366
+MAX_API_TOKENS = 100
+
+_HOLDER = (
+    select(Token.person_id, Token.id)
+    .join(Person)
+    .where(Token.hash == bindparam("hash"), Token.kind == bindparam("kind"))
+    .where(Token.expires_at > bindparam("now"), Person.active)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Holder:
+    person_id: str
+    token_id: str
+    kind: Kind
+
+
+def issue(db: Session, person_id: str, kind: Kind, lifetime: timedelta, name: str = "") -> tuple[Token, str]:
+    # The prefix lets secret scanners recognise a token that was committed by mistake.
+    secret = new_secret("quoth_" if kind == "api" else "")
+    token = Token(
+        kind=kind, hash=fingerprint(secret), person_id=person_id, name=name, expires_at=now() + lifetime
+    )
+    db.add(token)
+    db.flush()
+    return token, secret
+
+
+def issue_api_token(db: Session, person_id: str, name: str, days: int = API_TOKEN_DAYS) -> tuple[Token, str]:
+    if not 1 <= days <= MAX_API_TOKEN_DAYS:
+        raise InvalidInput(
+            f"A token lasts from 1 to {MAX_API_TOKEN_DAYS} days.", "Choose a number in that range."
+        )
+    held = select(func.count()).where(
+        Token.person_id == person_id, Token.kind == "api", Token.expires_at > now()
+    )
+    if (db.scalar(held) or 0) >= MAX_API_TOKENS:
+        raise LimitExceeded(
+            f"You already have {MAX_API_TOKENS} tokens.", "Revoke one that you no longer use."
+        )
+    return issue(db, person_id, "api", timedelta(days=days), name)
+
+
+def find_holder(db: Session, kind: Kind, secret: str) -> Holder | None:
+    row = db.connection().execute(_HOLDER, {"hash": fingerprint(secret), "kind": kind, "now": now()}).first()
+    return Holder(row.person_id, row.id, kind) if row else None
+
+
+def tokens_of(db: Session, person_id: str, kind: Kind) -> list[Token]:
+    query = select(Token).filter_by(person_id=person_id, kind=kind).where(Token.expires_at > now())
+    return list(db.scalars(query.order_by(Token.created_at.desc())))
+
+
+def revoke(db: Session, person_id: str, token_id: str) -> None:
+    token = db.scalar(select(Token).filter_by(id=token_id, person_id=person_id))
+    if token is None:
+        raise NotFound("There is no such token.", "List your tokens to see their ids.")
+    db.delete(token)
+
+
+def revoke_all(db: Session, person_id: str, *kinds: Kind, keep: str | None = None) -> None:
+    db.execute(delete(Token).where(Token.person_id == person_id, Token.kind.in_(kinds), Token.id != keep))

@@ -1,0 +1,170 @@
+"""Which models an organisation's people can use now, and if not, why. Nothing here writes on a read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Row, and_, bindparam, select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Forbidden, InvalidInput, QuothError
+from quoth.platform.access.audit import audit
+from quoth.platform.access.predicate import Actor
+from quoth.platform.metering import catalogue, credits, limits
+from quoth.platform.metering.catalogue import Frozen
+from quoth.platform.metering.entries import QUOTES
+from quoth.platform.metering.limits import Recipient
+from quoth.platform.store.tables.metering import Entitlement, Model
+from quoth.platform.store.vault import Vault
+
+_ENTITLED = and_(Entitlement.model_id == Model.id, Entitlement.organisation_id == bindparam("organisation"))
+_MODELS = select(Model, Entitlement.allowed).outerjoin(Entitlement, _ENTITLED)
+_ALL = _MODELS.order_by(Model.created_at, Model.name)
+_NAMED = _MODELS.where(Model.name == bindparam("name"))
+_WITH_ID = _MODELS.with_only_columns(
+    Model.name, Model.enabled, Model.restricted, Model.local, Entitlement.allowed
+).where(Model.id == bindparam("id"))
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    # None is the `quotes` answerer.
+    model: Model | None = None
+    reasoning: str | None = None
+    frozen: Frozen | None = None
+
+    def for_summary(self) -> Frozen:
+        """The same model, at low reasoning if it has that level."""
+        assert self.model is not None and self.frozen is not None
+        if "low" not in self.model.reasoning_levels:
+            return self.frozen
+        return replace(self.frozen, model=replace(self.frozen.model, reasoning="low"))
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    model: Model
+    # Why it cannot be used now.
+    obstacle: QuothError | None
+
+
+def admit(
+    db: Session,
+    actor: Actor,
+    name: str | None,
+    reasoning: str | None = None,
+    source_ids: Collection[str] | None = None,
+) -> Choice:
+    """Check a choice of model and level, for sources that were named. Another is never put in its place.
+
+    With no name it is the default model, and with no level that model's default.
+    """
+    model, allowed = _find(db, actor.organisation_id, name)
+    if reasoning is not None and (model is None or reasoning not in model.reasoning_levels):
+        levels = ", ".join(model.reasoning_levels) if model else ""
+        raise InvalidInput(
+            f"{model.name if model else QUOTES} has no reasoning level {reasoning[:40]!r}.",
+            f"Choose one of: {levels}." if levels else "Leave it out.",
+            code="reasoning_unavailable",
+        )
+    if model is None:
+        return Choice()
+    _require_entitled(model, allowed)
+    frozen = catalogue.freeze(model, reasoning or model.reasoning)
+    if _costs(frozen.recipient):
+        credits.require_funds(db, actor.organisation_id, actor.person_id, 1)
+    limits.require_allowed(db, source_ids or (), frozen.recipient)
+    return Choice(model, frozen.model.reasoning, frozen)
+
+
+def readmit(
+    db: Session, actor: Actor, name: str, reasoning: str | None, source_ids: Collection[str] | None
+) -> Choice:
+    """Check a choice that was frozen earlier. Here no level means none, and not the default."""
+    choice = admit(db, actor, name, reasoning, source_ids)
+    if choice.reasoning != reasoning:
+        raise catalogue.cannot_run(name, "Its reasoning levels have changed.", "Start a new conversation.")
+    return choice
+
+
+def offers(db: Session, vault: Vault, actor: Actor) -> list[Offer]:
+    """Every model, in the order added. The queries do not grow with their number."""
+    unfunded = None
+    try:
+        credits.require_funds(db, actor.organisation_id, actor.person_id, 1)
+    except Forbidden as error:
+        unfunded = error
+
+    def obstacle(model: Model, allowed: bool | None) -> QuothError | None:
+        try:
+            _require_entitled(model, allowed)
+            frozen = catalogue.freeze(model, model.reasoning)
+            frozen.unlocked(vault)
+        except Forbidden as error:
+            return error
+        return unfunded if _costs(frozen.recipient) else None
+
+    rows = db.execute(_ALL, {"organisation": actor.organisation_id})
+    return [Offer(model, obstacle(model, allowed)) for model, allowed in rows]
+
+
+def default_model(db: Session, organisation_id: str) -> Model | None:
+    return _find(db, organisation_id, None)[0]
+
+
+def require_still_allowed(
+    db: Session, organisation_id: str, recipient: Recipient, source_ids: Collection[str]
+) -> None:
+    """Before each call: what is frozen shapes the request, but permission is read afresh."""
+    if recipient.kind == "model":
+        row = db.connection().execute(_WITH_ID, {"organisation": organisation_id, "id": recipient.id}).first()
+        if row is None:
+            raise catalogue.cannot_run(recipient.name, "It has been removed.", "Choose another model.")
+        _require_entitled(row, row.allowed)
+        recipient = replace(recipient, local=row.local)
+    limits.require_allowed(db, source_ids, recipient)
+
+
+def entitlements(db: Session, organisation_id: str) -> dict[str, bool]:
+    rows = db.execute(_ALL, {"organisation": organisation_id})
+    return {model.name: _entitled(model, allowed) for model, allowed in rows}
+
+
+def set_entitlement(db: Session, organisation_id: str, model: Model, *, allowed: bool) -> None:
+    db.merge(Entitlement(organisation_id=organisation_id, model_id=model.id, allowed=allowed))
+    audit(db, organisation_id, None, "entitlement", model=model.name, allowed=allowed)
+
+
+def _find(db: Session, organisation_id: str, name: str | None) -> tuple[Model | None, bool | None]:
+    if name == QUOTES:
+        return None, None
+    binding = {"organisation": organisation_id}
+    if name is None:
+        # Passing troubles, such as a missing key or no credits, do not move the default to another model.
+        rows = db.execute(_ALL, binding).all()
+        return next(
+            ((m, allowed) for m, allowed in rows if m.enabled and _entitled(m, allowed)), (None, None)
+        )
+    row = db.execute(_NAMED, {**binding, "name": name}).first() if name.isprintable() else None
+    if row is None:
+        raise catalogue.no_such_model(name)
+    return row[0], row[1]
+
+
+def _entitled(model: Model | Row[*tuple[Any, ...]], allowed: bool | None) -> bool:
+    return not model.restricted if allowed is None else allowed
+
+
+def _require_entitled(model: Model | Row[*tuple[Any, ...]], allowed: bool | None) -> None:
+    if not model.enabled:
+        raise catalogue.cannot_run(model.name, "The operator has disabled it.", "Choose another model.")
+    if not _entitled(model, allowed):
+        raise Forbidden(
+            f"This organisation is not entitled to {model.name}.",
+            "Choose another model, or ask the operator for it.",
+            code="entitlement_missing",
+        )
+
+
+def _costs(recipient: Recipient) -> bool:
+    return recipient.prices is not None and not recipient.prices.is_free

@@ -1,0 +1,139 @@
+"""The models that have been added. It belongs to the installation; `availability` says who may use what."""
+
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound, Unavailable
+from quoth.lib.llm.profiles import PROFILES, ChatModel, Endpoint
+from quoth.platform.metering.entries import PRICES, check_entry, is_key, new_entry
+from quoth.platform.metering.limits import Recipient
+from quoth.platform.metering.money import Prices, optional_credits
+from quoth.platform.store.tables.metering import Model
+from quoth.platform.store.vault import Vault
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    """An entry as its operator sees it. Prices are in credits for a million tokens."""
+
+    id: str
+    name: str
+    profile: str
+    base_url: str
+    model_id: str
+    key_env: str | None
+    answerer: str
+    context_window: int
+    max_output_tokens: int | None
+    reasoning: str | None
+    reasoning_levels: list[str]
+    local: bool
+    enabled: bool
+    restricted: bool
+    input_price: str | None
+    output_price: str | None
+    cached_price: str | None
+    cache_write_price: str | None
+    has_stored_key: bool
+    capabilities: list[str]
+
+    @classmethod
+    def of(cls, model: Model) -> "ModelInfo":
+        derived: dict[str, Any] = {name: optional_credits(getattr(model, name)) for name in PRICES}
+        derived |= {"has_stored_key": model.sealed_key is not None, "capabilities": capabilities(model)}
+        return cls(**{name: getattr(model, name) for name in cls.__slots__ if name not in derived}, **derived)
+
+
+@dataclass(frozen=True, slots=True)
+class Frozen:
+    """A copy of an entry for one attempt. Later changes to the catalogue do not reach it."""
+
+    recipient: Recipient
+    model: ChatModel
+    sealed_key: str | None = field(repr=False)
+
+    def unlocked(self, vault: Vault) -> ChatModel:
+        if self.sealed_key is None:
+            return self.model
+        try:
+            key = vault.unseal(self.sealed_key)
+        except Unavailable as error:
+            raise cannot_run(self.recipient.name, error.message, error.remedy) from None
+        return replace(self.model, endpoint=replace(self.model.endpoint, key=key))
+
+
+def add_model(db: Session, vault: Vault, name: str, **entry: Any) -> Model:
+    if name.isprintable() and db.scalar(select(Model.id).filter_by(name=name)):
+        raise Conflict(
+            f"There is already a model called {name!r}.",
+            f"Change it with `quoth model set`, or run `quoth model remove {name}` first.",
+        )
+    db.add(model := new_entry(vault, name, **entry))
+    db.flush()
+    return model
+
+
+def list_models(db: Session) -> list[Model]:
+    return list(db.scalars(select(Model).order_by(Model.created_at, Model.name)))
+
+
+def find_model(db: Session, name: str) -> Model:
+    model = db.scalar(select(Model).filter_by(name=name)) if name.isprintable() else None
+    if model is None:
+        raise no_such_model(name)
+    return model
+
+
+def capabilities(model: Model) -> list[str]:
+    """What Quoth's requests to this model rely on."""
+    needs = ["tools" if model.answerer == "explore" else "structured_output"]
+    return needs + ["reasoning"] * bool(model.reasoning_levels)
+
+
+def recipient_of(model: Model) -> Recipient:
+    prices = None
+    if model.input_price is not None and model.output_price is not None:
+        percent = PROFILES[model.profile].cache_write_percent if model.profile in PROFILES else 100
+        prices = Prices(
+            model.input_price,
+            model.output_price,
+            model.input_price if model.cached_price is None else model.cached_price,
+            model.input_price * percent // 100
+            if model.cache_write_price is None
+            else model.cache_write_price,
+        )
+    return Recipient(model.id, model.name, "model", model.local, prices)
+
+
+def freeze(model: Model, reasoning: str | None) -> Frozen:
+    """Raises if the entry cannot run at this level. It never runs at another instead."""
+    try:
+        profile = check_entry(model)
+    except InvalidInput as error:
+        raise cannot_run(model.name, error.message, "The operator can add it again.") from None
+    if reasoning is not None and reasoning not in model.reasoning_levels:
+        raise cannot_run(model.name, "Its reasoning levels conflict.", "The operator can add it again.")
+    key = None
+    if model.key_env is not None and not is_key(key := os.environ.get(model.key_env, "").strip()):
+        raise cannot_run(
+            model.name,
+            f"The variable {model.key_env} does not hold a key.",
+            "Set it where Quoth runs, or choose another model, such as quotes.",
+        )
+    endpoint = Endpoint(model.base_url, model.model_id, key, profile.wire, model.local)
+    chat_model = ChatModel(endpoint, profile, model.context_window, reasoning, model.max_output_tokens)
+    return Frozen(recipient_of(model), chat_model, model.sealed_key)
+
+
+def no_such_model(name: str) -> NotFound:
+    return NotFound(
+        f"There is no model {name[:100]!r}.", "`quoth model list` shows them.", code="model_unavailable"
+    )
+
+
+def cannot_run(name: str, cause: str, remedy: str) -> Forbidden:
+    return Forbidden(f"{name} cannot be used. {cause}", remedy, code="model_unavailable")

@@ -1,0 +1,80 @@
+"""A chat model as one attempt uses it."""
+
+from contextlib import suppress
+
+from quoth.base.errors import LimitExceeded, Unavailable
+from quoth.lib.llm import anthropic_messages, chat_completions, responses
+from quoth.lib.llm.discovery import loaded_window
+from quoth.lib.llm.failures import ModelFailure
+from quoth.lib.llm.messages import Assistant, Request
+from quoth.lib.llm.sizing import capacity, request_size
+from quoth.platform.metering.catalogue import Frozen
+from quoth.platform.metering.debug import Trace
+from quoth.platform.metering.gateway import TRANSIENT_RETRIES, Call, Caller, Gateway
+
+_WIRES = {"chat": chat_completions, "responses": responses, "messages": anthropic_messages}
+
+
+class Chat:
+    def __init__(
+        self,
+        gateway: Gateway,
+        caller: Caller,
+        frozen: Frozen,
+        *,
+        purpose: str = "answer",
+        retries: int = TRANSIENT_RETRIES,
+    ) -> None:
+        self._gateway = gateway
+        self._caller = caller
+        self._recipient = frozen.recipient
+        self._model = frozen.unlocked(gateway.vault)
+        self._purpose = purpose
+        self._retries = retries
+        self._served_window: int | None = None
+        self.has_answered = False
+        self.capacity = capacity(self._model)
+        self.trace = Trace(self._model.endpoint.key)
+
+    def complete(self, request: Request) -> Assistant | None:
+        """The model's reply, or None if it broke the contract."""
+        model = self._model
+        # Checked here because some servers drop the start of a long request without saying so.
+        if not (size := request_size(request)).fits(self.capacity):
+            raise LimitExceeded(
+                f"This does not fit in the {model.context_window:,}-token window of {self._recipient.name}.",
+                "Shorten the question, or raise the window with `quoth model set NAME --context-window`.",
+            )
+        wire = _WIRES[model.profile.wire]
+        call = Call(
+            self._purpose,
+            self._recipient,
+            model.endpoint,
+            wire.PATH,
+            wire.encode(model, request),
+            output_tokens=model.output_tokens,
+            retries=self._retries,
+            retry_unreachable=self.has_answered,
+            on_response=self.trace.saw,
+        )
+        body = self._gateway.send(self._caller, call)
+        self.has_answered = True
+        self._refuse_if_truncated(size.tokens)
+        reply: Assistant | None = wire.decode(model.profile, request, body)
+        return reply
+
+    def _refuse_if_truncated(self, tokens: int) -> None:
+        """Ollama may run with a smaller window than Quoth was told. It is asked once, when that could matter."""
+        limit = self._model.profile.may_truncate_past
+        if limit is None or tokens <= limit:
+            return
+        if self._served_window is None:
+            with suppress(ModelFailure):
+                self._served_window = loaded_window(self._model.endpoint, self._gateway.enquire)
+            self._served_window = self._served_window or self._model.context_window
+        if tokens > self._served_window:
+            raise Unavailable(
+                f"Ollama runs {self._recipient.name} with a window of {self._served_window:,} tokens, and drops the rest.",
+                f"Start it with OLLAMA_CONTEXT_LENGTH={self._model.context_window}, or lower --context-window.",
+                code="context_overflow",
+            )

@@ -1,0 +1,96 @@
+"""Which models and embedders may see a knowledge base's text. A source follows the base that owns it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, delete, select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Forbidden, InvalidInput
+from quoth.platform.access.audit import audit
+from quoth.platform.access.predicate import MAY_ASK, Actor
+from quoth.platform.metering.money import Prices
+from quoth.platform.store.tables.metering import ModelLimit
+from quoth.platform.store.tables.sources import Source
+
+_LIMITS = select(Source.id, ModelLimit.local_only, ModelLimit.allowed).join(
+    ModelLimit, ModelLimit.knowledge_base_id == Source.knowledge_base_id
+)
+_ON_SOURCES = _LIMITS.where(Source.id.in_(bindparam("sources", expanding=True)))
+_IN_REACH = _LIMITS.where(MAY_ASK).order_by(Source.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Recipient:
+    """A model, an embedder or a reranker: somewhere that text is sent. Its id changes with its server."""
+
+    id: str
+    name: str
+    kind: str
+    local: bool
+    prices: Prices | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    local_only: bool = False
+    # Recipients' ids. None allows all, and an empty list none.
+    allowed: list[str] | None = None
+
+    def admits(self, recipient: Recipient) -> bool:
+        return (recipient.local or not self.local_only) and (
+            self.allowed is None or recipient.id in self.allowed
+        )
+
+
+def limit_of(db: Session, knowledge_base_id: str) -> Limit:
+    row = db.get(ModelLimit, knowledge_base_id)
+    return Limit(row.local_only, row.allowed) if row else Limit()
+
+
+def set_limit(
+    db: Session, actor: Actor, knowledge_base_id: str, limit: Limit, known: Sequence[Recipient]
+) -> None:
+    """For an actor who manages the knowledge base. `allowed` may give the known recipients by name."""
+    allowed = None if limit.allowed is None else sorted({_id_of(name, known) for name in limit.allowed})
+    values = {"local_only": limit.local_only, "allowed": allowed}
+    db.execute(delete(ModelLimit).filter_by(knowledge_base_id=knowledge_base_id))
+    if limit != Limit():
+        db.add(ModelLimit(knowledge_base_id=knowledge_base_id, **values))
+    audit(
+        db, actor.organisation_id, actor.person_id, "model_limit", knowledge_base=knowledge_base_id, **values
+    )
+
+
+def limits_in_reach(db: Session, actor: Actor) -> dict[str, Limit]:
+    """For each source that the actor may ask about, and that has one."""
+    return {row.id: Limit(row.local_only, row.allowed) for row in db.execute(_IN_REACH, actor.binding)}
+
+
+def barred_sources(db: Session, source_ids: Collection[str], recipient: Recipient) -> set[str]:
+    rows = db.connection().execute(_ON_SOURCES, {"sources": list(source_ids)}) if source_ids else ()
+    return {row.id for row in rows if not Limit(row.local_only, row.allowed).admits(recipient)}
+
+
+def require_allowed(db: Session, source_ids: Collection[str], recipient: Recipient) -> None:
+    if barred_sources(db, source_ids, recipient):
+        raise not_allowed(recipient)
+
+
+def not_allowed(recipient: Recipient) -> Forbidden:
+    return Forbidden(
+        f"A knowledge base in this scope does not let {recipient.name} see its text.",
+        "Choose another model or other sources, or ask the knowledge base's manager.",
+        code="model_not_allowed",
+    )
+
+
+def _id_of(name: str, known: Sequence[Recipient]) -> str:
+    match [recipient.id for recipient in known if name in (recipient.id, recipient.name)]:
+        case [only]:
+            return only
+        case []:
+            names = ", ".join(recipient.name for recipient in known) or "none"
+            raise InvalidInput(f"There is no model or embedder {name[:100]!r}.", f"There are: {names}.")
+        case several:
+            raise InvalidInput(f"Several are called {name!r}.", f"Use an id: {', '.join(several)}.")

@@ -1,0 +1,170 @@
+"""Sums over the ledger: for an answer, and by day, model and person."""
+
+import csv
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import astuple, dataclass, fields
+from datetime import UTC, date, datetime, time
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Row, bindparam, case, func, select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import InvalidInput
+from quoth.platform.metering.money import to_credits
+from quoth.platform.store.tables.metering import ModelCall
+from quoth.platform.store.tables.tenancy import Person
+
+Key = TypeVar("Key", bound=Hashable)
+
+# Each sum is taken in two halves, so that no provider's wild count can overflow SQLite's.
+_HALF = 10**9
+_SUMMED: dict[str, Any] = {
+    "input_tokens": ModelCall.input_tokens,
+    "cached_tokens": ModelCall.cached_tokens,
+    "output_tokens": ModelCall.output_tokens,
+    "cost": ModelCall.cost,
+    "estimated_cost": case((ModelCall.estimated, ModelCall.cost)),
+}
+_MEASURES = (
+    func.count().label("calls"),
+    func.count(ModelCall.cost).label("priced_calls"),
+    func.count(case((ModelCall.state.in_(("reserved", "unknown")), 1))).label("unknown_calls"),
+    *(func.sum(column // _HALF).label(f"{name}_high") for name, column in _SUMMED.items()),
+    *(func.sum(column % _HALF).label(f"{name}_low") for name, column in _SUMMED.items()),
+)
+_NAMES = [measure.name for measure in _MEASURES]
+_BY_ATTEMPT = (
+    select(ModelCall.attempt_id, *_MEASURES)
+    .where(ModelCall.attempt_id.in_(bindparam("attempts", expanding=True)))
+    .group_by(ModelCall.attempt_id)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    # Calls that may have been charged for, although no reply came.
+    unknown_calls: int = 0
+    # The part of the input that was read from a prompt cache.
+    cached_tokens: int = 0
+    # In credits. None if no call had a price.
+    cost: str | None = None
+    # The part of the cost that is an upper bound, because the provider's counts never came.
+    estimated_cost: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PersonUsage:
+    # Both are None for work that nobody asked for, such as embedding a source.
+    id: str | None
+    name: str | None
+    usage: Usage
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    total: Usage
+    days: dict[str, Usage]
+    models: dict[str, Usage]
+    people: list[PersonUsage]
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Days are in UTC, and both ends are included."""
+
+    organisation_id: str
+    person_id: str | None = None
+    since: date | None = None
+    until: date | None = None
+
+
+def usage_of_attempts(db: Session, attempt_ids: Sequence[str]) -> dict[str, Usage]:
+    rows = db.execute(_BY_ATTEMPT, {"attempts": list(attempt_ids)})
+    return dict.fromkeys(attempt_ids, Usage()) | {row.attempt_id: _total([row]) for row in rows}
+
+
+def usage_of_attempt(db: Session, attempt_id: str) -> Usage:
+    return usage_of_attempts(db, [attempt_id])[attempt_id]
+
+
+def usage_since(db: Session, organisation_id: str, since: datetime) -> Usage:
+    recent = ModelCall.organisation_id == organisation_id, ModelCall.created_at >= since
+    return _total(db.execute(select(*_MEASURES).where(*recent)))
+
+
+def report(db: Session, selection: Selection) -> Report:
+    rows = _rows(db, selection)
+    people = _totals(rows, lambda row: (row.person_id, row.name))
+    return Report(
+        _total(rows),
+        _totals(rows, lambda row: str(row.day)),
+        dict(sorted(_totals(rows, lambda row: str(row.model)).items())),
+        sorted((PersonUsage(*who, used) for who, used in people.items()), key=lambda one: one.name or ""),
+    )
+
+
+def to_csv(db: Session, selection: Selection) -> bytes:
+    """A row for each day, model, purpose and person."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(
+        ["day", "model", "purpose", "person_id", "person", *(field.name for field in fields(Usage))]
+    )
+    for row in _rows(db, selection):
+        names = (row.model, row.purpose, row.person_id, row.name)
+        writer.writerow([row.day, *map(_as_text, names), *astuple(_total([row]))])
+    # Without the byte order mark, Excel garbles names that are not ASCII.
+    return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def _as_text(cell: str | None) -> str:
+    """A spreadsheet would run a cell that starts like a formula, also after a ; where that separates cells."""
+    return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@＝＋－＠])", r"\1'", cell or "")
+
+
+def _rows(db: Session, selection: Selection) -> Sequence[Row[Any]]:
+    since, until = selection.since, selection.until
+    if since and until and since > until:
+        raise InvalidInput("The period ends before it starts.", "Swap the two dates.")
+    conditions: list[ColumnElement[bool]] = [ModelCall.organisation_id == selection.organisation_id]
+    if selection.person_id:
+        conditions.append(ModelCall.person_id == selection.person_id)
+    if since:
+        conditions.append(ModelCall.created_at >= datetime.combine(since, time.min, UTC))
+    if until:
+        conditions.append(ModelCall.created_at <= datetime.combine(until, time.max, UTC))
+    day = func.date(ModelCall.created_at).label("day")
+    keys = (day, ModelCall.model, ModelCall.purpose, ModelCall.person_id, Person.name)
+    query = select(*keys, *_MEASURES).outerjoin(Person, Person.id == ModelCall.person_id)
+    return db.execute(query.where(*conditions).group_by(*keys).order_by(*keys)).all()
+
+
+def _totals(rows: Iterable[Row[Any]], key: Callable[[Row[Any]], Key]) -> dict[Key, Usage]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return {name: _total(group) for name, group in groups.items()}
+
+
+def _total(rows: Iterable[Row[Any]]) -> Usage:
+    """The measures are the last columns of each row."""
+    columns = zip(*(row[-len(_MEASURES) :] for row in rows), strict=True)
+    sums = Counter(
+        {name: int(sum(filter(None, column))) for name, column in zip(_NAMES, columns, strict=False)}
+    )
+    whole = {name: sums[f"{name}_high"] * _HALF + sums[f"{name}_low"] for name in _SUMMED}
+    return Usage(
+        calls=sums["calls"],
+        input_tokens=whole["input_tokens"],
+        output_tokens=whole["output_tokens"],
+        unknown_calls=sums["unknown_calls"],
+        cached_tokens=whole["cached_tokens"],
+        cost=to_credits(whole["cost"]) if sums["priced_calls"] else None,
+        estimated_cost=to_credits(whole["estimated_cost"]) if whole["estimated_cost"] else None,
+    )

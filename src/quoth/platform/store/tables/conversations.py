@@ -1,0 +1,92 @@
+"""A conversation holds turns; a turn is one question, and each try at it is an attempt."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from quoth.platform.store.tables.base import Base, created_column, id_column, part_of, refers_to
+
+
+class Conversation(Base):
+    __tablename__ = "conversations"
+    __table_args__ = (Index(None, "owner_id", "workspace_id", "updated_at"),)
+    id: Mapped[str] = id_column("con")
+    workspace_id: Mapped[str] = part_of("workspaces")
+    owner_id: Mapped[str] = part_of("people")
+    title: Mapped[str]
+    # Frozen at the start. No model means the `quotes` answerer; no scope means all that the owner may ask.
+    model: Mapped[str | None]
+    reasoning: Mapped[str | None]
+    scope: Mapped[dict[str, Any] | None]
+    subscribed: Mapped[bool] = mapped_column(default=True)
+    unread: Mapped[bool] = mapped_column(default=False)
+    updated_at: Mapped[datetime] = created_column()
+    created_at: Mapped[datetime] = created_column()
+
+
+class Turn(Base):
+    __tablename__ = "turns"
+    __table_args__ = (UniqueConstraint("conversation_id", "position"),)
+    id: Mapped[str] = id_column("trn")
+    conversation_id: Mapped[str] = part_of("conversations")
+    position: Mapped[int]
+    question: Mapped[str]
+    # Makes a repeated request find this turn instead of adding another.
+    request_key: Mapped[str | None] = mapped_column(unique=True)
+    current_attempt: Mapped[int] = mapped_column(default=1)
+    created_at: Mapped[datetime] = created_column()
+
+
+class Attempt(Base):
+    __tablename__ = "attempts"
+    __table_args__ = (UniqueConstraint("turn_id", "number"), Index(None, "organisation_id", "created_at"))
+    id: Mapped[str] = id_column("att")
+    turn_id: Mapped[str] = part_of("turns")
+    organisation_id: Mapped[str]
+    number: Mapped[int]
+    status: Mapped[str]
+    # What it ran with: answerer, prompt version, the switch's version, and each root's revision.
+    snapshot: Mapped[dict[str, Any] | None]
+    activity: Mapped[dict[str, Any] | None]
+    # Each source that the answer may repeat, with the count of restrictions that it had then.
+    drew_on: Mapped[dict[str, Any] | None]
+    # Each memory that it may repeat.
+    remembered: Mapped[list[str] | None]
+    # The manifest of what it was given.
+    context: Mapped[dict[str, Any] | None]
+    # A memory that it saved or proposes.
+    memory: Mapped[dict[str, Any] | None]
+    text: Mapped[str] = mapped_column(default="")
+    warnings: Mapped[list[str]] = mapped_column(default=list)
+    degraded: Mapped[list[str]] = mapped_column(default=list)
+    proposal: Mapped[dict[str, Any] | None]
+    failure: Mapped[dict[str, Any] | None]
+    created_at: Mapped[datetime] = created_column()
+    finished_at: Mapped[datetime | None]
+
+
+class ConversationSummary(Base):
+    """Derived from the turns that it covers, and made again from them when it may no longer be used."""
+
+    __tablename__ = "conversation_summaries"
+    conversation_id: Mapped[str] = part_of("conversations", primary_key=True)
+    generation: Mapped[int]
+    format: Mapped[int]
+    through: Mapped[int]
+    content: Mapped[dict[str, Any]]
+    drew_on: Mapped[dict[str, Any]]
+    remembered: Mapped[list[str]]
+
+
+class Citation(Base):
+    __tablename__ = "citations"
+    __table_args__ = (UniqueConstraint("attempt_id", "marker"),)
+    id: Mapped[str] = id_column("cit")
+    attempt_id: Mapped[str] = part_of("attempts")
+    marker: Mapped[int]
+    # Both are emptied when the source is deleted; the passage also when only its document is.
+    # A citation of the product guide has a passage and no source.
+    source_id: Mapped[str | None] = refers_to("sources")
+    passage_id: Mapped[str | None] = refers_to("passages")

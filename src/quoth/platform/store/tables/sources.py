@@ -1,0 +1,145 @@
+"""Sources, who may read them, and what is kept of them."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from quoth.platform.store.tables.base import Base, created_column, id_column, part_of, refers_to
+
+
+class Source(Base):
+    __tablename__ = "sources"
+    id: Mapped[str] = id_column("src")
+    knowledge_base_id: Mapped[str] = part_of("knowledge_bases")
+    # Not unique: a hidden source's name must not show by being taken.
+    name: Mapped[str]
+    # "mirror" (a Git URL), "checkout" (a Git repository on this machine), "folder" or "uploads".
+    kind: Mapped[str]
+    location: Mapped[str]
+    # Added over HTTP: it is fetched with nothing of the machine's own access, and only from where allowed.
+    is_hosted: Mapped[bool] = mapped_column(default=False)
+    sealed_webhook_secret: Mapped[str | None]
+    sealed_credentials: Mapped[str | None]
+    # Who gave them. They are erased with that person.
+    credentials_by: Mapped[str | None] = refers_to("people")
+    subfolder: Mapped[str] = mapped_column(default="")
+    excludes: Mapped[list[str]] = mapped_column(default=list)
+    # The branch to follow, when it is not the repository's own default.
+    branch: Mapped[str | None]
+    reads_uncommitted: Mapped[bool] = mapped_column(default=False)
+    # How many uploaded documents have been erased.
+    deletions: Mapped[int] = mapped_column(default=0)
+    embed: Mapped[bool] = mapped_column(default=True)
+    created_at: Mapped[datetime] = created_column()
+
+    # What the last successful sync published.
+    revision: Mapped[dict[str, Any] | None]
+    manifest: Mapped[str | None]
+    file_count: Mapped[int] = mapped_column(default=0)
+    synced_at: Mapped[datetime | None]
+    sync_error: Mapped[str | None]
+    # Indexes keep deleted text until they are built afresh, which is due by this time.
+    fresh_index_due: Mapped[datetime | None]
+
+
+class SourceGrant(Base):
+    """Direct access to a source, for a person, a group, or everyone with a role in a knowledge base."""
+
+    __tablename__ = "source_grants"
+    __table_args__ = (
+        CheckConstraint(
+            "CASE WHEN person_id IS NULL THEN 0 ELSE 1 END + CASE WHEN group_id IS NULL THEN 0 ELSE 1 END"
+            " + CASE WHEN knowledge_base_id IS NULL THEN 0 ELSE 1 END = 1",
+            name="one_holder",
+        ),
+    )
+    id: Mapped[str] = id_column("grt")
+    source_id: Mapped[str] = part_of("sources")
+    person_id: Mapped[str | None] = part_of("people")
+    group_id: Mapped[str | None] = part_of("groups")
+    knowledge_base_id: Mapped[str | None] = part_of("knowledge_bases")
+
+
+class SourceShare(Base):
+    __tablename__ = "source_shares"
+    source_id: Mapped[str] = part_of("sources", primary_key=True)
+    knowledge_base_id: Mapped[str] = part_of("knowledge_bases", primary_key=True)
+
+
+class Upload(Base):
+    """The present version of an uploaded document. Its file is named by this row's id."""
+
+    __tablename__ = "uploads"
+    __table_args__ = (UniqueConstraint("source_id", "path"),)
+    id: Mapped[str] = id_column("upl")
+    source_id: Mapped[str] = part_of("sources")
+    path: Mapped[str]
+    blob: Mapped[str]
+    size: Mapped[int]
+
+
+class Allowance(Base):
+    """A host or a server folder that an operator has opened to one organisation, or to all."""
+
+    __tablename__ = "allowances"
+    id: Mapped[str] = id_column("alw")
+    kind: Mapped[str]
+    value: Mapped[str]
+    organisation_id: Mapped[str | None] = part_of("organisations")
+
+
+class Projection(Base):
+    """The published directory of a source's lexical index, or of its vectors under one spec."""
+
+    __tablename__ = "projections"
+    source_id: Mapped[str] = part_of("sources", primary_key=True)
+    kind: Mapped[str] = mapped_column(primary_key=True)
+    spec: Mapped[str] = mapped_column(primary_key=True)
+    manifest: Mapped[str]
+    directory: Mapped[str]
+    unreferenced_since: Mapped[datetime | None]
+
+
+class Pin(Base):
+    """A revision that a running job reads."""
+
+    __tablename__ = "pins"
+    job_id: Mapped[str] = part_of("jobs", primary_key=True)
+    source_id: Mapped[str] = part_of("sources", primary_key=True)
+    revision_id: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Passage(Base):
+    """Cited evidence. It is never regenerated, it keeps its revision alive, and it dies with its source."""
+
+    __tablename__ = "passages"
+    __table_args__ = (
+        Index("ix_passages_watched", "source_id", "path", "ref", "current_path", "compared_with"),
+        Index(None, "source_id", "current_path"),
+    )
+    id: Mapped[str] = id_column("pas")
+    # None for the product guide, and for a wiki page, which has dependencies instead.
+    source_id: Mapped[str | None] = part_of("sources")
+    # For original lines that are kept with a cited part of the wiki.
+    parent_id: Mapped[str | None] = part_of("passages")
+    kind: Mapped[str]
+    revision_id: Mapped[str]
+    revision: Mapped[dict[str, Any]]
+    path: Mapped[str]
+    version: Mapped[str]
+    blob: Mapped[str]
+    start_line: Mapped[int]
+    end_line: Mapped[int]
+    text: Mapped[str]
+    locator: Mapped[dict[str, Any] | None]
+    table_header: Mapped[str | None]
+    provenance: Mapped[dict[str, Any] | None]
+
+    # What the last recheck found: its state, and the file that its lines belong to now.
+    state: Mapped[str] = mapped_column(server_default="same")
+    current_path: Mapped[str | None]
+    # The branch or tag that it was read on, and the content that it was last compared with.
+    ref: Mapped[str | None]
+    compared_with: Mapped[str | None]

@@ -1,0 +1,139 @@
+"""Checking an installation. Each check runs even if others fail, and names its remedy."""
+
+import re
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from sqlalchemy import func, select, text
+
+from quoth.app import App
+from quoth.base import web_build
+from quoth.base.cancellation import Cancellation
+from quoth.base.errors import QuothError
+from quoth.lib.git import process
+from quoth.platform.access.tenancy import local_owner
+from quoth.platform.metering import catalogue
+from quoth.platform.metering.gateway import Caller
+from quoth.platform.metering.ledger import Payer
+from quoth.platform.metering.probing import Check, inspect_model
+from quoth.platform.store.tables.metering import ModelCall
+
+OLDEST_GIT = (2, 32)
+LOW_SPACE_BYTES = 1024**3
+
+
+def examine(home: Path) -> Iterator[Check]:
+    yield _git()
+    yield _web_app()
+    try:
+        app = App(home)
+    except QuothError as error:
+        yield Check.failing("database" if error.code == "database_unavailable" else "set-up", error)
+        return
+    with closing(app):
+        yield _folder(home)
+        for name, checks in (("database", _database), ("models", _models), ("embedder", _search)):
+            try:
+                yield from checks(app)
+            except QuothError as error:
+                yield Check.failing(name, error)
+
+
+def _git() -> Check:
+    try:
+        said = process.run(["--version"], process.isolated_environment()).text
+    except QuothError as error:
+        return Check.failing("git", error)
+    version = re.search(r"(\d+)\.(\d+)\S*", said)
+    if version is None or (int(version[1]), int(version[2])) < OLDEST_GIT:
+        detail = f"Git {version[0]} is too old." if version else "Git does not run."
+        return Check("git", "failed", detail, "Install Git 2.32 or later.")
+    return Check("git", "ok", f"Version {version[0]}.")
+
+
+def _web_app() -> Check:
+    if problem := web_build.problem():
+        return Check("web app", "warning", problem.message, problem.remedy)
+    return Check("web app", "ok", "Built.")
+
+
+def _folder(home: Path) -> Check:
+    name = "data folder"
+    try:
+        with tempfile.TemporaryFile(dir=home):
+            free = shutil.disk_usage(home).free
+    except OSError as error:
+        return Check(
+            name, "failed", f"{home} cannot be written to: {error.strerror}.", "Correct its permissions."
+        )
+    if sys.platform != "win32" and stat.S_IMODE(home.stat().st_mode) & 0o077:
+        return Check(
+            name, "failed", f"Other users of this machine can enter {home}.", "Give it mode 700 with chmod."
+        )
+    detail = f"{home}, with {free / 1024**3:,.1f} GB free."
+    if free < LOW_SPACE_BYTES:
+        return Check(name, "warning", detail, "Free some space, or move it and set QUOTH_HOME.")
+    return Check(name, "ok", detail)
+
+
+def _database(app: App) -> Iterator[Check]:
+    with app.database.read() as db:
+        is_sound = not app.database.is_sqlite or db.scalar(text("PRAGMA quick_check(1)")) == "ok"
+    if not is_sound:
+        yield Check("database", "failed", "SQLite finds it damaged.", "Restore it from a backup.")
+        return
+    app.gateway.recover()
+    with app.database.write() as db:
+        unknown = db.scalar(select(func.count()).where(ModelCall.state == "unknown"))
+    yield Check("database", "ok", f"{'SQLite' if app.database.is_sqlite else 'PostgreSQL'}, up to date.")
+    if unknown:
+        detail = f"Calls that got no reply, and may have been charged for: {unknown:,}."
+        yield Check("ledger", "warning", detail, "Compare `quoth usage` with the provider's bill.")
+
+
+def _models(app: App) -> Iterator[Check]:
+    with app.database.read() as db:
+        models = catalogue.list_models(db)
+    if not models:
+        yield Check("models", "ok", "None, so answers are quotations.", "Add one with `quoth model add`.")
+    for model in models:
+        if not model.enabled:
+            yield Check(model.name, "ok", "Disabled, and not checked.")
+            continue
+        try:
+            checks = inspect_model(app.gateway, catalogue.freeze(model, model.reasoning), model.answerer)
+        except QuothError as error:
+            checks = [Check.failing("entry", error)]
+        yield from (replace(check, name=f"{model.name} {check.name}") for check in checks)
+
+
+def _search(app: App) -> Iterator[Check]:
+    """The embedder and the reranker are each tried on one word of Quoth's own."""
+    embeddings, owner = app.embeddings, local_owner(app.database)
+    caller = Caller(Payer(owner.organisation_id), Cancellation())
+    if embeddings.can_rerank:
+        try:
+            embeddings.rerank(caller, "quoth", ["quoth"])
+            yield Check("reranker", "ok", f"{app.settings.rerank_model} answers.")
+        except QuothError as error:
+            yield Check.failing("reranker", error)
+    if embeddings.digest is not None and not app.database.is_sqlite:
+        try:
+            app.projections.vector_index.prepare(embeddings.spec)
+            yield Check("pgvector", "ok", "Ready.")
+        except QuothError as error:
+            yield Check("pgvector", "warning", error.message, error.remedy)
+    if embeddings.digest is None:
+        yield Check("embedder", "ok", "Not used: QUOTH_SEARCH_ROUTE is lexical.")
+    elif not embeddings.is_ready():
+        detail = f"{embeddings.spec.model} is not downloaded yet, so search is by words alone."
+        yield Check("embedder", "warning", detail, "`quoth add` and `quoth sync` download it.")
+    else:
+        [vector] = embeddings.embedder(caller).embed(["quoth"], query=True)
+        yield Check("embedder", "ok", f"{embeddings.spec.model} gives {len(vector)} dimensions.")

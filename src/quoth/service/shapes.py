@@ -1,0 +1,75 @@
+"""What the requests and results of all use cases share."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from quoth.base.locator import Locator
+
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$"),
+]
+Id = Annotated[str, Field(max_length=100)]
+Secret = Annotated[str, Field(max_length=1000)]
+# Bounded, as a larger number would overflow a database's integers.
+Number = Annotated[int, Field(ge=1, le=10**9)]
+# Bounded, as the ends of the calendar overflow when their zone is converted.
+Moment = Annotated[
+    AwareDatetime, Field(ge=datetime(1900, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC))
+]
+PageSize = Annotated[int, Field(ge=1, le=200)]
+
+
+class Body(BaseModel):
+    """A request. An unknown field is an error, so that a misspelt restriction is never silently dropped."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    @field_validator("*")
+    @classmethod
+    def _storable(cls, value: Any) -> Any:
+        for text in value if isinstance(value, list) else [value]:
+            if isinstance(text, str) and "\0" in text.encode().decode():
+                raise ValueError("must not hold a NUL character")
+        return value
+
+
+class Shape(BaseModel):
+    """A response. It copies only its own fields from a domain object, so nothing else can slip out."""
+
+    model_config = ConfigDict(from_attributes=True, json_schema_serialization_defaults_required=True)
+
+
+class Link(Shape):
+    """Shown once: only a hash of the secret in it is kept."""
+
+    url: str
+
+
+class Location(Shape):
+    label: str
+    page: int | None = None
+    slide: int | None = None
+    sheet: str | None = None
+    row: int | None = None
+    cell: int | None = None
+    last_page: int | None = None
+    last_slide: int | None = None
+    last_row: int | None = None
+    last_cell: int | None = None
+    heading: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _labelled(cls, value: Any) -> Any:
+        return value.to_json() | {"label": str(value)} if isinstance(value, Locator) else value

@@ -1,0 +1,104 @@
+"""One call over passages that Quoth chose, with each claim checked against them."""
+
+import json
+import re
+
+import pytest
+
+from quoth.answers.answering import prompts
+from quoth.answers.answering.markers import CITATION_LINK
+from tests.support.model_server import completion
+
+QUESTION = "Within how many days are refunds accepted?"
+FILES = {"shipping.md": "Orders are shipped within 2 days. Refunds of postage need a form.\n"}
+
+
+def claiming(*texts, path="README.md"):
+    """A reply that credits each text to the passage from this file."""
+
+    def reply(request):
+        [evidence] = re.findall(rf"Passage (E\d+), from {path}", request.body["messages"][-1]["content"])
+        return completion(
+            content=json.dumps({"claims": [{"text": text, "evidence": evidence} for text in texts]})
+        )
+
+    return reply
+
+
+@pytest.fixture
+def quick(ask):
+    return lambda *steps, **options: ask(
+        *steps, **{"question": QUESTION, "files": FILES, "answerer": "quick"} | options
+    )
+
+
+def test_one_call_with_the_evidence_ids_as_an_enum(quick, model):
+    result = quick(claiming("Refunds are accepted within 30 days."))
+
+    [request], [citation] = model.requests, result.citations
+    system, user = (message["content"] for message in request.body["messages"])
+    claim = request.body["response_format"]["json_schema"]["schema"]["properties"]["claims"]["items"]
+    assert sorted(claim["properties"]["evidence"]["enum"]) == sorted(re.findall(r"Passage (E\d+)", user))
+    assert system == prompts.QUICK and "tools" not in request.body
+    assert (citation.path, result.warnings) == ("README.md", [])
+
+
+def test_a_claim_goes_with_the_passage_that_supports_it(quick):
+    result = quick(
+        claiming("Refunds are accepted within 30 days [E2](http://example.com).", path="shipping.md")
+    )
+
+    assert [citation.path for citation in result.citations] == ["README.md"]
+    assert CITATION_LINK.sub("<>", result.text) == "Refunds are accepted within 30 days. <>"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Refunds are accepted within 90 days.",
+        "Refunds are set by refund_window.",
+        "Refunds are accepted whenever the manager feels generous.",
+        "Within how many days are refunds accepted.",
+        "Are refunds accepted?",
+    ],
+)
+def test_a_claim_that_no_passage_supports_is_left_out(quick, claim):
+    result = quick(claiming(claim))
+
+    assert (result.status, result.text, result.warnings) == ("no_answer", "", ["unsupported_claim"])
+
+
+def test_a_yes_needs_no_support_of_its_own(quick):
+    assert (
+        quick(claiming("Yes, refunds are accepted."), question="Are refunds accepted?").status == "completed"
+    )
+
+
+def test_no_claims_is_no_answer(quick):
+    assert quick(claiming()).status == "no_answer"
+
+
+def test_the_model_is_not_called_when_nothing_is_found(quick, model):
+    assert (quick(question="Xyzzy?").status, model.requests) == ("no_answer", [])
+
+
+@pytest.mark.parametrize("content", ["Thirty days.", '{"claims": ["Thirty days."]}', '{"claims": [{"te'])
+def test_a_reply_in_another_form_fails_by_name(quick, content):
+    result = quick(completion(content=content))
+
+    assert (result.status, result.error.code, result.text) == ("failed", "response_contract_invalid", "")
+
+
+def test_passages_shrink_around_their_best_sentence_to_fit_a_small_window(quick, model):
+    filler = "Some other matter is dealt with at length here. " * 14
+    files = {f"{n}.md": f"{filler}Vouchers expire after {n} weeks. {filler}" for n in range(8)}
+
+    quick(
+        completion(content='{"claims": []}'),
+        question="When do vouchers expire?",
+        files=files,
+        context_window=2048,
+    )
+
+    shown = model.requests[0].body["messages"][-1]["content"]
+    assert shown.count("Vouchers expire after") == shown.count("Passage E") >= 3

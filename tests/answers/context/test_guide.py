@@ -1,0 +1,76 @@
+import json
+
+import pytest
+from sqlalchemy import update
+
+import quoth
+from quoth.platform.store.tables.sources import Passage
+from tests.support.model_server import answer, completion, read
+from tests.support.talk import reference
+
+QUESTION = "How do I share an answer?"
+
+
+def test_an_empty_installation_answers_from_the_guide_and_from_nothing_else(q):
+    for question, expected in {
+        QUESTION: "Create link",
+        "how can I invite a colleague": "Members",
+        "How do I add a model?": "quoth model add",
+        "Who can see my conversations?": "Only you",
+        "What is Quoth?": "answers questions",
+        "How do I use Ollama?": "ollama/",
+        "How do I delete a memory?": "quoth memory forget",
+        "Which port does quoth serve use?": "8765",
+    }.items():
+        answered = q.ask(question)
+        assert expected in answered.text, question
+        assert {citation.source for citation in answered.citations} == {"Quoth guide"}
+    for question in ("What is the refund policy?", "How do I share an answer in our code?"):
+        with pytest.raises(quoth.QuothError, match="no text to ask about"):
+            q.ask(question)
+
+
+def test_a_question_about_ones_own_code_is_not_answered_from_the_guide(q, repo):
+    repo.commit({"docs/orm.md": "# Models\n\nTo add a model, subclass Base in models.py.\n"})
+    q.add(repo)
+
+    def sources(question):
+        return {citation.source for citation in q.ask(question).citations}
+
+    assert sources("How do I add a model?") == {"shop"}
+    assert sources("How are citations verified?") == sources("How do I run the tests?") == set()
+    for question in ("How do I hash a password?", "How do I pickle a model?", "How do I create a token?"):
+        assert "Quoth guide" not in sources(question)
+    assert sources(QUESTION) == {"Quoth guide"}
+
+
+def test_models_read_the_guide_as_a_root_and_it_is_never_system_text(q, model):
+    model.add_to(q)
+    model.add_to(q, "small", answerer="quick")
+    claims = {"claims": [{"text": "Click Share this answer, then Create link.", "evidence": "E1"}]}
+    model.script(read("how-to.md"), answer("Create a link. [E1]"), completion(content=json.dumps(claims)))
+
+    explored, quick = q.ask(QUESTION), q.ask(QUESTION, model="small")
+
+    assert "Create link" in reference(model.requests[0])
+    assert all("Create link" not in request.body["messages"][0]["content"] for request in model.requests)
+    assert ("guide", "how-to.md") in [(given.kind, given.id) for given in explored.context.sources]
+    assert [c.path for c in (*explored.citations, *quick.citations)] == ["how-to.md"] * 2
+
+
+@pytest.mark.both_databases
+def test_an_old_guide_citation_opens_todays_page_and_says_so(q, server, cli):
+    turn = server.owner.ask(QUESTION)
+    reader = server.tenant("Reader")
+    share = reader.post("/shares/open", token=server.owner.share(turn))["id"]
+    today = server.owner.cited(turn)
+    assert (today["mode"], today["is_as_cited"]) == ("guide", True)
+    assert reader.get(f"/shares/{share}/evidence/1") == today
+
+    with q.app.database.write() as db:
+        db.execute(update(Passage).values(version="old", blob="old", text="Press the green button."))
+
+    old = server.owner.cited(turn)
+    assert not old["is_as_cited"] and "Create link" in old["text"] and "green button" not in old["text"]
+    assert "This is today's page" in cli("show", turn["citations"][0]["id"]).stdout
+    server.owner.delete(f"conversations/{turn['conversation_id']}")

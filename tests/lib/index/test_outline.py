@@ -1,0 +1,140 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from quoth.base.lines import split_lines
+from quoth.lib.index import definitions
+from quoth.lib.index.chunks import chunks
+from quoth.lib.index.outline import outline
+from quoth.lib.index.roles import Role, role_of
+
+CASES = {
+    "a.py": ("LIMIT = 1\nclass A:\n    def é(self):\n        x = 1\n", "LIMIT 1-1, A 2-4, é 3-4"),
+    "a.js": (
+        "const f = () => {\n};\nclass A {\n  m() {}\n}\nexports.g = function () {};",
+        "f 1-2, A 3-5, m 4-4, g 6-6",
+    ),
+    "a.ts": (
+        "interface I {}\ntype T = 1;\nexport function f() {}\nexport const z = y();",
+        "I 1-1, T 2-2, f 3-3, z 4-4",
+    ),
+    "a.tsx": ("const View = () => <a>\n</a>;", "View 1-2"),
+    "A.java": ("class A {\n  A() {}\n  void m() {\n  }\n}", "A 1-5, A 2-2, m 3-4"),
+    "a.c": (
+        "#define N 1\nstruct s {\n\tint a;\n};\nstatic char *f(void)\n{\n\tg();\nout:\n\treturn 0;\n}\n"
+        "int t[] = {\n\t1,\n};\nvoid h(void) {\n}\n",
+        "N 1-1, s 2-4, f 5-10, t 11-13, h 14-15",
+    ),
+    "a.h": ("namespace n {\nclass A {\n  int& g() {}\n};\n}", "A 2-4, g 3-3"),
+    "a.cpp": ("template <class T>\nint *A<T>::run(int) {\n}", "run 2-3"),
+    "a.cs": ("class A {\n  int P { get; }\n  void M() {}\n}", "A 1-4, P 2-2, M 3-3"),
+    "a.go": ("package a\ntype T struct{}\nfunc (t T) M() {\n}\n", "T 2-2, M 3-4"),
+    "a.rs": (
+        "struct S;\nimpl<T> S<T> {\n  fn f() {}\n}\ncfg! {\n  pub fn g() {\n  }\n}",
+        "S 1-1, S 2-4, f 3-3, g 6-7",
+    ),
+    "a.rb": ("module M\n  class A::B\n    def self.f\n    end\n  end\nend", "M 1-6, B 2-5, f 3-4"),
+    "a.php": ("<?php\nclass A {\n  function m() {}\n}", "A 2-4, m 3-3"),
+    "a.kt": ("class A {\n  fun m() {\n  }\n}\n", "A 1-4, m 2-3"),
+    "a.swift": ("public final class A: B {\n  class func m(\n  ) {\n    x\n  }\n}", "A 1-6, m 2-5"),
+    "a.scala": ("case class P(x: Int)\nobject A {\n  def m = 1\n}", "P 1-1, A 2-4, m 3-3"),
+    "a.ex": ("defmodule My.App do\n  def ok?(x) do\n    x\n  end\nend", "App 1-5, ok? 2-4"),
+    "a.lua": ("local function f(x)\n  return x\nend\nfunction M.g()\nend", "f 1-3, g 4-5"),
+    "a.sh": ("build() {\n  make\n}\n", "build 1-3"),
+    "a.md": (
+        "---\ntitle: x\n---\n# C# #\n```\n# code\n```\n## Two\n\nThree\n=====\n",
+        "C# 4-9, Two 8-9, Three 10-11",
+    ),
+    "a.rst": (
+        "=====\nTitle\n=====\n\nPart\n~~~~\n\ntext\r\n\r\nNext\r\n~~~~\r\n",
+        "Title 2-11, Part 5-9, Next 10-11",
+    ),
+    "a.pdf": ("# One\n```\n\f# Two\ntext", "One 1-2, Two 3-4"),
+}
+
+
+def described(scopes):
+    return ", ".join(f"{scope.name} {scope.start_line}-{scope.end_line}" for scope in scopes)
+
+
+@pytest.mark.parametrize("path", CASES)
+def test_outlines(path):
+    text, expected = CASES[path]
+    assert described(outline(path, text)) == expected
+
+
+def test_a_parse_that_takes_too_long_falls_back_to_keywords(monkeypatch):
+    monkeypatch.setattr(definitions, "MAX_PARSE_SECONDS", -1)
+    assert described(outline("a.py", CASES["a.py"][0])) == "A 2-4, é 3-4"
+
+
+def cut(path, text):
+    return [text[chunk.start : chunk.end] for chunk in chunks(path, text, outline(path, text))]
+
+
+LINES = [
+    "",
+    " ",
+    "\r",
+    "\f",
+    "\fpage",
+    "# Title",
+    "def f():",
+    "    x = 1",
+    "}",
+    "| a | b |",
+    "word " * 90,
+    "=====",
+]
+
+
+@given(
+    st.sampled_from(["a.py", "a.c", "a.pdf", "a.rst", "a.ex"]), st.lists(st.sampled_from(LINES), max_size=60)
+)
+def test_chunks_hold_every_line_of_text_once_and_never_cross_a_page(path, lines):
+    text = "\n".join(lines)
+    lines = split_lines(text)
+    covered = []
+    for chunk in chunks(path, text, outline(path, text)):
+        own = lines[chunk.start_line - 1 : chunk.end_line]
+        assert text[chunk.start : chunk.end] == "\n".join(own)
+        assert not any(line.startswith("\f") for line in own[1:])
+        covered += range(chunk.start_line, chunk.end_line + 1)
+    written = [number for number, line in enumerate(lines, 1) if line.strip()]
+    assert [number for number in covered if lines[number - 1].strip()] == written
+
+
+def test_code_is_cut_before_a_definition_and_its_comment():
+    functions = [
+        f"# About {n}\n@traced\ndef f{n}():\n" + "    value = compute(value)\n" * 25 for n in range(3)
+    ]
+    assert cut("a.py", "\n".join(functions)) == [function.rstrip() for function in functions]
+
+
+def test_prose_is_cut_at_headings_which_stay_with_their_text():
+    assert cut("a.md", "# A\n\n## B\n\nb\n\n## C\n\nc\n") == ["# A\n\n## B\n\nb", "## C\n\nc"]
+
+
+def test_a_table_block_stays_with_its_header():
+    block = "| name | note |\n|---|---|\n" + f"| x | {'long ' * 30}|\n" * 20
+    pieces = cut("a.xlsx", "\n".join([block] * 3))
+    assert pieces == [block.rstrip()] * 3
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "role"),
+    [
+        ("src/flask/testing.py", "", Role.SOURCE),
+        ("src/history.py", "", Role.SOURCE),
+        ("gen.py", 'print("Code generated by gen. DO NOT EDIT.")', Role.SOURCE),
+        ("api.go", "// Code generated by gen. DO NOT EDIT.", Role.GENERATED),
+        ("pkg/a_test.go", "", Role.TEST),
+        ("src/CartTest.java", "", Role.TEST),
+        ("tests/Plan.PDF", "", Role.DOCUMENT),
+        ("CHANGES.rst", "", Role.HISTORY),
+        ("locales/de/app.json", "", Role.TRANSLATION),
+        ("locales/en/app.json", "", Role.SOURCE),
+    ],
+)
+def test_roles(path, text, role):
+    assert role_of(path, text) == role

@@ -1,0 +1,103 @@
+"""The state machine's rule for Git history, under whatever roles and groups its other rules have made."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from hypothesis import strategies as st
+from hypothesis.stateful import precondition, rule
+from sqlalchemy import delete
+
+from quoth.knowledge.sources import management
+from quoth.knowledge.sources.origins import find_origin
+from quoth.platform.store.tables.sources import SourceGrant
+from quoth.platform.store.tables.tenancy import KnowledgeBase
+from tests.platform.access.oracle import Source
+from tests.support.model_server import answer, call, completion
+from tests.support.repository import Repository
+from tests.support.server import wait_for
+
+# In a commit's message and in a file that is gone, so that only history holds it.
+WORD = "bygoneword"
+QUESTION = "When was notes.txt removed?"
+picks = st.integers(0, 59)
+
+
+def repeating_history(request):
+    if "knowledge_history" not in json.dumps(request.body["tools"]):
+        return answer("There is no history here.")
+    if not request.results:
+        diff = call("diff", root="r1", target="HEAD", path="notes.txt")
+        return completion(call("history", root="r1", path="notes.txt"), diff)
+    commits, hunks = request.results
+    message, hunk = commits["commits"][0], hunks["hunks"][0]
+    return answer(f"{message['message']} [{message['evidence']}]", f"{WORD} went [{hunk['evidence']}]")
+
+
+class HistoryRules:
+    has_asked_about_history = False
+
+    @precondition(lambda self: not self.has_asked_about_history)
+    @rule(which=picks, who=picks, whom=picks, through_group=st.booleans())
+    def ask_about_history(self, which, who, whom, through_group):
+        """A repository comes, one person is given it and loses it, and it goes again."""
+        members = [person for person in self.people if person.id in self.oracle.members]
+        person, reader = members[who % len(members)], members[whom % len(members)]
+        self.has_asked_about_history, fallback = True, self.model.fallback
+        self.model.fallback = repeating_history
+        with tempfile.TemporaryDirectory() as folder:
+            source = self._repository(Path(folder, "old"), self.oracle.bases[which % 2], person)
+        if self.oracle.may_read(person.id, source):
+            turn = person.ask(QUESTION, model="scripted", scope={"sources": [source.id]})
+            share = reader.post("/shares/open", token=person.share(turn))["id"]
+            self._check_history(person, reader, source, turn, share)
+            self._leave_to(source, {self.group} if through_group else set())
+            self._check_history(person, reader, source, turn, share)
+        with self.server.app.database.write() as db:
+            management.delete_source(db, source.id)
+        self.model.fallback = fallback
+
+    def _repository(self, path, base, person):
+        repo, app = Repository.create(path), self.server.app
+        repo.commit({"notes.txt": f"{WORD}\n", "kept.txt": "Nothing to see.\n"})
+        repo.commit({"notes.txt": None}, f"Drop {WORD}")
+        with app.database.write() as db:
+            row, origin = db.get_one(KnowledgeBase, base.id), find_origin(str(path), app.home, "")
+            added = management.register(db, app.vault, person.actor, row, origin, management.Options())
+        source = Source(added.id, base, set())
+        self._leave_to(source, {person.id})
+
+        def is_read():
+            with app.database.read() as db:
+                return db.get_one(type(added), source.id).file_count
+
+        wait_for(is_read)
+        return source
+
+    def _leave_to(self, source, readers):
+        source.readers = readers
+        with self.server.app.database.write() as db:
+            db.execute(delete(SourceGrant).filter_by(source_id=source.id))
+            for holder in readers:
+                kind = "group_id" if holder == self.group else "person_id"
+                db.add(SourceGrant(source_id=source.id, **{kind: holder}))
+
+    def _check_history(self, person, reader, source, turn, share):
+        is_direct = self.oracle.may_read(person.id, source)
+        listed = person.get(f"turns/{turn['id']}")["citations"]
+        assert [citation["kind"] for citation in listed] == ["commit", "diff"] * is_direct
+        reads_too = self.oracle.may_read(reader.id, source)
+        is_shared = reads_too or (is_direct and not self.oracle.is_denied(reader.id, source.base))
+        for citation in turn["citations"]:
+            assert (WORD in json.dumps(person.get(f"citations/{citation['id']}"))) == is_direct
+            shared = reader.get(f"/shares/{share}/evidence/{citation['marker']}")
+            assert shared["mode"] == ("source" if reads_too else "evidence" if is_shared else "unavailable")
+            assert (WORD in json.dumps(shared)) == is_shared
+        if self.oracle.may_ask(person.id, source):
+            self.model.requests.clear()
+            assert person.follow_up(turn, "And why?")["status"] == "completed"
+            # The first request holds the earlier answer, unless that is withheld.
+            assert (WORD in self.model.requests[0].text) == is_direct
+            quoted = person.ask(QUESTION, model="quotes", scope={"sources": [source.id]})
+            assert (WORD in quoted["text"]) == is_direct
+            self.seen["history" if is_direct else "history withheld"] += 1
