@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import quoth
-from quoth.knowledge.sources import allowances
+from quoth.knowledge.connectors import allowances
 from tests.support.command import Command
 from tests.support.git_server import GitServer
 from tests.support.model_server import ModelServer

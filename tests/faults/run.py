@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import quoth
 from quoth.base.settings import SETTINGS_FILE
-from quoth.knowledge.sources import allowances
+from quoth.knowledge.connectors import allowances
 from quoth.platform.identity.tokens import issue_api_token
 from quoth.platform.metering import credits
 from tests.faults import audit, witness

@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
-from quoth.knowledge.sources.allowances import allow
+from quoth.knowledge.connectors.allowances import allow
 from tests.support.browser import QUIET_FLAGS, ROOT, Visitor, find_chromium
 from tests.support.git_server import GitServer
 

@@ -79,3 +79,8 @@ def delete(path: Path) -> None:
 
 def children(folder: Path) -> list[Path]:
     return list(folder.iterdir()) if folder.is_dir() else []
+
+
+def display_path(raw: bytes) -> str:
+    """A path as text, even if it is not UTF-8. Content is found by its blob, never by this name."""
+    return raw.decode(errors="backslashreplace")

@@ -9,7 +9,7 @@ from datetime import timedelta
 from sqlalchemy import select, update
 
 from quoth.answers.upkeep import UPKEEP
-from quoth.knowledge.sources import allowances
+from quoth.knowledge.connectors import allowances
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job

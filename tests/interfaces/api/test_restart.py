@@ -10,7 +10,8 @@ import psutil
 from sqlalchemy import func, select
 
 from quoth.answers.upkeep import UPKEEP
-from quoth.knowledge.sources import allowances, work
+from quoth.knowledge.connectors import allowances
+from quoth.knowledge.sources import work
 from quoth.platform.identity.tokens import issue_api_token
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.jobs import Job

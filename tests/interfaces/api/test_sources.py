@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from quoth.knowledge.sources import allowances, folders
+from quoth.knowledge.connectors import allowances
+from quoth.knowledge.sources import folders
 from tests.support.repository import files_holding, write_files
 from tests.support.server import wait_for
 

@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from quoth.base.errors import Forbidden, InvalidInput
-from quoth.knowledge.sources.allowances import check_host
+from quoth.knowledge.connectors.allowances import check_host
 from quoth.lib.git.server_remote import Address, Network, ServerRemote
 
 PUBLIC = "93.184.216.34"

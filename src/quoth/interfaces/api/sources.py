@@ -7,7 +7,8 @@ from pydantic import Field
 
 from quoth.interfaces.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.interfaces.api.source_shapes import SourceDetail, SourceSummary, describe_sources
-from quoth.knowledge.sources import allowances, hosted, management, work
+from quoth.knowledge.connectors import allowances
+from quoth.knowledge.sources import hosted, management, work
 from quoth.knowledge.sources.management import Options
 from quoth.knowledge.sources.origins import Origin
 from quoth.platform.access import grants

@@ -7,9 +7,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
+from quoth.base.files import display_path
 from quoth.knowledge.retrieval.renames import pair_up
 from quoth.knowledge.retrieval.tree import Tree
-from quoth.knowledge.sources.manifest import WITHHELD, display_path
+from quoth.knowledge.sources.manifest import WITHHELD
 from quoth.knowledge.sources.screening import holds_private_key, is_lfs_pointer, is_secret_name
 from quoth.lib.documents import MAX_FILE_BYTES, decode
 from quoth.lib.git.log import RawChange, Side

@@ -10,12 +10,12 @@ from typing import Literal
 
 from quoth.base.errors import NotFound, QuothError, Unavailable
 from quoth.base.evidence import HISTORY_KINDS, MAX_EVIDENCE_BYTES, Evidence, Revision
+from quoth.base.files import display_path
 from quoth.base.lines import split_lines
 from quoth.base.progress import silent
 from quoth.knowledge.retrieval.renames import LEAST_LIKENESS, likeness
 from quoth.knowledge.retrieval.tree import File, Tree
 from quoth.knowledge.retrieval.trees import Trees
-from quoth.knowledge.sources.manifest import display_path
 from quoth.lib.documents import decode, needs_reader
 from quoth.lib.git import log
 from quoth.lib.git.process import LOCAL_TIMEOUT_SECONDS, Limit

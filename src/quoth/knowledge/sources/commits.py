@@ -1,8 +1,8 @@
 """Reading a commit of a Git source."""
 
 from quoth.base.errors import Unavailable
+from quoth.base.files import display_path
 from quoth.base.progress import Step
-from quoth.knowledge.sources.manifest import display_path
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
 from quoth.knowledge.sources.storage import SourceFiles
 from quoth.lib.git.store import SUBMODULE_MODE, SYMLINK_MODE, damaged_store

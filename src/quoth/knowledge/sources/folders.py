@@ -11,9 +11,9 @@ from pathspec import GitIgnoreSpec
 
 from quoth.base.errors import Unavailable
 from quoth.base.evidence import Revision
-from quoth.base.files import read_without_links, write_atomically
+from quoth.base.files import display_path, read_without_links, write_atomically
 from quoth.base.progress import Step
-from quoth.knowledge.sources.manifest import Manifest, display_path
+from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
 from quoth.knowledge.sources.storage import SourceFiles, content_hash
 from quoth.lib.documents import decode

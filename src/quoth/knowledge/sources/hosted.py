@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 from quoth.base.errors import Conflict, InvalidInput, NotFound
 from quoth.base.files import delete
 from quoth.base.settings import Settings
-from quoth.knowledge.sources import allowances, work
+from quoth.knowledge.connectors import allowances
+from quoth.knowledge.sources import work
 from quoth.knowledge.sources.origins import Origin, find_origin
 from quoth.knowledge.sources.storage import SourceFiles
 from quoth.lib.git.remote import Remote

@@ -79,8 +79,3 @@ class Manifest:
     def from_bytes(cls, data: bytes) -> "Manifest":
         revision, made_by, excludes, entries = json.loads(data)
         return cls(Revision(**revision), made_by, excludes, {p: Entry(*row) for p, row in entries.items()})
-
-
-def display_path(raw: bytes) -> str:
-    """A path as text, even if it is not UTF-8. Content is found by its blob, never by this name."""
-    return raw.decode(errors="backslashreplace")

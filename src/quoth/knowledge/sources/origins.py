@@ -7,6 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from quoth.base.errors import Conflict, InvalidInput, NotFound, Unavailable
+from quoth.knowledge.connectors.checkout import CHECKOUT
+from quoth.knowledge.connectors.folder import FOLDER
+from quoth.knowledge.connectors.git_url import GIT_URL
+from quoth.knowledge.connectors.registry import connector_for
+from quoth.knowledge.connectors.uploads import UPLOADS
 from quoth.lib.git.checkout import find_checkout
 from quoth.lib.git.remote import Remote, is_url
 from quoth.platform.store.tables.sources import Source
@@ -26,6 +31,9 @@ class Origin:
     has_working_tree: bool = False
 
 
+UPLOADS_ORIGIN = Origin(UPLOADS.kind, "", "Uploads")
+
+
 def find_origin(text: str, home: Path, subfolder: str = "") -> Origin:
     text = text.strip()
     if not text or _CONTROL.search(text):
@@ -40,7 +48,7 @@ def find_origin(text: str, home: Path, subfolder: str = "") -> Origin:
     if is_url(text) and not is_folder(text):
         remote = Remote.parse(text)
         name = parts[-1] if parts else re.split(r"[/:]", remote.url.removesuffix("/.git"))[-1]
-        return Origin("mirror", remote.url, _tidy_name(name), "/".join(parts), remote.credentials)
+        return Origin(GIT_URL.kind, remote.url, _tidy_name(name), "/".join(parts), remote.credentials)
     return _local_origin(_expanded(text).joinpath(*parts), home)
 
 
@@ -61,7 +69,7 @@ def find_place(text: str, known: Sequence[Source], home: Path) -> Origin | str:
 def exclude_globs(origin: Origin, typed: Sequence[str]) -> list[str]:
     """Globs are relative to the source, but a shell completes paths from the working folder."""
     globs = [glob.replace(os.sep, "/") for glob in typed]
-    if origin.kind == "mirror":
+    if not connector_for(origin.kind).is_local:
         return globs
     root = Path(origin.location, origin.subfolder)
     for glob in [glob for glob in globs if "/" in glob and not _CONTROL.search(glob)]:
@@ -112,10 +120,10 @@ def _local_origin(path: Path, home: Path) -> Origin:
     if folder.is_relative_to(home):
         raise InvalidInput(f"{path} is part of Quoth's own data folder.", "Choose another folder.")
     if (found := find_checkout(folder)) is None:
-        return Origin("folder", str(folder), _tidy_name(folder.name))
+        return Origin(FOLDER.kind, str(folder), _tidy_name(folder.name))
     checkout, subfolder = found
     name = _tidy_name(folder.name if subfolder else checkout.root.name)
-    return Origin("checkout", str(checkout.root), name, subfolder, has_working_tree=not checkout.is_bare())
+    return Origin(CHECKOUT.kind, str(checkout.root), name, subfolder, has_working_tree=not checkout.is_bare())
 
 
 def _tidy_name(name: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from quoth.base.errors import Unavailable
 from quoth.base.files import flush, write_atomically
+from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.lib.documents import Document, decode, plain_document
 from quoth.lib.git.blobs import BlobReaders
@@ -31,7 +32,7 @@ class Storage:
         self.converted = lru_cache(CACHED_DOCUMENTS)(_load_converted)
 
     def files_of(self, source_id: str, kind: str) -> "SourceFiles":
-        return SourceFiles(self, source_id, is_git=kind in GIT_KINDS)
+        return SourceFiles(self, source_id, is_git=connector_for(kind).has_history)
 
     def forget(self, source_id: str) -> None:
         self.blobs.forget(self.root / source_id)

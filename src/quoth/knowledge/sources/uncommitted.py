@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from quoth.knowledge.sources.manifest import display_path
+from quoth.base.files import display_path
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
 from quoth.knowledge.sources.screening import holds_private_key
 from quoth.lib.documents import decode, needs_reader

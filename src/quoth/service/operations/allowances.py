@@ -2,7 +2,7 @@
 
 from sqlalchemy.orm import Session
 
-from quoth.knowledge.sources import allowances
+from quoth.knowledge.connectors import allowances
 from quoth.platform.access.audit import audit
 from quoth.platform.store.tables.tenancy import Organisation
 from quoth.service.operations.tenancy import find_named

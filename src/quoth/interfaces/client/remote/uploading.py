@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from quoth.base.files import read_without_links
+from quoth.base.files import display_path, read_without_links
 from quoth.knowledge.sources import screening
 from quoth.knowledge.sources.folders import walk
-from quoth.knowledge.sources.manifest import Entry, display_path
+from quoth.knowledge.sources.manifest import Entry
 from quoth.knowledge.sources.status import FileNote
 from quoth.lib import documents
 from quoth.lib.git import process

@@ -1,0 +1,14 @@
+"""Every kind of source."""
+
+from quoth.knowledge.connectors.checkout import CHECKOUT
+from quoth.knowledge.connectors.folder import FOLDER
+from quoth.knowledge.connectors.git_url import GIT_URL
+from quoth.knowledge.connectors.protocol import Connector
+from quoth.knowledge.connectors.uploads import UPLOADS
+
+CONNECTORS: list[Connector] = [GIT_URL, CHECKOUT, FOLDER, UPLOADS]
+
+
+def connector_for(kind: str) -> Connector:
+    """The connector of a source or an origin, by its `kind`."""
+    return {connector.kind: connector for connector in CONNECTORS}[kind]
