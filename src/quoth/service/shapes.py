@@ -28,6 +28,7 @@ Moment = Annotated[
     AwareDatetime, Field(ge=datetime(1900, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC))
 ]
 PageSize = Annotated[int, Field(ge=1, le=200)]
+Offset = Annotated[int, Field(ge=0, le=10**9)]
 
 
 class Body(BaseModel):
@@ -48,6 +49,12 @@ class Shape(BaseModel):
     """A response. It copies only its own fields from a domain object, so nothing else can slip out."""
 
     model_config = ConfigDict(from_attributes=True, json_schema_serialization_defaults_required=True)
+
+
+class Problem(Shape):
+    code: str
+    message: str
+    remedy: str
 
 
 class Link(Shape):

@@ -7,7 +7,7 @@ from quoth.base.errors import Forbidden, InvalidInput
 from quoth.platform.access.lookups import access_source
 from quoth.platform.access.tenancy import personal_knowledge_base
 from quoth.platform.metering import credits
-from quoth.platform.metering.limits import Limit
+from quoth.platform.metering.limits import RecipientLimit
 from quoth.platform.metering.money import to_atoms
 from quoth.platform.store.tables.sources import SourceShare
 from tests.support.metering import credits_of, grant, ledger_rows, search_reply
@@ -15,7 +15,7 @@ from tests.support.model_server import ModelServer, answer, call, completion, re
 
 SECRET = "zebrafish"
 QUESTION = "What is the refunds code word?"
-LOCAL_ONLY = Limit(local_only=True)
+LOCAL_ONLY = RecipientLimit(local_only=True)
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_naming_a_barred_source_is_refused_but_a_local_model_and_quotes_may_read
 def test_with_every_source_barred_the_cause_is_named(q, vault, model):
     q.add(vault)
     model.add_to(q)
-    q.limit_models("Private", Limit(allowed=[]))
+    q.limit_models("Private", RecipientLimit(allowed=[]))
 
     assert (q.ask(QUESTION).error.code, model.requests) == ("model_not_allowed", [])
 
@@ -123,7 +123,7 @@ def test_the_owning_knowledge_base_decides_for_a_shared_source(both, model):
     model.script(answer("Yes."))
     assert both.ask(QUESTION, ["vault"]).status == "completed"
 
-    both.limit_models("Private", Limit())
+    both.limit_models("Private", RecipientLimit())
     both.limit_models("Legal", LOCAL_ONLY)
     with pytest.raises(Forbidden):
         both.ask(QUESTION, ["vault"])
@@ -131,11 +131,11 @@ def test_the_owning_knowledge_base_decides_for_a_shared_source(both, model):
 
 def test_a_new_model_under_an_allowed_name_inherits_nothing(both, model):
     model.add_to(both)
-    assert [each.admitted for each in both.limit_models("Legal", Limit(allowed=["scripted"])).recipients] == [
-        True
-    ]
+    assert [
+        each.admitted for each in both.limit_models("Legal", RecipientLimit(allowed=["scripted"])).recipients
+    ] == [True]
     with pytest.raises(InvalidInput, match="There are: scripted"):
-        both.limit_models("Legal", Limit(allowed=["misspelt"]))
+        both.limit_models("Legal", RecipientLimit(allowed=["misspelt"]))
 
     both.remove_model("scripted")
     model.add_to(both)
@@ -178,7 +178,7 @@ def test_a_models_search_words_do_not_reach_a_barred_embedder(both, searching, e
 
 def test_an_embedder_that_moves_is_no_longer_allowed(both, searching, endpoint):
     with searching() as q:
-        q.limit_models("Legal", Limit(allowed=["embed"]))
+        q.limit_models("Legal", RecipientLimit(allowed=["embed"]))
     with searching(embedding_url=f"{endpoint.url}/elsewhere") as q:
         q.sync("vault")
     assert SECRET not in heard(endpoint)

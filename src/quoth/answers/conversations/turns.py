@@ -28,7 +28,7 @@ from quoth.platform.access.lookups import has_source_with_text
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.switch import require_switch_on
 from quoth.platform.identity import throttle
-from quoth.platform.identity.throttle import Limit
+from quoth.platform.identity.throttle import RateLimit
 from quoth.platform.metering import availability
 from quoth.platform.metering.entries import QUOTES
 from quoth.platform.store.tables.base import new_id, now
@@ -196,8 +196,8 @@ def _admit(
     throttle.spend(
         db,
         "Questions are coming too fast.",
-        Limit(f"turns:{actor.person_id}", limits.turns_per_person_minute, RATE_WINDOW),
-        Limit(f"turns:{actor.organisation_id}", limits.turns_per_organisation_minute, RATE_WINDOW),
+        RateLimit(f"turns:{actor.person_id}", limits.turns_per_person_minute, RATE_WINDOW),
+        RateLimit(f"turns:{actor.organisation_id}", limits.turns_per_organisation_minute, RATE_WINDOW),
     )
 
 

@@ -12,8 +12,9 @@ from quoth.app import App
 from quoth.base.errors import Forbidden, InvalidInput
 from quoth.base.zipping import zipped
 from quoth.interfaces.api.cookies import MEMBER_COOKIE
-from quoth.interfaces.api.dependencies import HASHES, Credential, Presented, Quoth, SignedIn, client_address
+from quoth.interfaces.api.dependencies import HASHES, Presented, Quoth, SignedIn, client_address
 from quoth.platform.identity import accounts, tokens
+from quoth.platform.identity.tokens import Credential
 from quoth.platform.store.tables.tenancy import (
     Organisation,
     OrganisationMember,

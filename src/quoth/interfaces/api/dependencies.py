@@ -2,7 +2,6 @@
 
 import hmac
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated
 
@@ -11,35 +10,19 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy.orm import Session
 
 from quoth.app import App
-from quoth.base.errors import Forbidden, Unauthenticated
+from quoth.base.errors import Forbidden
 from quoth.interfaces.api.cookies import MEMBER_COOKIE
 from quoth.interfaces.api.edge import SAFE_METHODS
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity import throttle, tokens
-from quoth.platform.identity.secrets import derived, fingerprint
-from quoth.platform.identity.tokens import Holder
+from quoth.platform.identity.secrets import fingerprint
+from quoth.platform.identity.tokens import Credential, Holder
 
 WORKSPACE = "/workspaces/{workspace_id}"
 CSRF_HEADER = "X-CSRF-Token"
 
 _bearer = HTTPBearer(auto_error=False, description="An API token. Browsers use the sign-in cookie instead.")
-
-
-@dataclass(frozen=True, slots=True)
-class Credential:
-    kind: tokens.Kind
-    secret: str
-
-    @property
-    def csrf_token(self) -> str | None:
-        """Derived from the cookie, which no other site can read."""
-        return derived(self.secret, "csrf") if self.kind == "cookie" else None
-
-    def holder(self, db: Session) -> Holder:
-        if (holder := tokens.find_holder(db, self.kind, self.secret)) is None:
-            raise _not_signed_in()
-        return holder
 
 
 async def _app(request: Request) -> App:
@@ -63,7 +46,7 @@ async def credential(
     request: Request, found: Annotated[Credential | None, Depends(optional_credential)]
 ) -> Credential:
     if found is None:
-        raise _not_signed_in()
+        raise tokens.not_signed_in()
     require_csrf(request, found)
     return found
 
@@ -121,11 +104,5 @@ def client_address(request: Request) -> str:
 
 def limit_address(db: Session, request: Request, what: str, most: int) -> None:
     """For open routes that cost something."""
-    limit = throttle.Limit(f"{what}:{fingerprint(client_address(request))}", most, timedelta(minutes=5))
+    limit = throttle.RateLimit(f"{what}:{fingerprint(client_address(request))}", most, timedelta(minutes=5))
     throttle.spend(db, "There have been too many sign-ins from your address.", limit)
-
-
-def _not_signed_in() -> Unauthenticated:
-    return Unauthenticated(
-        "You are not signed in, or your token has expired.", "Sign in, or send an API token."
-    )

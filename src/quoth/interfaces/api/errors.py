@@ -16,7 +16,7 @@ from quoth.base.errors import (
     Unauthenticated,
     explained,
 )
-from quoth.service.shapes import Shape
+from quoth.service.shapes import Problem, Shape
 
 _STATUS_OF_KIND = {
     Unauthenticated: 401,
@@ -34,12 +34,6 @@ _STATUS_OF_CODE = {
     "disk_full": 507,
 }
 _CODE_OF_STATUS = {400: "invalid_input", 404: "not_found", 405: "method_not_allowed", 413: "too_large"}
-
-
-class Problem(Shape):
-    code: str
-    message: str
-    remedy: str
 
 
 class ErrorResponse(Shape):

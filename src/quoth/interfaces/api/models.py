@@ -11,7 +11,6 @@ from quoth.answers.answering.roots import nothing_to_ask
 from quoth.answers.conversations.threads import access_turn
 from quoth.base.errors import QuothError, Unavailable
 from quoth.interfaces.api.dependencies import WORKSPACE, Member, Quoth
-from quoth.interfaces.api.errors import Problem
 from quoth.knowledge.sources import work
 from quoth.platform.access.lookups import has_source_with_text
 from quoth.platform.access.predicate import Actor
@@ -20,11 +19,11 @@ from quoth.platform.jobs import queue
 from quoth.platform.metering import availability, catalogue, debug, limits, policies
 from quoth.platform.metering.availability import Offer
 from quoth.platform.metering.entries import QUOTES
-from quoth.platform.metering.limits import Limit
+from quoth.platform.metering.limits import RecipientLimit
 from quoth.platform.metering.money import optional_credits
 from quoth.platform.metering.policies import ModelPolicy
 from quoth.platform.store.tables.sources import Source
-from quoth.service.shapes import Body, Id, Shape
+from quoth.service.shapes import Body, Id, Problem, Shape
 
 router = APIRouter(prefix=WORKSPACE, tags=["models"])
 
@@ -94,7 +93,9 @@ def get_model_limit(app: Quoth, actor: Member, knowledge_base_id: str) -> ModelP
 def set_model_limit(app: Quoth, actor: Member, knowledge_base_id: str, body: LimitRequest) -> ModelPolicy:
     """For managers. It holds from the next call on, also for running answers and for sources shared elsewhere."""
     with app.database.write() as db:
-        policies.set_policy(db, app.settings, actor, knowledge_base_id, Limit(body.local_only, body.allowed))
+        policies.set_policy(
+            db, app.settings, actor, knowledge_base_id, RecipientLimit(body.local_only, body.allowed)
+        )
         # The embedder may just have been let in.
         for source in db.scalars(select(Source).filter_by(knowledge_base_id=knowledge_base_id)).all():
             if app.settings.embedding_url and app.projections.wants_vectors(source):
@@ -122,7 +123,7 @@ def _blocker(db: Session, actor: Actor, *, has_worker: bool) -> QuothError | Non
     return None if has_source_with_text(db, actor, None) else nothing_to_ask()
 
 
-def _option(offer: Offer, limited: dict[str, Limit]) -> ModelOption:
+def _option(offer: Offer, limited: dict[str, RecipientLimit]) -> ModelOption:
     model, recipient = offer.model, catalogue.recipient_of(offer.model)
     return ModelOption(
         name=model.name,

@@ -15,9 +15,10 @@ from quoth.answers.conversations.inbox import InboxItem
 from quoth.app import App
 from quoth.base.errors import QuothError
 from quoth.interfaces.api.admission import STREAMS
-from quoth.interfaces.api.dependencies import WORKSPACE, Credential, Member, Presented, Quoth
+from quoth.interfaces.api.dependencies import WORKSPACE, Member, Presented, Quoth
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
+from quoth.platform.identity.tokens import Credential
 from quoth.platform.jobs import events
 
 router = APIRouter(prefix=WORKSPACE, tags=["notices"])

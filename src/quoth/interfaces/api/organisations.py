@@ -8,14 +8,13 @@ from sqlalchemy import select
 
 from quoth.answers.conversations.overview import Overview, overview
 from quoth.interfaces.api.dependencies import Quoth, SignedIn
-from quoth.interfaces.api.paging import Offset
 from quoth.platform.access import members, tenancy
 from quoth.platform.access.audit import audit
 from quoth.platform.access.members import Member, MemberRole, access_organisation
 from quoth.platform.access.switch import Switch, read_switch, set_switch
 from quoth.platform.store.tables.tenancy import AuditEvent, Workspace
 from quoth.service.operations import deletion
-from quoth.service.shapes import Body, Name, PageSize, Shape
+from quoth.service.shapes import Body, Name, Offset, PageSize, Shape
 
 ORGANISATION = "/organisations/{organisation_id}"
 

@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 
 from quoth.answers.conversations.addresses import AnswerLinks
 from quoth.base.errors import Unauthenticated
-from quoth.interfaces.api.dependencies import Credential, Quoth, optional_credential
+from quoth.interfaces.api.dependencies import Quoth, optional_credential
 from quoth.platform import links
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.workspace_choice import choose_workspace
+from quoth.platform.identity.tokens import Credential
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Serving a use case as a route."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
@@ -17,11 +17,19 @@ _SUPPLIED: dict[object, object] = {App: Quoth, Actor: Member, Holder: SignedIn}
 
 
 class Router(APIRouter):
-    def serve(self, route: str, use_case: Callable[..., Any], **options: Any) -> None:
+    def serve(
+        self,
+        route: str,
+        use_case: Callable[..., Any],
+        *,
+        supplied: Mapping[str, object] | None = None,
+        **options: Any,
+    ) -> None:
         """Add a route, such as "GET /memories", that calls a function of `quoth.service`.
 
         FastAPI reads the function's name, docstring and other parameters as it would a route's own: those
-        named in the path come from there, a `Body` is the JSON, and the rest are the query.
+        named in the path come from there, a `Body` is the JSON, and the rest are the query. `supplied`
+        gives a dependency, by name, for each further parameter that the server fills in.
         """
         method, _, path = route.partition(" ")
         signature = inspect.signature(use_case)
@@ -31,10 +39,12 @@ class Router(APIRouter):
             return use_case(**arguments)
 
         parameters = [
-            each.replace(annotation=_SUPPLIED[each.annotation])
-            if isinstance(each.annotation, type) and each.annotation in _SUPPLIED
-            else each
-            for each in signature.parameters.values()
+            each.replace(annotation=(supplied or {}).get(name) or _for_fastapi(each.annotation))
+            for name, each in signature.parameters.items()
         ]
         endpoint.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         self.add_api_route(path, endpoint, methods=[method], **options)
+
+
+def _for_fastapi(annotation: object) -> object:
+    return _SUPPLIED.get(annotation, annotation) if isinstance(annotation, type) else annotation

@@ -9,7 +9,6 @@ from quoth.interfaces.api.account import Me, describe_me
 from quoth.interfaces.api.cookies import MEMBER_COOKIE
 from quoth.interfaces.api.dependencies import (
     HASHES,
-    Credential,
     MaybeSignedIn,
     Quoth,
     client_address,
@@ -17,6 +16,7 @@ from quoth.interfaces.api.dependencies import (
 )
 from quoth.platform.access import invitations
 from quoth.platform.identity import accounts
+from quoth.platform.identity.tokens import Credential
 from quoth.platform.store.tables.tenancy import Workspace
 from quoth.service.shapes import Body, Name, Secret, Shape
 

@@ -12,10 +12,11 @@ from quoth.app import App
 from quoth.base.errors import Conflict, Forbidden
 from quoth.interfaces.api.account import Me, describe_me
 from quoth.interfaces.api.cookies import MEMBER_COOKIE, Cookie
-from quoth.interfaces.api.dependencies import Credential, MaybeSignedIn, Quoth, SignedIn, limit_address
+from quoth.interfaces.api.dependencies import MaybeSignedIn, Quoth, SignedIn, limit_address
 from quoth.platform import links
 from quoth.platform.access import sign_on
 from quoth.platform.identity.secrets import derived, new_secret
+from quoth.platform.identity.tokens import Credential
 from quoth.platform.store.tables.identity import SignOn
 from quoth.platform.store.tables.tenancy import Person, Workspace
 from quoth.service.shapes import Body, Link, Secret, Shape

@@ -154,13 +154,13 @@ def limit(
     as_json: AsJson = False,
 ) -> None:
     """Show or replace the limit on which models, embedders and rerankers may see a knowledge base's text."""
-    from quoth.platform.metering.limits import Limit
+    from quoth.platform.metering.limits import RecipientLimit
 
     if clear and (local_only or allow):
         raise InvalidInput("--clear cannot go with a new limit.", "A new limit replaces the old one anyway.")
     with session() as q:
         policy = q.limit_models(
-            kb, Limit(local_only, allow or None) if local_only or allow or clear else None
+            kb, RecipientLimit(local_only, allow or None) if local_only or allow or clear else None
         )
     if as_json:
         print_json(policy)

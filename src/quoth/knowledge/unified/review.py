@@ -53,7 +53,7 @@ def submit(db: Session, actor: Actor, body: Body, category: Category, comment: s
         )
     if len(comment) > MAX_COMMENT_CHARACTERS:
         raise InvalidInput(f"The comment is over {MAX_COMMENT_CHARACTERS:,} characters.", "Shorten it.")
-    limit = throttle.Limit(f"feedback:{actor.person_id}", MOST_IN_AN_HOUR, timedelta(hours=1))
+    limit = throttle.RateLimit(f"feedback:{actor.person_id}", MOST_IN_AN_HOUR, timedelta(hours=1))
     throttle.spend(db, "Feedback is coming too fast.", limit)
     reference = body.reference
     same = {"person_id": actor.person_id, "reference": reference.id}

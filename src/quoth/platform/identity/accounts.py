@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from quoth.base.errors import Conflict, InvalidInput, NotFound, Unauthenticated
 from quoth.platform.identity import passwords, throttle, tokens
 from quoth.platform.identity.secrets import fingerprint
-from quoth.platform.identity.throttle import Limit
+from quoth.platform.identity.throttle import RateLimit
 from quoth.platform.identity.tokens import Holder
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.identity import Invitation, SignOn
@@ -120,9 +120,9 @@ def _check_password(
 ) -> None:
     account, address = fingerprint(account), fingerprint(address)
     limits = (
-        Limit(f"sign-in:{account}:{address}", GUESSES_AT_ACCOUNT_FROM_ADDRESS, SIGN_IN_WINDOW),
-        Limit(f"sign-in:{account}", GUESSES_AT_ACCOUNT, SIGN_IN_WINDOW),
-        Limit(f"sign-in:{address}", GUESSES_FROM_ADDRESS, SIGN_IN_WINDOW),
+        RateLimit(f"sign-in:{account}:{address}", GUESSES_AT_ACCOUNT_FROM_ADDRESS, SIGN_IN_WINDOW),
+        RateLimit(f"sign-in:{account}", GUESSES_AT_ACCOUNT, SIGN_IN_WINDOW),
+        RateLimit(f"sign-in:{address}", GUESSES_FROM_ADDRESS, SIGN_IN_WINDOW),
     )
     # Counted first and refunded on success, so that guesses made in parallel are counted too.
     with database.write() as db:

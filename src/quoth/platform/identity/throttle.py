@@ -29,13 +29,13 @@ class RateLimited(LimitExceeded):
 
 
 @dataclass(frozen=True, slots=True)
-class Limit:
+class RateLimit:
     key: str
     most: int
     window: timedelta
 
 
-def spend(db: Session, message: str, *limits: Limit) -> None:
+def spend(db: Session, message: str, *limits: RateLimit) -> None:
     """Count one use against each limit, or against none if any is used up."""
     moment = now()
     for limit in limits:
@@ -48,7 +48,7 @@ def spend(db: Session, message: str, *limits: Limit) -> None:
     )
 
 
-def refund(db: Session, *limits: Limit) -> None:
+def refund(db: Session, *limits: RateLimit) -> None:
     for limit in limits:
         latest = select(RateMark.id).filter_by(key=limit.key).order_by(RateMark.id.desc()).limit(1)
         db.execute(delete(RateMark).where(RateMark.id == latest.scalar_subquery()))

@@ -7,8 +7,8 @@ from typing import Literal
 from sqlalchemy import bindparam, delete, func, select
 from sqlalchemy.orm import Session
 
-from quoth.base.errors import InvalidInput, LimitExceeded, NotFound
-from quoth.platform.identity.secrets import fingerprint, new_secret
+from quoth.base.errors import InvalidInput, LimitExceeded, NotFound, Unauthenticated
+from quoth.platform.identity.secrets import derived, fingerprint, new_secret
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.identity import Token
 from quoth.platform.store.tables.tenancy import Person
@@ -34,6 +34,30 @@ class Holder:
     person_id: str
     token_id: str
     kind: Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Credential:
+    """A cookie or an API token as it was presented, which may or may not be valid."""
+
+    kind: Kind
+    secret: str
+
+    @property
+    def csrf_token(self) -> str | None:
+        """Derived from the cookie, which no other site can read."""
+        return derived(self.secret, "csrf") if self.kind == "cookie" else None
+
+    def holder(self, db: Session) -> Holder:
+        if (holder := find_holder(db, self.kind, self.secret)) is None:
+            raise not_signed_in()
+        return holder
+
+
+def not_signed_in() -> Unauthenticated:
+    return Unauthenticated(
+        "You are not signed in, or your token has expired.", "Sign in, or send an API token."
+    )
 
 
 def issue(db: Session, person_id: str, kind: Kind, lifetime: timedelta, name: str = "") -> tuple[Token, str]:

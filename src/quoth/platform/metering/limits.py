@@ -32,7 +32,7 @@ class Recipient:
 
 
 @dataclass(frozen=True, slots=True)
-class Limit:
+class RecipientLimit:
     local_only: bool = False
     # Recipients' ids. None allows all, and an empty list none.
     allowed: list[str] | None = None
@@ -43,33 +43,35 @@ class Limit:
         )
 
 
-def limit_of(db: Session, knowledge_base_id: str) -> Limit:
+def limit_of(db: Session, knowledge_base_id: str) -> RecipientLimit:
     row = db.get(ModelLimit, knowledge_base_id)
-    return Limit(row.local_only, row.allowed) if row else Limit()
+    return RecipientLimit(row.local_only, row.allowed) if row else RecipientLimit()
 
 
 def set_limit(
-    db: Session, actor: Actor, knowledge_base_id: str, limit: Limit, known: Sequence[Recipient]
+    db: Session, actor: Actor, knowledge_base_id: str, limit: RecipientLimit, known: Sequence[Recipient]
 ) -> None:
     """For an actor who manages the knowledge base. `allowed` may give the known recipients by name."""
     allowed = None if limit.allowed is None else sorted({_id_of(name, known) for name in limit.allowed})
     values = {"local_only": limit.local_only, "allowed": allowed}
     db.execute(delete(ModelLimit).filter_by(knowledge_base_id=knowledge_base_id))
-    if limit != Limit():
+    if limit != RecipientLimit():
         db.add(ModelLimit(knowledge_base_id=knowledge_base_id, **values))
     audit(
         db, actor.organisation_id, actor.person_id, "model_limit", knowledge_base=knowledge_base_id, **values
     )
 
 
-def limits_in_reach(db: Session, actor: Actor) -> dict[str, Limit]:
+def limits_in_reach(db: Session, actor: Actor) -> dict[str, RecipientLimit]:
     """For each source that the actor may ask about, and that has one."""
-    return {row.id: Limit(row.local_only, row.allowed) for row in db.execute(_IN_REACH, actor.binding)}
+    return {
+        row.id: RecipientLimit(row.local_only, row.allowed) for row in db.execute(_IN_REACH, actor.binding)
+    }
 
 
 def barred_sources(db: Session, source_ids: Collection[str], recipient: Recipient) -> set[str]:
     rows = db.connection().execute(_ON_SOURCES, {"sources": list(source_ids)}) if source_ids else ()
-    return {row.id for row in rows if not Limit(row.local_only, row.allowed).admits(recipient)}
+    return {row.id for row in rows if not RecipientLimit(row.local_only, row.allowed).admits(recipient)}
 
 
 def require_allowed(db: Session, source_ids: Collection[str], recipient: Recipient) -> None:

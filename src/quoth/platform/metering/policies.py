@@ -9,7 +9,7 @@ from quoth.base.settings import Settings
 from quoth.platform.access.lookups import access_knowledge_base, knowledge_bases_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering import limits
-from quoth.platform.metering.limits import Limit
+from quoth.platform.metering.limits import RecipientLimit
 from quoth.platform.metering.recipients import all_recipients
 
 
@@ -54,6 +54,8 @@ def read_policy(db: Session, settings: Settings, actor: Actor, knowledge_base_id
     return ModelPolicy(limit.local_only, allowed, known)
 
 
-def set_policy(db: Session, settings: Settings, actor: Actor, knowledge_base_id: str, limit: Limit) -> None:
+def set_policy(
+    db: Session, settings: Settings, actor: Actor, knowledge_base_id: str, limit: RecipientLimit
+) -> None:
     base = access_knowledge_base(db, actor, "manager", knowledge_base_id)
     limits.set_limit(db, actor, base.id, limit, all_recipients(db, settings))

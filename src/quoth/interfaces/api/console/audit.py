@@ -6,9 +6,8 @@ from sqlalchemy import select
 from quoth.interfaces.api.console.guard import Admin
 from quoth.interfaces.api.dependencies import Quoth
 from quoth.interfaces.api.organisations import AuditEntry
-from quoth.interfaces.api.paging import Offset
 from quoth.platform.store.tables.tenancy import AuditEvent
-from quoth.service.shapes import PageSize
+from quoth.service.shapes import Offset, PageSize
 
 router = APIRouter()
 

@@ -10,11 +10,12 @@ from fastapi import Depends, Request
 from sqlalchemy.orm import Session
 
 from quoth.interfaces.api.cookies import OPERATOR_COOKIE
-from quoth.interfaces.api.dependencies import Credential, Quoth, require_csrf
+from quoth.interfaces.api.dependencies import Quoth, require_csrf
 from quoth.interfaces.api.edge import SAFE_METHODS
 from quoth.platform.access.audit import act_as
 from quoth.platform.identity import operators
 from quoth.platform.identity.operators import OperatorRole
+from quoth.platform.identity.tokens import Credential
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.operators import OperatorSession

@@ -7,11 +7,10 @@ from sqlalchemy import select
 
 from quoth.interfaces.api.console.guard import Admin, Support, Viewer
 from quoth.interfaces.api.dependencies import Quoth
-from quoth.interfaces.api.paging import Offset
 from quoth.knowledge.sources.status import State, describe
 from quoth.platform.store.tables.sources import Source
 from quoth.service.operations import jobs, rebuilding
-from quoth.service.shapes import Body, PageSize, Shape
+from quoth.service.shapes import Body, Offset, PageSize, Shape
 
 router = APIRouter()
 

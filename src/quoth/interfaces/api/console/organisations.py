@@ -11,12 +11,11 @@ from quoth.base.errors import NotFound
 from quoth.interfaces.api.console.guard import Admin, Support, Viewer
 from quoth.interfaces.api.console.models import model_by_id
 from quoth.interfaces.api.dependencies import Quoth
-from quoth.interfaces.api.paging import Offset
 from quoth.platform.access.switch import read_switch
 from quoth.platform.metering import availability, credits, money
 from quoth.platform.store.tables.tenancy import Organisation, OrganisationMember, Person
 from quoth.service.operations import tenancy
-from quoth.service.shapes import Body, Link, Name, PageSize, Secret, Shape
+from quoth.service.shapes import Body, Link, Name, Offset, PageSize, Secret, Shape
 
 router = APIRouter()
 

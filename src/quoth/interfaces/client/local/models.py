@@ -10,7 +10,7 @@ from quoth.platform.metering import availability, catalogue, policies, probing, 
 from quoth.platform.metering.catalogue import ModelInfo
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
-from quoth.platform.metering.limits import Limit
+from quoth.platform.metering.limits import RecipientLimit
 from quoth.platform.store.database import Database
 from quoth.service.operations import models as model_changes
 
@@ -46,7 +46,7 @@ class LocalModels:
         frozen = catalogue.freeze(model, model.reasoning)
         return probing.try_model(self.app.gateway, caller, frozen, model.answerer)
 
-    def limit_models(self, kb: str, limit: Limit | None = None) -> policies.ModelPolicy:
+    def limit_models(self, kb: str, limit: RecipientLimit | None = None) -> policies.ModelPolicy:
         """Which models may see a knowledge base's text. With a `limit`, that replaces the present one."""
         with self._database.write() as db:
             base_id = policies.base_named(db, self.actor, kb)
