@@ -7,12 +7,10 @@ from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.rechecking import Rechecking
 from quoth.answers.upkeep import UPKEEP, upkeep
 from quoth.base.settings import load_settings
-from quoth.knowledge.memory.facts import EMBEDDING_JOB
 from quoth.knowledge.memory.recall import Memories
 from quoth.knowledge.retrieval.finding import Finder
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources.projections import Projections
-from quoth.knowledge.sources.rechecks import RECHECK
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.syncing import Syncing
 from quoth.knowledge.sources.tidying import Tidying
@@ -24,7 +22,7 @@ from quoth.knowledge.wiki.wikis import Wikis
 from quoth.lib.index.searcher import Searcher
 from quoth.platform.access.tenancy import local_owner
 from quoth.platform.data_folder import pair_with_database, prepare_folder
-from quoth.platform.jobs import queue
+from quoth.platform.jobs import kinds, queue
 from quoth.platform.jobs.runner import Handler, Runner
 from quoth.platform.jobs.worker import Pool, Worker
 from quoth.platform.metering.embeddings import Embeddings
@@ -32,6 +30,9 @@ from quoth.platform.metering.gateway import Gateway
 from quoth.platform.store.database import Database
 from quoth.platform.store.schema import migrate
 from quoth.platform.store.vault import Vault
+
+# As the most tries of a job that must never be given up.
+KEEP_TRYING = 1000
 
 
 class App:
@@ -73,10 +74,6 @@ class App:
         )
         self.knowledge = Knowledge(self.embeddings, authorities)
 
-        syncing = Syncing(self.database, self.storage, self.vault, settings)
-        tidying = Tidying(
-            self.database, self.storage, self.searcher, self.embeddings, self.wikis.indexes.erase
-        )
         attempts = Attempts(
             self.database,
             settings,
@@ -88,45 +85,53 @@ class App:
             self.wikis,
         )
         self.runner = Runner(self.database, settings.job_lease_seconds)
-        for kind, handler in {
-            "sync": Handler(syncing.run),
-            "refresh": Handler(syncing.run, max_tries=1),
-            "index": Handler(self.projections.index),
-            "embed": Handler(self.projections.embed),
-            RECHECK: Handler(Rechecking(self.database, self.trees).run),
-            EMBEDDING_JOB: Handler(self.memories.embed),
-            **self.wikis.handlers,
+        self._pools = self._job_pools(attempts)
+        for pool in self._pools:
+            for kind, handler in pool.handlers.items():
+                self.runner.register(kind, handler)
+
+    def _job_pools(self, attempts: Attempts) -> list[Pool]:
+        """Every kind of job, with its handler and the slots that it runs in."""
+        settings, wikis = self.settings, self.wikis
+        syncing = Syncing(self.database, self.storage, self.vault, settings)
+        rechecking = Rechecking(self.database, self.trees)
+        tidying = Tidying(self.database, self.storage, self.searcher, self.embeddings, wikis.indexes.erase)
+        return [
+            Pool(
+                {kinds.TURN: Handler(attempts.run, KEEP_TRYING)},
+                slots=settings.running_turns,
+                per_organisation=settings.running_turns_per_organisation,
+                in_all=settings.running_turns,
+                drain_seconds=settings.drain_seconds,
+            ),
+            # Syncs mostly wait, on a remote or on a parser's process.
+            Pool(
+                {kinds.SYNC: Handler(syncing.run), kinds.REFRESH: Handler(syncing.run, max_tries=1)},
+                slots=6,
+                per_organisation=4,
+            ),
+            Pool({kinds.INDEX: Handler(self.projections.index)}, slots=2),
+            Pool({kinds.EMBED: Handler(self.projections.embed)}, slots=1),
+            Pool({kinds.RECHECK: Handler(rechecking.run)}, slots=1),
+            Pool({kinds.EMBED_MEMORIES: Handler(self.memories.embed)}, slots=1),
+            Pool({kinds.COMPILE_WIKI: Handler(wikis.compiler.run)}, slots=1),
+            Pool({kinds.WRITE_WIKI: Handler(wikis.writer.run)}, slots=2, per_organisation=1),
+            Pool({kinds.INDEX_WIKI: Handler(wikis.indexes.run)}, slots=1),
             # Deleted text must leave the disk, however long something stands in the way.
-            "tidy": Handler(tidying.tidy, max_tries=1000),
-            "erase": Handler(tidying.erase, max_tries=1000),
-            "upkeep": Handler(lambda lease: upkeep(lease, settings, self.storage), max_tries=1000),
-            "turn": Handler(attempts.run, max_tries=1000),
-        }.items():
-            self.runner.register(kind, handler)
+            Pool(
+                {
+                    kinds.TIDY: Handler(tidying.tidy, KEEP_TRYING),
+                    kinds.ERASE: Handler(tidying.erase, KEEP_TRYING),
+                    kinds.UPKEEP: Handler(lambda lease: upkeep(lease, settings, self.storage), KEEP_TRYING),
+                },
+                slots=2,
+            ),
+        ]
 
     def start_worker(self, *, takes_jobs: bool = True) -> Worker:
         with self.database.write() as db:
             queue.enqueue(db, UPKEEP)
-        pools = (
-            Pool(
-                ("turn",),
-                self.settings.running_turns,
-                self.settings.running_turns_per_organisation,
-                in_all=self.settings.running_turns,
-                drain_seconds=self.settings.drain_seconds,
-            ),
-            # Syncs mostly wait, on a remote or on a parser's process.
-            Pool(("sync", "refresh"), 6, per_organisation=4),
-            Pool(("index",), 2),
-            Pool(("embed",), 1),
-            Pool((RECHECK,), 1),
-            Pool((EMBEDDING_JOB,), 1),
-            Pool(("wiki",), 1),
-            Pool(("wiki_model",), 2, per_organisation=1),
-            Pool(("wiki_index",), 1),
-            Pool(("tidy", "erase", "upkeep"), 2),
-        )
-        worker = Worker(self.database, self.runner, pools if takes_jobs else ())
+        worker = Worker(self.database, self.runner, self._pools if takes_jobs else ())
         worker.start()
         return worker
 

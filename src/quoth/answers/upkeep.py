@@ -9,9 +9,8 @@ from quoth.base.settings import Settings
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.triggers import queue_scheduled_syncs, report_lost_syncs
 from quoth.knowledge.sources.uploads import sweep_incoming
-from quoth.knowledge.sources.work import BACKUP
 from quoth.knowledge.wiki.compiling import queue_outdated
-from quoth.platform.jobs import events, queue
+from quoth.platform.jobs import events, kinds, queue
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.jobs.queue import Work
 from quoth.platform.metering import ledger
@@ -21,7 +20,7 @@ from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.notices import Event
 from quoth.platform.store.tables.operators import OperatorSession, Ticket
 
-UPKEEP = Work("upkeep", "installation")
+UPKEEP = Work(kinds.UPKEEP, "installation")
 EVERY = timedelta(minutes=1)
 ABANDONED_AFTER = timedelta(hours=1)
 
@@ -39,6 +38,6 @@ def upkeep(lease: Lease, settings: Settings, storage: Storage) -> None:
         newest = select(func.max(Event.id)).scalar_subquery()
         db.execute(delete(Event).where(Event.created_at < now() - events.KEPT_FOR, Event.id < newest))
         # A backup whose command was killed, which no worker can finish.
-        db.execute(delete(Job).filter_by(kind=BACKUP).where(Job.due_at < now() - ABANDONED_AFTER))
+        db.execute(delete(Job).filter_by(kind=kinds.BACKUP).where(Job.due_at < now() - ABANDONED_AFTER))
     sweep_incoming(storage)
     expire_conversations(lease.fenced, settings)

@@ -15,6 +15,7 @@ class Jobs:
         self.database = q.app.database
         self.runner = Runner(self.database, lease_seconds=60)
         self.ran = []
+        self.handlers = {}
         self.handle(lambda lease: self.ran.append(lease.subject))
 
     def another(self):
@@ -23,7 +24,8 @@ class Jobs:
         return runner
 
     def handle(self, run, kind="task", **options):
-        self.runner.register(kind, Handler(run, **options))
+        self.handlers[kind] = Handler(run, **options)
+        self.runner.register(kind, self.handlers[kind])
 
     def enqueue(self, *works):
         with self.database.write() as db:

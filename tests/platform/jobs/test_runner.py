@@ -187,7 +187,9 @@ def test_a_lease_that_lapsed_before_its_files_were_tidied_is_not_renewed(q, jobs
 def test_slow_jobs_of_one_kind_leave_another_its_slots_and_are_handed_back_on_stopping(jobs):
     jobs.handle(lambda lease: lease.cancellation.sleep(120), "slow")
     jobs.enqueue(*(Work("slow", str(number)) for number in range(3)))
-    worker = Worker(jobs.database, jobs.runner, [Pool(("slow",), 1), Pool(("task",), 1)])
+    worker = Worker(
+        jobs.database, jobs.runner, [Pool({kind: jobs.handlers[kind]}, 1) for kind in ("slow", "task")]
+    )
     worker.start()
     try:
         wait_for(lambda: any(job.state == "running" for job in jobs.rows()))

@@ -12,7 +12,7 @@ from quoth.base.errors import NotFound, QuothError, Unavailable
 from quoth.base.progress import Progress, Step
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.projections import Projections
-from quoth.knowledge.sources.rechecks import RECHECK
+from quoth.platform.jobs import kinds
 from quoth.platform.jobs.queue import Work
 from quoth.platform.jobs.runner import Runner
 from quoth.platform.metering.embeddings import Embeddings
@@ -95,7 +95,7 @@ class Foreground:
             # A source that cannot be indexed must not stop every command, least of all its own removal.
             with suppress(QuothError, OSError):
                 self.run(work.index(source_id), wait=False)
-        self._runner.run_due([RECHECK, "tidy", "erase"])
+        self._runner.run_due([kinds.RECHECK, kinds.TIDY, kinds.ERASE])
 
     def _embed_quietly(self, source_id: str, seconds: float | None) -> None:
         if self._embeddings.is_ready():

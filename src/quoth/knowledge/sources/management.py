@@ -20,7 +20,7 @@ from quoth.lib.index.filters import PathFilter
 from quoth.platform.access import tenancy
 from quoth.platform.access.lookups import access_source, knowledge_bases_for, sources_for
 from quoth.platform.access.predicate import Actor
-from quoth.platform.jobs import queue
+from quoth.platform.jobs import kinds, queue
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Passage, Pin, Source, SourceGrant, Upload
@@ -181,7 +181,9 @@ def _release_old_views(db: Session, source_id: str) -> None:
     """Nothing that runs may keep excluded text on disk. Builds start again; turns fail their next check."""
     db.execute(delete(Pin).filter_by(source_id=source_id))
     builds = (
-        update(Job).filter_by(source_id=source_id, state="running").where(Job.kind.in_(("index", "embed")))
+        update(Job)
+        .filter_by(source_id=source_id, state="running")
+        .where(Job.kind.in_((kinds.INDEX, kinds.EMBED)))
     )
     db.execute(builds.values(state="queued", due_at=now(), token=Job.token + 1))
 

@@ -3,16 +3,14 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from quoth.platform.jobs import queue
+from quoth.platform.jobs import kinds, queue
 from quoth.platform.jobs.queue import Work
 from quoth.platform.store.tables.sources import Passage
-
-RECHECK = "recheck"
 
 
 def recheck(source_id: str) -> Work:
     # In the sync's lane, so that nothing replaces or tidies away the revision that it reads.
-    return Work(RECHECK, source_id, source_id, lane=source_id)
+    return Work(kinds.RECHECK, source_id, source_id, lane=source_id)
 
 
 def queue_recheck(db: Session, source_id: str) -> None:

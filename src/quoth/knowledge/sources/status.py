@@ -13,6 +13,7 @@ from quoth.base.errors import DiskFull, Unavailable
 from quoth.base.evidence import Revision
 from quoth.knowledge.sources.projections import Projections
 from quoth.knowledge.sources.storage import Storage
+from quoth.platform.jobs import kinds
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.tenancy import KnowledgeBase
@@ -93,8 +94,10 @@ def describe(
             revision_label=str(revision) if has_revision else None,
             files=source.file_count,
             text_state=text_state,
-            search_state=state(source, "lexical", "index"),
-            vector_state=state(source, "vectors", "embed") if projections.wants_vectors(source) else "off",
+            search_state=state(source, "lexical", kinds.INDEX),
+            vector_state=state(source, "vectors", kinds.EMBED)
+            if projections.wants_vectors(source)
+            else "off",
             synced_at=source.synced_at,
             error=source.sync_error or (str(DiskFull()) if source.id in out_of_room else None),
             skipped=sorted((note for note in notes if note.code != "partial"), key=lambda note: note.path),

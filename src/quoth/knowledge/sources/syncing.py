@@ -27,7 +27,7 @@ from quoth.knowledge.sources.uploads import take_uploads
 from quoth.lib.git.checkout import Checkout, find_checkout
 from quoth.lib.git.fetching import fetch
 from quoth.lib.git.remote import Remote
-from quoth.platform.jobs import queue
+from quoth.platform.jobs import kinds, queue
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import now
@@ -50,12 +50,12 @@ class Syncing:
             source = db.get_one(Source, lease.subject)
             uploads = db.scalars(select(Upload).filter_by(source_id=source.id)).all()
             # Queued first, for what this run (or the earlier, unfinished one) writes but never publishes.
-            if lease.kind == "sync" or lease.token > 1:
+            if lease.kind == kinds.SYNC or lease.token > 1:
                 queue.enqueue(db, work.tidy(source.id))
         source_files = self._storage.files_of(source.id, source.kind)
         previous = _previous_manifest(source_files, source)
         builder = ManifestBuilder(
-            source_files, source.excludes, previous, lease.report, retry=lease.kind == "sync"
+            source_files, source.excludes, previous, lease.report, retry=lease.kind == kinds.SYNC
         )
         try:
             if source_files.is_git:
@@ -87,14 +87,14 @@ class Syncing:
             current.synced_at = now()
             record_sync(db, current, None)
             # A full sync may have moved another branch, or a tag, that was cited.
-            if name != current.manifest or lease.kind == "sync":
+            if name != current.manifest or lease.kind == kinds.SYNC:
                 queue_recheck(db, source.id)
             if name == current.manifest:
                 return
             current.revision, current.manifest = asdict(manifest.revision), name
             current.file_count = len(manifest.keys)
             if previous is not None and not source_files.is_git:
-                _erase_dropped(db, current, previous, manifest, promptly=lease.kind == "sync")
+                _erase_dropped(db, current, previous, manifest, promptly=lease.kind == kinds.SYNC)
             elif source.manifest is not None and not source_files.is_git:
                 # With the earlier manifest lost, anything may have been deleted.
                 work.schedule_erasure(db, current, now())

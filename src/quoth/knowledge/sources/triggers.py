@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from quoth.base.errors import Conflict
 from quoth.knowledge.sources import work
 from quoth.platform.access.lookups import managers_of
-from quoth.platform.jobs import inbox, queue
+from quoth.platform.jobs import inbox, kinds, queue
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.notices import InboxEntry
@@ -31,7 +31,7 @@ _PUSHES = {
 
 def queue_scheduled_syncs(db: Session, every: timedelta) -> None:
     cutoff = now() - every
-    in_hand = select(Job.id).where(Job.source_id == Source.id, Job.kind.in_(("sync", "refresh")))
+    in_hand = select(Job.id).where(Job.source_id == Source.id, Job.kind.in_((kinds.SYNC, kinds.REFRESH)))
     in_hand = in_hand.where(or_(Job.state != "failed", Job.due_at > cutoff))
     is_stale = or_(Source.synced_at.is_(None), Source.synced_at <= cutoff)
     for source_id in db.scalars(
@@ -42,7 +42,9 @@ def queue_scheduled_syncs(db: Session, every: timedelta) -> None:
 
 def report_lost_syncs(db: Session) -> None:
     """A sync that died with its worker could not say so itself."""
-    lost = select(Source).join(Job, Job.source_id == Source.id).where(Job.kind.in_(("sync", "refresh")))
+    lost = (
+        select(Source).join(Job, Job.source_id == Source.id).where(Job.kind.in_((kinds.SYNC, kinds.REFRESH)))
+    )
     lost = lost.where(Job.state == "failed", Job.error_code == "worker_lost", Source.sync_error.is_(None))
     for source in db.scalars(
         lost.where(or_(Source.synced_at.is_(None), Source.synced_at < Job.due_at))

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from quoth.platform.jobs import queue
+from quoth.platform.jobs import kinds, queue
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.jobs.queue import Work
 from quoth.platform.store.tables.base import now
@@ -14,25 +14,25 @@ from quoth.platform.store.tables.sources import Pin, Projection, Source
 
 
 def sync(source_id: str) -> Work:
-    return Work("sync", source_id, source_id, lane=source_id)
+    return Work(kinds.SYNC, source_id, source_id, lane=source_id)
 
 
 def refresh(source_id: str) -> Work:
     """A sync on the way to an answer, which leaves slow repairs and rebuilds for later."""
-    return Work("refresh", source_id, source_id, lane=source_id)
+    return Work(kinds.REFRESH, source_id, source_id, lane=source_id)
 
 
 def tidy(source_id: str) -> Work:
     # In the sync's lane, because what a running sync has written is not yet referenced by anything.
-    return Work("tidy", source_id, source_id, lane=source_id)
+    return Work(kinds.TIDY, source_id, source_id, lane=source_id)
 
 
 def index(source_id: str) -> Work:
-    return Work("index", source_id, source_id)
+    return Work(kinds.INDEX, source_id, source_id)
 
 
 def embed(source_id: str) -> Work:
-    return Work("embed", source_id, source_id)
+    return Work(kinds.EMBED, source_id, source_id)
 
 
 def _of_wiki(kind: str, subject: str, base_id: str, source_id: str | None = None) -> Work:
@@ -41,30 +41,29 @@ def _of_wiki(kind: str, subject: str, base_id: str, source_id: str | None = None
 
 
 def compile_wiki(base_id: str) -> Work:
-    return _of_wiki("wiki", base_id, base_id)
+    return _of_wiki(kinds.COMPILE_WIKI, base_id, base_id)
 
 
 def write_wiki(source: Source) -> Work:
     """The part of a wiki that takes a model."""
-    return _of_wiki("wiki_model", source.id, source.knowledge_base_id, source.id)
+    return _of_wiki(kinds.WRITE_WIKI, source.id, source.knowledge_base_id, source.id)
 
 
 def index_wiki(base_id: str) -> Work:
-    return Work("wiki_index", base_id)
+    return Work(kinds.INDEX_WIKI, base_id)
 
 
 # A backup shares it, so that a source that is deleted meanwhile keeps its files until they are copied.
 _ERASURE_LANE = "erasure"
-ERASE = Work("erase", "deleted", lane=_ERASURE_LANE)
-BACKUP = "backup"
+ERASE = Work(kinds.ERASE, "deleted", lane=_ERASURE_LANE)
 
 
 def backup(run_id: str) -> Work:
-    return Work(BACKUP, run_id, lane=_ERASURE_LANE)
+    return Work(kinds.BACKUP, run_id, lane=_ERASURE_LANE)
 
 
 def is_backing_up(db: Session) -> bool:
-    return any(map(queue.is_leased, db.scalars(select(Job).filter_by(kind=BACKUP))))
+    return any(map(queue.is_leased, db.scalars(select(Job).filter_by(kind=kinds.BACKUP))))
 
 
 def erase_soon(db: Session) -> None:
@@ -74,7 +73,7 @@ def erase_soon(db: Session) -> None:
 
 def erase_again(source_id: str) -> Work:
     """For what a job wrote between its source's deletion and its own end."""
-    return Work("erase", source_id, lane=_ERASURE_LANE)
+    return Work(kinds.ERASE, source_id, lane=_ERASURE_LANE)
 
 
 def schedule_erasure(db: Session, source: Source, index_due: datetime) -> None:

@@ -26,7 +26,6 @@ from quoth.lib.index.searcher import Searcher
 from quoth.platform.access.lookups import access_source, sources_for, sources_named
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
-from quoth.platform.jobs.runner import Handler
 from quoth.platform.metering.embeddings import Embeddings
 from quoth.platform.metering.gateway import Caller, Gateway
 from quoth.platform.metering.ledger import Payer
@@ -89,13 +88,8 @@ class Wikis:
         self.views = Views(database, storage)
         self.indexes = Indexes(database, storage.home, self.views, searcher, embeddings)
         self.searching = Searching(database, settings, self.indexes, searcher, embeddings, projections)
-        compiler = Compiler(database, storage)
-        self.writer = Writer(database, compiler, gateway)
-        self.handlers = {
-            "wiki": Handler(compiler.run),
-            "wiki_model": Handler(self.writer.run),
-            "wiki_index": Handler(self.indexes.run),
-        }
+        self.compiler = Compiler(database, storage)
+        self.writer = Writer(database, self.compiler, gateway)
 
     def request(self, actor: Actor, name: str) -> Source:
         """Queue the compile without a model. It changes no source and costs nothing, so any reader may ask."""

@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from quoth.base.cancellation import Canceled
@@ -12,7 +12,7 @@ from quoth.base.errors import DiskFull, QuothError, explained, where_raised
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.heartbeat import LONGEST_BEAT_SECONDS
 from quoth.platform.jobs.lease import Lease
-from quoth.platform.jobs.runner import Runner
+from quoth.platform.jobs.runner import Handler, Runner
 from quoth.platform.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -23,11 +23,12 @@ STOP_PATIENCE_SECONDS = 5
 CLAIMS_AT_ONCE = 4
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Pool:
     """Slots that only these kinds of job can take, so that one kind never starves another."""
 
-    kinds: tuple[str, ...]
+    # By kind of job.
+    handlers: Mapping[str, Handler]
     # In this process.
     slots: int
     # In all processes together.
@@ -105,10 +106,10 @@ class Worker:
             due = queue.due_kinds(db)
         for pool, running in self._running.items():
             most = min(pool.slots - len(running), CLAIMS_AT_ONCE)
-            if most <= 0 or due.isdisjoint(pool.kinds) or self._stopping:
+            if most <= 0 or due.isdisjoint(pool.handlers) or self._stopping:
                 continue
             leases = self._runner.take_due(
-                pool.kinds, most=most, per_organisation=pool.per_organisation, in_all=pool.in_all
+                list(pool.handlers), most=most, per_organisation=pool.per_organisation, in_all=pool.in_all
             )
             for lease in leases:
                 running[lease] = threading.Thread(target=self._run, args=(pool, lease), daemon=True)

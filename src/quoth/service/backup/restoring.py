@@ -27,7 +27,7 @@ from quoth.lib.git.store import BareStore
 from quoth.platform.backup import archive, repositories, rows
 from quoth.platform.backup.archive import Header, Reader, Totals, damaged
 from quoth.platform.data_folder import KEPT_FILES, PAIRING_FILE, RESTORING, furnish
-from quoth.platform.jobs import queue
+from quoth.platform.jobs import kinds, queue
 from quoth.platform.metering import ledger
 from quoth.platform.store.database import Database
 from quoth.platform.store.schema import known_versions, upgrade
@@ -101,14 +101,14 @@ def restore(file: IO[bytes], home: Path, progress: Progress = silent) -> Restore
 def rebuild(app: App, progress: Progress = silent) -> None:
     """Build the indexes that a restore has queued. What fails stays queued, and is tried again later."""
     with app.database.read() as db:
-        waiting = select(Source.id).join(Job).where(Source.kind == "uploads", Job.kind == "sync")
+        waiting = select(Source.id).join(Job).where(Source.kind == "uploads", Job.kind == kinds.SYNC)
         unread = db.scalars(waiting).all()
     # Only uploads: a remote or a folder is left to the server, or to `quoth sync`.
     for source_id in unread:
         with suppress(QuothError):
             app.runner.run_now(work.sync(source_id), progress)
-    for kinds in (["index"], ["embed"], ["wiki_index"], ["tidy", "erase"]):
-        app.runner.run_due(kinds, progress)
+    for stage in ([kinds.INDEX], [kinds.EMBED], [kinds.INDEX_WIKI], [kinds.TIDY, kinds.ERASE]):
+        app.runner.run_due(stage, progress)
 
 
 @contextmanager
@@ -137,7 +137,7 @@ def _claimed(home: Path) -> Iterator[Path]:
             yield marker / "files"
             # The marker must not leave the disk before the files have reached it. This can be slow, and
             # without the lock a second restore would take them for a killed one's.
-            getattr(os, "sync", lambda: None)()
+            getattr(os, kinds.SYNC, lambda: None)()
     except BaseException as error:
         clear()
         if not had_settings:
@@ -208,7 +208,7 @@ def _end_what_was_running(db: Session) -> int:
     while ledger.close_expired(db):
         pass
     db.execute(delete_rows(Pin))
-    db.execute(delete_rows(Job).filter_by(kind=work.BACKUP))
+    db.execute(delete_rows(Job).filter_by(kind=kinds.BACKUP))
     for job in db.scalars(select(Job).filter_by(state="running")).all():
         queue.release(db, job)
     return len(attempts)

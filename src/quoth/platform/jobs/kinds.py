@@ -1,0 +1,22 @@
+"""The name of each kind of job. They are stored with queued jobs; `app.py` gives each its handler and pool."""
+
+TURN = "turn"
+
+SYNC = "sync"
+REFRESH = "refresh"
+INDEX = "index"
+EMBED = "embed"
+RECHECK = "recheck"
+
+EMBED_MEMORIES = "embed_memories"
+
+COMPILE_WIKI = "wiki"
+WRITE_WIKI = "wiki_model"
+INDEX_WIKI = "wiki_index"
+
+TIDY = "tidy"
+ERASE = "erase"
+UPKEEP = "upkeep"
+
+# No worker takes it: it writes to a file that only the command which asked for it has open.
+BACKUP = "backup"
