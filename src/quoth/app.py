@@ -7,6 +7,7 @@ from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.rechecking import Rechecking
 from quoth.answers.upkeep import UPKEEP, upkeep
 from quoth.base.settings import load_settings
+from quoth.knowledge.guide.tree import GuideProvider
 from quoth.knowledge.memory.recall import Memories
 from quoth.knowledge.retrieval.finding import Finder
 from quoth.knowledge.retrieval.trees import Trees
@@ -63,7 +64,10 @@ class App:
             self.gateway,
             self.embeddings,
             self.projections,
+            self.trees,
         )
+        self.trees.register(self.wikis.provider)
+        self.trees.register(GuideProvider())
         self.memories = Memories(self.database, self.embeddings)
         self.contexts = Contexts(self.database, self.memories)
         authorities = (

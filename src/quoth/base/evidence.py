@@ -16,6 +16,8 @@ RevisionKind = Literal["commit", "snapshot", "documents", "guide", "wiki"]
 EvidenceKind = Literal["source", "guide", "wiki", "commit", "diff", "past"]
 # These take direct access to the source, and never go out of date while their commit is in its history.
 HISTORY_KINDS = ("commit", "diff", "past")
+# These are read from one source. The other kinds come from a provider of trees.
+SOURCE_KINDS = ("source", *HISTORY_KINDS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.storage import GIT_KINDS
-from quoth.knowledge.wiki.trees import WikiRoots
+from quoth.knowledge.wiki.roots import WikiRoots
 from quoth.knowledge.wiki.wikis import Wikis
 from quoth.lib.index.results import TermWeights
 from quoth.platform.access.lookups import restriction_count, restrictions_on, sources_for

@@ -11,7 +11,7 @@ from quoth.answers.context.follow_ups import Topic
 from quoth.base.evidence import Evidence
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.wiki.pages import Head, Kind
-from quoth.knowledge.wiki.trees import Disagreement
+from quoth.knowledge.wiki.roots import Disagreement
 from quoth.lib.index.words import query_terms, terms
 
 MAX_OVERVIEWS = 2

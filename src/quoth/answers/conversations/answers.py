@@ -19,11 +19,12 @@ from quoth.base.errors import NotFound
 from quoth.base.evidence import Evidence, EvidenceKind
 from quoth.base.locator import Locator
 from quoth.knowledge.guide import tree as guide
-from quoth.knowledge.retrieval import wiki_citations
 from quoth.knowledge.retrieval.freshness import OUTDATED, State
-from quoth.knowledge.retrieval.passages import Mode, evidence_of, open_passage, sources_showing
+from quoth.knowledge.retrieval.passages import evidence_of, open_passage, sources_showing
+from quoth.knowledge.retrieval.providers import OpenedAs
 from quoth.knowledge.retrieval.trees import Trees
-from quoth.knowledge.wiki import trees as wiki_roots
+from quoth.knowledge.wiki import cited as wiki_citations
+from quoth.knowledge.wiki.pages import NAME as WIKI_NAME
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.reports import Usage, usage_of_attempts
 from quoth.platform.store.database import Database
@@ -56,7 +57,7 @@ class OpenedCitation(Citation):
     state: State
     current_path: str | None
     current_start_line: int | None
-    mode: Mode
+    mode: OpenedAs
     # For the wiki, with direct access: the page, and the original lines that the cited ones rest on.
     page_id: str | None = None
     originals: list[Citation] = field(default_factory=list)
@@ -109,7 +110,7 @@ class Answer:
     finished_at: datetime | None
 
 
-_NAMES = {guide.GUIDE: guide.NAME, "wiki": wiki_roots.NAME}
+_NAMES = {guide.GUIDE: guide.NAME, "wiki": WIKI_NAME}
 _later = aliased(tables.Turn)
 _LAST_POSITION = select(func.max(_later.position)).where(
     _later.conversation_id == tables.Turn.conversation_id

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from quoth.answers.answering.research import Draft, Research
 from quoth.answers.answering.verification import Cited
-from quoth.knowledge.retrieval.passages import store_backing, store_passage
+from quoth.knowledge.retrieval.passages import store_passage
 from quoth.knowledge.sources.rechecks import queue_recheck
-from quoth.knowledge.wiki.trees import Backing
+from quoth.knowledge.wiki.cited import Backing, store_backing
 from quoth.platform.store.tables.conversations import Citation
 from quoth.platform.store.tables.sources import Source
 
@@ -53,7 +53,7 @@ def sources_shown(research: Research) -> set[str]:
 
 def _sources_among(research: Research, tree_ids: set[str]) -> set[str]:
     wiki = research.roots.wiki
-    behind = (wiki.sources_behind(tree) for tree in wiki.trees if tree.source_id in tree_ids)
+    behind = (tree.source_ids for tree in wiki.trees if tree.source_id in tree_ids)
     return (tree_ids & {tree.source_id for tree in research.roots.trees}).union(*behind)
 
 

@@ -11,8 +11,9 @@ from sqlalchemy.orm import Session, aliased
 from quoth.answers.conversations.lifecycle import announce
 from quoth.answers.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
 from quoth.base.evidence import HISTORY_KINDS, EvidenceKind
-from quoth.knowledge.retrieval.freshness import OUTDATED, Present, State
+from quoth.knowledge.retrieval.freshness import OUTDATED, State
 from quoth.knowledge.retrieval.passages import evidence_of, right_to_see, sources_showing
+from quoth.knowledge.retrieval.present import Present
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
@@ -112,11 +113,11 @@ class Rechecking:
             # These depend on no path: a commit, or a deleted file that may come back under another name.
             loose = select(Passage.id, Passage.kind, Passage.state, Passage.revision_id, Passage.blob)
             unplaced = db.execute(loose.where(own, Passage.current_path.is_(None))).all()
-        lost = present.lost({row.revision_id for row in unplaced if row.kind in HISTORY_KINDS})
+        lost = present.lost_commits({row.revision_id for row in unplaced if row.kind in HISTORY_KINDS})
         for row in unplaced:
             if row.kind in HISTORY_KINDS:
                 due += [row.id] * ((row.revision_id in lost) != (row.state == "gone"))
-            elif row.blob in present.own.paths_by_blob:
+            elif row.blob in present.comparer.paths_by_blob:
                 due.append(row.id)
         return list(dict.fromkeys(due))
 
@@ -125,9 +126,9 @@ def _mark(present: Present, path: str, ref: str | None, current_path: str | None
     """What a passage's state depends on: another ref's commit, or the content of the file that it is in."""
     if ref is None:
         return ""
-    if revision := present.elsewhere(ref):
+    if revision := present.tip_of(ref):
         return revision.id
-    contents = present.own.tree.contents
+    contents = present.tree.contents
     if path in contents.files:
         return contents.manifest.entries[path].blob
     if current_path is not None and current_path in contents.files:
@@ -214,7 +215,7 @@ def verify(
     presents = {tree.source_id: Present(trees, tree) for tree in current}
     for source_id, present in presents.items():
         own = (passage for _, passage, *_ in rows if passage and passage.source_id == source_id)
-        present.lost({passage.revision_id for passage in own if passage.kind in HISTORY_KINDS})
+        present.lost_commits({passage.revision_id for passage in own if passage.kind in HISTORY_KINDS})
 
     def verdicts() -> Iterator[Verdict]:
         for citation, passage, *asked in rows:

@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 from quoth.answers.answering.markers import CITATION_LINK, without_citation_routes
 from quoth.answers.conversations.threads import access_turn
 from quoth.base.errors import Conflict, Forbidden, NotFound
-from quoth.knowledge.retrieval.passages import Opened, open_passage, sources_of
+from quoth.knowledge.retrieval.passages import open_passage, sources_of
+from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.platform.access.lookups import is_denied, sources_for
 from quoth.platform.access.predicate import Actor
@@ -123,7 +124,7 @@ def open_shared_evidence(
             raise _no_such_share()
         cited, owner_id, *place = row
         recipient = Actor(person_id, *place)
-        source_ids = sources_of(db, cited)
+        source_ids = sources_of(db, trees, cited)
         if any(is_denied(db, recipient, source_id) for source_id in source_ids):
             raise Forbidden("You may not read this citation's source.")
         is_direct = len(sources_for(db, recipient, "read", source_ids)) == len(source_ids)

@@ -15,7 +15,8 @@ from quoth.interfaces.api.browsing import original_response
 from quoth.interfaces.api.dependencies import WORKSPACE, Member, Quoth, SignedIn
 from quoth.knowledge.retrieval.browsing import changes_since, upstream_commit_url, upstream_url, with_lines
 from quoth.knowledge.retrieval.freshness import State
-from quoth.knowledge.retrieval.passages import Opened, open_passage
+from quoth.knowledge.retrieval.passages import open_passage
+from quoth.knowledge.retrieval.providers import Opened
 from quoth.platform.access.lookups import access_source
 from quoth.platform.access.predicate import Actor
 from quoth.service.shapes import Location, Number, Shape

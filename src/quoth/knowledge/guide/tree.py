@@ -1,17 +1,24 @@
 """The product guide as a tree, which anyone may read."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Final
+
+from sqlalchemy.orm import Session
 
 from quoth.base.evidence import Revision
 from quoth.knowledge.guide.pages import Guide, shipped_guide
 from quoth.knowledge.guide.sections import search_sections
+from quoth.knowledge.retrieval.freshness import Comparer, Freshness
+from quoth.knowledge.retrieval.passages import evidence_of
+from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.lib.documents import Document, plain_document
 from quoth.lib.index.corpus import Target
 from quoth.lib.index.results import Match, NamedBlock
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.tables.sources import Passage, Source
 
 GUIDE: Final = "guide"
 NAME = "Quoth guide"
@@ -38,19 +45,52 @@ class _Pages:
 @cache
 def guide_tree() -> Tree:
     pages = _Pages(shipped_guide())
-    return Tree(GUIDE, NAME, GUIDE, pages.manifest.revision, pages, Target(pages))
+    return Tree(
+        GUIDE,
+        NAME,
+        GUIDE,
+        pages.manifest.revision,
+        pages,
+        Target(pages),
+        provided_as=GUIDE,
+        own_ranking=search_guide,
+    )
 
 
 def search_guide(query: str, limit: int) -> list[Match]:
+    """The guide's best sections, as the matches of a search."""
     return [
         Match(
-            0,
-            s.path,
-            s.start_line,
-            s.end_line,
-            s.text,
-            1 / rank,
-            NamedBlock(s.heading, "section", s.start_line, s.end_line),
+            target=0,
+            path=section.path,
+            start_line=section.start_line,
+            end_line=section.end_line,
+            text=section.text,
+            score=1 / rank,
+            scope=NamedBlock(section.heading, "section", section.start_line, section.end_line),
         )
-        for rank, s in enumerate(search_sections(query, limit), 1)
+        for rank, section in enumerate(search_sections(query, limit), 1)
     ]
+
+
+class GuideProvider:
+    kind: Final = GUIDE
+
+    def trees(self, db: Session, actor: Actor, sources: Sequence[Source]) -> list[Tree]:
+        return [guide_tree()]
+
+    def sources_behind(self, db: Session, passage: Passage) -> list[str]:
+        return []
+
+    def open(self, db: Session, actor: Actor, passage: Passage, *, evidence_only: bool) -> Opened:
+        """Open the cited lines in today's guide, as old instructions would mislead.
+
+        No other citation falls forward like this. Its state is `same` only if its whole page is.
+        """
+        cited, tree = evidence_of(passage, NAME), guide_tree()
+        freshness = Comparer(tree).compare(cited)
+        page = tree.open(cited.path if cited.path in tree.contents.files else next(iter(tree.contents.files)))
+        if freshness.start_line is None:
+            return Opened(page.excerpt(1, len(page.lines)), GUIDE, Freshness(freshness.state))
+        today = page.excerpt(freshness.start_line, freshness.start_line + cited.end_line - cited.start_line)
+        return Opened(today, GUIDE, Freshness("same" if today.version == cited.version else "moved"))

@@ -8,7 +8,6 @@ from typing import Literal, get_args
 from quoth.base.errors import InvalidInput, Unavailable
 from quoth.base.locator import Locator
 from quoth.base.settings import Settings
-from quoth.knowledge.guide.tree import GUIDE, search_guide
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.sources.projections import Projections
 from quoth.lib.index.filters import PathFilter
@@ -52,6 +51,8 @@ class Hit:
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    """What the index matched, and whether vectors had a say in its order."""
+
     results: Results
     route: Literal["lexical", "hybrid"] = "lexical"
 
@@ -80,13 +81,11 @@ class Finder:
         self._projections = projections
 
     def find(self, trees: Sequence[Tree], query: Query, caller: Caller) -> Found:
+        """Search these trees as one. A match's `target` is the position of its tree."""
         _check(query)
         targets = [tree.target for tree in trees]
         paths = PathFilter(query.globs, query.exclude) if query.globs or query.exclude else None
-        if query.mode == "ranked" and [tree.kind for tree in trees] == [GUIDE]:
-            sections = search_guide(query.text, query.limit)
-            found = Found(Results(sections, len(sections), total_is_exact=False))
-        elif query.mode == "ranked":
+        if query.mode == "ranked":
             found = self._ranked(trees, query, paths, caller)
         elif query.mode == "files":
             found = Found(self._searcher.names(targets, query.text, paths=paths, limit=query.limit))
@@ -111,16 +110,17 @@ class Finder:
         return self._searcher.term_weights([tree.target for tree in trees], terms)
 
     def _ranked(self, trees: Sequence[Tree], query: Query, paths: PathFilter | None, caller: Caller) -> Found:
+        if len(trees) == 1 and (own_ranking := trees[0].own_ranking):
+            matches = own_ranking(query.text, query.limit)
+            return Found(Results(matches, len(matches), total_is_exact=False))
         degraded = []
-        vector = None
         if any(tree.wants_vectors and tree.target.vectors is None for tree in trees):
             degraded.append(VECTORS_INCOMPLETE)
-        if any(tree.target.vectors for tree in trees):
-            try:
-                embedded = caller.carrying([tree.source_id for tree in trees if tree.target.vectors])
-                [vector] = self._embeddings.embedder(embedded).embed([query.text], query=True)
-            except Unavailable:
-                degraded.append("embedder_unavailable")
+        try:
+            vector = self._query_vector(trees, query, caller)
+        except Unavailable:
+            vector = None
+            degraded.append("embedder_unavailable")
 
         def rank(query_vector: Sequence[float] | None) -> Results:
             return self._searcher.ranked(
@@ -136,15 +136,11 @@ class Finder:
         results = rank(vector if is_hybrid else None)
         if vector is not None and not is_hybrid:
             _log_shadow(results, rank(vector))
-        matches = results.matches
-        if self._embeddings.can_rerank and matches:
-            try:
-                texts = [f"{match.path}\n{match.text}" for match in matches[:RERANKED]]
-                reranked = caller.carrying([trees[match.target].source_id for match in matches[:RERANKED]])
-                order = self._embeddings.rerank(reranked, query.text, texts)
-                matches = [matches[i] for i in order] + matches[RERANKED:]
-            except Unavailable:
-                degraded.append("reranker_unavailable")
+        try:
+            matches = self._reranked(trees, query, results.matches, caller)
+        except Unavailable:
+            matches = results.matches
+            degraded.append("reranker_unavailable")
         results = replace(
             results,
             matches=matches[: query.limit],
@@ -152,6 +148,31 @@ class Finder:
             degraded=list(dict.fromkeys([*results.degraded, *degraded])),
         )
         return Found(results, "hybrid" if is_hybrid else "lexical")
+
+    def _query_vector(self, trees: Sequence[Tree], query: Query, caller: Caller) -> Sequence[float] | None:
+        """The query embedded, or None if no tree has vectors to compare it with."""
+        if not (with_vectors := [tree for tree in trees if tree.target.vectors]):
+            return None
+        embedder = self._embeddings.embedder(_carrying(caller, with_vectors))
+        return embedder.embed([query.text], query=True)[0]
+
+    def _reranked(
+        self, trees: Sequence[Tree], query: Query, matches: list[Match], caller: Caller
+    ) -> list[Match]:
+        """The matches with the first ones in the reranker's order, if there is a reranker."""
+        if not (self._embeddings.can_rerank and matches):
+            return matches
+        first, rest = matches[:RERANKED], matches[RERANKED:]
+        caller = _carrying(caller, [trees[match.target] for match in first])
+        order = self._embeddings.rerank(
+            caller, query.text, [f"{match.path}\n{match.text}" for match in first]
+        )
+        return [first[position] for position in order] + rest
+
+
+def _carrying(caller: Caller, trees: Iterable[Tree]) -> Caller:
+    """The caller, held to the limits that these trees' sources set on who may be sent their text."""
+    return caller.carrying({source_id for tree in trees for source_id in tree.source_ids})
 
 
 def _check(query: Query) -> None:
@@ -170,10 +191,21 @@ def _hit(tree: Tree, match: Match) -> Hit:
     locator = None
     if entry.is_converted and match.start_line:
         locator = tree.contents.document(match.path, entry).locate(match.start_line, match.end_line)
-    place = (tree.name, tree.source_id, tree.revision.id, match.path, match.start_line, match.end_line)
-    return Hit(*place, match.text, match.score, match.scope, locator)
+    return Hit(
+        source=tree.name,
+        source_id=tree.source_id,
+        revision=tree.revision.id,
+        path=match.path,
+        start_line=match.start_line,
+        end_line=match.end_line,
+        text=match.text,
+        score=match.score,
+        scope=match.scope,
+        locator=locator,
+    )
 
 
 def _log_shadow(lexical: Results, hybrid: Results) -> None:
+    """Log how far the hybrid route, which is only being tried out, agrees with the one in use."""
     first, second = ({(m.target, m.path) for m in results.matches[:10]} for results in (lexical, hybrid))
     log.info("shadow route: %d of the first %d files are the same", len(first & second), len(first))

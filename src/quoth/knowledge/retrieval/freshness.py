@@ -1,6 +1,6 @@
 """What has become of cited lines: they are the same, have moved, have changed or are gone."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -8,14 +8,12 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Literal
 
-from quoth.base.errors import NotFound, QuothError, Unavailable
-from quoth.base.evidence import HISTORY_KINDS, MAX_EVIDENCE_BYTES, Evidence, Revision
+from quoth.base.errors import NotFound, Unavailable
+from quoth.base.evidence import MAX_EVIDENCE_BYTES, Evidence, Revision
 from quoth.base.files import display_path
 from quoth.base.lines import split_lines
-from quoth.base.progress import silent
 from quoth.knowledge.retrieval.renames import LEAST_LIKENESS, likeness
 from quoth.knowledge.retrieval.tree import File, Tree
-from quoth.knowledge.retrieval.trees import Trees
 from quoth.lib.documents import decode, needs_reader
 from quoth.lib.git import log
 from quoth.lib.git.process import LOCAL_TIMEOUT_SECONDS, Limit
@@ -70,7 +68,8 @@ class Comparer:
         return Freshness("same" if is_in_place else "moved", path, line)
 
     def _successor(self, evidence: Evidence) -> str | None:
-        if self.tree.kind == "guide":
+        if self.tree.provided_as:
+            # With no earlier text to compare, only an identical file can be told.
             return self.paths_by_blob.get(evidence.blob)
         added, cited = self._added(evidence.revision), PurePosixPath(evidence.path)
         # In Git, a twin that was there all along is no rename.
@@ -110,46 +109,6 @@ class Comparer:
             if not needs_reader(path):
                 return decode(self.tree.source_files.original(blob)) or ""
         return ""
-
-
-class Present:
-    """A source as it is now. Lines that were looked up on another branch or a tag are compared with that."""
-
-    def __init__(self, trees: Trees, tree: Tree) -> None:
-        self._trees = trees
-        self.own = Comparer(tree)
-        self.elsewhere = lru_cache(None)(self._elsewhere)
-        self._comparer = lru_cache(4)(self._comparer_at)
-        self._is_lost: dict[str, bool] = {}
-
-    def freshness(self, evidence: Evidence) -> Freshness:
-        if evidence.kind in HISTORY_KINDS:
-            return Freshness("gone" if self.lost([evidence.revision.id]) else "same")
-        revision = self.elsewhere(evidence.ref)
-        if revision is not None and revision.id == evidence.revision.id:
-            return Freshness("same", evidence.path, evidence.start_line)
-        return (self._comparer(revision) if revision else self.own).compare(evidence)
-
-    def lost(self, commits: Collection[str]) -> set[str]:
-        """History never changes, but a force-push can take commits out of it. Ask for many at once."""
-        if unknown := set(commits) - self._is_lost.keys():
-            store, tip = self.own.tree.source_files.git, self.own.tree.last_commit
-            # A shallow clone, as CI makes, cannot tell a lost commit from one that it left out.
-            lost = set() if log.shallow_edge(store) else log.unreachable(store, unknown, tip)
-            self._is_lost |= {commit: commit in lost for commit in unknown}
-        return {commit for commit in commits if self._is_lost[commit]}
-
-    def _elsewhere(self, ref: str) -> Revision | None:
-        kind, _, name = ref.partition(":")
-        if not name or ref == self.own.tree.revision.ref:
-            return None
-        return self._trees.resolve(self.own.tree, "tag" if kind == "tag" else "branch", name)
-
-    def _comparer_at(self, revision: Revision) -> Comparer:
-        try:
-            return Comparer(self._trees.at(self.own.tree, self.own.tree.subfolder, revision, silent))
-        except QuothError:
-            return self.own
 
 
 def _find_lines(file: File, evidence: Evidence, before: str) -> int | None:

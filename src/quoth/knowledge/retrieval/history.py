@@ -68,7 +68,7 @@ class Selection:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class CommitPage:
     commits: list[Commit]
     has_more: bool
     # False when time ran out, so that older commits may match too.
@@ -127,7 +127,9 @@ class History:
             )
         return found.pop()
 
-    def page(self, selection: Selection, query: str | None = None, offset: int = 0, limit: int = 20) -> Page:
+    def page(
+        self, selection: Selection, query: str | None = None, offset: int = 0, limit: int = 20
+    ) -> CommitPage:
         """The newest first. `query` is looked for in messages, and in added and removed text."""
         ways = [replace(selection, words=[query]), replace(selection, text=query)] if query else [selection]
         found: dict[str, Commit] = {}
@@ -139,7 +141,7 @@ class History:
                         found[commit.id] = commit
             is_complete = True
         ordered = sorted(found.values(), key=lambda c: -c.committed) if query else list(found.values())
-        return Page(ordered[offset : offset + limit], len(ordered) > offset + limit, is_complete)
+        return CommitPage(ordered[offset : offset + limit], len(ordered) > offset + limit, is_complete)
 
     def commits(self, selection: Selection) -> Generator[Commit]:
         """Those with a change that may be shown. A file is followed through its renames. May raise OutOfTime."""

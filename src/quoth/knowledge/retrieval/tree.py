@@ -1,5 +1,6 @@
 """A tree: the text of one source at one revision. Whoever holds one has been authorised for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -18,8 +19,7 @@ from quoth.knowledge.sources.manifest import WITHHELD, Entry, Manifest
 from quoth.knowledge.sources.storage import Contents, SourceFiles
 from quoth.lib.documents import Document
 from quoth.lib.index.corpus import Corpus, Target
-
-_GENERATED: dict[str, EvidenceKind] = {"guide": "guide", "wiki": "wiki", "lexicon": "wiki"}
+from quoth.lib.index.results import Match
 
 
 class Texts(Corpus, Protocol):
@@ -33,6 +33,8 @@ class Texts(Corpus, Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Child:
+    """One entry in the listing of a directory."""
+
     name: str
     path: str
     # "directory", "file", "symlink", "submodule" or "skipped".
@@ -43,9 +45,10 @@ class Child:
 
 @dataclass(frozen=True)
 class Tree:
+    # For a provider's tree, an id of its own choosing: a wiki's is its knowledge base's.
     source_id: str
     name: str
-    # Its source's kind; or "guide", "wiki" or "lexicon". A wiki's `source_id` is its knowledge base's.
+    # Its source's kind, or what its provider calls it: "guide", "wiki" or "lexicon".
     kind: str
     revision: Revision
     contents: Texts
@@ -58,6 +61,16 @@ class Tree:
     is_past: bool = False
     # Opened at another branch or a tag, which its lines are compared with from then on.
     is_elsewhere: bool = False
+    # For a provider's tree: the kind of evidence that reading it gives, and the sources that its text is made from.
+    provided_as: EvidenceKind | None = None
+    made_from: frozenset[str] = frozenset()
+    # Takes a query and a limit. A tree that has one ranks its own text, when it is searched alone.
+    own_ranking: Callable[[str, int], list[Match]] | None = None
+
+    @property
+    def source_ids(self) -> frozenset[str]:
+        """The sources whose text it may hold."""
+        return self.made_from if self.provided_as else frozenset({self.source_id})
 
     @property
     def last_commit(self) -> str | None:
@@ -97,6 +110,8 @@ class Tree:
 
 @dataclass(frozen=True)
 class File:
+    """One file of a tree, opened."""
+
     tree: Tree
     path: str
     entry: Entry
@@ -118,7 +133,7 @@ class File:
             taken.append(line)
         end_line = start_line + len(taken) - 1
         return Evidence(
-            kind=_GENERATED.get(self.tree.kind, "past" if self.tree.is_past else "source"),
+            kind=self.tree.provided_as or ("past" if self.tree.is_past else "source"),
             source_id=self.tree.source_id,
             source=self.tree.name,
             revision=self.tree.revision,

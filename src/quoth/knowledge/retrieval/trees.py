@@ -1,4 +1,4 @@
-"""Building trees from sources that the access predicate has let through."""
+"""Where trees come from: sources that the access predicate has let through, and registered providers."""
 
 import threading
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.evidence import RefKind, Revision
 from quoth.base.progress import Progress
+from quoth.knowledge.retrieval.providers import Provider
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.sources.commits import take_commit
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
@@ -26,6 +27,11 @@ class Trees:
         # Other commits that were opened lately, by source, its present manifest and their revision.
         self._recent: dict[tuple[str, str, Revision], Contents] = {}
         self._lock = threading.Lock()
+        # By the kind of evidence that each gives.
+        self.providers: dict[str, Provider] = {}
+
+    def register(self, provider: Provider) -> None:
+        self.providers[provider.kind] = provider
 
     def current(self, db: Session, sources: Sequence[Source]) -> list[Tree]:
         """Each source at its present revision. One that was never synced has no tree."""
@@ -37,6 +43,7 @@ class Trees:
         ]
 
     def resolve(self, tree: Tree, kind: RefKind, name: str) -> Revision | None:
+        """The commit that a branch or tag of the tree's source points to, if there is one."""
         source_files = tree.source_files
         commit = source_files.git.resolve(kind, name) if source_files.is_git else None
         return Revision(commit, "commit", name, kind) if commit else None

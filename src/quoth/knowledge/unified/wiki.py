@@ -10,9 +10,8 @@ from quoth.base.lines import split_lines
 from quoth.knowledge.unified.authorities import kind_of, sources_in_scope
 from quoth.knowledge.unified.references import Address, Asking, Body, Candidates, Kind, reference_id
 from quoth.knowledge.wiki import markup, reading, searching
-from quoth.knowledge.wiki.pages import Head
+from quoth.knowledge.wiki.pages import NAME, Head
 from quoth.knowledge.wiki.reading import Page
-from quoth.knowledge.wiki.trees import NAME
 from quoth.knowledge.wiki.views import PageCorpus, View
 from quoth.knowledge.wiki.wikis import Wikis
 from quoth.platform.access.predicate import Actor

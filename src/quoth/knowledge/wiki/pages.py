@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from quoth.base.evidence import version_of
 from quoth.knowledge.wiki import markup
 
 Kind = Literal[
@@ -24,6 +25,8 @@ Kind = Literal[
 Author = Literal["compiler", "model", "person"]
 Verdict = Literal["equivalent", "different_scope", "superseded", "contradictory", "to_be_checked"]
 
+# What a citation of the wiki gives as its source.
+NAME = "Wiki"
 LEXICON: tuple[Kind, ...] = ("term", "entity")
 
 
@@ -69,6 +72,11 @@ class Head:
     links: list[str]
     # One for each file, from the first line that the page uses to the last.
     dependencies: tuple[Dependency, ...]
+
+    @property
+    def revision(self) -> str:
+        """Names this version of this page."""
+        return revision_of(self.id, self.number)
 
 
 class Difference(NamedTuple):
@@ -127,6 +135,10 @@ def digest(*parts: object) -> str:
 
 def page_id(owner: str, kind: Kind, subject: str) -> str:
     return f"wpg_{digest(owner, kind, subject)}"
+
+
+def revision_of(page_id: str, number: int) -> str:
+    return version_of(f"{page_id}:{number}")
 
 
 def file_name(source_id: str, path: str, key: str) -> str:

@@ -1,52 +1,35 @@
-"""The wiki as an attempt reads it: each knowledge base's fresh pages as a tree, and its lexicon as another."""
+"""The wiki as trees: each knowledge base's fresh pages as one, and its lexicon as another."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from typing import Final
 from weakref import WeakKeyDictionary
 
-from quoth.base.errors import NotFound
-from quoth.base.evidence import Evidence, Revision
-from quoth.base.lines import split_lines
+from sqlalchemy.orm import Session
+
+from quoth.base.evidence import Revision
+from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources.manifest import Entry, Manifest
-from quoth.knowledge.wiki import markup, reading
-from quoth.knowledge.wiki.disputes import disputes
-from quoth.knowledge.wiki.pages import LEXICON, Head
-from quoth.knowledge.wiki.views import PageCorpus
-from quoth.knowledge.wiki.wikis import Wikis
+from quoth.knowledge.wiki import cited
+from quoth.knowledge.wiki.indexing import Indexes
+from quoth.knowledge.wiki.pages import LEXICON, NAME, Head
+from quoth.knowledge.wiki.views import PageCorpus, View, Views
 from quoth.lib.documents import Document, plain_document
 from quoth.platform.access.predicate import Actor
-from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.sources import Passage, Source
 
-NAME = "Wiki"
-KINDS = ("wiki", "lexicon")
-MAX_ORIGINALS = 20
 # Pages' sizes are not loaded with their heads. This only steers how much room a read is promised.
 ASSUMED_BYTES = 8000
 
 
-@dataclass(frozen=True, slots=True)
-class Backing:
-    """What cited lines of a page rest on: all the page's files, and the very lines that they cite."""
-
-    head: Head
-    originals: list[Evidence]
-
-
-@dataclass(frozen=True, slots=True)
-class Disagreement:
-    # The disputed lines among those that were cited, and the lines that say otherwise.
-    disputed: Evidence
-    other: Evidence
-
-
 class _Pages:
+    """Pages as the files of a tree."""
+
     def __init__(self, corpus: PageCorpus) -> None:
         self.corpus = corpus
         self.identity = corpus.identity
-        entries = {path: Entry(h.id, ASSUMED_BYTES, h.id) for path, h in corpus.heads.items()}
+        entries = {path: Entry(head.id, ASSUMED_BYTES, head.id) for path, head in corpus.heads.items()}
         self.manifest = Manifest(Revision(corpus.identity, "wiki"), "", [], entries)
 
     @property
@@ -61,96 +44,58 @@ class _Pages:
         return plain_document(path, text)
 
 
-# A section's corpus lives as long as it is right, so what is made from it is kept for as long.
-_PARTS: WeakKeyDictionary[PageCorpus, dict[str, _Pages]] = WeakKeyDictionary()
+class WikiProvider:
+    kind: Final = "wiki"
 
+    def __init__(self, views: Views, indexes: Indexes, trees: Trees) -> None:
+        self._views = views
+        self._indexes = indexes
+        self._source_trees = trees
+        # A corpus lives for as long as it is right, so what is made from it is kept for as long.
+        self._halves: WeakKeyDictionary[PageCorpus, dict[str, _Pages]] = WeakKeyDictionary()
 
-class WikiRoots:
-    def __init__(self, wikis: Wikis, actor: Actor, sources: Iterable[Source], trees: Sequence[Tree]) -> None:
-        """Only pages that rest on nothing but the attempt's own sources, at the revisions that it has pinned."""
-        self._database = wikis.database
-        self._sources = {tree.source_id: tree for tree in trees}
-        with self._database.read() as db:
-            self._view = wikis.views.view_of(db, actor, sources)
-            parts = [
-                (section.knowledge_base_id, kind, pages)
-                for section in self._view.sections
-                for kind, pages in self._parts(section.corpus).items()
-                if pages.files
-            ]
-            targets = wikis.indexes.targets(db, [(base, pages.corpus) for base, _, pages in parts])
-        self.trees = [
-            Tree(base, NAME, kind, pages.manifest.revision, pages, target)
-            for (base, kind, pages), target in zip(parts, targets, strict=True)
+    def trees(self, db: Session, actor: Actor, sources: Sequence[Source]) -> list[Tree]:
+        return self.trees_of(db, self._views.view_of(db, actor, sources))
+
+    def trees_of(self, db: Session, view: View) -> list[Tree]:
+        """The trees of a view's fresh pages."""
+        parts = [
+            (section.knowledge_base_id, kind, pages)
+            for section in view.sections
+            for kind, pages in self._halves_of(section.corpus).items()
+            if pages.files
         ]
-
-    def heads(self, tree: Tree) -> Mapping[str, Head]:
-        return tree.contents.corpus.heads if isinstance(tree.contents, _Pages) else {}
-
-    def sources_behind(self, tree: Tree) -> set[str]:
-        """Every source of its knowledge base, since even a page's links can name what another holds."""
-        return {s.id for s in self._view.sources.values() if s.knowledge_base_id == tree.source_id}
-
-    def markdown(self, evidence: Evidence) -> str:
-        """The cited lines with their formatting, and without links."""
-        lines = re.sub(r"\A# (.+)", r"**\1**", self._stored(evidence)[0])
-        return markup.REFERENCE.sub(
-            lambda m: m[0] if m["scheme"] is None else m["label"] * (m["scheme"] == "wiki"), lines
-        )
-
-    def backing(self, evidence: Evidence) -> Backing:
-        head = self._view.head(evidence.blob)
-        assert head is not None
-        lines, citations = self._stored(evidence)
-        markers = {found["target"] for found in markup.REFERENCE.finditer(lines) if found["scheme"] == "cite"}
-        cited = [each for each in citations if str(each.marker) in markers]
-        # A compiled line with no citation, such as a map's, draws on the whole page. A person's draws on nothing.
-        cited = cited or ([] if head.written_by == "person" else citations)
-        originals = (
-            self._lines(c.source_id, c.path, c.start_line, c.end_line) for c in cited[:MAX_ORIGINALS]
-        )
-        return Backing(head, list(dict.fromkeys(originals)))
-
-    def disagreements(self, evidence: Evidence) -> list[Disagreement]:
-        """Those about these lines of a source, except any that a model has found to be none."""
-        tree = self._sources.get(evidence.source_id)
-        entry = tree.contents.manifest.entries.get(evidence.path) if tree and self._view.sections else None
-        if evidence.kind != "source" or entry is None or entry.blob != evidence.blob:
-            return []
-        place = evidence.source_id, evidence.path
-        with self._database.read() as db:
-            found = disputes(db, self._view, *place, evidence.start_line, evidence.end_line)
+        targets = self._indexes.targets(db, [(base_id, pages.corpus) for base_id, _, pages in parts])
         return [
-            Disagreement(
-                self._lines(*place, each.start_line, each.end_line),
-                self._lines(
-                    each.other.source_id, each.other.path, each.other.start_line, each.other.end_line
-                ),
+            Tree(
+                source_id=base_id,
+                name=NAME,
+                kind=kind,
+                revision=pages.manifest.revision,
+                contents=pages,
+                target=target,
+                provided_as=self.kind,
+                # All of its knowledge base, since even a page's links can name what another source holds.
+                made_from=frozenset(s.id for s in view.sources.values() if s.knowledge_base_id == base_id),
             )
-            for each in found
-            if each.verdict != "equivalent"
+            for (base_id, kind, pages), target in zip(parts, targets, strict=True)
         ]
 
-    def _lines(self, source_id: str, path: str, start_line: int, end_line: int) -> Evidence:
-        return self._sources[source_id].open(path).excerpt(start_line, end_line)
+    def sources_behind(self, db: Session, passage: Passage) -> list[str]:
+        return sorted(cited.sources_behind(db, [passage.id])[passage.id])
 
-    def _stored(self, evidence: Evidence) -> tuple[str, list[reading.Citation]]:
-        head = self._view.head(evidence.blob)
-        # A compile may have dropped this version since it was read.
-        with suppress(NotFound), self._database.read() as db:
-            page = reading.read(db, self._view, evidence.blob, head.number if head else None, locate=False)
-            return "\n".join(
-                split_lines(page.text)[evidence.start_line - 1 : evidence.end_line]
-            ), page.citations
-        return "\n\n".join(map(markup.plain, evidence.text.split("\n"))), []
+    def open(self, db: Session, actor: Actor, passage: Passage, *, evidence_only: bool) -> Opened:
+        return cited.open_cited(db, self._source_trees, actor, passage, evidence_only=evidence_only)
 
-    def _parts(self, corpus: PageCorpus) -> dict[str, _Pages]:
-        if (parts := _PARTS.get(corpus)) is None:
-            heads = corpus.heads.values()
-            parts = _PARTS[corpus] = {
-                kind: _Pages(
-                    PageCorpus(self._database, (h for h in heads if (h.kind in LEXICON) == is_lexicon))
-                )
-                for kind, is_lexicon in zip(KINDS, (False, True), strict=True)
+    def _halves_of(self, corpus: PageCorpus) -> dict[str, _Pages]:
+        if corpus not in self._halves:
+            self._halves[corpus] = {
+                "wiki": _Pages(corpus.only(lambda head: head.kind not in LEXICON)),
+                "lexicon": _Pages(corpus.only(lambda head: head.kind in LEXICON)),
             }
-        return parts
+        return self._halves[corpus]
+
+
+def heads_of(tree: Tree) -> Mapping[str, Head]:
+    """A tree's wiki pages by path. Any other tree has none."""
+    return tree.contents.corpus.heads if isinstance(tree.contents, _Pages) else {}

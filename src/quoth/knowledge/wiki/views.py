@@ -43,6 +43,9 @@ class PageCorpus:
     def identity(self) -> str:
         return digest(sorted(self.files.items()))
 
+    def only(self, is_wanted: Callable[[Head], bool]) -> "PageCorpus":
+        return PageCorpus(self._database, filter(is_wanted, self.heads.values()))
+
     def markdown(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         for group in in_groups(list(paths)):
             wanted = WikiVersion.id.in_([self.heads[path].version_id for path in group])

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.settings import Settings
+from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.projections import Projections
 from quoth.knowledge.sources.storage import Storage
@@ -20,6 +21,7 @@ from quoth.knowledge.wiki.indexing import Indexes
 from quoth.knowledge.wiki.pages import LEXICON, Head, Kind, page_id
 from quoth.knowledge.wiki.reading import READ_TOKENS, Followed, Page, PageInfo
 from quoth.knowledge.wiki.searching import PageHits, Searching
+from quoth.knowledge.wiki.trees import WikiProvider
 from quoth.knowledge.wiki.views import View, Views
 from quoth.knowledge.wiki.writing import Writer
 from quoth.lib.index.searcher import Searcher
@@ -83,10 +85,12 @@ class Wikis:
         gateway: Gateway,
         embeddings: Embeddings,
         projections: Projections,
+        trees: Trees,
     ) -> None:
         self.database = database
         self.views = Views(database, storage)
         self.indexes = Indexes(database, storage.home, self.views, searcher, embeddings)
+        self.provider = WikiProvider(self.views, self.indexes, trees)
         self.searching = Searching(database, settings, self.indexes, searcher, embeddings, projections)
         self.compiler = Compiler(database, storage)
         self.writer = Writer(database, self.compiler, gateway)

@@ -1,0 +1,94 @@
+"""The wiki as an attempt reads it: its trees, what their lines rest on, and where sources disagree."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from quoth.base.errors import NotFound
+from quoth.base.evidence import Evidence
+from quoth.base.lines import split_lines
+from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.wiki import markup, reading
+from quoth.knowledge.wiki.cited import Backing
+from quoth.knowledge.wiki.disputes import disputes
+from quoth.knowledge.wiki.pages import Head
+from quoth.knowledge.wiki.trees import heads_of
+from quoth.knowledge.wiki.wikis import Wikis
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.tables.sources import Source
+
+MAX_ORIGINALS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    # The disputed lines among those that were cited, and the lines that say otherwise.
+    disputed: Evidence
+    other: Evidence
+
+
+class WikiRoots:
+    def __init__(self, wikis: Wikis, actor: Actor, sources: Iterable[Source], trees: Sequence[Tree]) -> None:
+        """Only pages that rest on nothing but the attempt's own sources, at the revisions that it has pinned."""
+        self._database = wikis.database
+        self._sources = {tree.source_id: tree for tree in trees}
+        with self._database.read() as db:
+            self._view = wikis.views.view_of(db, actor, sources)
+            self.trees = wikis.provider.trees_of(db, self._view)
+
+    def heads(self, tree: Tree) -> Mapping[str, Head]:
+        return heads_of(tree)
+
+    def markdown(self, evidence: Evidence) -> str:
+        """The cited lines with their formatting, and without links."""
+        lines = re.sub(r"\A# (.+)", r"**\1**", self._stored(evidence)[0])
+        return markup.REFERENCE.sub(
+            lambda m: m[0] if m["scheme"] is None else m["label"] * (m["scheme"] == "wiki"), lines
+        )
+
+    def backing(self, evidence: Evidence) -> Backing:
+        head = self._view.head(evidence.blob)
+        assert head is not None
+        lines, citations = self._stored(evidence)
+        markers = {found["target"] for found in markup.REFERENCE.finditer(lines) if found["scheme"] == "cite"}
+        cited = [each for each in citations if str(each.marker) in markers]
+        # A compiled line with no citation, such as a map's, draws on the whole page. A person's draws on nothing.
+        cited = cited or ([] if head.written_by == "person" else citations)
+        originals = (
+            self._lines(c.source_id, c.path, c.start_line, c.end_line) for c in cited[:MAX_ORIGINALS]
+        )
+        return Backing(head, list(dict.fromkeys(originals)))
+
+    def disagreements(self, evidence: Evidence) -> list[Disagreement]:
+        """Those about these lines of a source, except any that a model has found to be none."""
+        tree = self._sources.get(evidence.source_id)
+        entry = tree.contents.manifest.entries.get(evidence.path) if tree and self._view.sections else None
+        if evidence.kind != "source" or entry is None or entry.blob != evidence.blob:
+            return []
+        place = evidence.source_id, evidence.path
+        with self._database.read() as db:
+            found = disputes(db, self._view, *place, evidence.start_line, evidence.end_line)
+        return [
+            Disagreement(
+                self._lines(*place, each.start_line, each.end_line),
+                self._lines(
+                    each.other.source_id, each.other.path, each.other.start_line, each.other.end_line
+                ),
+            )
+            for each in found
+            if each.verdict != "equivalent"
+        ]
+
+    def _lines(self, source_id: str, path: str, start_line: int, end_line: int) -> Evidence:
+        return self._sources[source_id].open(path).excerpt(start_line, end_line)
+
+    def _stored(self, evidence: Evidence) -> tuple[str, list[reading.Citation]]:
+        head = self._view.head(evidence.blob)
+        # A compile may have dropped this version since it was read.
+        with suppress(NotFound), self._database.read() as db:
+            page = reading.read(db, self._view, evidence.blob, head.number if head else None, locate=False)
+            return "\n".join(
+                split_lines(page.text)[evidence.start_line - 1 : evidence.end_line]
+            ), page.citations
+        return "\n\n".join(map(markup.plain, evidence.text.split("\n"))), []
