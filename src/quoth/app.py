@@ -79,7 +79,6 @@ class App:
         self.knowledge = Knowledge(self.embeddings, authorities)
 
         attempts = Attempts(
-            self.database,
             settings,
             self.trees,
             self.finder,

@@ -47,6 +47,8 @@ def test_a_folder_and_a_backup_at_the_first_schema_migrate_whole(q, home, repo, 
             shared = [today.c[column.name] for column in table.columns if column.name in today.c]
             for column in shared:
                 table.c[column.name].type = column.type
+            if table.name == "sources":
+                shared.append(today.c.withdrawal_version.label("deletions"))
             found = db.execute(select(*shared)).mappings().all()
             counts[table.name] = len(found)
             for row in found:

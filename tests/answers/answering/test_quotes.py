@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quoth.answers.answering.markers import CITATION_LINK
-from quoth.answers.answering.sentences import MAX_PIECE_CHARACTERS, pieces
+from quoth.answers.answering.pieces import MAX_PIECE_CHARACTERS, pieces
 from tests.support.repository import write_files
 
 TRACEBACK = """Why does checkout fail?

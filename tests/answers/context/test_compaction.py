@@ -4,8 +4,8 @@ import random
 import pytest
 from sqlalchemy import select, update
 
-from quoth.answers.context.history import SummaryFact
 from quoth.answers.context.summary import as_line
+from quoth.answers.context.transcript import SummaryFact
 from quoth.lib.llm.sizing import text_size
 from quoth.platform.store.tables.conversations import ConversationSummary
 from tests.support.model_server import Http, answer, call, completion, read

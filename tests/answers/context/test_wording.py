@@ -3,8 +3,8 @@
 import pytest
 
 from quoth.answers.context.follow_ups import topic_of
-from quoth.answers.context.history import Exchange, History, Summary
 from quoth.answers.context.summary import extract
+from quoth.answers.context.transcript import Exchange, Summary, Transcript
 from quoth.knowledge.memory.wording import asked_to_remember
 
 RULES = [
@@ -94,7 +94,7 @@ def test_the_ends_of_one_long_line_are_read():
 
 
 def test_only_a_question_that_points_back_is_searched_with_the_last_subject():
-    history = History(tail=(Exchange("t", 1, "How are carts filled?", "With items."),))
+    history = Transcript(tail=(Exchange("t", 1, "How are carts filled?", "With items."),))
     for question in (
         *("and where is that tested?", "Who calls it?", "What is its default?", "Why?", "What about gifts?"),
         *("Which tests cover that?", "Keep it short. How do I change that?", "它在哪里测试？", "那退款呢？"),

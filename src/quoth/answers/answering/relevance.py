@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
+from quoth.answers.answering.pieces import Piece, pieces
 from quoth.answers.answering.research import Place, Research
-from quoth.answers.answering.sentences import Piece, pieces
 from quoth.answers.context.follow_ups import Topic, own_words
 from quoth.base.evidence import Evidence
 from quoth.knowledge.retrieval.finding import Query

@@ -1,12 +1,12 @@
-"""The one builder of snapshots. It chooses what fits, and compacts the history when that has outgrown its room."""
+"""The one builder of snapshots. It chooses what fits, and summarises the oldest turns when they outgrow their room."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from quoth.answers.context import summary as summaries
 from quoth.answers.context.constraints import apply_message
-from quoth.answers.context.history import Dependencies, Exchange, History, Summary
+from quoth.answers.context.dependencies import Dependencies
 from quoth.answers.context.snapshot import (
     ROLE_BUDGETS,
     VERSION,
@@ -20,11 +20,12 @@ from quoth.answers.context.snapshot import (
     guide_line,
     memory_line,
 )
+from quoth.answers.context.transcript import Exchange, Summary, Transcript
 from quoth.base.progress import Progress, Step, silent
 from quoth.knowledge.guide.pages import shipped_guide
 from quoth.knowledge.guide.sections import Section
-from quoth.knowledge.memory.recall import Recollection
-from quoth.lib.llm.sizing import MAX_CONTEXT_BYTES, Size, text_size
+from quoth.knowledge.memory.recall import Recalled, Recollection
+from quoth.lib.llm.sizing import MAX_CONTEXT_BYTES, Size
 from quoth.platform.metering.chat import Chat
 
 T = TypeVar("T")
@@ -44,150 +45,165 @@ LEAST_TOKENS = 1000
 FRAME = Size(400, 90)
 
 
+@dataclass
+class ContextRecord:
+    """What a builder has done so far, for its turn to recheck and to store."""
+
+    # What may be repeated by anything that it has given to a model.
+    depends_on: Dependencies = field(default_factory=Dependencies)
+    # Of its latest snapshot.
+    report: ContextReport | None = None
+    new_summary: Summary | None = None
+
+
 class ContextBuilder:
-    """For one question."""
+    """Builds the snapshots for one question. Without a `summariser`, its summaries are extractive."""
 
     def __init__(
         self,
-        history: History,
+        transcript: Transcript,
         question: str,
-        recollection: Recollection | None = None,
-        guide: Sequence[Section] = (),
+        recollection: Recollection,
+        guide: Sequence[Section],
+        *,
+        record: ContextRecord | None = None,
+        summariser: Chat | None = None,
+        progress: Progress = silent,
     ) -> None:
-        self.history = history
-        # Without one, summaries are extractive.
-        self.summariser: Chat | None = None
-        self.report: Progress = silent
-        # A summary that was made here, for the caller to store.
-        self.new_summary: Summary | None = None
-        self.snapshot: Snapshot | None = None
+        self._transcript = transcript
         self._question = question
-        self._recollection = recollection or Recollection()
+        self._recollection = recollection
         self._guide = guide
-        self._degraded = dict.fromkeys(self._recollection.degraded)
+        self._record = record or ContextRecord()
+        self._summariser = summariser
+        self._progress = progress
+        self._degraded = list(recollection.degraded)
         self._greatest_room = Size(MAX_CONTEXT_BYTES, MAX_CONTEXT_BYTES)
-        # Of everything that a model may have been sent.
-        self.depends_on = Dependencies()
 
     def for_role(self, role: Role) -> Snapshot:
-        """With no window to fit, the last turn is always there, however long."""
+        """A snapshot within a role's budget. With no window to fit, the last turn is there however long it is."""
         recent = Size(MAX_CONTEXT_BYTES, ROLE_BUDGETS[role])
         return self.build(recent.scaled(2), recent, keeps_last=True)
 
     def build(self, room: Size, for_recent: Size | None = None, *, keeps_last: bool = False) -> Snapshot:
+        """A snapshot that fits the room, of which the recent turns take at most `for_recent`."""
         room = room.capped(self._greatest_room) - FRAME
-        memories, memory_size = _fitting(self._recollection.memories, memory_line, room.scaled(MEMORY_SHARE))
+        recalled = self._recollection.memories
+        memories, memory_size = _fitting(recalled, memory_line, room.scaled(MEMORY_SHARE))
         guide, guide_size = _fitting(self._guide, guide_line, room.scaled(GUIDE_SHARE))
-        room -= memory_size + guide_size
-        while True:
-            summary = summaries.within(
-                self._summary(), room.scaled(SUMMARY_SHARE), room.scaled(CONSTRAINT_SHARE)
-            )
-            summary_size = sum((_size(summaries.as_line(fact)) for fact in summary.facts), Size())
-            left = (room - summary_size).capped(for_recent or room)
-            tail = self.history.tail
-            if _newest_within(tail, left) == len(tail) or (keeps_last and len(tail) == 1):
-                break
-            kept = _newest_within(tail, left if keeps_last else left.scaled(1 - FREED_SHARE))
-            self._compact(len(tail) - max(kept, keeps_last or min(1, _newest_within(tail, left))))
+        summary = self._fit_turns(room - memory_size - guide_size, for_recent, keeps_last)
+        tail = self._transcript.tail
 
-        recalled = self._recollection
         omitted = Omitted(
             facts=summary.lost_facts,
             constraints=summary.lost_constraints,
-            memories=recalled.omitted + len(recalled.memories) - len(memories),
+            memories=self._recollection.omitted + len(recalled) - len(memories),
             guide_sections=len(self._guide) - len(guide),
             withheld_turns=sum(exchange.outcome == "withheld" for exchange in tail),
         )
-        manifest = ContextReport(
-            sources=[
-                *self._conversation_given(),
-                *(Given("memory", memory.id, memory.valid_from.isoformat()) for memory in memories),
-                *(
-                    Given("guide", p, shipped_guide().pages[p].sha256)
-                    for p in dict.fromkeys(s.path for s in guide)
-                ),
-            ],
+        report = ContextReport(
+            sources=self._given(memories, guide),
             recent_turns=len(tail),
             summarised_turns=summary.through,
             constraints=sum(fact.type == "constraint" for fact in summary.facts),
             recent_tokens=sum(exchange.size.tokens for exchange in tail),
-            summary_tokens=summary_size.tokens,
+            summary_tokens=summaries.size_of(summary).tokens,
             memory_tokens=memory_size.tokens,
             knowledge_tokens=guide_size.tokens,
             omitted=omitted,
             degraded=list(self._degraded),
         )
-        given = Dependencies({}, frozenset(memory.id for memory in memories))
-        self._note(given, summary.depends_on, *(exchange.depends_on for exchange in tail))
+        self._record.report = report
+        self._note_given(summary, tail, [memory.id for memory in memories])
         shown = SnapshotSummary(summary.through, list(summary.facts))
-        self.snapshot = Snapshot(VERSION, _messages(tail), shown, memories, guide, manifest)
-        return self.snapshot
+        return Snapshot(VERSION, _messages(tail), shown, memories, guide, report)
 
     def shrink(self) -> bool:
-        """After a request has proved too long. False if the context can be made no smaller."""
-        if self.snapshot is None:
+        """Make later snapshots smaller, after a request has proved too long. False if that cannot be done."""
+        report = self._record.report
+        if report is None:
             return False
-        manifest = self.snapshot.manifest
-        used = (
-            manifest.recent_tokens
-            + manifest.summary_tokens
-            + manifest.memory_tokens
-            + manifest.knowledge_tokens
-        )
+        used = report.recent_tokens + report.summary_tokens + report.memory_tokens + report.knowledge_tokens
         self._greatest_room = Size(MAX_CONTEXT_BYTES, max(used // 2, LEAST_TOKENS))
-        if tail := self.history.tail:
-            self._compact(len(tail) - len(tail) // 3 if len(tail) > 3 else max(1, len(tail) - 1))
-        return bool(tail) or used > LEAST_TOKENS
+        turns = len(self._transcript.tail)
+        if turns == 0:
+            return used > LEAST_TOKENS
+        # A third of the recent turns stay, or the last one. A lone turn has to go itself.
+        kept = max(1, turns // 3) if turns > 1 else 0
+        self._compact(turns - kept)
+        return True
+
+    def _fit_turns(self, room: Size, for_recent: Size | None, keeps_last: bool) -> Summary:
+        """Summarise the oldest turns until the rest fit. Returns as much of the summary as there is room for."""
+        while True:
+            summary = summaries.within(
+                self._summary_in_force(), room.scaled(SUMMARY_SHARE), room.scaled(CONSTRAINT_SHARE)
+            )
+            left = (room - summaries.size_of(summary)).capped(for_recent or room)
+            tail = self._transcript.tail
+            fitting = _newest_within(tail, left)
+            if fitting == len(tail) or (keeps_last and len(tail) == 1):
+                return summary
+            kept = fitting if keeps_last else _newest_within(tail, left.scaled(1 - FREED_SHARE))
+            if keeps_last or fitting:
+                kept = max(kept, 1)
+            self._compact(len(tail) - kept)
 
     def _compact(self, count: int) -> None:
-        summary, oldest = self.history.summary, self.history.tail[:count]
-        self.report(Step("compacting"))
-        self._note(summary.depends_on, *(exchange.depends_on for exchange in oldest))
-        if self.summariser is None:
+        """Fold this many of the oldest turns into the summary."""
+        summary, oldest = self._transcript.summary, self._transcript.tail[:count]
+        self._progress(Step("compacting"))
+        self._note_given(summary, oldest)
+        if self._summariser is None:
             summary = summaries.extract(summary, oldest)
         else:
             from quoth.answers.context.compaction import compact
 
-            summary, is_by_model = compact(summary, oldest, self.summariser)
-            self._degraded |= {} if is_by_model else {"summary_extractive": None}
-        self.new_summary = summary
-        self.history = replace(self.history, summary=summary, tail=self.history.tail[count:])
+            summary, is_by_model = compact(summary, oldest, self._summariser)
+            if not is_by_model and "summary_extractive" not in self._degraded:
+                self._degraded.append("summary_extractive")
+        self._record.new_summary = summary
+        self._transcript = replace(self._transcript, summary=summary, tail=self._transcript.tail[count:])
 
-    def _note(self, *given: Dependencies) -> None:
-        self.depends_on = Dependencies.of([self.depends_on, *given])
+    def _note_given(
+        self, summary: Summary, exchanges: Sequence[Exchange], memories: Iterable[str] = ()
+    ) -> None:
+        given = [summary.depends_on, Dependencies(memories=frozenset(memories))]
+        given += [exchange.depends_on for exchange in exchanges]
+        self._record.depends_on = self._record.depends_on.including(given)
 
-    def _summary(self) -> Summary:
-        """Without the constraints that a recent turn, or the question itself, takes back."""
-        summary, tail = self.history.summary, self.history.tail
+    def _summary_in_force(self) -> Summary:
+        """The summary without the constraints that a recent turn, or the question itself, takes back."""
+        summary, tail = self._transcript.summary, self._transcript.tail
         if not any(fact.type == "constraint" for fact in summary.facts):
             return summary
         facts = list(summary.facts)
         for exchange in tail:
             facts = apply_message(facts, exchange.question_id, exchange.question)
-        facts = apply_message(
-            facts, f"q{(tail[-1].position if tail else summary.through) + 1}", self._question
-        )
+        last_position = tail[-1].position if tail else summary.through
+        facts = apply_message(facts, f"q{last_position + 1}", self._question)
         return replace(summary, facts=tuple(fact for fact in facts if fact.position <= summary.through))
 
-    def _conversation_given(self) -> list[Given]:
-        history, tail = self.history, self.history.tail
-        generation = history.generation + (self.new_summary is not None)
-        return [
-            *(
-                [Given("summary", history.conversation_id, str(generation))]
-                if history.summary.through
-                else []
-            ),
-            *(
-                [Given("history", history.conversation_id, f"{tail[0].position}-{tail[-1].position}")]
-                if tail
-                else []
-            ),
-        ]
+    def _given(self, memories: Sequence[Recalled], guide: Sequence[Section]) -> list[Given]:
+        """The id and version of each thing in a snapshot."""
+        transcript = self._transcript
+        given = []
+        if transcript.summary.through:
+            generation = transcript.generation + 1 if self._record.new_summary else transcript.generation
+            given.append(Given("summary", transcript.conversation_id, str(generation)))
+        if transcript.tail:
+            positions = f"{transcript.tail[0].position}-{transcript.tail[-1].position}"
+            given.append(Given("history", transcript.conversation_id, positions))
+        given += [Given("memory", memory.id, memory.valid_from.isoformat()) for memory in memories]
+        for section in guide:
+            page = Given("guide", section.path, shipped_guide().pages[section.path].sha256)
+            if page not in given:
+                given.append(page)
+        return given
 
 
 def _newest_within(tail: Sequence[Exchange], room: Size) -> int:
+    """How many of the newest turns fit in the room."""
     for count, exchange in enumerate(reversed(tail)):
         if not exchange.size.fits(room):
             return count
@@ -196,17 +212,14 @@ def _newest_within(tail: Sequence[Exchange], room: Size) -> int:
 
 
 def _fitting(items: Sequence[T], line: Callable[[T], str], room: Size) -> tuple[list[T], Size]:
-    """Whole items only: one that was cut could lose its "not"."""
+    """The items that fit, and their size. None is cut, as that could lose its "not"."""
     kept, used = [], Size()
     for item in items:
-        if (used + (size := _size(line(item)))).fits(room):
+        size = summaries.line_size(line(item))
+        if (used + size).fits(room):
             kept.append(item)
             used += size
     return kept, used
-
-
-def _size(line: str) -> Size:
-    return text_size(line) + Size(1, 1)
 
 
 def _messages(tail: Sequence[Exchange]) -> list[HistoryMessage]:

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from quoth.answers.context import summary as summaries
 from quoth.answers.context.constraints import apply_message, shares_subject, subject_terms
-from quoth.answers.context.history import Exchange, FactType, Speaker, Summary, SummaryFact
 from quoth.answers.context.sentences import MAX_SENTENCE_CHARACTERS, sentences, unquoted
+from quoth.answers.context.transcript import Exchange, FactType, Speaker, Summary, SummaryFact
 from quoth.base.errors import Unavailable
 from quoth.lib.llm.messages import Request, System, Tool, User
 from quoth.lib.llm.sizing import request_size

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from quoth.answers.context.history import SummaryFact
 from quoth.answers.context.sentences import is_question, sentences, unquoted
+from quoth.answers.context.transcript import SummaryFact
 from quoth.lib.index.words import STOP_WORDS, query_terms, words
 
 # "Forget the rule about X"; "X is fine now"; "you need not X"; "stop X"; "Y instead".

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from quoth.answers.context.constraints import is_instruction
-from quoth.answers.context.history import History
 from quoth.answers.context.sentences import sentences
+from quoth.answers.context.transcript import Transcript
 from quoth.lib.index.words import STOP_WORDS, query_words
 
 MAX_FOLLOW_UP_CHARACTERS = 200
@@ -100,10 +100,10 @@ def leans_on_earlier(question: str) -> bool:
     return len(words) <= (3 if _CONTINUES.search(question) else 1 if _OPENS.search(question) else -1)
 
 
-def topic_of(question: str, history: History) -> Topic:
+def topic_of(question: str, transcript: Transcript) -> Topic:
     asked = _without_instructions(question)
-    summarised = [f.text for f in history.summary.facts if f.role == "user" and f.type != "constraint"]
-    earlier = [*summarised, *(exchange.question for exchange in history.tail)][-MAX_CHAIN:]
+    summarised = [f.text for f in transcript.summary.facts if f.role == "user" and f.type != "constraint"]
+    earlier = [*summarised, *(exchange.question for exchange in transcript.tail)][-MAX_CHAIN:]
     if not earlier or not leans_on_earlier(asked):
         return Topic(asked)
     words: list[str] = []
@@ -113,7 +113,7 @@ def topic_of(question: str, history: History) -> Topic:
             break
         # A follow-up narrows the subject for the one after it.
         words = words or ([] if _ASKS_FOR_TESTS.search(text) else own_words(text))
-    answers = [exchange.reply for exchange in history.tail[-1:] if exchange.outcome == "completed"]
+    answers = [exchange.reply for exchange in transcript.tail[-1:] if exchange.outcome == "completed"]
     names = [defined or quoted for reply in answers for defined, quoted in _NAME.findall(reply)]
     names += [name for reply in answers for name in _COMPOUND_NAME.findall(reply)]
     return Topic(asked, " ".join(dict.fromkeys(words)), tuple(dict.fromkeys(names))[:MAX_NAMES])

@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from quoth.answers.context.history import Speaker, SummaryFact
 from quoth.answers.context.summary import as_line
+from quoth.answers.context.transcript import Speaker, SummaryFact
 from quoth.base.errors import InvalidInput
 from quoth.knowledge.guide.sections import Section
 from quoth.knowledge.memory.recall import Recalled

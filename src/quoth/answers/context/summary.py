@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from quoth.answers.context.constraints import apply_message, is_instruction
-from quoth.answers.context.history import Dependencies, Exchange, FactType, Summary, SummaryFact
 from quoth.answers.context.sentences import is_question, sentences
+from quoth.answers.context.transcript import Exchange, FactType, Summary, SummaryFact
 from quoth.lib.llm.sizing import Size, text_size
 
 MAX_CHARACTERS = 16_384
@@ -31,7 +31,7 @@ def advanced(summary: Summary, exchanges: Sequence[Exchange], facts: Sequence[Su
         if len(text) <= characters and len(text.encode()) <= size:
             kept.append(fact)
             characters, size = characters - len(text), size - len(text.encode())
-    depends_on = Dependencies.of([summary.depends_on, *(exchange.depends_on for exchange in exchanges)])
+    depends_on = summary.depends_on.including(exchange.depends_on for exchange in exchanges)
     return _keeping(replace(summary, through=exchanges[-1].position, depends_on=depends_on), facts, kept)
 
 
@@ -39,11 +39,20 @@ def within(summary: Summary, room: Size, for_constraints: Size) -> Summary:
     """Whole facts, the worthiest first. Constraints may use more room than the rest."""
     kept, used = [], Size()
     for fact in _by_worth(summary.facts):
-        size = text_size(as_line(fact)) + Size(1, 1)
+        size = line_size(as_line(fact))
         if (used + size).fits(for_constraints if fact.type == "constraint" else room):
             kept.append(fact)
             used += size
     return _keeping(summary, summary.facts, kept)
+
+
+def size_of(summary: Summary) -> Size:
+    return sum((line_size(as_line(fact)) for fact in summary.facts), Size())
+
+
+def line_size(line: str) -> Size:
+    """With its line break."""
+    return text_size(line) + Size(1, 1)
 
 
 def as_line(fact: SummaryFact) -> str:

@@ -1,8 +1,8 @@
 """An attempt's states. Each change tells its owner, in the same transaction."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import QuothError, Unavailable
@@ -17,6 +17,8 @@ from quoth.platform.store.tables.jobs import Job
 Status = Literal["queued", "preparing", "generating", "completed", "no_answer", "failed", "canceled"]
 TERMINAL = ("completed", "no_answer", "failed", "canceled")
 
+_UPDATE = update(Attempt).where(Attempt.id == bindparam("attempt"))
+
 
 def queue_attempt(db: Session, actor: Actor, conversation: Conversation, turn: Turn) -> Job:
     attempt = Attempt(id=new_id("att"), turn_id=turn.id, number=turn.current_attempt, status="queued")
@@ -30,7 +32,7 @@ def queue_attempt(db: Session, actor: Actor, conversation: Conversation, turn: T
 
 
 def end_attempt(db: Session, attempt_id: str, status: Status, error: QuothError | None = None) -> None:
-    """The first ending stands. Its job goes with it, so whoever still runs it can publish nothing."""
+    """End an attempt, unless it has ended. Its job is withdrawn, so whoever still runs it can publish nothing."""
     attempt = db.get(Attempt, attempt_id)
     if attempt is not None and attempt.status not in TERMINAL:
         attempt.status, attempt.finished_at = status, now()
@@ -54,17 +56,34 @@ def end_attempt(db: Session, attempt_id: str, status: Status, error: QuothError 
 
 
 def interrupted() -> Unavailable:
-    """The model may have been paid already, so an attempt whose worker died is never run again by itself."""
+    """The failure of an attempt whose worker died. It is not run again unasked, as the model may have been paid."""
     return Unavailable("Quoth stopped while it was answering this.", "Retry it.", code="interrupted")
 
 
 def end_abandoned(db: Session) -> None:
+    """Fail every attempt whose worker has let its lease run out."""
     lapsed = select(Job.subject).filter_by(kind="turn", state="running").where(Job.due_at <= now())
     for attempt_id in db.scalars(lapsed.with_for_update()).all():
         end_attempt(db, attempt_id, "failed", interrupted())
 
 
+def mark_generating(db: Session, actor: Actor, turn: Turn, attempt_id: str, activity: dict[str, Any]) -> None:
+    """Save a running attempt's activity, without loading its row."""
+    db.connection().execute(_UPDATE, {"attempt": attempt_id, "status": "generating", "activity": activity})
+    events.publish(
+        db,
+        actor.person_id,
+        actor.workspace_id,
+        "turn.updated",
+        conversation_id=turn.conversation_id,
+        turn_id=turn.id,
+        status="generating",
+        activity=activity["totals"],
+    )
+
+
 def announce(db: Session, conversation: Conversation, attempt: Attempt) -> None:
+    """Tell the conversation's owner the attempt's present state."""
     events.publish(
         db,
         conversation.owner_id,

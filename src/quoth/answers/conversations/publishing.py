@@ -1,22 +1,65 @@
-"""Writing an attempt's result. Each runs inside the fenced transaction that ends it."""
+"""Verifying a draft, and storing it as its attempt's answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.answers.answering.research import Draft, Research
-from quoth.answers.answering.verification import Cited
+from quoth.answers.answering.verification import Cited, verify
+from quoth.answers.conversations import remembering
+from quoth.answers.conversations.lifecycle import end_attempt
+from quoth.answers.conversations.preparing import PreparedTurn
+from quoth.answers.conversations.transcripts import store_summary, versions_to_json
 from quoth.knowledge.retrieval.passages import store_passage
 from quoth.knowledge.sources.rechecks import queue_recheck
 from quoth.knowledge.wiki.cited import Backing, store_backing
-from quoth.platform.store.tables.conversations import Citation
-from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.base import new_id
+from quoth.platform.store.tables.conversations import Attempt, Citation
+from quoth.platform.store.tables.sources import Passage, Source
 
 
-def store_citations(
-    db: Session, attempt_id: str, citations: list[Cited], backings: Mapping[str, Backing]
+def publish(turn: PreparedTurn, research: Research, draft: Draft) -> None:
+    """Store the verified answer and end its attempt, in one transaction that first checks access again."""
+    verified = verify(draft, research.evidence.issued, lambda: new_id("cit"))
+    # This reads files, so it comes before the transaction.
+    backings = {
+        cited.id: research.roots.wiki.backing(cited.evidence)
+        for cited in verified.citations
+        if cited.evidence.kind == "wiki"
+    }
+    turn.monitor.activity.sources_read = len(_sources_read(research))
+    given = turn.monitor.context.depends_on
+    shown = turn.bound.versions_of(_sources_shown(research), research.roots.histories_shown)
+    lease = turn.bound.lease
+    with lease.fenced() as db:
+        turn.monitor.recheck(db)
+        attempt = db.get_one(Attempt, lease.subject)
+        attempt.text = verified.text
+        attempt.warnings = verified.warnings
+        attempt.degraded = list(research.degraded)
+        attempt.proposal = _branch_proposal(research, draft)
+        attempt.memory = attempt.memory or remembering.proposal(draft.remember, turn.question)
+        attempt.drew_on = versions_to_json(given.sources | shown)
+        attempt.remembered = sorted(given.memories.union(attempt.remembered or ())) or None
+        _store_citations(db, attempt.id, verified.citations, backings)
+        store_record(db, attempt, turn)
+        end_attempt(db, attempt.id, "completed" if draft.claims else "no_answer")
+
+
+def store_record(db: Session, attempt: Attempt, turn: PreparedTurn) -> None:
+    """Store what the turn did and was given, and any summary that it made. A failed turn keeps these too."""
+    context = turn.monitor.context
+    attempt.activity = turn.monitor.activity.to_json()
+    attempt.context = asdict(context.report) if context.report else None
+    if context.new_summary is not None:
+        store_summary(db, turn.transcript, context.new_summary)
+
+
+def _store_citations(
+    db: Session, attempt_id: str, citations: Sequence[Cited], backings: Mapping[str, Backing]
 ) -> None:
     passages = [store_passage(db, cited.evidence) for cited in citations]
     db.flush()
@@ -24,40 +67,50 @@ def store_citations(
         if cited.id in backings:
             store_backing(db, passage, backings[cited.id])
     db.add_all(
-        Citation(id=c.id, attempt_id=attempt_id, marker=c.marker, source_id=p.source_id, passage_id=p.id)
-        for c, p in zip(citations, passages, strict=True)
+        Citation(
+            id=cited.id,
+            attempt_id=attempt_id,
+            marker=cited.marker,
+            source_id=passage.source_id,
+            passage_id=passage.id,
+        )
+        for cited, passage in zip(citations, passages, strict=True)
     )
-    # A sync may have come and gone while the answer was being written.
-    read = {(p.source_id, p.revision_id) for p in passages if p.kind == "source"}
-    present = select(Source.id, Source.revision).where(Source.id.in_({source_id for source_id, _ in read}))
-    for source_id, revision in db.execute(present).all() if read else ():
-        if any(cited == source_id and at != (revision or {}).get("id") for cited, at in read):
+    _recheck_outdated(db, [passage for passage in passages if passage.kind == "source"])
+
+
+def _recheck_outdated(db: Session, passages: Sequence[Passage]) -> None:
+    """Queue a recheck of each source that a sync moved on while the answer was being written."""
+    if not passages:
+        return
+    cited = select(Source.id, Source.revision).where(Source.id.in_({each.source_id for each in passages}))
+    for source_id, revision in db.execute(cited).all():
+        present = revision["id"] if revision else None
+        if any(each.source_id == source_id and each.revision_id != present for each in passages):
             queue_recheck(db, source_id)
 
 
-def backings_of(research: Research, citations: list[Cited]) -> dict[str, Backing]:
-    """By citation id. This one reads files, so it comes before that transaction."""
-    return {c.id: research.roots.wiki.backing(c.evidence) for c in citations if c.evidence.kind == "wiki"}
+def _sources_read(research: Research) -> set[str]:
+    return _sources_behind(research, {evidence.source_id for evidence in research.evidence.issued.values()})
 
 
-def sources_read(research: Research) -> set[str]:
-    return _sources_among(research, {evidence.source_id for evidence in research.evidence.issued.values()})
-
-
-def sources_shown(research: Research) -> set[str]:
-    """An answer can repeat a search preview or a file's name without citing it."""
+def _sources_shown(research: Research) -> set[str]:
+    """The sources that were read or only named: an answer can repeat a preview or a file's name uncited."""
     places = (*research.files.issued.values(), *research.directories.issued.values())
-    named = _sources_among(research, {research.trees[place.root].source_id for place in places})
-    return sources_read(research) | named | research.roots.histories_shown
+    named = _sources_behind(research, {research.trees[place.root].source_id for place in places})
+    return _sources_read(research) | named
 
 
-def _sources_among(research: Research, tree_ids: set[str]) -> set[str]:
-    wiki = research.roots.wiki
-    behind = (tree.source_ids for tree in wiki.trees if tree.source_id in tree_ids)
-    return (tree_ids & {tree.source_id for tree in research.roots.trees}).union(*behind)
+def _sources_behind(research: Research, tree_ids: set[str]) -> set[str]:
+    """The sources whose text these trees hold. A wiki has several behind it, and the guide none."""
+    sources = tree_ids & {tree.source_id for tree in research.roots.trees}
+    for tree in research.roots.wiki.trees:
+        if tree.source_id in tree_ids:
+            sources |= set(tree.source_ids)
+    return sources
 
 
-def branch_proposal(research: Research, draft: Draft) -> dict[str, Any] | None:
+def _branch_proposal(research: Research, draft: Draft) -> dict[str, Any] | None:
     if draft.switch_to is None:
         return None
     target = research.trees[draft.switch_to]

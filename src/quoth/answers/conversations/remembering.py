@@ -6,9 +6,9 @@ from typing import Any, Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from quoth.answers.conversations.history import discard_summary
 from quoth.answers.conversations.lifecycle import announce, end_attempt
 from quoth.answers.conversations.threads import access_turn
+from quoth.answers.conversations.transcripts import discard_summary
 from quoth.base.errors import Conflict, NotFound
 from quoth.knowledge.memory.facts import MAX_CHARACTERS
 from quoth.knowledge.memory.recall import Memories

@@ -166,6 +166,8 @@ def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str])
 
 def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[Entries], Entries]) -> None:
     """Publish the present revision again with less in it, and have the rest erased."""
+    # This stops running turns, and keeps earlier answers and summaries from being given to a model again.
+    source.withdrawal_version += 1
     if source.manifest is not None:
         source_files = storage.files_of(source.id, source.kind)
         old = source_files.manifest(source.manifest)
@@ -212,7 +214,6 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
     if source.kind == "uploads":
         db.execute(delete(Upload).filter_by(source_id=source.id, path=path))
         db.execute(delete(Passage).filter_by(source_id=source.id, path=path))
-        source.deletions += 1
         _take_out(db, storage, source, lambda old: {p: entry for p, entry in old.items() if p != path})
     else:
         exclude(db, storage, source, ["/" + re.sub(r"[][*?{}\\! #]", r"\\\g<0>", path)])

@@ -154,7 +154,7 @@ class Syncing:
 
 
 def _view(source: Source) -> object:
-    return source.excludes, source.branch, source.deletions
+    return source.branch, source.withdrawal_version
 
 
 def _previous_manifest(source_files: SourceFiles, source: Source) -> Manifest | None:

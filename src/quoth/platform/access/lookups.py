@@ -1,9 +1,9 @@
 """Fetching and authorising in one step, so that hidden looks the same as missing."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
-from sqlalchemy import Row, bindparam, select, union
+from sqlalchemy import bindparam, select, union
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, Forbidden, NotFound
@@ -35,7 +35,6 @@ _AMONG = Source.id.in_(bindparam("ids", expanding=True))
 _SOURCES_AMONG = {right: query.where(_AMONG) for right, query in _SOURCES.items()}
 _WITH_TEXT = select(Source.id).where(predicate.MAY_ASK, Source.file_count > 0).limit(1)
 _WITH_TEXT_AMONG = _WITH_TEXT.where(_AMONG)
-_RESTRICTIONS = select(Source.id, Source.excludes, Source.deletions).where(predicate.MAY_ASK, _AMONG)
 
 
 def sources_for(db: Session, actor: Actor, right: Right, ids: Sequence[str] | None = None) -> list[Source]:
@@ -89,16 +88,6 @@ def access_knowledge_base(db: Session, actor: Actor, role: Role, base_id: str) -
     if find("viewer"):
         raise Forbidden(f"This needs the {role} role in the knowledge base.", "Ask one of its managers.")
     raise NotFound("There is no such knowledge base.")
-
-
-def restrictions_on(db: Session, actor: Actor, ids: Sequence[str]) -> dict[str, int]:
-    """For each of these that the actor may ask about, a count that grows whenever text is taken out of it."""
-    rows = db.connection().execute(_RESTRICTIONS, {**actor.binding, "ids": ids})
-    return {row.id: restriction_count(row) for row in rows}
-
-
-def restriction_count(source: Source | Row[*tuple[Any, ...]]) -> int:
-    return len(source.excludes) + source.deletions
 
 
 def has_source_with_text(db: Session, actor: Actor, ids: Sequence[str] | None) -> bool:

@@ -29,8 +29,8 @@ class Source(Base):
     # The branch to follow, when it is not the repository's own default.
     branch: Mapped[str | None]
     reads_uncommitted: Mapped[bool] = mapped_column(default=False)
-    # How many uploaded documents have been erased.
-    deletions: Mapped[int] = mapped_column(default=0)
+    # Raised each time text is withdrawn from it. What was written from an earlier version reaches no model again.
+    withdrawal_version: Mapped[int] = mapped_column(default=0)
     embed: Mapped[bool] = mapped_column(default=True)
     created_at: Mapped[datetime] = created_column()
 

@@ -1,33 +1,15 @@
-"""A conversation so far, as the builder is handed it."""
+"""A conversation so far: a summary of its older turns, and the recent ones whole."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from quoth.answers.context.dependencies import Dependencies
 from quoth.lib.llm.messages import Assistant, User
 from quoth.lib.llm.sizing import Size, message_size
 
 Speaker = Literal["user", "assistant"]
 FactType = Literal["goal", "constraint", "fact", "done", "pending", "background"]
-
-
-@dataclass(frozen=True, slots=True)
-class Dependencies:
-    """What a text may repeat. When any of it is withdrawn, the text reaches no model again."""
-
-    # Each source, with the count of restrictions that it had.
-    sources: Mapping[str, int] = field(default_factory=dict)
-    memories: frozenset[str] = frozenset()
-
-    @classmethod
-    def of(cls, parts: Iterable["Dependencies"]) -> "Dependencies":
-        sources: dict[str, int] = {}
-        memories: set[str] = set()
-        for part in parts:
-            sources |= part.sources
-            memories |= part.memories
-        return cls(sources, frozenset(memories))
 
 
 @dataclass(frozen=True)
@@ -80,10 +62,10 @@ class Summary:
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class Transcript:
     conversation_id: str = ""
     summary: Summary = field(default_factory=Summary)
     # Every finished turn after the summary, oldest first.
     tail: tuple[Exchange, ...] = ()
-    # Of the stored summary, which a new one must still find there to replace it.
+    # How often the stored summary had been replaced when this was loaded.
     generation: int = 0

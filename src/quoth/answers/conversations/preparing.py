@@ -1,0 +1,127 @@
+"""Preparing a turn: all that its answer needs from the database, gathered in one transaction."""
+
+from dataclasses import dataclass, field
+
+from sqlalchemy.orm import Session
+
+from quoth.answers.answering.prompts import PROMPT_VERSION
+from quoth.answers.context.builder import ContextRecord
+from quoth.answers.context.transcript import Transcript
+from quoth.answers.conversations import remembering
+from quoth.answers.conversations.activity import Activity
+from quoth.answers.conversations.binding import BoundSources, bind_sources
+from quoth.answers.conversations.lifecycle import announce, mark_generating
+from quoth.answers.conversations.threads import scope_of, sources_in
+from quoth.answers.conversations.transcripts import load_transcript
+from quoth.answers.conversations.turns import may_need_guide, model_of
+from quoth.base.errors import Conflict
+from quoth.base.progress import Step
+from quoth.base.version import VERSION
+from quoth.knowledge.memory.facts import current_among
+from quoth.knowledge.retrieval.trees import Trees
+from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs.lease import Lease
+from quoth.platform.metering.chat import Chat
+from quoth.platform.metering.entries import QUOTES
+from quoth.platform.metering.gateway import Caller, Gateway
+from quoth.platform.metering.ledger import Payer
+from quoth.platform.store.tables.conversations import Attempt, Conversation, Turn
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """Follows a running turn: records what it does and is given, and stops it when any of that is withdrawn."""
+
+    turn: Turn
+    bound: BoundSources
+    # These two fill up as the turn runs.
+    activity: Activity = field(default_factory=Activity)
+    context: ContextRecord = field(default_factory=ContextRecord)
+
+    def report(self, step: Step) -> None:
+        self.bound.lease.report(step)
+        self.activity.record(step)
+
+    def recheck(self, db: Session) -> None:
+        """Raise unless the turn may still use its sources, and the memories that it was given."""
+        self.bound.recheck(db)
+        memories = self.context.depends_on.memories
+        if current_among(db, self.bound.actor.person_id, memories) != memories:
+            raise Conflict(
+                "A memory was corrected or forgotten while this was being answered.",
+                "Ask again.",
+                code="memory_changed",
+            )
+
+    def before_model_call(self, db: Session) -> None:
+        """Recheck, and save the activity so far. It shares the transaction that reserves the call."""
+        self.recheck(db)
+        mark_generating(db, self.bound.actor, self.turn, self.bound.lease.subject, self.activity.to_json())
+
+
+@dataclass(frozen=True)
+class PreparedTurn:
+    question: str
+    answerer: str
+    may_need_guide: bool
+    transcript: Transcript
+    bound: BoundSources
+    monitor: Monitor
+    caller: Caller
+    # None for `quotes`.
+    chat: Chat | None
+    # Only `explore` has a model write its summaries.
+    summariser: Chat | None
+
+
+def prepare_turn(
+    db: Session,
+    trees: Trees,
+    gateway: Gateway,
+    lease: Lease,
+    actor: Actor,
+    conversation: Conversation,
+    turn: Turn,
+    attempt: Attempt,
+    switch_version: int,
+) -> PreparedTurn:
+    """Choose the model, bind the sources, load the earlier turns, and note on the attempt what it runs with."""
+    choice = model_of(db, actor, conversation)
+    model, frozen = choice.model, choice.frozen
+    answerer = model.answerer if model else QUOTES
+    guide_may_answer = may_need_guide(conversation, turn.question)
+    scope = sources_in(db, actor, scope_of(conversation))
+    recipient = frozen.recipient if frozen else None
+    bound = bind_sources(db, trees, lease, actor, scope, recipient, may_be_empty=guide_may_answer)
+    transcript = load_transcript(db, conversation, bound.versions, before=turn.position)
+
+    attempt.memory = remembering.saved_earlier(db, attempt)
+    attempt.status = "preparing"
+    attempt.snapshot = {
+        "answerer": answerer,
+        "profile": model.profile if model else None,
+        "model_id": model.model_id if model else None,
+        "reasoning": choice.reasoning,
+        "prompt_version": PROMPT_VERSION,
+        "quoth_version": VERSION,
+        "switch_version": switch_version,
+        "roots": {tree.source_id: tree.revision.id for tree in bound.trees},
+    }
+    announce(db, conversation, attempt)
+
+    monitor = Monitor(turn, bound)
+    payer = Payer(actor.organisation_id, actor.person_id, attempt.id)
+    caller = Caller(payer, lease.cancellation, monitor.report, monitor.before_model_call, bound.ids)
+    return PreparedTurn(
+        question=turn.question,
+        answerer=answerer,
+        may_need_guide=guide_may_answer,
+        transcript=transcript,
+        bound=bound,
+        monitor=monitor,
+        caller=caller,
+        chat=Chat(gateway, caller, frozen) if frozen else None,
+        summariser=Chat(gateway, caller, choice.for_summary(), purpose="summary")
+        if answerer == "explore"
+        else None,
+    )
