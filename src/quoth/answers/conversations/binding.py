@@ -12,7 +12,6 @@ from quoth.base.errors import Forbidden
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources import work
-from quoth.knowledge.sources.storage import GIT_KINDS
 from quoth.platform.access.predicate import MAY_ASK, MAY_READ, Actor
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering.limits import Recipient, barred_sources, not_allowed
@@ -86,7 +85,7 @@ def bind_sources(
     for source, may_read in found:
         if source.id not in withheld:
             sources.append(source)
-            versions |= _parts(source.id, source.withdrawal_version, may_read and source.kind in GIT_KINDS)
+            versions |= _parts(source.id, source.withdrawal_version, may_read)
     current = trees.current(db, sources)
     if not current and not may_be_empty:
         raise not_allowed(recipient) if recipient and withheld else nothing_to_ask()
@@ -108,8 +107,8 @@ def readable_versions(
     return frozenset(versions)
 
 
-def _parts(source_id: str, withdrawal_version: int, with_history: bool) -> set[SourceVersion]:
+def _parts(source_id: str, withdrawal_version: int, may_read: bool) -> set[SourceVersion]:
     parts = {SourceVersion(source_id, "files", withdrawal_version)}
-    if with_history:
+    if may_read:
         parts.add(SourceVersion(source_id, "history", withdrawal_version))
     return parts
