@@ -19,8 +19,8 @@ from quoth.platform.metering.gateway import Caller
 class Roots:
     trees: Sequence[Tree]
     wiki: WikiRoots
-    # The ids of the sources that the person may read directly, and not only ask about.
-    directly_readable: frozenset[str]
+    # The ids of the repositories that the person may read directly, and not only ask about.
+    readable_histories: frozenset[str]
     caller: Caller
     finder: Finder
     tree_builder: Trees
@@ -36,7 +36,7 @@ class Roots:
         return self.finder.term_weights(trees, terms)
 
     def has_history(self, tree: Tree) -> bool:
-        return tree.source_id in self.directly_readable and tree.last_commit is not None
+        return tree.source_id in self.readable_histories and tree.last_commit is not None
 
     def history(self, tree: Tree, seconds: float = DEADLINE_SECONDS) -> History:
         if not self.has_history(tree):
@@ -53,7 +53,7 @@ class Roots:
         """The same source at a branch or tag. Without direct access, the question must name it."""
         revision = self.tree_builder.resolve(tree, kind, name)
         is_named = names_ref(question, name)
-        if revision is None or not (is_named or tree.source_id in self.directly_readable):
+        if revision is None or not (is_named or tree.source_id in self.readable_histories):
             raise NotFound(f"There is no such {kind}.", code="ref_not_found")
         if not is_named:
             self.histories_shown.add(tree.source_id)

@@ -89,7 +89,7 @@ class Attempts:
         # Not part of preparing, where loading a large wiki would hold up every writer.
         wiki = WikiRoots(self.wikis, bound.actor, bound.sources, bound.trees)
         return Roots(
-            bound.trees, wiki, bound.directly_readable, turn.caller, self.finder, self.trees, bound.pin
+            bound.trees, wiki, bound.readable_histories, turn.caller, self.finder, self.trees, bound.pin
         )
 
     def _answer(self, turn: PreparedTurn, research: Research) -> Draft:

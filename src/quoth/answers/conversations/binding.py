@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from quoth.answers.answering.roots import nothing_to_ask
 from quoth.answers.context.dependencies import SourceVersion
 from quoth.base.errors import Forbidden
+from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources import work
@@ -42,7 +43,7 @@ class BoundSources:
         return frozenset(source.id for source in self.sources)
 
     @property
-    def directly_readable(self) -> frozenset[str]:
+    def readable_histories(self) -> frozenset[str]:
         return frozenset(version.source_id for version in self.versions if version.part == "history")
 
     def versions_of(self, files: Collection[str], histories: Collection[str]) -> frozenset[SourceVersion]:
@@ -85,7 +86,8 @@ def bind_sources(
     for source, may_read in found:
         if source.id not in withheld:
             sources.append(source)
-            versions |= _parts(source.id, source.withdrawal_version, may_read)
+            with_history = may_read and connector_for(source.kind).has_history
+            versions |= _parts(source.id, source.withdrawal_version, with_history)
     current = trees.current(db, sources)
     if not current and not may_be_empty:
         raise not_allowed(recipient) if recipient and withheld else nothing_to_ask()
@@ -107,8 +109,8 @@ def readable_versions(
     return frozenset(versions)
 
 
-def _parts(source_id: str, withdrawal_version: int, may_read: bool) -> set[SourceVersion]:
+def _parts(source_id: str, withdrawal_version: int, with_history: bool) -> set[SourceVersion]:
     parts = {SourceVersion(source_id, "files", withdrawal_version)}
-    if may_read:
+    if with_history:
         parts.add(SourceVersion(source_id, "history", withdrawal_version))
     return parts
