@@ -15,6 +15,7 @@ QUESTION = "Within how many days are refunds accepted?"
 
 
 def is_sent(talk, words):
+    """Whether the next turn gives the model these words from before. Its last message holds fresh search hits."""
     talk.say("Is that all?")
     return words in json.dumps(talk.last.body["messages"][:-1])
 
@@ -37,7 +38,7 @@ def test_only_a_withdrawal_takes_an_answer_out_of_the_context(talk, q, repo):
     talk.cite(QUESTION)
 
     repo.commit({"NEWS.md": "We are open on Sundays.\n"})
-    q.sync()
+    q.sync("shop")
     q.add(repo, exclude=["*.log"])
     assert is_sent(talk, "30 days")
 
@@ -75,6 +76,4 @@ def test_a_summary_stored_by_0_1_0_stays_usable_or_revoked(talk, q, repo, home, 
     as_stored_by_0_1_0(q, deletions=1, drew_on={"{}": count})
 
     with quoth.open(home) as talk.q:
-        snapshot = talk.q.context("Is that all?", conversation=talk.id)
-
-    assert ("Refunds take 30 days." in [fact.text for fact in snapshot.summary.facts]) is is_usable
+        assert is_sent(talk, "Refunds take 30 days.") is is_usable
