@@ -74,13 +74,13 @@ def _explore(request, number, dice):
     """Search one root, read a match, and repeat its first edition."""
     results = request.results
     if found := next((result for result in results if "evidence" in result), None):
-        edition = re.search(r"edition \d+", found["content"])
+        edition = re.search(r"edition \d+", found["text"])
         return answer(
             f"Asked as number {number}, it is {edition[0] if edition else 'so'} [{found['evidence']}]."
         )
-    if matches := [match for result in results for match in result.get("matches", ())]:
+    if matches := [match for result in results for match in result.get("hits", ())]:
         match = dice.choice(matches)
-        line = match.get("line", 1)
+        line = match.get("start_line", 1)
         return completion(
             call("read", file=match["file"], start_line=line, end_line=line + dice.randint(0, 3))
         )

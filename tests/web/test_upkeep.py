@@ -5,8 +5,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from quoth.answers.answering.validation import REQUIREMENTS
 from tests.support.model_server import answer, call, completion
+from tests.support.rules import REQUIREMENTS
 
 WORDS = Path(__file__).parents[2] / "web/src/i18n"
 

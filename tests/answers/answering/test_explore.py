@@ -28,8 +28,9 @@ def endless_reader(lines=1000):
 def test_the_first_request_has_six_closed_schemas_and_hits_to_read_from(ask, model):
     def read_first_hit(request):
         opening = request.body["messages"][1]["content"].split("\n")
-        [hit, *_] = json.loads(next(line for line in opening if line.startswith('{"matches"')))["matches"]
-        return completion(call("read", file=hit["file"], start_line=hit["line"], end_line=hit["line"]))
+        [hit, *_] = json.loads(next(line for line in opening if line.startswith('{"hits"')))["hits"]
+        line = int(hit["excerpt"].partition(":")[0])
+        return completion(call("read", file=hit["file"], start_line=line, end_line=line))
 
     result = ask(read_first_hit, answer("In 30 days [E1]."), question="When are refunds accepted?")
 

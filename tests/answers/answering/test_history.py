@@ -172,7 +172,7 @@ def test_nothing_hidden_shows_at_any_revision(q, repo, commit, run):
     assert not re.search(r"hush|\.env|deploy|vendor|outside|moving|AAAA|draft", json.dumps(results))
     assert [commit["paths"] for commit in listed["commits"]] == [["moved.py"], ["cart.py"]]
     assert found == by_name == unsaved == {"commits": []}
-    assert only == {"target": secret[:12], "total_files": 0, "files": []}
+    assert only == {"commit": secret[:12], "total_files": 0, "files": []}
     assert (ranged["total_files"], removal["total_files"], len(patch["hunks"])) == (2, 1, 2)
     assert removal["files"] == [{"path": "moved.py", "status": "added", "added": 3, "removed": 0}]
 
@@ -224,7 +224,7 @@ def test_a_shallow_clone_does_not_claim_to_have_added_everything(q, repo, tmp_pa
 
     found, changes = run(history(query="MAX_ITEMS"), diff("HEAD"))
 
-    assert found["commits"] == [] and "shallow" in found
+    assert found["commits"] == [] and found["degraded"] == ["history_shallow"]
     assert changes["error"] == "history_unavailable"
     assert "history_shallow" in q.ask("When was MAX_ITEMS added?", model="quotes").degraded
 

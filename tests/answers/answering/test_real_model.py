@@ -7,7 +7,7 @@ import pytest
 
 import quoth
 from quoth.answers.answering.markers import CITATION_LINK
-from quoth.answers.answering.validation import REQUIREMENTS
+from tests.support.rules import REQUIREMENTS
 
 pytestmark = pytest.mark.real_model
 

@@ -30,14 +30,14 @@ def test_search_has_four_modes_and_none_gives_evidence(run):
         call("search", query="cart.py", mode="files"),
     )
 
-    assert ranked["matches"][0]["preview"] == "Refunds are accepted within 30 days of delivery."
-    [match] = exact["matches"]
-    assert (match["root"], match["path"], match["line"]) == ("r1", "src/cart.py", 6)
-    assert "add_item" in match["in"]
-    assert other_case == {"matches": []}
-    assert [match["line"] for match in any_case["matches"]] == [1, 6]
-    assert [match["line"] for match in regex["matches"]] == [1]
-    assert files["matches"] == [{"file": match["file"], "root": "r1", "path": "src/cart.py"}]
+    assert ranked["hits"][0]["excerpt"] == "7: Refunds are accepted within 30 days of delivery."
+    [match] = exact["hits"]
+    assert (match["root"], match["path"], match["start_line"]) == ("r1", "src/cart.py", 6)
+    assert (match["within"], match["within_lines"]) == ("add_item", "4-8")
+    assert other_case == {"hits": []}
+    assert [match["start_line"] for match in any_case["hits"]] == [1, 6]
+    assert [match["start_line"] for match in regex["hits"]] == [1]
+    assert files["hits"] == [{"file": match["file"], "root": "r1", "path": "src/cart.py"}]
     assert "evidence" not in json.dumps([ranked, exact, regex, files])
 
 
@@ -49,7 +49,7 @@ def test_search_narrows_by_globs_and_exclusions(run):
         files={"a.py": "needle", "b.md": "needle", "lib/c.py": "needle"},
     )
 
-    paths = [sorted(match["path"] for match in result["matches"]) for result in results]
+    paths = [sorted(match["path"] for match in result["hits"]) for result in results]
     assert paths == [["a.py", "lib/c.py"], ["a.py", "b.md"], ["a.py"]]
 
 
@@ -59,8 +59,8 @@ def test_a_broad_search_stops_at_50_matches_with_totals_and_a_hint(run):
         files={"a.txt": "needle\n" * 70, "b.txt": "needle\n" * 5},
     )
 
-    assert (len(result["matches"]), result["truncated"], result["total"]) == (50, True, 75)
-    assert [(file["path"], file["matches"]) for file in result["files"]] == [("a.txt", 70), ("b.txt", 5)]
+    assert (len(result["hits"]), result["more"], result["total"]) == (50, True, 75)
+    assert [(file["path"], file["hits"]) for file in result["files"]] == [("a.txt", 70), ("b.txt", 5)]
     assert "Narrow" in result["hint"]
 
 
@@ -70,15 +70,15 @@ def test_a_search_result_stops_at_32_kib_and_previews_show_the_match(run):
     [result] = run(call("search", query="needle", mode="exact"), files={"a.txt": line * 50}, **LARGE)
 
     assert 30_000 < size(result) <= 32 * 1024
-    assert (result["truncated"], result["total"]) == (True, 50)
-    assert all("needle" in match["preview"] for match in result["matches"])
+    assert (result["more"], result["total"]) == (True, 50)
+    assert all("needle" in match["excerpt"] for match in result["hits"])
 
 
 def test_a_broad_ranked_search_says_that_there_is_more(run):
     [result] = run(call("search", query="needle"), files={f"{n}.txt": f"needle {n}" for n in range(60)})
 
-    assert len(result["matches"]) <= 50
-    assert result["truncated"] and result["hint"]
+    assert len(result["hits"]) <= 50
+    assert result["more"] and result["hint"]
 
 
 def test_mistakes_that_need_the_source_come_back_as_results(run):
@@ -135,7 +135,7 @@ def test_listing_leads_to_a_read_by_references(ask, model):
 
     [citation] = result.citations
     assert (citation.path, citation.text) == ("src/cart.py", "def add_item(cart, item):")
-    assert model.requests[-1].results[-1]["content"] == "4: def add_item(cart, item):"
+    assert model.requests[-1].results[-1]["text"] == "4: def add_item(cart, item):"
 
 
 def test_a_large_directory_is_listed_in_pages(run):
@@ -166,7 +166,7 @@ def test_a_read_stops_at_1000_lines_or_96_kib(run):
     assert (many["end_line"], many["total_lines"], many["truncated"]) == (1000, 1500, True)
     for result in (wide, single):
         assert result["truncated"]
-        assert 94 * 1024 < len(result["content"].encode()) <= 96 * 1024
+        assert 94 * 1024 < len(result["text"].encode()) <= 96 * 1024
 
 
 def test_a_read_cut_to_a_small_window_cites_only_what_the_model_saw(ask, model):
@@ -176,7 +176,7 @@ def test_a_read_cut_to_a_small_window_cites_only_what_the_model_saw(ask, model):
 
     [seen], [citation] = model.requests[-1].results, result.citations
     assert seen["truncated"] and 10 < seen["end_line"] == citation.end_line < 100
-    assert seen["content"].endswith(citation.text.split("\n")[-1])
+    assert seen["text"].endswith(citation.text.split("\n")[-1])
 
 
 def test_any_range_gives_exactly_those_lines(q, repo, model):
@@ -223,7 +223,7 @@ def test_any_range_gives_exactly_those_lines(q, repo, model):
                 len(lines),
             )
             assert "truncated" not in result
-            assert result["content"].split("\n") == [
+            assert result["text"].split("\n") == [
                 f"{n}: {line.rstrip(chr(13))}" for n, line in enumerate(wanted, start)
             ]
             assert cited[path, start, end] == "\n".join(wanted)
@@ -276,7 +276,7 @@ def test_a_branch_or_tag_opens_as_a_new_root(ask, model, release, kind, name):
 
     ref, search, _ = model.requests[-1].results
     [citation] = result.citations
-    assert (ref["root"], ref[kind], search["matches"][0]["root"]) == ("r2", name, "r2")
+    assert (ref["root"], ref[kind], search["hits"][0]["root"]) == ("r2", name, "r2")
     assert (citation.revision, citation.text) == (release, "MAX_ITEMS = 50")
     assert f"{kind} {name}" in citation.revision_label
     assert release[:10] not in model.requests[-1].text

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from quoth.answers.answering.validation import REQUIREMENTS
 from tests.support.model_server import Http, answer, call, completion, read
 from tests.support.repository import write_files
+from tests.support.rules import REQUIREMENTS
 
 # Wherever a reply has room for the model's own words, they are this.
 CANARY = "canary"

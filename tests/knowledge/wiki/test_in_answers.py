@@ -15,9 +15,7 @@ def reading_the_subject_page(request):
     if not request.results:
         return completion(call("search", query="Apollo budget", roots=["w1"], globs=["/subject/"]))
     if len(request.results) == 1:
-        return completion(
-            call("read", file=request.results[0]["matches"][0]["file"], start_line=1, end_line=99)
-        )
+        return completion(call("read", file=request.results[0]["hits"][0]["file"], start_line=1, end_line=99))
     return answer("There are two plans. [E1]")
 
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from quoth.answers.answering.arguments import TOOLS
+from quoth.answers.answering.validation import model_tools
 from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.messages import Request, System, Tool, ToolResult, User
 from tests.support.metering import chat, ledger_rows
@@ -55,8 +55,11 @@ def test_a_tool_call_and_its_result_make_the_round_trip(real):
 
 def test_the_six_tool_schemas_are_accepted(real):
     real.change_model("real", max_output_tokens=16)
+    tools = [
+        Tool(tool.name, tool.description, tool.schema) for tool in model_tools(with_history=False).values()
+    ]
 
-    chat(real, "real").complete(Request((User("Search for refunds."),), TOOLS))
+    chat(real, "real").complete(Request((User("Search for refunds."),), tuple(tools)))
 
     assert [row.input_tokens > 300 for row in ledger_rows(real)] == [True]
 

@@ -56,7 +56,7 @@ def greedy(request):
     if len(request.results) > 1:
         return answer(*(f"{read['content']} [{read['evidence']}]" for read in request.results[1:]))
     reads = [
-        call("read", file=match["file"], start_line=1, end_line=1) for match in request.results[0]["matches"]
+        call("read", file=match["file"], start_line=1, end_line=1) for match in request.results[0]["hits"]
     ]
     return completion(*reads[:24] or [call("no_answer")])
 

@@ -63,14 +63,14 @@ def find_commits(research: Research, question: str) -> Findings:
                     commits = _range(history, asked) if asked.event == "range" else _about(history, asked)
                     found += [each for each in commits if not (asked.is_everyday and each.is_guess)]
             except OutOfTime:
-                research.degraded["history_incomplete"] = None
+                research.degrade("history_incomplete")
                 break
             if asked.event == "removed" and _is_still_there(research, history, asked):
                 warnings = ["still_present"]
             if history.is_shallow:
-                research.degraded["history_shallow"] = None
+                research.degrade("history_shallow")
         if len(found) > MAX_IN_RANGE:
-            research.degraded["history_cut"] = None
+            research.degrade("history_cut")
         if found:
             return Findings(found[:MAX_IN_RANGE], warnings)
     return Findings([], warnings)

@@ -103,7 +103,7 @@ def _read(
             room -= size
             passages[research.evidence.name(cited)] = cited
         elif cited.kind == "commit":
-            research.degraded["history_cut"] = None
+            research.degrade("history_cut")
     for candidate in list(best.values())[: max(0, MAX_PASSAGES - len(passages))]:
         span = _widest(candidate, share)
         evidence = span.evidence(research)

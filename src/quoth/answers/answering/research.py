@@ -1,16 +1,17 @@
-"""One attempt's short names for roots, files and directories, and the evidence that it has read."""
+"""What every answerer starts from (a question), works with (its research) and ends with (a draft)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from quoth.answers.answering.arguments import TOOLS, TOOLS_WITH_HISTORY
 from quoth.answers.answering.roots import Roots
 from quoth.answers.context.builder import ContextBuilder
 from quoth.answers.context.follow_ups import Topic
 from quoth.base.evidence import Evidence
 from quoth.base.progress import Step
+from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.finding import Query
+from quoth.knowledge.retrieval.tools.results import Json
 from quoth.knowledge.retrieval.tree import File, Tree
 from quoth.lib.index.results import Results
 
@@ -18,15 +19,24 @@ T = TypeVar("T")
 
 OPEN_FILES = 16
 
+_ABOUT_ROOTS = {
+    "wiki": "generated overviews, decisions and disagreements; searched only if named",
+    "lexicon": "generated pages on terms; searched only if named",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
+    """A file or folder in one of the attempt's roots."""
+
     root: str
     path: str
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """What was asked, what to search for, and the conversation that it continues."""
+
     text: str
     topic: Topic
     context: ContextBuilder
@@ -46,7 +56,7 @@ class Draft:
 
 @dataclass
 class References(Generic[T]):
-    """Issues r1, r2, ... and gives the same thing the same name again."""
+    """Short names such as f1 and f2. The same thing gets the same name again."""
 
     prefix: str
     issued: dict[str, T] = field(default_factory=dict)
@@ -60,41 +70,78 @@ class References(Generic[T]):
 
 
 class Research:
+    """What one attempt can look at and has looked at: its roots, files and evidence, by their short names."""
+
     def __init__(self, roots: Roots) -> None:
         self.roots = roots
         self.cancellation = roots.caller.cancellation
         self.report = roots.caller.progress
-        self.trees = {f"r{number}": tree for number, tree in enumerate(roots.trees, 1)}
+        sources = {f"r{number}": tree for number, tree in enumerate(roots.trees, 1)}
+        wikis = {f"w{number}": tree for number, tree in enumerate(roots.wiki.trees, 1)}
+        self.trees = sources | wikis
         # Where a search looks unless it names its roots.
-        self.first_roots = list(self.trees)
-        self.wiki_roots = [f"w{number + 1}" for number in range(len(roots.wiki.trees))]
-        self.trees |= zip(self.wiki_roots, roots.wiki.trees, strict=True)
-        self.tools = TOOLS_WITH_HISTORY if any(map(roots.has_history, roots.trees)) else TOOLS
+        self.first_roots = list(sources)
+        self.wiki_roots = list(wikis)
         self.files = References[Place]("f")
         self.directories = References[Place]("d")
+        # Only what has a name here can be cited.
         self.evidence = References[Evidence]("E")
-        self.degraded: dict[str, None] = {}
+        # The codes of whatever made the research less than complete.
+        self.degraded: list[str] = []
         self._open: dict[Place, File] = {}
 
     def add_root(self, tree: Tree) -> str:
-        for alias, known in self.trees.items():
-            if (known.source_id, known.revision, known.is_past) == (
-                tree.source_id,
-                tree.revision,
-                tree.is_past,
-            ):
-                return alias
-        self.trees[alias := f"r{len(self.trees) - len(self.wiki_roots) + 1}"] = tree
-        return alias
+        """Make a tree a root, unless it is one already, and give its name."""
+        for root, known in self.trees.items():
+            is_same_source = known.source_id == tree.source_id
+            if is_same_source and known.revision == tree.revision and known.is_past == tree.is_past:
+                return root
+        root = f"r{len(self.trees) - len(self.wiki_roots) + 1}"
+        self.trees[root] = tree
+        return root
+
+    def remove_root(self, root: str) -> None:
+        """Take back the root that was added last, before any model has seen it."""
+        del self.trees[root]
+
+    def look_first_in(self, root: str) -> None:
+        """Search this root in place of the sources. How well those could be searched then no longer matters."""
+        self.first_roots = [root]
+        self.degraded.clear()
+
+    def describe_root(self, root: str) -> Json:
+        """What the model is told about a root."""
+        tree = self.trees[root]
+        described: Json = {"root": root, "source": tree.name, "kind": tree.kind}
+        if tree.provided_as is None:
+            described["kind"] = "git" if connector_for(tree.kind).has_history else "documents"
+        elif about := _ABOUT_ROOTS.get(tree.kind):
+            described["about"] = about
+        if tree.revision.ref_kind is not None:
+            described[tree.revision.ref_kind] = tree.revision.ref_name
+        if tree.is_past:
+            described["commit"] = tree.revision.id[:12]
+        if tree.revision.kind == "snapshot":
+            described["uncommitted_changes"] = True
+        if tree.last_sync_failed:
+            described["may_be_stale"] = True
+        return described
+
+    def degrade(self, code: str) -> None:
+        """Note that the research is less than complete, and why."""
+        if code not in self.degraded:
+            self.degraded.append(code)
 
     def search(self, roots: Sequence[str], query: Query) -> Results:
-        """A match's `target` is a position in `roots`."""
+        """Search these roots. A match's `target` is a position in `roots`."""
         self.report(Step("searching", query.text))
         results = self.roots.find([self.trees[root] for root in roots], query).results
-        self.degraded |= dict.fromkeys(results.degraded)
+        for code in results.degraded:
+            self.degrade(code)
         return results
 
     def open(self, place: Place) -> File:
+        """Open a file. The last few stay open, since answerers come back to them."""
         if place not in self._open:
             if len(self._open) >= OPEN_FILES:
                 self._open.clear()
@@ -102,6 +149,6 @@ class Research:
         return self._open[place]
 
     def issue(self, evidence: Evidence) -> str:
-        """Make these lines citable. Nothing else ever is."""
+        """Report that these lines are being read, and give the id that cites them."""
         self.report(Step("reading", f"{evidence.path}:{evidence.start_line}-{evidence.end_line}"))
         return self.evidence.name(evidence)

@@ -14,9 +14,7 @@ def prefer_guide(research: Research, topic: Topic) -> bool:
     root = research.add_root(guide_tree())
     own = best_fit(rank_pieces(research, topic)) if research.first_roots else None
     if own is not None and best_fit(rank_pieces(research, topic, [root])) < own + LEAD:
-        del research.trees[root]
+        research.remove_root(root)
         return False
-    research.first_roots = [root]
-    # How well the sources could be searched no longer bears on the answer.
-    research.degraded.clear()
+    research.look_first_in(root)
     return True

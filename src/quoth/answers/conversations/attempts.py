@@ -94,7 +94,7 @@ class Attempts:
 
     def _answer(self, turn: PreparedTurn, research: Research) -> Draft:
         if turn.bound.some_withheld:
-            research.degraded["sources_withheld"] = None
+            research.degrade("sources_withheld")
         topic = topic_of(turn.question, turn.transcript)
         is_about_quoth = False
         if turn.may_need_guide:

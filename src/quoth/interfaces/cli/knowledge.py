@@ -151,7 +151,7 @@ def _heading(item: "Item") -> str:
 
 
 def _print_hit(hit: "KnowledgeHit", query: str) -> None:
-    from quoth.answers.answering.previews import preview
+    from quoth.knowledge.retrieval.previews import preview
 
     say(_heading(hit), "bold")
     say(f"    {hit.preview if hit.reference.kind == 'memory' else preview(hit.preview, query)[1]}")

@@ -54,7 +54,7 @@ def search(
 
 
 def _print_hits(hits: "Hits", query: str, mode: "Mode") -> None:
-    from quoth.answers.answering.previews import preview
+    from quoth.knowledge.retrieval.previews import preview
 
     several_sources = len({hit.source_id for hit in hits}) > 1
     for hit in hits:

@@ -142,7 +142,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search the pages."""
-    from quoth.answers.answering.previews import preview
+    from quoth.knowledge.retrieval.previews import preview
 
     with session() as q:
         found = q.wiki.search(query, _ready(q, places), limit=limit, max_tokens=1000 * max(1, min(limit, 50)))

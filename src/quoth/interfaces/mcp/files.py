@@ -4,7 +4,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from quoth.answers.answering.previews import preview
 from quoth.base.errors import InvalidInput
 from quoth.base.lines import split_lines
 from quoth.interfaces.mcp.tool import (
@@ -26,6 +25,7 @@ from quoth.interfaces.mcp.visit import Visit
 from quoth.knowledge.retrieval.browsing import browse
 from quoth.knowledge.retrieval.finding import Hit, Hits, Mode, Query
 from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.previews import preview
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.platform.access.lookups import knowledge_bases_for, sources_for, sources_named
 from quoth.platform.metering.gateway import Caller

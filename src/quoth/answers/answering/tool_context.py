@@ -1,0 +1,67 @@
+"""What the answer loop gives a tool: pinned roots, and short names for what it shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from quoth.answers.answering.addresses import Places
+from quoth.answers.answering.research import Place, Research
+from quoth.base.progress import Step
+from quoth.knowledge.retrieval.finding import Query
+from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.tools.results import Json, Room
+from quoth.knowledge.retrieval.tools.tool import Audience
+from quoth.knowledge.retrieval.tree import Child, File, Tree
+from quoth.lib.index.results import Results
+
+
+@dataclass(frozen=True, slots=True)
+class LoopContext:
+    """The `ToolContext` of one call by the model."""
+
+    audience: ClassVar[Audience] = "model"
+
+    research: Research
+    question: str
+    places: Places
+    room: Room = field(default_factory=Room)
+
+    @property
+    def path(self) -> str:
+        return self.places.path
+
+    def trees(self) -> Sequence[Tree]:
+        return [tree for root, tree in self.research.trees.items() if root in self.places.roots]
+
+    def tree(self) -> Tree:
+        [tree] = self.trees()
+        return tree
+
+    def file(self) -> File:
+        [root] = self.places.roots
+        return self.research.open(Place(root, self.path))
+
+    def history(self) -> History:
+        return self.research.roots.history(self.tree())
+
+    def find(self, trees: Sequence[Tree], query: Query) -> Results:
+        return self.research.search([self._root_of(tree) for tree in trees], query)
+
+    def name_file(self, tree: Tree, path: str) -> Json:
+        place = Place(self._root_of(tree), path)
+        return {"file": self.research.files.name(place), "root": place.root, "path": path}
+
+    def name_child(self, tree: Tree, child: Child) -> Json:
+        place = Place(self._root_of(tree), child.path)
+        entry: Json = {"name": child.name, "kind": child.kind}
+        if child.kind == "directory":
+            entry["directory"] = self.research.directories.name(place)
+        elif child.kind == "file":
+            entry |= {"file": self.research.files.name(place), "bytes": child.size}
+        return entry | {"note": child.note}
+
+    def report(self, step: Step) -> None:
+        self.research.report(step)
+
+    def _root_of(self, tree: Tree) -> str:
+        return next(root for root, known in self.research.trees.items() if known is tree)
