@@ -13,7 +13,6 @@ from sqlalchemy import select
 import quoth
 from quoth.answers.conversations import answers, sharing
 from quoth.knowledge.retrieval.passages import open_passage
-from quoth.platform.identity import accounts
 from quoth.platform.identity.secrets import fingerprint
 from quoth.platform.store.tables.conversations import ConversationSummary
 from quoth.platform.store.tables.identity import Token
@@ -21,6 +20,7 @@ from quoth.platform.store.tables.memory import Memory
 from quoth.platform.store.tables.metering import CreditAccount, Model
 from quoth.platform.store.tables.operators import Operator, Passkey
 from quoth.platform.store.tables.sources import Source
+from quoth.service.people.sign_in import SignIn, sign_in
 from tests.support.model_server import ModelServer, answer, read
 from tests.support.operators import operator
 from tests.support.repository import Repository
@@ -121,7 +121,7 @@ def check(q, facts):
     assert "quartermaster" in q.wiki.read(facts["page"]).text
     assert facts["page"] in [hit.page.id for hit in q.wiki.search("quartermaster").hits]
     assert [fact.text for fact in q.memory.list()] == ["I work in Porto."]
-    assert accounts.sign_in(app.database, "mia@example.com", PASSWORD, "")
+    assert sign_in(app, SignIn(email="mia@example.com", password=PASSWORD), "")
     opened, _ = sharing.open_shared_evidence(app.database, app.trees, facts["member"], facts["share"], 1)
     assert opened.evidence.text == upload.text
     with app.database.write() as db:

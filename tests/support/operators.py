@@ -10,7 +10,8 @@ from sqlalchemy import select
 from webauthn.helpers import bytes_to_base64url, encode_cbor
 
 from quoth.platform.store.tables.operators import OperatorSession, Ticket
-from quoth.service.operations import operators
+from quoth.service.operators.authority import MachineOwner
+from quoth.service.operators.operators import NewOperator, invite_operator
 from tests.support.model_server import completion
 from tests.support.server import secret_of
 
@@ -61,8 +62,7 @@ class Authenticator:
 
 
 def invitation(server, name, role="admin"):
-    with server.app.database.write() as db:
-        return operators.invite(db, server.app.settings, name, role)
+    return invite_operator(server.app, MachineOwner(), NewOperator(name=name, role=role)).url
 
 
 def register(server, link):

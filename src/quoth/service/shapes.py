@@ -28,6 +28,8 @@ Moment = Annotated[
     AwareDatetime, Field(ge=datetime(1900, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC))
 ]
 PageSize = Annotated[int, Field(ge=1, le=200)]
+# As a page size, for a caller in this process that wants the whole list.
+EVERY_ROW = 10**9
 Offset = Annotated[int, Field(ge=0, le=10**9)]
 
 
@@ -55,6 +57,16 @@ class Problem(Shape):
     code: str
     message: str
     remedy: str
+
+
+class Naming(Body):
+    name: Name
+
+
+class LinkToken(Body):
+    """The secret in a link."""
+
+    token: Secret
 
 
 class Link(Shape):

@@ -2,23 +2,22 @@
 
 import hmac
 from collections.abc import AsyncIterator
-from datetime import timedelta
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.errors import Forbidden
 from quoth.interfaces.api.cookies import MEMBER_COOKIE
 from quoth.interfaces.api.edge import SAFE_METHODS
-from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
-from quoth.platform.identity import throttle, tokens
-from quoth.platform.identity.secrets import fingerprint
+from quoth.platform.identity import tokens
 from quoth.platform.identity.tokens import Credential, Holder
+from quoth.service.people.organisations import OrganisationAdmin, recognise_admin
+from quoth.service.people.sign_in import recognise, recognise_member
 
+ORGANISATION = "/organisations/{organisation_id}"
 WORKSPACE = "/workspaces/{workspace_id}"
 CSRF_HEADER = "X-CSRF-Token"
 
@@ -42,9 +41,10 @@ async def optional_credential(
     return Credential("cookie", cookie) if cookie else None
 
 
-async def credential(
-    request: Request, found: Annotated[Credential | None, Depends(optional_credential)]
-) -> Credential:
+MaybePresented = Annotated[Credential | None, Depends(optional_credential)]
+
+
+async def credential(request: Request, found: MaybePresented) -> Credential:
     if found is None:
         raise tokens.not_signed_in()
     require_csrf(request, found)
@@ -55,27 +55,38 @@ Presented = Annotated[Credential, Depends(credential)]
 
 
 def signed_in(app: Quoth, presented: Presented) -> Holder:
-    with app.database.read() as db:
-        return presented.holder(db)
+    if (me := recognise(app, presented)) is None:
+        raise tokens.not_signed_in()
+    return me
 
 
 def in_workspace(workspace_id: str, app: Quoth, presented: Presented) -> Actor:
-    with app.database.read() as db:
-        return enter_workspace(db, presented.holder(db).person_id, workspace_id)
+    return recognise_member(app, presented, workspace_id)
 
 
-def maybe_signed_in(
-    request: Request, app: Quoth, found: Annotated[Credential | None, Depends(optional_credential)]
-) -> Holder | None:
+def organisation_admin(
+    organisation_id: str, app: Quoth, me: Annotated[Holder, Depends(signed_in)]
+) -> OrganisationAdmin:
+    return recognise_admin(app, me, organisation_id)
+
+
+def maybe_signed_in(request: Request, app: Quoth, found: MaybePresented) -> Holder | None:
     if found is None or not _passes_csrf(request, found):
         return None
-    with app.database.read() as db:
-        return tokens.find_holder(db, found.kind, found.secret)
+    return recognise(app, found)
 
 
 MaybeSignedIn = Annotated[Holder | None, Depends(maybe_signed_in)]
 SignedIn = Annotated[Holder, Depends(signed_in)]
 Member = Annotated[Actor, Depends(in_workspace)]
+Admin = Annotated[OrganisationAdmin, Depends(organisation_admin)]
+
+
+async def _client_address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+ClientAddress = Annotated[str, Depends(_client_address)]
 
 
 async def _wait_to_hash(request: Request) -> AsyncIterator[None]:
@@ -96,13 +107,3 @@ def _passes_csrf(request: Request, found: Credential) -> bool:
     if found.csrf_token is None or request.method in SAFE_METHODS:
         return True
     return hmac.compare_digest(request.headers.get(CSRF_HEADER, "").encode(), found.csrf_token.encode())
-
-
-def client_address(request: Request) -> str:
-    return request.client.host if request.client else ""
-
-
-def limit_address(db: Session, request: Request, what: str, most: int) -> None:
-    """For open routes that cost something."""
-    limit = throttle.RateLimit(f"{what}:{fingerprint(client_address(request))}", most, timedelta(minutes=5))
-    throttle.spend(db, "There have been too many sign-ins from your address.", limit)

@@ -1,6 +1,7 @@
 """Listening for HTTP."""
 
 import socket
+from contextlib import suppress
 from types import FrameType
 
 import uvicorn
@@ -8,6 +9,7 @@ from fastapi import FastAPI
 
 from quoth.app import App
 from quoth.base.errors import Unavailable
+from quoth.base.logs import configure_logs
 
 SHUTDOWN_SECONDS = 5
 
@@ -42,6 +44,13 @@ def create_server(app: App, api: FastAPI | None = None) -> uvicorn.Server:
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     return _Server(config, api)
+
+
+def run_until_stopped(app: App, server: uvicorn.Server, listeners: list[socket.socket]) -> None:
+    configure_logs(app.settings.log_level)
+    # Raised once it has stopped in good order, which a service manager must not take for a failure.
+    with suppress(KeyboardInterrupt):
+        server.run(listeners)
 
 
 class _Server(uvicorn.Server):

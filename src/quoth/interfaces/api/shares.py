@@ -5,9 +5,8 @@ from fastapi import APIRouter
 from quoth.answers.conversations import sharing
 from quoth.answers.conversations.sharing import SharedAnswer, ShareSummary
 from quoth.interfaces.api.dependencies import WORKSPACE, Member, Quoth, SignedIn
-from quoth.interfaces.api.sign_in import LinkToken
 from quoth.platform import links
-from quoth.service.shapes import Link
+from quoth.service.shapes import Link, LinkToken
 
 router = APIRouter(tags=["shares"])
 

@@ -1,112 +1,87 @@
-"""Getting in: signing in, password links and invitations. These routes are open, and each needs a secret."""
+"""Getting in and out: passwords, links, invitations and single sign-on. All but signing out are open to anyone."""
 
-from typing import Annotated
+from datetime import timedelta
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import Request, Response
 
 from quoth.app import App
-from quoth.interfaces.api.account import Me, describe_me
-from quoth.interfaces.api.cookies import MEMBER_COOKIE
+from quoth.interfaces.api.cookies import MEMBER_COOKIE, Cookie
 from quoth.interfaces.api.dependencies import (
     HASHES,
+    ClientAddress,
+    MaybePresented,
     MaybeSignedIn,
     Quoth,
-    client_address,
-    optional_credential,
+    SignedIn,
 )
-from quoth.platform.access import invitations
-from quoth.platform.identity import accounts
+from quoth.interfaces.api.routing import Router
+from quoth.platform.identity.secrets import new_secret
 from quoth.platform.identity.tokens import Credential
-from quoth.platform.store.tables.tenancy import Workspace
-from quoth.service.shapes import Body, Name, Secret, Shape
+from quoth.service.people import invitations, sign_on
+from quoth.service.people import sign_in as signing_in
+from quoth.service.people.account import Me, get_me
+from quoth.service.shapes import Link
 
-router = APIRouter(tags=["sign-in"])
+_SIGN_ON_ATTEMPT = Cookie("quoth-sign-on", timedelta(minutes=10), "lax")
 
+router = Router(tags=["sign-in"])
 
-class SignIn(Body):
-    email: Secret
-    password: Secret
-
-
-class LinkToken(Body):
-    token: Secret
-
-
-class NewPassword(LinkToken):
-    password: Secret
-    # Only for an account that has no address yet, which is the owner's at first.
-    email: Secret | None = None
-    name: Name | None = None
-
-
-class Acceptance(LinkToken):
-    # Only for someone who has no account yet. Anyone else signs in first.
-    name: Name | None = None
-    password: Secret | None = None
-
-
-class PasswordLinkDetails(Shape):
-    email: str | None
-
-
-class InvitationDetails(Shape):
-    email: str
-    workspace_id: str
-    workspace: str
-    has_account: bool
+router.serve("POST /password-link/inspect", signing_in.inspect_password_link)
+router.serve("POST /invitation/inspect", invitations.inspect_invitation)
+router.serve("GET /sign-on", sign_on.get_sign_on)
 
 
 @router.post("/sign-in", dependencies=HASHES)
-def sign_in(app: Quoth, body: SignIn, request: Request, response: Response) -> Me:
-    return _signed_in(
-        app, response, accounts.sign_in(app.database, body.email, body.password, client_address(request))
-    )
-
-
-@router.post("/password-link/inspect")
-def inspect_password_link(app: Quoth, body: LinkToken) -> PasswordLinkDetails:
-    with app.database.read() as db:
-        return PasswordLinkDetails(email=accounts.person_for_link(db, body.token).email)
+def sign_in(app: Quoth, body: signing_in.SignIn, address: ClientAddress, response: Response) -> Me:
+    return _let_in(app, response, signing_in.sign_in(app, body, address))
 
 
 @router.post("/password-link/use", dependencies=HASHES)
-def use_password_link(app: Quoth, body: NewPassword, response: Response) -> Me:
-    return _signed_in(
-        app,
-        response,
-        accounts.use_password_link(app.database, body.token, body.password, body.email, body.name),
-    )
-
-
-@router.post("/invitation/inspect")
-def inspect_invitation(app: Quoth, body: LinkToken) -> InvitationDetails:
-    with app.database.read() as db:
-        invitation = invitations.find_invitation(db, body.token)
-        return InvitationDetails(
-            email=invitation.email,
-            workspace_id=invitation.workspace_id,
-            workspace=db.get_one(Workspace, invitation.workspace_id).name,
-            has_account=accounts.find_person(db, invitation.email) is not None,
-        )
+def use_password_link(app: Quoth, body: signing_in.NewPassword, response: Response) -> Me:
+    return _let_in(app, response, signing_in.use_password_link(app, body))
 
 
 @router.post("/invitation/accept", dependencies=HASHES)
 def accept_invitation(
-    app: Quoth,
-    body: Acceptance,
-    response: Response,
-    holder: MaybeSignedIn,
-    presented: Annotated[Credential | None, Depends(optional_credential)],
+    app: Quoth, me: MaybeSignedIn, presented: MaybePresented, body: invitations.Acceptance, response: Response
 ) -> Me:
-    cookie = invitations.accept(
-        app.database, body.token, holder.person_id if holder else None, body.name, body.password
-    )
-    if cookie is not None:
-        return _signed_in(app, response, cookie)
+    if cookie := invitations.accept_invitation(app, me, body):
+        return _let_in(app, response, cookie)
     assert presented is not None
-    return describe_me(app, presented)
+    return get_me(app, presented)
 
 
-def _signed_in(app: App, response: Response, cookie: str) -> Me:
+@router.post("/sign-on/start")
+def start_sign_on(app: Quoth, address: ClientAddress, response: Response) -> Link:
+    """Where to send the browser. Only that browser can finish."""
+    attempt = new_secret()
+    _SIGN_ON_ATTEMPT.set(app.settings, response, attempt)
+    return sign_on.start_sign_on(app, attempt, address)
+
+
+# The provider sends people back to a page of the web app, which calls this. So the server redirects nobody.
+@router.post("/sign-on/finish")
+def finish_sign_on(
+    app: Quoth,
+    me: MaybeSignedIn,
+    body: sign_on.ProviderReply,
+    address: ClientAddress,
+    request: Request,
+    response: Response,
+) -> Me:
+    """For someone who is signed in, this connects the provider's account to theirs."""
+    cookie = sign_on.finish_sign_on(app, me, body, _SIGN_ON_ATTEMPT.read(app.settings, request), address)
+    _SIGN_ON_ATTEMPT.set(app.settings, response, None)
+    return _let_in(app, response, cookie)
+
+
+@router.post("/sign-out", status_code=204)
+def sign_out(app: Quoth, me: SignedIn, response: Response, everywhere: bool = False) -> None:
+    """Ends this browser's sign-in, or all of them. API tokens are revoked one by one."""
+    signing_in.sign_out(app, me, everywhere=everywhere)
+    MEMBER_COOKIE.set(app.settings, response, None)
+
+
+def _let_in(app: App, response: Response, cookie: str) -> Me:
     MEMBER_COOKIE.set(app.settings, response, cookie)
-    return describe_me(app, Credential("cookie", cookie))
+    return get_me(app, Credential("cookie", cookie))

@@ -23,9 +23,9 @@ from quoth.interfaces.cli import (
     searching,
     serving,
     sources,
+    tokens,
     usage,
     wiki,
-    working,
 )
 from quoth.interfaces.cli.terminal import FAILED, INTERRUPTED, report_error
 from quoth.interfaces.client.remote.address import named_server, only_local
@@ -40,7 +40,7 @@ app = typer.Typer(
 for command in (
     *(asking.ask, asking.show, asking.verify, searching.search, knowledge.guide),
     *(sources.add, sources.sources, sources.sync, sources.remove),
-    *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, working.worker, serving.mcp),
+    *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, serving.worker, serving.mcp),
     *(backing_up.backup, backing_up.restore),
 ):
     app.command()(command)
@@ -48,7 +48,7 @@ app.add_typer(knowledge.app, name="knowledge")
 app.add_typer(memory.app, name="memory")
 app.add_typer(wiki.app, name="wiki")
 app.add_typer(models.app, name="model")
-app.add_typer(serving.token_app, name="token")
+app.add_typer(tokens.app, name="token")
 app.add_typer(admin.app, name="admin")
 
 # Any other would use the data folder of this machine, while the person believes that it acts on the server.

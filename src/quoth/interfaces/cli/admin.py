@@ -1,7 +1,12 @@
-"""`quoth admin`: what operators do. Imports are inside the commands, so that other commands start quickly."""
+"""`quoth admin`: what operators do.
+
+Imports are inside the commands, so that other commands start quickly. A request that holds typed text is built with
+`model_construct`, which leaves it to the use case to say what is wrong with that text.
+"""
 
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -36,46 +41,36 @@ def invite(
     ] = False,
 ) -> None:
     """Print a link that lets someone join a workspace."""
-    from quoth.platform import links
-    from quoth.platform.access import invitations
-    from quoth.platform.store.tables.tenancy import Workspace
-    from quoth.service.operations import tenancy
+    from quoth.service.operators.people import invite_person
 
-    role: Literal["admin", "member"] = "admin" if admin else "member"
-    with session() as q, q.app.database.write() as db:
-        chosen = tenancy.find_named(db, Workspace, workspace or q.actor.workspace_id)
-        _, secret = invitations.invite(db, chosen, email, role, invited_by=None, organisation_role=role)
-        link = links.link(db, q.app.settings, links.INVITATION, secret)
-    say(link)
+    with session() as q:
+        link = invite_person(q.app, q.operator, email, workspace, "admin" if admin else "member")
+    say(link.url)
 
 
 @app.command()
 def people(as_json: AsJson = False) -> None:
     """List the accounts."""
-    from sqlalchemy import select
+    from quoth.service.operators.people import list_accounts
+    from quoth.service.shapes import EVERY_ROW
 
-    from quoth.platform.store.tables.tenancy import Person
-
-    with session() as q, q.app.database.read() as db:
-        rows = db.execute(
-            select(Person.id, Person.name, Person.email, Person.active).order_by(Person.name)
-        ).all()
+    with session() as q:
+        rows = list_accounts(q.app, q.operator, limit=EVERY_ROW)
     if as_json:
-        print_json({"people": [row._asdict() for row in rows]})
-    for row in () if as_json else rows:
+        print_json({"people": rows})
+        return
+    for row in rows:
         say(f"{row.id}  {row.name}  {row.email or '(no sign-in yet)'}{'' if row.active else '  deactivated'}")
 
 
 @app.command()
 def reset_password(account: Account) -> None:
     """Print a one-time link that sets someone's password. Using it ends their sign-ins and tokens."""
-    from quoth.platform import links
-    from quoth.service.operations import tenancy
+    from quoth.service.operators import people
 
-    with session() as q, q.app.database.write() as db:
-        secret = tenancy.reset_password(db, tenancy.find_account(db, account))
-        link = links.link(db, q.app.settings, links.SET_PASSWORD, secret)
-    say(link)
+    with session() as q:
+        link = people.reset_password(q.app, q.operator, account)
+    say(link.url)
 
 
 @app.command()
@@ -93,40 +88,24 @@ def reactivate(account: Account) -> None:
 @app.command()
 def export_person(account: Account, file: Path) -> None:
     """Write what is kept about someone to a private zip file, to hand to them."""
-    from quoth.base.zipping import zipped
-    from quoth.service.operations import personal_data, tenancy
+    from quoth.service.operators import people
 
     if file.exists():
         raise Conflict(f"{file} exists already.", "Choose another name.")
     with session() as q:
-        with q.app.database.write() as db:
-            person = tenancy.find_account(db, account)
-            tenancy.audit_everywhere(db, person, "person_exported")
-        with open(file, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as output:
-            try:
-                output.writelines(zipped(personal_data.files_of(q.app.database, q.app.storage, person.id)))
-                output.flush()
-            except BaseException:
-                with suppress(OSError):
-                    output.close()
-                file.unlink()
-                raise
+        _write_private(file, people.export_person(q.app, q.operator, account))
     say(f"Wrote {file}.")
 
 
 @app.command()
 def delete_person(account: Account, yes: Confirmed = False) -> None:
     """Erase an account with its conversations, memories, feedback, shares and private sources."""
-    from quoth.knowledge.sources.work import ERASE
-    from quoth.service.operations import deletion, tenancy
+    from quoth.service.operators import people
 
     with session() as q:
-        with q.app.database.read() as db:
-            person = tenancy.find_account(db, account)
+        person = people.find_account(q.app, q.operator, account)
         _confirm(f"{person.name} ({person.email or person.id})", yes)
-        deletion.delete_person(q.app.database, person.id)
-        q.app.runner.run_due(["tidy"])
-        q.app.runner.run_now(ERASE, q.progress)
+        people.delete_person(q.app, q.operator, person.id, q.progress)
     say(f"Deleted {account}.")
 
 
@@ -136,62 +115,49 @@ def make_admin(
     workspace: Annotated[str | None, typer.Option(help="A name or an id. Default: the owner's.")] = None,
 ) -> None:
     """Make a member an admin of their workspace and of its organisation."""
-    from quoth.platform.store.tables.tenancy import Workspace
-    from quoth.service.operations import tenancy
+    from quoth.service.operators import people
 
-    with session() as q, q.app.database.write() as db:
-        chosen = tenancy.find_named(db, Workspace, workspace or q.actor.workspace_id)
-        tenancy.make_admin(db, tenancy.find_account(db, account), chosen)
+    with session() as q:
+        chosen = people.make_admin(q.app, q.operator, account, workspace)
     say(f"{account} is an admin of {chosen.name}.")
 
 
 @app.command()
 def knowledge_bases(as_json: AsJson = False) -> None:
     """List the knowledge bases, with how many managers each has left."""
-    from sqlalchemy import select
+    from quoth.service.operators.people import list_all_knowledge_bases
 
-    from quoth.platform.access.lookups import managers_of
-    from quoth.platform.store.tables.tenancy import KnowledgeBase
-
-    columns = KnowledgeBase.id, KnowledgeBase.name, KnowledgeBase.workspace_id, KnowledgeBase.personal_to
-    with session() as q, q.app.database.read() as db:
-        rows = db.execute(select(*columns).order_by(KnowledgeBase.workspace_id, KnowledgeBase.name)).all()
-        bases = [row._asdict() | {"managers": len(managers_of(db, row.id))} for row in rows]
+    with session() as q:
+        bases = list_all_knowledge_bases(q.app, q.operator)
     if as_json:
         print_json({"knowledge_bases": bases})
-    for base in () if as_json else bases:
-        owner = f" of {base['personal_to']}" if base["personal_to"] else ""
-        say(f"{base['id']}  {base['name']}{owner}  in {base['workspace_id']}  managers: {base['managers']}")
+        return
+    for base in bases:
+        owner = f" of {base.personal_to}" if base.personal_to else ""
+        say(f"{base.id}  {base.name}{owner}  in {base.workspace_id}  managers: {base.managers}")
 
 
 @app.command()
 def make_manager(account: Account, knowledge_base_id: str) -> None:
     """Make a member a manager of a knowledge base, such as one whose managers have left."""
-    from quoth.service.operations import tenancy
+    from quoth.service.operators import people
 
-    with session() as q, q.app.database.write() as db:
-        tenancy.make_manager(db, tenancy.find_account(db, account), knowledge_base_id)
+    with session() as q:
+        people.make_manager(q.app, q.operator, account, knowledge_base_id)
     say(f"{account} manages {knowledge_base_id}.")
 
 
 @app.command()
 def organisations(as_json: AsJson = False) -> None:
     """List the organisations and their workspaces."""
-    from sqlalchemy import select
+    from quoth.service.operators.organisations import list_all_workspaces
 
-    from quoth.platform.store.tables.tenancy import Organisation, Workspace
-
-    names = (
-        Organisation.id.label("organisation_id"),
-        Organisation.name.label("organisation"),
-        Workspace.id,
-        Workspace.name,
-    )
-    with session() as q, q.app.database.read() as db:
-        rows = db.execute(select(*names).join(Workspace).order_by(Organisation.name, Workspace.name)).all()
+    with session() as q:
+        rows = list_all_workspaces(q.app, q.operator)
     if as_json:
-        print_json({"workspaces": [row._asdict() for row in rows]})
-    for row in () if as_json else rows:
+        print_json({"workspaces": rows})
+        return
+    for row in rows:
         say(f"{row.organisation} ({row.organisation_id})  {row.name} ({row.id})")
 
 
@@ -200,11 +166,11 @@ def create_organisation(
     name: str, admin: Annotated[str, typer.Option(metavar="EMAIL", help="Its first admin.")]
 ) -> None:
     """Create an organisation with one workspace, and print its admin's invitation. Its Q&A starts switched off."""
-    from quoth.service.operations import tenancy
+    from quoth.service.operators.organisations import NewTenant, create_tenant
 
-    with session() as q, q.app.database.write() as db:
-        link = tenancy.create_organisation(db, q.app.settings, name, admin)
-    say(link)
+    with session() as q:
+        link = create_tenant(q.app, q.operator, NewTenant.model_construct(name=name, admin_email=admin))
+    say(link.url)
 
 
 @app.command()
@@ -212,69 +178,74 @@ def delete_organisation(
     name: Annotated[str, typer.Argument(metavar="NAME|ID")], yes: Confirmed = False
 ) -> None:
     """Erase an organisation with its workspaces, sources, conversations, usage and audit log."""
-    from quoth.knowledge.sources.work import ERASE
-    from quoth.platform.store.tables.tenancy import Organisation
-    from quoth.service.operations import deletion, tenancy
+    from quoth.service.operators import organisations
 
     with session() as q:
-        with q.app.database.read() as db:
-            organisation = tenancy.find_named(db, Organisation, name)
+        organisation = organisations.find_organisation(q.app, q.operator, name)
         _confirm(f"{organisation.name} ({organisation.id})", yes)
-        deletion.delete_organisation(q.app.database, organisation.id)
-        q.app.runner.run_now(ERASE, q.progress)
+        organisations.delete_organisation(q.app, q.operator, organisation.id, q.progress)
     say(f"Deleted {name}.")
 
 
 @app.command()
 def allow_host(host: str, organisation: OnlyFor = None) -> None:
     """Let members add Git URLs on a host of your own network."""
-    _allow("host", host, organisation)
+    from quoth.service.operators import allowances
+
+    request = allowances.NewHost.model_construct(host=host, organisation_id=organisation)
+    with session() as q:
+        host = allowances.allow_host(q.app, q.operator, request)
+    say(f"{host} is allowed.")
 
 
 @app.command()
 def allow_folder(folder: str, organisation: OnlyFor = None) -> None:
     """Let members add this folder of the server, or any below it, and so read all that it holds."""
-    _allow("folder", folder, organisation)
+    from quoth.service.operators import allowances
+
+    with session() as q:
+        folder = allowances.allow_folder(q.app, q.operator, folder, organisation)
+    say(f"{folder} is allowed.")
 
 
 @app.command()
 def disallow(kind: Literal["host", "folder"], value: str) -> None:
     """Take a host or a folder off the list. Its sources keep what they have, and stop syncing."""
-    from quoth.service.operations import allowances
+    from quoth.service.operators.allowances import disallow_folder, disallow_host
 
-    with session() as q, q.app.database.write() as db:
-        allowances.disallow(db, kind, value)
+    with session() as q:
+        if kind == "host":
+            disallow_host(q.app, q.operator, value)
+        else:
+            disallow_folder(q.app, q.operator, value)
     say(f"{value} is no longer allowed.")
 
 
 @app.command()
 def allowed(as_json: AsJson = False) -> None:
     """List the allowed hosts and folders."""
-    from sqlalchemy import select
+    from quoth.service.operators.allowances import list_allowances
 
-    from quoth.platform.store.tables.sources import Allowance
-
-    with session() as q, q.app.database.read() as db:
-        rows = db.execute(
-            select(Allowance.id, Allowance.kind, Allowance.value, Allowance.organisation_id)
-        ).all()
+    with session() as q:
+        rows = list_allowances(q.app, q.operator)
     if as_json:
-        print_json({"allowed": [row._asdict() for row in rows]})
-    for row in () if as_json else rows:
+        print_json({"allowed": rows})
+        return
+    for row in rows:
         say(f"{row.kind}  {row.value}  for {row.organisation_id or 'every organisation'}")
 
 
 @app.command()
 def feedback(state: Annotated[TriageState, typer.Option()] = "new", as_json: AsJson = False) -> None:
     """List the oldest 100 problem reports in a state. --json has each one's whole snapshot."""
-    from quoth.answers.conversations.feedback import reported_problems
+    from quoth.service.operators.feedback import list_problem_reports
 
-    with session() as q, q.app.database.read() as db:
-        reports = reported_problems(db, state)
+    with session() as q:
+        reports = list_problem_reports(q.app, q.operator, state)
     if as_json:
-        shown = ("id", "state", "reasons", "comment", "snapshot", "updated_at")
-        print_json({"feedback": [{name: getattr(report, name) for name in shown} for report in reports]})
-    for report in () if as_json else reports:
+        print_json({"feedback": reports})
+        return
+    for report in reports:
         say(f"{report.id}  {report.updated_at:%Y-%m-%d}  {', '.join(report.reasons)}", "bold")
         say(f"  Asked: {report.snapshot['question'][:200]}")
         say(f"  Comment: {report.comment}")
@@ -283,37 +254,35 @@ def feedback(state: Annotated[TriageState, typer.Option()] = "new", as_json: AsJ
 @app.command()
 def triage(feedback_id: str, state: TriageState) -> None:
     """Move a problem report to another state."""
-    from quoth.service.operations import feedback
+    from quoth.service.operators.feedback import Triage, triage_problem_report
 
-    with session() as q, q.app.database.write() as db:
-        feedback.triage(db, feedback_id, state)
+    with session() as q:
+        triage_problem_report(q.app, q.operator, feedback_id, Triage(state=state))
     say(f"{feedback_id} is now {state}.")
 
 
 @app.command()
 def jobs(as_json: AsJson = False) -> None:
     """List the work that is waiting, running or has failed."""
-    from quoth.service.operations.jobs import list_jobs
+    from quoth.service.operators.jobs import list_jobs
+    from quoth.service.shapes import EVERY_ROW
 
-    with session() as q, q.app.database.read() as db:
-        rows = list_jobs(db)
+    with session() as q:
+        rows = list_jobs(q.app, q.operator, limit=EVERY_ROW)
     if as_json:
         print_json({"jobs": rows})
-    for row in () if as_json else rows:
-        say(
-            "  ".join(
-                str(row[name]) for name in ("id", "kind", "source_id", "state", "error_code") if row[name]
-            )
-        )
+        return
+    for job in rows:
+        say("  ".join(filter(None, (job.id, job.kind, job.source_id, job.state, job.error_code))))
 
 
 @app.command()
 def retry(job_id: str) -> None:
     """Run a job that has failed again now."""
-    from quoth.service.operations import jobs
+    from quoth.service.operators.jobs import retry_job
 
-    with session() as q, q.app.database.write() as db:
-        jobs.retry(db, job_id)
+    with session() as q:
+        retry_job(q.app, q.operator, job_id)
     say(f"{job_id} is queued.")
 
 
@@ -326,16 +295,21 @@ def _confirm(what: str, is_confirmed: bool) -> None:
 
 
 def _set_active(account: str, *, active: bool) -> None:
-    from quoth.service.operations import tenancy
+    from quoth.service.operators.people import AccountChange, update_account
 
-    with session() as q, q.app.database.write() as db:
-        tenancy.set_active(db, tenancy.find_account(db, account), active=active)
+    with session() as q:
+        update_account(q.app, q.operator, account, AccountChange(active=active))
     say(f"{account} is {'active' if active else 'deactivated'}.")
 
 
-def _allow(kind: Literal["host", "folder"], value: str, organisation: str | None) -> None:
-    from quoth.service.operations import allowances
-
-    with session() as q, q.app.database.write() as db:
-        value = allowances.allow(db, kind, value, organisation)
-    say(f"{value} is allowed.")
+def _write_private(file: Path, content: Iterable[bytes]) -> None:
+    """Create a file that only its owner can read. None is left if it cannot be written whole."""
+    with open(file, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as output:
+        try:
+            output.writelines(content)
+            output.flush()
+        except BaseException:
+            with suppress(OSError):
+                output.close()
+            file.unlink()
+            raise

@@ -11,7 +11,6 @@ import typer
 
 from quoth.base.errors import InvalidInput, NotFound
 from quoth.interfaces.cli.terminal import err, say, showing_progress
-from quoth.interfaces.client.remote.address import named_server, only_local
 
 STREAM = "-"
 
@@ -22,10 +21,11 @@ def backup(
 ) -> None:
     """Write the database, the files and the secret key to one private file. A server may keep running."""
     from quoth.app import App
+    from quoth.base.settings import find_home
     from quoth.platform.data_folder import PAIRING_FILE
     from quoth.service.backup.saving import save, save_to
 
-    home = _local_home("backup")
+    home = find_home()
     # Opening it would create it, and a scheduled backup of the wrong folder would seem to succeed.
     if not (home / PAIRING_FILE).exists():
         raise NotFound(f"{home} is not a data folder.", "Set QUOTH_HOME to the one to back up.")
@@ -54,9 +54,10 @@ def restore(
 ) -> None:
     """Restore a backup into an empty data folder, and into QUOTH_DATABASE_URL's database if that is set."""
     from quoth.app import App
+    from quoth.base.settings import find_home
     from quoth.service.backup import restoring
 
-    home = _local_home("restore")
+    home = find_home()
     if file != STREAM and not Path(file).expanduser().exists():
         raise NotFound(f"There is no file {file}.", "Give the file that `quoth backup` wrote.")
     with (
@@ -79,11 +80,3 @@ def _make_private(handle: int) -> None:
     if sys.platform != "win32" and stat.S_ISREG(os.fstat(handle).st_mode):
         with suppress(OSError):
             os.fchmod(handle, 0o600)
-
-
-def _local_home(command: str) -> Path:
-    from quoth.base.settings import find_home
-
-    if named_server():
-        raise only_local(f"quoth {command}")
-    return find_home()

@@ -1,6 +1,7 @@
 """`quoth model`."""
 
 import sys
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -102,19 +103,18 @@ def change(
 @app.command("list")
 def list_models(as_json: AsJson = False) -> None:
     """List the models, with the reason for any that cannot run."""
-    from quoth.platform.metering.availability import offers
-    from quoth.platform.metering.catalogue import ModelInfo
+    from quoth.service.operators.models import list_with_obstacles
+    from quoth.service.shapes import Problem
 
     if server := named_server():
         _list_offered(server, as_json)
         return
-    with session() as q, q.app.database.read() as db:
-        models = [(ModelInfo.of(offer.model), offer.obstacle) for offer in offers(db, q.app.vault, q.actor)]
+    with session() as q:
+        models = list_with_obstacles(q.app, q.operator)
         default = q.default_model()
     if as_json:
         listed = [
-            {field: getattr(model, field) for field in model.__slots__}
-            | {"unavailable": why and {"code": why.code, "message": why.message, "remedy": why.remedy}}
+            asdict(model) | {"unavailable": Problem.model_validate(why) if why else None}
             for model, why in models
         ]
         print_json({"models": listed, "default": default})
@@ -165,12 +165,13 @@ def limit(
     if as_json:
         print_json(policy)
         return
-    rules = ["local ones only"] * policy.local_only + ["named ones only"] * (policy.allowed is not None)
+    rules = ["local ones only"] if policy.local_only else []
+    if policy.allowed is not None:
+        rules.append("named ones only")
     say(f"Limit: {', '.join(rules) or 'none'}.")
     for each in policy.recipients:
-        say(
-            f"  {each.name} ({'local' if each.local else 'remote'} {each.kind}): {'' if each.admitted else 'not '}allowed"
-        )
+        where = "local" if each.local else "remote"
+        say(f"  {each.name} ({where} {each.kind}): {'allowed' if each.admitted else 'not allowed'}")
 
 
 def _options(context: typer.Context) -> dict[str, Any]:
@@ -185,11 +186,13 @@ def _options(context: typer.Context) -> dict[str, Any]:
 
 
 def _print_model(model: "ModelInfo", *, is_default: bool) -> None:
-    say(f"{model.name}{' (default)' * is_default}", "bold")
+    say(f"{model.name} (default)" if is_default else model.name, "bold")
     say(
         f"  {model.model_id} at {model.base_url}; {model.profile}, {model.answerer}, {model.context_window:,} tokens"
     )
-    facts = ["local" if model.local else "remote"] + ["restricted"] * model.restricted
+    facts = ["local" if model.local else "remote"]
+    if model.restricted:
+        facts.append("restricted")
     if model.key_env or model.has_stored_key:
         facts.append(f"key in {model.key_env}" if model.key_env else "stored key")
     if model.reasoning:

@@ -15,65 +15,64 @@ Name = Annotated[str, typer.Argument(metavar="NAME|ID")]
 @app.command()
 def invite(name: str, role: Annotated[Role, typer.Option()] = "admin") -> None:
     """Make an operator, and print the link at which they register a passkey."""
-    from quoth.service.operations import operators
+    from quoth.service.operators.operators import NewOperator, invite_operator
 
-    with session() as q, q.app.database.write() as db:
-        link = operators.invite(db, q.app.settings, name, role)
-    _print_link(link)
+    with session() as q:
+        link = invite_operator(q.app, q.operator, NewOperator.model_construct(name=name, role=role))
+    _print_link(link.url)
 
 
 @app.command("list")
 def list_operators(as_json: AsJson = False) -> None:
     """List the operators."""
-    from quoth.service.operations import operators
+    from quoth.service.operators import operators
 
-    with session() as q, q.app.database.read() as db:
-        rows = operators.list_operators(db)
+    with session() as q:
+        rows = operators.list_operators(q.app, q.operator)
     if as_json:
         print_json({"operators": rows})
-    for row in () if as_json else rows:
-        state = f"passkeys: {row['passkeys']}" if row["active"] else "disabled"
-        say(f"{row['id']}  {row['name']}  {row['role']}  {state}")
+        return
+    for row in rows:
+        state = f"passkeys: {row.passkeys}" if row.active else "disabled"
+        say(f"{row.id}  {row.name}  {row.role}  {state}")
 
 
 @app.command()
 def recover(name: Name) -> None:
     """Forget an operator's passkeys, end their sign-ins, and print a new link."""
-    from quoth.service.operations import operators
+    from quoth.service.operators.operators import recover_operator
 
-    with session() as q, q.app.database.write() as db:
-        link = operators.recover(db, q.app.settings, operators.find_operator(db, name))
-    _print_link(link)
+    with session() as q:
+        link = recover_operator(q.app, q.operator, name)
+    _print_link(link.url)
 
 
 @app.command()
 def set_role(name: Name, role: Role) -> None:
     """Change what an operator may do."""
-    from quoth.service.operations import operators
-
-    with session() as q, q.app.database.write() as db:
-        operators.set_role(db, operators.find_operator(db, name), role)
+    _update(name, role=role)
     say(f"{name} now has the role {role}.")
 
 
 @app.command()
 def disable(name: Name) -> None:
     """End an operator's sign-ins and invitations, and keep them out."""
-    _set_active(name, active=False)
+    _update(name, active=False)
+    say(f"{name} is disabled.")
 
 
 @app.command()
 def enable(name: Name) -> None:
     """Let an operator sign in again with their passkeys."""
-    _set_active(name, active=True)
+    _update(name, active=True)
+    say(f"{name} is enabled.")
 
 
-def _set_active(name: str, *, active: bool) -> None:
-    from quoth.service.operations import operators
+def _update(name: str, *, role: Role | None = None, active: bool | None = None) -> None:
+    from quoth.service.operators.operators import OperatorChange, update_operator
 
-    with session() as q, q.app.database.write() as db:
-        operators.set_active(db, operators.find_operator(db, name), active=active)
-    say(f"{name} is {'enabled' if active else 'disabled'}.")
+    with session() as q:
+        update_operator(q.app, q.operator, name, OperatorChange(role=role, active=active))
 
 
 def _print_link(link: str) -> None:

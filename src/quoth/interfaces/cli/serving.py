@@ -1,15 +1,13 @@
-"""`quoth serve`, `quoth mcp` and `quoth token`."""
+"""`quoth serve`, `quoth worker` and `quoth mcp`: the commands that run until they are stopped."""
 
 import sys
-from contextlib import suppress
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
-from quoth.interfaces.cli.terminal import AsJson, err, print_json, say, session
+from quoth.interfaces.cli.terminal import err, say, session
 from quoth.interfaces.client.remote.address import named_server
-
-token_app = typer.Typer(help="API tokens for the data folder's owner.", no_args_is_help=True)
 
 
 def serve(
@@ -19,41 +17,45 @@ def serve(
 ) -> None:
     """Serve the web app and the API, with a worker, until stopped."""
     from quoth.base import web_build
-    from quoth.base.logs import configure_logs
     from quoth.interfaces.api.application import create_api
-    from quoth.interfaces.api.server import create_server, listen
-    from quoth.platform import links
-    from quoth.platform.identity.accounts import issue_password_link
-    from quoth.platform.store.tables.tenancy import Person
+    from quoth.interfaces.api.server import create_server, listen, run_until_stopped
+    from quoth.service.serving import begin_serving
 
     with session() as q, listen(host, port) as listener:
-        settings = q.app.settings
         server = create_server(q.app, create_api(q.app, takes_jobs=worker))
-        with q.app.database.write() as db:
-            links.remember_port(db, listener.getsockname()[1])
-            lines = [f"Quoth is serving at {links.base_url(db, settings)}"]
-            if db.get_one(Person, q.actor.person_id).password_hash is None:
-                link = links.link(
-                    db, settings, links.SET_PASSWORD, issue_password_link(db, q.actor.person_id)
-                )
-                lines += ["Set up your sign-in with this link. It works once, for 24 hours:", link]
-        for line in lines:
-            say(line)
+        serving = begin_serving(q.app, listener.getsockname()[1])
+        say(f"Quoth is serving at {serving.url}")
+        if serving.set_up_link:
+            say("Set up your sign-in with this link. It works once, for 24 hours:")
+            say(serving.set_up_link)
         sys.stdout.flush()
         if problem := web_build.problem():
             say(str(problem), "yellow", err)
-        if host not in ("127.0.0.1", "localhost", "::1") and not (settings.public_url or "").startswith(
-            "https:"
-        ):
-            say(
-                "Others can reach this over plain HTTP. Put TLS in front of it, and set QUOTH_PUBLIC_URL.",
-                "yellow",
-                err,
+        if host not in ("127.0.0.1", "localhost", "::1") and not serving.url.startswith("https:"):
+            warning = (
+                "Others can reach this over plain HTTP. Put TLS in front of it, and set QUOTH_PUBLIC_URL."
             )
-        configure_logs(settings.log_level)
-        # Raised once the server has stopped in good order, which a service manager must not take for a failure.
-        with suppress(KeyboardInterrupt):
-            server.run([listener])
+            say(warning, "yellow", err)
+        run_until_stopped(q.app, server, [listener])
+
+
+def worker(
+    host: Annotated[str, typer.Option(help="The address for --port.")] = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Serve /healthz, /readyz and /metrics on this port.")
+    ] = None,
+) -> None:
+    """Answer questions and run syncs and builds for the servers on this database, until stopped."""
+    from quoth.interfaces.api.process import create_process_api
+    from quoth.interfaces.api.server import create_server, listen, run_until_stopped
+
+    with session() as q, ExitStack() as stack:
+        listeners = [] if port is None else [stack.enter_context(listen(host, port))]
+        server = create_server(q.app, create_process_api(q.app))
+        checks = f", with checks on port {listeners[0].getsockname()[1]}" if listeners else ""
+        say(f"Quoth is working{checks}")
+        sys.stdout.flush()
+        run_until_stopped(q.app, server, listeners)
 
 
 def mcp() -> None:
@@ -70,51 +72,3 @@ def mcp() -> None:
 
     with session() as q:
         serve_locally(q)
-
-
-@token_app.command()
-def create(
-    name: Annotated[str, typer.Option(help="What it is for.")] = "Command line",
-    days: Annotated[int, typer.Option(help="Until it expires.")] = 90,
-    as_json: AsJson = False,
-) -> None:
-    """Print a new token. It is shown only now."""
-    from quoth.knowledge.sources.origins import check_name
-    from quoth.platform.identity.tokens import issue_api_token
-
-    with session() as q, q.app.database.write() as db:
-        token, secret = issue_api_token(db, q.actor.person_id, check_name(name, "token"), days)
-    if as_json:
-        print_json(
-            {
-                "id": token.id,
-                "token": secret,
-                "expires_at": token.expires_at,
-                "workspace_id": q.actor.workspace_id,
-            }
-        )
-    else:
-        say(secret)
-
-
-@token_app.command("list")
-def list_tokens(as_json: AsJson = False) -> None:
-    """List the tokens that have not expired."""
-    from quoth.platform.identity.tokens import tokens_of
-
-    with session() as q, q.app.database.read() as db:
-        tokens = tokens_of(db, q.actor.person_id, "api")
-    if as_json:
-        print_json({"tokens": [{"id": t.id, "name": t.name, "expires_at": t.expires_at} for t in tokens]})
-    for token in () if as_json else tokens:
-        say(f"{token.id}  {token.name}  expires {token.expires_at:%Y-%m-%d}")
-
-
-@token_app.command()
-def revoke(token_id: str) -> None:
-    """End a token at once."""
-    from quoth.platform.identity import tokens
-
-    with session() as q, q.app.database.write() as db:
-        tokens.revoke(db, q.actor.person_id, token_id)
-    say(f"Revoked {token_id}.")

@@ -170,4 +170,6 @@ def _jsonable(value: Any) -> Any:
         return value.to_json() | {"label": str(value)}
     if isinstance(value, datetime):
         return value.isoformat()
+    if hasattr(value, "model_dump"):
+        return value.model_dump()
     return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -1,6 +1,7 @@
 """`quoth usage`."""
 
 import sys
+from dataclasses import asdict
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,6 @@ from rich.text import Text
 
 from quoth.base.errors import InvalidInput
 from quoth.interfaces.cli.terminal import AsJson, one_line, out, print_json, say, session
-from quoth.interfaces.client.remote.address import named_server
 
 if TYPE_CHECKING:
     from quoth.platform.metering.reports import Report, Usage
@@ -28,30 +28,16 @@ def usage(
     as_json: AsJson = False,
 ) -> None:
     """Show calls, tokens and cost: in total, and by day, model and person."""
-    from quoth.interfaces.cli.credits import organisation_id
-    from quoth.platform.metering import credits, reports
-
     if as_csv and as_json:
         raise InvalidInput("--csv and --json exclude each other.", "Choose one.")
-    days = _day(since), _day(until)
-    if server := named_server():
-        from quoth.interfaces.client.remote.usage import usage_on
-
-        found = usage_on(server, organisation, *days, as_csv=as_csv)
-    else:
-        with session() as q, q.app.database.read() as db:
-            selection = reports.Selection(organisation_id(db, q, organisation), None, *days)
-            found = (
-                reports.to_csv(db, selection)
-                if as_csv
-                else (reports.report(db, selection), credits.credits_of(db, selection.organisation_id))
-            )
-    if isinstance(found, bytes):
-        sys.stdout.buffer.write(found)
-        return
-    report, left = found
+    first, last = _day(since), _day(until)
+    with session() as q:
+        if as_csv:
+            sys.stdout.buffer.write(q.usage_csv(first, last, organisation))
+            return
+        report, left = q.usage_report(first, last, organisation), q.credits(organisation)
     if as_json:
-        print_json({name: getattr(report, name) for name in report.__slots__} | {"credits": left})
+        print_json(asdict(report) | {"credits": left})
         return
     _print_report(report)
     if left:

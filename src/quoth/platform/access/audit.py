@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from quoth.platform.store.tables.tenancy import AuditEvent
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.tables.tenancy import AuditEvent, OrganisationMember
 
 
 def audit(db: Session, organisation_id: str | None, actor_id: str | None, action: str, **detail: Any) -> None:
@@ -18,6 +20,19 @@ def audit(db: Session, organisation_id: str | None, actor_id: str | None, action
             detail=detail,
         )
     )
+
+
+def audit_member(db: Session, actor: Actor, action: str, **detail: Any) -> None:
+    """Record what a member did, in their organisation's log."""
+    audit(db, actor.organisation_id, actor.person_id, action, **detail)
+
+
+def audit_account(db: Session, person_id: str, action: str, **detail: Any) -> None:
+    """Record what was done to an account, in the log of each organisation that it belongs to."""
+    theirs = db.scalars(select(OrganisationMember.organisation_id).filter_by(person_id=person_id))
+    organisation_ids: list[str | None] = [*theirs]
+    for organisation_id in organisation_ids or [None]:
+        audit(db, organisation_id, None, action, person=person_id, **detail)
 
 
 def act_as(db: Session, operator_id: str) -> None:

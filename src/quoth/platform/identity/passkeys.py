@@ -1,7 +1,7 @@
 """WebAuthn ceremonies. The library is slow to import, so each function imports what it needs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -10,8 +10,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Forbidden, Unavailable
+from quoth.base.settings import Settings
+from quoth.platform import links
 from quoth.platform.identity import tickets
-from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.operators import Operator, Passkey, Ticket
 
@@ -47,6 +48,10 @@ class RelyingParty:
             )
         is_usual = parts.port in (None, 443 if parts.scheme == "https" else 80)
         return cls(host, f"{parts.scheme}://{host}{'' if is_usual else f':{parts.port}'}")
+
+
+def relying_party(db: Session, settings: Settings) -> RelyingParty:
+    return RelyingParty.at(links.base_url(db, settings))
 
 
 def passkeys_of(db: Session, operator_id: str) -> list[Passkey]:
@@ -91,11 +96,14 @@ def request_options(
 
 
 @contextmanager
-def spending(
-    database: Database, kind: tickets.Kind, challenge: str, session_id: str | None = None
+def spending_challenge(
+    transaction: AbstractContextManager[Session],
+    kind: tickets.Kind,
+    challenge: str,
+    session_id: str | None = None,
 ) -> Iterator[tuple[Session, Ticket]]:
-    """One transaction to take a challenge and act on its answer. A refused answer uses the challenge up too."""
-    with database.write() as db:
+    """Use a challenge up, in the transaction that checks its answer. That commits even if the answer is refused."""
+    with transaction as db:
         try:
             yield db, tickets.take(db, kind, challenge, session_id)
         except PasskeyRefused:

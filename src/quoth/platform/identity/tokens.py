@@ -31,6 +31,8 @@ _HOLDER = (
 
 @dataclass(frozen=True, slots=True)
 class Holder:
+    """A person, with the valid cookie or token that they presented."""
+
     person_id: str
     token_id: str
     kind: Kind
@@ -89,11 +91,6 @@ def issue_api_token(db: Session, person_id: str, name: str, days: int = API_TOKE
 def find_holder(db: Session, kind: Kind, secret: str) -> Holder | None:
     row = db.connection().execute(_HOLDER, {"hash": fingerprint(secret), "kind": kind, "now": now()}).first()
     return Holder(row.person_id, row.id, kind) if row else None
-
-
-def tokens_of(db: Session, person_id: str, kind: Kind) -> list[Token]:
-    query = select(Token).filter_by(person_id=person_id, kind=kind).where(Token.expires_at > now())
-    return list(db.scalars(query.order_by(Token.created_at.desc())))
 
 
 def revoke(db: Session, person_id: str, token_id: str) -> None:

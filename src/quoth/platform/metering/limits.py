@@ -1,13 +1,12 @@
 """Which models and embedders may see a knowledge base's text. A source follows the base that owns it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from quoth.base.errors import Forbidden, InvalidInput
-from quoth.platform.access.audit import audit
+from quoth.base.errors import Forbidden
 from quoth.platform.access.predicate import MAY_ASK, Actor
 from quoth.platform.metering.money import Prices
 from quoth.platform.store.tables.metering import ModelLimit
@@ -43,25 +42,6 @@ class RecipientLimit:
         )
 
 
-def limit_of(db: Session, knowledge_base_id: str) -> RecipientLimit:
-    row = db.get(ModelLimit, knowledge_base_id)
-    return RecipientLimit(row.local_only, row.allowed) if row else RecipientLimit()
-
-
-def set_limit(
-    db: Session, actor: Actor, knowledge_base_id: str, limit: RecipientLimit, known: Sequence[Recipient]
-) -> None:
-    """For an actor who manages the knowledge base. `allowed` may give the known recipients by name."""
-    allowed = None if limit.allowed is None else sorted({_id_of(name, known) for name in limit.allowed})
-    values = {"local_only": limit.local_only, "allowed": allowed}
-    db.execute(delete(ModelLimit).filter_by(knowledge_base_id=knowledge_base_id))
-    if limit != RecipientLimit():
-        db.add(ModelLimit(knowledge_base_id=knowledge_base_id, **values))
-    audit(
-        db, actor.organisation_id, actor.person_id, "model_limit", knowledge_base=knowledge_base_id, **values
-    )
-
-
 def limits_in_reach(db: Session, actor: Actor) -> dict[str, RecipientLimit]:
     """For each source that the actor may ask about, and that has one."""
     return {
@@ -85,14 +65,3 @@ def not_allowed(recipient: Recipient) -> Forbidden:
         "Choose another model or other sources, or ask the knowledge base's manager.",
         code="model_not_allowed",
     )
-
-
-def _id_of(name: str, known: Sequence[Recipient]) -> str:
-    match [recipient.id for recipient in known if name in (recipient.id, recipient.name)]:
-        case [only]:
-            return only
-        case []:
-            names = ", ".join(recipient.name for recipient in known) or "none"
-            raise InvalidInput(f"There is no model or embedder {name[:100]!r}.", f"There are: {names}.")
-        case several:
-            raise InvalidInput(f"Several are called {name!r}.", f"Use an id: {', '.join(several)}.")

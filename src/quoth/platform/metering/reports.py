@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import astuple, dataclass, fields
 from datetime import UTC, date, datetime, time
@@ -95,7 +95,7 @@ def usage_of_attempt(db: Session, attempt_id: str) -> Usage:
 
 def usage_since(db: Session, organisation_id: str, since: datetime) -> Usage:
     recent = ModelCall.organisation_id == organisation_id, ModelCall.created_at >= since
-    return _total(db.execute(select(*_MEASURES).where(*recent)))
+    return _total(db.execute(select(*_MEASURES).where(*recent)).all())
 
 
 def report(db: Session, selection: Selection) -> Report:
@@ -152,12 +152,12 @@ def _totals(rows: Iterable[Row[Any]], key: Callable[[Row[Any]], Key]) -> dict[Ke
     return {name: _total(group) for name, group in groups.items()}
 
 
-def _total(rows: Iterable[Row[Any]]) -> Usage:
-    """The measures are the last columns of each row."""
-    columns = zip(*(row[-len(_MEASURES) :] for row in rows), strict=True)
-    sums = Counter(
-        {name: int(sum(filter(None, column))) for name, column in zip(_NAMES, columns, strict=False)}
-    )
+def _total(rows: Sequence[Row[Any]]) -> Usage:
+    """Add up rows that hold the measures, among any other columns."""
+    if not rows:
+        return Usage()
+    columns = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
+    sums = {name: int(sum(filter(None, columns[name]))) for name in _NAMES}
     whole = {name: sums[f"{name}_high"] * _HALF + sums[f"{name}_low"] for name in _SUMMED}
     return Usage(
         calls=sums["calls"],

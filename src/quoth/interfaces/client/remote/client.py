@@ -18,6 +18,7 @@ from quoth.interfaces.client.remote.address import Server, only_local
 from quoth.interfaces.client.remote.connection import Connection, polling, rebuilt, segment
 from quoth.interfaces.client.remote.knowledge import RemoteKnowledge, RemoteMemory
 from quoth.interfaces.client.remote.sources import Json, RemoteSources
+from quoth.interfaces.client.remote.usage import RemoteUsage
 from quoth.interfaces.client.remote.wiki import RemoteWiki
 from quoth.knowledge.retrieval.finding import Hit
 
@@ -41,7 +42,7 @@ class RemoteHits(list[Hit]):
         vars(self).update({"file_counts": None} | found)
 
 
-class RemoteQuoth(RemoteSources):
+class RemoteQuoth(RemoteUsage, RemoteSources):
     def __init__(self, connection: Connection, progress: Progress) -> None:
         super().__init__(connection, progress)
         self.memory = RemoteMemory(connection)

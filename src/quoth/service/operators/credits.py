@@ -1,0 +1,62 @@
+"""What each organisation may spend, and on which models."""
+
+from typing import Annotated
+
+from pydantic import Field
+from sqlalchemy.orm import Session
+
+from quoth.app import App
+from quoth.base.errors import NotFound
+from quoth.platform.metering import availability, credits, money
+from quoth.platform.store.tables.tenancy import Organisation
+from quoth.service.operators.authority import OperatorActor, requires
+from quoth.service.operators.models import model_by_id
+from quoth.service.shapes import Body
+
+
+class CreditChange(Body):
+    credits: Annotated[str, Field(max_length=40)]
+    withdraw: bool = False
+
+
+class EntitlementChange(Body):
+    allowed: bool
+
+
+@requires("admin", fresh_passkey=True)
+def change_credits(app: App, operator: OperatorActor, organisation_id: str, request: CreditChange) -> None:
+    """The first grant puts the organisation under a limit."""
+    atoms = money.to_atoms(request.credits)
+    with operator.write(app) as db:
+        _require_organisation(db, organisation_id)
+        credits.grant(db, organisation_id, -atoms if request.withdraw else atoms)
+
+
+@requires("admin", fresh_passkey=True)
+def lift_credit_limit(app: App, operator: OperatorActor, organisation_id: str) -> None:
+    with operator.write(app) as db:
+        _require_organisation(db, organisation_id)
+        credits.lift_limit(db, organisation_id)
+
+
+@requires("viewer")
+def list_entitlements(app: App, operator: OperatorActor, organisation_id: str) -> dict[str, bool]:
+    """By the model's name."""
+    with app.database.read() as db:
+        _require_organisation(db, organisation_id)
+        return availability.entitlements(db, organisation_id)
+
+
+@requires("admin", fresh_passkey=True)
+def set_entitlement(
+    app: App, operator: OperatorActor, organisation_id: str, model_id: str, request: EntitlementChange
+) -> None:
+    with operator.write(app) as db:
+        model = model_by_id(db, model_id)
+        _require_organisation(db, organisation_id)
+        availability.set_entitlement(db, organisation_id, model, allowed=request.allowed)
+
+
+def _require_organisation(db: Session, organisation_id: str) -> None:
+    if db.get(Organisation, organisation_id) is None:
+        raise NotFound("There is no such organisation.")

@@ -1,0 +1,73 @@
+"""What members send in: problems with answers, and feedback on knowledge."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from quoth.answers.conversations import feedback
+from quoth.answers.conversations.feedback import TriageState
+from quoth.app import App
+from quoth.knowledge.unified import review
+from quoth.knowledge.unified.references import parse_id
+from quoth.platform.access.audit import audit
+from quoth.service.operators.authority import ConsoleSession, OperatorActor, requires
+from quoth.service.shapes import Body, Shape
+
+
+class ProblemReport(Shape):
+    id: str
+    state: TriageState
+    reasons: list[str]
+    comment: str
+    snapshot: dict[str, Any]
+    updated_at: datetime
+
+
+class Triage(Body):
+    state: TriageState
+
+
+class Conclusion(Body):
+    conclusion: Annotated[str, Field(max_length=review.MAX_COMMENT_CHARACTERS)]
+
+
+@requires("support")
+def list_problem_reports(
+    app: App, operator: OperatorActor, state: TriageState = "new"
+) -> list[ProblemReport]:
+    """The oldest 100."""
+    with app.database.read() as db:
+        return [ProblemReport.model_validate(report) for report in feedback.reported_problems(db, state)]
+
+
+@requires("support", fresh_passkey=True)
+def triage_problem_report(app: App, operator: OperatorActor, feedback_id: str, request: Triage) -> None:
+    with operator.write(app) as db:
+        feedback.triage(db, feedback_id, request.state)
+        audit(db, None, None, "feedback_triaged", feedback=feedback_id, state=request.state)
+
+
+@requires("support")
+def list_review_queue(app: App, operator: OperatorActor) -> list[review.ReviewItem]:
+    """The oldest 100 that nobody has concluded."""
+    with app.database.read() as db:
+        return [_shown(item) for item in review.pending(db)]
+
+
+@requires("support", fresh_passkey=True)
+def resolve_review(
+    app: App, operator: ConsoleSession, feedback_id: str, request: Conclusion
+) -> review.ReviewItem:
+    """It changes no content. A second conclusion is a conflict."""
+    with operator.write(app) as db:
+        audit(db, None, None, "knowledge_reviewed", feedback=feedback_id)
+        return _shown(review.resolve(db, feedback_id, operator.operator_id, request.conclusion))
+
+
+def _shown(item: review.ReviewItem) -> review.ReviewItem:
+    """A memory is short enough to be guessed from its hash. Its id is its version, as it never changes."""
+    if item.kind != "memory":
+        return item
+    return replace(item, reference=parse_id(item.reference).address.source_id, revision="")

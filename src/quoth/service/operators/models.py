@@ -1,0 +1,139 @@
+"""The model catalogue, which decides where text is sent. A key goes in and never comes out."""
+
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+from sqlalchemy.orm import Session
+
+from quoth.app import App
+from quoth.base.cancellation import Cancellation
+from quoth.base.errors import NotFound, QuothError
+from quoth.lib.llm.profiles import PROFILES
+from quoth.platform.access.audit import audit
+from quoth.platform.metering import availability, catalogue, probing
+from quoth.platform.metering.catalogue import ModelInfo
+from quoth.platform.metering.entries import change_entry
+from quoth.platform.metering.gateway import Caller
+from quoth.platform.metering.ledger import Payer
+from quoth.platform.store.tables.metering import Model
+from quoth.service.operators.authority import MachineOwner, OperatorActor, requires
+from quoth.service.shapes import Body, Id, Name, Secret, Shape
+
+Price = Annotated[str, Field(max_length=40, description="In credits for a million tokens.")]
+
+
+class ModelOptions(Body):
+    """What is left out stays as it is."""
+
+    # No `key_env`: it would let a browser send any of the server's variables to an address of its choice.
+    key: Annotated[str, Field(max_length=10_000)] | None = None
+    answerer: Literal["explore", "quick"] | None = None
+    context_window: int | None = None
+    max_output_tokens: int | None = None
+    reasoning: Id | None = None
+    input_price: Price | None = None
+    output_price: Price | None = None
+    cached_price: Price | None = None
+    cache_write_price: Price | None = None
+    local: bool | None = None
+    enabled: bool | None = None
+    restricted: bool | None = None
+
+
+class NewModel(ModelOptions):
+    name: Name
+    profile: Id
+    model_id: Secret
+    base_url: Secret | None = None
+
+
+class ProfileInfo(Shape):
+    name: str
+    base_url: str | None
+    context_window: int
+    reasoning_levels: list[str]
+    usual_key_variable: str | None
+
+
+@requires("viewer")
+def list_profiles(app: App, operator: OperatorActor) -> list[ProfileInfo]:
+    return [ProfileInfo.model_validate(profile) for profile in PROFILES.values()]
+
+
+@requires("viewer")
+def list_catalogue(app: App, operator: OperatorActor) -> list[ModelInfo]:
+    with app.database.read() as db:
+        return [ModelInfo.of(model) for model in catalogue.list_models(db)]
+
+
+def list_with_obstacles(app: App, owner: MachineOwner) -> list[tuple[ModelInfo, QuothError | None]]:
+    """Each model, with the reason why the owner cannot use it now, if there is one."""
+    with app.database.read() as db:
+        return [
+            (ModelInfo.of(offer.model), offer.obstacle)
+            for offer in availability.offers(db, app.vault, app.owner)
+        ]
+
+
+def get_default_model(app: App, owner: MachineOwner) -> str | None:
+    """The name of the one that answers the owner when they name none."""
+    with app.database.read() as db:
+        model = availability.default_model(db, app.owner.organisation_id)
+        return model.name if model else None
+
+
+def find_model(app: App, owner: MachineOwner, name: str) -> str:
+    """The id of the model that has this name."""
+    with app.database.read() as db:
+        return catalogue.find_model(db, name).id
+
+
+@requires("admin", fresh_passkey=True)
+def add_model(app: App, operator: OperatorActor, name: str, **entry: Any) -> ModelInfo:
+    """`entry` is what `entries.new_entry` takes, of which the console may send only a `NewModel`."""
+    with operator.write(app) as db:
+        model = catalogue.add_model(db, app.vault, name, **entry)
+        audit(db, None, None, "model_added", model=model.name, address=model.base_url)
+        return ModelInfo.of(model)
+
+
+@requires("admin", fresh_passkey=True)
+def change_model(app: App, operator: OperatorActor, model_id: str, /, **options: Any) -> ModelInfo:
+    """`options` are `entries.Options`, of which the console may send only `ModelOptions`."""
+    with operator.write(app) as db:
+        model = model_by_id(db, model_id)
+        before = asdict(ModelInfo.of(model))
+        change_entry(app.vault, model, **options)
+        after = ModelInfo.of(model)
+        # A form sends every option, which would hide the one that changed, such as `local`.
+        changed = {name: value for name, value in asdict(after).items() if value != before[name]}
+        if options.get("key") is not None:
+            changed["key"] = "replaced"
+        audit(db, None, None, "model_changed", model=model.name, **changed)
+        return after
+
+
+@requires("admin", fresh_passkey=True)
+def remove_model(app: App, operator: OperatorActor, model_id: str) -> None:
+    with operator.write(app) as db:
+        model = model_by_id(db, model_id)
+        db.delete(model)
+        audit(db, None, None, "model_removed", model=model.name)
+
+
+@requires("admin", fresh_passkey=True)
+def test_model(app: App, operator: OperatorActor, model_id: str) -> list[probing.Check]:
+    """One or two small real calls, metered to the data folder's own organisation."""
+    with operator.write(app) as db:
+        model = model_by_id(db, model_id)
+        audit(db, None, None, "model_tested", model=model.name)
+    person_id = app.owner.person_id if isinstance(operator, MachineOwner) else None
+    caller = Caller(Payer(app.owner.organisation_id, person_id), Cancellation())
+    return probing.try_model(app.gateway, caller, catalogue.freeze(model, model.reasoning), model.answerer)
+
+
+def model_by_id(db: Session, model_id: str) -> Model:
+    if (model := db.get(Model, model_id)) is None:
+        raise NotFound("There is no such model.")
+    return model

@@ -1,0 +1,97 @@
+"""Signing in with a password or a password link, signing out, and recognising someone who has signed in."""
+
+from sqlalchemy import delete
+from sqlalchemy.orm import Session
+
+from quoth.app import App
+from quoth.base.errors import Conflict, NotFound
+from quoth.platform.access.members import enter_workspace
+from quoth.platform.access.predicate import Actor
+from quoth.platform.identity import accounts, passwords, tokens
+from quoth.platform.identity.tokens import Credential, Holder
+from quoth.platform.store.tables.identity import SignOn
+from quoth.platform.store.tables.tenancy import Person
+from quoth.service.shapes import Body, LinkToken, Name, Secret, Shape
+
+
+class SignIn(Body):
+    email: Secret
+    password: Secret
+
+
+class NewPassword(LinkToken):
+    password: Secret
+    # Only for an account that has no address yet, which is the owner's at first.
+    email: Secret | None = None
+    name: Name | None = None
+
+
+class PasswordLinkDetails(Shape):
+    email: str | None
+
+
+def recognise(app: App, presented: Credential) -> Holder | None:
+    with app.database.read() as db:
+        return tokens.find_holder(db, presented.kind, presented.secret)
+
+
+def recognise_member(app: App, presented: Credential, workspace_id: str) -> Actor:
+    """Raises unless the credential is valid, and belongs to a member of the workspace."""
+    with app.database.read() as db:
+        return enter_workspace(db, presented.holder(db).person_id, workspace_id)
+
+
+def sign_in(app: App, request: SignIn, address: str) -> str:
+    """Returns the new cookie's secret."""
+    with app.database.read() as db:
+        person = accounts.find_person(db, request.email)
+    stored = person.password_hash if person and person.active else None
+    accounts.check_password(app.database, request.email.strip().lower(), address, stored, request.password)
+    assert person is not None
+    with app.database.write() as db:
+        # A reset or a deactivation may have come while the password was being checked.
+        current = db.get_one(Person, person.id)
+        if current.password_hash != stored or not current.active:
+            raise accounts.wrong_password()
+        return accounts.start_session(db, person.id)
+
+
+def sign_out(app: App, me: Holder, *, everywhere: bool) -> None:
+    with app.database.write() as db:
+        if everywhere:
+            tokens.revoke_all(db, me.person_id, "cookie")
+        elif me.kind == "cookie":
+            tokens.revoke(db, me.person_id, me.token_id)
+
+
+def inspect_password_link(app: App, request: LinkToken) -> PasswordLinkDetails:
+    with app.database.read() as db:
+        return PasswordLinkDetails(email=_person_for_link(db, request.token).email)
+
+
+def use_password_link(app: App, request: NewPassword) -> str:
+    """Set the password, and for the owner's first link their address and name. Returns a cookie's secret."""
+    with app.database.read() as db:
+        _person_for_link(db, request.token)
+    password_hash = passwords.hash_password(request.password)
+    with app.database.write() as db:
+        person = _person_for_link(db, request.token)
+        if person.email is None:
+            email = accounts.check_email(request.email or "")
+            if accounts.find_person(db, email):
+                raise Conflict("Another account has that address.", "Use a different one.")
+            person.email, person.name = email, request.name or person.name
+        else:
+            # A reset may follow a break-in, so every way in that an intruder could have made goes with it.
+            tokens.revoke_all(db, person.id, "api")
+            db.execute(delete(SignOn).filter_by(person_id=person.id))
+        tokens.revoke_all(db, person.id, "cookie", "password")
+        person.password_hash = password_hash
+        return accounts.start_session(db, person.id)
+
+
+def _person_for_link(db: Session, secret: str) -> Person:
+    holder = tokens.find_holder(db, "password", secret)
+    if holder is None:
+        raise NotFound("This link has expired or has been used.", "Ask whoever runs Quoth for a new one.")
+    return db.get_one(Person, holder.person_id)
