@@ -28,6 +28,7 @@ from quoth.platform.jobs.runner import Handler, Runner
 from quoth.platform.jobs.worker import Pool, Worker
 from quoth.platform.metering.embeddings import Embeddings
 from quoth.platform.metering.gateway import Gateway
+from quoth.platform.storage.local import LocalFileStore
 from quoth.platform.store.database import Database
 from quoth.platform.store.schema import migrate
 from quoth.platform.store.vault import Vault
@@ -49,8 +50,8 @@ class App:
         pair_with_database(home, self.owner)
 
         self.vault = Vault(home)
-        self.storage = Storage(home)
-        self.searcher = Searcher(VectorIndex(self.database, home).nearest)
+        self.storage = Storage(LocalFileStore(home))
+        self.searcher = Searcher(VectorIndex(self.database, self.storage.store).nearest)
         self.gateway = Gateway(self.database, self.vault, settings.model_timeout_seconds)
         self.embeddings = Embeddings(settings, self.gateway)
         self.projections = Projections(self.database, self.storage, self.embeddings)
@@ -96,7 +97,7 @@ class App:
     def _job_pools(self, attempts: Attempts) -> list[Pool]:
         """Every kind of job, with its handler and the slots that it runs in."""
         settings, wikis = self.settings, self.wikis
-        syncing = Syncing(self.database, self.storage, self.vault, settings)
+        syncing = Syncing(self.database, self.storage, self.vault, settings, self.home)
         rechecking = Rechecking(self.database, self.trees)
         tidying = Tidying(self.database, self.storage, self.searcher, self.embeddings, wikis.indexes.erase)
         return [

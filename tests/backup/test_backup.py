@@ -190,8 +190,8 @@ def test_a_backup_is_of_one_instant_whatever_happens_meanwhile(q, server, model,
 
     # What was held back then goes ahead.
     q.app.runner.run_now(work.tidy(kept))
-    wait_for(lambda: not (q.app.storage.root / doomed).exists())
-    assert not files_holding(q.app.storage.root / kept / "uploads", "Badgers")
+    wait_for(lambda: not (q.app.home / "sources" / doomed).exists())
+    assert not files_holding(q.app.home / "sources" / kept / "uploads", "Badgers")
     monkeypatch.delenv("QUOTH_DATABASE_URL", raising=False)
     with (tmp_path / "b.tar.gz").open("rb") as file:
         assert restoring.restore(file, tmp_path / "restored").interrupted_turns == 1

@@ -140,7 +140,7 @@ def test_a_full_disk_is_named_damages_nothing_and_all_goes_on_when_there_is_room
     write_files(notes, {"noise.txt": noise(0.3)})
     assert sync(folder)["files"] == 2
     with leaving(MB * 0.6):
-        q.app.projections.discard(list(q.app.storage.files_of(folder, "folder").projections.iterdir()))
+        q.app.projections.discard(list((q.app.home / "sources" / folder / "projections").iterdir()))
         info = owner.settled(folder)
         assert info["search_state"] == "failed" and "disk is full" in info["settings"]["error"]
 

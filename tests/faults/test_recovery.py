@@ -47,7 +47,7 @@ def test_a_settlement_that_is_cut_short_does_not_cost_the_answer(q, repo, model)
 
 def test_an_index_that_leaves_the_database_no_room_is_deleted(q, repo):
     source = q.add(repo)
-    indexes = q.app.storage.files_of(source.id, "checkout").projections
+    indexes = q.app.home / "sources" / source.id / "projections"
     before = list(indexes.iterdir())
     repo.commit({"new.md": "Something new.\n"})
 

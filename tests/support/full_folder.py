@@ -113,7 +113,7 @@ def check(q, facts):
     assert commit.revision not in store.refs("refs/heads/").values()
     blob = open_passage(app.database, app.trees, q.actor, cited).evidence.blob
     assert app.storage.files_of(facts["uploads"], "uploads").original(blob) == OLD_RATES.encode()
-    [kept] = app.storage.files_of(facts["uploads"], "uploads").uploads.iterdir()
+    [kept] = (app.home / "sources" / facts["uploads"] / "uploads").iterdir()
     assert kept.read_text() == NEW_RATES
 
     assert _transcripts(q) == facts["conversations"] and _usage(q) == facts["usage"]

@@ -35,7 +35,7 @@ def require_ready(app: App) -> None:
     except Unavailable as error:
         # Anyone may ask, and the database's own words can name its address.
         raise Unavailable("The database cannot be used.", "Run `quoth doctor`.", code=error.code) from None
-    if not app.storage.root.is_dir():
+    if not app.storage.is_reachable():
         raise Unavailable("The data folder is missing.", "Mount it again.", code="folder_missing")
 
 

@@ -4,8 +4,7 @@ import os
 
 import pytest
 
-from quoth.knowledge.connectors import allowances
-from quoth.knowledge.sources import folders
+from quoth.knowledge.connectors import allowances, folder
 from tests.support.repository import files_holding, write_files
 from tests.support.server import wait_for
 
@@ -110,14 +109,14 @@ def test_a_server_folder_must_really_lie_under_a_listed_root(home, server, drive
 
 @pytest.mark.parametrize("swapped", ["team", "team/a.txt"])
 def test_a_link_that_appears_during_a_sync_is_not_followed(server, drive, monkeypatch, swapped):
-    walk = folders.walk
+    walk = folder.walk
 
     def walk_then_swap(*arguments):
         yield from walk(*arguments)
         (drive / swapped).rename(drive.with_name("away"))
         (drive / swapped).symlink_to(os.fspath(drive.parent / swapped.replace("team", "drive-2")))
 
-    monkeypatch.setattr(folders, "walk", walk_then_swap)
+    monkeypatch.setattr(folder, "walk", walk_then_swap)
     source = server.owner.source(server.owner.knowledge_base(), kind="folder", path=str(drive))
     assert [note["code"] for note in server.owner.get(f"sources/{source}")["skipped"]] == ["unreadable"]
     assert server.owner.found("numbat") == []

@@ -13,7 +13,9 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import Forbidden, InvalidInput, NotFound
 from quoth.lib.git.server_remote import Address
-from quoth.platform.store.tables.sources import Allowance
+from quoth.platform.access.lookups import organisation_of
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.sources import Allowance, Source
 
 Kind = Literal["host", "folder"]
 
@@ -21,7 +23,7 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 def allow(db: Session, kind: Kind, value: str, organisation_id: str | None = None) -> str:
-    """No organisation means every one."""
+    """List a host or a folder for one organisation, or for all. Returns it as it is stored."""
     value = _normal(kind, value)
     if kind == "folder" and not Path(value).is_dir():
         raise NotFound(f"There is no folder {value}.", "Check the path.")
@@ -41,6 +43,12 @@ def disallow(db: Session, kind: Kind, value: str) -> None:
 def allowed(db: Session, kind: Kind, organisation_id: str) -> list[str]:
     applies = or_(Allowance.organisation_id.is_(None), Allowance.organisation_id == organisation_id)
     return sorted(set(db.scalars(select(Allowance.value).where(Allowance.kind == kind, applies))))
+
+
+def allowed_for(database: Database, kind: Kind, source: Source) -> list[str]:
+    """What is listed for the organisation that owns a source."""
+    with database.read() as db:
+        return allowed(db, kind, organisation_of(db, source.knowledge_base_id))
 
 
 def check_host(address: Address, listed: Collection[str]) -> tuple[str, ...]:

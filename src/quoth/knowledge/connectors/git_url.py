@@ -1,9 +1,15 @@
 """A Git repository that is fetched from its URL."""
 
 import re
+from pathlib import Path
 from urllib.parse import quote
 
-from quoth.knowledge.connectors.protocol import Connector, PublicKind
+from quoth.base.evidence import Revision
+from quoth.knowledge.connectors import allowances
+from quoth.knowledge.connectors.protocol import Connector, PublicKind, Sync
+from quoth.knowledge.connectors.repositories import fetch_head, prepare_store, revision_at
+from quoth.lib.git.remote import Remote
+from quoth.lib.git.server_remote import Address, Network, ServerRemote
 from quoth.platform.store.tables.sources import Source
 
 _ADDRESS = re.compile(
@@ -17,6 +23,13 @@ class GitUrlConnector(Connector):
     public_kind: PublicKind = "git"
     has_history = True
     follows_branch = True
+
+    def read(self, sync: Sync) -> Revision:
+        prepare_store(sync)
+        if not sync.source.is_hosted:
+            return revision_at(fetch_head(sync, Remote(sync.source.location, sync.credentials)))
+        with sync.stored.scratch_folder() as scratch:
+            return revision_at(fetch_head(sync, _server_remote(sync, scratch)))
 
     def permalink(
         self, source: Source, revision_id: str, path: str | None = None, lines: tuple[int, int] | None = None
@@ -42,6 +55,17 @@ class GitUrlConnector(Connector):
         if last == first:
             return from_first
         return f"{from_first}-L{last}" if is_github else f"{from_first}-{last}"
+
+
+def _server_remote(sync: Sync, scratch: Path) -> ServerRemote:
+    """For a source that was added over HTTP: only where allowed, and with none of this machine's own access."""
+    url, settings = sync.source.location, sync.settings
+    checked = allowances.check_host(
+        Address.of(url), allowances.allowed_for(sync.database, "host", sync.source)
+    )
+    proxy = settings.git_proxy.get_secret_value() if settings.git_proxy else None
+    network = Network(proxy, settings.git_no_proxy, settings.git_ca_file, settings.ssh_known_hosts)
+    return ServerRemote(url, sync.credentials, network=network, checked=checked, scratch=scratch)
 
 
 def _web_address(address: re.Match[str]) -> str:

@@ -12,3 +12,8 @@ CONNECTORS: list[Connector] = [GIT_URL, CHECKOUT, FOLDER, UPLOADS]
 def connector_for(kind: str) -> Connector:
     """The connector of a source or an origin, by its `kind`."""
     return {connector.kind: connector for connector in CONNECTORS}[kind]
+
+
+def kinds_taking_uploads() -> list[str]:
+    """For a query, which cannot ask each row's connector."""
+    return [connector.kind for connector in CONNECTORS if connector.takes_uploads]

@@ -55,7 +55,7 @@ class Trees:
             return replace(tree, revision=revision)
         key = tree.source_id, tree.contents.identity, revision
         contents = self._recent.get(key)
-        if contents is None or not _is_on_disk(contents):
+        if contents is None or not source_files.holds(contents.identity, contents.manifest):
             builder = ManifestBuilder(source_files, manifest.excludes, manifest, progress)
             take_commit(builder, source_files, revision.id, subfolder)
             built = builder.manifest(revision)
@@ -88,10 +88,3 @@ class Trees:
             last_sync_failed=source.sync_error is not None,
             subfolder=source.subfolder,
         )
-
-
-def _is_on_disk(contents: Contents) -> bool:
-    """Tidying deletes the manifest and converted texts of a commit that no job has pinned."""
-    source_files, entries = contents.source_files, contents.manifest.entries.values()
-    texts = (source_files.texts / str(entry.key) for entry in entries if entry.is_converted)
-    return (source_files.manifests / contents.identity).exists() and all(text.exists() for text in texts)

@@ -73,8 +73,7 @@ class Foreground:
 
     def repair(self, directories: Sequence[Path], *, wait: bool) -> None:
         """Rebuild damaged indexes, and as much of damaged vectors as a search can wait for."""
-        self._projections.discard(directories)
-        for source_id in {directory.parents[1].name for directory in directories}:
+        for source_id in self._projections.discard(directories):
             self.catch_up(source_id, wait=wait, has_vectors=True)
 
     def erase_document(self, source_id: str, *, had_vectors: bool) -> None:

@@ -1,23 +1,18 @@
 """Sources that members add over HTTP, which get nothing of the machine's own access."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, InvalidInput, NotFound
-from quoth.base.files import delete
-from quoth.base.settings import Settings
 from quoth.knowledge.connectors import allowances
+from quoth.knowledge.connectors.folder import FOLDER
+from quoth.knowledge.connectors.git_url import GIT_URL
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.origins import Origin, find_origin
-from quoth.knowledge.sources.storage import SourceFiles
 from quoth.lib.git.remote import Remote
-from quoth.lib.git.server_remote import Address, Network, ServerRemote
-from quoth.platform.access.lookups import organisation_of
+from quoth.lib.git.server_remote import Address
 from quoth.platform.jobs import queue
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.sources import Source
@@ -30,7 +25,7 @@ def git_origin(
     # Checked before `find_origin` may look at the disk, as it does for anything that is not a URL.
     address = Address.of(Remote.parse(url.strip()).url)
     origin = find_origin(url, home, subfolder)
-    if origin.kind != "mirror":
+    if origin.kind != GIT_URL.kind:
         raise InvalidInput("That is not a Git URL.", "Give one like https://host/team/repo.git.")
     origin = replace(origin, credentials=credentials or origin.credentials)
     check_credentials(origin.location, origin.credentials)
@@ -50,7 +45,7 @@ def check_credentials(url: str, credentials: str | None) -> None:
 def replace_credentials(
     db: Session, vault: Vault, source: Source, credentials: str | None, given_by: str
 ) -> None:
-    if source.kind != "mirror" or not source.is_hosted:
+    if source.kind != GIT_URL.kind or not source.is_hosted:
         raise Conflict("Only a Git URL that was added here has its credentials set here.", "Use `quoth add`.")
     check_credentials(source.location, credentials)
     source.sealed_credentials = vault.seal(credentials) if credentials else None
@@ -67,36 +62,9 @@ def folder_origin(database: Database, home: Path, organisation_id: str, path: st
         is_folder = False
     if not is_folder:
         raise NotFound("There is no such folder.", "Check the path.")
-    return Origin("folder", str(folder), folder.name[:80] or "folder")
-
-
-def allowed_folder(database: Database, home: Path, source: Source) -> Path:
-    return allowances.check_folder(
-        source.location, _listed(database, "folder", _organisation(database, source)), home
-    )
-
-
-@contextmanager
-def server_remote(
-    database: Database, settings: Settings, source_files: SourceFiles, source: Source, credentials: str | None
-) -> Iterator[ServerRemote]:
-    listed = _listed(database, "host", _organisation(database, source))
-    checked = allowances.check_host(Address.of(source.location), listed)
-    proxy = settings.git_proxy.get_secret_value() if settings.git_proxy else None
-    network = Network(proxy, settings.git_no_proxy, settings.git_ca_file, settings.ssh_known_hosts)
-    source_files.scratch.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(dir=source_files.scratch))
-    try:
-        yield ServerRemote(source.location, credentials, network=network, checked=checked, scratch=scratch)
-    finally:
-        delete(scratch)
+    return Origin(FOLDER.kind, str(folder), folder.name[:80] or "folder")
 
 
 def _listed(database: Database, kind: allowances.Kind, organisation_id: str) -> list[str]:
     with database.read() as db:
         return allowances.allowed(db, kind, organisation_id)
-
-
-def _organisation(database: Database, source: Source) -> str:
-    with database.read() as db:
-        return organisation_of(db, source.knowledge_base_id)

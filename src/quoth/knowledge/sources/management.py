@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound
 from quoth.base.evidence import is_excluded
+from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import derived, own_words, work
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.knowledge.sources.origins import Origin, check_name
@@ -141,7 +142,8 @@ def register(
     )
     db.add(source)
     db.flush()
-    db.add(SourceGrant(source_id=source.id, knowledge_base_id=base.id))
+    for reader in connector_for(source.kind).readers(source):
+        db.add(SourceGrant(source_id=source.id, **reader.column))
     queue.enqueue(db, work.sync(source.id))
     return source
 
@@ -211,7 +213,7 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
             if passage.path not in entries or entries[passage.path].blob != passage.blob:
                 db.delete(passage)
     derived.erase_document(db, storage, source, path, entries)
-    if source.kind == "uploads":
+    if connector_for(source.kind).takes_uploads:
         db.execute(delete(Upload).filter_by(source_id=source.id, path=path))
         db.execute(delete(Passage).filter_by(source_id=source.id, path=path))
         _take_out(db, storage, source, lambda old: {p: entry for p, entry in old.items() if p != path})
@@ -231,7 +233,7 @@ def _taken_names(db: Session, actor: Actor) -> set[str]:
 
 
 def switch_branch(db: Session, source: Source, branch: str | None, expected: str | None) -> None:
-    if source.kind != "mirror":
+    if not connector_for(source.kind).follows_branch:
         raise InvalidInput(
             f"{source.name} is not a Git URL, so it has no branch to choose.", "Add it by its URL."
         )

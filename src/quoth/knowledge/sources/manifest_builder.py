@@ -1,14 +1,13 @@
 """Turning a source's files into manifest entries: screen, decode, or hand to a reader."""
 
 import json
-import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from quoth.base.evidence import Revision
-from quoth.base.files import delete, write_atomically
 from quoth.base.progress import Step
+from quoth.knowledge.connectors.protocol import Collector
 from quoth.knowledge.sources import screening
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.knowledge.sources.storage import SourceFiles, content_hash
@@ -17,11 +16,15 @@ from quoth.lib.index.filters import PathFilter
 
 
 def made_by() -> str:
+    """The versions of the readers and of the screening rules."""
     return f"{documents.reader_identity()}/{screening.SCREENING_VERSION}"
 
 
-class ManifestBuilder:
-    """Collects one revision. Content that the previous manifest knows is not read again."""
+class ManifestBuilder(Collector):
+    """Builds the manifest of one revision. Content that the previous manifest knows is not read again.
+
+    With `retry`, documents that failed for a reason which may have passed are read once more.
+    """
 
     def __init__(
         self,
@@ -33,28 +36,35 @@ class ManifestBuilder:
         retry: bool = False,
     ) -> None:
         self.entries: dict[str, Entry] = {}
-        self.report = report
+        self._report = report
         self._source_files = source_files
         self._excludes = excludes
         self._filter = PathFilter(exclude=excludes)
-        self._previous = previous if previous and previous.made_by == made_by() else None
+        self._previous = previous
+        # Entries that other readers or screening rules made have to be made again.
+        self._reusable = previous if previous and previous.made_by == made_by() else None
         self._retry = retry
         self._by_content: dict[tuple[str, str], Entry] | None = None
+        # The paths and sizes of documents that wait for a reader, by their content.
         self._waiting: dict[tuple[str, str], list[tuple[str, int]]] = {}
 
     def is_current(self, revision: Revision) -> bool:
         """Whether the previous manifest already is this revision's."""
-        known = self._previous
+        known = self._reusable
         return (
             known is not None
             and (known.revision, known.excludes) == (revision, self._excludes)
             and not (self._retry and any(self._needs_work(entry) for entry in known.entries.values()))
         )
 
+    def report(self, step: Step) -> None:
+        self._report(step)
+
     def is_excluded(self, path: str) -> bool:
         return bool(self._excludes) and not self._filter.matches(path)
 
     def withheld(self, path: str) -> str | None:
+        """Why not even the name of this file may be shown, if that is so."""
         if self.is_excluded(path):
             return "excluded"
         return "secret" if screening.is_secret_name(path) else None
@@ -63,7 +73,6 @@ class ManifestBuilder:
         self.entries[path] = Entry(skipped=self.withheld(path) or code, note=note)
 
     def admits(self, path: str) -> bool:
-        """Judge a file by its name alone, and record it as skipped if that settles it."""
         if code := self.withheld(path):
             self.entries[path] = Entry(skipped=code)
         elif refusal := documents.refusal_by_name(path, in_repository=self._source_files.is_git):
@@ -76,13 +85,38 @@ class ManifestBuilder:
             self.skip(path, refusal.code, refusal.reason)
         return size <= documents.MAX_FILE_BYTES
 
-    def reuse(self, path: str, blob: str) -> bool:
-        if self._previous is None:
+    def admits_content(self, path: str, data: bytes) -> bool:
+        text = documents.decode(data)
+        if text is None and not documents.needs_reader(path):
+            self.skip(path, "binary")
             return False
-        entry = self._previous.entries.get(path)
+        if text is not None and screening.holds_private_key(text):
+            self.skip(path, "private_key")
+            return False
+        return True
+
+    def add(self, path: str, data: bytes) -> str:
+        blob = content_hash(data)
+        if self.admits(path) and self.fits(path, len(data)) and not self.reuse(path, blob):
+            self.take(path, blob, data)
+        return blob
+
+    def had_files_in(self, folder: str) -> bool:
+        previous = self._previous
+        return previous is not None and bool(previous.entries) and folder in previous.directories
+
+    def keep_as_before(self, path: str) -> bool:
+        entry = self._previous.entries.get(path) if self._previous else None
+        return entry is not None and entry.blob != "" and self.reuse(path, entry.blob)
+
+    def reuse(self, path: str, blob: str) -> bool:
+        if self._reusable is None:
+            return False
+        entry = self._reusable.entries.get(path)
         if entry is None or entry.blob != blob:
+            # It may have been renamed or copied.
             if self._by_content is None:
-                self._by_content = {_identity(p, e.blob): e for p, e in self._previous.entries.items()}
+                self._by_content = {_identity(p, e.blob): e for p, e in self._reusable.entries.items()}
             entry = self._by_content.get(_identity(path, blob))
         if entry is None or self._needs_work(entry):
             return False
@@ -94,32 +128,29 @@ class ManifestBuilder:
         if screening.is_lfs_pointer(data):
             self.entries[path] = entry._replace(skipped="lfs")
         elif documents.needs_reader(path):
-            self._keep(blob, data)
+            self._keep_original(blob, data)
             self._waiting.setdefault(_identity(path, blob), []).append((path, len(data)))
         elif (text := documents.decode(data)) is None:
             self.entries[path] = entry._replace(skipped="binary")
         elif screening.holds_private_key(text):
             self.entries[path] = entry._replace(skipped="private_key")
         else:
-            self._keep(blob, data)
+            self._keep_original(blob, data)
             self.entries[path] = entry._replace(key=blob)
 
     def finish(self) -> None:
         """Read the documents that are waiting, in worker processes."""
         if not self._waiting:
             return
-        self._source_files.scratch.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(dir=self._source_files.scratch))
-        files = ((paths[0][0], self._file(blob, scratch)) for (blob, _), paths in self._waiting.items())
-        try:
+        with self._source_files.scratch_folder() as scratch:
+            files = ((paths[0][0], self._file(blob, scratch)) for (blob, _), paths in self._waiting.items())
             results = (r for r in documents.read_documents(files, in_repository=self._source_files.is_git))
             with closing(results):
                 for done, ((blob, _), paths) in enumerate(self._waiting.items()):
-                    self.report(Step("parsing", paths[0][0], done, len(self._waiting)))
-                    entry = self._converted(Entry(blob, paths[0][1]), next(results))
+                    first_path, size = paths[0]
+                    self.report(Step("parsing", first_path, done, len(self._waiting)))
+                    entry = self._converted(Entry(blob, size), next(results))
                     self.entries |= {path: entry for path, _ in paths}
-        finally:
-            delete(scratch)
         self._waiting.clear()
 
     def documents_revision(self) -> Revision:
@@ -140,20 +171,22 @@ class ManifestBuilder:
         )
 
     def _needs_work(self, entry: Entry) -> bool:
+        """Whether an earlier entry failed and is to be tried again, or has lost one of its files."""
         if entry.key is None:
             return entry.retry and self._retry
-        if entry.is_converted and not (self._source_files.texts / entry.key).exists():
+        if entry.is_converted and not self._source_files.texts.exists(entry.key):
             return True
-        return not self._source_files.is_git and not (self._source_files.originals / entry.blob).exists()
+        return not self._source_files.is_git and not self._source_files.originals.exists(entry.blob)
 
-    def _keep(self, blob: str, data: bytes) -> None:
+    def _keep_original(self, blob: str, data: bytes) -> None:
         if not self._source_files.is_git:
             # Flushing each of thousands of files would be slow, and reading one checks its hash.
-            write_atomically(self._source_files.originals / blob, data, durable=False)
+            self._source_files.originals.write(blob, data, durable=False)
 
     def _file(self, blob: str, scratch: Path) -> Path:
+        """The original as a file that a reader's process can open."""
         if not self._source_files.is_git:
-            return self._source_files.originals / blob
+            return self._source_files.originals.local_path(blob)
         if not (scratch / blob).exists():
             (scratch / blob).write_bytes(self._source_files.original(blob))
         return scratch / blob

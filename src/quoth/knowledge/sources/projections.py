@@ -1,17 +1,14 @@
 """The index and embed jobs: build a new directory, then publish its name behind the fence."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import delete as delete_rows
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Canceled
 from quoth.base.errors import DiskFull
-from quoth.base.files import delete
 from quoth.base.progress import Step
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.storage import Contents, SourceFiles, Storage, revision_of
@@ -25,12 +22,14 @@ from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering.embeddings import Embeddings
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
+from quoth.platform.storage.interface import FileStore
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.sources import Projection, Source
 
 # The readers' version counts because a plain file's key names its bytes, not their decoding.
 LEXICAL_SPEC = f"{INDEX_FORMAT}/{READER_VERSION}"
+# Starts the name of the directory in which an unfinished embedding keeps its work.
 CHECKPOINT = "checkpoint-"
 
 
@@ -39,7 +38,7 @@ class Projections:
         self._database = database
         self._storage = storage
         self._embeddings = embeddings
-        self.vector_index = VectorIndex(database, storage.home)
+        self.vector_index = VectorIndex(database, storage.store)
 
     def published(self, db: Session, source_ids: Sequence[str]) -> dict[tuple[str, str], Projection]:
         """Projections that this release and these settings can use, by source id and kind."""
@@ -55,21 +54,22 @@ class Projections:
         damaged = [target.index] if target.index and not index_is_usable(target.index) else []
         return damaged + ([target.vectors] if target.vectors and not self._are_usable(target.vectors) else [])
 
-    def discard(self, directories: Sequence[Path]) -> None:
-        """Withdraw damaged directories and queue their rebuilding."""
+    def discard(self, directories: Sequence[Path]) -> set[str]:
+        """Withdraw damaged directories and queue their rebuilding. Returns the ids of their sources."""
         if not directories:
-            return
+            return set()
         names = [directory.name for directory in directories]
         with self._database.write() as db:
             for row in db.scalars(select(Projection).where(Projection.directory.in_(names))).all():
                 db.delete(row)
                 queue.enqueue(db, (work.index if row.kind == "lexical" else work.embed)(row.source_id))
+        return {self._storage.source_holding(directory) for directory in directories}
 
     def discard_stale_vectors(self, source_id: str) -> None:
         """For erasure: vectors of any earlier revision, under any spec, may be of the deleted text."""
         with self._database.write() as db:
             current = select(Source.manifest).filter_by(id=source_id).scalar_subquery()
-            stale = delete_rows(Projection).filter_by(source_id=source_id, kind="vectors")
+            stale = delete(Projection).filter_by(source_id=source_id, kind="vectors")
             db.execute(stale.where(Projection.manifest != current))
 
     def index(self, lease: Lease) -> None:
@@ -77,17 +77,13 @@ class Projections:
         if contents is None:
             return
         erasing = source.fresh_index_due is not None and source.fresh_index_due <= now()
-        afresh = erasing or not (
-            current and index_is_usable(contents.source_files.projection(current.directory))
-        )
         if erasing:
-            # An unfinished embedding's journal may hold vectors of the deleted text.
-            for journal in contents.source_files.projections.glob(f"{CHECKPOINT}*/*"):
-                # On Windows one that is open stays, until its own job ends and deletes it.
-                with suppress(PermissionError):
-                    delete(journal)
-        if afresh or (current and current.manifest != contents.identity):
-            base = None if afresh or not current else contents.source_files.projections / current.directory
+            _delete_journals(contents.source_files.projections)
+        # A build reuses what it can of the published index, unless that is damaged or holds erased text.
+        base = contents.source_files.projection(current.directory) if current and not erasing else None
+        if base is not None and not index_is_usable(base):
+            base = None
+        if base is None or (current and current.manifest != contents.identity):
             progress = _reporter(lease, "indexing", source.name)
             self._build(
                 lease,
@@ -122,7 +118,8 @@ class Projections:
         self._embeddings.install(lease.report)
         caller = Caller(Payer(organisation_id), lease.cancellation).carrying([source.id])
         embedder = self._embeddings.embedder(caller)
-        checkpoint = contents.source_files.projections / f"{CHECKPOINT}{embedder.spec.digest}"
+        checkpoint_name = f"{CHECKPOINT}{embedder.spec.digest}"
+        checkpoint = contents.source_files.projection(checkpoint_name)
         progress = _reporter(lease, "embedding", source.name)
         self._build(
             lease,
@@ -132,7 +129,7 @@ class Projections:
                 contents, directory, embedder, base=base, checkpoint=checkpoint, progress=progress
             ),
         )
-        delete(checkpoint)
+        contents.source_files.projections.delete(checkpoint_name)
         self.vector_index.load(lease, source.id, embedder.spec, contents.source_files.projection(lease.name))
 
     def _are_usable(self, vectors: Path) -> bool:
@@ -141,6 +138,7 @@ class Projections:
         return vectors_are_usable(vectors, self._embeddings.spec)
 
     def _begin(self, lease: Lease, kind: str) -> tuple[Source, Contents | None, Projection | None]:
+        """Pin the source's present revision. Returns its contents, and what is published of this kind."""
         with lease.fenced() as db:
             source = db.get_one(Source, lease.subject)
             if source.manifest is None:
@@ -153,23 +151,20 @@ class Projections:
         self, lease: Lease, contents: Contents, row: Projection, build: Callable[[Path], None]
     ) -> None:
         source_files = contents.source_files
-        directory = source_files.projections / lease.name
-        row.source_id, row.manifest, row.directory = source_files.source_id, contents.identity, directory.name
+        row.source_id, row.manifest, row.directory = source_files.source_id, contents.identity, lease.name
         try:
-            source_files.projections.mkdir(exist_ok=True)
-            build(directory)
-        except BaseException as error:
-            delete(directory)
+            with source_files.projections.building(lease.name) as directory:
+                build(directory)
+        except Exception:
             # An erasure withdraws the job and then deletes its files, so that may be the true cause.
-            if isinstance(error, Exception):
-                with self._database.read() as db:
-                    lease.check(db)
+            with self._database.read() as db:
+                lease.check(db)
             raise
         try:
             self._publish(lease, source_files, row)
         except (Canceled, DiskFull):
             # It may have taken the very room that the database needs.
-            delete(directory)
+            source_files.projections.delete(lease.name)
             raise
 
     def _publish(self, lease: Lease, source_files: SourceFiles, row: Projection) -> None:
@@ -177,10 +172,9 @@ class Projections:
             same = select(Projection).filter_by(source_id=row.source_id, kind=row.kind)
             for old in db.scalars(same).all():
                 if old.spec == row.spec or row.kind == "lexical":
-                    db.execute(delete_rows(Projection).filter_by(directory=old.directory))
+                    db.execute(delete(Projection).filter_by(directory=old.directory))
                     # Running turns may still search it; tidying counts its grace from this time.
-                    with suppress(FileNotFoundError):
-                        os.utime(source_files.projections / old.directory)
+                    source_files.projections.touch(old.directory)
             source = db.get_one(Source, row.source_id)
             if row.kind == "vectors" and not source_files.is_git and source.manifest != row.manifest:
                 # A sync overtook this build, and may have dropped some of its text.
@@ -189,6 +183,17 @@ class Projections:
             if row.kind == "vectors":
                 self.vector_index.adopt(db, row.source_id, row.spec, source_files.projection(row.directory))
             queue.enqueue(db, work.tidy(row.source_id))
+
+
+def _delete_journals(projections: FileStore) -> None:
+    """An unfinished embedding's journal may hold vectors of text that is being erased."""
+    for checkpoint in [
+        projections.within(name) for name in projections.names() if name.startswith(CHECKPOINT)
+    ]:
+        for journal in checkpoint.names():
+            # On Windows one that is open stays, until its own job ends and deletes it.
+            with suppress(PermissionError):
+                checkpoint.delete(journal)
 
 
 def _reporter(lease: Lease, stage: str, subject: str) -> Callable[[int, int], None]:

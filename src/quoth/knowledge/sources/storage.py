@@ -1,4 +1,4 @@
-"""Each source's own folder: its Git store or originals, converted texts, manifests and indexes."""
+"""Reading and writing what Quoth holds of each source: originals, converted texts and manifests."""
 
 import hashlib
 import json
@@ -7,12 +7,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from quoth.base.errors import Unavailable
-from quoth.base.files import flush, write_atomically
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.lib.documents import Document, decode, plain_document
 from quoth.lib.git.blobs import BlobReaders
-from quoth.lib.git.store import BareStore
+from quoth.platform.storage import layout
+from quoth.platform.storage.interface import FileStore
+from quoth.platform.storage.layout import SourceLayout
 
 GIT_KINDS = ("mirror", "checkout")
 CACHED_MANIFESTS = 512
@@ -24,93 +25,87 @@ def content_hash(data: bytes) -> str:
 
 
 class Storage:
-    def __init__(self, home: Path) -> None:
-        self.home = home
-        self.root = home / "sources"
+    """The file store of one installation, with what this process has cached from it."""
+
+    def __init__(self, store: FileStore) -> None:
+        self.store = store
+        self.sources = store.within(layout.SOURCES)
+        self.wikis = store.within(layout.WIKIS)
+        self.incoming = store.within(layout.INCOMING)
         self.blobs = BlobReaders()
+        # Each source's latest manifest, with its name.
         self.manifests: dict[str, tuple[str, Manifest]] = {}
-        self.converted = lru_cache(CACHED_DOCUMENTS)(_load_converted)
+        self.converted = lru_cache(CACHED_DOCUMENTS)(self._load_converted)
 
     def files_of(self, source_id: str, kind: str) -> "SourceFiles":
         return SourceFiles(self, source_id, is_git=connector_for(kind).has_history)
 
+    def is_reachable(self) -> bool:
+        return self.store.exists(layout.SOURCES)
+
+    def source_holding(self, directory: Path) -> str:
+        """The id of the source that an index or a set of vectors belongs to."""
+        return self.sources.name_at(directory).partition("/")[0]
+
     def forget(self, source_id: str) -> None:
-        self.blobs.forget(self.root / source_id)
+        """Drop what is cached or open of a source."""
+        self.blobs.forget(self.sources.local_path(source_id))
         self.manifests.pop(source_id, None)
         self.converted.cache_clear()
 
     def forget_deleted(self) -> None:
+        """Forget the sources that another process has erased."""
         for source_id in list(self.manifests):
-            if not (self.root / source_id / "manifests").exists():
+            if not SourceLayout(self.sources, source_id).manifests.names():
                 self.forget(source_id)
 
     def close(self) -> None:
-        self.blobs.forget(self.root)
+        self.blobs.forget(self.store.local_path(layout.SOURCES))
+
+    def _load_converted(self, source_id: str, key: str) -> Document:
+        texts = SourceLayout(self.sources, source_id).texts
+        try:
+            return Document.from_json(_read(texts, key))
+        except json.JSONDecodeError:
+            texts.delete(key)
+            raise _missing() from None
 
 
-class SourceFiles:
-    """The files of one source."""
+class SourceFiles(SourceLayout):
+    """Reads and writes one source's originals, texts and manifests. What is found damaged, a sync restores."""
 
     def __init__(self, storage: Storage, source_id: str, *, is_git: bool) -> None:
+        super().__init__(storage.sources, source_id)
         self._storage = storage
-        self.source_id = source_id
         self.is_git = is_git
-        self.folder = storage.root / source_id
-
-    @property
-    def git(self) -> BareStore:
-        return BareStore(self.folder / "git")
-
-    @property
-    def originals(self) -> Path:
-        return self.folder / "originals"
-
-    @property
-    def uploads(self) -> Path:
-        return self.folder / "uploads"
-
-    @property
-    def texts(self) -> Path:
-        return self.folder / "texts"
-
-    @property
-    def manifests(self) -> Path:
-        return self.folder / "manifests"
-
-    @property
-    def projections(self) -> Path:
-        return self.folder / "projections"
-
-    @property
-    def scratch(self) -> Path:
-        return self.folder / "scratch"
 
     def projection(self, name: str) -> Path:
-        return self.folder.joinpath("projections", name)
+        """The local directory of an index or of a set of vectors."""
+        return self.projections.local_path(name)
 
     def original(self, blob: str) -> bytes:
         if self.is_git:
             return self._storage.blobs.read(self.git.path, blob)
-        data = _read(self.originals / blob)
+        data = _read(self.originals, blob)
         if content_hash(data) != blob:
-            (self.originals / blob).unlink(missing_ok=True)
+            self.originals.delete(blob)
             raise _missing()
         return data
 
     def document(self, path: str, entry: Entry) -> Document:
         if entry.is_converted:
-            return self._storage.converted(self.texts / str(entry.key))
+            return self._storage.converted(self.source_id, entry.key)
         return plain_document(path, self.text(entry))
 
     def text(self, entry: Entry) -> str:
         if entry.is_converted:
-            return self._storage.converted(self.texts / str(entry.key)).text
+            return self._storage.converted(self.source_id, entry.key).text
         return decode(self.original(entry.blob)) or ""
 
     def save_document(self, document: Document) -> str:
         data = document.to_json().encode()
         key = content_hash(b"text:" + data)
-        write_atomically(self.texts / key, data)
+        self.texts.write(key, data)
         return key
 
     def manifest(self, name: str) -> Manifest:
@@ -118,7 +113,7 @@ class SourceFiles:
         cached_name, manifest = cache.get(self.source_id, (None, None))
         if manifest is None or cached_name != name:
             try:
-                manifest = Manifest.from_bytes(_read(self.manifests / name))
+                manifest = Manifest.from_bytes(_read(self.manifests, name))
             except ValueError:
                 raise _missing() from None
             if len(cache) >= CACHED_MANIFESTS:
@@ -127,16 +122,21 @@ class SourceFiles:
         return manifest
 
     def flush_originals(self, manifest: Manifest, previous: Manifest | None) -> None:
-        """Before a row names them. After they are all written, which is far quicker than one by one."""
+        """Make a revision's new originals durable, before a row names it. Together is far quicker than one by one."""
         if not self.is_git and (new := _blobs(manifest) - _blobs(previous)):
-            # One that is missing was found damaged, and the next sync restores it.
-            flush(*filter(Path.exists, [*(self.originals / blob for blob in new), self.originals]))
-        flush(self.folder, self.folder.parent)
+            self.originals.flush(new)
+        else:
+            self.store.flush()
+
+    def holds(self, name: str, manifest: Manifest) -> bool:
+        """Whether a manifest and its converted texts are still stored. Tidying deletes those that nothing pins."""
+        texts = (str(entry.key) for entry in manifest.entries.values() if entry.is_converted)
+        return self.manifests.exists(name) and all(map(self.texts.exists, texts))
 
     def save_manifest(self, manifest: Manifest, *, is_current: bool = True) -> str:
         data = manifest.to_bytes()
-        name = manifest_name(manifest.revision.id, data)
-        write_atomically(self.manifests / name, data)
+        name = f"{manifest.revision.id}-{content_hash(data)[:16]}"
+        self.manifests.write(name, data)
         if is_current:
             self._storage.manifests[self.source_id] = name, manifest
         return name
@@ -146,11 +146,8 @@ def _blobs(manifest: Manifest | None) -> set[str]:
     return {entry.blob for entry in manifest.entries.values() if entry.key} if manifest else set()
 
 
-def manifest_name(revision_id: str, data: bytes) -> str:
-    return f"{revision_id}-{content_hash(data)[:16]}"
-
-
 def revision_of(manifest: str) -> str:
+    """The id of the revision that a manifest is of, from its name."""
     return manifest.partition("-")[0]
 
 
@@ -180,17 +177,9 @@ class Contents:
             yield path, self.source_files.text(self.manifest.entries[path])
 
 
-def _load_converted(file: Path) -> Document:
+def _read(store: FileStore, name: str) -> bytes:
     try:
-        return Document.from_json(_read(file))
-    except json.JSONDecodeError:
-        file.unlink(missing_ok=True)
-        raise _missing() from None
-
-
-def _read(file: Path) -> bytes:
-    try:
-        return file.read_bytes()
+        return store.read(name)
     except FileNotFoundError:
         raise _missing() from None
 

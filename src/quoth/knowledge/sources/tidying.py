@@ -1,15 +1,13 @@
 """The tidy and erase jobs: delete from disk whatever nothing refers to any more."""
 
-import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Unavailable
-from quoth.base.files import children, delete
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.projections import CHECKPOINT
 from quoth.knowledge.sources.storage import SourceFiles, Storage, revision_of
@@ -18,6 +16,7 @@ from quoth.lib.index.searcher import Searcher
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering.embeddings import Embeddings
+from quoth.platform.storage.interface import FileStore
 from quoth.platform.store.database import Database
 from quoth.platform.store.signals import signal
 from quoth.platform.store.tables.base import now
@@ -31,17 +30,33 @@ TRY_AGAIN_AFTER = timedelta(minutes=1)
 DELETED_TOPIC = "deleted"
 
 
-def delete_everywhere(database: Database, directory: Path) -> None:
-    """Delete a directory, and have other processes close what they hold of it.
+def delete_everywhere(database: Database, searcher: Searcher, store: FileStore, name: str) -> None:
+    """Delete a directory that holds indexes, and have every process close what it has open in there.
 
-    On NFS their open files make this fail, and so the job is tried again.
+    On NFS the others' open files make this fail, and so the job is tried again.
     """
+    searcher.forget(store.local_path(name))
     try:
-        delete(directory)
+        store.delete(name)
     finally:
         if not database.is_sqlite:
             with database.write_unqueued() as db:
                 signal(db, DELETED_TOPIC)
+
+
+@dataclass(frozen=True, slots=True)
+class _InUse:
+    """What the database says is needed of one source."""
+
+    # The published manifest's name, if there is one.
+    manifests: set[str]
+    directories: set[str]
+    upload_ids: set[str]
+    cited_revisions: set[str]
+    cited_blobs: set[str]
+    pinned_revisions: set[str]
+    # A directory that is being built is named after its job.
+    running_job_ids: set[str]
 
 
 class Tidying:
@@ -58,86 +73,76 @@ class Tidying:
         self._searcher = searcher
         self._embeddings = embeddings
         self._erase_wikis = erase_wikis
-        self._vector_index = VectorIndex(database, storage.home)
+        self._vector_index = VectorIndex(database, storage.store)
         database.signals.always(DELETED_TOPIC, searcher.forget_deleted)
         database.signals.always(DELETED_TOPIC, storage.forget_deleted)
 
     def tidy(self, lease: Lease) -> None:
+        """Delete those of one source's files, directories and commits that nothing uses."""
         with self._database.read() as db:
             source = db.get(Source, lease.subject)
         if source is None:
             return
         source_files = self._storage.files_of(source.id, source.kind)
         # Listed before the references are read: whatever appears later is left for the next time.
-        folders = (
-            source_files.projections,
-            source_files.manifests,
-            source_files.texts,
-            source_files.originals,
-            source_files.uploads,
-            source_files.scratch,
-        )
-        found = {folder: children(folder) for folder in folders}
+        directories = source_files.projections.names()
+        objects = {part: part.names() for part in (*source_files.primary_parts, source_files.scratch)}
         with lease.fenced() as db:
-            source = db.get_one(Source, source.id)
             if work.is_backing_up(db):
                 queue.enqueue(db, work.tidy(source.id), now() + TRY_AGAIN_AFTER)
                 return
-            moment = queue.revoke_lapsed(db)
-            running = select(Job.id).where(
-                Job.state == "running", Job.due_at > moment, Job.id != lease.job_id
-            )
-            pins = select(Pin.revision_id).where(Pin.source_id == source.id, Pin.job_id.in_(running))
-            pinned = set(db.scalars(pins))
-            builders = set(db.scalars(running.where(Job.source_id == source.id)))
-            uploads = set(db.scalars(select(Upload.id).filter_by(source_id=source.id)))
-            cited = db.execute(
-                select(Passage.revision_id, Passage.blob).filter_by(source_id=source.id).distinct()
-            ).all()
-            directories = self._live_directories(db, source)
-            if pinned:
+            in_use = self._in_use(db, lease, db.get_one(Source, source.id))
+            if in_use.pinned_revisions:
                 queue.enqueue(db, work.tidy(source.id), now() + TRY_AGAIN_AFTER)
-
-        for directory in found[source_files.projections]:
-            in_grace = pinned and directory.exists() and _age(directory.stat().st_mtime) < SUPERSEDED_GRACE
-            if not (
-                directory.name in directories or directory.name.partition("-")[0] in builders or in_grace
-            ):
-                self._searcher.forget(directory)
-                delete_everywhere(self._database, directory)
-        self._vector_index.prune()
-
-        names = {file.name for file in found[source_files.manifests] if revision_of(file.name) in pinned}
-        # A pinned revision without a manifest is still being read, and what it needs is not known yet.
-        if pinned <= set(map(revision_of, names)):
-            names |= {source.manifest} if source.manifest else set()
-            needed = names | uploads | _contents(source_files, names) | {blob for _, blob in cited}
-            for folder in folders[1:]:
-                for file in found[folder]:
-                    if file.name not in needed:
-                        delete(file)
-        if source_files.is_git and source_files.git.exists():
-            current = {revision_of(source.manifest)} if source.manifest else set()
-            # A turn may pin a branch at any moment, so with turns about, nothing is let go.
-            if not pinned:
-                source_files.git.keep_only(current | {revision for revision, _ in cited})
-                source_files.git.collect_garbage()
+        self._delete_directories(source_files.projections, directories, in_use)
+        _delete_objects(source_files, objects, in_use)
+        # A turn may pin a branch at any moment, so while any is running, no commit is let go.
+        if source_files.is_git and source_files.git.exists() and not in_use.pinned_revisions:
+            source_files.git.keep_only(in_use.cited_revisions | set(map(revision_of, in_use.manifests)))
+            source_files.git.collect_garbage()
 
     def erase(self, lease: Lease) -> None:
         """Finish deleting sources and documents, whose rows are already gone."""
-        folders = children(self._storage.root)
+        stored = self._storage.sources.names()
         with self._database.read() as db:
             living = set(db.scalars(select(Source.id)))
-        for folder in folders:
-            if folder.name not in living:
-                self._searcher.forget(folder)
-                self._storage.forget(folder.name)
-                delete_everywhere(self._database, folder)
+        for source_id in stored:
+            if source_id not in living:
+                self._storage.forget(source_id)
+                delete_everywhere(self._database, self._searcher, self._storage.sources, source_id)
         self._erase_wikis(lease)
         self._vector_index.prune()
         self._database.scrub()
 
+    def _in_use(self, db: Session, lease: Lease, source: Source) -> _InUse:
+        moment = queue.revoke_lapsed(db)
+        running = select(Job.id).where(Job.state == "running", Job.due_at > moment, Job.id != lease.job_id)
+        pins = select(Pin.revision_id).where(Pin.source_id == source.id, Pin.job_id.in_(running))
+        cited = db.execute(
+            select(Passage.revision_id, Passage.blob).filter_by(source_id=source.id).distinct()
+        ).all()
+        return _InUse(
+            manifests={source.manifest} if source.manifest else set(),
+            upload_ids=set(db.scalars(select(Upload.id).filter_by(source_id=source.id))),
+            cited_revisions={revision_id for revision_id, _ in cited},
+            cited_blobs={blob for _, blob in cited},
+            pinned_revisions=set(db.scalars(pins)),
+            running_job_ids=set(db.scalars(running.where(Job.source_id == source.id))),
+            directories=self._live_directories(db, source),
+        )
+
+    def _delete_directories(self, projections: FileStore, found: list[str], in_use: _InUse) -> None:
+        for name in found:
+            if name in in_use.directories or name.partition("-")[0] in in_use.running_job_ids:
+                continue
+            age = projections.age(name)
+            may_still_be_searched = in_use.pinned_revisions and age is not None and age < SUPERSEDED_GRACE
+            if not may_still_be_searched:
+                delete_everywhere(self._database, self._searcher, projections, name)
+        self._vector_index.prune()
+
     def _live_directories(self, db: Session, source: Source) -> set[str]:
+        """The published directories, after withdrawing vectors that have been out of use for a day."""
         spec = self._embeddings.digest if source.embed else None
         names = {f"{CHECKPOINT}{spec}"}
 
@@ -157,7 +162,21 @@ class Tidying:
         return names
 
 
-def _contents(source_files: SourceFiles, manifests: set[str]) -> set[str]:
+def _delete_objects(source_files: SourceFiles, found: dict[FileStore, list[str]], in_use: _InUse) -> None:
+    pinned = {name for name in found[source_files.manifests] if revision_of(name) in in_use.pinned_revisions}
+    if in_use.pinned_revisions - set(map(revision_of, pinned)):
+        # A pinned revision without a manifest is still being read, and what it needs is not known yet.
+        return
+    manifests = pinned | in_use.manifests
+    needed = manifests | _listed_in(source_files, manifests) | in_use.upload_ids | in_use.cited_blobs
+    for part, names in found.items():
+        for name in names:
+            if name not in needed:
+                part.delete(name)
+
+
+def _listed_in(source_files: SourceFiles, manifests: set[str]) -> set[str]:
+    """The names of the originals and texts that these manifests need."""
     needed: set[str] = set()
     for name in manifests:
         try:
@@ -166,7 +185,3 @@ def _contents(source_files: SourceFiles, manifests: set[str]) -> set[str]:
             continue
         needed.update(part for entry in entries if entry.key for part in (entry.key, entry.blob))
     return needed
-
-
-def _age(timestamp: float) -> timedelta:
-    return timedelta(seconds=time.time() - timestamp)

@@ -11,6 +11,7 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict
+from quoth.knowledge.connectors.registry import connector_for, kinds_taking_uploads
 from quoth.knowledge.sources import work
 from quoth.platform.access.lookups import managers_of
 from quoth.platform.jobs import inbox, kinds, queue
@@ -34,14 +35,13 @@ def queue_scheduled_syncs(db: Session, every: timedelta) -> None:
     in_hand = select(Job.id).where(Job.source_id == Source.id, Job.kind.in_((kinds.SYNC, kinds.REFRESH)))
     in_hand = in_hand.where(or_(Job.state != "failed", Job.due_at > cutoff))
     is_stale = or_(Source.synced_at.is_(None), Source.synced_at <= cutoff)
-    for source_id in db.scalars(
-        select(Source.id).where(Source.kind != "uploads", is_stale, ~in_hand.exists())
-    ).all():
+    has_origin = Source.kind.not_in(kinds_taking_uploads())
+    for source_id in db.scalars(select(Source.id).where(has_origin, is_stale, ~in_hand.exists())).all():
         queue.enqueue(db, work.refresh(source_id))
 
 
 def report_lost_syncs(db: Session) -> None:
-    """A sync that died with its worker could not say so itself."""
+    """Record a failure for each sync that died with its worker, and so could not record its own."""
     lost = (
         select(Source).join(Job, Job.source_id == Source.id).where(Job.kind.in_((kinds.SYNC, kinds.REFRESH)))
     )
@@ -58,8 +58,8 @@ def random_webhook_secret() -> str:
 
 
 def new_webhook_secret(vault: Vault, source: Source) -> str:
-    """The secret before it stops working."""
-    if source.kind != "mirror":
+    """Give a source a new webhook secret, and return it. The one before stops working."""
+    if not connector_for(source.kind).follows_branch:
         raise Conflict("Only a Git URL has pushes to be told about.", "Other sources sync on their schedule.")
     secret = random_webhook_secret()
     source.sealed_webhook_secret = vault.seal(secret)
@@ -101,7 +101,7 @@ class Delivery:
 
 
 def record_sync(db: Session, source: Source, error: str | None) -> None:
-    """Managers each hear once that a source is failing, and the entry goes when it recovers."""
+    """Note how a sync ended. Managers each hear once that a source is failing, until it recovers."""
     if error is not None:
         told = set(
             db.scalars(select(InboxEntry.person_id).filter_by(kind="sync_failed", source_id=source.id))

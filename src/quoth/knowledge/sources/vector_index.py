@@ -17,6 +17,7 @@ from quoth.base.logs import log_event
 from quoth.lib.encoders.embedding import EmbeddingSpec
 from quoth.lib.index.storage import Array, Unusable
 from quoth.platform.jobs.lease import Lease
+from quoth.platform.storage.interface import FileStore
 from quoth.platform.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -51,9 +52,9 @@ _INSERT = text(
 
 
 class VectorIndex:
-    def __init__(self, database: Database, home: Path) -> None:
+    def __init__(self, database: Database, store: FileStore) -> None:
         self._database = database
-        self._home = home
+        self._store = store
 
     def prepare(self, spec: EmbeddingSpec) -> None:
         """Create what is missing, or raise why PostgreSQL cannot index this model's vectors."""
@@ -76,7 +77,7 @@ class VectorIndex:
     def adopt(self, db: Session, owner: str, spec: str, directory: Path) -> None:
         """In the transaction that publishes a directory, or pruning would take the rows that it can reuse."""
         if not self._database.is_sqlite and _exists(db.connection(), "vector_sets"):
-            db.execute(_ADOPT, {"owner": owner, "spec": spec, "directory": self._name(directory)})
+            db.execute(_ADOPT, {"owner": owner, "spec": spec, "directory": self._store.name_at(directory)})
 
     def load(self, lease: Lease, owner: str, spec: EmbeddingSpec, directory: Path) -> None:
         """Make a source's or a knowledge base's rows those of this published directory. It resumes."""
@@ -89,7 +90,7 @@ class VectorIndex:
                 raise
             log_event(log, error.code, logging.WARNING, detail=str(error))
             return
-        this = {"owner": owner, "spec": spec.digest, "directory": self._name(directory)}
+        this = {"owner": owner, "spec": spec.digest, "directory": self._store.name_at(directory)}
         with lease.fenced() as db:
             self.adopt(db, owner, spec.digest, directory)
         self._follow(this, lease.cancellation.check)
@@ -112,7 +113,7 @@ class VectorIndex:
         """The keys of about the `count` nearest vectors in these directories. None unless all are loaded."""
         if self._database.is_sqlite:
             return None
-        names = {self._name(directory) for directory in directories}
+        names = {self._store.name_at(directory) for directory in directories}
         with self._database.read() as db:
             if not _exists(db.connection(), "vector_sets"):
                 return None
@@ -139,7 +140,7 @@ class VectorIndex:
         # Each step locks the set's row and finds it unchanged, so a late loader brings no erased vector back.
         still_this = text(f"SELECT 1 FROM vector_sets WHERE {_THIS_SET} FOR UPDATE")
         try:
-            _, shards = open_vectors(self._home / this["directory"])
+            _, shards = open_vectors(self._store.local_path(this["directory"]))
         except Unusable:
             shards, carry_on = [], None
         with self._database.write_unqueued() as db:
@@ -166,10 +167,6 @@ class VectorIndex:
                     db.execute(_INSERT, {**this, "keys": keys, "embeddings": embeddings})
         with self._database.write_unqueued() as db:
             db.execute(text(f"UPDATE vector_sets SET is_loaded = true WHERE {_THIS_SET}"), this)
-
-    def _name(self, directory: Path) -> str:
-        """The same on every machine, wherever it mounts the data folder."""
-        return directory.relative_to(self._home).as_posix()
 
 
 def _exists(connection: Connection, relation: str) -> bool:

@@ -9,9 +9,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Unavailable
-from quoth.base.files import children, delete
 from quoth.base.progress import Step
 from quoth.knowledge.sources import work
+from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.tidying import delete_everywhere
 from quoth.knowledge.sources.vector_index import VectorIndex
 from quoth.knowledge.wiki.views import PageCorpus, Views
@@ -41,20 +41,20 @@ class _Build:
 
 class Indexes:
     def __init__(
-        self, database: Database, home: Path, views: Views, searcher: Searcher, embeddings: Embeddings
+        self, database: Database, storage: Storage, views: Views, searcher: Searcher, embeddings: Embeddings
     ) -> None:
         self._database = database
-        self._folder = home / "wikis"
+        self._store = storage.wikis
         self._views = views
         self._searcher = searcher
         self._embeddings = embeddings
-        self._vector_index = VectorIndex(database, home)
+        self._vector_index = VectorIndex(database, storage.store)
 
     def targets(self, db: Session, corpora: Sequence[tuple[str, PageCorpus]]) -> list[Target]:
         """For any pages of each knowledge base. The search library hides the rest, even from its counts."""
         rows = select(WikiIndex).where(WikiIndex.knowledge_base_id.in_({base_id for base_id, _ in corpora}))
         found = {
-            (row.knowledge_base_id, row.kind): self._folder / row.directory
+            (row.knowledge_base_id, row.kind): self._store.local_path(row.directory)
             for row in (db.scalars(rows) if corpora else ())
             if self._is_of_this_spec(row)
         }
@@ -75,8 +75,10 @@ class Indexes:
         def report(done: int, total: int) -> None:
             lease.report(Step("indexing", "the wiki", done, total))
 
-        is_sound = index and not index.holds_erased_text and index_is_usable(self._folder / index.directory)
-        base = self._folder / index.directory if index and is_sound else None
+        is_sound = (
+            index and not index.holds_erased_text and index_is_usable(self._store.local_path(index.directory))
+        )
+        base = self._store.local_path(index.directory) if index and is_sound else None
         if not (index and is_sound and index.identity == corpus.identity):
             build = _Build(lease, base_id, corpus, "lexical", INDEX_FORMAT)
             self._publish(build, lambda directory: build_index(corpus, directory, base=base, progress=report))
@@ -87,7 +89,7 @@ class Indexes:
                 vectors = self._published(db, base_id, "vectors")
             if vectors is not None:
                 self._vector_index.load(
-                    lease, base_id, self._embeddings.spec, self._folder / vectors.directory
+                    lease, base_id, self._embeddings.spec, self._store.local_path(vectors.directory)
                 )
         self._delete_unused()
 
@@ -110,7 +112,7 @@ class Indexes:
     def _already_embedded(self, row: WikiIndex) -> PageCorpus:
         from quoth.lib.index.vectors import open_vectors
 
-        _, shards = open_vectors(self._folder / row.directory)
+        _, shards = open_vectors(self._store.local_path(row.directory))
         held = {(path, key) for shard in shards for path, key, _, _ in shard.files}
         with self._database.read() as db:
             heads = self._views.whole(db, row.knowledge_base_id, embeddable=True).heads.values()
@@ -119,7 +121,7 @@ class Indexes:
     def _embed(self, lease: Lease, base_id: str, corpus: PageCorpus, old: WikiIndex | None) -> None:
         from quoth.lib.index.vectors import build_vectors, vectors_are_usable
 
-        base = self._folder / old.directory if old else None
+        base = self._store.local_path(old.directory) if old else None
         is_current = old and old.identity == corpus.identity and not old.holds_erased_text
         if is_current and base and vectors_are_usable(base, self._embeddings.spec):
             return
@@ -128,24 +130,21 @@ class Indexes:
         source_ids = {lines.source_id for head in corpus.heads.values() for lines in head.dependencies}
         caller = Caller(payer, lease.cancellation, guard=lease.check).carrying(source_ids)
         embedder = self._embeddings.embedder(caller)
-        checkpoint = self._folder / f"{lease.name}.checkpoint"
 
         def report(done: int, total: int) -> None:
             lease.report(Step("embedding", "the wiki", done, total))
 
         def build(directory: Path) -> None:
-            build_vectors(corpus, directory, embedder, base=base, checkpoint=checkpoint, progress=report)
+            with self._store.temporary(f"{lease.name}.checkpoint") as checkpoint:
+                build_vectors(corpus, directory, embedder, base=base, checkpoint=checkpoint, progress=report)
 
-        try:
-            self._publish(_Build(lease, base_id, corpus, "vectors", embedder.spec.digest), build)
-        finally:
-            delete(checkpoint)
+        self._publish(_Build(lease, base_id, corpus, "vectors", embedder.spec.digest), build)
 
     def _publish(self, build: _Build, write: Callable[[Path], None]) -> None:
-        directory = self._folder / f"{build.lease.name}.{build.base_id}.{build.kind}"
+        name = f"{build.lease.name}.{build.base_id}.{build.kind}"
         try:
-            self._folder.mkdir(exist_ok=True)
-            write(directory)
+            with self._store.building(name) as directory:
+                write(directory)
             with build.lease.fenced() as db:
                 # Pages that went meanwhile may have been erased, or their whole knowledge base.
                 if db.get(Wiki, build.base_id) is not None:
@@ -153,7 +152,7 @@ class Indexes:
                     present = set(db.scalars(select(WikiVersion.id).join(WikiPage).where(of_base)))
                     is_clean = all(head.version_id in present for head in build.corpus.heads.values())
                     row = WikiIndex(knowledge_base_id=build.base_id, kind=build.kind, spec=build.spec)
-                    row.identity, row.directory = build.corpus.identity, directory.name
+                    row.identity, row.directory = build.corpus.identity, name
                     row.holds_erased_text = not is_clean
                     db.merge(row)
                     if build.kind == "vectors":
@@ -161,7 +160,7 @@ class Indexes:
                     if not is_clean:
                         queue.enqueue(db, work.ERASE)
         except BaseException as error:
-            delete(directory)
+            self._store.delete(name)
             if isinstance(error, Exception):
                 with self._database.read() as db:
                     build.lease.check(db)
@@ -176,15 +175,14 @@ class Indexes:
 
     def _delete_unused(self) -> None:
         # Listed before the references are read: whatever appears later is left for the next time.
-        if not (found := children(self._folder)):
+        if not (found := self._store.names()):
             return
         with self._database.write() as db:
             published = set(db.scalars(select(WikiIndex.directory)))
             moment = queue.revoke_lapsed(db)
             running = select(Job.id, Job.token).where(Job.state == "running", Job.due_at > moment)
             builders = {f"{job_id}-{token}" for job_id, token in db.execute(running)}
-        for directory in found:
-            if directory.name not in published and directory.name.partition(".")[0] not in builders:
-                self._searcher.forget(directory)
-                delete_everywhere(self._database, directory)
+        for name in found:
+            if name not in published and name.partition(".")[0] not in builders:
+                delete_everywhere(self._database, self._searcher, self._store, name)
         self._vector_index.prune()

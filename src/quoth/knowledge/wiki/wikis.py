@@ -89,7 +89,7 @@ class Wikis:
     ) -> None:
         self.database = database
         self.views = Views(database, storage)
-        self.indexes = Indexes(database, storage.home, self.views, searcher, embeddings)
+        self.indexes = Indexes(database, storage, self.views, searcher, embeddings)
         self.provider = WikiProvider(self.views, self.indexes, trees)
         self.searching = Searching(database, settings, self.indexes, searcher, embeddings, projections)
         self.compiler = Compiler(database, storage)

@@ -22,13 +22,15 @@ from quoth.base.errors import Conflict, QuothError, Unavailable
 from quoth.base.files import children, delete, write_atomically
 from quoth.base.progress import Progress, Step, silent
 from quoth.base.settings import SETTINGS_FILE, load_settings
+from quoth.knowledge.connectors.registry import kinds_taking_uploads
 from quoth.knowledge.sources import work
-from quoth.lib.git.store import BareStore
 from quoth.platform.backup import archive, repositories, rows
 from quoth.platform.backup.archive import Header, Reader, Totals, damaged
 from quoth.platform.data_folder import KEPT_FILES, PAIRING_FILE, RESTORING, furnish
 from quoth.platform.jobs import kinds, queue
 from quoth.platform.metering import ledger
+from quoth.platform.storage.layout import SOURCES, SourceLayout
+from quoth.platform.storage.local import LocalFileStore
 from quoth.platform.store.database import Database
 from quoth.platform.store.schema import known_versions, upgrade
 from quoth.platform.store.tables.base import Base
@@ -47,15 +49,10 @@ _HARMLESS = frozenset({SETTINGS_FILE, RESTORING, "lost+found", ".DS_Store"})
 # All that a restore puts beside them.
 _MADE = (
     *(name for name in KEPT_FILES if name != SETTINGS_FILE),
-    *(
-        UNUSED_SETTINGS,
-        "sources",
-        ".gitignore",
-        "quoth.db",
-        "quoth.db-wal",
-        "quoth.db-shm",
-        "quoth.db-journal",
-    ),
+    UNUSED_SETTINGS,
+    SOURCES,
+    ".gitignore",
+    *(f"quoth.db{suffix}" for suffix in ("", "-wal", "-shm", "-journal")),
 )
 
 
@@ -101,7 +98,9 @@ def restore(file: IO[bytes], home: Path, progress: Progress = silent) -> Restore
 def rebuild(app: App, progress: Progress = silent) -> None:
     """Build the indexes that a restore has queued. What fails stays queued, and is tried again later."""
     with app.database.read() as db:
-        waiting = select(Source.id).join(Job).where(Source.kind == "uploads", Job.kind == kinds.SYNC)
+        waiting = (
+            select(Source.id).join(Job).where(Source.kind.in_(kinds_taking_uploads()), Job.kind == kinds.SYNC)
+        )
         unread = db.scalars(waiting).all()
     # Only uploads: a remote or a folder is left to the server, or to `quoth sync`.
     for source_id in unread:
@@ -181,10 +180,11 @@ def _unpack(reader: Reader, staging: Path, progress: Progress) -> tuple[Header, 
         raise damaged("its description cannot be read") from None
     if totals is None:
         raise damaged("it ends early")
-    for folder in children(staging / "sources"):
-        if (folder / archive.GIT).exists():
+    sources = LocalFileStore(staging).within(SOURCES)
+    for source in (SourceLayout(sources, source_id) for source_id in sources.names()):
+        if source.store.exists(archive.GIT):
             progress(Step("restoring", "repositories"))
-            repositories.unpack(folder / archive.GIT, BareStore(folder / "git"))
+            repositories.unpack(source.store.local_path(archive.GIT), source.git)
     return header, totals
 
 

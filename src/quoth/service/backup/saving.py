@@ -16,17 +16,20 @@ from sqlalchemy import Connection, Table, delete, select
 
 from quoth.app import App
 from quoth.base.errors import Conflict, InvalidInput, Unavailable
-from quoth.base.files import children, flush
+from quoth.base.files import flush
 from quoth.base.progress import Progress, Step, silent
 from quoth.base.version import VERSION
+from quoth.knowledge.connectors.repositories import NO_COMMIT
 from quoth.knowledge.sources import work
+from quoth.knowledge.sources.manifest import Entry
 from quoth.knowledge.sources.storage import SourceFiles, revision_of
-from quoth.knowledge.sources.syncing import NO_COMMIT
 from quoth.platform.backup import archive, repositories, rows
 from quoth.platform.backup.archive import Header, Totals, Writer
-from quoth.platform.data_folder import DERIVED_IN_SOURCE, KEPT_FILES
+from quoth.platform.data_folder import KEPT_FILES
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.jobs.runner import Handler
+from quoth.platform.storage.interface import FileStore
+from quoth.platform.storage.local import LocalFileStore
 from quoth.platform.store.schema import known_versions
 from quoth.platform.store.tables.base import Base, new_id, now
 from quoth.platform.store.tables.jobs import Job
@@ -106,14 +109,14 @@ def _write(app: App, lease: Lease, output: IO[bytes]) -> Saved:
         )
         writer.add(archive.HEADER, header.model_dump_json().encode())
         for name in KEPT_FILES:
-            _copy(writer, app.home, app.home / name)
+            _copy(writer, LocalFileStore(app.home), name)
         for table in tables:
             lease.report(Step("backing_up", "the database"))
             writer.add_parts(f"{archive.TABLES}/{table.name}", counted(table))
         for done, source in enumerate(sources):
             lease.report(Step("backing_up", source.name, done, len(sources)))
             source_files = app.storage.files_of(source.id, source.kind)
-            if lacking := _copy_source(writer, app.home, source_files, _needed(then, source_files)):
+            if lacking := _copy_source(writer, source_files, _needed(then, source_files)):
                 # Only a backup that was paused past its lease can be overtaken.
                 with app.database.read() as db:
                     if lacking - _needed(db.connection(), source_files):
@@ -125,38 +128,39 @@ def _write(app: App, lease: Lease, output: IO[bytes]) -> Saved:
 
 
 def _needed(connection: Connection, source_files: SourceFiles) -> set[str]:
-    """What the rows refer to: files by their path in the source's folder, and commits by their id."""
+    """What the rows refer to: files by their full name in the store, and commits by their id."""
     of_source = {"source_id": source_files.source_id}
     uploads = connection.scalars(select(Upload.id).filter_by(**of_source))
-    needed = {f"{source_files.uploads.name}/{upload}" for upload in uploads}
-    cited = (
-        select(Passage.revision_id if source_files.is_git else Passage.blob).filter_by(**of_source).distinct()
-    )
-    kept = set(connection.scalars(cited))
-    if manifest := connection.scalar(select(Source.manifest).filter_by(id=source_files.source_id)):
-        needed.add(f"{source_files.manifests.name}/{manifest}")
-        kept |= {revision_of(manifest)} - {NO_COMMIT} if source_files.is_git else set()
+    needed = set(map(source_files.uploads.full_name, uploads))
+    manifest = connection.scalar(select(Source.manifest).filter_by(id=source_files.source_id))
+    entries: list[Entry] = []
+    if manifest:
+        needed.add(source_files.manifests.full_name(manifest))
         with suppress(Unavailable):
-            entries = source_files.manifest(manifest).entries.values()
-            needed |= {f"{source_files.texts.name}/{entry.key}" for entry in entries if entry.is_converted}
-            kept |= {entry.blob for entry in entries if entry.key and not source_files.is_git}
-    return needed | (
-        kept if source_files.is_git else {f"{source_files.originals.name}/{blob}" for blob in kept}
-    )
+            entries = [entry for entry in source_files.manifest(manifest).entries.values() if entry.key]
+    needed |= {source_files.texts.full_name(str(entry.key)) for entry in entries if entry.is_converted}
+
+    if source_files.is_git:
+        cited_commits = connection.scalars(select(Passage.revision_id).filter_by(**of_source).distinct())
+        current_commit = {revision_of(manifest)} - {NO_COMMIT} if manifest else set()
+        return needed.union(cited_commits, current_commit)
+    cited_blobs = connection.scalars(select(Passage.blob).filter_by(**of_source).distinct())
+    blobs = {*cited_blobs, *(entry.blob for entry in entries)}
+    return needed.union(map(source_files.originals.full_name, blobs))
 
 
-def _copy_source(writer: Writer, home: Path, source_files: SourceFiles, needed: set[str]) -> set[str]:
-    """Returns what is needed and was not found."""
-    for folder in children(source_files.folder):
-        if folder.name not in DERIVED_IN_SOURCE and folder.stem != source_files.git.path.name:
-            for file in sorted(folder.rglob("*")):
-                if _copy(writer, home, file):
-                    needed.discard(file.relative_to(source_files.folder).as_posix())
+def _copy_source(writer: Writer, source_files: SourceFiles, needed: set[str]) -> set[str]:
+    """Copy a source's files and commits. Returns those that are needed and were not found."""
+    for part in source_files.primary_parts:
+        for name in sorted(part.names()):
+            if _copy(writer, part, name):
+                needed.discard(part.full_name(name))
     if source_files.git.exists():
         commits = {name for name in needed if "/" not in name}
-        folder_name = (source_files.folder / archive.GIT).relative_to(home).as_posix()
         try:
-            needed -= repositories.pack(source_files.git, commits, writer, folder_name)
+            needed -= repositories.pack(
+                source_files.git, commits, writer, source_files.store.full_name(archive.GIT)
+            )
         except Unavailable as error:
             raise Unavailable(
                 f"{source_files.source_id}: {error.message}", error.remedy, code=error.code
@@ -164,11 +168,10 @@ def _copy_source(writer: Writer, home: Path, source_files: SourceFiles, needed: 
     return needed
 
 
-def _copy(writer: Writer, home: Path, file: Path) -> bool:
-    name = file.relative_to(home).as_posix()
-    with suppress(FileNotFoundError):
-        if archive.may_hold(name) and file.is_file():
-            with file.open("rb") as content:
-                writer.add_file(name, content)
+def _copy(writer: Writer, store: FileStore, name: str) -> bool:
+    """Copy one file, if it exists and has a place in a backup."""
+    if archive.may_hold(member := store.full_name(name)):
+        with suppress(FileNotFoundError, IsADirectoryError), store.open(name) as content:
+            writer.add_file(member, content)
             return True
     return False

@@ -14,6 +14,7 @@ from quoth.answers.conversations.answers import load_answers
 from quoth.answers.conversations.threads import ConversationInfo
 from quoth.knowledge.sources.storage import Storage
 from quoth.platform.access.predicate import Actor
+from quoth.platform.storage.layout import SourceLayout
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.conversations import Conversation, Turn
 from quoth.platform.store.tables.identity import Invitation, SignOn, Token
@@ -124,7 +125,7 @@ def _private_sources(database: Database, storage: Storage, person_id: str) -> Fi
     yield "sources.json", [_json([source._asdict() for source in sources])]
     for upload in uploads:
         try:
-            file = (storage.files_of(upload.source_id, "uploads").uploads / upload.id).open("rb")
+            file = SourceLayout(storage.sources, upload.source_id).uploads.open(upload.id)
         except FileNotFoundError:
             # Replaced or deleted since it was listed.
             continue

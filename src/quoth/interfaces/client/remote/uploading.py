@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from quoth.base.files import display_path, read_without_links
+from quoth.knowledge.connectors.folder import walk
 from quoth.knowledge.sources import screening
-from quoth.knowledge.sources.folders import walk
 from quoth.knowledge.sources.manifest import Entry
 from quoth.knowledge.sources.status import FileNote
 from quoth.lib import documents

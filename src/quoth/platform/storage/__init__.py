@@ -1,0 +1,1 @@
+"""Where the files of sources and wikis are kept: the interface, a local folder behind it, and the layout."""
