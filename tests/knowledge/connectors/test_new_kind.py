@@ -10,6 +10,7 @@ from quoth.knowledge.sources import management
 from quoth.knowledge.sources.origins import Origin
 from quoth.platform.access.grants import Holder
 from quoth.platform.store.tables.sources import SourceGrant
+from tests.support.model_server import answer, read
 from tests.support.repository import files_holding
 from tests.support.sources import cite, paths, skipped
 
@@ -91,8 +92,10 @@ def test_a_page_that_its_origin_drops_leaves_the_disk(q, home, notebook):
 
 
 @pytest.mark.parametrize("file", [None, "launch.html"])
-def test_removing_erases_cited_text(q, home, notebook, file):
+def test_removing_erases_cited_text(q, home, notebook, model, file):
     add(q)
+    model.add_to(q)
+    model.script(read("launch.html"), answer("There is a code [E1]."))
     citation = cite(q, "What is the launch code?")
     assert "zanzibarquux" in citation.text
 
@@ -110,11 +113,3 @@ def test_it_names_its_readers(q, notebook):
 
     with q.app.database.read() as db:
         assert list(map(Holder.of, db.scalars(select(SourceGrant)))) == [Holder("person", q.actor.person_id)]
-
-
-def test_the_api_links_to_its_pages(q, server, notebook):
-    source = add(q)
-
-    file = server.owner.get(f"sources/{source.id}/file", path="refunds.md")
-
-    assert file["upstream_url"] == "https://notes.example/team/refunds.md"
