@@ -1,16 +1,19 @@
 """The object graph of one data folder."""
 
+import copy
 from pathlib import Path
 
 from quoth.answers.conversations.attempts import Attempts
 from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.rechecking import Rechecking
 from quoth.answers.upkeep import UPKEEP, upkeep
+from quoth.base.progress import Progress, silent
 from quoth.base.settings import load_settings
 from quoth.knowledge.guide.tree import GuideProvider
 from quoth.knowledge.memory.recall import Memories
 from quoth.knowledge.retrieval.finding import Finder
 from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.sources.foreground import Foreground
 from quoth.knowledge.sources.projections import Projections
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.syncing import Syncing
@@ -38,8 +41,9 @@ KEEP_TRYING = 1000
 
 
 class App:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, progress: Progress = silent) -> None:
         self.home = home
+        self.progress = progress
         self.settings = settings = load_settings(home)
         prepare_folder(home)
         self.database = Database(
@@ -93,6 +97,22 @@ class App:
         for pool in self._pools:
             for kind, handler in pool.handlers.items():
                 self.runner.register(kind, handler)
+        # With no server, a use case runs the jobs that it needs here, in its caller's thread.
+        self.here: Foreground | None = Foreground(
+            self.database, self.runner, self.projections, self.embeddings, progress
+        )
+
+    @property
+    def foreground(self) -> Foreground:
+        """`here`, for the use cases that exist only without a server."""
+        assert self.here is not None, "a server leaves its jobs to a worker"
+        return self.here
+
+    def for_server(self) -> "App":
+        """The same objects, for use cases that leave their jobs to a worker."""
+        served = copy.copy(self)
+        served.here = None
+        return served
 
     def _job_pools(self, attempts: Attempts) -> list[Pool]:
         """Every kind of job, with its handler and the slots that it runs in."""

@@ -1,7 +1,8 @@
 """What the requests and results of all use cases share."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, ParamSpec, TypeVar
 
 from pydantic import (
     AwareDatetime,
@@ -9,10 +10,12 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
+    ValidationError,
     field_validator,
     model_validator,
 )
 
+from quoth.base.errors import InvalidInput
 from quoth.base.locator import Locator
 
 Name = Annotated[
@@ -20,7 +23,9 @@ Name = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$"),
 ]
 Id = Annotated[str, Field(max_length=100)]
+Ids = Annotated[list[Id], Field(max_length=1000)]
 Secret = Annotated[str, Field(max_length=1000)]
+Globs = Annotated[list[Secret], Field(max_length=200)]
 # Bounded, as a larger number would overflow a database's integers.
 Number = Annotated[int, Field(ge=1, le=10**9)]
 # Bounded, as the ends of the calendar overflow when their zone is converted.
@@ -45,6 +50,19 @@ class Body(BaseModel):
             if isinstance(text, str) and "\0" in text.encode().decode():
                 raise ValueError("must not hold a NUL character")
         return value
+
+
+Fields = ParamSpec("Fields")
+Request = TypeVar("Request", bound=Body)
+
+
+def checked(shape: Callable[Fields, Request], *args: Fields.args, **fields: Fields.kwargs) -> Request:
+    """Build a request from what a person typed. A value out of bounds is their mistake, and is told as one."""
+    try:
+        return shape(*args, **fields)
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        raise InvalidInput(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
 
 
 class Shape(BaseModel):

@@ -21,7 +21,7 @@ from quoth.base.locator import Locator
 from quoth.knowledge.guide import tree as guide
 from quoth.knowledge.retrieval.freshness import OUTDATED, State
 from quoth.knowledge.retrieval.passages import evidence_of, open_passage, sources_showing
-from quoth.knowledge.retrieval.providers import OpenedAs
+from quoth.knowledge.retrieval.providers import Opened, OpenedAs
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.wiki import cited as wiki_citations
 from quoth.knowledge.wiki.pages import NAME as WIKI_NAME
@@ -237,7 +237,10 @@ def find_citation(db: Session, actor: Actor, citation_id: str) -> tables.Citatio
 def open_citation(
     database: Database, trees: Trees, actor: Actor, citation: tables.Citation
 ) -> OpenedCitation:
-    opened = open_passage(database, trees, actor, citation)
+    return as_citation(citation, open_passage(database, trees, actor, citation))
+
+
+def as_citation(citation: tables.Citation, opened: Opened) -> OpenedCitation:
     return OpenedCitation(
         **_fields(citation, opened.evidence),
         changed=opened.freshness.state in OUTDATED,

@@ -39,7 +39,7 @@ class Said:
 
 
 @dataclass(frozen=True, slots=True)
-class Chat:
+class ResentChat:
     question: str
     earlier: Sequence[Said]
     scope: Scope | None
@@ -59,7 +59,7 @@ class Claim:
         return db.scalar(select(Turn.request_key).filter_by(id=self.turn_id)) != self.key
 
 
-def submit(db: Session, actor: Actor, chat: Chat, limits: Settings) -> Claim:
+def submit(db: Session, actor: Actor, chat: ResentChat, limits: Settings) -> Claim:
     asked = (chat.question, chat.earlier, chat.scope, chat.model, chat.idempotency_key)
     digest = f"chat:{fingerprint(ascii(asked))}:"
     turn = _already_asked(db, actor, chat, digest) or _ask(db, actor, chat, limits)
@@ -67,7 +67,7 @@ def submit(db: Session, actor: Actor, chat: Chat, limits: Settings) -> Claim:
     return Claim(turn.id, turn.request_key)
 
 
-def _already_asked(db: Session, actor: Actor, chat: Chat, digest: str) -> Turn | None:
+def _already_asked(db: Session, actor: Actor, chat: ResentChat, digest: str) -> Turn | None:
     if chat.idempotency_key is None and not chat.is_retry:
         return None
     since = now() - (RETRY_WINDOW if chat.idempotency_key is None else KEYED_WINDOW)
@@ -81,7 +81,7 @@ def _already_asked(db: Session, actor: Actor, chat: Chat, digest: str) -> Turn |
     return row[1] if row else None
 
 
-def _ask(db: Session, actor: Actor, chat: Chat, limits: Settings) -> Turn:
+def _ask(db: Session, actor: Actor, chat: ResentChat, limits: Settings) -> Turn:
     recent = chat.earlier[-MAX_CARRIED_TURNS:]
     named = _OWN.where(Turn.id.in_([s.turn_id for s in recent if s.turn_id]), Attempt.status.in_(TERMINAL))
     stored = {turn.id: (held, turn, attempt) for held, turn, attempt in db.execute(named, actor.binding)}
@@ -106,7 +106,7 @@ def _ask(db: Session, actor: Actor, chat: Chat, limits: Settings) -> Turn:
     ).turn
 
 
-def _goes_on(db: Session, actor: Actor, chat: Chat, conversation: Conversation, turn: Turn) -> bool:
+def _goes_on(db: Session, actor: Actor, chat: ResentChat, conversation: Conversation, turn: Turn) -> bool:
     """False once the client has regenerated a reply, edited a question or chosen another model."""
     later = select(Turn.id).where(Turn.conversation_id == conversation.id, Turn.position > turn.position)
     chosen = availability.admit(db, actor, chat.model).model

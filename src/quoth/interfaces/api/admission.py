@@ -32,6 +32,11 @@ def searching(request: Request, person_id: str) -> AbstractContextManager[None]:
     return searches.held_by(person_id)
 
 
+async def _worker(request: Request, actor: Member) -> None:
+    """It takes the member, so that a stranger is refused as one first."""
+    require_worker(request)
+
+
 async def _search(request: Request, actor: Member) -> AsyncIterator[None]:
     with searching(request, actor.person_id):
         yield
@@ -42,6 +47,7 @@ async def _stream(request: Request, actor: Member) -> AsyncIterator[None]:
         yield
 
 
+NEEDS_WORKER = [Depends(_worker)]
 SEARCHES = [Depends(_search, scope="function")]
 # Held until the response has ended.
 STREAMS = [Depends(_stream, scope="request")]

@@ -21,13 +21,11 @@ from quoth.interfaces.api import (
     notices,
     organisations,
     permissions,
-    remote,
+    programs,
     shares,
     sign_in,
     sources,
-    uploads,
     usage,
-    webhooks,
     wiki,
     workspaces,
 )
@@ -44,8 +42,7 @@ HASHING_REQUESTS = 4
 
 _FEATURES = (
     *(sign_in, account, organisations, workspaces, permissions),
-    *(sources, uploads, webhooks, browsing),
-    *(conversations, evidence, shares, notices, remote),
+    *(sources, browsing, conversations, evidence, shares, notices, programs),
     *(memory, knowledge, wiki),
     *(console, models, usage),
 )

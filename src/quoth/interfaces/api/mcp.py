@@ -65,4 +65,6 @@ def serve_mcp(app: Quoth, holder: WithToken, request: Request) -> Response:
     # The SDK is slow to import, so the first request does it, in this thread.
     from quoth.interfaces.mcp.server import over_http
 
-    return _HandedOver(over_http(_ServerVisit(app, holder.actor, holder.recheck, holder.links, request)))
+    return _HandedOver(
+        over_http(_ServerVisit(app, holder.actor, lambda db: holder.recheck(), holder.links, request))
+    )

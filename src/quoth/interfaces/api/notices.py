@@ -6,22 +6,22 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Header
+from fastapi import Header
 from fastapi.concurrency import run_in_threadpool
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from quoth.answers.conversations import inbox
-from quoth.answers.conversations.inbox import InboxItem
 from quoth.app import App
 from quoth.base.errors import QuothError
 from quoth.interfaces.api.admission import STREAMS
 from quoth.interfaces.api.dependencies import WORKSPACE, Member, Presented, Quoth
+from quoth.interfaces.api.routing import Router
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity.tokens import Credential
 from quoth.platform.jobs import events
+from quoth.service import notices
 
-router = APIRouter(prefix=WORKSPACE, tags=["notices"])
+router = Router(prefix=WORKSPACE, tags=["notices"])
 
 HEARTBEAT_SECONDS = 15
 # For other processes' events, and for noticing that the person may no longer listen.
@@ -91,19 +91,6 @@ async def _stream(
                     await asyncio.wait_for(woken.wait(), patience)
 
 
-@router.get("/inbox")
-def list_inbox(app: Quoth, actor: Member) -> list[InboxItem]:
-    with app.database.read() as db:
-        return inbox.list_inbox(db, actor)
-
-
-@router.post("/inbox/read", status_code=204)
-def mark_inbox_read(app: Quoth, actor: Member) -> None:
-    with app.database.write() as db:
-        inbox.mark_read(db, actor, None)
-
-
-@router.post("/inbox/{entry_id}/read", status_code=204)
-def mark_entry_read(app: Quoth, actor: Member, entry_id: str) -> None:
-    with app.database.write() as db:
-        inbox.mark_read(db, actor, entry_id)
+router.serve("GET /inbox", notices.list_inbox)
+router.serve("POST /inbox/read", notices.mark_inbox_read, status_code=204)
+router.serve("POST /inbox/{entry_id}/read", notices.mark_entry_read, status_code=204)

@@ -45,7 +45,7 @@ def create_process_api(
         },
         **options,
     )
-    api.state.quoth = app
+    api.state.quoth = app.for_server()
     api.state.metrics = serving.start_metrics(app)
     api.include_router(router)
     handle_errors(api)

@@ -18,9 +18,9 @@ from quoth.interfaces.cli.terminal import (
     AsJson,
     Places,
     err,
+    open_client,
     print_json,
     say,
-    session,
 )
 
 MAX_PIPED_BYTES = 400_000
@@ -52,7 +52,7 @@ def ask(
     """Answer a question, with citations. Exits with 0 if answered, 1 if there is no answer, 2 on failure."""
     if piped not in (None, "-"):
         raise InvalidInput("The question came as several arguments.", "Put it in quotes.")
-    with _saying_if_canceled(as_json), session() as q:
+    with _saying_if_canceled(as_json), open_client() as q:
         question = _with_piped_text(question, wait=piped is not None)
         if follow_up and conversation is None:
             if not (latest := q.conversations(1)):
@@ -80,7 +80,7 @@ def ask(
 
 def show(citation_id: str, as_json: AsJson = False) -> None:
     """Open a citation at the revision it was read at, and say whether its lines have changed."""
-    with session(quiet=frozenset({"fetching", "reading_files"})) as q:
+    with open_client(quiet=frozenset({"fetching", "reading_files"})) as q:
         citation = q.show(citation_id)
     if as_json:
         print_json(citation)
@@ -100,7 +100,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check stored answers against their sources. Exits with 1 if cited lines have changed or are gone."""
-    with session(quiet=frozenset({"reading_files"})) as q:
+    with open_client(quiet=frozenset({"reading_files"})) as q:
         verification = q.verify(q.scope(sources) if sources else None, conversation=conversation, sync=sync)
     if as_json:
         print_json(verification)

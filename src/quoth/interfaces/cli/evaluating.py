@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from quoth.interfaces.cli.terminal import AsJson, print_json, say, session
+from quoth.interfaces.cli.terminal import AsJson, open_local, print_json, say
 
 
 def eval(
@@ -21,7 +21,7 @@ def eval(
     from quoth.interfaces.evaluation import evaluate, read_questions
 
     labelled = read_questions(questions)
-    with session(quiet=frozenset({"searching", "reading", "listing", "asking", "repairing"})) as q:
+    with open_local(quiet=frozenset({"searching", "reading", "listing", "asking", "repairing"})) as q:
         q.check_question(labelled[0].question, model)
         report = evaluate(q, labelled, corpora, model=model, embed=not no_embed, answer=not search_only)
     if as_json:

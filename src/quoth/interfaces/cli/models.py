@@ -8,7 +8,7 @@ import typer
 
 from quoth.base.errors import InvalidInput
 from quoth.interfaces.cli.doctor import report_checks
-from quoth.interfaces.cli.terminal import AsJson, print_json, say, session
+from quoth.interfaces.cli.terminal import AsJson, open_local, print_json, say
 from quoth.interfaces.client.remote.address import Server, named_server
 from quoth.lib.llm.profiles import PROFILES
 
@@ -58,7 +58,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add a model. Questions, and the passages read for them, will be sent to it."""
-    with session() as q:
+    with open_local() as q:
         model = q.add_model(name, **_options(context))
         is_default = q.default_model() == model.name
     if as_json:
@@ -92,7 +92,7 @@ def change(
     as_json: AsJson = False,
 ) -> None:
     """Change a model. To point it at another server, remove it and add it again."""
-    with session() as q:
+    with open_local() as q:
         model = q.change_model(name, **_options(context))
     if as_json:
         print_json(model)
@@ -109,7 +109,7 @@ def list_models(as_json: AsJson = False) -> None:
     if server := named_server():
         _list_offered(server, as_json)
         return
-    with session() as q:
+    with open_local() as q:
         models = list_with_obstacles(q.app, q.operator)
         default = q.default_model()
     if as_json:
@@ -130,7 +130,7 @@ def list_models(as_json: AsJson = False) -> None:
 @app.command()
 def test(name: str, as_json: AsJson = False) -> None:
     """Make one small real tool call, and say what works. It is metered like any other."""
-    with session() as q:
+    with open_local() as q:
         checks = q.test_model(name)
     report_checks(checks, as_json=as_json)
 
@@ -138,7 +138,7 @@ def test(name: str, as_json: AsJson = False) -> None:
 @app.command()
 def remove(name: str) -> None:
     """Remove a model. Its answers and its usage stay."""
-    with session() as q:
+    with open_local() as q:
         q.remove_model(name)
     say(f"Removed {name}.")
 
@@ -158,7 +158,7 @@ def limit(
 
     if clear and (local_only or allow):
         raise InvalidInput("--clear cannot go with a new limit.", "A new limit replaces the old one anyway.")
-    with session() as q:
+    with open_local() as q:
         policy = q.limit_models(
             kb, RecipientLimit(local_only, allow or None) if local_only or allow or clear else None
         )

@@ -12,10 +12,10 @@ from quoth.interfaces.cli.terminal import (
     Places,
     err,
     one_line,
+    open_client,
     out,
     print_json,
     say,
-    session,
 )
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def search(
     mode, *others = [mode for mode, chosen in flags.items() if chosen] or ["ranked"]
     if others:
         raise InvalidInput("--exact, --regex and --files do not go together.", "Choose one.")
-    with session() as q:
+    with open_client() as q:
         sources = q.scope(places) if places else None
         hits = q.search(
             query, sources, mode, limit, globs=glob or (), ignore_case=ignore_case, count_all=True

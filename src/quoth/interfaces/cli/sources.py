@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from quoth.base.errors import InvalidInput, QuothError
-from quoth.interfaces.cli.terminal import FAILED, AsJson, one_line, print_json, report_error, say, session
+from quoth.interfaces.cli.terminal import FAILED, AsJson, one_line, open_client, print_json, report_error, say
 
 if TYPE_CHECKING:
     from quoth.knowledge.sources.status import SourceInfo
@@ -27,7 +27,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add a folder, a repository or a Git URL, and index it."""
-    with session() as q:
+    with open_client() as q:
         source = q.add(
             location, name=name, kb=kb, exclude=exclude or (), subfolder=subfolder, embed=not no_embed
         )
@@ -42,7 +42,7 @@ def sources(
     as_json: AsJson = False,
 ) -> None:
     """List the sources, their state, and the files that were skipped."""
-    with session() as q:
+    with open_client() as q:
         found = q.sources([source] if source else None)
     if as_json:
         print_json({"sources": found})
@@ -68,7 +68,7 @@ def sync(
             "--branch needs a source, and --expect needs --branch.", "See `quoth sync --help`."
         )
     synced, errors = [], []
-    with session() as q:
+    with open_client() as q:
         for info in q.sources([source] if source else None):
             try:
                 synced.append(q.sync(info.id, branch=branch, expect=expect))
@@ -95,7 +95,7 @@ def remove(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Erase Quoth's copy of a source, with its indexes and cited passages. The original is not touched."""
-    with session() as q:
+    with open_client() as q:
         [info] = q.sources([source])
         what = one_line(info.name if file is None else f"{file} from {info.name}")
         if not yes:

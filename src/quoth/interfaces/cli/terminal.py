@@ -19,12 +19,13 @@ import quoth
 from quoth.base.errors import QuothError
 from quoth.base.locator import Locator
 from quoth.base.progress import Progress, Step
-from quoth.interfaces.client.remote.address import named_server
+from quoth.interfaces.client.remote.address import named_server, only_local
 
 if TYPE_CHECKING:
     from rich.status import Status
 
     from quoth.interfaces.client.local import Quoth
+    from quoth.interfaces.client.protocol import Client
 
 # As for grep: 1 means "nothing found", and never a failure.
 NOTHING_FOUND = 1
@@ -107,19 +108,38 @@ def report_error(error: QuothError, *, as_json: bool) -> None:
 
 
 @contextmanager
-def session(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
-    """Open the data folder, or the server that the environment names, and show progress while it is open."""
-    with showing_progress(quiet) as progress:
-        if server := named_server():
-            from quoth.interfaces.client.remote.client import connect
+def open_client(*, quiet: frozenset[str] = frozenset()) -> Iterator["Client"]:
+    """Open the server that the environment names, or else the data folder. Progress is shown while it is open."""
+    if server := named_server():
+        from quoth.interfaces.client.remote.client import connect
 
-            with connect(server, progress) as remote:
-                yield cast("Quoth", remote)
-            return
-        with quoth.open(progress=progress) as q:
-            # What exists by now lasts as long as the process, so no collection need look at it again.
-            gc.freeze()
+        with showing_progress(quiet) as progress, connect(server, progress) as remote:
+            yield remote
+    else:
+        with open_local(quiet=quiet) as q:
             yield q
+
+
+@contextmanager
+def open_local(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
+    """Open the data folder, for a command that has no way to act on a server."""
+    refuse_server()
+    with showing_progress(quiet) as progress, quoth.open(progress=progress) as q:
+        # What exists by now lasts as long as the process, so no collection need look at it again.
+        gc.freeze()
+        yield q
+
+
+def refuse_server() -> None:
+    """Or the command would use this machine's data folder, while the person believes that it acts on the server."""
+    if named_server():
+        raise only_local("This command")
+
+
+@contextmanager
+def session(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
+    with open_client(quiet=quiet) as q:
+        yield cast("Quoth", q)
 
 
 @contextmanager

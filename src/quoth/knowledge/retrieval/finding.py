@@ -43,7 +43,8 @@ class Hit:
     start_line: int
     end_line: int
     text: str
-    score: float
+    # None from a server, which gives only the order.
+    score: float | None
     # The definition or section that the lines stand in.
     scope: NamedBlock | None
     locator: Locator | None
@@ -59,6 +60,9 @@ class Found:
 
 class Hits(list[Hit]):
     """A list of hits that also says how complete it is."""
+
+    # Each file's source, path and number of matches. None from a server.
+    file_counts: list[tuple[str, str, int]] | None
 
     def __init__(self, trees: Sequence[Tree], found: Found) -> None:
         results = found.results

@@ -1,6 +1,7 @@
 """Listing models, and answering a chat at once or as a stream."""
 
 import json
+import secrets
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -12,18 +13,17 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from quoth.answers.conversations import resent, waiting
-from quoth.app import App
+from quoth.answers.conversations.resent import Claim
 from quoth.base.errors import QuothError
 from quoth.interfaces.api.admission import require_worker
-from quoth.interfaces.api.completions import models
 from quoth.interfaces.api.completions.failures import OpenAIRoute, TurnFailed, error_body
 from quoth.interfaces.api.completions.replies import message_of
 from quoth.interfaces.api.completions.requests import CompletionRequest
 from quoth.interfaces.api.dependencies import Quoth
-from quoth.interfaces.api.programs import TokenHolder, WithToken
+from quoth.interfaces.api.programs import WithToken
 from quoth.platform.metering.reports import Usage
-from quoth.platform.store.tables.base import new_id
+from quoth.service import chats, waiting
+from quoth.service.programs import Program
 
 router = APIRouter(prefix="/v1", route_class=OpenAIRoute)
 
@@ -38,17 +38,12 @@ Reply = tuple[dict[str, Any], Usage]
 
 @router.get("/models")
 def list_chat_models(app: Quoth, holder: WithToken) -> dict[str, Any]:
-    with app.database.read() as db:
-        return {
-            "object": "list",
-            "data": [_model(name) for name in models.listed(db, app.vault, holder.actor)],
-        }
+    return {"object": "list", "data": [_model(name) for name in chats.list_model_ids(app, holder.actor)]}
 
 
 @router.get("/models/{model_id:path}")
 def get_chat_model(app: Quoth, holder: WithToken, model_id: str) -> dict[str, Any]:
-    with app.database.read() as db:
-        models.resolve(db, app.vault, holder.actor, model_id)
+    chats.check_model_id(app, holder.actor, model_id)
     return _model(model_id)
 
 
@@ -61,23 +56,28 @@ async def complete_chat(
     idempotency_key: Annotated[str | None, Header()] = None,
     x_stainless_retry_count: Annotated[str | None, Header()] = None,
 ) -> Response:
-    def submit() -> resent.Claim:
+    def submit() -> Claim:
         earlier, question = body.questions()
         require_worker(request)
-        with app.database.write() as db:
-            scope, model = models.resolve(db, app.vault, holder.actor, body.model)
-            is_retry = x_stainless_retry_count not in (None, "0")
-            chat = resent.Chat(question, earlier, scope, model, idempotency_key, is_retry)
-            return resent.submit(db, holder.actor, chat, app.settings)
+        is_retry = x_stainless_retry_count not in (None, "0")
+        return chats.submit(
+            app,
+            holder.actor,
+            body.model,
+            earlier,
+            question,
+            idempotency_key=idempotency_key,
+            is_retry=is_retry,
+        )
 
     if (text := body.housekeeping_reply()) is not None:
 
         async def at_once() -> Reply:
             return {"role": "assistant", "content": text}, Usage()
 
-        turn_id, reply, give_up = new_id("task"), at_once, _nothing
+        turn_id, reply, give_up = f"task_{secrets.token_hex(8)}", at_once, _nothing
     else:
-        turn = _Turn(app, holder, await run_in_threadpool(submit))
+        turn = _AwaitedTurn(holder, await run_in_threadpool(submit))
         turn_id, reply, give_up = turn.claim.turn_id, turn.reply, turn.give_up
     head = {"id": f"chatcmpl-{turn_id}", "created": int(time.time()), "model": body.model}
     if body.stream:
@@ -105,14 +105,13 @@ async def complete_chat(
 
 
 @dataclass(frozen=True)
-class _Turn:
-    app: App
-    holder: TokenHolder
-    claim: resent.Claim
+class _AwaitedTurn:
+    holder: Program
+    claim: Claim
 
     async def reply(self) -> Reply:
         holder = self.holder
-        answer = await waiting.ended(self.app.database, holder.actor, self.claim.turn_id, holder.recheck)
+        answer = await waiting.ended(holder.app, holder.actor, self.claim.turn_id, holder.recheck)
         if error := answer.error:
             raise TurnFailed(error.message, error.remedy, code=error.code)
         if answer.status == "canceled":
@@ -120,7 +119,7 @@ class _Turn:
         return await run_in_threadpool(message_of, answer, holder.links), answer.usage
 
     async def give_up(self) -> None:
-        await waiting.give_up(self.app.database, self.holder.actor, self.claim.turn_id, self.claim.is_lost)
+        await waiting.give_up(self.holder.app, self.holder.actor, self.claim.turn_id, self.claim.is_lost)
 
 
 class _Stream(Response):

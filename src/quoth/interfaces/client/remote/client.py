@@ -1,26 +1,33 @@
-"""What commands call in place of `quoth.local.Quoth` when a server is named."""
+"""The client that commands call when a server is named."""
 
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from typing import Any, NoReturn
+
+from pydantic import RootModel
 
 from quoth.answers.conversations import turns
+from quoth.answers.conversations.activity import Stage
 from quoth.answers.conversations.answers import Answer, OpenedCitation
 from quoth.answers.conversations.lifecycle import TERMINAL
 from quoth.answers.conversations.rechecking import Verdict, Verification
 from quoth.answers.conversations.threads import ConversationInfo
-from quoth.base.errors import InvalidInput, NotFound, QuothError
-from quoth.base.evidence import Revision
+from quoth.base.errors import NotFound, QuothError
 from quoth.base.progress import Progress, Step
-from quoth.interfaces.client.remote.address import Server, only_local
-from quoth.interfaces.client.remote.connection import Connection, polling, rebuilt, segment
+from quoth.interfaces.client.remote import conversions
+from quoth.interfaces.client.remote.address import Server
+from quoth.interfaces.client.remote.connection import Connection, polling, segment
 from quoth.interfaces.client.remote.knowledge import RemoteKnowledge, RemoteMemory
-from quoth.interfaces.client.remote.sources import Json, RemoteSources
+from quoth.interfaces.client.remote.sources import RemoteSources
 from quoth.interfaces.client.remote.usage import RemoteUsage
 from quoth.interfaces.client.remote.wiki import RemoteWiki
-from quoth.knowledge.retrieval.finding import Hit
+from quoth.knowledge.retrieval.finding import Hits, Mode
+from quoth.service.asking import FollowUp, NewConversation, Question, ScopeRequest
+from quoth.service.citations import CitationCheck
+from quoth.service.conversations import ConversationChange, Turn
+from quoth.service.evidence import NoEvidence, OpenedEvidence
+from quoth.service.searching import SearchRequest, SearchResults
+from quoth.service.shapes import checked
 
 # Polls that may fail in a row, as while a proxy reloads, before a running turn is given up.
 PATIENCE = 10
@@ -32,16 +39,6 @@ def connect(server: Server, progress: Progress) -> Iterator["RemoteQuoth"]:
         yield RemoteQuoth(connection, progress)
 
 
-class RemoteHits(list[Hit]):
-    """As `Hits`. The API gives neither scores nor counts by file, so those are None."""
-
-    def __init__(self, found: Json) -> None:
-        unscored: Any = None
-        hits = rebuilt(list[Hit], [{"score": 0} | hit for hit in found.pop("hits")])
-        super().__init__(replace(hit, score=unscored) for hit in hits)
-        vars(self).update({"file_counts": None} | found)
-
-
 class RemoteQuoth(RemoteUsage, RemoteSources):
     def __init__(self, connection: Connection, progress: Progress) -> None:
         super().__init__(connection, progress)
@@ -49,29 +46,31 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
         self.knowledge = RemoteKnowledge(connection, self)
         self.wiki = RemoteWiki(connection, self)
 
-    def __getattr__(self, name: str) -> NoReturn:
-        raise only_local("This command")
-
     def search(
         self,
         query: str,
-        sources: Sequence[str] | None,
-        mode: str,
-        limit: int,
+        sources: Sequence[str] | None = None,
+        mode: Mode = "ranked",
+        limit: int = 10,
         *,
-        count_all: bool,
-        **options: Any,
-    ) -> RemoteHits:
+        globs: Sequence[str] = (),
+        ignore_case: bool = False,
+        count_all: bool = False,
+    ) -> Hits:
         """The server always counts all matches."""
-        return RemoteHits(
-            self._api.post("search", query=query, sources=sources, mode=mode, limit=limit, **options)
+        request = checked(
+            SearchRequest,
+            query=query,
+            mode=mode,
+            sources=None if sources is None else list(sources),
+            globs=list(globs),
+            ignore_case=ignore_case,
+            limit=limit,
         )
+        return conversions.ServerHits(self._api.send(SearchResults, "POST search", request))
 
     def check_question(self, question: str, model: str | None = None) -> None:
         turns.check_question(question)
-
-    def conversations(self, limit: int = 50) -> list[ConversationInfo]:
-        return rebuilt(list[ConversationInfo], self._api.get("conversations", limit=limit))
 
     def ask(
         self,
@@ -82,88 +81,98 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
         reasoning: str | None = None,
         conversation: str | None = None,
     ) -> Answer:
-        body: Json = {"question": turns.check_question(question), "request_id": secrets.token_hex(16)}
-        if conversation is None:
-            path = "conversations"
-            body |= {"model": model, "reasoning": reasoning, "scope": sources and {"sources": sources}}
-        elif (sources, model, reasoning) != (None, None, None):
-            raise InvalidInput(
-                "A conversation keeps its model and its sources.", "Start a new one to change them."
-            )
-        else:
-            path = f"conversations/{segment(conversation)}/turns"
+        route, request = _request_for(Question(question, sources, model, reasoning, conversation))
         turn = None
         try:
-            turn = self._api.post(path, **body)
+            turn = self._api.send(Turn, route, request)
             if conversation is None:
                 # Whoever waits at a terminal needs no inbox entry.
-                quiet = {"subscribed": False, "unread": False}
-                self._api.call("PATCH", f"conversations/{turn['conversation_id']}", json=quiet)
+                quiet = ConversationChange(subscribed=False, unread=False)
+                self._api.send(ConversationInfo, f"PATCH conversations/{turn.conversation_id}", quiet)
             turn = self._ended(turn)
         except KeyboardInterrupt:
             with suppress(QuothError):
                 # If the reply had not come yet, the same request id finds the turn.
-                self._api.post(f"turns/{(turn or self._api.post(path, **body))['id']}/stop")
+                turn = turn or self._api.send(Turn, route, request)
+                self._api.send(Turn, f"POST turns/{turn.id}/stop")
             raise
-        opened = [(cited, self._api.get(f"citations/{cited['id']}")) for cited in turn["citations"]]
-        citations = [_citation(*each) for each in opened if each[1]["mode"] != "unavailable"]
-        return rebuilt(Answer, turn | {"citations": citations})
+        citations = [
+            conversions.citation(cited, evidence)
+            for cited in turn.citations
+            if not isinstance(evidence := self._evidence(cited.id), NoEvidence)
+        ]
+        return conversions.answer(turn, citations)
 
     def debug_output(self, turn_id: str) -> None:
         """What a model said in a failed turn is for the server's operator."""
 
+    def conversations(self, limit: int = 50) -> list[ConversationInfo]:
+        return self._api.fetch(list[ConversationInfo], "conversations", limit=limit)
+
     def show(self, citation_id: str) -> OpenedCitation:
-        path = f"citations/{segment(citation_id)}"
-        turn, evidence = self._api.get(f"{path}/turn"), self._api.get(path)
-        cited = next((each for each in turn["citations"] if each["id"] == citation_id.strip()), None)
-        if cited is None or evidence["mode"] == "unavailable":
-            raise NotFound(evidence.get("message", "That citation is gone."), code=evidence.get("reason"))
-        # Without direct access one learns only whether it is out of date.
-        is_outdated = cited["id"] in turn["outdated"] or evidence.get("is_as_cited") is False
-        state = evidence.get("state", "changed" if is_outdated else "same")
-        now = {"current_path": None, "current_start_line": None, "state": state}
-        return rebuilt(
-            OpenedCitation, now | _citation(cited, evidence) | {"changed": state in ("changed", "gone")}
-        )
+        citation_id = segment(citation_id)
+        turn, evidence = self._api.fetch(Turn, f"citations/{citation_id}/turn"), self._evidence(citation_id)
+        if isinstance(evidence, NoEvidence):
+            raise NotFound(evidence.message, code=evidence.reason)
+        for cited in turn.citations:
+            if cited.id == citation_id:
+                return conversions.opened_citation(cited, evidence, is_outdated=cited.id in turn.outdated)
+        raise NotFound("That citation is gone.")
 
     def verify(
         self, sources: Sequence[str] | None = None, *, conversation: str | None = None, sync: bool = True
     ) -> Verification:
-        def check() -> list[Verdict]:
-            checked = self._api.post("citation-checks", sources=sources, conversation_id=conversation)
-            return rebuilt(list[Verdict], checked)
+        ids = None if sources is None else list(sources)
+        request = checked(CitationCheck, sources=ids, conversation_id=conversation)
 
-        verdicts, unsynced = check(), {}
-        cited = {verdict.source for verdict in verdicts if sync}
-        to_sync = [s for s in self._api.get("sources") if s["name"] in cited and "edit" in s["rights"]]
+        def check() -> list[Verdict]:
+            return self._api.send(list[Verdict], "POST citation-checks", request)
+
+        verdicts = check()
+        cited = {verdict.source for verdict in verdicts} if sync else set()
+        to_sync = [source for source in self._known() if source.name in cited and "edit" in source.rights]
+        unsynced = {}
         for source in to_sync:
             try:
-                self.sync(source["id"])
+                self.sync(source.id)
             except QuothError as error:
-                unsynced[source["name"]] = str(error)
+                unsynced[source.name] = str(error)
         return Verification(check() if to_sync else verdicts, unsynced)
 
-    def _ended(self, turn: Json) -> Json:
-        reported: Json = {}
+    def _evidence(self, citation_id: str) -> OpenedEvidence:
+        return self._api.fetch(RootModel[OpenedEvidence], f"citations/{citation_id}").root
+
+    def _ended(self, turn: Turn) -> Turn:
+        """Poll the turn until it has ended, reporting each stage that it has been through again."""
+        reported: dict[Stage, int] = {}
         failures = 0
         for _ in polling():
-            if turn["status"] in TERMINAL:
+            if turn.status in TERMINAL:
                 break
-            for stage, count in turn["activity"]["totals"].items():
+            for stage, count in turn.activity.totals.items():
                 if reported.get(stage) != count:
                     self.progress(Step(stage))
-            reported = turn["activity"]["totals"]
+            reported = turn.activity.totals
             try:
-                turn, failures = self._api.get(f"turns/{turn['id']}"), 0
+                turn, failures = self._api.fetch(Turn, f"turns/{turn.id}"), 0
             except QuothError as error:
-                if error.code != "server_unreachable" or (failures := failures + 1) > PATIENCE:
+                failures += 1
+                if error.code != "server_unreachable" or failures > PATIENCE:
                     raise
         return turn
 
 
-def _citation(cited: Json, evidence: Json) -> Json:
-    label = str(Revision(cited["revision"], cited["revision_kind"]))
-    originals = [
-        {"id": cited["id"], "marker": cited["marker"]} | each for each in evidence.get("originals", ())
-    ]
-    return {"revision_label": label} | cited | evidence | {"originals": originals}
+def _request_for(question: Question) -> tuple[str, FollowUp]:
+    """The route that asks it, and what to send there."""
+    text, request_id = turns.check_question(question.text), secrets.token_hex(16)
+    if question.conversation_id is not None:
+        route = f"POST conversations/{segment(question.conversation_id)}/turns"
+        return route, FollowUp(question=text, request_id=request_id)
+    return "POST conversations", checked(
+        NewConversation,
+        question=text,
+        request_id=request_id,
+        model=question.model,
+        reasoning=question.reasoning,
+        scope=None if question.sources is None else checked(ScopeRequest, sources=list(question.sources)),
+    )

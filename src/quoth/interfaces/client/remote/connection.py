@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import httpx2
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from quoth.base.errors import (
     Conflict,
@@ -21,6 +21,7 @@ from quoth.base.errors import (
     Unavailable,
 )
 from quoth.interfaces.client.remote.address import Server
+from quoth.service.programs import DefaultWorkspace
 
 TIMEOUT = httpx2.Timeout(120, connect=15)
 LONGEST_PAUSE_SECONDS = 1.0
@@ -63,7 +64,17 @@ class Connection:
 
     @cached_property
     def workspace_id(self) -> str:
-        return self.server.workspace_id or segment(self.get("/me/default-workspace")["id"])
+        return self.server.workspace_id or segment(self.fetch(DefaultWorkspace, "/me/default-workspace").id)
+
+    def fetch(self, shape: type[Shape], path: str, /, **params: object) -> Shape:
+        """GET a result. A parameter that is None is left out."""
+        return rebuilt(shape, self.call("GET", path, params=_given(params)))
+
+    def send(self, shape: type[Shape], route: str, request: BaseModel | None = None) -> Shape:
+        """Send a use case's request to its route, such as "POST search", and parse its result."""
+        method, _, path = route.partition(" ")
+        body = None if request is None else request.model_dump(mode="json", exclude_unset=True)
+        return rebuilt(shape, self.call(method, path, json=body))
 
     def get(self, path: str, /, **params: Any) -> Any:
         return self.call("GET", path, params=_given(params))
@@ -124,7 +135,7 @@ class Connection:
 
 
 def rebuilt(shape: type[Shape], data: Any) -> Shape:
-    """The object that the same command has without a server, so that it prints the same."""
+    """Parse a server's JSON as the shape that it was written from."""
     try:
         return TypeAdapter(shape).validate_python(data)
     except ValidationError:

@@ -1,18 +1,20 @@
-"""A source on the wire. What it shows depends on the rights of whoever asks."""
+"""Listing sources. What each shows depends on the rights of whoever asks."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.app import App
-from quoth.knowledge.sources.status import FileNote, State, describe
+from quoth.knowledge.connectors.protocol import PublicKind
+from quoth.knowledge.connectors.registry import connector_for
+from quoth.knowledge.sources.status import FileNote, SourceInfo, State, describe
 from quoth.platform.access import predicate
-from quoth.platform.access.lookups import Right, sources_for
+from quoth.platform.access.lookups import Right, access_source, sources_for, sources_named
 from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import kinds
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source, SourceShare
@@ -41,7 +43,7 @@ class SourceSettings(Shape):
 class SourceSummary(Shape):
     id: str
     name: str
-    kind: Literal["git", "folder", "uploads"]
+    kind: PublicKind
     # Those that hold it, of the ones that the person can see; the owning one first.
     knowledge_base_ids: list[str]
     rights: list[Right]
@@ -65,6 +67,22 @@ class SourceDetail(SourceSummary):
     partly_read: list[FileNote]
 
 
+def list_sources(app: App, actor: Actor) -> list[SourceDetail]:
+    with app.database.read() as db:
+        return describe_sources(db, app, actor, sources_for(db, actor, "see"))
+
+
+def get_source(app: App, actor: Actor, source_id: str) -> SourceDetail:
+    with app.database.read() as db:
+        return describe_sources(db, app, actor, [access_source(db, actor, "see", source_id)])[0]
+
+
+def describe_here(app: App, actor: Actor, names: Sequence[str] | None) -> list[SourceInfo]:
+    """For the data folder's owner, from whom no location or error need be hidden."""
+    with app.database.read() as db:
+        return describe(db, app.storage, app.projections, sources_named(db, actor, "see", names))
+
+
 def describe_sources(db: Session, app: App, actor: Actor, sources: Sequence[Source]) -> list[SourceDetail]:
     ids = [source.id for source in sources]
     held = {right: {source.id for source in sources_for(db, actor, right, ids)} for right in RIGHTS}
@@ -80,7 +98,7 @@ def describe_sources(db: Session, app: App, actor: Actor, sources: Sequence[Sour
             SourceDetail(
                 id=source.id,
                 name=source.name,
-                kind="uploads" if source.kind == "uploads" else info.kind,
+                kind=connector_for(source.kind).public_kind,
                 knowledge_base_ids=[
                     base for base in (source.knowledge_base_id, *shares[source.id]) if base in visible
                 ],
@@ -119,9 +137,9 @@ def _work(db: Session, source_ids: list[str]) -> dict[str | None, Work]:
     """The running job's progress, or else that one is about to start."""
     is_active = (Job.state == "running") | ((Job.state == "queued") & (Job.due_at <= now()))
     jobs = select(Job).where(
-        Job.source_id.in_(source_ids), Job.kind.not_in(("tidy", "wiki_model")), is_active
+        Job.source_id.in_(source_ids), Job.kind.not_in((kinds.TIDY, kinds.WRITE_WIKI)), is_active
     )
-    ordered = sorted(db.scalars(jobs), key=lambda job: (job.kind != "embed", job.state == "running"))
+    ordered = sorted(db.scalars(jobs), key=lambda job: (job.kind != kinds.EMBED, job.state == "running"))
     return {
         job.source_id: Work(**job.progress)
         if job.progress and job.state == "running"

@@ -1,0 +1,84 @@
+"""What a command can ask of Quoth, whether that is this machine's data folder or a server."""
+
+import os
+from collections.abc import Sequence
+from datetime import date
+from typing import Protocol
+
+from quoth.answers.conversations.answers import Answer, OpenedCitation
+from quoth.answers.conversations.rechecking import Verification
+from quoth.answers.conversations.threads import ConversationInfo
+from quoth.knowledge.retrieval.finding import Hits, Mode
+from quoth.knowledge.sources.status import SourceInfo
+from quoth.platform.metering.credits import Credits
+from quoth.platform.metering.reports import Report
+
+# A folder, a URL, or a source's name.
+Place = str | os.PathLike[str]
+
+
+class Client(Protocol):
+    """Implemented by `local.Quoth` and `remote.RemoteQuoth`. A source is given by its name or its id."""
+
+    def add(
+        self,
+        location: Place,
+        *,
+        name: str | None = None,
+        kb: str | None = None,
+        exclude: Sequence[str] = (),
+        subfolder: str = "",
+        embed: bool = True,
+    ) -> SourceInfo: ...
+
+    def sync(self, source: str, *, branch: str | None = None, expect: str | None = None) -> SourceInfo: ...
+
+    def remove(self, source: str, *, file: str | None = None) -> None: ...
+
+    def sources(self, names: Sequence[str] | None = None) -> list[SourceInfo]: ...
+
+    def scope(self, places: Sequence[Place]) -> list[str]: ...
+
+    def search(
+        self,
+        query: str,
+        sources: Sequence[str] | None = None,
+        mode: Mode = "ranked",
+        limit: int = 10,
+        *,
+        globs: Sequence[str] = (),
+        ignore_case: bool = False,
+        count_all: bool = False,
+    ) -> Hits: ...
+
+    def check_question(self, question: str, model: str | None = None) -> None: ...
+
+    def ask(
+        self,
+        question: str,
+        sources: Sequence[str] | None = None,
+        model: str | None = None,
+        *,
+        reasoning: str | None = None,
+        conversation: str | None = None,
+    ) -> Answer: ...
+
+    def debug_output(self, turn_id: str) -> str | None: ...
+
+    def conversations(self, limit: int = 50) -> list[ConversationInfo]: ...
+
+    def show(self, citation_id: str) -> OpenedCitation: ...
+
+    def verify(
+        self, sources: Sequence[str] | None = None, *, conversation: str | None = None, sync: bool = True
+    ) -> Verification: ...
+
+    def usage_report(
+        self, since: date | None = None, until: date | None = None, organisation: str | None = None
+    ) -> Report: ...
+
+    def usage_csv(
+        self, since: date | None = None, until: date | None = None, organisation: str | None = None
+    ) -> bytes: ...
+
+    def credits(self, organisation: str | None = None) -> Credits | None: ...

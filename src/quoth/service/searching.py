@@ -1,0 +1,92 @@
+"""Searching sources. It needs direct access to them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from quoth.app import App
+from quoth.base.cancellation import Cancellation
+from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS, Hits, Mode, Query
+from quoth.lib.index.results import NamedBlock
+from quoth.platform.access.predicate import Actor
+from quoth.platform.metering.gateway import Caller
+from quoth.platform.metering.ledger import Payer
+from quoth.service.shapes import Body, Globs, Ids, Location, Shape
+from quoth.service.trees import at_present_revision, indexed_trees
+
+MAX_HIT_CHARACTERS = 8000
+
+
+class SearchRequest(Body):
+    query: Annotated[str, Field(min_length=1, max_length=MAX_QUERY_CHARACTERS)]
+    mode: Mode = "ranked"
+    sources: Ids | None = None
+    globs: Globs = []
+    ignore_case: bool = False
+    limit: Annotated[int, Field(ge=1, le=200)] = 20
+
+
+class SearchHit(Shape):
+    source: str
+    source_id: str
+    revision: str
+    path: str
+    start_line: int
+    end_line: int
+    text: str
+    scope: NamedBlock | None
+    locator: Location | None
+
+
+class SearchResults(Shape):
+    hits: list[SearchHit]
+    total: int
+    total_is_exact: bool
+    truncated: bool
+    route: Literal["lexical", "hybrid"]
+    degraded: list[str]
+
+
+def find(app: App, actor: Actor, query: Query, sources: Sequence[str] | None = None) -> Hits:
+    """Search the sources with these names or ids, or all that the actor may read."""
+    caller = _caller(app, actor)
+
+    def search_once() -> tuple[Hits, Sequence[Path]]:
+        trees = indexed_trees(app, actor, "read", sources)
+        found = app.finder.find(trees, query, caller)
+        return Hits(trees, found), found.results.damaged
+
+    hits, damaged = at_present_revision(search_once)
+    if not damaged:
+        return hits
+    # The finder has withdrawn those indexes and queued their rebuilding, so a second search goes around them.
+    if app.here:
+        app.here.repair(damaged, wait=False)
+    hits, _ = at_present_revision(search_once)
+    return hits
+
+
+def search(app: App, actor: Actor, request: SearchRequest) -> SearchResults:
+    """Counts all matches. A hit's text ends at 8,000 characters."""
+    query = Query(
+        request.query,
+        request.mode,
+        request.globs,
+        ignore_case=request.ignore_case,
+        limit=request.limit,
+        count_all=True,
+    )
+    hits = find(app, actor, query, request.sources)
+    results = SearchResults.model_validate(vars(hits) | {"hits": hits})
+    for hit in results.hits:
+        hit.text = hit.text[:MAX_HIT_CHARACTERS]
+    return results
+
+
+def _caller(app: App, actor: Actor) -> Caller:
+    """A server's threads are shared, so a search there has a time limit. On one's own machine it has none."""
+    if app.here:
+        return Caller(Payer(actor.organisation_id, actor.person_id), Cancellation())
+    return Caller.waiting(actor)

@@ -1,0 +1,1 @@
+"""Adding, describing, changing and removing sources."""

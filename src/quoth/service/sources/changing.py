@@ -1,0 +1,83 @@
+"""Configuring, syncing and deleting a source. With no server, each returns once its work is done."""
+
+from pydantic import Field
+
+from quoth.app import App
+from quoth.knowledge.connectors.registry import connector_for
+from quoth.knowledge.sources import hosted, management, uploads, work
+from quoth.platform.access.audit import audit
+from quoth.platform.access.lookups import access_source
+from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import queue
+from quoth.service.shapes import Body, Globs, Name
+from quoth.service.sources.adding import Branch, GitCredentials
+from quoth.service.sources.listing import SourceDetail, describe_sources
+from quoth.service.sources.uploading import FilePath
+
+
+class SourceChange(Body):
+    name: Name | None = None
+    excludes: Globs | None = Field(
+        default=None, description="More paths to leave out. Their cited passages are erased."
+    )
+    embed: bool | None = None
+    credentials: GitCredentials | None = None
+    branch: Branch | None = Field(
+        default=None, description="The branch to follow; HEAD for the repository's default."
+    )
+    expected_branch: Branch | None = Field(
+        default=None, description="Change the branch only if it now follows this one."
+    )
+
+
+def update_source(app: App, actor: Actor, source_id: str, request: SourceChange) -> SourceDetail:
+    with app.database.write() as db:
+        source = access_source(db, actor, "edit", source_id)
+        if request.name is not None:
+            management.rename(db, actor, source, request.name)
+        if request.credentials is not None:
+            hosted.replace_credentials(db, app.vault, source, request.credentials.secret, actor.person_id)
+        if request.branch is not None:
+            management.switch_branch(db, source, named_branch(request.branch), request.expected_branch)
+            audit(db, actor.organisation_id, actor.person_id, "branch_switched", source=source.id)
+        if request.embed is not None:
+            source.embed = request.embed
+            queue.enqueue(db, (work.embed if request.embed else work.tidy)(source.id))
+        management.exclude(db, app.storage, source, request.excludes or ())
+        return describe_sources(db, app, actor, [source])[0]
+
+
+def sync_source(app: App, actor: Actor, source_id: str) -> SourceDetail:
+    with app.database.write() as db:
+        source = access_source(db, actor, "edit", source_id)
+        queue.enqueue(db, work.sync(source.id))
+        # These do nothing if all is well, and otherwise are how a failed build is tried again.
+        queue.enqueue(db, work.index(source.id))
+        return describe_sources(db, app, actor, [source])[0]
+
+
+def named_branch(typed: str) -> str | None:
+    """HEAD stands for whichever branch is the repository's default, which is stored as None."""
+    return None if typed == "HEAD" else typed
+
+
+def delete_source(app: App, actor: Actor, source_id: str) -> None:
+    with app.database.write() as db:
+        source = access_source(db, actor, "edit", source_id)
+        audit(db, actor.organisation_id, actor.person_id, "source_deleted", source=source.id)
+        management.remove_source(db, app.storage, source)
+    if app.here:
+        app.here.run(work.ERASE)
+
+
+def delete_file(app: App, actor: Actor, source_id: str, path: FilePath) -> None:
+    """Erases the document with its cited passages. A server folder's file is only left out from now on."""
+    with app.database.write() as db:
+        source = access_source(db, actor, "edit", source_id)
+        had_vectors = (source.id, "vectors") in app.projections.published(db, [source.id])
+        if connector_for(source.kind).takes_uploads:
+            path = uploads.check_upload(source, path)
+        management.delete_document(db, app.storage, source, path)
+    if app.here:
+        app.here.erase_document(source.id, had_vectors=had_vectors)
+        app.storage.forget(source.id)

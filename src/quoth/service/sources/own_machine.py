@@ -1,0 +1,85 @@
+"""Adding and syncing with no server, as the data folder's owner and with the machine's own access.
+
+The person waits for the first read, so a request that it shows to be wrong is undone.
+"""
+
+from collections.abc import Sequence
+
+from quoth.app import App
+from quoth.knowledge.connectors.registry import connector_for
+from quoth.knowledge.sources import management, work
+from quoth.knowledge.sources.management import Change, Options
+from quoth.knowledge.sources.origins import Origin, find_place, is_folder_of
+from quoth.platform.access.lookups import access_source, sources_for
+from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import kinds
+from quoth.platform.jobs.queue import Work
+from quoth.platform.store.tables.sources import Source
+from quoth.service.sources.changing import named_branch
+
+
+def add(app: App, actor: Actor, origin: Origin, kb: str | None, options: Options) -> str:
+    """Add a source, or bring it up to date. Returns its id once it is indexed."""
+    source, change = _register(app, actor, origin, kb, options)
+    _read_or_undo(app, work.sync(source.id), change)
+    app.foreground.complete(source.id)
+    return source.id
+
+
+def sync(app: App, actor: Actor, name: str, branch: str | None, expected_branch: str | None) -> str:
+    """Read a source as it is now, on another branch if one is given. Returns its id once it is indexed."""
+    with app.database.write() as db:
+        source = access_source(db, actor, "edit", name)
+        change = Change.to(source, on_trial=branch is not None)
+        if branch is not None:
+            management.switch_branch(db, source, named_branch(branch), expected_branch)
+    _read_or_undo(app, work.sync(source.id), change)
+    app.foreground.complete(source.id)
+    return source.id
+
+
+def sources_at(app: App, actor: Actor, places: Sequence[str]) -> list[str]:
+    """Source ids for names, paths and URLs. Paths are read again, and new ones are added."""
+    with app.database.read() as db:
+        known = sources_for(db, actor, "see")
+    # All are checked before any is added.
+    wanted = [find_place(place, known, app.home) for place in places]
+    return [
+        _at_origin(app, actor, place) if isinstance(place, Origin) else _named(app, actor, place)
+        for place in wanted
+    ]
+
+
+def _at_origin(app: App, actor: Actor, origin: Origin) -> str:
+    source, change = _register(app, actor, origin, None, Options())
+    if source.manifest is None or change.is_on_trial:
+        _read_or_undo(app, work.sync(source.id), change)
+    elif connector_for(origin.kind).is_local:
+        _read_or_undo(app, work.refresh(source.id), change)
+    return source.id
+
+
+def _named(app: App, actor: Actor, name: str) -> str:
+    with app.database.read() as db:
+        source = access_source(db, actor, "see", name)
+    # A name that is also this very folder, as "flask" is from the folder above it, is a path.
+    if is_folder_of(name, source):
+        app.foreground.run(work.refresh(source.id))
+    return source.id
+
+
+def _register(
+    app: App, actor: Actor, origin: Origin, kb: str | None, options: Options
+) -> tuple[Source, Change]:
+    with app.database.write() as db:
+        return management.add(db, app.vault, app.storage, actor, kb, origin, options)
+
+
+def _read_or_undo(app: App, job: Work, change: Change) -> None:
+    try:
+        app.foreground.run(job)
+    except BaseException:
+        with app.database.write() as db:
+            management.undo(db, change)
+        app.runner.run_due([kinds.ERASE])
+        raise

@@ -1,0 +1,53 @@
+"""Getting hold of sources' trees, for the use cases that search, read and ask."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from quoth.app import App
+from quoth.base.errors import Unavailable
+from quoth.knowledge.retrieval.tree import Tree
+from quoth.platform.access.lookups import Right, sources_named
+from quoth.platform.access.predicate import Actor
+
+Result = TypeVar("Result")
+
+RETRIES = 2
+
+
+def at_present_revision(action: Callable[[], Result]) -> Result:
+    """Run `action`, and again if its revision vanishes. Searches and reads pin nothing, so a sync can take it."""
+    for _ in range(RETRIES):
+        try:
+            return action()
+        except Unavailable as error:
+            if error.code != "revision_unavailable":
+                raise
+    return action()
+
+
+def indexed_trees(
+    app: App, actor: Actor, right: Right, names: Sequence[str] | None, *, to_answer: bool = False
+) -> list[Tree]:
+    """The named sources' trees. With no server, indexes that are missing or behind are built first.
+
+    A search says when it lacked an index. An answer would just be worse, so `to_answer` waits for one that
+    another process is building, and repairs a damaged one.
+    """
+    trees = _current(app, actor, right, names)
+    if app.here is None:
+        return trees
+    behind = [tree for tree in trees if not tree.is_indexed]
+    damaged = [each for tree in trees for each in app.projections.damaged(tree.target)] if to_answer else []
+    if not behind and not damaged:
+        return trees
+    app.here.repair(damaged, wait=True)
+    for tree in behind:
+        wait = to_answer and tree.target.index is None
+        app.here.catch_up(tree.source_id, wait=wait, has_vectors=tree.target.vectors is not None)
+    app.here.keep_house()
+    return _current(app, actor, right, names)
+
+
+def _current(app: App, actor: Actor, right: Right, names: Sequence[str] | None) -> list[Tree]:
+    with app.database.read() as db:
+        return app.trees.current(db, sources_named(db, actor, right, names))
