@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
-    """Readers see the whole file or none of it. `durable` also holds that through a power cut."""
+    """Write a file so that readers see all of it or none. `durable` also holds that through a power cut."""
     new_folders = list(takewhile(lambda folder: not folder.exists(), path.parents))
     path.parent.mkdir(parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
@@ -51,7 +51,7 @@ def flush(*paths: Path) -> None:
 
 
 def read_without_links(path: Path) -> bytes:
-    """A regular file at this very path. On a shared drive, a link can take its place after it was listed."""
+    """Read a regular file, refusing any link: on a shared drive, one can take its place after it was listed."""
     flags = sum(getattr(os, name, 0) for name in ("O_NONBLOCK", "O_NOFOLLOW_ANY"))
     with open(path, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as file:
         # Linux tells what was opened, and macOS has refused any link. Windows can only look again.

@@ -52,7 +52,10 @@ def allowed_for(database: Database, kind: Kind, source: Source) -> list[str]:
 
 
 def check_host(address: Address, listed: Collection[str]) -> tuple[str, ...]:
-    """The IP addresses to connect to; none for a listed host, which may be wherever it likes."""
+    """Refuse a host that is neither public nor listed.
+
+    Returns the IP addresses to connect to; none for a listed host, which may be wherever it likes.
+    """
     host = f"[{address.host}]" if ":" in address.host else address.host
     if host in listed or f"{host}:{address.port}" in listed:
         return ()
@@ -84,7 +87,10 @@ def is_public(ip: str) -> bool:
 
 
 def check_folder(path: str, roots: Collection[str], home: Path) -> Path:
-    """The real path, which is checked again on every sync in case a link has taken its place."""
+    """Refuse a folder that is not under a listed one, and return its real path.
+
+    Every sync checks again, in case a link has taken its place.
+    """
     folder = Path(os.path.realpath(path))
     is_listed = Path(path).is_absolute() and any(folder.is_relative_to(root) for root in roots)
     # A repository's own files hold its credentials, and only a walk from above would pass them over.

@@ -12,6 +12,7 @@ REPORT_EVERY = 200
 
 
 def take_commit(builder: ManifestBuilder, source_files: SourceFiles, commit: str, subfolder: str) -> None:
+    """Give the builder every file of a commit that lies below `subfolder`."""
     items = source_files.git.items(commit, subfolder)
     if items is None:
         raise Unavailable(

@@ -30,13 +30,18 @@ _IS_A_BATCH = select(WikiNote.id).filter_by(id=WikiDependency.note_id, kind="bat
 
 
 class UsedFile(NamedTuple):
+    """A source's file as a wiki page used it: its path, and the names of its text and its bytes."""
+
     path: str
     key: str
     blob: str
 
 
 def follow(db: Session, source: Source, manifest: Manifest, *, is_git: bool) -> None:
-    """After a sync. Git keeps a file's earlier versions, but a superseded document is kept by nothing derived."""
+    """After a sync, delete what the wiki made of superseded documents, and queue a compile.
+
+    Pages made from a repository stay until that compile, since Git keeps earlier versions anyway.
+    """
     if db.get(WikiSource, source.id) is None:
         return
     if not is_git:
@@ -56,6 +61,7 @@ def erase_files(db: Session, storage: Storage, source: Source, is_erased: Callab
 
 
 def cut_edits(db: Session, storage: Storage, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
+    """Take these files' words out of the pages that people have edited."""
     if own_words.keep(db, storage, source, lambda row: is_erased(UsedFile(row.path, row.key, row.blob))):
         _outdate_indexes(db, source.knowledge_base_id)
         touch(db, source.knowledge_base_id)
@@ -78,6 +84,7 @@ def erase(db: Session, source: Source, is_erased: Callable[[UsedFile], bool]) ->
 
 
 def compile_again(db: Session, source: Source) -> None:
+    """Mark a source's wiki as outdated, and queue its compile."""
     db.execute(update(WikiSource).filter_by(source_id=source.id).values(compiled=new_id("outdated")))
     queue.enqueue(db, work.compile_wiki(source.knowledge_base_id))
 
@@ -85,7 +92,7 @@ def compile_again(db: Session, source: Source) -> None:
 def erase_document(
     db: Session, storage: Storage, source: Source, path: str, entries: Mapping[str, Entry]
 ) -> None:
-    """Under its present name, and under those that it had before."""
+    """Delete what was made from one document, under its present name and those that it had before."""
     blob = entries[path].blob if path in entries else None
 
     def is_erased(file: UsedFile) -> bool:
@@ -96,10 +103,12 @@ def erase_document(
 
 
 def rests_on(db: Session, source: Source, path: str) -> bool:
+    """Whether any part of the wiki was made from this file."""
     return db.scalar(select(WikiDependency.id).filter_by(source_id=source.id, path=path).limit(1)) is not None
 
 
 def touch(db: Session, base_id: str) -> None:
+    """Raise a wiki's generation, so that what is cached of its pages is read again."""
     db.execute(update(Wiki).filter_by(knowledge_base_id=base_id).values(generation=Wiki.generation + 1))
 
 
@@ -111,6 +120,7 @@ def in_groups(ids: Sequence[str]) -> Iterator[Sequence[str]]:
 def _delete(
     db: Session, source: Source, is_gone: Callable[[UsedFile], bool], *among: ColumnElement[bool]
 ) -> bool:
+    """Delete the page versions and notes that rest on files which are gone. Returns whether there were any."""
     used = WikiDependency
     query = select(used.version_id, used.note_id, used.path, used.key, used.blob)
     query = query.where(used.source_id == source.id, used.passage_id.is_(None), *among)
@@ -137,5 +147,6 @@ def _outdate_indexes(db: Session, base_id: str) -> None:
 
 
 def _restart(db: Session, key: str) -> None:
+    """Make a running job start over. The new token keeps its present run from publishing."""
     running = update(Job).filter_by(key=key, state="running")
     db.execute(running.values(state="queued", due_at=now(), token=Job.token + 1))

@@ -66,7 +66,7 @@ class Foreground:
         self.keep_house()
 
     def catch_up(self, source_id: str, *, wait: bool, has_vectors: bool) -> None:
-        """On the way to a search. Without `wait`, an index that another process is building is left to it."""
+        """Update an index before a search. Without `wait`, one that another process is building is left to it."""
         self.run(work.index(source_id), wait=wait)
         if has_vectors:
             self._embed_quietly(source_id, BRIEF_EMBEDDING_SECONDS)
@@ -77,6 +77,7 @@ class Foreground:
             self.catch_up(source_id, wait=wait, has_vectors=True)
 
     def erase_document(self, source_id: str, *, had_vectors: bool) -> None:
+        """Finish deleting a document: rebuild without it, and clear it from the disk."""
         self.run(work.index(source_id))
         if had_vectors:
             # This only copies the vectors of the other files, which would otherwise go with the old ones.
@@ -87,7 +88,7 @@ class Foreground:
         self.run(work.tidy(source_id))
 
     def keep_house(self) -> None:
-        """What a server would have done by now: recheck citations, and erase deleted text."""
+        """Do what a server would have done by now: recheck citations, and erase deleted text."""
         with self._database.read() as db:
             overdue = db.scalars(select(Source.id).where(Source.fresh_index_due <= now())).all()
         for source_id in overdue:

@@ -22,6 +22,7 @@ from quoth.platform.store.vault import Vault
 def git_origin(
     database: Database, home: Path, organisation_id: str, url: str, subfolder: str, credentials: str | None
 ) -> Origin:
+    """A Git URL, if its host is public or listed for the organisation."""
     # Checked before `find_origin` may look at the disk, as it does for anything that is not a URL.
     address = Address.of(Remote.parse(url.strip()).url)
     origin = find_origin(url, home, subfolder)
@@ -54,7 +55,10 @@ def replace_credentials(
 
 
 def folder_origin(database: Database, home: Path, organisation_id: str, path: str) -> Origin:
-    """Always a plain folder: a repository that others can write to could make Git run their programs."""
+    """A listed folder of the server.
+
+    It is never read as a repository: one that others can write to could make Git run their programs.
+    """
     folder = allowances.check_folder(path, _listed(database, "folder", organisation_id), home)
     try:
         is_folder = folder.is_dir()

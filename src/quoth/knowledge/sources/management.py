@@ -86,7 +86,7 @@ def add(
 
 
 def undo(db: Session, change: Change) -> None:
-    """After a failed sync. Excludes stay, and so does whatever another process has achieved meanwhile."""
+    """Take back a change whose sync failed. Excludes stay, as does what another process has achieved meanwhile."""
     source = db.get(Source, change.source_id)
     if source is not None and change.is_new and source.manifest is None:
         delete_source(db, source.id)
@@ -99,6 +99,7 @@ def undo(db: Session, change: Change) -> None:
 
 
 def _knowledge_base(db: Session, actor: Actor, name: str | None) -> tuple[KnowledgeBase, bool]:
+    """The knowledge base to add to, and whether it had to be created."""
     if name is None:
         return tenancy.personal_knowledge_base(db, actor), False
     name = check_name(name, "knowledge base")
@@ -120,6 +121,7 @@ def find_same(db: Session, base: KnowledgeBase, origin: Origin, name: str | None
 def register(
     db: Session, vault: Vault, actor: Actor, base: KnowledgeBase, origin: Origin, options: Options
 ) -> Source:
+    """Create a source with its first readers, and queue its first sync."""
     PathFilter(exclude=options.excludes)
     taken = _taken_names(db, actor)
     if options.name is None:
@@ -176,13 +178,16 @@ def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[
         manifest = Manifest(old.revision, old.made_by, source.excludes, without(old.entries))
         source.manifest, source.file_count = source_files.save_manifest(manifest), len(manifest.keys)
         work.schedule_erasure(db, source, now())
-        _release_old_views(db, source.id)
+        _release_old_revisions(db, source.id)
         queue.enqueue(db, work.index(source.id))
     queue.enqueue(db, work.sync(source.id))
 
 
-def _release_old_views(db: Session, source_id: str) -> None:
-    """Nothing that runs may keep excluded text on disk. Builds start again; turns fail their next check."""
+def _release_old_revisions(db: Session, source_id: str) -> None:
+    """Drop a source's pins and restart its builds, so that nothing that runs keeps excluded text on disk.
+
+    Running turns fail their next check.
+    """
     db.execute(delete(Pin).filter_by(source_id=source_id))
     builds = (
         update(Job)
@@ -218,8 +223,13 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
         db.execute(delete(Passage).filter_by(source_id=source.id, path=path))
         _take_out(db, storage, source, lambda old: {p: entry for p, entry in old.items() if p != path})
     else:
-        exclude(db, storage, source, ["/" + re.sub(r"[][*?{}\\! #]", r"\\\g<0>", path)])
+        exclude(db, storage, source, [_glob_for(path)])
     queue.enqueue(db, work.ERASE)
+
+
+def _glob_for(path: str) -> str:
+    """The exclude that matches exactly this path."""
+    return "/" + re.sub(r"[][*?{}\\! #]", r"\\\g<0>", path)
 
 
 def rename(db: Session, actor: Actor, source: Source, name: str) -> None:
@@ -233,6 +243,7 @@ def _taken_names(db: Session, actor: Actor) -> set[str]:
 
 
 def switch_branch(db: Session, source: Source, branch: str | None, expected: str | None) -> None:
+    """Follow another branch, or the default for None. Refused unless the present one is `expected`, if given."""
     if not connector_for(source.kind).follows_branch:
         raise InvalidInput(
             f"{source.name} is not a Git URL, so it has no branch to choose.", "Add it by its URL."
@@ -247,14 +258,14 @@ def switch_branch(db: Session, source: Source, branch: str | None, expected: str
 
 
 def remove_source(db: Session, storage: Storage, source: Source) -> None:
-    """Delete it from a knowledge base that stays. What people wrote on cross-source pages is kept."""
+    """Delete a source from a knowledge base that stays. What people wrote on cross-source pages is kept."""
     derived.cut_edits(db, storage, source, lambda file: True)
     own_words.hand_over(db, source)
     delete_source(db, source.id)
 
 
 def delete_source(db: Session, source_id: str) -> None:
-    """Its grants, jobs, projections and passages go with the row; the erase job clears the disk."""
+    """Delete a source's row, and with it its grants, jobs and passages. The erase job then clears the disk."""
     if db.scalar(select(Job.id).filter_by(source_id=source_id, state="running").limit(1)):
         queue.enqueue(db, work.erase_again(source_id), now() + WORKERS_STOP_WITHIN)
     if source := db.get(Source, source_id):

@@ -23,6 +23,8 @@ _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
 @dataclass(frozen=True, slots=True)
 class Origin:
+    """Where a source's files come from. `kind` names its connector, and `name` is the one to suggest."""
+
     kind: str
     location: str
     name: str
@@ -35,6 +37,7 @@ UPLOADS_ORIGIN = Origin(UPLOADS.kind, "", "Uploads")
 
 
 def find_origin(text: str, home: Path, subfolder: str = "") -> Origin:
+    """The Git URL, repository or folder that someone typed."""
     text = text.strip()
     if not text or _CONTROL.search(text):
         raise InvalidInput(
@@ -67,7 +70,7 @@ def find_place(text: str, known: Sequence[Source], home: Path) -> Origin | str:
 
 
 def exclude_globs(origin: Origin, typed: Sequence[str]) -> list[str]:
-    """Globs are relative to the source, but a shell completes paths from the working folder."""
+    """The excludes as typed, and also relative to the source if a shell completed them from the working folder."""
     globs = [glob.replace(os.sep, "/") for glob in typed]
     if not connector_for(origin.kind).is_local:
         return globs

@@ -37,7 +37,10 @@ Phrase = tuple[str, ...]
 
 
 def keep(db: Session, storage: Storage, source: Source, is_erased: Callable[[WikiDependency], bool]) -> bool:
-    """Cut these edits down, before their files go. They stay stale, and as visible as they were."""
+    """Cut the edits that rest on erased files down to people's own words. Returns whether any changed.
+
+    Call it before the files go. The edits stay stale, and as visible as they were.
+    """
     of_source = select(WikiDependency.version_id).filter_by(source_id=source.id)
     edits = select(WikiVersion).where(WikiVersion.written_by == "person", WikiVersion.id.in_(of_source))
     is_changed = False
@@ -55,7 +58,7 @@ def keep(db: Session, storage: Storage, source: Source, is_erased: Callable[[Wik
 
 
 def hand_over(db: Session, source: Source) -> None:
-    """Free its cut edits from a source that is going, where that shows them to nobody who could not read it."""
+    """Move a departing source's cut edits to another source that they rest on, if that shows them to nobody new."""
     readers = _readers(db, source.id)
     for trace in db.scalars(select(WikiDependency).filter_by(source_id=source.id, path="")).all():
         others = select(WikiDependency.source_id).filter_by(version_id=trace.version_id).distinct()
@@ -81,6 +84,7 @@ def _cut(
     gone: list[WikiDependency],
     rest: list[WikiDependency],
 ) -> bool:
+    """Rewrite one edit without what came from the files that are `gone`. False if nothing of its own would stay."""
     places, lines, own = edit.citations["lines"], edit.text.split("\n"), set(edit.citations["own"])
     lost = {marker for marker, (position, _, _) in enumerate(places, 1) if used[position] in gone}
     derived = {n for n, line in enumerate(lines) if lost.intersection(map(int, _CITATION.findall(line)))}
@@ -119,7 +123,7 @@ def _cut(
 
 
 def _texts(db: Session, storage: Storage, files: Iterable[WikiDependency]) -> Iterator[str]:
-    """Their paths, and their texts as they are now."""
+    """The paths of these files, and their texts as they are now."""
     for file in files:
         yield file.path
         source = db.get_one(Source, file.source_id)
@@ -133,7 +137,7 @@ def _texts(db: Session, storage: Storage, files: Iterable[WikiDependency]) -> It
 
 
 def _phrases(words: Sequence[str]) -> Iterator[tuple[int, Phrase]]:
-    """What would show that a text drew on another, each with its position."""
+    """The telling words and runs of words, which would show that a text drew on another, with their positions."""
     for start, word in enumerate(words):
         is_figure = len(word) > 2 and not word.isalpha()
         if is_figure or (len(word) >= TELLING_LETTERS and word not in STOP_WORDS):
@@ -147,6 +151,7 @@ def _phrases_of(text: str) -> set[Phrase]:
 
 
 def _among(wanted: set[Phrase], texts: Iterable[str]) -> set[Phrase]:
+    """Those of the wanted phrases that occur in any of the texts."""
     found: set[Phrase] = set()
     for text in texts if wanted else ():
         found |= wanted & _phrases_of(text)
@@ -156,6 +161,7 @@ def _among(wanted: set[Phrase], texts: Iterable[str]) -> set[Phrase]:
 
 
 def _blotted(text: str, erased: set[Phrase], names: Iterable[str]) -> str:
+    """The text with these phrases and file names blacked out."""
     for name in sorted(names, key=len, reverse=True):
         text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])", BLOT, text)
     words = [found for found in _WORD.finditer(text) if found["word"]]

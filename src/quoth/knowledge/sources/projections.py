@@ -66,7 +66,7 @@ class Projections:
         return {self._storage.source_holding(directory) for directory in directories}
 
     def discard_stale_vectors(self, source_id: str) -> None:
-        """For erasure: vectors of any earlier revision, under any spec, may be of the deleted text."""
+        """Withdraw the vectors of every earlier revision, under any spec, since they may be of erased text."""
         with self._database.write() as db:
             current = select(Source.manifest).filter_by(id=source_id).scalar_subquery()
             stale = delete(Projection).filter_by(source_id=source_id, kind="vectors")
@@ -93,7 +93,7 @@ class Projections:
             )
         with lease.fenced() as db:
             source = db.get_one(Source, source.id)
-            # The index is fresh, but the journals of vectors are only deleted when the erasure is due.
+            # Only a run that began once the erasure was due has deleted the journals too.
             if erasing and source.manifest == contents.identity:
                 source.fresh_index_due = None
             if source.fresh_index_due is not None:

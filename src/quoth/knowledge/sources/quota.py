@@ -11,7 +11,10 @@ from quoth.platform.store.tables.tenancy import KnowledgeBase, Workspace
 def require_room(
     db: Session, organisation_id: str, gigabytes: float, source_id: str, path: str, size: int
 ) -> None:
-    """A file may always be replaced by one that is no larger, so that those over the limit can get under it."""
+    """Refuse an upload that would pass the limit.
+
+    A file may always be replaced by one that is no larger, so that those over the limit can get under it.
+    """
     replaced = db.scalar(select(Upload.size).filter_by(source_id=source_id, path=path)) or 0
     if size <= replaced:
         return

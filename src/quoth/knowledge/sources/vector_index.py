@@ -75,7 +75,10 @@ class VectorIndex:
             )
 
     def adopt(self, db: Session, owner: str, spec: str, directory: Path) -> None:
-        """In the transaction that publishes a directory, or pruning would take the rows that it can reuse."""
+        """Make a directory the one that its owner's rows follow.
+
+        Call it in the transaction that publishes the directory, or pruning would take the rows that it can reuse.
+        """
         if not self._database.is_sqlite and _exists(db.connection(), "vector_sets"):
             db.execute(_ADOPT, {"owner": owner, "spec": spec, "directory": self._store.name_at(directory)})
 

@@ -45,7 +45,7 @@ def compile_wiki(base_id: str) -> Work:
 
 
 def write_wiki(source: Source) -> Work:
-    """The part of a wiki that takes a model."""
+    """The job that writes the part of a source's wiki that takes a model."""
     return _of_wiki(kinds.WRITE_WIKI, source.id, source.knowledge_base_id, source.id)
 
 
@@ -67,21 +67,22 @@ def is_backing_up(db: Session) -> bool:
 
 
 def erase_soon(db: Session) -> None:
-    """For rows that are deleted often. Scrubbing rewrites the database, so an hour's worth share one."""
+    """Queue an erasure within the hour. Scrubbing rewrites the database, so frequent deletions share one."""
     queue.enqueue(db, ERASE, now() + timedelta(hours=1))
 
 
 def erase_again(source_id: str) -> Work:
-    """For what a job wrote between its source's deletion and its own end."""
+    """A second erasure, of what a job wrote between its source's deletion and its own end."""
     return Work(kinds.ERASE, source_id, lane=_ERASURE_LANE)
 
 
 def schedule_erasure(db: Session, source: Source, index_due: datetime) -> None:
-    """Text has left a source. Its index and vectors hold traces of it until they are replaced or expire."""
+    """Have a source's index built afresh by `index_due`, and its vectors expire: both hold text that has gone."""
     source.fresh_index_due = min(source.fresh_index_due or index_due, index_due)
     vectors = update(Projection).filter_by(source_id=source.id, kind="vectors", unreferenced_since=None)
     db.execute(vectors.values(unreferenced_since=now()))
 
 
 def pin(db: Session, lease: Lease, source_id: str, revision_id: str) -> None:
+    """Keep a revision's files from being tidied away while this job runs."""
     db.merge(Pin(job_id=lease.job_id, source_id=source_id, revision_id=revision_id))

@@ -18,7 +18,7 @@ _SMALL_CACHES = {
 
 
 class BlobReaders:
-    """A pool. Starting git costs more than a whole search, so processes are kept for reuse."""
+    """A pool of `git cat-file` processes, kept because starting Git costs more than a whole search."""
 
     def __init__(self) -> None:
         self._idle: OrderedDict[Path, subprocess.Popen[bytes]] = OrderedDict()

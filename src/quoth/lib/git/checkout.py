@@ -20,7 +20,7 @@ class Checkout:
         return self._git("rev-parse", "--is-bare-repository").text == "true"
 
     def is_partial(self) -> bool:
-        """A partial clone would download, into the user's repository, whatever we asked it for."""
+        """Whether it is a partial clone, which would download into the user's repository whatever we asked it for."""
         pattern = r"^(remote\..*\.promisor|extensions\.partialclone)$"
         return self._git("config", "--get-regexp", pattern).status == 0
 

@@ -91,5 +91,5 @@ def _parse_listing(listing: str) -> tuple[str | None, dict[str, str]]:
 
 
 def _likely_default(branches: list[str]) -> str | None:
-    """For a remote whose HEAD names a branch that was never pushed."""
+    """The branch to follow when a remote's HEAD names one that was never pushed."""
     return next((name for name in ("main", "master", *branches) if name in branches), None)

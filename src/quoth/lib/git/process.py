@@ -77,14 +77,14 @@ class Limit:
 
 
 def isolated_environment(config: Mapping[str, str] | None = None) -> dict[str, str]:
-    """Nothing of the machine's or the user's Git configuration."""
+    """An environment for Git with nothing of the machine's or the user's configuration."""
     system = {name: os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ}
     unset = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
     return _configured(system | unset, config)
 
 
 def owner_environment(config: Mapping[str, str] | None = None) -> dict[str, str]:
-    """The user's own credential helpers, SSH agent, proxy and URL rewrites."""
+    """An environment for Git with the user's own credential helpers, SSH agent, proxy and URL rewrites."""
     return _configured({k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}, config)
 
 
@@ -148,7 +148,7 @@ def run(
 def records(
     arguments: Sequence[str], environment: Mapping[str, str], limit: Limit
 ) -> Generator[bytes, None, int]:
-    """Output as it comes, split at NULs, and then the status. Closing it ends git, so a page costs a page."""
+    """Git's output as it comes, split at NULs, and then its status. Closing this ends Git, so it reads no further."""
     process = start(arguments, {**environment, "GIT_FLUSH": "1"}, stdin=subprocess.DEVNULL)
     assert process.stdout is not None
     done = threading.Event()

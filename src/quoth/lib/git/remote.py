@@ -72,7 +72,7 @@ def is_url(text: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Remote:
-    """`url` is safe to store and show: what was secret in it is in `credentials`, as "user:password"."""
+    """A repository's address. `url` is safe to store and show; its secret is in `credentials`, as "user:password"."""
 
     url: str
     credentials: str | None = field(default=None, repr=False)

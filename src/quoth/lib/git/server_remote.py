@@ -57,7 +57,7 @@ class Address:
 
 @dataclass(frozen=True, slots=True)
 class Network:
-    """The operator's settings."""
+    """The operator's settings for reaching Git hosts."""
 
     proxy: str | None = field(default=None, repr=False)
     no_proxy: str = ""
@@ -67,7 +67,7 @@ class Network:
 
 @dataclass(frozen=True, kw_only=True)
 class ServerRemote(Remote):
-    """Over SSH, `credentials` is a private key."""
+    """A remote that is fetched with only what was given for it. Over SSH, `credentials` is a private key."""
 
     network: Network
     # What the host resolved to when it was checked, so that a second look-up cannot lead elsewhere.

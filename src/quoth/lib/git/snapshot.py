@@ -19,7 +19,10 @@ class Change:
 
 
 def write_snapshot(store: BareStore, base: str | None, changes: Iterable[Change]) -> str:
-    """The fixed author and date give the same changes the same id, so an untouched folder costs nothing."""
+    """Commit changes on top of `base`, and return the commit.
+
+    The fixed author and date give the same changes the same id, so an untouched folder costs nothing.
+    """
     with tempfile.TemporaryFile(dir=store.path) as stream:
         stream.write(f"reset {_SNAPSHOT_REF}\ncommit {_SNAPSHOT_REF}\n".encode())
         stream.write(b"committer Quoth <> 0 +0000\ndata 20\nUncommitted changes\n")

@@ -34,7 +34,7 @@ _MEMBER = re.compile(rf"{TABLES}/{_PART}/[0-9]+|sources/src_[0-9a-f]+/(?!git[./]
 
 
 class Header(BaseModel):
-    """Every later format keeps these fields, so that this release can say why it refuses one."""
+    """What a backup is. Every later format keeps these fields, so that this release can say why it refuses one."""
 
     format: int
     release: str
@@ -50,7 +50,7 @@ class Totals(BaseModel):
 
 
 def may_hold(name: str) -> bool:
-    """True of every file that Quoth keeps. A backup leaves out any other, as a restore would refuse it."""
+    """Whether a file has a place in a backup. Any other is left out, and a restore would refuse it."""
     return name in KEPT_FILES or _MEMBER.fullmatch(name) is not None
 
 
@@ -74,7 +74,7 @@ class Writer:
         self._add(name, os.fstat(file.fileno()).st_size, iter(lambda: file.read(_CHUNK_BYTES), b""))
 
     def add_parts(self, folder: str, pieces: Iterable[bytes]) -> None:
-        """A piece is never cut."""
+        """Write a stream as numbered members of a folder, without cutting any piece."""
         part, number = bytearray(), 0
         for piece in pieces:
             part += piece
@@ -109,7 +109,7 @@ class Reader:
         self._stream = gzip.GzipFile(mode="rb", fileobj=file)
 
     def members(self) -> Iterator[tarfile.TarInfo]:
-        """Each must be read or saved before the next. The checksum has been compared when they end."""
+        """The members, each to be read or saved before the next. When they end, the checksum has been compared."""
         while any(block := self._exactly(tarfile.BLOCKSIZE)):
             try:
                 member = tarfile.TarInfo.frombuf(block, "utf-8", "replace")

@@ -32,7 +32,7 @@ class _Listing(BaseModel):
 
 
 def pack(store: BareStore, needed: Collection[str], archive: Writer, folder: str) -> set[str]:
-    """Returns those of the needed commits that the store has. No ref may lead to one any more."""
+    """Write a store into a backup, and return those of the needed commits that it has, even if no ref leads to them."""
     found = set(store.sizes(needed))
     refs = store.refs("refs/") | {f"keep/{commit}": commit for commit in found}
     shallow = store.path / "shallow"
@@ -48,6 +48,7 @@ def pack(store: BareStore, needed: Collection[str], archive: Writer, folder: str
 
 
 def unpack(folder: Path, store: BareStore) -> None:
+    """Make a store from the folder that `pack` wrote, and delete that folder."""
     file = folder / _LISTING
     if not file.is_file() or file.stat().st_size > _MAX_LISTING_BYTES:
         raise damaged("a repository's refs are missing")

@@ -50,7 +50,7 @@ def sequences(connection: Connection, tables: Iterable[Table]) -> dict[str, int]
 
 
 def load(connection: Connection, folder: Path, totals: Totals) -> None:
-    """Into empty tables at the backup's own schema, which may be older than this release's."""
+    """Load a backup's rows into empty tables of its own schema, which may be older than this release's."""
     schema = MetaData()
     schema.reflect(connection, only=lambda name, _: name in totals.rows)
     if not set(totals.rows) | {part.name for part in children(folder)} <= set(schema.tables):

@@ -112,7 +112,10 @@ def rebuild(app: App, progress: Progress = silent) -> None:
 
 @contextmanager
 def _claimed(home: Path) -> Iterator[Path]:
-    """A place to unpack. Nothing opens the data folder while it exists, so a killed restore is never used."""
+    """Claim the data folder, and yield a place to unpack in. On failure, everything is taken away again.
+
+    Nothing opens the folder while it is claimed, so a killed restore is never used.
+    """
     marker, is_new = home / RESTORING, not home.exists()
     had_settings = (home / SETTINGS_FILE).exists()
     leftovers = set(_MADE) if marker.exists() else set()
@@ -200,7 +203,10 @@ def _check_identity(db: Session, staging: Path) -> None:
 
 
 def _end_what_was_running(db: Session) -> int:
-    """Even a waiting turn ends: it was probably answered, and paid for, after the backup was made."""
+    """End unfinished turns, release running jobs, and return the number of turns.
+
+    Even a waiting turn ends: it was probably answered, and paid for, after the backup was made.
+    """
     attempts = db.scalars(select(Attempt.id).where(Attempt.status.not_in(TERMINAL))).all()
     for attempt_id in attempts:
         end_attempt(db, attempt_id, "failed", interrupted())
@@ -227,7 +233,7 @@ def _queue_rebuilding(db: Session) -> int:
 
 
 def _move_in(staging: Path, home: Path) -> bool:
-    """Returns whether the backup's settings were left unused."""
+    """Move the unpacked files into the data folder. Returns whether the backup's settings were left unused."""
     settings = staging / SETTINGS_FILE
     is_unused = False
     if settings.exists():

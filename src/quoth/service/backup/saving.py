@@ -45,7 +45,7 @@ class Saved:
 
 
 def save_to(app: App, file: Path, progress: Progress = silent, *, replace: bool = False) -> Saved:
-    """The file appears whole or not at all, and only its owner can ever read it."""
+    """Write a backup file. It appears whole or not at all, and only its owner can ever read it."""
     file = file.expanduser().resolve()
     if file.is_relative_to(app.home):
         raise InvalidInput("A backup cannot be kept inside the data folder.", "Name a file elsewhere.")
