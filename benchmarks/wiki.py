@@ -17,6 +17,8 @@ from pathlib import Path
 import quoth
 from quoth.knowledge.sources import work
 from quoth.lib.statements import extract, gather
+from quoth.platform.access.lookups import access_source
+from quoth.service.wiki import build_wiki
 
 SIZES = (500, 5000)
 
@@ -36,7 +38,9 @@ def measure(label: str, folder: Path) -> None:
         (source_id,) = q.scope([folder])
         run = q.app.runner.run_now
         index = seconds(lambda: run(work.index(source_id)))
-        base_id = q.app.wikis.request(q.actor, source_id).knowledge_base_id
+        build_wiki(q.app, q.actor, source_id)
+        with q.app.database.read() as db:
+            base_id = access_source(db, q.actor, "read", source_id).knowledge_base_id
         compiling = seconds(lambda: run(work.compile_wiki(base_id)))
         indexing = seconds(lambda: run(work.index_wiki(base_id)))
 

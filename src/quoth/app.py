@@ -19,9 +19,8 @@ from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.syncing import Syncing
 from quoth.knowledge.sources.tidying import Tidying
 from quoth.knowledge.sources.vector_index import VectorIndex
-from quoth.knowledge.unified.authorities import GuideAuthority, MemoryAuthority, SourceAuthority
-from quoth.knowledge.unified.service import Knowledge
-from quoth.knowledge.unified.wiki import WikiAuthority
+from quoth.knowledge.unified.opening import ReferenceOpener
+from quoth.knowledge.unified.search import UnifiedSearch
 from quoth.knowledge.wiki.wikis import Wikis
 from quoth.lib.index.searcher import Searcher
 from quoth.platform.access.tenancy import local_owner
@@ -62,26 +61,16 @@ class App:
         self.trees = Trees(self.storage, self.projections)
         self.finder = Finder(settings, self.searcher, self.embeddings, self.projections)
         self.wikis = Wikis(
-            self.database,
-            settings,
-            self.storage,
-            self.searcher,
-            self.gateway,
-            self.embeddings,
-            self.projections,
-            self.trees,
+            self.database, self.storage, self.searcher, self.gateway, self.embeddings, self.trees, self.finder
         )
         self.trees.register(self.wikis.provider)
         self.trees.register(GuideProvider())
         self.memories = Memories(self.database, self.embeddings)
         self.contexts = Contexts(self.database, self.memories)
-        authorities = (
-            MemoryAuthority(self.database, self.memories),
-            SourceAuthority(self.database, self.trees, self.finder, self.wikis),
-            WikiAuthority(self.database, self.wikis),
-            GuideAuthority(),
+        self.reference_opener = ReferenceOpener(self.database, self.trees, self.wikis)
+        self.unified_search = UnifiedSearch(
+            self.database, self.trees, self.finder, self.wikis, self.memories, self.reference_opener
         )
-        self.knowledge = Knowledge(self.embeddings, authorities)
 
         attempts = Attempts(
             settings,

@@ -7,12 +7,13 @@ from typing import Annotated, TypeVar
 from pydantic import Field
 
 from quoth.app import App
+from quoth.base.location import Location
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.browsing import Browsed, browse
 from quoth.knowledge.retrieval.history import History
 from quoth.knowledge.retrieval.tree import Child, File
 from quoth.platform.access.predicate import Actor
-from quoth.service.shapes import Location, Shape
+from quoth.service.shapes import Shape
 from quoth.service.trees import at_present_revision
 
 Result = TypeVar("Result")

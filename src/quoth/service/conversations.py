@@ -16,10 +16,11 @@ from quoth.answers.conversations.remembering import MemoryNote, settle_proposal
 from quoth.answers.conversations.threads import ConversationInfo
 from quoth.app import App
 from quoth.base.evidence import EvidenceKind
+from quoth.base.location import Location
 from quoth.knowledge.sources import work
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.reports import Usage
-from quoth.service.shapes import Body, Location, Name, PageSize, Shape
+from quoth.service.shapes import Body, Name, PageSize, Shape
 
 
 class ConversationChange(Body):

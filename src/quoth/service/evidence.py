@@ -8,13 +8,14 @@ from pydantic import Field
 from quoth.app import App
 from quoth.base.errors import QuothError
 from quoth.base.evidence import Evidence, EvidenceKind, RevisionKind
+from quoth.base.location import Location
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.browsing import changes_since
 from quoth.knowledge.retrieval.freshness import State
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.platform.access.lookups import access_source
 from quoth.platform.access.predicate import Actor
-from quoth.service.shapes import Location, Shape
+from quoth.service.shapes import Shape
 
 Refusal = Literal["forbidden", "source_deleted", "revision_unavailable", "target_unavailable"]
 _REFUSALS: tuple[Refusal, ...] = ("forbidden", "source_deleted", "revision_unavailable", "target_unavailable")

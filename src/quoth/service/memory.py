@@ -9,13 +9,16 @@ from quoth.answers.conversations.turns import MAX_QUESTION_CHARACTERS
 from quoth.app import App
 from quoth.knowledge.memory import facts
 from quoth.knowledge.memory.facts import Fact
+from quoth.knowledge.memory.recall import Recollection
+from quoth.knowledge.sources import work
 from quoth.platform.access.predicate import Actor
+from quoth.platform.metering.gateway import Caller
 from quoth.service.shapes import Body, Id, Moment, PageSize
 
 
 class MemoryRequest(Body):
     text: Annotated[str, Field(min_length=1, max_length=facts.MAX_CHARACTERS)]
-    valid_from: Moment | None = Field(None, description="Default: now.")
+    valid_from: Moment | None = Field(default=None, description="Default: now.")
     valid_until: Moment | None = None
 
 
@@ -41,16 +44,19 @@ def list_memories(
 
 def add_memory(app: App, actor: Actor, request: MemoryRequest) -> Fact:
     with app.database.write() as db:
-        return app.memories.add(db, actor, **request.model_dump())
+        fact = app.memories.add(db, actor, **request.model_dump())
+    embed_memories_here(app)
+    return fact
 
 
 def correct_memory(app: App, actor: Actor, memory_id: str, request: MemoryRequest) -> Fact:
     """Saves a new memory, and ends this one."""
     with app.database.write() as db:
-        given: dict[str, Any] = facts.times_ahead(db, actor, memory_id) | request.model_dump(
-            exclude_unset=True
-        )
-        return app.memories.add(db, actor, **given, corrects=memory_id)
+        given = request.model_dump(exclude_unset=True)
+        kept: dict[str, Any] = facts.times_ahead(db, actor, memory_id)
+        fact = app.memories.add(db, actor, **(kept | given), corrects=memory_id)
+    embed_memories_here(app)
+    return fact
 
 
 def keep_both_memories(app: App, actor: Actor, memory_id: str) -> None:
@@ -62,8 +68,21 @@ def forget_memory(app: App, actor: Actor, memory_id: str) -> None:
     """Erases it, with every version that it corrected."""
     with app.database.write() as db:
         app.memories.forget(db, actor, memory_id)
+    if app.here:
+        app.here.run(work.ERASE)
+
+
+def recall_memories(app: App, actor: Actor, query: str, limit: int) -> Recollection:
+    """What an answer would be given: the memories that bear on the query, and standing preferences."""
+    return app.memories.recall(actor, query, Caller.waiting(actor), limit, for_answer=True)
 
 
 def build_context(app: App, actor: Actor, request: ContextRequest) -> Snapshot:
     """What Quoth's own answerers would be given with this question."""
     return app.contexts.snapshot(actor, **request.model_dump())
+
+
+def embed_memories_here(app: App) -> None:
+    """With no server, give new memories their vectors. If that fails, they are recalled by words meanwhile."""
+    if app.here:
+        app.runner.run_due([facts.EMBEDDING_JOB], app.progress)

@@ -8,12 +8,13 @@ from pydantic import Field
 
 from quoth.app import App
 from quoth.base.cancellation import Cancellation
+from quoth.base.location import Location
 from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS, Hits, Mode, Query
 from quoth.lib.index.results import NamedBlock
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
-from quoth.service.shapes import Body, Globs, Ids, Location, Shape
+from quoth.service.shapes import Body, Globs, Ids, Shape
 from quoth.service.trees import at_present_revision, indexed_trees
 
 MAX_HIT_CHARACTERS = 8000

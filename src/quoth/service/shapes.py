@@ -12,11 +12,9 @@ from pydantic import (
     StringConstraints,
     ValidationError,
     field_validator,
-    model_validator,
 )
 
 from quoth.base.errors import InvalidInput
-from quoth.base.locator import Locator
 
 Name = Annotated[
     str,
@@ -91,22 +89,3 @@ class Link(Shape):
     """Shown once: only a hash of the secret in it is kept."""
 
     url: str
-
-
-class Location(Shape):
-    label: str
-    page: int | None = None
-    slide: int | None = None
-    sheet: str | None = None
-    row: int | None = None
-    cell: int | None = None
-    last_page: int | None = None
-    last_slide: int | None = None
-    last_row: int | None = None
-    last_cell: int | None = None
-    heading: str | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _labelled(cls, value: Any) -> Any:
-        return value.to_json() | {"label": str(value)} if isinstance(value, Locator) else value

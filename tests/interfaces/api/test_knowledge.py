@@ -3,6 +3,7 @@ import hashlib
 import pytest
 
 import quoth
+from quoth.base.errors import InvalidInput
 from quoth.knowledge.unified import review
 
 PLAN = (
@@ -94,6 +95,33 @@ def test_a_hit_is_read_in_pages_validated_and_traced_until_it_changes(server, te
             409,
             "superseded",
         )
+
+
+@pytest.mark.parametrize("shorter", ["# Plan\n", ""])
+def test_a_hit_whose_lines_were_cut_off_has_changed(server, team, shorter):
+    reference = plan_of(server.owner)["reference"]["id"]
+    server.owner.upload(team, {"[new] plan.MD": shorter})
+
+    assert server.owner.post("knowledge/validate", reference=reference)["fault"] == "revision_changed"
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda q: q.knowledge.search(" "),
+        lambda q: q.knowledge.search("plan", scope="everyone"),
+        lambda q: q.knowledge.search("plan", kinds=["video"]),
+        lambda q: q.knowledge.search("plan", limit=51),
+        lambda q: q.knowledge.read("plan"),
+        lambda q: q.memory.add("x" * 1001),
+        lambda q: q.wiki.search(" "),
+        lambda q: q.wiki.search("plan", limit=0),
+        lambda q: q.wiki.pages(only="secret"),
+    ],
+)
+def test_python_refuses_bad_input_with_its_own_error(q, mistake):
+    with pytest.raises(InvalidInput):
+        mistake(q)
 
 
 def test_someone_who_may_only_ask_gets_nothing(server):

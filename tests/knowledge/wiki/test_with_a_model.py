@@ -4,6 +4,7 @@ import pytest
 
 import quoth
 from quoth.knowledge.wiki import debate
+from quoth.service.wiki import stop_wiki_run
 from tests.support.model_server import Http, completion
 
 
@@ -154,7 +155,7 @@ def test_a_debate_never_resends_a_call_whose_outcome_is_unknown(q, home, model, 
 
     def stall(request):
         if ending == "stopped":
-            q.app.wikis.writer.stop(q.actor, "new")
+            stop_wiki_run(q.app, q.actor, "new")
         return model.stall(request)
 
     model.script(stall)

@@ -49,7 +49,7 @@ function linkWithinGuide(href: string, label: ReactNode) {
 
 const reveal = (element: HTMLElement | null) => element?.scrollIntoView();
 
-function Sections({ page }: { page: Schemas["Page"] }) {
+function Sections({ page }: { page: Schemas["GuidePage"] }) {
   const [[params], { hash }] = [useSearchParams(), useLocation()];
   const sections = sectionsOf(page.text);
   const line = Number(params.get("line"));

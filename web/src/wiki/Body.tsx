@@ -20,7 +20,7 @@ export type Citation = Schemas["WikiCitation"];
 const MOST_LINES = 400;
 
 /** A page's Markdown, without the title that stands above it. */
-export function Body({ page, text = page.text }: { page: Schemas["WikiPage"]; text?: string }) {
+export function Body({ page, text = page.text }: { page: Schemas["WikiPageText"]; text?: string }) {
   const { workspace_id } = useWorkspace();
   const [opened, setOpened] = useState<Citation>();
   const ownLink = (href: string, label: ReactNode) => {

@@ -13,14 +13,14 @@ import { Changes } from "./History";
 import { w } from "./words";
 
 interface Props {
-  base: Schemas["WikiPage"];
+  base: Schemas["WikiPageText"];
   /** The page's present version, as far as is known. */
-  latest?: Schemas["WikiPage"];
+  latest?: Schemas["WikiPageText"];
   onClose: () => void;
 }
 
 /** Edits in progress, by page. They outlast a visit to another page, as by a link in the preview. */
-export const drafts = new Map<string, { base: Schemas["WikiPage"]; text: string }>();
+export const drafts = new Map<string, { base: Schemas["WikiPageText"]; text: string }>();
 
 const place = ({ source_id, path, version, start_line, end_line }: Citation) =>
   [source_id, path, version, start_line, end_line].join();

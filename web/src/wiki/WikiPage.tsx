@@ -23,7 +23,7 @@ import { History } from "./History";
 import { Badges, PageLink, WHOLE_PAGE } from "./links";
 import { w } from "./words";
 
-type Shown = Schemas["WikiPage"];
+type Shown = Schemas["WikiPageText"];
 
 const isStale = (error: unknown) => error instanceof ApiError && error.problem.code === "wiki_stale";
 const isReleased = (page?: Shown) => page?.info.written_by === "person" && !page.info.is_held;

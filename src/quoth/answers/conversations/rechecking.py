@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, get_args
 
-from sqlalchemy import Select, and_, delete, func, or_, select, update
+from sqlalchemy import Row, Select, and_, delete, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from quoth.answers.conversations.lifecycle import announce
@@ -45,6 +45,8 @@ _WAS_ASKED_AGAIN = (
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """What has become of one citation."""
+
     id: str
     state: State
     conversation_id: str
@@ -75,14 +77,15 @@ class Rechecking:
     trees: Trees
 
     def run(self, lease: Lease) -> None:
-        """Each passage notes what it was last compared with, so only those in changed files are loaded."""
+        """Compare a source's stored passages with it as it is now. Only those that may have changed are loaded."""
         with self.database.read() as db:
             source = db.get(Source, lease.subject)
             current = self.trees.current(db, [source]) if source else []
         if not current:
             return
         present = Present(self.trees, current[0])
-        due = self._due(present, lease.subject)
+        in_files = self._in_changed_files(present, lease.subject)
+        due = list(dict.fromkeys(in_files + self._lost_or_back(present, lease.subject)))
         for start in range(0, len(due), BATCH):
             with self.database.read() as db:
                 batch = select(Passage).where(Passage.id.in_(due[start : start + BATCH]))
@@ -94,32 +97,37 @@ class Rechecking:
             with lease.fenced() as db:
                 _record(db, lease.subject, results)
 
-    def _due(self, present: Present, source_id: str) -> list[str]:
-        own = Passage.source_id == source_id
+    def _in_changed_files(self, present: Present, source_id: str) -> list[str]:
+        """The ids of the passages whose file, branch or tag is not what they were last compared with."""
+        watched = select(Passage.path, Passage.ref, Passage.current_path, Passage.compared_with)
+        watched = watched.where(Passage.source_id == source_id)
+
+        def is_due(row: Row[*tuple[Any, ...]]) -> bool:
+            return bool(row.compared_with != _mark(present, row.path, row.ref, row.current_path))
+
+        due = []
         with self.database.read() as db:
-            watched = select(Passage.path, Passage.ref, Passage.current_path, Passage.compared_with)
-            groups = db.execute(watched.where(own).distinct()).all()
-            changed = sorted({row.path for row in groups if row.compared_with != _mark(present, *row[:3])})
-            due = [
-                row.id
-                for start in range(0, len(changed), BATCH)
-                for row in db.execute(
-                    watched.add_columns(Passage.id).where(
-                        own, Passage.path.in_(changed[start : start + BATCH])
-                    )
-                )
-                if row.compared_with != _mark(present, *row[:3])
-            ]
-            # These depend on no path: a commit, or a deleted file that may come back under another name.
-            loose = select(Passage.id, Passage.kind, Passage.state, Passage.revision_id, Passage.blob)
-            unplaced = db.execute(loose.where(own, Passage.current_path.is_(None))).all()
-        lost = present.lost_commits({row.revision_id for row in unplaced if row.kind in HISTORY_KINDS})
-        for row in unplaced:
+            paths = sorted({row.path for row in db.execute(watched.distinct()) if is_due(row)})
+            for start in range(0, len(paths), BATCH):
+                batch = watched.add_columns(Passage.id).where(Passage.path.in_(paths[start : start + BATCH]))
+                due += [row.id for row in db.execute(batch) if is_due(row)]
+        return due
+
+    def _lost_or_back(self, present: Present, source_id: str) -> list[str]:
+        """The ids of passages with no file to watch: commits lost or regained, and deleted files that are back."""
+        columns = select(Passage.id, Passage.kind, Passage.state, Passage.revision_id, Passage.blob)
+        with self.database.read() as db:
+            rows = db.execute(
+                columns.where(Passage.source_id == source_id, Passage.current_path.is_(None))
+            ).all()
+        lost = present.lost_commits({row.revision_id for row in rows if row.kind in HISTORY_KINDS})
+
+        def is_due(row: Row[*tuple[Any, ...]]) -> bool:
             if row.kind in HISTORY_KINDS:
-                due += [row.id] * ((row.revision_id in lost) != (row.state == "gone"))
-            elif row.blob in present.comparer.paths_by_blob:
-                due.append(row.id)
-        return list(dict.fromkeys(due))
+                return bool((row.revision_id in lost) != (row.state == "gone"))
+            return row.blob in present.comparer.paths_by_blob
+
+        return [row.id for row in rows if is_due(row)]
 
 
 def _mark(present: Present, path: str, ref: str | None, current_path: str | None) -> str:
@@ -137,6 +145,7 @@ def _mark(present: Present, path: str, ref: str | None, current_path: str | None
 
 
 def _compared(present: Present, passage: Passage) -> dict[str, Any]:
+    """The passage's new columns."""
     evidence = evidence_of(passage, "")
     freshness = present.freshness(evidence)
     ref = None if evidence.kind in HISTORY_KINDS else evidence.ref
@@ -145,6 +154,7 @@ def _compared(present: Present, passage: Passage) -> dict[str, Any]:
 
 
 def _record(db: Session, source_id: str, results: dict[str, dict[str, Any]]) -> None:
+    """Store the comparisons, and tell the owners of answers that have become outdated or are no longer so."""
     # Read again, as some may have been erased meanwhile.
     states = dict(db.execute(select(Passage.id, Passage.state).where(Passage.id.in_(results))).all())
     turned = [
@@ -181,7 +191,7 @@ def _record(db: Session, source_id: str, results: dict[str, dict[str, Any]]) -> 
 
 
 def _outdated_answers(db: Session, conversation_ids: Collection[str]) -> dict[str, str]:
-    """Each attempt's id with its conversation's."""
+    """The outdated answers in these conversations: each attempt's id, with its conversation's."""
     query = select(Attempt.id, Turn.conversation_id).join_from(Turn, Attempt, IS_CURRENT_ATTEMPT)
     query = query.join(Citation).join(Passage, _IS_CITED).where(Passage.state.in_(OUTDATED))
     return dict(db.execute(query.where(Turn.conversation_id.in_(conversation_ids))).all())
@@ -190,6 +200,7 @@ def _outdated_answers(db: Session, conversation_ids: Collection[str]) -> dict[st
 def cited_sources(
     db: Session, actor: Actor, source_ids: Sequence[str] | None, conversation_id: str | None
 ) -> list[str]:
+    """The ids of the sources that `verify` would compare with."""
     query = _own_citations(db, actor, source_ids, conversation_id).with_only_columns(_SOURCE)
     return [source_id for source_id in db.scalars(query.distinct(), actor.binding) if source_id]
 
@@ -218,17 +229,28 @@ def verify(
         present.lost_commits({passage.revision_id for passage in own if passage.kind in HISTORY_KINDS})
 
     def verdicts() -> Iterator[Verdict]:
-        for citation, passage, *asked in rows:
+        for citation, passage, conversation, question in rows:
             if passage is None:
                 if citation.source_id in presents:
-                    yield Verdict(citation.id, "gone", *asked)
+                    yield Verdict(citation.id, "gone", conversation, question)
             elif source := showing[passage.kind].get(passage.source_id):
                 now = presents[source.id].freshness(evidence_of(passage, source.name))
-                place = source.name, passage.path, passage.start_line, passage.end_line
-                is_direct = source.id in showing["commit"] and now.start_line is not None
-                today = (now.path, now.start_line) if is_direct else (None, None)
-                yield Verdict(citation.id, now.state, asked[0], asked[1], *place, *today)
+                # Where the lines are today is told only to those with direct access, which history takes too.
+                is_placed = source.id in showing["commit"] and now.start_line is not None
+                yield Verdict(
+                    id=citation.id,
+                    state=now.state,
+                    conversation_id=conversation,
+                    question=question,
+                    source=source.name,
+                    path=passage.path,
+                    start_line=passage.start_line,
+                    end_line=passage.end_line,
+                    current_path=now.path if is_placed else None,
+                    current_start_line=now.start_line if is_placed else None,
+                )
 
+    # A citation of the wiki has a verdict for each of its originals, and the worst one stands.
     worst: dict[str, Verdict] = {}
     for verdict in verdicts():
         worst[verdict.id] = max(

@@ -5,27 +5,26 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from quoth.base.errors import NotFound
 from quoth.interfaces.cli.terminal import (
     DEGRADED,
     NOTHING_FOUND,
     AsJson,
     err,
+    open_client,
     out,
     print_json,
     safe,
     say,
-    session,
 )
 
 if TYPE_CHECKING:
-    from quoth.knowledge.unified.service import Item, KnowledgeHit
+    from quoth.service.unified_results import KnowledgeHit, KnowledgeItem
 
 app = typer.Typer(
     help="One search over code, documents, the wiki, memory and the guide.", no_args_is_help=True
 )
 
-ReferenceId = Annotated[str, typer.Argument(metavar="REFERENCE", help="The id printed under a hit.")]
+ReferenceArgument = Annotated[str, typer.Argument(metavar="REFERENCE", help="The id printed under a hit.")]
 _FAULTS = {
     "unavailable": "It is gone, or you may not read it.",
     "revision_changed": "It has changed since it was found.",
@@ -48,7 +47,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search everything that you may read."""
-    with session() as q:
+    with open_client() as q:
         results = q.knowledge.search(
             query, scope=cast(Any, scope), kinds=cast(Any, kind), documents=document or None, limit=limit
         )
@@ -65,12 +64,12 @@ def search(
 
 @app.command()
 def read(
-    reference: ReferenceId,
+    reference: ReferenceArgument,
     offset: Annotated[int | None, typer.Option(help="In characters. Default: where the hit starts.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Read on from a hit, a page at a time."""
-    with session() as q:
+    with open_client() as q:
         page = q.knowledge.read(reference, offset)
     if as_json:
         print_json(page)
@@ -83,10 +82,12 @@ def read(
 
 @app.command()
 def validate(
-    reference: ReferenceId, quotation: Annotated[str | None, typer.Argument()] = None, as_json: AsJson = False
+    reference: ReferenceArgument,
+    quotation: Annotated[str | None, typer.Argument()] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Check that a hit is still as it was found, and holds a quotation. Exits with 1 if not."""
-    with session() as q:
+    with open_client() as q:
         result = q.knowledge.validate(reference, quotation)
     print_json(result) if as_json else say(_FAULTS[result.fault] if result.fault else "Valid.")
     if result.valid and reference.strip().startswith("wiki:"):
@@ -95,9 +96,9 @@ def validate(
 
 
 @app.command()
-def trace(reference: ReferenceId, as_json: AsJson = False) -> None:
+def trace(reference: ReferenceArgument, as_json: AsJson = False) -> None:
     """Show the original lines behind a hit."""
-    with session() as q:
+    with open_client() as q:
         traced = q.knowledge.trace(reference)
     if as_json:
         print_json(traced)
@@ -110,7 +111,7 @@ def trace(reference: ReferenceId, as_json: AsJson = False) -> None:
 
 @app.command()
 def feedback(
-    reference: ReferenceId,
+    reference: ReferenceArgument,
     category: Annotated[
         str, typer.Argument(help="helpful, incorrect, outdated, missing, unsupported or wrong_visibility.")
     ],
@@ -118,7 +119,7 @@ def feedback(
     as_json: AsJson = False,
 ) -> None:
     """Send feedback on a hit to the operators' review queue."""
-    with session() as q:
+    with open_client() as q:
         item = q.knowledge.feedback(reference, cast(Any, category), comment)
     print_json({"id": item.id}) if as_json else say("Sent for review.")
 
@@ -127,26 +128,24 @@ def guide(
     page: Annotated[str | None, typer.Argument(help="A page's name. Without one, they are listed.")] = None,
 ) -> None:
     """Read Quoth's own guide. `quoth ask` answers questions from it too."""
-    from quoth.knowledge.guide.pages import shipped_guide
+    from quoth.service.guide import read_guide, read_guide_page
 
-    pages = {path.removesuffix(".md"): each for path, each in shipped_guide().pages.items()}
     if page is None:
-        for name, each in pages.items():
-            say(f"{name:<14}{each.title}")
-    elif found := pages.get(page.lower().removesuffix(".md")):
-        from quoth.interfaces.cli.rendering import print_markdown
+        for each in read_guide().pages:
+            say(f"{each.path.removesuffix('.md'):<14}{each.title}")
+        return
+    from quoth.interfaces.cli.rendering import print_markdown
 
-        print_markdown(found.text)
-    else:
-        raise NotFound(f"The guide has no page {page!r}.", "`quoth guide` lists them.")
+    print_markdown(read_guide_page(page).text)
 
 
-def _heading(item: "Item") -> str:
+def _heading(item: "KnowledgeItem") -> str:
     kind = item.reference.kind
     lines = f":{item.start_line}-{item.end_line}" if kind in ("code", "document") else ""
     where = f" ({item.reference.locator})" if item.reference.locator else ""
     title = "" if kind == "memory" else f": {item.title}{lines}{where}"
-    marks = [kind, *["generated"] * (kind == "wiki"), *["disputed"] * (item.assessment == "disputed")]
+    flags = {"generated": kind == "wiki", "disputed": item.assessment == "disputed"}
+    marks = [kind, *(flag for flag, holds in flags.items() if holds)]
     return f"[{', '.join(marks)}] {item.source}{title}"
 
 

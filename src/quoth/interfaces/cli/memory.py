@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from quoth.interfaces.cli.terminal import AsJson, err, print_json, say, session
+from quoth.interfaces.cli.terminal import AsJson, err, open_client, print_json, say
 
 if TYPE_CHECKING:
     from quoth.knowledge.memory.facts import Fact, Related
@@ -31,7 +31,7 @@ Ends = Annotated[
 @app.command()
 def add(text: str, starts: Starts = None, ends: Ends = None, as_json: AsJson = False) -> None:
     """Remember something."""
-    with session() as q:
+    with open_client() as q:
         _report(q.memory.add(text, valid_from=starts, valid_until=ends), as_json)
 
 
@@ -40,14 +40,14 @@ def correct(
     memory_id: str, text: str, starts: Starts = None, ends: Ends = None, as_json: AsJson = False
 ) -> None:
     """Replace a memory. The old words stay in its history, and are never recalled again."""
-    with session() as q:
+    with open_client() as q:
         _report(q.memory.correct(memory_id, text, valid_from=starts, valid_until=ends), as_json)
 
 
 @app.command()
 def forget(memory_id: str, as_json: AsJson = False) -> None:
     """Erase a memory, with its history."""
-    with session() as q:
+    with open_client() as q:
         q.memory.forget(memory_id)
     print_json({"id": memory_id, "forgotten": True}) if as_json else say("Forgotten.")
 
@@ -55,7 +55,7 @@ def forget(memory_id: str, as_json: AsJson = False) -> None:
 @app.command()
 def keep(memory_id: str, as_json: AsJson = False) -> None:
     """Settle a possible conflict by keeping both sides."""
-    with session() as q:
+    with open_client() as q:
         q.memory.keep_both(memory_id)
     print_json({"id": memory_id, "conflicts": []}) if as_json else say("Both are kept.")
 
@@ -65,7 +65,7 @@ def list_memories(
     words: Annotated[str, typer.Argument(help="Only those that hold these.")] = "", as_json: AsJson = False
 ) -> None:
     """List memories, newest first, with what they corrected and what they may conflict with."""
-    with session() as q:
+    with open_client() as q:
         memories = q.memory.list(words)
     if as_json:
         print_json({"memories": memories})

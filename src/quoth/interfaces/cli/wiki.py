@@ -16,22 +16,22 @@ from quoth.interfaces.cli.terminal import (
     Places,
     err,
     one_line,
+    open_client,
     out,
     print_json,
     safe,
     say,
-    session,
 )
 
 if TYPE_CHECKING:
-    from quoth.interfaces.client.local import Quoth
-    from quoth.knowledge.wiki.reading import Citation, Page, PageInfo
-    from quoth.knowledge.wiki.wikis import WikiInfo
-    from quoth.knowledge.wiki.writing import Estimate
+    from quoth.interfaces.client.protocol import Client
+    from quoth.knowledge.wiki.reading import WikiCitation, WikiPageInfo, WikiPageText
+    from quoth.knowledge.wiki.status import WikiStatus
+    from quoth.knowledge.wiki.writing import WikiEstimate
 
 app = typer.Typer(help="Compile, read and export a wiki of your sources.", no_args_is_help=True)
 
-PageName = Annotated[
+PageArgument = Annotated[
     str, typer.Argument(metavar="PAGE", help="Its id or title. A source's name is its overview.")
 ]
 _AUTHORS = {"compiler": "the compiler", "model": "a model: check its citations", "person": "a person"}
@@ -41,7 +41,7 @@ _ENDINGS = {
 }
 
 
-class Group(StrEnum):
+class GroupChoice(StrEnum):
     disputed = "disputed"
     lexicon = "lexicon"
     written = "written"
@@ -68,7 +68,7 @@ def build(
     if model is None and not estimate and (max_calls is not None or max_credits is not None or debate):
         raise InvalidInput("A budget and --debate are for a run with a model.", "Add --model NAME.")
     calls = DEFAULT_CALLS if max_calls is None else max_calls
-    with session() as q:
+    with open_client() as q:
         built = q.wiki.build(q.scope(places) if places else None)
         if not built:
             raise NotFound("There are no sources.", "Give a path, or add one with `quoth add`.")
@@ -86,7 +86,7 @@ def build(
             if not sys.stdin.isatty():
                 raise InvalidInput("No model was called.", "Add --yes to accept this estimate.")
             typer.confirm("Go on?", abort=True, err=True)
-        with session() as q:
+        with open_client() as q:
             ids = [info.source_id for info in built]
             built = q.wiki.build(ids, model=model, max_calls=calls, max_credits=max_credits, debate=debate)
     if as_json:
@@ -100,11 +100,11 @@ def build(
 @app.command("list")
 def list_pages(
     places: Places = None,
-    only: Annotated[Group | None, typer.Option(help="Only these pages.")] = None,
+    only: Annotated[GroupChoice | None, typer.Option(help="Only these pages.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the pages."""
-    with session() as q:
+    with open_client() as q:
         pages = q.wiki.pages(_ready(q, places), only=only and only.value)  # type: ignore[arg-type]
     if as_json:
         print_json({"pages": pages})
@@ -115,7 +115,7 @@ def list_pages(
 
 @app.command()
 def show(
-    page: PageName,
+    page: PageArgument,
     version: Annotated[int | None, typer.Option(help="An earlier version.")] = None,
     raw: Annotated[bool, typer.Option("--raw", help="The Markdown as it is stored, to edit.")] = False,
     as_json: AsJson = False,
@@ -123,7 +123,7 @@ def show(
     """Show a page, with the lines that it cites."""
     from quoth.knowledge.wiki.reading import MAX_TOKENS
 
-    with session() as q:
+    with open_client() as q:
         found = q.wiki.read(_find(q, page), version, max_tokens=MAX_TOKENS)
     if as_json:
         print_json(found)
@@ -144,7 +144,7 @@ def search(
     """Search the pages."""
     from quoth.knowledge.retrieval.previews import preview
 
-    with session() as q:
+    with open_client() as q:
         found = q.wiki.search(query, _ready(q, places), limit=limit, max_tokens=1000 * max(1, min(limit, 50)))
     if as_json:
         print_json(found)
@@ -160,22 +160,22 @@ def search(
 
 @app.command()
 def edit(
-    page: PageName,
+    page: PageArgument,
     file: Annotated[Path, typer.Argument(help="The new Markdown. Start from `show --raw`.")],
     version: Annotated[int, typer.Option(help="The version that it was made from.")],
 ) -> None:
     """Replace a page. The compiler then leaves it alone until it is released."""
     from quoth.lib.documents import decode
 
-    with session() as q:
+    with open_client() as q:
         info = q.wiki.edit(_find(q, page), decode(file.read_bytes()) or "", version=version)
     say(f"Saved version {info.number}.")
 
 
 @app.command()
-def release(page: PageName) -> None:
+def release(page: PageArgument) -> None:
     """Hand an edited page back to the compiler. The edit stays in its history."""
-    with session() as q:
+    with open_client() as q:
         page_id = _find(q, page)
         q.wiki.release(page_id, version=q.wiki.history(page_id)[0].number)
     say("Released.")
@@ -183,14 +183,14 @@ def release(page: PageName) -> None:
 
 @app.command()
 def history(
-    page: PageName,
+    page: PageArgument,
     diff: Annotated[
         tuple[int, int] | None, typer.Option(metavar="OLD NEW", help="Compare two versions.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the versions of a page, or compare two."""
-    with session() as q:
+    with open_client() as q:
         page_id = _find(q, page)
         changes, compared = q.wiki.history(page_id), diff and q.wiki.diff(page_id, *diff)
     if as_json:
@@ -200,20 +200,19 @@ def history(
     else:
         for change in changes:
             when = f"{change.created_at.astimezone():%Y-%m-%d %H:%M}"
-            say(
-                f"{change.number:>4}  {when}  {change.person or change.written_by}{' (stale)' * change.is_stale}"
-            )
+            stale = " (stale)" if change.is_stale else ""
+            say(f"{change.number:>4}  {when}  {change.person or change.written_by}{stale}")
 
 
 @app.command()
 def export(folder: Annotated[Path, typer.Argument(metavar="DIR")], places: Places = None) -> None:
     """Write the wiki as linked Markdown, into a new folder or over an earlier export."""
-    with session() as q:
+    with open_client() as q:
         count = q.wiki.export(folder, _ready(q, places))
     say(f"Wrote {count:,} files. Start at {folder / 'index.md'}.")
 
 
-def _ready(q: "Quoth", places: list[str] | None) -> list[str] | None:
+def _ready(q: "Client", places: list[str] | None) -> list[str] | None:
     """The sources asked for, once their wikis are there and up to date."""
     ids = q.scope(places) if places else None
     known = q.wiki.status(ids)
@@ -223,9 +222,9 @@ def _ready(q: "Quoth", places: list[str] | None) -> list[str] | None:
     return ids
 
 
-def _find(q: "Quoth", name: str) -> str:
+def _find(q: "Client", name: str) -> str:
     _ready(q, None)
-    pages = q.wiki.pages()
+    pages = q.wiki.pages(None, only=None)
     exact = [page for page in pages if name in (page.id, page.title)]
     named = exact or [page for page in pages if page.title.casefold().rstrip("/") == name.casefold()]
     match [page for page in named if page.kind == "overview"] or named:
@@ -240,9 +239,11 @@ def _find(q: "Quoth", name: str) -> str:
             raise Conflict(f"Several pages are called {name!r}.", f"Use an id: {listed}.")
 
 
-def _estimated(name: str, estimate: "Estimate", budget: int) -> str:
+def _estimated(name: str, estimate: "WikiEstimate", budget: int) -> str:
     cost = f", at most {estimate.credits} credits" if estimate.credits is not None else ""
-    short = f" The budget stops it after {budget:,}; raise --max-calls for more." * (estimate.calls > budget)
+    short = ""
+    if estimate.calls > budget:
+        short = f" The budget stops it after {budget:,}; raise --max-calls for more."
     return (
         f"{name}: up to {estimate.calls:,} calls to {estimate.model}, sending {estimate.input_bytes / 1000:,.0f} kB"
         f"{cost}. Batches: {estimate.batches:,} new, {estimate.kept_batches:,} kept. "
@@ -250,9 +251,9 @@ def _estimated(name: str, estimate: "Estimate", budget: int) -> str:
     )
 
 
-def _print_built(info: "WikiInfo", *, with_model: bool) -> None:
-    disputed = f", {info.disputed:,} with disagreements" * bool(info.disputed)
-    start = f" Read it with `quoth wiki show {info.source}`." * bool(info.overview_id)
+def _print_built(info: "WikiStatus", *, with_model: bool) -> None:
+    disputed = f", {info.disputed:,} with disagreements" if info.disputed else ""
+    start = f" Read it with `quoth wiki show {info.source}`." if info.overview_id else ""
     say(f"{info.source}: {info.pages:,} pages{disputed}.{start}")
     if with_model and info.run:
         ending = info.run.error or _ENDINGS.get(info.run.state, "")
@@ -261,15 +262,15 @@ def _print_built(info: "WikiInfo", *, with_model: bool) -> None:
         )
 
 
-def _row(page: "PageInfo") -> Text:
-    marks = [page.kind, *page.sources, *["disputed"] * bool(page.disagreements)]
-    marks += ["edited"] * page.is_held + ["stale"] * page.is_stale
+def _row(page: "WikiPageInfo") -> Text:
+    flags = {"disputed": page.disagreements > 0, "edited": page.is_held, "stale": page.is_stale}
+    marks = [page.kind, *page.sources, *(flag for flag, holds in flags.items() if holds)]
     return Text.assemble(
         (f"{page.id}  ", "dim"), one_line(page.title), (one_line(f"  {', '.join(marks)}"), "cyan")
     )
 
 
-def _print_page(page: "Page") -> None:
+def _print_page(page: "WikiPageText") -> None:
     from rich.markdown import Markdown
 
     from quoth.knowledge.wiki.markup import relinked
@@ -281,7 +282,7 @@ def _print_page(page: "Page") -> None:
         if places:
             out.print(Text(f"\n{title}", "bold"))
         for each in places:
-            say(f"[{each.marker}] " * (places is page.citations) + _place(each))
+            say(f"[{each.marker}] {_place(each)}" if places is page.citations else _place(each))
     if page.backlinks:
         out.print(Text("\nLinked from", "bold"))
     for linking in page.backlinks:
@@ -289,7 +290,8 @@ def _print_page(page: "Page") -> None:
     out.print(Text(f"\nVersion {page.info.number}, by {_AUTHORS[page.info.written_by]}.", "dim"))
 
 
-def _place(cited: "Citation") -> str:
-    lines = f"{cited.start_line}" + f"-{cited.end_line}" * (cited.end_line > cited.start_line)
+def _place(cited: "WikiCitation") -> str:
+    lines = f"{cited.start_line}-{cited.end_line}" if cited.end_line > cited.start_line else cited.start_line
     where = f" ({cited.locator})" if cited.locator else ""
-    return f"{cited.source}: {cited.path}:{lines}{where}{' (changed since)' * (cited.passage_id is None)}"
+    changed = " (changed since)" if cited.passage_id is None else ""
+    return f"{cited.source}: {cited.path}:{lines}{where}{changed}"

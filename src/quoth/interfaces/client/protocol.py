@@ -8,6 +8,7 @@ from typing import Protocol
 from quoth.answers.conversations.answers import Answer, OpenedCitation
 from quoth.answers.conversations.rechecking import Verification
 from quoth.answers.conversations.threads import ConversationInfo
+from quoth.interfaces.client.parts import KnowledgeClient, MemoryClient, WikiClient
 from quoth.knowledge.retrieval.finding import Hits, Mode
 from quoth.knowledge.sources.status import SourceInfo
 from quoth.platform.metering.credits import Credits
@@ -19,6 +20,15 @@ Place = str | os.PathLike[str]
 
 class Client(Protocol):
     """Implemented by `local.Quoth` and `remote.RemoteQuoth`. A source is given by its name or its id."""
+
+    @property
+    def memory(self) -> MemoryClient: ...
+
+    @property
+    def knowledge(self) -> KnowledgeClient: ...
+
+    @property
+    def wiki(self) -> WikiClient: ...
 
     def add(
         self,

@@ -9,11 +9,14 @@ from quoth.interfaces.mcp.files import inner_path
 from quoth.interfaces.mcp.tool import InnerPath, Line, Name, Result, Tool, fitting, place
 from quoth.interfaces.mcp.visit import Visit
 from quoth.knowledge.retrieval.browsing import browse
-from quoth.knowledge.unified import service
-from quoth.knowledge.unified.references import Kind, parse_id
-from quoth.knowledge.unified.service import Item
-from quoth.knowledge.wiki.reading import Page
-from quoth.platform.metering.gateway import Caller
+from quoth.knowledge.unified.references import ContentKind
+from quoth.knowledge.unified.references import ReferenceId as ParsedId
+from quoth.knowledge.wiki.reading import WikiPageText
+from quoth.service import memory as memories_service
+from quoth.service import unified_search as service
+from quoth.service import wiki as wiki_service
+from quoth.service.shapes import checked as request_of
+from quoth.service.unified_results import KnowledgeItem
 
 WIKI_TOKENS = 4000
 # For the citations of all the pages in one result.
@@ -32,12 +35,16 @@ class SearchKnowledge(Tool):
 
     name = "search_knowledge"
     query: Words
-    kinds: list[Kind] | None = Field(None, max_length=10, description="Default: all.")
+    kinds: list[ContentKind] | None = Field(None, max_length=10, description="Default: all.")
     limit: Annotated[int, Field(ge=1, le=20)] = service.DEFAULT_HITS
 
     def run(self, visit: Visit) -> Result:
         visit.catch_up(wiki="wiki" in (self.kinds or ()))
-        found = visit.app.knowledge.search(visit.actor, self.query, kinds=self.kinds, limit=self.limit)
+        found = service.search_knowledge(
+            visit.app,
+            visit.actor,
+            request_of(service.KnowledgeQuery, query=self.query, kinds=self.kinds, limit=self.limit),
+        )
         hits = fitting(_item(hit) | {"preview": hit.preview} for hit in found.hits)
         return {"hits": hits, "degraded": found.manifest.degraded or None}
 
@@ -52,7 +59,11 @@ class ReadReference(Tool):
 
     def run(self, visit: Visit) -> Result:
         visit.catch_up()
-        page = visit.app.knowledge.read(visit.actor, self.reference, self.offset)
+        page = service.read_knowledge(
+            visit.app,
+            visit.actor,
+            request_of(service.ReadRequest, reference=self.reference, offset=self.offset),
+        )
         more = {
             "offset": page.offset,
             "next_offset": page.next_offset,
@@ -77,8 +88,12 @@ class ValidateQuotation(Tool):
         app, quotation = visit.app, self.quotation.replace("\r\n", "\n")
         visit.catch_up()
         if self.reference and not (self.source or self.path):
-            checked = app.knowledge.validate(visit.actor, self.reference, quotation)
-            is_original = parse_id(self.reference).address.kind not in ("wiki", "memory")
+            checked = service.validate_knowledge(
+                app,
+                visit.actor,
+                request_of(service.ValidateRequest, reference=self.reference, quotation=quotation),
+            )
+            is_original = ParsedId.parse(self.reference).is_original
             return {
                 "valid": checked.valid,
                 "fault": checked.fault,
@@ -108,7 +123,9 @@ class ReadWikiPage(Tool):
 
     def run(self, visit: Visit) -> Result:
         page_id = _page_id(visit, self.page)
-        page = visit.app.wikis.read(visit.actor, page_id, start_line=self.start_line, max_tokens=WIKI_TOKENS)
+        page = wiki_service.read_wiki_page(
+            visit.app, visit.actor, page_id, start_line=self.start_line, max_tokens=WIKI_TOKENS
+        )
         backlinks = [{"page": other.id, "title": other.title} for other in page.backlinks[:10]]
         return _page(page, CITATION_CHARACTERS) | {"linked_from": backlinks or None}
 
@@ -123,7 +140,8 @@ class FollowWikiLinks(Tool):
     max_pages: Annotated[int, Field(ge=1, le=20)] = 8
 
     def run(self, visit: Visit) -> Result:
-        followed = visit.app.wikis.follow(
+        followed = wiki_service.follow_wiki_links(
+            visit.app,
             visit.actor,
             _page_id(visit, self.page),
             depth=self.depth,
@@ -143,10 +161,7 @@ class RecallMemory(Tool):
     limit: Annotated[int, Field(ge=1, le=20)] = 8
 
     def run(self, visit: Visit) -> Result:
-        actor = visit.actor
-        recalled = visit.app.memories.recall(
-            actor, self.query, Caller.waiting(actor), self.limit, for_answer=True
-        )
+        recalled = memories_service.recall_memories(visit.app, visit.actor, self.query, self.limit)
         memories = (
             {
                 "id": memory.id,
@@ -160,7 +175,7 @@ class RecallMemory(Tool):
         return {"memories": fitting(memories), "degraded": recalled.degraded or None}
 
 
-def _item(item: Item) -> Result:
+def _item(item: KnowledgeItem) -> Result:
     reference = item.reference
     at: Result = {"title": item.title, "page": reference.source_id if reference.kind == "wiki" else None}
     if reference.kind in ("code", "document"):
@@ -180,7 +195,7 @@ def _standing(*, is_original: bool, is_disputed: bool) -> Result:
 def _page_id(visit: Visit, name: str) -> str:
     visit.catch_up(wiki=True)
     try:
-        [wiki] = visit.app.wikis.describe(visit.actor, [name])
+        [wiki] = wiki_service.describe_wikis(visit.app, visit.actor, [name])
     except NotFound:
         return name
     if wiki.overview_id is None:
@@ -188,7 +203,7 @@ def _page_id(visit: Visit, name: str) -> str:
     return wiki.overview_id
 
 
-def _page(page: Page, room: int) -> Result:
+def _page(page: WikiPageText, room: int) -> Result:
     citations = (
         {"marker": cited.marker}
         | place(cited.source, cited.path, cited.start_line, cited.end_line, cited.locator)

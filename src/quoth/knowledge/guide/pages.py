@@ -11,7 +11,7 @@ FILE = Path(__file__).with_name("pages.json")
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class GuidePage:
     path: str
     title: str
     # Of the source file's text.
@@ -20,17 +20,17 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
-class Guide:
+class ShippedGuide:
     # Changes whenever any page does.
     edition: str
-    pages: dict[str, Page]
+    pages: dict[str, GuidePage]
 
 
 @cache
-def shipped_guide() -> Guide:
+def shipped_guide() -> ShippedGuide:
     pages = [
-        Page(entry["path"], entry["title"], entry["sha256"], "\n".join(entry["lines"]))
+        GuidePage(entry["path"], entry["title"], entry["sha256"], "\n".join(entry["lines"]))
         for entry in json.loads(FILE.read_bytes())["pages"]
     ]
     edition = version_of("".join(page.path + page.sha256 for page in pages))
-    return Guide(edition, {page.path: page for page in pages})
+    return ShippedGuide(edition, {page.path: page for page in pages})

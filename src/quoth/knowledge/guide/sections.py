@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from quoth.knowledge.guide.pages import Page, shipped_guide
+from quoth.knowledge.guide.pages import GuidePage, shipped_guide
 from quoth.lib.index.words import query_terms, terms
 
 SATURATION = 1.2
@@ -90,7 +90,7 @@ def _index() -> list[_Indexed]:
     ]
 
 
-def _sections(page: Page) -> list[Section]:
+def _sections(page: GuidePage) -> list[Section]:
     lines = page.text.rstrip().split("\n")
     starts: list[tuple[int, str]] = []
     is_code, size = False, 0

@@ -7,7 +7,7 @@ from typing import Final
 from sqlalchemy.orm import Session
 
 from quoth.base.evidence import Revision
-from quoth.knowledge.guide.pages import Guide, shipped_guide
+from quoth.knowledge.guide.pages import ShippedGuide, shipped_guide
 from quoth.knowledge.guide.sections import search_sections
 from quoth.knowledge.retrieval.freshness import Comparer, Freshness
 from quoth.knowledge.retrieval.passages import evidence_of
@@ -25,7 +25,7 @@ NAME = "Quoth guide"
 
 
 class _Pages:
-    def __init__(self, guide: Guide) -> None:
+    def __init__(self, guide: ShippedGuide) -> None:
         self._pages = guide.pages
         self.identity = f"{GUIDE}-{guide.edition}"
         entries = {p.path: Entry(p.sha256, len(p.text.encode()), p.sha256) for p in guide.pages.values()}

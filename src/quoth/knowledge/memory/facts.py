@@ -21,8 +21,8 @@ MAX_CHARACTERS = 1000
 MAX_MEMORIES = 50_000
 EMBEDDING_JOB = "embed_memories"
 
-Origin = Literal["typed", "conversation", "proposal"]
-State = Literal["current", "upcoming", "expired", "superseded"]
+MemoryOrigin = Literal["typed", "conversation", "proposal"]
+MemoryState = Literal["current", "upcoming", "expired", "superseded"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +35,8 @@ class Related:
 
 @dataclass(frozen=True, slots=True)
 class Fact(Related):
-    state: State
-    origin: Origin
+    state: MemoryState
+    origin: MemoryOrigin
     conversation_id: str | None
     created_at: datetime
     # What it corrected, oldest first.
@@ -59,7 +59,7 @@ def save(
     actor: Actor,
     text: str,
     *,
-    origin: Origin = "typed",
+    origin: MemoryOrigin = "typed",
     conversation_id: str | None = None,
     valid_from: datetime | None = None,
     valid_until: datetime | None = None,
@@ -148,6 +148,15 @@ def current_among(db: Session, person_id: str, ids: Collection[str]) -> set[str]
     )
 
 
+def current_versions(db: Session, actor: Actor, ids: Collection[str]) -> dict[str, Memory]:
+    """For each of these ids, the memory that holds now in its place: itself, or its latest correction."""
+    own = select(Memory).filter_by(person_id=actor.person_id)
+    named = db.scalars(own.where(Memory.id.in_(ids))).all()
+    current = db.scalars(own.where(Memory.chain.in_([memory.chain for memory in named]), is_current()))
+    by_chain = {memory.chain: memory for memory in current}
+    return {memory.id: by_chain[memory.chain] for memory in named if memory.chain in by_chain}
+
+
 def listing(
     db: Session,
     actor: Actor,
@@ -181,7 +190,7 @@ def describe(db: Session, memories: Sequence[Memory]) -> list[Fact]:
         Fact(
             *(memory.id, memory.text, memory.valid_from, memory.valid_until),
             state=_state(memory),
-            origin=cast(Origin, memory.origin),
+            origin=cast(MemoryOrigin, memory.origin),
             conversation_id=memory.conversation_id,
             created_at=memory.created_at,
             corrects=earlier[memory.chain],
@@ -209,7 +218,7 @@ def _related(memory: Memory) -> Related:
     return Related(memory.id, memory.text, memory.valid_from, memory.valid_until)
 
 
-def _state(memory: Memory) -> State:
+def _state(memory: Memory) -> MemoryState:
     if memory.superseded_at is not None:
         return "superseded"
     if memory.valid_until is not None and memory.valid_until <= now():

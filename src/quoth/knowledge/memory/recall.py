@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import Unavailable
 from quoth.knowledge.memory import facts
-from quoth.knowledge.memory.facts import Fact, Origin
+from quoth.knowledge.memory.facts import Fact, MemoryOrigin
 from quoth.knowledge.memory.index import MemoryIndex, unit
 from quoth.knowledge.memory.wording import may_conflict
 from quoth.lib.index.fusion import fuse
@@ -70,7 +70,7 @@ class Memories:
         actor: Actor,
         text: str,
         *,
-        origin: Origin = "typed",
+        origin: MemoryOrigin = "typed",
         conversation_id: str | None = None,
         valid_from: datetime | None = None,
         valid_until: datetime | None = None,

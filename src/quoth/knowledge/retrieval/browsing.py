@@ -1,9 +1,7 @@
 """Looking through a source at a revision, for people with direct access to it."""
 
 import difflib
-import re
 from dataclasses import dataclass
-from urllib.parse import quote
 
 from sqlalchemy import func, select
 
@@ -24,10 +22,6 @@ DIFF_CONTEXT = 3
 # Comparing is quadratic at worst, so only this many lines around a citation are compared.
 DIFF_WINDOW = 1500
 
-_HOSTED = re.compile(
-    r"(?:https?://|ssh://(?:[^@/]+@)?|[^@/:]+@)(?P<host>[^/:]+)(?P<port>:\d+)?[/:](?P<repo>.+?)(?:\.git)?"
-)
-
 
 @dataclass(frozen=True, slots=True)
 class Browsed:
@@ -36,7 +30,7 @@ class Browsed:
 
 
 def browse(database: Database, trees: Trees, actor: Actor, source_id: str, revision: str | None) -> Browsed:
-    """`revision` is a full commit id, or None for the present.
+    """Open a source at a revision: a full commit id, or None for the present.
 
     A commit that was force-pushed away, or an earlier snapshot, opens only for those who hold a citation of it.
     """
@@ -73,40 +67,6 @@ def _holds_citation(database: Database, actor: Actor, source_id: str, revision: 
     shared = shared.where(ShareRecipient.person_id == actor.person_id, ShareCitation.passage_id.in_(passages))
     with database.read() as db:
         return bool(db.scalar(select(own.exists() | shared.exists())))
-
-
-def upstream_url(source: Source, commit: str, path: str) -> str | None:
-    """The file's page on GitHub or GitLab, known by their host names; a fragment selects lines."""
-    match = _HOSTED.fullmatch(source.location) if source.kind == "mirror" else None
-    if match is None:
-        return None
-    labels = match["host"].lower().split(".")
-    infix = (
-        "blob"
-        if "github" in labels or labels[-2:] == ["ghe", "com"]
-        else "-/blob"
-        if "gitlab" in labels
-        else None
-    )
-    is_web = source.location.startswith("http")
-    origin = (
-        f"{source.location.partition(':')[0]}://{match['host']}{match['port'] or ''}"
-        if is_web
-        else f"https://{match['host']}"
-    )
-    inside = "/".join(filter(None, (source.subfolder, path)))
-    return f"{origin}/{match['repo'].strip('/')}/{infix}/{commit}/{quote(inside)}" if infix else None
-
-
-def upstream_commit_url(source: Source, commit: str) -> str | None:
-    url = upstream_url(source, commit, "")
-    return url and f"{url.partition(f'/blob/{commit}/')[0]}/commit/{commit}"
-
-
-def with_lines(url: str, start_line: int, end_line: int) -> str:
-    # Rendered files such as Markdown show lines only in their plain view.
-    last = "" if end_line == start_line else f"-{'' if '/-/blob/' in url else 'L'}{end_line}"
-    return f"{url}?plain=1#L{start_line}{last}"
 
 
 def changes_since(evidence: Evidence, now: File) -> str:

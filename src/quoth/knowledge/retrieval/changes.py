@@ -43,7 +43,7 @@ class Change:
 
 
 class Screen:
-    """Everything that history says about files has passed through here."""
+    """Keeps hidden files out of history. Everything that history says about files has passed through here."""
 
     def __init__(self, tree: Tree, limit: Limit) -> None:
         self._source_files = tree.source_files
@@ -56,7 +56,7 @@ class Screen:
         self._decoded = lru_cache(8)(self._decode)
 
     def by_name(self, changes: Iterable[RawChange]) -> Iterator[Change]:
-        """Not yet safe to show: `by_content` must follow."""
+        """The changes whose paths may be shown. They are not yet safe to show: `by_content` must follow."""
         for change in changes:
             whole = display_path(change.path)
             path = whole.removeprefix(self._prefix)
@@ -71,7 +71,7 @@ class Screen:
                 yield Change(path, change.old, change.new)
 
     def by_content(self, changes: Iterable[Change]) -> Iterator[Change]:
-        """Without those that hold a private key, before or after."""
+        """The changes, without those that hold a private key, before or after."""
         remaining = iter(changes)
         while batch := list(islice(remaining, SIZED_AT_ONCE)):
             blobs = {side.oid for change in batch for side in _files(change)}
@@ -93,21 +93,35 @@ class Screen:
         by_blob = defaultdict(list)
         for path, change in removed.items():
             by_blob[change.old].append(path)
-        pairs = {path: by_blob[change.new].pop() for path, change in added.items() if by_blob[change.new]}
-        rest = (
-            [removed[p] for paths in by_blob.values() for p in paths],
-            [change for path, change in added.items() if path not in pairs],
+        # Old paths by new path: first of the files that were renamed without an edit.
+        renamed_from = {}
+        for path, change in added.items():
+            if twins := by_blob[change.new]:
+                renamed_from[path] = twins.pop()
+        renamed_from |= self._edited_renames(
+            [removed[path] for paths in by_blob.values() for path in paths],
+            [change for path, change in added.items() if path not in renamed_from],
         )
-        size = sum(self._sizes.get(side.oid, 0) for part in rest for c in part for side in _files(c))
-        if all(rest) and size <= MAX_PAIRED_BYTES:
-            old, new = ({c.path: "".join(self.texts(c) or ()) for c in part} for part in rest)
-            pairs |= pair_up(old, new)
-        sources = set(pairs.values())
-        return [
-            replace(c, old=removed[pairs[c.path]].old, old_path=pairs[c.path]) if c.path in pairs else c
-            for c in changes
-            if c.path not in sources
-        ]
+        old_paths = set(renamed_from.values())
+        joined = []
+        for change in changes:
+            if old_path := renamed_from.get(change.path):
+                joined.append(replace(change, old=removed[old_path].old, old_path=old_path))
+            elif change.path not in old_paths:
+                joined.append(change)
+        return joined
+
+    def _edited_renames(self, removed: list[Change], added: list[Change]) -> dict[str, str]:
+        """Old paths by new path, for the files whose texts are alike."""
+        size = sum(self._sizes.get(side.oid, 0) for change in removed + added for side in _files(change))
+        if not removed or not added or size > MAX_PAIRED_BYTES:
+            return {}
+
+        def texts(changes: list[Change]) -> dict[str, str]:
+            # One side of each is empty.
+            return {change.path: "".join(self.texts(change) or ()) for change in changes}
+
+        return pair_up(texts(removed), texts(added))
 
     def _text(self, side: Side) -> str | None:
         if side.mode in (SYMLINK_MODE, SUBMODULE_MODE) or self._sizes[side.oid] > MAX_COMPARED_BYTES:

@@ -68,6 +68,7 @@ class Comparer:
         return Freshness("same" if is_in_place else "moved", path, line)
 
     def _successor(self, evidence: Evidence) -> str | None:
+        """The file that a vanished one became, if any."""
         if self.tree.provided_as:
             # With no earlier text to compare, only an identical file can be told.
             return self.paths_by_blob.get(evidence.blob)
@@ -93,6 +94,7 @@ class Comparer:
         return max(scored)[2] if scored else None
 
     def _added_since(self, revision: Revision) -> list[str] | None:
+        """The paths that are new since a revision, or None if Git cannot tell."""
         source_files, now = self.tree.source_files, self.tree.revision.id
         if not source_files.is_git or not (
             source_files.git.commit(revision.id) and source_files.git.commit(now)
@@ -105,6 +107,7 @@ class Comparer:
         return [path for path in inside if path in self.tree.contents.files]
 
     def _text_before(self, path: str, blob: str) -> str:
+        """A file's whole text when it was cited, or "" if that is not to be had."""
         with suppress(NotFound, Unavailable):
             if not needs_reader(path):
                 return decode(self.tree.source_files.original(blob)) or ""
@@ -127,8 +130,10 @@ def _find_lines(file: File, evidence: Evidence, before: str) -> int | None:
 
     best = max(copies, key=lambda copy: (shared(at, copy), -abs(copy - at)))
     # `retries = 3` may stand in several places. If one of them went, the others do not stand in for it.
-    if len(copies) < len(originals) and at != max(originals, key=lambda n: (shared(n, best), -abs(n - best))):
-        return None
+    if len(copies) < len(originals):
+        came_from = max(originals, key=lambda original: (shared(original, best), -abs(original - best)))
+        if came_from != at:
+            return None
     return best + 1
 
 

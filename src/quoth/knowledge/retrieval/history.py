@@ -6,7 +6,7 @@ The caller checks that access: `history_for` does, and so does `Roots.history`.
 import calendar
 import re
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -51,6 +51,8 @@ class Commit:
 
 @dataclass(frozen=True, slots=True)
 class Selection:
+    """Which commits are wanted."""
+
     path: str = ""
     # Each a date, a tag, a branch or a commit. Dates count in; `since` leaves a commit and its ancestors out.
     since: str | None = None
@@ -88,7 +90,7 @@ def history_for(database: Database, trees: Trees, actor: Actor, source_id: str) 
 
 
 class History:
-    """Make one for each call: its deadline starts now."""
+    """Reads one source's Git history. Make one for each call, as its deadline starts now."""
 
     def __init__(
         self, tree: Tree, cancellation: Cancellation | None = None, seconds: float = DEADLINE_SECONDS
@@ -100,11 +102,11 @@ class History:
         self._store = tree.source_files.git
         self._limit = Limit(seconds, cancellation)
         self._screen = Screen(tree, self._limit)
-        self._edge = log.shallow_edge(self._store)
+        self._shallow_edge = log.shallow_edge(self._store)
 
     @property
     def is_shallow(self) -> bool:
-        return bool(self._edge)
+        return bool(self._shallow_edge)
 
     def refs(self) -> list[log.Ref]:
         return log.dated_refs(self._store)
@@ -113,7 +115,7 @@ class History:
         return log.tag_before(self._store, commit)
 
     def resolve(self, name: str) -> str:
-        """A tag, a branch, HEAD, or the id of a commit that one of them leads to. Never an expression."""
+        """The commit that a name stands for: a tag, a branch, HEAD or a reachable id, never an expression."""
         if name == "HEAD":
             return self._tip
         if named := self._store.resolve("tag", name) or self._store.resolve("branch", name):
@@ -130,7 +132,7 @@ class History:
     def page(
         self, selection: Selection, query: str | None = None, offset: int = 0, limit: int = 20
     ) -> CommitPage:
-        """The newest first. `query` is looked for in messages, and in added and removed text."""
+        """A page of commits, the newest first. `query` is looked for in messages, and in added and removed text."""
         ways = [replace(selection, words=[query]), replace(selection, text=query)] if query else [selection]
         found: dict[str, Commit] = {}
         is_complete = False
@@ -144,13 +146,13 @@ class History:
         return CommitPage(ordered[offset : offset + limit], len(ordered) > offset + limit, is_complete)
 
     def commits(self, selection: Selection) -> Generator[Commit]:
-        """Those with a change that may be shown. A file is followed through its renames. May raise OutOfTime."""
+        """The commits with a change that may be shown, following a file through renames. May raise OutOfTime."""
         path = _plain_path(selection.path)
         if any("\0" in text or "\n" in text for text in (selection.text or "", *selection.words)):
             raise InvalidInput("The text to look for spans lines.", "Give one line of it.")
         stop, first_day = self._bound(selection.since, is_end=False)
         tip, last_day = self._bound(selection.until, is_end=True)
-        follows = not (selection.text or selection.words or selection.oldest_first)
+        follows_renames = not (selection.text or selection.words or selection.oldest_first)
         for _ in range(MAX_RENAMES_FOLLOWED):
             walk = log.walk(
                 self._store,
@@ -172,9 +174,12 @@ class History:
                     in_period = (first_day or date.min) <= last.date.date() <= (last_day or date.max)
                     if in_period and (commit := self._shown(last, selection)):
                         yield commit
-            if not (follows and path and last and last.parents and (old := self._renamed_from(last, path))):
+            if not (follows_renames and path and last and last.parents):
                 return
-            tip, path = last.parents[0], old
+            # The walk ended where the path first appeared. If that was a rename, carry on under the old name.
+            if (old_path := self._renamed_from(last, path)) is None:
+                return
+            tip, path = last.parents[0], old_path
 
     def diff(self, target: str, base: str | None = None, path: str = "") -> Diff:
         """One commit's changes, or those between two, at or below `path`. May raise OutOfTime."""
@@ -184,7 +189,7 @@ class History:
         if base is not None:
             base = self.resolve(base)
             changes = log.changes_between(self._store, self._limit, base, raw.id)
-        elif raw.id in self._edge:
+        elif raw.id in self._shallow_edge:
             raise NotFound(
                 "This is a shallow clone, which lacks what came before that commit.",
                 code="history_unavailable",
@@ -205,6 +210,7 @@ class History:
                 yield change, patch if pair else None
 
     def hunks(self, diff: Diff) -> Iterator[Evidence]:
+        """A diff as evidence, one piece for each hunk."""
         for change, patch in self.patches(diff.changes):
             provenance = Provenance(diff.base, change.old_path)
             for hunk in hunks.hunks(patch or ""):
@@ -212,7 +218,7 @@ class History:
                 yield replace(evidence, path=change.path, start_line=hunk.start_line, end_line=hunk.end_line)
 
     def message(self, commit: Commit, max_bytes: int = MAX_MESSAGE_BYTES) -> Evidence:
-        """With its author and date, so that what an answer says of those is cited too."""
+        """A commit's message as evidence. It holds the author and date, so that those can be cited too."""
         day = commit.date.date()
         spelt = f"{day.day} {calendar.month_name[day.month]} {day.year}"
         message = hunks.shortened(commit.message, max_bytes)
@@ -236,26 +242,19 @@ class History:
         )
 
     def _shown(self, raw: log.RawCommit, selection: Selection) -> Commit | None:
+        """The commit as it may be shown. None if it is not selected, or touched only hidden files."""
         # Git also matches the author's address, and parts of words.
         if selection.author and not re.search(rf"(?i)\b{re.escape(selection.author)}\b", raw.author):
             return None
         # Where a shallow clone begins, every file looks newly added.
-        if raw.id in self._edge and (selection.text or selection.path or self.tree.subfolder):
+        if raw.id in self._shallow_edge and (selection.text or selection.path or self.tree.subfolder):
             return None
-        changes = self._screen.by_content(self._screen.by_name(raw.changes))
+        changes: Iterable[Change] = self._screen.by_content(self._screen.by_name(raw.changes))
         balance = 0
         if selection.text:
-            word = re.escape(selection.text)
-            pattern = re.compile(rf"(?<!\w){word}(?!\w)" if selection.as_name else f"(?i){word}")
-            weighed = [(change, self._difference(change, pattern, selection)) for change in changes]
-            # Text that only moved between files was neither added nor removed.
-            net: Counter[str] = Counter()
-            for _, difference in weighed:
-                net.update(difference)
-            if not any(net.values()):
+            changes, balance = self._changing_text(changes, selection.text, selection)
+            if not changes:
                 return None
-            balance = net.total()
-            changes = (c for c, found in weighed if any(n * net[key] > 0 for key, n in found.items()))
         shown = list(islice(changes, MAX_PATHS))
         if not shown and (raw.changes or self.tree.subfolder or selection.path):
             return None
@@ -266,6 +265,24 @@ class History:
             message = "(This message is withheld: it holds a private key.)"
         author = hunks.shortened(raw.author, 200)
         return Commit(raw.id, raw.parents, author, raw.date, raw.committed, message, shown, balance)
+
+    def _changing_text(
+        self, changes: Iterable[Change], text: str, selection: Selection
+    ) -> tuple[list[Change], int]:
+        """The changes that add or remove the text, and by how much they raise its count in all."""
+        word = re.escape(text)
+        pattern = re.compile(rf"(?<!\w){word}(?!\w)" if selection.as_name else f"(?i){word}")
+        differences = [(change, self._difference(change, pattern, selection)) for change in changes]
+        net: Counter[str] = Counter()
+        for _, difference in differences:
+            net.update(difference)
+        # A file counts if it went the same way as the whole commit. So text that only moved counts nowhere.
+        counted = [
+            change
+            for change, difference in differences
+            if any(count * net[line] > 0 for line, count in difference.items())
+        ]
+        return counted, net.total()
 
     def _difference(self, change: Change, pattern: re.Pattern[str], selection: Selection) -> Counter[str]:
         """How many more matches, or more of each matching line, the file holds afterwards."""

@@ -28,14 +28,16 @@ def counts(patch: str) -> tuple[int, int]:
 
 def hunks(patch: str) -> Iterator[Hunk]:
     parts = _HEADER.split(patch)
+    # After the file's own header, each hunk is six parts: the five groups of its @@ line, and its body.
     for at in range(1, len(parts), 6):
         old_start, old_count, new_start, new_count, scope, body = parts[at : at + 6]
         # An empty side is numbered by the line before it.
         old, new = int(old_start) + (old_count == ",0"), int(new_start) + (new_count == ",0")
         for lines in _pieces(body):
-            before, after = (sum(line[0] != other for line in lines) for other in "+-")
+            before = sum(not line.startswith("+") for line in lines)
+            after = sum(not line.startswith("-") for line in lines)
             if any(line[0] != " " for line in lines):
-                header = f"@@ -{old - (not before)},{before} +{new - (not after)},{after} @@{scope.rstrip()}"
+                header = f"@@ -{_range(old, before)} +{_range(new, after)} @@{scope.rstrip()}"
                 first, count = (new, after) if after else (old, before)
                 yield Hunk("\n".join([header, *lines]), first, first + count - 1)
             old, new = old + before, new + after
@@ -46,7 +48,12 @@ def shortened(line: str, most: int = MAX_LINE_BYTES) -> str:
     return line if len(data) <= most else f"{data[:most].decode(errors='ignore')}…"
 
 
+def _range(start: int, count: int) -> str:
+    return f"{start if count else start - 1},{count}"
+
+
 def _pieces(body: str) -> Iterator[list[str]]:
+    """A hunk's lines, in runs of at most MAX_HUNK_BYTES."""
     lines: list[str] = []
     size = 0
     for whole in split_lines(body):

@@ -1,1 +1,1 @@
-"""One search over code, documents, the wiki, memory and the guide. Each keeps its own authority and access rules."""
+"""One search over code, documents, the wiki, memory and the guide, each under its own access rules."""

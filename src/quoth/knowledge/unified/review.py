@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal, get_args
+from typing import Literal
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, InvalidInput, NotFound
-from quoth.knowledge.unified.references import Body
-from quoth.knowledge.unified.service import STRATEGY
+from quoth.knowledge.unified.references import ReferenceId
+from quoth.knowledge.unified.search import STRATEGY
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity import throttle
 from quoth.platform.store.tables.base import now
@@ -45,33 +45,26 @@ class ReviewItem:
         return cls(**{name: getattr(row, name) for name in cls.__slots__})
 
 
-def submit(db: Session, actor: Actor, body: Body, category: Category, comment: str = "") -> ReviewItem:
-    """`body` has just been opened for this actor. It replaces their unreviewed feedback on the same version."""
-    if category not in get_args(Category):
-        raise InvalidInput(
-            f"There is no kind of feedback {category!r}.", f"Choose {', '.join(get_args(Category))}."
-        )
-    if len(comment) > MAX_COMMENT_CHARACTERS:
-        raise InvalidInput(f"The comment is over {MAX_COMMENT_CHARACTERS:,} characters.", "Shorten it.")
+def submit(db: Session, actor: Actor, about: ReferenceId, category: Category, comment: str) -> str:
+    """Queue feedback on what the actor has just opened, in place of their unreviewed one. Returns its id."""
     limit = throttle.RateLimit(f"feedback:{actor.person_id}", MOST_IN_AN_HOUR, timedelta(hours=1))
     throttle.spend(db, "Feedback is coming too fast.", limit)
-    reference = body.reference
-    same = {"person_id": actor.person_id, "reference": reference.id}
+    same = {"person_id": actor.person_id, "reference": str(about)}
     db.execute(delete(KnowledgeFeedback).filter_by(**same, reviewed_at=None))
     row = KnowledgeFeedback(
         **same,
         organisation_id=actor.organisation_id,
-        source_id=db.scalar(select(Source.id).filter_by(id=reference.source_id)),
-        memory_id=db.scalar(select(Memory.id).filter_by(id=reference.source_id)),
-        kind=reference.kind,
-        revision=reference.source_revision,
+        source_id=db.scalar(select(Source.id).filter_by(id=about.source_id)),
+        memory_id=db.scalar(select(Memory.id).filter_by(id=about.source_id)),
+        kind=about.kind,
+        revision=about.revision,
         strategy=STRATEGY,
         category=category,
         comment=comment.strip(),
     )
     db.add(row)
     db.flush()
-    return ReviewItem.of(row)
+    return row.id
 
 
 def pending(db: Session, limit: int = 100) -> list[ReviewItem]:

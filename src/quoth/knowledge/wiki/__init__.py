@@ -1,1 +1,1 @@
-"""A wiki compiled from the sources. `Wikis`, in `wikis.py`, is the way in."""
+"""A wiki compiled from the sources. Every read starts from a `View`, and `quoth.service.wiki` is the way in."""

@@ -3,6 +3,7 @@
 import difflib
 from dataclasses import dataclass
 from datetime import datetime
+from typing import cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -11,7 +12,7 @@ from quoth.base.errors import Conflict, Forbidden, InvalidInput
 from quoth.base.lines import split_lines
 from quoth.knowledge.sources import derived, work
 from quoth.knowledge.wiki import markup, reading
-from quoth.knowledge.wiki.pages import Head, digest
+from quoth.knowledge.wiki.pages import Author, Head, digest
 from quoth.knowledge.wiki.publishing import add_versions, text_columns
 from quoth.knowledge.wiki.views import View
 from quoth.platform.access.lookups import sources_for
@@ -25,9 +26,9 @@ MAX_HISTORY = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class WikiChange:
     number: int
-    written_by: str
+    written_by: Author
     person: str | None
     created_at: datetime
     is_stale: bool
@@ -94,7 +95,7 @@ def release(db: Session, view: View, page_id: str, expected: int) -> None:
     derived.compile_again(db, view.sources[head.dependencies[0].source_id])
 
 
-def history(db: Session, view: View, page_id: str) -> list[Change]:
+def history(db: Session, view: View, page_id: str) -> list[WikiChange]:
     """Newest first. Each version is checked against its own dependencies."""
     if view.head(page_id) is None:
         raise reading.no_such_page()
@@ -104,7 +105,13 @@ def history(db: Session, view: View, page_id: str) -> list[Change]:
     rows = db.execute(query.limit(MAX_HISTORY)).all()
     used = reading.dependencies_of(db, [row.id for row in rows])
     return [
-        Change(number, written_by, person, created_at, not all(map(view.is_current, used[version_id])))
+        WikiChange(
+            number,
+            cast(Author, written_by),
+            person,
+            created_at,
+            not all(map(view.is_current, used[version_id])),
+        )
         for version_id, number, written_by, person, created_at in rows
         if version_id in used and view.may_see(used[version_id])
     ]

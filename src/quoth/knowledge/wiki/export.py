@@ -2,7 +2,7 @@
 
 import json
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,7 +12,8 @@ from quoth.base.lines import split_lines
 from quoth.knowledge.wiki import markup, reading
 from quoth.knowledge.wiki.markup import plain
 from quoth.knowledge.wiki.pages import LEXICON, Head, digest, passage_id
-from quoth.knowledge.wiki.reading import Citation, Page
+from quoth.knowledge.wiki.reading import WikiCitation, WikiPageText
+from quoth.knowledge.wiki.uses import Uses
 from quoth.knowledge.wiki.views import View
 from quoth.platform.store.database import Database
 
@@ -33,7 +34,7 @@ _GROUPS = {
 
 
 class Export:
-    def __init__(self, database: Database, view: View, uses: Callable[[View, Head], list[Citation]]) -> None:
+    def __init__(self, database: Database, view: View, uses: Uses) -> None:
         self._database = database
         self._view = view
         self._uses = uses
@@ -57,7 +58,7 @@ class Export:
                     page = reading.read(db, self._view, head.id, head.number)
             except NotFound:
                 continue
-            uses = self._uses(self._view, head) if head.kind in LEXICON else []
+            uses = self._uses.of(self._view, head)
             written.append(head)
             yield self._path(head), self._page(head, page, uses)
         yield "index.md", self._index(written)
@@ -98,14 +99,14 @@ class Export:
         first, last = spans[reading.span_at(spans, int(line))]
         return f"{_relative(self._text_path(name), start)}#lines-{first}-{last}"
 
-    def _page(self, head: Head, page: Page, uses: Sequence[Citation]) -> str:
+    def _page(self, head: Head, page: WikiPageText, uses: Sequence[WikiCitation]) -> str:
         here = posixpath.dirname(self._path(head))
         cited = {str(each.marker): each.passage_id for each in page.citations}
 
         def address(scheme: str, target: str) -> str | None:
             return self._address(cited.get(target) if scheme == "cite" else target, here)
 
-        def place(each: Citation) -> str:
+        def place(each: WikiCitation) -> str:
             where = f" ({each.locator})" if each.locator else ""
             label = plain(f"{each.source}: {each.path}, lines {each.start_line}-{each.end_line}{where}")
             if each.passage_id is None:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from pydantic import with_config
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, InvalidInput, NotFound
 from quoth.base.evidence import version_of
 from quoth.base.lines import split_lines
-from quoth.base.locator import Locator
+from quoth.base.location import ShownLocator
 from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.notes import DEPENDENCY
 from quoth.knowledge.wiki.pages import Author, Dependency, Head, Kind, digest, page_id, passage_id
@@ -33,7 +34,7 @@ _PASSAGE_ID = re.compile(r"(src_[0-9a-f]{16})_([0-9a-f]{16})_([0-9]{1,9})")
 
 
 @dataclass(frozen=True, slots=True)
-class PageInfo:
+class WikiPageInfo:
     id: str
     kind: Kind
     title: str
@@ -42,13 +43,13 @@ class PageInfo:
     sources: list[str]
     number: int
     written_by: Author
-    is_held: bool = False
-    is_stale: bool = False
-    disagreements: int = 0
+    is_held: bool
+    is_stale: bool
+    disagreements: int
 
 
 @dataclass(frozen=True, slots=True)
-class Citation:
+class WikiCitation:
     marker: int
     source_id: str
     source: str
@@ -56,33 +57,36 @@ class Citation:
     version: str
     start_line: int
     end_line: int
-    locator: Locator | None
+    locator: ShownLocator | None
     # The page that shows these lines. None once the file has changed.
     passage_id: str | None
 
 
+@with_config(json_schema_serialization_defaults_required=True)
 @dataclass(frozen=True, slots=True)
-class Page:
+class WikiPageText:
     id: str
-    info: PageInfo
+    info: WikiPageInfo
     # Markdown. `[label](wiki:ID)` links to a page, and `[N](cite:N)` is a citation.
     text: str
     version: str
-    citations: list[Citation]
+    citations: list[WikiCitation]
     created_at: datetime | None = None
     start_line: int = 1
     # Where to carry on, if the token limit cut the text short.
     next_line: int | None = None
-    links: list[PageInfo] = field(default_factory=list)
-    backlinks: list[PageInfo] = field(default_factory=list)
+    links: list[WikiPageInfo] = field(default_factory=list)
+    backlinks: list[WikiPageInfo] = field(default_factory=list)
     # For a page of the lexicon: where its name occurs now.
-    uses: list[Citation] = field(default_factory=list)
+    uses: list[WikiCitation] = field(default_factory=list)
     may_edit: bool = False
+    # For feedback on this version. Only a whole, fresh page has one.
+    reference: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Followed:
-    pages: list[Page]
+class WikiFollowed:
+    pages: list[WikiPageText]
     truncated: bool
 
 
@@ -90,13 +94,25 @@ def no_such_page() -> NotFound:
     return NotFound("There is no such wiki page.", "It may have gone with a change to its source.")
 
 
-def info_of(view: View, head: Head) -> PageInfo:
+def info_of(view: View, head: Head) -> WikiPageInfo:
     names = [view.sources[each].name for each in dict.fromkeys(d.source_id for d in head.dependencies)]
-    about = (head.id, head.kind, head.title, head.source_id, names, head.number, head.written_by)
-    return PageInfo(*about, head.is_held, view.is_stale(head.id), head.disagreements)
+    return WikiPageInfo(
+        id=head.id,
+        kind=head.kind,
+        title=head.title,
+        source_id=head.source_id,
+        sources=names,
+        number=head.number,
+        written_by=head.written_by,
+        is_held=head.is_held,
+        is_stale=view.is_stale(head.id),
+        disagreements=head.disagreements,
+    )
 
 
-def read(db: Session, view: View, page: str, number: int | None = None, *, locate: bool = True) -> Page:
+def read(
+    db: Session, view: View, page: str, number: int | None = None, *, locate: bool = True
+) -> WikiPageText:
     """A whole page, or with `number` one of its versions."""
     if passage := _PASSAGE_ID.fullmatch(page):
         return _passage(view, passage[1], passage[2], int(passage[3]))
@@ -125,7 +141,7 @@ def read(db: Session, view: View, page: str, number: int | None = None, *, locat
         is_stale=not all(map(view.is_current, used)),
     )
     links = [info_of(view, linked) for linked in map(view.readable, row.links) if linked]
-    return Page(page, info, row.text, row.version, citations, row.created_at, links=links)
+    return WikiPageText(page, info, row.text, row.version, citations, row.created_at, links=links)
 
 
 def dependencies_of(db: Session, version_ids: Sequence[str]) -> dict[str, list[Dependency]]:
@@ -136,7 +152,7 @@ def dependencies_of(db: Session, version_ids: Sequence[str]) -> dict[str, list[D
     return found
 
 
-def citation(view: View, marker: int, lines: Dependency, *, locate: bool = True) -> Citation:
+def citation(view: View, marker: int, lines: Dependency, *, locate: bool = True) -> WikiCitation:
     source_id, path, first, last = lines.source_id, lines.path, lines.start_line, lines.end_line
     locator = passage = None
     if view.is_current(lines):
@@ -144,17 +160,22 @@ def citation(view: View, marker: int, lines: Dependency, *, locate: bool = True)
         if locate and (entry := contents.manifest.entries[path]).is_converted:
             locator = contents.source_files.document(path, entry).locate(first, last)
     name = view.sources[source_id].name
-    return Citation(marker, source_id, name, path, lines.version, first, last, locator, passage)
+    return WikiCitation(marker, source_id, name, path, lines.version, first, last, locator, passage)
 
 
-def backlinks(view: View, page: str) -> list[PageInfo]:
+def markers_in(markdown: str) -> set[str]:
+    """The numbers of the citations that this part of a page holds."""
+    return {found["target"] for found in markup.REFERENCE.finditer(markdown) if found["scheme"] == "cite"}
+
+
+def backlinks(view: View, page: str) -> list[WikiPageInfo]:
     linking = sorted(
         (h for h in view.listed() if page in h.links), key=lambda h: (h.kind != "folder", h.title)
     )
     return [info_of(view, head) for head in linking[:MAX_LINKS]]
 
 
-def limited(page: Page, start_line: int, max_tokens: int) -> Page:
+def limited(page: WikiPageText, start_line: int, max_tokens: int) -> WikiPageText:
     """As many whole lines as fit. Only a first line that is too long alone is cut."""
     lines, room = split_lines(page.text), checked_tokens(max_tokens)
     if not 1 <= start_line <= len(lines):
@@ -171,7 +192,7 @@ def limited(page: Page, start_line: int, max_tokens: int) -> Page:
     return replace(page, text=text, start_line=start_line, next_line=end if end <= len(lines) else None)
 
 
-def follow(db: Session, view: View, start: str, depth: int, max_pages: int, max_tokens: int) -> Followed:
+def follow(db: Session, view: View, start: str, depth: int, max_pages: int, max_tokens: int) -> WikiFollowed:
     """The fresh pages that a page links to, nearest first, each with an even share of the tokens."""
     if not (1 <= depth <= 3 and 1 <= max_pages <= MAX_LINKS):
         raise InvalidInput(f"Links are followed 1 to 3 steps deep, to 1 to {MAX_LINKS} pages.")
@@ -184,7 +205,7 @@ def follow(db: Session, view: View, start: str, depth: int, max_pages: int, max_
         frontier = [] if len(found) > max_pages else [page for head in fresh for page in head.links]
     chosen = list(found)[: min(max_pages, checked_tokens(max_tokens) // 20)]
     pages = [limited(read(db, view, page), 1, max_tokens // len(chosen)) for page in chosen]
-    return Followed(pages, len(found) > len(chosen) or any(page.next_line for page in pages))
+    return WikiFollowed(pages, len(found) > len(chosen) or any(page.next_line for page in pages))
 
 
 def tokens_of(text: str) -> int:
@@ -214,7 +235,7 @@ def quoted(path: str, lines: Iterable[str]) -> str:
     return markup.fenced("\n".join(lines)[:_PASSAGE_CHARACTERS], language)
 
 
-def _passage(view: View, source_id: str, path_digest: str, line: int) -> Page:
+def _passage(view: View, source_id: str, path_digest: str, line: int) -> WikiPageText:
     contents = view.contents.get(source_id)
     path = next((path for path in contents.files if digest(path) == path_digest), None) if contents else None
     if contents is None or path is None:
@@ -240,9 +261,18 @@ def _passage(view: View, source_id: str, path_digest: str, line: int) -> Page:
     where = markup.plain(str(cited.locator or "")) or "The original text"
     blocks = [f"# {markup.plain(title)}", f"{where} [1](cite:1)", quoted(path, lines[first - 1 : last])]
     written = "\n\n".join([*blocks, " · ".join(steps)]).rstrip() + "\n"
-    info = PageInfo(
-        passage_id(source_id, path, first), "passage", title, source_id, [cited.source], 1, "compiler"
+    info = WikiPageInfo(
+        id=passage_id(source_id, path, first),
+        kind="passage",
+        title=title,
+        source_id=source_id,
+        sources=[cited.source],
+        number=1,
+        written_by="compiler",
+        is_held=False,
+        is_stale=False,
+        disagreements=0,
     )
-    return Page(
+    return WikiPageText(
         info.id, info, written, version_of(written), [cited], links=[info_of(view, file)] if file else []
     )

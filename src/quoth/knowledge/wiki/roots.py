@@ -51,7 +51,7 @@ class WikiRoots:
         head = self._view.head(evidence.blob)
         assert head is not None
         lines, citations = self._stored(evidence)
-        markers = {found["target"] for found in markup.REFERENCE.finditer(lines) if found["scheme"] == "cite"}
+        markers = reading.markers_in(lines)
         cited = [each for each in citations if str(each.marker) in markers]
         # A compiled line with no citation, such as a map's, draws on the whole page. A person's draws on nothing.
         cited = cited or ([] if head.written_by == "person" else citations)
@@ -63,7 +63,7 @@ class WikiRoots:
     def disagreements(self, evidence: Evidence) -> list[Disagreement]:
         """Those about these lines of a source, except any that a model has found to be none."""
         tree = self._sources.get(evidence.source_id)
-        entry = tree.contents.manifest.entries.get(evidence.path) if tree and self._view.sections else None
+        entry = tree.contents.manifest.entries.get(evidence.path) if tree and self._view.wikis else None
         if evidence.kind != "source" or entry is None or entry.blob != evidence.blob:
             return []
         place = evidence.source_id, evidence.path
@@ -83,7 +83,7 @@ class WikiRoots:
     def _lines(self, source_id: str, path: str, start_line: int, end_line: int) -> Evidence:
         return self._sources[source_id].open(path).excerpt(start_line, end_line)
 
-    def _stored(self, evidence: Evidence) -> tuple[str, list[reading.Citation]]:
+    def _stored(self, evidence: Evidence) -> tuple[str, list[reading.WikiCitation]]:
         head = self._view.head(evidence.blob)
         # A compile may have dropped this version since it was read.
         with suppress(NotFound), self._database.read() as db:

@@ -1,6 +1,7 @@
 """The wiki as trees: each knowledge base's fresh pages as one, and its lexicon as another."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Final
 from weakref import WeakKeyDictionary
 
@@ -8,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.evidence import Revision
 from quoth.knowledge.retrieval.providers import Opened
-from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.retrieval.tree import File, Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.knowledge.wiki import cited
@@ -16,7 +17,9 @@ from quoth.knowledge.wiki.indexing import Indexes
 from quoth.knowledge.wiki.pages import LEXICON, NAME, Head
 from quoth.knowledge.wiki.views import PageCorpus, View, Views
 from quoth.lib.documents import Document, plain_document
+from quoth.lib.index.corpus import Target
 from quoth.platform.access.predicate import Actor
+from quoth.platform.store.database import Database
 from quoth.platform.store.tables.sources import Passage, Source
 
 # Pages' sizes are not loaded with their heads. This only steers how much room a read is promised.
@@ -47,7 +50,8 @@ class _Pages:
 class WikiProvider:
     kind: Final = "wiki"
 
-    def __init__(self, views: Views, indexes: Indexes, trees: Trees) -> None:
+    def __init__(self, database: Database, views: Views, indexes: Indexes, trees: Trees) -> None:
+        self._database = database
         self._views = views
         self._indexes = indexes
         self._source_trees = trees
@@ -60,26 +64,21 @@ class WikiProvider:
     def trees_of(self, db: Session, view: View) -> list[Tree]:
         """The trees of a view's fresh pages."""
         parts = [
-            (section.knowledge_base_id, kind, pages)
-            for section in view.sections
-            for kind, pages in self._halves_of(section.corpus).items()
+            (wiki.knowledge_base_id, kind, pages)
+            for wiki in view.wikis
+            for kind, pages in self._halves_of(wiki.corpus).items()
             if pages.files
         ]
         targets = self._indexes.targets(db, [(base_id, pages.corpus) for base_id, _, pages in parts])
         return [
-            Tree(
-                source_id=base_id,
-                name=NAME,
-                kind=kind,
-                revision=pages.manifest.revision,
-                contents=pages,
-                target=target,
-                provided_as=self.kind,
-                # All of its knowledge base, since even a page's links can name what another source holds.
-                made_from=frozenset(s.id for s in view.sources.values() if s.knowledge_base_id == base_id),
-            )
+            _tree(view, base_id, kind, pages, target)
             for (base_id, kind, pages), target in zip(parts, targets, strict=True)
         ]
+
+    def file_of(self, view: View, head: Head) -> File:
+        """Open one page of a view, even one that no tree lists because a cross-source page covers it."""
+        pages = _Pages(PageCorpus(self._database, [head]))
+        return _tree(view, head.knowledge_base_id, "wiki", pages, Target(pages)).open(head.path)
 
     def sources_behind(self, db: Session, passage: Passage) -> list[str]:
         return sorted(cited.sources_behind(db, [passage.id])[passage.id])
@@ -94,6 +93,27 @@ class WikiProvider:
                 "lexicon": _Pages(corpus.only(lambda head: head.kind in LEXICON)),
             }
         return self._halves[corpus]
+
+
+def _tree(view: View, base_id: str, kind: str, pages: _Pages, target: Target) -> Tree:
+    return Tree(
+        source_id=base_id,
+        name=NAME,
+        kind=kind,
+        revision=pages.manifest.revision,
+        contents=pages,
+        target=target,
+        provided_as="wiki",
+        # All of its knowledge base, since even a page's links can name what another source holds.
+        made_from=frozenset(s.id for s in view.sources.values() if s.knowledge_base_id == base_id),
+    )
+
+
+def narrowed(tree: Tree, is_wanted: Callable[[Head], bool]) -> Tree:
+    """A tree of the wiki with only some of its pages."""
+    assert isinstance(tree.contents, _Pages)
+    pages = _Pages(tree.contents.corpus.only(is_wanted))
+    return replace(tree, contents=pages, target=replace(tree.target, corpus=pages.corpus))
 
 
 def heads_of(tree: Tree) -> Mapping[str, Head]:

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -18,7 +18,7 @@ from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.notes import DEPENDENCY
 from quoth.knowledge.wiki.pages import Author, Dependency, Head, Kind, digest, path_of
 from quoth.knowledge.wiki.publishing import IS_PRESENT
-from quoth.platform.access.lookups import sources_for
+from quoth.platform.access.lookups import Right, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.sources import Source
@@ -26,8 +26,6 @@ from quoth.platform.store.tables.wiki import Wiki, WikiDependency, WikiPage, Wik
 
 CACHED = 1024
 
-# Seeing a page takes "read" on all its sources. An answer may draw on it with "ask".
-Right = Literal["read", "ask"]
 Value = TypeVar("Value")
 
 
@@ -67,7 +65,7 @@ class PageCorpus:
 
 
 @dataclass(frozen=True)
-class Section:
+class VisibleWiki:
     """One knowledge base's pages, for someone with these of its sources."""
 
     knowledge_base_id: str
@@ -85,22 +83,22 @@ class View:
     actor: Actor
     sources: Mapping[str, Source]
     contents: Mapping[str, Contents]
-    sections: Sequence[Section]
+    wikis: Sequence[VisibleWiki]
 
     def fresh(self) -> list[Head]:
         """The pages to retrieve from."""
-        return [head for section in self.sections for head in section.corpus.heads.values()]
+        return [head for wiki in self.wikis for head in wiki.corpus.heads.values()]
 
     def listed(self) -> list[Head]:
         """The pages to browse and export: the fresh ones, and people's edits that have gone stale."""
-        held = (s.heads[page] for s in self.sections for page in s.stale if s.heads[page].is_held)
+        held = (wiki.heads[page] for wiki in self.wikis for page in wiki.stale if wiki.heads[page].is_held)
         return [*self.fresh(), *held]
 
     def head(self, page_id: str) -> Head | None:
-        return next((s.heads[page_id] for s in self.sections if page_id in s.heads), None)
+        return next((wiki.heads[page_id] for wiki in self.wikis if page_id in wiki.heads), None)
 
     def is_stale(self, page_id: str) -> bool:
-        return any(page_id in section.stale for section in self.sections)
+        return any(page_id in wiki.stale for wiki in self.wikis)
 
     def readable(self, page_id: str) -> Head | None:
         head = self.head(page_id)
@@ -114,6 +112,8 @@ class View:
 
 
 class Views:
+    """Makes each person's `View`, and keeps what it loads until a wiki or a source changes."""
+
     def __init__(self, database: Database, storage: Storage) -> None:
         self._database = database
         self._storage = storage
@@ -123,7 +123,10 @@ class Views:
     def view(
         self, db: Session, actor: Actor, right: Right = "read", source_ids: Sequence[str] | None = None
     ) -> View:
-        """The pages whose every source is among these. With nothing changed since last time, two queries."""
+        """The pages whose every source is among these. With nothing changed since last time, two queries.
+
+        Seeing a page takes "read" on all its sources. An answer may draw on it with "ask".
+        """
         return self.view_of(db, actor, sources_for(db, actor, right, source_ids))
 
     def view_of(self, db: Session, actor: Actor, authorised: Iterable[Source]) -> View:
@@ -131,14 +134,14 @@ class Views:
         sources = {source.id: source for source in authorised if source.manifest is not None}
         contents = {s.id: self._contents(s) for s in sources.values()}
         of_sources = Wiki.knowledge_base_id.in_({source.knowledge_base_id for source in sources.values()})
-        wikis = (
+        generations = (
             select(Wiki.knowledge_base_id, Wiki.generation).where(of_sources).order_by(Wiki.knowledge_base_id)
         )
-        sections = []
-        for base_id, generation in db.execute(wikis).all():
+        wikis = []
+        for base_id, generation in db.execute(generations).all():
             own = {s.id: contents[s.id] for s in sources.values() if s.knowledge_base_id == base_id}
-            sections.append(self._section(db, base_id, generation, own))
-        return View(actor, sources, contents, sections)
+            wikis.append(self._visible_wiki(db, base_id, generation, own))
+        return View(actor, sources, contents, wikis)
 
     def whole(self, db: Session, base_id: str, *, embeddable: bool = False) -> PageCorpus:
         """For the index, which is only ever consulted through someone's view."""
@@ -147,8 +150,8 @@ class Views:
             select(Source).filter_by(knowledge_base_id=base_id).where(Source.manifest.is_not(None))
         )
         contents = {s.id: self._contents(s) for s in sources if s.embed or not embeddable}
-        section = self._section(db, base_id, generation, contents)
-        return PageCorpus(self._database, (h for h in section.heads.values() if h.id not in section.stale))
+        wiki = self._visible_wiki(db, base_id, generation, contents)
+        return PageCorpus(self._database, (h for h in wiki.heads.values() if h.id not in wiki.stale))
 
     def forget(self) -> None:
         with self._lock:
@@ -157,10 +160,10 @@ class Views:
     def _contents(self, source: Source) -> Contents:
         return Contents(self._storage.files_of(source.id, source.kind), str(source.manifest))
 
-    def _section(
+    def _visible_wiki(
         self, db: Session, base_id: str, generation: int, contents: Mapping[str, Contents]
-    ) -> Section:
-        def build() -> Section:
+    ) -> VisibleWiki:
+        def build() -> VisibleWiki:
             every = self._cached(base_id, generation, lambda: _load_heads(db, base_id))
             heads = {h.id: h for h in every if all(_may_see(contents, each) for each in h.dependencies)}
             stale = {
@@ -169,7 +172,7 @@ class Views:
             fresh = [head for head in heads.values() if head.id not in stale]
             covered = {head.topic for head in fresh if head.source_id is None}
             shown = (h for h in fresh if h.source_id is None or h.is_held or h.topic not in covered)
-            return Section(base_id, heads, frozenset(stale), PageCorpus(self._database, shown))
+            return VisibleWiki(base_id, heads, frozenset(stale), PageCorpus(self._database, shown))
 
         state = (generation, *(each.identity for each in contents.values()))
         return self._cached((base_id, *contents), state, build)

@@ -3,14 +3,14 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Canceled, DeadlineExceeded
-from quoth.base.errors import Conflict, InvalidInput, QuothError
+from quoth.base.errors import Conflict, QuothError
 from quoth.base.progress import Step
 from quoth.knowledge.sources import derived, work
 from quoth.knowledge.wiki import arbitration, budget, compiling, debate, notes, semantic
@@ -29,9 +29,8 @@ from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering import availability
 from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.metering.gateway import Gateway
-from quoth.platform.metering.money import Amount, to_atoms, to_credits
+from quoth.platform.metering.money import to_credits
 from quoth.platform.store.database import Database
-from quoth.platform.store.tables.base import new_id
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.wiki import WikiSource
 
@@ -46,7 +45,7 @@ _CASE_BYTES = 12_000
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class WikiEstimate:
     model: str
     # Batches to send, and those from earlier runs, which cost nothing.
     batches: int
@@ -69,10 +68,12 @@ class Writer:
         self._compiler = compiler
         self._gateway = gateway
 
-    def estimate(self, actor: Actor, name: str, model: str | None, *, with_debate: bool = False) -> Estimate:
+    def estimate(
+        self, actor: Actor, name: str, model: str | None, *, with_debate: bool = False
+    ) -> WikiEstimate:
         """No model is called. The wiki must be up to date, as the estimate is made from it."""
         with self._database.read() as db:
-            source, frozen = _admit(db, actor, name, model)
+            source, frozen = admit(db, actor, name, model)
             sources = _debatable(db, actor, source)
             materials = {each.id: self._compiler.kept_material(db, each) for each in sources}
             known = {source_id: material for source_id, material in materials.items() if material}
@@ -94,7 +95,7 @@ class Writer:
         debates = min(debate.MAX_GROUPS, len(set(map(debate.group_of, cases)))) * with_debate
         sizes += [_CASE_BYTES] * (differences + debates * debate.MAX_CALLS)
         cost = sum(budget.most_cost(frozen, size) for size in sizes)
-        return Estimate(
+        return WikiEstimate(
             model=frozen.recipient.name,
             batches=batches,
             kept_batches=len(done),
@@ -104,39 +105,6 @@ class Writer:
             credits=to_credits(cost) if frozen.recipient.prices else None,
             default_calls=DEFAULT_CALLS,
         )
-
-    def start(
-        self,
-        actor: Actor,
-        name: str,
-        model: str | None,
-        *,
-        max_calls: int = DEFAULT_CALLS,
-        max_credits: Amount | None = None,
-        with_debate: bool = False,
-    ) -> Source:
-        """Queue a run. It replaces one that is under way, whose finished batches it keeps."""
-        if not 1 <= max_calls <= MAX_CALLS:
-            raise InvalidInput(f"A budget is 1 to {MAX_CALLS:,} calls.")
-        max_cost = None if max_credits is None else to_atoms(max_credits)
-        with self._database.write() as db:
-            source, frozen = _admit(db, actor, name, model)
-            if job := queue.find(db, work.write_wiki(source)):
-                queue.withdraw(db, job)
-                db.flush()
-            who = (actor.person_id, actor.workspace_id, actor.organisation_id)
-            run = Run(new_id("run"), *who, frozen.recipient.name, with_debate, max_calls, max_cost)
-            compiling.request(db, source).run = asdict(run)
-            queue.enqueue(db, work.write_wiki(source))
-            return source
-
-    def stop(self, actor: Actor, name: str) -> None:
-        with self._database.write() as db:
-            source = access_source(db, actor, "manage", name)
-            if job := queue.find(db, work.write_wiki(source)):
-                queue.withdraw(db, job)
-                budget.change_run(db, source.id, state="stopped")
-                derived.compile_again(db, source)
 
     def run(self, lease: Lease) -> None:
         with self._database.read() as db:
@@ -165,7 +133,7 @@ class Writer:
 
     def _ask_all(self, lease: Lease, run: Run) -> None:
         with self._database.read() as db:
-            source, frozen = _admit(db, run.actor, lease.subject, run.model)
+            source, frozen = admit(db, run.actor, lease.subject, run.model)
             sources = _debatable(db, run.actor, source)
         materials = {each.id: self._compiler.material(lease, each) for each in sources}
         asker, pause_at = Asker(self._gateway, lease, source.id, run, frozen), time.monotonic() + TURN_SECONDS
@@ -277,7 +245,8 @@ class Writer:
                 debate.Debate(asker, case, checkpoint).hold()
 
 
-def _admit(db: Session, actor: Actor, name: str, model: str | None) -> tuple[Source, Frozen]:
+def admit(db: Session, actor: Actor, name: str, model: str | None) -> tuple[Source, Frozen]:
+    """The source and the model for a run, if this person may start one."""
     source = access_source(db, actor, "manage", name)
     access_source(db, actor, "read", source.id)
     frozen = availability.admit(db, actor, model, source_ids=[source.id]).frozen

@@ -10,7 +10,7 @@ from quoth.answers.conversations import feedback
 from quoth.answers.conversations.feedback import TriageState
 from quoth.app import App
 from quoth.knowledge.unified import review
-from quoth.knowledge.unified.references import parse_id
+from quoth.knowledge.unified.references import ReferenceId
 from quoth.platform.access.audit import audit
 from quoth.service.operators.authority import ConsoleSession, OperatorActor, requires
 from quoth.service.shapes import Body, Shape
@@ -70,4 +70,4 @@ def _shown(item: review.ReviewItem) -> review.ReviewItem:
     """A memory is short enough to be guessed from its hash. Its id is its version, as it never changes."""
     if item.kind != "memory":
         return item
-    return replace(item, reference=parse_id(item.reference).address.source_id, revision="")
+    return replace(item, reference=ReferenceId.parse(item.reference).source_id, revision="")

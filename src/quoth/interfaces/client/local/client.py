@@ -21,7 +21,6 @@ from quoth.knowledge.sources.status import SourceInfo
 from quoth.service import asking, browsing, citations, conversations, housekeeping, models, searching
 from quoth.service.asking import Question
 from quoth.service.sources import changing, listing, own_machine
-from quoth.service.trees import indexed_trees
 
 
 class Quoth(LocalModels):
@@ -30,11 +29,9 @@ class Quoth(LocalModels):
         self.app = App(home, lambda step: self.progress(step))
         self.actor = self.app.owner
         self._database = self.app.database
-        self.memory = LocalMemory(self.app, self.app.progress)
-        self.knowledge = LocalKnowledge(
-            self.app, self.memory, lambda: indexed_trees(self.app, self.actor, "read", None)
-        )
-        self.wiki = LocalWiki(self._database, self.app.wikis, self.app.foreground, self.actor)
+        self.memory = LocalMemory(self.app)
+        self.knowledge = LocalKnowledge(self.app)
+        self.wiki = LocalWiki(self.app)
         housekeeping.catch_up_here(self.app)
 
     def __enter__(self) -> Self:

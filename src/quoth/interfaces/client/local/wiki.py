@@ -5,32 +5,29 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from quoth.base.errors import Conflict, QuothError, Unavailable
-from quoth.knowledge.sources import work
-from quoth.knowledge.sources.foreground import TRIES, Foreground
+from quoth.app import App
+from quoth.base.errors import QuothError
 from quoth.knowledge.wiki import export
-from quoth.knowledge.wiki.compiling import SOURCE_CHANGED
-from quoth.knowledge.wiki.editing import Change
+from quoth.knowledge.wiki.editing import WikiChange
+from quoth.knowledge.wiki.foreground import WikiJobs
 from quoth.knowledge.wiki.pages import Kind
-from quoth.knowledge.wiki.reading import READ_TOKENS, Followed, Page, PageInfo
-from quoth.knowledge.wiki.searching import HITS, SEARCH_TOKENS, PageHits
-from quoth.knowledge.wiki.wikis import Group, WikiInfo, Wikis
-from quoth.knowledge.wiki.writing import DEFAULT_CALLS, Estimate
-from quoth.platform.access.lookups import sources_named
-from quoth.platform.access.predicate import Actor
-from quoth.platform.jobs.queue import Work
-from quoth.platform.metering.money import Amount
-from quoth.platform.store.database import Database
+from quoth.knowledge.wiki.reading import READ_TOKENS, WikiFollowed, WikiPageInfo, WikiPageText
+from quoth.knowledge.wiki.searching import HITS, SEARCH_TOKENS, WikiHits
+from quoth.knowledge.wiki.status import WikiStatus
+from quoth.knowledge.wiki.writing import DEFAULT_CALLS, WikiEstimate
+from quoth.platform.metering.money import Amount, to_atoms, to_credits
+from quoth.service import wiki
+from quoth.service.shapes import checked
+from quoth.service.wiki import PageGroup, WikiEdit, WikiRelease, WikiRunRequest, WikiSearch
 
 Names = str | Sequence[str] | None
 
 
 class LocalWiki:
-    def __init__(self, database: Database, wikis: Wikis, jobs: Foreground, actor: Actor) -> None:
-        self._database = database
-        self._wikis = wikis
-        self._jobs = jobs
-        self._actor = actor
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._actor = app.owner
+        self._jobs = WikiJobs(app.database, app.foreground)
 
     def build(
         self,
@@ -40,100 +37,89 @@ class LocalWiki:
         max_calls: int = DEFAULT_CALLS,
         max_credits: Amount | None = None,
         debate: bool = False,
-    ) -> list[WikiInfo]:
+    ) -> list[WikiStatus]:
         """Compile these sources' wikis. With `model`, it also writes pages, within the budget for each source."""
-        with self._database.read() as db:
-            rows = sources_named(db, self._actor, "read", _listed(sources))
-        for source in rows:
-            self._wikis.request(self._actor, source.id)
-        for source in rows if model is not None else ():
-            self._wikis.writer.start(
-                self._actor,
-                source.id,
-                model,
-                max_calls=max_calls,
-                max_credits=max_credits,
-                with_debate=debate,
+        source_ids = [each.source_id for each in self.status(sources)]
+        for source_id in source_ids:
+            wiki.build_wiki(self._app, self._actor, source_id)
+        if model is not None:
+            credits = None if max_credits is None else to_credits(to_atoms(max_credits))
+            run = checked(
+                WikiRunRequest, model=model, max_calls=max_calls, max_credits=credits, debate=debate
             )
-            try:
-                while (run := self.status(source.id)[0].run) and run.state == "running":
-                    self._run(work.write_wiki(source))
-            except BaseException:
-                # Or a server would carry on later, and spend what was meant to be stopped.
-                with suppress(QuothError):
-                    self._wikis.writer.stop(self._actor, source.id)
-                raise
-        for base_id in dict.fromkeys(source.knowledge_base_id for source in rows):
-            self._run(work.compile_wiki(base_id))
-            # Without vectors, search is by words.
-            with suppress(Unavailable):
-                self._run(work.index_wiki(base_id))
-        return self.status([source.id for source in rows])
+            for source_id in source_ids:
+                self._write(source_id, run)
+        self._jobs.compile(source_ids)
+        return self.status(source_ids)
 
     def catch_up(self) -> None:
         """Compile again the wikis whose sources have changed. No model is called."""
-        if behind := [info.source_id for info in self.status() if info.state in ("building", "failed")]:
+        if behind := [each.source_id for each in self.status() if each.state in ("building", "failed")]:
             self.build(behind)
 
-    def estimate(self, source: str, model: str | None = None, *, debate: bool = False) -> Estimate:
+    def estimate(self, source: str, model: str | None = None, *, debate: bool = False) -> WikiEstimate:
         self.build(source)
-        return self._wikis.writer.estimate(self._actor, source, model, with_debate=debate)
+        return wiki.estimate_wiki_run(self._app, self._actor, source, model, debate)
 
-    def status(self, sources: Names = None) -> list[WikiInfo]:
-        return self._wikis.describe(self._actor, _listed(sources))
+    def status(self, sources: Names = None) -> list[WikiStatus]:
+        return wiki.describe_wikis(self._app, self._actor, _listed(sources))
 
     def pages(
-        self, sources: Names = None, *, kinds: Collection[Kind] = (), only: Group | None = None
-    ) -> list[PageInfo]:
-        return self._wikis.pages(self._actor, _listed(sources), kinds, only)
+        self, sources: Names = None, *, kinds: Collection[Kind] = (), only: PageGroup | None = None
+    ) -> list[WikiPageInfo]:
+        return wiki.find_wiki_pages(self._app, self._actor, _listed(sources), kinds, only)
 
     def read(
         self, page: str, version: int | None = None, *, start_line: int = 1, max_tokens: int = READ_TOKENS
-    ) -> Page:
-        return self._wikis.read(self._actor, page, version, start_line=start_line, max_tokens=max_tokens)
+    ) -> WikiPageText:
+        return wiki.read_wiki_page(self._app, self._actor, page, version, start_line, max_tokens)
 
     def follow(
         self, page: str, *, depth: int = 1, max_pages: int = 8, max_tokens: int = READ_TOKENS
-    ) -> Followed:
-        return self._wikis.follow(self._actor, page, depth=depth, max_pages=max_pages, max_tokens=max_tokens)
+    ) -> WikiFollowed:
+        return wiki.follow_wiki_links(self._app, self._actor, page, depth, max_pages, max_tokens)
 
     def search(
         self, query: str, sources: Names = None, *, limit: int = HITS, max_tokens: int = SEARCH_TOKENS
-    ) -> PageHits:
-        return self._wikis.search(self._actor, query, _listed(sources), limit=limit, max_tokens=max_tokens)
+    ) -> WikiHits:
+        request = checked(
+            WikiSearch, query=query, sources=_listed(sources), limit=limit, max_tokens=max_tokens
+        )
+        return wiki.search_wiki(self._app, self._actor, request)
 
-    def edit(self, page: str, text: str, *, version: int) -> PageInfo:
+    def edit(self, page: str, text: str, *, version: int) -> WikiPageInfo:
         """`version` is the number that was read. If the page has moved on, this raises Conflict."""
-        return self._wikis.edit(self._actor, page, text, version)
+        request = checked(WikiEdit, text=text, expected_version=version)
+        return wiki.edit_wiki_page(self._app, self._actor, page, request)
 
     def release(self, page: str, *, version: int) -> None:
         """Hand an edited page back to the compiler."""
-        self._wikis.release(self._actor, page, version)
+        wiki.release_wiki_page(self._app, self._actor, page, checked(WikiRelease, expected_version=version))
         self.catch_up()
 
-    def history(self, page: str) -> list[Change]:
-        return self._wikis.history(self._actor, page)
+    def history(self, page: str) -> list[WikiChange]:
+        return wiki.list_wiki_history(self._app, self._actor, page)
 
     def diff(self, page: str, old: int, new: int) -> str:
-        return self._wikis.diff(self._actor, page, old, new)
+        return wiki.diff_wiki_page(self._app, self._actor, page, old, new).unified
 
     def export(self, folder: str | os.PathLike[str], sources: Names = None) -> int:
         """Write linked Markdown, starting at index.md. Returns the number of files."""
-        return export.write_to(Path(folder).expanduser(), self._wikis.export(self._actor, _listed(sources)))
+        files = wiki.export_wiki(self._app, self._actor, _listed(sources))
+        return export.write_to(Path(folder).expanduser(), files)
 
-    def _run(self, job: Work) -> None:
-        for tries_left in reversed(range(TRIES)):
-            try:
-                self._jobs.run(job)
-                return
-            except (Conflict, Unavailable) as error:
-                if not tries_left or error.code not in (
-                    SOURCE_CHANGED,
-                    "revision_unavailable",
-                    "wiki_deadline",
-                ):
-                    raise
+    def _write(self, source_id: str, run: WikiRunRequest) -> None:
+        wiki.start_wiki_run(self._app, self._actor, source_id, run)
+        try:
+            self._jobs.finish_run(source_id)
+        except BaseException:
+            # Or a server would carry on later, and spend what was meant to be stopped.
+            with suppress(QuothError):
+                wiki.stop_wiki_run(self._app, self._actor, source_id)
+            raise
 
 
-def _listed(sources: Names) -> Sequence[str] | None:
-    return [sources] if isinstance(sources, str) else sources
+def _listed(sources: Names) -> list[str] | None:
+    if sources is None:
+        return None
+    return [sources] if isinstance(sources, str) else list(sources)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from quoth.answers.conversations.answers import Answer, Citation, OpenedCitation
 from quoth.base.evidence import Revision
+from quoth.base.location import Location
 from quoth.base.locator import Locator
 from quoth.interfaces.client.remote.connection import rebuilt
 from quoth.knowledge.retrieval.finding import Hit, Hits
@@ -13,7 +14,6 @@ from quoth.service.conversations import CitationSummary, Turn
 from quoth.service.evidence import GuideEvidence, Original, ShownEvidence, SourceEvidence, WikiEvidence
 from quoth.service.people.knowledge_bases import KnowledgeBaseInfo
 from quoth.service.searching import SearchResults
-from quoth.service.shapes import Location
 from quoth.service.sources.listing import SourceDetail
 
 

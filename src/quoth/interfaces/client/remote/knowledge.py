@@ -1,14 +1,30 @@
 """Memory and unified search on a server."""
 
-import builtins
 from collections.abc import Sequence
 from datetime import datetime
-from types import SimpleNamespace
 
-from quoth.interfaces.client.remote.connection import Connection, rebuilt, segment
+from quoth.interfaces.client.parts import memory_request
+from quoth.interfaces.client.remote.connection import Connection, segment
 from quoth.interfaces.client.remote.sources import RemoteSources
 from quoth.knowledge.memory.facts import Fact
-from quoth.knowledge.unified import service
+from quoth.knowledge.unified.references import ContentKind
+from quoth.knowledge.unified.review import Category
+from quoth.knowledge.unified.search import Ownership
+from quoth.service.shapes import checked
+from quoth.service.unified_results import (
+    KnowledgeResults,
+    KnowledgeText,
+    KnowledgeTrace,
+    Submitted,
+    Validation,
+)
+from quoth.service.unified_search import (
+    KnowledgeFeedbackRequest,
+    KnowledgeQuery,
+    ReadRequest,
+    Referred,
+    ValidateRequest,
+)
 
 PAGE = 200
 
@@ -17,11 +33,14 @@ class RemoteMemory:
     def __init__(self, connection: Connection) -> None:
         self._api = connection
 
-    def add(self, text: str, **valid: datetime | None) -> Fact:
-        return self._save("memories", text, valid)
+    def add(self, text: str, *, valid_from: datetime | None, valid_until: datetime | None) -> Fact:
+        return self._api.send(Fact, "POST memories", memory_request(text, valid_from, valid_until))
 
-    def correct(self, memory_id: str, text: str, **valid: datetime | None) -> Fact:
-        return self._save(f"memories/{segment(memory_id)}/corrections", text, valid)
+    def correct(
+        self, memory_id: str, text: str, *, valid_from: datetime | None, valid_until: datetime | None
+    ) -> Fact:
+        request = memory_request(text, valid_from, valid_until)
+        return self._api.send(Fact, f"POST memories/{segment(memory_id)}/corrections", request)
 
     def forget(self, memory_id: str) -> None:
         self._api.call("DELETE", f"memories/{segment(memory_id)}")
@@ -29,17 +48,14 @@ class RemoteMemory:
     def keep_both(self, memory_id: str) -> None:
         self._api.call("DELETE", f"memories/{segment(memory_id)}/conflicts")
 
-    def list(self, matching: str = "") -> builtins.list[Fact]:
-        found = page = self._api.get("memories", q=matching, limit=PAGE)
-        while len(page) == PAGE:
-            page = self._api.get("memories", q=matching, limit=PAGE, after=page[-1]["id"])
-            found = found + page
-        return rebuilt(builtins.list[Fact], found)
-
-    def _save(self, path: str, text: str, valid: dict[str, datetime | None]) -> Fact:
-        # A time without a zone is this machine's.
-        moments = {name: moment.astimezone().isoformat() for name, moment in valid.items() if moment}
-        return rebuilt(Fact, self._api.post(path, text=text, **moments))
+    def list(self, matching: str) -> list[Fact]:
+        found: list[Fact] = []
+        while True:
+            after = found[-1].id if found else None
+            page = self._api.fetch(list[Fact], "memories", q=matching, limit=PAGE, after=after)
+            found += page
+            if len(page) < PAGE:
+                return found
 
 
 class RemoteKnowledge:
@@ -48,27 +64,43 @@ class RemoteKnowledge:
         self._sources = sources
 
     def search(
-        self, query: str, *, documents: Sequence[str] | None = None, **options: object
-    ) -> service.KnowledgeResults:
-        ids = None
-        if documents is not None:
-            parts = [document.partition("/") for document in documents]
-            named = self._sources.scope([name for name, _, _ in parts])
-            ids = [source_id + slash + path for source_id, (_, slash, path) in zip(named, parts, strict=True)]
-        found = self._api.post("knowledge/search", query=query, document_ids=ids, **options)
-        return rebuilt(service.KnowledgeResults, found)
+        self,
+        query: str,
+        *,
+        scope: Ownership,
+        kinds: Sequence[ContentKind] | None,
+        documents: Sequence[str] | None,
+        limit: int,
+    ) -> KnowledgeResults:
+        request = checked(
+            KnowledgeQuery,
+            query=query,
+            scope=scope,
+            kinds=None if kinds is None else list(kinds),
+            document_ids=None if documents is None else self._identified(documents),
+            limit=limit,
+        )
+        return self._api.send(KnowledgeResults, "POST knowledge/search", request)
 
-    def read(self, reference: str, offset: int | None = None) -> service.Reading:
-        return rebuilt(service.Reading, self._api.post("knowledge/read", reference=reference, offset=offset))
+    def read(self, reference: str, offset: int | None) -> KnowledgeText:
+        request = checked(ReadRequest, reference=reference, offset=offset)
+        return self._api.send(KnowledgeText, "POST knowledge/read", request)
 
-    def validate(self, reference: str, quotation: str | None = None) -> service.Validation:
-        checked = self._api.post("knowledge/validate", reference=reference, quotation=quotation)
-        return rebuilt(service.Validation, checked)
+    def validate(self, reference: str, quotation: str | None) -> Validation:
+        request = checked(ValidateRequest, reference=reference, quotation=quotation)
+        return self._api.send(Validation, "POST knowledge/validate", request)
 
-    def trace(self, reference: str) -> service.Trace:
-        return rebuilt(service.Trace, self._api.post("knowledge/trace", reference=reference))
+    def trace(self, reference: str) -> KnowledgeTrace:
+        return self._api.send(KnowledgeTrace, "POST knowledge/trace", checked(Referred, reference=reference))
 
-    def feedback(self, reference: str, category: str, comment: str = "") -> SimpleNamespace:
-        """It has only the review item's `id`."""
-        sent = self._api.post("knowledge/feedback", reference=reference, category=category, comment=comment)
-        return SimpleNamespace(id=sent["id"])
+    def feedback(self, reference: str, category: Category, comment: str) -> Submitted:
+        request = checked(KnowledgeFeedbackRequest, reference=reference, category=category, comment=comment)
+        return self._api.send(Submitted, "POST knowledge/feedback", request)
+
+    def _identified(self, documents: Sequence[str]) -> list[str]:
+        """The documents, each with its source's id in place of its name."""
+        parts = [document.partition("/") for document in documents]
+        source_ids = self._sources.scope([name for name, _, _ in parts])
+        return [
+            source_id + slash + path for source_id, (_, slash, path) in zip(source_ids, parts, strict=True)
+        ]

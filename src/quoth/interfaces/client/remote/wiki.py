@@ -2,58 +2,64 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from quoth.base.errors import QuothError
 from quoth.base.progress import Step
 from quoth.interfaces.client.remote.address import only_local
-from quoth.interfaces.client.remote.connection import Connection, polling, rebuilt, segment
+from quoth.interfaces.client.remote.connection import Connection, polling, segment
 from quoth.interfaces.client.remote.sources import RemoteSources
 from quoth.knowledge.wiki import export
-from quoth.knowledge.wiki.editing import Change
-from quoth.knowledge.wiki.reading import Page, PageInfo
-from quoth.knowledge.wiki.searching import PageHits
-from quoth.knowledge.wiki.wikis import WikiInfo
-from quoth.knowledge.wiki.writing import Estimate
+from quoth.knowledge.wiki.editing import WikiChange
+from quoth.knowledge.wiki.reading import WikiPageInfo, WikiPageText
+from quoth.knowledge.wiki.searching import WikiHits
+from quoth.knowledge.wiki.status import WikiStatus
+from quoth.knowledge.wiki.writing import DEFAULT_CALLS, WikiEstimate
+from quoth.service.shapes import checked
+from quoth.service.wiki import (
+    PageGroup,
+    WikiDiff,
+    WikiEdit,
+    WikiPages,
+    WikiRelease,
+    WikiRunRequest,
+    WikiSearch,
+)
 
 PAGE = 2000
-Ids = Sequence[str] | None
 
 
 class RemoteWiki:
-    """Sources are given by id."""
-
     def __init__(self, connection: Connection, sources: RemoteSources) -> None:
         self._api = connection
         self._sources = sources
 
-    def status(self, sources: Ids = None) -> list[WikiInfo]:
-        wikis = rebuilt(list[WikiInfo], self._api.get("wikis"))
-        return [info for info in wikis if sources is None or info.source_id in sources]
+    def status(self, sources: list[str] | None) -> list[WikiStatus]:
+        wikis = self._api.fetch(list[WikiStatus], "wikis")
+        return [each for each in wikis if sources is None or each.source_id in sources]
 
-    def build(self, sources: Ids = None, *, model: str | None = None, **budget: Any) -> list[WikiInfo]:
-        ids = [info.source_id for info in self.status()] if sources is None else sources
-        for source_id in ids:
-            self._api.post(f"sources/{source_id}/wiki")
-        for source_id in ids if model is not None else ():
-            self._api.post(f"sources/{source_id}/wiki/run", model=model, **budget)
-            try:
-                for _ in polling():
-                    [info] = self.status([source_id])
-                    if info.run is None or info.run.state != "running":
-                        break
-                    self._sources.progress(Step("writing", info.source, info.run.calls, info.run.max_calls))
-            except KeyboardInterrupt:
-                with suppress(QuothError):
-                    self._api.call("DELETE", f"sources/{source_id}/wiki/run")
-                raise
+    def build(
+        self,
+        sources: list[str] | None,
+        *,
+        model: str | None = None,
+        max_calls: int = DEFAULT_CALLS,
+        max_credits: str | None = None,
+        debate: bool = False,
+    ) -> list[WikiStatus]:
+        source_ids = [each.source_id for each in self.status(None)] if sources is None else sources
+        for source_id in source_ids:
+            self._api.call("POST", f"sources/{source_id}/wiki")
+        if model is not None:
+            run = checked(
+                WikiRunRequest, model=model, max_calls=max_calls, max_credits=max_credits, debate=debate
+            )
+            for source_id in source_ids:
+                self._write(source_id, run)
         for _ in polling():
-            wikis = self.status(ids)
-            if (busy := next((info for info in wikis if info.state == "building"), None)) is None:
+            wikis = self.status(source_ids)
+            if (busy := next((each for each in wikis if each.state == "building"), None)) is None:
                 break
             self._sources.progress(Step("compiling", busy.source))
         return wikis
@@ -61,53 +67,66 @@ class RemoteWiki:
     def catch_up(self) -> None:
         """The server does this by itself."""
 
-    def estimate(self, source: str, model: str | None = None, *, debate: bool = False) -> Estimate:
-        return rebuilt(Estimate, self._api.get(f"sources/{source}/wiki/estimate", model=model, debate=debate))
+    def estimate(self, source: str, model: str | None, *, debate: bool) -> WikiEstimate:
+        return self._api.fetch(WikiEstimate, f"sources/{source}/wiki/estimate", model=model, debate=debate)
 
-    def pages(self, sources: Ids = None, *, only: str | None = None) -> list[PageInfo]:
-        found: dict[str, Any] = {}
+    def pages(self, sources: list[str] | None, *, only: PageGroup | None) -> list[WikiPageInfo]:
+        found: dict[str, WikiPageInfo] = {}
+        # The route takes one source at a time, or none for all.
         filters: list[str | None] = [*sources] if sources else [None]
         for source in filters:
             offset, total = 0, 1
             while offset < total:
-                page = self._api.get("wiki/pages", source=source, group=only, offset=offset, limit=PAGE)
-                found |= {each["id"]: each for each in page["pages"]}
-                offset, total = offset + PAGE, page["total"]
-        return rebuilt(list[PageInfo], list(found.values()))
+                part = self._api.fetch(
+                    WikiPages, "wiki/pages", source=source, group=only, offset=offset, limit=PAGE
+                )
+                found |= {page.id: page for page in part.pages}
+                offset, total = offset + PAGE, part.total
+        return list(found.values())
 
-    def read(self, page: str, version: int | None = None, **limits: int) -> Page:
-        return rebuilt(Page, self._api.get(_path(page), version=version, **limits))
+    def read(self, page: str, version: int | None, *, max_tokens: int) -> WikiPageText:
+        return self._api.fetch(WikiPageText, _path(page), version=version, max_tokens=max_tokens)
 
-    def search(self, query: str, sources: Ids = None, **limits: int) -> PageHits:
-        found = self._api.post("wiki/search", query=query, sources=sources, **limits)
-        hits = rebuilt(PageHits, found | {"hits": [{"score": 0} | hit for hit in found["hits"]]})
-        # The API gives the order, but no scores.
-        unscored: Any = None
-        return replace(hits, hits=[replace(hit, score=unscored) for hit in hits.hits])
+    def search(self, query: str, sources: list[str] | None, *, limit: int, max_tokens: int) -> WikiHits:
+        request = checked(WikiSearch, query=query, sources=sources, limit=limit, max_tokens=max_tokens)
+        return self._api.send(WikiHits, "POST wiki/search", request)
 
-    def edit(self, page: str, text: str, *, version: int) -> PageInfo:
-        return rebuilt(
-            PageInfo, self._api.call("PUT", _path(page), json={"text": text, "expected_version": version})
-        )
+    def edit(self, page: str, text: str, *, version: int) -> WikiPageInfo:
+        request = checked(WikiEdit, text=text, expected_version=version)
+        return self._api.send(WikiPageInfo, f"PUT {_path(page)}", request)
 
     def release(self, page: str, *, version: int) -> None:
-        self._api.post(f"{_path(page)}/release", expected_version=version)
+        request = checked(WikiRelease, expected_version=version)
+        self._api.call("POST", f"{_path(page)}/release", json=request.model_dump())
 
-    def history(self, page: str) -> list[Change]:
-        return rebuilt(list[Change], self._api.get(f"{_path(page)}/history"))
+    def history(self, page: str) -> list[WikiChange]:
+        return self._api.fetch(list[WikiChange], f"{_path(page)}/history")
 
     def diff(self, page: str, old: int, new: int) -> str:
-        return str(self._api.get(f"{_path(page)}/diff", old=old, new=new)["unified"])
+        return self._api.fetch(WikiDiff, f"{_path(page)}/diff", old=old, new=new).unified
 
-    def export(self, folder: Path, sources: Ids = None) -> int:
+    def export(self, folder: Path, sources: list[str] | None) -> int:
         if sources is not None and len(sources) > 1:
             raise only_local("An export with more than one --in")
-        params = {"source": sources[0]} if sources else {}
-        with zipfile.ZipFile(
-            io.BytesIO(self._api.request("GET", "wiki/export", params=params).content)
-        ) as zipped:
+        response = self._api.request("GET", "wiki/export", params={"source": sources[0]} if sources else {})
+        with zipfile.ZipFile(io.BytesIO(response.content)) as zipped:
             files = ((name.removeprefix("wiki/"), zipped.read(name).decode()) for name in zipped.namelist())
             return export.write_to(folder.expanduser(), files)
+
+    def _write(self, source_id: str, run: WikiRunRequest) -> None:
+        """Start a run with a model and wait for its end. Ctrl-C stops it on the server too."""
+        path = f"sources/{source_id}/wiki/run"
+        self._api.call("POST", path, json=run.model_dump())
+        try:
+            for _ in polling():
+                [wiki] = self.status([source_id])
+                if wiki.run is None or wiki.run.state != "running":
+                    return
+                self._sources.progress(Step("writing", wiki.source, wiki.run.calls, wiki.run.max_calls))
+        except KeyboardInterrupt:
+            with suppress(QuothError):
+                self._api.call("DELETE", path)
+            raise
 
 
 def _path(page: str) -> str:

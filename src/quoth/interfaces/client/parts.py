@@ -1,0 +1,102 @@
+"""The parts of a `Client` that commands reach as `q.memory`, `q.knowledge` and `q.wiki`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Protocol
+
+from quoth.knowledge.memory.facts import Fact
+from quoth.knowledge.unified.references import ContentKind
+from quoth.knowledge.unified.review import Category
+from quoth.knowledge.unified.search import Ownership
+from quoth.knowledge.wiki.editing import WikiChange
+from quoth.knowledge.wiki.reading import WikiPageInfo, WikiPageText
+from quoth.knowledge.wiki.searching import WikiHits
+from quoth.knowledge.wiki.status import WikiStatus
+from quoth.knowledge.wiki.writing import WikiEstimate
+from quoth.service.memory import MemoryRequest
+from quoth.service.shapes import checked
+from quoth.service.unified_results import (
+    KnowledgeResults,
+    KnowledgeText,
+    KnowledgeTrace,
+    Submitted,
+    Validation,
+)
+from quoth.service.wiki import PageGroup
+
+
+class MemoryClient(Protocol):
+    def add(self, text: str, *, valid_from: datetime | None, valid_until: datetime | None) -> Fact: ...
+
+    def correct(
+        self, memory_id: str, text: str, *, valid_from: datetime | None, valid_until: datetime | None
+    ) -> Fact: ...
+
+    def forget(self, memory_id: str) -> None: ...
+
+    def keep_both(self, memory_id: str) -> None: ...
+
+    def list(self, matching: str) -> list[Fact]: ...
+
+
+class KnowledgeClient(Protocol):
+    def search(
+        self,
+        query: str,
+        *,
+        scope: Ownership,
+        kinds: Sequence[ContentKind] | None,
+        documents: Sequence[str] | None,
+        limit: int,
+    ) -> KnowledgeResults: ...
+
+    def read(self, reference: str, offset: int | None) -> KnowledgeText: ...
+
+    def validate(self, reference: str, quotation: str | None) -> Validation: ...
+
+    def trace(self, reference: str) -> KnowledgeTrace: ...
+
+    def feedback(self, reference: str, category: Category, comment: str) -> Submitted: ...
+
+
+class WikiClient(Protocol):
+    """Sources are given by id. None stands for all of them."""
+
+    def status(self, sources: list[str] | None) -> list[WikiStatus]: ...
+
+    def build(
+        self,
+        sources: list[str] | None,
+        *,
+        model: str | None = ...,
+        max_calls: int = ...,
+        max_credits: str | None = ...,
+        debate: bool = ...,
+    ) -> list[WikiStatus]: ...
+
+    def catch_up(self) -> None: ...
+
+    def estimate(self, source: str, model: str | None, *, debate: bool) -> WikiEstimate: ...
+
+    def pages(self, sources: list[str] | None, *, only: PageGroup | None) -> list[WikiPageInfo]: ...
+
+    def read(self, page: str, version: int | None, *, max_tokens: int) -> WikiPageText: ...
+
+    def search(self, query: str, sources: list[str] | None, *, limit: int, max_tokens: int) -> WikiHits: ...
+
+    def edit(self, page: str, text: str, *, version: int) -> WikiPageInfo: ...
+
+    def release(self, page: str, *, version: int) -> None: ...
+
+    def history(self, page: str) -> list[WikiChange]: ...
+
+    def diff(self, page: str, old: int, new: int) -> str: ...
+
+    def export(self, folder: Path, sources: list[str] | None) -> int: ...
+
+
+def memory_request(text: str, valid_from: datetime | None, valid_until: datetime | None) -> MemoryRequest:
+    """A time without a zone is this machine's. One that is None is left unset, so that a correction keeps it."""
+    times = {"valid_from": valid_from, "valid_until": valid_until}
+    return checked(MemoryRequest, text=text, **{name: at.astimezone() for name, at in times.items() if at})

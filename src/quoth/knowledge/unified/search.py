@@ -1,0 +1,226 @@
+"""Unified search: each kind ranks its own candidates, the rankings are fused, and the best are opened."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import InvalidInput
+from quoth.base.evidence import version_of
+from quoth.knowledge.guide.tree import GUIDE
+from quoth.knowledge.memory.recall import Memories
+from quoth.knowledge.retrieval.finding import Finder, Query
+from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.unified.opening import Referenced, ReferenceOpener
+from quoth.knowledge.unified.references import (
+    CONTENT_KINDS,
+    FILE_KINDS,
+    ContentKind,
+    ReferenceId,
+    kind_of_file,
+)
+from quoth.knowledge.wiki import searching
+from quoth.knowledge.wiki.pages import Head
+from quoth.knowledge.wiki.trees import narrowed
+from quoth.knowledge.wiki.wikis import Wikis
+from quoth.lib.index.fusion import fuse
+from quoth.lib.index.results import Match
+from quoth.lib.index.roles import PROSE_SUFFIXES
+from quoth.platform.access.lookups import knowledge_bases_for, sources_for
+from quoth.platform.access.predicate import Actor
+from quoth.platform.metering.gateway import Caller
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.sources import Source, SourceShare
+
+STRATEGY = "scoped-rrf-v1"
+CANDIDATES_FOR_A_HIT = 3
+MAX_HITS_OF_DOCUMENT = 2
+# An outline matches whatever its file does, so beside originals the wiki gets one candidate in this many.
+WIKI_SHARE = 12
+
+Ownership = Literal["all", "personal", "team"]
+
+_PROSE_NAMES = [
+    *(f"*.{suffix}" for suffix in sorted(PROSE_SUFFIXES)),
+    "readme",
+    "license",
+    "licence",
+    "notice",
+]
+# Globs are case-sensitive, and file names are not.
+_PROSE_GLOBS = ["".join(f"[{c}{c.upper()}]" if c.isalpha() else c for c in name) for name in _PROSE_NAMES]
+
+
+@dataclass(frozen=True)
+class SearchedPart:
+    """What one search looks through."""
+
+    ownership: Ownership
+    kinds: frozenset[ContentKind]
+    # None for every source.
+    source_ids: list[str] | None
+    # By source id, for those of which only some files were chosen.
+    paths: dict[str, set[str]]
+
+    def holds(self, source_id: str, path: str) -> bool:
+        return source_id not in self.paths or path in self.paths[source_id]
+
+
+def part_to_search(
+    ownership: Ownership, kinds: Sequence[ContentKind] | None, document_ids: Sequence[str] | None
+) -> SearchedPart:
+    """Each document's id is a source's, alone or with a path. A kind that the rest rules out is refused."""
+    allowed = set(CONTENT_KINDS)
+    if document_ids is not None:
+        allowed -= {"memory", "guide"}
+    if ownership == "team":
+        allowed -= {"memory"}
+    for kind in kinds or ():
+        if kind not in allowed:
+            where = "the team's knowledge" if document_ids is None else "chosen documents"
+            raise InvalidInput(f"A search of {where} cannot include {kind}.", "Search for that separately.")
+    chosen: dict[str, set[str]] = {}
+    for document_id in document_ids or ():
+        source_id, _, path = document_id.partition("/")
+        chosen.setdefault(source_id, set()).add(path)
+    return SearchedPart(
+        ownership,
+        frozenset(kinds or allowed),
+        source_ids=None if document_ids is None else list(chosen),
+        paths={source_id: paths for source_id, paths in chosen.items() if "" not in paths},
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class SearchOutcome:
+    # Best first.
+    found: list[Referenced]
+    # How many of each kind were ranked, and how many were dropped as changed or no longer readable.
+    candidates: dict[str, int]
+    stale: int
+    degraded: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Ranking:
+    # Best first, each with the revision that the index saw.
+    ids: list[ReferenceId]
+    degraded: list[str]
+
+
+@dataclass(frozen=True)
+class UnifiedSearch:
+    database: Database
+    trees: Trees
+    finder: Finder
+    wikis: Wikis
+    memories: Memories
+    opener: ReferenceOpener
+
+    def find(self, actor: Actor, text: str, part: SearchedPart, limit: int) -> SearchOutcome:
+        rankings = list(self._rankings(actor, Query(text, limit=CANDIDATES_FOR_A_HIT * limit), part))
+        ranked = fuse(ranking.ids for ranking in rankings)
+        # Half as many again are opened, to stand in for any that turn out stale.
+        best = _spread(ranked)[: limit + limit // 2]
+        opened = self.opener.open(actor, best)
+        fresh = [opened[each] for each in best if each in opened and not opened[each].mismatch(each)]
+        return SearchOutcome(
+            found=fresh[:limit],
+            candidates=dict(Counter(each.kind for each in ranked)),
+            stale=len(best) - len(fresh),
+            degraded=list(dict.fromkeys(code for ranking in rankings for code in ranking.degraded)),
+        )
+
+    def _rankings(self, actor: Actor, query: Query, part: SearchedPart) -> Iterator[_Ranking]:
+        """One for each kind that is wanted. Of candidates with the same rank, an earlier kind's comes first."""
+        caller = Caller.waiting(actor)
+        with self.database.read() as db:
+            sources = _sources_covered(db, actor, part)
+            source_trees = self.trees.current(db, sources) if part.kinds.intersection(FILE_KINDS) else []
+            provided = {
+                kind: provider.trees(db, actor, sources)
+                for kind, provider in self.trees.providers.items()
+                if kind in part.kinds
+            }
+        if "memory" in part.kinds:
+            recalled = self.memories.recall(actor, query.text, caller, query.limit)
+            ids = [ReferenceId("memory", memory.id, version_of(memory.id)) for memory in recalled.memories]
+            yield _Ranking(ids, recalled.degraded)
+        yield self._rank_files(source_trees, query, part, caller)
+        if pages := provided.get("wiki"):
+            yield self._rank_pages(pages, query, part, caller)
+        if guide := provided.get(GUIDE):
+            matches = self.finder.find(guide, query, caller).results.matches
+            yield _Ranking([_id_of(GUIDE, guide[match.target], match) for match in matches], [])
+
+    def _rank_files(self, trees: list[Tree], query: Query, part: SearchedPart, caller: Caller) -> _Ranking:
+        rankings, degraded = [], []
+        for group, filtered in _file_queries(trees, query, part):
+            results = self.finder.find(group, filtered, caller).results
+            ids = (_id_of(kind_of_file(match.path), group[match.target], match) for match in results.matches)
+            rankings.append([i for i in ids if i.kind in part.kinds and part.holds(i.source_id, i.path)])
+            degraded += results.degraded
+        return _Ranking(fuse(rankings), degraded)
+
+    def _rank_pages(self, trees: list[Tree], query: Query, part: SearchedPart, caller: Caller) -> _Ranking:
+        def is_covered(head: Head) -> bool:
+            return all(part.holds(each.source_id, each.path) for each in head.dependencies)
+
+        if part.paths:
+            trees = [narrowed(tree, is_covered) for tree in trees]
+        limit = query.limit if part.kinds == {"wiki"} else max(1, query.limit // WIKI_SHARE)
+        found = self.wikis.search.best_pages(trees, query.text, caller, min(limit, searching.MAX_HITS))
+        ids = [
+            ReferenceId("wiki", head.id, head.revision, start_line=match.start_line, end_line=match.end_line)
+            for head, match in found.pages
+        ]
+        return _Ranking(ids, found.degraded)
+
+
+def _sources_covered(db: Session, actor: Actor, part: SearchedPart) -> list[Source]:
+    """With direct access only: being allowed to ask about a source gives nothing here."""
+    sources = sources_for(db, actor, "read", part.source_ids)
+    if part.ownership == "all":
+        return sources
+    is_personal = part.ownership == "personal"
+    bases = knowledge_bases_for(db, actor, "viewer")
+    wanted = [base.id for base in bases if (base.personal_to is not None) == is_personal]
+    shared = set(db.scalars(select(SourceShare.source_id).where(SourceShare.knowledge_base_id.in_(wanted))))
+    return [source for source in sources if source.knowledge_base_id in wanted or source.id in shared]
+
+
+def _file_queries(trees: list[Tree], query: Query, part: SearchedPart) -> Iterator[tuple[list[Tree], Query]]:
+    """One query for all whole sources, since their scores compare, and one for each source's chosen files."""
+    if "document" not in part.kinds:
+        query = replace(query, exclude=_PROSE_GLOBS)
+    if whole := [tree for tree in trees if tree.source_id not in part.paths]:
+        yield whole, query if "code" in part.kinds else replace(query, globs=_PROSE_GLOBS)
+    for tree in trees:
+        if paths := part.paths.get(tree.source_id):
+            yield [tree], replace(query, globs=[_glob_for_only(path) for path in paths])
+
+
+def _glob_for_only(path: str) -> str:
+    return "/" + re.sub(r"[][*?{}\\]", r"\\\g<0>", path)
+
+
+def _id_of(kind: ContentKind, tree: Tree, match: Match) -> ReferenceId:
+    revision = tree.contents.files[match.path]
+    lines = max(1, match.start_line), max(1, match.end_line)
+    return ReferenceId(kind, tree.source_id, revision, "", *lines, match.path)
+
+
+def _spread(ranked: Sequence[ReferenceId]) -> list[ReferenceId]:
+    """Move each document's hits after its first few to the end, so that a long one cannot crowd out the rest."""
+    seen: Counter[tuple[str, str]] = Counter()
+    first: list[ReferenceId] = []
+    surplus: list[ReferenceId] = []
+    for each in ranked:
+        seen[document := (each.source_id, each.path)] += 1
+        (first if seen[document] <= MAX_HITS_OF_DOCUMENT else surplus).append(each)
+    return first + surplus

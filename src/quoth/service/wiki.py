@@ -1,0 +1,230 @@
+"""Building, reading, searching and editing the wiki. A page takes direct access to every source behind it."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Annotated, Literal
+
+from pydantic import Field
+from sqlalchemy.orm import Session
+
+from quoth.app import App
+from quoth.base.errors import InvalidInput
+from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS
+from quoth.knowledge.sources import derived, work
+from quoth.knowledge.unified.opening import page_reference
+from quoth.knowledge.wiki import budget, compiling, editing, reading, searching, status, writing
+from quoth.knowledge.wiki.editing import WikiChange
+from quoth.knowledge.wiki.export import Export
+from quoth.knowledge.wiki.pages import LEXICON, Head, Kind
+from quoth.knowledge.wiki.reading import READ_TOKENS, WikiFollowed, WikiPageInfo, WikiPageText
+from quoth.knowledge.wiki.searching import WikiHits
+from quoth.knowledge.wiki.status import WikiStatus
+from quoth.knowledge.wiki.views import View
+from quoth.knowledge.wiki.writing import WikiEstimate
+from quoth.platform.access.lookups import access_source, sources_named
+from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import queue
+from quoth.platform.metering.gateway import Caller
+from quoth.platform.metering.money import to_atoms
+from quoth.platform.store.tables.base import new_id
+from quoth.service.shapes import Body, Ids, Name, Number, Shape
+
+TokenLimit = Annotated[int, Field(ge=20, le=reading.MAX_TOKENS)]
+PageGroup = Literal["disputed", "lexicon", "written", "subjects", "edited"]
+
+_IS_IN_GROUP: dict[PageGroup, Callable[[Head], bool]] = {
+    "disputed": lambda head: head.disagreements > 0,
+    "lexicon": lambda head: head.kind in LEXICON,
+    "written": lambda head: head.kind in ("topic", "decision", "digest") or head.written_by == "model",
+    "subjects": lambda head: head.kind == "subject",
+    "edited": lambda head: head.is_held,
+}
+
+
+class WikiRunRequest(Body):
+    model: Name | None = None
+    max_calls: Annotated[int, Field(ge=1, le=writing.MAX_CALLS)] = writing.DEFAULT_CALLS
+    max_credits: Annotated[str, Field(max_length=40)] | None = None
+    debate: bool = False
+
+
+class WikiSearch(Body):
+    query: Annotated[str, Field(min_length=1, max_length=MAX_QUERY_CHARACTERS)]
+    sources: Ids | None = None
+    kinds: Annotated[list[Kind], Field(max_length=20)] = []
+    limit: Annotated[int, Field(ge=1, le=searching.MAX_HITS)] = searching.HITS
+    max_tokens: TokenLimit = searching.SEARCH_TOKENS
+
+
+class WikiRelease(Body):
+    expected_version: Number
+
+
+class WikiEdit(WikiRelease):
+    text: Annotated[str, Field(max_length=editing.MAX_PAGE_CHARACTERS)]
+
+
+class WikiPages(Shape):
+    pages: list[WikiPageInfo]
+    total: int
+
+
+class WikiDiff(Shape):
+    unified: str
+
+
+def describe_wikis(app: App, actor: Actor, sources: Sequence[str] | None = None) -> list[WikiStatus]:
+    with app.database.read() as db:
+        return status.describe(db, app.wikis.views.view(db, actor), sources_named(db, actor, "read", sources))
+
+
+def build_wiki(app: App, actor: Actor, source_id: str) -> None:
+    """Compile it now, without a model."""
+    with app.database.write() as db:
+        # It changes no source and costs nothing, so any reader may ask.
+        compiling.request(db, access_source(db, actor, "read", source_id))
+
+
+def estimate_wiki_run(
+    app: App,
+    actor: Actor,
+    source_id: str,
+    model: Annotated[str | None, Field(max_length=100)] = None,
+    debate: bool = False,
+) -> WikiEstimate:
+    """The most that a run with a model would take. No model is called."""
+    return app.wikis.writer.estimate(actor, source_id, model, with_debate=debate)
+
+
+def start_wiki_run(app: App, actor: Actor, source_id: str, request: WikiRunRequest) -> None:
+    """Have a model write pages. It replaces a run that is under way, and keeps its finished batches."""
+    max_cost = None if request.max_credits is None else to_atoms(request.max_credits)
+    with app.database.write() as db:
+        source, frozen = writing.admit(db, actor, source_id, request.model)
+        if job := queue.find(db, work.write_wiki(source)):
+            queue.withdraw(db, job)
+            db.flush()
+        run = budget.Run(
+            id=new_id("run"),
+            person_id=actor.person_id,
+            workspace_id=actor.workspace_id,
+            organisation_id=actor.organisation_id,
+            model=frozen.recipient.name,
+            debate=request.debate,
+            max_calls=request.max_calls,
+            max_cost=max_cost,
+        )
+        compiling.request(db, source).run = asdict(run)
+        queue.enqueue(db, work.write_wiki(source))
+
+
+def stop_wiki_run(app: App, actor: Actor, source_id: str) -> None:
+    with app.database.write() as db:
+        source = access_source(db, actor, "manage", source_id)
+        if job := queue.find(db, work.write_wiki(source)):
+            queue.withdraw(db, job)
+            budget.change_run(db, source.id, state="stopped")
+            derived.compile_again(db, source)
+
+
+def find_wiki_pages(
+    app: App,
+    actor: Actor,
+    sources: Sequence[str] | None = None,
+    kinds: Collection[Kind] = (),
+    group: PageGroup | None = None,
+) -> list[WikiPageInfo]:
+    """By title. With `sources`, the pages that rest on any of them."""
+    if group is not None and group not in _IS_IN_GROUP:
+        raise InvalidInput(f"There is no group {group!r}.", f"Choose {', '.join(_IS_IN_GROUP)}.")
+    with app.database.read() as db:
+        view = app.wikis.views.view(db, actor)
+        wanted = {source.id for source in sources_named(db, actor, "read", sources)}
+    heads = [
+        head
+        for head in view.listed()
+        if (not kinds or head.kind in kinds)
+        and (group is None or _IS_IN_GROUP[group](head))
+        and any(lines.source_id in wanted for lines in head.dependencies)
+    ]
+    heads.sort(key=lambda head: (head.title.casefold(), head.id))
+    return [reading.info_of(view, head) for head in heads]
+
+
+def search_wiki(app: App, actor: Actor, request: WikiSearch) -> WikiHits:
+    """The best passage of each of the best pages. With `sources`, of those that rest on no other."""
+    with app.database.read() as db:
+        view = _view_within(app, db, actor, request.sources)
+        trees = app.wikis.provider.trees_of(db, view)
+    found = app.wikis.search.best_pages(
+        trees, request.query, Caller.waiting(actor), request.limit, request.kinds
+    )
+    return searching.hits_within(view, found, request.max_tokens)
+
+
+def read_wiki_page(
+    app: App,
+    actor: Actor,
+    page_id: str,
+    version: Number | None = None,
+    start_line: Annotated[int, Field(ge=1)] = 1,
+    max_tokens: TokenLimit = READ_TOKENS,
+) -> WikiPageText:
+    with app.database.read() as db:
+        view = app.wikis.views.view(db, actor)
+        whole = reading.read(db, view, page_id, version)
+        # A passage has none, as it is made on request.
+        head = view.head(page_id)
+        may_edit = head is not None and editing.may_edit(db, view, head)
+    page = reading.limited(whole, start_line, max_tokens)
+    page = replace(page, may_edit=may_edit, backlinks=reading.backlinks(view, page_id))
+    if head is None or version is not None:
+        return page
+    is_whole_and_fresh = start_line == 1 and page.next_line is None and not page.info.is_stale
+    reference = str(page_reference(whole)) if is_whole_and_fresh else None
+    return replace(page, uses=app.wikis.uses.of(view, head), reference=reference)
+
+
+def follow_wiki_links(
+    app: App,
+    actor: Actor,
+    page_id: str,
+    depth: Annotated[int, Field(ge=1, le=3)] = 1,
+    max_pages: Annotated[int, Field(ge=1, le=reading.MAX_LINKS)] = 8,
+    max_tokens: TokenLimit = READ_TOKENS,
+) -> WikiFollowed:
+    with app.database.read() as db:
+        return reading.follow(db, app.wikis.views.view(db, actor), page_id, depth, max_pages, max_tokens)
+
+
+def edit_wiki_page(app: App, actor: Actor, page_id: str, request: WikiEdit) -> WikiPageInfo:
+    with app.database.write() as db:
+        view = app.wikis.views.view(db, actor)
+        number = editing.edit(db, view, page_id, request.text, request.expected_version)
+    return read_wiki_page(app, actor, page_id, number).info
+
+
+def release_wiki_page(app: App, actor: Actor, page_id: str, request: WikiRelease) -> None:
+    with app.database.write() as db:
+        editing.release(db, app.wikis.views.view(db, actor), page_id, request.expected_version)
+
+
+def list_wiki_history(app: App, actor: Actor, page_id: str) -> list[WikiChange]:
+    with app.database.read() as db:
+        return editing.history(db, app.wikis.views.view(db, actor), page_id)
+
+
+def diff_wiki_page(app: App, actor: Actor, page_id: str, old: Number, new: Number) -> WikiDiff:
+    with app.database.read() as db:
+        return WikiDiff(unified=editing.diff(db, app.wikis.views.view(db, actor), page_id, old, new))
+
+
+def export_wiki(app: App, actor: Actor, sources: Sequence[str] | None = None) -> Iterator[tuple[str, str]]:
+    """Each file's path with its text. With `sources`, of the pages that rest on no other."""
+    with app.database.read() as db:
+        view = _view_within(app, db, actor, sources)
+    return Export(app.database, view, app.wikis.uses).files()
+
+
+def _view_within(app: App, db: Session, actor: Actor, sources: Sequence[str] | None) -> View:
+    return app.wikis.views.view_of(db, actor, sources_named(db, actor, "read", sources))
