@@ -12,6 +12,7 @@ from quoth.knowledge.memory.facts import Fact
 from quoth.knowledge.memory.recall import Recollection
 from quoth.knowledge.sources import work
 from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import kinds
 from quoth.platform.metering.gateway import Caller
 from quoth.service.shapes import Body, Id, Moment, PageSize
 
@@ -85,4 +86,4 @@ def build_context(app: App, actor: Actor, request: ContextRequest) -> Snapshot:
 def embed_memories_here(app: App) -> None:
     """With no server, give new memories their vectors. If that fails, they are recalled by words meanwhile."""
     if app.here:
-        app.runner.run_due([facts.EMBEDDING_JOB], app.progress)
+        app.runner.run_due([kinds.EMBED_MEMORIES], app.progress)

@@ -113,3 +113,11 @@ def test_it_names_its_readers(q, notebook):
 
     with q.app.database.read() as db:
         assert list(map(Holder.of, db.scalars(select(SourceGrant)))) == [Holder("person", q.actor.person_id)]
+
+
+def test_the_api_links_to_its_pages(q, server, notebook):
+    source = add(q)
+
+    file = server.owner.get(f"sources/{source.id}/file", path="refunds.md")
+
+    assert file["upstream_url"] == "https://notes.example/team/refunds.md"

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import QuothError, Unavailable
 from quoth.platform.access.predicate import Actor
-from quoth.platform.jobs import events, inbox, queue
+from quoth.platform.jobs import events, inbox, kinds, queue
 from quoth.platform.jobs.queue import Work
 from quoth.platform.metering import ledger
 from quoth.platform.store.tables.base import new_id, now
@@ -28,7 +28,7 @@ def queue_attempt(db: Session, actor: Actor, conversation: Conversation, turn: T
     announce(db, conversation, attempt)
     # One lane for the conversation, so that each turn sees the ones before it.
     owner = {"organisation_id": actor.organisation_id, "person_id": actor.person_id}
-    return queue.enqueue(db, Work("turn", attempt.id, lane=conversation.id, owner=owner))
+    return queue.enqueue(db, Work(kinds.TURN, attempt.id, lane=conversation.id, owner=owner))
 
 
 def end_attempt(db: Session, attempt_id: str, status: Status, error: QuothError | None = None) -> None:
@@ -51,7 +51,7 @@ def end_attempt(db: Session, attempt_id: str, status: Status, error: QuothError 
                 conversation_id=conversation.id,
             )
         announce(db, conversation, attempt)
-    if job := queue.find(db, Work("turn", attempt_id)):
+    if job := queue.find(db, Work(kinds.TURN, attempt_id)):
         queue.withdraw(db, job)
 
 
@@ -62,7 +62,7 @@ def interrupted() -> Unavailable:
 
 def end_abandoned(db: Session) -> None:
     """Fail every attempt whose worker has let its lease run out."""
-    lapsed = select(Job.subject).filter_by(kind="turn", state="running").where(Job.due_at <= now())
+    lapsed = select(Job.subject).filter_by(kind=kinds.TURN, state="running").where(Job.due_at <= now())
     for attempt_id in db.scalars(lapsed.with_for_update()).all():
         end_attempt(db, attempt_id, "failed", interrupted())
 

@@ -29,6 +29,7 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.access.switch import require_switch_on
 from quoth.platform.identity import throttle
 from quoth.platform.identity.throttle import RateLimit
+from quoth.platform.jobs import kinds
 from quoth.platform.metering import availability
 from quoth.platform.metering.entries import QUOTES
 from quoth.platform.store.tables.base import new_id, now
@@ -41,7 +42,7 @@ TITLE_CHARACTERS = 80
 ABOUT_THE_SOURCES = frozenset({"disputed", "still_present"})
 RATE_WINDOW = timedelta(minutes=1)
 
-_UNFINISHED = select(func.count()).where(Job.person_id == bindparam("person"), Job.kind == "turn")
+_UNFINISHED = select(func.count()).where(Job.person_id == bindparam("person"), Job.kind == kinds.TURN)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,14 +12,13 @@ from sqlalchemy.orm import Session
 from quoth.base.errors import Conflict, InvalidInput, LimitExceeded, NotFound
 from quoth.knowledge.sources import work
 from quoth.platform.access.predicate import Actor
-from quoth.platform.jobs import queue
+from quoth.platform.jobs import kinds, queue
 from quoth.platform.jobs.queue import Work
 from quoth.platform.store.tables.base import new_id, now
 from quoth.platform.store.tables.memory import Memory, MemoryConflict, MemoryCounter
 
 MAX_CHARACTERS = 1000
 MAX_MEMORIES = 50_000
-EMBEDDING_JOB = "embed_memories"
 
 MemoryOrigin = Literal["typed", "conversation", "proposal"]
 MemoryState = Literal["current", "upcoming", "expired", "superseded"]
@@ -90,7 +89,7 @@ def save(
 
 def embedding_of(actor: Actor) -> Work:
     owner = {"organisation_id": actor.organisation_id, "person_id": actor.person_id}
-    return Work(EMBEDDING_JOB, actor.person_id, owner=owner)
+    return Work(kinds.EMBED_MEMORIES, actor.person_id, owner=owner)
 
 
 def find(db: Session, actor: Actor, memory_id: str) -> Memory:

@@ -15,7 +15,6 @@ from quoth.platform.storage import layout
 from quoth.platform.storage.interface import FileStore
 from quoth.platform.storage.layout import SourceLayout
 
-GIT_KINDS = ("mirror", "checkout")
 CACHED_MANIFESTS = 512
 CACHED_DOCUMENTS = 32
 

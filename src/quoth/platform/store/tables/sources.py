@@ -15,7 +15,7 @@ class Source(Base):
     knowledge_base_id: Mapped[str] = part_of("knowledge_bases")
     # Not unique: a hidden source's name must not show by being taken.
     name: Mapped[str]
-    # "mirror" (a Git URL), "checkout" (a Git repository on this machine), "folder" or "uploads".
+    # Names its connector, in knowledge/connectors.
     kind: Mapped[str]
     location: Mapped[str]
     # Added over HTTP: it is fetched with nothing of the machine's own access, and only from where allowed.
