@@ -1,4 +1,4 @@
-"""Two servers and three workers under faults, and an audit of what they did. See docs/faults.md.
+"""Two servers and three workers under faults, and an audit of what they did. See docs/benchmarks.md.
 
 usage: .ci/with-postgres python -m benchmarks.faults {sqlite,postgresql} [--turns 1000] [--seed 1]
 

@@ -9,10 +9,8 @@ ROOT = Path(__file__).resolve().parent.parent
 SHIPPED = ROOT / "src" / "quoth" / "knowledge" / "guide" / "pages.json"
 # In reading order. Pages for Quoth's own developers stay out.
 PAGES = """
-    how-to answers context memory knowledge wiki disagreements history
-    sources documents search vectors models metering server operators
-    sign-on permissions web api integrations python settings
-    scaling deployment backup security
+    how-to answers context sources search wiki models commands
+    team permissions server deployment backup integrations api benchmarks
 """
 
 

@@ -19,7 +19,8 @@ class Nginx:
     """With the very location block that the manual gives."""
 
     def __init__(self, folder, port, upstream):
-        [block] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/web.md").read_text(encoding="utf-8"), re.S)
+        manual = (ROOT / "docs/deployment.md").read_text(encoding="utf-8")
+        [block] = re.findall(r"```nginx\n(.*?)```", manual, re.S)
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         (folder / "nginx.conf").write_text(
             "daemon off; master_process off; pid nginx.pid; events {} http { access_log off;"

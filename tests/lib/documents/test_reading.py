@@ -147,7 +147,7 @@ def test_importing_the_package_loads_no_parser():
 
 
 def test_the_manual_states_the_limits():
-    manual = (Path(__file__).parents[3] / "docs" / "documents.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "sources.md").read_text("utf-8")
     sizes = (limits.MAX_FILE_BYTES, limits.MEMORY_PER_FILE, limits.MAX_UNPACKED_BYTES)
     stated = [f"{size // limits.MEGABYTE:,} MB" for size in sizes]
     stated += [f"{limits.MAX_PAGES:,}", f"{limits.SECONDS_PER_FILE} seconds", f"{limits.MAX_HTML_NESTING:,}"]

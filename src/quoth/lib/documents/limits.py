@@ -1,4 +1,4 @@
-"""What one file may cost. docs/documents.md states these, and a test keeps the two alike."""
+"""What one file may cost. docs/sources.md states these, and a test keeps the two alike."""
 
 MEGABYTE = 2**20
 
