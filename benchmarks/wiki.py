@@ -46,7 +46,7 @@ def measure(label: str, folder: Path) -> None:
 
         def view() -> int:
             with q.app.database.read() as db:
-                return len(q.app.wikis.views.view(db, q.actor, "ask").fresh())
+                return len(q.app.wikis.views.view(db, q.actor).fresh())
 
         pages = view()
         listing = seconds(lambda: [view() for _ in range(20)]) / 20

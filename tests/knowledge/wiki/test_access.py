@@ -4,6 +4,7 @@ import zipfile
 import pytest
 
 from quoth.knowledge.wiki.disputes import disputes
+from quoth.platform.access.lookups import sources_for
 from tests.knowledge.wiki.conftest import PLANS
 from tests.support.server import wait_for
 
@@ -31,7 +32,7 @@ def test_a_page_takes_access_to_all_its_sources_on_every_read(server):
 
     def against(right):
         with server.app.database.read() as db:
-            view = server.app.wikis.views.view(db, member.actor, right)
+            view = server.app.wikis.views.view_of(db, member.actor, sources_for(db, member.actor, right))
             assert not disputes(db, view, old, "plan.md", 1, 2)
             return [(each.other.source_id, each.page_id) for each in disputes(db, view, old, "plan.md", 3, 9)]
 

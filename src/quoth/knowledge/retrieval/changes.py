@@ -25,7 +25,7 @@ SIZED_AT_ONCE = 256
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class FileChange:
     path: str
     old: Side | None
     new: Side | None
@@ -55,7 +55,7 @@ class Screen:
         self._has_key: dict[str, bool] = {}
         self._decoded = lru_cache(8)(self._decode)
 
-    def by_name(self, changes: Iterable[RawChange]) -> Iterator[Change]:
+    def by_name(self, changes: Iterable[RawChange]) -> Iterator[FileChange]:
         """The changes whose paths may be shown. They are not yet safe to show: `by_content` must follow."""
         for change in changes:
             whole = display_path(change.path)
@@ -68,9 +68,9 @@ class Screen:
                 and not is_secret_name(whole)
                 and (entry is None or entry.skipped not in WITHHELD)
             ):
-                yield Change(path, change.old, change.new)
+                yield FileChange(path, change.old, change.new)
 
-    def by_content(self, changes: Iterable[Change]) -> Iterator[Change]:
+    def by_content(self, changes: Iterable[FileChange]) -> Iterator[FileChange]:
         """The changes, without those that hold a private key, before or after."""
         remaining = iter(changes)
         while batch := list(islice(remaining, SIZED_AT_ONCE)):
@@ -81,12 +81,12 @@ class Screen:
                 if not any(self._holds_key(change.path, side.oid) for side in _files(change)):
                     yield change
 
-    def texts(self, change: Change) -> tuple[str, str] | None:
+    def texts(self, change: FileChange) -> tuple[str, str] | None:
         """Before and after, for a screened change. None unless both are text of a size to compare."""
         old, new = (self._text(side) if side else "" for side in (change.old, change.new))
         return None if old is None or new is None else (old, new)
 
-    def with_renames(self, changes: Sequence[Change]) -> list[Change]:
+    def with_renames(self, changes: Sequence[FileChange]) -> list[FileChange]:
         """Screened changes, with each deletion and addition that make a rename joined into one."""
         removed = {change.path: change for change in changes if change.new is None}
         added = {change.path: change for change in changes if change.old is None}
@@ -111,13 +111,13 @@ class Screen:
                 joined.append(change)
         return joined
 
-    def _edited_renames(self, removed: list[Change], added: list[Change]) -> dict[str, str]:
+    def _edited_renames(self, removed: list[FileChange], added: list[FileChange]) -> dict[str, str]:
         """Old paths by new path, for the files whose texts are alike."""
         size = sum(self._sizes.get(side.oid, 0) for change in removed + added for side in _files(change))
         if not removed or not added or size > MAX_PAIRED_BYTES:
             return {}
 
-        def texts(changes: list[Change]) -> dict[str, str]:
+        def texts(changes: list[FileChange]) -> dict[str, str]:
             # One side of each is empty.
             return {change.path: "".join(self.texts(change) or ()) for change in changes}
 
@@ -143,5 +143,5 @@ class Screen:
         return None if is_lfs_pointer(data) else decode(data)
 
 
-def _files(change: Change) -> list[Side]:
+def _files(change: FileChange) -> list[Side]:
     return [s for s in (change.old, change.new) if s and s.mode not in (SYMLINK_MODE, SUBMODULE_MODE)]

@@ -17,7 +17,7 @@ from quoth.base.errors import InvalidInput, NotFound
 from quoth.base.evidence import Evidence, EvidenceKind, Provenance, Revision, version_of
 from quoth.knowledge.retrieval import hunks
 from quoth.knowledge.retrieval.browsing import browse
-from quoth.knowledge.retrieval.changes import Change, Screen
+from quoth.knowledge.retrieval.changes import FileChange, Screen
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources.screening import holds_private_key
@@ -44,7 +44,7 @@ class Commit:
     committed: int
     message: str
     # The first of its changes that may be shown and that the search asked for.
-    changes: Sequence[Change]
+    changes: Sequence[FileChange]
     # By how much it raised or lowered the count of the text that was searched for.
     balance: int = 0
 
@@ -82,7 +82,7 @@ class Diff:
     # None when it shows one commit, against its first parent.
     base: str | None
     target: Commit
-    changes: list[Change]
+    changes: list[FileChange]
 
 
 def history_for(database: Database, trees: Trees, actor: Actor, source_id: str) -> "History":
@@ -200,7 +200,7 @@ class History:
         blank = Commit(raw.id, (), "", raw.date, raw.committed, "", ())
         return Diff(base, commit or blank, self._changes(changes, path))
 
-    def patches(self, changes: Sequence[Change]) -> Iterator[tuple[Change, str | None]]:
+    def patches(self, changes: Sequence[FileChange]) -> Iterator[tuple[FileChange, str | None]]:
         """Each change with its patch, or None if it is binary, too large, a link or a submodule."""
         for start in range(0, len(changes), COMPARED_AT_ONCE):
             batch = changes[start : start + COMPARED_AT_ONCE]
@@ -249,7 +249,7 @@ class History:
         # Where a shallow clone begins, every file looks newly added.
         if raw.id in self._shallow_edge and (selection.text or selection.path or self.tree.subfolder):
             return None
-        changes: Iterable[Change] = self._screen.by_content(self._screen.by_name(raw.changes))
+        changes: Iterable[FileChange] = self._screen.by_content(self._screen.by_name(raw.changes))
         balance = 0
         if selection.text:
             changes, balance = self._changing_text(changes, selection.text, selection)
@@ -267,8 +267,8 @@ class History:
         return Commit(raw.id, raw.parents, author, raw.date, raw.committed, message, shown, balance)
 
     def _changing_text(
-        self, changes: Iterable[Change], text: str, selection: Selection
-    ) -> tuple[list[Change], int]:
+        self, changes: Iterable[FileChange], text: str, selection: Selection
+    ) -> tuple[list[FileChange], int]:
         """The changes that add or remove the text, and by how much they raise its count in all."""
         word = re.escape(text)
         pattern = re.compile(rf"(?<!\w){word}(?!\w)" if selection.as_name else f"(?i){word}")
@@ -284,7 +284,7 @@ class History:
         ]
         return counted, net.total()
 
-    def _difference(self, change: Change, pattern: re.Pattern[str], selection: Selection) -> Counter[str]:
+    def _difference(self, change: FileChange, pattern: re.Pattern[str], selection: Selection) -> Counter[str]:
         """How many more matches, or more of each matching line, the file holds afterwards."""
         old, new = (
             Counter(line.strip() for line in text.split("\n") if pattern.search(line))
@@ -295,7 +295,7 @@ class History:
         new.subtract(old)
         return new
 
-    def _changes(self, raw: Sequence[log.RawChange], path: str) -> list[Change]:
+    def _changes(self, raw: Sequence[log.RawChange], path: str) -> list[FileChange]:
         named = list(self._screen.by_name(raw))
         # The other half of a rename may lie outside `path`.
         may_be_renamed = any(change.is_under(path) and change.status != "modified" for change in named)

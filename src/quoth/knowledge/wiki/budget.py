@@ -11,7 +11,7 @@ from quoth.base.cancellation import Cancellation
 from quoth.base.errors import Forbidden, LimitExceeded
 from quoth.knowledge.wiki import semantic
 from quoth.knowledge.wiki.compiling import require_unchanged
-from quoth.knowledge.wiki.material import Chunk, Material
+from quoth.knowledge.wiki.material import Material, SourceChunk
 from quoth.knowledge.wiki.notes import Note
 from quoth.lib.llm.messages import Request
 from quoth.lib.llm.sizing import capacity, request_size
@@ -75,14 +75,14 @@ def room(frozen: Frozen) -> int:
     )
 
 
-def size_of(chunks: Sequence[Chunk]) -> int:
+def size_of(chunks: Sequence[SourceChunk]) -> int:
     return sum(chunk.size + len(chunk.lines.path.encode()) + _FRAME_BYTES for chunk in chunks)
 
 
-def unsent(material: Material, done: Collection[Note], frozen: Frozen) -> Iterator[list[Chunk]]:
+def unsent(material: Material, done: Collection[Note], frozen: Frozen) -> Iterator[list[SourceChunk]]:
     """What is left, in batches. Those that are done keep their bounds, so a change shifts nothing."""
     sent = {lines for batch in done for lines in batch.lines}
-    limit, batch, size = room(frozen), list[Chunk](), 0
+    limit, batch, size = room(frozen), list[SourceChunk](), 0
     for chunk in material.chunks():
         if chunk.lines not in sent:
             if batch and size + size_of([chunk]) > limit:

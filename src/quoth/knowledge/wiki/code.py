@@ -22,13 +22,13 @@ _BOILERPLATE = re.compile(
 )
 
 
-class Said(NamedTuple):
+class Quotation(NamedTuple):
     text: str
     start_line: int
     end_line: int
 
 
-class Entry(NamedTuple):
+class OutlineEntry(NamedTuple):
     """A definition or a heading."""
 
     name: str
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
     summary: str
 
 
-def file_comment(lines: Sequence[str], is_python: bool, scopes: Sequence[NamedBlock]) -> Said | None:
+def file_comment(lines: Sequence[str], is_python: bool, scopes: Sequence[NamedBlock]) -> Quotation | None:
     """The first comment at the top that is neither a licence nor a definition's own."""
     number = 1 if lines and lines[0].startswith("#!") else 0
     while number < min(len(lines), MAX_COMMENT_LINES):
@@ -56,13 +56,15 @@ def file_comment(lines: Sequence[str], is_python: bool, scopes: Sequence[NamedBl
             if scopes and scopes[0].start_line == number + 1:
                 return None
             if text := _paragraph([_COMMENT.sub("", line, count=1) for line in lines[start:number]]):
-                return Said(text, start + 1, number)
+                return Quotation(text, start + 1, number)
     return None
 
 
-def main_definitions(lines: Sequence[str], is_python: bool, scopes: Sequence[NamedBlock]) -> list[Entry]:
+def main_definitions(
+    lines: Sequence[str], is_python: bool, scopes: Sequence[NamedBlock]
+) -> list[OutlineEntry]:
     """Those at the top and their members, without private ones. Overloads count once."""
-    found: dict[tuple[str, str], Entry] = {}
+    found: dict[tuple[str, str], OutlineEntry] = {}
     for scope, around in _nested(scopes):
         if len(around) > 1 or any(s.kind in _CALLABLE for s in around):
             continue
@@ -78,7 +80,9 @@ def main_definitions(lines: Sequence[str], is_python: bool, scopes: Sequence[Nam
         key = (around[0].name if around else scope.kind, scope.name)
         if key not in found or (said and not found[key].summary):
             kind = "method" if around and scope.kind == "function" else scope.kind
-            found[key] = Entry(one_line(scope.name), kind, len(around), start, end, said.text if said else "")
+            found[key] = OutlineEntry(
+                one_line(scope.name), kind, len(around), start, end, said.text if said else ""
+            )
     entries = list(found.values())
     if len(entries) > MAX_DEFINITIONS:
         entries = [entry for entry in entries if not entry.depth]
@@ -94,22 +98,22 @@ def _nested(scopes: Sequence[NamedBlock]) -> Iterator[tuple[NamedBlock, list[Nam
         around.append(scope)
 
 
-def _docstring_of(lines: Sequence[str], scope: NamedBlock) -> Said | None:
+def _docstring_of(lines: Sequence[str], scope: NamedBlock) -> Quotation | None:
     for number in range(scope.name_line - 1, min(scope.end_line - 1, scope.name_line + MAX_COMMENT_LINES)):
         if lines[number].partition("  #")[0].rstrip().endswith(":"):
             return _docstring(lines, number + 1)
     return None
 
 
-def _docstring(lines: Sequence[str], number: int) -> Said | None:
+def _docstring(lines: Sequence[str], number: int) -> Quotation | None:
     if number >= len(lines) or not (opened := _DOCSTRING.match(lines[number])):
         return None
     text = "\n".join(lines[number : number + MAX_COMMENT_LINES])[opened.end() :]
     body = text.partition(opened[1])[0].split("\n")
-    return Said(summary, number + 1, number + len(body)) if (summary := _paragraph(body)) else None
+    return Quotation(summary, number + 1, number + len(body)) if (summary := _paragraph(body)) else None
 
 
-def _comment_above(lines: Sequence[str], number: int) -> Said | None:
+def _comment_above(lines: Sequence[str], number: int) -> Quotation | None:
     floor = max(0, number - MAX_COMMENT_LINES)
     while number > floor and _ATTRIBUTE.match(lines[number - 1]):
         number -= 1
@@ -117,7 +121,7 @@ def _comment_above(lines: Sequence[str], number: int) -> Said | None:
     while start > floor and _COMMENT.match(lines[start - 1]):
         start -= 1
     text = _paragraph([_COMMENT.sub("", line, count=1) for line in lines[start:number]])
-    return Said(text, start + 1, number) if text and not _BOILERPLATE.search(text) else None
+    return Quotation(text, start + 1, number) if text and not _BOILERPLATE.search(text) else None
 
 
 def _paragraph(lines: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from quoth.knowledge.wiki.compiling import facts_id
 from quoth.knowledge.wiki.notes import DEPENDENCY
-from quoth.knowledge.wiki.pages import Dependency, Verdict, file_name
+from quoth.knowledge.wiki.pages import Dependency, DisputeLabel, file_name
 from quoth.knowledge.wiki.views import View
 from quoth.platform.store.tables.wiki import WikiDependency, WikiDispute
 
@@ -20,7 +20,7 @@ class Dispute:
     end_line: int
     other: Dependency
     # None if no model has looked at it.
-    verdict: Verdict | None
+    verdict: DisputeLabel | None
     # None if the page is stale, or also rests on a source outside the view.
     page_id: str | None
 
@@ -45,7 +45,9 @@ def disputes(
             if name == file and first <= end_line and start_line <= last:
                 other = _present(db, view, other_source, other_name, start, end)
                 if other and (page or (first, other) not in found):
-                    found[first, other] = Dispute(first, last, other, cast(Verdict | None, row.verdict), page)
+                    found[first, other] = Dispute(
+                        first, last, other, cast(DisputeLabel | None, row.verdict), page
+                    )
     return list(found.values())
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from quoth.base.evidence import version_of
 from quoth.base.lines import split_lines
 from quoth.knowledge.wiki import code, terms
-from quoth.knowledge.wiki.code import Entry, Said
+from quoth.knowledge.wiki.code import OutlineEntry, Quotation
 from quoth.knowledge.wiki.imports import find_imports
 from quoth.knowledge.wiki.markup import bare, one_line, title_of
 from quoth.knowledge.wiki.terms import Term
@@ -42,8 +42,8 @@ class Facts:
     is_prose: bool
     lines: int
     title: str
-    lead: Said | None
-    entries: list[Entry]
+    lead: Quotation | None
+    entries: list[OutlineEntry]
     # First line, last line, size in bytes and a hash of the text.
     chunks: list[tuple[int, int, int, str]]
     imports: list[tuple[str, int, bool]]
@@ -54,8 +54,8 @@ class Facts:
     def from_json(cls, data: dict[str, Any]) -> "Facts":
         typed: dict[str, Any] = {
             "role": Role(data["role"]),
-            "lead": data["lead"] and Said(*data["lead"]),
-            "entries": [Entry(*entry) for entry in data["entries"]],
+            "lead": data["lead"] and Quotation(*data["lead"]),
+            "entries": [OutlineEntry(*entry) for entry in data["entries"]],
             "terms": [Term(*term) for term in data["terms"]],
             "statements": [statements.Statement.from_json(each) for each in data["statements"]],
         }
@@ -112,17 +112,17 @@ def _facts(path: str, text: str, parse: bool) -> dict[str, Any]:
     }
 
 
-def _headings(scopes: Sequence[NamedBlock]) -> list[Entry]:
+def _headings(scopes: Sequence[NamedBlock]) -> list[OutlineEntry]:
     nested = zip(scopes, nesting(scopes, (scope.start_line for scope in scopes)), strict=True)
     entries = [
-        Entry(name, "heading", len(around) - 1, scope.start_line, scope.end_line, "")
+        OutlineEntry(name, "heading", len(around) - 1, scope.start_line, scope.end_line, "")
         for scope, around in nested
         if len(around) <= 3 and (name := title_of(scope.name))
     ]
     return entries[:MAX_HEADINGS]
 
 
-def _paragraphs(lines: Sequence[str], scopes: Sequence[NamedBlock]) -> Iterator[Said]:
+def _paragraphs(lines: Sequence[str], scopes: Sequence[NamedBlock]) -> Iterator[Quotation]:
     """Runs of text, with each list item and table row by itself, and no headings or blocks of code."""
     headings = {scope.start_line for scope in scopes}
     taken: list[str] = []
@@ -133,13 +133,13 @@ def _paragraphs(lines: Sequence[str], scopes: Sequence[NamedBlock]) -> Iterator[
         is_fenced ^= is_fence
         is_text = line and not (is_fenced or is_fence or number in headings or _RULE.match(line[:200]))
         if taken and (not is_text or _ITEM.match(line) or len(taken) >= 30):
-            yield Said(" ".join(taken), number - len(taken), number - 1)
+            yield Quotation(" ".join(taken), number - len(taken), number - 1)
             taken = []
         if is_text and (taken or not raw.startswith(("    ", "\t")) or _ITEM.match(line)):
             taken.append(line)
 
 
-def _lead(paragraphs: Sequence[Said]) -> Said | None:
+def _lead(paragraphs: Sequence[Quotation]) -> Quotation | None:
     """The first paragraph that reads like a sentence; failing that, the first with any words."""
     first = None
     for said in paragraphs[:30]:
@@ -155,7 +155,7 @@ def _lead(paragraphs: Sequence[Said]) -> Said | None:
     return first
 
 
-def _terms(paragraphs: Sequence[Said], scopes: Sequence[NamedBlock]) -> list[Term]:
+def _terms(paragraphs: Sequence[Quotation], scopes: Sequence[NamedBlock]) -> list[Term]:
     defined: dict[str, Term] = {}
     names: dict[str, Term] = {}
     glossaries = [scope for scope in scopes if terms.is_glossary(scope.name)]

@@ -16,7 +16,7 @@ from typing import Any
 from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.markup import plain, prose
 from quoth.knowledge.wiki.material import Material
-from quoth.knowledge.wiki.pages import Dependency, Difference, Draft, Kind
+from quoth.knowledge.wiki.pages import Dependency, Difference, Kind, PageDraft
 from quoth.knowledge.wiki.terms import Term, is_organisation
 from quoth.lib import statements
 from quoth.lib.statements import Statement
@@ -55,7 +55,7 @@ class Gathering:
         self._spans_sources = owner not in self._materials
         self._facts = {(m.source_id, path): m.facts[path] for m in materials for path in m.paths}
 
-    def drafts(self) -> Iterator[Draft]:
+    def drafts(self) -> Iterator[PageDraft]:
         terms: dict[str, list[tuple[Place, Term]]] = {}
         for place, facts in self._facts.items():
             for term in facts.terms:
@@ -103,7 +103,7 @@ class Gathering:
     def _belongs(self, found: Sequence[tuple[Place, object]]) -> bool:
         return not self._spans_sources or len({source_id for (source_id, _), _ in found}) > 1
 
-    def _term(self, key: str, found: list[tuple[Place, Term]]) -> Draft:
+    def _term(self, key: str, found: list[tuple[Place, Term]]) -> PageDraft:
         definitions = [item for item in found if item[1].kind != "name"]
         kind: Kind = "term" if definitions else "entity"
         name = (definitions or found)[0][1].name
@@ -112,7 +112,7 @@ class Gathering:
             for _, term in _from_each_source(definitions)
             if term.stands_for
         }
-        page = Draft(
+        page = PageDraft(
             self._owner, kind, key, f"{name} ({meanings.popitem()[1]})" if len(meanings) == 1 else name
         )
         mentions = [item for item in found if item[1].kind == "name"]
@@ -121,8 +121,8 @@ class Gathering:
             page.section(heading, "\n".join(quoted))
         return page
 
-    def _subjects(self, key: str, title: str, subjects: list[statements.Subject[Place]]) -> Draft:
-        page = Draft(self._owner, "subject", key, markup.title_of(title) or "Subject")
+    def _subjects(self, key: str, title: str, subjects: list[statements.Subject[Place]]) -> PageDraft:
+        page = PageDraft(self._owner, "subject", key, markup.title_of(title) or "Subject")
         disputed = [
             self._disagreements(page, s, is_named=len(subjects) > 1) for s in subjects if s.disagreements
         ]
@@ -139,7 +139,7 @@ class Gathering:
         page.section(heading, "\n".join(f"- {self._quote(page, *item)}" for item in rest))
         return page
 
-    def _disagreements(self, page: Draft, subject: statements.Subject[Place], *, is_named: bool) -> str:
+    def _disagreements(self, page: PageDraft, subject: statements.Subject[Place], *, is_named: bool) -> str:
         said = subject.statements
         pairs = sorted(subject.disagreements, key=lambda pair: said[pair[0]][0][0] == said[pair[1]][0][0])
         pairs = pairs[:MAX_DIFFERENCES]
@@ -158,7 +158,7 @@ class Gathering:
         return "\n\n".join([*heading, "\n".join(dict.fromkeys(quoted)), *rulings])
 
     def _ruling(
-        self, page: Draft, difference: Difference, verdict: dict[str, Any], shown: Sequence[Dependency]
+        self, page: PageDraft, difference: Difference, verdict: dict[str, Any], shown: Sequence[Dependency]
     ) -> str:
         sides = " and ".join(map(page.cite, difference))
         debated = ", after a debate" if verdict.get("debated") else ""
@@ -168,7 +168,7 @@ class Gathering:
     def _lines(self, place: Place, said: Term | Statement) -> Dependency:
         return self._materials[place[0]].lines(place[1], said.start_line, said.end_line)
 
-    def _quote(self, page: Draft, place: Place, said: Term | Statement) -> str:
+    def _quote(self, page: PageDraft, place: Place, said: Term | Statement) -> str:
         material = self._materials[place[0]]
         source = f"{plain(material.name)}: " if self._spans_sources else ""
         text = prose(markup.one_line(said.text, 500))

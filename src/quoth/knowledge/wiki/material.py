@@ -16,7 +16,7 @@ from quoth.lib.index.roles import role_of
 MAX_FILES = 10_000
 
 
-class Chunk(NamedTuple):
+class SourceChunk(NamedTuple):
     lines: Dependency
     size: int
     # A hash of its text, by which it is known again in another version of the file.
@@ -42,10 +42,10 @@ class Material:
         version = self.facts[path].version
         return Dependency(self.source_id, path, str(entry.key), entry.blob, version, start_line, end_line)
 
-    def chunks(self, paths: Iterable[str] | None = None) -> Iterator[Chunk]:
+    def chunks(self, paths: Iterable[str] | None = None) -> Iterator[SourceChunk]:
         for path in self.paths if paths is None else paths:
             for start_line, end_line, size, content in self.facts[path].chunks:
-                yield Chunk(self.lines(path, start_line, end_line), size, content)
+                yield SourceChunk(self.lines(path, start_line, end_line), size, content)
 
     def texts(self, places: Sequence[Dependency]) -> list[tuple[str, str]]:
         """The path and the text of each."""

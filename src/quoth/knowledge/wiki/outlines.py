@@ -8,7 +8,7 @@ from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.imports import Resolver
 from quoth.knowledge.wiki.markup import code, counted, first_sentence, link, plain, prose, table
 from quoth.knowledge.wiki.material import MAX_FILES, Material
-from quoth.knowledge.wiki.pages import Draft, page_id, passage_id
+from quoth.knowledge.wiki.pages import PageDraft, page_id, passage_id
 from quoth.lib.index.roles import Role
 
 MAX_LISTED = 300
@@ -44,16 +44,16 @@ class Outlines:
                     if is_deferred:
                         self._deferred.add((path, target))
 
-    def drafts(self) -> Iterator[Draft]:
+    def drafts(self) -> Iterator[PageDraft]:
         if not self._material.paths:
             return
         yield self._overview()
         yield from (self._folder(folder) for folder in self._below if self._shortened(folder) == folder)
         yield from map(self._file, self._material.paths)
 
-    def _overview(self) -> Draft:
+    def _overview(self) -> PageDraft:
         material = self._material
-        page = Draft(material.source_id, "overview", "", material.name)
+        page = PageDraft(material.source_id, "overview", "", material.name)
         page.add(self._lead(page, self._introduction("", readme_only=True), whole=True))
         own = [path for path in material.paths if self._facts[path].role == Role.SOURCE]
         page.section("Main modules", self._main_modules(page, own))
@@ -64,16 +64,16 @@ class Outlines:
             page.add(f"This wiki outlines {MAX_FILES:,} of the source's {total:,} files.")
         return page
 
-    def _folder(self, folder: str) -> Draft:
-        page = Draft(self._material.source_id, "folder", folder, markup.one_line(f"{folder}/"))
+    def _folder(self, folder: str) -> PageDraft:
+        page = PageDraft(self._material.source_id, "folder", folder, markup.one_line(f"{folder}/"))
         page.add(self._lead(page, self._introduction(folder), whole=True))
         self._map(page, self._below[folder])
         self._contents(page, folder)
         return page
 
-    def _file(self, path: str) -> Draft:
+    def _file(self, path: str) -> PageDraft:
         material, facts = self._material, self._facts[path]
-        page = Draft(material.source_id, "file", path, markup.one_line(path))
+        page = PageDraft(material.source_id, "file", path, markup.one_line(path))
         page.depend_on(material.lines(path, 1, max(facts.lines, 1)))
         page.add(f"**{plain(facts.title)}**" if facts.title else "", self._lead(page, path, whole=True))
         items, depth = [], -1
@@ -110,7 +110,7 @@ class Outlines:
         stem = basename(target).rpartition(".")[0]
         return stem in _INTRODUCTIONS or any(stem in name for name, *_ in self._facts[path].imports)
 
-    def _contents(self, page: Draft, folder: str) -> None:
+    def _contents(self, page: PageDraft, folder: str) -> None:
         material, prefix = self._material, len(folder) + bool(folder)
         folders = [self._shortened(each) for each in self._folders.get(folder, ())]
         rows = []
@@ -127,7 +127,7 @@ class Outlines:
             listed = [(material.link(p, p[prefix:]), self._about(page, p)) for p in files[:MAX_LISTED]]
             page.section("Files", table(("File", "About"), listed), _more(files))
 
-    def _main_modules(self, page: Draft, paths: Sequence[str]) -> str:
+    def _main_modules(self, page: PageDraft, paths: Sequence[str]) -> str:
         importers = Counter(target for path in paths for target in self._imports[path])
 
         def weight(path: str) -> float:
@@ -139,7 +139,7 @@ class Outlines:
         rows = [(self._material.link(path), self._about(page, path)) for path in main]
         return table(("Module", "About"), rows) if rows else ""
 
-    def _main_documents(self, page: Draft) -> str:
+    def _main_documents(self, page: PageDraft) -> str:
         """The longest of those inside folders, where the list of files would not show them."""
         paths = [
             p for p in self._material.paths if "/" in p and self._facts[p].role in (Role.DOCUMENT, Role.PROSE)
@@ -148,7 +148,7 @@ class Outlines:
         rows = [(self._material.link(path), self._about(page, path)) for path in main]
         return table(("Document", "About"), rows) if rows else ""
 
-    def _map(self, page: Draft, paths: Sequence[str]) -> None:
+    def _map(self, page: PageDraft, paths: Sequence[str]) -> None:
         """Imports between the files and folders just below the one folder that holds all that import."""
         among = set(paths)
         pairs = [(path, target) for path in paths for target in self._imports[path] if target in among]
@@ -186,7 +186,7 @@ class Outlines:
                 table(("Part", "Imports"), [(code(name), ", ".join(ends)) for name, ends in rows.items()]),
             )
 
-    def _about(self, page: Draft, path: str) -> str:
+    def _about(self, page: PageDraft, path: str) -> str:
         facts = self._facts[path]
         page.depend_on(self._material.lines(path))
         if facts.is_prose:
@@ -211,13 +211,13 @@ class Outlines:
         also = ", ".join(code(entry.name) for entry in others[:3]) + ", …" * (len(others) > 3)
         return f"{code(best.name)}{summary} {cited}{also and f' Also {also}'}"
 
-    def _lead(self, page: Draft, path: str | None, *, whole: bool = False) -> str:
+    def _lead(self, page: PageDraft, path: str | None, *, whole: bool = False) -> str:
         if path is None or (lead := self._facts[path].lead) is None:
             return ""
         cited = page.cite(self._material.lines(path, lead.start_line, lead.end_line))
         return f"{prose(lead.text if whole else first_sentence(lead.text))} {cited}"
 
-    def _sample(self, page: Draft, folder: str) -> str:
+    def _sample(self, page: PageDraft, folder: str) -> str:
         paths = self._below[folder]
         if folder not in self._files:
             inside = {self._shortened(each): self._below[each][0] for each in list(self._folders[folder])[:5]}

@@ -23,7 +23,7 @@ Kind = Literal[
     "coverage",
 ]
 Author = Literal["compiler", "model", "person"]
-Verdict = Literal["equivalent", "different_scope", "superseded", "contradictory", "to_be_checked"]
+DisputeLabel = Literal["equivalent", "different_scope", "superseded", "contradictory", "to_be_checked"]
 
 # What a citation of the wiki gives as its source.
 NAME = "Wiki"
@@ -89,7 +89,7 @@ class Difference(NamedTuple):
 
 
 @dataclass
-class Draft:
+class PageDraft:
     """A page as the compiler writes it."""
 
     # A source's id, or for a cross-source page its knowledge base's.
@@ -101,7 +101,7 @@ class Draft:
     blocks: list[str] = field(default_factory=list)
     citations: dict[Dependency, int] = field(default_factory=dict)
     used: dict[tuple[str, str], Dependency] = field(default_factory=dict)
-    differences: dict[Difference, Verdict | None] = field(default_factory=dict)
+    differences: dict[Difference, DisputeLabel | None] = field(default_factory=dict)
 
     @cached_property
     def id(self) -> str:

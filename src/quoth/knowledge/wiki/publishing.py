@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from quoth.base.evidence import version_of
 from quoth.knowledge.sources.derived import in_groups, touch
 from quoth.knowledge.wiki.markup import linked_pages
-from quoth.knowledge.wiki.pages import Dependency, Draft, digest
+from quoth.knowledge.wiki.pages import Dependency, PageDraft, digest
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import new_id
 from quoth.platform.store.tables.wiki import WikiDependency, WikiDispute, WikiPage, WikiVersion
@@ -25,7 +25,7 @@ Transaction = Callable[[], AbstractContextManager[Session]]
 
 
 def publish(
-    database: Database, checked: Transaction, base_id: str, source_id: str | None, drafts: Iterable[Draft]
+    database: Database, checked: Transaction, base_id: str, source_id: str | None, drafts: Iterable[PageDraft]
 ) -> None:
     """Make these the pages of a source, or with None the cross-source pages."""
     of_owner = select(WikiPage.id, WikiVersion.digest).filter_by(
@@ -58,7 +58,7 @@ def text_columns(text: str) -> dict[str, Any]:
     return {"text": text, "version": version_of(text), "links": linked_pages(text)}
 
 
-def _version(draft: Draft) -> dict[str, Any]:
+def _version(draft: PageDraft) -> dict[str, Any]:
     files = {file: position for position, file in enumerate(draft.used)}
     # Each citation is a position among the dependencies, and two lines.
     cited = [(files[lines[:2]], lines.start_line, lines.end_line) for lines in draft.citations]
@@ -75,7 +75,7 @@ def _version(draft: Draft) -> dict[str, Any]:
 
 
 def _write(
-    db: Session, base_id: str, source_id: str | None, group: list[tuple[Draft, dict[str, Any]]]
+    db: Session, base_id: str, source_id: str | None, group: list[tuple[PageDraft, dict[str, Any]]]
 ) -> None:
     ids = [draft.id for draft, _ in group]
     pages = {page.id: page for page in db.scalars(select(WikiPage).where(WikiPage.id.in_(ids)))}
@@ -101,7 +101,7 @@ def _write(
     _record_disputes(db, [draft for draft, _ in group if draft.kind == "subject"])
 
 
-def _record_disputes(db: Session, drafts: list[Draft]) -> None:
+def _record_disputes(db: Session, drafts: list[PageDraft]) -> None:
     """Also for a held page: editing its words does not settle what the sources say."""
     db.execute(delete(WikiDispute).where(WikiDispute.page_id.in_([draft.id for draft in drafts])))
     for draft in drafts:

@@ -8,7 +8,7 @@ from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.markup import counted, prose
 from quoth.knowledge.wiki.material import Material
 from quoth.knowledge.wiki.notes import Note
-from quoth.knowledge.wiki.pages import Dependency, Draft, Kind
+from quoth.knowledge.wiki.pages import Dependency, Kind, PageDraft
 from quoth.lib.llm.messages import Request, System, User
 
 BATCH_BYTES = 24_000
@@ -84,13 +84,15 @@ def carried_over(material: Material, batch: Note) -> Note | None:
     return batch._replace(lines=moved)
 
 
-def drafts(material: Material, batches: Sequence[Note]) -> Iterator[Draft]:
+def drafts(material: Material, batches: Sequence[Note]) -> Iterator[PageDraft]:
     """Pages of one kind and title are merged, in the order of the source."""
-    pages: dict[tuple[Kind, str], Draft] = {}
+    pages: dict[tuple[Kind, str], PageDraft] = {}
     for batch in sorted(batches, key=lambda note: (note.lines[0].path, note.lines[0].start_line)):
         for kind, title, paragraphs in batch.data["pages"]:
             subject = f"by a model: {title.casefold()}"
-            page = pages.setdefault((kind, subject), Draft(material.source_id, kind, subject, title, "model"))
+            page = pages.setdefault(
+                (kind, subject), PageDraft(material.source_id, kind, subject, title, "model")
+            )
             # The model saw all of them, whichever it cites.
             for lines in batch.lines:
                 page.depend_on(lines)
@@ -101,8 +103,8 @@ def drafts(material: Material, batches: Sequence[Note]) -> Iterator[Draft]:
         yield _coverage(material, batches)
 
 
-def _coverage(material: Material, batches: Sequence[Note]) -> Draft:
-    page = Draft(material.source_id, "coverage", "", f"What the model has read of {material.name}")
+def _coverage(material: Material, batches: Sequence[Note]) -> PageDraft:
+    page = PageDraft(material.source_id, "coverage", "", f"What the model has read of {material.name}")
     page.depend_on(material.lines(material.paths[0]))
     read = {lines for batch in batches if not batch.data["gap"] for lines in batch.lines}
     reasons = {lines: batch.data["gap"] for batch in batches for lines in batch.lines}

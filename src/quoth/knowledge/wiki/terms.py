@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from quoth.knowledge.wiki.code import Said
+from quoth.knowledge.wiki.code import Quotation
 from quoth.knowledge.wiki.markup import first_sentence, one_line, title_of
 
 MAX_TERMS = 200
@@ -61,7 +61,7 @@ def is_organisation(name: str) -> bool:
     return not name.isascii() or _ORGANISATION.search(name) is not None
 
 
-def glossary_entry(said: Said) -> Term | None:
+def glossary_entry(said: Quotation) -> Term | None:
     entry = _GLOSSARY_ENTRY.match(said.text)
     if entry is None or entry[1].lower() in _NOT_TERMS or len(entry[1].split()) > 5:
         return None
@@ -69,7 +69,7 @@ def glossary_entry(said: Said) -> Term | None:
     return Term(title_of(entry[1]), "term", one_line(text, 400), said.start_line, said.end_line)
 
 
-def terms_in(said: Said) -> Iterator[Term]:
+def terms_in(said: Quotation) -> Iterator[Term]:
     text = said.text
 
     def term(name: str, kind: str, position: int, stands_for: str = "") -> Term:

@@ -18,7 +18,7 @@ from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.notes import DEPENDENCY
 from quoth.knowledge.wiki.pages import Author, Dependency, Head, Kind, digest, path_of
 from quoth.knowledge.wiki.publishing import IS_PRESENT
-from quoth.platform.access.lookups import Right, sources_for
+from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.sources import Source
@@ -120,17 +120,15 @@ class Views:
         self._lock = threading.Lock()
         self._cache: OrderedDict[Hashable, tuple[Hashable, Any]] = OrderedDict()
 
-    def view(
-        self, db: Session, actor: Actor, right: Right = "read", source_ids: Sequence[str] | None = None
-    ) -> View:
-        """The pages whose every source is among these. With nothing changed since last time, two queries.
-
-        Seeing a page takes "read" on all its sources. An answer may draw on it with "ask".
-        """
-        return self.view_of(db, actor, sources_for(db, actor, right, source_ids))
+    def view(self, db: Session, actor: Actor) -> View:
+        """The pages whose every source the actor may read. With nothing changed since last time, two queries."""
+        return self.view_of(db, actor, sources_for(db, actor, "read"))
 
     def view_of(self, db: Session, actor: Actor, authorised: Iterable[Source]) -> View:
-        """Pages count as fresh by these rows' manifests, even if the sources have moved on since."""
+        """The pages that rest on these sources alone.
+
+        They count as fresh by these rows' manifests, even if the sources have moved on since.
+        """
         sources = {source.id: source for source in authorised if source.manifest is not None}
         contents = {s.id: self._contents(s) for s in sources.values()}
         of_sources = Wiki.knowledge_base_id.in_({source.knowledge_base_id for source in sources.values()})

@@ -9,7 +9,7 @@ from quoth.knowledge.wiki.searching import PageSearch
 from quoth.knowledge.wiki.trees import WikiProvider
 from quoth.knowledge.wiki.uses import Uses
 from quoth.knowledge.wiki.views import Views
-from quoth.knowledge.wiki.writing import Writer
+from quoth.knowledge.wiki.writing import ModelWriter
 from quoth.lib.index.searcher import Searcher
 from quoth.platform.metering.embeddings import Embeddings
 from quoth.platform.metering.gateway import Gateway
@@ -34,4 +34,4 @@ class Wikis:
         self.search = PageSearch(database, finder)
         self.uses = Uses(database, trees, searcher)
         self.compiler = Compiler(database, storage)
-        self.writer = Writer(database, self.compiler, gateway)
+        self.writer = ModelWriter(database, self.compiler, gateway)

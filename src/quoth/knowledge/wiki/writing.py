@@ -17,7 +17,7 @@ from quoth.knowledge.wiki import arbitration, budget, compiling, debate, notes, 
 from quoth.knowledge.wiki.arbitration import MAX_ARBITRATIONS, Case
 from quoth.knowledge.wiki.budget import Asker, Run
 from quoth.knowledge.wiki.compiling import Compiler, checked
-from quoth.knowledge.wiki.material import Chunk, Material
+from quoth.knowledge.wiki.material import Material, SourceChunk
 from quoth.knowledge.wiki.notes import Note
 from quoth.knowledge.wiki.pages import Dependency, digest
 from quoth.lib.llm.failures import ModelFailure
@@ -62,7 +62,7 @@ class _Paused(Exception):
     pass
 
 
-class Writer:
+class ModelWriter:
     def __init__(self, database: Database, compiler: Compiler, gateway: Gateway) -> None:
         self._database = database
         self._compiler = compiler
@@ -175,7 +175,7 @@ class Writer:
         asker: Asker,
         material: Material,
         replaced: dict[Dependency, list[Note]],
-        chunks: Sequence[Chunk],
+        chunks: Sequence[SourceChunk],
     ) -> ModelFailure | None:
         lines, failure = [chunk.lines for chunk in chunks], None
         request = semantic.request(material.texts(lines))

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from quoth.base.evidence import Evidence
 from quoth.base.progress import Step
-from quoth.knowledge.retrieval.changes import Change
+from quoth.knowledge.retrieval.changes import FileChange
 from quoth.knowledge.retrieval.history import MAX_MESSAGE_BYTES, Commit, History, Selection
 from quoth.knowledge.retrieval.hunks import counts
 from quoth.knowledge.retrieval.tools.results import Json, Room
@@ -151,7 +151,7 @@ def _describe_hunk(hunk: Evidence) -> Json:
     return {"evidence": hunk, "path": hunk.path, "from": old_path, "patch": hunk.text}
 
 
-def _describe_change(change: Change, patch: str | None) -> Json:
+def _describe_change(change: FileChange, patch: str | None) -> Json:
     described: Json = {"path": change.path, "status": change.status, "from": change.old_path}
     if patch is None:
         return described | {"note": "Binary, too large or not a file."}
