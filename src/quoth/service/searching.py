@@ -1,7 +1,6 @@
 """Searching sources. It needs direct access to them."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,7 +8,8 @@ from pydantic import Field
 from quoth.app import App
 from quoth.base.cancellation import Cancellation
 from quoth.base.location import Location
-from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS, Hits, Mode, Query
+from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS, Found, Hits, Mode, Query
+from quoth.knowledge.retrieval.tree import Tree
 from quoth.lib.index.results import NamedBlock
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.gateway import Caller
@@ -52,21 +52,23 @@ class SearchResults(Shape):
 
 def find(app: App, actor: Actor, query: Query, sources: Sequence[str] | None = None) -> Hits:
     """Search the sources with these names or ids, or all that the actor may read."""
+    return at_present_revision(lambda: Hits(*find_in_trees(app, actor, query, sources)))
+
+
+def find_in_trees(
+    app: App, actor: Actor, query: Query, sources: Sequence[str] | None
+) -> tuple[list[Tree], Found]:
+    """As `find`, for a caller that goes on to read the trees. Call it within `at_present_revision`."""
     caller = _caller(app, actor)
-
-    def search_once() -> tuple[Hits, Sequence[Path]]:
-        trees = indexed_trees(app, actor, "read", sources)
-        found = app.finder.find(trees, query, caller)
-        return Hits(trees, found), found.results.damaged
-
-    hits, damaged = at_present_revision(search_once)
-    if not damaged:
-        return hits
+    trees = indexed_trees(app, actor, "read", sources)
+    found = app.finder.find(trees, query, caller)
+    if not found.results.damaged:
+        return trees, found
     # The finder has withdrawn those indexes and queued their rebuilding, so a second search goes around them.
     if app.here:
-        app.here.repair(damaged, wait=False)
-    hits, _ = at_present_revision(search_once)
-    return hits
+        app.here.repair(found.results.damaged, wait=False)
+    trees = indexed_trees(app, actor, "read", sources)
+    return trees, app.finder.find(trees, query, caller)
 
 
 def search(app: App, actor: Actor, request: SearchRequest) -> SearchResults:

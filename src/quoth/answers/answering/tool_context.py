@@ -44,8 +44,9 @@ class LoopContext:
     def history(self) -> History:
         return self.research.roots.history(self.tree())
 
-    def find(self, trees: Sequence[Tree], query: Query) -> Results:
-        return self.research.search([self._root_of(tree) for tree in trees], query)
+    def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
+        trees = self.trees()
+        return trees, self.research.search([self._root_of(tree) for tree in trees], query)
 
     def name_file(self, tree: Tree, path: str) -> Json:
         place = Place(self._root_of(tree), path)

@@ -20,14 +20,12 @@ from quoth.base.evidence import Evidence, EvidenceKind
 from quoth.base.locator import Locator
 from quoth.knowledge.guide import tree as guide
 from quoth.knowledge.retrieval.freshness import OUTDATED, State
-from quoth.knowledge.retrieval.passages import evidence_of, open_passage, sources_showing
+from quoth.knowledge.retrieval.passages import evidence_of, sources_showing
 from quoth.knowledge.retrieval.providers import Opened, OpenedAs
-from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.wiki import cited as wiki_citations
 from quoth.knowledge.wiki.pages import NAME as WIKI_NAME
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.reports import Usage, usage_of_attempts
-from quoth.platform.store.database import Database
 from quoth.platform.store.tables import conversations as tables
 from quoth.platform.store.tables.sharing import Feedback
 from quoth.platform.store.tables.sources import Passage
@@ -232,12 +230,6 @@ def find_citation(db: Session, actor: Actor, citation_id: str) -> tables.Citatio
             f"There is no citation {citation_id!r}.", "Use the id printed under an answer, like cit_…."
         )
     return citation
-
-
-def open_citation(
-    database: Database, trees: Trees, actor: Actor, citation: tables.Citation
-) -> OpenedCitation:
-    return as_citation(citation, open_passage(database, trees, actor, citation))
 
 
 def as_citation(citation: tables.Citation, opened: Opened) -> OpenedCitation:

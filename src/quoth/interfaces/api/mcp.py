@@ -1,29 +1,25 @@
 """MCP over HTTP. Nothing is kept between requests, so any server process can take any of them."""
 
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from quoth.answers.conversations.threads import Scope as Sources
 from quoth.base.errors import Forbidden
 from quoth.interfaces.api.admission import require_worker, searching
 from quoth.interfaces.api.dependencies import Quoth
 from quoth.interfaces.api.programs import WithToken
-from quoth.interfaces.mcp.visit import Visit
-from quoth.platform import links
+from quoth.service import agents
 
 router = APIRouter()
 
 
 def _check_origin(request: Request, app: Quoth) -> None:
-    """Against Quoth's own address. The Host header is no measure: a proxy or a rebound name changes it."""
+    """Refuse a request from another site. The Host header is no measure: a proxy or a rebound name changes it."""
     if (origin := request.headers.get("origin")) is None:
         return
-    with app.database.read() as db:
-        own = urlsplit(links.base_url(db, app.settings).lower())
+    own = urlsplit(agents.server_address(app).lower())
     host = own.netloc.removesuffix(":443" if own.scheme == "https" else ":80")
     hosts = [host] if app.settings.public_url else [host, host.replace("localhost", "127.0.0.1")]
     if origin.lower() not in [f"{own.scheme}://{each}" for each in hosts]:
@@ -34,24 +30,9 @@ def _check_origin(request: Request, app: Quoth) -> None:
         )
 
 
-@dataclass(frozen=True)
-class _ServerVisit(Visit):
-    """The server's worker keeps everything up to date, and runs the turns."""
-
-    request: Request
-
-    def looking(self) -> AbstractContextManager[None]:
-        return searching(self.request, self.actor.person_id)
-
-    def submit(
-        self, question: str, scope: Sources | None, model: str | None, conversation: str | None
-    ) -> str:
-        require_worker(self.request)
-        with self.app.database.write() as db:
-            return self._queue(db, question, scope, model, conversation, self.app.settings).turn.id
-
-
 class _HandedOver(Response):
+    """A response that another ASGI application writes."""
+
     def __init__(self, app: ASGIApp) -> None:
         super().__init__()
         self._app = app
@@ -63,8 +44,13 @@ class _HandedOver(Response):
 @router.post("/mcp", dependencies=[Depends(_check_origin)])
 def serve_mcp(app: Quoth, holder: WithToken, request: Request) -> Response:
     # The SDK is slow to import, so the first request does it, in this thread.
+    from quoth.interfaces.mcp.agent import Agent
     from quoth.interfaces.mcp.server import over_http
 
-    return _HandedOver(
-        over_http(_ServerVisit(app, holder.actor, lambda db: holder.recheck(), holder.links, request))
-    )
+    def admit(is_read_only: bool) -> AbstractContextManager[None]:
+        if is_read_only:
+            return searching(request, holder.actor.person_id)
+        require_worker(request)
+        return nullcontext()
+
+    return _HandedOver(over_http(Agent(app, holder.actor, holder.links, holder.recheck, admit)))

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import quoth
 from quoth.interfaces.cli.terminal import err, say, session
 from quoth.interfaces.client.remote.address import named_server
 
@@ -68,7 +69,8 @@ def mcp() -> None:
 
         relay(server)
         return
-    from quoth.interfaces.mcp.local import serve_locally
+    from quoth.interfaces.mcp.server import serve_locally
 
-    with session() as q:
-        serve_locally(q)
+    # With no progress, which would only fill the client's log.
+    with quoth.open() as q:
+        serve_locally(q.app, q.actor)

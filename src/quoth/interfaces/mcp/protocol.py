@@ -11,7 +11,7 @@ from mcp.server.stdio import stdio_server
 from quoth.base.errors import QuothError
 from quoth.base.version import VERSION
 
-Context = ServerRequestContext[Any, Any]
+RequestContext = ServerRequestContext[Any, Any]
 
 INSTRUCTIONS = (
     "Quoth holds this person's Git repositories and documents. To find something, call search and then "

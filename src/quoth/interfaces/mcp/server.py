@@ -6,43 +6,77 @@ from functools import cache
 from itertools import count
 from typing import Any
 
+import anyio
 import mcp_types as types
+from anyio.to_thread import run_sync
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.shared.exceptions import MCPError
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from quoth.app import App
 from quoth.base.errors import InvalidInput, QuothError, explained, where_raised
-from quoth.interfaces.mcp import asking, files, history, knowledge
-from quoth.interfaces.mcp.protocol import Context, failure, plain_server, result_of
-from quoth.interfaces.mcp.tool import Tool, compact
-from quoth.interfaces.mcp.visit import Visit
+from quoth.interfaces.mcp import asking, knowledge
+from quoth.interfaces.mcp.agent import ADDRESSES, Agent, AgentContext, Named, Notify, WaitingTool
+from quoth.interfaces.mcp.protocol import RequestContext, failure, over_stdio, plain_server, result_of
+from quoth.knowledge.retrieval.tools.registry import OfferedTool, tools_for
+from quoth.knowledge.retrieval.tools.results import Json, with_evidence_ids
+from quoth.platform.access.predicate import Actor
+from quoth.service import agents
+from quoth.service.trees import at_present_revision
 
 log = logging.getLogger(__name__)
 
-TOOLS: dict[str, type[Tool]] = {
-    tool.name: tool for tool in (*files.TOOLS, *asking.TOOLS, *knowledge.TOOLS, *history.TOOLS)
-}
-_VISIT = "quoth.visit"
+_AGENT = "quoth.agent"
 
 
-def create_server(visit_of: Callable[[Context], Visit]) -> Server[Any]:
-    listing = [_described(tool) for tool in TOOLS.values()]
+def serve_locally(app: App, actor: Actor) -> None:
+    """`quoth mcp` for the data folder's owner. It starts no worker, which would take on other people's jobs."""
+    agent = Agent(app, actor, agents.links_without_server(app, actor))
+    anyio.run(over_stdio, create_server(lambda request: agent))
 
-    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+
+def over_http(agent: Agent) -> ASGIApp:
+    """The application that serves one HTTP request, whose token and origin have been checked."""
+    manager = StreamableHTTPSessionManager(_http_server(), stateless=True)
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async with manager.run():
+            await manager.handle_request({**scope, _AGENT: agent}, receive, send)
+
+    return serve
+
+
+@cache
+def _http_server() -> Server[Any]:
+    def agent_of(context: RequestContext) -> Agent:
+        assert context.request is not None
+        agent: Agent = context.request.scope[_AGENT]
+        return agent
+
+    return create_server(agent_of)
+
+
+def create_server(agent_of: Callable[[RequestContext], Agent]) -> Server[Any]:
+    tools = tools_for("agent", ADDRESSES, asking, knowledge)
+    listing = [_described(offered) for offered in tools.values()]
+
+    async def list_tools(context: RequestContext, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listing)
 
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if (tool := TOOLS.get(params.name)) is None:
-            raise MCPError(types.INVALID_PARAMS, f"There is no such tool. There are: {', '.join(TOOLS)}.")
+    async def call_tool(context: RequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if (offered := tools.get(params.name)) is None:
+            raise MCPError(types.INVALID_PARAMS, f"There is no such tool. There are: {', '.join(tools)}.")
         steps = count(1)
 
-        async def report(message: str) -> None:
+        async def notify(message: str) -> None:
             await context.session.report_progress(next(steps), message=message)
 
         try:
-            return result_of(compact(await _parsed(tool, params.arguments).call(visit_of(context), report)))
+            result = await _call(offered, params.arguments or {}, agent_of(context), notify)
+            # An agent cites by source, path and lines, so its evidence gets no id.
+            return result_of(with_evidence_ids(result, lambda evidence: None))
         except QuothError as error:
             return failure(error)
         except Exception as error:
@@ -53,53 +87,42 @@ def create_server(visit_of: Callable[[Context], Visit]) -> Server[Any]:
     return plain_server(on_list_tools=list_tools, on_call_tool=call_tool)
 
 
-def over_http(visit: Visit) -> ASGIApp:
-    """For one request, whose token and origin have been checked."""
-    manager = StreamableHTTPSessionManager(_http_server(), stateless=True)
-
-    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        async with manager.run():
-            await manager.handle_request({**scope, _VISIT: visit}, receive, send)
-
-    return serve
-
-
-@cache
-def _http_server() -> Server[Any]:
-    def visit_of(context: Context) -> Visit:
-        assert context.request is not None
-        visit: Visit = context.request.scope[_VISIT]
-        return visit
-
-    return create_server(visit_of)
+async def _call(offered: OfferedTool[BaseModel], arguments: Json, agent: Agent, notify: Notify) -> Json:
+    address, tool = offered.split(_parse(offered.arguments, arguments))
+    context = AgentContext(agent, Named(**dict(address)))
+    tool.check(context)
+    with agent.admit(tool.is_read_only):
+        await run_sync(agent.catching_up.with_edits)
+        if isinstance(tool, WaitingTool):
+            return await tool.wait(context, notify)
+        return await run_sync(at_present_revision, lambda: tool.run(context))
 
 
-def _parsed(tool: type[Tool], arguments: dict[str, Any] | None) -> Tool:
-    # Models often send null for what they mean to leave out.
-    given = {name: value for name, value in (arguments or {}).items() if value is not None}
+def _parse(arguments: type[BaseModel], given: Json) -> BaseModel:
     try:
-        return tool.model_validate(given)
+        # An agent may send null even for an argument that this tool does not have.
+        parsed = arguments.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        raise InvalidInput(
-            f"{'.'.join(map(str, first['loc']))[:100] or 'arguments'}: {first['msg']}."
-        ) from None
+        argument = ".".join(map(str, first["loc"]))[:100] or "arguments"
+        raise InvalidInput(f"{argument}: {first['msg']}.") from None
+    for name, value in parsed:
+        texts = value if isinstance(value, list) else [value]
+        if any(isinstance(text, str) and "\0" in text for text in texts):
+            raise InvalidInput(f"{name}: must not hold a NUL character.")
+    return parsed
 
 
-def _described(tool: type[Tool]) -> types.Tool:
-    schema = tool.model_json_schema()
-    del schema["title"]
-    for argument in schema["properties"].values():
-        del argument["title"]
-        # Some clients' models take only plain types, and leaving an argument out says the same as null.
-        argument.update(argument.pop("anyOf", [{}])[0])
-        if argument.get("default", "") is None:
-            del argument["default"]
+def _described(offered: OfferedTool[BaseModel]) -> types.Tool:
     annotations = types.ToolAnnotations(
-        read_only_hint=tool.is_read_only,
-        idempotent_hint=tool.is_read_only,
+        read_only_hint=offered.tool.is_read_only,
+        idempotent_hint=offered.tool.is_read_only,
         destructive_hint=False,
         open_world_hint=False,
     )
-    description = " ".join(schema.pop("description").split())
-    return types.Tool(name=tool.name, description=description, input_schema=schema, annotations=annotations)
+    return types.Tool(
+        name=offered.name,
+        description=offered.description,
+        input_schema=offered.schema,
+        annotations=annotations,
+    )

@@ -14,7 +14,7 @@ from mcp.shared.exceptions import MCPError
 from quoth.base.errors import QuothError, Unavailable
 from quoth.interfaces.client.remote.address import Server
 from quoth.interfaces.client.remote.connection import Connection, client_options
-from quoth.interfaces.mcp.protocol import Context, failure, over_stdio, plain_server
+from quoth.interfaces.mcp.protocol import RequestContext, failure, over_stdio, plain_server
 
 
 def relay(server: Server) -> None:
@@ -32,14 +32,16 @@ class _Forwarding:
         self._connection = connection
         self._url = f"{connection.server.url}/w/{connection.workspace_id}/mcp"
 
-    async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
+    async def list_tools(self, context: RequestContext, params: object) -> types.ListToolsResult:
         try:
             async with self._client() as client:
                 return types.ListToolsResult(tools=(await client.list_tools()).tools)
         except Exception:
             raise MCPError(types.INTERNAL_ERROR, str(await run_sync(self._diagnosis))) from None
 
-    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        self, context: RequestContext, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         async def report(progress: float, total: float | None, message: str | None) -> None:
             await context.session.report_progress(progress, total, message)
 

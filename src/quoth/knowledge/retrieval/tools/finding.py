@@ -19,16 +19,16 @@ class _Limits(NamedTuple):
     # For a call that gives no limit.
     ranked_hits: int
     other_hits: int
-    # An excerpt's lines, before and after the hit's most telling line.
+    excerpt_lines: int
+    # How many of those stand before the hit's most telling line.
     lines_before: int
-    lines_after: int
     # Whether a scan goes on past the last hit, to give an exact total.
     counts_all: bool
 
 
 _LIMITS = {
-    "model": _Limits(ranked_hits=15, other_hits=50, lines_before=0, lines_after=0, counts_all=True),
-    "agent": _Limits(ranked_hits=8, other_hits=8, lines_before=2, lines_after=5, counts_all=False),
+    "model": _Limits(ranked_hits=15, other_hits=50, excerpt_lines=1, lines_before=0, counts_all=True),
+    "agent": _Limits(ranked_hits=8, other_hits=8, excerpt_lines=8, lines_before=2, counts_all=False),
 }
 
 
@@ -58,12 +58,12 @@ class Search(Tool[ToolContext]):
     limit: int | None = Field(None, ge=1, le=50, description=f"Default: {_LIMITS['agent'].ranked_hits}")
 
     def run(self, context: ToolContext) -> Json:
-        limits, trees = _LIMITS[context.audience], context.trees()
+        limits = _LIMITS[context.audience]
         limit = self.limit or (limits.ranked_hits if self.mode == "ranked" else limits.other_hits)
         query = Query(
             self.query, self.mode, self.globs, self.exclude, self.ignore_case, limit, limits.counts_all
         )
-        found = context.find(trees, query)
+        trees, found = context.find(query)
         hits = [self._hit(context, trees[match.target], match) for match in found.matches]
         files = [
             context.name_file(trees[target], path) | {"hits": count}
@@ -102,6 +102,6 @@ class Search(Tool[ToolContext]):
         first = max(0, best - limits.lines_before)
         lines = [
             line if len(line) <= PREVIEW_CHARACTERS else preview(line, self.query)[1]
-            for line in split_lines(match.text)[first : best + limits.lines_after + 1]
+            for line in split_lines(match.text)[first : first + limits.excerpt_lines]
         ]
         return hit | {"excerpt": numbered(lines, match.start_line + first)}

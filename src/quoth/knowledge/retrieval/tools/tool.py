@@ -53,7 +53,8 @@ class ToolContext(Protocol):
 
     def history(self) -> History: ...
 
-    def find(self, trees: Sequence[Tree], query: Query) -> Results: ...
+    def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
+        """Search the sources that the call names. A match's `target` is a position among the trees."""
 
     def name_file(self, tree: Tree, path: str) -> Json:
         """The arguments with which a later call names this file."""

@@ -1,0 +1,157 @@
+"""An outside agent, and what its tools are given: sources by name, through the service's access checks."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+from pydantic import BaseModel, Field
+
+from quoth.answers.conversations.addresses import AnswerLinks
+from quoth.app import App
+from quoth.base.progress import Step
+from quoth.knowledge.retrieval.finding import Query
+from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.tools.results import Json, Room
+from quoth.knowledge.retrieval.tools.tool import Audience, PlaceKind, Text, Tool
+from quoth.knowledge.retrieval.tree import Child, File, Tree
+from quoth.lib.index.results import Results
+from quoth.platform.access.predicate import Actor
+from quoth.service import browsing, searching
+from quoth.service.catching_up import CatchingUp
+from quoth.service.trees import indexed_trees
+from quoth.service.waiting import Recheck
+
+MAX_CHARACTERS = 20_000
+
+Name = Annotated[str, Field(min_length=1, max_length=255)]
+# Sends the agent a word on how its call is getting on.
+Notify = Callable[[str], Awaitable[None]]
+
+
+class Agent:
+    """The person whom an agent acts as. The optional arguments are what a server adds."""
+
+    def __init__(
+        self,
+        app: App,
+        actor: Actor,
+        links: AnswerLinks | None,
+        recheck: Recheck = lambda: None,
+        admit: Callable[[bool], AbstractContextManager[None]] = lambda is_read_only: nullcontext(),
+    ) -> None:
+        self.app = app
+        self.actor = actor
+        # None where no web app is known to be running.
+        self.links = links
+        self.recheck = recheck
+        # Held while a tool runs. It raises if the server cannot take the call.
+        self.admit = admit
+        self.catching_up = CatchingUp(app, actor)
+
+
+class _Nothing(BaseModel):
+    pass
+
+
+class _Sources(BaseModel):
+    sources: list[Name] = Field([], max_length=100, description="Names or ids of sources. Default: all.")
+
+
+class _Source(BaseModel):
+    source: Name = Field(description="A source's name or id.")
+
+
+class _AtRevision(_Source):
+    revision: Name | None = Field(None, description="A tag, branch or commit. Default: the present.")
+
+
+class _Folder(_AtRevision):
+    path: Text = Field("", description="Default: the top folder.")
+
+
+class _File(_AtRevision):
+    path: Text
+
+
+# The arguments with which an agent names each kind of place.
+ADDRESSES: Mapping[PlaceKind, type[BaseModel]] = {
+    "nothing": _Nothing,
+    "sources": _Sources,
+    "source": _Source,
+    "folder": _Folder,
+    "file": _File,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """The arguments of any of those addresses."""
+
+    sources: Sequence[str] = ()
+    source: str = ""
+    revision: str | None = None
+    path: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class AgentContext:
+    """The `ToolContext` of one call by an agent."""
+
+    audience: ClassVar[Audience] = "agent"
+    room: ClassVar[Room] = Room(characters=MAX_CHARACTERS)
+
+    agent: Agent
+    named: Named
+
+    @property
+    def app(self) -> App:
+        return self.agent.app
+
+    @property
+    def actor(self) -> Actor:
+        return self.agent.actor
+
+    @property
+    def path(self) -> str:
+        return inner_path(self.named.path)
+
+    def trees(self) -> Sequence[Tree]:
+        return indexed_trees(self.app, self.actor, "read", self.named.sources or None)
+
+    def tree(self) -> Tree:
+        commit = browsing.resolve_revision(self.app, self.actor, self.named.source, self.named.revision)
+        return browsing.look_at(self.app, self.actor, self.named.source, commit, lambda browsed: browsed.tree)
+
+    def file(self) -> File:
+        return self.tree().open(self.path)
+
+    def history(self) -> History:
+        return History(self.tree())
+
+    def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
+        trees, found = searching.find_in_trees(self.app, self.actor, query, self.named.sources or None)
+        return trees, found.results
+
+    def name_file(self, tree: Tree, path: str) -> Json:
+        return {"source": tree.name, "path": path}
+
+    def name_child(self, tree: Tree, child: Child) -> str:
+        if child.kind == "directory":
+            return f"{child.name}/"
+        return child.name if child.kind == "file" else f"{child.name} ({child.kind}, no text)"
+
+    def report(self, step: Step) -> None:
+        """Says nothing: these calls are over too soon for progress to help."""
+
+
+class WaitingTool(Tool[AgentContext]):
+    """A tool that takes minutes, and so waits without holding a thread. It has `wait` in place of `run`."""
+
+    async def wait(self, context: AgentContext, notify: Notify) -> Json:
+        raise NotImplementedError
+
+
+def inner_path(typed: str) -> str:
+    """A path as a source lists it, from one that may start with `/` or `./`."""
+    return "/".join(part for part in typed.split("/") if part not in ("", "."))
