@@ -33,7 +33,7 @@ import { OrganisationsPage } from "./OrganisationsPage";
 import { PasskeysPage } from "./PasskeysPage";
 import { PeoplePage } from "./PeoplePage";
 import { ReviewPage } from "./ReviewPage";
-import { Acting, holds, type Operator, signOut } from "./session";
+import { CurrentOperator, holds, type Operator, signOut } from "./session";
 import { words } from "./words";
 
 const PAGES = [
@@ -56,7 +56,7 @@ export function Frame({ me }: { me: Operator }) {
   const [isNarrow, isDrawerOpen, { key }] = [useIsNarrow(), drawer.useValue(), useLocation()];
   useEffect(() => drawer.set(false), [key]);
   return (
-    <Acting value={me}>
+    <CurrentOperator value={me}>
       <div className="shell console">
         {!isNarrow && <Sidebar me={me} />}
         {isNarrow && isDrawerOpen && (
@@ -73,7 +73,7 @@ export function Frame({ me }: { me: Operator }) {
           </Routes>
         </main>
       </div>
-    </Acting>
+    </CurrentOperator>
   );
 }
 

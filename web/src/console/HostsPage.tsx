@@ -1,15 +1,15 @@
-import { Plus, Trash2 } from "lucide-react";
+import { Trash2 } from "lucide-react";
 import { useState } from "react";
 
 import { useApi } from "../api/queries";
 import { t } from "../i18n";
 import { dotted } from "../lib/format";
-import { Button, IconButton } from "../ui/Button";
+import { IconButton } from "../ui/Button";
 import { Field, Options, SelectField, type Values } from "../ui/Form";
 import { Loaded } from "../ui/Loaded";
 import { FormModal } from "../ui/Modal";
 import { Item } from "../ui/Page";
-import { ConsolePage, Rows, useOrganisationName } from "./parts";
+import { AddButton, ConsolePage, Rows, useOrganisationName } from "./parts";
 import { change } from "./passkeys";
 import { useHolds } from "./session";
 import { words } from "./words";
@@ -22,11 +22,7 @@ export function HostsPage() {
   const [removed, setRemoved] = useState<string>();
   const allow = ({ text }: Values) =>
     change("allow_host", { body: { host: text("host"), organisation_id: text("organisation") || null } });
-  const add = isAdmin && (
-    <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
-      {said.add}
-    </Button>
-  );
+  const add = <AddButton label={said.add} onClick={() => setAdding(true)} />;
   return (
     <ConsolePage title={said.title} hint={said.hint} action={add}>
       <Loaded query={useApi("list_allowed_hosts", {})}>

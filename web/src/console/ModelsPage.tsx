@@ -1,4 +1,4 @@
-import { Pencil, Plus, Trash2 } from "lucide-react";
+import { Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 
 import { useAction, useApi } from "../api/queries";
@@ -12,7 +12,7 @@ import { FormModal, Modal } from "../ui/Modal";
 import { Notice } from "../ui/Notice";
 import { Item } from "../ui/Page";
 import { ModelForm } from "./ModelForm";
-import { Badge, ConsolePage, Rows } from "./parts";
+import { AddButton, Badge, ConsolePage, Rows } from "./parts";
 import { change } from "./passkeys";
 import { useHolds } from "./session";
 import { words } from "./words";
@@ -24,11 +24,7 @@ const TONES = { ok: "info", warning: "warning", failed: "danger" } as const;
 
 export function ModelsPage() {
   const [isAdding, setAdding] = useState(false);
-  const add = useHolds("admin") && (
-    <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
-      {said.add}
-    </Button>
-  );
+  const add = <AddButton label={said.add} onClick={() => setAdding(true)} />;
   return (
     <ConsolePage title={said.title} hint={said.hint} action={add}>
       <Loaded query={useApi("list_catalogue", {})}>

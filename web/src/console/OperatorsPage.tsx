@@ -1,18 +1,17 @@
-import { LifeBuoy, Plus, UserCheck, UserX } from "lucide-react";
+import { LifeBuoy, UserCheck, UserX } from "lucide-react";
 import { useContext, useState } from "react";
 
 import { useAction, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { t } from "../i18n";
-import { Button } from "../ui/Button";
 import { Field, Options, SelectField, type Values } from "../ui/Form";
 import { Loaded } from "../ui/Loaded";
 import { Menu, MenuItem } from "../ui/Menu";
 import { FormModal } from "../ui/Modal";
 import { Avatar, Item } from "../ui/Page";
-import { Badge, ConsolePage, LinkModal, Rows } from "./parts";
+import { AddButton, Badge, ConsolePage, LinkModal, Rows } from "./parts";
 import { change } from "./passkeys";
-import { Acting, type Role } from "./session";
+import { CurrentOperator, type Role } from "./session";
 import { words } from "./words";
 
 const said = words.operators;
@@ -25,11 +24,7 @@ export function OperatorsPage() {
       (await change("invite_operator", { body: { name: text("name"), role: text("role") as Role } })).url,
     );
   };
-  const add = (
-    <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
-      {said.add}
-    </Button>
-  );
+  const add = <AddButton label={said.add} onClick={() => setAdding(true)} />;
   return (
     <ConsolePage title={said.title} hint={said.hint} action={add}>
       <Loaded query={useApi("list_operators", {})}>
@@ -56,7 +51,7 @@ export function OperatorsPage() {
 
 function Listed({ operator, onLink }: { operator: Schemas["OperatorInfo"]; onLink: (url: string) => void }) {
   const { id: operator_id, name, role, active, passkeys } = operator;
-  const isMe = useContext(Acting)?.id === operator_id;
+  const isMe = useContext(CurrentOperator)?.id === operator_id;
   const [isRecovering, setRecovering] = useState(false);
   const updating = useAction((body: Schemas["OperatorChange"]) =>
     change("update_operator", { operator_id, body }),

@@ -1,4 +1,4 @@
-import { Cpu, Infinity as Unlimited, Minus, Plus } from "lucide-react";
+import { Cpu, Infinity as Unlimited, Minus } from "lucide-react";
 import { useState } from "react";
 
 import { useApi } from "../api/queries";
@@ -11,7 +11,7 @@ import { Loaded } from "../ui/Loaded";
 import { Menu, MenuItem } from "../ui/Menu";
 import { FormModal, Modal } from "../ui/Modal";
 import { Item } from "../ui/Page";
-import { Badge, ConsolePage, LinkModal, Rows } from "./parts";
+import { AddButton, Badge, ConsolePage, LinkModal, Rows } from "./parts";
 import { change } from "./passkeys";
 import { useHolds } from "./session";
 import { words } from "./words";
@@ -26,11 +26,7 @@ export function OrganisationsPage() {
       (await change("create_tenant", { body: { name: text("name"), admin_email: text("email") } })).url,
     );
   };
-  const add = useHolds("admin") && (
-    <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
-      {said.add}
-    </Button>
-  );
+  const add = <AddButton label={said.add} onClick={() => setAdding(true)} />;
   return (
     <ConsolePage title={said.title} hint={said.hint} action={add}>
       <Loaded query={useApi("list_tenants", {})}>

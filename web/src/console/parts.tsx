@@ -1,4 +1,4 @@
-import { RefreshCw } from "lucide-react";
+import { Plus, RefreshCw } from "lucide-react";
 import { type ReactNode, useState } from "react";
 
 import { queries, useApi } from "../api/queries";
@@ -6,6 +6,7 @@ import { t } from "../i18n";
 import { Button, IconButton } from "../ui/Button";
 import { Modal, Secret } from "../ui/Modal";
 import { Page } from "../ui/Page";
+import { useHolds } from "./session";
 import { words } from "./words";
 
 const PAGE_SIZE = 50;
@@ -27,6 +28,16 @@ export function ConsolePage(props: { title: string; hint: string; action?: React
       <p className="muted">{props.hint}</p>
       {props.children}
     </Page>
+  );
+}
+
+/** A page's button for adding something, which only admins see. */
+export function AddButton({ label, onClick }: { label: string; onClick: () => void }) {
+  if (!useHolds("admin")) return null;
+  return (
+    <Button look="primary" icon={Plus} onClick={onClick}>
+      {label}
+    </Button>
   );
 }
 

@@ -38,10 +38,10 @@ export async function signOut() {
   location.reload();
 }
 
-export const Acting = createContext<Operator | null>(null);
+export const CurrentOperator = createContext<Operator | null>(null);
 
 export const holds = (me: Operator | null, role: Role) =>
   me !== null && ROLES.indexOf(me.role) >= ROLES.indexOf(role);
 
 /** Only hides what the server would refuse. */
-export const useHolds = (role: Role) => holds(useContext(Acting), role);
+export const useHolds = (role: Role) => holds(useContext(CurrentOperator), role);
