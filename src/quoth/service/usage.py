@@ -4,14 +4,16 @@ from datetime import date
 from typing import Annotated
 
 from pydantic import Field, StrictFloat
+from sqlalchemy import select
 
 from quoth.app import App
-from quoth.platform.access.members import access_organisation
+from quoth.platform.access.members import require_organisation_role
 from quoth.platform.identity.tokens import Holder
 from quoth.platform.metering import credits, reports
 from quoth.platform.metering.credits import Allowance, Credits
-from quoth.platform.metering.money import to_atoms
+from quoth.platform.metering.money import to_atoms, to_credits
 from quoth.platform.metering.reports import Report, Selection
+from quoth.platform.store.tables.metering import MonthlyLimit
 from quoth.service.people.organisations import OrganisationAdmin
 from quoth.service.shapes import Body, Shape
 
@@ -22,7 +24,7 @@ class Funds(Shape):
     monthly_limits: dict[str, str] = Field(description="By person's id.")
 
 
-class MonthlyLimit(Body):
+class MonthlyLimitChange(Body):
     credits: Annotated[str, Field(max_length=40)] | StrictFloat | None = Field(
         description="Null removes the limit."
     )
@@ -59,7 +61,7 @@ def get_own_usage(
     app: App, me: Holder, organisation_id: str, since: date | None = None, until: date | None = None
 ) -> Report:
     with app.database.read() as db:
-        access_organisation(db, me.person_id, organisation_id, "member")
+        require_organisation_role(db, me.person_id, organisation_id, "member")
         return reports.report(db, Selection(organisation_id, me.person_id, since, until))
 
 
@@ -67,20 +69,21 @@ def export_own_usage(
     app: App, me: Holder, organisation_id: str, since: date | None = None, until: date | None = None
 ) -> bytes:
     with app.database.read() as db:
-        access_organisation(db, me.person_id, organisation_id, "member")
+        require_organisation_role(db, me.person_id, organisation_id, "member")
         return reports.to_csv(db, Selection(organisation_id, me.person_id, since, until))
 
 
 def get_own_allowance(app: App, me: Holder, organisation_id: str) -> Allowance:
     with app.database.read() as db:
-        access_organisation(db, me.person_id, organisation_id, "member")
+        require_organisation_role(db, me.person_id, organisation_id, "member")
         return credits.allowance_of(db, organisation_id, me.person_id)
 
 
 def get_credits(app: App, admin: OrganisationAdmin) -> Funds:
     """Credits are granted by the operator, with `quoth admin credits`."""
     with app.database.read() as db:
-        limits = credits.monthly_limits(db, admin.organisation_id)
+        rows = db.scalars(select(MonthlyLimit).filter_by(organisation_id=admin.organisation_id))
+        limits = {row.person_id: to_credits(row.atoms) for row in rows}
         return Funds(
             credits=credits.credits_of(db, admin.organisation_id),
             monthly_limit=limits.get(None),
@@ -88,12 +91,14 @@ def get_credits(app: App, admin: OrganisationAdmin) -> Funds:
         )
 
 
-def set_default_monthly_limit(app: App, admin: OrganisationAdmin, request: MonthlyLimit) -> None:
+def set_default_monthly_limit(app: App, admin: OrganisationAdmin, request: MonthlyLimitChange) -> None:
     with admin.write(app) as db:
         credits.set_monthly_limit(db, admin.organisation_id, None, request.atoms, by=admin.person_id)
 
 
-def set_monthly_limit(app: App, admin: OrganisationAdmin, person_id: str, request: MonthlyLimit) -> None:
+def set_monthly_limit(
+    app: App, admin: OrganisationAdmin, person_id: str, request: MonthlyLimitChange
+) -> None:
     with admin.write(app) as db:
         admin.find_member(db, person_id)
         credits.set_monthly_limit(db, admin.organisation_id, person_id, request.atoms, by=admin.person_id)

@@ -8,10 +8,12 @@ from sqlalchemy import update
 from quoth.answers.conversations import turns
 from quoth.answers.conversations.answers import load_answer
 from quoth.base.errors import InvalidInput, QuothError
-from quoth.platform.metering import availability, catalogue, credits
+from quoth.platform.metering import availability, credits
 from quoth.platform.metering.money import to_atoms
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.metering import Model, ModelCall
+from quoth.service.operators.credits import EntitlementChange, set_entitlement
+from quoth.service.operators.models import find_model
 from tests.support.metering import HELLO, PRICED, chat, credits_of, grant, ledger_rows
 from tests.support.model_server import Http, answer, completion, read
 
@@ -26,10 +28,8 @@ def obstacles(q):
 
 
 def entitle(q, allowed, name="scripted"):
-    with q.app.database.write() as db:
-        availability.set_entitlement(
-            db, q.actor.organisation_id, catalogue.find_model(db, name), allowed=allowed
-        )
+    model_id = find_model(q.app, q.operator, name)
+    set_entitlement(q.app, q.operator, q.actor.organisation_id, model_id, EntitlementChange(allowed=allowed))
 
 
 def limit_month(q, amount, person=None):

@@ -97,7 +97,7 @@ def test_a_total_that_would_overflow_keeps_the_exact_one_before_it(q, repo, mode
     assert [code_of(chat(q, attempt=attempt)) for _ in counts] == [None, None, None, "accounting_recovery"]
 
     with q.app.database.read() as db:
-        used = reports.usage_of_attempt(db, attempt)
+        used = reports.usage_of_attempts(db, [attempt])[attempt]
     assert (used.calls, used.input_tokens, used.output_tokens) == (4, MAX_SAFE_INTEGER, 5)
     assert (ledger_rows(q)[-1].reference, ledger_rows(q)[-1].usage) == ("ref3", None)
 

@@ -16,7 +16,7 @@ import typer
 from quoth.base.errors import Conflict, InvalidInput
 from quoth.interfaces.cli import operators
 from quoth.interfaces.cli.credits import credits_app, entitlements_app
-from quoth.interfaces.cli.terminal import AsJson, one_line, print_json, say, session
+from quoth.interfaces.cli.terminal import AsJson, one_line, open_local, print_json, say
 
 app = typer.Typer(
     help="Run the installation: operators, people, organisations, allowed hosts, feedback.",
@@ -43,7 +43,7 @@ def invite(
     """Print a link that lets someone join a workspace."""
     from quoth.service.operators.people import invite_person
 
-    with session() as q:
+    with open_local() as q:
         link = invite_person(q.app, q.operator, email, workspace, "admin" if admin else "member")
     say(link.url)
 
@@ -54,7 +54,7 @@ def people(as_json: AsJson = False) -> None:
     from quoth.service.operators.people import list_accounts
     from quoth.service.shapes import EVERY_ROW
 
-    with session() as q:
+    with open_local() as q:
         rows = list_accounts(q.app, q.operator, limit=EVERY_ROW)
     if as_json:
         print_json({"people": rows})
@@ -68,7 +68,7 @@ def reset_password(account: Account) -> None:
     """Print a one-time link that sets someone's password. Using it ends their sign-ins and tokens."""
     from quoth.service.operators import people
 
-    with session() as q:
+    with open_local() as q:
         link = people.reset_password(q.app, q.operator, account)
     say(link.url)
 
@@ -92,7 +92,7 @@ def export_person(account: Account, file: Path) -> None:
 
     if file.exists():
         raise Conflict(f"{file} exists already.", "Choose another name.")
-    with session() as q:
+    with open_local() as q:
         _write_private(file, people.export_person(q.app, q.operator, account))
     say(f"Wrote {file}.")
 
@@ -102,10 +102,10 @@ def delete_person(account: Account, yes: Confirmed = False) -> None:
     """Erase an account with its conversations, memories, feedback, shares and private sources."""
     from quoth.service.operators import people
 
-    with session() as q:
+    with open_local() as q:
         person = people.find_account(q.app, q.operator, account)
         _confirm(f"{person.name} ({person.email or person.id})", yes)
-        people.delete_person(q.app, q.operator, person.id, q.progress)
+        people.delete_person(q.app, q.operator, person.id)
     say(f"Deleted {account}.")
 
 
@@ -117,7 +117,7 @@ def make_admin(
     """Make a member an admin of their workspace and of its organisation."""
     from quoth.service.operators import people
 
-    with session() as q:
+    with open_local() as q:
         chosen = people.make_admin(q.app, q.operator, account, workspace)
     say(f"{account} is an admin of {chosen.name}.")
 
@@ -127,7 +127,7 @@ def knowledge_bases(as_json: AsJson = False) -> None:
     """List the knowledge bases, with how many managers each has left."""
     from quoth.service.operators.people import list_all_knowledge_bases
 
-    with session() as q:
+    with open_local() as q:
         bases = list_all_knowledge_bases(q.app, q.operator)
     if as_json:
         print_json({"knowledge_bases": bases})
@@ -142,7 +142,7 @@ def make_manager(account: Account, knowledge_base_id: str) -> None:
     """Make a member a manager of a knowledge base, such as one whose managers have left."""
     from quoth.service.operators import people
 
-    with session() as q:
+    with open_local() as q:
         people.make_manager(q.app, q.operator, account, knowledge_base_id)
     say(f"{account} manages {knowledge_base_id}.")
 
@@ -152,7 +152,7 @@ def organisations(as_json: AsJson = False) -> None:
     """List the organisations and their workspaces."""
     from quoth.service.operators.organisations import list_all_workspaces
 
-    with session() as q:
+    with open_local() as q:
         rows = list_all_workspaces(q.app, q.operator)
     if as_json:
         print_json({"workspaces": rows})
@@ -168,7 +168,7 @@ def create_organisation(
     """Create an organisation with one workspace, and print its admin's invitation. Its Q&A starts switched off."""
     from quoth.service.operators.organisations import NewTenant, create_tenant
 
-    with session() as q:
+    with open_local() as q:
         link = create_tenant(q.app, q.operator, NewTenant.model_construct(name=name, admin_email=admin))
     say(link.url)
 
@@ -180,10 +180,10 @@ def delete_organisation(
     """Erase an organisation with its workspaces, sources, conversations, usage and audit log."""
     from quoth.service.operators import organisations
 
-    with session() as q:
+    with open_local() as q:
         organisation = organisations.find_organisation(q.app, q.operator, name)
         _confirm(f"{organisation.name} ({organisation.id})", yes)
-        organisations.delete_organisation(q.app, q.operator, organisation.id, q.progress)
+        organisations.delete_organisation(q.app, q.operator, organisation.id)
     say(f"Deleted {name}.")
 
 
@@ -193,7 +193,7 @@ def allow_host(host: str, organisation: OnlyFor = None) -> None:
     from quoth.service.operators import allowances
 
     request = allowances.NewHost.model_construct(host=host, organisation_id=organisation)
-    with session() as q:
+    with open_local() as q:
         host = allowances.allow_host(q.app, q.operator, request)
     say(f"{host} is allowed.")
 
@@ -203,7 +203,7 @@ def allow_folder(folder: str, organisation: OnlyFor = None) -> None:
     """Let members add this folder of the server, or any below it, and so read all that it holds."""
     from quoth.service.operators import allowances
 
-    with session() as q:
+    with open_local() as q:
         folder = allowances.allow_folder(q.app, q.operator, folder, organisation)
     say(f"{folder} is allowed.")
 
@@ -213,7 +213,7 @@ def disallow(kind: Literal["host", "folder"], value: str) -> None:
     """Take a host or a folder off the list. Its sources keep what they have, and stop syncing."""
     from quoth.service.operators.allowances import disallow_folder, disallow_host
 
-    with session() as q:
+    with open_local() as q:
         if kind == "host":
             disallow_host(q.app, q.operator, value)
         else:
@@ -226,7 +226,7 @@ def allowed(as_json: AsJson = False) -> None:
     """List the allowed hosts and folders."""
     from quoth.service.operators.allowances import list_allowances
 
-    with session() as q:
+    with open_local() as q:
         rows = list_allowances(q.app, q.operator)
     if as_json:
         print_json({"allowed": rows})
@@ -240,7 +240,7 @@ def feedback(state: Annotated[TriageState, typer.Option()] = "new", as_json: AsJ
     """List the oldest 100 problem reports in a state. --json has each one's whole snapshot."""
     from quoth.service.operators.feedback import list_problem_reports
 
-    with session() as q:
+    with open_local() as q:
         reports = list_problem_reports(q.app, q.operator, state)
     if as_json:
         print_json({"feedback": reports})
@@ -256,7 +256,7 @@ def triage(feedback_id: str, state: TriageState) -> None:
     """Move a problem report to another state."""
     from quoth.service.operators.feedback import Triage, triage_problem_report
 
-    with session() as q:
+    with open_local() as q:
         triage_problem_report(q.app, q.operator, feedback_id, Triage(state=state))
     say(f"{feedback_id} is now {state}.")
 
@@ -267,7 +267,7 @@ def jobs(as_json: AsJson = False) -> None:
     from quoth.service.operators.jobs import list_jobs
     from quoth.service.shapes import EVERY_ROW
 
-    with session() as q:
+    with open_local() as q:
         rows = list_jobs(q.app, q.operator, limit=EVERY_ROW)
     if as_json:
         print_json({"jobs": rows})
@@ -281,7 +281,7 @@ def retry(job_id: str) -> None:
     """Run a job that has failed again now."""
     from quoth.service.operators.jobs import retry_job
 
-    with session() as q:
+    with open_local() as q:
         retry_job(q.app, q.operator, job_id)
     say(f"{job_id} is queued.")
 
@@ -297,7 +297,7 @@ def _confirm(what: str, is_confirmed: bool) -> None:
 def _set_active(account: str, *, active: bool) -> None:
     from quoth.service.operators.people import AccountChange, update_account
 
-    with session() as q:
+    with open_local() as q:
         update_account(q.app, q.operator, account, AccountChange(active=active))
     say(f"{account} is {'active' if active else 'deactivated'}.")
 

@@ -22,13 +22,10 @@ def backup(
     """Write the database, the files and the secret key to one private file. A server may keep running."""
     from quoth.app import App
     from quoth.base.settings import find_home
-    from quoth.platform.data_folder import PAIRING_FILE
-    from quoth.service.backup.saving import save, save_to
+    from quoth.service.backup.saving import require_data_folder, save, save_to
 
     home = find_home()
-    # Opening it would create it, and a scheduled backup of the wrong folder would seem to succeed.
-    if not (home / PAIRING_FILE).exists():
-        raise NotFound(f"{home} is not a data folder.", "Set QUOTH_HOME to the one to back up.")
+    require_data_folder(home)
     if file == STREAM and sys.stdout.isatty():
         raise InvalidInput(
             "A backup cannot be written to a terminal.", "Name a file, or pipe it to a program."

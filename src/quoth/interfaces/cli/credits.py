@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from quoth.interfaces.cli.terminal import AsJson, print_json, say, session
+from quoth.interfaces.cli.terminal import AsJson, open_local, print_json, say
 
 if TYPE_CHECKING:
     from quoth.platform.metering.credits import Credits
@@ -22,7 +22,7 @@ Organisation = Annotated[
 @credits_app.command()
 def show(organisation: Organisation = None, as_json: AsJson = False) -> None:
     """Show what an organisation was granted, and what is left."""
-    with session() as q:
+    with open_local() as q:
         _print_credits(q.credits(organisation), as_json=as_json)
 
 
@@ -44,7 +44,7 @@ def unlimit(organisation: Organisation = None) -> None:
     from quoth.service.operators.credits import lift_credit_limit
     from quoth.service.operators.organisations import find_organisation
 
-    with session() as q:
+    with open_local() as q:
         lift_credit_limit(q.app, q.operator, find_organisation(q.app, q.operator, organisation).id)
     say("It now has no credit limit.")
 
@@ -67,7 +67,7 @@ def list_entitlements(organisation: Organisation = None, as_json: AsJson = False
     from quoth.service.operators import credits
     from quoth.service.operators.organisations import find_organisation
 
-    with session() as q:
+    with open_local() as q:
         organisation_id = find_organisation(q.app, q.operator, organisation).id
         entitled = credits.list_entitlements(q.app, q.operator, organisation_id)
     if as_json:
@@ -82,7 +82,7 @@ def _change_credits(organisation: str | None, amount: str, *, withdraw: bool, as
     from quoth.service.operators.organisations import find_organisation
 
     change = CreditChange.model_construct(credits=amount, withdraw=withdraw)
-    with session() as q:
+    with open_local() as q:
         change_credits(q.app, q.operator, find_organisation(q.app, q.operator, organisation).id, change)
         _print_credits(q.credits(organisation), as_json=as_json)
 
@@ -92,7 +92,7 @@ def _set_entitlement(model: str, organisation: str | None, *, allowed: bool) -> 
     from quoth.service.operators.models import find_model
     from quoth.service.operators.organisations import find_organisation
 
-    with session() as q:
+    with open_local() as q:
         organisation_id = find_organisation(q.app, q.operator, organisation).id
         model_id = find_model(q.app, q.operator, model)
         set_entitlement(q.app, q.operator, organisation_id, model_id, EntitlementChange(allowed=allowed))

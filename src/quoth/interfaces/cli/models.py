@@ -204,14 +204,17 @@ def _print_model(model: "ModelInfo", *, is_default: bool) -> None:
 def _list_offered(server: Server, as_json: bool) -> None:
     """A server tells its members what they can ask with, but not where a model runs."""
     from quoth.interfaces.client.remote.connection import Connection
+    from quoth.service.models import QaPolicy
 
     with Connection(server) as connection:
-        policy = connection.get("qa-policy")
+        policy = connection.fetch(QaPolicy, "qa-policy")
     if as_json:
-        listed = [{"unavailable": model.pop("reason")} | model for model in policy["models"]]
-        print_json({"models": listed, "default": policy["default_model"]})
+        listed = [
+            {"unavailable": model.reason} | model.model_dump(exclude={"reason"}) for model in policy.models
+        ]
+        print_json({"models": listed, "default": policy.default_model})
         return
-    for model in policy["models"]:
-        say(f"{model['name']}  {model['answerer']}{', default' * (model['name'] == policy['default_model'])}")
-        if why := model["reason"]:
-            say(f"  {why['message']} {why['remedy']}", "yellow")
+    for model in policy.models:
+        say(f"{model.name}  {model.answerer}{', default' if model.name == policy.default_model else ''}")
+        if model.reason:
+            say(f"  {model.reason.message} {model.reason.remedy}", "yellow")

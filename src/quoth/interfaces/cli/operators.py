@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from quoth.interfaces.cli.terminal import AsJson, err, print_json, say, session
+from quoth.interfaces.cli.terminal import AsJson, err, open_local, print_json, say
 
 app = typer.Typer(help="Who may use the console at /admin.", no_args_is_help=True)
 
@@ -17,7 +17,7 @@ def invite(name: str, role: Annotated[Role, typer.Option()] = "admin") -> None:
     """Make an operator, and print the link at which they register a passkey."""
     from quoth.service.operators.operators import NewOperator, invite_operator
 
-    with session() as q:
+    with open_local() as q:
         link = invite_operator(q.app, q.operator, NewOperator.model_construct(name=name, role=role))
     _print_link(link.url)
 
@@ -27,7 +27,7 @@ def list_operators(as_json: AsJson = False) -> None:
     """List the operators."""
     from quoth.service.operators import operators
 
-    with session() as q:
+    with open_local() as q:
         rows = operators.list_operators(q.app, q.operator)
     if as_json:
         print_json({"operators": rows})
@@ -42,7 +42,7 @@ def recover(name: Name) -> None:
     """Forget an operator's passkeys, end their sign-ins, and print a new link."""
     from quoth.service.operators.operators import recover_operator
 
-    with session() as q:
+    with open_local() as q:
         link = recover_operator(q.app, q.operator, name)
     _print_link(link.url)
 
@@ -71,7 +71,7 @@ def enable(name: Name) -> None:
 def _update(name: str, *, role: Role | None = None, active: bool | None = None) -> None:
     from quoth.service.operators.operators import OperatorChange, update_operator
 
-    with session() as q:
+    with open_local() as q:
         update_operator(q.app, q.operator, name, OperatorChange(role=role, active=active))
 
 

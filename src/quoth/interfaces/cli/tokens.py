@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from quoth.interfaces.cli.terminal import AsJson, print_json, say, session
+from quoth.interfaces.cli.terminal import AsJson, open_local, print_json, say
 
 app = typer.Typer(help="API tokens for the data folder's owner.", no_args_is_help=True)
 
@@ -19,7 +19,7 @@ def create(
     from quoth.knowledge.sources.origins import check_name
     from quoth.service.people.tokens import TokenRequest, create_token
 
-    with session() as q:
+    with open_local() as q:
         new = create_token(
             q.app, q.actor, TokenRequest.model_construct(name=check_name(name, "token"), days=days)
         )
@@ -41,7 +41,7 @@ def list_tokens(as_json: AsJson = False) -> None:
     """List the tokens that have not expired."""
     from quoth.service.people import tokens
 
-    with session() as q:
+    with open_local() as q:
         held = tokens.list_tokens(q.app, q.actor)
     if as_json:
         print_json({"tokens": [token.model_dump(exclude={"created_at"}) for token in held]})
@@ -55,6 +55,6 @@ def revoke(token_id: str) -> None:
     """End a token at once."""
     from quoth.service.people.tokens import revoke_token
 
-    with session() as q:
+    with open_local() as q:
         revoke_token(q.app, q.actor, token_id)
     say(f"Revoked {token_id}.")

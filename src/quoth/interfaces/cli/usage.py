@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from quoth.base.errors import InvalidInput
-from quoth.interfaces.cli.terminal import AsJson, one_line, out, print_json, say, session
+from quoth.interfaces.cli.terminal import AsJson, one_line, open_client, out, print_json, say
 
 if TYPE_CHECKING:
     from quoth.platform.metering.reports import Report, Usage
@@ -31,7 +31,7 @@ def usage(
     if as_csv and as_json:
         raise InvalidInput("--csv and --json exclude each other.", "Choose one.")
     first, last = _day(since), _day(until)
-    with session() as q:
+    with open_client() as q:
         if as_csv:
             sys.stdout.buffer.write(q.usage_csv(first, last, organisation))
             return

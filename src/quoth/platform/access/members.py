@@ -9,7 +9,6 @@ from quoth.base.errors import Forbidden, NotFound
 from quoth.platform.access.predicate import WORKSPACE_ROLE, Actor
 from quoth.platform.store.tables.tenancy import (
     Group,
-    Organisation,
     OrganisationMember,
     Workspace,
     WorkspaceMember,
@@ -32,13 +31,12 @@ def require_workspace_admin(db: Session, actor: Actor) -> None:
         raise Forbidden("Only a workspace admin may do this.", "Ask one of them.")
 
 
-def access_organisation(db: Session, person_id: str, organisation_id: str, role: MemberRole) -> Organisation:
+def require_organisation_role(db: Session, person_id: str, organisation_id: str, role: MemberRole) -> None:
     membership = db.get(OrganisationMember, (organisation_id, person_id))
     if membership is None:
         raise NotFound("There is no such organisation.")
     if role == "admin" and membership.role != "admin":
         raise Forbidden("Only an organisation admin may do this.", "Ask one of them.")
-    return db.get_one(Organisation, organisation_id)
 
 
 def require_member(db: Session, workspace_id: str, person_id: str) -> WorkspaceMember:

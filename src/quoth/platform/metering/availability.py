@@ -8,7 +8,6 @@ from sqlalchemy import Row, and_, bindparam, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Forbidden, InvalidInput, QuothError
-from quoth.platform.access.audit import audit
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering import catalogue, credits, limits
 from quoth.platform.metering.catalogue import Frozen
@@ -128,11 +127,6 @@ def require_still_allowed(
 def entitlements(db: Session, organisation_id: str) -> dict[str, bool]:
     rows = db.execute(_ALL, {"organisation": organisation_id})
     return {model.name: _entitled(model, allowed) for model, allowed in rows}
-
-
-def set_entitlement(db: Session, organisation_id: str, model: Model, *, allowed: bool) -> None:
-    db.merge(Entitlement(organisation_id=organisation_id, model_id=model.id, allowed=allowed))
-    audit(db, organisation_id, None, "entitlement", model=model.name, allowed=allowed)
 
 
 def _find(db: Session, organisation_id: str, name: str | None) -> tuple[Model | None, bool | None]:

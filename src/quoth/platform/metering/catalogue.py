@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound, Unavailable
+from quoth.base.errors import Forbidden, InvalidInput, NotFound, Unavailable
 from quoth.lib.llm.profiles import PROFILES, ChatModel, Endpoint
-from quoth.platform.metering.entries import PRICES, check_entry, is_key, new_entry
+from quoth.platform.metering.entries import PRICES, check_entry, is_key
 from quoth.platform.metering.limits import Recipient
 from quoth.platform.metering.money import Prices, optional_credits
 from quoth.platform.store.tables.metering import Model
@@ -64,17 +64,6 @@ class Frozen:
         except Unavailable as error:
             raise cannot_run(self.recipient.name, error.message, error.remedy) from None
         return replace(self.model, endpoint=replace(self.model.endpoint, key=key))
-
-
-def add_model(db: Session, vault: Vault, name: str, **entry: Any) -> Model:
-    if name.isprintable() and db.scalar(select(Model.id).filter_by(name=name)):
-        raise Conflict(
-            f"There is already a model called {name!r}.",
-            f"Change it with `quoth model set`, or run `quoth model remove {name}` first.",
-        )
-    db.add(model := new_entry(vault, name, **entry))
-    db.flush()
-    return model
 
 
 def list_models(db: Session) -> list[Model]:

@@ -75,11 +75,6 @@ def grant(db: Session, organisation_id: str, atoms: int) -> None:
     audit(db, organisation_id, None, action, credits=to_credits(abs(atoms)))
 
 
-def lift_limit(db: Session, organisation_id: str) -> None:
-    db.execute(delete(CreditAccount).filter_by(organisation_id=organisation_id))
-    audit(db, organisation_id, None, "credit_limit_lifted")
-
-
 def set_monthly_limit(
     db: Session, organisation_id: str, person_id: str | None, atoms: int | None, *, by: str | None
 ) -> None:
@@ -88,11 +83,6 @@ def set_monthly_limit(
     if atoms is not None:
         db.add(MonthlyLimit(organisation_id=organisation_id, person_id=person_id, atoms=atoms))
     audit(db, organisation_id, by, "monthly_limit", person=person_id, credits=optional_credits(atoms))
-
-
-def monthly_limits(db: Session, organisation_id: str) -> dict[str | None, str]:
-    rows = db.scalars(select(MonthlyLimit).filter_by(organisation_id=organisation_id))
-    return {row.person_id: to_credits(row.atoms) for row in rows}
 
 
 def allowance_of(db: Session, organisation_id: str, person_id: str) -> Allowance:

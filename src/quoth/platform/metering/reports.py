@@ -89,10 +89,6 @@ def usage_of_attempts(db: Session, attempt_ids: Sequence[str]) -> dict[str, Usag
     return dict.fromkeys(attempt_ids, Usage()) | {row.attempt_id: _total([row]) for row in rows}
 
 
-def usage_of_attempt(db: Session, attempt_id: str) -> Usage:
-    return usage_of_attempts(db, [attempt_id])[attempt_id]
-
-
 def usage_since(db: Session, organisation_id: str, since: datetime) -> Usage:
     recent = ModelCall.organisation_id == organisation_id, ModelCall.created_at >= since
     return _total(db.execute(select(*_MEASURES).where(*recent)).all())

@@ -15,7 +15,7 @@ from typing import IO
 from sqlalchemy import Connection, Table, delete, select
 
 from quoth.app import App
-from quoth.base.errors import Conflict, InvalidInput, Unavailable
+from quoth.base.errors import Conflict, InvalidInput, NotFound, Unavailable
 from quoth.base.files import flush
 from quoth.base.progress import Progress, Step, silent
 from quoth.base.version import VERSION
@@ -25,7 +25,7 @@ from quoth.knowledge.sources.manifest import Entry
 from quoth.knowledge.sources.storage import SourceFiles, revision_of
 from quoth.platform.backup import archive, repositories, rows
 from quoth.platform.backup.archive import Header, Totals, Writer
-from quoth.platform.data_folder import KEPT_FILES
+from quoth.platform.data_folder import KEPT_FILES, PAIRING_FILE
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.jobs.runner import Handler
 from quoth.platform.storage.interface import FileStore
@@ -42,6 +42,12 @@ class Saved:
     rows: int
     # By source id: how many files or commits the data folder itself had already lost.
     missing: dict[str, int]
+
+
+def require_data_folder(home: Path) -> None:
+    """Call this before opening it. That would create it, and a backup of the wrong folder would seem to succeed."""
+    if not (home / PAIRING_FILE).exists():
+        raise NotFound(f"{home} is not a data folder.", "Set QUOTH_HOME to the one to back up.")
 
 
 def save_to(app: App, file: Path, progress: Progress = silent, *, replace: bool = False) -> Saved:

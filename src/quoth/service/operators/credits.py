@@ -3,11 +3,14 @@
 from typing import Annotated
 
 from pydantic import Field
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.errors import NotFound
+from quoth.platform.access.audit import audit
 from quoth.platform.metering import availability, credits, money
+from quoth.platform.store.tables.metering import CreditAccount, Entitlement
 from quoth.platform.store.tables.tenancy import Organisation
 from quoth.service.operators.authority import OperatorActor, requires
 from quoth.service.operators.models import model_by_id
@@ -36,7 +39,8 @@ def change_credits(app: App, operator: OperatorActor, organisation_id: str, requ
 def lift_credit_limit(app: App, operator: OperatorActor, organisation_id: str) -> None:
     with operator.write(app) as db:
         _require_organisation(db, organisation_id)
-        credits.lift_limit(db, organisation_id)
+        db.execute(delete(CreditAccount).filter_by(organisation_id=organisation_id))
+        audit(db, organisation_id, None, "credit_limit_lifted")
 
 
 @requires("viewer")
@@ -54,7 +58,8 @@ def set_entitlement(
     with operator.write(app) as db:
         model = model_by_id(db, model_id)
         _require_organisation(db, organisation_id)
-        availability.set_entitlement(db, organisation_id, model, allowed=request.allowed)
+        db.merge(Entitlement(organisation_id=organisation_id, model_id=model.id, allowed=request.allowed))
+        audit(db, organisation_id, None, "entitlement", model=model.name, allowed=request.allowed)
 
 
 def _require_organisation(db: Session, organisation_id: str) -> None:

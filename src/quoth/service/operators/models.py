@@ -4,16 +4,17 @@ from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.cancellation import Cancellation
-from quoth.base.errors import NotFound, QuothError
+from quoth.base.errors import Conflict, NotFound, QuothError
 from quoth.lib.llm.profiles import PROFILES
 from quoth.platform.access.audit import audit
 from quoth.platform.metering import availability, catalogue, probing
 from quoth.platform.metering.catalogue import ModelInfo
-from quoth.platform.metering.entries import change_entry
+from quoth.platform.metering.entries import change_entry, new_entry
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
 from quoth.platform.store.tables.metering import Model
@@ -93,7 +94,13 @@ def find_model(app: App, owner: MachineOwner, name: str) -> str:
 def add_model(app: App, operator: OperatorActor, name: str, **entry: Any) -> ModelInfo:
     """`entry` is what `entries.new_entry` takes, of which the console may send only a `NewModel`."""
     with operator.write(app) as db:
-        model = catalogue.add_model(db, app.vault, name, **entry)
+        if name.isprintable() and db.scalar(select(Model.id).filter_by(name=name)):
+            raise Conflict(
+                f"There is already a model called {name!r}.",
+                f"Change it with `quoth model set`, or run `quoth model remove {name}` first.",
+            )
+        db.add(model := new_entry(app.vault, name, **entry))
+        db.flush()
         audit(db, None, None, "model_added", model=model.name, address=model.base_url)
         return ModelInfo.of(model)
 

@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 from quoth.answers.conversations.retention import delete_conversations, delete_in_batches
 from quoth.app import App
 from quoth.base.errors import Conflict, NotFound
-from quoth.base.progress import Progress
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.management import delete_source
 from quoth.knowledge.sources.origins import check_name
@@ -115,7 +114,7 @@ def create_tenant(app: App, operator: OperatorActor, request: NewTenant) -> Link
         return Link(url=invitation.url)
 
 
-def delete_organisation(app: App, owner: MachineOwner, organisation_id: str, progress: Progress) -> None:
+def delete_organisation(app: App, owner: MachineOwner, organisation_id: str) -> None:
     """With all that it holds, its ledger and its audit log. People keep their accounts and memories."""
     workspaces = select(Workspace.id).filter_by(organisation_id=organisation_id)
     with app.database.read() as db:
@@ -132,7 +131,7 @@ def delete_organisation(app: App, owner: MachineOwner, organisation_id: str, pro
         db.execute(delete(Organisation).filter_by(id=organisation_id))
         audit(db, None, None, "organisation_deleted", organisation=organisation_id)
         queue.enqueue(db, work.ERASE)
-    app.runner.run_now(work.ERASE, progress)
+    app.runner.run_now(work.ERASE, app.progress)
 
 
 def find_named(db: Session, table: type[Named], name: str) -> Named:

@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.errors import Conflict, NotFound
-from quoth.base.progress import Progress
 from quoth.base.zipping import zipped
 from quoth.knowledge.sources import work
 from quoth.platform import links
@@ -114,11 +113,11 @@ def export_person(app: App, owner: MachineOwner, email_or_id: str) -> Iterator[b
     return zipped(personal_data.files_of(app.database, app.storage, person.id))
 
 
-def delete_person(app: App, owner: MachineOwner, person_id: str, progress: Progress) -> None:
+def delete_person(app: App, owner: MachineOwner, person_id: str) -> None:
     """What was theirs has left the disk when this returns."""
     deletion.delete_person(app.database, person_id)
     app.runner.run_due(["tidy"])
-    app.runner.run_now(work.ERASE, progress)
+    app.runner.run_now(work.ERASE, app.progress)
 
 
 def make_admin(app: App, owner: MachineOwner, email_or_id: str, workspace: str | None) -> WorkspaceInfo:

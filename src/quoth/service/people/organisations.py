@@ -13,7 +13,7 @@ from quoth.answers.conversations.overview import Overview, overview
 from quoth.app import App
 from quoth.base.errors import NotFound
 from quoth.platform.access.audit import audit
-from quoth.platform.access.members import access_organisation
+from quoth.platform.access.members import require_organisation_role
 from quoth.platform.access.switch import Switch, read_switch, set_switch
 from quoth.platform.identity.tokens import Holder
 from quoth.platform.store.tables.tenancy import AuditEvent, Organisation, OrganisationMember
@@ -31,7 +31,7 @@ class OrganisationAdmin:
     def write(self, app: App) -> Iterator[Session]:
         """A transaction that begins only if they are still an admin."""
         with app.database.write() as db:
-            access_organisation(db, self.person_id, self.organisation_id, "admin")
+            require_organisation_role(db, self.person_id, self.organisation_id, "admin")
             yield db
 
     def find_member(self, db: Session, person_id: str) -> OrganisationMember:
@@ -59,7 +59,7 @@ class AuditEntry(Shape):
 
 def recognise_admin(app: App, me: Holder, organisation_id: str) -> OrganisationAdmin:
     with app.database.read() as db:
-        access_organisation(db, me.person_id, organisation_id, "admin")
+        require_organisation_role(db, me.person_id, organisation_id, "admin")
     return OrganisationAdmin(me.person_id, organisation_id)
 
 
