@@ -72,10 +72,8 @@ def save(
         raise LimitExceeded(f"You have {MAX_MEMORIES:,} memories, which is the most.", "Forget some first.")
     memory = Memory(id=new_id("mem"), person_id=actor.person_id, text=text, origin=origin)
     memory.conversation_id, memory.valid_from, memory.valid_until = conversation_id, starts, valid_until
-    memory.chain, memory.changed = (
-        corrects.chain if corrects else memory.id,
-        count_change(db, actor.person_id),
-    )
+    memory.chain = corrects.chain if corrects else memory.id
+    memory.changed = count_change(db, actor.person_id)
     if corrects is not None:
         corrects.superseded_at, corrects.changed = now(), memory.changed
         corrects.valid_until = max(corrects.valid_from, min(corrects.valid_until or now(), now()))
@@ -187,7 +185,10 @@ def describe(db: Session, memories: Sequence[Memory]) -> list[Fact]:
     opposed = conflicts_of(db, [memory.id for memory in memories])
     return [
         Fact(
-            *(memory.id, memory.text, memory.valid_from, memory.valid_until),
+            id=memory.id,
+            text=memory.text,
+            valid_from=memory.valid_from,
+            valid_until=memory.valid_until,
             state=_state(memory),
             origin=cast(MemoryOrigin, memory.origin),
             conversation_id=memory.conversation_id,

@@ -76,7 +76,7 @@ class Memories:
         valid_until: datetime | None = None,
         corrects: str | None = None,
     ) -> Fact:
-        """Saving the same words again, for the same time, returns the memory that holds them."""
+        """Save a memory, and flag those that may say otherwise. One that is already held is returned as it is."""
         text = facts.check_text(text)
         old = None if corrects is None else facts.find_latest(db, actor, corrects)
         # Before anything is written: an index must never take in rows that may yet be rolled back.
@@ -170,7 +170,7 @@ class Memories:
                 queue.enqueue(db, facts.embedding_of(actor))
 
     def _read(self, actor: Actor, ids: list[str]) -> list[Recalled]:
-        """From the authority, with the other side of each conflict."""
+        """These memories as the database holds them now, with the other side of each conflict."""
         if not ids:
             return []
         with self._database.read() as db:
