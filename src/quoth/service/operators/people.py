@@ -16,6 +16,7 @@ from quoth.platform.access.audit import audit, audit_account
 from quoth.platform.access.lookups import managers_of, organisation_of
 from quoth.platform.access.members import MemberRole, require_member
 from quoth.platform.identity import accounts
+from quoth.platform.jobs import kinds
 from quoth.platform.store.tables.tenancy import (
     KnowledgeBase,
     OrganisationMember,
@@ -116,7 +117,7 @@ def export_person(app: App, owner: MachineOwner, email_or_id: str) -> Iterator[b
 def delete_person(app: App, owner: MachineOwner, person_id: str) -> None:
     """What was theirs has left the disk when this returns."""
     deletion.delete_person(app.database, person_id)
-    app.runner.run_due(["tidy"])
+    app.runner.run_due([kinds.TIDY])
     app.runner.run_now(work.ERASE, app.progress)
 
 

@@ -1,7 +1,7 @@
-"""The Python API for models and their usage."""
+"""The Python API for models and their usage. Imports are inside the methods, so that a search starts quickly."""
 
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from quoth.app import App
 from quoth.platform.access.predicate import Actor
@@ -10,17 +10,11 @@ from quoth.platform.metering.credits import Credits
 from quoth.platform.metering.limits import RecipientLimit
 from quoth.platform.metering.probing import Check
 from quoth.platform.metering.reports import Report, Usage
-from quoth.service.models import (
-    LimitRequest,
-    ModelPolicy,
-    find_knowledge_base,
-    get_model_limit,
-    set_model_limit,
-)
-from quoth.service.operators import models as catalogue
 from quoth.service.operators.authority import MachineOwner
-from quoth.service.operators.organisations import read_as_admin
-from quoth.service.usage import export_usage, get_credits, get_usage
+
+if TYPE_CHECKING:
+    from quoth.service.models import ModelPolicy
+    from quoth.service.people.organisations import OrganisationAdmin
 
 
 class LocalModels:
@@ -30,26 +24,40 @@ class LocalModels:
 
     def add_model(self, name: str, **entry: Any) -> ModelInfo:
         """Takes the options of `quoth model add`, as `profile`, `base_url`, `model_id` and so on."""
-        return catalogue.add_model(self.app, self.operator, name, **entry)
+        from quoth.service.operators.models import add_model
+
+        return add_model(self.app, self.operator, name, **entry)
 
     def change_model(self, name: str, **options: Any) -> ModelInfo:
         """Takes the options of `quoth model set`."""
-        return catalogue.change_model(self.app, self.operator, self._model_id(name), **options)
+        from quoth.service.operators.models import change_model
+
+        return change_model(self.app, self.operator, self._model_id(name), **options)
 
     def remove_model(self, name: str) -> None:
-        catalogue.remove_model(self.app, self.operator, self._model_id(name))
+        from quoth.service.operators.models import remove_model
+
+        remove_model(self.app, self.operator, self._model_id(name))
 
     def test_model(self, name: str) -> list[Check]:
-        return catalogue.test_model(self.app, self.operator, self._model_id(name))
+        from quoth.service.operators.models import test_model
+
+        return test_model(self.app, self.operator, self._model_id(name))
 
     def models(self) -> list[ModelInfo]:
-        return catalogue.list_catalogue(self.app, self.operator)
+        from quoth.service.operators.models import list_catalogue
+
+        return list_catalogue(self.app, self.operator)
 
     def default_model(self) -> str | None:
-        return catalogue.get_default_model(self.app, self.operator)
+        from quoth.service.operators.models import get_default_model
 
-    def limit_models(self, kb: str, limit: RecipientLimit | None = None) -> ModelPolicy:
+        return get_default_model(self.app, self.operator)
+
+    def limit_models(self, kb: str, limit: RecipientLimit | None = None) -> "ModelPolicy":
         """Which models may see a knowledge base's text. With a `limit`, that replaces the present one."""
+        from quoth.service.models import LimitRequest, find_knowledge_base, get_model_limit, set_model_limit
+
         base_id = find_knowledge_base(self.app, self.actor, kb)
         if limit is None:
             return get_model_limit(self.app, self.actor, base_id)
@@ -63,16 +71,29 @@ class LocalModels:
     def usage_report(
         self, since: date | None = None, until: date | None = None, organisation: str | None = None
     ) -> Report:
-        return get_usage(self.app, read_as_admin(self.app, self.operator, organisation), since, until)
+        from quoth.service.usage import get_usage
+
+        return get_usage(self.app, self._as_admin(organisation), since, until)
 
     def usage_csv(
         self, since: date | None = None, until: date | None = None, organisation: str | None = None
     ) -> bytes:
-        return export_usage(self.app, read_as_admin(self.app, self.operator, organisation), since, until)
+        from quoth.service.usage import export_usage
+
+        return export_usage(self.app, self._as_admin(organisation), since, until)
 
     def credits(self, organisation: str | None = None) -> Credits | None:
         """None if the organisation has no credit limit."""
-        return get_credits(self.app, read_as_admin(self.app, self.operator, organisation)).credits
+        from quoth.service.usage import get_credits
+
+        return get_credits(self.app, self._as_admin(organisation)).credits
 
     def _model_id(self, name: str) -> str:
-        return catalogue.find_model(self.app, self.operator, name)
+        from quoth.service.operators.models import find_model
+
+        return find_model(self.app, self.operator, name)
+
+    def _as_admin(self, organisation: str | None) -> "OrganisationAdmin":
+        from quoth.service.operators.organisations import read_as_admin
+
+        return read_as_admin(self.app, self.operator, organisation)

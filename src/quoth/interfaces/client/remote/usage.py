@@ -6,8 +6,6 @@ from quoth.base.errors import NotFound
 from quoth.interfaces.client.remote.connection import Connection
 from quoth.platform.metering.credits import Credits
 from quoth.platform.metering.reports import Report
-from quoth.service.people.account import Me
-from quoth.service.usage import Funds
 
 
 class RemoteUsage:
@@ -26,6 +24,8 @@ class RemoteUsage:
 
     def credits(self, organisation: str | None = None) -> Credits | None:
         """None if the organisation has no credit limit, or if one is not its admin."""
+        from quoth.service.usage import Funds
+
         path, is_admin = self._organisation(organisation)
         return self._api.fetch(Funds, f"{path}/credits").credits if is_admin else None
 
@@ -35,6 +35,8 @@ class RemoteUsage:
 
     def _organisation(self, name_or_id: str | None) -> tuple[str, bool]:
         """Its path in the API, and whether one is its admin. The default is the workspace's organisation."""
+        from quoth.service.people.account import Me
+
         me = self._api.fetch(Me, "/me")
         organisations_by_workspace = {each.id: each.organisation_id for each in me.workspaces}
         wanted = name_or_id or organisations_by_workspace.get(self._api.workspace_id)
