@@ -1,0 +1,133 @@
+"""The open event streams of one process.
+
+A stream runs no query while it is idle. An event that commits wakes it by a signal, and one poll, shared by all
+streams, finds the rest: events whose signal did not arrive, and people who may no longer listen. So a revocation
+needs no signal, whichever process makes it, and neither does a token that runs out.
+"""
+
+import asyncio
+from asyncio import sleep
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from anyio.to_thread import run_sync
+from sqlalchemy import bindparam, func, select
+
+from quoth.base.errors import QuothError
+from quoth.platform.access.members import enter_workspace
+from quoth.platform.access.predicate import Actor
+from quoth.platform.identity.secrets import fingerprint
+from quoth.platform.identity.tokens import Credential
+from quoth.platform.jobs import events
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.identity import Token
+from quoth.platform.store.tables.notices import Event
+from quoth.platform.store.tables.tenancy import OrganisationMember, Person, Workspace, WorkspaceMember
+
+# A stream must end within two seconds of a revocation.
+POLL_SECONDS = 1
+
+_LATEST_EVENTS = (
+    select(Event.person_id, Event.workspace_id, func.max(Event.id))
+    .where(Event.id > bindparam("after"))
+    .group_by(Event.person_id, Event.workspace_id)
+)
+# The workspaces that each of these tokens opens. This only says whom to wake: a stream checks its own access.
+_ADMITTED = (
+    select(Token.hash, Workspace.id)
+    .join_from(Token, Person)
+    .join(WorkspaceMember, WorkspaceMember.person_id == Person.id)
+    .join(Workspace, Workspace.id == WorkspaceMember.workspace_id)
+    .join(OrganisationMember, OrganisationMember.organisation_id == Workspace.organisation_id)
+    .where(OrganisationMember.person_id == Person.id, Person.active, Token.expires_at > bindparam("now"))
+    .where(Token.hash.in_(bindparam("hashes", expanding=True)))
+)
+
+
+@dataclass(eq=False)
+class _Stream:
+    actor: Actor
+    token_hash: str
+    # The id of the last event that it has sent.
+    position: int
+    woken: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class EventStreams:
+    """Used from one event loop."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._open: set[_Stream] = set()
+        self._poller: asyncio.Task[None] | None = None
+
+    async def follow(self, actor: Actor, credential: Credential, after: int) -> AsyncIterator[Event]:
+        """The actor's events after this one, as they come. It ends once the credential no longer admits them."""
+        stream = _Stream(actor, fingerprint(credential.secret), after)
+
+        def fetch() -> list[Event]:
+            with self._database.read() as db:
+                enter_workspace(db, credential.holder(db).person_id, actor.workspace_id)
+                return events.events_after(db, actor.person_id, actor.workspace_id, stream.position)
+
+        with self._watching(stream):
+            while True:
+                stream.woken.clear()
+                try:
+                    page = await run_sync(fetch)
+                except QuothError:
+                    return
+                for event in page:
+                    stream.position = event.id
+                    yield event
+                if len(page) < events.PAGE:
+                    await stream.woken.wait()
+
+    @contextmanager
+    def _watching(self, stream: _Stream) -> Iterator[None]:
+        """Have signals and the poll wake this stream. The poll runs only while some stream is open."""
+        loop = asyncio.get_running_loop()
+
+        def wake() -> None:
+            loop.call_soon_threadsafe(stream.woken.set)
+
+        self._open.add(stream)
+        if self._poller is None:
+            self._poller = loop.create_task(self._poll(stream.position))
+        try:
+            with self._database.signals.listening(events.topic_of(stream.actor.person_id), wake):
+                yield
+        finally:
+            self._open.remove(stream)
+            if not self._open:
+                self._poller.cancel()
+                self._poller = None
+
+    async def _poll(self, seen: int) -> None:
+        while True:
+            await sleep(POLL_SECONDS)
+            try:
+                latest, admitted = await run_sync(self._look, seen, {each.token_hash for each in self._open})
+            except QuothError:
+                # With nobody admitted, each stream tries the database itself, and ends if it cannot be used.
+                latest, admitted = {}, set()
+            seen = max(latest.values(), default=seen)
+            for stream in self._open:
+                actor = stream.actor
+                is_behind = latest.get((actor.person_id, actor.workspace_id), 0) > stream.position
+                if is_behind or (stream.token_hash, actor.workspace_id) not in admitted:
+                    stream.woken.set()
+
+    def _look(
+        self, after: int, token_hashes: Collection[str]
+    ) -> tuple[dict[tuple[str, str], int], set[tuple[str, str]]]:
+        """The latest event by person and workspace, and each token with each workspace that it opens."""
+        with self._database.read() as db:
+            latest = db.execute(_LATEST_EVENTS, {"after": after}).all()
+            admitted = db.execute(_ADMITTED, {"hashes": list(token_hashes), "now": now()}).all()
+        return (
+            {(person_id, workspace_id): event_id for person_id, workspace_id, event_id in latest},
+            {(token_hash, workspace_id) for token_hash, workspace_id in admitted},
+        )
