@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -34,7 +33,7 @@ _DRESSING = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class FoundCommit:
     commit: Commit
     message: Evidence
     # Where it made the change that was asked about.
@@ -42,19 +41,23 @@ class Finding:
     # Found by plain words, which may be about the world and not the repository: "When was the tax introduced?"
     is_guess: bool = False
 
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [self.message, self.hunk] if self.hunk else [self.message]
+
 
 @dataclass(frozen=True, slots=True)
-class Findings:
-    commits: list[Finding] = field(default_factory=list)
+class FoundCommits:
+    commits: list[FoundCommit] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def find_commits(research: Research, question: str) -> Findings:
-    """Nothing unless the question is about history, and a source that the person reads directly answers it."""
+def find_commits(research: Research, question: str) -> FoundCommits:
+    """The commits that answer a question about history, from the sources that the person reads directly."""
     deadline = time.monotonic() + DEADLINE_SECONDS
     warnings: list[str] = []
     for asked in readings_of(question, date.today()):
-        found: list[Finding] = []
+        found: list[FoundCommit] = []
         for tree in filter(research.roots.has_history, research.roots.trees):
             history = research.roots.history(tree, deadline - time.monotonic())
             research.report(Step("searching", f"the history of {tree.name}"))
@@ -72,12 +75,12 @@ def find_commits(research: Research, question: str) -> Findings:
         if len(found) > MAX_IN_RANGE:
             research.degrade("history_cut")
         if found:
-            return Findings(found[:MAX_IN_RANGE], warnings)
-    return Findings([], warnings)
+            return FoundCommits(found[:MAX_IN_RANGE], warnings)
+    return FoundCommits([], warnings)
 
 
 def _is_still_there(research: Research, history: History, asked: Asked) -> bool:
-    """A changelog goes on naming what was removed, so only code counts."""
+    """Whether what is said to be removed is still in the code. A changelog goes on naming it, so prose does not count."""
     if (name := _name(asked.subject)) is None:
         return False
     if re.search("[./]", name) and _path(history, name):
@@ -91,8 +94,10 @@ def _is_still_there(research: Research, history: History, asked: Asked) -> bool:
     return any(whole.search(match.text) and not is_prose(match.path) for match in matches)
 
 
-def _range(history: History, asked: Asked) -> list[Finding]:
-    first, last = (name and _spelt(history, name) for name in (asked.first, asked.last))
+def _range(history: History, asked: Asked) -> list[FoundCommit]:
+    """The commits between two points, or those that one release or commit brought."""
+    first = _spelt(history, asked.first) if asked.first else None
+    last = _spelt(history, asked.last) if asked.last else None
     path = _path(history, asked.place) or ""
     if first is None and last is not None:
         refs, commit = history.refs(), history.resolve(last)
@@ -100,25 +105,34 @@ def _range(history: History, asked: Asked) -> list[Finding]:
             # "What changed in docs?" is about a folder, even if a branch has that name.
             target = history.diff(last).target
             is_commit = last == "HEAD" or commit.startswith(last.lower())
-            return [_finding(history, target)] if is_commit and target.message else []
+            return [_found(history, target)] if is_commit and target.message else []
         first = history.tag_before(commit)
     # "What changed between 2019 and 2020?" may well be about what the files tell.
     is_guess = re.fullmatch(r"\d{4}[-\d]*", first or "") is not None
-    for since, until in [(first, last), (last, first)][: 2 if first and last else 1]:
-        own, merges = list[Commit](), list[Commit]()
-        with closing(history.commits(Selection(path, since, until, author=asked.author))) as commits:
-            for each in islice(commits, MAX_CONSIDERED):
-                (own if len(each.parents) < 2 else merges).append(each)
-                if len(own) > MAX_IN_RANGE:
-                    break
-        # A merge mostly repeats what its commits say.
-        if found := own or merges:
-            return [replace(_finding(history, c), is_guess=is_guess) for c in found[: MAX_IN_RANGE + 1]]
-    return []
+    commits = _commits_in(history, Selection(path, first, last, author=asked.author))
+    if not commits and first and last:
+        # People also name the later end first.
+        commits = _commits_in(history, Selection(path, last, first, author=asked.author))
+    return [replace(_found(history, commit), is_guess=is_guess) for commit in commits]
+
+
+def _commits_in(history: History, selection: Selection) -> list[Commit]:
+    """Up to one more than an answer lists. Merges count only if there is nothing else, as they repeat the rest."""
+    own: list[Commit] = []
+    merges: list[Commit] = []
+    with closing(history.commits(selection)) as commits:
+        for commit in islice(commits, MAX_CONSIDERED):
+            if len(commit.parents) > 1:
+                merges.append(commit)
+            else:
+                own.append(commit)
+            if len(own) > MAX_IN_RANGE:
+                break
+    return own or merges[: MAX_IN_RANGE + 1]
 
 
 def _spelt(history: History, name: str) -> str:
-    """People leave out a tag's v, or add one."""
+    """The name as the repository spells it. People leave out a tag's v, or add one."""
     if name.lower() in ("now", "today", "head"):
         return "HEAD"
     refs = history.refs()
@@ -130,11 +144,14 @@ def _spelt(history: History, name: str) -> str:
 
 def _name(subject: str) -> str | None:
     """What stands in quotes, or looks like a name from code."""
-    quoted, identifier = _QUOTED.search(subject), _IDENTIFIER.search(subject)
-    return "".join(filter(None, quoted.groups())) if quoted else identifier[0] if identifier else None
+    if quoted := _QUOTED.search(subject):
+        return "".join(group for group in quoted.groups() if group)
+    identifier = _IDENTIFIER.search(subject)
+    return identifier[0] if identifier else None
 
 
-def _about(history: History, asked: Asked) -> list[Finding]:
+def _about(history: History, asked: Asked) -> list[FoundCommit]:
+    """The commits that added, removed or changed the subject: taken as a path, a name in the code, or plain words."""
     name, phrase = _name(asked.subject), _DRESSING.sub("", asked.subject)
     path = _path(history, name or phrase)
     is_called_a_file = asked.subject.endswith((" file", " folder", " module", " package"))
@@ -145,23 +162,24 @@ def _about(history: History, asked: Asked) -> list[Finding]:
         return found
     within = Selection(_path(history, asked.place) or "", oldest_first=asked.event == "added")
     if name is not None:
-        # A method is defined without its class's name.
         name = name.removesuffix("()")
-        for text in dict.fromkeys(
-            [name, name.rpartition(".")[2]] if re.fullmatch(r"\w+\.\w{5,}", name) else [name]
-        ):
+        # A method is defined without its class's name.
+        is_method = re.fullmatch(r"\w+\.\w{5,}", name) is not None
+        spellings = [name, name.rpartition(".")[2]] if is_method else [name]
+        for text in spellings:
             if found := _of_text(history, asked, replace(within, text=text, as_name=True)):
                 # "iPhone" and "U.S." look like names from code, but only ever stand in prose.
                 in_prose = all(is_prose(change.path) for each in found for change in each.commit.changes)
-                return [replace(f, is_guess=in_prose and not _QUOTED.search(asked.subject)) for f in found]
+                is_guess = in_prose and not _QUOTED.search(asked.subject)
+                return [replace(each, is_guess=is_guess) for each in found]
     if asked.is_everyday and name is None:
         return []
-    found = (
-        _of_message(history, asked, within, name or phrase)
-        or ([] if name else _of_text(history, asked, replace(within, text=phrase)))
-        or _of_path(history, asked, path or name or "")
-    )
-    return [replace(finding, is_guess=name is None or asked.is_everyday) for finding in found]
+    found = _of_message(history, asked, within, name or phrase)
+    if not found and not name:
+        found = _of_text(history, asked, replace(within, text=phrase))
+    if not found:
+        found = _of_path(history, asked, path or name or "")
+    return [replace(each, is_guess=name is None or asked.is_everyday) for each in found]
 
 
 def _path(history: History, words: str) -> str | None:
@@ -176,7 +194,8 @@ def _path(history: History, words: str) -> str | None:
     return found[0] if is_clear else None
 
 
-def _of_path(history: History, asked: Asked, path: str) -> list[Finding]:
+def _of_path(history: History, asked: Asked, path: str) -> list[FoundCommit]:
+    """The commits that did what was asked to this file or folder."""
     if not path:
         return []
     with closing(history.commits(Selection(path))) as commits:
@@ -187,30 +206,33 @@ def _of_path(history: History, asked: Asked, path: str) -> list[Finding]:
             found = [commit for commit in own if any(change.old is None for change in commit.changes)][-1:]
         else:
             found = [commit for commit in islice(own, 1) if all(c.new is None for c in commit.changes)]
-    return [_finding(history, commit) for commit in found]
+    return [_found(history, commit) for commit in found]
 
 
-def _of_text(history: History, asked: Asked, selection: Selection) -> list[Finding]:
+def _of_text(history: History, asked: Asked, selection: Selection) -> list[FoundCommit]:
+    """The commits that did what was asked to the selection's text, each with a hunk that shows it."""
     if asked.event == "changed":
-        selection = replace(selection, in_changed_lines=True)
-    with closing(history.commits(selection)) as commits:
-        wanted = (
-            c for c in commits if asked.event == "changed" or (c.balance > 0) == (asked.event == "added")
-        )
-        found = list(islice(wanted, MAX_RECENT if asked.event == "changed" else 1))
-    return [_finding(history, c, next(_hunks(history, c, selection.text or ""), None)) for c in found]
+        with closing(history.commits(replace(selection, in_changed_lines=True))) as commits:
+            found = list(islice(commits, MAX_RECENT))
+    else:
+        with closing(history.commits(selection)) as commits:
+            wanted = (commit for commit in commits if (commit.balance > 0) == (asked.event == "added"))
+            found = list(islice(wanted, 1))
+    return [_found(history, commit, _hunk_with(history, commit, selection.text or "")) for commit in found]
 
 
-def _hunks(history: History, commit: Commit, text: str) -> Iterator[Evidence]:
+def _hunk_with(history: History, commit: Commit, text: str) -> Evidence | None:
+    """The first hunk in which the commit added this text or, if it took more out than it put in, removed it."""
     sign = "-" if commit.balance < 0 else "+"
     # The code says more than the changelog or the test that came with it.
     changes = sorted(commit.changes, key=lambda c: bool(re.search(r"(?i)test|\.(md|rst|txt)$", c.path)))
     for hunk in history.hunks(Diff(None, commit, changes[:3])):
         if any(line.startswith(sign) and text.lower() in line.lower() for line in hunk.text.split("\n")):
-            yield hunk
+            return hunk
+    return None
 
 
-def _of_message(history: History, asked: Asked, within: Selection, subject: str) -> list[Finding]:
+def _of_message(history: History, asked: Asked, within: Selection, subject: str) -> list[FoundCommit]:
     """A commit whose first line names the subject, and does not say the opposite of what was asked."""
     wanted = set(query_terms(subject))
     # Git matches letters, so it is given what all forms of a word share.
@@ -224,9 +246,9 @@ def _of_message(history: History, asked: Asked, within: Selection, subject: str)
             if wanted <= set(terms(title)) and (
                 asked.event == "changed" or removes == (asked.event == "removed")
             ):
-                return [_finding(history, commit)]
+                return [_found(history, commit)]
     return []
 
 
-def _finding(history: History, commit: Commit, hunk: Evidence | None = None) -> Finding:
-    return Finding(commit, history.message(commit, MESSAGE_BYTES), hunk)
+def _found(history: History, commit: Commit, hunk: Evidence | None = None) -> FoundCommit:
+    return FoundCommit(commit, history.message(commit, MESSAGE_BYTES), hunk)

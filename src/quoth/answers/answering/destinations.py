@@ -40,6 +40,7 @@ class _Edit(NamedTuple):
 
 
 def without_destinations(text: str) -> str:
+    """The text with no link or image. What cannot be made so comes back as one code block."""
     for _ in range(MAX_PASSES):
         before = text
         text = clean(_edited(_without_definitions(text)))
@@ -52,6 +53,7 @@ def without_destinations(text: str) -> str:
 
 
 def has_links(text: str, allowed: frozenset[str] = frozenset()) -> bool:
+    """Whether the text holds, or may hide, an image, a link definition or a link that is not allowed."""
     if not re.search(r"\][(:]|<", text):
         return False
     found: dict[str, Any] = {}
@@ -66,6 +68,7 @@ def has_links(text: str, allowed: frozenset[str] = frozenset()) -> bool:
 
 
 def _without_definitions(text: str) -> str:
+    """The text without lines such as `[name]: address`."""
     if "]:" not in text:
         return text
     found: dict[str, Any] = {}
@@ -78,6 +81,7 @@ def _without_definitions(text: str) -> str:
 
 
 def _edited(text: str) -> str:
+    """The text with every edit made that lies outside code and overlaps no earlier one."""
     edits = sorted(_edits(text), key=lambda edit: edit.probe)
     kinds = kinds_at(text, [edit.probe for edit in edits])
     pieces, last = [], 0
@@ -102,6 +106,7 @@ def _edits(text: str) -> Iterator[_Edit]:
 
 
 def _unlinked(text: str, destination: re.Match[str]) -> _Edit:
+    """The edit that leaves a link only its label."""
     bracket, end = destination.span()
     label = _LABEL.search(text, max(0, bracket - MAX_LABEL_CHARACTERS), bracket)
     if label is None or MARKER.fullmatch(f"[{label[1]}]"):

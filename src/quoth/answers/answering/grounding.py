@@ -42,7 +42,9 @@ class _Block:
     markers: list[str]
 
 
-class _Source:
+class _CitedText:
+    """One piece of evidence, in the forms that quotations are looked for in."""
+
     def __init__(self, evidence: Evidence) -> None:
         about = (evidence.source, evidence.path, evidence.locator, evidence.table_header)
         self._text = clean("\n".join([*(str(part) for part in about if part), evidence.text]))
@@ -50,11 +52,11 @@ class _Source:
     @cached_property
     def prose(self) -> str:
         """As it is written, and as it is displayed."""
-        return _essence(self._text, _WORD) + _essence(_LINK_DESTINATION.sub(" ", self._text), _WORD)
+        return _normalised(self._text, _WORD) + _normalised(_LINK_DESTINATION.sub(" ", self._text), _WORD)
 
     @cached_property
     def code(self) -> str:
-        return _essence(self._text, _WORD_OR_OPERATOR)
+        return _normalised(self._text, _WORD_OR_OPERATOR)
 
     @cached_property
     def has_unspaced_script(self) -> bool:
@@ -62,17 +64,19 @@ class _Source:
 
 
 def has_false_quotation(text: str, evidence: Mapping[str, Evidence]) -> bool:
+    """Whether the answer quotes words or code that are not in the evidence that it cites for them."""
     blocks = list(_blocks(PARSER.parse(text)))
-    sources = {evidence_id: _Source(item) for evidence_id, item in evidence.items()}
+    sources = {evidence_id: _CitedText(item) for evidence_id, item in evidence.items()}
     for number, block in enumerate(blocks):
         cited = [sources[marker] for marker in set(_attribution(blocks, number)) if marker in sources]
-        if cited and not (_holds_code if block.kind == "code" else _holds_prose)(cited, block):
+        holds = _holds_code if block.kind == "code" else _holds_prose
+        if cited and not holds(cited, block):
             return True
     return False
 
 
 def _attribution(blocks: Sequence[_Block], number: int) -> list[str]:
-    """A code block or a block quote belongs to the markers beside it, unless it is offered as an example."""
+    """The markers that a block is cited with. Code or a quote takes those beside it, unless it is offered as an example."""
     block = blocks[number]
     if block.kind == "paragraph" or block.markers:
         return block.markers
@@ -103,7 +107,7 @@ def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
             yield _Block("quote" if depth and not _CALLOUT.match(text) else "paragraph", text, markers)
 
 
-def _holds_prose(sources: Sequence[_Source], block: _Block) -> bool:
+def _holds_prose(sources: Sequence[_CitedText], block: _Block) -> bool:
     quoted = ("".join(groups) for groups in _QUOTED.findall(block.text))
     quotations = {text for text in quoted if len(text.encode()) >= SHORTEST_QUOTATION_BYTES}
     if block.kind == "quote" and not (quotations and _QUOTED.match(block.text)):
@@ -111,27 +115,29 @@ def _holds_prose(sources: Sequence[_Source], block: _Block) -> bool:
     if not any(source.has_unspaced_script for source in sources):
         # These are translations, which words cannot check.
         quotations = {text for text in quotations if not _has_unspaced_script(text)}
-    parts = {_essence(part, _WORD) for text in quotations for part in _GAP.split(text)}
+    parts = {_normalised(part, _WORD) for text in quotations for part in _GAP.split(text)}
     return all(any(part in source.prose for source in sources) for part in parts)
 
 
-def _holds_code(sources: Sequence[_Source], block: _Block) -> bool:
+def _holds_code(sources: Sequence[_CitedText], block: _Block) -> bool:
     def holds(line: str) -> bool:
-        parts = (_essence(part, _WORD_OR_OPERATOR) for part in _CODE_GAP.split(line))
+        parts = (_normalised(part, _WORD_OR_OPERATOR) for part in _CODE_GAP.split(line))
         return all(any(part in source.code for source in sources) for part in parts)
 
     lines = set(block.text.split("\n"))
     # Models annotate the code that they show. A block of only comments is quoting those.
     has_code = any(_WORD.search(_COMMENT.sub("", line)) for line in lines)
-    return all(
-        holds(line) or holds(_COMMENT.sub("", bare) if has_code else bare)
-        for line in lines
-        for bare in [_LINE_NUMBER.sub("", line.strip())]
-    )
+    for line in lines:
+        bare = _LINE_NUMBER.sub("", line.strip())
+        if has_code:
+            bare = _COMMENT.sub("", bare)
+        if not (holds(line) or holds(bare)):
+            return False
+    return True
 
 
-def _essence(text: str, unit: re.Pattern[str]) -> str:
-    """With a space on both sides of each unit, so that "25" is not found in "250"."""
+def _normalised(text: str, unit: re.Pattern[str]) -> str:
+    """Only the text's units, in lower case. Each has a space on both sides, so that "25" is not found in "250"."""
     return " ".join(["", *unit.findall(text.casefold()), ""])
 
 

@@ -7,6 +7,7 @@ from datetime import date
 from typing import Literal
 
 from quoth.answers.answering.periods import period_in
+from quoth.base.sequences import distinct
 
 MAX_CHARACTERS = 300
 # Stands for the newest tag.
@@ -158,7 +159,7 @@ def readings_of(question: str, today: date) -> list[Asked]:
         for asked in _about_a_thing(text)
         if not re.fullmatch(f"{_WE}|it|this|that", asked.subject, re.IGNORECASE)
     )
-    return list(dict.fromkeys([*_ranges(text, today), *things]))
+    return distinct([*_ranges(text, today), *things])
 
 
 def _ranges(text: str, today: date) -> Iterator[Asked]:

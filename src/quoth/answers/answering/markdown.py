@@ -26,6 +26,7 @@ _PROBE_CHARACTER = re.compile("[\U000f0000\U000f0001]|&#(?:[xX]0{0,3}[fF]000[01]
 
 
 def clean(text: str) -> str:
+    """The text with plain line ends, and without control characters or those that probes are made of."""
     text = _CONTROL.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     return _PROBE_CHARACTER.sub("\ufffd", text)
 
@@ -50,7 +51,8 @@ def kinds_at(text: str, positions: Sequence[int]) -> list[str | None]:
     kinds: dict[str, str] = {}
     for token in walk("".join(pieces) + text[last:]):
         if token.type in ("text", "code_inline", "fence", "code_block"):
-            kinds |= dict.fromkeys(_PROBE.findall(token.content), "text" if token.type == "text" else "code")
+            for found in _PROBE.findall(token.content):
+                kinds[found] = "text" if token.type == "text" else "code"
     return [kinds.get(str(number)) for number in range(len(positions))]
 
 
@@ -63,7 +65,9 @@ def open_fence(text: str) -> str | None:
 
 
 def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    """The text as a code block, with a fence longer than any run of backticks in it."""
+    longest = max((len(run) for run in re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
@@ -75,7 +79,7 @@ def is_escaped(text: str, position: int) -> bool:
 
 
 def literal(text: str) -> str:
-    """On one line, and with nothing that Markdown would act on."""
+    """The text on one line, with everything escaped that Markdown would act on."""
     return re.sub(
         r"[\\`*\[\]<&~|]|(?<![^\W_])_|_(?![^\W_])|^[-+#>]", r"\\\g<0>", " ".join(clean(text).split())
     )

@@ -14,6 +14,7 @@ __all__ = [
     "join_claims",
     "link_markers",
     "without_citation_routes",
+    "without_markers",
 ]
 
 CITATION_LINK = re.compile(rf"\[(\d+)\]\({SCHEME}//(\w+)\)")
@@ -29,7 +30,7 @@ def has_content(claim: str) -> bool:
 
 
 def without_citation_routes(text: str) -> str:
-    """Markers stay visible. A stray route becomes a #, since nothing could join its neighbours into another."""
+    """The text with each linked citation as a plain [1]. A stray route becomes #: removing it could form another."""
     return _ANY_ROUTE.sub("#", CITATION_LINK.sub(r"[\1]", text))
 
 
@@ -48,7 +49,8 @@ def link_markers(text: str, link: Callable[[str], str | None]) -> str:
             continue
         before, linked = text[last : marker.start()], link(marker[1])
         last = marker.end()
-        if linked is not None and linked == previous and not before.strip(" \t"):
+        is_repeated = linked is not None and linked == previous and not before.strip(" \t")
+        if is_repeated:
             continue
         if linked == "":
             before = before.rstrip(" ")
@@ -60,8 +62,12 @@ def link_markers(text: str, link: Callable[[str], str | None]) -> str:
     return "".join(pieces) + text[last:]
 
 
+def without_markers(text: str) -> str:
+    return link_markers(text, lambda evidence_id: "")
+
+
 def _closed(claim: str) -> str:
-    """With its code block ended. Models often put a marker on the closing fence, which then closes nothing."""
+    """The claim with its code block ended. Models often put a marker on the closing fence, which then closes nothing."""
     fence = open_fence(claim)
     if fence is None:
         return claim

@@ -19,7 +19,7 @@ _ends_at: ContextVar[float | None] = ContextVar("ends_at", default=None)
 
 @contextmanager
 def limited_parsing() -> Iterator[None]:
-    """All parsing within shares one limit. Time spent waiting for the processor does not count."""
+    """Give all the parsing within one shared limit. Time spent waiting for the processor does not count."""
     outer = _ends_at.set(time.thread_time() + MAX_SECONDS)
     try:
         yield
@@ -28,7 +28,8 @@ def limited_parsing() -> Iterator[None]:
 
 
 def obey_limit(parser: MarkdownIt) -> None:
-    """A rule that never matches goes first, and is also among those asked whether a line ends a block."""
+    """Have the parser check the limit as it goes, through a first rule that never matches."""
+    # So that it also runs each time the parser asks whether a line ends one of these blocks.
     ends = ["paragraph", "reference", "blockquote", "list"]
     parser.block.ruler.before("table", "limit", _check, {"alt": ends})
     parser.inline.ruler.before("text", "limit", _check)

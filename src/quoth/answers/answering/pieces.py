@@ -1,5 +1,6 @@
 """Cutting a passage into the pieces that can be quoted: sentences, table rows, or a few lines of code."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -50,6 +51,7 @@ class Piece:
 
 
 def pieces(text: str, *, is_prose: bool) -> list[Piece]:
+    """The pieces of a passage, in order. None is longer than MAX_PIECE_CHARACTERS."""
     found = _document(text) if is_prose else _code(text, 0, len(text))
     return [part for piece in found for part in _within_limit(text, piece)]
 
@@ -80,21 +82,28 @@ def _code(text: str, start: int, stop: int) -> Iterator[Piece]:
                 yield Piece(first, end, "definition" if name else "code", name)
                 run, name = [], ""
         if not is_blank:
-            first, end = first if run else offset, offset + len(line.rstrip())
-            name = definition[1] if definition else name
+            if not run:
+                first = offset
+            if definition:
+                name = definition[1]
+            end = offset + len(line.rstrip())
             run.append(line)
 
 
 def _document(text: str) -> Iterator[Piece]:
+    """The pieces of prose that may hold code blocks."""
     last = 0
     for block in _CODE_BLOCK.finditer(text):
-        yield from _prose(text, last, block.start(block.lastindex or 0))
-        yield from _code(text, *block.span(block.lastindex or 0))
+        # In either form of block, the last group that matched holds the code.
+        start, end = block.span(block.lastindex or 0)
+        yield from _prose(text, last, start)
+        yield from _code(text, start, end)
         last = block.end()
     yield from _prose(text, last, len(text))
 
 
 def _prose(text: str, start: int, stop: int) -> Iterator[Piece]:
+    """Each paragraph's sentences, and the headings, rows and log lines that stand alone."""
     paragraph: int | None = None
     end = 0
     for (offset, line), (_, below) in pairwise([*_lines(text, start, stop), (stop, "")]):
@@ -140,10 +149,11 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Piece]:
 
 
 def _within_limit(text: str, piece: Piece) -> Iterator[Piece]:
+    """The piece, cut into several if it is too long."""
     start = piece.start
     while piece.end - start > MAX_PIECE_CHARACTERS:
         # In even parts, at the end of a line or a clause where there is one.
-        parts = -(-(piece.end - start) // (MAX_PIECE_CHARACTERS * 3 // 4))
+        parts = math.ceil((piece.end - start) / (MAX_PIECE_CHARACTERS * 3 // 4))
         aim = start + (piece.end - start) // parts
         low, high = aim - MAX_PIECE_CHARACTERS // 5, aim + MAX_PIECE_CHARACTERS // 5
         cuts = (text.rfind(mark, low, high) for mark in ("\n", "; ", "；", ", ", "，", " "))

@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from quoth.answers.answering import prompts
-from quoth.answers.answering.commits import Finding, find_commits
-from quoth.answers.answering.markers import has_content, join_claims, link_markers
+from quoth.answers.answering.commits import FoundCommit, find_commits
+from quoth.answers.answering.markers import has_content, join_claims, without_markers
 from quoth.answers.answering.overflow import compacting_on_overflow
 from quoth.answers.answering.parse_limit import limited_parsing
-from quoth.answers.answering.relevance import Candidate, Passage, Span
+from quoth.answers.answering.relevance import Candidate, FoundPassage, Span
 from quoth.answers.answering.research import Draft, Question, Research
 from quoth.answers.answering.support import supporting_passage
 from quoth.answers.answering.wiki import best_pieces, opening_of, starting_pages
+from quoth.answers.context.schemas import strict_object
 from quoth.answers.context.snapshot import ROLE_BUDGETS
 from quoth.base.errors import LimitExceeded, Unavailable
 from quoth.base.evidence import Evidence
@@ -45,12 +45,14 @@ class _Reply(BaseModel):
 
 
 def quick(research: Research, question: Question, chat: Chat) -> Draft:
-    places = starting_pages(research, question.topic.asked)
-    candidates = [] if places else best_pieces(research, question.topic)
+    """Show the model the best passages, and keep those of its claims that a passage supports."""
+    wiki_pages = starting_pages(research, question.topic.asked)
+    candidates = [] if wiki_pages else best_pieces(research, question.topic)
     history = find_commits(research, question.topic.asked)
-    findings = history.commits
-    ids = [f"E{n + 1}" for n in range(MAX_PASSAGES + 2 * len(findings))]
-    room = chat.capacity - request_size(_request(question, (), {}, ids))
+
+    # The schema lists every evidence id, and a commit can bring two: its message and a hunk.
+    most_ids = [f"E{number + 1}" for number in range(MAX_PASSAGES + 2 * len(history.commits))]
+    room = chat.capacity - request_size(_request(question, (), {}, most_ids))
     tokens = min(MOST_TOKENS, max(LEAST_TOKENS, int(chat.capacity.tokens * WINDOW_SHARE)))
     for_passages = room.capped(Size(room.bytes // 2, tokens))
 
@@ -58,13 +60,15 @@ def quick(research: Research, question: Question, chat: Chat) -> Draft:
         recent = Size(room.bytes, ROLE_BUDGETS["responder"])
         return question.context.build((room - for_passages).scaled(CONTEXT_SHARE), recent).messages()
 
-    if not (candidates or findings or places):
+    if not (wiki_pages or candidates or history.commits):
+        # The model is not asked, but building the context keeps the summary up to date.
         context()
         return Draft()
-    openings = [opening_of(research, place, for_passages.tokens // len(places)) for place in places]
-    passages = {research.issue(each): each for each in openings} or _read(
-        research, findings, candidates, for_passages
-    )
+    if wiki_pages:
+        openings = [opening_of(research, page, for_passages.tokens // len(wiki_pages)) for page in wiki_pages]
+        passages = {research.issue(opening): opening for opening in openings}
+    else:
+        passages = _read(research, history.commits, candidates, for_passages)
     if not passages:
         raise LimitExceeded(
             "The question leaves no room for passages in the model's window.",
@@ -90,21 +94,19 @@ def quick(research: Research, question: Question, chat: Chat) -> Draft:
 
 
 def _read(
-    research: Research, findings: list[Finding], candidates: list[Candidate], room: Size
+    research: Research, commits: list[FoundCommit], candidates: list[Candidate], room: Size
 ) -> dict[str, Evidence]:
     """The best passages by evidence id, each as the model is shown it: cut down around its best piece."""
-    best: dict[Passage, Candidate] = {}
-    for candidate in candidates:
-        best.setdefault(candidate.passage, candidate)
     share = room.scaled(LARGEST_SHARE)
     passages: dict[str, Evidence] = {}
-    for cited in (evidence for f in findings for evidence in (f.message, f.hunk) if evidence):
-        if (size := text_size(_show("E00", cited))).fits(room):
+    for cited in (evidence for commit in commits for evidence in commit.evidence):
+        size = text_size(_show("E00", cited))
+        if size.fits(room):
             room -= size
             passages[research.evidence.name(cited)] = cited
         elif cited.kind == "commit":
             research.degrade("history_cut")
-    for candidate in list(best.values())[: max(0, MAX_PASSAGES - len(passages))]:
+    for candidate in _best_of_each_passage(candidates)[: max(0, MAX_PASSAGES - len(passages))]:
         span = _widest(candidate, share)
         evidence = span.evidence(research)
         shown = replace(evidence, text=span.text)
@@ -115,33 +117,48 @@ def _read(
     return passages
 
 
+def _best_of_each_passage(candidates: list[Candidate]) -> list[Candidate]:
+    best: dict[FoundPassage, Candidate] = {}
+    for candidate in candidates:
+        best.setdefault(candidate.passage, candidate)
+    return list(best.values())
+
+
 def _widest(candidate: Candidate, room: Size) -> Span:
+    """The candidate's piece with as many of its neighbours as fit, taken from each side in turn."""
     span = Span(candidate.passage, candidate.number, candidate.number)
+    last_piece = len(candidate.passage.pieces) - 1
     while True:
         before = span
-        for first, last in ((0, 1), (-1, 0)):
-            wider = Span(
-                span.passage, max(0, span.first + first), min(len(span.passage.pieces) - 1, span.last + last)
-            )
-            span = wider if text_size(wider.text).fits(room) else span
+        onward = replace(span, last=min(span.last + 1, last_piece))
+        if text_size(onward.text).fits(room):
+            span = onward
+        backward = replace(span, first=max(span.first - 1, 0))
+        if text_size(backward.text).fits(room):
+            span = backward
         if span == before:
             return span
 
 
 @limited_parsing()
 def _checked(claims: list[_Claim], passages: Mapping[str, Evidence], question: str) -> Draft:
-    """Small models often name the wrong passage, so each claim goes with one that really supports it."""
-    kept: dict[str, None] = {}
+    """The claims that a passage supports, each citing that passage. Small models often name the wrong one."""
+    kept = []
     warnings = []
     for claim in claims:
-        text = link_markers(join_claims([claim.text.strip()]), lambda _: "").rstrip()
+        text = without_markers(join_claims([claim.text.strip()])).rstrip()
         if not has_content(text):
             continue
-        if evidence_id := supporting_passage(text, claim.evidence, passages, question):
-            kept[f"{text}{chr(10) * 2 if text.endswith(('```', '~~~')) else ' '}[{evidence_id}]"] = None
-        else:
+        evidence_id = supporting_passage(text, claim.evidence, passages, question)
+        if evidence_id is None:
             warnings.append("unsupported_claim")
-    return Draft(list(kept), warnings)
+            continue
+        # A marker on a closing fence would leave the code block open.
+        separator = "\n\n" if text.endswith(("```", "~~~")) else " "
+        cited = f"{text}{separator}[{evidence_id}]"
+        if cited not in kept:
+            kept.append(cited)
+    return Draft(kept, warnings)
 
 
 def _request(
@@ -151,8 +168,8 @@ def _request(
     shown = "".join(
         _show(evidence_id, evidence) for evidence_id, evidence in reversed(list(passages.items()))
     )
-    claim = _object(text={"type": "string"}, evidence={"type": "string", "enum": ids})
-    schema = _object(claims={"type": "array", "items": claim, "maxItems": MAX_CLAIMS})
+    claim = strict_object(text={"type": "string"}, evidence={"type": "string", "enum": ids})
+    schema = strict_object(claims={"type": "array", "items": claim, "maxItems": MAX_CLAIMS})
     return Request(
         (System(prompts.QUICK), *context, User(f"{shown}Question: {question.text}")), schema=schema
     )
@@ -161,18 +178,10 @@ def _request(
 def _show(evidence_id: str, evidence: Evidence) -> str:
     where = f", {evidence.locator}" if evidence.locator else ""
     header = f"{evidence.table_header}\n" if evidence.table_header else ""
-    origin = {
+    origins = {
         "wiki": "the generated wiki",
         "commit": "the Git history",
         "diff": f"the change to {evidence.path} in {evidence.revision}",
     }
-    return f"Passage {evidence_id}, from {origin.get(evidence.kind, evidence.path)}{where}:\n{header}{evidence.text}\n\n"
-
-
-def _object(**properties: Any) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
+    origin = origins.get(evidence.kind, evidence.path)
+    return f"Passage {evidence_id}, from {origin}{where}:\n{header}{evidence.text}\n\n"

@@ -10,6 +10,7 @@ from quoth.answers.answering.pieces import Piece, pieces
 from quoth.answers.answering.research import Place, Research
 from quoth.answers.context.follow_ups import Topic, own_words
 from quoth.base.evidence import Evidence
+from quoth.base.sequences import distinct
 from quoth.knowledge.retrieval.finding import Query
 from quoth.lib.index.results import Match
 from quoth.lib.index.roles import Role, is_prose, role_of, suffix
@@ -64,7 +65,9 @@ _TITLES = ("heading", "definition")
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
+class FoundPassage:
+    """A search match, cut into the pieces that can be quoted."""
+
     place: Place
     start_line: int
     text: str
@@ -77,7 +80,7 @@ class Passage:
 class Span:
     """Consecutive pieces of one passage."""
 
-    passage: Passage
+    passage: FoundPassage
     first: int
     last: int
 
@@ -100,7 +103,10 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    passage: Passage
+    """One piece of a passage, with how well it answers the question."""
+
+    passage: FoundPassage
+    # Its position among the passage's pieces.
     number: int
     # The heading or definition above it, where that holds a part of the question that the piece lacks.
     title: int | None
@@ -122,14 +128,11 @@ def rank_pieces(
         matches = research.search(roots, Query(topic.query, limit=PASSAGES)).matches
     if not matches:
         return []
-    parts = [_weigh(research, roots, part[:MAX_QUESTION_TERMS]) for part in _term_groups(topic) if part]
-    candidates = [
-        candidate
-        for rank, match in enumerate(matches, 1)
-        for candidate in _score(
-            _passage(research, Place(roots[match.target], match.path), match), rank, topic, parts
-        )
-    ]
+    groups = [_weigh(research, roots, group[:MAX_QUESTION_TERMS]) for group in _term_groups(topic) if group]
+    candidates: list[Candidate] = []
+    for rank, match in enumerate(matches, 1):
+        passage = _passage(research, Place(roots[match.target], match.path), match)
+        candidates += _score(passage, rank, topic, groups)
     return sorted(candidates, key=lambda candidate: -candidate.score)
 
 
@@ -140,13 +143,13 @@ def best_fit(candidates: Sequence[Candidate]) -> float:
 def _term_groups(topic: Topic) -> list[list[str]]:
     """A question's terms; or for a follow-up, its own and those of its subject, which count half each."""
     if not topic.subject:
-        return [list(dict.fromkeys(query_terms(_ASKING.sub(" ", topic.asked)) or query_terms(topic.asked)))]
-    subject = dict.fromkeys(query_terms(" ".join((_ASKING.sub(" ", topic.subject), *topic.names))))
+        return [distinct(query_terms(_ASKING.sub(" ", topic.asked)) or query_terms(topic.asked))]
+    subject = distinct(query_terms(" ".join((_ASKING.sub(" ", topic.subject), *topic.names))))
     own = ["test"] if topic.wants_tests else query_terms(" ".join(own_words(_ASKING.sub(" ", topic.asked))))
-    return [[term for term in dict.fromkeys(own) if term not in subject], list(subject)]
+    return [[term for term in distinct(own) if term not in subject], subject]
 
 
-def _passage(research: Research, place: Place, match: Match) -> Passage:
+def _passage(research: Research, place: Place, match: Match) -> FoundPassage:
     text = match.text
     # Delimited files and templates that keep their own lines are quoted by the line.
     keeps_lines = suffix(match.path) in ("csv", "tsv", "html", "htm") and not re.search(
@@ -156,7 +159,7 @@ def _passage(research: Research, place: Place, match: Match) -> Passage:
     has_rows = any(piece.kind == "row" for piece in found)
     header = research.open(place).document.table_header(match.end_line) if has_rows else None
     subject = f"{match.path} {match.scope.name if match.scope else ''} {header or ''}"
-    return Passage(place, match.start_line, text, subject, found)
+    return FoundPassage(place, match.start_line, text, subject, found)
 
 
 def _weigh(research: Research, roots: Sequence[str], asked: Sequence[str]) -> dict[str, float]:
@@ -169,9 +172,10 @@ def _weigh(research: Research, roots: Sequence[str], asked: Sequence[str]) -> di
 
 
 def _score(
-    passage: Passage, rank: int, topic: Topic, parts: Sequence[Mapping[str, float]]
+    passage: FoundPassage, rank: int, topic: Topic, groups: Sequence[Mapping[str, float]]
 ) -> Iterator[Candidate]:
-    weights = {term: weight / len(parts) for part in parts for term, weight in part.items()}
+    """Score each piece of the passage that came at this rank. `groups` weighs the question's terms."""
+    weights = {term: weight / len(groups) for group in groups for term, weight in group.items()}
 
     def share(held: Set[str]) -> float:
         return math.fsum(weights[term] for term in weights.keys() & held)
@@ -197,24 +201,30 @@ def _score(
         near = [] if piece.kind == "row" else held[max(0, number - 1) : number + 2]
         score = shared + IN_PIECE * share(own | above)
         score += PECULIAR_TO_PIECE * math.fsum(weights[t] / holders[t] for t in holders.keys() & own)
-        score += IN_PIECE_BEFORE * share(near[0]) if near and number else 0
-        score += HAS_ASKED_NUMBER * (wants_number and _NUMBER.search(text) is not None)
-        score += DEFINES_ASKED_NAME * (title is not None and passage.pieces[title].name in names)
+        if near and number > 0:
+            score += IN_PIECE_BEFORE * share(near[0])
+        if wants_number and _NUMBER.search(text):
+            score += HAS_ASKED_NUMBER
+        if title is not None and passage.pieces[title].name in names:
+            score += DEFINES_ASKED_NAME
         explains = piece.kind == "sentence" or (
             piece.kind != "row" and _RUNNING_TEXT.search(text) is not None
         )
-        score += EXPLAINS * (explains or piece.kind != "code")
-        score += ONLY_MENTIONS * (is_test_or_example or _IMPORT.match(text) is not None)
+        if explains or piece.kind != "code":
+            score += EXPLAINS
+        if is_test_or_example or _IMPORT.match(text):
+            score += ONLY_MENTIONS
         around = weights.keys() & subject.union(own, above, *near)
         # One word in common is a coincidence, unless it is nearly all that was asked.
-        fit = share(around) if len(around) > 1 or len(weights) <= 2 else 0
+        is_coincidence = len(around) <= 1 and len(weights) > 2
         # A follow-up is answered neither by the last answer again, nor by something off its subject.
-        fit *= all(around & part.keys() for part in parts)
+        touches_each_group = all(around & group.keys() for group in groups)
+        fit = share(around) if touches_each_group and not is_coincidence else 0
         needs_title = piece.kind != "row" and share(above - own) > 0
         yield Candidate(passage, number, title if needs_title else None, own, explains, score, fit)
 
 
-def _is_header(passage: Passage, piece: Piece) -> bool:
+def _is_header(passage: FoundPassage, piece: Piece) -> bool:
     return piece.kind == "row" and _TABLE_RULE.match(passage.text, piece.end) is not None
 
 

@@ -10,12 +10,14 @@ LEAST_SUPPORT = 0.5
 # The passage that the model named stands unless another is clearly better.
 BENEFIT_OF_DOUBT = 0.1
 
+_FIRST_AFTER_LATIN = "\u0370"
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _VERDICT = re.compile(r"^(?:yes|no)[,.]", re.IGNORECASE)
 _NAME = re.compile(r"[A-Za-z0-9]*(?:_[A-Za-z0-9]|[a-z][A-Z])\w*", re.ASCII)
 
 
 def supporting_passage(claim: str, named: str, passages: Mapping[str, Evidence], question: str) -> str | None:
+    """The id of the passage that supports the claim, if any does. `named` is the one that the model gave."""
     scores = {evidence_id: support(claim, evidence, question) for evidence_id, evidence in passages.items()}
     best = max(scores, key=lambda evidence_id: scores[evidence_id])
     if scores.get(named, 0) >= max(LEAST_SUPPORT, scores[best] - BENEFIT_OF_DOUBT):
@@ -24,7 +26,7 @@ def supporting_passage(claim: str, named: str, passages: Mapping[str, Evidence],
 
 
 def support(claim: str, evidence: Evidence, question: str) -> float:
-    """From 0 to 1. A number or identifier that neither the passage nor the question holds gives 0."""
+    """How well the evidence supports the claim, from 0 to 1. A number or name that was never given makes it 0."""
     passage = f"{evidence.path}\n{evidence.locator or ''}\n{evidence.table_header or ''}\n{evidence.text}"
     given = f"{passage}\n{question}"
     if not _numbers(claim) <= _numbers(given):
@@ -44,11 +46,16 @@ def support(claim: str, evidence: Evidence, question: str) -> float:
 
 
 def _numbers(text: str) -> set[str]:
-    found = (
-        re.sub(r",(?=\d{3}\b)", "", number) for number in _NUMBER.findall(re.sub(r"(?<=\d)_(?=\d)", "", text))
-    )
-    return {part.lstrip("0") for number in found for part in number.split(",")}
+    """The numbers in the text, without leading zeros or separators of thousands."""
+    numbers: set[str] = set()
+    for number in _NUMBER.findall(re.sub(r"(?<=\d)_(?=\d)", "", text)):
+        # Any other comma stands between two numbers.
+        listed = re.sub(r",(?=\d{3}\b)", "", number).split(",")
+        numbers.update(each.lstrip("0") for each in listed)
+    return numbers
 
 
 def _script(term: str) -> str:
-    return "unspaced" if is_unspaced(term) else "latin" if term[0] < "\u0370" else "other"
+    if is_unspaced(term):
+        return "unspaced"
+    return "latin" if term[0] < _FIRST_AFTER_LATIN else "other"

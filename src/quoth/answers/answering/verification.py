@@ -10,6 +10,7 @@ from quoth.answers.answering.markers import SCHEME, join_claims, link_markers
 from quoth.answers.answering.parse_limit import limited_parsing
 from quoth.answers.answering.research import Draft
 from quoth.base.evidence import Evidence
+from quoth.base.sequences import distinct
 
 WARNINGS = {
     "unknown_evidence": "The answer cites evidence that was never read; those markers are not linked.",
@@ -22,7 +23,7 @@ WARNINGS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Cited:
+class NumberedCitation:
     id: str
     marker: int
     evidence: Evidence
@@ -31,7 +32,7 @@ class Cited:
 @dataclass(frozen=True, slots=True)
 class Verified:
     text: str
-    citations: list[Cited]
+    citations: list[NumberedCitation]
     warnings: list[str]
 
 
@@ -39,21 +40,22 @@ class Verified:
 def verify(draft: Draft, evidence: Mapping[str, Evidence], new_id: Callable[[], str]) -> Verified:
     """Number the evidence in the order that it is first cited, and link its markers."""
     text = join_claims(draft.claims)
-    warnings = dict.fromkeys(draft.warnings)
-    cited: dict[str, Cited] = {}
+    warnings = list(draft.warnings)
+    cited: dict[str, NumberedCitation] = {}
 
     def link(evidence_id: str) -> str | None:
         if evidence_id not in evidence:
-            warnings["unknown_evidence"] = None
+            warnings.append("unknown_evidence")
             return None
         if evidence_id not in cited:
-            cited[evidence_id] = Cited(new_id(), len(cited) + 1, evidence[evidence_id])
+            cited[evidence_id] = NumberedCitation(new_id(), len(cited) + 1, evidence[evidence_id])
         return f"[{cited[evidence_id].marker}]({SCHEME}//{cited[evidence_id].id})"
 
     linked = link_markers(text, link)
-    if has_links(linked, frozenset(f"{SCHEME}//{citation.id}" for citation in cited.values())):
-        # Dropping a repeated marker can close up the pieces of a link.
-        return Verified(fenced(text), [], list(warnings))
-    if has_false_quotation(text, evidence):
-        warnings["quotation_not_in_evidence"] = None
-    return Verified(linked, list(cited.values()), list(warnings))
+    citations = list(cited.values())
+    if has_links(linked, allowed=frozenset(f"{SCHEME}//{citation.id}" for citation in citations)):
+        # Dropping a repeated marker can close up the pieces of a link. As code, it does nothing.
+        linked, citations = fenced(text), []
+    elif has_false_quotation(text, evidence):
+        warnings.append("quotation_not_in_evidence")
+    return Verified(linked, citations, distinct(warnings))

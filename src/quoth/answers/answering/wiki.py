@@ -9,6 +9,7 @@ from quoth.answers.answering.relevance import Candidate, best_fit, rank_pieces
 from quoth.answers.answering.research import Draft, Place, Research
 from quoth.answers.context.follow_ups import Topic
 from quoth.base.evidence import Evidence
+from quoth.base.sequences import distinct
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.wiki.pages import Head, Kind
 from quoth.knowledge.wiki.roots import Disagreement
@@ -54,7 +55,7 @@ def _pages(research: Research, kind: Kind) -> dict[Place, Head]:
 
 
 def _decisions(research: Research, question: str) -> list[Place]:
-    """With a subject, only those that hold all its words."""
+    """The decision pages, if the question asks for them. With a subject, only those that hold all its words."""
     asked = _ASKS_FOR_DECISIONS.search(question[-300:])
     if asked is None or not (pages := _pages(research, "decision")):
         return []
@@ -62,12 +63,13 @@ def _decisions(research: Research, question: str) -> list[Place]:
         return sorted(pages, key=lambda place: pages[place].title)[:MAX_DECISIONS]
     roots, wanted = research.wiki_roots, set(query_terms(subject))
     matches = research.search(roots, Query(subject, globs=["/decision/"], limit=MAX_DECISIONS)).matches
-    return list(
-        dict.fromkeys(Place(roots[m.target], m.path) for m in matches if wanted <= set(terms(m.text)))
+    return distinct(
+        Place(roots[match.target], match.path) for match in matches if wanted <= set(terms(match.text))
     )
 
 
 def _overviews(research: Research, question: str) -> list[Place]:
+    """The overview pages, if the question asks how a source is laid out and does not leave too many to choose from."""
     asked = _ASKS_FOR_OVERVIEW.search(question[-300:])
     if asked is None:
         return []
@@ -83,7 +85,8 @@ def opening_of(research: Research, place: Place, max_bytes: int) -> Evidence:
     file = research.open(place)
     headings = [number for number, line in enumerate(file.lines) if line.startswith("## ")]
     start = 1 if place in _pages(research, "decision") else min(3, len(file.lines))
-    return file.excerpt(start, headings[1] - 1 if headings[1:] else len(file.lines), max_bytes)
+    end = headings[1] - 1 if len(headings) > 1 else len(file.lines)
+    return file.excerpt(start, end, max_bytes)
 
 
 def written_pages(research: Research) -> list[str]:
@@ -94,54 +97,58 @@ def written_pages(research: Research) -> list[str]:
         for head in research.roots.wiki.heads(research.trees[root]).values()
     ]
     kinds = {head.kind for head in heads if head.written_by == "model"} - {"coverage", "subject"}
-    return [f"/{kind}/" for kind in sorted(kinds)] + [f"/{h.path}" for h in heads if h.is_held][
-        :MAX_EDITED_PAGES
-    ]
+    edited = [f"/{head.path}" for head in heads if head.is_held]
+    return [f"/{kind}/" for kind in sorted(kinds)] + edited[:MAX_EDITED_PAGES]
 
 
 def best_pieces(research: Research, topic: Topic) -> list[Candidate]:
-    """From the sources, unless written pages fit the question clearly better."""
+    """The ranked pieces from the sources, unless written pages fit the question clearly better."""
     candidates = rank_pieces(research, topic)
-    if best_fit(candidates) + LEAD > 1 or not (globs := written_pages(research)):
+    fit_to_beat = best_fit(candidates) + LEAD
+    globs = written_pages(research) if fit_to_beat <= 1 else []
+    if not globs:
         return candidates
     written = rank_pieces(research, topic, research.wiki_roots, globs)
-    return written if best_fit(written) >= best_fit(candidates) + LEAD else candidates
+    return written if best_fit(written) >= fit_to_beat else candidates
 
 
 def with_disputes(research: Research, draft: Draft, question: str) -> Draft:
-    """Adds the other side of each disagreement that the answer takes a side in."""
-    said = "\n".join(draft.claims)
-    cited = [
-        research.evidence.issued[name]
-        for name in dict.fromkeys(MARKER.findall(said))
-        if name in research.evidence.issued
-    ]
-    said = MARKER.sub("", said)
-    wiki = research.roots.wiki
-    notes: dict[frozenset[Evidence], Disagreement] = {}
-    for evidence in cited:
-        for lines in wiki.backing(evidence).originals if evidence.kind == "wiki" else [evidence]:
-            for each in wiki.disagreements(lines):
-                if _repeats(question, said, each.disputed.text, each.other.text):
-                    notes.setdefault(frozenset((each.disputed, each.other)), each)
-    if not notes:
+    """The draft, with the other side of each disagreement that it takes a side in."""
+    text = "\n".join(draft.claims)
+    issued = research.evidence.issued
+    cited = [issued[name] for name in distinct(MARKER.findall(text)) if name in issued]
+    answer = MARKER.sub("", text)
+    disputes = _disputes_entered(research, cited, question, answer)
+    if not disputes:
         return draft
     is_chinese = re.search("[\u4e00-\u9fff]", question) is not None
     wording = (
         "**存在分歧**：{}与{}的说法不同。" if is_chinese else "**Disputed:** {} and {} disagree on this."
     )
-    claims = [
-        wording.format(
-            *(f"{_name(side)} [{research.evidence.name(side)}]" for side in (each.disputed, each.other))
-        )
-        + _other_side(research, each.other, said)
-        for each in list(notes.values())[:MAX_DISPUTES]
-    ]
-    return replace(draft, claims=[*draft.claims, *claims], warnings=[*draft.warnings, "disputed"])
+    claims = list(draft.claims)
+    for dispute in disputes[:MAX_DISPUTES]:
+        notice = wording.format(_cite(research, dispute.disputed), _cite(research, dispute.other))
+        claims.append(notice + _other_side(research, dispute.other, answer))
+    return replace(draft, claims=claims, warnings=[*draft.warnings, "disputed"])
 
 
-def _repeats(question: str, answer: str, disputed: str, other: str) -> bool:
-    """A long read can hold a disputed line that the answer has nothing to do with."""
+def _disputes_entered(
+    research: Research, cited: list[Evidence], question: str, answer: str
+) -> list[Disagreement]:
+    """The disagreements on the cited lines that the answer takes a side in, each once."""
+    wiki = research.roots.wiki
+    by_sides: dict[frozenset[Evidence], Disagreement] = {}
+    for evidence in cited:
+        originals = wiki.backing(evidence).originals if evidence.kind == "wiki" else [evidence]
+        for lines in originals:
+            for dispute in wiki.disagreements(lines):
+                if _takes_side(question, answer, dispute.disputed.text, dispute.other.text):
+                    by_sides.setdefault(frozenset((dispute.disputed, dispute.other)), dispute)
+    return list(by_sides.values())
+
+
+def _takes_side(question: str, answer: str, disputed: str, other: str) -> bool:
+    """Whether the answer repeats what only the disputed side says. A long read can hold such a line by chance."""
     if figures := set(_FIGURE.findall(disputed)) - set(_FIGURE.findall(other)):
         # A short figure, such as 3, turns up by chance: it counts only where the subject is spoken of.
         subject = {term for term in query_terms(disputed) if not term.isdecimal()}.intersection(terms(other))
@@ -152,12 +159,13 @@ def _repeats(question: str, answer: str, disputed: str, other: str) -> bool:
 
 
 def _other_side(research: Research, other: Evidence, answer: str) -> str:
-    """Its words, so that the answer does not show one value alone."""
+    """A quotation of the other side, unless it is long or there already, so that no value stands alone."""
     words = literal(other.text)
     if len(words) > MAX_QUOTED_CHARACTERS or words in answer:
         return ""
     return f"\n\n> {words} [{research.evidence.name(other)}]"
 
 
-def _name(evidence: Evidence) -> str:
-    return literal(f"{evidence.source}/{evidence.path}")
+def _cite(research: Research, evidence: Evidence) -> str:
+    name = literal(f"{evidence.source}/{evidence.path}")
+    return f"{name} [{research.evidence.name(evidence)}]"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from quoth.answers.context.constraints import is_instruction
 from quoth.answers.context.sentences import sentences
 from quoth.answers.context.transcript import Transcript
+from quoth.base.sequences import distinct
 from quoth.lib.index.words import STOP_WORDS, query_words
 
 MAX_FOLLOW_UP_CHARACTERS = 200
@@ -75,17 +76,18 @@ class Topic:
 
     @property
     def globs(self) -> list[str]:
-        """Its subject matches the code itself best, so a follow-up about tests looks only at those."""
+        """Where to search. A follow-up about tests looks only at those, since its subject matches the code itself best."""
         return ["*[Tt]est*", "*[._]spec.*", "spec/"] if self.wants_tests else []
 
 
 def own_words(question: str) -> list[str]:
-    """Those that add something. A bare "why?" has none."""
+    """The words of a question that add something. A bare "why?" has none."""
     words = query_words(_POINTERS.sub(" ", question))
     return [word for word in words if word.lower() not in _FILLERS and word.lower() not in STOP_WORDS]
 
 
 def leans_on_earlier(question: str) -> bool:
+    """Whether the question makes sense only after an earlier one."""
     if len(question) > MAX_FOLLOW_UP_CHARACTERS:
         return False
     question = _IMPERSONAL.sub(" ", question)
@@ -97,10 +99,13 @@ def leans_on_earlier(question: str) -> bool:
     if pointer and not _EARLIER_CLAUSE.search(question, 0, pointer.start()):
         # And so has "its" in "how does Flask load its settings".
         return not pointer["owner"] or len(own_words(question[: pointer.start()])) <= 1
-    return len(words) <= (3 if _CONTINUES.search(question) else 1 if _OPENS.search(question) else -1)
+    if _CONTINUES.search(question):
+        return len(words) <= 3
+    return _OPENS.search(question) is not None and len(words) <= 1
 
 
 def topic_of(question: str, transcript: Transcript) -> Topic:
+    """What to search for: the question's own words and, for a follow-up, the subject of the turns before it."""
     asked = _without_instructions(question)
     summarised = [f.text for f in transcript.summary.facts if f.role == "user" and f.type != "constraint"]
     earlier = [*summarised, *(exchange.question for exchange in transcript.tail)][-MAX_CHAIN:]
@@ -116,11 +121,11 @@ def topic_of(question: str, transcript: Transcript) -> Topic:
     answers = [exchange.reply for exchange in transcript.tail[-1:] if exchange.outcome == "completed"]
     names = [defined or quoted for reply in answers for defined, quoted in _NAME.findall(reply)]
     names += [name for reply in answers for name in _COMPOUND_NAME.findall(reply)]
-    return Topic(asked, " ".join(dict.fromkeys(words)), tuple(dict.fromkeys(names))[:MAX_NAMES])
+    return Topic(asked, " ".join(distinct(words)), tuple(distinct(names)[:MAX_NAMES]))
 
 
 def _without_instructions(question: str) -> str:
-    """An instruction such as "keep it short" says nothing of what to search for. "Keys must be signed" does."""
+    """The question without a sentence such as "Keep it short", which says nothing of what to search for."""
     found = sentences(question) if "\n" not in question and question.rstrip().endswith(("?", "？")) else []
     for sentence in found[:-1]:
         if is_instruction(sentence) and _ABOUT_THE_ANSWER.search(sentence):

@@ -36,7 +36,7 @@ _ASKS = re.compile(
 
 
 def sentences(message: str) -> list[str]:
-    """Whole sentences. One too long is left out, never cut."""
+    """The person's own sentences in a message. One that is too long is left out, never cut."""
     text = _without_pasted(_MACHINE_LINE.sub("-", _CODE.sub(_FENCED, message.replace("\r\n", "\n"))))
     text = text.replace(_FENCED, "")
     if len(text) > 2 * READ_CHARACTERS:
@@ -51,7 +51,7 @@ def is_question(sentence: str) -> bool:
 
 
 def unquoted(text: str) -> str:
-    """Of the same length, with what stands in quotation marks blanked out."""
+    """The text at the same length, with what stands in quotation marks blanked out."""
     # Its last character stays, as a full stop there may end the sentence.
     return _QUOTED.sub(lambda quoted: quoted[0][-2:].rjust(len(quoted[0]), "_"), text)
 
@@ -62,7 +62,7 @@ def _split(text: str) -> list[str]:
 
 
 def _without_pasted(message: str) -> str:
-    """After "here is the email:", only a closing paragraph is the person's own again."""
+    """The message without what follows words such as "here is the email:", but for a closing paragraph or question."""
     for found in _INTRODUCES.finditer(message, 0, READ_CHARACTERS):
         before = message[: found.end()]
         if _OWN_LIST.search(_BREAK.split(before)[-1]):

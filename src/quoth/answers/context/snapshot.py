@@ -63,7 +63,7 @@ class Omitted:
 
 @dataclass(frozen=True, slots=True)
 class ContextReport:
-    """Ids, versions and counts; never content."""
+    """What a snapshot holds, as ids, versions and counts; never content."""
 
     sources: list[Given] = field(default_factory=list)
     recent_turns: int = 0
@@ -95,13 +95,17 @@ class Snapshot:
         """What goes between the system message and the question. Nothing here is ever system text."""
         require_version(self.version)
         parts = {
-            f"Summary of turns 1 to {self.summary.through}:": map(as_line, self.summary.facts),
-            "The user's saved memories:": map(memory_line, self.memories),
-            "From Quoth's guide. Read it in its root before you cite it:": map(guide_line, self.knowledge),
+            f"Summary of turns 1 to {self.summary.through}:": [as_line(fact) for fact in self.summary.facts],
+            "The user's saved memories:": [memory_line(memory) for memory in self.memories],
+            "From Quoth's guide. Read it in its root before you cite it:": [
+                guide_line(section) for section in self.knowledge
+            ],
         }
-        sections = [f"{title}\n{text}" for title, lines in parts.items() if (text := "\n".join(lines))]
-        reference = [User("\n\n".join([HEADING, *sections]))] if sections else []
-        return (*reference, *((User if m.role == "user" else Assistant)(m.text) for m in self.history))
+        reference = ["\n".join([title, *lines]) for title, lines in parts.items() if lines]
+        messages: list[Message] = [User("\n\n".join([HEADING, *reference]))] if reference else []
+        for earlier in self.history:
+            messages.append(User(earlier.text) if earlier.role == "user" else Assistant(earlier.text))
+        return tuple(messages)
 
 
 def require_version(version: str) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from quoth.answers.context.constraints import apply_message, is_instruction
 from quoth.answers.context.sentences import is_question, sentences
 from quoth.answers.context.transcript import Exchange, FactType, Summary, SummaryFact
+from quoth.base.sequences import distinct
 from quoth.lib.llm.sizing import Size, text_size
 
 MAX_CHARACTERS = 16_384
@@ -36,7 +37,7 @@ def advanced(summary: Summary, exchanges: Sequence[Exchange], facts: Sequence[Su
 
 
 def within(summary: Summary, room: Size, for_constraints: Size) -> Summary:
-    """Whole facts, the worthiest first. Constraints may use more room than the rest."""
+    """As much of the summary as fits, in whole facts, the worthiest first. Constraints may use more room than the rest."""
     kept, used = [], Size()
     for fact in _by_worth(summary.facts):
         size = line_size(as_line(fact))
@@ -56,39 +57,46 @@ def line_size(line: str) -> Size:
 
 
 def as_line(fact: SummaryFact) -> str:
-    """Quoted as JSON, so that no text can pose as a further line with another speaker."""
+    """The fact as a model is shown it. Its text is quoted as JSON, so that it cannot pose as a further line."""
     return (
         f"{fact.type} ({fact.role}, {' '.join(fact.messages)}): {json.dumps(fact.text, ensure_ascii=False)}"
     )
 
 
 def _said(exchange: Exchange) -> list[SummaryFact]:
-    said = [sentence for sentence in sentences(exchange.question) if not is_instruction(sentence)]
+    """The first sentences of the question, other than instructions, and the opening sentence of its answer."""
     is_answered = exchange.outcome == "completed"
-    asked: FactType = "goal" if exchange.position == 1 else "background" if is_answered else "pending"
-    facts = [
-        SummaryFact(
-            asked if is_question(text) or len(said) == 1 else "fact", "user", text, (exchange.question_id,)
-        )
-        for text in said[:MAX_FACTS_OF_MESSAGE]
-    ]
-    opening = sentences(exchange.reply.replace("> ", "", 1))[:1] if is_answered else []
-    return facts + [SummaryFact("done", "assistant", text, (exchange.reply_id,)) for text in opening]
+    asked: FactType = "background" if is_answered else "pending"
+    if exchange.position == 1:
+        asked = "goal"
+    said = [sentence for sentence in sentences(exchange.question) if not is_instruction(sentence)]
+    facts = []
+    for text in said[:MAX_FACTS_OF_MESSAGE]:
+        fact_type = asked if is_question(text) or len(said) == 1 else "fact"
+        facts.append(SummaryFact(fact_type, "user", text, (exchange.question_id,)))
+    # A `quotes` answer opens with a block quote, which `sentences` would pass over.
+    answer = sentences(exchange.reply.replace("> ", "", 1)) if is_answered else []
+    if answer:
+        facts.append(SummaryFact("done", "assistant", answer[0], (exchange.reply_id,)))
+    return facts
 
 
 def _by_worth(facts: Sequence[SummaryFact]) -> list[SummaryFact]:
-    """What the person laid down comes first, and within each rank the newest."""
-    ranks = {"constraint": 0, "goal": 1, "fact": 2}
-    return sorted(facts, key=lambda f: (ranks.get(f.type, 3) if f.role == "user" else 3, -f.position))
+    """The facts with what the person laid down first, and within each rank the newest."""
+    ranks = {("user", "constraint"): 0, ("user", "goal"): 1, ("user", "fact"): 2}
+    return sorted(facts, key=lambda fact: (ranks.get((fact.role, fact.type), len(ranks)), -fact.position))
 
 
 def _keeping(summary: Summary, facts: Sequence[SummaryFact], kept: Sequence[SummaryFact]) -> Summary:
+    """The summary with the kept facts in the order that they were said, and the others counted as lost."""
     chosen = set(kept)
     lost = [fact for fact in facts if fact not in chosen]
     constraints = sum(fact.type == "constraint" for fact in lost)
     return replace(
         summary,
-        facts=tuple(sorted(dict.fromkeys(f for f in facts if f in chosen), key=lambda fact: fact.position)),
+        facts=tuple(
+            sorted(distinct(fact for fact in facts if fact in chosen), key=lambda fact: fact.position)
+        ),
         lost_facts=summary.lost_facts + len(lost) - constraints,
         lost_constraints=summary.lost_constraints + constraints,
     )

@@ -33,7 +33,8 @@ class Activity:
         if self.steps and self.steps[-1].stage == stage:
             self.steps[-1].count += 1
         else:
-            self.steps = [*self.steps[1 - MAX_STEPS :], ActivityStep(stage, 1)]
+            self.steps.append(ActivityStep(stage, 1))
+            self.steps = self.steps[-MAX_STEPS:]
 
     def to_json(self) -> dict[str, Any]:
         steps = [[step.stage, step.count] for step in self.steps]
@@ -41,7 +42,7 @@ class Activity:
 
     @classmethod
     def from_json(cls, stored: Any) -> "Activity":
-        """Whatever is not on the allowlist is dropped, and the rest is still shown."""
+        """A stored activity. Stages and counts that are not known are dropped, and the rest is still shown."""
         match stored:
             case {"steps": list(steps), "totals": dict(totals), "sources_read": sources}:
                 return cls(

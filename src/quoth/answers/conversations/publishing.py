@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.answers.answering.research import Draft, Research
-from quoth.answers.answering.verification import Cited, verify
+from quoth.answers.answering.verification import NumberedCitation, verify
 from quoth.answers.conversations import remembering
 from quoth.answers.conversations.lifecycle import end_attempt
 from quoth.answers.conversations.preparing import PreparedTurn
@@ -59,7 +59,7 @@ def store_record(db: Session, attempt: Attempt, turn: PreparedTurn) -> None:
 
 
 def _store_citations(
-    db: Session, attempt_id: str, citations: Sequence[Cited], backings: Mapping[str, Backing]
+    db: Session, attempt_id: str, citations: Sequence[NumberedCitation], backings: Mapping[str, Backing]
 ) -> None:
     passages = [store_passage(db, cited.evidence) for cited in citations]
     db.flush()

@@ -21,7 +21,7 @@ ANSWERER = "memory"
 
 @dataclass(frozen=True, slots=True)
 class MemoryNote:
-    """A proposal has the person's words, and a saved memory its id."""
+    """A memory that an answer proposes, with the person's words, or that it saved, with its id."""
 
     state: Literal["proposed", "saved"]
     text: str | None = None
@@ -32,6 +32,7 @@ class MemoryNote:
 def remember(
     db: Session, memories: Memories, actor: Actor, conversation: Conversation, attempt: Attempt, text: str
 ) -> None:
+    """Save what the person asked to have remembered, and end the attempt with a reply that says so."""
     enter_workspace(db, actor.person_id, actor.workspace_id)
     _save(db, memories, actor, attempt, text, "conversation", conversation.id)
     attempt.text, attempt.snapshot = "Saved to your memory.", {"answerer": ANSWERER}
@@ -39,7 +40,7 @@ def remember(
 
 
 def proposal(text: str | None, question: str) -> dict[str, Any] | None:
-    """Only the person's own words, so that neither a model nor a source can plant a memory."""
+    """A note that proposes this memory, if it is in the person's own words: no model or source can plant one."""
     words = " ".join((text or "").split())
     if not 3 < len(words) <= MAX_CHARACTERS or words not in " ".join(question.split()):
         return None
@@ -47,14 +48,15 @@ def proposal(text: str | None, question: str) -> dict[str, Any] | None:
 
 
 def saved_earlier(db: Session, attempt: Attempt) -> dict[str, Any] | None:
-    """A retry keeps what was agreed to, so that forgetting it still withholds the question."""
-    notes = (
-        db.scalars(select(Attempt.memory).filter_by(turn_id=attempt.turn_id)) if attempt.number > 1 else ()
-    )
+    """The memory that an earlier try at this turn saved. A retry keeps it, so forgetting it withholds the question."""
+    if attempt.number == 1:
+        return None
+    notes = db.scalars(select(Attempt.memory).filter_by(turn_id=attempt.turn_id))
     return next((note for note in notes if note and note["state"] == "saved"), None)
 
 
 def settle_proposal(db: Session, memories: Memories, actor: Actor, turn_id: str, *, agrees: bool) -> Turn:
+    """Save the memory that this turn's answer proposes, or drop the proposal."""
     conversation, turn, attempt = access_turn(db, actor, turn_id)
     if attempt.memory is None:
         raise NotFound("This answer proposes nothing to remember.")

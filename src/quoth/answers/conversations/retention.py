@@ -15,9 +15,7 @@ from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.conversations import Attempt, Conversation, Turn
 from quoth.platform.store.tables.jobs import Job
-from quoth.platform.store.tables.tenancy import (
-    Workspace,
-)
+from quoth.platform.store.tables.tenancy import Workspace
 
 # Each batch is one transaction, which every other writer waits for.
 CONVERSATIONS_AT_ONCE = 25
@@ -25,8 +23,9 @@ EXPIRY_BATCHES = 8
 
 
 def expire_conversations(write: Callable[[], AbstractContextManager[Session]], settings: Settings) -> None:
-    """A bounded share of those that have been idle for too long. The next call takes more."""
-    if (days := settings.conversation_retention_days) is None:
+    """Delete some of the conversations that have been idle for too long. The next call takes more."""
+    days = settings.conversation_retention_days
+    if days is None:
         return
     is_answering = select(Job.id).where(Job.lane == Conversation.id).exists()
     is_expired = (Conversation.updated_at < now() - timedelta(days=days)) & ~is_answering
@@ -44,6 +43,7 @@ def delete_in_batches(database: Database, which: ColumnElement[bool]) -> None:
 
 
 def _delete_batch(db: Session, which: ColumnElement[bool]) -> bool:
+    """Delete one batch. False if there was nothing left to delete."""
     ids = db.scalars(select(Conversation.id).where(which).limit(CONVERSATIONS_AT_ONCE)).all()
     delete_conversations(db, Conversation.id.in_(ids))
     return bool(ids)

@@ -64,12 +64,14 @@ class Heartbeat:
             # A row that someone has locked waits for the next beat.
             free = set(db.execute(running.with_for_update(key_share=True, skip_locked=True)))
             held = free if len(free) == len(leases) else set(db.execute(running))
-            if renewed := [lease for lease in leases if (lease.job_id, lease.token) in free]:
-                until = now() + self._lease
-                db.execute(
-                    update(Job),
-                    [{"id": x.job_id, "due_at": until, "progress": x.last_progress} for x in renewed],
-                )
+            until = now() + self._lease
+            renewals = [
+                {"id": lease.job_id, "due_at": until, "progress": lease.last_progress}
+                for lease in leases
+                if (lease.job_id, lease.token) in free
+            ]
+            if renewals:
+                db.execute(update(Job), renewals)
         for lease in leases:
             if (lease.job_id, lease.token) not in held:
                 lease.cancellation.cancel()

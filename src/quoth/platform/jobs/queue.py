@@ -93,6 +93,7 @@ def find(db: Session, work: Work) -> Job | None:
 
 
 def enqueue(db: Session, work: Work, at: datetime | None = None) -> Job:
+    """Queue the work, or bring it forward if it is queued. If it is running, it runs once more afterwards."""
     at = at or now()
     signal(db, WORK_TOPIC)
     job = find(db, work)
@@ -156,15 +157,16 @@ def fair_order(
 
 
 def can_start(db: Session, job: Job) -> bool:
-    """For a writer that would claim this job itself. If it is true, the claim must follow."""
+    """Whether a writer may claim this job itself. If so, it must claim it in the same transaction."""
     also_claiming(db)
     return not is_leased(job) and _clear_lane(db, job)
 
 
 def _clear_lane(db: Session, job: Job) -> bool:
-    """A lane-mate whose lease lapsed may only be paused: it must not publish beside this job."""
+    """Whether the job's lane is free. A holder whose lease lapsed is fenced off, as it may only be paused."""
     values = {"lane": job.lane, "id": job.id, "now": now()}
-    if job.lane is None or not (mates := db.scalars(_LANE_MATES, values).all()):
+    mates = db.scalars(_LANE_MATES, values).all() if job.lane is not None else []
+    if not mates:
         return True
     lapsed = db.scalars(_LAPSED_MATES, values).all()
     if len(lapsed) < len(mates):

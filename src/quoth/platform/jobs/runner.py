@@ -78,8 +78,9 @@ class Runner:
             if queue.due_kinds(db).isdisjoint(kinds):
                 return
         while leases := self.take_due(kinds, progress):
+            [lease] = leases
             try:
-                self.run(lease := leases[0])
+                self.run(lease)
             except (QuothError, OSError) as error:
                 log.info("job %s (%s) failed: %s", lease.job_id, lease.kind, explained(error).code)
 
@@ -92,7 +93,7 @@ class Runner:
         per_organisation: int | None = None,
         in_all: int | None = None,
     ) -> list[Lease]:
-        """`per_organisation` and `in_all` count what every process is running."""
+        """Claim up to `most` due jobs. `per_organisation` and `in_all` limit what all processes together are running."""
         leases = []
         with self._database.claiming() as db:
             for job in queue.fair_order(db, kinds, self._last_served, per_organisation, in_all):

@@ -77,7 +77,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        """One snapshot."""
+        """A transaction that reads one snapshot."""
         with _explained(), ExitStack() as stack:
             yield (session := self._open(stack, None))
             if not self.is_sqlite:
@@ -85,15 +85,15 @@ class Database:
                 session.connection().connection.commit()
 
     def write(self) -> AbstractContextManager[Session]:
-        """Writers run one at a time, across all processes."""
+        """A write transaction. These run one at a time, across all processes."""
         return self._writing(Lock.WRITE)
 
     def claiming(self) -> AbstractContextManager[Session]:
-        """For claiming jobs. On PostgreSQL it runs beside a writer, so it may change only rows that it has locked."""
+        """A transaction for claiming jobs. On PostgreSQL it runs beside a writer, so it must lock what it changes."""
         return self._writing(Lock.CLAIM)
 
     def write_unqueued(self) -> AbstractContextManager[Session]:
-        """For heartbeats and derived tables. As `claiming`, but on PostgreSQL it queues behind no one."""
+        """A transaction for heartbeats and derived tables. As `claiming`, but on PostgreSQL it waits for no one."""
         return self._writing(Lock.UNQUEUED)
 
     def wait_for_writer(self) -> None:
@@ -104,7 +104,7 @@ class Database:
 
     @contextmanager
     def patiently(self, gives_up: Callable[[], bool]) -> Iterator[None]:
-        """This thread's transactions wait for a server that is restarting. One that it cuts short still fails."""
+        """Have this thread's transactions wait for a server that is restarting. One that is cut short still fails."""
         token = _gives_up.set(gives_up)
         try:
             yield
@@ -229,8 +229,9 @@ def _explained() -> Iterator[None]:
         code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
         if code in _DISK_FULL:
             raise DiskFull("The database's") from error
+        first_line, _, _ = str(error.orig).partition("\n")
         raise Unavailable(
-            f"The database cannot be used: {str(error.orig).partition(chr(10))[0]}.",
+            f"The database cannot be used: {first_line}.",
             "Check the data folder's free space and permissions, and QUOTH_DATABASE_URL if it is set.",
             code="database_unavailable",
         ) from error
