@@ -6,6 +6,7 @@ from sqlalchemy import delete, func, select
 
 from quoth.interfaces.api import notices
 from quoth.platform.store.tables.notices import Event
+from quoth.service import event_streams
 from tests.support.model_server import answer, read
 
 pytestmark = pytest.mark.both_databases
@@ -60,7 +61,7 @@ def test_events_reach_only_their_owner_and_resume(server, team, model):
 
 def test_a_stream_beats_until_its_person_is_deactivated_or_removed(server, monkeypatch):
     monkeypatch.setattr(notices, "HEARTBEAT_SECONDS", 0.05)
-    monkeypatch.setattr(notices, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(event_streams, "POLL_SECONDS", 0.05)
     owner, first, second = server.owner, server.member("First"), server.member("Second")
     with first.events() as deactivated, second.events() as removed:
         assert {tuple(next(deactivated)) for _ in range(3)} == {("id", "event", "data"), ("",)}

@@ -34,6 +34,7 @@ from quoth.interfaces.api.edge import Edge, refuse_declared_excess
 from quoth.interfaces.api.errors import ErrorResponse
 from quoth.interfaces.api.process import create_process_api
 from quoth.interfaces.api.web import serve_web_app
+from quoth.service.event_streams import EventStreams
 
 PREFIX = "/api/v1"
 # Unless a route states its own.
@@ -63,6 +64,7 @@ def create_api(app: App, *, takes_jobs: bool = True) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     api.state.hashing = asyncio.Semaphore(HASHING_REQUESTS)
+    api.state.event_streams = EventStreams(app.database)
     limit_people(api)
     router = APIRouter(prefix=PREFIX, responses={"4XX": {"model": ErrorResponse, "description": "An error"}})
     for feature in _FEATURES:

@@ -7,7 +7,7 @@ needs no signal, whichever process makes it, and neither does a token that runs 
 
 import asyncio
 from asyncio import sleep
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import AsyncGenerator, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -63,7 +63,13 @@ class EventStreams:
         self._open: set[_Stream] = set()
         self._poller: asyncio.Task[None] | None = None
 
-    async def follow(self, actor: Actor, credential: Credential, after: int) -> AsyncIterator[Event]:
+    def start_after(self, last_seen: int | None) -> int:
+        """Where a stream starts: after that event if all since are still held, and otherwise after the newest."""
+        with self._database.read() as db:
+            oldest, newest = events.held_range(db)
+        return last_seen if last_seen is not None and oldest <= last_seen <= newest else newest
+
+    async def follow(self, actor: Actor, credential: Credential, after: int) -> AsyncGenerator[Event, None]:
         """The actor's events after this one, as they come. It ends once the credential no longer admits them."""
         stream = _Stream(actor, fingerprint(credential.secret), after)
 
