@@ -1,4 +1,4 @@
-"""Opt-in: a real model answers about a checkout of Flask 3.1. docs/answers.md says how to run it."""
+"""Opt-in: a real model answers about a checkout of Flask 3.1. docs/development.md says how to run it."""
 
 import os
 import re

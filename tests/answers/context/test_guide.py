@@ -74,3 +74,30 @@ def test_an_old_guide_citation_opens_todays_page_and_says_so(q, server, cli):
     assert not old["is_as_cited"] and "Create link" in old["text"] and "green button" not in old["text"]
     assert "This is today's page" in cli("show", turn["citations"][0]["id"]).stdout
     server.owner.delete(f"conversations/{turn['conversation_id']}")
+
+
+def test_a_citation_of_a_page_that_was_merged_opens_the_page_that_took_its_subject(q):
+    [citation] = q.ask(QUESTION).citations
+
+    for released_page, subject in {
+        "disagreements": "Find disagreements",
+        "documents": "File formats",
+        "history": "Ask about history",
+        "knowledge": "Search everything at once",
+        "memory": "Save a memory",
+        "metering": "Set a budget",
+        "operators": "operator console",
+        "python": "Ask from Python",
+        "scaling": "several machines",
+        "security": "What Quoth protects",
+        "settings": "Change a setting",
+        "sign-on": "Set up single sign-on",
+        "vectors": "Search by meaning",
+        "web": "Ask in the web app",
+    }.items():
+        with q.app.database.write() as db:
+            db.execute(update(Passage).values(path=f"{released_page}.md", version="old", blob="old"))
+
+        opened = q.show(citation.id)
+
+        assert opened.changed and opened.path != "how-to.md" and subject in opened.text, released_page

@@ -1,4 +1,4 @@
-"""Against real Ollama and real llama-server. Opt-in: docs/models.md says how to run these."""
+"""Against real Ollama and real llama-server. Opt-in: docs/development.md says how to run these."""
 
 import json
 import os

@@ -22,6 +22,23 @@ from quoth.platform.store.tables.sources import Passage, Source
 
 GUIDE: Final = "guide"
 NAME = "Quoth guide"
+# Stored citations name pages that a release shipped. Each that is gone has the page that took its subject.
+_MERGED_INTO = {
+    "disagreements.md": "wiki.md",
+    "documents.md": "sources.md",
+    "history.md": "answers.md",
+    "knowledge.md": "search.md",
+    "memory.md": "context.md",
+    "metering.md": "models.md",
+    "operators.md": "server.md",
+    "python.md": "api.md",
+    "scaling.md": "deployment.md",
+    "security.md": "permissions.md",
+    "settings.md": "commands.md",
+    "sign-on.md": "permissions.md",
+    "vectors.md": "search.md",
+    "web.md": "answers.md",
+}
 
 
 class _Pages:
@@ -89,7 +106,8 @@ class GuideProvider:
         """
         cited, tree = evidence_of(passage, NAME), guide_tree()
         freshness = Comparer(tree).compare(cited)
-        page = tree.open(cited.path if cited.path in tree.contents.files else next(iter(tree.contents.files)))
+        path = _MERGED_INTO.get(cited.path, cited.path)
+        page = tree.open(path if path in tree.contents.files else next(iter(tree.contents.files)))
         if freshness.start_line is None:
             return Opened(page.excerpt(1, len(page.lines)), GUIDE, Freshness(freshness.state))
         today = page.excerpt(freshness.start_line, freshness.start_line + cited.end_line - cited.start_line)
