@@ -17,12 +17,13 @@ from pathlib import Path
 from sqlalchemy import func, select, update
 
 import quoth
-from quoth.knowledge.retrieval.history import DEADLINE_SECONDS, Selection, history_for
+from quoth.knowledge.retrieval.history import DEADLINE_SECONDS, History, Selection
 from quoth.knowledge.retrieval.passages import store_passage
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.rechecks import recheck
 from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
 from quoth.platform.store.tables.sources import Passage, Source
+from quoth.service.browsing import look_at
 
 FILES = 2000
 LINES = 40
@@ -32,7 +33,7 @@ def path_of(number):
     return f"part{number % 40}/file{number}.py"
 
 
-class History:
+class LongRepository:
     def __init__(self, folder):
         self.folder, self.length, self.chance = folder, 0, random.Random(1)
         self.lines = [[f"value_{file}_{n} = {n}" for n in range(LINES)] for file in range(FILES)]
@@ -91,7 +92,7 @@ def measure_calls(q, repository, source):
     }
     print(f"{f'Seconds (deadline {DEADLINE_SECONDS})':24}{'clock':>8}{'CPU':>8}{'git, CPU':>10}")
     for name, (action, plain) in calls.items():
-        history = history_for(q.app.database, q.app.trees, q.actor, source)
+        history = look_at(q.app, q.actor, source, None, lambda browsed: History(browsed.tree))
         wall, cpu, is_whole = timed(lambda: action(history))  # noqa: B023
         _, baseline, _ = timed(lambda: repository.git(*plain.split()))  # noqa: B023
         print(
@@ -147,7 +148,7 @@ def main():
     options = parser.parse_args()
     os.environ["QUOTH_SEARCH_ROUTE"] = "lexical"
     with tempfile.TemporaryDirectory() as folder, quoth.open(Path(folder, "home")) as q:
-        repository = History(Path(folder, "long.git"))
+        repository = LongRepository(Path(folder, "long.git"))
         repository.commit(
             [range(FILES), *([repository.chance.randrange(FILES)] for _ in range(options.commits - 1))]
         )

@@ -7,9 +7,10 @@ from sqlalchemy import delete, update
 
 from quoth.answers.answering.history_questions import readings_of
 from quoth.base.errors import NotFound
-from quoth.knowledge.retrieval.history import History, Selection, history_for
+from quoth.knowledge.retrieval.history import History, Selection
 from quoth.platform.store.tables.sources import SourceGrant
 from quoth.platform.store.tables.tenancy import KnowledgeBase
+from quoth.service.browsing import look_at
 from tests.support.model_server import answer, call, completion
 from tests.support.repository import Repository
 
@@ -335,7 +336,7 @@ def test_history_serves_callers_outside_a_turn_and_keeps_its_deadline(q, tmp_pat
     repo.commit({name: "a\r\ndiff --git a/0 b/0\r\n"}, "-")
     source = q.add(repo).id
 
-    log = history_for(q.app.database, q.app.trees, q.actor, source)
+    log = look_at(q.app, q.actor, source, None, lambda browsed: History(browsed.tree))
 
     assert [c.message for c in log.page(Selection(name)).commits] == ["-", ":100644 looks like a change"]
     [hunk] = log.hunks(log.diff("HEAD"))

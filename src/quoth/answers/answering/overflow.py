@@ -11,11 +11,11 @@ T = TypeVar("T")
 
 
 class WindowFull(LimitExceeded):
-    """Found before sending, so no provider was called."""
+    """The next request would not fit the model's window. It was not sent."""
 
 
 def compacting_on_overflow(question: Question, attempt: Callable[[], T]) -> T:
-    """Run it, and run it again for as long as there are earlier turns to compact."""
+    """Run `attempt`. Each time that it overflows, compact the earlier turns and run it again, while any are left."""
     while True:
         try:
             return attempt()
@@ -23,6 +23,6 @@ def compacting_on_overflow(question: Question, attempt: Callable[[], T]) -> T:
             if not (isinstance(error, WindowFull) or error.code == "context_overflow"):
                 raise
             if not question.context.shrink():
-                raise (
-                    LimitExceeded(error.message, error.remedy) if isinstance(error, ModelFailure) else error
-                ) from None
+                if isinstance(error, ModelFailure):
+                    raise LimitExceeded(error.message, error.remedy) from None
+                raise

@@ -1,6 +1,6 @@
 """What models are told. Nothing from a source or a person is ever part of a system message."""
 
-PROMPT_VERSION = 3
+PROMPT_VERSION = 4
 
 EXPLORE = """\
 You answer questions from a team's repositories and documents, using only the tools. Every reply is \

@@ -1,6 +1,6 @@
 """A Git source's commits, refs and diffs, for someone with direct access to it.
 
-The caller checks that access: `history_for` does, and so does `Roots.history`.
+The caller checks that access: `browsing.browse` does, and so does `Roots.history`.
 """
 
 import calendar
@@ -16,15 +16,11 @@ from quoth.base.cancellation import Cancellation
 from quoth.base.errors import InvalidInput, NotFound
 from quoth.base.evidence import Evidence, EvidenceKind, Provenance, Revision, version_of
 from quoth.knowledge.retrieval import hunks
-from quoth.knowledge.retrieval.browsing import browse
 from quoth.knowledge.retrieval.changes import FileChange, Screen
 from quoth.knowledge.retrieval.tree import Tree
-from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources.screening import holds_private_key
 from quoth.lib.git import log
 from quoth.lib.git.process import Limit, OutOfTime
-from quoth.platform.access.predicate import Actor
-from quoth.platform.store.database import Database
 
 DEADLINE_SECONDS = 20
 MAX_PATHS = 20
@@ -83,10 +79,6 @@ class Diff:
     base: str | None
     target: Commit
     changes: list[FileChange]
-
-
-def history_for(database: Database, trees: Trees, actor: Actor, source_id: str) -> "History":
-    return History(browse(database, trees, actor, source_id, None).tree)
 
 
 class History:
