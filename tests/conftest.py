@@ -1,17 +1,25 @@
 import gc
 import os
 import signal
+import subprocess
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import quoth
+from quoth.base import process_pool
+from quoth.base.errors import Unavailable
 from quoth.knowledge.connectors import allowances
+from tests.support import embedder
 from tests.support.command import Command
+from tests.support.databases import put_empty_tables_in, speed_up_every_engine
+from tests.support.forks import ForkServer
 from tests.support.git_server import GitServer
 from tests.support.model_server import ModelServer
 from tests.support.postgres import postgres_database
 from tests.support.repository import Repository
+from tests.support.selection import touches_a_database
 from tests.support.server import Server
 from tests.support.talk import Talk
 
@@ -21,6 +29,9 @@ settings.register_profile(
 settings.load_profile("quoth")
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+speed_up_every_engine()
+
+READERS = ForkServer("quoth.base.process_pool", "quoth.lib.documents.*")
 
 
 def pytest_collection_finish():
@@ -29,43 +40,26 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item, call):
-    """On CI, a test that cannot run fails."""
-    report = yield
-    if report.skipped and os.environ.get("CI"):
-        report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr}"
-    return report
-
-
-def pytest_addoption(parser):
-    parser.addoption(
-        "--postgresql", action="store_true", help="Run whatever uses a data folder on PostgreSQL only."
-    )
-
-
-def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("both_databases"):
-        kinds = ["postgresql"] if metafunc.config.option.postgresql else ["sqlite", "postgresql"]
-        metafunc.parametrize("database_kind", kinds, indirect=True)
-
-
-def pytest_collection_modifyitems(config, items):
-    if config.option.postgresql:
-        unaffected = [item for item in items if not {"home", "cli"} & set(item.fixturenames)]
-        config.hook.pytest_deselected(items=unaffected)
-        items[:] = [item for item in items if item not in unaffected]
+@pytest.fixture(autouse=True)
+def database_kind(request, isolated_environment, monkeypatch):
+    """ "sqlite" or "postgresql", as tests/support/selection.py has chosen."""
+    if getattr(request, "param", "sqlite") == "postgresql":
+        # `q` would create the tables at once, and copying them is quicker.
+        with postgres_database(migrated="q" in request.fixturenames) as url:
+            monkeypatch.setenv("QUOTH_DATABASE_URL", url)
+            yield "postgresql"
+        return
+    yield "sqlite"
+    if (isolated_environment / "home/quoth.db").exists():
+        assert touches_a_database(request), "ask for the `home` fixture, so as to run on PostgreSQL too"
 
 
 @pytest.fixture(autouse=True)
-def database_kind(request, isolated_environment, monkeypatch):
-    if getattr(request, "param", "postgresql" if request.config.option.postgresql else "sqlite") == "sqlite":
-        yield "sqlite"
-        return
-    # `q` would create the tables at once, and copying them is quicker.
-    with postgres_database(migrated="q" in request.fixturenames) as url:
-        monkeypatch.setenv("QUOTH_DATABASE_URL", url)
-        yield "postgresql"
+def document_readers(request, monkeypatch):
+    """Worker processes are forked, with the readers of documents already imported."""
+    if not request.node.get_closest_marker("new_interpreters"):
+        module = SimpleNamespace(**vars(subprocess) | {"Popen": READERS.popen})
+        monkeypatch.setattr(process_pool, "subprocess", module)
 
 
 @pytest.fixture(autouse=True)
@@ -76,11 +70,27 @@ def isolated_environment(monkeypatch, tmp_path_factory):
             monkeypatch.delenv(name)
     private = tmp_path_factory.mktemp("environment")
     monkeypatch.setenv("QUOTH_HOME", str(private / "home"))
+    monkeypatch.setenv("QUOTH_CACHE_DIR", str(private / "cache"))
     monkeypatch.setenv("QUOTH_SEARCH_ROUTE", "lexical")
     monkeypatch.setenv("QUOTH_DRAIN_SECONDS", "0")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(private / "gitconfig"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     return private
+
+
+@pytest.fixture(scope="session")
+def builtin_embedder():
+    try:
+        return embedder.installed_embedder()
+    except Unavailable as error:
+        pytest.skip(f"needs the built-in embedding model: {error.message}")
+
+
+@pytest.fixture
+def default_search(builtin_embedder, monkeypatch):
+    """Hybrid search with the real model, as users have it. Ask for this before `q` or `server`."""
+    monkeypatch.delenv("QUOTH_SEARCH_ROUTE")
+    monkeypatch.setenv("QUOTH_CACHE_DIR", str(embedder.CACHE))
 
 
 @pytest.fixture
@@ -89,15 +99,17 @@ def home(isolated_environment):
 
 
 @pytest.fixture
-def q(home):
+def q(home, database_kind):
+    if database_kind == "sqlite":
+        put_empty_tables_in(home)
     with quoth.open(home) as opened:
         yield opened
 
 
 @pytest.fixture
-def cli(tmp_path):
+def cli(request, tmp_path):
     """The real `quoth` command in its own process, on the same data folder as `q`."""
-    return Command(tmp_path)
+    return Command(tmp_path, forked=not request.node.get_closest_marker("new_interpreters"))
 
 
 @pytest.fixture

@@ -151,7 +151,6 @@ def first_new_event(home):
         return event.id
 
 
-@pytest.mark.both_databases
 def test_a_backup_is_of_one_instant_whatever_happens_meanwhile(q, server, model, repo, tmp_path, monkeypatch):
     owner, base = server.owner, server.owner.knowledge_base()
     model.add_to(q, input_price="2", output_price="8")

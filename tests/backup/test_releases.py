@@ -5,7 +5,6 @@ import subprocess
 import sys
 from contextlib import closing
 
-import pytest
 from sqlalchemy import MetaData, insert, select
 
 import quoth
@@ -22,7 +21,6 @@ def test_a_released_folder_opens_whole(release, home):
         check(q, release.facts)
 
 
-@pytest.mark.both_databases
 def test_a_released_backup_restores_whole(release, home):
     with release.backup.open("rb") as file:
         restore(file, home)

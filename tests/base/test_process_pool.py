@@ -13,6 +13,8 @@ from quoth.base.process_pool import LOOK_AHEAD_PER_WORKER, WorkerFailure, map_in
 
 MEGABYTE = 2**20
 
+pytestmark = pytest.mark.new_interpreters
+
 
 def act(order):
     match order:
@@ -70,7 +72,7 @@ def test_a_timeout_costs_only_its_item():
 
 
 def test_progress_restarts_the_clock():
-    steps = "import time, quoth.workers\nfor _ in range(12): time.sleep(0.1); quoth.workers.restart_clock()"
+    steps = "import time, quoth.base.process_pool as pool\nfor _ in range(12): time.sleep(0.1); pool.restart_clock()"
     assert list(map_in_workers(exec, [steps], timeout=0.6)) == [None]
 
 

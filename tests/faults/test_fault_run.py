@@ -13,6 +13,7 @@ SHORT = Plan(
     longest_pause=5,
     waits_for_upkeep=False,
 )
+pytestmark = pytest.mark.long
 ENGINES = ["sqlite", "postgresql"] if "QUOTH_TEST_POSTGRES_BIN" in os.environ else ["sqlite"]
 
 
@@ -31,7 +32,7 @@ def runs(tmp_path_factory):
 @pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
 def test_a_short_fault_run_loses_and_doubles_nothing(engine, runs):
     if engine not in runs:
-        pytest.skip("needs PostgreSQL's programs: run `.ci/with-postgres scripts/test`")
+        pytest.skip("needs PostgreSQL's programs: run `scripts/test --all`")
 
     run = runs[engine].result()
 

@@ -13,14 +13,12 @@ from quoth.platform.store.database import Database
 from quoth.platform.store.schema import migrate
 from quoth.platform.store.tables.base import Base
 
-only_postgresql = pytest.mark.parametrize("database_kind", ["postgresql"], indirect=True)
-
 
 @contextmanager
 def postgres_database(*, migrated=False):
     """The URL of a new database on the server that QUOTH_TEST_POSTGRES_URL names: empty, or with empty tables."""
     if not (server := os.environ.get("QUOTH_TEST_POSTGRES_URL")):
-        pytest.skip("needs PostgreSQL: run `.ci/with-postgres scripts/test`, or set QUOTH_TEST_POSTGRES_URL")
+        pytest.skip("needs PostgreSQL: run `scripts/test --all`, or set QUOTH_TEST_POSTGRES_URL")
     url, name = make_url(server), f"quoth_test_{secrets.token_hex(6)}"
     template = _template() if migrated else "template1"
     with administer(server) as run:

@@ -25,10 +25,12 @@ def secret_of(link):
 
 def wait_for(condition, seconds=120):
     """Poll until `condition()` is true, and return it. The limit only keeps a broken run from hanging."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+        waited = time.monotonic() - started
+        assert waited < seconds, "waited in vain"
+        # Ever less often, so that asking does not slow down what is awaited.
+        time.sleep(min(0.02 + waited / 4, 0.2))
     return result
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Projection, Source
+from tests.support.command import COMMANDS
 
 DIMENSIONS = 64
 REFUND_QUESTION = "Within how many days are refunds accepted?"
@@ -27,10 +28,8 @@ exec(sys.argv[2])
 
 def die_at(stage, statement):
     """Run a statement on `q` in another process, which ends at that stage with no clean-up, as if killed."""
-    ended = subprocess.run(
-        [sys.executable, "-P", "-c", _DIES_AT, stage, statement], stderr=subprocess.DEVNULL
-    )
-    assert ended.returncode == 9
+    command = [sys.executable, "-P", "-c", _DIES_AT, stage, statement]
+    assert COMMANDS.popen(command, stderr=subprocess.DEVNULL).wait() == 9
 
 
 def let_pass(q, **time):

@@ -110,7 +110,6 @@ def test_constraints_that_cannot_fit_are_counted_and_none_is_cut(talk):
     assert manifest.omitted.constraints > 0
 
 
-@pytest.mark.both_databases
 def test_an_overflow_compacts_the_oldest_turns_with_a_call_of_its_own(talk, q, model):
     q.change_model("scripted", reasoning_levels=["low", "high"], reasoning="high")
     talk.cite("Never mention lorries. How long do refunds take?")

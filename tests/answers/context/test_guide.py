@@ -58,7 +58,6 @@ def test_models_read_the_guide_as_a_root_and_it_is_never_system_text(q, model):
     assert [c.path for c in (*explored.citations, *quick.citations)] == ["how-to.md"] * 2
 
 
-@pytest.mark.both_databases
 def test_an_old_guide_citation_opens_todays_page_and_says_so(q, server, cli):
     turn = server.owner.ask(QUESTION)
     reader = server.tenant("Reader")

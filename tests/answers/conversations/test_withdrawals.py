@@ -9,8 +9,6 @@ import quoth
 from quoth.platform.store.tables.conversations import Attempt, ConversationSummary
 from quoth.platform.store.tables.sources import Source
 
-pytestmark = pytest.mark.both_databases
-
 QUESTION = "Within how many days are refunds accepted?"
 
 

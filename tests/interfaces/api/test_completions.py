@@ -29,7 +29,6 @@ def latest_turn(person):
     return person.get(f"conversations/{person.get('conversations')[0]['id']}/turns")[-1]
 
 
-@pytest.mark.both_databases
 def test_a_resent_chat_keeps_its_context_from_stored_turns_alone(client, team, model):
     team.owner.patch(f"knowledge-bases/{team.base}", name="Team @ HQ")
     hidden = team.owner.knowledge_base(name="Hidden", private=True)

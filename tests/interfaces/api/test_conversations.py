@@ -2,15 +2,12 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 from sqlalchemy import func, select, update
 
 from quoth.platform.store.tables.conversations import Attempt, Citation
 from quoth.platform.store.tables.tenancy import QaSwitch
 from tests.support.model_server import Http, answer, call, completion, read
 from tests.support.server import wait_for
-
-pytestmark = pytest.mark.both_databases
 
 QUESTION = "When does the library close on Fridays?"
 GROUNDED = (read("hours.txt", 2, 2), answer("At nine. [E1]"))

@@ -4,8 +4,6 @@ import http.client
 import json
 import select
 
-import pytest
-
 from quoth.answers.conversations import threads
 from quoth.interfaces.api.application import MAX_BODY_BYTES
 from quoth.knowledge.sources.triggers import MAX_WEBHOOK_BYTES
@@ -53,7 +51,6 @@ def test_a_body_past_its_limit_is_refused_before_it_has_been_sent(home, server):
     server.owner.call("PUT", f"sources/{source}/files?path=a.bin", content=bytes(MAX_BODY_BYTES + 1))
 
 
-@pytest.mark.both_databases
 def test_bad_input_gets_a_clear_refusal(server):
     owner = server.owner
     for body in (

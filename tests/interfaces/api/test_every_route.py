@@ -182,6 +182,7 @@ def test_other_peoples_ids_look_the_same_as_missing_ones(server, furnish):
         assert status < 300 or status == 409 or "Git source" in error, (route, error)
 
 
+@pytest.mark.long
 def test_schemathesis_finds_no_server_error(server, furnish, monkeypatch):
     ids, resolve, failures = NOT_IDS | furnish(server.owner), socket.getaddrinfo, {}
     # So that the host of a generated Git URL is never looked up, and is refused as private.

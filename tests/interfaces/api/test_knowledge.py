@@ -30,7 +30,6 @@ def plan_of(person):
     return person.post("knowledge/search", query="share an answer", kinds=["document"])["hits"][0]
 
 
-@pytest.mark.both_databases
 def test_one_search_covers_every_kind_within_its_scope_and_budgets(server, team):
     owner, colleague = server.owner, server.member("Colleague")
     [private] = [base["id"] for base in owner.get("knowledge-bases") if base["name"] == "Private"]

@@ -1,15 +1,12 @@
 import json
 import re
 
-import pytest
 from sqlalchemy import delete, func, select
 
 from quoth.interfaces.api import notices
 from quoth.platform.store.tables.notices import Event
 from quoth.service import event_streams
 from tests.support.model_server import answer, read
-
-pytestmark = pytest.mark.both_databases
 
 QUESTION = "When does the library close on Fridays?"
 

@@ -33,7 +33,6 @@ def race(requests):
     return [reply for reply in replies if reply.is_success]
 
 
-@pytest.mark.both_databases
 def test_races_have_one_winner(server):
     token, origin = secret_of(invitation(server, "Ada")), f"http://localhost:{server.port}"
     browsers = [server.browser() for _ in range(6)]

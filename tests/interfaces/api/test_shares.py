@@ -65,7 +65,6 @@ def test_a_share_holds_the_answer_alone_and_is_bound_to_accounts(home, server, t
     assert reader.refusal("POST", "/shares/open", {"token": fresh})[0] == 404
 
 
-@pytest.mark.both_databases
 def test_shared_evidence_opens_by_the_recipients_own_access(server, team, turn):
     outsider, colleague, token = (
         server.tenant("Outsider"),

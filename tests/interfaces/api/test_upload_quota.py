@@ -8,7 +8,6 @@ def one_kilobyte(isolated_environment, monkeypatch):
     monkeypatch.setenv("QUOTH_UPLOAD_GIGABYTES_PER_ORGANISATION", str(2**-20))
 
 
-@pytest.mark.both_databases
 def test_an_organisations_uploads_share_one_limit(home, server):
     owner, other = server.owner, server.tenant("Other")
     first, second, foreign = (

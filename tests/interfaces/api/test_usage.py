@@ -7,8 +7,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.support.metering import PRICED, grant
 from tests.support.model_server import Http, answer
 
-pytestmark = pytest.mark.both_databases
-
 QUESTION = "When does the marker library close?"
 METRICS_TOKEN = "an operator's own token"
 

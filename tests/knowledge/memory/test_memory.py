@@ -14,7 +14,6 @@ def recalled(q, query):
     return [hit.preview for hit in q.knowledge.search(query, kinds=["memory"]).hits]
 
 
-@pytest.mark.both_databases
 def test_only_what_holds_now_is_recalled_in_every_process(q, home):
     q.memory.add("The office was in Porto.", valid_from=NOW - 9 * DAY, valid_until=NOW - DAY)
     q.memory.add("The office will be in Faro.", valid_from=NOW + DAY)

@@ -142,7 +142,6 @@ def test_a_pull_requests_checkout_is_verified_and_look_alikes_do_not_pass(q, rep
     ]
 
 
-@pytest.mark.both_databases
 def test_a_force_pushed_commit_opens_only_through_a_citation_and_is_news_only_to_readers(q, repo, model):
     start = repo.head
     uncited = repo.commit({"token.txt": "hush\n"})
@@ -176,7 +175,6 @@ def test_a_force_pushed_commit_opens_only_through_a_citation_and_is_news_only_to
         assert "outdated" not in [entry.kind for entry in list_inbox(db, q.actor)]
 
 
-@pytest.mark.both_databases
 def test_an_outdated_answer_is_marked_and_its_owner_told_once(q, repo, model, server):
     q.add(repo)
     model.add_to(q)

@@ -53,7 +53,6 @@ def test_remove_erases_cited_text_from_the_disk_before_it_returns(q, home, folde
         assert q.sync("papers").files == 1 and traces(home) == []
 
 
-@pytest.mark.both_databases
 def test_remove_file_reaches_earlier_versions_and_names(q, home, folder):
     citation = cite(q, "What is the launch code?", q.scope([folder]))
     (folder / "plan [1].html").rename(folder / "final.html")

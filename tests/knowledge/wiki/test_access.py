@@ -1,8 +1,6 @@
 import io
 import zipfile
 
-import pytest
-
 from quoth.knowledge.wiki.disputes import disputes
 from quoth.platform.access.lookups import sources_for
 from tests.knowledge.wiki.conftest import PLANS
@@ -13,7 +11,6 @@ def ready(client):
     return wait_for(lambda: all(wiki["state"] == "ready" for wiki in client.get("wikis")))
 
 
-@pytest.mark.both_databases
 def test_a_page_takes_access_to_all_its_sources_on_every_read(server):
     owner, member = server.owner, server.member("Member")
     base = owner.knowledge_base()

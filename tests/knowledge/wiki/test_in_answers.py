@@ -137,7 +137,6 @@ def test_a_persons_edit_answers_what_the_sources_do_not_and_never_passes_for_an_
     assert [c.kind for c in q.ask("Within how many days are refunds accepted?").citations] == ["source"]
 
 
-@pytest.mark.both_databases
 def test_a_cited_page_takes_all_its_sources_in_both_modes_and_goes_with_any(q, server, model, team, home):
     (base, _, new), owner, asker = team, server.owner, server.member("Asker")
     model.add_to(q)

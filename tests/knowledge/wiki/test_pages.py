@@ -53,7 +53,6 @@ def test_a_repository_gets_modules_a_map_a_lexicon_and_a_page_for_each_chunk(q, 
     assert [(use.path, use.start_line) for use in page(SKU).uses] == [("docs/faq.md", 1)]
 
 
-@pytest.mark.both_databases
 def test_a_commit_makes_only_its_pages_stale_and_they_leave_at_once(q, repo, shop, page, monkeypatch):
     def versions():
         return {each.title: each.number for each in q.wiki.pages()}
@@ -79,7 +78,6 @@ def test_a_commit_makes_only_its_pages_stale_and_they_leave_at_once(q, repo, sho
     assert "+- `add_item` *function*: Weigh it." in q.wiki.diff(cart.id, 1, 2)
 
 
-@pytest.mark.both_databases
 def test_an_edit_is_never_overwritten_until_it_is_released(q, repo, shop, page, tmp_path):
     cart = page("src/cart.py")
     assert q.wiki.edit(cart.id, "# The cart\r\n\r\nAsk Mirela first. [1](cite:1)", version=1).number == 2

@@ -36,7 +36,6 @@ def reply(request):
     )
 
 
-@pytest.mark.both_databases
 @pytest.mark.parametrize("how", ["source", "document", "exclude", "vanish"])
 def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add, page, tmp_path, how):
     add("papers", SECRET)
@@ -74,7 +73,6 @@ def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add
     assert not any("Apollo update" in text and "Lines" in text for text in embedded(model))
 
 
-@pytest.mark.both_databases
 def test_an_edit_keeps_what_people_wrote_when_one_of_its_files_is_erased(q, home, add, page):
     add("papers", SECRET | {"zoo.txt": "The zoo opens at nine."})
     q.wiki.build()

@@ -11,11 +11,11 @@ import quoth
 from quoth.knowledge.sources.vector_index import VectorIndex
 from quoth.lib.index import ranking, similarity
 from quoth.service import doctor
-from tests.support.postgres import administer, only_postgresql
+from tests.support.postgres import administer
 from tests.support.repository import write_files
 from tests.support.sources import DIMENSIONS, embedded, use_embedder
 
-pytestmark = only_postgresql
+pytestmark = pytest.mark.only_postgresql
 
 TOPICS = np.random.default_rng(1).normal(size=(12, DIMENSIONS))
 

@@ -133,29 +133,24 @@ def test_a_source_with_nothing_to_embed(searcher, build):
     assert (paths(results), results.degraded) == (["de.po"], [])
 
 
-@pytest.fixture(scope="module")
-def builtin(request):
-    embedder = BuiltinEmbedder(request.config.cache.mkdir("embedding-model"))
-    try:
-        embedder.install()
-    except Unavailable as error:
-        pytest.skip(f"needs the built-in embedding model: {error.message}")
-    return embedder
-
-
-def test_the_builtin_model_finds_meaning_and_leaves_chinese_alone(searcher, build, builtin):
+def test_the_builtin_model_finds_meaning_and_leaves_chinese_alone(searcher, build, builtin_embedder):
     chinese = {"a.txt": "退款需要一周。\n", "b.txt": "申请退款请联系客服。\n", "c.txt": "今天下雨。\n"}
-    targets = [build.index(DOCS | chinese, embedder=builtin)]
+    targets = [build.index(DOCS | chinese, embedder=builtin_embedder)]
 
     def search(query):
-        return searcher.ranked(targets, query, query_vector=builtin.embed([query], query=True)[0]).matches
+        return searcher.ranked(
+            targets, query, query_vector=builtin_embedder.embed([query], query=True)[0]
+        ).matches
 
     assert search("reimbursement delay")[0].scope.name == "Money"
     assert search("退款要多久") == searcher.ranked(targets, "退款要多久").matches
 
 
-def test_a_vector_does_not_depend_on_its_batch(builtin):
-    assert builtin.embed(["a car", "long " * 5000, "\ud800", ""])[0] == builtin.embed(["a car"])[0]
+def test_a_vector_does_not_depend_on_its_batch(builtin_embedder):
+    assert (
+        builtin_embedder.embed(["a car", "long " * 5000, "\ud800", ""])[0]
+        == builtin_embedder.embed(["a car"])[0]
+    )
 
 
 def test_without_the_model_embedding_is_unavailable(tmp_path):
@@ -183,7 +178,7 @@ def test_a_hub_that_never_answers_is_given_up_on(tmp_path, monkeypatch):
 
 def test_lexical_search_loads_no_model_or_parser():
     script = (
-        "import sys, quoth.search.searcher\n"
+        "import sys, quoth.lib.index.searcher\n"
         "print({'onnxruntime', 'tokenizers', 'huggingface_hub', 'tree_sitter'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -12,7 +12,6 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import count
 
-import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -367,7 +366,6 @@ def walk_through_every_outcome(machine):
         machine.a_sign_on_cookie_agrees_with_the_oracle()
 
 
-@pytest.mark.both_databases
 def test_planted_words_reach_only_those_who_may_see_them(q, server, model, caplog):
     caplog.set_level(logging.DEBUG, logger="quoth")
     model.add_to(q)

@@ -22,11 +22,11 @@ from quoth.platform.store.tables.metering import ModelCall
 from quoth.platform.store.tables.notices import Event
 from quoth.platform.store.tables.tenancy import Person
 from tests.support.model_server import answer, read
-from tests.support.postgres import administer, only_postgresql
+from tests.support.postgres import administer
 from tests.support.server import TERMINAL, Client, Server, wait_for
 from tests.support.sources import REFUND_QUESTION
 
-pytestmark = only_postgresql
+pytestmark = pytest.mark.only_postgresql
 
 WORK = Work("task", "one")
 ANSWER = answer("Within 30 days. [E1]")

@@ -15,8 +15,6 @@ from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.tenancy import Person
 from tests.support.server import wait_for
 
-pytestmark = pytest.mark.both_databases
-
 WORK = Work("task", "one")
 
 

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import delete, func, select
@@ -119,7 +118,6 @@ def check_books(q, limit):
     return account
 
 
-@pytest.mark.both_databases
 def test_credits_are_conserved(q, repo, model, monkeypatch):
     q.add(repo.path)
     model.add_to(q, **PRICED)
@@ -183,7 +181,6 @@ def test_credits_are_conserved(q, repo, model, monkeypatch):
     assert wanted <= met.keys()
 
 
-@pytest.mark.both_databases
 def test_calls_at_the_same_moment_cannot_overspend(q, model):
     model.add_to(q, **PRICED)
     grant(q, SCARCE)

@@ -17,8 +17,6 @@ from quoth.platform.store.tables.metering import ModelCall
 from tests.support.metering import HELLO, PRICED, chat, credits_of, grant, ledger_rows, new_attempt, stop
 from tests.support.model_server import USAGE, Http, answer, completion, read
 
-pytestmark = pytest.mark.both_databases
-
 
 @pytest.fixture
 def shop(q, repo, model):

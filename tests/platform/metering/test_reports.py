@@ -33,7 +33,6 @@ def on(day, hour=12):
     return {"created_at": datetime(2026, 3, day, hour, 59, 59, tzinfo=UTC)}
 
 
-@pytest.mark.both_databases
 def test_totals_by_day_model_and_person_are_exact(q):
     with q.app.database.write() as db:
         other = create_organisation(db, "Other", "Theirs").organisation_id
@@ -62,7 +61,6 @@ def test_totals_by_day_model_and_person_are_exact(q):
         q.usage_report(date(2026, 3, 2), date(2026, 3, 1))
 
 
-@pytest.mark.both_databases
 def test_sums_past_64_bits_stay_exact(q):
     record(q, *[{"input_tokens": MAX_SAFE_INTEGER}] * 1100)
 

@@ -16,7 +16,6 @@ from quoth.platform.store.tables.tenancy import AuditEvent, Person, QaSwitch
 from tests.support.repository import write_files
 
 
-@pytest.mark.both_databases
 def test_the_migrations_build_the_declared_schema(home, database_kind):
     home.mkdir()
     with (
@@ -30,7 +29,6 @@ def test_the_migrations_build_the_declared_schema(home, database_kind):
         assert compare_metadata(MigrationContext.configure(db.connection()), Base.metadata) == []
 
 
-@pytest.mark.both_databases
 def test_processes_that_start_together_share_one_owner(cli, home):
     processes = [cli.start("sources") for _ in range(3)]
 
@@ -40,7 +38,6 @@ def test_processes_that_start_together_share_one_owner(cli, home):
         assert db.scalars(select(AuditEvent.action)).all() == ["qa_switch"]
 
 
-@pytest.mark.both_databases
 def test_a_folder_from_a_newer_release_is_refused(q, home):
     with q.app.database.write() as db:
         db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
@@ -53,7 +50,6 @@ def test_a_folder_from_a_newer_release_is_refused(q, home):
             pass
 
 
-@pytest.mark.both_databases
 def test_a_read_sees_one_snapshot(q):
     with q.app.database.read() as db:
         before = db.scalar(select(func.count(Person.id)))
@@ -63,7 +59,6 @@ def test_a_read_sees_one_snapshot(q):
         assert db.scalar(select(func.count(Person.id))) == before
 
 
-@pytest.mark.both_databases
 def test_no_update_is_lost_between_threads_or_connections(q, home):
     def count_up(opened):
         for _ in range(15):
@@ -77,7 +72,6 @@ def test_no_update_is_lost_between_threads_or_connections(q, home):
         assert db.get_one(QaSwitch, q.actor.organisation_id).version == 1 + 6 * 15
 
 
-@pytest.mark.both_databases
 def test_text_with_a_nul_is_stored_searched_and_cited(q, tmp_path):
     q.add(
         write_files(

@@ -3,7 +3,6 @@ import json
 import zipfile
 from datetime import timedelta
 
-import pytest
 from sqlalchemy import func, select, update
 from typer.testing import CliRunner
 
@@ -87,7 +86,6 @@ def test_git_credentials_go_with_the_person_who_gave_them(q, server, upstream):
     ]
 
 
-@pytest.mark.both_databases
 def test_a_person_takes_their_data_and_deletes_their_account(q, server, model, home):
     owner, browser = server.owner, server.browser()
     model.add_to(q, input_price="2", output_price="8")
@@ -185,7 +183,6 @@ def test_operators_export_and_delete_and_admins_remove_empty_workspaces(q, serve
     assert tenant.get("/me")["workspaces"] == [] and owner.found("Salaries") == ["pay.md"]
 
 
-@pytest.mark.both_databases
 def test_idle_conversations_expire_in_batches_only_when_asked(q, home, repo, monkeypatch):
     q.add(repo)
     old, fresh = (q.ask("Within how many days are refunds accepted?").conversation_id for _ in range(2))

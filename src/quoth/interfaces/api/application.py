@@ -66,10 +66,11 @@ def create_api(app: App, *, takes_jobs: bool = True) -> FastAPI:
     api.state.hashing = asyncio.Semaphore(HASHING_REQUESTS)
     api.state.event_streams = EventStreams(app.database)
     limit_people(api)
-    router = APIRouter(prefix=PREFIX, responses={"4XX": {"model": ErrorResponse, "description": "An error"}})
+    router = APIRouter(responses={"4XX": {"model": ErrorResponse, "description": "An error"}})
     for feature in _FEATURES:
         router.include_router(feature.router)
-    api.include_router(router)
+    # Given no prefix here, FastAPI would build every route at once, which takes most of a second.
+    api.include_router(router, prefix=PREFIX)
     # Other people's specifications describe these.
     for base in ("", "/w/{workspace_id}"):
         for protocol in (mcp, completions):

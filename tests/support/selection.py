@@ -1,0 +1,74 @@
+"""A pytest plugin that decides which tests run, and on which database, and says what it left out."""
+
+import os
+
+import pytest
+
+# A test that asks for one of these, directly or through another fixture, touches a database.
+DATABASE_FIXTURES = {"home", "cli"}
+
+
+def pytest_addoption(parser):
+    group = parser.getgroup("quoth")
+    group.addoption("--all", action="store_true", help="Add the long tests, and PostgreSQL.")
+    group.addoption("--rest", action="store_true", help="Run only what --all adds.")
+    group.addoption("--postgresql", action="store_true", help="Run only the tests on PostgreSQL.")
+
+
+def touches_a_database(test):
+    return not DATABASE_FIXTURES.isdisjoint(test.fixturenames)
+
+
+def _has_long_tests(config):
+    return config.option.all or config.option.rest
+
+
+def _has_postgresql(config):
+    return _has_long_tests(config) or config.option.postgresql or "QUOTH_TEST_POSTGRES_URL" in os.environ
+
+
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    if test.get_closest_marker("only_postgresql"):
+        metafunc.parametrize("database_kind", ["postgresql"], indirect=True)
+    elif test.get_closest_marker("only_sqlite"):
+        return
+    elif touches_a_database(metafunc) and _has_postgresql(metafunc.config):
+        metafunc.parametrize("database_kind", ["sqlite", "postgresql"], indirect=True)
+
+
+def _is_wanted(test, config):
+    is_long = test.get_closest_marker("long") is not None
+    on_postgresql = hasattr(test, "callspec") and test.callspec.params.get("database_kind") == "postgresql"
+    if is_long and not _has_long_tests(config):
+        return False
+    if config.option.postgresql:
+        return on_postgresql
+    if config.option.rest:
+        return is_long or on_postgresql
+    return _has_postgresql(config) or not on_postgresql
+
+
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[test for test in items if not _is_wanted(test, config)])
+    items[:] = [test for test in items if _is_wanted(test, config)]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """On CI, a test that cannot run fails."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr}"
+    return report
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if not _has_long_tests(config):
+        postgresql = "" if _has_postgresql(config) else "PostgreSQL, "
+        terminalreporter.write_line(
+            f"`scripts/test --all` adds {postgresql}the fault runs, schemathesis, "
+            "a longer permission walk and the install checks."
+        )
+    elif "not real_model" in config.option.markexpr:
+        terminalreporter.write_line("Tests that need a running language model run only with `-m real_model`.")
