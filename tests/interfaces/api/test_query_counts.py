@@ -8,7 +8,7 @@ def test_query_counts_stay_flat_as_turns_sources_and_shares_grow_tenfold(server_
     server = server_with(turns_per_person_minute=100)
     model.add_to(server.q)
     model.fallback = lambda request: (
-        answer("Nine. [E1]") if "content" in str(request.results[-1:]) else read("a.txt")
+        answer("Nine. [E1]") if "evidence" in str(request.results[-1:]) else read("a.txt")
     )
     owner, reader = server.owner, server.member("Reader")
     turns, sources, shares, runner = [], [], [], server.app.runner

@@ -53,7 +53,7 @@ def greedy(request):
     if not request.results:
         return completion(call("search", query="plantedword", mode="exact"))
     if len(request.results) > 1:
-        return answer(*(f"{read['content']} [{read['evidence']}]" for read in request.results[1:]))
+        return answer(*(f"{read['text']} [{read['evidence']}]" for read in request.results[1:]))
     reads = [
         call("read", file=match["file"], start_line=1, end_line=1) for match in request.results[0]["hits"]
     ]
