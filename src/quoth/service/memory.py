@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from quoth.answers.context.snapshot import VERSION, Role, Snapshot
+from quoth.answers.context.snapshot import VERSION, AgentRole, Snapshot
 from quoth.answers.conversations.turns import MAX_QUESTION_CHARACTERS
 from quoth.app import App
 from quoth.knowledge.memory import facts
@@ -26,7 +26,7 @@ class MemoryRequest(Body):
 class ContextRequest(Body):
     question: Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)]
     conversation_id: Id | None = None
-    role: Role = Field("responder", description="Sets the budget for recent messages.")
+    role: AgentRole = Field("responder", description="Sets the budget for recent messages.")
     version: Id = Field(VERSION, description="The one that you can read. An unknown one is refused.")
 
 

@@ -10,11 +10,11 @@ from quoth.answers.context.dependencies import Dependencies
 from quoth.answers.context.snapshot import (
     ROLE_BUDGETS,
     VERSION,
+    AgentRole,
     ContextReport,
     Given,
     HistoryMessage,
     Omitted,
-    Role,
     Snapshot,
     SnapshotSummary,
     guide_line,
@@ -80,7 +80,7 @@ class ContextBuilder:
         self._degraded = list(recollection.degraded)
         self._greatest_room = Size(MAX_CONTEXT_BYTES, MAX_CONTEXT_BYTES)
 
-    def for_role(self, role: Role) -> Snapshot:
+    def for_role(self, role: AgentRole) -> Snapshot:
         """A snapshot within a role's budget. With no window to fit, the last turn is there however long it is."""
         recent = Size(MAX_CONTEXT_BYTES, ROLE_BUDGETS[role])
         return self.build(recent.scaled(2), recent, keeps_last=True)

@@ -13,9 +13,9 @@ from quoth.lib.llm.messages import Assistant, Message, User
 
 VERSION = "conversation-context-v1"
 
-Role = Literal["router", "assessor", "repairer", "planner", "composer", "responder"]
+AgentRole = Literal["router", "assessor", "repairer", "planner", "composer", "responder"]
 # Estimated tokens of recent messages.
-ROLE_BUDGETS: dict[Role, int] = {
+ROLE_BUDGETS: dict[AgentRole, int] = {
     "router": 2000,
     "assessor": 2000,
     "repairer": 3000,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from quoth.answers.context.builder import MAX_GUIDE_SECTIONS, MAX_MEMORIES, ContextBuilder
 from quoth.answers.context.follow_ups import topic_of
-from quoth.answers.context.snapshot import VERSION, Role, Snapshot, require_version
+from quoth.answers.context.snapshot import VERSION, AgentRole, Snapshot, require_version
 from quoth.answers.context.transcript import Transcript
 from quoth.answers.conversations.binding import readable_versions
 from quoth.answers.conversations.threads import access_conversation
@@ -38,7 +38,7 @@ class Contexts:
         question: str,
         *,
         conversation_id: str | None = None,
-        role: Role = "responder",
+        role: AgentRole = "responder",
         version: str = VERSION,
     ) -> Snapshot:
         """The context for an agent that will handle this question itself. No model is called, and no summary stored."""
