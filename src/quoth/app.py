@@ -59,9 +59,9 @@ class App:
         self.embeddings = Embeddings(settings, self.gateway)
         self.projections = Projections(self.database, self.storage, self.embeddings)
         self.trees = Trees(self.storage, self.projections)
-        self.finder = Finder(settings, self.searcher, self.embeddings, self.projections)
+        self.finder = Finder(settings, self.searcher, self.embeddings, self.trees)
         self.wikis = Wikis(
-            self.database, self.storage, self.searcher, self.gateway, self.embeddings, self.trees, self.finder
+            self.database, self.storage, self.searcher, self.gateway, self.embeddings, self.trees
         )
         self.trees.register(self.wikis.provider)
         self.trees.register(GuideProvider())
@@ -69,7 +69,7 @@ class App:
         self.contexts = Contexts(self.database, self.memories)
         self.reference_opener = ReferenceOpener(self.database, self.trees, self.wikis)
         self.unified_search = UnifiedSearch(
-            self.database, self.trees, self.finder, self.wikis, self.memories, self.reference_opener
+            self.database, self.trees, self.finder, self.memories, self.reference_opener
         )
 
         attempts = Attempts(

@@ -15,7 +15,7 @@ from quoth.knowledge.unified.opening import page_reference
 from quoth.knowledge.wiki import budget, compiling, editing, reading, searching, status, writing
 from quoth.knowledge.wiki.editing import WikiChange
 from quoth.knowledge.wiki.export import Export
-from quoth.knowledge.wiki.pages import LEXICON, Head, Kind
+from quoth.knowledge.wiki.pages import LEXICON, PageHead, PageKind
 from quoth.knowledge.wiki.reading import READ_TOKENS, WikiFollowed, WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import WikiHits
 from quoth.knowledge.wiki.status import WikiStatus
@@ -32,7 +32,7 @@ from quoth.service.shapes import Body, Ids, Name, Number, Shape
 TokenLimit = Annotated[int, Field(ge=20, le=reading.MAX_TOKENS)]
 PageGroup = Literal["disputed", "lexicon", "written", "subjects", "edited"]
 
-_IS_IN_GROUP: dict[PageGroup, Callable[[Head], bool]] = {
+_IS_IN_GROUP: dict[PageGroup, Callable[[PageHead], bool]] = {
     "disputed": lambda head: head.disagreements > 0,
     "lexicon": lambda head: head.kind in LEXICON,
     "written": lambda head: head.kind in ("topic", "decision", "digest") or head.written_by == "model",
@@ -51,7 +51,7 @@ class WikiRunRequest(Body):
 class WikiSearch(Body):
     query: Annotated[str, Field(min_length=1, max_length=MAX_QUERY_CHARACTERS)]
     sources: Ids | None = None
-    kinds: Annotated[list[Kind], Field(max_length=20)] = []
+    kinds: Annotated[list[PageKind], Field(max_length=20)] = []
     limit: Annotated[int, Field(ge=1, le=searching.MAX_HITS)] = searching.HITS
     max_tokens: TokenLimit = searching.SEARCH_TOKENS
 
@@ -131,7 +131,7 @@ def find_wiki_pages(
     app: App,
     actor: Actor,
     sources: Sequence[str] | None = None,
-    kinds: Collection[Kind] = (),
+    kinds: Collection[PageKind] = (),
     group: PageGroup | None = None,
 ) -> list[WikiPageInfo]:
     """By title. With `sources`, the pages that rest on any of them."""
@@ -156,8 +156,8 @@ def search_wiki(app: App, actor: Actor, request: WikiSearch) -> WikiHits:
     with app.database.read() as db:
         view = _view_within(app, db, actor, request.sources)
         trees = app.wikis.provider.trees_of(db, view)
-    found = app.wikis.search.best_pages(
-        trees, request.query, Caller.waiting(actor), request.limit, request.kinds
+    found = searching.best_pages(
+        app.finder, trees, request.query, Caller.waiting(actor), request.limit, request.kinds
     )
     return searching.hits_within(view, found, request.max_tokens)
 

@@ -211,3 +211,17 @@ def test_imports_resolve_to_files(path, line, target):
     paths = {path, "p/__init__.py", "p/json.py", target or path}
     ((name, _, _),) = find_imports([line], path.rpartition(".")[2])
     assert Resolver(paths).resolve(path, name) == target
+
+
+def test_a_search_survives_a_damaged_index_and_has_it_rebuilt(q, plans):
+    q.wiki.build()
+    for file in (q.app.home / "wikis").rglob("*"):
+        if file.is_file():
+            file.write_bytes(b"damaged")
+
+    assert q.wiki.search("Apollo budget").hits
+    assert q.knowledge.search("Apollo budget", kinds=["wiki"]).hits
+
+    q.app.runner.run_due(["wiki_index"])
+    files = [file for file in (q.app.home / "wikis").rglob("*") if file.is_file()]
+    assert files and all(file.read_bytes() != b"damaged" for file in files)

@@ -11,7 +11,7 @@ from quoth.answers.context.follow_ups import Topic
 from quoth.base.evidence import Evidence
 from quoth.base.sequences import distinct
 from quoth.knowledge.retrieval.finding import Query
-from quoth.knowledge.wiki.pages import Head, Kind
+from quoth.knowledge.wiki.pages import PageHead, PageKind
 from quoth.knowledge.wiki.roots import Disagreement
 from quoth.lib.index.words import query_terms, terms
 
@@ -45,7 +45,7 @@ def starting_pages(research: Research, question: str) -> list[Place]:
     return _overviews(research, question) or _decisions(research, question)
 
 
-def _pages(research: Research, kind: Kind) -> dict[Place, Head]:
+def _pages(research: Research, kind: PageKind) -> dict[Place, PageHead]:
     return {
         Place(root, path): head
         for root in research.wiki_roots

@@ -9,7 +9,7 @@ from quoth.base.zipping import zipped
 from quoth.interfaces.api.admission import SEARCHES
 from quoth.interfaces.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.interfaces.api.routing import Router
-from quoth.knowledge.wiki.pages import Kind
+from quoth.knowledge.wiki.pages import PageKind
 from quoth.knowledge.wiki.status import WikiStatus
 from quoth.service import wiki
 
@@ -41,7 +41,7 @@ def list_wiki_pages(
     app: Quoth,
     actor: Member,
     source: SourceFilter = None,
-    kind: Annotated[list[Kind] | None, Query()] = None,
+    kind: Annotated[list[PageKind] | None, Query()] = None,
     group: wiki.PageGroup | None = None,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=2000)] = 200,

@@ -96,6 +96,9 @@ class GuideProvider:
     def trees(self, db: Session, actor: Actor, sources: Sequence[Source]) -> list[Tree]:
         return [guide_tree()]
 
+    def repair(self, tree: Tree) -> None:
+        """The guide keeps no index on disk."""
+
     def sources_behind(self, db: Session, passage: Passage) -> list[str]:
         return []
 

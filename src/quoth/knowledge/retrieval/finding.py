@@ -9,7 +9,7 @@ from quoth.base.errors import InvalidInput, Unavailable
 from quoth.base.locator import Locator
 from quoth.base.settings import Settings
 from quoth.knowledge.retrieval.tree import Tree
-from quoth.knowledge.sources.projections import Projections
+from quoth.knowledge.retrieval.trees import Trees
 from quoth.lib.index.filters import PathFilter
 from quoth.lib.index.results import VECTORS_INCOMPLETE, Match, NamedBlock, Results, TermWeights
 from quoth.lib.index.searcher import Searcher
@@ -76,13 +76,11 @@ class Hits(list[Hit]):
 
 
 class Finder:
-    def __init__(
-        self, settings: Settings, searcher: Searcher, embeddings: Embeddings, projections: Projections
-    ) -> None:
+    def __init__(self, settings: Settings, searcher: Searcher, embeddings: Embeddings, trees: Trees) -> None:
         self._route = settings.search_route
         self._searcher = searcher
         self._embeddings = embeddings
-        self._projections = projections
+        self._trees = trees
 
     def find(self, trees: Sequence[Tree], query: Query, caller: Caller) -> Found:
         """Search these trees as one. A match's `target` is the position of its tree."""
@@ -107,7 +105,7 @@ class Finder:
             found = Found(results)
         caller.cancellation.check()
         if found.results.damaged:
-            self._projections.discard(found.results.damaged)
+            self._trees.repair(trees, found.results.damaged)
         return found
 
     def term_weights(self, trees: Sequence[Tree], terms: Iterable[str]) -> TermWeights:

@@ -37,6 +37,9 @@ class Provider(Protocol):
     def trees(self, db: Session, actor: Actor, sources: Sequence[Source]) -> list[Tree]:
         """Its trees for someone who has been authorised for these sources, and for no others."""
 
+    def repair(self, tree: Tree) -> None:
+        """See to it that the index of one of its trees is rebuilt, as a search found it damaged."""
+
     def sources_behind(self, db: Session, passage: Passage) -> list[str]:
         """The ids of the sources that a stored passage of its kind was made from."""
 

@@ -1,8 +1,9 @@
 """Where trees come from: sources that the access predicate has let through, and registered providers."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from sqlalchemy.orm import Session
 
@@ -66,6 +67,15 @@ class Trees:
         return replace(
             tree, revision=revision, contents=contents, target=replace(tree.target, corpus=contents)
         )
+
+    def repair(self, trees: Sequence[Tree], damaged: Collection[Path]) -> None:
+        """Queue the rebuilding of the directories that a search of these trees found damaged."""
+        for tree in trees:
+            own = [path for path in (tree.target.index, tree.target.vectors) if path and path in damaged]
+            if own and tree.provided_as:
+                self.providers[tree.provided_as].repair(tree)
+            elif own:
+                self._projections.discard(own)
 
     def _tree(self, source: Source, index: Projection | None, vectors: Projection | None) -> Tree:
         assert source.manifest is not None and source.revision is not None

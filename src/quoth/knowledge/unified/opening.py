@@ -16,7 +16,7 @@ from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.unified.references import FILE_KINDS, ReferenceId, kind_of_file
 from quoth.knowledge.wiki import markup, reading
 from quoth.knowledge.wiki.disputes import disputes
-from quoth.knowledge.wiki.pages import Head, revision_of
+from quoth.knowledge.wiki.pages import PageHead, revision_of
 from quoth.knowledge.wiki.reading import WikiPageText
 from quoth.knowledge.wiki.wikis import Wikis
 from quoth.platform.access.lookups import sources_for
@@ -149,7 +149,7 @@ def _referenced(wanted: ReferenceId, file: File, revision: str, title: str) -> R
     return Referenced(now, title, file.document.text, evidence)
 
 
-def _originals(wanted: ReferenceId, page: WikiPageText, head: Head) -> list[ReferenceId]:
+def _originals(wanted: ReferenceId, page: WikiPageText, head: PageHead) -> list[ReferenceId]:
     """What a page was made from. What the wanted lines cite comes first, as the list is shown cut short."""
     markers = reading.markers_in("\n".join(split_lines(page.text)[wanted.start_line - 1 : wanted.end_line]))
     files = {(file.source_id, file.path): file for file in head.dependencies}

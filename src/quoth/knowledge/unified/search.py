@@ -25,9 +25,8 @@ from quoth.knowledge.unified.references import (
     kind_of_file,
 )
 from quoth.knowledge.wiki import searching
-from quoth.knowledge.wiki.pages import Head
+from quoth.knowledge.wiki.pages import PageHead
 from quoth.knowledge.wiki.trees import narrowed
-from quoth.knowledge.wiki.wikis import Wikis
 from quoth.lib.index.fusion import fuse
 from quoth.lib.index.results import Match
 from quoth.lib.index.roles import PROSE_SUFFIXES
@@ -118,7 +117,6 @@ class UnifiedSearch:
     database: Database
     trees: Trees
     finder: Finder
-    wikis: Wikis
     memories: Memories
     opener: ReferenceOpener
 
@@ -168,13 +166,13 @@ class UnifiedSearch:
         return _Ranking(fuse(rankings), degraded)
 
     def _rank_pages(self, trees: list[Tree], query: Query, part: SearchedPart, caller: Caller) -> _Ranking:
-        def is_covered(head: Head) -> bool:
+        def is_covered(head: PageHead) -> bool:
             return all(part.holds(each.source_id, each.path) for each in head.dependencies)
 
         if part.paths:
             trees = [narrowed(tree, is_covered) for tree in trees]
         limit = query.limit if part.kinds == {"wiki"} else max(1, query.limit // WIKI_SHARE)
-        found = self.wikis.search.best_pages(trees, query.text, caller, min(limit, searching.MAX_HITS))
+        found = searching.best_pages(self.finder, trees, query.text, caller, min(limit, searching.MAX_HITS))
         ids = [
             ReferenceId("wiki", head.id, head.revision, start_line=match.start_line, end_line=match.end_line)
             for head, match in found.pages

@@ -14,7 +14,7 @@ from quoth.knowledge.retrieval.passages import evidence_of, store_passage
 from quoth.knowledge.retrieval.present import Present
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.trees import Trees
-from quoth.knowledge.wiki.pages import NAME, Head
+from quoth.knowledge.wiki.pages import NAME, PageHead
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.sources import Passage
@@ -25,7 +25,7 @@ from quoth.platform.store.tables.wiki import WikiDependency
 class Backing:
     """What cited lines of a page rest on: all the page's files, and the very lines that they cite."""
 
-    head: Head
+    head: PageHead
     originals: list[Evidence]
 
 

@@ -12,7 +12,7 @@ from quoth.base.errors import Conflict, Forbidden, InvalidInput
 from quoth.base.lines import split_lines
 from quoth.knowledge.sources import derived, work
 from quoth.knowledge.wiki import markup, reading
-from quoth.knowledge.wiki.pages import Author, Head, digest
+from quoth.knowledge.wiki.pages import Author, PageHead, digest
 from quoth.knowledge.wiki.publishing import add_versions, text_columns
 from quoth.knowledge.wiki.views import View
 from quoth.platform.access.lookups import sources_for
@@ -34,7 +34,7 @@ class WikiChange:
     is_stale: bool
 
 
-def may_edit(db: Session, view: View, head: Head) -> bool:
+def may_edit(db: Session, view: View, head: PageHead) -> bool:
     needed = {lines.source_id for lines in head.dependencies}
     return len(sources_for(db, view.actor, "edit", list(needed))) == len(needed)
 
@@ -122,7 +122,7 @@ def diff(db: Session, view: View, page_id: str, old: int, new: int) -> str:
     return "\n".join(difflib.unified_diff(before, after, f"version {old}", f"version {new}", lineterm=""))
 
 
-def _for_change(db: Session, view: View, page_id: str, expected: int) -> tuple[Head, WikiPage]:
+def _for_change(db: Session, view: View, page_id: str, expected: int) -> tuple[PageHead, WikiPage]:
     if (head := view.head(page_id)) is None:
         raise reading.no_such_page()
     if not may_edit(db, view, head):

@@ -11,7 +11,7 @@ from quoth.base.files import write_atomically
 from quoth.base.lines import split_lines
 from quoth.knowledge.wiki import markup, reading
 from quoth.knowledge.wiki.markup import plain
-from quoth.knowledge.wiki.pages import LEXICON, Head, digest, passage_id
+from quoth.knowledge.wiki.pages import LEXICON, PageHead, digest, passage_id
 from quoth.knowledge.wiki.reading import WikiCitation, WikiPageText
 from quoth.knowledge.wiki.uses import Uses
 from quoth.knowledge.wiki.views import View
@@ -70,7 +70,7 @@ class Export:
         name = self._view.sources[source_id].name if source_id else ""
         return f"{markup.slug(name, 30)}-{source_id[-6:]}" if source_id else "across-sources"
 
-    def _path(self, head: Head) -> str:
+    def _path(self, head: PageHead) -> str:
         return f"{self._folder(head.source_id)}/{head.path}"
 
     def _text_path(self, name: str) -> str:
@@ -99,7 +99,7 @@ class Export:
         first, last = spans[reading.span_at(spans, int(line))]
         return f"{_relative(self._text_path(name), start)}#lines-{first}-{last}"
 
-    def _page(self, head: Head, page: WikiPageText, uses: Sequence[WikiCitation]) -> str:
+    def _page(self, head: PageHead, page: WikiPageText, uses: Sequence[WikiCitation]) -> str:
         here = posixpath.dirname(self._path(head))
         cited = {str(each.marker): each.passage_id for each in page.citations}
 
@@ -123,7 +123,7 @@ class Export:
         blocks.append(f"{_WRITTEN_BY[page.info.written_by]} Version {head.number}. [Index](../../index.md)")
         return "\n\n".join(filter(None, blocks)) + "\n"
 
-    def _index(self, heads: Sequence[Head]) -> str:
+    def _index(self, heads: Sequence[PageHead]) -> str:
         groups = {title: [h for h in heads if h.kind in kinds] for title, kinds in _GROUPS.items()}
         groups = {"Overviews": [], "Disagreements": [h for h in heads if h.disagreements]} | groups
         groups["Edited"] = [head for head in heads if head.is_held]

@@ -16,7 +16,7 @@ from typing import Any
 from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.markup import plain, prose
 from quoth.knowledge.wiki.material import Material
-from quoth.knowledge.wiki.pages import Dependency, Difference, Kind, PageDraft
+from quoth.knowledge.wiki.pages import Dependency, Difference, PageDraft, PageKind
 from quoth.knowledge.wiki.terms import Term, is_organisation
 from quoth.lib import statements
 from quoth.lib.statements import Statement
@@ -105,7 +105,7 @@ class Gathering:
 
     def _term(self, key: str, found: list[tuple[Place, Term]]) -> PageDraft:
         definitions = [item for item in found if item[1].kind != "name"]
-        kind: Kind = "term" if definitions else "entity"
+        kind: PageKind = "term" if definitions else "entity"
         name = (definitions or found)[0][1].name
         meanings = {
             term.stands_for.casefold(): term.stands_for

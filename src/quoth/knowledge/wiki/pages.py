@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from quoth.base.evidence import version_of
 from quoth.knowledge.wiki import markup
 
-Kind = Literal[
+PageKind = Literal[
     "overview",
     "folder",
     "file",
@@ -27,7 +27,7 @@ DisputeLabel = Literal["equivalent", "different_scope", "superseded", "contradic
 
 # What a citation of the wiki gives as its source.
 NAME = "Wiki"
-LEXICON: tuple[Kind, ...] = ("term", "entity")
+LEXICON: tuple[PageKind, ...] = ("term", "entity")
 
 
 class Dependency(NamedTuple):
@@ -50,14 +50,14 @@ class Dependency(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Head:
+class PageHead:
     """A page without its text."""
 
     id: str
     knowledge_base_id: str
     # None for a cross-source page.
     source_id: str | None
-    kind: Kind
+    kind: PageKind
     topic: str
     title: str
     # Unique in its knowledge base, and safe as a file's path.
@@ -94,7 +94,7 @@ class PageDraft:
 
     # A source's id, or for a cross-source page its knowledge base's.
     owner: str
-    kind: Kind
+    kind: PageKind
     subject: str
     title: str
     written_by: Author = "compiler"
@@ -133,7 +133,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
-def page_id(owner: str, kind: Kind, subject: str) -> str:
+def page_id(owner: str, kind: PageKind, subject: str) -> str:
     return f"wpg_{digest(owner, kind, subject)}"
 
 
@@ -145,7 +145,7 @@ def file_name(source_id: str, path: str, key: str) -> str:
     return digest(source_id, path, key)
 
 
-def path_of(page: str, kind: Kind, title: str) -> str:
+def path_of(page: str, kind: PageKind, title: str) -> str:
     return f"{kind}/{markup.slug(title)}-{page[-10:]}.md"
 
 

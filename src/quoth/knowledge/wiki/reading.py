@@ -16,7 +16,7 @@ from quoth.base.lines import split_lines
 from quoth.base.location import ShownLocator
 from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.notes import DEPENDENCY
-from quoth.knowledge.wiki.pages import Author, Dependency, Head, Kind, digest, page_id, passage_id
+from quoth.knowledge.wiki.pages import Author, Dependency, PageHead, PageKind, digest, page_id, passage_id
 from quoth.knowledge.wiki.views import View
 from quoth.lib.index import roles
 from quoth.lib.index.chunks import chunks
@@ -36,7 +36,7 @@ _PASSAGE_ID = re.compile(r"(src_[0-9a-f]{16})_([0-9a-f]{16})_([0-9]{1,9})")
 @dataclass(frozen=True, slots=True)
 class WikiPageInfo:
     id: str
-    kind: Kind
+    kind: PageKind
     title: str
     # None for a cross-source page.
     source_id: str | None
@@ -94,7 +94,7 @@ def no_such_page() -> NotFound:
     return NotFound("There is no such wiki page.", "It may have gone with a change to its source.")
 
 
-def info_of(view: View, head: Head) -> WikiPageInfo:
+def info_of(view: View, head: PageHead) -> WikiPageInfo:
     names = [view.sources[each].name for each in dict.fromkeys(d.source_id for d in head.dependencies)]
     return WikiPageInfo(
         id=head.id,

@@ -12,7 +12,7 @@ from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.wiki import markup, reading
 from quoth.knowledge.wiki.cited import Backing
 from quoth.knowledge.wiki.disputes import disputes
-from quoth.knowledge.wiki.pages import Head
+from quoth.knowledge.wiki.pages import PageHead
 from quoth.knowledge.wiki.trees import heads_of
 from quoth.knowledge.wiki.wikis import Wikis
 from quoth.platform.access.predicate import Actor
@@ -37,7 +37,7 @@ class WikiRoots:
             self._view = wikis.views.view_of(db, actor, sources)
             self.trees = wikis.provider.trees_of(db, self._view)
 
-    def heads(self, tree: Tree) -> Mapping[str, Head]:
+    def heads(self, tree: Tree) -> Mapping[str, PageHead]:
         return heads_of(tree)
 
     def markdown(self, evidence: Evidence) -> str:

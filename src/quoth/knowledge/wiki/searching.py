@@ -8,15 +8,12 @@ from pydantic import Field
 
 from quoth.knowledge.retrieval.finding import Finder, Query
 from quoth.knowledge.retrieval.tree import Tree
-from quoth.knowledge.sources import work
-from quoth.knowledge.wiki.pages import Head, Kind
+from quoth.knowledge.wiki.pages import PageHead, PageKind
 from quoth.knowledge.wiki.reading import WikiPageInfo, info_of, tokens_of
 from quoth.knowledge.wiki.trees import heads_of
 from quoth.knowledge.wiki.views import View
 from quoth.lib.index.results import Match
-from quoth.platform.jobs import queue
 from quoth.platform.metering.gateway import Caller
-from quoth.platform.store.database import Database
 
 HITS = 8
 MAX_HITS = 50
@@ -47,34 +44,26 @@ class WikiHits:
 @dataclass(frozen=True, slots=True)
 class BestPages:
     # Best first, each with its best passage.
-    pages: list[tuple[Head, Match]]
+    pages: list[tuple[PageHead, Match]]
     truncated: bool
     degraded: list[str]
 
 
-@dataclass(frozen=True)
-class PageSearch:
-    database: Database
-    finder: Finder
-
-    def best_pages(
-        self, trees: Sequence[Tree], query: str, caller: Caller, limit: int, kinds: Collection[Kind] = ()
-    ) -> BestPages:
-        passages = Query(
-            query, globs=[f"/{kind}/**" for kind in kinds], limit=PASSAGES_FOR_A_PAGE * limit + 1
-        )
-        results = self.finder.find(trees, passages, caller).results
-        if results.damaged:
-            with self.database.write() as db:
-                for base_id in {tree.source_id for tree in trees}:
-                    queue.enqueue(db, work.index_wiki(base_id))
-        best: dict[str, tuple[Head, Match]] = {}
-        for match in results.matches:
-            head = heads_of(trees[match.target])[match.path]
-            best.setdefault(head.id, (head, match))
-        return BestPages(
-            list(best.values())[:limit], results.truncated or len(best) > limit, results.degraded
-        )
+def best_pages(
+    finder: Finder,
+    trees: Sequence[Tree],
+    query: str,
+    caller: Caller,
+    limit: int,
+    kinds: Collection[PageKind] = (),
+) -> BestPages:
+    passages = Query(query, globs=[f"/{kind}/**" for kind in kinds], limit=PASSAGES_FOR_A_PAGE * limit + 1)
+    results = finder.find(trees, passages, caller).results
+    best: dict[str, tuple[PageHead, Match]] = {}
+    for match in results.matches:
+        head = heads_of(trees[match.target])[match.path]
+        best.setdefault(head.id, (head, match))
+    return BestPages(list(best.values())[:limit], results.truncated or len(best) > limit, results.degraded)
 
 
 def hits_within(view: View, found: BestPages, max_tokens: int) -> WikiHits:

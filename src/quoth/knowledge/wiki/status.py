@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from quoth.knowledge.sources import work
 from quoth.knowledge.wiki import budget, compiling
 from quoth.knowledge.wiki.budget import RunState
-from quoth.knowledge.wiki.pages import Kind, page_id
+from quoth.knowledge.wiki.pages import PageKind, page_id
 from quoth.knowledge.wiki.views import View
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.jobs import queue
@@ -53,7 +53,7 @@ def describe(db: Session, view: View, sources: Sequence[Source]) -> list[WikiSta
             pages[source_id] += 1
             disputed[source_id] += head.disagreements > 0
 
-    def readable(source: Source, kind: Kind) -> str | None:
+    def readable(source: Source, kind: PageKind) -> str | None:
         return head.id if (head := view.readable(page_id(source.id, kind, ""))) else None
 
     return [

@@ -11,14 +11,16 @@ from quoth.base.evidence import Revision
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.tree import File, Tree
 from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.sources import work
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.knowledge.wiki import cited
 from quoth.knowledge.wiki.indexing import Indexes
-from quoth.knowledge.wiki.pages import LEXICON, NAME, Head
+from quoth.knowledge.wiki.pages import LEXICON, NAME, PageHead
 from quoth.knowledge.wiki.views import PageCorpus, View, Views
 from quoth.lib.documents import Document, plain_document
 from quoth.lib.index.corpus import Target
 from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import queue
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.sources import Passage, Source
 
@@ -75,10 +77,14 @@ class WikiProvider:
             for (base_id, kind, pages), target in zip(parts, targets, strict=True)
         ]
 
-    def file_of(self, view: View, head: Head) -> File:
+    def file_of(self, view: View, head: PageHead) -> File:
         """Open one page of a view, even one that no tree lists because a cross-source page covers it."""
         pages = _Pages(PageCorpus(self._database, [head]))
         return _tree(view, head.knowledge_base_id, "wiki", pages, Target(pages)).open(head.path)
+
+    def repair(self, tree: Tree) -> None:
+        with self._database.write() as db:
+            queue.enqueue(db, work.index_wiki(tree.source_id))
 
     def sources_behind(self, db: Session, passage: Passage) -> list[str]:
         return sorted(cited.sources_behind(db, [passage.id])[passage.id])
@@ -109,13 +115,13 @@ def _tree(view: View, base_id: str, kind: str, pages: _Pages, target: Target) ->
     )
 
 
-def narrowed(tree: Tree, is_wanted: Callable[[Head], bool]) -> Tree:
+def narrowed(tree: Tree, is_wanted: Callable[[PageHead], bool]) -> Tree:
     """A tree of the wiki with only some of its pages."""
     assert isinstance(tree.contents, _Pages)
     pages = _Pages(tree.contents.corpus.only(is_wanted))
     return replace(tree, contents=pages, target=replace(tree.target, corpus=pages.corpus))
 
 
-def heads_of(tree: Tree) -> Mapping[str, Head]:
+def heads_of(tree: Tree) -> Mapping[str, PageHead]:
     """A tree's wiki pages by path. Any other tree has none."""
     return tree.contents.corpus.heads if isinstance(tree.contents, _Pages) else {}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from quoth.base.evidence import version_of
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.wiki import reading
-from quoth.knowledge.wiki.pages import LEXICON, Dependency, Head
+from quoth.knowledge.wiki.pages import LEXICON, Dependency, PageHead
 from quoth.knowledge.wiki.reading import WikiCitation
 from quoth.knowledge.wiki.views import View
 from quoth.lib.index.results import Match
@@ -27,7 +27,7 @@ class Uses:
     trees: Trees
     searcher: Searcher
 
-    def of(self, view: View, head: Head) -> list[WikiCitation]:
+    def of(self, view: View, head: PageHead) -> list[WikiCitation]:
         """A few places, spread evenly over the files. A page outside the lexicon has none."""
         by_file = self._matches(view, head) if head.kind in LEXICON else {}
         found: list[WikiCitation] = []
@@ -48,7 +48,7 @@ class Uses:
             found += places.values()
         return found
 
-    def _matches(self, view: View, head: Head) -> dict[tuple[str, str], list[Match]]:
+    def _matches(self, view: View, head: PageHead) -> dict[tuple[str, str], list[Match]]:
         """By source id and path: the lines that hold the page's name, except those that it was made from."""
         source_ids = dict.fromkeys(lines.source_id for lines in head.dependencies)
         with self.database.read() as db:

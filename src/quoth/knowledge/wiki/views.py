@@ -16,7 +16,7 @@ from quoth.knowledge.sources.manifest import WITHHELD
 from quoth.knowledge.sources.storage import Contents, Storage
 from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.notes import DEPENDENCY
-from quoth.knowledge.wiki.pages import Author, Dependency, Head, Kind, digest, path_of
+from quoth.knowledge.wiki.pages import Author, Dependency, PageHead, PageKind, digest, path_of
 from quoth.knowledge.wiki.publishing import IS_PRESENT
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
@@ -32,7 +32,7 @@ Value = TypeVar("Value")
 class PageCorpus:
     """Pages in the shape that the search library takes. A page's text is loaded only when it is asked for."""
 
-    def __init__(self, database: Database, heads: Iterable[Head]) -> None:
+    def __init__(self, database: Database, heads: Iterable[PageHead]) -> None:
         self._database = database
         self.heads = {head.path: head for head in heads}
         self.files = {path: head.version for path, head in self.heads.items()}
@@ -41,7 +41,7 @@ class PageCorpus:
     def identity(self) -> str:
         return digest(sorted(self.files.items()))
 
-    def only(self, is_wanted: Callable[[Head], bool]) -> "PageCorpus":
+    def only(self, is_wanted: Callable[[PageHead], bool]) -> "PageCorpus":
         return PageCorpus(self._database, filter(is_wanted, self.heads.values()))
 
     def markdown(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -70,7 +70,7 @@ class VisibleWiki:
 
     knowledge_base_id: str
     # All whose sources they may see, stale or not.
-    heads: Mapping[str, Head]
+    heads: Mapping[str, PageHead]
     stale: frozenset[str]
     # The fresh pages, less each source's own page on a subject that a cross-source page covers.
     corpus: PageCorpus
@@ -85,22 +85,22 @@ class View:
     contents: Mapping[str, Contents]
     wikis: Sequence[VisibleWiki]
 
-    def fresh(self) -> list[Head]:
+    def fresh(self) -> list[PageHead]:
         """The pages to retrieve from."""
         return [head for wiki in self.wikis for head in wiki.corpus.heads.values()]
 
-    def listed(self) -> list[Head]:
+    def listed(self) -> list[PageHead]:
         """The pages to browse and export: the fresh ones, and people's edits that have gone stale."""
         held = (wiki.heads[page] for wiki in self.wikis for page in wiki.stale if wiki.heads[page].is_held)
         return [*self.fresh(), *held]
 
-    def head(self, page_id: str) -> Head | None:
+    def head(self, page_id: str) -> PageHead | None:
         return next((wiki.heads[page_id] for wiki in self.wikis if page_id in wiki.heads), None)
 
     def is_stale(self, page_id: str) -> bool:
         return any(page_id in wiki.stale for wiki in self.wikis)
 
-    def readable(self, page_id: str) -> Head | None:
+    def readable(self, page_id: str) -> PageHead | None:
         head = self.head(page_id)
         return head if head and (head.is_held or not self.is_stale(page_id)) else None
 
@@ -199,7 +199,7 @@ def _is_current(contents: Mapping[str, Contents], lines: Dependency) -> bool:
     return contents[lines.source_id].files.get(lines.path) == lines.key
 
 
-def _load_heads(db: Session, base_id: str) -> list[Head]:
+def _load_heads(db: Session, base_id: str) -> list[PageHead]:
     page, version = WikiPage, WikiVersion
     # One statement, since on PostgreSQL a second could see a page without its dependencies.
     columns = (page.id, page.source_id, page.kind, page.topic, page.is_held, version.id, version.title)
@@ -217,11 +217,11 @@ def _load_heads(db: Session, base_id: str) -> list[Head]:
     )
     links = dict(db.execute(linking).all())
     return [
-        Head(
+        PageHead(
             id=page_id,
             knowledge_base_id=base_id,
             source_id=source_id,
-            kind=cast(Kind, kind),
+            kind=cast(PageKind, kind),
             topic=topic,
             title=title,
             path=path_of(page_id, kind, title),

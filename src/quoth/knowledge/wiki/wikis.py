@@ -1,11 +1,9 @@
 """The parts of the wiki, put together."""
 
-from quoth.knowledge.retrieval.finding import Finder
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.wiki.compiling import Compiler
 from quoth.knowledge.wiki.indexing import Indexes
-from quoth.knowledge.wiki.searching import PageSearch
 from quoth.knowledge.wiki.trees import WikiProvider
 from quoth.knowledge.wiki.uses import Uses
 from quoth.knowledge.wiki.views import Views
@@ -25,13 +23,11 @@ class Wikis:
         gateway: Gateway,
         embeddings: Embeddings,
         trees: Trees,
-        finder: Finder,
     ) -> None:
         self.database = database
         self.views = Views(database, storage)
         self.indexes = Indexes(database, storage, self.views, searcher, embeddings)
         self.provider = WikiProvider(database, self.views, self.indexes, trees)
-        self.search = PageSearch(database, finder)
         self.uses = Uses(database, trees, searcher)
         self.compiler = Compiler(database, storage)
         self.writer = ModelWriter(database, self.compiler, gateway)

@@ -10,7 +10,7 @@ from quoth.base.errors import QuothError
 from quoth.knowledge.wiki import export
 from quoth.knowledge.wiki.editing import WikiChange
 from quoth.knowledge.wiki.foreground import WikiJobs
-from quoth.knowledge.wiki.pages import Kind
+from quoth.knowledge.wiki.pages import PageKind
 from quoth.knowledge.wiki.reading import READ_TOKENS, WikiFollowed, WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import HITS, SEARCH_TOKENS, WikiHits
 from quoth.knowledge.wiki.status import WikiStatus
@@ -65,7 +65,7 @@ class LocalWiki:
         return wiki.describe_wikis(self._app, self._actor, _listed(sources))
 
     def pages(
-        self, sources: Names = None, *, kinds: Collection[Kind] = (), only: PageGroup | None = None
+        self, sources: Names = None, *, kinds: Collection[PageKind] = (), only: PageGroup | None = None
     ) -> list[WikiPageInfo]:
         return wiki.find_wiki_pages(self._app, self._actor, _listed(sources), kinds, only)
 
