@@ -53,7 +53,7 @@ class CitationSummary(Shape):
 
 
 # An `Answer` on the wire. Its citations come without their text, which is given only when one is opened.
-class Turn(Shape):
+class ShownTurn(Shape):
     """`text` is Markdown, in which a verified citation is a link to quoth-citation://ID."""
 
     id: str

@@ -8,4 +8,4 @@ export type KnowledgeBase = Schemas["KnowledgeBaseInfo"];
 export type Me = Schemas["Me"];
 export type Problem = Schemas["Problem"];
 export type Source = Schemas["SourceSummary"];
-export type Turn = Schemas["Turn"];
+export type Turn = Schemas["ShownTurn"];

@@ -7,14 +7,14 @@ from quoth.interfaces.api.dependencies import WORKSPACE, Member, Quoth
 from quoth.interfaces.api.downloads import file_response
 from quoth.interfaces.api.routing import Router
 from quoth.service import citations, shares
-from quoth.service.conversations import Turn
+from quoth.service.conversations import ShownTurn
 
 router = Router(tags=["evidence"])
 
 CITATION = WORKSPACE + "/citations/{citation_id}"
 
 router.serve(f"GET {CITATION}", citations.open_citation)
-router.serve(f"GET {CITATION}/turn", citations.get_citing_turn, response_model=Turn)
+router.serve(f"GET {CITATION}/turn", citations.get_citing_turn, response_model=ShownTurn)
 router.serve(f"POST {WORKSPACE}/citation-checks", citations.check_citations, dependencies=SEARCHES)
 router.serve("GET /shares/{share_id}/evidence/{marker}", shares.open_share_evidence)
 

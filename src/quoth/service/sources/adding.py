@@ -19,7 +19,7 @@ from quoth.service.sources.listing import SourceDetail, describe_sources
 Branch = Annotated[str, Field(min_length=1, max_length=255)]
 
 
-class Reader(Body):
+class NamedReader(Body):
     kind: Literal["person", "group"]
     id: Id
 
@@ -40,7 +40,7 @@ class _NewSource(Body):
     name: Name | None = None
     excludes: Globs = []
     embed: bool = True
-    readers: Annotated[list[Reader], Field(max_length=500)] | None = Field(
+    readers: Annotated[list[NamedReader], Field(max_length=500)] | None = Field(
         default=None,
         description="Who, besides you, may read it directly. Leave out for the whole knowledge base.",
     )

@@ -23,7 +23,7 @@ from quoth.service.shapes import Shape
 RIGHTS: tuple[Right, ...] = ("ask", "read", "edit", "manage")
 
 
-class Work(Shape):
+class WorkUnderWay(Shape):
     stage: str
     done: int | None = None
     total: int | None = None
@@ -52,7 +52,7 @@ class SourceSummary(Shape):
     search_state: State
     vector_state: State
     # What is queued or running for it now.
-    work: Work | None
+    work: WorkUnderWay | None
     synced_at: datetime | None
     # With direct access only.
     revision: str | None
@@ -133,7 +133,7 @@ def _settings(source: Source, error: str | None) -> SourceSettings:
     )
 
 
-def _work(db: Session, source_ids: list[str]) -> dict[str | None, Work]:
+def _work(db: Session, source_ids: list[str]) -> dict[str | None, WorkUnderWay]:
     """The running job's progress, or else that one is about to start."""
     is_active = (Job.state == "running") | ((Job.state == "queued") & (Job.due_at <= now()))
     jobs = select(Job).where(
@@ -141,8 +141,8 @@ def _work(db: Session, source_ids: list[str]) -> dict[str | None, Work]:
     )
     ordered = sorted(db.scalars(jobs), key=lambda job: (job.kind != kinds.EMBED, job.state == "running"))
     return {
-        job.source_id: Work(**job.progress)
+        job.source_id: WorkUnderWay(**job.progress)
         if job.progress and job.state == "running"
-        else Work(stage="waiting")
+        else WorkUnderWay(stage="waiting")
         for job in ordered
     }

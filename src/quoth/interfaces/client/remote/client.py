@@ -24,7 +24,7 @@ from quoth.interfaces.client.remote.wiki import RemoteWiki
 from quoth.knowledge.retrieval.finding import Hits, Mode
 from quoth.service.asking import FollowUp, NewConversation, Question, ScopeRequest
 from quoth.service.citations import CitationCheck
-from quoth.service.conversations import ConversationChange, Turn
+from quoth.service.conversations import ConversationChange, ShownTurn
 from quoth.service.evidence import NoEvidence, OpenedEvidence
 from quoth.service.searching import SearchRequest, SearchResults
 from quoth.service.shapes import checked
@@ -84,7 +84,7 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
         route, request = _request_for(Question(question, sources, model, reasoning, conversation))
         turn = None
         try:
-            turn = self._api.send(Turn, route, request)
+            turn = self._api.send(ShownTurn, route, request)
             if conversation is None:
                 # Whoever waits at a terminal needs no inbox entry.
                 quiet = ConversationChange(subscribed=False, unread=False)
@@ -93,8 +93,8 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
         except KeyboardInterrupt:
             with suppress(QuothError):
                 # If the reply had not come yet, the same request id finds the turn.
-                turn = turn or self._api.send(Turn, route, request)
-                self._api.send(Turn, f"POST turns/{turn.id}/stop")
+                turn = turn or self._api.send(ShownTurn, route, request)
+                self._api.send(ShownTurn, f"POST turns/{turn.id}/stop")
             raise
         citations = [
             conversions.citation(cited, evidence)
@@ -111,7 +111,10 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
 
     def show(self, citation_id: str) -> OpenedCitation:
         citation_id = segment(citation_id)
-        turn, evidence = self._api.fetch(Turn, f"citations/{citation_id}/turn"), self._evidence(citation_id)
+        turn, evidence = (
+            self._api.fetch(ShownTurn, f"citations/{citation_id}/turn"),
+            self._evidence(citation_id),
+        )
         if isinstance(evidence, NoEvidence):
             raise NotFound(evidence.message, code=evidence.reason)
         for cited in turn.citations:
@@ -142,7 +145,7 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
     def _evidence(self, citation_id: str) -> OpenedEvidence:
         return self._api.fetch(RootModel[OpenedEvidence], f"citations/{citation_id}").root
 
-    def _ended(self, turn: Turn) -> Turn:
+    def _ended(self, turn: ShownTurn) -> ShownTurn:
         """Poll the turn until it has ended, reporting each stage that it has been through again."""
         reported: dict[Stage, int] = {}
         failures = 0
@@ -154,7 +157,7 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
                     self.progress(Step(stage))
             reported = turn.activity.totals
             try:
-                turn, failures = self._api.fetch(Turn, f"turns/{turn.id}"), 0
+                turn, failures = self._api.fetch(ShownTurn, f"turns/{turn.id}"), 0
             except QuothError as error:
                 failures += 1
                 if error.code != "server_unreachable" or failures > PATIENCE:

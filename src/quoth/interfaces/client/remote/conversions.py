@@ -10,7 +10,7 @@ from quoth.interfaces.client.remote.connection import rebuilt
 from quoth.knowledge.retrieval.finding import Hit, Hits
 from quoth.knowledge.retrieval.freshness import OUTDATED, State
 from quoth.knowledge.sources.status import SourceInfo
-from quoth.service.conversations import CitationSummary, Turn
+from quoth.service.conversations import CitationSummary, ShownTurn
 from quoth.service.evidence import GuideEvidence, Original, ShownEvidence, SourceEvidence, WikiEvidence
 from quoth.service.people.knowledge_bases import KnowledgeBaseInfo
 from quoth.service.searching import SearchResults
@@ -54,7 +54,7 @@ def source_info(source: SourceDetail, bases: Sequence[KnowledgeBaseInfo]) -> Sou
     )
 
 
-def answer(turn: Turn, citations: list[Citation]) -> Answer:
+def answer(turn: ShownTurn, citations: list[Citation]) -> Answer:
     fields = dict(turn)
     fields["citations"] = citations
     return Answer(**fields)

@@ -12,12 +12,13 @@ from quoth.base.settings import find_home
 from quoth.interfaces.client.protocol import Place
 from quoth.interfaces.client.remote.connection import Connection, polling
 from quoth.interfaces.client.remote.conversions import source_info
-from quoth.interfaces.client.remote.uploading import Upload
+from quoth.interfaces.client.remote.uploading import FolderUpload
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources.origins import Origin, exclude_globs, find_origin, is_folder
 from quoth.knowledge.sources.status import SourceInfo
 from quoth.lib.git.remote import is_url
-from quoth.service.people.knowledge_bases import KnowledgeBaseInfo
+from quoth.service.people.account import Me
+from quoth.service.people.knowledge_bases import KnowledgeBaseInfo, NewKnowledgeBase
 from quoth.service.shapes import checked
 from quoth.service.sources.adding import GitCredentials, NewGitSource, NewUploadsSource
 from quoth.service.sources.changing import SourceChange
@@ -56,7 +57,7 @@ class RemoteSources:
         self._require_clear_workspace()
         upload = None
         if connector_for(origin.kind).is_local:
-            upload = Upload(Path(origin.location, origin.subfolder), find_home(), excludes)
+            upload = FolderUpload(Path(origin.location, origin.subfolder), find_home(), excludes)
             if not upload.files:
                 raise InvalidInput(f"{location} holds no documents to upload.", "Check the path.")
         base_id, is_new_base = self._knowledge_base(kb)
@@ -104,8 +105,8 @@ class RemoteSources:
     def _require_clear_workspace(self) -> None:
         """A guess is good enough for a question, but not for where documents go."""
         server = self._api.server
-        if server.workspace_id is None and len(own := self._api.get("/me")["workspaces"]) > 1:
-            choices = ", ".join(f"{server.url}/w/{each['id']} ({each['name']})" for each in own)
+        if server.workspace_id is None and len(own := self._api.fetch(Me, "/me").workspaces) > 1:
+            choices = ", ".join(f"{server.url}/w/{each.id} ({each.name})" for each in own)
             raise Conflict("You are in several workspaces.", f"Set QUOTH_URL to one of: {choices}.")
 
     def _knowledge_base(self, name: str | None) -> tuple[str, bool]:
@@ -116,7 +117,8 @@ class RemoteSources:
             found = [base for base in self._bases() if name.strip() in (base.id, base.name)]
         match found:
             case []:
-                return self._api.post("knowledge-bases", name=name)["id"], True
+                request = checked(NewKnowledgeBase, name=name or "")
+                return self._api.send(KnowledgeBaseInfo, "POST knowledge-bases", request).id, True
             case [base] if base.role == "viewer":
                 raise Forbidden(
                     f"You may not add to {name!r}.", "Ask one of its managers to make you an editor."
@@ -141,7 +143,7 @@ class RemoteSources:
             )
         return same
 
-    def _upload(self, source: SourceDetail, upload: Upload) -> SourceInfo:
+    def _upload(self, source: SourceDetail, upload: FolderUpload) -> SourceInfo:
         upload.exclude(source.settings.excludes if source.settings else [])
         for done, (path, data) in enumerate(upload.contents()):
             self.progress(Step("reading_files", "", done, len(upload.files)))

@@ -15,7 +15,7 @@ from quoth.lib.git.checkout import find_checkout
 from quoth.lib.index.filters import PathFilter
 
 
-class Upload:
+class FolderUpload:
     def __init__(self, folder: Path, home: Path, excludes: Sequence[str]) -> None:
         self.skipped: list[FileNote] = []
         self._filter = PathFilter(exclude=excludes) if excludes else None
