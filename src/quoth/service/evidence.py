@@ -8,7 +8,7 @@ from pydantic import Field
 from quoth.app import App
 from quoth.base.errors import QuothError
 from quoth.base.evidence import Evidence, EvidenceKind, RevisionKind
-from quoth.base.location import Location
+from quoth.base.location import ShownLocator
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.browsing import changes_since
 from quoth.knowledge.retrieval.freshness import State
@@ -29,7 +29,7 @@ class _Excerpt(Shape):
     start_line: int
     end_line: int
     text: str
-    locator: Location | None
+    locator: ShownLocator | None
     table_header: str | None
 
 

@@ -1,16 +1,15 @@
 """Searching sources. It needs direct access to them."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from dataclasses import replace
+from typing import Annotated
 
 from pydantic import Field
 
 from quoth.app import App
 from quoth.base.cancellation import Cancellation
-from quoth.base.location import Location
-from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS, Found, Hits, Mode, Query
+from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS, Found, Hit, Hits, Mode, Query, Route
 from quoth.knowledge.retrieval.tree import Tree
-from quoth.lib.index.results import NamedBlock
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
@@ -29,30 +28,18 @@ class SearchRequest(Body):
     limit: Annotated[int, Field(ge=1, le=200)] = 20
 
 
-class SearchHit(Shape):
-    source: str
-    source_id: str
-    revision: str
-    path: str
-    start_line: int
-    end_line: int
-    text: str
-    scope: NamedBlock | None
-    locator: Location | None
-
-
 class SearchResults(Shape):
-    hits: list[SearchHit]
+    hits: list[Hit]
     total: int
     total_is_exact: bool
     truncated: bool
-    route: Literal["lexical", "hybrid"]
+    route: Route
     degraded: list[str]
 
 
 def find(app: App, actor: Actor, query: Query, sources: Sequence[str] | None = None) -> Hits:
     """Search the sources with these names or ids, or all that the actor may read."""
-    return at_present_revision(lambda: Hits(*find_in_trees(app, actor, query, sources)))
+    return at_present_revision(lambda: Hits.of(*find_in_trees(app, actor, query, sources)))
 
 
 def find_in_trees(
@@ -82,10 +69,8 @@ def search(app: App, actor: Actor, request: SearchRequest) -> SearchResults:
         count_all=True,
     )
     hits = find(app, actor, query, request.sources)
-    results = SearchResults.model_validate(vars(hits) | {"hits": hits})
-    for hit in results.hits:
-        hit.text = hit.text[:MAX_HIT_CHARACTERS]
-    return results
+    shortened = [replace(hit, text=hit.text[:MAX_HIT_CHARACTERS]) for hit in hits]
+    return SearchResults.model_validate(vars(hits) | {"hits": shortened})
 
 
 def _caller(app: App, actor: Actor) -> Caller:

@@ -15,6 +15,17 @@ from quoth.interfaces.client.remote.connection import Connection
 from tests.support.model_server import answer, read
 from tests.support.server import wait_for
 
+LOCAL_ONLY = (
+    "doctor",
+    "serve",
+    "worker",
+    "backup x",
+    "restore x",
+    "token create",
+    "model remove x",
+    "admin feedback",
+)
+
 
 def run(*arguments):
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
@@ -149,7 +160,7 @@ def test_what_cannot_work_says_so_and_the_token_goes_nowhere_else(connect, monke
         threading.Thread(target=moved.serve_forever, args=(0.01,)).start()
         connect(f"http://127.0.0.1:{moved.server_port}", token)
         try:
-            for command in ("doctor", "serve", "token create", "model remove x", "admin x"):
+            for command in LOCAL_ONLY:
                 assert refusal(*command.split()).code == "local_only"
             assert refusal("memory", "forget", "../sources").code == "not_found"
             error = refusal("sources")

@@ -9,7 +9,7 @@ import { dotted } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { type Asked, patternOf, type Spans, useMatches } from "./matching";
 
-type Hit = Schemas["SearchHit"];
+type Hit = Schemas["Hit"];
 
 const EXCERPT_LINES = 6;
 const LEAD_CHARACTERS = 120;

@@ -28,7 +28,7 @@ from quoth.interfaces.cli import (
     wiki,
 )
 from quoth.interfaces.cli.terminal import FAILED, INTERRUPTED, report_error
-from quoth.interfaces.client.remote.address import named_server, only_local
+from quoth.interfaces.client.remote.address import named_server
 
 app = typer.Typer(
     help="Answers from your Git repositories and documents, cited to the exact lines and revision.",
@@ -51,12 +51,6 @@ app.add_typer(models.app, name="model")
 app.add_typer(tokens.app, name="token")
 app.add_typer(admin.app, name="admin")
 
-# Any other would use the data folder of this machine, while the person believes that it acts on the server.
-_WORK_REMOTELY = {
-    *("ask", "show", "verify", "search", "knowledge", "memory", "wiki", "guide"),
-    *("add", "sources", "sync", "remove", "usage", "model", "mcp"),
-}
-
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -66,13 +60,13 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _before_any_command(
-    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    if "--help" not in sys.argv and named_server() and context.invoked_subcommand not in _WORK_REMOTELY:
-        raise only_local(f"`quoth {context.invoked_subcommand}`")
+    if "--help" not in sys.argv:
+        # Raises if the environment names only half of a server.
+        named_server()
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from quoth.base.errors import InvalidInput, NotFound
-from quoth.interfaces.cli.terminal import err, say, showing_progress
+from quoth.interfaces.cli.terminal import err, local_home, say, showing_progress
 
 STREAM = "-"
 
@@ -21,10 +21,9 @@ def backup(
 ) -> None:
     """Write the database, the files and the secret key to one private file. A server may keep running."""
     from quoth.app import App
-    from quoth.base.settings import find_home
     from quoth.service.backup.saving import require_data_folder, save, save_to
 
-    home = find_home()
+    home = local_home()
     require_data_folder(home)
     if file == STREAM and sys.stdout.isatty():
         raise InvalidInput(
@@ -51,10 +50,9 @@ def restore(
 ) -> None:
     """Restore a backup into an empty data folder, and into QUOTH_DATABASE_URL's database if that is set."""
     from quoth.app import App
-    from quoth.base.settings import find_home
     from quoth.service.backup import restoring
 
-    home = find_home()
+    home = local_home()
     if file != STREAM and not Path(file).expanduser().exists():
         raise NotFound(f"There is no file {file}.", "Give the file that `quoth backup` wrote.")
     with (

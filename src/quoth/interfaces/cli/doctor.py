@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from quoth.interfaces.cli.terminal import FAILED, AsJson, print_json, say
+from quoth.interfaces.cli.terminal import FAILED, AsJson, local_home, print_json, say
 
 if TYPE_CHECKING:
     from quoth.platform.metering.probing import Check
@@ -15,10 +15,9 @@ _STYLES = {"ok": "", "warning": "yellow", "failed": "red"}
 
 def doctor(as_json: AsJson = False) -> None:
     """Check Git, the data folder, the database, the models and the embedder. No source text is sent."""
-    from quoth.base.settings import find_home
     from quoth.service.doctor import examine
 
-    report_checks(examine(find_home()), as_json=as_json)
+    report_checks(examine(local_home()), as_json=as_json)
 
 
 def report_checks(checks: "Iterable[Check]", *, as_json: bool) -> None:

@@ -43,7 +43,8 @@ def print_answer(answer: "Answer") -> None:
     for citation in answer.citations:
         if answer.answerer == "quotes" and citation.kind == "commit":
             # The answer has just quoted it.
-            out.print(end="\n" * (citation.marker == 1))
+            if citation.marker == 1:
+                out.print()
             say(
                 f"[{citation.marker}] {citation.source}, {citation.revision_label}: quoth show {citation.id}",
                 "dim",
@@ -100,15 +101,16 @@ def print_markdown(text: str) -> None:
 
 
 def print_usage(answer: "Answer") -> None:
-    if answer.usage.calls:
-        usage = answer.usage
-        tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
-        cost = f"; {'at most ' * bool(usage.estimated_cost)}{usage.cost} credits" if usage.cost else ""
-        say(
-            f"{answer.model or 'Search'}: {usage.calls} call{'s' * (usage.calls > 1)}, {tokens}{cost}",
-            "dim",
-            err,
-        )
+    usage = answer.usage
+    if not usage.calls:
+        return
+    calls = "1 call" if usage.calls == 1 else f"{usage.calls} calls"
+    line = (
+        f"{answer.model or 'Search'}: {calls}, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    )
+    if usage.cost:
+        line += f"; at most {usage.cost} credits" if usage.estimated_cost else f"; {usage.cost} credits"
+    say(line, "dim", err)
 
 
 def print_citation(citation: "Citation", about: str | None = None) -> None:
@@ -142,7 +144,7 @@ def print_citation(citation: "Citation", about: str | None = None) -> None:
     )
     _print_block(Padding(excerpt, (0, 0, 0, 2), expand=False))
     if about is not None:
-        say(f"    quoth show {citation.id}{f'  ({hidden} more lines)' if hidden else ''}", "dim")
+        _print_how_to_open(citation, hidden)
 
 
 def _print_history(citation: "Citation", about: str | None) -> None:
@@ -150,16 +152,24 @@ def _print_history(citation: "Citation", about: str | None) -> None:
     out.print(
         Text.assemble((f"[{citation.marker}] ", "bold cyan"), (one_line(title), "bold")), soft_wrap=True
     )
-    say(f"    {citation.source}{f', {citation.revision_label}' * bool(citation.path)}", "dim")
-    lines = safe(citation.text).split("\n")[citation.kind == "commit" :]
+    origin = f"{citation.source}, {citation.revision_label}" if citation.path else citation.source
+    say(f"    {origin}", "dim")
+    lines = safe(citation.text).split("\n")
+    if citation.kind == "commit":
+        # Its first line names the commit, as the title has.
+        lines = lines[1:]
     start = _best_window(lines, about) if about is not None and citation.kind == "diff" else 0
     shown = lines if about is None else lines[start : start + EXCERPT_LINES]
     for line in shown:
         style = DIFF_STYLES.get(line[:1], "") if citation.kind == "diff" else ""
         say(f"    {line}".rstrip(), style)
     if about is not None:
-        hidden = len(lines) - len(shown)
-        say(f"    quoth show {citation.id}{f'  ({hidden} more lines)' if hidden else ''}", "dim")
+        _print_how_to_open(citation, len(lines) - len(shown))
+
+
+def _print_how_to_open(citation: "Citation", hidden_lines: int) -> None:
+    more = f"  ({hidden_lines} more lines)" if hidden_lines else ""
+    say(f"    quoth show {citation.id}{more}", "dim")
 
 
 def print_verification(verification: "Verification") -> None:
@@ -168,7 +178,8 @@ def print_verification(verification: "Verification") -> None:
     for verdict in verification.citations:
         if verdict.state == "same":
             continue
-        if asked != (asked := (verdict.conversation_id, verdict.question)):
+        if asked != (verdict.conversation_id, verdict.question):
+            asked = (verdict.conversation_id, verdict.question)
             say(f"{verdict.question[:100]}  ({verdict.conversation_id})", "bold")
         place = f"{verdict.source}/{verdict.path}:{verdict.start_line}-{verdict.end_line}"
         if not verdict.path:
@@ -272,4 +283,6 @@ def _shortened(line: str, about: str) -> str:
     wanted = set(query_terms(about))
     starts = (*range(0, len(line) - size, size // 4), len(line) - size)
     start = max(starts, key=lambda start: len(wanted.intersection(terms(line[start : start + size]))))
-    return f"{'…' * (start > 0)}{line[start : start + size]}{'…' * (start + size < len(line))}"
+    before = "…" if start > 0 else ""
+    after = "…" if start + size < len(line) else ""
+    return before + line[start : start + size] + after

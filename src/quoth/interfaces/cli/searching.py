@@ -60,7 +60,8 @@ def _print_hits(hits: "Hits", query: str, mode: "Mode") -> None:
     for hit in hits:
         line = Text(one_line(f"{hit.source}: {hit.path}" if several_sources else hit.path), "magenta")
         if hit.start_line:
-            line.append(f":{hit.start_line}" + f"-{hit.end_line}" * (hit.end_line > hit.start_line), "green")
+            last = f"-{hit.end_line}" if hit.end_line > hit.start_line else ""
+            line.append(f":{hit.start_line}{last}", "green")
             within = hit.locator or (hit.scope and hit.scope.name)
             line.append(one_line(f" ({within})") if within else "", "cyan")
             line.append(one_line(f": {preview(hit.text, query)[1]}"), "default")

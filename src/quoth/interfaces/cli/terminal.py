@@ -9,7 +9,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -123,23 +124,20 @@ def open_client(*, quiet: frozenset[str] = frozenset()) -> Iterator["Client"]:
 @contextmanager
 def open_local(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
     """Open the data folder, for a command that has no way to act on a server."""
-    refuse_server()
-    with showing_progress(quiet) as progress, quoth.open(progress=progress) as q:
+    home = local_home()
+    with showing_progress(quiet) as progress, quoth.open(home, progress=progress) as q:
         # What exists by now lasts as long as the process, so no collection need look at it again.
         gc.freeze()
         yield q
 
 
-def refuse_server() -> None:
-    """Or the command would use this machine's data folder, while the person believes that it acts on the server."""
+def local_home() -> Path:
+    """Where the data folder is. Refused if a server is named, as the person would believe the command acts there."""
+    from quoth.base.settings import find_home
+
     if named_server():
         raise only_local("This command")
-
-
-@contextmanager
-def session(*, quiet: frozenset[str] = frozenset()) -> Iterator["Quoth"]:
-    with open_client(quiet=quiet) as q:
-        yield cast("Quoth", q)
+    return find_home()
 
 
 @contextmanager

@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
 
 from quoth.base.errors import InvalidInput, Unavailable
-from quoth.base.locator import Locator
+from quoth.base.location import ShownLocator
 from quoth.base.settings import Settings
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
@@ -19,6 +21,7 @@ from quoth.platform.metering.gateway import Caller
 log = logging.getLogger(__name__)
 
 Mode = Literal["ranked", "exact", "regex", "files"]
+Route = Literal["lexical", "hybrid"]
 MAX_QUERY_CHARACTERS = 100_000
 RERANKED = 50
 
@@ -43,11 +46,11 @@ class Hit:
     start_line: int
     end_line: int
     text: str
-    # None from a server, which gives only the order.
-    score: float | None
     # The definition or section that the lines stand in.
     scope: NamedBlock | None
-    locator: Locator | None
+    locator: ShownLocator | None
+    # A server gives only the order.
+    score: Annotated[float | None, Field(exclude=True)] = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,24 +58,44 @@ class Found:
     """What the index matched, and whether vectors had a say in its order."""
 
     results: Results
-    route: Literal["lexical", "hybrid"] = "lexical"
+    route: Route = "lexical"
 
 
 class Hits(list[Hit]):
     """A list of hits that also says how complete it is."""
 
-    # Each file's source, path and number of matches. None from a server.
-    file_counts: list[tuple[str, str, int]] | None
+    def __init__(
+        self,
+        hits: Iterable[Hit],
+        *,
+        total: int,
+        total_is_exact: bool,
+        truncated: bool,
+        route: Route,
+        degraded: list[str],
+        file_counts: list[tuple[str, str, int]] | None = None,
+    ) -> None:
+        super().__init__(hits)
+        self.total = total
+        self.total_is_exact = total_is_exact
+        self.truncated = truncated
+        # Each file's source, path and number of matches. A server does not give them.
+        self.file_counts = file_counts
+        self.route = route
+        self.degraded = degraded
 
-    def __init__(self, trees: Sequence[Tree], found: Found) -> None:
+    @classmethod
+    def of(cls, trees: Sequence[Tree], found: Found) -> "Hits":
         results = found.results
-        super().__init__(_hit(trees[match.target], match) for match in results.matches)
-        self.total = results.total
-        self.total_is_exact = results.total_is_exact
-        self.truncated = results.truncated
-        self.file_counts = [(trees[target].name, path, count) for target, path, count in results.file_counts]
-        self.route = found.route
-        self.degraded = results.degraded
+        return cls(
+            (_hit(trees[match.target], match) for match in results.matches),
+            total=results.total,
+            total_is_exact=results.total_is_exact,
+            truncated=results.truncated,
+            route=found.route,
+            degraded=results.degraded,
+            file_counts=[(trees[target].name, path, count) for target, path, count in results.file_counts],
+        )
 
 
 class Finder:

@@ -28,7 +28,6 @@ class Quoth(LocalModels):
         self.progress = progress
         self.app = App(home, lambda step: self.progress(step))
         self.actor = self.app.owner
-        self._database = self.app.database
         self.memory = LocalMemory(self.app)
         self.knowledge = LocalKnowledge(self.app)
         self.wiki = LocalWiki(self.app)

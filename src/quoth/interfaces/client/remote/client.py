@@ -67,7 +67,7 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
             ignore_case=ignore_case,
             limit=limit,
         )
-        return conversions.ServerHits(self._api.send(SearchResults, "POST search", request))
+        return Hits(**dict(self._api.send(SearchResults, "POST search", request)))
 
     def check_question(self, question: str, model: str | None = None) -> None:
         turns.check_question(question)

@@ -76,12 +76,6 @@ class Connection:
         body = None if request is None else request.model_dump(mode="json", exclude_unset=True)
         return rebuilt(shape, self.call(method, path, json=body))
 
-    def get(self, path: str, /, **params: Any) -> Any:
-        return self.call("GET", path, params=_given(params))
-
-    def post(self, path: str, /, **body: Any) -> Any:
-        return self.call("POST", path, json=_given(body))
-
     def call(self, method: str, path: str, **options: Any) -> Any:
         response = self.request(method, path, **options)
         try:

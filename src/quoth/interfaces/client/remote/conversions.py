@@ -4,30 +4,13 @@ from collections.abc import Sequence
 
 from quoth.answers.conversations.answers import Answer, Citation, OpenedCitation
 from quoth.base.evidence import Revision
-from quoth.base.location import Location
-from quoth.base.locator import Locator
 from quoth.interfaces.client.remote.connection import rebuilt
-from quoth.knowledge.retrieval.finding import Hit, Hits
 from quoth.knowledge.retrieval.freshness import OUTDATED, State
 from quoth.knowledge.sources.status import SourceInfo
 from quoth.service.conversations import CitationSummary, ShownTurn
 from quoth.service.evidence import GuideEvidence, Original, ShownEvidence, SourceEvidence, WikiEvidence
 from quoth.service.people.knowledge_bases import KnowledgeBaseInfo
-from quoth.service.searching import SearchResults
 from quoth.service.sources.listing import SourceDetail
-
-
-class ServerHits(Hits):
-    """The API gives neither scores nor counts by file, so those are None."""
-
-    def __init__(self, results: SearchResults) -> None:
-        self.extend(rebuilt(Hit, hit.model_dump() | {"score": None}) for hit in results.hits)
-        self.file_counts = None
-        self.total = results.total
-        self.total_is_exact = results.total_is_exact
-        self.truncated = results.truncated
-        self.route = results.route
-        self.degraded = results.degraded
 
 
 def source_info(source: SourceDetail, bases: Sequence[KnowledgeBaseInfo]) -> SourceInfo:
@@ -78,7 +61,7 @@ def citation(cited: CitationSummary, evidence: ShownEvidence | Original) -> Cita
         start_line=evidence.start_line,
         end_line=evidence.end_line,
         text=evidence.text,
-        locator=_locator(evidence.locator),
+        locator=evidence.locator,
         table_header=evidence.table_header,
     )
 
@@ -103,7 +86,3 @@ def opened_citation(cited: CitationSummary, evidence: ShownEvidence, *, is_outda
         page_id=page.page_id if page else None,
         originals=[citation(cited, original) for original in page.originals] if page else [],
     )
-
-
-def _locator(location: Location | None) -> Locator | None:
-    return Locator(**location.model_dump(exclude={"label"})) if location else None

@@ -20,7 +20,7 @@ from quoth.interfaces.mcp.protocol import RequestContext, failure, over_stdio, p
 def relay(server: Server) -> None:
     with Connection(server) as connection:
         # A wrong address or token is told now, in the client's log, and not at the first call.
-        connection.get("knowledge-bases")
+        connection.call("GET", "knowledge-bases")
         forwarding = _Forwarding(connection)
         anyio.run(
             over_stdio, plain_server(on_list_tools=forwarding.list_tools, on_call_tool=forwarding.call_tool)
@@ -68,7 +68,7 @@ class _Forwarding:
     def _diagnosis(self) -> QuothError:
         """The SDK's errors do not tell a revoked token from a server that is down."""
         try:
-            self._connection.get("knowledge-bases")
+            self._connection.call("GET", "knowledge-bases")
         except QuothError as error:
             return error
         return Unavailable("The server did not complete this call.", "Check the tool's name, and try again.")
