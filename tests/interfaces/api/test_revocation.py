@@ -18,8 +18,6 @@ from quoth.service import event_streams, waiting
 from tests.support.server import wait_for
 from tests.support.statements import counting
 
-pytestmark = pytest.mark.both_databases
-
 PROMISED_SECONDS = 2
 # Plain statements, which send no signal: only a poll can notice them.
 REVOCATIONS = {
