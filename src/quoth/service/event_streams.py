@@ -75,7 +75,7 @@ class EventStreams:
 
         def fetch() -> list[Event]:
             with self._database.read() as db:
-                enter_workspace(db, credential.holder(db).person_id, actor.workspace_id)
+                enter_workspace(db, credential.authenticate(db).person_id, actor.workspace_id)
                 return events.events_after(db, actor.person_id, actor.workspace_id, stream.position)
 
         with self._watching(stream):

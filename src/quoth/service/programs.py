@@ -8,7 +8,7 @@ from quoth.platform import links
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.workspace_choice import choose_workspace
-from quoth.platform.identity.tokens import Credential, Holder
+from quoth.platform.identity.tokens import Authenticated, Credential
 from quoth.service.shapes import Shape
 
 
@@ -28,18 +28,18 @@ class Program:
     def recheck(self) -> None:
         """Raise if the token has been revoked since, or its person has left the workspace."""
         with self.app.database.read() as db:
-            enter_workspace(db, self.credential.holder(db).person_id, self.actor.workspace_id)
+            enter_workspace(db, self.credential.authenticate(db).person_id, self.actor.workspace_id)
 
 
 def let_in(app: App, credential: Credential, workspace_id: str | None) -> Program:
     with app.database.read() as db:
-        actor = choose_workspace(db, credential.holder(db).person_id, workspace_id)
+        actor = choose_workspace(db, credential.authenticate(db).person_id, workspace_id)
         return Program(
             app, actor, credential, AnswerLinks(links.base_url(db, app.settings), actor.workspace_id)
         )
 
 
-def get_default_workspace(app: App, me: Holder) -> DefaultWorkspace:
+def get_default_workspace(app: App, me: Authenticated) -> DefaultWorkspace:
     """The one that /mcp, /v1 and the command line use when their address names none."""
     with app.database.read() as db:
         return DefaultWorkspace(id=choose_workspace(db, me.person_id, None).workspace_id)

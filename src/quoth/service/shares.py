@@ -5,7 +5,7 @@ from quoth.answers.conversations.sharing import SharedAnswer, ShareSummary
 from quoth.app import App
 from quoth.platform import links
 from quoth.platform.access.predicate import Actor
-from quoth.platform.identity.tokens import Holder
+from quoth.platform.identity.tokens import Authenticated
 from quoth.service import evidence
 from quoth.service.evidence import OpenedEvidence
 from quoth.service.shapes import Link, LinkToken, Number
@@ -22,23 +22,23 @@ def unshare_answer(app: App, actor: Actor, turn_id: str) -> None:
         sharing.unshare_turn(db, actor, turn_id)
 
 
-def redeem_share(app: App, me: Holder, request: LinkToken) -> SharedAnswer:
+def redeem_share(app: App, me: Authenticated, request: LinkToken) -> SharedAnswer:
     with app.database.write() as db:
         return sharing.redeem(db, me.person_id, request.token)
 
 
-def list_shares(app: App, me: Holder) -> list[ShareSummary]:
+def list_shares(app: App, me: Authenticated) -> list[ShareSummary]:
     with app.database.read() as db:
         return sharing.received_shares(db, me.person_id)
 
 
-def get_share(app: App, me: Holder, share_id: str) -> SharedAnswer:
+def get_share(app: App, me: Authenticated, share_id: str) -> SharedAnswer:
     """In `text`, a citation is a link to quoth-evidence://MARKER."""
     with app.database.write() as db:
         return sharing.read_share(db, me.person_id, share_id)
 
 
-def open_share_evidence(app: App, me: Holder, share_id: str, marker: Number) -> OpenedEvidence:
+def open_share_evidence(app: App, me: Authenticated, share_id: str, marker: Number) -> OpenedEvidence:
     return evidence.shown(
         app, lambda: sharing.open_shared_evidence(app.database, app.trees, me.person_id, share_id, marker)
     )

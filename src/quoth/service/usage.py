@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from quoth.app import App
 from quoth.platform.access.members import require_organisation_role
-from quoth.platform.identity.tokens import Holder
+from quoth.platform.identity.tokens import Authenticated
 from quoth.platform.metering import credits, reports
 from quoth.platform.metering.credits import Allowance, Credits
 from quoth.platform.metering.money import to_atoms, to_credits
@@ -58,7 +58,7 @@ def export_usage(
 
 
 def get_own_usage(
-    app: App, me: Holder, organisation_id: str, since: date | None = None, until: date | None = None
+    app: App, me: Authenticated, organisation_id: str, since: date | None = None, until: date | None = None
 ) -> Report:
     with app.database.read() as db:
         require_organisation_role(db, me.person_id, organisation_id, "member")
@@ -66,14 +66,14 @@ def get_own_usage(
 
 
 def export_own_usage(
-    app: App, me: Holder, organisation_id: str, since: date | None = None, until: date | None = None
+    app: App, me: Authenticated, organisation_id: str, since: date | None = None, until: date | None = None
 ) -> bytes:
     with app.database.read() as db:
         require_organisation_role(db, me.person_id, organisation_id, "member")
         return reports.to_csv(db, Selection(organisation_id, me.person_id, since, until))
 
 
-def get_own_allowance(app: App, me: Holder, organisation_id: str) -> Allowance:
+def get_own_allowance(app: App, me: Authenticated, organisation_id: str) -> Allowance:
     with app.database.read() as db:
         require_organisation_role(db, me.person_id, organisation_id, "member")
         return credits.allowance_of(db, organisation_id, me.person_id)

@@ -4,7 +4,7 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from quoth.interfaces.api.cookies import MEMBER_COOKIE
-from quoth.interfaces.api.dependencies import HASHES, ClientAddress, Presented, Quoth, SignedIn
+from quoth.interfaces.api.dependencies import HASHES, ClientAddress, Presented, ServedApp, SignedIn
 from quoth.interfaces.api.routing import Router
 from quoth.service.people import account, tokens
 
@@ -29,7 +29,7 @@ router.serve("DELETE /me/tokens/{token_id}", tokens.revoke_token, supplied={"me"
 @router.get(
     "/me/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}}
 )
-def export_own_data(app: Quoth, me: SignedIn) -> StreamingResponse:
+def export_own_data(app: ServedApp, me: SignedIn) -> StreamingResponse:
     """One's account, conversations, memories, feedback, usage and private uploads."""
     headers = {"Content-Disposition": 'attachment; filename="quoth-data.zip"'}
     return StreamingResponse(account.export_own_data(app, me), media_type="application/zip", headers=headers)
@@ -37,7 +37,7 @@ def export_own_data(app: Quoth, me: SignedIn) -> StreamingResponse:
 
 @router.post("/me/deletion", status_code=204, dependencies=HASHES)
 def delete_own_account(
-    app: Quoth, me: SignedIn, body: account.AccountDeletion, address: ClientAddress, response: Response
+    app: ServedApp, me: SignedIn, body: account.AccountDeletion, address: ClientAddress, response: Response
 ) -> None:
     """Erases the account with all that is its own. It cannot be undone."""
     account.delete_own_account(app, me, body, address)

@@ -3,7 +3,7 @@
 from fastapi import Response
 
 from quoth.interfaces.api.admission import SEARCHES
-from quoth.interfaces.api.dependencies import WORKSPACE, Member, Quoth
+from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.downloads import file_response
 from quoth.interfaces.api.routing import Router
 from quoth.service import browsing, searching
@@ -19,6 +19,6 @@ router.serve("GET /sources/{source_id}/refs", browsing.list_refs)
 
 @router.get("/sources/{source_id}/original", response_class=Response)
 def download_original(
-    app: Quoth, actor: Member, source_id: str, path: InnerPath, revision: RevisionId = None
+    app: ServedApp, actor: Member, source_id: str, path: InnerPath, revision: RevisionId = None
 ) -> Response:
     return file_response(browsing.download_original(app, actor, source_id, path, revision))

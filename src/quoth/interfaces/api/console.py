@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request, Response
 
 from quoth.interfaces.api.cookies import OPERATOR_COOKIE
-from quoth.interfaces.api.dependencies import ORGANISATION, ClientAddress, Quoth, require_csrf
+from quoth.interfaces.api.dependencies import ORGANISATION, ClientAddress, ServedApp, require_csrf
 from quoth.interfaces.api.routing import Router
 from quoth.platform.identity.tokens import Credential
 from quoth.platform.metering.catalogue import ModelInfo
@@ -32,7 +32,7 @@ def _who_may(act: Callable[..., Any]) -> Any:
     """A dependency that gives the operator's session, or refuses before the request's content is validated."""
     need = need_of(act)
 
-    def session(request: Request, app: Quoth) -> ConsoleSession:
+    def session(request: Request, app: ServedApp) -> ConsoleSession:
         cookie = OPERATOR_COOKIE.read(app.settings, request) or ""
         operator = recognise_operator(app, cookie, need)
         require_csrf(request, Credential("cookie", cookie))
@@ -53,12 +53,14 @@ router.serve("POST /sign-in/start", sign_in.start_operator_sign_in, supplied={"a
 
 
 @router.get("/door")
-def get_console_door(app: Quoth, request: Request) -> sign_in.Door:
+def get_console_door(app: ServedApp, request: Request) -> sign_in.Door:
     return sign_in.get_console_door(app, has_cookie=OPERATOR_COOKIE.read(app.settings, request) is not None)
 
 
 @router.post("/registration/finish")
-def finish_registration(app: Quoth, body: sign_in.PasskeyAnswer, response: Response) -> sign_in.OperatorMe:
+def finish_registration(
+    app: ServedApp, body: sign_in.PasskeyAnswer, response: Response
+) -> sign_in.OperatorMe:
     me, cookie = sign_in.finish_registration(app, body)
     OPERATOR_COOKIE.set(app.settings, response, cookie)
     return me
@@ -66,7 +68,7 @@ def finish_registration(app: Quoth, body: sign_in.PasskeyAnswer, response: Respo
 
 @router.post("/sign-in/finish")
 def finish_operator_sign_in(
-    app: Quoth, body: sign_in.PasskeyAnswer, response: Response
+    app: ServedApp, body: sign_in.PasskeyAnswer, response: Response
 ) -> sign_in.OperatorMe:
     me, cookie = sign_in.finish_operator_sign_in(app, body)
     OPERATOR_COOKIE.set(app.settings, response, cookie)
@@ -120,14 +122,14 @@ _serve("GET /audit", audit.list_all_audit_events)
 
 @router.post("/models", status_code=201)
 def add_model(
-    app: Quoth, operator: Annotated[ConsoleSession, _who_may(models.add_model)], body: models.NewModel
+    app: ServedApp, operator: Annotated[ConsoleSession, _who_may(models.add_model)], body: models.NewModel
 ) -> ModelInfo:
     return models.add_model(app, operator, **body.model_dump())
 
 
 @router.patch("/models/{model_id}")
 def change_model(
-    app: Quoth,
+    app: ServedApp,
     operator: Annotated[ConsoleSession, _who_may(models.change_model)],
     model_id: str,
     body: models.ModelOptions,
@@ -137,7 +139,9 @@ def change_model(
 
 @router.post("/sign-out", status_code=204)
 def sign_operator_out(
-    app: Quoth, operator: Annotated[ConsoleSession, _who_may(sign_in.sign_operator_out)], response: Response
+    app: ServedApp,
+    operator: Annotated[ConsoleSession, _who_may(sign_in.sign_operator_out)],
+    response: Response,
 ) -> None:
     sign_in.sign_operator_out(app, operator)
     OPERATOR_COOKIE.set(app.settings, response, None)

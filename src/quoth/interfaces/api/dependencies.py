@@ -13,7 +13,7 @@ from quoth.interfaces.api.cookies import MEMBER_COOKIE
 from quoth.interfaces.api.edge import SAFE_METHODS
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity import tokens
-from quoth.platform.identity.tokens import Credential, Holder
+from quoth.platform.identity.tokens import Authenticated, Credential
 from quoth.service.people.organisations import OrganisationAdmin, recognise_admin
 from quoth.service.people.sign_in import recognise, recognise_member
 
@@ -29,11 +29,11 @@ async def _app(request: Request) -> App:
     return app
 
 
-Quoth = Annotated[App, Depends(_app)]
+ServedApp = Annotated[App, Depends(_app)]
 
 
 async def optional_credential(
-    request: Request, app: Quoth, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+    request: Request, app: ServedApp, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Credential | None:
     if bearer is not None:
         return Credential("api", bearer.credentials)
@@ -54,30 +54,30 @@ async def credential(request: Request, found: MaybePresented) -> Credential:
 Presented = Annotated[Credential, Depends(credential)]
 
 
-def signed_in(app: Quoth, presented: Presented) -> Holder:
+def signed_in(app: ServedApp, presented: Presented) -> Authenticated:
     if (me := recognise(app, presented)) is None:
         raise tokens.not_signed_in()
     return me
 
 
-def in_workspace(workspace_id: str, app: Quoth, presented: Presented) -> Actor:
+def in_workspace(workspace_id: str, app: ServedApp, presented: Presented) -> Actor:
     return recognise_member(app, presented, workspace_id)
 
 
 def organisation_admin(
-    organisation_id: str, app: Quoth, me: Annotated[Holder, Depends(signed_in)]
+    organisation_id: str, app: ServedApp, me: Annotated[Authenticated, Depends(signed_in)]
 ) -> OrganisationAdmin:
     return recognise_admin(app, me, organisation_id)
 
 
-def maybe_signed_in(request: Request, app: Quoth, found: MaybePresented) -> Holder | None:
+def maybe_signed_in(request: Request, app: ServedApp, found: MaybePresented) -> Authenticated | None:
     if found is None or not _passes_csrf(request, found):
         return None
     return recognise(app, found)
 
 
-MaybeSignedIn = Annotated[Holder | None, Depends(maybe_signed_in)]
-SignedIn = Annotated[Holder, Depends(signed_in)]
+MaybeSignedIn = Annotated[Authenticated | None, Depends(maybe_signed_in)]
+SignedIn = Annotated[Authenticated, Depends(signed_in)]
 Member = Annotated[Actor, Depends(in_workspace)]
 Admin = Annotated[OrganisationAdmin, Depends(organisation_admin)]
 

@@ -3,7 +3,7 @@
 from fastapi import Response
 
 from quoth.interfaces.api.admission import SEARCHES
-from quoth.interfaces.api.dependencies import WORKSPACE, Member, Quoth
+from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.downloads import file_response
 from quoth.interfaces.api.routing import Router
 from quoth.service import citations, shares
@@ -20,6 +20,6 @@ router.serve("GET /shares/{share_id}/evidence/{marker}", shares.open_share_evide
 
 
 @router.get(f"{CITATION}/original", response_class=Response)
-def download_cited_original(app: Quoth, actor: Member, citation_id: str) -> Response:
+def download_cited_original(app: ServedApp, actor: Member, citation_id: str) -> Response:
     """The very version that was cited, even if the document has been replaced since."""
     return file_response(citations.download_cited_original(app, actor, citation_id))

@@ -8,14 +8,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from quoth.base.errors import Forbidden
 from quoth.interfaces.api.admission import require_worker, searching
-from quoth.interfaces.api.dependencies import Quoth
+from quoth.interfaces.api.dependencies import ServedApp
 from quoth.interfaces.api.programs import WithToken
 from quoth.service import agents
 
 router = APIRouter()
 
 
-def _check_origin(request: Request, app: Quoth) -> None:
+def _check_origin(request: Request, app: ServedApp) -> None:
     """Refuse a request from another site. The Host header is no measure: a proxy or a rebound name changes it."""
     if (origin := request.headers.get("origin")) is None:
         return
@@ -42,7 +42,7 @@ class _HandedOver(Response):
 
 
 @router.post("/mcp", dependencies=[Depends(_check_origin)])
-def serve_mcp(app: Quoth, holder: WithToken, request: Request) -> Response:
+def serve_mcp(app: ServedApp, holder: WithToken, request: Request) -> Response:
     # The SDK is slow to import, so the first request does it, in this thread.
     from quoth.interfaces.mcp.agent import Agent
     from quoth.interfaces.mcp.server import over_http

@@ -11,7 +11,7 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 from quoth.app import App
 from quoth.base.errors import QuothError
 from quoth.interfaces.api.admission import STREAMS
-from quoth.interfaces.api.dependencies import WORKSPACE, Member, Presented, Quoth
+from quoth.interfaces.api.dependencies import WORKSPACE, Member, Presented, ServedApp
 from quoth.interfaces.api.routing import Router
 from quoth.service import notices
 from quoth.service.event_streams import EventStreams
@@ -25,7 +25,7 @@ _ID_PREFIX = "event:"
 @router.get("/events", response_class=EventSourceResponse, dependencies=STREAMS)
 def stream_events(
     request: Request,
-    app: Quoth,
+    app: ServedApp,
     actor: Member,
     presented: Presented,
     last_event_id: Annotated[str | None, Header()] = None,

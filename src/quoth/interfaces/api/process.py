@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from quoth.app import App
 from quoth.base.errors import Unavailable
-from quoth.interfaces.api.dependencies import Quoth
+from quoth.interfaces.api.dependencies import ServedApp
 from quoth.interfaces.api.errors import handle_errors
 from quoth.platform.metering.metrics import CONTENT_TYPE
 from quoth.service import serving
@@ -61,7 +61,7 @@ async def health(request: Request) -> dict[str, str]:
 
 
 @router.get("/readyz")
-def readiness(app: Quoth, request: Request) -> dict[str, str]:
+def readiness(app: ServedApp, request: Request) -> dict[str, str]:
     """Readiness: the database answers and is this release's, the data folder is there, and no stop has begun."""
     if not request.app.state.worker.is_running:
         raise Unavailable("This process is stopping.", "Use another.", code="runtime_unavailable")
@@ -70,7 +70,7 @@ def readiness(app: Quoth, request: Request) -> dict[str, str]:
 
 
 @router.get("/metrics", include_in_schema=False)
-def metrics(app: Quoth, request: Request) -> Response:
+def metrics(app: ServedApp, request: Request) -> Response:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     presented = token if scheme.lower() == "bearer" else ""
     return Response(serving.read_metrics(app, request.app.state.metrics, presented), media_type=CONTENT_TYPE)

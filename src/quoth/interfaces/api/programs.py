@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from quoth.base.errors import Unauthenticated
-from quoth.interfaces.api.dependencies import Quoth, optional_credential
+from quoth.interfaces.api.dependencies import ServedApp, optional_credential
 from quoth.interfaces.api.routing import Router
 from quoth.platform.identity.tokens import Credential
 from quoth.service import programs
@@ -17,7 +17,7 @@ router.serve("GET /me/default-workspace", programs.get_default_workspace)
 
 
 def _token_holder(
-    request: Request, app: Quoth, found: Annotated[Credential | None, Depends(optional_credential)]
+    request: Request, app: ServedApp, found: Annotated[Credential | None, Depends(optional_credential)]
 ) -> Program:
     if found is None or found.kind != "api":
         raise Unauthenticated("This needs an API token.", "Send it as `Authorization: Bearer TOKEN`.")

@@ -8,13 +8,18 @@ from typing import Any
 from fastapi import APIRouter
 
 from quoth.app import App
-from quoth.interfaces.api.dependencies import Admin, Member, Quoth, SignedIn
+from quoth.interfaces.api.dependencies import Admin, Member, ServedApp, SignedIn
 from quoth.platform.access.predicate import Actor
-from quoth.platform.identity.tokens import Holder
+from quoth.platform.identity.tokens import Authenticated
 from quoth.service.people.organisations import OrganisationAdmin
 
 # Parameters of these types come from the server and the caller's credentials, never from the request's content.
-_SUPPLIED: dict[object, object] = {App: Quoth, Actor: Member, Holder: SignedIn, OrganisationAdmin: Admin}
+_SUPPLIED: dict[object, object] = {
+    App: ServedApp,
+    Actor: Member,
+    Authenticated: SignedIn,
+    OrganisationAdmin: Admin,
+}
 
 
 class Router(APIRouter):

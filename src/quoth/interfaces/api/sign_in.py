@@ -11,7 +11,7 @@ from quoth.interfaces.api.dependencies import (
     ClientAddress,
     MaybePresented,
     MaybeSignedIn,
-    Quoth,
+    ServedApp,
     SignedIn,
 )
 from quoth.interfaces.api.routing import Router
@@ -32,18 +32,22 @@ router.serve("GET /sign-on", sign_on.get_sign_on)
 
 
 @router.post("/sign-in", dependencies=HASHES)
-def sign_in(app: Quoth, body: signing_in.SignIn, address: ClientAddress, response: Response) -> Me:
+def sign_in(app: ServedApp, body: signing_in.SignIn, address: ClientAddress, response: Response) -> Me:
     return _let_in(app, response, signing_in.sign_in(app, body, address))
 
 
 @router.post("/password-link/use", dependencies=HASHES)
-def use_password_link(app: Quoth, body: signing_in.NewPassword, response: Response) -> Me:
+def use_password_link(app: ServedApp, body: signing_in.NewPassword, response: Response) -> Me:
     return _let_in(app, response, signing_in.use_password_link(app, body))
 
 
 @router.post("/invitation/accept", dependencies=HASHES)
 def accept_invitation(
-    app: Quoth, me: MaybeSignedIn, presented: MaybePresented, body: invitations.Acceptance, response: Response
+    app: ServedApp,
+    me: MaybeSignedIn,
+    presented: MaybePresented,
+    body: invitations.Acceptance,
+    response: Response,
 ) -> Me:
     if cookie := invitations.accept_invitation(app, me, body):
         return _let_in(app, response, cookie)
@@ -52,7 +56,7 @@ def accept_invitation(
 
 
 @router.post("/sign-on/start")
-def start_sign_on(app: Quoth, address: ClientAddress, response: Response) -> Link:
+def start_sign_on(app: ServedApp, address: ClientAddress, response: Response) -> Link:
     """Where to send the browser. Only that browser can finish."""
     attempt = new_secret()
     _SIGN_ON_ATTEMPT.set(app.settings, response, attempt)
@@ -62,7 +66,7 @@ def start_sign_on(app: Quoth, address: ClientAddress, response: Response) -> Lin
 # The provider sends people back to a page of the web app, which calls this. So the server redirects nobody.
 @router.post("/sign-on/finish")
 def finish_sign_on(
-    app: Quoth,
+    app: ServedApp,
     me: MaybeSignedIn,
     body: sign_on.ProviderReply,
     address: ClientAddress,
@@ -76,7 +80,7 @@ def finish_sign_on(
 
 
 @router.post("/sign-out", status_code=204)
-def sign_out(app: Quoth, me: SignedIn, response: Response, everywhere: bool = False) -> None:
+def sign_out(app: ServedApp, me: SignedIn, response: Response, everywhere: bool = False) -> None:
     """Ends this browser's sign-in, or all of them. API tokens are revoked one by one."""
     signing_in.sign_out(app, me, everywhere=everywhere)
     MEMBER_COOKIE.set(app.settings, response, None)

@@ -3,7 +3,7 @@
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 
-from quoth.interfaces.api.dependencies import WORKSPACE, Member, Quoth
+from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.routing import Router
 from quoth.knowledge.sources.triggers import MAX_WEBHOOK_BYTES
 from quoth.lib.documents import MAX_FILE_BYTES
@@ -37,7 +37,7 @@ _RAW_BODY = {
 
 @router.put(f"{SOURCE}/files", status_code=202, max_body_size=MAX_FILE_BYTES, openapi_extra=_RAW_BODY)
 async def upload_file(
-    app: Quoth, actor: Member, source_id: str, path: FilePath, request: Request
+    app: ServedApp, actor: Member, source_id: str, path: FilePath, request: Request
 ) -> Uploaded:
     """The body is the file. It is on disk when this returns, and is read and indexed afterwards."""
     stored_path = await run_in_threadpool(uploading.check_path, app, actor, source_id, path)
@@ -48,7 +48,7 @@ async def upload_file(
 
 
 @router.post("/webhooks/{source_id}", status_code=202, max_body_size=MAX_WEBHOOK_BYTES)
-async def receive_webhook(app: Quoth, source_id: str, request: Request) -> Receipt:
+async def receive_webhook(app: ServedApp, source_id: str, request: Request) -> Receipt:
     delivery = await run_in_threadpool(webhooks.begin_delivery, app, source_id, request.headers)
     async for chunk in request.stream():
         delivery.update(chunk)

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import Response
 
-from quoth.interfaces.api.dependencies import ORGANISATION, Admin, Quoth, SignedIn
+from quoth.interfaces.api.dependencies import ORGANISATION, Admin, ServedApp, SignedIn
 from quoth.interfaces.api.routing import Router
 from quoth.service import usage
 
@@ -23,14 +23,18 @@ router.serve("PUT /members/{person_id}/monthly-limit", usage.set_monthly_limit, 
 
 @router.get("/usage.csv", **_CSV)
 def export_usage(
-    app: Quoth, admin: Admin, since: date | None = None, until: date | None = None, person: str | None = None
+    app: ServedApp,
+    admin: Admin,
+    since: date | None = None,
+    until: date | None = None,
+    person: str | None = None,
 ) -> Response:
     return _download(usage.export_usage(app, admin, since, until, person))
 
 
 @router.get("/my-usage.csv", **_CSV)
 def export_own_usage(
-    app: Quoth, me: SignedIn, organisation_id: str, since: date | None = None, until: date | None = None
+    app: ServedApp, me: SignedIn, organisation_id: str, since: date | None = None, until: date | None = None
 ) -> Response:
     return _download(usage.export_own_usage(app, me, organisation_id, since, until))
 

@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 
 from quoth.base.zipping import zipped
 from quoth.interfaces.api.admission import SEARCHES
-from quoth.interfaces.api.dependencies import WORKSPACE, Member, Quoth
+from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.routing import Router
 from quoth.knowledge.wiki.pages import PageKind
 from quoth.knowledge.wiki.status import WikiStatus
@@ -32,13 +32,13 @@ router.serve("GET /wiki/pages/{page_id}/diff", wiki.diff_wiki_page)
 
 
 @router.get("/wikis")
-def list_wikis(app: Quoth, actor: Member) -> list[WikiStatus]:
+def list_wikis(app: ServedApp, actor: Member) -> list[WikiStatus]:
     return wiki.describe_wikis(app, actor)
 
 
 @router.get("/wiki/pages")
 def list_wiki_pages(
-    app: Quoth,
+    app: ServedApp,
     actor: Member,
     source: SourceFilter = None,
     kind: Annotated[list[PageKind] | None, Query()] = None,
@@ -53,7 +53,7 @@ def list_wiki_pages(
 @router.get(
     "/wiki/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}}
 )
-def export_wiki(app: Quoth, actor: Member, source: SourceFilter = None) -> StreamingResponse:
+def export_wiki(app: ServedApp, actor: Member, source: SourceFilter = None) -> StreamingResponse:
     pages = wiki.export_wiki(app, actor, None if source is None else [source])
     files = ((f"wiki/{path}", [text.encode(errors="replace")]) for path, text in pages)
     headers = {"Content-Disposition": 'attachment; filename="wiki.zip"'}

@@ -10,7 +10,7 @@ from quoth.platform.access.audit import audit
 from quoth.platform.access.tenancy import join_workspace
 from quoth.platform.identity import accounts, tokens
 from quoth.platform.identity.claims import Identity
-from quoth.platform.identity.tokens import Holder
+from quoth.platform.identity.tokens import Authenticated
 from quoth.platform.store.tables.identity import SignOn, Token
 from quoth.platform.store.tables.tenancy import (
     Group,
@@ -26,7 +26,11 @@ COOKIE_LIFETIME = timedelta(hours=24)
 
 
 def admit(
-    db: Session, identity: Identity, workspace: Workspace, mapping: dict[str, str], signed_in: Holder | None
+    db: Session,
+    identity: Identity,
+    workspace: Workspace,
+    mapping: dict[str, str],
+    signed_in: Authenticated | None,
 ) -> str:
     """Returns a cookie's secret. `signed_in` is this browser's present sign-in, which it replaces."""
     if signed_in is not None:

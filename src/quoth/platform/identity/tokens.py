@@ -21,7 +21,7 @@ API_TOKEN_DAYS = 90
 MAX_API_TOKEN_DAYS = 366
 MAX_API_TOKENS = 100
 
-_HOLDER = (
+_VALID_TOKEN = (
     select(Token.person_id, Token.id)
     .join(Person)
     .where(Token.hash == bindparam("hash"), Token.kind == bindparam("kind"))
@@ -30,7 +30,7 @@ _HOLDER = (
 
 
 @dataclass(frozen=True, slots=True)
-class Holder:
+class Authenticated:
     """A person, with the valid cookie or token that they presented."""
 
     person_id: str
@@ -50,10 +50,10 @@ class Credential:
         """Derived from the cookie, which no other site can read."""
         return derived(self.secret, "csrf") if self.kind == "cookie" else None
 
-    def holder(self, db: Session) -> Holder:
-        if (holder := find_holder(db, self.kind, self.secret)) is None:
+    def authenticate(self, db: Session) -> Authenticated:
+        if (found := find_holder(db, self.kind, self.secret)) is None:
             raise not_signed_in()
-        return holder
+        return found
 
 
 def not_signed_in() -> Unauthenticated:
@@ -88,9 +88,13 @@ def issue_api_token(db: Session, person_id: str, name: str, days: int = API_TOKE
     return issue(db, person_id, "api", timedelta(days=days), name)
 
 
-def find_holder(db: Session, kind: Kind, secret: str) -> Holder | None:
-    row = db.connection().execute(_HOLDER, {"hash": fingerprint(secret), "kind": kind, "now": now()}).first()
-    return Holder(row.person_id, row.id, kind) if row else None
+def find_holder(db: Session, kind: Kind, secret: str) -> Authenticated | None:
+    row = (
+        db.connection()
+        .execute(_VALID_TOKEN, {"hash": fingerprint(secret), "kind": kind, "now": now()})
+        .first()
+    )
+    return Authenticated(row.person_id, row.id, kind) if row else None
 
 
 def revoke(db: Session, person_id: str, token_id: str) -> None:

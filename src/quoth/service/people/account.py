@@ -9,7 +9,7 @@ from quoth.app import App
 from quoth.base.errors import Forbidden, InvalidInput
 from quoth.base.zipping import zipped
 from quoth.platform.identity import accounts, passwords, tokens
-from quoth.platform.identity.tokens import Credential, Holder
+from quoth.platform.identity.tokens import Authenticated, Credential
 from quoth.platform.store.tables.identity import SignOn
 from quoth.platform.store.tables.tenancy import (
     Organisation,
@@ -66,7 +66,7 @@ def get_me(app: App, presented: Credential) -> Me:
         WorkspaceMember
     )
     with app.database.read() as db:
-        person = db.get_one(Person, presented.holder(db).person_id)
+        person = db.get_one(Person, presented.authenticate(db).person_id)
         organisations = organisations.filter_by(person_id=person.id).order_by(Organisation.name)
         workspaces = workspaces.filter_by(person_id=person.id).order_by(Workspace.name)
         return Me(
@@ -79,13 +79,13 @@ def get_me(app: App, presented: Credential) -> Me:
         )
 
 
-def update_me(app: App, me: Holder, presented: Credential, request: Naming) -> Me:
+def update_me(app: App, me: Authenticated, presented: Credential, request: Naming) -> Me:
     with app.database.write() as db:
         db.get_one(Person, me.person_id).name = request.name
     return get_me(app, presented)
 
 
-def get_sign_in_methods(app: App, me: Holder) -> SignInMethods:
+def get_sign_in_methods(app: App, me: Authenticated) -> SignInMethods:
     with app.database.read() as db:
         return SignInMethods(
             password=db.get_one(Person, me.person_id).password_hash is not None,
@@ -93,7 +93,7 @@ def get_sign_in_methods(app: App, me: Holder) -> SignInMethods:
         )
 
 
-def change_password(app: App, me: Holder, request: PasswordChange, address: str) -> None:
+def change_password(app: App, me: Authenticated, request: PasswordChange, address: str) -> None:
     """Ends your other sign-ins."""
     with app.database.read() as db:
         person = db.get_one(Person, me.person_id)
@@ -108,12 +108,12 @@ def change_password(app: App, me: Holder, request: PasswordChange, address: str)
         tokens.revoke_all(db, person.id, "cookie", "password", keep=me.token_id)
 
 
-def export_own_data(app: App, me: Holder) -> Iterator[bytes]:
+def export_own_data(app: App, me: Authenticated) -> Iterator[bytes]:
     """A zip file."""
     return zipped(personal_data.files_of(app.database, app.storage, me.person_id))
 
 
-def delete_own_account(app: App, me: Holder, request: AccountDeletion, address: str) -> None:
+def delete_own_account(app: App, me: Authenticated, request: AccountDeletion, address: str) -> None:
     if me.kind != "cookie":
         raise Forbidden("A token cannot delete its account.", "Sign in with a browser.")
     with app.database.read() as db:

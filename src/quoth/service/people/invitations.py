@@ -15,7 +15,7 @@ from quoth.platform.access.predicate import WORKSPACE_ROLE, Actor
 from quoth.platform.access.tenancy import join_workspace
 from quoth.platform.identity import accounts, passwords
 from quoth.platform.identity.secrets import fingerprint, new_secret
-from quoth.platform.identity.tokens import Holder
+from quoth.platform.identity.tokens import Authenticated
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.identity import Invitation
 from quoth.platform.store.tables.tenancy import OrganisationMember, Person, Workspace, WorkspaceMember
@@ -92,7 +92,7 @@ def inspect_invitation(app: App, request: LinkToken) -> InvitationDetails:
         )
 
 
-def accept_invitation(app: App, me: Holder | None, request: Acceptance) -> str | None:
+def accept_invitation(app: App, me: Authenticated | None, request: Acceptance) -> str | None:
     """Join the workspace. A new account gets a cookie, whose secret is returned."""
     with app.database.read() as db:
         is_new = accounts.find_person(db, _find_invitation(db, request.token).email) is None

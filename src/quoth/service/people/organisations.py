@@ -15,7 +15,7 @@ from quoth.base.errors import NotFound
 from quoth.platform.access.audit import audit
 from quoth.platform.access.members import require_organisation_role
 from quoth.platform.access.switch import Switch, read_switch, set_switch
-from quoth.platform.identity.tokens import Holder
+from quoth.platform.identity.tokens import Authenticated
 from quoth.platform.store.tables.tenancy import AuditEvent, Organisation, OrganisationMember
 from quoth.service.shapes import Body, Naming, Offset, PageSize, Shape
 
@@ -57,7 +57,7 @@ class AuditEntry(Shape):
     created_at: datetime
 
 
-def recognise_admin(app: App, me: Holder, organisation_id: str) -> OrganisationAdmin:
+def recognise_admin(app: App, me: Authenticated, organisation_id: str) -> OrganisationAdmin:
     with app.database.read() as db:
         require_organisation_role(db, me.person_id, organisation_id, "admin")
     return OrganisationAdmin(me.person_id, organisation_id)

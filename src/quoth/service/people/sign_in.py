@@ -8,7 +8,7 @@ from quoth.base.errors import Conflict, NotFound
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity import accounts, passwords, tokens
-from quoth.platform.identity.tokens import Credential, Holder
+from quoth.platform.identity.tokens import Authenticated, Credential
 from quoth.platform.store.tables.identity import SignOn
 from quoth.platform.store.tables.tenancy import Person
 from quoth.service.shapes import Body, LinkToken, Name, Secret, Shape
@@ -30,7 +30,7 @@ class PasswordLinkDetails(Shape):
     email: str | None
 
 
-def recognise(app: App, presented: Credential) -> Holder | None:
+def recognise(app: App, presented: Credential) -> Authenticated | None:
     with app.database.read() as db:
         return tokens.find_holder(db, presented.kind, presented.secret)
 
@@ -38,7 +38,7 @@ def recognise(app: App, presented: Credential) -> Holder | None:
 def recognise_member(app: App, presented: Credential, workspace_id: str) -> Actor:
     """Raises unless the credential is valid, and belongs to a member of the workspace."""
     with app.database.read() as db:
-        return enter_workspace(db, presented.holder(db).person_id, workspace_id)
+        return enter_workspace(db, presented.authenticate(db).person_id, workspace_id)
 
 
 def sign_in(app: App, request: SignIn, address: str) -> str:
@@ -56,7 +56,7 @@ def sign_in(app: App, request: SignIn, address: str) -> str:
         return accounts.start_session(db, person.id)
 
 
-def sign_out(app: App, me: Holder, *, everywhere: bool) -> None:
+def sign_out(app: App, me: Authenticated, *, everywhere: bool) -> None:
     with app.database.write() as db:
         if everywhere:
             tokens.revoke_all(db, me.person_id, "cookie")
@@ -91,7 +91,7 @@ def use_password_link(app: App, request: NewPassword) -> str:
 
 
 def _person_for_link(db: Session, secret: str) -> Person:
-    holder = tokens.find_holder(db, "password", secret)
-    if holder is None:
+    found = tokens.find_holder(db, "password", secret)
+    if found is None:
         raise NotFound("This link has expired or has been used.", "Ask whoever runs Quoth for a new one.")
-    return db.get_one(Person, holder.person_id)
+    return db.get_one(Person, found.person_id)

@@ -11,7 +11,7 @@ from quoth.platform import links
 from quoth.platform.access import sign_on
 from quoth.platform.identity import accounts
 from quoth.platform.identity.secrets import derived
-from quoth.platform.identity.tokens import Holder
+from quoth.platform.identity.tokens import Authenticated
 from quoth.platform.store.tables.tenancy import Workspace
 from quoth.service.shapes import Body, Link, Secret, Shape
 
@@ -41,7 +41,7 @@ def start_sign_on(app: App, attempt: str, address: str) -> Link:
 
 
 def finish_sign_on(
-    app: App, me: Holder | None, request: ProviderReply, attempt: str | None, address: str
+    app: App, me: Authenticated | None, request: ProviderReply, attempt: str | None, address: str
 ) -> str:
     """Returns the new cookie's secret."""
     settings, redirect_uri = app.settings, _begin_step(app, address)

@@ -10,13 +10,13 @@ from quoth.app import App
 from quoth.base.errors import Forbidden
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity import tokens
-from quoth.platform.identity.tokens import Holder
+from quoth.platform.identity.tokens import Authenticated
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.identity import Token
 from quoth.service.shapes import Body, Name, Shape
 
 # Someone who is signed in, or the data folder's owner at the command line, who presents nothing.
-TokenOwner = Holder | Actor
+TokenOwner = Authenticated | Actor
 
 
 class TokenRequest(Body):
@@ -45,12 +45,12 @@ def list_tokens(app: App, me: TokenOwner) -> list[TokenInfo]:
 
 
 def create_token(app: App, me: TokenOwner, request: TokenRequest) -> NewToken:
-    if isinstance(me, Holder) and me.kind != "cookie":
+    if isinstance(me, Authenticated) and me.kind != "cookie":
         # Otherwise a stolen token could outlive its expiry and its revocation.
         raise Forbidden("A token cannot create tokens.", "Sign in with a browser.")
     with app.database.write() as db:
         # A password reset may just have ended this sign-in, and must leave no token behind.
-        if isinstance(me, Holder) and db.get(Token, me.token_id) is None:
+        if isinstance(me, Authenticated) and db.get(Token, me.token_id) is None:
             raise tokens.not_signed_in()
         token, secret = tokens.issue_api_token(db, me.person_id, request.name, request.days)
         return NewToken(**TokenInfo.model_validate(token).model_dump(), token=secret)

@@ -19,7 +19,7 @@ from quoth.interfaces.api.admission import require_worker
 from quoth.interfaces.api.completions.failures import OpenAIRoute, TurnFailed, error_body
 from quoth.interfaces.api.completions.replies import message_of
 from quoth.interfaces.api.completions.requests import CompletionRequest
-from quoth.interfaces.api.dependencies import Quoth
+from quoth.interfaces.api.dependencies import ServedApp
 from quoth.interfaces.api.programs import WithToken
 from quoth.platform.metering.reports import Usage
 from quoth.service import chats, waiting
@@ -37,19 +37,19 @@ Reply = tuple[dict[str, Any], Usage]
 
 
 @router.get("/models")
-def list_chat_models(app: Quoth, holder: WithToken) -> dict[str, Any]:
+def list_chat_models(app: ServedApp, holder: WithToken) -> dict[str, Any]:
     return {"object": "list", "data": [_model(name) for name in chats.list_model_ids(app, holder.actor)]}
 
 
 @router.get("/models/{model_id:path}")
-def get_chat_model(app: Quoth, holder: WithToken, model_id: str) -> dict[str, Any]:
+def get_chat_model(app: ServedApp, holder: WithToken, model_id: str) -> dict[str, Any]:
     chats.check_model_id(app, holder.actor, model_id)
     return _model(model_id)
 
 
 @router.post("/chat/completions", max_body_size=MAX_CHAT_BYTES)
 async def complete_chat(
-    app: Quoth,
+    app: ServedApp,
     holder: WithToken,
     body: CompletionRequest,
     request: Request,
