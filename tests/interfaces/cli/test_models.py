@@ -80,7 +80,7 @@ def test_usage_prints_each_grouping_and_reads_dates(q, model):
         run("usage", "--since", "01/02/2020")
 
 
-def test_a_model_that_cannot_run_is_listed_with_its_reason():
+def test_a_model_that_cannot_run_is_listed_with_its_reason(home):
     run("model", "add", "ollama/qwen3", "--restricted", "--reasoning-levels", "none, high")
     assert "not entitled" in run("model", "list")
 
@@ -96,7 +96,7 @@ def test_a_model_that_cannot_run_is_listed_with_its_reason():
     }
 
 
-def test_credits_are_granted_withdrawn_and_lifted():
+def test_credits_are_granted_withdrawn_and_lifted(home):
     assert "No credit limit" in run("admin", "credits", "show")
     run("admin", "credits", "grant", "1,000.50")
     assert "1000 credits left of 1000" in run("admin", "credits", "withdraw", "0.5")
@@ -106,7 +106,7 @@ def test_credits_are_granted_withdrawn_and_lifted():
     assert json.loads(run("admin", "credits", "show", "--json")) == {"credits": None}
 
 
-def test_a_limit_shows_who_is_let_in():
+def test_a_limit_shows_who_is_let_in(home):
     run("model", "add", "ollama/near")
     run("model", "add", "ollama/far", "--base-url", "http://gpu.example:11434")
 
