@@ -14,13 +14,13 @@ from dataclasses import dataclass, field
 from anyio.to_thread import run_sync
 from sqlalchemy import bindparam, func, select
 
+from quoth.app import App
 from quoth.base.errors import QuothError
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity.secrets import fingerprint
 from quoth.platform.identity.tokens import Credential
 from quoth.platform.jobs import events
-from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.identity import Token
 from quoth.platform.store.tables.notices import Event
@@ -58,8 +58,8 @@ class _Stream:
 class EventStreams:
     """Used from one event loop."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, app: App) -> None:
+        self._database = app.database
         self._open: set[_Stream] = set()
         self._poller: asyncio.Task[None] | None = None
 

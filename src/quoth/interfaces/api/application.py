@@ -64,7 +64,7 @@ def create_api(app: App, *, takes_jobs: bool = True) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     api.state.hashing = asyncio.Semaphore(HASHING_REQUESTS)
-    api.state.event_streams = EventStreams(app.database)
+    api.state.event_streams = EventStreams(app)
     limit_people(api)
     router = APIRouter(responses={"4XX": {"model": ErrorResponse, "description": "An error"}})
     for feature in _FEATURES:
