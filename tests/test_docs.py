@@ -141,7 +141,7 @@ def test_each_python_example_has_its_test_below():
     assert with_python - developers == {"api.md", "wiki.md", "integrations.md"}
 
 
-def test_the_python_api_example_runs(repo, capsys):
+def test_the_python_api_example_runs(home, repo, capsys):
     repo.commit({"docs/sessions.md": "A permanent session lasts 31 days.\n"})
     [example] = blocks(page("api.md"), "python")
 
