@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from quoth.answers.conversations import turns
 from quoth.base.cancellation import Cancellation
-from quoth.lib.llm.messages import Request, System, Tool, User
+from quoth.lib.llm.messages import Request, System, ToolSchema, User
 from quoth.platform.metering import catalogue, credits
 from quoth.platform.metering.chat import Chat
 from quoth.platform.metering.gateway import Caller
@@ -18,7 +18,7 @@ from tests.support import model_server
 from tests.support.model_server import ModelServer
 
 HELLO = Request((System("Be brief."), User("Hello")))
-WITH_TOOL = Request(HELLO.messages, (Tool("knowledge_echo", "Say it back.", {"type": "object"}),))
+WITH_TOOL = Request(HELLO.messages, (ToolSchema("knowledge_echo", "Say it back.", {"type": "object"}),))
 # With the scripted usage of 100 tokens in and 10 out, a call costs 0.0003 credits.
 PRICED = {"input_price": "2", "output_price": "10", "max_output_tokens": 100}
 

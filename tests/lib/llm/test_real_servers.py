@@ -7,13 +7,13 @@ import pytest
 
 from quoth.answers.answering.validation import model_tools
 from quoth.lib.llm.failures import ModelFailure
-from quoth.lib.llm.messages import Request, System, Tool, ToolResult, User
+from quoth.lib.llm.messages import Request, System, ToolResult, ToolSchema, User
 from tests.support.metering import chat, ledger_rows
 
 pytestmark = pytest.mark.real_model
 
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
-WEATHER = Tool("get_weather", "Get the weather in a city.", CITY)
+WEATHER = ToolSchema("get_weather", "Get the weather in a city.", CITY)
 OLLAMA, LLAMA = ("ollama", "OLLAMA"), ("llama-cpp", "LLAMA")
 
 
@@ -56,7 +56,8 @@ def test_a_tool_call_and_its_result_make_the_round_trip(real):
 def test_the_six_tool_schemas_are_accepted(real):
     real.change_model("real", max_output_tokens=16)
     tools = [
-        Tool(tool.name, tool.description, tool.schema) for tool in model_tools(with_history=False).values()
+        ToolSchema(tool.name, tool.description, tool.schema)
+        for tool in model_tools(with_history=False).values()
     ]
 
     chat(real, "real").complete(Request((User("Search for refunds."),), tuple(tools)))

@@ -13,7 +13,7 @@ from quoth.answers.answering.validation import Action, Rejection, model_tools, v
 from quoth.base.errors import InvalidInput, LimitExceeded, NotFound, QuothError, Unavailable
 from quoth.base.progress import Step
 from quoth.knowledge.retrieval.tools.results import Json, NoRoom, Room, to_json, with_evidence_ids
-from quoth.lib.llm.messages import Message, Request, Tool, ToolResult, User
+from quoth.lib.llm.messages import Message, Request, ToolResult, ToolSchema, User
 from quoth.lib.llm.sizing import Size, message_size, request_size
 from quoth.platform.metering.chat import Chat
 
@@ -48,7 +48,9 @@ class _Exploration:
         self._tools = model_tools(
             with_history=has_history and chat.capacity.tokens >= LEAST_TOKENS_FOR_HISTORY
         )
-        self._schemas = tuple(Tool(each.name, each.description, each.schema) for each in self._tools.values())
+        self._schemas = tuple(
+            ToolSchema(each.name, each.description, each.schema) for each in self._tools.values()
+        )
         capacity = chat.capacity - request_size(Request((), self._schemas))
         messages = opening(research, question, capacity)
         self._window = Window(messages, capacity - sum(map(message_size, messages), Size()))

@@ -13,7 +13,7 @@ from quoth.answers.context.sentences import MAX_SENTENCE_CHARACTERS, sentences, 
 from quoth.answers.context.transcript import Exchange, FactType, Speaker, Summary, SummaryFact
 from quoth.base.errors import Unavailable
 from quoth.base.sequences import distinct
-from quoth.lib.llm.messages import Request, System, Tool, User
+from quoth.lib.llm.messages import Request, System, ToolSchema, User
 from quoth.lib.llm.sizing import request_size
 from quoth.platform.metering.chat import Chat
 
@@ -42,7 +42,7 @@ _FACT = strict_object(
     text=_TEXT,
     messages={"type": "array", "items": _ID},
 )
-TOOL = Tool(
+TOOL = ToolSchema(
     "knowledge_context_summary",
     "Record the summary.",
     strict_object(

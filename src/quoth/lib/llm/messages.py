@@ -39,7 +39,9 @@ Message = System | User | Assistant | ToolResult
 
 
 @dataclass(frozen=True, slots=True)
-class Tool:
+class ToolSchema:
+    """What a model is told about a tool."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -50,5 +52,5 @@ class Request:
     """With tools the reply must call some; with a schema it must be JSON of that shape."""
 
     messages: tuple[Message, ...]
-    tools: tuple[Tool, ...] = ()
+    tools: tuple[ToolSchema, ...] = ()
     schema: dict[str, Any] | None = None

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from quoth.base.errors import QuothError
 from quoth.lib.llm.discovery import discover
 from quoth.lib.llm.failures import ModelFailure
-from quoth.lib.llm.messages import Request, System, Tool, User
+from quoth.lib.llm.messages import Request, System, ToolSchema, User
 from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.metering.chat import Chat
 from quoth.platform.metering.gateway import Caller, Gateway
@@ -24,7 +24,7 @@ _WORD: dict[str, Any] = {
 }
 _TOOL_CALL = Request(
     (System("Reply only by calling a tool."), User('Call echo with the word "quoth".')),
-    (Tool("echo", "Say a word back.", _WORD),),
+    (ToolSchema("echo", "Say a word back.", _WORD),),
 )
 _STRUCTURED = Request((System("Reply only with JSON."), User('Reply {"word": "quoth"}.')), schema=_WORD)
 _RAISE_OLLAMA = "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768"
