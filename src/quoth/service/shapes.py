@@ -39,8 +39,7 @@ Offset = Annotated[int, Field(ge=0, le=10**9)]
 class Body(BaseModel):
     """A request. An unknown field is an error, so that a misspelt restriction is never silently dropped."""
 
-    # Built at first use, as a command uses few of the shapes that it imports.
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid")
 
     @field_validator("*")
     @classmethod
@@ -67,9 +66,7 @@ def checked(shape: Callable[Fields, Request], *args: Fields.args, **fields: Fiel
 class Shape(BaseModel):
     """A response. It copies only its own fields from a domain object, so nothing else can slip out."""
 
-    model_config = ConfigDict(
-        defer_build=True, from_attributes=True, json_schema_serialization_defaults_required=True
-    )
+    model_config = ConfigDict(from_attributes=True, json_schema_serialization_defaults_required=True)
 
 
 class Problem(Shape):
