@@ -1,10 +1,14 @@
 import gc
 import os
+import runpy
+import shutil
 import signal
 import subprocess
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import quoth
@@ -160,3 +164,16 @@ def upstream(server, repo):
         with server.app.database.write() as db:
             allowances.allow(db, "host", f"127.0.0.1:{git.port}")
         yield git.url("shop")
+
+
+@pytest.fixture(scope="session")
+def built_web_app(tmp_path_factory):
+    with FileLock(tmp_path_factory.getbasetemp().parent / "web-app.lock"):
+        assert runpy.run_path(Path(__file__).parents[1] / "scripts" / "web_app.py")["build"]() is None
+
+
+@pytest.fixture
+def web_app(request):
+    if not shutil.which("npm"):
+        pytest.skip(f"{request.node.name} needs Node.js, to build the web app")
+    request.getfixturevalue("built_web_app")

@@ -1,5 +1,4 @@
 import os
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -14,27 +13,14 @@ SHORT = Plan(
     waits_for_upkeep=False,
 )
 pytestmark = pytest.mark.long
-ENGINES = ["sqlite", "postgresql"] if "QUOTH_TEST_POSTGRES_BIN" in os.environ else ["sqlite"]
-
-
-@pytest.fixture(scope="module")
-def runs(tmp_path_factory):
-    """Side by side, as much of a run is waiting for leases."""
-    with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor() as pool:
-        # This comes before the fixture that isolates each test.
-        patch.delenv("QUOTH_DATABASE_URL", raising=False)
-        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-        return {
-            engine: pool.submit(Run(engine, tmp_path_factory.mktemp(engine), SHORT).go) for engine in ENGINES
-        }
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
-def test_a_short_fault_run_loses_and_doubles_nothing(engine, runs):
-    if engine not in runs:
-        pytest.skip("needs PostgreSQL's programs: run `scripts/test --all`")
+def test_a_short_fault_run_loses_and_doubles_nothing(engine, tmp_path):
+    if engine == "postgresql" and "QUOTH_TEST_POSTGRES_BIN" not in os.environ:
+        pytest.skip("needs PostgreSQL's programs: run `scripts/test --all`, or set QUOTH_TEST_POSTGRES_BIN")
 
-    run = runs[engine].result()
+    run = Run(engine, tmp_path, SHORT).go()
 
     print(run.counts)
     assert run.problems == {}

@@ -14,6 +14,8 @@ from tests.support.command import COMMANDS
 
 DIMENSIONS = 64
 REFUND_QUESTION = "Within how many days are refunds accepted?"
+# It has no word in common with the shop, so only vectors lead from it to the passage on refunds.
+PARAPHRASED_QUESTION = "Reimbursement deadline?"
 _SAME_MEANING = {"reimbursement": "refunds"}
 
 _DIES_AT = """

@@ -1,30 +1,13 @@
-import runpy
-import shutil
-
 import pytest
-from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 from quoth.knowledge.connectors.allowances import allow
-from tests.support.browser import QUIET_FLAGS, ROOT, Visitor, find_chromium
+from tests.support.browser import QUIET_FLAGS, Visitor, find_chromium
 from tests.support.git_server import GitServer
 
 
-@pytest.fixture(scope="session")
-def built(tmp_path_factory):
-    with FileLock(tmp_path_factory.getbasetemp().parent / "web-app.lock"):
-        assert runpy.run_path(ROOT / "scripts" / "web_app.py")["build"]() is None
-
-
-@pytest.fixture
-def web_app(request):
-    if not shutil.which("npm"):
-        pytest.skip(f"{request.node.name} needs Node.js, to build the web app")
-    request.getfixturevalue("built")
-
-
 # Not for the session: Playwright holds this thread's event loop, which other tests need.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=QUIET_FLAGS)

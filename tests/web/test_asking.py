@@ -1,9 +1,24 @@
 from playwright.sync_api import expect
 
 from tests.support.model_server import Http, answer, call, completion, read
+from tests.support.server import wait_for
+from tests.support.sources import PARAPHRASED_QUESTION
 
 QUESTION = "How many items fit in a cart?"
 CITED = (read("src/cart.py", 1, 1), answer("A cart holds 25 items. [E1]"))
+
+
+def test_a_question_finds_its_evidence_by_meaning(default_search, server, shop, scripted, visit):
+    wait_for(lambda: server.owner.get(f"sources/{shop}")["vector_state"] == "ready")
+    scripted.script(read("README.md"), answer("Thirty days. [E1]"))
+    owner = visit(server.owner)
+    owner.go()
+
+    owner.ask(PARAPHRASED_QUESTION)
+    owner.button("Evidence 1").click()
+
+    assert "## Refunds" in scripted.requests[0].text
+    expect(owner.evidence).to_contain_text("Refunds are accepted within 30 days")
 
 
 def test_stop_then_fail_then_retry_then_follow_up(server, shop, scripted, visit):

@@ -8,7 +8,7 @@ PASSWORD = "correct horse battery"
 
 
 @pytest.fixture
-def printed(web_app, cli):
+def printed(default_search, web_app, cli):
     """The address and the set-up link that `quoth serve` prints."""
     process = cli.start("serve", "--port", "0")
     url, _, link = (process.stdout.readline().split()[-1] for _ in range(3))

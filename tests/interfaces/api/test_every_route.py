@@ -1,22 +1,30 @@
 """Checks that walk the application's own routes, so that a new route is covered without a word here.
 
 A new kind of id needs an entry in `belongings`, and a body that no default satisfies needs one in BODIES.
+A route that cannot succeed on those belongings needs a function in PRECONDITIONS.
 """
 
 import re
 import socket
 from collections import Counter
+from datetime import timedelta
 from functools import partial
 from itertools import count
+from urllib.parse import urlsplit
 
 import pytest
 import schemathesis
 from fastapi.routing import iter_route_contexts
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from sqlalchemy import select
 
 from quoth.knowledge.guide.pages import shipped_guide
-from tests.support.model_server import answer, call, completion, read
+from quoth.knowledge.sources import work
+from quoth.platform.jobs import queue
+from quoth.platform.store.tables.jobs import Job
+from tests.support.model_server import ModelServer, answer, call, completion, read
+from tests.support.operators import ECHO, let_pass, operator
 from tests.support.server import wait_for
 
 PREFIX = "/api/v1"
@@ -40,7 +48,8 @@ BODIES = {
     "invite": {"email": "new@example.com"},
     "start_conversation": {"question": "Why?", "model": "quotes"},
     "set_monthly_limit": {"credits": "5"},
-    "start_wiki_run": {"model": "quotes"},
+    "start_wiki_run": {"model": "writer"},
+    "create_group": {"name": "Newcomers"},
     "set_default_monthly_limit": {"credits": "5"},
     "set_member_role": {"role": "member"},
     **{f"{verb}_knowledge": {"reference": GUIDE_PAGE} for verb in ("read", "validate", "trace")},
@@ -55,6 +64,8 @@ _PARAMETER = re.compile(r"\{(\w+)(?::path)?\}")
 
 def belongings(server, model, admin, upstream):
     """One of everything, by the name that paths give its id. What is hidden is hidden from colleagues too."""
+    # An earlier request's turn would take the replies that are scripted below.
+    wait_for(lambda: not _is_answering(server))
     name = f"Name{next(_numbers)}"
     colleague = server.member(name, workspace_id=admin.actor.workspace_id)
     source = admin.source(admin.knowledge_base(private=True), kind="git", url=upstream)
@@ -87,6 +98,35 @@ def belongings(server, model, admin, upstream):
     }
 
 
+def _is_answering(server):
+    with server.app.database.read() as db:
+        return db.scalar(select(Job.id).filter_by(kind="turn")) is not None
+
+
+def an_uploaded_file(owner):
+    return {"source_id": owner.source(owner.knowledge_base(), {"README.md": "Uploaded.\n"})}
+
+
+def an_unanswered_turn(owner):
+    return {"turn_id": owner.ask("Who knows?")["id"]}
+
+
+def an_empty_knowledge_base(owner):
+    return {"knowledge_base_id": owner.knowledge_base()}
+
+
+def a_second_workspace(owner):
+    return {"workspace_id": owner.post(f"{owner.organisation}/workspaces", name="Second")["id"]}
+
+
+# By route: makes what it needs, and gives the ids to use instead.
+PRECONDITIONS = {
+    "upload_file": an_uploaded_file,
+    "delete_file": an_uploaded_file,
+    "retry_turn": an_unanswered_turn,
+    "delete_knowledge_base": an_empty_knowledge_base,
+    "delete_workspace": a_second_workspace,
+}
 NOT_IDS = {"kind": "person", "marker": "1", "model_id": "quoth"}
 # Every member of a workspace may know of these.
 KNOWN_TO_COLLEAGUES = {
@@ -104,7 +144,11 @@ def furnish(q, server, model, repo, upstream):
     model.add_to(q)
     model.fallback = completion(call("no_answer"))
     repo.git("branch", "next")
-    return partial(belongings, server, model, upstream=upstream)
+    # A wiki is written in the background, and so by a model of its own, which is still thinking.
+    with ModelServer() as writer:
+        writer.add_to(q, "writer")
+        writer.fallback = writer.stall
+        yield partial(belongings, server, model, upstream=upstream)
 
 
 def routes(server):
@@ -115,6 +159,11 @@ def routes(server):
     ]
     assert len(found) > 90
     return found
+
+
+def routes_with_ids(server):
+    closed = [route for route in routes(server) if route[1] not in OPEN and "{" in route[1]]
+    return [route for route in closed if not route[1].startswith((CONSOLE, "/v1/"))]
 
 
 def smallest(schema, spec):
@@ -161,10 +210,8 @@ def test_other_peoples_ids_look_the_same_as_missing_ones(server, furnish):
     theirs, tenants = furnish(owner), furnish(tenant)
     owner.patch(f"{owner.organisation}/members/{admin.id}", role="admin")
     admins = furnish(admin)
-    walked = [route for route in routes(server) if route[1] not in OPEN and "{" in route[1]]
-    walked = [route for route in walked if not route[1].startswith((CONSOLE, "/v1/"))]
 
-    for route in walked:
+    for route in routes_with_ids(server):
         names = [name for name in _PARAMETER.findall(route[1]) if name not in NOT_IDS]
         # All of them another's, then each by itself among one's own.
         trials = [(tenant, tenants, names), *((tenant, tenants, [name]) for name in names)]
@@ -174,52 +221,114 @@ def test_other_peoples_ids_look_the_same_as_missing_ones(server, furnish):
             missing = send(server, client, route, own | dict.fromkeys(foreign, f"x_{'0' * 16}"))
             assert (hidden[0], hidden) == (404, missing), (route, foreign)
 
-    # The same requests are good ones for whoever owns the ids. What destroys most comes last.
-    for route in sorted(walked, key=lambda route: (route[0] == "DELETE", -len(route[1]))):
-        status, error = send(server, owner, route, theirs)
+
+def test_the_same_requests_succeed_for_whoever_owns_the_ids(server, furnish):
+    owner, ids = server.owner, furnish(server.owner)
+
+    # What destroys most comes last.
+    for route in sorted(routes_with_ids(server), key=lambda route: (route[0] == "DELETE", -len(route[1]))):
+        special = PRECONDITIONS[route[2]](owner) if route[2] in PRECONDITIONS else {}
+        status, error = send(server, owner, route, ids | special)
         if status == 404:
-            status, error = send(server, owner, route, theirs := furnish(owner))
-        assert status < 300 or status == 409 or "Git source" in error, (route, error)
+            # An earlier request has deleted it.
+            ids = furnish(owner)
+            status, error = send(server, owner, route, ids | special)
+        assert 200 <= status < 300, (route, error)
 
 
-@pytest.mark.long
-def test_schemathesis_finds_no_server_error(server, furnish, monkeypatch):
-    ids, resolve, failures = NOT_IDS | furnish(server.owner), socket.getaddrinfo, {}
-    # So that the host of a generated Git URL is never looked up, and is refused as private.
+@pytest.fixture
+def confined(server, model, upstream, monkeypatch):
+    """A generated host is never looked up, and nothing is connected to but this test's own servers."""
+    own = {("127.0.0.1", urlsplit(url).port) for url in (server.url, model.url, upstream)}
+    resolve, connect = socket.getaddrinfo, socket.socket.connect
+
+    def connect_to_our_own(connection, address):
+        if address not in own:
+            raise ConnectionRefusedError
+        connect(connection, address)
+
+    # Quoth then refuses a generated Git URL as private, and does not start Git.
     monkeypatch.setattr(
         socket, "getaddrinfo", lambda host, *rest, **options: resolve("127.0.0.1", *rest, **options)
     )
-    del ids["token_id"]
+    monkeypatch.setattr(socket.socket, "connect", connect_to_our_own)
+
+
+def operations(server):
+    """In an order that destroys least. The event stream would never end."""
     schema = schemathesis.openapi.from_dict(server.api.openapi())
     schema.config.generation.update(with_security_parameters=False)
-    operations = [result.ok() for result in schema.get_all_operations()]
-    assert len(operations) > 90
-    headers, statuses = {"Authorization": f"Bearer {server.owner.token}"}, Counter()
+    found = [result.ok() for result in schema.get_all_operations()]
+    assert len(found) > 90
+    return sorted(
+        (each for each in found if not each.path.endswith("/events")),
+        key=lambda each: (each.path.endswith("/sign-out"), each.method.upper() == "DELETE", -len(each.path)),
+    )
 
-    for operation in sorted(operations, key=lambda each: (each.method.upper() == "DELETE", -len(each.path))):
-        if operation.path.endswith("/events") or (
-            operation.path.startswith(CONSOLE) and operation.path not in OPEN
-        ):
-            continue
-        real = {name: ids.get(name, "x") for name in _PARAMETER.findall(operation.path)}
-        has_input = bool(operation.body or operation.query)
-        modes = list(schemathesis.GenerationMode) if has_input else [schemathesis.GenerationMode.POSITIVE]
 
-        @settings(
-            max_examples=8 if has_input else 1,
-            phases=[Phase.generate],
-            suppress_health_check=list(HealthCheck),
-        )
-        @given(
-            st.one_of([operation.as_strategy(mode, path_parameters=real, headers=headers) for mode in modes])
-        )
-        def fuzz(case):
-            response = case.call(base_url=server.url, headers=headers)
-            statuses[response.status_code] += 1
-            if response.status_code >= 500:
-                failures[case.operation.label] = case.query, case.body
+def is_for_operators(operation):
+    return operation.path.startswith(CONSOLE) and operation.path not in OPEN
 
-        fuzz()
 
-    assert not failures
-    assert statuses[200] > 40 and statuses[422] > 40 and statuses[401] < 20, statuses
+def fuzz(server, operation, ids, headers):
+    """Send it valid and invalid input. Returns the statuses, of which none may be a server error."""
+    real = {name: ids.get(name, "x") for name in _PARAMETER.findall(operation.path)}
+    has_input = bool(operation.body or operation.query)
+    modes = list(schemathesis.GenerationMode) if has_input else [schemathesis.GenerationMode.POSITIVE]
+    statuses, failures = Counter(), []
+
+    @settings(
+        max_examples=12 if has_input else 1, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+    )
+    @given(st.one_of([operation.as_strategy(mode, path_parameters=real, headers=headers) for mode in modes]))
+    def send_one(case):
+        response = case.call(base_url=server.url, headers=headers)
+        statuses[response.status_code] += 1
+        if response.status_code >= 500:
+            failures.append((case.query, case.body, response.text))
+
+    send_one()
+    assert not failures, operation.label
+    return statuses
+
+
+@pytest.mark.long
+def test_schemathesis_finds_no_server_error(server, furnish, confined):
+    ids, statuses = NOT_IDS | furnish(server.owner), Counter()
+    del ids["token_id"]
+
+    for operation in operations(server):
+        if not is_for_operators(operation):
+            statuses += fuzz(server, operation, ids, {"Authorization": f"Bearer {server.owner.token}"})
+
+    assert statuses[200] > 40 and statuses[422] > 40 and statuses[401] < 30, statuses
+
+
+@pytest.mark.long
+def test_schemathesis_finds_no_server_error_in_the_console(server, model, furnish, confined):
+    owner, ids, statuses = server.owner, furnish(server.owner), Counter()
+    ada, colleague = operator(server, "Ada"), operator(server, "Bo")
+    model.fallback = ECHO
+    owner.put(f"turns/{ids['turn_id']}/feedback", rating="problem")
+    owner.post("knowledge/feedback", reference=GUIDE_PAGE, category="outdated")
+    with server.app.database.write() as db:
+        queue.fail(queue.enqueue(db, work.sync(ids["source_id"])), "unavailable", max_tries=0)
+    ids |= {
+        "operator_id": colleague.id,
+        "passkey_id": ada.get("/admin/passkeys")[0]["id"],
+        "model_id": next(each["id"] for each in ada.get("/admin/models") if each["name"] == "scripted"),
+        "job_id": next(job["id"] for job in ada.get("/admin/jobs") if job["state"] == "failed"),
+    }
+    reports = {kind: ada.get(f"/admin/{kind}")[0]["id"] for kind in ("feedback", "review")}
+    cookie = f"quoth-operator={ada.http.cookies['quoth-operator']}"
+    headers = {"Cookie": cookie, "X-CSRF-Token": ada.http.headers["X-CSRF-Token"]}
+    # So that her passkey counts as just checked, however slow the machine is.
+    let_pass(server, timedelta(hours=-1))
+
+    for operation in filter(is_for_operators, operations(server)):
+        report = reports["review" if "/review/" in operation.path else "feedback"]
+        met = fuzz(server, operation, ids | {"feedback_id": report}, headers)
+        assert 403 not in met, operation.label
+        statuses += met
+
+    assert statuses[200] > 40 and statuses[422] > 40 and statuses[401] < 15, statuses

@@ -1,11 +1,13 @@
 import httpx2
+import pytest
 
 from tests.support.server import wait_for
 
 PASSWORD = "correct horse battery"
 
 
-def test_from_the_printed_link_to_a_colleague_reading_a_shared_answer(cli):
+@pytest.mark.new_interpreters
+def test_from_the_printed_link_to_a_colleague_reading_a_shared_answer(default_search, cli):
     process = cli.start("serve", "--port", "0")
     try:
         url = process.stdout.readline().split()[-1]
@@ -26,11 +28,15 @@ def test_from_the_printed_link_to_a_colleague_reading_a_shared_answer(cli):
             files = f"{workspace}/sources/{source['id']}/files"
             owner.put(files, params={"path": "hours.txt"}, content="The library closes at nine on Fridays.\n")
             wait_for(lambda: owner.get(f"{workspace}/sources/{source['id']}").json()["files"])
+            wait_for(lambda: owner.get(f"{workspace}/sources").json()[0]["vector_state"] == "ready")
+            found = owner.post(f"{workspace}/search", json={"query": "opening hours"}).json()
+            assert (found["route"], [hit["path"] for hit in found["hits"]]) == ("hybrid", ["hours.txt"])
             with owner.stream("GET", f"{workspace}/events") as stream:
                 asked = {"question": "When does the library close on Fridays?"}
                 turn = owner.post(f"{workspace}/conversations", json=asked).json()
                 next(line for line in stream.iter_lines() if '"completed"' in line)
             turn = owner.get(f"{workspace}/turns/{turn['id']}").json()
+            assert turn["degraded"] == []
             assert owner.get(f"{workspace}/citations/{turn['citations'][0]['id']}").json()["mode"] == "source"
             share = owner.post(f"{workspace}/turns/{turn['id']}/share").json()["url"]
             invitation = owner.post(f"{workspace}/invitations", json={"email": "reader@example.com"}).json()[

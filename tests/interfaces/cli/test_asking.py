@@ -6,9 +6,11 @@ import sys
 import pytest
 
 from tests.support.model_server import Http, answer, completion, read
+from tests.support.sources import PARAPHRASED_QUESTION
 
 
-def test_a_first_question_needs_no_set_up_and_its_citation_opens_later(cli, repo):
+@pytest.mark.new_interpreters
+def test_a_first_question_needs_no_set_up_and_its_citation_opens_later(default_search, cli, repo):
     asked = cli.json("ask", "Within how many days are refunds accepted?", "--in", repo)
 
     [citation] = asked["citations"]
@@ -17,6 +19,18 @@ def test_a_first_question_needs_no_set_up_and_its_citation_opens_later(cli, repo
     assert (citation["path"], citation["revision"]) == ("README.md", repo.head)
     shown = cli.json("show", citation["id"])
     assert (shown["text"], shown["changed"]) == (citation["text"], False)
+
+
+def test_once_a_source_is_added_questions_find_it_by_meaning(default_search, cli, repo, model):
+    model.script(read("README.md"), answer("Thirty days [E1]."))
+    cli("model", "add", "m", "--profile", "openai", "--model-id", "x", "--base-url", model.url)
+
+    assert "vectors ready" in cli("add", repo).stdout
+    found, asked = cli.json("search", PARAPHRASED_QUESTION), cli.json("ask", PARAPHRASED_QUESTION)
+
+    assert (found["route"], found["hits"][0]["path"]) == ("hybrid", "README.md")
+    assert "## Refunds" in model.requests[0].text
+    assert "within 30 days" in asked["citations"][0]["text"]
 
 
 def test_a_model_explores_and_its_calls_are_counted(cli, repo, model):

@@ -141,7 +141,7 @@ def test_the_limits_on_time_and_memory_apply(monkeypatch):
 
 
 def test_importing_the_package_loads_no_parser():
-    script = "import sys, quoth.documents; print(*sys.modules)"
+    script = "import sys, quoth.lib.documents; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert {"chardet", "liteparse", "lxml", "markdown_it", "numpy", "PIL", "pypdfium2"}.isdisjoint(loaded)
 

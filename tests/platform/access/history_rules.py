@@ -4,8 +4,6 @@ import json
 import tempfile
 from pathlib import Path
 
-from hypothesis import strategies as st
-from hypothesis.stateful import precondition, rule
 from sqlalchemy import delete
 
 from quoth.knowledge.sources import management
@@ -13,6 +11,7 @@ from quoth.knowledge.sources.origins import find_origin
 from quoth.platform.store.tables.sources import SourceGrant
 from quoth.platform.store.tables.tenancy import KnowledgeBase
 from tests.platform.access.oracle import Source
+from tests.platform.access.steps import EITHER, PICKS, rule
 from tests.support.model_server import answer, call, completion
 from tests.support.repository import Repository
 from tests.support.server import wait_for
@@ -20,7 +19,6 @@ from tests.support.server import wait_for
 # In a commit's message and in a file that is gone, so that only history holds it.
 WORD = "bygoneword"
 QUESTION = "When was notes.txt removed?"
-picks = st.integers(0, 59)
 
 
 def repeating_history(request):
@@ -37,8 +35,13 @@ def repeating_history(request):
 class HistoryRules:
     has_asked_about_history = False
 
-    @precondition(lambda self: not self.has_asked_about_history)
-    @rule(which=picks, who=picks, whom=picks, through_group=st.booleans())
+    @rule(
+        when=lambda self: not self.has_asked_about_history,
+        which=PICKS,
+        who=PICKS,
+        whom=PICKS,
+        through_group=EITHER,
+    )
     def ask_about_history(self, which, who, whom, through_group):
         """A repository comes, one person is given it and loses it, and it goes again."""
         members = [person for person in self.people if person.id in self.oracle.members]

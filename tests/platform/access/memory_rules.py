@@ -3,10 +3,8 @@
 import re
 from itertools import count
 
-from hypothesis import strategies as st
-from hypothesis.stateful import invariant, rule
+from tests.platform.access.steps import PICKS, invariant, rule
 
-picks = st.integers(0, 59)
 _numbers = count(1)
 
 
@@ -23,7 +21,7 @@ class MemoryRules:
     def own_words(self, person):
         return {word for owner, word, _ in self.memories.values() if owner is person}
 
-    @rule(who=picks, which=picks, change=st.sampled_from(["add", "add", "correct", "forget"]))
+    @rule(who=PICKS, which=PICKS, change=["add", "add", "correct", "forget"])
     def change_memory(self, who, which, change):
         person, word = self.people[who % len(self.people)], f"keptword{next(_numbers)}x"
         if person.id not in self.oracle.members:
@@ -52,7 +50,7 @@ class MemoryRules:
     def check_given(self, person, requests):
         assert remembered("".join(request.text for request in requests)) == self.own_words(person)
 
-    @invariant()
+    @invariant
     def unified_search_agrees_with_the_oracle(self):
         for person in self.people:
             found = person.request("POST", "knowledge/search", {"query": "plantedword keptword", "limit": 50})

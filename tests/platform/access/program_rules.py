@@ -2,10 +2,7 @@
 
 import re
 
-from hypothesis import strategies as st
-from hypothesis.stateful import rule
-
-picks = st.integers(0, 59)
+from tests.platform.access.steps import EITHER, PICKS, rule
 
 
 def planted(text):
@@ -29,7 +26,7 @@ class ProgramRules:
         assert response.status_code == (200 if person.id in self.oracle.members else 404)
         return response.text
 
-    @rule(who=picks, which=picks)
+    @rule(who=PICKS, which=PICKS)
     def use_tools(self, who, which):
         oracle, person = self.oracle, self.people[who % len(self.people)]
         found = self._tool(person, "search", query="plantedword", mode="exact", limit=50)
@@ -50,7 +47,7 @@ class ProgramRules:
             ) == may_read
             self.seen["tool read" if may_read else "tool refused"] += 1
 
-    @rule(who=picks, regenerate=st.booleans())
+    @rule(who=PICKS, regenerate=EITHER)
     def chat(self, who, regenerate):
         """The client resends answers whose sources may have been taken away since. They must reach no model."""
         oracle, person = self.oracle, self.people[who % len(self.people)]

@@ -2,15 +2,13 @@
 
 import re
 
-from hypothesis import strategies as st
-from hypothesis.stateful import invariant, rule
-
 from quoth.platform.access import sign_on
 from quoth.platform.identity import accounts, tokens
 from quoth.platform.identity.claims import Identity
 from quoth.platform.identity.secrets import derived
 from quoth.platform.store.tables.identity import SignOn
 from quoth.platform.store.tables.tenancy import Person, Workspace
+from tests.platform.access.steps import EITHER, PICKS, invariant, rule
 
 ISSUER = "https://login.example.com"
 
@@ -21,7 +19,7 @@ class SignOnRules:
         # The latest person to sign on, with the cookie that it gave them.
         self.signed_on = None
 
-    @rule(who=st.integers(0, 59), in_group=st.booleans())
+    @rule(who=PICKS, in_group=EITHER)
     def sign_on(self, who, in_group):
         """From the verified claims on, as a server has one sign-on workspace and each run makes its own."""
         person = self.people[who % len(self.people)]
@@ -40,7 +38,7 @@ class SignOnRules:
         assert set(listed["member_ids"]) == self.oracle.groups[self.group]
         self.seen["signed on"] += 1
 
-    @invariant()
+    @invariant
     def a_sign_on_cookie_agrees_with_the_oracle(self):
         if self.signed_on is None:
             return

@@ -2,14 +2,12 @@
 
 import re
 
-from hypothesis import strategies as st
-from hypothesis.stateful import invariant, rule
-
+from tests.platform.access.steps import PICKS, invariant, rule
 from tests.support.server import wait_for
 
 
 class WikiRules:
-    @rule(who=st.integers(0, 59))
+    @rule(who=PICKS)
     def compile_wikis(self, who):
         person = self.people[who % len(self.people)]
         for source in self.oracle.sources:
@@ -20,7 +18,7 @@ class WikiRules:
             assert self._words_in_wiki(person) == self.oracle.words(person.id, self.oracle.may_read)
             self.seen["wiki"] += bool(self.oracle.words(person.id, self.oracle.may_read))
 
-    @invariant()
+    @invariant
     def no_page_shows_a_hidden_or_replaced_word(self):
         for person in self.people:
             assert self._words_in_wiki(person) <= self.oracle.words(person.id, self.oracle.may_read)

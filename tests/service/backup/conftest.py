@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-RELEASES = sorted(Path(__file__).with_name("releases").iterdir())
+RELEASES = sorted((Path(__file__).parents[2] / "backup" / "releases").iterdir())
 
 
 class Release:
