@@ -4,23 +4,6 @@
  */
 
 export interface paths {
-    "/api/v1/sign-in": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Sign In */
-        post: operations["sign_in"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/v1/password-link/inspect": {
         parameters: {
             query?: never;
@@ -32,23 +15,6 @@ export interface paths {
         put?: never;
         /** Inspect Password Link */
         post: operations["inspect_password_link"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/password-link/use": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Use Password Link */
-        post: operations["use_password_link"];
         delete?: never;
         options?: never;
         head?: never;
@@ -72,23 +38,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/invitation/accept": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Accept Invitation */
-        post: operations["accept_invitation"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/v1/sign-on": {
         parameters: {
             query?: never;
@@ -106,17 +55,51 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/me/sign-in-methods": {
+    "/api/v1/sign-in": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** Get Sign In Methods */
-        get: operations["get_sign_in_methods"];
+        get?: never;
         put?: never;
-        post?: never;
+        /** Sign In */
+        post: operations["sign_in"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/password-link/use": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Use Password Link */
+        post: operations["use_password_link"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/invitation/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Accept Invitation */
+        post: operations["accept_invitation"];
         delete?: never;
         options?: never;
         head?: never;
@@ -163,6 +146,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sign-out": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Sign Out
+         * @description Ends this browser's sign-in, or all of them. API tokens are revoked one by one.
+         */
+        post: operations["sign_out"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me": {
         parameters: {
             query?: never;
@@ -181,6 +184,23 @@ export interface paths {
         patch: operations["update_me"];
         trace?: never;
     };
+    "/api/v1/me/sign-in-methods": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Sign In Methods */
+        get: operations["get_sign_in_methods"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me/password": {
         parameters: {
             query?: never;
@@ -190,9 +210,50 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Change Password */
+        /**
+         * Change Password
+         * @description Ends your other sign-ins.
+         */
         post: operations["change_password"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Tokens
+         * @description Those that have not expired, newest first.
+         */
+        get: operations["list_tokens"];
+        put?: never;
+        /** Create Token */
+        post: operations["create_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/tokens/{token_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke Token */
+        delete: operations["revoke_token"];
         options?: never;
         head?: never;
         patch?: never;
@@ -233,61 +294,6 @@ export interface paths {
          */
         post: operations["delete_own_account"];
         delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/sign-out": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /**
-         * Sign Out
-         * @description Ends this browser's sign-in, or all of them. API tokens are revoked one by one.
-         */
-        post: operations["sign_out"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/me/tokens": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** List Tokens */
-        get: operations["list_tokens"];
-        put?: never;
-        /** Create Token */
-        post: operations["create_token"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/me/tokens/{token_id}": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        post?: never;
-        /** Revoke Token */
-        delete: operations["revoke_token"];
         options?: never;
         head?: never;
         patch?: never;
@@ -348,6 +354,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/organisations/{organisation_id}/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Audit Events
+         * @description Newest first.
+         */
+        get: operations["list_audit_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/organisations/{organisation_id}/workspaces": {
         parameters: {
             query?: never;
@@ -381,7 +407,7 @@ export interface paths {
         post?: never;
         /**
          * Delete Workspace
-         * @description Only one that holds no sources and no conversations.
+         * @description Only one that holds no sources and no conversations, since you may be unable to see what it holds.
          */
         delete: operations["delete_workspace"];
         options?: never;
@@ -416,7 +442,10 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Remove Organisation Member */
+        /**
+         * Remove Organisation Member
+         * @description Takes them out of all its workspaces too.
+         */
         delete: operations["remove_organisation_member"];
         options?: never;
         head?: never;
@@ -425,26 +454,6 @@ export interface paths {
          * @description Deactivating someone ends all their sign-ins and tokens at once.
          */
         patch: operations["update_organisation_member"];
-        trace?: never;
-    };
-    "/api/v1/organisations/{organisation_id}/audit": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * List Audit Events
-         * @description Newest first.
-         */
-        get: operations["list_audit_events"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
         trace?: never;
     };
     "/api/v1/workspaces/{workspace_id}": {
@@ -619,7 +628,10 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Delete Knowledge Base */
+        /**
+         * Delete Knowledge Base
+         * @description Only an empty one, so that one request can never erase a team's uploads.
+         */
         delete: operations["delete_knowledge_base"];
         options?: never;
         head?: never;
@@ -658,7 +670,10 @@ export interface paths {
          */
         put: operations["set_role"];
         post?: never;
-        /** Clear Role */
+        /**
+         * Clear Role
+         * @description Leaves the holder whatever they have by default.
+         */
         delete: operations["clear_role"];
         options?: never;
         head?: never;
@@ -711,7 +726,10 @@ export interface paths {
         /** Share Source */
         put: operations["share_source"];
         post?: never;
-        /** Unshare Source */
+        /**
+         * Unshare Source
+         * @description A manager of either side may end a share: taking access away needs no one else's consent.
+         */
         delete: operations["unshare_source"];
         options?: never;
         head?: never;
@@ -882,7 +900,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Search */
+        /**
+         * Search
+         * @description Counts all matches. A hit's text ends at 8,000 characters.
+         */
         post: operations["search"];
         delete?: never;
         options?: never;
@@ -927,23 +948,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/original": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Download Original */
-        get: operations["download_original"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/v1/workspaces/{workspace_id}/sources/{source_id}/refs": {
         parameters: {
             query?: never;
@@ -953,6 +957,23 @@ export interface paths {
         };
         /** List Refs */
         get: operations["list_refs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/original": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download Original */
+        get: operations["download_original"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1151,20 +1172,37 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/workspaces/{workspace_id}/citations/{citation_id}/original": {
+    "/api/v1/workspaces/{workspace_id}/citations/{citation_id}/turn": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /**
-         * Download Cited Original
-         * @description The very version that was cited, even if the document has been replaced since.
-         */
-        get: operations["download_cited_original"];
+        /** Get Citing Turn */
+        get: operations["get_citing_turn"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/citation-checks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Citations
+         * @description What has become of each citation in your answers, as of its source's last sync.
+         */
+        post: operations["check_citations"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1180,6 +1218,26 @@ export interface paths {
         };
         /** Open Share Evidence */
         get: operations["open_share_evidence"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/citations/{citation_id}/original": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Cited Original
+         * @description The very version that was cited, even if the document has been replaced since.
+         */
+        get: operations["download_cited_original"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1357,43 +1415,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/workspaces/{workspace_id}/citations/{citation_id}/turn": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Get Citing Turn */
-        get: operations["get_citing_turn"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/workspaces/{workspace_id}/citation-checks": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /**
-         * Check Citations
-         * @description What has become of each citation in your answers, as of its source's last sync.
-         */
-        post: operations["check_citations"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/v1/workspaces/{workspace_id}/memories": {
         parameters: {
             query?: never;
@@ -1558,7 +1579,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Trace Knowledge */
+        /**
+         * Trace Knowledge
+         * @description The originals behind it, each checked again. An original leads to itself, and a memory to none.
+         */
         post: operations["trace_knowledge"];
         delete?: never;
         options?: never;
@@ -1603,23 +1627,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/workspaces/{workspace_id}/wikis": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** List Wikis */
-        get: operations["list_wikis"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/v1/workspaces/{workspace_id}/sources/{source_id}/wiki": {
         parameters: {
             query?: never;
@@ -1647,7 +1654,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Estimate Wiki Run */
+        /**
+         * Estimate Wiki Run
+         * @description The most that a run with a model would take. No model is called.
+         */
         get: operations["estimate_wiki_run"];
         put?: never;
         post?: never;
@@ -1666,27 +1676,13 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Start Wiki Run */
+        /**
+         * Start Wiki Run
+         * @description Have a model write pages. It replaces a run that is under way, and keeps its finished batches.
+         */
         post: operations["start_wiki_run"];
         /** Stop Wiki Run */
         delete: operations["stop_wiki_run"];
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/workspaces/{workspace_id}/wiki/pages": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** List Wiki Pages */
-        get: operations["list_wiki_pages"];
-        put?: never;
-        post?: never;
-        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1701,25 +1697,11 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Search Wiki */
+        /**
+         * Search Wiki
+         * @description The best passage of each of the best pages. With `sources`, of those that rest on no other.
+         */
         post: operations["search_wiki"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/workspaces/{workspace_id}/wiki/export": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Export Wiki */
-        get: operations["export_wiki"];
-        put?: never;
-        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1812,15 +1794,49 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/admin/door": {
+    "/api/v1/workspaces/{workspace_id}/wikis": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** Get Console Door */
-        get: operations["get_console_door"];
+        /** List Wikis */
+        get: operations["list_wikis"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/pages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Wiki Pages */
+        get: operations["list_wiki_pages"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Wiki */
+        get: operations["export_wiki"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1866,23 +1882,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/admin/registration/finish": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Finish Registration */
-        post: operations["finish_registration"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/v1/admin/sign-in/start": {
         parameters: {
             query?: never;
@@ -1900,6 +1899,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/door": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Console Door */
+        get: operations["get_console_door"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/registration/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Finish Registration */
+        post: operations["finish_registration"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/sign-in/finish": {
         parameters: {
             query?: never;
@@ -1911,6 +1944,23 @@ export interface paths {
         put?: never;
         /** Finish Operator Sign In */
         post: operations["finish_operator_sign_in"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/me": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Operator Me */
+        get: operations["get_operator_me"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1948,40 +1998,6 @@ export interface paths {
         put?: never;
         /** Finish Step Up */
         post: operations["finish_step_up"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/admin/sign-out": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Sign Operator Out */
-        post: operations["sign_operator_out"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/admin/me": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Get Operator Me */
-        get: operations["get_operator_me"];
-        put?: never;
-        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -2471,7 +2487,10 @@ export interface paths {
         /** List Operators */
         get: operations["list_operators"];
         put?: never;
-        /** Invite Operator */
+        /**
+         * Invite Operator
+         * @description Returns the link at which they register a passkey.
+         */
         post: operations["invite_operator"];
         delete?: never;
         options?: never;
@@ -2530,6 +2549,23 @@ export interface paths {
         get: operations["list_all_audit_events"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sign-out": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sign Operator Out */
+        post: operations["sign_operator_out"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2614,23 +2650,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/organisations/{organisation_id}/usage.csv": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Export Usage */
-        get: operations["export_usage"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/v1/organisations/{organisation_id}/my-usage": {
         parameters: {
             query?: never;
@@ -2640,23 +2659,6 @@ export interface paths {
         };
         /** Get Own Usage */
         get: operations["get_own_usage"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/organisations/{organisation_id}/my-usage.csv": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Export Own Usage */
-        get: operations["export_own_usage"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2729,6 +2731,40 @@ export interface paths {
         get?: never;
         /** Set Monthly Limit */
         put: operations["set_monthly_limit"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/organisations/{organisation_id}/usage.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Usage */
+        get: operations["export_usage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/organisations/{organisation_id}/my-usage.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Own Usage */
+        get: operations["export_own_usage"];
+        put?: never;
         post?: never;
         delete?: never;
         options?: never;
@@ -2875,7 +2911,10 @@ export interface components {
              */
             remedy?: string;
         };
-        /** Child */
+        /**
+         * Child
+         * @description One entry in the listing of a directory.
+         */
         Child: {
             /** Name */
             name: string;
@@ -2927,7 +2966,7 @@ export interface components {
         };
         /**
          * ContextReport
-         * @description Ids, versions and counts; never content.
+         * @description What a snapshot holds, as ids, versions and counts; never content.
          */
         ContextReport: {
             /** Sources */
@@ -3255,7 +3294,7 @@ export interface components {
             /** Edition */
             edition: string;
             /** Pages */
-            pages: components["schemas"]["Page"][];
+            pages: components["schemas"]["GuidePage"][];
         };
         /**
          * GuideEvidence
@@ -3287,6 +3326,17 @@ export interface components {
             mode: "guide";
             /** Is As Cited */
             is_as_cited: boolean;
+        };
+        /** GuidePage */
+        GuidePage: {
+            /** Path */
+            path: string;
+            /** Title */
+            title: string;
+            /** Sha256 */
+            sha256: string;
+            /** Text */
+            text: string;
         };
         /** HistoryMessage */
         HistoryMessage: {
@@ -3580,6 +3630,49 @@ export interface components {
             hits: components["schemas"]["KnowledgeHit"][];
             manifest: components["schemas"]["SearchReport"];
         };
+        /** KnowledgeText */
+        KnowledgeText: {
+            reference: components["schemas"]["Reference"];
+            /** Document Id */
+            document_id: string | null;
+            /** Title */
+            title: string;
+            /** Source */
+            source: string;
+            /** Path */
+            path: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /**
+             * Assessment
+             * @enum {string}
+             */
+            assessment: "unassessed" | "disputed";
+            /** Is Original */
+            is_original: boolean;
+            /** Dependencies */
+            dependencies: string[];
+            /** Total Dependencies */
+            total_dependencies: number;
+            /** Text */
+            text: string;
+            /** Offset */
+            offset: number;
+            /** Next Offset */
+            next_offset: number | null;
+            /** Length */
+            length: number;
+        };
+        /** KnowledgeTrace */
+        KnowledgeTrace: {
+            item: components["schemas"]["KnowledgeHit"];
+            /** Originals */
+            originals: components["schemas"]["KnowledgeHit"][];
+            /** Omitted */
+            omitted: number;
+        };
         /** LimitRequest */
         LimitRequest: {
             /**
@@ -3601,7 +3694,10 @@ export interface components {
             /** Url */
             url: string;
         };
-        /** LinkToken */
+        /**
+         * LinkToken
+         * @description The secret in a link.
+         */
         LinkToken: {
             /** Token */
             token: string;
@@ -3641,6 +3737,32 @@ export interface components {
             last_cell: number | null;
             /** Heading */
             heading: string | null;
+        };
+        /**
+         * Locator
+         * @description Only what the file itself says; a field that it does not give stays None.
+         */
+        Locator: {
+            /** Page */
+            page?: number | null;
+            /** Last Page */
+            last_page?: number | null;
+            /** Slide */
+            slide?: number | null;
+            /** Last Slide */
+            last_slide?: number | null;
+            /** Sheet */
+            sheet?: string | null;
+            /** Row */
+            row?: number | null;
+            /** Last Row */
+            last_row?: number | null;
+            /** Cell */
+            cell?: number | null;
+            /** Last Cell */
+            last_cell?: number | null;
+            /** Heading */
+            heading?: string | null;
         };
         /** Me */
         Me: {
@@ -3682,7 +3804,7 @@ export interface components {
         };
         /**
          * MemoryNote
-         * @description A proposal has the person's words, and a saved memory its id.
+         * @description A memory that an answer proposes, with the person's words, or that it saved, with its id.
          */
         MemoryNote: {
             /**
@@ -3837,8 +3959,8 @@ export interface components {
             /** Recipients */
             recipients: components["schemas"]["RecipientInfo"][];
         };
-        /** MonthlyLimit */
-        MonthlyLimit: {
+        /** MonthlyLimitChange */
+        MonthlyLimitChange: {
             /**
              * Credits
              * @description Null removes the limit.
@@ -3884,6 +4006,16 @@ export interface components {
              */
             name_line: number;
         };
+        /** NamedReader */
+        NamedReader: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "person" | "group";
+            /** Id */
+            id: string;
+        };
         /** Naming */
         Naming: {
             /** Name */
@@ -3926,7 +4058,7 @@ export interface components {
              * Readers
              * @description Who, besides you, may read it directly. Leave out for the whole knowledge base.
              */
-            readers?: components["schemas"]["Reader"][] | null;
+            readers?: components["schemas"]["NamedReader"][] | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -3953,7 +4085,7 @@ export interface components {
              * Readers
              * @description Who, besides you, may read it directly. Leave out for the whole knowledge base.
              */
-            readers?: components["schemas"]["Reader"][] | null;
+            readers?: components["schemas"]["NamedReader"][] | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -4103,7 +4235,7 @@ export interface components {
              * Readers
              * @description Who, besides you, may read it directly. Leave out for the whole knowledge base.
              */
-            readers?: components["schemas"]["Reader"][] | null;
+            readers?: components["schemas"]["NamedReader"][] | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -4273,17 +4405,6 @@ export interface components {
              */
             updated_at: string;
         };
-        /** Page */
-        Page: {
-            /** Path */
-            path: string;
-            /** Title */
-            title: string;
-            /** Sha256 */
-            sha256: string;
-            /** Text */
-            text: string;
-        };
         /** PasskeyAnswer */
         PasskeyAnswer: {
             /** Challenge */
@@ -4363,11 +4484,6 @@ export interface components {
              */
             updated_at: string;
         };
-        /** Profile */
-        Profile: {
-            /** Name */
-            name: string;
-        };
         /** ProfileInfo */
         ProfileInfo: {
             /** Name */
@@ -4446,51 +4562,6 @@ export interface components {
              * @description Default: where the hit starts.
              */
             offset?: number | null;
-        };
-        /** Reader */
-        Reader: {
-            /**
-             * Kind
-             * @enum {string}
-             */
-            kind: "person" | "group";
-            /** Id */
-            id: string;
-        };
-        /** Reading */
-        Reading: {
-            reference: components["schemas"]["Reference"];
-            /** Document Id */
-            document_id: string | null;
-            /** Title */
-            title: string;
-            /** Source */
-            source: string;
-            /** Path */
-            path: string;
-            /** Start Line */
-            start_line: number;
-            /** End Line */
-            end_line: number;
-            /**
-             * Assessment
-             * @enum {string}
-             */
-            assessment: "unassessed" | "disputed";
-            /** Is Original */
-            is_original: boolean;
-            /** Dependencies */
-            dependencies: string[];
-            /** Total Dependencies */
-            total_dependencies: number;
-            /** Text */
-            text: string;
-            /** Offset */
-            offset: number;
-            /** Next Offset */
-            next_offset: number | null;
-            /** Length */
-            length: number;
         };
         /** Rebuilding */
         Rebuilding: {
@@ -4844,6 +4915,58 @@ export interface components {
             /** Text */
             text: string;
         };
+        /**
+         * ShownTurn
+         * @description `text` is Markdown, in which a verified citation is a link to quoth-citation://ID.
+         */
+        ShownTurn: {
+            /** Id */
+            id: string;
+            /** Conversation Id */
+            conversation_id: string;
+            /** Position */
+            position: number;
+            /** Question */
+            question: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "queued" | "preparing" | "generating" | "completed" | "no_answer" | "failed" | "canceled";
+            /** Text */
+            text: string;
+            /** Citations */
+            citations: components["schemas"]["CitationSummary"][];
+            /**
+             * Outdated
+             * @description The ids of citations whose lines have changed or are gone.
+             */
+            outdated: string[];
+            /** Warnings */
+            warnings: string[];
+            /** Degraded */
+            degraded: string[];
+            /** Answerer */
+            answerer: string | null;
+            /** Model */
+            model: string | null;
+            usage: components["schemas"]["Usage"];
+            activity: components["schemas"]["Activity"];
+            error: components["schemas"]["Failure"] | null;
+            proposal: components["schemas"]["Proposal"] | null;
+            memory: components["schemas"]["MemoryNote"] | null;
+            context: components["schemas"]["ContextReport"] | null;
+            feedback: components["schemas"]["OwnFeedback"] | null;
+            /** Can Retry */
+            can_retry: boolean;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Finished At */
+            finished_at: string | null;
+        };
         /** SignIn */
         SignIn: {
             /** Email */
@@ -4950,7 +5073,7 @@ export interface components {
              * @enum {string}
              */
             vector_state: "ready" | "pending" | "failed" | "empty" | "off";
-            work: components["schemas"]["Work"] | null;
+            work: components["schemas"]["WorkUnderWay"] | null;
             /** Synced At */
             synced_at: string | null;
             /** Revision */
@@ -5082,7 +5205,7 @@ export interface components {
              * @enum {string}
              */
             vector_state: "ready" | "pending" | "failed" | "empty" | "off";
-            work: components["schemas"]["Work"] | null;
+            work: components["schemas"]["WorkUnderWay"] | null;
             /** Synced At */
             synced_at: string | null;
             /** Revision */
@@ -5166,14 +5289,6 @@ export interface components {
              */
             days?: number;
         };
-        /** Trace */
-        Trace: {
-            item: components["schemas"]["KnowledgeHit"];
-            /** Originals */
-            originals: components["schemas"]["KnowledgeHit"][];
-            /** Omitted */
-            omitted: number;
-        };
         /** Triage */
         Triage: {
             /**
@@ -5181,58 +5296,6 @@ export interface components {
              * @enum {string}
              */
             state: "new" | "triaged" | "fixed" | "closed";
-        };
-        /**
-         * Turn
-         * @description `text` is Markdown, in which a verified citation is a link to quoth-citation://ID.
-         */
-        Turn: {
-            /** Id */
-            id: string;
-            /** Conversation Id */
-            conversation_id: string;
-            /** Position */
-            position: number;
-            /** Question */
-            question: string;
-            /**
-             * Status
-             * @enum {string}
-             */
-            status: "queued" | "preparing" | "generating" | "completed" | "no_answer" | "failed" | "canceled";
-            /** Text */
-            text: string;
-            /** Citations */
-            citations: components["schemas"]["CitationSummary"][];
-            /**
-             * Outdated
-             * @description The ids of citations whose lines have changed or are gone.
-             */
-            outdated: string[];
-            /** Warnings */
-            warnings: string[];
-            /** Degraded */
-            degraded: string[];
-            /** Answerer */
-            answerer: string | null;
-            /** Model */
-            model: string | null;
-            usage: components["schemas"]["Usage"];
-            activity: components["schemas"]["Activity"];
-            error: components["schemas"]["Failure"] | null;
-            proposal: components["schemas"]["Proposal"] | null;
-            memory: components["schemas"]["MemoryNote"] | null;
-            context: components["schemas"]["ContextReport"] | null;
-            feedback: components["schemas"]["OwnFeedback"] | null;
-            /** Can Retry */
-            can_retry: boolean;
-            /**
-             * Created At
-             * Format: date-time
-             */
-            created_at: string;
-            /** Finished At */
-            finished_at: string | null;
         };
         /** Uploaded */
         Uploaded: {
@@ -5297,7 +5360,10 @@ export interface components {
             /** Assessment */
             assessment: ("unassessed" | "disputed") | null;
         };
-        /** Verdict */
+        /**
+         * Verdict
+         * @description What has become of one citation.
+         */
         Verdict: {
             /** Id */
             id: string;
@@ -5443,7 +5509,7 @@ export interface components {
         /** WikiFollowed */
         WikiFollowed: {
             /** Pages */
-            pages: components["schemas"]["WikiPage"][];
+            pages: components["schemas"]["WikiPageText"][];
             /** Truncated */
             truncated: boolean;
         };
@@ -5467,34 +5533,6 @@ export interface components {
             truncated: boolean;
             /** Degraded */
             degraded: string[];
-        };
-        /** WikiPage */
-        WikiPage: {
-            /** Id */
-            id: string;
-            info: components["schemas"]["WikiPageInfo"];
-            /** Text */
-            text: string;
-            /** Version */
-            version: string;
-            /** Citations */
-            citations: components["schemas"]["WikiCitation"][];
-            /** Created At */
-            created_at: string | null;
-            /** Start Line */
-            start_line: number;
-            /** Next Line */
-            next_line: number | null;
-            /** Links */
-            links: components["schemas"]["WikiPageInfo"][];
-            /** Backlinks */
-            backlinks: components["schemas"]["WikiPageInfo"][];
-            /** Uses */
-            uses: components["schemas"]["WikiCitation"][];
-            /** May Edit */
-            may_edit: boolean;
-            /** Reference */
-            reference: string | null;
         };
         /** WikiPageInfo */
         WikiPageInfo: {
@@ -5524,6 +5562,40 @@ export interface components {
             is_stale: boolean;
             /** Disagreements */
             disagreements: number;
+        };
+        /** WikiPageText */
+        WikiPageText: {
+            /** Id */
+            id: string;
+            info: components["schemas"]["WikiPageInfo"];
+            /** Text */
+            text: string;
+            /** Version */
+            version: string;
+            /** Citations */
+            citations: components["schemas"]["WikiCitation"][];
+            /** Created At */
+            created_at: string | null;
+            /**
+             * Start Line
+             * @default 1
+             */
+            start_line: number;
+            /** Next Line */
+            next_line: number | null;
+            /** Links */
+            links: components["schemas"]["WikiPageInfo"][];
+            /** Backlinks */
+            backlinks: components["schemas"]["WikiPageInfo"][];
+            /** Uses */
+            uses: components["schemas"]["WikiCitation"][];
+            /**
+             * May Edit
+             * @default false
+             */
+            may_edit: boolean;
+            /** Reference */
+            reference: string | null;
         };
         /** WikiPages */
         WikiPages: {
@@ -5592,7 +5664,10 @@ export interface components {
              */
             max_tokens?: number;
         };
-        /** WikiStatus */
+        /**
+         * WikiStatus
+         * @description One source's wiki. Its counts take in the cross-source pages that the person may see.
+         */
         WikiStatus: {
             /** Source Id */
             source_id: string;
@@ -5615,8 +5690,8 @@ export interface components {
             may_manage: boolean;
             run: components["schemas"]["WikiRun"] | null;
         };
-        /** Work */
-        Work: {
+        /** WorkUnderWay */
+        WorkUnderWay: {
             /** Stage */
             stage: string;
             /** Done */
@@ -5640,39 +5715,6 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
-    sign_in: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["SignIn"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Me"];
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
     inspect_password_link: {
         parameters: {
             query?: never;
@@ -5693,39 +5735,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PasswordLinkDetails"];
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    use_password_link: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["NewPassword"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Me"];
                 };
             };
             /** @description An error */
@@ -5772,39 +5781,6 @@ export interface operations {
             };
         };
     };
-    accept_invitation: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["Acceptance"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Me"];
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
     get_sign_on: {
         parameters: {
             query?: never;
@@ -5834,14 +5810,18 @@ export interface operations {
             };
         };
     };
-    get_sign_in_methods: {
+    sign_in: {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SignIn"];
+            };
+        };
         responses: {
             /** @description Successful Response */
             200: {
@@ -5849,7 +5829,73 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["SignInMethods"];
+                    "application/json": components["schemas"]["Me"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    use_password_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPassword"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Me"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    accept_invitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Acceptance"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Me"];
                 };
             };
             /** @description An error */
@@ -5925,6 +5971,35 @@ export interface operations {
             };
         };
     };
+    sign_out: {
+        parameters: {
+            query?: {
+                everywhere?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     get_me: {
         parameters: {
             query?: never;
@@ -5963,7 +6038,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Profile"];
+                "application/json": components["schemas"]["Naming"];
             };
         };
         responses: {
@@ -5974,6 +6049,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Me"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_sign_in_methods: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInMethods"];
                 };
             };
             /** @description An error */
@@ -5999,95 +6103,6 @@ export interface operations {
                 "application/json": components["schemas"]["PasswordChange"];
             };
         };
-        responses: {
-            /** @description Successful Response */
-            204: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content?: never;
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    export_own_data: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/zip": unknown;
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    delete_own_account: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["AccountDeletion"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            204: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content?: never;
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    sign_out: {
-        parameters: {
-            query?: {
-                everywhere?: boolean;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
         responses: {
             /** @description Successful Response */
             204: {
@@ -6179,6 +6194,66 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    export_own_data: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": unknown;
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    delete_own_account: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AccountDeletion"];
+            };
+        };
         responses: {
             /** @description Successful Response */
             204: {
@@ -6328,6 +6403,40 @@ export interface operations {
             };
         };
     };
+    list_audit_events: {
+        parameters: {
+            query?: {
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                organisation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditEntry"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     list_workspaces: {
         parameters: {
             query?: never;
@@ -6399,8 +6508,8 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
-                organisation_id: string;
                 workspace_id: string;
+                organisation_id: string;
             };
             cookie?: never;
         };
@@ -6460,8 +6569,8 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
-                organisation_id: string;
                 person_id: string;
+                organisation_id: string;
             };
             cookie?: never;
         };
@@ -6490,8 +6599,8 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
-                organisation_id: string;
                 person_id: string;
+                organisation_id: string;
             };
             cookie?: never;
         };
@@ -6507,40 +6616,6 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    list_audit_events: {
-        parameters: {
-            query?: {
-                offset?: number;
-                limit?: number;
-            };
-            header?: never;
-            path: {
-                organisation_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["AuditEntry"][];
-                };
             };
             /** @description An error */
             "4XX": {
@@ -7865,6 +7940,38 @@ export interface operations {
             };
         };
     };
+    list_refs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refs"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     download_original: {
         parameters: {
             query: {
@@ -7887,38 +7994,6 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    list_refs: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                source_id: string;
-                workspace_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Refs"];
-                };
             };
             /** @description An error */
             "4XX": {
@@ -7987,7 +8062,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Turn"];
+                    "application/json": components["schemas"]["ShownTurn"];
                 };
             };
             /** @description An error */
@@ -8120,7 +8195,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Turn"][];
+                    "application/json": components["schemas"]["ShownTurn"][];
                 };
             };
             /** @description An error */
@@ -8156,7 +8231,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Turn"];
+                    "application/json": components["schemas"]["ShownTurn"];
                 };
             };
             /** @description An error */
@@ -8188,7 +8263,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Turn"];
+                    "application/json": components["schemas"]["ShownTurn"];
                 };
             };
             /** @description An error */
@@ -8220,7 +8295,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Turn"];
+                    "application/json": components["schemas"]["ShownTurn"];
                 };
             };
             /** @description An error */
@@ -8252,7 +8327,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Turn"];
+                    "application/json": components["schemas"]["ShownTurn"];
                 };
             };
             /** @description An error */
@@ -8284,7 +8359,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Turn"];
+                    "application/json": components["schemas"]["ShownTurn"];
                 };
             };
             /** @description An error */
@@ -8320,7 +8395,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Turn"];
+                    "application/json": components["schemas"]["ShownTurn"];
                 };
             };
             /** @description An error */
@@ -8432,7 +8507,7 @@ export interface operations {
             };
         };
     };
-    download_cited_original: {
+    get_citing_turn: {
         parameters: {
             query?: never;
             header?: never;
@@ -8449,7 +8524,44 @@ export interface operations {
                 headers: {
                     [name: string]: unknown;
                 };
-                content?: never;
+                content: {
+                    "application/json": components["schemas"]["ShownTurn"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    check_citations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CitationCheck"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verdict"][];
+                };
             };
             /** @description An error */
             "4XX": {
@@ -8482,6 +8594,36 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["SourceEvidence"] | components["schemas"]["RestrictedEvidence"] | components["schemas"]["GuideEvidence"] | components["schemas"]["WikiEvidence"] | components["schemas"]["NoEvidence"];
                 };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    download_cited_original: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                citation_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description An error */
             "4XX": {
@@ -8801,73 +8943,6 @@ export interface operations {
             };
         };
     };
-    get_citing_turn: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                citation_id: string;
-                workspace_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Turn"];
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    check_citations: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                workspace_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["CitationCheck"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Verdict"][];
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
     list_memories: {
         parameters: {
             query?: {
@@ -9126,7 +9201,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Reading"];
+                    "application/json": components["schemas"]["KnowledgeText"];
                 };
             };
             /** @description An error */
@@ -9196,7 +9271,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Trace"];
+                    "application/json": components["schemas"]["KnowledgeTrace"];
                 };
             };
             /** @description An error */
@@ -9261,37 +9336,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Guide"];
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    list_wikis: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                workspace_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["WikiStatus"][];
                 };
             };
             /** @description An error */
@@ -9434,44 +9478,6 @@ export interface operations {
             };
         };
     };
-    list_wiki_pages: {
-        parameters: {
-            query?: {
-                /** @description A source's id. */
-                source?: string | null;
-                kind?: ("overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage")[] | null;
-                group?: ("disputed" | "lexicon" | "written" | "subjects" | "edited") | null;
-                offset?: number;
-                limit?: number;
-            };
-            header?: never;
-            path: {
-                workspace_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["WikiPages"];
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
     search_wiki: {
         parameters: {
             query?: never;
@@ -9507,40 +9513,6 @@ export interface operations {
             };
         };
     };
-    export_wiki: {
-        parameters: {
-            query?: {
-                /** @description A source's id. */
-                source?: string | null;
-            };
-            header?: never;
-            path: {
-                workspace_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/zip": unknown;
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
     read_wiki_page: {
         parameters: {
             query?: {
@@ -9563,7 +9535,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["WikiPage"];
+                    "application/json": components["schemas"]["WikiPageText"];
                 };
             };
             /** @description An error */
@@ -9750,11 +9722,13 @@ export interface operations {
             };
         };
     };
-    get_console_door: {
+    list_wikis: {
         parameters: {
             query?: never;
             header?: never;
-            path?: never;
+            path: {
+                workspace_id: string;
+            };
             cookie?: never;
         };
         requestBody?: never;
@@ -9765,7 +9739,79 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Door"];
+                    "application/json": components["schemas"]["WikiStatus"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_wiki_pages: {
+        parameters: {
+            query?: {
+                /** @description A source's id. */
+                source?: string | null;
+                kind?: ("overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage")[] | null;
+                group?: ("disputed" | "lexicon" | "written" | "subjects" | "edited") | null;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiPages"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    export_wiki: {
+        parameters: {
+            query?: {
+                /** @description A source's id. */
+                source?: string | null;
+            };
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": unknown;
                 };
             };
             /** @description An error */
@@ -9845,6 +9891,64 @@ export interface operations {
             };
         };
     };
+    start_operator_sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ceremony"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_console_door: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Door"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     finish_registration: {
         parameters: {
             query?: never;
@@ -9878,14 +9982,18 @@ export interface operations {
             };
         };
     };
-    start_operator_sign_in: {
+    finish_operator_sign_in: {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasskeyAnswer"];
+            };
+        };
         responses: {
             /** @description Successful Response */
             200: {
@@ -9893,7 +10001,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Ceremony"];
+                    "application/json": components["schemas"]["OperatorMe"];
                 };
             };
             /** @description An error */
@@ -9907,18 +10015,14 @@ export interface operations {
             };
         };
     };
-    finish_operator_sign_in: {
+    get_operator_me: {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["PasskeyAnswer"];
-            };
-        };
+        requestBody?: never;
         responses: {
             /** @description Successful Response */
             200: {
@@ -9988,62 +10092,6 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    sign_operator_out: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            204: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content?: never;
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    get_operator_me: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["OperatorMe"];
-                };
             };
             /** @description An error */
             "4XX": {
@@ -11174,6 +11222,33 @@ export interface operations {
             };
         };
     };
+    sign_operator_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     get_qa_policy: {
         parameters: {
             query?: never;
@@ -11340,41 +11415,6 @@ export interface operations {
             };
         };
     };
-    export_usage: {
-        parameters: {
-            query?: {
-                since?: string | null;
-                until?: string | null;
-                person?: string | null;
-            };
-            header?: never;
-            path: {
-                organisation_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "text/csv": unknown;
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
     get_own_usage: {
         parameters: {
             query?: {
@@ -11396,40 +11436,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Report"];
-                };
-            };
-            /** @description An error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ErrorResponse"];
-                };
-            };
-        };
-    };
-    export_own_usage: {
-        parameters: {
-            query?: {
-                since?: string | null;
-                until?: string | null;
-            };
-            header?: never;
-            path: {
-                organisation_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "text/csv": unknown;
                 };
             };
             /** @description An error */
@@ -11516,7 +11522,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["MonthlyLimit"];
+                "application/json": components["schemas"]["MonthlyLimitChange"];
             };
         };
         responses: {
@@ -11543,14 +11549,14 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
-                organisation_id: string;
                 person_id: string;
+                organisation_id: string;
             };
             cookie?: never;
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["MonthlyLimit"];
+                "application/json": components["schemas"]["MonthlyLimitChange"];
             };
         };
         responses: {
@@ -11560,6 +11566,75 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    export_usage: {
+        parameters: {
+            query?: {
+                since?: string | null;
+                until?: string | null;
+                person?: string | null;
+            };
+            header?: never;
+            path: {
+                organisation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": unknown;
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    export_own_usage: {
+        parameters: {
+            query?: {
+                since?: string | null;
+                until?: string | null;
+            };
+            header?: never;
+            path: {
+                organisation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": unknown;
+                };
             };
             /** @description An error */
             "4XX": {
