@@ -8,7 +8,7 @@ from tests.support.model_server import answer, read
 def test_a_whole_answer_logs_its_calls_and_no_content(q, repo, model, caplog):
     q.add(repo.path)
     model.add_to(q, key="sk-marker")
-    model.script(read("README.md"), answer("Marker claim. [E1]"))
+    model.script(read("README.md"), answer("Marker claim. [R1]"))
 
     with caplog.at_level(logging.DEBUG):
         q.ask("Marker question about refunds?")

@@ -36,7 +36,7 @@ def failing_once(q, statement_start, name):
 def test_a_settlement_that_is_cut_short_does_not_cost_the_answer(q, repo, model):
     q.add(repo)
     model.add_to(q, input_price="1", output_price="1")
-    model.script(read("README.md"), answer("Within 30 days. [E1]"))
+    model.script(read("README.md"), answer("Within 30 days. [R1]"))
 
     with failing_once(q, "UPDATE model_calls", "SQLITE_IOERR"):
         assert q.ask("How long do refunds take?").status == "completed"
@@ -89,7 +89,7 @@ def test_an_answer_outlasts_the_wiki_pages_that_a_sync_erases_under_it(q, model,
         q.add(write_files(notes, {"plan.md": "# Apollo plan\n\nThe Apollo budget is $200,000.\n"}))
         return completion(call("search", query="Apollo", mode="exact", roots=["w1"]))
 
-    model.script(replace_the_plan, read("plan.md"), answer("It is $100,000. [E1]"))
+    model.script(replace_the_plan, read("plan.md"), answer("It is $100,000. [R1]"))
 
     result = q.ask("What is the Apollo budget?")
 

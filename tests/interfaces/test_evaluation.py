@@ -30,7 +30,7 @@ def test_eval_reports_each_rate(cli, repo, tmp_path):
 
 def test_eval_sums_the_cost_of_the_answers(q, repo, model, tmp_path):
     model.add_to(q, input_price=2, output_price=10)
-    model.script(*[read("README.md"), answer("30 days [E1].")] * 2)
+    model.script(*[read("README.md"), answer("30 days [R1].")] * 2)
     labelled = read_questions(questions(tmp_path, FOUND, FOUND))
 
     report = evaluate(q, labelled, tmp_path, model="scripted", embed=False, answer=True)

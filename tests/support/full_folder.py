@@ -58,7 +58,7 @@ def fill(home, scratch):
             invitation = secret_of(owner.post("invitations", email="mia@example.com")["url"])
             member.enter("/invitation/accept", token=invitation, name="Mia", password=PASSWORD)
             uploads = owner.source(owner.knowledge_base(name="Team"), {"rates.csv": OLD_RATES}, name="rates")
-            model.script(read("rates.csv"), answer("Seniors get 25 days. [E1]"))
+            model.script(read("rates.csv"), answer("Seniors get 25 days. [R1]"))
             turn = owner.ask("How much leave do seniors get?", scope={"sources": [uploads]})
             share = member.post("/shares/open", token=owner.share(turn))
             owner.put(
@@ -67,7 +67,7 @@ def fill(home, scratch):
             owner.upload(uploads, {"rates.csv": NEW_RATES})
 
         talk = Talk(q, model)
-        model.script(read("README.md"), answer("Thirty days. [E1]"))
+        model.script(read("README.md"), answer("Thirty days. [R1]"))
         refunds = q.ask("How long do refunds take?", sources=["shop"])
         talk.id = refunds.conversation_id
         talk.fill()

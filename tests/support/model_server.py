@@ -1,6 +1,7 @@
 """A model server on loopback that plays a script. Only the model is scripted; the HTTP is real."""
 
 import json
+import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -35,6 +36,12 @@ class Received:
     def text(self):
         return json.dumps(self.body, ensure_ascii=False)
 
+    def with_ids(self, reply):
+        """The reply with each [R1] as a real marker. One that no result stands behind cites nothing."""
+        results = "".join(m["content"] for m in self.body.get("messages", ()) if m["role"] == "tool")
+        ids = dict(enumerate(dict.fromkeys(re.findall(r'"evidence":"(E\d+)"', results)), 1))
+        return re.sub(r"\[R(\d+)(?=[]:])", lambda marker: f"[{ids.get(int(marker[1]), 'E999')}", reply)
+
 
 def call(name, /, **arguments):
     function = {"name": f"knowledge_{name}", "arguments": json.dumps(arguments)}
@@ -59,7 +66,11 @@ def answer(*claims, **arguments):
 
 
 class ModelServer:
-    """Each step of a script is a reply, or a function from the request to a reply."""
+    """Each step of a script is a reply, or a function from the request to a reply.
+
+    A script cannot know which ids the first request will use up. So it writes [R1] or [R1:3-4] for the first
+    evidence that its own calls returned, and the real id is sent in its place.
+    """
 
     def __init__(self):
         self.requests = []
@@ -124,8 +135,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = self.server.model.reply_to(Received(self.path, headers, body))
-        data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+        request = Received(self.path, headers, body)
+        reply = self.server.model.reply_to(request)
+        data = (
+            reply.body if isinstance(reply.body, bytes) else request.with_ids(json.dumps(reply.body)).encode()
+        )
         with suppress(OSError):
             self.send_response(reply.status)
             for name, value in {

@@ -44,7 +44,7 @@ class Talk:
 
     def cite(self, question, path="README.md"):
         self.model.script(
-            read(path), lambda request: answer(f"{json.dumps(request.results[-1]['text'])} [E1]")
+            read(path), lambda request: answer(f"{json.dumps(request.results[-1]['text'])} [R1]")
         )
         return self.say(question)
 

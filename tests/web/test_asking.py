@@ -5,12 +5,12 @@ from tests.support.server import wait_for
 from tests.support.sources import PARAPHRASED_QUESTION
 
 QUESTION = "How many items fit in a cart?"
-CITED = (read("src/cart.py", 1, 1), answer("A cart holds 25 items. [E1]"))
+CITED = (read("src/cart.py", 1, 1), answer("A cart holds 25 items. [R1]"))
 
 
 def test_a_question_finds_its_evidence_by_meaning(default_search, server, shop, scripted, visit):
     wait_for(lambda: server.owner.get(f"sources/{shop}")["vector_state"] == "ready")
-    scripted.script(read("README.md"), answer("Thirty days. [E1]"))
+    scripted.script(read("README.md"), answer("Thirty days. [R1]"))
     owner = visit(server.owner)
     owner.go()
 
@@ -42,7 +42,7 @@ def test_stop_then_fail_then_retry_then_follow_up(server, shop, scripted, visit)
     expect(owner.button("Answered 1 search · 1 read · 1 source")).to_have_attribute("aria-expanded", "false")
     expect(owner.button("Retry")).to_have_count(0)
 
-    scripted.script(read("README.md", 7, 7), answer("Thirty days. [E1]"))
+    scripted.script(read("README.md", 7, 7), answer("Thirty days. [R1]"))
     owner.ask("And refunds?")
     owner.sees("Thirty days.")
     expect(owner.main.get_by_role("article")).to_have_count(2)
@@ -134,7 +134,7 @@ def test_feedback_export_and_a_confirmed_change_of_branch(server, repo, shop, sc
     scripted.script(
         completion(call("ref", root="r1", kind="branch", name="next")),
         read("src/cart.py", 1, 1, root="r2"),
-        answer("There a cart holds 25 items. [E1]", switch_to="r2"),
+        answer("There a cart holds 25 items. [R1]", switch_to="r2"),
     )
     turn = server.owner.ask("Switch the shop to branch next.")
     owner = visit(server.owner, permissions=["clipboard-read", "clipboard-write"])

@@ -89,7 +89,7 @@ def owner(q, server, shop, nginx, visit):
 
 def test_events_arrive_one_by_one_under_a_sub_path(scripted, owner):
     search = Held(completion(call("search", query="MAX_ITEMS")))
-    reading, answering = Held(read("src/cart.py", 1, 1)), Held(answer("A cart holds 25 items. [E1]"))
+    reading, answering = Held(read("src/cart.py", 1, 1)), Held(answer("A cart holds 25 items. [R1]"))
     scripted.script(search, reading, answering)
     owner.page.goto(owner.url)
     owner.ask("How many items fit in a cart?")
@@ -112,7 +112,7 @@ def test_events_arrive_one_by_one_under_a_sub_path(scripted, owner):
 
 
 def test_an_answer_that_ends_while_the_connection_is_down_still_arrives(server, scripted, nginx, owner):
-    answering = Held(answer("A cart holds 25 items. [E1]"))
+    answering = Held(answer("A cart holds 25 items. [R1]"))
     scripted.script(read("src/cart.py", 1, 1), answering)
     owner.go()
     owner.ask("How many items fit in a cart?")

@@ -8,7 +8,7 @@ from tests.support.model_server import answer, read
 
 PASSWORD = "correct horse battery"
 QUESTION = "How many items fit in a cart?"
-CITED = (read("src/cart.py", 1, 1), answer("A cart holds 25 items. [E1]"))
+CITED = (read("src/cart.py", 1, 1), answer("A cart holds 25 items. [R1]"))
 
 
 def test_a_share_survives_sign_in_and_shows_only_the_cited_lines(q, server, repo, scripted, visit):
@@ -50,7 +50,7 @@ def test_the_share_dialog_keeps_its_answer_when_a_later_one_arrives(server, shop
 
     def held(request):
         opened.wait(60)
-        return answer("The later answer is 25. [E1]")
+        return answer("The later answer is 25. [R1]")
 
     scripted.script(*CITED, read("src/cart.py", 1, 1), held)
     owner = visit(server.owner)

@@ -30,7 +30,7 @@ def test_a_newcomer_asks_the_guide_saves_a_memory_and_searches_everything(server
 
     server.owner.source(server.owner.knowledge_base(), {"policy.md": "Refunds are accepted within 30 days."})
     model.add_to(q)
-    model.script(read("policy.md"), answer("Thirty days. [E1]", remember="I run the tills"))
+    model.script(read("policy.md"), answer("Thirty days. [R1]", remember="I run the tills"))
     owner.open(server.owner.ask("I run the tills. How long do refunds take?"))
     owner.page.get_by_text("What this answer was given").click()
     owner.sees("2 of your memories")

@@ -47,7 +47,7 @@ def test_a_private_knowledge_base_is_opened_to_a_group(q, server, shop, visit):
 
 
 def test_usage_limits_and_tokens(server, shop, scripted, visit):
-    scripted.script(read("src/cart.py"), answer("A cart holds 25 items. [E1]"))
+    scripted.script(read("src/cart.py"), answer("A cart holds 25 items. [R1]"))
     server.owner.ask("How many items fit in a cart?")
     owner = visit(server.owner, color_scheme="dark")
     owner.go("organisation")

@@ -6,11 +6,11 @@ from tests.support.model_server import answer, read
 
 
 def test_tables_code_and_diagrams_are_drawn_and_mermaid_loads_only_then(server, shop, scripted, visit):
-    table = "| Limit | Value |\n|---|--:|\n| Items | 25 [E1] |"
+    table = "| Limit | Value |\n|---|--:|\n| Items | 25 [R1] |"
     scripted.script(
         *(read("src/cart.py"), answer(table, "```python\nif len(cart) >= MAX_ITEMS:\n```")),
         read("src/cart.py"),
-        answer("So: [E1]", "```mermaid\nflowchart LR\n  Add --> Full\n```", "```mermaid\nno diagram\n```"),
+        answer("So: [R1]", "```mermaid\nflowchart LR\n  Add --> Full\n```", "```mermaid\nno diagram\n```"),
     )
     owner = visit(server.owner)
     owner.open(server.owner.ask("What limits a cart?"))
@@ -27,10 +27,10 @@ def test_tables_code_and_diagrams_are_drawn_and_mermaid_loads_only_then(server, 
 
 def test_markers_make_no_image_or_link_in_an_export(server, shop, scripted, visit):
     claims = (
-        "A cart holds 25 items ![1] [E1]",
-        "[E1] [E1]: https://example.invalid/25",
-        "It is full then ![a [E1]]",
-        "[a [E1]]: https://example.invalid/full",
+        "A cart holds 25 items ![1] [R1]",
+        "[R1] [R1]: https://example.invalid/25",
+        "It is full then ![a [R1]]",
+        "[a [R1]]: https://example.invalid/full",
     )
     scripted.script(read("src/cart.py", 1, 1), answer(*claims))
     owner = visit(server.owner)

@@ -32,7 +32,7 @@ def test_the_first_request_has_six_closed_schemas_and_hits_to_read_from(ask, mod
         line = int(hit["excerpt"].partition(":")[0])
         return completion(call("read", file=hit["file"], start_line=line, end_line=line))
 
-    result = ask(read_first_hit, answer("In 30 days [E1]."), question="When are refunds accepted?")
+    result = ask(read_first_hit, answer("In 30 days [R1]."), question="When are refunds accepted?")
 
     tools = {
         tool["function"]["name"]: tool["function"]["parameters"] for tool in model.requests[0].body["tools"]
@@ -74,7 +74,7 @@ def test_the_system_message_never_changes_and_no_request_names_a_revision_or_fol
 def test_a_batch_of_24_runs_in_order_and_its_reply_is_sent_back_whole(ask, model):
     calls = [call("read", root="r1", path="long.txt", start_line=n, end_line=n) for n in range(24, 0, -1)]
 
-    ask(completion(*calls, content="Reading."), answer("Done [E24]."), files={"long.txt": LONG_FILE})
+    ask(completion(*calls, content="Reading."), answer("Done [R24]."), files={"long.txt": LONG_FILE})
 
     request = model.requests[-1]
     assistant, *results = request.body["messages"][2:]
@@ -112,7 +112,7 @@ def test_a_batch_without_room_runs_nothing_and_may_be_made_again_in_parts(ask, m
     result = ask(
         completion(*calls),
         completion(calls[0]),
-        answer("Wheels [E1]."),
+        answer("Wheels [R1]."),
         files={"long.txt": LONG_FILE},
         context_window=window,
     )
@@ -170,7 +170,7 @@ def test_a_small_window_holds_several_reads_then_a_notice_and_a_repair(ask, mode
     def obedient(request):
         if not is_told_to_answer(request):
             return reader(request)
-        return mistakes.pop() if mistakes else answer("Wheels [E1][E2].")
+        return mistakes.pop() if mistakes else answer("Wheels [R1][R2].")
 
     model.fallback = obedient
     result = ask(files={"long.txt": LONG_FILE}, profile="ollama", context_window=window)
@@ -259,7 +259,7 @@ def test_the_model_is_told_to_answer_when_time_is_nearly_up(ask, model, monkeypa
 def test_a_source_removed_meanwhile_is_not_published(ask, q):
     def remove_then_answer(request):
         q.remove("shop")
-        return answer("A shop [E1].")
+        return answer("A shop [R1].")
 
     result = ask(read("README.md"), remove_then_answer)
 

@@ -105,7 +105,7 @@ def test_hunks_messages_and_old_files_are_cited_and_outlive_a_force_push(q, repo
         completion(diff("v2.0", base="v1.0", path="src/tariff.py")),
         completion(call("ref", root="r1", kind="commit", name=repo.at["wrap"][:12])),
         completion(call("read", root="r2", path="src/cart.py", start_line=2, end_line=2)),
-        answer("The paper ran out [E1], a price rose [E2], and there was wrapping [E3]."),
+        answer("The paper ran out [R1], a price rose [R2], and there was wrapping [R3]."),
     )
 
     between, alone, *_ = model.requests[-1].results
@@ -322,7 +322,7 @@ def test_losing_direct_access_stops_a_turn_that_has_read_history(q, ask):
         with q.app.database.write() as db:
             db.execute(update(KnowledgeBase).values(allow_knowledge_qa_without_source_access=True))
             db.execute(delete(SourceGrant))
-        return answer("The paper ran out [E1].")
+        return answer("The paper ran out [R1].")
 
     result = ask(completion(history()), revoking)
 

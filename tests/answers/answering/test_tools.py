@@ -131,7 +131,7 @@ def test_listing_leads_to_a_read_by_references(ask, model):
             call("read", file=request.results[-1]["entries"][0]["file"], start_line=4, end_line=4)
         )
 
-    result = ask(completion(call("list", root="r1")), into_src, read_first, answer("It adds [E1]."))
+    result = ask(completion(call("list", root="r1")), into_src, read_first, answer("It adds [R1]."))
 
     [citation] = result.citations
     assert (citation.path, citation.text) == ("src/cart.py", "def add_item(cart, item):")
@@ -172,7 +172,7 @@ def test_a_read_stops_at_1000_lines_or_96_kib(run):
 def test_a_read_cut_to_a_small_window_cites_only_what_the_model_saw(ask, model):
     text = "".join(f"This is line {n} of a long file.\n" for n in range(1, 900))
 
-    result = ask(read("long.txt"), answer("Long [E1]."), files={"long.txt": text}, context_window=4096)
+    result = ask(read("long.txt"), answer("Long [R1]."), files={"long.txt": text}, context_window=4096)
 
     [seen], [citation] = model.requests[-1].results, result.citations
     assert seen["truncated"] and 10 < seen["end_line"] == citation.end_line < 100
@@ -232,7 +232,7 @@ def test_any_range_gives_exactly_those_lines(q, repo, model):
 
 
 def test_the_same_lines_read_twice_are_one_citation(ask):
-    result = ask(read("src/cart.py", 1, 8), read("src/cart.py", 1, 99), answer("A [E1].", "B [E1]."))
+    result = ask(read("src/cart.py", 1, 8), read("src/cart.py", 1, 99), answer("A [R1].", "B [R1]."))
 
     [citation] = result.citations
     assert result.text.count(f"[1](quoth-citation://{citation.id})") == 2
@@ -246,7 +246,7 @@ def test_reads_stay_at_the_commit_that_the_attempt_began_with(ask, q, repo):
         q.sync("shop")
         return read("src/cart.py", 1, 1)
 
-    [citation] = ask(after_a_push, answer("25 [E1].")).citations
+    [citation] = ask(after_a_push, answer("25 [R1].")).citations
 
     assert (citation.text, citation.revision) == ("MAX_ITEMS = 25", first)
     assert q.show(citation.id).changed
@@ -270,7 +270,7 @@ def test_a_branch_or_tag_opens_as_a_new_root(ask, model, release, kind, name):
         completion(
             call("search", query="= 50", mode="exact", roots=["r2"]), reading("src/cart.py", root="r2")
         ),
-        answer("50 [E1]."),
+        answer("50 [R1]."),
         question=f"How large is a cart in {name}?",
     )
 

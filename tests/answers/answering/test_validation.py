@@ -90,7 +90,7 @@ CASES = [
 
 @pytest.mark.parametrize(("code", "reply"), CASES)
 def test_a_broken_reply_is_repaired_and_nothing_in_it_runs(ask, model, steps, code, reply):
-    result = ask(reply, read("src/cart.py", 1, 1), answer("25 [E1]."))
+    result = ask(reply, read("src/cart.py", 1, 1), answer("25 [R1]."))
 
     first, repair, last = (request.body["messages"] for request in model.requests)
     feedback = json.loads(repair[-1]["content"].partition("\n")[2])
@@ -123,7 +123,7 @@ def test_a_profile_may_put_its_servers_quirks_right(ask, model):
         raw("read", {"root": "r1", "path": path, **LINES}, id="") for path in ("README.md", "src/cart.py")
     )
 
-    result = ask(completion(*quirky), answer("Both [E1][E2]."), profile="compatible")
+    result = ask(completion(*quirky), answer("Both [R1][R2]."), profile="compatible")
 
     assistant, *results = model.requests[-1].body["messages"][2:]
     ids = [made["id"] for made in assistant["tool_calls"]]
@@ -163,7 +163,7 @@ def test_a_reference_cannot_be_used_with_another_root(ask, q, repo, model, tmp_p
 
 
 def test_references_and_evidence_end_with_their_attempt(ask, model):
-    ask(completion(call("list", root="r1"), good()), answer("A shop [E1]."), question="Xyzzy?")
+    ask(completion(call("list", root="r1"), good()), answer("A shop [R1]."), question="Xyzzy?")
 
     result = ask(
         completion(call("read", file="f1", **LINES)),

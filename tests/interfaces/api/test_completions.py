@@ -12,7 +12,7 @@ from quoth.interfaces.api.completions import routes
 from tests.support.model_server import Http, answer, read
 from tests.support.server import wait_for
 
-CITED = (read("hours.txt", 2, 2), answer("At nine, says the zebra. [E1]"))
+CITED = (read("hours.txt", 2, 2), answer("At nine, says the zebra. [R1]"))
 
 
 def user(content):
@@ -84,7 +84,7 @@ def test_a_resent_chat_keeps_its_context_from_stored_turns_alone(client, team, m
 def test_source_text_stays_text(client, team, model):
     path = "a](x) ![i](http:y) <img src=z> `.txt"
     team.owner.upload(team.source, {path: "Otters use <script> tags.\n"})
-    model.script(read(path), answer("Otters use <script> and `<b>`. [E1]"))
+    model.script(read(path), answer("Otters use <script> and `<b>`. [R1]"))
 
     text = (
         client.chat.completions.create(model="quoth", messages=[user("Otters?")]).choices[0].message.content

@@ -123,7 +123,7 @@ def test_an_operator_with_only_a_browser_sets_the_server_up(server, model):
 
 def test_upkeep_and_feedback_show_no_more_than_was_submitted(server, team, model):
     ada, member = operator(server, "Ada"), team.member
-    model.script(read("hours.txt"), answer("At nine. [E1]"))
+    model.script(read("hours.txt"), answer("At nine. [R1]"))
     turn = member.ask("When does the library close?")
 
     assert ada.get("/admin/search")["embedding"] is None

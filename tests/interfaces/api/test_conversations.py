@@ -10,7 +10,7 @@ from tests.support.model_server import Http, answer, call, completion, read
 from tests.support.server import wait_for
 
 QUESTION = "When does the library close on Fridays?"
-GROUNDED = (read("hours.txt", 2, 2), answer("At nine. [E1]"))
+GROUNDED = (read("hours.txt", 2, 2), answer("At nine. [R1]"))
 
 
 def count(server, table):
@@ -96,7 +96,7 @@ def test_history_holds_outcomes_but_no_partial_or_revoked_text(team, model):
     owner.source(team.base, {"menu.txt": "Soup is served at noon.\n"}, name="menu")
     broken = Http(400, {"error": {"message": "provider-detail"}})
     model.script(
-        read("hours.txt", 2, 2), answer("It shuts at wombat time. [E1]"), read("hours.txt", 3, 3), broken
+        read("hours.txt", 2, 2), answer("It shuts at wombat time. [R1]"), read("hours.txt", 3, 3), broken
     )
     model.fallback = answer("Noted.")
     first = member.ask("First?")
@@ -193,7 +193,7 @@ def test_a_stopped_attempt_shows_nothing_even_if_its_answer_arrives(server, team
     def late(_):
         reached.set()
         release.wait(60)
-        return answer("The loser says so. [E1]")
+        return answer("The loser says so. [R1]")
 
     model.script(read("hours.txt", 3, 3), late, *GROUNDED)
     member = team.member
@@ -217,7 +217,7 @@ def test_a_stopped_attempt_shows_nothing_even_if_its_answer_arrives(server, team
 def test_a_revocation_stops_a_running_turn(team, model):
     def revoke(_):
         team.owner.put(f"knowledge-bases/{team.base}/roles/person/{team.member.id}", role="none")
-        return answer("The code is quokka. [E1]")
+        return answer("The code is quokka. [R1]")
 
     model.script(read("hours.txt"), revoke)
     turn = team.member.ask(QUESTION)

@@ -31,7 +31,7 @@ def shop(q, server, model, repo, upstream):
 
 def test_a_citation_opens_by_the_access_of_the_moment(team, model):
     owner, member, source = team.owner, team.member, f"sources/{team.source}"
-    model.script(read("hours.txt", 2, 2), answer("At nine. [E1]"))
+    model.script(read("hours.txt", 2, 2), answer("At nine. [R1]"))
     turn = member.ask(QUESTION)
     original = f"citations/{turn['citations'][0]['id']}/original"
     opened = member.cited(turn)
@@ -79,7 +79,7 @@ def test_a_citation_opens_by_the_access_of_the_moment(team, model):
 
 def test_a_cited_commit_outlives_a_force_push_and_never_falls_forward(server, model, repo, shop):
     owner = server.owner
-    model.script(read("README.md"), answer("Two weeks. [E1]"))
+    model.script(read("README.md"), answer("Two weeks. [R1]"))
     turn, cited = owner.ask("How long do refunds take?"), repo.head
     repo.git("reset", "--quiet", "--hard", "v1")
     owner.post(f"sources/{shop}/sync")
@@ -126,7 +126,7 @@ def test_an_old_commit_is_read_once_and_keeps_the_present_cached(server, repo, s
 def test_without_direct_access_only_a_named_ref_opens(server, model, repo, shop):
     member = server.member("Member")
     model.script(open_ref("branch", "next"), open_ref("tag", "v1~1"), open_ref("tag", "v1"))
-    model.script(read("README.md", root="r2"), answer("Thirty days. [E1]"))
+    model.script(read("README.md", root="r2"), answer("Thirty days. [R1]"))
 
     turn = member.ask("What did tag v1 say of refunds, and v1~1?")
 
@@ -140,7 +140,7 @@ def test_without_direct_access_only_a_named_ref_opens(server, model, repo, shop)
     opened = member.cited(turn)
     assert (opened["mode"], opened["revision"]) == ("evidence", repo.git("rev-parse", "v1^{commit}"))
 
-    model.script(open_ref("branch", "next"), read("README.md", root="r2"), answer("Sixty. [E1]"))
+    model.script(open_ref("branch", "next"), read("README.md", root="r2"), answer("Sixty. [R1]"))
     opened = server.owner.cited(server.owner.ask("What is planned for refunds?"))
     assert (opened["ref_kind"], opened["ref_name"], opened["state"]) == ("branch", "next", "same")
 

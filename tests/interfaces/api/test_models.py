@@ -138,7 +138,7 @@ def test_debug_output_is_for_the_owner_of_the_latest_failed_attempt(debugging, q
     assert "Last words" not in str(member.get(f"conversations/{turn['conversation_id']}/turns"))
     assert server.owner.refusal("GET", path)[0] == 404
 
-    model.script(Http(400, b"\xff\0 refused"), read("hours.txt"), answer("At nine. [E1]"))
+    model.script(Http(400, b"\xff\0 refused"), read("hours.txt"), answer("At nine. [R1]"))
     member.finished(member.post(f"turns/{turn['id']}/retry"))
     assert member.get(path)["text"] == "Last response:\n\ufffd\ufffd refused"
     assert member.finished(member.post(f"turns/{turn['id']}/retry"))["status"] == "completed"

@@ -20,7 +20,7 @@ def until(stream, status):
 
 def test_events_reach_only_their_owner_and_resume(server, team, model):
     owner, member = team.owner, team.member
-    model.script(read("hours.txt"), answer("At nine. [E1]"))
+    model.script(read("hours.txt"), answer("At nine. [R1]"))
     with member.events() as own, owner.events() as others:
         assert next(own)["event"] == next(others)["event"] == "ready"
         turn = member.post("conversations", question=QUESTION)

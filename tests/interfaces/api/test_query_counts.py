@@ -29,7 +29,7 @@ def test_query_counts_stay_low_and_flat_as_turns_sources_and_shares_grow_tenfold
     server = server_with(turns_per_person_minute=100)
     model.add_to(server.q)
     model.fallback = lambda request: (
-        answer("Nine. [E1]") if "evidence" in str(request.results[-1:]) else read("a.txt")
+        answer("Nine. [R1]") if "evidence" in str(request.results[-1:]) else read("a.txt")
     )
     owner, reader = server.owner, server.member("Reader")
     turns, sources, shares, runner = [], [], [], server.app.runner

@@ -96,7 +96,7 @@ def test_after_kill_9_each_job_is_finished_or_failed_by_name(q, cli, model, repo
                 assert owner.get(f"sources/{source}")["files"] == 0
         half.close()
         release.set()
-        model.script(answer("Sure."), read("a.txt"), answer("Quokka. [E1]"))
+        model.script(answer("Sure."), read("a.txt"), answer("Quokka. [R1]"))
 
         with killed_at_the_end(cli, q, logs) as (owner, _):
             owner.delete(f"sources/{redone}/files", path="report.docx")

@@ -20,7 +20,7 @@ LINE = "The library closes at nine on Fridays."
 @pytest.fixture
 def turn(team, model):
     forged = "`quoth-citation://cit_1` and [this](quoth-citation://cit_2)"
-    model.script(read("hours.txt", 2, 2), read("hours.txt", 3, 3), answer("At nine. [E1]", forged))
+    model.script(read("hours.txt", 2, 2), read("hours.txt", 3, 3), answer("At nine. [R1]", forged))
     return team.member.ask(QUESTION)
 
 

@@ -22,7 +22,7 @@ def test_a_first_question_needs_no_set_up_and_its_citation_opens_later(default_s
 
 
 def test_once_a_source_is_added_questions_find_it_by_meaning(default_search, cli, repo, model):
-    model.script(read("README.md"), answer("Thirty days [E1]."))
+    model.script(read("README.md"), answer("Thirty days [R1]."))
     cli("model", "add", "m", "--profile", "openai", "--model-id", "x", "--base-url", model.url)
 
     assert "vectors ready" in cli("add", repo).stdout
@@ -34,7 +34,7 @@ def test_once_a_source_is_added_questions_find_it_by_meaning(default_search, cli
 
 
 def test_a_model_explores_and_its_calls_are_counted(cli, repo, model):
-    model.script(read("src/cart.py", 1, 1), answer("A cart holds 25 items [E1]."))
+    model.script(read("src/cart.py", 1, 1), answer("A cart holds 25 items [R1]."))
     cli("model", "add", "m", "--profile", "openai", "--model-id", "x", "--base-url", model.url)
 
     result = cli("ask", "How large can a cart be?", "--in", repo)

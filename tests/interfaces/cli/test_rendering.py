@@ -21,7 +21,7 @@ def test_a_long_citation_shows_the_lines_that_the_answer_is_about(q, repo, model
     )
     q.add(repo)
     model.add_to(q)
-    model.script(read("long.txt"), answer("They lapse in spring [E1]."))
+    model.script(read("long.txt"), answer("They lapse in spring [R1]."))
 
     print_answer(q.ask("When do vouchers expire?"))
 
@@ -34,11 +34,11 @@ def test_neither_a_source_nor_a_model_can_steer_the_terminal(q, repo, model, cap
     repo.commit({"evil.md": "Clear \x1b[2J the screen \u202e"})
     q.add(repo)
     model.add_to(q)
-    model.script(read("evil.md"), answer("[bold]Loud[/bold] \x1b]0;title\x07 &#x202e; <b>tag</b> [E1] [E2]"))
+    model.script(read("evil.md"), answer("[bold]Loud[/bold] \x1b]0;title\x07 &#x202e; <b>tag</b> [R1] [E99]"))
 
     print_answer(q.ask("What is evil?"))
 
     printed = capsys.readouterr().out
     assert not set(printed) & set("\x1b\x07\u202e")
-    assert "[bold]Loud[/bold]" in printed and "<b>tag</b> [1] [E2]" in printed
+    assert "[bold]Loud[/bold]" in printed and "<b>tag</b> [1] [E99]" in printed
     assert "Warning: The answer cites evidence that was never read" in printed

@@ -10,7 +10,7 @@ def test_add_search_and_ask_with_and_without_a_model(default_search, q, repo, mo
     hits = q.search(PARAPHRASED_QUESTION)
     quoted = q.ask(REFUND_QUESTION)
     model.add_to(q)
-    model.script(read("README.md"), answer("Thirty days. [E1]"))
+    model.script(read("README.md"), answer("Thirty days. [R1]"))
     explored = q.ask(PARAPHRASED_QUESTION)
 
     assert (hits.route, hits.degraded, hits[0].path) == ("hybrid", [], "README.md")

@@ -68,7 +68,7 @@ def test_commands_print_the_same_names_with_a_server(
     assert run("add", upstream, "--kb", "Team", "--json")["id"] == added["id"]
     assert refusal("add", upstream.replace("shop", "gone"), "--kb", "New").code == "sync_failed"
     assert "New" not in [base["name"] for base in server.owner.get("knowledge-bases")]
-    model.script(read("README.md", 7, 7), answer("Thirty days. [E1]"))
+    model.script(read("README.md", 7, 7), answer("Thirty days. [R1]"))
     asked = run("ask", "How long for refunds?", "--in", "shop", "--json")
     [cited] = asked["citations"]
     assert "30 days" in cited["text"] and server.owner.get("inbox") == []

@@ -56,7 +56,7 @@ def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
     q.add(repo)
     q.memory.add("I work on the checkout team.")
     model.add_to(q)
-    model.script(read("src/cart.py", 1, 1), answer("A cart holds 40 items. [E1]"))
+    model.script(read("src/cart.py", 1, 1), answer("A cart holds 40 items. [R1]"))
 
     async def journey():
         async with over_stdio() as client:
@@ -135,7 +135,7 @@ def test_http_gives_exactly_the_persons_rights_and_a_cancelled_call_stops_its_tu
         readers=[],
     )
     owner.patch(f"knowledge-bases/{base}", allow_knowledge_qa_without_source_access=True)
-    model.script(read("hours.txt", 1, 1), answer("At nine. [E1]"), model.stall)
+    model.script(read("hours.txt", 1, 1), answer("At nine. [R1]"), model.stall)
     spans, start_span = [], trace.ProxyTracer.start_as_current_span
     monkeypatch.setattr(
         trace.ProxyTracer,

@@ -95,7 +95,7 @@ def test_a_page_that_its_origin_drops_leaves_the_disk(q, home, notebook):
 def test_removing_erases_cited_text(q, home, notebook, model, file):
     add(q)
     model.add_to(q)
-    model.script(read("launch.html"), answer("There is a code [E1]."))
+    model.script(read("launch.html"), answer("There is a code [R1]."))
     citation = cite(q, "What is the launch code?")
     assert "zanzibarquux" in citation.text
 

@@ -48,7 +48,7 @@ def test_models_read_the_guide_as_a_root_and_it_is_never_system_text(q, model):
     model.add_to(q)
     model.add_to(q, "small", answerer="quick")
     claims = {"claims": [{"text": "Click Share this answer, then Create link.", "evidence": "E1"}]}
-    model.script(read("how-to.md"), answer("Create a link. [E1]"), completion(content=json.dumps(claims)))
+    model.script(read("how-to.md"), answer("Create a link. [R1]"), completion(content=json.dumps(claims)))
 
     explored, quick = q.ask(QUESTION), q.ask(QUESTION, model="small")
 

@@ -115,7 +115,7 @@ def test_a_pull_requests_checkout_is_verified_and_look_alikes_do_not_pass(q, rep
     model.script(
         completion(call("ref", root="r1", kind="branch", name="stable")),
         completion(call("read", root="r2", path="limits.ini", start_line=2, end_line=2)),
-        answer("Three times [E1]."),
+        answer("Three times [R1]."),
     )
     q.ask("How often does stable retry?")
     q.ask("When was limits.ini added?", model="quotes")
@@ -190,9 +190,9 @@ def test_an_outdated_answer_is_marked_and_its_owner_told_once(q, repo, model, se
 
     def overtaken(request):
         edit_and_sync(26)
-        return answer("It holds 25 [E1].")
+        return answer("It holds 25 [R1].")
 
-    model.script(read("src/cart.py", 1, 1), answer("It holds 25 [E1]."), read("src/cart.py", 1, 1), overtaken)
+    model.script(read("src/cart.py", 1, 1), answer("It holds 25 [R1]."), read("src/cart.py", 1, 1), overtaken)
     quiet = owner.ask("How large is a cart?")
     owner.patch(f"conversations/{quiet['conversation_id']}", subscribed=False)
     assert quiet["outdated"] == []

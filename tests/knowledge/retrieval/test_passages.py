@@ -22,7 +22,7 @@ LINES = "one\ntwo\nthree\nfour\n"
 def test_show_keeps_the_cited_lines_and_says_what_became_of_them(q, repo, model, edit, state, place):
     commit = repo.commit({"a.txt": LINES})
     model.add_to(q)
-    model.script(read("a.txt", 2, 3), answer("Two, then three [E1]."))
+    model.script(read("a.txt", 2, 3), answer("Two, then three [R1]."))
     citation = cite(q, "What follows one?", q.scope([repo]))
     repo.write(edit)
 

@@ -65,7 +65,7 @@ def test_a_new_file_with_one_entry_serves_the_model_and_mcp(new_entry, q, repo, 
         completion(
             call("tail", root="r1", path="hours.txt"), call("tail", root="r1", path="hours.txt", lines=1)
         ),
-        answer("At nine [E1]."),
+        answer("At nine [R1]."),
     )
     place = {"source": "shop", "path": "hours.txt"}
 

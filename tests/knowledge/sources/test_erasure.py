@@ -37,7 +37,7 @@ def traces(home):
 def test_remove_erases_cited_text_from_the_disk_before_it_returns(q, home, folder, model, file):
     q.add(folder)
     model.add_to(q)
-    model.script(embeddings, read("plan [1].html"), answer("There is a code [E1]."))
+    model.script(embeddings, read("plan [1].html"), answer("There is a code [R1]."))
     asked = q.ask("What is the launch code?")
     assert WORD in asked.citations[0].text
     assert {"projections", "originals", "texts"} <= {part for path in traces(home) for part in path.parts}
@@ -135,7 +135,7 @@ def test_a_running_turn_neither_delays_erasure_nor_publishes_the_text(q, home, f
     def answer_late(request):
         reached.set()
         removed.wait(30)
-        return answer("There is a code [E1].")
+        return answer("There is a code [R1].")
 
     model.script(embeddings, read("plan [1].html"), answer_late)
     with quoth.open(home) as other, ThreadPoolExecutor() as pool:

@@ -42,7 +42,7 @@ def test_a_new_commit_branch_or_tag_costs_only_its_changed_files(opened, repo, m
         steps.clear()
         model.add_to(q)
         model.script(embeddings, completion(call("ref", root="r1", kind="tag", name="v1")))
-        model.script(read("README.md", root="r2"), answer("30 [E1]"))
+        model.script(read("README.md", root="r2"), answer("30 [R1]"))
         assert "(tag v1)" in q.ask("Refunds in v1?").citations[0].revision_label
         assert not {"reading_files", "indexing", "embedding"} & {step.stage for step in steps}
 

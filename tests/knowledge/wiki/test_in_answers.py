@@ -16,7 +16,7 @@ def reading_the_subject_page(request):
         return completion(call("search", query="Apollo budget", roots=["w1"], globs=["/subject/"]))
     if len(request.results) == 1:
         return completion(call("read", file=request.results[0]["hits"][0]["file"], start_line=1, end_line=99))
-    return answer("There are two plans. [E1]")
+    return answer("There are two plans. [R1]")
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_an_answer_that_rests_on_a_disputed_passage_cites_the_other_side(q, plan
     q.wiki.build(["old", "new"])
     model.add_to(q)
     whole = completion(call("read", root="r2", path="plan.md", start_line=1, end_line=9))
-    model.script(whole, answer("It is $100,000. [E1]"), whole, answer("In the canteen. [E1]"))
+    model.script(whole, answer("It is $100,000. [R1]"), whole, answer("In the canteen. [R1]"))
 
     disputed, beside = q.ask("What is Apollo's budget?"), q.ask("Where is the party?")
     alone = q.ask("What is the Apollo project budget?", ["old"], "quotes")
@@ -57,7 +57,7 @@ def test_every_answerer_reads_the_overview_until_it_is_stale(q, repo, model, ans
     )
     opening = completion(call("read", file="f1", start_line=1, end_line=9))
     model.fallback = (
-        claims if answerer == "quick" else lambda r: answer("A shop. [E1]") if r.results else opening
+        claims if answerer == "quick" else lambda r: answer("A shop. [R1]") if r.results else opening
     )
 
     [cited] = q.ask("How is this repository laid out?").citations
@@ -90,7 +90,7 @@ def test_only_real_differences_are_called_disputed(q, add, model):
     q.wiki.build()
     model.add_to(q)
     whole = completion(call("read", root="r1", path="c.md", start_line=1, end_line=9))
-    model.script(whole, answer("In room 3. [E1]"), whole, answer("3. [E1]"))
+    model.script(whole, answer("In room 3. [R1]"), whole, answer("3. [R1]"))
 
     assert ["pilot" in q.wiki.read(each.id).text for each in q.wiki.pages(only="disputed")] == [True]
     assert [q.ask(each).warnings for each in ("Where is lunch?", "How long is the pilot?")] == [

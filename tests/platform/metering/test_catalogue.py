@@ -220,7 +220,7 @@ def test_the_entry_is_frozen_for_the_attempt_and_the_level_for_the_conversation(
         q.change_model("scripted", reasoning="high", key="second", input_price=1000, max_output_tokens=50)
         return read("README.md")
 
-    model.script(change_everything, answer("Thirty days. [E1]"), answer("Yes."))
+    model.script(change_everything, answer("Thirty days. [R1]"), answer("Yes."))
     first = q.ask(QUESTION, reasoning="low")
     q.ask("Really?", conversation=first.conversation_id)
 

@@ -156,7 +156,7 @@ def test_a_reply_after_a_stop_is_settled_once_and_does_not_reopen_the_turn(shop,
         stop(shop, turn)
         with shop.app.database.read() as db:
             seen["at the stop"] = load_answer(db, shop.actor, turn)
-        return answer("Thirty days. [E1]")
+        return answer("Thirty days. [R1]")
 
     model.script(read("README.md"), stop_then_reply)
     # As when another process stops it: this one has not heard by the time the reply comes.
@@ -258,7 +258,7 @@ def test_a_settlement_that_cannot_be_written_is_named_logged_and_written_later(s
 
 
 def test_usage_outlives_its_conversation_and_its_model(shop, model):
-    model.script(read("README.md"), answer("Thirty days. [E1]"))
+    model.script(read("README.md"), answer("Thirty days. [R1]"))
     shop.delete_conversation(shop.ask("How long do refunds take?").conversation_id)
     shop.remove_model("scripted")
 

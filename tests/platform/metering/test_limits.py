@@ -60,7 +60,7 @@ def heard(server):
 def test_a_barred_model_answers_from_the_other_sources_and_says_so(both, model):
     model.add_to(both)
     both.limit_models("legal", LOCAL_ONLY)
-    model.script(completion(call("search", query="code word")), read("README.md"), answer("Not said. [E1]"))
+    model.script(completion(call("search", query="code word")), read("README.md"), answer("Not said. [R1]"))
 
     result = both.ask(QUESTION)
 
@@ -77,7 +77,7 @@ def test_naming_a_barred_source_is_refused_but_a_local_model_and_quotes_may_read
         both.ask(QUESTION, ["shop", "vault"])
     assert not model.requests
 
-    model.script(read("plan.md"), answer("It is given. [E1]"))
+    model.script(read("plan.md"), answer("It is given. [R1]"))
     assert both.ask(QUESTION, ["vault"], "near").status == "completed"
     assert SECRET in both.ask(QUESTION, ["vault"], "quotes").text
 
@@ -101,7 +101,7 @@ def test_a_limit_set_during_an_answer_stops_the_next_call(both, model):
 
 def test_earlier_answers_from_a_source_that_is_now_barred_are_not_sent_again(both, model):
     model.add_to(both)
-    model.script(read("plan.md", root="r2"), answer(f"It is {SECRET}. [E1]"), answer("I cannot say."))
+    model.script(read("plan.md", root="r2"), answer(f"It is {SECRET}. [R1]"), answer("I cannot say."))
     first = both.ask(QUESTION)
     both.limit_models("Legal", LOCAL_ONLY)
 

@@ -163,7 +163,7 @@ def test_a_backup_is_of_one_instant_whatever_happens_meanwhile(q, server, model,
     commit, shop = repo.head, q.add(repo)
     kept = owner.source(base, {"a.md": "Aardvarks dig.\n", "b.md": "Badgers nap.\n"}, name="kept")
     doomed = owner.source(base, {"c.md": "Cranes wade.\n"}, name="doomed")
-    model.script(read("README.md"), answer("Thirty days. [E1]"), model.stall)
+    model.script(read("README.md"), answer("Thirty days. [R1]"), model.stall)
     cited = owner.ask("How long do refunds take?", scope={"sources": [shop.id]})
     owner.post("conversations", question="What digs?", scope={"sources": [doomed]})
     assert model.stalled.wait(60)

@@ -100,7 +100,7 @@ def test_a_person_takes_their_data_and_deletes_their_account(q, server, model, h
     lent = mine.source(private, {"lent.md": "Lanterns are lent.\n"})
     mine.put(f"sources/{lent}/shared-into/{team}")
     revoked = owner.source(team, {"plan.md": "Quasars are planned.\n"})
-    model.script(read("notes/diary.md"), answer("A xylophone. [E1]"), read("plan.md"), answer("Stars. [E1]"))
+    model.script(read("notes/diary.md"), answer("A xylophone. [R1]"), read("plan.md"), answer("Stars. [R1]"))
     turn = mine.ask("Where is the xylophone?", scope={"sources": [diary]})
     mine.ask("What is planned?", scope={"sources": [revoked]})
     mine.put(
