@@ -9,6 +9,7 @@ from pydantic import Field
 from quoth.app import App
 from quoth.base.cancellation import Cancellation
 from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS, Found, Hit, Hits, Mode, Query, Route
+from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.gateway import Caller
@@ -71,6 +72,11 @@ def search(app: App, actor: Actor, request: SearchRequest) -> SearchResults:
     hits = find(app, actor, query, request.sources)
     shortened = [replace(hit, text=hit.text[:MAX_HIT_CHARACTERS]) for hit in hits]
     return SearchResults.model_validate(vars(hits) | {"hits": shortened})
+
+
+def navigate(app: App, actor: Actor, trees: Sequence[Tree]) -> Navigation:
+    """Definitions and references in trees that the actor has been found to have access to."""
+    return app.finder.navigate(trees, _caller(app, actor))
 
 
 def _caller(app: App, actor: Actor) -> Caller:

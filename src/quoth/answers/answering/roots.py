@@ -8,6 +8,7 @@ from quoth.base.errors import NotFound, Unavailable
 from quoth.base.evidence import RefKind, Revision
 from quoth.knowledge.retrieval.finding import Finder, Found, Query
 from quoth.knowledge.retrieval.history import DEADLINE_SECONDS, History
+from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.wiki.roots import WikiRoots
@@ -31,6 +32,9 @@ class Roots:
 
     def find(self, trees: Sequence[Tree], query: Query) -> Found:
         return self.finder.find(trees, query, self.caller)
+
+    def navigate(self, trees: Sequence[Tree]) -> Navigation:
+        return self.finder.navigate(trees, self.caller)
 
     def term_weights(self, trees: Sequence[Tree], terms: Iterable[str]) -> TermWeights:
         return self.finder.term_weights(trees, terms)

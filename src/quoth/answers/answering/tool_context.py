@@ -9,6 +9,7 @@ from quoth.answers.answering.research import Place, Research
 from quoth.base.progress import Step
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tools.results import Json, Room
 from quoth.knowledge.retrieval.tools.tool import Audience
 from quoth.knowledge.retrieval.tree import Child, File, Tree
@@ -47,6 +48,9 @@ class LoopContext:
     def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
         trees = self.trees()
         return trees, self.research.search([self._root_of(tree) for tree in trees], query)
+
+    def navigate(self) -> Navigation:
+        return self.research.roots.navigate(self.trees())
 
     def name_file(self, tree: Tree, path: str) -> Json:
         place = Place(self._root_of(tree), path)

@@ -12,6 +12,7 @@ from quoth.app import App
 from quoth.base.progress import Step
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tools.results import Json, Room
 from quoth.knowledge.retrieval.tools.tool import Audience, PlaceKind, Text, Tool
 from quoth.knowledge.retrieval.tree import Child, File, Tree
@@ -132,6 +133,9 @@ class AgentContext:
     def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
         trees, found = searching.find_in_trees(self.app, self.actor, query, self.named.sources or None)
         return trees, found.results
+
+    def navigate(self) -> Navigation:
+        return searching.navigate(self.app, self.actor, self.trees())
 
     def name_file(self, tree: Tree, path: str) -> Json:
         return {"source": tree.name, "path": path}

@@ -10,6 +10,7 @@ from pydantic import Field
 from quoth.base.errors import InvalidInput, Unavailable
 from quoth.base.location import ShownLocator
 from quoth.base.settings import Settings
+from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.lib.index.filters import PathFilter
@@ -130,6 +131,15 @@ class Finder:
         if found.results.damaged:
             self._trees.repair(trees, found.results.damaged)
         return found
+
+    def navigate(self, trees: Sequence[Tree], caller: Caller) -> Navigation:
+        """Definitions, references and outlines in these trees. Take a new one for each call or request."""
+        symbols, damaged = self._searcher.symbols(
+            [tree.target for tree in trees], caller.cancellation.is_over
+        )
+        if damaged:
+            self._trees.repair(trees, damaged)
+        return Navigation(trees, symbols, caller.cancellation)
 
     def term_weights(self, trees: Sequence[Tree], terms: Iterable[str]) -> TermWeights:
         return self._searcher.term_weights([tree.target for tree in trees], terms)

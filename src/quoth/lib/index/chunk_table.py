@@ -87,6 +87,15 @@ class ChunkTable:
         return order
 
     @cached_property
+    def numbers(self) -> list[dict[str, int]]:
+        """For each target, the number of each of its live files, by path."""
+        numbers: list[dict[str, int]] = [{} for _ in self.coverages]
+        targets = self.targets.tolist()
+        for number in np.flatnonzero(self.live).tolist():
+            numbers[targets[number]][self.paths[number]] = number
+        return numbers
+
+    @cached_property
     def relative_lengths(self) -> Array:
         """Each chunk's number of terms, over the average."""
         lengths: Array = np.concatenate(

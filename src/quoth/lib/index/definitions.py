@@ -13,7 +13,7 @@ from quoth.lib.index.grammars import GRAMMARS, Grammar
 from quoth.lib.index.results import NamedBlock
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node, Query
+    from tree_sitter import Language, Node, Query, Tree
 
 # Error recovery can take minutes on text that is not the language that its name claims.
 MAX_PARSE_SECONDS = 10.0
@@ -50,13 +50,15 @@ _KEYWORD_DEFINITION = re.compile(
 _CLOSER = re.compile(r"[}\])]|end\b")
 
 
+def grammar_for(suffix: str, text: str) -> Grammar | None:
+    return GRAMMARS.get("cpp" if suffix == "h" and _CPP_HEADER.search(text) else suffix)
+
+
 def definitions(suffix: str, text: str) -> list[NamedBlock]:
-    if suffix == "h" and _CPP_HEADER.search(text):
-        suffix = "cpp"
-    grammar = GRAMMARS.get(suffix)
+    grammar = grammar_for(suffix, text)
     if grammar is GRAMMARS["c"]:
         text = _C_BODY.sub(_emptied, text)
-    parsed = _parse(grammar, text) if grammar else None
+    parsed = _parsed_definitions(grammar, text) if grammar else None
     return list(_by_keyword(split_lines(text))) if parsed is None else parsed
 
 
@@ -75,20 +77,26 @@ def _load(grammar: Grammar) -> tuple["Language", "Query"]:
     return language, Query(language, grammar.query)
 
 
-def _parse(grammar: Grammar, text: str) -> list[NamedBlock] | None:
-    from tree_sitter import Parser, QueryCursor
+def parse(grammar: Grammar, data: bytes) -> "Tree | None":
+    """None if it takes too long."""
+    from tree_sitter import Parser
 
-    language, query = _load(grammar)
-    data = to_bytes(text)
     deadline = time.monotonic() + MAX_PARSE_SECONDS
 
     def read(offset: int, _: object) -> bytes:
         return data[offset : offset + _READ_SIZE] if time.monotonic() < deadline else b""
 
-    tree = Parser(language).parse(read)
-    if time.monotonic() >= deadline:
+    tree = Parser(_load(grammar)[0]).parse(read)
+    return tree if time.monotonic() < deadline else None
+
+
+def _parsed_definitions(grammar: Grammar, text: str) -> list[NamedBlock] | None:
+    from tree_sitter import QueryCursor
+
+    data = to_bytes(text)
+    if (tree := parse(grammar, data)) is None:
         return None
-    cursor = QueryCursor(query, match_limit=256)
+    cursor = QueryCursor(_load(grammar)[1], match_limit=256)
     cursor.set_max_start_depth(MAX_NESTING)
     found: dict[int, NamedBlock] = {}
     for _, captures in cursor.matches(tree.root_node):

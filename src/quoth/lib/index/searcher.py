@@ -26,6 +26,7 @@ from quoth.lib.index.segments import Field
 from quoth.lib.index.similarity import Alignment, Nearest, VectorSet
 from quoth.lib.index.snapshots import Coverage, Snapshot
 from quoth.lib.index.storage import MANIFEST, Unusable
+from quoth.lib.index.symbols import Symbols
 
 # For open indexes, and as much again for vectors.
 CACHE_BYTES = 400 << 20
@@ -94,6 +95,13 @@ class Searcher:
         matches = best_matches(reader, parsed, chunks, scores, _checked(limit))
         counted = vectors is None and INDEX_BUILDING not in degraded
         return Results(matches, ranking.total, counted, [], ranking.total > len(matches), degraded, damaged)
+
+    def symbols(
+        self, targets: Sequence[Target], should_stop: Callable[[], bool] = _never
+    ) -> tuple[Symbols, list[Path]]:
+        """For one look-up of definitions or references; and the directories that were found damaged."""
+        chunk_table, damaged = self._open(targets)
+        return Symbols(chunk_table, targets, should_stop), damaged
 
     def term_weights(self, targets: Sequence[Target], terms: Iterable[str]) -> TermWeights:
         chunk_table, _ = self._open(targets, catch_up=_never)

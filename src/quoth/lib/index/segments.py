@@ -1,10 +1,11 @@
 """A segment: everything that is indexed about some files. An index is a list of them."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -68,6 +69,19 @@ class Outline:
         return NamedBlock(
             name, kind, *(int(lines[number]) for lines in (self._starts, self._ends, self._name_lines))
         )
+
+    def __iter__(self) -> Iterator[NamedBlock]:
+        return map(self._scope, range(len(self._starts)))
+
+    def named(self, name: str) -> list[NamedBlock]:
+        ending = b" " + to_bytes(name)
+        found = (self._scope(number) for number, label in enumerate(self._labels) if label.endswith(ending))
+        return [scope for scope in found if scope.name == name]
+
+    def outside(self, inner: NamedBlock) -> list[NamedBlock]:
+        """The scopes that hold this one, outermost first."""
+        holding = ((self._starts <= inner.start_line) & (self._ends >= inner.end_line)).nonzero()[0]
+        return list(takewhile(inner.__ne__, map(self._scope, holding)))
 
     def around(self, line: int) -> NamedBlock | None:
         """The innermost scope that holds the line."""

@@ -10,6 +10,7 @@ from quoth.base.errors import InvalidInput
 from quoth.base.progress import Step
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tools.results import Json, Room
 from quoth.knowledge.retrieval.tree import Child, File, Tree
 from quoth.lib.index.results import Results
@@ -55,6 +56,9 @@ class ToolContext(Protocol):
 
     def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
         """Search the sources that the call names. A match's `target` is a position among the trees."""
+
+    def navigate(self) -> Navigation:
+        """Definitions and references in the sources that the call names."""
 
     def name_file(self, tree: Tree, path: str) -> Json:
         """The arguments with which a later call names this file."""
