@@ -90,8 +90,16 @@ def builtin_embedder():
         pytest.skip(f"needs the built-in embedding model: {error.message}")
 
 
+@pytest.fixture(scope="session")
+def builtin_reranker():
+    try:
+        return embedder.installed_reranker()
+    except Unavailable as error:
+        pytest.skip(f"needs the built-in reranker: {error.message}")
+
+
 @pytest.fixture
-def default_search(builtin_embedder, monkeypatch):
+def default_search(builtin_embedder, builtin_reranker, monkeypatch):
     """Hybrid search with the real model, as users have it. Ask for this before `q` or `server`."""
     monkeypatch.delenv("QUOTH_SEARCH_ROUTE")
     monkeypatch.setenv("QUOTH_CACHE_DIR", str(embedder.CACHE))

@@ -31,7 +31,7 @@ def test_meaning_finds_what_words_miss(searcher, build):
 def test_the_end_of_a_long_paragraph_has_a_vector_too(build):
     embedder = ScriptedEmbedder()
     build.index({"a.txt": "Title\n\n" + "One more sentence. " * 200 + "A refund."}, embedder=embedder)
-    assert all(len(text) < 1200 and text.startswith("Title") for text in embedder.embedded)
+    assert all(len(text) < 2100 and text.startswith("Title") for text in embedder.embedded)
     assert embedder.embedded[-1].endswith("A refund.")
 
 
@@ -42,7 +42,7 @@ def test_only_new_text_is_embedded_and_deleted_text_goes(build, monkeypatch, sha
     embedder = ScriptedEmbedder()
     renamed = filler(10) | {"moved.md": DOCS["policy.md"].replace("week", "month")}
     new = build.index(renamed, base=old, embedder=embedder)
-    assert embedder.embedded == ["# Money\n\nA refund takes a month."]
+    assert embedder.embedded == ["# Money\nA refund takes a month."]
 
     def digests(target):
         return sorted(digest for shard in open_vectors(target.vectors)[1] for digest, _ in shard.records())

@@ -103,7 +103,7 @@ class Finder:
     def __init__(self, settings: Settings, searcher: Searcher, embeddings: Embeddings, trees: Trees) -> None:
         self._route = settings.search_route
         self._searcher = searcher
-        self._embeddings = embeddings
+        self.embeddings = embeddings
         self._trees = trees
 
     def find(self, trees: Sequence[Tree], query: Query, caller: Caller) -> Found:
@@ -162,7 +162,7 @@ class Finder:
                 [tree.target for tree in trees],
                 query.text,
                 paths=paths,
-                limit=max(query.limit, RERANKED if self._embeddings.can_rerank else 0),
+                limit=max(query.limit, RERANKED if self.embeddings.can_rerank else 0),
                 query_vector=query_vector,
                 should_stop=caller.cancellation.is_over,
             )
@@ -188,20 +188,18 @@ class Finder:
         """The query embedded, or None if no tree has vectors to compare it with."""
         if not (with_vectors := [tree for tree in trees if tree.target.vectors]):
             return None
-        embedder = self._embeddings.embedder(_carrying(caller, with_vectors))
+        embedder = self.embeddings.embedder(_carrying(caller, with_vectors))
         return embedder.embed([query.text], query=True)[0]
 
     def _reranked(
         self, trees: Sequence[Tree], query: Query, matches: list[Match], caller: Caller
     ) -> list[Match]:
         """The matches with the first ones in the reranker's order, if there is a reranker."""
-        if not (self._embeddings.can_rerank and matches):
+        if not (self.embeddings.can_rerank and matches):
             return matches
         first, rest = matches[:RERANKED], matches[RERANKED:]
         caller = _carrying(caller, [trees[match.target] for match in first])
-        order = self._embeddings.rerank(
-            caller, query.text, [f"{match.path}\n{match.text}" for match in first]
-        )
+        order = self.embeddings.rerank(caller, query.text, [f"{match.path}\n{match.text}" for match in first])
         return [first[position] for position in order] + rest
 
 

@@ -1,1 +1,1 @@
-"""Small models that turn text into vectors, on this machine."""
+"""The two small models that run on this machine: one turns text into vectors, one scores passages."""

@@ -2,28 +2,26 @@
 
 import hashlib
 import json
-import os
-import shutil
-import tempfile
-import threading
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
-from quoth.base.errors import Unavailable
+from quoth.lib.encoders.model import (
+    CONVERSION,
+    TOKENIZER,
+    VOCABULARY,
+    WEIGHTS,
+    BuiltinModel,
+    for_each,
+    windows,
+)
 
-MODEL = "Xenova/all-MiniLM-L6-v2"
-REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-MAX_TOKENS = 256
-CONNECT_SECONDS = 4.0
-
-_TOKENIZER = "tokenizer.json"
-_WEIGHTS = "onnx/model_quantized.onnx"
-_SHA256 = {
-    _TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
-    _WEIGHTS: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
-}
+# Attention costs the square of a text's length, so a longer one is read in runs of this many tokens.
+WINDOW_TOKENS = 510
+# Someone is waiting for a query's vector.
+MAX_QUERY_CHARACTERS = 2000
+_START, _END = 179_934, 179_938
 
 
 @dataclass(frozen=True)
@@ -50,136 +48,42 @@ class Embedder(Protocol):
         """One vector for each text. Raises Unavailable."""
 
 
-BUILTIN_SPEC = EmbeddingSpec(MODEL, REVISION, 384, "builtin", "", f"int8, mean of {MAX_TOKENS} tokens")
+class BuiltinEmbedder(BuiltinModel):
+    """Knows code and some fifty languages. Its vectors have unit length, and even unrelated ones score 0.7."""
 
-
-class BuiltinEmbedder:
-    """Runs on the processor. `folder` holds a copy of the model, for machines that cannot download it."""
-
-    spec = BUILTIN_SPEC
-
-    def __init__(self, cache: Path, folder: Path | None = None) -> None:
-        self._given = folder is not None
-        self._folder = folder or cache / f"{MODEL.rpartition('/')[2]}-{REVISION[:12]}"
-        self._lock = threading.Lock()
-        self._loaded: tuple[Any, Any] | None = None
-
-    def is_installed(self) -> bool:
-        return all((self._folder / name).is_file() for name in _SHA256)
-
-    def install(self) -> None:
-        if self._is_intact(self._folder):
-            return
-        if self._given:
-            raise Unavailable(
-                f"{self._folder} does not hold the embedding model.",
-                f"Copy {_TOKENIZER} and {_WEIGHTS} of {MODEL} at revision {REVISION[:12]} into it.",
-            )
-        try:
-            (self._folder / _WEIGHTS).parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-                _download(Path(scratch))
-                if not self._is_intact(Path(scratch)):
-                    raise ValueError("its checksum is wrong")
-                for name in _SHA256:
-                    (Path(scratch) / name).replace(self._folder / name)
-        except Exception as error:
-            raise Unavailable(
-                f"The embedding model could not be downloaded ({_first_line(error)}).",
-                "Search stays lexical until a sync can reach the model hub.",
-            ) from error
+    name = "ibm-granite/granite-embedding-97m-multilingual-r2"
+    revision = "d0638e6c9b1f30388df3fd3187951b547c422883"
+    sha256: ClassVar = {
+        TOKENIZER: "4f2842d568e2724370aec203652a42ac783c7937f8347a1a2cc7506d71f1582f",
+        WEIGHTS: "f3ea88b230492811046145513710e76b4cc8c2ad49e8708da0e7247e548903be",
+    }
+    spec = EmbeddingSpec(name, revision, 384, "builtin", "", f"conversion {CONVERSION}")
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> list[list[float]]:
-        tokenizer, session = self._load()
-        if len(texts) < 2:
-            return [_embed_one(tokenizer, session, text) for text in texts]
-        from concurrent.futures import ThreadPoolExecutor
+        import numpy as np
 
-        from quoth.base.process_pool import usable_cores
+        network = self.load()
 
-        # One text for each run: the model quantises by the range of a whole batch, so neighbours would
-        # change a text's vector. Threads across texts are also faster than threads within one.
-        with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
-            return list(pool.map(lambda text: _embed_one(tokenizer, session, text), texts))
+        def vector_of(text: str) -> list[float]:
+            ids = network.tokenizer.encode_ordinary(text[:MAX_QUERY_CHARACTERS] if query else text)
+            total = sum(network.run([_START, *run, _END]) for run in windows(ids, WINDOW_TOKENS))
+            vector: list[float] = (total / np.linalg.norm(total)).tolist()
+            return vector
 
-    @staticmethod
-    def _is_intact(folder: Path) -> bool:
-        try:
-            return all(
-                hashlib.sha256((folder / name).read_bytes()).hexdigest() == digest
-                for name, digest in _SHA256.items()
-            )
-        except OSError:
-            return False
+        return for_each(vector_of, texts)
 
-    def _load(self) -> tuple[Any, Any]:
-        with self._lock:
-            if self._loaded is None:
-                if not self._is_intact(self._folder):
-                    if not self._given and self.is_installed():
-                        shutil.rmtree(self._folder, ignore_errors=True)
-                    raise Unavailable("The embedding model is missing or damaged.", "Run `quoth sync`.")
-                try:
-                    self._loaded = _open_model(self._folder)
-                except Exception as error:
-                    raise Unavailable(f"The embedding model did not load ({_first_line(error)}).") from error
-            return self._loaded
+    def _convert(self, published: Path, folder: Path) -> None:
+        from quoth.lib.encoders.graphs import build_embedder
+
+        build_embedder(published, folder)
+
+    def _open_tokenizer(self, folder: Path) -> Any:
+        # It gives the same tokens as the `tokenizers` library, which needs 1 s and 280 MB for this vocabulary.
+        from tiktoken import Encoding
+
+        pattern, *tokens = (folder / VOCABULARY).read_text("ascii").split("\n")
+        ranks = dict(zip(map(bytes.fromhex, tokens), range(_START), strict=True))
+        return Encoding(self.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:200] or type(error).__name__
-
-
-def _download(folder: Path) -> None:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    os.environ["HF_HUB_DISABLE_XET"] = "1"
-    from concurrent.futures import Future
-
-    from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_download, hf_hub_url
-
-    # Loading the certificates is slow on a busy machine, and says nothing about the network.
-    get_session()
-
-    # The client retries for long, and no timeout covers a name lookup: ask once, and stop waiting.
-    reached: Future[object] = Future()
-
-    def probe() -> None:
-        try:
-            address = hf_hub_url(MODEL, _TOKENIZER, revision=REVISION)
-            reached.set_result(get_hf_file_metadata(address, token=False, timeout=CONNECT_SECONDS))
-        except Exception as error:
-            reached.set_exception(error)
-
-    threading.Thread(target=probe, daemon=True).start()
-    reached.result(CONNECT_SECONDS)
-    for name in _SHA256:
-        hf_hub_download(MODEL, name, revision=REVISION, local_dir=folder, token=False)
-
-
-def _open_model(folder: Path) -> tuple[Any, Any]:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-    from tokenizers import Tokenizer, Truncation
-
-    onnxruntime.disable_telemetry_events()
-    tokenizer = Tokenizer.from_file(folder / _TOKENIZER)
-    tokenizer.padding = None
-    tokenizer.truncation = Truncation(MAX_TOKENS)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(
-        str(folder / _WEIGHTS), options, providers=["CPUExecutionProvider"]
-    )
-    return tokenizer.compile(), session
-
-
-def _embed_one(tokenizer: Any, session: Any, text: str) -> list[float]:
-    import numpy as np
-
-    readable = text[: MAX_TOKENS * 32].encode(errors="replace").decode()
-    ids = np.array([tokenizer.encode(readable).ids], np.int64)
-    inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-    mean = session.run(None, inputs)[0][0].mean(axis=0)
-    vector: list[float] = (mean / np.linalg.norm(mean)).tolist()
-    return vector
+BUILTIN_SPEC = BuiltinEmbedder.spec

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import partial
 from hashlib import blake2b
 from itertools import compress
 from pathlib import Path
@@ -15,7 +14,7 @@ from threading import Thread
 import numpy as np
 
 from quoth.base.errors import Unavailable
-from quoth.lib.encoders.embedding import BUILTIN_SPEC, Embedder, EmbeddingSpec
+from quoth.lib.encoders.embedding import Embedder, EmbeddingSpec
 from quoth.lib.index import storage
 from quoth.lib.index.chunks import CHUNKING
 from quoth.lib.index.corpus import Corpus, to_bytes
@@ -107,8 +106,7 @@ def build_vectors(
             else:
                 gathered.copy(shard, mask)
             report()
-        prepare = partial(passages_of, condense=embedder.spec == BUILTIN_SPEC)
-        with closing(map_batches(prepare, corpus, sorted(missing))) as batches:
+        with closing(map_batches(passages_of, corpus, sorted(missing))) as batches:
             for batch in batches:
                 for group in _groups(batch):
                     memory.learn([text for file in group for _, text in file.texts])

@@ -10,9 +10,10 @@ from pydantic import SecretStr
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import Forbidden, Unavailable
-from quoth.base.progress import Progress, Step
+from quoth.base.progress import Progress
 from quoth.base.settings import Settings
 from quoth.lib.encoders.embedding import BuiltinEmbedder, Embedder, EmbeddingSpec
+from quoth.lib.encoders.reranking import BuiltinReranker
 from quoth.lib.llm.addresses import check_base_url
 from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.profiles import Endpoint
@@ -42,8 +43,19 @@ class Embeddings:
     def __init__(self, settings: Settings, gateway: Gateway) -> None:
         self._settings = settings
         self._gateway = gateway
-        folder = settings.embedder_folder
-        self._builtin = BuiltinEmbedder(settings.cache_dir.expanduser(), folder and folder.expanduser())
+        cache, copies = settings.cache_dir.expanduser(), settings.embedder_folder
+        self._builtin = BuiltinEmbedder(cache, copies and copies.expanduser())
+        self._reranker = BuiltinReranker(cache, copies and copies.expanduser())
+
+    @property
+    def local_embedder(self) -> BuiltinEmbedder | None:
+        """The built-in embedder, if it is ready. No text leaves the machine, so it needs no caller."""
+        return self._builtin if self.digest and self._builtin.is_installed() else None
+
+    @property
+    def local_reranker(self) -> BuiltinReranker | None:
+        """The built-in cross-encoder, if it is ready."""
+        return self._reranker if self.digest and self._reranker.is_installed() else None
 
     @cached_property
     def spec(self) -> EmbeddingSpec:
@@ -72,9 +84,9 @@ class Embeddings:
         return self._settings.embedding_url is not None or self._builtin.is_installed()
 
     def install(self, progress: Progress) -> None:
-        if not self.is_ready():
-            progress(Step("downloading", self.spec.model))
-            self._builtin.install()
+        if self._settings.embedding_url is None:
+            self._builtin.install(progress)
+            self._reranker.install(progress)
 
     def embedder(self, caller: Caller) -> Embedder:
         if (recipient := recipients.embedder(self._settings)) is None:
