@@ -87,14 +87,14 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
             turn = self._api.send(ShownTurn, route, request)
             if conversation is None:
                 # Whoever waits at a terminal needs no inbox entry.
-                quiet = ConversationChange(subscribed=False, unread=False)
-                self._api.send(ConversationInfo, f"PATCH conversations/{turn.conversation_id}", quiet)
+                quiet = ConversationChange(subscribed=False, unread=False).model_dump(exclude_unset=True)
+                self._api.request("PATCH", f"conversations/{turn.conversation_id}", json=quiet)
             turn = self._ended(turn)
         except KeyboardInterrupt:
             with suppress(QuothError):
                 # If the reply had not come yet, the same request id finds the turn.
                 turn = turn or self._api.send(ShownTurn, route, request)
-                self._api.send(ShownTurn, f"POST turns/{turn.id}/stop")
+                self._api.request("POST", f"turns/{turn.id}/stop")
             raise
         citations = [
             conversions.citation(cited, evidence)
