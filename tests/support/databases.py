@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from sqlalchemy import Engine, event
+from sqlalchemy.orm import Mapper
 from sqlalchemy.util import LRUCache
 
 from quoth.platform.store.database import Database
@@ -46,6 +47,8 @@ class _CompiledStatements:
 def speed_up_every_engine():
     """In this process. The commands that tests start have their own engines, as they are in use."""
     shared = _CompiledStatements()
+    # A flush passes over the connection's cache for this one, which no option sets.
+    Mapper._compiled_cache = shared
 
     @event.listens_for(Engine, "engine_connect")
     def share_compiled_statements(connection):
