@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 import quoth
 from quoth.base.errors import Conflict, InvalidInput, NotFound, Unavailable
 from quoth.knowledge.wiki import compiling, markup
-from quoth.knowledge.wiki.imports import Resolver, find_imports
+from quoth.lib.index.imports import Resolver, find_imports
 from quoth.lib.llm.sizing import text_size
 from tests.support.sources import embedded, use_embedder
 

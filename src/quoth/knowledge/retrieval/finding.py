@@ -134,12 +134,7 @@ class Finder:
 
     def navigate(self, trees: Sequence[Tree], caller: Caller) -> Navigation:
         """Definitions, references and outlines in these trees. Take a new one for each call or request."""
-        symbols, damaged = self._searcher.symbols(
-            [tree.target for tree in trees], caller.cancellation.is_over
-        )
-        if damaged:
-            self._trees.repair(trees, damaged)
-        return Navigation(trees, symbols, caller.cancellation)
+        return Navigation(trees, self._searcher, caller.cancellation, self._trees.repair)
 
     def term_weights(self, trees: Sequence[Tree], terms: Iterable[str]) -> TermWeights:
         return self._searcher.term_weights([tree.target for tree in trees], terms)

@@ -9,7 +9,6 @@ from quoth.base.evidence import version_of
 from quoth.base.lines import split_lines
 from quoth.knowledge.wiki import code, terms
 from quoth.knowledge.wiki.code import OutlineEntry, Quotation
-from quoth.knowledge.wiki.imports import find_imports
 from quoth.knowledge.wiki.markup import bare, one_line, title_of
 from quoth.knowledge.wiki.terms import Term
 from quoth.lib import statements
@@ -17,6 +16,7 @@ from quoth.lib.documents import READER_VERSION
 from quoth.lib.index import roles
 from quoth.lib.index.analysis import File
 from quoth.lib.index.chunks import CHUNKING, chunks
+from quoth.lib.index.imports import find_imports
 from quoth.lib.index.outline import nesting, outline
 from quoth.lib.index.results import NamedBlock
 from quoth.lib.index.roles import Role

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from posixpath import basename, commonpath, dirname
 
 from quoth.knowledge.wiki import markup
-from quoth.knowledge.wiki.imports import Resolver
 from quoth.knowledge.wiki.markup import code, counted, first_sentence, link, plain, prose, table
 from quoth.knowledge.wiki.material import MAX_FILES, Material
 from quoth.knowledge.wiki.pages import PageDraft, page_id, passage_id
+from quoth.lib.index.imports import Resolver
 from quoth.lib.index.roles import Role
 
 MAX_LISTED = 300

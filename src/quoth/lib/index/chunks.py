@@ -11,7 +11,7 @@ from quoth.lib.index.outline import MAX_CODE_CHARACTERS, nesting
 from quoth.lib.index.results import NamedBlock
 
 # Part of the index and vector formats: change it when outlines or chunks come out differently.
-CHUNKING = 1
+CHUNKING = 2
 
 MIN_CHARACTERS = 500
 MAX_CHARACTERS = 1500

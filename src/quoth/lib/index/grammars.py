@@ -33,12 +33,18 @@ _JAVASCRIPT = (
     + f"""
     (variable_declarator name: (identifier) @name value: {_FUNCTION_VALUE}) @function
     (assignment_expression left: (member_expression property: (_) @name) right: {_FUNCTION_VALUE}) @function
+    (assignment_expression left: (identifier) @name right: {_FUNCTION_VALUE}) @function
+    (variable_declarator name: (identifier) @name value: (parenthesized_expression {_FUNCTION_VALUE})) @function
+    (pair key: (string (string_fragment) @name) value: {_FUNCTION_VALUE}) @method
     (pair key: (property_identifier) @name value: {_FUNCTION_VALUE}) @method
     (export_statement declaration: (_ (variable_declarator name: (identifier) @name) @variable))
     (program (_ (variable_declarator name: (identifier) @name
         value: [(object) (array) (string) (number) (regex) (new_expression) (template_string)]) @variable))
+    (program (_ (variable_declarator name: (identifier) @name
+        value: (call_expression arguments: (arguments {_FUNCTION_VALUE}))) @variable))
     """
 )
+_FUNCTION_FIELD = f"(field_definition property: (_) @name value: {_FUNCTION_VALUE}) @method"
 _TYPESCRIPT = (
     _JAVASCRIPT
     + _named(
@@ -80,7 +86,9 @@ _C_SHARP = _named(
     **{"class": "class_declaration record_declaration"},
 )
 _GO = (
-    _named(function="function_declaration", method="method_declaration", type="type_spec type_alias")
+    _named(
+        function="function_declaration", method="method_declaration method_elem", type="type_spec type_alias"
+    )
     + """
     (source_file (const_declaration (const_spec name: (_) @name) @variable))
     (source_file (var_declaration (var_spec name: (_) @name) @variable))
@@ -117,7 +125,7 @@ _KOTLIN = (
 
 _BY_SUFFIXES = {
     "py pyi pyw": Grammar("tree_sitter_python", _PYTHON),
-    "js jsx mjs cjs": Grammar("tree_sitter_javascript", _JAVASCRIPT),
+    "js jsx mjs cjs": Grammar("tree_sitter_javascript", _JAVASCRIPT + _FUNCTION_FIELD),
     "ts mts cts": Grammar("tree_sitter_typescript", _TYPESCRIPT, "language_typescript"),
     "tsx": Grammar("tree_sitter_typescript", _TYPESCRIPT, "language_tsx"),
     "java": Grammar("tree_sitter_java", _JAVA),

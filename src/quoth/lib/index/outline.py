@@ -14,13 +14,17 @@ MAX_NAME_LENGTH = 200
 _DATA_SUFFIXES = frozenset({"json", "jsonl", "yaml", "yml", "xml", "svg", "po", "pot", "lock", "log", "css"})
 
 
+def is_parsed(code: str) -> bool:
+    return len(code) <= MAX_CODE_CHARACTERS and not roles.is_minified(code)
+
+
 def outline(path: str, text: str) -> list[NamedBlock]:
     """In order of their first lines, outer ones first."""
     suffix = roles.suffix(path)
     if roles.is_prose(path):
         markdown = suffix in roles.MARKDOWN_SUFFIXES or suffix in roles.DOCUMENT_SUFFIXES
         scopes = sections(split_lines(text), suffix, markdown=markdown)
-    elif suffix in _DATA_SUFFIXES or len(text) > MAX_CODE_CHARACTERS or roles.is_minified(text):
+    elif suffix in _DATA_SUFFIXES or not is_parsed(text):
         scopes = []
     else:
         scopes = definitions(suffix, text)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 SCAN_STOPPED = "scan_stopped"
 INDEX_BUILDING = "index_building"
@@ -48,6 +48,62 @@ class Results:
     truncated: bool = False
     degraded: list[str] = field(default_factory=list)
     damaged: list[Path] = field(default_factory=list)
+
+
+class File(NamedTuple):
+    # The position of its target.
+    target: int
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    target: int
+    path: str
+    block: NamedBlock
+    # The classes and functions that it belongs to, outermost first.
+    owners: tuple[str, ...] = ()
+
+    @property
+    def file(self) -> File:
+        return File(self.target, self.path)
+
+    @property
+    def place(self) -> tuple[File, int]:
+        return self.file, self.block.name_line
+
+    @property
+    def qualified_name(self) -> str:
+        return ".".join((*self.owners, self.block.name))
+
+
+ReferenceKind = Literal["call", "import", "subclass", "implementation", "type", "use"]
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    target: int
+    path: str
+    line: int
+    text: str
+    kind: ReferenceKind
+    scope: Definition | None
+    # Nothing but its spelling ties it to the definition.
+    by_name: bool
+    # Beyond the first level it refers to `via`, the scope of a reference one level before.
+    level: int = 1
+    via: str | None = None
+
+
+@dataclass(frozen=True)
+class References:
+    page: list[Reference]
+    total: int
+    total_is_exact: bool
+    # What they refer to. Empty for a name that the sources do not define.
+    definitions: list[Definition]
+    # The last page, though time ran out or there were too many callers to follow.
+    is_incomplete: bool
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -28,6 +29,10 @@ from quoth.lib.index.snapshots import Coverage, Snapshot
 from quoth.lib.index.storage import MANIFEST, Unusable
 from quoth.lib.index.symbols import Symbols
 
+if TYPE_CHECKING:
+    from quoth.lib.index.code.parsing import Parsing
+    from quoth.lib.index.code.references import ReferenceSearch
+
 # For open indexes, and as much again for vectors.
 CACHE_BYTES = 400 << 20
 MAX_CHUNK_TABLES = 8
@@ -48,6 +53,7 @@ class Searcher:
         self._snapshots: OrderedDict[tuple[Path | None, str], Snapshot] = OrderedDict()
         self._vectors: OrderedDict[Path, VectorSet] = OrderedDict()
         self._chunk_tables: OrderedDict[tuple[Coverage, ...], ChunkTable] = OrderedDict()
+        self._parsing: Parsing | None = None
 
     def exact(
         self,
@@ -103,6 +109,15 @@ class Searcher:
         chunk_table, damaged = self._open(targets)
         return Symbols(chunk_table, targets, should_stop), damaged
 
+    def reference_search(self, symbols: Symbols) -> "ReferenceSearch":
+        # Imported here, so that a search by words does not wait for the parser to load.
+        from quoth.lib.index.code.parsing import Parsing
+        from quoth.lib.index.code.references import ReferenceSearch
+
+        with self._lock:
+            self._parsing = self._parsing or Parsing()
+            return ReferenceSearch(symbols, self._parsing)
+
     def term_weights(self, targets: Sequence[Target], terms: Iterable[str]) -> TermWeights:
         chunk_table, _ = self._open(targets, catch_up=_never)
         distinct = list(dict.fromkeys(terms))
@@ -120,6 +135,7 @@ class Searcher:
                 if directory.is_relative_to(directory_prefix):
                     del self._vectors[directory]
             self._chunk_tables.clear()
+            self._parsing = None
 
     def forget_deleted(self) -> None:
         """Let go of what another process is deleting, which stays on the disk for as long as it is mapped."""
@@ -134,6 +150,7 @@ class Searcher:
             self._snapshots.clear()
             self._vectors.clear()
             self._chunk_tables.clear()
+            self._parsing = None
 
     def _open(
         self, targets: Sequence[Target], catch_up: Callable[[], bool] | None = None

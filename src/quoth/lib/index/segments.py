@@ -1,5 +1,6 @@
 """A segment: everything that is indexed about some files. An index is a list of them."""
 
+import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -90,6 +91,14 @@ class Outline:
             return self._scope(begun - 1)
         holding = (self._ends[:begun] >= line).nonzero()[0]
         return self._scope(holding[-1]) if len(holding) else None
+
+    def stretch(self, line: int) -> tuple[int, int]:
+        """The first and last line of the outermost scope that holds the line, or of the gap between scopes."""
+        begun = int(self._starts.searchsorted(line, "right"))
+        if len(holding := (self._ends[:begun] >= line).nonzero()[0]):
+            return int(self._starts[holding[0]]), int(self._ends[holding].max())
+        following = int(self._starts[begun]) if begun < len(self._starts) else sys.maxsize
+        return int(self._ends[:begun].max(initial=0)) + 1, following - 1
 
     def named_within(self, first: int, last: int) -> list[NamedBlock]:
         return [

@@ -3,8 +3,6 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from quoth.base.lines import split_lines
 from quoth.lib.index.chunk_table import ChunkTable
 from quoth.lib.index.corpus import Target
 from quoth.lib.index.outline import outline
-from quoth.lib.index.results import NamedBlock
+from quoth.lib.index.results import Definition, File, NamedBlock
 from quoth.lib.index.roles import is_prose, role_of, suffix
 from quoth.lib.index.segments import Field, Outline, pack_outline
 from quoth.lib.index.storage import Array
@@ -34,29 +32,6 @@ _OWNER_BY_SUFFIXES = {
 _OWNERS = {each: pattern for suffixes, pattern in _OWNER_BY_SUFFIXES.items() for each in suffixes.split()}
 
 
-class File(NamedTuple):
-    # The position of its target.
-    target: int
-    path: str
-
-
-@dataclass(frozen=True, slots=True)
-class Definition:
-    target: int
-    path: str
-    block: NamedBlock
-    # The classes and functions that it belongs to, outermost first.
-    owners: tuple[str, ...] = ()
-
-    @property
-    def file(self) -> File:
-        return File(self.target, self.path)
-
-    @property
-    def qualified_name(self) -> str:
-        return ".".join((*self.owners, self.block.name))
-
-
 def split_name(name: str) -> tuple[list[str], str]:
     """`Flask.run`, `Task::run` or `app.py:run()` as its qualifiers and the name itself."""
     if len(name) > MAX_NAME_CHARACTERS:
@@ -74,14 +49,14 @@ class Symbols:
         self.targets = targets
         # Whether files were passed over for lack of time.
         self.was_cut_short = False
-        self._table, self._should_stop = table, should_stop
-        self._deadline = time.monotonic() + SCAN_SECONDS
+        self.table, self._should_stop = table, should_stop
+        self.deadline = time.monotonic() + SCAN_SECONDS
         self._outlines: dict[File, Outline] = {}
         self._named: dict[str, list[Definition]] = {}
         self._last_read: tuple[File | None, str] = None, ""
 
     def is_out_of_time(self) -> bool:
-        self.was_cut_short = self.was_cut_short or time.monotonic() > self._deadline or self._should_stop()
+        self.was_cut_short = self.was_cut_short or time.monotonic() > self.deadline or self._should_stop()
         return self.was_cut_short
 
     def text(self, file: File) -> str:
@@ -92,11 +67,11 @@ class Symbols:
 
     def outline(self, file: File) -> Outline:
         if file not in self._outlines:
-            number = self._table.numbers[file.target].get(file.path)
+            number = self.table.numbers[file.target].get(file.path)
             self._outlines[file] = (
                 Outline(pack_outline(outline(file.path, self.text(file))))
                 if number is None
-                else self._table.outline(number)
+                else self.table.outline(number)
             )
         return self._outlines[file]
 
@@ -112,8 +87,8 @@ class Symbols:
 
     def named(self, name: str) -> list[Definition]:
         if name not in self._named:
-            chunks = self._table.occurrences([symbol(name)], Field.SYMBOL).rows
-            files = self._in_order(np.unique(self._table.chunk_files[chunks]), name)
+            chunks = self.table.occurrences([symbol(name)], Field.SYMBOL).rows
+            files = self._in_order(np.unique(self.table.chunk_files[chunks]), name)
             self._named[name] = [each for file in files for each in self.named_in(file, name)]
         return self._named[name]
 
@@ -132,7 +107,7 @@ class Symbols:
 
     def mentioning(self, name: str) -> Iterator[File]:
         """The files of code that may hold this name, in the order in which results are listed."""
-        table = self._table
+        table = self.table
         possible = table.live.copy()
         # A word's last term is the whole of it, though without its case or ending. Trigrams tell those apart.
         for term in {terms[-1] for word in words(name) if (terms := word_terms(word))}:
@@ -149,7 +124,7 @@ class Symbols:
 
     def _in_order(self, numbers: Array, name: str) -> Iterator[File]:
         """These indexed files, and those outside the index that hold the name: by role, then by path."""
-        table = self._table
+        table = self.table
         paths = [table.paths[number] for number in numbers.tolist()]
         listed = list(zip(table.roles[numbers].tolist(), paths, table.targets[numbers].tolist(), strict=True))
         for target, coverage in enumerate(table.coverages):
@@ -165,10 +140,12 @@ class Symbols:
 def _fit(definition: Definition, qualifiers: list[str]) -> int:
     """0 unless the qualifiers occur in order in its path and owners. Higher the more directly they name it."""
     *folders, file_name = definition.path.split("/")
-    parts = [*_SEPARATOR.split("/".join(folders)), *file_name.split("."), *definition.owners]
+    parts = [*filter(None, _SEPARATOR.split(definition.path)), *definition.owners]
     remaining = iter(parts)
     if not all(qualifier in remaining for qualifier in qualifiers):
         return 0
+    if parts == qualifiers:
+        return 4
     if definition.owners:
         return 3 if qualifiers[-1] == definition.owners[-1] else 1
     return 3 if qualifiers[-1] in (*folders[-1:], *file_name.split(".")) else 2

@@ -1,0 +1,154 @@
+"""Definitions, references and outlines. They need direct access to the sources."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from quoth.app import App
+from quoth.knowledge.retrieval.finding import Hit
+from quoth.knowledge.retrieval.navigation import MAX_DEPTH, Navigation
+from quoth.knowledge.retrieval.tree import Tree
+from quoth.lib.index.filters import PathFilter
+from quoth.lib.index.results import SCAN_STOPPED, Definition, ReferenceKind
+from quoth.lib.index.symbols import MAX_NAME_CHARACTERS
+from quoth.platform.access.predicate import Actor
+from quoth.service.searching import MAX_HIT_CHARACTERS, navigate
+from quoth.service.shapes import Body, Globs, Ids, Shape
+from quoth.service.trees import at_present_revision, indexed_trees
+
+
+class PageRequest(Body):
+    sources: Ids | None = None
+    offset: Annotated[int, Field(ge=0, le=10**6)] = 0
+    limit: Annotated[int, Field(ge=1, le=2000)] = 20
+
+
+class DefinitionsRequest(PageRequest):
+    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARACTERS)]
+
+
+class ReferencesRequest(DefinitionsRequest):
+    kind: ReferenceKind | None = None
+    depth: Annotated[int, Field(ge=1, le=MAX_DEPTH)] = 1
+    globs: Globs = []
+    count_all: bool = True
+
+
+class OutlineRequest(PageRequest):
+    path: Annotated[str, Field(min_length=1, max_length=4096)]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CodeHit(Hit):
+    """A definition, which is its own `scope`, or a reference."""
+
+    # The scope's name with those of its owners, such as Flask.run.
+    qualified_name: str | None
+    kind: str
+    by_name: bool = False
+    level: int = 1
+    via: str | None = None
+
+
+class CodeHits(Shape):
+    hits: list[CodeHit]
+    total: int
+    total_is_exact: bool
+    truncated: bool
+    degraded: list[str]
+
+
+def find_definitions(app: App, actor: Actor, request: DefinitionsRequest) -> CodeHits:
+    """Where a name, such as `run` or `Flask.run`, is defined. A hit's text ends at 8,000 characters."""
+    return _listed(app, actor, request, lambda navigation: navigation.definitions(request.name), whole=True)
+
+
+def outline_file(app: App, actor: Actor, request: OutlineRequest) -> CodeHits:
+    """A file's definitions or headings, in order. A hit's text is the line that holds its name."""
+    return _listed(app, actor, request, lambda navigation: navigation.outlines(request.path), whole=False)
+
+
+def find_references(app: App, actor: Actor, request: ReferencesRequest) -> CodeHits:
+    """The lines of code that use a name. With a depth, also those that use the definitions they stand in."""
+
+    def look_up() -> CodeHits:
+        navigation = navigate(app, actor, indexed_trees(app, actor, "read", request.sources))
+        found = navigation.references(
+            request.name,
+            kinds=[request.kind] if request.kind else [],
+            depth=request.depth,
+            paths=PathFilter(request.globs),
+            offset=request.offset,
+            limit=request.limit,
+            count_all=request.count_all,
+        )
+        hits = [
+            CodeHit(
+                **_place(
+                    navigation.trees[each.target], each.path, each.line, each.line, each.text, each.scope
+                ),
+                kind=each.kind,
+                by_name=each.by_name,
+                level=each.level,
+                via=each.via,
+            )
+            for each in found.page
+        ]
+        return _page(request, hits, found.total, found.total_is_exact, found.is_incomplete)
+
+    return at_present_revision(look_up)
+
+
+def _listed(
+    app: App,
+    actor: Actor,
+    request: PageRequest,
+    find: Callable[[Navigation], Sequence[Definition]],
+    *,
+    whole: bool,
+) -> CodeHits:
+    def look_up() -> CodeHits:
+        navigation = navigate(app, actor, indexed_trees(app, actor, "read", request.sources))
+        found, hits = find(navigation), []
+        opened = lru_cache(1)(lambda target, path: navigation.trees[target].open(path))
+        for each in found[request.offset : request.offset + request.limit]:
+            file, block = opened(*each.file), each.block
+            first, last = (block.start_line, block.end_line) if whole else (block.name_line, block.name_line)
+            text = "\n".join(file.lines[first - 1 : last])
+            place = _place(file.tree, each.path, block.start_line, block.end_line, text, each)
+            if file.entry.is_converted:
+                place["locator"] = file.document.locate(block.start_line, block.end_line)
+            hits.append(CodeHit(**place, kind=block.kind))
+        return _page(request, hits, len(found), not navigation.was_cut_short, navigation.was_cut_short)
+
+    return at_present_revision(look_up)
+
+
+def _place(
+    tree: Tree, path: str, first: int, last: int, text: str, scope: Definition | None
+) -> dict[str, Any]:
+    return {
+        "source": tree.name,
+        "source_id": tree.source_id,
+        "revision": tree.revision.id,
+        "path": path,
+        "start_line": first,
+        "end_line": last,
+        "text": text[:MAX_HIT_CHARACTERS],
+        "scope": scope.block if scope else None,
+        "qualified_name": scope.qualified_name if scope else None,
+        "locator": None,
+    }
+
+
+def _page(request: PageRequest, hits: list[CodeHit], total: int, is_exact: bool, stopped: bool) -> CodeHits:
+    return CodeHits(
+        hits=hits,
+        total=total,
+        total_is_exact=is_exact,
+        truncated=total > request.offset + len(hits),
+        degraded=[SCAN_STOPPED] if stopped else [],
+    )
