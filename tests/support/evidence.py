@@ -1,8 +1,10 @@
 from itertools import count
 
+from quoth.answers.answering.citing import Citer
 from quoth.answers.answering.research import Draft
 from quoth.answers.answering.verification import verify
 from quoth.base.evidence import Evidence, Revision
+from quoth.lib.documents import Document
 
 
 def evidence(text, path="src/cart.py"):
@@ -12,4 +14,6 @@ def evidence(text, path="src/cart.py"):
 
 def verified(claims, issued):
     numbers = count(1)
-    return verify(Draft(claims), issued, lambda: f"cit_{next(numbers)}")
+    return verify(
+        Draft(claims), Citer(issued, lambda cited: Document(cited.text)), lambda: f"cit_{next(numbers)}"
+    )

@@ -81,6 +81,11 @@ class Evidence:
     ref: str = ""
 
     @property
+    def is_lines_of_a_file(self) -> bool:
+        """Whether its text is a file's own lines, so that some of them can be cited. A hunk or a message is not."""
+        return bool(self.blob)
+
+    @property
     def revision_label(self) -> str:
         base = self.provenance and self.provenance.base
         return f"commits {base[:10]}..{self.revision.id[:10]}" if base else str(self.revision)

@@ -54,16 +54,18 @@ def test_an_unknown_marker_stays_inert_and_warns_but_a_missing_one_does_not():
         ("Yes![E1]", "Yes\\!<1>"),
         ("| a | b |\n|---|---|\n| 1 [E1] | `[E2]` |", "| a | b |\n|---|---|\n| 1 <1> | `[E2]` |"),
         ("- one [E1]\n  - two [E2]", "- one <1>\n  - two <2>"),
-        ("A [E1](https://example.com/x).", "A <1>."),
-        ('A [E1](<a b> "title").', "A <1>."),
+        ("A [E1](the default, in seconds).", "A <1>\\(the default, in seconds)."),
         ("A [E9](quoth-citation://cit_1).", "A [E9]."),
-        ("A [E1].\n\n[E1]: https://example.com", "A <1>."),
-        ("See [the guide](https://example.com/a_(b)) [E1].", "See the guide <1>."),
-        ("See [this](quoth&#45;citation://cit_1).", "See this."),
-        ("See [`run`](javascript:alert(1)).", "See [`run`]."),
-        ("A ![chart](https://example.com/?secret) [E1]", "A chart <1>"),
-        ("See [it][x].\n\n[x]: https://example.com", "See [it][x]."),
-        ("At <https://example.com> or <me@example.com>.", "At https://example.com or me@example.com."),
+        ("A [E1].\n\n[E1]: https://example.com", "A <1>.\n\n<1>\\: https://example.com"),
+        ("As follows [E1]: x[0]: one.", "As follows <1>: x[0]: one."),
+        ("[Timeout]: 30s", "[Timeout]\\: 30s"),
+        ("It is m[i](a + b) [E1].", "It is m[i]\\(a + b) <1>."),
+        ("A ![chart](https://example.com/?secret) [E1]", "A ![chart]\\(https://example.com/?secret) <1>"),
+        (
+            "At <https://example.com> or <me@example.com>.",
+            "At \\<https://example.com> or \\<me@example.com>.",
+        ),
+        ("Both [E2, E1], and one [E9; E1].", "Both <1><2>, and one [E9]<2>."),
         ('A <img src="https://example.com/x">', 'A \\<img src="https://example.com/x">'),
         ("It calls handlers[name](request).", "It calls handlers[name]\\(request)."),
         ("```\none\n``` [E1]", "```\none\n```\n <1>"),
@@ -81,7 +83,7 @@ def test_rendering(claim, expected):
         "~~~\n[E1]\n~~~",
         "```mermaid\ngraph LR\nA[E1] --> B[E2]\n```",
         "Code:\n\n    rows[E1](2)",
-        "Not markers: a[1], [E0], [E01], [e1], [E1, E2], \\[E1], List<String>, 1 < 2.",
+        "Not markers: a[1], [E0], [E01], [e1], [E1:], \\[E1], List<String>, 1 < 2.",
     ],
 )
 def test_code_and_lookalikes_are_left_alone(claim):
@@ -193,7 +195,7 @@ def test_hostile_claims_are_parsed_a_bounded_number_of_times(unit, monkeypatch):
 
     verified([f"[a]{unit * 500}"], EVIDENCE)
 
-    assert next(calls) <= 12
+    assert next(calls) <= 14
 
 
 @pytest.mark.parametrize(

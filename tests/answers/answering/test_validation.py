@@ -77,9 +77,9 @@ BROKEN_ENDINGS = [
     ("argument_unknown", call("answer", claims=[CANARY], evidenceIds=["E1"])),
     ("argument_invalid", call("answer", claims=[])),
     ("argument_invalid", call("answer", claims=[{"text": CANARY}])),
-    ("claim_empty", call("answer", claims=[CANARY, " "])),
+    ("claim_empty", call("answer", claims=["---", " "])),
     ("claim_empty", call("answer", claims=[CANARY, "[E1] [E2]."])),
-    ("claim_empty", call("answer", claims=[f"[E1](https://example.com/{CANARY})"])),
+    ("claim_empty", call("answer", claims=[f"[E1:2-3](quoth-citation://{CANARY})"])),
 ]
 CASES = [
     *(pytest.param("response_contract_invalid", reply, id=name) for name, reply in BROKEN_REPLIES.items()),

@@ -1,7 +1,7 @@
-"""Taking every link and image out of Markdown that a model wrote.
+"""Making every link and image inert in Markdown that a model wrote, without taking any of its words away.
 
 A source can steer a model, and an image's address or a link would carry what it has read to a stranger.
-Labels stay, as do addresses written out as plain text, and code is left alone.
+A backslash turns the syntax into text, so `m[i](a + b)` still reads as it was written. Code is left alone.
 """
 
 import re
@@ -11,24 +11,17 @@ from typing import Any, NamedTuple
 from quoth.answers.answering.markdown import PARSER, clean, fenced, is_escaped, kinds_at
 
 SCHEME = "quoth-citation:"
-MARKER = re.compile(r"\[(E[1-9][0-9]*)\]")
 
-# Removing one thing can put the pieces of another together. Honest text needs one pass.
+# Escaping one thing can change what another is part of. Honest text needs one pass.
 MAX_PASSES = 3
 
-# Wider than CommonMark's: anything on one line, or a destination and a title over several.
-_DESTINATION = re.compile(
-    r"""\]\((?:(?:[^()\n`]|\([^()\n`]*+\))*+|\s*+[^\s()`]*+\s*+(?:"[^"`()]*+"\s*+)?)\)"""
-)
-_LABEL = re.compile(r"(?<![\\!])!?\[([^\[\]`\n]*)\Z")
-MAX_LABEL_CHARACTERS = 200
-# As in handlers[name](request): code that the model did not mark as code.
-_CALL = re.compile(r"\]\([\w, *=]*\)", re.ASCII)
-_INDEXED = re.compile(r"\w\[", re.ASCII)
-_AUTOLINK = re.compile(r"<((?:[A-Za-z][\w+.-]{1,31}:|[^\s<>@`]++@)[^\s<>`]*+)>")
-# Text to our parser, but not to every program that shows an answer.
-_TAG_WITH_ATTRIBUTES = re.compile(r"<[A-Za-z][A-Za-z0-9-]*+[\s/]")
-_OUR_ADDRESS = re.compile(rf"{SCHEME}[\w/-]*", re.IGNORECASE | re.ASCII)
+# Each ends where a backslash disarms it: before a destination, and before the colon of a definition.
+_LINK = re.compile(r"\](?=\()")
+_DEFINITION = re.compile(r"^[-+*>\d.) \t]*+\[(?:[^\[\]\\]|\\[\s\S])*+\](?=:)", re.MULTILINE)
+# An autolink, or a tag with attributes, which is text to our parser but not to every program.
+_ANGLED = re.compile(r"<(?:(?:[A-Za-z][\w+.-]{1,31}:|[^\s<>@]++@)[^\s<>]*+>|[A-Za-z][A-Za-z0-9-]*+[\s/])")
+# Only Quoth writes these. One that a model has copied is no part of what it says.
+_OUR_ADDRESS = re.compile(rf"\({SCHEME}[\w/-]*\)|{SCHEME}[\w/-]*", re.IGNORECASE | re.ASCII)
 
 
 class _Edit(NamedTuple):
@@ -39,17 +32,15 @@ class _Edit(NamedTuple):
     probe: int
 
 
-def without_destinations(text: str) -> str:
-    """The text with no link or image. What cannot be made so comes back as one code block."""
+def with_inert_links(text: str) -> str:
+    """The text with no link, image or link definition. What cannot be made so comes back as one code block."""
+    edited = text
     for _ in range(MAX_PASSES):
-        before = text
-        text = clean(_edited(_without_definitions(text)))
-        if text == before:
-            break
-    else:
-        return fenced(text)
-    # What still holds a link was built to. As code it can be read, and does nothing.
-    return fenced(text) if has_links(text) else text
+        before, edited = edited, clean(_edited(edited))
+        if edited == before:
+            # What still holds a link was built to. As code it can be read, and does nothing.
+            return fenced(text) if has_links(edited) else edited
+    return fenced(text)
 
 
 def has_links(text: str, allowed: frozenset[str] = frozenset()) -> bool:
@@ -67,19 +58,6 @@ def has_links(text: str, allowed: frozenset[str] = frozenset()) -> bool:
     return bool(found.get("references"))
 
 
-def _without_definitions(text: str) -> str:
-    """The text without lines such as `[name]: address`."""
-    if "]:" not in text:
-        return text
-    found: dict[str, Any] = {}
-    PARSER.parse(text, found)
-    lines = text.split("\n")
-    for definition in (*found.get("references", {}).values(), *found.get("duplicate_refs", ())):
-        first, end = definition["map"]
-        lines[first:end] = [""] * (end - first)
-    return "\n".join(lines).strip("\n")
-
-
 def _edited(text: str) -> str:
     """The text with every edit made that lies outside code and overlaps no earlier one."""
     edits = sorted(_edits(text), key=lambda edit: edit.probe)
@@ -93,24 +71,12 @@ def _edited(text: str) -> str:
 
 
 def _edits(text: str) -> Iterator[_Edit]:
-    for match in _DESTINATION.finditer(text):
-        if not is_escaped(text, match.start()):
-            yield _unlinked(text, match)
-    for match in _AUTOLINK.finditer(text):
-        yield _Edit(*match.span(), match[1], match.end() - 1)
-    for match in _TAG_WITH_ATTRIBUTES.finditer(text):
+    for match in (*_LINK.finditer(text), *_DEFINITION.finditer(text)):
+        bracket = match.end() - 1
+        if not is_escaped(text, bracket) and not _OUR_ADDRESS.match(text, match.end()):
+            yield _Edit(match.end(), match.end(), "\\", bracket)
+    for match in _ANGLED.finditer(text):
         if not is_escaped(text, match.start()):
             yield _Edit(match.start(), match.start(), "\\", match.start() + 1)
     for match in _OUR_ADDRESS.finditer(text):
         yield _Edit(*match.span(), "", match.start() + 1)
-
-
-def _unlinked(text: str, destination: re.Match[str]) -> _Edit:
-    """The edit that leaves a link only its label."""
-    bracket, end = destination.span()
-    label = _LABEL.search(text, max(0, bracket - MAX_LABEL_CHARACTERS), bracket)
-    if label is None or MARKER.fullmatch(f"[{label[1]}]"):
-        return _Edit(bracket + 1, end, "", bracket)
-    if _CALL.fullmatch(destination[0]) and _INDEXED.match(text, max(0, label.start() - 1)):
-        return _Edit(bracket + 1, bracket + 1, "\\", bracket)
-    return _Edit(label.start(), end, label[1], bracket)

@@ -13,7 +13,7 @@ from typing import Literal
 from markdown_it.token import Token
 
 from quoth.answers.answering.markdown import PARSER, clean
-from quoth.answers.answering.markers import MARKER
+from quoth.answers.answering.markers import MARKER, cited_ids
 from quoth.base.evidence import Evidence
 from quoth.lib.index.words import is_unspaced, words
 
@@ -98,7 +98,7 @@ def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
             parts, markers = [], []
             for child in token.children or ():
                 if child.type == "text":
-                    markers += MARKER.findall(child.content)
+                    markers += cited_ids(child.content)
                     parts.append(MARKER.sub("", child.content))
                 else:
                     # Quotation marks inside code do not open a quotation.

@@ -20,7 +20,7 @@ _ends_at: ContextVar[float | None] = ContextVar("ends_at", default=None)
 @contextmanager
 def limited_parsing() -> Iterator[None]:
     """Give all the parsing within one shared limit. Time spent waiting for the processor does not count."""
-    outer = _ends_at.set(time.thread_time() + MAX_SECONDS)
+    outer = _ends_at.set(_ends_at.get() or time.thread_time() + MAX_SECONDS)
     try:
         yield
     finally:

@@ -1,5 +1,6 @@
 """The `quick` answerer: Quoth searches and reads, and the model is called once."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -33,6 +34,9 @@ MOST_TOKENS = 6000
 LARGEST_SHARE = 0.22
 # Of the room that is left beside them, what earlier turns and memories may fill.
 CONTEXT_SHARE = 0.6
+
+# What is left of a link asserts nothing.
+_ADDRESS = re.compile(r"\\\(\w+://\S*\)")
 
 
 class _Claim(BaseModel):
@@ -149,7 +153,7 @@ def _checked(claims: list[_Claim], passages: Mapping[str, Evidence], question: s
         text = without_markers(join_claims([claim.text.strip()])).rstrip()
         if not has_content(text):
             continue
-        evidence_id = supporting_passage(text, claim.evidence, passages, question)
+        evidence_id = supporting_passage(_ADDRESS.sub("", text), claim.evidence, passages, question)
         if evidence_id is None:
             warnings.append("unsupported_claim")
             continue

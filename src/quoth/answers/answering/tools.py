@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from quoth.answers.answering.markers import has_content
+from quoth.answers.answering.markers import MARKER, has_content
 from quoth.answers.answering.research import Draft
 from quoth.answers.answering.roots import names_ref
 from quoth.answers.answering.tool_context import LoopContext
@@ -61,7 +61,8 @@ class Answer(Ending):
     )
 
     def check(self, context: LoopContext) -> None:
-        if not all(map(has_content, self.claims)):
+        citing = [claim for claim in self.claims if MARKER.search(claim)]
+        if not all(map(has_content, citing or ["\n\n".join(self.claims)])):
             raise self.broken("claim_empty", "claims")
         if self.switch_to is not None and not _may_switch_to(self.switch_to, context):
             raise self.broken("switch_not_allowed", "switch_to")

@@ -1,12 +1,20 @@
 """What every answerer's draft goes through before it is published."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from quoth.answers.answering.citing import Citer
 from quoth.answers.answering.destinations import has_links
 from quoth.answers.answering.grounding import has_false_quotation
 from quoth.answers.answering.markdown import fenced
-from quoth.answers.answering.markers import SCHEME, join_claims, link_markers
+from quoth.answers.answering.markers import (
+    SCHEME,
+    Marker,
+    find_markers,
+    has_content,
+    join_claims,
+    link_markers,
+)
 from quoth.answers.answering.parse_limit import limited_parsing
 from quoth.answers.answering.research import Draft
 from quoth.base.evidence import Evidence
@@ -37,25 +45,32 @@ class Verified:
 
 
 @limited_parsing()
-def verify(draft: Draft, evidence: Mapping[str, Evidence], new_id: Callable[[], str]) -> Verified:
-    """Number the evidence in the order that it is first cited, and link its markers."""
+def verify(draft: Draft, citer: Citer, new_id: Callable[[], str]) -> Verified:
+    """Number the cited lines in the order that they are first cited, and link their markers.
+
+    A draft that says nothing gives no text.
+    """
     text = join_claims(draft.claims)
     warnings = list(draft.warnings)
-    cited: dict[str, NumberedCitation] = {}
+    if not has_content(text):
+        return Verified("", [], distinct(warnings))
+    cited: dict[Evidence, NumberedCitation] = {}
 
-    def link(evidence_id: str) -> str | None:
-        if evidence_id not in evidence:
-            warnings.append("unknown_evidence")
-            return None
-        if evidence_id not in cited:
-            cited[evidence_id] = NumberedCitation(new_id(), len(cited) + 1, evidence[evidence_id])
-        return f"[{cited[evidence_id].marker}]({SCHEME}//{cited[evidence_id].id})"
+    def links(marker: Marker) -> Iterator[str]:
+        for reference in marker.references:
+            if not (parts := citer.cite(reference)):
+                warnings.append("unknown_evidence")
+                yield str(reference)
+            for part in parts:
+                if part not in cited:
+                    cited[part] = NumberedCitation(new_id(), len(cited) + 1, part)
+                yield f"[{cited[part].marker}]({SCHEME}//{cited[part].id})"
 
-    linked = link_markers(text, link)
+    linked = link_markers(text, [(marker, list(links(marker))) for marker in find_markers(text)])
     citations = list(cited.values())
     if has_links(linked, allowed=frozenset(f"{SCHEME}//{citation.id}" for citation in citations)):
         # Dropping a repeated marker can close up the pieces of a link. As code, it does nothing.
         linked, citations = fenced(text), []
-    elif has_false_quotation(text, evidence):
+    elif has_false_quotation(text, citer.shown):
         warnings.append("quotation_not_in_evidence")
     return Verified(linked, citations, distinct(warnings))

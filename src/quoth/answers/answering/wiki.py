@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from quoth.answers.answering.markdown import literal
-from quoth.answers.answering.markers import MARKER
+from quoth.answers.answering.markers import MARKER, cited_ids
 from quoth.answers.answering.relevance import Candidate, best_fit, rank_pieces
 from quoth.answers.answering.research import Draft, Place, Research
 from quoth.answers.context.follow_ups import Topic
@@ -116,7 +116,7 @@ def with_disputes(research: Research, draft: Draft, question: str) -> Draft:
     """The draft, with the other side of each disagreement that it takes a side in."""
     text = "\n".join(draft.claims)
     issued = research.evidence.issued
-    cited = [issued[name] for name in distinct(MARKER.findall(text)) if name in issued]
+    cited = [issued[name] for name in distinct(cited_ids(text)) if name in issued]
     answer = MARKER.sub("", text)
     disputes = _disputes_entered(research, cited, question, answer)
     if not disputes:

@@ -2,20 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from quoth.answers.answering.research import Draft, Research
+from quoth.answers.answering.citing import Citer
+from quoth.answers.answering.research import Draft, Place, Research
 from quoth.answers.answering.verification import NumberedCitation, verify
 from quoth.answers.conversations import remembering
 from quoth.answers.conversations.lifecycle import end_attempt
 from quoth.answers.conversations.preparing import PreparedTurn
 from quoth.answers.conversations.transcripts import store_summary, versions_to_json
+from quoth.base.evidence import Evidence
 from quoth.knowledge.retrieval.passages import store_passage
 from quoth.knowledge.sources.rechecks import queue_recheck
 from quoth.knowledge.wiki.cited import Backing, store_backing
+from quoth.lib.documents import Document
 from quoth.platform.store.tables.base import new_id
 from quoth.platform.store.tables.conversations import Attempt, Citation
 from quoth.platform.store.tables.sources import Passage, Source
@@ -23,7 +27,8 @@ from quoth.platform.store.tables.sources import Passage, Source
 
 def publish(turn: PreparedTurn, research: Research, draft: Draft) -> None:
     """Store the verified answer and end its attempt, in one transaction that first checks access again."""
-    verified = verify(draft, research.evidence.issued, lambda: new_id("cit"))
+    citer = Citer(research.evidence.issued, partial(_document_of, research))
+    verified = verify(draft, citer, lambda: new_id("cit"))
     # This reads files, so it comes before the transaction.
     backings = {
         cited.id: research.roots.wiki.backing(cited.evidence)
@@ -46,7 +51,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft) -> None:
         attempt.remembered = sorted(given.memories.union(attempt.remembered or ())) or None
         _store_citations(db, attempt.id, verified.citations, backings)
         store_record(db, attempt, turn)
-        end_attempt(db, attempt.id, "completed" if draft.claims else "no_answer")
+        end_attempt(db, attempt.id, "completed" if verified.text else "no_answer")
 
 
 def store_record(db: Session, attempt: Attempt, turn: PreparedTurn) -> None:
@@ -56,6 +61,16 @@ def store_record(db: Session, attempt: Attempt, turn: PreparedTurn) -> None:
     attempt.context = asdict(context.report) if context.report else None
     if context.new_summary is not None:
         store_summary(db, turn.transcript, context.new_summary)
+
+
+def _document_of(research: Research, evidence: Evidence) -> Document:
+    root = next(
+        root
+        for root, tree in research.trees.items()
+        if (tree.source_id, tree.revision) == (evidence.source_id, evidence.revision)
+        and evidence.path in tree.contents.files
+    )
+    return research.open(Place(root, evidence.path)).document
 
 
 def _store_citations(
