@@ -80,14 +80,11 @@ def _explore(request, number, dice):
         )
     if matches := [match for result in results for match in result.get("hits", ())]:
         match = dice.choice(matches)
-        line = match.get("start_line", 1)
+        line = int(dice.choice(match["passages"])["text"].partition(":")[0])
         return completion(
             call("read", file=match["file"], start_line=line, end_line=line + dice.randint(0, 3))
         )
-    opening = next(
-        m["content"] for m in request.body["messages"] if (m["content"] or "").startswith('{"roots"')
-    )
-    roots = [root["root"] for root in json.loads(opening.partition("\n")[0])["roots"]]
+    roots = [root["root"] for root in request.opening["roots"]]
     # After a search that failed, the first root, which is a source.
     root = roots[0] if results else dice.choice(roots)
     return completion(call("search", query="limit", mode="exact", roots=[root]))

@@ -30,7 +30,13 @@ class Received:
     @property
     def results(self):
         """The tool results in this request, oldest first."""
-        return [json.loads(m["content"]) for m in self.body["messages"] if m["role"] == "tool"]
+        return [parsed(m["content"]) for m in self.body["messages"] if m["role"] == "tool"]
+
+    @property
+    def opening(self):
+        """What came with the question: its "roots", and any "found", "uses", "others" and "map"."""
+        [text] = [m["content"] for m in self.body["messages"] if '{"roots":' in (m["content"] or "")[:9]]
+        return parsed(text.partition("\n\n")[0])
 
     @property
     def text(self):
@@ -41,6 +47,11 @@ class Received:
         results = "".join(m["content"] for m in self.body.get("messages", ()) if m["role"] == "tool")
         ids = dict(enumerate(dict.fromkeys(re.findall(r'"evidence":"(E\d+)"', results)), 1))
         return re.sub(r"\[R(\d+)(?=[]:])", lambda marker: f"[{ids.get(int(marker[1]), 'E999')}", reply)
+
+
+def parsed(result):
+    """A result as the model gets it, which is JSON except for its runs of numbered lines."""
+    return json.loads(re.sub(r"\n((?:\d.*\n)+)", lambda lines: json.dumps(lines[1][:-1]), result))
 
 
 def call(name, /, **arguments):

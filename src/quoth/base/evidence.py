@@ -13,11 +13,12 @@ MAX_EVIDENCE_BYTES = 96 * 1024
 RefKind = Literal["branch", "tag"]
 RevisionKind = Literal["commit", "snapshot", "documents", "guide", "wiki"]
 # "commit" is a commit's message, "diff" a hunk, and "past" lines of a file at a commit that was asked for.
-EvidenceKind = Literal["source", "guide", "wiki", "commit", "diff", "past"]
+# "search" says what an exact search looked for, and how many lines matched.
+EvidenceKind = Literal["source", "guide", "wiki", "commit", "diff", "past", "search"]
 # These take direct access to the source, and never go out of date while their commit is in its history.
 HISTORY_KINDS = ("commit", "diff", "past")
 # These are read from one source. The other kinds come from a provider of trees.
-SOURCE_KINDS = ("source", *HISTORY_KINDS)
+SOURCE_KINDS = ("source", "search", *HISTORY_KINDS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ _REFUSALS: tuple[Refusal, ...] = ("forbidden", "source_deleted", "revision_unava
 
 
 class _Excerpt(Shape):
-    # A "commit" has its message as text and no path; a "diff" has one hunk.
+    # A "commit" has its message as text and no path; a "diff" has one hunk; a "search" has a count and no path.
     kind: EvidenceKind
     path: str
     revision: str
@@ -127,7 +127,7 @@ def _of_source(app: App, actor: Actor, opened: Opened) -> SourceEvidence:
     with app.database.read() as db:
         source = access_source(db, actor, "read", evidence.source_id)
     connector = connector_for(source.kind)
-    if evidence.provenance:
+    if evidence.provenance or not evidence.path:
         url = connector.permalink(source, revision.id)
     else:
         url = connector.permalink(

@@ -25,14 +25,8 @@ def endless_reader(lines=1000):
     return lambda request: read("long.txt", start := next(starts), start + lines - 1)
 
 
-def test_the_first_request_has_six_closed_schemas_and_hits_to_read_from(ask, model):
-    def read_first_hit(request):
-        opening = request.body["messages"][1]["content"].split("\n")
-        [hit, *_] = json.loads(next(line for line in opening if line.startswith('{"hits"')))["hits"]
-        line = int(hit["excerpt"].partition(":")[0])
-        return completion(call("read", file=hit["file"], start_line=line, end_line=line))
-
-    result = ask(read_first_hit, answer("In 30 days [R1]."), question="When are refunds accepted?")
+def test_the_first_request_has_closed_schemas(ask, model):
+    ask(completion(call("no_answer")))
 
     tools = {
         tool["function"]["name"]: tool["function"]["parameters"] for tool in model.requests[0].body["tools"]
@@ -40,7 +34,7 @@ def test_the_first_request_has_six_closed_schemas_and_hits_to_read_from(ask, mod
     assert {name.removeprefix("knowledge_"): schema["required"] for name, schema in tools.items()} == {
         "search": ["query"],
         "list": [],
-        "read": ["start_line", "end_line"],
+        "read": [],
         "ref": ["root", "kind", "name"],
         "history": ["root"],
         "diff": ["root", "target"],
@@ -48,13 +42,6 @@ def test_the_first_request_has_six_closed_schemas_and_hits_to_read_from(ask, mod
         "no_answer": [],
     }
     assert all(schema["additionalProperties"] is False for schema in tools.values())
-    assert result.citations[0].text == "Refunds are accepted within 30 days of delivery."
-
-
-def test_hits_are_not_evidence(ask):
-    result = ask(answer("In 30 days [E1]."), question="When are refunds accepted?")
-
-    assert (result.status, result.citations, result.warnings) == ("completed", [], ["unknown_evidence"])
 
 
 def test_the_system_message_never_changes_and_no_request_names_a_revision_or_folder(ask, model, repo):
@@ -80,9 +67,8 @@ def test_a_batch_of_24_runs_in_order_and_its_reply_is_sent_back_whole(ask, model
     assistant, *results = request.body["messages"][2:]
     assert assistant == {"role": "assistant", "content": "Reading.", "tool_calls": calls}
     assert [message["tool_call_id"] for message in results] == [made["id"] for made in calls]
-    assert [(r["evidence"], r["start_line"]) for r in request.results] == [
-        (f"E{n}", 25 - n) for n in range(1, 25)
-    ]
+    assert [result["start_line"] for result in request.results] == list(range(24, 0, -1))
+    assert len({result["evidence"] for result in request.results}) == 24
 
 
 def test_a_repeated_action_is_not_run_again(ask, model, steps):
@@ -163,14 +149,14 @@ def test_no_request_is_over_2_mib(ask, model):
 
 
 @pytest.mark.parametrize("window", [4096, 8192])
-def test_a_small_window_holds_several_reads_then_a_notice_and_a_repair(ask, model, window):
+def test_a_small_window_holds_evidence_and_a_read_then_a_notice_and_a_repair(ask, model, window):
     reader = endless_reader()
     mistakes = [completion(call("unknown"))]
 
     def obedient(request):
         if not is_told_to_answer(request):
             return reader(request)
-        return mistakes.pop() if mistakes else answer("Wheels [R1][R2].")
+        return mistakes.pop() if mistakes else answer("Wheels [E1][R1].")
 
     model.fallback = obedient
     result = ask(files={"long.txt": LONG_FILE}, profile="ollama", context_window=window)

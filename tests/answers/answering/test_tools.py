@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.model_server import answer, call, completion, read
 
+ESCAPED = {0x2028: "\\u2028", 0x85: "\\u0085", 0x0B: "\\u000b"}
 LARGE = {"context_window": 1_000_000}
 
 
@@ -20,7 +21,11 @@ def size(result):
     return len(json.dumps(result, ensure_ascii=False, separators=(",", ":")).encode())
 
 
-def test_search_has_four_modes_and_none_gives_evidence(run):
+def shown_lines(result):
+    return [line for file in result["hits"] for each in file["passages"] for line in each["text"].split("\n")]
+
+
+def test_search_has_four_modes_and_the_best_hits_come_with_their_code(run):
     ranked, exact, other_case, any_case, regex, files = run(
         call("search", query="when are refunds accepted"),
         call("search", query="len(cart)", mode="exact"),
@@ -30,15 +35,13 @@ def test_search_has_four_modes_and_none_gives_evidence(run):
         call("search", query="cart.py", mode="files"),
     )
 
-    assert ranked["hits"][0]["excerpt"] == "7: Refunds are accepted within 30 days of delivery."
+    assert "7: Refunds are accepted within 30 days of delivery." in shown_lines(ranked)
     [match] = exact["hits"]
-    assert (match["root"], match["path"], match["start_line"]) == ("r1", "src/cart.py", 6)
-    assert (match["within"], match["within_lines"]) == ("add_item", "4-8")
-    assert other_case == {"hits": []}
-    assert [match["start_line"] for match in any_case["hits"]] == [1, 6]
-    assert [match["start_line"] for match in regex["hits"]] == [1]
+    assert (match["root"], match["path"]) == ("r1", "src/cart.py")
+    assert [line.partition(":")[0] for line in shown_lines(exact)] == list("12345678")
+    assert other_case["hits"] == []
+    assert [result["total"] for result in (exact, other_case, any_case, regex)] == [1, 0, 2, 1]
     assert files["hits"] == [{"file": match["file"], "root": "r1", "path": "src/cart.py"}]
-    assert "evidence" not in json.dumps([ranked, exact, regex, files])
 
 
 def test_search_narrows_by_globs_and_exclusions(run):
@@ -54,12 +57,15 @@ def test_search_narrows_by_globs_and_exclusions(run):
 
 
 def test_a_broad_search_stops_at_50_matches_with_totals_and_a_hint(run):
-    [result] = run(
+    result, rest = run(
         call("search", query="needle", mode="exact"),
+        call("search", query="needle", mode="exact", offset=50),
         files={"a.txt": "needle\n" * 70, "b.txt": "needle\n" * 5},
     )
 
-    assert (len(result["hits"]), result["more"], result["total"]) == (50, True, 75)
+    assert (len(shown_lines(result)), result["next_offset"], result["total"]) == (50, 50, 75)
+    assert shown_lines(rest) == [f"{n}: needle" for n in (*range(51, 71), *range(1, 6))]
+    assert "next_offset" not in rest
     assert [(file["path"], file["hits"]) for file in result["files"]] == [("a.txt", 70), ("b.txt", 5)]
     assert "Narrow" in result["hint"]
 
@@ -71,7 +77,7 @@ def test_a_search_result_stops_at_32_kib_and_previews_show_the_match(run):
 
     assert 30_000 < size(result) <= 32 * 1024
     assert (result["more"], result["total"]) == (True, 50)
-    assert all("needle" in match["excerpt"] for match in result["hits"])
+    assert all("needle" in line for line in shown_lines(result))
 
 
 def test_a_broad_ranked_search_says_that_there_is_more(run):
@@ -224,7 +230,7 @@ def test_any_range_gives_exactly_those_lines(q, repo, model):
             )
             assert "truncated" not in result
             assert result["text"].split("\n") == [
-                f"{n}: {line.rstrip(chr(13))}" for n, line in enumerate(wanted, start)
+                f"{n}: {line.rstrip(chr(13)).translate(ESCAPED)}" for n, line in enumerate(wanted, start)
             ]
             assert cited[path, start, end] == "\n".join(wanted)
 

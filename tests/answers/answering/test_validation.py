@@ -29,8 +29,12 @@ def choices(*changes):
 BROKEN_REPLIES = {
     "plain text": completion(content=f"The answer is {CANARY}."),
     "a call printed as text": completion(
-        content=f'<tool_call>{{"name": "knowledge_answer", "arguments": {{"claims": ["{CANARY}"]}}}}</tool_call>'
+        content=f'<tool_call>{{"name": "knowledge_answer", "arguments": {{"claims": ["{CANARY} [E1]"]}}}}</tool_call>'
     ),
+    "prose that cites only what was never shown": completion(content=f"It is {CANARY} [E99]."),
+    "prose that only cites": completion(content="[E1]"),
+    "prose that was cut off": completion(content=f"It is [E1] {CANARY}", finish="length"),
+    "prose with its thinking": completion(content=f"<think>{CANARY}</think> It is 25 [E1]."),
     "a protocol of its own": completion(content=json.dumps({"type": "search", "query": CANARY})),
     "no calls": completion(finish="tool_calls", tool_calls=[]),
     "cut off": completion(good(), finish="length"),
@@ -55,7 +59,7 @@ BROKEN_CALLS = [
     ("arguments_not_json_object", raw("search", '{"query": "\\ud800"}')),
     ("arguments_not_json_object", raw("search", "[" * 5000)),
     ("argument_unknown", call("search", query="a", **{CANARY: 1})),
-    ("argument_missing", call("read", file=CANARY)),
+    ("argument_missing", call("search", mode="exact")),
     ("argument_invalid", call("search", query="")),
     ("argument_invalid", call("search", query="a", mode=CANARY)),
     ("argument_invalid", call("read", file="f1", start_line=0, end_line=1)),
@@ -66,7 +70,8 @@ BROKEN_CALLS = [
     ("file_unknown", call("read", file=CANARY, **LINES)),
     ("directory_unknown", call("list", directory=CANARY)),
     ("list_target_missing", call("list")),
-    ("read_target_invalid", call("read", path=CANARY, **LINES)),
+    ("read_target_missing", call("read", **LINES)),
+    ("offset_too_large", call("search", query="a", offset=10_001)),
     ("read_target_invalid", call("read", file="f1", path=CANARY, **LINES)),
     ("path_invalid", call("read", root="r1", path=f"../{CANARY}", **LINES)),
     ("path_invalid", call("read", root="r1", path=f"/{CANARY}", **LINES)),
@@ -167,7 +172,7 @@ def test_references_and_evidence_end_with_their_attempt(ask, model):
 
     result = ask(
         completion(call("read", file="f1", **LINES)),
-        completion(call("list", directory="d1")),
+        completion(call("list", directory="d2")),
         answer("A shop [E1]."),
         question="Xyzzy?",
     )

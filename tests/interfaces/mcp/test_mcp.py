@@ -148,7 +148,7 @@ def test_http_gives_exactly_the_persons_rights_and_a_cancelled_call_stops_its_tu
     async def journey():
         async with over_http(f"{server.url}/mcp", member.token, mode=mode) as client:
             assert (await use(client, "list_sources"))["sources"][0]["access"] == "ask"
-            assert await use(client, "search", query="quokka") == {"hits": []}
+            assert await use(client, "search", query="quokka") == {"hits": [], "total": 0}
             for tool, more in {"read_file": {"path": "hours.txt"}, "list_files": {}, "history": {}}.items():
                 assert await use(client, tool, source="book", **more) == "forbidden"
             asked = await use(client, "ask", question="When does it close?")

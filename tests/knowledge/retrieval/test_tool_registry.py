@@ -75,7 +75,7 @@ def test_a_new_file_with_one_entry_serves_the_model_and_mcp(new_entry, q, repo, 
     _, repair, last = model.requests
     shown, repeated = last.results
     assert "Ask for at most five lines." in repair.text
-    assert (shown["evidence"], shown["root"], shown["text"]) == ("E1", "r1", "Closed at nine.")
+    assert (shown["evidence"][0], shown["root"], shown["text"]) == ("E", "r1", "Closed at nine.")
     assert repeated["error"] == "duplicate_action"
     assert [(each.path, each.start_line) for each in answered.citations] == [("hours.txt", 2)]
 

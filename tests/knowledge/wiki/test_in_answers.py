@@ -8,7 +8,7 @@ from tests.support.server import wait_for
 
 
 def roots_of(request):
-    return json.loads(request.body["messages"][-1]["content"].partition("\n")[0])["roots"]
+    return request.opening["roots"]
 
 
 def reading_the_subject_page(request):
@@ -16,7 +16,7 @@ def reading_the_subject_page(request):
         return completion(call("search", query="Apollo budget", roots=["w1"], globs=["/subject/"]))
     if len(request.results) == 1:
         return completion(call("read", file=request.results[0]["hits"][0]["file"], start_line=1, end_line=99))
-    return answer("There are two plans. [R1]")
+    return answer(f"There are two plans. [{request.results[1]['evidence']}]")
 
 
 @pytest.fixture

@@ -91,7 +91,7 @@ def test_a_whole_conversation_with_batches_repairs_and_both_answerers(q, repo, p
     answer = q.ask("How long do refunds take?")
 
     assert (answer.status, provider.errors) == ("completed", [])
-    assert answer.citations[0].text == "Refunds are accepted within 30 days of delivery."
+    assert "Refunds are accepted within 30 days of delivery." in answer.citations[0].text
     # Each provider counts the same call in its own way: 60 fresh tokens, 40 cached and 10 out.
     used = answer.usage
     assert (used.calls, used.input_tokens, used.cached_tokens, used.output_tokens) == (5, 500, 200, 50)
@@ -103,6 +103,10 @@ def test_a_whole_conversation_with_batches_repairs_and_both_answerers(q, repo, p
     for earlier, later in ((1, 2), (3, 4)):
         prefix = conversation_in(provider.requests[earlier])
         assert conversation_in(provider.requests[later])[: len(prefix)] == prefix
+
+    provider.play("Within 30 days. [E1]")
+    in_prose = q.ask("How long do refunds take?")
+    assert (in_prose.status, in_prose.usage.calls, len(in_prose.citations)) == ("completed", 1, 1)
 
     q.change_model("m", answerer="quick")
     claim = {"text": "Refunds are accepted within 30 days.", "evidence": "E1"}

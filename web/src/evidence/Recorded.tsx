@@ -11,12 +11,14 @@ import { RevisionBadge, UpstreamLink } from "./Revision";
 
 type Kind = Schemas["RestrictedEvidence"]["kind"];
 
-export const isRecorded = (kind: Kind) => kind === "commit" || kind === "diff";
+export const isRecorded = (kind: Kind) => kind === "commit" || kind === "diff" || kind === "search";
 
-/** What a commit recorded: its message, or a hunk of its changes. */
+/** Text that is no file's lines: a commit's message, a hunk of its changes, or the count of a search. */
 export function Recorded({ kind, text, most }: { kind: Kind; text: string; most?: number }) {
   if (kind === "diff") return <Diff text={text} most={most} />;
-  return <p className="commit-message">{text.split("\n").slice(1, most).map(printable).join("\n")}</p>;
+  // A message's first line names its commit, as the heading has.
+  const lines = text.split("\n").slice(kind === "commit" ? 1 : 0, most);
+  return <p className="commit-message">{lines.map(printable).join("\n")}</p>;
 }
 
 export function RecordedEvidence({ evidence }: { evidence: Schemas["SourceEvidence"] }) {
@@ -43,9 +45,11 @@ export function RecordedEvidence({ evidence }: { evidence: Schemas["SourceEviden
         <Recorded kind={kind} text={evidence.text} />
       </div>
       <footer className="evidence-actions">
-        <Link className="button plain" to={browseUrl(workspace_id, source_id, { ...spot, revision })}>
-          <FileCode aria-hidden /> {spot ? t.evidence.openFile : t.evidence.browseCommit}
-        </Link>
+        {(kind !== "search" || evidence.revision_kind === "commit") && (
+          <Link className="button plain" to={browseUrl(workspace_id, source_id, { ...spot, revision })}>
+            <FileCode aria-hidden /> {spot ? t.evidence.openFile : t.evidence.browseCommit}
+          </Link>
+        )}
         {evidence.upstream_url && <UpstreamLink url={evidence.upstream_url} />}
       </footer>
     </>

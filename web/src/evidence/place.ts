@@ -15,7 +15,8 @@ export const span = (first: number, last?: number | null) =>
 
 /** In a document's own terms where it has them, as those are what a reader can find in the original. */
 export function placeOf({ kind, revision, start_line, end_line, locator }: Located) {
-  if (revision && (kind === "commit" || kind === "diff")) return t.evidence[kind](shortRevision(revision));
+  if (revision && (kind === "commit" || kind === "diff" || kind === "search"))
+    return t.evidence[kind](shortRevision(revision));
   const parts = locator && [
     locator.page && t.evidence.page(span(locator.page, locator.last_page)),
     locator.slide && t.evidence.slide(span(locator.slide, locator.last_slide)),

@@ -76,7 +76,12 @@ class _File(Address):
             if self.path not in (None, place.path):
                 raise _broken("read_target_invalid")
             return place
-        if top is None or self.path is None:
+        if top is None:
+            top = Places(frozenset(research.first_roots))
+        if self.path is None:
+            # Only a symbol can say which file is meant.
+            return top
+        if len(top.roots) != 1:
             raise _broken("read_target_invalid")
         if any(part in ("", ".", "..") for part in self.path.split("/")):
             raise _broken("path_invalid", "path")

@@ -1,18 +1,17 @@
 """The `explore` answerer: a model searches, lists and reads until it can answer."""
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 from quoth.answers.answering import prompts
 from quoth.answers.answering.budget import MAX_ACTIONS, Budget, Window
-from quoth.answers.answering.opening import opening
+from quoth.answers.answering.opening import Findings, opening
 from quoth.answers.answering.overflow import compacting_on_overflow
 from quoth.answers.answering.research import Draft, Question, Research
 from quoth.answers.answering.tools import Ending
 from quoth.answers.answering.validation import Action, Rejection, model_tools, validate
 from quoth.base.errors import InvalidInput, LimitExceeded, NotFound, QuothError, Unavailable
 from quoth.base.progress import Step
-from quoth.knowledge.retrieval.tools.results import Json, NoRoom, Room, to_json, with_evidence_ids
+from quoth.knowledge.retrieval.tools.results import Json, NoRoom, Room, to_json, to_text, with_evidence_ids
 from quoth.lib.llm.messages import Message, Request, ToolResult, ToolSchema, User
 from quoth.lib.llm.sizing import Size, message_size, request_size
 from quoth.platform.metering.chat import Chat
@@ -29,17 +28,21 @@ DUPLICATE = InvalidInput(
 def explore(research: Research, question: Question, chat: Chat) -> Draft:
     """Let the model call tools until it answers or gives up.
 
-    After an overflow the loop starts afresh. Providers sign a reply together with all that came before it, so
-    no reply can be kept once the earlier turns have been compacted.
+    After an overflow the loop starts again, with all that it has found in its first message. The replies cannot
+    be kept, as providers sign each together with the earlier turns, which have now been compacted.
     """
-    budget = Budget(research.cancellation)
-    return compacting_on_overflow(question, lambda: _Exploration(research, question, chat, budget).run())
+    budget, findings = Budget(research.cancellation), Findings()
+    return compacting_on_overflow(
+        question, lambda: _Exploration(research, question, chat, budget, findings).run()
+    )
 
 
 class _Exploration:
     """One run of the loop, from the first request on."""
 
-    def __init__(self, research: Research, question: Question, chat: Chat, budget: Budget) -> None:
+    def __init__(
+        self, research: Research, question: Question, chat: Chat, budget: Budget, findings: Findings
+    ) -> None:
         self._research = research
         self._question = question.text
         self._chat = chat
@@ -52,10 +55,9 @@ class _Exploration:
             ToolSchema(each.name, each.description, each.schema) for each in self._tools.values()
         )
         capacity = chat.capacity - request_size(Request((), self._schemas))
-        messages = opening(research, question, capacity)
+        messages = opening(research, question, capacity, findings)
         self._window = Window(messages, capacity - sum(map(message_size, messages), Size()))
-        # The identity of each call whose result the model has.
-        self._done: set[Hashable] = set()
+        self._findings = findings
 
     def run(self) -> Draft:
         """Ask the model and run its calls, again and again, until a call ends the turn."""
@@ -119,25 +121,23 @@ class _Exploration:
             size = (window.room - promised).capped(window.largest_result)
             result = self._result(action, Room(size - message_size(ToolResult(action.call_id, ""))))
             # Only now does evidence get an id, so nothing can be cited that the model was not shown.
-            text = to_json(with_evidence_ids(result, self._research.evidence.name))
+            text = to_text(with_evidence_ids(result, self._research.evidence.name))
+            if result.get("error") not in (NoRoom.code, DUPLICATE.code):
+                # One that had no room may fit in a smaller batch.
+                self._findings.results[action.identity] = f"{action.described}\n{text}"
             window.append(ToolResult(action.call_id, text))
 
     def _result(self, action: Action, room: Room) -> Json:
         """Run one call. A mistake that the model can put right is its result."""
-        if action.identity in self._done:
+        if action.identity in self._findings.results:
             return _error(DUPLICATE)
         context = replace(action.context, room=room.at_most(action.tool.max_result_bytes))
         try:
-            result = action.tool.run(context)
-        except NoRoom as error:
-            # Not marked as done: the same call may fit in a smaller batch.
-            return _error(error)
-        except (InvalidInput, NotFound, Unavailable) as error:
+            return action.tool.run(context)
+        except (NoRoom, InvalidInput, NotFound, Unavailable) as error:
             if isinstance(error, Unavailable) and error.code not in AVOIDABLE:
                 raise
-            result = _error(error)
-        self._done.add(action.identity)
-        return result
+            return _error(error)
 
 
 def _error(error: QuothError) -> Json:

@@ -1,61 +1,80 @@
-"""The first request of `explore`: the prompt, earlier turns, the roots, a first search and the question."""
+"""The first request of `explore`: the prompt, earlier turns, the roots, the first evidence and the question."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 
 from quoth.answers.answering import prompts
-from quoth.answers.answering.addresses import Places
-from quoth.answers.answering.research import Question, Research
-from quoth.answers.answering.tool_context import LoopContext
-from quoth.answers.answering.wiki import starting_pages, written_pages
-from quoth.knowledge.retrieval.finding import Mode
-from quoth.knowledge.retrieval.tools.finding import Search
-from quoth.knowledge.retrieval.tools.results import Json, NoRoom, Room, to_json, with_evidence_ids
+from quoth.answers.answering.first_evidence import first_evidence
+from quoth.answers.answering.research import Place, Question, Research
+from quoth.knowledge.retrieval.tools.results import Json, Room, shortened, to_text, with_evidence_ids
 from quoth.lib.llm.messages import Message, System, User
 from quoth.lib.llm.sizing import Size, message_size
 
-FIRST_HITS = 8
-FIRST_PAGES = 2
-FIRST_HITS_SHARE = 0.2
+# The first evidence may fill this share of the room, up to what comes to about 4,000 real tokens.
+EVIDENCE_SHARE = 0.25
+EVIDENCE_ROOM = Size(14_000, 8_000)
 # What earlier turns must leave free for searching and reading: this share, or this much of a large window.
 EXPLORING_SHARE = 0.55
 EXPLORING_ROOM = Size(512 * 1024, 48_000)
+# The maps' share of the evidence's room, and how many roots get one.
+MAP_SHARE = 0.04
+MAPPED_ROOTS = 3
 
 
-def opening(research: Research, question: Question, capacity: Size) -> list[Message]:
+@dataclass
+class Findings:
+    """What a turn has been shown. It outlasts an overflow, so that nothing is searched or read twice."""
+
+    first: Json | None = None
+    # Each call with its result, by the call's identity.
+    results: dict[Hashable, str] = field(default_factory=dict)
+
+
+def opening(research: Research, question: Question, capacity: Size, findings: Findings) -> list[Message]:
     """The messages that the loop starts from. `capacity` is what the tools' schemas leave of the window."""
     prompt = System(prompts.EXPLORE)
-    roots = to_json({"roots": [research.describe_root(root) for root in research.trees]})
-    asked = f"Question: {question.text}"
-    room = capacity - message_size(prompt) - message_size(User(f"{roots}\n\n{asked}"))
+    roots = {"roots": [research.describe_root(root) for root in research.trees]}
+    rest = [f"Question: {question.text}"]
+    if findings.results:
+        rest[:0] = ["You have made these calls already.", *findings.results.values()]
+    room = capacity - message_size(prompt) - message_size(User("\n\n".join([to_text(roots), *rest])))
 
     for_exploring = room.scaled(EXPLORING_SHARE).capped(EXPLORING_ROOM)
     earlier = question.context.build(room - for_exploring).messages()
     room -= sum(map(message_size, earlier), Size())
 
-    parts = [roots]
-    if hits := _first_hits(research, question, Room(room.scaled(FIRST_HITS_SHARE))):
-        found = to_json(with_evidence_ids({"hits": hits}, research.evidence.name))
-        parts.append(f"A first search found these. Read before you cite.\n{found}")
-    return [prompt, *earlier, User("\n\n".join([*parts, asked]))]
+    if findings.first is None:
+        for_evidence = Room(room.scaled(EVIDENCE_SHARE).capped(EVIDENCE_ROOM))
+        first = first_evidence(research, question, for_evidence.scaled(1 - MAP_SHARE))
+        maps = _maps(research, int(for_evidence.rough_characters * MAP_SHARE))
+        findings.first = with_evidence_ids({"map": maps or None} | first, research.evidence.name)
+    return [prompt, *earlier, User("\n\n".join([to_text(roots | findings.first), *rest]))]
 
 
-def _first_hits(research: Research, question: Question, room: Room) -> list[Json]:
-    """Wiki pages that bear on the question, and then the best hits in the sources."""
+def _maps(research: Research, characters: int) -> dict[str, str]:
+    """For the roots with most evidence, or a few that have none: their largest folders, with how many files."""
+    shown = Counter(
+        place.root for place in research.files.issued.values() if place.root in research.first_roots
+    )
+    roots = [root for root, _ in shown.most_common(MAPPED_ROOTS)] or research.first_roots[:MAPPED_ROOTS]
+    maps = {}
+    for root in roots:
+        sizes = Counter(_folder(path) for path in research.trees[root].contents.files)
+        entries, left = [], characters // len(roots)
+        for name, files in sizes.most_common():
+            entry = f"{shortened(name, 80)} {files}" if name.endswith("/") else shortened(name, 80)
+            if (left := left - len(entry) - 2) < 0:
+                break
+            entries.append(entry)
+        if entries:
+            # Names are shown, so the answer depends on this source.
+            research.directories.name(Place(root, ""))
+            maps[root] = ", ".join(sorted(entries) + ["…"] * (len(entries) < len(sizes)))
+    return maps
 
-    def search(
-        roots: Sequence[str], query: str, mode: Mode, globs: Sequence[str], limit: int, room: Room
-    ) -> list[Json]:
-        # Not validated, since a question may be longer than a model's query.
-        tool = Search.model_construct(query=query, mode=mode, globs=list(globs), limit=limit)
-        context = LoopContext(research, question.text, Places(frozenset(roots)), room)
-        try:
-            return list(tool.run(context)["hits"])
-        except NoRoom:
-            return []
 
-    topic, pages = question.topic, []
-    if paths := [f"/{place.path}" for place in starting_pages(research, question.text)]:
-        pages = search(research.wiki_roots, ".md", "files", paths, len(paths), room.scaled(0.5))
-    elif paths := written_pages(research):
-        pages = search(research.wiki_roots, topic.query, "ranked", paths, FIRST_PAGES, room.scaled(0.5))
-    return pages + search(research.first_roots, topic.query, "ranked", topic.globs, FIRST_HITS, room)
+def _folder(path: str) -> str:
+    """A path's folder, two levels deep at most, or the file itself if it is at the top."""
+    *folders, name = path.split("/")
+    return "/".join([*folders[:2], ""]) or name

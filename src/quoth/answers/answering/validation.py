@@ -4,6 +4,7 @@ Feedback is built only from fixed words and the tools' own names, never from the
 """
 
 import json
+import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +12,13 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from quoth.answers.answering import tools as own_tools
-from quoth.answers.answering.addresses import ADDRESSES, Address
+from quoth.answers.answering.addresses import ADDRESSES, Address, Places
+from quoth.answers.answering.markers import find_markers, has_content, join_claims
+from quoth.answers.answering.parse_limit import limited_parsing
 from quoth.answers.answering.research import Research
 from quoth.answers.answering.tool_context import LoopContext
 from quoth.knowledge.retrieval.tools.registry import OfferedTool, tools_for
+from quoth.knowledge.retrieval.tools.results import to_text
 from quoth.knowledge.retrieval.tools.tool import BrokenRule, Tool
 from quoth.lib.llm.messages import Assistant, ToolCall
 
@@ -22,7 +26,10 @@ MAX_CALLS_PER_REPLY = 24
 
 # The rules for every reply. Those for naming places are in `addresses`, and each tool has its own.
 RULES = {
-    "response_contract_invalid": "Reply with 1 to 24 native tool calls, each with its own id. Text is not accepted.",
+    "response_contract_invalid": (
+        "Reply with 1 to 24 native tool calls, each with its own id, or with an answer that cites evidence "
+        "you were shown, like [E1]. If there is none to cite, call knowledge_answer or knowledge_no_answer."
+    ),
     "tool_unknown": "Call only the tools that you were given.",
     "terminal_call_not_alone": "knowledge_answer and knowledge_no_answer must be the only call in their reply.",
     "action_budget_exceeded": "Too few calls are left for that batch. Answer now with what you have read.",
@@ -31,6 +38,9 @@ RULES = {
     "argument_missing": "This field is required.",
     "argument_invalid": "This field must have the type and bounds in the tool's schema.",
 }
+
+# Some servers leave a model's calls, or its thinking, in the text.
+_NOT_PROSE = re.compile(r'\A\s*\{|"name"\s*:\s*"knowledge_|<tool_call>|<function=|</think>')
 
 ModelTools = Mapping[str, OfferedTool[Address]]
 
@@ -60,6 +70,13 @@ class Action:
     def identity(self) -> Hashable:
         return type(self.tool), self.context.places, self.tool.identity()
 
+    @property
+    def described(self) -> str:
+        """The call in one line, for when the reply that made it is gone."""
+        place = {"roots": sorted(self.context.places.roots), "path": self.context.path}
+        arguments = self.tool.model_dump(mode="json", exclude_defaults=True)
+        return f"{self.tool.offers['model'].name} {to_text(place | arguments)}"
+
 
 def model_tools(*, with_history: bool = True) -> ModelTools:
     """The tools that the model is offered, by name."""
@@ -71,6 +88,14 @@ def validate(
     reply: Assistant | None, tools: ModelTools, research: Research, question: str, actions_left: int
 ) -> list[Action]:
     """The reply's calls, ready to run. Raises Rejection if any one of them is wrong."""
+    if reply is not None and not reply.calls and _is_cited_prose(reply.text, research):
+        return [
+            Action(
+                "",
+                own_tools.Answer.model_construct(claims=[reply.text]),
+                LoopContext(research, question, Places()),
+            )
+        ]
     if reply is None or not 1 <= len(reply.calls) <= MAX_CALLS_PER_REPLY:
         raise Rejection(_broken("response_contract_invalid"))
     actions = [_action(call, tools, research, question) for call in reply.calls]
@@ -79,6 +104,14 @@ def validate(
     if len(actions) > actions_left:
         raise Rejection(_broken("action_budget_exceeded"))
     return actions
+
+
+@limited_parsing()
+def _is_cited_prose(text: str, research: Research) -> bool:
+    if _NOT_PROSE.search(text) or not has_content(text):
+        return False
+    references = (each for marker in find_markers(join_claims([text])) for each in marker.references)
+    return any(each.evidence_id in research.evidence.issued for each in references)
 
 
 def _action(call: ToolCall, tools: ModelTools, research: Research, question: str) -> Action:

@@ -115,7 +115,7 @@ def print_usage(answer: "Answer") -> None:
 
 def print_citation(citation: "Citation", about: str | None = None) -> None:
     """With `about`, only the few lines that share the most words with it."""
-    if citation.kind in ("commit", "diff"):
+    if citation.kind in ("commit", "diff", "search"):
         _print_history(citation, about)
         return
     first, last = citation.start_line, citation.end_line
@@ -202,6 +202,8 @@ def print_freshness(citation: "OpenedCitation") -> None:
             print_citation(original)
         if citation.changed:
             say("The originals have changed since this was cited.", "yellow")
+    elif citation.kind == "search":
+        say("This was counted at that revision, and is not counted again.", "dim")
     elif citation.kind in HISTORY_KINDS:
         if citation.state == "gone":
             say("This commit is no longer on any branch or tag.", "yellow")

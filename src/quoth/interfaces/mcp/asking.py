@@ -116,6 +116,8 @@ def _cited(citation: Citation) -> Json:
         }
     if citation.kind in HISTORY_KINDS:
         cited |= {"kind": citation.kind, "commit": citation.revision[:12]}
+    elif citation.kind == "search":
+        cited["kind"] = citation.kind
     return cited | _place(citation)
 
 

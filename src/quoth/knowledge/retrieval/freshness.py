@@ -119,7 +119,7 @@ def _find_lines(file: File, evidence: Evidence, before: str) -> int | None:
     cited, at = _comparable(evidence.text.split("\n")), evidence.start_line - 1
     old, new = _comparable(split_lines(before)), _comparable(file.lines)
     if not (copies := _starts(cited, new)):
-        return None
+        return _find_part(file, cited, old[at : at + 1])
     originals = _starts(cited, old)
 
     def shared(original: int, copy: int) -> int:
@@ -135,6 +135,13 @@ def _find_lines(file: File, evidence: Evidence, before: str) -> int | None:
         if came_from != at:
             return None
     return best + 1
+
+
+def _find_part(file: File, cited: list[str], old_line: list[str]) -> int | None:
+    """The line that now holds a citation which was only a part of one very long line."""
+    if len(cited) > 1 or not old_line or cited == old_line or len(cited[0]) < DISTINCTIVE_CHARACTERS:
+        return None
+    return next((number for number, line in enumerate(file.lines, 1) if cited[0] in line), None)
 
 
 def _starts(cited: list[str], lines: list[str]) -> list[int]:

@@ -36,7 +36,7 @@ def store_passage(db: Session, evidence: Evidence) -> Passage:
     del fields["source"]
     if evidence.kind not in SOURCE_KINDS:
         fields["source_id"] = None
-    if evidence.kind in HISTORY_KINDS:
+    if evidence.kind in (*HISTORY_KINDS, "search"):
         fields |= {"ref": None, "compared_with": ""}
     else:
         fields |= {"current_path": evidence.path, "compared_with": evidence.blob}

@@ -24,6 +24,9 @@ class Present:
         self._is_lost: dict[str, bool] = {}
 
     def freshness(self, evidence: Evidence) -> Freshness:
+        if evidence.kind == "search":
+            # It tells what its own revision held, and has no lines to compare.
+            return Freshness("same")
         if evidence.kind in HISTORY_KINDS:
             return Freshness("gone" if self.lost_commits([evidence.revision.id]) else "same")
         tip = self.tip_of(evidence.ref)

@@ -1,5 +1,7 @@
 """Short views of search matches."""
 
+import re
+
 from quoth.base.lines import split_lines
 from quoth.lib.index.words import query_terms, terms, words
 
@@ -13,11 +15,17 @@ def preview(text: str, query: str) -> tuple[int, str]:
     best = max(range(len(lines)), key=lambda n: len(wanted.intersection(terms(lines[n][:2000]))))
     line = lines[best].strip()
     if len(line) > PREVIEW_CHARACTERS:
-        lowered = line.lower()
-        positions = (
-            lowered.find(part.lower()) for part in (query, *sorted(words(query), key=len, reverse=True))
-        )
-        start = max(0, next((p for p in positions if p >= 0), 0) - PREVIEW_CHARACTERS // 4)
-        end = start + PREVIEW_CHARACTERS
-        line = f"{'…' * (start > 0)}{line[start:end]}{'…' * (end < len(line))}"
+        line = cut(line, part_around(line, query, PREVIEW_CHARACTERS))
     return best, line
+
+
+def part_around(line: str, query: str, length: int) -> range:
+    """The positions of that many characters of a long line, around what was searched for."""
+    parts = (query, *sorted(words(query), key=len, reverse=True))
+    found = (re.search(re.escape(part), line, re.IGNORECASE) for part in parts)
+    start = max(0, next((each.start() for each in found if each), 0) - length // 4)
+    return range(start, min(start + length, len(line)))
+
+
+def cut(line: str, part: range) -> str:
+    return f"{'…' * (part.start > 0)}{line[part.start : part.stop]}{'…' * (part.stop < len(line))}"

@@ -62,8 +62,6 @@ def decode(profile: Profile, request: Request, body: Any) -> Assistant | None:
             pass
         case _:
             return None
-    if stop != ("tool_use" if request.tools else "end_turn"):
-        return None
     text, calls = "", []
     for block in content:
         match block:
@@ -75,6 +73,8 @@ def decode(profile: Profile, request: Request, body: Any) -> Assistant | None:
                 pass
             case _:
                 return None
+    if stop != ("tool_use" if calls else "end_turn"):
+        return None
     # It can send a blank text block, but refuses to be sent one.
     replay = [block for block in content if block["type"] != "text" or block["text"].strip()]
     return reply_of(request, text, calls, {"content": replay})

@@ -62,7 +62,7 @@ def decode(profile: Profile, request: Request, body: Any) -> Assistant | None:
         return None
     if not can_be_replayed(message):
         return None
-    if not request.tools:
+    if not (request.tools and message.get("tool_calls")):
         return Assistant(text) if finish == "stop" and text else None
     if finish != "tool_calls" and not (finish == "stop" and profile.stop_may_carry_calls):
         return None

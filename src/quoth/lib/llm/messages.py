@@ -49,7 +49,7 @@ class ToolSchema:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """With tools the reply must call some; with a schema it must be JSON of that shape."""
+    """With tools the reply may call some; with a schema it must be JSON of that shape."""
 
     messages: tuple[Message, ...]
     tools: tuple[ToolSchema, ...] = ()

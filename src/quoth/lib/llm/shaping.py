@@ -44,9 +44,9 @@ def can_be_replayed(message: Any) -> bool:
 
 
 def reply_of(request: Request, text: str, calls: list[ToolCall], replay: dict[str, Any]) -> Assistant | None:
-    """With tools, a reply is calls with distinct ids. Without, it is text."""
-    if not request.tools:
-        return Assistant(text) if text and not calls else None
-    if not calls or len({call.id for call in calls if call.id.strip()}) != len(calls):
+    """A reply is text or, where there are tools, calls with distinct ids."""
+    if not calls:
+        return Assistant(text) if text else None
+    if not request.tools or len({call.id for call in calls if call.id.strip()}) != len(calls):
         return None
     return Assistant(text, tuple(calls), replay)

@@ -101,7 +101,7 @@ def _follows(chat: Chat, request: Request) -> bool:
         if failure.code != "model_refused":
             raise
         return False
-    if reply is None or any(call.name != "echo" for call in reply.calls):
+    if reply is None or {call.name for call in reply.calls} != {tool.name for tool in request.tools}:
         return False
     try:
         given = json.loads(reply.calls[0].arguments if reply.calls else reply.text)

@@ -151,7 +151,7 @@ def _needed(connection: Connection, source_files: SourceFiles) -> set[str]:
         current_commit = {revision_of(manifest)} - {NO_COMMIT} if manifest else set()
         return needed.union(cited_commits, current_commit)
     cited_blobs = connection.scalars(select(Passage.blob).filter_by(**of_source).distinct())
-    blobs = {*cited_blobs, *(entry.blob for entry in entries)}
+    blobs = {*filter(None, cited_blobs), *(entry.blob for entry in entries)}
     return needed.union(map(source_files.originals.full_name, blobs))
 
 

@@ -2944,7 +2944,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past" | "search";
             /** Source */
             source: string;
             /** Revision */
@@ -3305,7 +3305,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past" | "search";
             /** Path */
             path: string;
             /** Revision */
@@ -4331,7 +4331,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past" | "search";
             /** Path */
             path: string;
             /** Revision */
@@ -4683,7 +4683,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past" | "search";
             /** Path */
             path: string;
             /** Revision */
@@ -5094,7 +5094,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past" | "search";
             /** Path */
             path: string;
             /** Revision */
@@ -5475,7 +5475,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past";
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past" | "search";
             /** Path */
             path: string;
             /** Revision */

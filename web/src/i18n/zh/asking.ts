@@ -150,6 +150,7 @@ export const evidence: Messages["evidence"] = {
   },
   commit: (id: string) => `提交 ${id}`,
   diff: (id: string) => `${id} 的差异`,
+  search: (id: string) => `在 ${id} 的搜索`,
   commitGone: "此提交已不在任何分支或标签上。",
   browseCommit: "浏览此提交",
   seeToday: "查看最新版本",

@@ -1,6 +1,7 @@
 """A tool's result: JSON, cut to the room that it is given."""
 
 import json
+import re
 import sys
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
@@ -15,6 +16,12 @@ from quoth.lib.llm.sizing import Size, text_size
 Json = dict[str, Any]
 
 _UNLIMITED = Size(sys.maxsize, sys.maxsize)
+# A reader could take any of these for the end of a line.
+_LINE_BREAKS = re.compile("[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+
+
+class NumberedLines(str):
+    """Source text in which every line starts with its number."""
 
 
 class NoRoom(LimitExceeded):
@@ -34,8 +41,13 @@ class Room:
     characters: int = sys.maxsize
 
     def holds(self, result: Any) -> bool:
-        text = to_json(with_evidence_ids(result, lambda evidence: "E00000"))
-        return len(text) <= self.characters and text_size(text).fits(self.size)
+        sent = with_evidence_ids(result, lambda evidence: "E00000")
+        return len(to_json(sent)) <= self.characters and text_size(to_text(sent)).fits(self.size)
+
+    @property
+    def rough_characters(self) -> int:
+        """About how much source text it holds."""
+        return min(self.characters, self.size.bytes, self.size.tokens * 5 // 2)
 
     def scaled(self, share: float) -> "Room":
         return Room(self.size.scaled(share), int(self.characters * share))
@@ -89,14 +101,32 @@ def to_json(result: Any) -> str:
     return json.dumps(result, ensure_ascii=False, separators=(",", ":"))
 
 
+def to_text(result: Any) -> str:
+    """A result as the model gets it: JSON, except that numbered lines stand bare, which saves escaping them.
+
+    No other line starts with a digit, so a source cannot pass its text off as anything else.
+    """
+    if isinstance(result, NumberedLines):
+        return f"\n{_escape_breaks(result)}\n"
+    if isinstance(result, list):
+        return f"[{','.join(map(to_text, result))}]"
+    if isinstance(result, dict):
+        return f"{{{','.join(f'{to_json(name)}:{to_text(each)}' for name, each in result.items())}}}"
+    return _escape_breaks(to_json(result))
+
+
+def _escape_breaks(text: str) -> str:
+    return _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}… [{len(text) - most:,} more characters]"
 
 
-def numbered(lines: Iterable[str], first: int) -> str:
+def numbered(lines: Iterable[str], first: int) -> NumberedLines:
     """The lines as one text, each after its number."""
     bare = (line.strip("\r\f") for line in lines)
-    return "\n".join(f"{number}: {line}" for number, line in enumerate(bare, first))
+    return NumberedLines("\n".join(f"{number}: {line}" for number, line in enumerate(bare, first)))
 
 
 def describe_lines(start_line: int, end_line: int, locator: Locator | None) -> Json:

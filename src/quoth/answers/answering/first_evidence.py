@@ -1,0 +1,152 @@
+"""What comes with the question: the likeliest definitions and sections, some of their uses, and other hits."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from quoth.answers.answering.addresses import Places
+from quoth.answers.answering.research import Question, Research
+from quoth.answers.answering.tool_context import LoopContext
+from quoth.answers.answering.wiki import starting_pages, written_pages
+from quoth.base.sequences import distinct
+from quoth.knowledge.retrieval.excerpts import OutlinedFile
+from quoth.knowledge.retrieval.finding import Query
+from quoth.knowledge.retrieval.tools.results import Json, Room
+from quoth.knowledge.retrieval.tools.showing import Hit, OpenFiles, Shown, by_file
+from quoth.lib.index.query import Query as ParsedQuery
+from quoth.lib.index.results import Definition
+from quoth.lib.index.words import symbol
+
+HITS = 30
+PAGES = 2
+# The characters that each hit may bring, best first. The last is for all that follow.
+ALLOWANCES = (3000, 2200, 1600, 1200, 800)
+# Of the room: the most for one hit, and what all evidence may fill, and then with its uses.
+LARGEST_SHARE = 0.3
+EVIDENCE_SHARE = 0.82
+USES_SHARE = 0.89
+# How many hits a file may have before each other file has had one.
+HITS_A_FILE = 3
+MAX_NAMES = 4
+# A name with more definitions than this does not say which is meant.
+MAX_NAMESAKES = 2
+FOLLOWED_DEFINITIONS = 2
+USES = 3
+POINTERS = 6
+
+_NAME = re.compile(r"[^\W\d]\w{0,100}(?:(?:\.|::)[^\W\d]\w{0,100}){0,5}")
+
+
+def first_evidence(research: Research, question: Question, room: Room) -> Json:
+    """As much as fits the room of "found", "uses" and "others", each grouped by file."""
+    context = LoopContext(research, question.text, Places(frozenset(research.first_roots)))
+    everywhere = replace(context, places=Places(frozenset(research.trees)))
+    search = _Search(context, question.topic.query)
+    hits = search.ranked(question.topic.globs, HITS)
+    named = search.named_in(question.topic.asked, hits)
+    chosen: dict[str, list[Shown]] = {"found": [], "uses": [], "others": []}
+
+    def result() -> Json:
+        return {key: by_file(everywhere, shown) for key, shown in chosen.items() if shown}
+
+    def is_new(hit: Hit) -> bool:
+        shown = (each for group in chosen.values() for each in group)
+        return not any(each.file is hit.file and hit.line in each.lines for each in shown)
+
+    def add(key: str, shown: Shown, share: float) -> bool:
+        chosen[key].append(shown)
+        if not (fits := room.scaled(share).holds(result())):
+            chosen[key].pop()
+        return fits
+
+    best: list[Hit] = []
+    most = int(room.rough_characters * LARGEST_SHARE)
+    for hit in filter(is_new, [*_pages(context, question), *named, *_spread(hits)]):
+        allowance = ALLOWANCES[min(len(best), len(ALLOWANCES) - 1)]
+        sizes = distinct(min(most, size) for size in (allowance, ALLOWANCES[-1]))
+        if not any(add("found", hit.widened(size), EVIDENCE_SHARE) for size in sizes):
+            break
+        best.append(hit)
+    for hit in best[:FOLLOWED_DEFINITIONS]:
+        for use in list(filter(is_new, search.uses(hit)))[:USES]:
+            add("uses", use.alone(), USES_SHARE)
+    for hit in filter(is_new, sorted(hits, key=lambda hit: not hit.is_telling)):
+        if len(chosen["others"]) == POINTERS or not add("others", hit.alone(), 1):
+            break
+    return result()
+
+
+class _Search:
+    """Looks for one query in the roots of a context."""
+
+    def __init__(self, context: LoopContext, query: str) -> None:
+        self._context, self._query = context, query
+        self._navigation = context.navigate()
+        self._files = OpenFiles(self._navigation)
+
+    def ranked(self, globs: Sequence[str], limit: int) -> list[Hit]:
+        matches = self._context.find(Query(self._query, globs=globs, limit=limit))[1].matches
+        return [Hit.of(self._files.open(each.target, each.path), each, self._query) for each in matches]
+
+    def named_in(self, question: str, hits: Sequence[Hit]) -> list[Hit]:
+        """The definitions of what looks like a name. Of many namesakes, the one in the best-ranked file."""
+        names = set(ParsedQuery(question).names)
+        written = distinct(_NAME.findall(question[:4000]))
+        ranks = distinct(hit.file.file.path for hit in hits)
+        found: list[Definition] = []
+        for name in [each for each in written if symbol(re.split("[.:]", each)[-1]) in names][
+            : 3 * MAX_NAMES
+        ]:
+            definitions = self._navigation.definitions(name)
+            ranked = sorted((d for d in definitions if d.path in ranks), key=lambda d: ranks.index(d.path))
+            if len(definitions) <= MAX_NAMESAKES and not name.istitle():
+                found += ranked or definitions
+            elif ranked:
+                found += [
+                    max((d for d in ranked if d.file == ranked[0].file), key=lambda d: self._rank(d, hits))
+                ]
+        return [self._at(each.target, each.path, each.block.name_line) for each in found[:MAX_NAMES]]
+
+    def uses(self, hit: Hit) -> list[Hit]:
+        """Some calls of the definition that a hit stands in."""
+        blocks, file = hit.file.around(hit.line, hit.line), hit.file.file
+        if not blocks or blocks[-1].kind == "heading" or file.tree.provided_as:
+            return []
+        name = f"{file.path}:{hit.file.full_name(blocks[-1])}"
+        references = self._navigation.references(name, kinds=["call"], limit=2 * USES).page
+        has_namesakes = len(self._navigation.definitions(blocks[-1].name)) > 1
+        certain = (each for each in references if not (each.by_name and has_namesakes))
+        return [self._at(each.target, each.path, each.line) for each in certain]
+
+    def _at(self, target: int, path: str, line: int) -> Hit:
+        return Hit(self._files.open(target, path), range(line, line + 1), line, self._query)
+
+    def _rank(self, definition: Definition, hits: Sequence[Hit]) -> int:
+        """Higher the better the first hit in the definition."""
+        lines = range(definition.block.start_line, definition.block.end_line + 1)
+        inside = (
+            n for n, hit in enumerate(hits) if hit.file.file.path == definition.path and hit.line in lines
+        )
+        return -next(inside, len(hits))
+
+
+def _pages(context: LoopContext, question: Question) -> Iterator[Hit]:
+    """Wiki pages that bear on the question."""
+    research, query = context.research, question.topic.query
+    if places := starting_pages(research, question.text):
+        for place in places:
+            yield Hit(
+                OutlinedFile(research.open(place)), range(1, len(research.open(place).lines) + 1), 1, query
+            )
+    elif globs := written_pages(research):
+        yield from _Search(replace(context, places=Places(frozenset(research.wiki_roots))), query).ranked(
+            globs, PAGES
+        )
+
+
+def _spread(hits: Sequence[Hit]) -> list[Hit]:
+    """The hits that deserve a slot, with a file's later ones put last."""
+    telling = [hit for hit in hits if hit.is_telling]
+    files = [hit.file for hit in telling]
+    late = [files[:number].count(file) >= HITS_A_FILE for number, file in enumerate(files)]
+    return [hit for _, hit in sorted(zip(late, telling, strict=True), key=lambda pair: pair[0])]
