@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import is_dataclass
 from functools import wraps
-from typing import Any
+from typing import Any, get_args
 
 from fastapi import APIRouter
 
@@ -53,4 +54,15 @@ class Router(APIRouter):
 
 
 def _for_fastapi(annotation: object) -> object:
-    return _SUPPLIED.get(annotation, annotation) if isinstance(annotation, type) else annotation
+    if isinstance(annotation, type) and annotation in _SUPPLIED:
+        return _SUPPLIED[annotation]
+    # Every kind of caller is a dataclass, which FastAPI would fill in from the request's JSON.
+    if _holds_dataclass(annotation):
+        raise TypeError(f"A request must not supply {annotation}. Name a dependency for it in `supplied`.")
+    return annotation
+
+
+def _holds_dataclass(annotation: object) -> bool:
+    if isinstance(annotation, type):
+        return is_dataclass(annotation)
+    return any(map(_holds_dataclass, get_args(annotation)))
