@@ -9,7 +9,6 @@ from quoth.base.errors import QuothError
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.foreground import Foreground
-from quoth.knowledge.wiki.foreground import WikiJobs
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds
@@ -50,9 +49,8 @@ class CatchingUp:
             return
         with self._lock, suppress(QuothError):
             behind = [each.source_id for each in wiki.describe_wikis(app, actor) if each.state != "ready"]
-            for source_id in behind:
-                wiki.build_wiki(app, actor, source_id)
-            WikiJobs(app.database, app.here).compile(behind)
+            if behind:
+                wiki.build_wikis_here(app, actor, behind)
 
     def _look(self, jobs: Foreground) -> None:
         app = self._app

@@ -1,6 +1,7 @@
 """Building, reading, searching and editing the wiki. A page takes direct access to every source behind it."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Annotated, Literal
 
@@ -8,13 +9,14 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from quoth.app import App
-from quoth.base.errors import InvalidInput
+from quoth.base.errors import InvalidInput, QuothError
 from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS
 from quoth.knowledge.sources import derived, work
 from quoth.knowledge.unified.opening import page_reference
 from quoth.knowledge.wiki import budget, compiling, editing, reading, searching, status, writing
 from quoth.knowledge.wiki.editing import WikiChange
 from quoth.knowledge.wiki.export import Export
+from quoth.knowledge.wiki.foreground import WikiJobs
 from quoth.knowledge.wiki.pages import LEXICON, PageHead, PageKind
 from quoth.knowledge.wiki.reading import READ_TOKENS, WikiFollowed, WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import WikiHits
@@ -125,6 +127,35 @@ def stop_wiki_run(app: App, actor: Actor, source_id: str) -> None:
             queue.withdraw(db, job)
             budget.change_run(db, source.id, state="stopped")
             derived.compile_again(db, source)
+
+
+def build_wikis_here(
+    app: App, actor: Actor, sources: Sequence[str] | None, run: WikiRunRequest | None = None
+) -> list[WikiStatus]:
+    """With no server: compile these sources' wikis and wait. With `run`, a model first writes pages for each."""
+    jobs = WikiJobs(app.database, app.foreground)
+    source_ids = [each.source_id for each in describe_wikis(app, actor, sources)]
+    for source_id in source_ids:
+        build_wiki(app, actor, source_id)
+    if run is not None:
+        for source_id in source_ids:
+            start_wiki_run(app, actor, source_id, run)
+            try:
+                jobs.finish_run(source_id)
+            except BaseException:
+                # Or a server would carry on later, and spend what was meant to be stopped.
+                with suppress(QuothError):
+                    stop_wiki_run(app, actor, source_id)
+                raise
+    jobs.compile(source_ids)
+    return describe_wikis(app, actor, source_ids)
+
+
+def catch_up_wikis_here(app: App, actor: Actor) -> None:
+    """With no server: compile again the wikis whose sources have changed."""
+    behind = [each.source_id for each in describe_wikis(app, actor) if each.state in ("building", "failed")]
+    if behind:
+        build_wikis_here(app, actor, behind)
 
 
 def find_wiki_pages(

@@ -2,14 +2,11 @@
 
 import os
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from quoth.app import App
-from quoth.base.errors import QuothError
 from quoth.knowledge.wiki import export
 from quoth.knowledge.wiki.editing import WikiChange
-from quoth.knowledge.wiki.foreground import WikiJobs
 from quoth.knowledge.wiki.pages import PageKind
 from quoth.knowledge.wiki.reading import READ_TOKENS, WikiFollowed, WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import HITS, SEARCH_TOKENS, WikiHits
@@ -27,7 +24,6 @@ class LocalWiki:
     def __init__(self, app: App) -> None:
         self._app = app
         self._actor = app.owner
-        self._jobs = WikiJobs(app.database, app.foreground)
 
     def build(
         self,
@@ -39,23 +35,17 @@ class LocalWiki:
         debate: bool = False,
     ) -> list[WikiStatus]:
         """Compile these sources' wikis. With `model`, it also writes pages, within the budget for each source."""
-        source_ids = [each.source_id for each in self.status(sources)]
-        for source_id in source_ids:
-            wiki.build_wiki(self._app, self._actor, source_id)
+        run = None
         if model is not None:
             credits = None if max_credits is None else to_credits(to_atoms(max_credits))
             run = checked(
                 WikiRunRequest, model=model, max_calls=max_calls, max_credits=credits, debate=debate
             )
-            for source_id in source_ids:
-                self._write(source_id, run)
-        self._jobs.compile(source_ids)
-        return self.status(source_ids)
+        return wiki.build_wikis_here(self._app, self._actor, _listed(sources), run)
 
     def catch_up(self) -> None:
         """Compile again the wikis whose sources have changed. No model is called."""
-        if behind := [each.source_id for each in self.status() if each.state in ("building", "failed")]:
-            self.build(behind)
+        wiki.catch_up_wikis_here(self._app, self._actor)
 
     def estimate(self, source: str, model: str | None = None, *, debate: bool = False) -> WikiEstimate:
         self.build(source)
@@ -107,16 +97,6 @@ class LocalWiki:
         """Write linked Markdown, starting at index.md. Returns the number of files."""
         files = wiki.export_wiki(self._app, self._actor, _listed(sources))
         return export.write_to(Path(folder).expanduser(), files)
-
-    def _write(self, source_id: str, run: WikiRunRequest) -> None:
-        wiki.start_wiki_run(self._app, self._actor, source_id, run)
-        try:
-            self._jobs.finish_run(source_id)
-        except BaseException:
-            # Or a server would carry on later, and spend what was meant to be stopped.
-            with suppress(QuothError):
-                wiki.stop_wiki_run(self._app, self._actor, source_id)
-            raise
 
 
 def _listed(sources: Names) -> list[str] | None:
