@@ -23,6 +23,21 @@ def run():
     return invoke
 
 
+def test_a_bad_name_is_refused_with_its_limits(home, run):
+    refusal = run("admin", "operators", "invite", " ", fails=True)
+
+    assert refusal.startswith("The operator's name needs 1 to 100 printable characters.")
+
+
+def test_a_restore_says_how_many_sources_it_brought_back(q, repo, run, tmp_path, monkeypatch):
+    q.add(repo)
+    run("backup", tmp_path / "all.tar.gz")
+    monkeypatch.setenv("QUOTH_HOME", str(tmp_path / "restored"))
+    monkeypatch.delenv("QUOTH_DATABASE_URL", raising=False)
+
+    assert "with 1 source, into" in run("restore", tmp_path / "all.tar.gz", "--no-index")
+
+
 def is_signed_in(client, token=None):
     return client.request(
         "GET", "/me", headers={"Authorization": f"Bearer {token}"} if token else {}

@@ -38,10 +38,7 @@ def backup(
             saved = save_to(app, Path(file), progress, replace=force)
     for source_id, count in saved.missing.items():
         say(f"The data folder had lost {count:,} of the files or commits of {source_id}.", "yellow", err)
-    say(
-        f"Backed up {saved.sources:,} source{'s' * (saved.sources != 1)} and {saved.rows:,} rows. Keep it private.",
-        console=err,
-    )
+    say(f"Backed up {_sources(saved.sources)} and {saved.rows:,} rows. Keep it private.", console=err)
 
 
 def restore(
@@ -60,14 +57,18 @@ def restore(
         nullcontext(sys.stdin.buffer) if file == STREAM else Path(file).expanduser().open("rb") as content,
     ):
         restored = restoring.restore(content, home, progress)
-    say(f"Restored the backup of {restored.created_at}, with {restored.sources:,} sources, into {home}.")
+    say(f"Restored the backup of {restored.created_at}, with {_sources(restored.sources)}, into {home}.")
     if restored.interrupted_turns:
-        say(f"{restored.interrupted_turns:,} questions were still being answered, and can be retried.")
+        say(f"Questions that were still being answered, and can be retried: {restored.interrupted_turns:,}.")
     if restored.has_unused_settings:
         say(f"The backup's settings are not in use. They are in {restoring.UNUSED_SETTINGS}.", "yellow", err)
     with showing_progress() as progress, closing(App(home)) as app:
         if index:
             restoring.rebuild(app, progress)
+
+
+def _sources(count: int) -> str:
+    return "1 source" if count == 1 else f"{count:,} sources"
 
 
 def _make_private(handle: int) -> None:

@@ -102,7 +102,7 @@ def check_name(name: str, what: str) -> str:
     name = name.strip()
     if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
         raise InvalidInput(
-            f"A {what}'s name needs 1 to {MAX_NAME_LENGTH} printable characters.", "Choose another."
+            f"The {what}'s name needs 1 to {MAX_NAME_LENGTH} printable characters.", "Choose another."
         )
     return name
 
