@@ -1,1 +1,1 @@
-"""Quoth's tools for other agents, over the Model Context Protocol. `visit` does not import the SDK, which is slow."""
+"""Quoth's tools for other agents, over the Model Context Protocol."""

@@ -63,7 +63,7 @@ def claims(statements: Sequence[Statement], document: Document) -> list[Claim]:
     """The values that these statements of one document give."""
     readable = ((statement, *part) for statement in statements for part in _readable(statement))
     found: list[Claim] = []
-    for sentence, written, aside in readable:
+    for sentence, written, other_cells in readable:
         cased = narrow(written)
         lower = cased.lower()
         held = values(lower, cased) if len(lower) == len(cased) else []
@@ -73,7 +73,7 @@ def claims(statements: Sequence[Statement], document: Document) -> list[Claim]:
             held = [value._replace(role="scope") if value.start < cell else value for value in held]
         if any(value.role == "stated" for value in held) and not any(map(lower.__contains__, _HYPOTHETICAL)):
             clauses = cut(cased, held, whole=bool(sentence.cells))
-            found += _claims(sentence, written, with_roles(lower, clauses), aside, document)
+            found += _claims(sentence, written, with_roles(lower, clauses), other_cells, document)
     return found
 
 
@@ -93,7 +93,7 @@ def _readable(sentence: Statement) -> Iterator[tuple[str, str]]:
 
 
 def _claims(
-    sentence: Statement, written: str, clauses: list[Clause], aside: str, document: Document
+    sentence: Statement, written: str, clauses: list[Clause], other_cells: str, document: Document
 ) -> Iterator[Claim]:
     conditions: list[Value] = []
     for number, clause in enumerate(clauses):
@@ -101,7 +101,7 @@ def _claims(
         if not stated:
             continue
         lower = clause.text.lower()
-        setting = _setting(sentence, clauses, number, aside, document)
+        setting = _setting(sentence, clauses, number, other_cells, document)
         for value in stated:
             with_it = [other for other in (*stated, *conditions) if other is not value]
             terms = setting.terms
@@ -138,13 +138,13 @@ def _claims(
 
 
 def _setting(
-    sentence: Statement, clauses: list[Clause], number: int, aside: str, document: Document
+    sentence: Statement, clauses: list[Clause], number: int, other_cells: str, document: Document
 ) -> _Setting:
     clause = clauses[number]
     words, label = named(clauses, number)
     terms, said = words.terms, substance(words.terms)
     above = [around(heading) for heading in sentence.headings[:-4:-1] if heading != document.name]
-    beside = around(aside)
+    beside = around(other_cells)
     # A short sentence, an item or a row leans on what came before it.
     introduced = sentence.lead.endswith(_INTRODUCES)
     leans = introduced or document.is_short or said < 2.5 or sentence.text.startswith(_REFERS_BACK)

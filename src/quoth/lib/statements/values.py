@@ -128,7 +128,7 @@ class Value(NamedTuple):
     start: int
     end: int
     reading: Reading
-    # "stated"; "aside" for a former value; "scope" for one that only says which case is meant.
+    # "stated"; "former" for one that no longer holds; "scope" for one that only says which case is meant.
     role: str = "stated"
     # What is counted, or what has the version or the number.
     noun: str = ""
@@ -359,7 +359,7 @@ def _qualified(text: str, value: Value) -> Value:
     if word == "old" or (
         word == "from" and _THEN_TO.match(text, end) and _CHANGED.search(text, max(start - 50, 0), start)
     ):
-        return value._replace(role="aside")
+        return value._replace(role="former")
     if word == "asof":
         return value._replace(role="scope")
     if reading.unit in ("day", "clock", "weekday", "monthday") or word in ("", "from"):

@@ -139,7 +139,7 @@ def _claimed(home: Path) -> Iterator[Path]:
             yield marker / "files"
             # The marker must not leave the disk before the files have reached it. This can be slow, and
             # without the lock a second restore would take them for a killed one's.
-            getattr(os, kinds.SYNC, lambda: None)()
+            getattr(os, "sync", lambda: None)()
     except BaseException as error:
         clear()
         if not had_settings:
