@@ -34,6 +34,7 @@ def test_a_new_installation_is_healthy(home):
     )
 
 
+@pytest.mark.only_sqlite
 def test_missing_git_and_a_damaged_database_are_both_reported(home, monkeypatch):
     home.mkdir()
     (home / "quoth.db").write_bytes(b"not a database" * 100)

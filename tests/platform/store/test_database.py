@@ -95,6 +95,7 @@ def test_another_database_cannot_erase_this_folders_sources(q, home, repo, tmp_p
     assert "MAX_ITEMS" in q.read("shop", "src/cart.py")
 
 
+@pytest.mark.only_sqlite
 def test_a_damaged_database_is_named_and_left_alone(home):
     file = write_files(home, {"quoth.db": b"not a database" * 100}) / "quoth.db"
 
