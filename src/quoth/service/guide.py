@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from quoth.base.errors import NotFound
-from quoth.knowledge.guide.pages import GuidePage, shipped_guide
+from quoth.knowledge.guide.pages import MERGED_INTO, GuidePage, shipped_guide
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,8 @@ def read_guide() -> Guide:
 
 def read_guide_page(name: str) -> GuidePage:
     """`name` is the page's path, in any letter case, with or without its .md."""
-    page = shipped_guide().pages.get(name.lower().removesuffix(".md") + ".md")
+    path = name.lower().removesuffix(".md") + ".md"
+    page = shipped_guide().pages.get(MERGED_INTO.get(path, path))
     if page is None:
         raise NotFound(f"The guide has no page {name!r}.", "`quoth guide` lists them.")
     return page

@@ -5,6 +5,7 @@ from sqlalchemy import update
 
 import quoth
 from quoth.platform.store.tables.sources import Passage
+from quoth.service.guide import read_guide_page
 from tests.support.model_server import answer, completion, read
 from tests.support.talk import reference
 
@@ -100,3 +101,4 @@ def test_a_citation_of_a_page_that_was_merged_opens_the_page_that_took_its_subje
         opened = q.show(citation.id)
 
         assert opened.changed and opened.path != "how-to.md" and subject in opened.text, released_page
+        assert read_guide_page(released_page.upper()).path == opened.path

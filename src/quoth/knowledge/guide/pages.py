@@ -8,6 +8,23 @@ from pathlib import Path
 from quoth.base.evidence import version_of
 
 FILE = Path(__file__).with_name("pages.json")
+# Subjects that had a page of their own in a release, which stored citations name, and the page that has each now.
+MERGED_INTO = {
+    "disagreements.md": "wiki.md",
+    "documents.md": "sources.md",
+    "history.md": "answers.md",
+    "knowledge.md": "search.md",
+    "memory.md": "context.md",
+    "metering.md": "models.md",
+    "operators.md": "server.md",
+    "python.md": "api.md",
+    "scaling.md": "deployment.md",
+    "security.md": "permissions.md",
+    "settings.md": "commands.md",
+    "sign-on.md": "permissions.md",
+    "vectors.md": "search.md",
+    "web.md": "answers.md",
+}
 
 
 @dataclass(frozen=True, slots=True)

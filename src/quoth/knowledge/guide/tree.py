@@ -7,7 +7,7 @@ from typing import Final
 from sqlalchemy.orm import Session
 
 from quoth.base.evidence import Revision
-from quoth.knowledge.guide.pages import ShippedGuide, shipped_guide
+from quoth.knowledge.guide.pages import MERGED_INTO, ShippedGuide, shipped_guide
 from quoth.knowledge.guide.sections import search_sections
 from quoth.knowledge.retrieval.freshness import Comparer, Freshness
 from quoth.knowledge.retrieval.passages import evidence_of
@@ -22,23 +22,6 @@ from quoth.platform.store.tables.sources import Passage, Source
 
 GUIDE: Final = "guide"
 NAME = "Quoth guide"
-# Stored citations name pages that a release shipped. Each that is gone has the page that took its subject.
-_MERGED_INTO = {
-    "disagreements.md": "wiki.md",
-    "documents.md": "sources.md",
-    "history.md": "answers.md",
-    "knowledge.md": "search.md",
-    "memory.md": "context.md",
-    "metering.md": "models.md",
-    "operators.md": "server.md",
-    "python.md": "api.md",
-    "scaling.md": "deployment.md",
-    "security.md": "permissions.md",
-    "settings.md": "commands.md",
-    "sign-on.md": "permissions.md",
-    "vectors.md": "search.md",
-    "web.md": "answers.md",
-}
 
 
 class _Pages:
@@ -109,7 +92,7 @@ class GuideProvider:
         """
         cited, tree = evidence_of(passage, NAME), guide_tree()
         freshness = Comparer(tree).compare(cited)
-        path = _MERGED_INTO.get(cited.path, cited.path)
+        path = MERGED_INTO.get(cited.path, cited.path)
         page = tree.open(path if path in tree.contents.files else next(iter(tree.contents.files)))
         if freshness.start_line is None:
             return Opened(page.excerpt(1, len(page.lines)), GUIDE, Freshness(freshness.state))
