@@ -52,6 +52,15 @@ class Body(BaseModel):
 
 Fields = ParamSpec("Fields")
 Request = TypeVar("Request", bound=Body)
+# By pydantic's type of error.
+_REMEDIES = {
+    "less_than_equal": "Ask for less.",
+    "greater_than_equal": "Raise it.",
+    "string_too_long": "Shorten it.",
+    "string_too_short": "Give a few words.",
+    "too_long": "Give fewer.",
+    "literal_error": "Choose one of those.",
+}
 
 
 def checked(shape: Callable[Fields, Request], *args: Fields.args, **fields: Fields.kwargs) -> Request:
@@ -60,7 +69,11 @@ def checked(shape: Callable[Fields, Request], *args: Fields.args, **fields: Fiel
         return shape(*args, **fields)
     except ValidationError as invalid:
         first = invalid.errors()[0]
-        raise InvalidInput(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+        field = next(iter(first["loc"]), "request")
+        # Pydantic says "Input should be at least 1", or "String should have …".
+        _, should, bound = first["msg"].partition(" should ")
+        cause = f"`{field}`{should}{bound}." if should else f"`{field}`: {first['msg']}."
+        raise InvalidInput(cause, _REMEDIES.get(first["type"], "Correct it, and try again.")) from None
 
 
 class Shape(BaseModel):
