@@ -33,6 +33,8 @@ _JAVASCRIPT = (
     + f"""
     (variable_declarator name: (identifier) @name value: {_FUNCTION_VALUE}) @function
     (assignment_expression left: (member_expression property: (_) @name) right: {_FUNCTION_VALUE}) @function
+    (assignment_expression left: (member_expression property: (_) @name)
+        right: (assignment_expression right: {_FUNCTION_VALUE})) @function
     (assignment_expression left: (identifier) @name right: {_FUNCTION_VALUE}) @function
     (variable_declarator name: (identifier) @name value: (parenthesized_expression {_FUNCTION_VALUE})) @function
     (pair key: (string (string_fragment) @name) value: {_FUNCTION_VALUE}) @method

@@ -230,7 +230,7 @@ class ParsedFile:
     def _declares(self, node: Node, child: Node) -> bool:
         if node.type in _PARAMETER_LISTS:
             return True
-        if node.type.endswith("_specifier") and not field(node, "body"):
+        if node.type == "import_spec" or (node.type.endswith("_specifier") and not field(node, "body")):
             return False
         if node.type == "assignment_expression":
             return child.type == "variable_name" and is_field(child, node, "left")

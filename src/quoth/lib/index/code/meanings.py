@@ -20,6 +20,7 @@ from quoth.lib.index.symbols import Symbols
 MAX_STEPS = 40
 # In the other languages, a bare name in a method may be a member of its class.
 EXPLICIT_SELF = ("python", "javascript", "go", "rust", "php", "c")
+SUPER = ("super", "super()", "base", "parent")
 _ONE_PACKAGE_A_FOLDER = ("go", "java", "kotlin", "c_sharp", "php")
 _MEMBER_NAMES = ("property_identifier", "field_identifier", "private_property_identifier")
 _LITERALS = types(
@@ -125,14 +126,15 @@ class Meanings:
         if not isinstance(owner, Declared):
             return owner if isinstance(owner, Foreign) else None
         parsed, node = owner.parsed, owner.declaration.node
-        for body in filter(None, (node, field(node, "value"))):
-            if found := parsed.declarations(name).get(body.id):
-                return self._follow(owner.file, parsed, _telling(found))
+        # These define methods outside their types.
         if parsed.language in ("go", "rust", "cpp"):
             methods = [each for each in self._symbols.named(name) if each.owners[-1:] == (owner.name,)]
             near = [each for each in methods if _folder(each.file) == _folder(owner.file)]
             if near or (len(methods) == 1 and parsed.language != "go"):
                 return next((each for each in near if each.file == owner.file), (near or methods)[0])
+        for body in filter(None, (node, field(node, "value"))):
+            if found := parsed.declarations(name).get(body.id):
+                return self._follow(owner.file, parsed, _telling(found))
         inherited = [self.member(base, name) for base in self.bases(owner)]
         own = next((each for each in inherited if isinstance(each, Declared | Definition)), None)
         # With no base from outside to supply it, a subclass or a mixin may.
@@ -163,7 +165,7 @@ class Meanings:
         text = parsed.text(node) if node.end_byte - node.start_byte < 200 else ""
         if node.type == "predefined_type" and text in ("string", "number", "boolean"):
             return Foreign()
-        if parsed.language != "go" and (text in SELF or text in ("super", "super()", "base", "parent")):
+        if parsed.language != "go" and (text in SELF or text in SUPER):
             scope = next(filter(parsed.is_class, parsed.scopes(node)), None)
             own = self._class_of(file, parsed, scope) if scope else None
             if text in SELF or not isinstance(own, Declared):
@@ -324,9 +326,18 @@ def _sees(parsed: ParsedFile, use: Node, declaration: Declaration, level: int) -
     if not _is_bare(declaration):
         return False
     if scope == parsed.root:
-        # `export { a } from "m"` passes a name on without bringing it in.
         parent = declaration.name.parent
+        if parent and parent.type == "qualified_identifier":
+            # In C++, `A::f` is plain `f` only in the other methods of `A`.
+            method = next((each for each in parsed.scopes(use) if each.type == "function_definition"), None)
+            return f"{parsed.text(field(parent, 'scope'))}::" in parsed.text(
+                method and field(method, "declarator")
+            )
+        # `export { a } from "m"` passes a name on without bringing it in.
         return not (parent and parent.type == "export_specifier")
+    if use.type == "type_identifier" and declaration.name.type == "identifier" and not declaration.imported:
+        # As in `struct page *page`.
+        return False
     body = field(scope, "body")
     is_in_body = body is None or body.start_byte <= use.start_byte
     if parsed.is_class(scope):

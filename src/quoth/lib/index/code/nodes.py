@@ -135,7 +135,7 @@ def kind_of(name: Node, data: bytes) -> ReferenceKind:
             return "call"
         if parts and parts[0] == whole and data[slice(*parts[1].byte_range)] == b"new":
             return "call"
-        is_wrapped = parent.type in WRAPPERS or parent.type == "subscript"
+        is_wrapped = parent.type in WRAPPERS or parent.type in ("subscript", "member_binding_expression")
         if not ((parts and parts[1] == whole) or (is_wrapped and parent.named_children[0] == whole)):
             break
         whole = parent

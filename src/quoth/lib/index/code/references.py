@@ -12,7 +12,7 @@ from tree_sitter import Node
 from quoth.lib.index.code import nodes
 from quoth.lib.index.code.declarations import ParsedFile
 from quoth.lib.index.code.hierarchy import Hierarchy
-from quoth.lib.index.code.meanings import EXPLICIT_SELF, Declared, Foreign, Meaning, Meanings
+from quoth.lib.index.code.meanings import EXPLICIT_SELF, SUPER, Declared, Foreign, Meaning, Meanings
 from quoth.lib.index.code.parsing import Parsing
 from quoth.lib.index.exact import COUNT_SECONDS
 from quoth.lib.index.filters import PathFilter
@@ -214,7 +214,8 @@ class ReferenceSearch:
                 is_local = isinstance(meaning, Declared) and meaning.declaration.scope != meaning.parsed.root
                 return None if isinstance(meaning, Declared) and is_local and not meaning.is_member else False
             # A call of a base's method may run the one that overrides it.
-            return False if wanted.has_member and meaning.place in self._overridden(wanted) else None
+            is_virtual = wanted.has_member and parsed.text(receiver) not in SUPER
+            return False if is_virtual and meaning.place in self._overridden(wanted) else None
         if isinstance(meaning, File):
             return None
         is_foreign = isinstance(meaning, Foreign)
