@@ -144,6 +144,8 @@ class App:
     def start_worker(self, *, takes_jobs: bool = True) -> Worker:
         with self.database.write() as db:
             queue.enqueue(db, UPKEEP)
+            self.projections.queue_outdated(db)
+            self.wikis.indexes.queue_outdated(db)
         worker = Worker(self.database, self.runner, self._pools if takes_jobs else ())
         worker.start()
         return worker

@@ -26,24 +26,37 @@ def at_present_revision(action: Callable[[], Result]) -> Result:
 
 
 def indexed_trees(
-    app: App, actor: Actor, right: Right, names: Sequence[str] | None, *, to_answer: bool = False
+    app: App,
+    actor: Actor,
+    right: Right,
+    names: Sequence[str] | None,
+    *,
+    to_answer: bool = False,
+    by_meaning: bool = False,
 ) -> list[Tree]:
     """The named sources' trees. With no server, indexes that are missing or behind are built first.
 
     A search says when it lacked an index. An answer would just be worse, so `to_answer` waits for one that
-    another process is building, and repairs a damaged one.
+    another process is building, and repairs a damaged one. That, or `by_meaning`, also adds to their vectors.
     """
+    by_meaning = by_meaning or to_answer
     trees = _current(app, actor, right, names)
     if app.here is None:
         return trees
     behind = [tree for tree in trees if not tree.is_indexed]
     damaged = [each for tree in trees for each in app.projections.damaged(tree.target)] if to_answer else []
-    if not behind and not damaged:
+    if behind or damaged:
+        app.here.repair(damaged, wait=True)
+        for tree in behind:
+            wait = to_answer and tree.target.index is None
+            has_vectors = tree.target.vectors is not None and not by_meaning
+            app.here.catch_up(tree.source_id, wait=wait, has_vectors=has_vectors)
+    wanting = [tree for tree in trees if tree.wants_vectors and by_meaning]
+    unfinished = {tree.source_id: tree.target.vectors is not None for tree in wanting if not tree.is_embedded}
+    if wanting:
+        app.here.embed_a_little(unfinished)
+    if not (behind or damaged or unfinished):
         return trees
-    app.here.repair(damaged, wait=True)
-    for tree in behind:
-        wait = to_answer and tree.target.index is None
-        app.here.catch_up(tree.source_id, wait=wait, has_vectors=tree.target.vectors is not None)
     app.here.keep_house()
     return _current(app, actor, right, names)
 

@@ -178,6 +178,7 @@ def test_with_no_network_add_succeeds_and_says_what_is_missing(
         closed.bind(("127.0.0.1", 0))
         nowhere = f"http://127.0.0.1:{closed.getsockname()[1]}"
         monkeypatch.setenv("HF_ENDPOINT", nowhere)
+        monkeypatch.delenv("QUOTH_EMBEDDER_FOLDER")
         url = nowhere if embedder == "endpoint" else ""
         use_embedder(monkeypatch, model, embedding_url=url, cache_dir=tmp_path / "cache")
 

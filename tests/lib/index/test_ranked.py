@@ -123,3 +123,37 @@ def test_everyday_words_and_brands_do_not_make_a_question_about_code(searcher, b
 
     # The code holds the same words, so it may tie. A question about code would halve the handbook's score.
     assert max(m.score for m in matches if m.path.startswith("handbook/")) > 0.9 * matches[0].score
+
+
+def test_dotted_numbers_match_whole(searcher, build):
+    files = {
+        "a.md": "Version 1.3.2 adds export.\n",
+        "b.md": "v1.2.3 fixes import.\n",
+        "c.md": "La versión 1.2.4 está en 10.0.0.12.\n",
+    }
+    targets = [build.index(files)]
+
+    def found(query):
+        return sorted(paths(searcher.ranked(targets, query)))
+
+    assert found("1.2.3") == found("v1.2.3") == ["b.md"]
+    assert found("1.2") == ["b.md", "c.md"]
+    assert (found("10.0.0.12"), found("10.0.0.1"), found("3.2.1")) == (["c.md"], [], [])
+
+
+@pytest.mark.parametrize("typed", ["exponental", "exponnential", "expoenntial", "exponantial", "bacckof"])
+def test_a_slip_of_the_finger_is_forgiven(searcher, build, typed):
+    assert paths(searcher.ranked([build.index(SHOP)], typed))[0] == "shop/retry.py"
+
+
+def test_a_word_that_the_sources_hold_or_a_short_one_is_taken_as_typed(searcher, build):
+    targets = [build.index({"a.md": "The trial ends.\n", "b.md": "The trail ends at a stack.\n"})]
+    assert paths(searcher.ranked(targets, "trial")) == ["a.md"]
+    assert paths(searcher.ranked(targets, "stock")) == []
+
+
+def test_a_log_too_large_to_be_code_is_ranked(searcher, build):
+    routine = "12:00:01 INFO request served in 12 ms\n" * 15_000
+    targets = [build.index({"app.log.1": routine + "12:00:02 ERROR certificate expired\n" + routine})]
+    [match] = searcher.ranked(targets, "expired certificates").matches
+    assert match.start_line <= 15_001 <= match.end_line

@@ -131,17 +131,29 @@ def test_a_source_with_nothing_to_embed(searcher, build):
     assert (paths(results), results.degraded) == (["de.po"], [])
 
 
-def test_the_builtin_model_finds_meaning_and_leaves_chinese_alone(searcher, build, builtin_embedder):
-    chinese = {"a.txt": "退款需要一周。\n", "b.txt": "申请退款请联系客服。\n", "c.txt": "今天下雨。\n"}
-    targets = [build.index(DOCS | chinese, embedder=builtin_embedder)]
+def test_the_builtin_model_finds_meaning_in_any_language_but_none_in_nonsense(
+    searcher, build, builtin_embedder
+):
+    targets = [build.index(DOCS | {"rain.txt": "今天下雨。\n"}, embedder=builtin_embedder)]
 
     def search(query):
-        return searcher.ranked(
-            targets, query, query_vector=builtin_embedder.embed([query], query=True)[0]
-        ).matches
+        [vector], least = (
+            builtin_embedder.embed([query], query=True),
+            builtin_embedder.least_similarity(query),
+        )
+        return searcher.ranked(targets, query, query_vector=vector, least_similarity=least).matches
 
-    assert search("reimbursement delay")[0].scope.name == "Money"
-    assert search("退款要多久") == searcher.ranked(targets, "退款要多久").matches
+    for query in ("reimbursement delay", "退款要多久", "Wie lange dauert die Rückerstattung?"):
+        assert search(query)[0].scope.name == "Money"
+    assert search("Is it raining today?")[0].path == "rain.txt"
+    assert [search(query) for query in ("xqzvw plorth", "asdfghjkl", "???", "giraffe")] == [[]] * 4
+
+
+def test_a_file_is_not_favoured_for_having_been_embedded_first(searcher, build):
+    notes = {"notes.md": "The old refund desk, the canteen and the garden close early in winter.\n"}
+    early = build.index(notes | filler(5), embedder=ScriptedEmbedder())
+    whole = MemoryCorpus(notes | filler(5) | {"late.md": "A refund is paid in a week.\n"})
+    assert paths(hybrid(searcher, [Target(whole, early.index, early.vectors)], "refund"))[0] == "late.md"
 
 
 def test_lexical_search_loads_no_model_or_parser():

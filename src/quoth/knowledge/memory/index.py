@@ -17,8 +17,6 @@ from quoth.platform.store.tables.memory import Memory, MemoryCounter
 # BM25's two constants. A term counts once in a memory, as they are so short.
 SATURATION = 1.2
 LENGTH_WEIGHT = 0.5
-# Below this cosine a memory is about something else.
-LEAST_SIMILARITY = 0.3
 
 _COLUMNS = select(
     *(Memory.id, Memory.text, Memory.valid_from, Memory.valid_until, Memory.superseded_at),
@@ -72,13 +70,13 @@ class MemoryIndex:
         scores /= 1 + SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths)
         return self._best(scores, (held >= max(1, least_share * len(wanted))) & self._valid(at), limit)
 
-    def by_meaning(self, vector: Sequence[float], limit: int, at: datetime) -> list[str]:
+    def by_meaning(self, vector: Sequence[float], least: float, limit: int, at: datetime) -> list[str]:
         if self._vectors is None:
             return []
         # Not `@`: BLAS would start threads that spin against every other request.
         known = np.vecdot(self._vectors[: len(self)], unit(vector))
         cosines = np.pad(known, (0, len(self) - len(known)))
-        return self._best(cosines, (cosines >= LEAST_SIMILARITY) & self._valid(at), limit)
+        return self._best(cosines, (cosines >= least) & self._valid(at), limit)
 
     def standing(self, at: datetime) -> list[str]:
         valid = self._valid(at)

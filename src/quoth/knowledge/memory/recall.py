@@ -125,8 +125,9 @@ class Memories:
         if has_vectors:
             try:
                 [vector] = self._embeddings.embedder(caller).embed([query], query=True)
+                least = self._embeddings.least_similarity(query)
                 with self._lock:
-                    by_meaning = index.by_meaning(vector, 2 * limit, at)
+                    by_meaning = index.by_meaning(vector, least, 2 * limit, at)
             except Unavailable:
                 degraded.append("embedder_unavailable")
         ranked = fuse([by_words, by_meaning, standing])

@@ -14,6 +14,7 @@ from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.lib.index.filters import PathFilter
+from quoth.lib.index.rereading import REREAD, reread
 from quoth.lib.index.results import VECTORS_INCOMPLETE, Match, NamedBlock, Results, TermWeights
 from quoth.lib.index.searcher import Searcher
 from quoth.platform.metering.embeddings import Embeddings
@@ -36,6 +37,8 @@ class Query:
     ignore_case: bool = False
     limit: int = 10
     count_all: bool = False
+    # False for a caller that has the built-in reranker score passages of its own.
+    rerank: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,8 +160,9 @@ class Finder:
                 [tree.target for tree in trees],
                 query.text,
                 paths=paths,
-                limit=max(query.limit, RERANKED if self.embeddings.can_rerank else 0),
+                limit=max(query.limit, RERANKED if self.embeddings.can_rerank else REREAD),
                 query_vector=query_vector,
+                least_similarity=0 if query_vector is None else self.embeddings.least_similarity(query.text),
                 should_stop=caller.cancellation.is_over,
             )
 
@@ -190,8 +194,11 @@ class Finder:
         self, trees: Sequence[Tree], query: Query, matches: list[Match], caller: Caller
     ) -> list[Match]:
         """The matches with the first ones in the reranker's order, if there is a reranker."""
-        if not (self.embeddings.can_rerank and matches):
+        if not matches:
             return matches
+        if not self.embeddings.can_rerank:
+            reranker = self.embeddings.local_reranker if query.rerank else None
+            return reread(reranker, query.text, matches) if reranker else matches
         first, rest = matches[:RERANKED], matches[RERANKED:]
         caller = _carrying(caller, [trees[match.target] for match in first])
         order = self.embeddings.rerank(caller, query.text, [f"{match.path}\n{match.text}" for match in first])

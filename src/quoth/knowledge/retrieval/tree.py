@@ -55,6 +55,7 @@ class Tree:
     target: Target
     is_indexed: bool = True
     wants_vectors: bool = False
+    is_embedded: bool = False
     last_sync_failed: bool = False
     subfolder: str = ""
     # Opened at a commit for that commit's sake, so that its lines are history.

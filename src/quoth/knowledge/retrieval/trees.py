@@ -95,6 +95,7 @@ class Trees:
             ),
             is_indexed=index is not None and index.manifest == source.manifest,
             wants_vectors=wants_vectors,
+            is_embedded=vectors is not None and vectors.manifest == source.manifest,
             last_sync_failed=source.sync_error is not None,
             subfolder=source.subfolder,
         )

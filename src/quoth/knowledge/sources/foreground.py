@@ -1,6 +1,7 @@
 """Without a server: running the jobs of a source in the caller's thread, in the order that it needs them."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,8 +21,9 @@ from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.sources import Source
 
-# How long a question waits for the vectors of changed files.
-BRIEF_EMBEDDING_SECONDS = 1.0
+# How long a question waits for a source's first vectors, and for more of them or those of changed files.
+FIRST_EMBEDDING_SECONDS = 5.0
+BRIEF_EMBEDDING_SECONDS = 0.5
 TRIES = 5
 
 
@@ -70,6 +72,22 @@ class Foreground:
         self.run(work.index(source_id), wait=wait)
         if has_vectors:
             self._embed_quietly(source_id, BRIEF_EMBEDDING_SECONDS)
+
+    def embed_a_little(self, unfinished: Mapping[str, bool]) -> None:
+        """Before a search by meaning: get the models, and embed for as long as a person will wait.
+
+        `unfinished` has the sources that lack vectors, and says of each whether it has any.
+        """
+        self._embeddings.install_if_reachable(self._progress)
+        # A question does not start sending a whole source to an endpoint, which may charge for it.
+        wanted = [
+            source_id for source_id, begun in unfinished.items() if begun or self._embeddings.is_builtin
+        ]
+        begun = any(unfinished[source_id] for source_id in wanted)
+        deadline = time.monotonic() + (BRIEF_EMBEDDING_SECONDS if begun else FIRST_EMBEDDING_SECONDS)
+        for source_id in wanted:
+            if (seconds := deadline - time.monotonic()) > 0:
+                self._embed_quietly(source_id, seconds)
 
     def repair(self, directories: Sequence[Path], *, wait: bool) -> None:
         """Rebuild damaged indexes, and as much of damaged vectors as a search can wait for."""

@@ -1,6 +1,7 @@
 """The index and embed jobs: build a new directory, then publish its name behind the fence."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,6 +32,8 @@ from quoth.platform.store.tables.sources import Projection, Source
 LEXICAL_SPEC = f"{INDEX_FORMAT}/{READER_VERSION}"
 # Starts the name of the directory in which an unfinished embedding keeps its work.
 CHECKPOINT = "checkpoint-"
+# Starts the `manifest` of vectors that cover only some of that manifest's files.
+PART = "part of "
 
 
 class Projections:
@@ -42,12 +45,24 @@ class Projections:
 
     def published(self, db: Session, source_ids: Sequence[str]) -> dict[tuple[str, str], Projection]:
         """Projections that this release and these settings can use, by source id and kind."""
+        return self._usable(db.scalars(select(Projection).where(Projection.source_id.in_(source_ids))))
+
+    def _usable(self, rows: Iterable[Projection]) -> dict[tuple[str, str], Projection]:
         specs = {"lexical": LEXICAL_SPEC, "vectors": self._embeddings.digest}
-        rows = db.scalars(select(Projection).where(Projection.source_id.in_(source_ids)))
         return {(row.source_id, row.kind): row for row in rows if row.spec == specs[row.kind]}
 
     def wants_vectors(self, source: Source) -> bool:
         return source.embed and self._embeddings.digest is not None
+
+    def queue_outdated(self, db: Session) -> None:
+        """Queue what an upgrade or a change of embedder has left without an index or without vectors."""
+        sources = db.scalars(select(Source).where(Source.manifest.is_not(None))).all()
+        published = self._usable(db.scalars(select(Projection)))
+        for source in sources:
+            if (source.id, "lexical") not in published:
+                queue.enqueue(db, work.index(source.id))
+            elif self.wants_vectors(source) and (source.id, "vectors") not in published:
+                queue.enqueue(db, work.embed(source.id))
 
     def damaged(self, target: Target) -> list[Path]:
         """Those of a target's directories that are missing, damaged or in an outdated format."""
@@ -121,14 +136,25 @@ class Projections:
         checkpoint_name = f"{CHECKPOINT}{embedder.spec.digest}"
         checkpoint = contents.source_files.projection(checkpoint_name)
         progress = _reporter(lease, "embedding", source.name)
-        self._build(
-            lease,
-            contents,
-            Projection(kind="vectors", spec=embedder.spec.digest),
-            lambda directory: build_vectors(
-                contents, directory, embedder, base=base, checkpoint=checkpoint, progress=progress
-            ),
-        )
+        row = Projection(kind="vectors", spec=embedder.spec.digest)
+        hurried = math.isfinite(lease.cancellation.seconds_left)
+
+        def build(directory: Path) -> None:
+            if not build_vectors(
+                contents,
+                directory,
+                embedder,
+                base=base,
+                checkpoint=checkpoint,
+                progress=progress,
+                hurried=hurried,
+            ):
+                row.manifest = PART + row.manifest
+
+        self._build(lease, contents, row, build)
+        if row.manifest != contents.identity:
+            # Its time has run out, so this raises, which hands the job back for the next command.
+            lease.cancellation.check()
         contents.source_files.projections.delete(checkpoint_name)
         self.vector_index.load(lease, source.id, embedder.spec, contents.source_files.projection(lease.name))
 
@@ -176,7 +202,8 @@ class Projections:
                     # Running turns may still search it; tidying counts its grace from this time.
                     source_files.projections.touch(old.directory)
             source = db.get_one(Source, row.source_id)
-            if row.kind == "vectors" and not source_files.is_git and source.manifest != row.manifest:
+            is_behind = source.manifest != row.manifest.removeprefix(PART)
+            if row.kind == "vectors" and not source_files.is_git and is_behind:
                 # A sync overtook this build, and may have dropped some of its text.
                 row.unreferenced_since = now()
             db.add(row)

@@ -63,6 +63,12 @@ class Indexes:
             for base, corpus in corpora
         ]
 
+    def queue_outdated(self, db: Session) -> None:
+        """Queue the indexes and vectors that an upgrade or a change of embedder has made useless."""
+        for row in db.scalars(select(WikiIndex)).all():
+            if not self._is_of_this_spec(row):
+                queue.enqueue(db, work.index_wiki(row.knowledge_base_id))
+
     def run(self, lease: Lease) -> None:
         base_id = lease.subject
         with self._database.read() as db:
@@ -82,7 +88,8 @@ class Indexes:
         if not (index and is_sound and index.identity == corpus.identity):
             build = _Build(lease, base_id, corpus, "lexical", INDEX_FORMAT)
             self._publish(build, lambda directory: build_index(corpus, directory, base=base, progress=report))
-        # The wiki never starts the download of the built-in embedder: a source's own vectors do that.
+        if self._embeddings.digest and embeddable.files:
+            self._embeddings.install_if_reachable(lease.report)
         if self._embeddings.digest and embeddable.files and self._embeddings.is_ready():
             self._embed(lease, base_id, embeddable, vectors)
             with self._database.read() as db:

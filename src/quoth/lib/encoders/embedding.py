@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -21,6 +22,8 @@ from quoth.lib.encoders.model import (
 WINDOW_TOKENS = 510
 # Someone is waiting for a query's vector.
 MAX_QUERY_CHARACTERS = 2000
+LEAST_SIMILARITY, LEAST_SIMILARITY_TO_NOISE = 0.8, 0.86
+LETTERS_FOR_A_TOKEN = 3.4
 _START, _END = 179_934, 179_938
 
 
@@ -71,6 +74,17 @@ class BuiltinEmbedder(BuiltinModel):
             return vector
 
         return for_each(vector_of, texts)
+
+    def least_similarity(self, query: str) -> float:
+        """The cosine below which a text that shares no word with this query is unrelated to it."""
+        found = re.findall(r"\w+", query[:MAX_QUERY_CHARACTERS])
+        if not found:
+            return 1
+        # Words take few tokens. Keys hit at random take many, and lie near every odd string in a source.
+        text = " " + " ".join(found)
+        tokens = self.load().tokenizer.encode_ordinary(text)
+        is_language = not text.isascii() or len(text) >= LETTERS_FOR_A_TOKEN * len(tokens)
+        return LEAST_SIMILARITY if is_language else LEAST_SIMILARITY_TO_NOISE
 
     def _convert(self, published: Path, folder: Path) -> None:
         from quoth.lib.encoders.graphs import build_embedder

@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from quoth.base.lines import split_lines
 from quoth.lib.index import roles
+from quoth.lib.index.grammars import GRAMMARS
 from quoth.lib.index.outline import MAX_CODE_CHARACTERS, nesting
 from quoth.lib.index.results import NamedBlock
 
@@ -16,7 +17,7 @@ CHUNKING = 2
 MIN_CHARACTERS = 500
 MAX_CHARACTERS = 1500
 MAX_TABLE_CHARACTERS = 8000
-MAX_PROSE_CHARACTERS = 16 << 20
+MAX_RANKED_CHARACTERS = 64 << 20
 
 _PREAMBLE = ("#", "//", "/*", "*", "@", "--", "[", "template", ";;")
 
@@ -34,8 +35,11 @@ class Chunk:
 
 
 def is_ranked(path: str, text: str) -> bool:
-    """Larger files are found by exact search and by name only."""
-    return len(text) <= (MAX_PROSE_CHARACTERS if roles.is_prose(path) else MAX_CODE_CHARACTERS)
+    """Others are found by exact search and by name only. Huge code was generated; a huge log may be wanted."""
+    if len(text) <= MAX_CODE_CHARACTERS:
+        return True
+    is_generated = not roles.is_prose(path) and (roles.suffix(path) in GRAMMARS or roles.is_minified(text))
+    return not is_generated and len(text) <= MAX_RANKED_CHARACTERS
 
 
 def chunks(path: str, text: str, scopes: Sequence[NamedBlock]) -> list[Chunk]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from quoth.lib.index.analysis import File
 from quoth.lib.index.chunks import Chunk, chunks
 from quoth.lib.index.outline import MAX_CODE_CHARACTERS, outline
-from quoth.lib.index.roles import Role, is_prose, role_of
+from quoth.lib.index.roles import Role, is_prose, role_of, suffix
 
 # Part of the vector format: change it when passages come out differently.
 PASSAGES = 3
@@ -15,6 +15,7 @@ PASSAGES = 3
 # A longer chunk gets several vectors. With its title, each text fits what an endpoint is sent.
 MAX_CHARACTERS = 2000
 MAX_TITLE_CHARACTERS = 250
+MAX_PROSE_CHARACTERS = 16 << 20
 
 _BREAK = re.compile(r"[.!?]\s|[。！？\n]")
 _SPACING = re.compile(r"(?<=\n)\s+|(?<=[ \t])[ \t]+")
@@ -32,7 +33,9 @@ def passages_of(files: Sequence[File], *, parse: bool = True) -> list[Passages]:
     found = []
     for path, key, text in files:
         # Translations, generated files, logs and dumps are much of some projects, and rarely the answer.
-        is_dump = len(text) > MAX_CODE_CHARACTERS and not is_prose(path)
+        is_dump = suffix(path) == "log" or len(text) > (
+            MAX_PROSE_CHARACTERS if is_prose(path) else MAX_CODE_CHARACTERS
+        )
         wanted = not is_dump and role_of(path, text) < Role.TRANSLATION
         pieces = chunks(path, text, outline(path, text) if parse else []) if wanted else []
         texts = [

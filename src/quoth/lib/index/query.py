@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import islice, pairwise
 
-from quoth.lib.index.words import is_unspaced, query_words, symbol, word_terms
+from quoth.lib.index.words import asked_terms, is_unspaced, query_words, symbol, word_terms
 
 # Of a pasted log or traceback, the beginning and the end say most.
 MAX_CHARACTERS = 8000
@@ -54,19 +54,15 @@ class Query:
     @property
     def pairs(self) -> list[tuple[str, str]]:
         """The terms of neighbouring words, or of neighbouring parts of an identifier."""
-        spaced = (word_terms(word) for word in self.words if not is_unspaced(word))
+        spaced = (asked_terms(word) for word in self.words if not is_unspaced(word))
         return list(dict.fromkeys(pairwise(part for terms in spaced for part in terms[:-1] or terms)))
-
-    @property
-    def latin_share(self) -> float:
-        return sum(max(term) < "\u0250" for term in self.weights) / max(len(self.weights), 1)
 
 
 def _term_weights(typed: list[str]) -> dict[str, float]:
     weights: dict[str, float] = {}
     times: Counter[str] = Counter()
     for word in typed:
-        terms = word_terms(word)
+        terms = asked_terms(word)
         times.update(terms)
         for position, term in enumerate(terms, 1):
             is_part = len(term) < min(len(word), 2) if is_unspaced(word) else position < len(terms)

@@ -1,6 +1,6 @@
 """From scored chunks to matches: a spread of files, with their text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -64,7 +64,14 @@ def places_in_files(chunk_table: ChunkTable, chunks: Array, scores: Array) -> tu
     return order, places
 
 
-def best_matches(reader: ChunkReader, query: Query, chunks: Array, scores: Array, limit: int) -> list[Match]:
+def best_matches(
+    reader: ChunkReader,
+    query: Query,
+    chunks: Array,
+    scores: Array,
+    limit: int,
+    similarity: Callable[[int], float | None],
+) -> list[Match]:
     chunk_table = reader.chunk_table
     order, places = places_in_files(chunk_table, chunks, scores)
     scores = scores[order].round(6) * REPEAT_DISCOUNT ** np.minimum(places, MAX_CHUNKS_BEFORE_OTHERS)
@@ -83,7 +90,16 @@ def best_matches(reader: ChunkReader, query: Query, chunks: Array, scores: Array
         last = first + text.count("\n")
         scope = _scope(outlines[file], first, last, query)
         matches.append(
-            Match(int(chunk_table.targets[file]), chunk_table.paths[file], first, last, text, score, scope)
+            Match(
+                int(chunk_table.targets[file]),
+                chunk_table.paths[file],
+                first,
+                last,
+                text,
+                score,
+                scope,
+                similarity(chunk),
+            )
         )
     return matches
 

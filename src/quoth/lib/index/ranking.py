@@ -12,6 +12,7 @@ from quoth.lib.index.postings import look_up
 from quoth.lib.index.query import Query
 from quoth.lib.index.ranked import ChunkReader, places_in_files
 from quoth.lib.index.similarity import UNKNOWN, Alignment
+from quoth.lib.index.spelling import forgive
 from quoth.lib.index.storage import Array
 from quoth.lib.index.weights import Weights
 from quoth.lib.index.words import symbol
@@ -22,9 +23,12 @@ FILES_READ = 16
 CHUNKS_READ_PER_FILE = 3
 CHUNKS_FOLLOWED = 5
 MAX_CHARACTERS_READ = 4000
-# High powers, so that only the chunks near the top add to their file's score.
+# A high power, so that only the chunks near the top add to their file's score.
 MATCH_POWER = 4
-SIMILARITY_POWER = 8
+# How far the best cosine is taken to lead a typical one: at least, and as a rule in standard deviations.
+LEAST_LEAD = 0.05
+USUAL_LEAD = 3.5
+CLOSENESS_OF_BEST_WORDS = 0.85
 
 _USED_NAME = re.compile(r"\b(?:[A-Za-z_]\w{3,}+(?=\()|[A-Z][a-z]\w{2,})")
 
@@ -32,15 +36,21 @@ _USED_NAME = re.compile(r"\b(?:[A-Za-z_]\w{3,}+(?=\()|[A-Z][a-z]\w{2,})")
 class Ranking:
     def __init__(self, chunk_table: ChunkTable, reader: ChunkReader, query: Query, weights: Weights) -> None:
         self.chunk_table, self.reader, self.query, self.weights = chunk_table, reader, query, weights
+        forgive(chunk_table, query)
         self.terms = TermScores(chunk_table, query, weights.burstiness)
         self.is_about_code = query.is_about_code or len(definitions(chunk_table, query.compound_names)[0]) > 0
         self.factors = (role_factors(query, is_about_code=self.is_about_code) ** weights.roles)[
             chunk_table.roles
         ]
         self.total = 0
+        self.cosines: Array | None = None
 
     def run(
-        self, allowed: Array, limit: int, vectors: tuple[Alignment, Sequence[float]] | None
+        self,
+        allowed: Array,
+        limit: int,
+        vectors: tuple[Alignment, Sequence[float]] | None,
+        least_similarity: float = 0,
     ) -> tuple[Array, Array]:
         """Chunks and their scores, in no order."""
         chunk_table, weights = self.chunk_table, self.weights
@@ -62,14 +72,15 @@ class Ranking:
         _add(cheap, chunks, defining, weights.definition * defines)
         chunks = chunks[_shortlist(cheap, files, limit)]
 
-        trust = self._trust_in(vectors[0], best_body) if vectors else 0
-        if vectors and trust:
+        if vectors:
             in_reach = allowed[chunk_table.chunk_files]
-            cosines = vectors[0].similarities(
-                vectors[1], in_reach, chunks, max(SHORTLIST, limit), SHORTLIST_FILES
+            alignment, vector = vectors
+            self.cosines = alignment.similarities(
+                vector, in_reach, np.append(chunks, alignment.sample), max(SHORTLIST, limit), SHORTLIST_FILES
             )
-            near = np.flatnonzero((cosines > 0) & in_reach)
-            near = near[_shortlist(cosines[near], chunk_table.chunk_files[near], limit)]
+            # Something is always nearest, even to nonsense. Where no word matches, it must be truly near.
+            near = np.flatnonzero((self.cosines > (0 if len(chunks) else least_similarity)) & in_reach)
+            near = near[_shortlist(self.cosines[near], chunk_table.chunk_files[near], limit)]
             self.total += int(np.count_nonzero(~matching[near]))
             chunks = np.union1d(chunks, near)
         if not len(chunks):
@@ -80,10 +91,10 @@ class Ranking:
         body = self.terms.body[chunks].astype(np.float64) / best_body
         scores = body + weights.scope_names / best_names * self.terms.scope_names[chunks] + by_path[files]
         scores += weights.more_matches * _per_file(files, body**MATCH_POWER)
-        if vectors and trust:
-            similarity = _or_lexical(cosines[chunks], body)
-            scores += trust * weights.similarity * similarity
-            scores += trust * weights.more_similar * _per_file(files, similarity**SIMILARITY_POWER)
+        if vectors:
+            closeness = self._closeness(vectors[0], chunks, body)
+            scores += weights.similarity * closeness**2
+            scores += weights.more_similar * _per_file(files, closeness**MATCH_POWER)
         scores *= factors
         # Whoever names a test wants it, so this is not discounted for the file's role.
         _add(scores, chunks, defining, weights.definition * defines)
@@ -102,13 +113,22 @@ class Ranking:
             np.add.at(scores, files, (weight * values).astype(np.float32))
         return scores, named
 
-    def _trust_in(self, alignment: Alignment, best_body: float) -> float:
-        """A model that knows only English gives noise for other scripts, which would spoil a good match."""
-        latin = self.query.latin_share**2
-        if alignment.is_english_only:
-            return latin if self.query.latin_share > 0.5 else 0
-        unexplained = 1 - min(2 * best_body / (self.terms.weights.sum() or 1), 1) if self.total else 1
-        return float(max(latin, unexplained**2, 0.05))
+    def _closeness(self, alignment: Alignment, chunks: Array, body: Array) -> Array:
+        """From 0 for the cosine of a typical chunk to 1 for the best, which suits any embedder's scale."""
+        assert self.cosines is not None
+        cosines, sample = self.cosines[chunks].astype(np.float64), self.cosines[alignment.sample]
+        typical, deviation = (sample.mean(dtype=np.float64), sample.std()) if len(sample) else (0, 0)
+        # While vectors are missing, the best of those there are may be no good.
+        least_lead = LEAST_LEAD if alignment.is_complete else max(LEAST_LEAD, USUAL_LEAD * deviation)
+        known = np.maximum(cosines - typical, 0) / max(cosines.max() - typical, least_lead)
+        # A chunk without a vector is taken to be as close as its words suggest, so it is at no disadvantage.
+        return np.where(cosines == UNKNOWN, CLOSENESS_OF_BEST_WORDS * np.sqrt(body), known)
+
+    def similarity(self, chunk: int) -> float | None:
+        """After `run`, a chunk's cosine to the query, if it has a vector."""
+        if self.cosines is None or self.cosines[chunk] == UNKNOWN:
+            return None
+        return round(float(self.cosines[chunk]), 4)
 
     def _leaders(self, chunks: Array, scores: Array) -> Array:
         """The positions of the best few chunks of the best few files, best first."""
@@ -163,9 +183,3 @@ def _per_file(files: Array, values: Array) -> Array:
     sums = np.log1p(np.bincount(positions, values))
     shares: Array = sums[positions] / (sums.max() or 1)
     return shares
-
-
-def _or_lexical(cosines: Array, body: Array) -> Array:
-    """Cosines from 0 to 1. A chunk without a vector is taken to be as similar as its words suggest."""
-    known = np.maximum(cosines, 0).astype(np.float64)
-    return np.where(cosines == UNKNOWN, np.sqrt(body), known / (known.max() or 1))

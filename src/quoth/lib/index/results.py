@@ -31,6 +31,8 @@ class Match:
     text: str
     score: float
     scope: NamedBlock | None
+    # In a ranked search, the cosine of its vector to the query's, if both have one.
+    similarity: float | None = None
 
 
 class FileCount(NamedTuple):

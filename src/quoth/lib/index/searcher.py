@@ -86,6 +86,7 @@ class Searcher:
         paths: PathFilter | None = None,
         limit: int = 50,
         query_vector: Sequence[float] | None = None,
+        least_similarity: float = 0,
         should_stop: Callable[[], bool] | None = None,
     ) -> Results:
         chunk_table, damaged = self._open(targets, catch_up=should_stop or _never)
@@ -97,8 +98,8 @@ class Searcher:
             degraded += [] if alignment.is_complete else [VECTORS_INCOMPLETE]
         parsed, reader = Query(query), ChunkReader(chunk_table, targets)
         ranking = Ranking(chunk_table, reader, parsed, weights.WEIGHTS)
-        chunks, scores = ranking.run(chunk_table.allowed(paths), _checked(limit), vectors)
-        matches = best_matches(reader, parsed, chunks, scores, _checked(limit))
+        chunks, scores = ranking.run(chunk_table.allowed(paths), _checked(limit), vectors, least_similarity)
+        matches = best_matches(reader, parsed, chunks, scores, _checked(limit), ranking.similarity)
         counted = vectors is None and INDEX_BUILDING not in degraded
         return Results(matches, ranking.total, counted, [], ranking.total > len(matches), degraded, damaged)
 

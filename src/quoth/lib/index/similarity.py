@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from quoth.base.errors import InvalidInput
-from quoth.lib.encoders.embedding import BUILTIN_SPEC
 from quoth.lib.index.chunk_table import ChunkTable
 from quoth.lib.index.postings import offsets_of
 from quoth.lib.index.storage import MAX_UNMAPPED_BYTES, Array, Unusable
@@ -20,6 +19,8 @@ UNKNOWN = -2.0
 # Up to this many, a scan is quicker than asking an index, and misses nothing.
 SCANNED_ROWS = 400_000
 MOST_CANDIDATES = 8000
+# About this many vectors show what cosine an unrelated chunk has.
+SAMPLED_ROWS = 1000
 
 Nearest = Callable[[Sequence[Path], Array, int], Array | None]
 """An approximate index: the keys of some number of these directories' vectors near a query, if it holds them."""
@@ -52,7 +53,6 @@ class Alignment:
         digests = {vectors.spec_digest for vectors in sets if vectors}
         if len(digests) > 1:
             raise InvalidInput("Vectors of different embedding models cannot be searched together.")
-        self.is_english_only = digests == {BUILTIN_SPEC.digest}
         keys = [key for segment in chunk_table.segments for key in segment.keys]
         listed = zip(chunk_table.targets.tolist(), chunk_table.paths, keys, strict=True)
         lacking = {entry: file for file, entry in enumerate(listed) if chunk_table.live[file]}
@@ -125,6 +125,15 @@ class Alignment:
                 return near
             count *= 4
         return None
+
+    @cached_property
+    def sample(self) -> Array:
+        """Some chunks that have vectors. Their text chooses them, not their place."""
+        placed = self._chunks < self._size
+        keys = np.concatenate([shard.keys for shard in self.shards])
+        every = max(1, np.count_nonzero(placed) // SAMPLED_ROWS)
+        chunks: Array = np.unique(self._chunks[placed & (keys % every == 0)])
+        return chunks
 
     @cached_property
     def _by_key(self) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 """Building the vectors of a corpus. A text is embedded once, whichever file or revision it turns up in."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -13,18 +13,22 @@ from threading import Thread
 
 import numpy as np
 
+from quoth.base.cancellation import DeadlineExceeded
 from quoth.base.errors import Unavailable
-from quoth.lib.encoders.embedding import Embedder, EmbeddingSpec
+from quoth.lib.encoders.embedding import BUILTIN_SPEC, Embedder, EmbeddingSpec
 from quoth.lib.index import storage
+from quoth.lib.index.analysis import batches
 from quoth.lib.index.chunks import CHUNKING
 from quoth.lib.index.corpus import Corpus, to_bytes
 from quoth.lib.index.indexing import Progress, map_batches
 from quoth.lib.index.passages import PASSAGES, Passages, passages_of
+from quoth.lib.index.roles import Role, is_prose, role_of
 from quoth.lib.index.storage import Array, PartList, Unusable, Writer, from_json, to_json
 
 VECTOR_FORMAT = f"vectors-1.{CHUNKING}.{PASSAGES}"
 
 TEXTS_AT_ONCE = 32
+HURRIED_TEXTS_AT_ONCE = 8
 SHARD_ROWS = 1 << 14
 HEARTBEAT_SECONDS = 0.25
 _DIGEST_BYTES = 16
@@ -75,8 +79,13 @@ def build_vectors(
     base: Path | None = None,
     checkpoint: Path,
     progress: Progress | None = None,
-) -> None:
-    """Write a new directory. `progress` counts files, and may raise to abort; `checkpoint` keeps the work."""
+    hurried: bool = False,
+) -> bool:
+    """Write a new directory, prose first, and say whether it has every file.
+
+    `progress` counts files, and may raise to abort; `checkpoint` keeps the work. A `hurried` build takes small
+    steps, and when DeadlineExceeded stops it, it still writes the files that it finished.
+    """
     manifest, shards = None, list[Shard]()
     if base:
         with suppress(Unusable):
@@ -87,7 +96,7 @@ def build_vectors(
         for path, *_ in compress(shard.files, mask):
             del missing[path]
 
-    done = 0
+    done, step = 0, HURRIED_TEXTS_AT_ONCE if hurried else TEXTS_AT_ONCE
 
     def report() -> None:
         if progress:
@@ -106,16 +115,37 @@ def build_vectors(
             else:
                 gathered.copy(shard, mask)
             report()
-        with closing(map_batches(passages_of, corpus, sorted(missing))) as batches:
-            for batch in batches:
-                for group in _groups(batch):
-                    memory.learn([text for file in group for _, text in file.texts])
-                    for file in group:
-                        gathered.add(file, memory)
-                    done += len(group)
-                    report()
+        paths = sorted(missing, key=_urgency)
+        with (
+            suppress(*[DeadlineExceeded] if hurried else []),
+            closing(_groups_of(corpus, paths, hurried)) as groups,
+        ):
+            for group in groups:
+                memory.learn([text for file in group for _, text in file.texts], step)
+                for file in group:
+                    gathered.add(file, memory)
+                done += len(group)
+                report()
         gathered.flush()
-    memory.discard_checkpoint()
+    if done == len(missing):
+        memory.discard_checkpoint()
+    return done == len(missing)
+
+
+def _urgency(path: str) -> tuple[bool, bool, Role, int, str]:
+    """Prose, then source, then the rest: words alone find code more easily than they find a reworded sentence."""
+    role = role_of(path)
+    return role >= Role.EXAMPLE, not is_prose(path), role, path.count("/"), path
+
+
+def _groups_of(corpus: Corpus, paths: list[str], hurried: bool) -> Generator[list[Passages], None, None]:
+    if hurried:
+        # One at a time and in this process: workers would parse far more than there is time to embed.
+        yield from map(passages_of, batches(corpus, paths, 0))
+        return
+    with closing(map_batches(passages_of, corpus, paths)) as parsed:
+        for batch in parsed:
+            yield from _groups(batch)
 
 
 def _groups(files: list[Passages]) -> list[list[Passages]]:
@@ -143,6 +173,8 @@ class _Memory:
     ) -> None:
         self.embedder, self.checkpoint, self.heartbeat = embedder, checkpoint, heartbeat
         self.dimensions = embedder.spec.dimensions
+        # A process that ends while a model is running in it can crash, so it waits for that thread.
+        self.is_local = embedder.spec == BUILTIN_SPEC
         self.known: dict[bytes, Array] = {}
         for shard in shards:
             self.known.update(shard.records())
@@ -163,14 +195,14 @@ class _Memory:
             if zlib.crc32(record, self.seed) == int.from_bytes(data[start : start + 4], "little"):
                 self.known[record[:_DIGEST_BYTES]] = np.frombuffer(record, np.int8, offset=_DIGEST_BYTES)
 
-    def learn(self, texts: list[str]) -> None:
+    def learn(self, texts: list[str], step: int) -> None:
         unknown = [
             (digest, text)
             for digest, text in {_digest(t): t for t in texts}.items()
             if digest not in self.known
         ]
-        for start in range(0, len(unknown), TEXTS_AT_ONCE):
-            digests, batch = zip(*unknown[start : start + TEXTS_AT_ONCE], strict=True)
+        for start in range(0, len(unknown), step):
+            digests, batch = zip(*unknown[start : start + step], strict=True)
             for digest, vector in zip(
                 digests, self._quantised(self._embed(list(batch)), len(batch)), strict=True
             ):
@@ -190,7 +222,7 @@ class _Memory:
             except BaseException as error:
                 answer.set_exception(error)
 
-        Thread(target=ask, name="quoth-embed", daemon=True).start()
+        Thread(target=ask, name="quoth-embed", daemon=not self.is_local).start()
         while not wait([answer], HEARTBEAT_SECONDS).done:
             self.heartbeat()
         return answer.result()

@@ -14,13 +14,14 @@ class Weights:
     sentence: float = 0.7
     phrase: float = 0.8
     used_by_best: float = 0.6
-    similarity: float = 0.3
+    similarity: float = 1.3
+    rereading: float = 0.2
     # Of its file
     file_name: float = 3.0
     abbreviation: float = 1.1
     directory: float = 2.2
     more_matches: float = 0.3
-    more_similar: float = 0.65
+    more_similar: float = 0.8
     # Exponents
     burstiness: float = 0.5
     roles: float = 1.0

@@ -20,7 +20,11 @@ _UNSPACED = (
 # \w leaves out combining marks, which would cut Arabic, Hebrew and Indic words apart.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _ASCII_SEPARATORS = "".join(c if c.isalnum() or c == "_" else " " for c in map(chr, range(128)))
-_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]|[{_MARKS}])+")
+# NUL stands in for the dots of a version or an address while the other dots become spaces.
+_ASCII_SEPARATORS = "." + _ASCII_SEPARATORS[1:]
+_INNER_DOT = re.compile(r"\.(?<=[0-9]\.)(?=[0-9])")
+_DOTTED_NUMBER = re.compile(r"(?<![0-9])[0-9]+(?:\.[0-9]+)+")
+_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]|[{_MARKS}]|{_INNER_DOT.pattern})+")
 _STARTS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
@@ -41,9 +45,9 @@ _QUESTION_WORDS = re.compile(
 
 
 def words(text: str) -> list[str]:
-    """Identifiers, words and unbroken runs of unspaced script, as written."""
+    """Identifiers, words, dotted numbers and unbroken runs of unspaced script, as written."""
     if text.isascii():
-        return text.translate(_ASCII_SEPARATORS).split()
+        return _INNER_DOT.sub("\0", text.replace("\0", " ")).translate(_ASCII_SEPARATORS).split()
     return _WORD.findall(unicodedata.normalize("NFKC", text))
 
 
@@ -63,7 +67,7 @@ def query_terms(text: str) -> list[str]:
     return [
         term
         for word in query_words(text)
-        for term in word_terms(word)
+        for term in asked_terms(word)
         if len(term) > 1 or len(word) == 1 or not is_unspaced(word)
     ]
 
@@ -78,6 +82,14 @@ def word_terms(word: str) -> tuple[str, ...]:
     return _spaced_terms(word) if len(word) <= MAX_WORD_LENGTH else ()
 
 
+def asked_terms(word: str) -> tuple[str, ...]:
+    """Like `word_terms`, but a dotted number is asked for whole: 1.2 finds 1.2.3, and 1.2.3 does not find 1.2.4."""
+    if "." not in word or len(word) > MAX_WORD_LENGTH:
+        return word_terms(word)
+    rest = _DOTTED_NUMBER.sub(" ", word).replace(".", " ").split()
+    return (*(term for part in rest for term in word_terms(part)), *_DOTTED_NUMBER.findall(word))
+
+
 def symbol(name: str) -> str:
     """A name without case or separators, so that `get_db` and `GetDB` are one."""
     letters = name if name.isascii() and name.isidentifier() else "".join(words(name))
@@ -86,6 +98,14 @@ def symbol(name: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _spaced_terms(word: str) -> tuple[str, ...]:
+    if "." in word:
+        numbers = [number.split(".") for number in _DOTTED_NUMBER.findall(word)]
+        # A name keeps its own terms, as `vec3` must in `vec3.0`.
+        rest = [part for part in word.split(".") if not part.isdigit()]
+        return (
+            *(term for part in rest for term in _spaced_terms(part)),
+            *(".".join(parts[:size]) for parts in numbers for size in range(2, len(parts) + 1)),
+        )
     if word.startswith(("0x", "0X")):
         return (word.lower(),)
     if not word.isascii():

@@ -1,7 +1,9 @@
 """Embedding and reranking: the built-in model, or endpoints, whose calls go in the ledger like any other."""
 
 import math
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,7 +12,7 @@ from pydantic import SecretStr
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import Forbidden, Unavailable
-from quoth.base.progress import Progress
+from quoth.base.progress import Progress, Step
 from quoth.base.settings import Settings
 from quoth.lib.encoders.embedding import BuiltinEmbedder, Embedder, EmbeddingSpec
 from quoth.lib.encoders.reranking import BuiltinReranker
@@ -31,6 +33,8 @@ MAX_CHARACTERS = 4000
 MAX_BYTES = 8000
 # Someone is waiting for a search, and a lexical answer now beats a better one later.
 SEARCH_WAIT_SECONDS = 10.0
+LEAST_ENDPOINT_SIMILARITY = 0.3
+RETRY_DOWNLOAD_SECONDS = 3600
 # Search goes on without these calls, unlike after a loss of access.
 _REMEDIES = {
     "model_not_allowed": "Its manager can allow it.",
@@ -46,6 +50,7 @@ class Embeddings:
         cache, copies = settings.cache_dir.expanduser(), settings.embedder_folder
         self._builtin = BuiltinEmbedder(cache, copies and copies.expanduser())
         self._reranker = BuiltinReranker(cache, copies and copies.expanduser())
+        self._last_failure = cache / "download-failed"
 
     @property
     def local_embedder(self) -> BuiltinEmbedder | None:
@@ -80,19 +85,53 @@ class Embeddings:
     def can_rerank(self) -> bool:
         return self._settings.rerank_url is not None
 
+    @property
+    def is_builtin(self) -> bool:
+        return self._settings.embedding_url is None
+
     def is_ready(self) -> bool:
-        return self._settings.embedding_url is not None or self._builtin.is_installed()
+        return not self.is_builtin or self._builtin.is_installed()
 
     def install(self, progress: Progress) -> None:
-        if self._settings.embedding_url is None:
+        """Get the built-in models if they are missing. Raises Unavailable if there is then no embedder."""
+        if not self.is_builtin:
+            self.install_if_reachable(progress)
+            return
+        try:
+            self._download(progress)
+        except Unavailable:
+            if not self.is_ready():
+                raise
+
+    def install_if_reachable(self, progress: Progress) -> None:
+        """For work that can do without them. After a failure it does not try again for a while."""
+        with suppress(OSError):
+            if time.time() - self._last_failure.stat().st_mtime < RETRY_DOWNLOAD_SECONDS:
+                return
+        try:
+            self._download(progress)
+        except Unavailable as error:
+            if not self.is_ready():
+                progress(Step("without_vectors", str(error)))
+
+    def _download(self, progress: Progress) -> None:
+        try:
             self._builtin.install(progress)
             self._reranker.install(progress)
+        except Unavailable:
+            with suppress(OSError):
+                self._last_failure.touch()
+            raise
 
     def embedder(self, caller: Caller) -> Embedder:
         if (recipient := recipients.embedder(self._settings)) is None:
             return self._builtin
         endpoint = _endpoint(self.spec.address, recipient, self._settings.embedding_key)
         return _RemoteEmbedder(self._gateway, caller, recipient, endpoint, self.spec)
+
+    def least_similarity(self, query: str) -> float:
+        """The cosine that a text needs to be found by meaning alone. An endpoint's scale is unknown."""
+        return self._builtin.least_similarity(query) if self.is_builtin else LEAST_ENDPOINT_SIMILARITY
 
     def rerank(self, caller: Caller, query: str, texts: Sequence[str]) -> list[int]:
         """Positions in `texts`, best first. The request is the one that Cohere, Jina and vLLM take."""
