@@ -77,7 +77,7 @@ def measure_calls(q, repository, source):
     last = f"v{repository.length // 1000}"
 
     def page(query=None, **selection):
-        return lambda history: history.page(Selection(**selection), query).is_complete
+        return lambda history: not history.page(Selection(**selection), query).gaps
 
     def compare(history):
         return list(history.patches(history.diff(last, "v1").changes[:100]))

@@ -8,9 +8,14 @@ from pydantic import Field
 
 from quoth.app import App
 from quoth.base.cancellation import Cancellation
+from quoth.base.errors import NotFound
+from quoth.base.evidence import Revision
+from quoth.base.progress import silent
 from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS, Found, Hit, Hits, Mode, Query, Route
+from quoth.knowledge.retrieval.history import History
 from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tree import Tree
+from quoth.lib.index.results import INDEX_BUILDING
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
@@ -18,6 +23,7 @@ from quoth.service.shapes import Body, Globs, Ids, Shape
 from quoth.service.trees import at_present_revision, indexed_trees
 
 MAX_HIT_CHARACTERS = 8000
+CATCH_UP_SEARCHES = 30
 
 
 class SearchRequest(Body):
@@ -27,6 +33,8 @@ class SearchRequest(Body):
     globs: Globs = []
     ignore_case: bool = False
     limit: Annotated[int, Field(ge=1, le=200)] = 20
+    # A tag, a branch or a commit.
+    revision: Annotated[str, Field(min_length=1, max_length=255)] | None = None
 
 
 class SearchResults(Shape):
@@ -38,25 +46,61 @@ class SearchResults(Shape):
     degraded: list[str]
 
 
-def find(app: App, actor: Actor, query: Query, sources: Sequence[str] | None = None) -> Hits:
+def find(
+    app: App, actor: Actor, query: Query, sources: Sequence[str] | None = None, revision: str | None = None
+) -> Hits:
     """Search the sources with these names or ids, or all that the actor may read."""
-    return at_present_revision(lambda: Hits.of(*find_in_trees(app, actor, query, sources)))
+    return at_present_revision(lambda: Hits.of(*find_in_trees(app, actor, query, sources, revision)))
 
 
 def find_in_trees(
-    app: App, actor: Actor, query: Query, sources: Sequence[str] | None
+    app: App, actor: Actor, query: Query, sources: Sequence[str] | None, revision: str | None = None
 ) -> tuple[list[Tree], Found]:
     """As `find`, for a caller that goes on to read the trees. Call it within `at_present_revision`."""
     caller = _caller(app, actor)
-    trees = indexed_trees(app, actor, "read", sources)
+    trees = trees_at(app, actor, sources, revision)
     found = app.finder.find(trees, query, caller)
+    # Each search goes on analysing the files that differ. A command has no later search to leave them to.
+    for _ in range(CATCH_UP_SEARCHES if revision and app.here and query.mode == "ranked" else 0):
+        if INDEX_BUILDING in found.results.degraded:
+            found = app.finder.find(trees, query, caller)
     if not found.results.damaged:
         return trees, found
     # The finder has withdrawn those indexes and queued their rebuilding, so a second search goes around them.
     if app.here:
         app.here.repair(found.results.damaged, wait=False)
-    trees = indexed_trees(app, actor, "read", sources)
+    trees = trees_at(app, actor, sources, revision)
     return trees, app.finder.find(trees, query, caller)
+
+
+def trees_at(app: App, actor: Actor, sources: Sequence[str] | None, revision: str | None) -> list[Tree]:
+    """The sources at a tag, branch or commit. Each that is named must have it; of all sources, one must."""
+    trees = indexed_trees(app, actor, "read", sources)
+    if revision is None:
+        return trees
+    found = []
+    for tree in trees:
+        try:
+            at = Revision(History(tree).resolve(revision), "commit")
+        except NotFound:
+            if sources is None:
+                continue
+            raise _no_revision(f"{tree.name} has no", revision) from None
+        if at.id != tree.revision.id:
+            # Only unchanged files have vectors, and ranking by them would favour those.
+            tree = replace(tree, wants_vectors=False, target=replace(tree.target, vectors=None))
+        found.append(app.trees.at(tree, tree.subfolder, at, silent))
+    if not found:
+        raise _no_revision("No source has a", revision)
+    return found
+
+
+def _no_revision(lacking: str, revision: str) -> NotFound:
+    return NotFound(
+        f"{lacking} tag, branch or commit {revision[:255]!r}.",
+        "Give a plain name, or a commit id from the history.",
+        code="ref_not_found",
+    )
 
 
 def search(app: App, actor: Actor, request: SearchRequest) -> SearchResults:
@@ -69,7 +113,7 @@ def search(app: App, actor: Actor, request: SearchRequest) -> SearchResults:
         limit=request.limit,
         count_all=True,
     )
-    hits = find(app, actor, query, request.sources)
+    hits = find(app, actor, query, request.sources, request.revision)
     shortened = [replace(hit, text=hit.text[:MAX_HIT_CHARACTERS]) for hit in hits]
     return SearchResults.model_validate(vars(hits) | {"hits": shortened})
 

@@ -37,7 +37,7 @@ def repo(tmp_path, commit):
     first = {
         "src/cart.py": "MAX_ITEMS = 25\n",
         "src/prices.py": PRICES,
-        ".mailmap": "Eve <test@example.com>\n",
+        ".mailmap": "Linus <test@example.com> lt <test@example.com>\n",
     }
     at["start"] = commit(repo, "2024-01-10", first | {".gitattributes": "* -diff\n"}, "Start the shop")
     files = {"src/cart.py": "MAX_ITEMS = 25\nGIFT_WRAP = True\n"}
@@ -51,7 +51,7 @@ def repo(tmp_path, commit):
     repo.git("merge", "--quiet", "--no-ff", "coupons", "--message", "Merge coupons")
     at["merge"] = repo.head
     message = "Simplify the cart\n\nThe warehouse has run out of paper."
-    at["unwrap"] = commit(repo, "2024-05-10", {"src/cart.py": "MAX_ITEMS = 25\n"}, message, "Linus")
+    at["unwrap"] = commit(repo, "2024-05-10", {"src/cart.py": "MAX_ITEMS = 25\n"}, message, "lt")
     repo.git("tag", "v2.0")
     return repo
 
@@ -86,6 +86,7 @@ def test_commits_are_found_by_path_range_date_and_text(repo, run):
         "commit": repo.at["unwrap"][:12],
         "date": "2024-05-10",
         "author": "Linus",
+        "release": "v2.0",
         "message": "Simplify the cart\n\nThe warehouse has run out of paper.",
         "paths": ["src/cart.py"],
     }
@@ -341,4 +342,4 @@ def test_history_serves_callers_outside_a_turn_and_keeps_its_deadline(q, tmp_pat
     assert [c.message for c in log.page(Selection(name)).commits] == ["-", ":100644 looks like a change"]
     [hunk] = log.hunks(log.diff("HEAD"))
     assert (hunk.path, hunk.text) == (name, "@@ -1,2 +1,2 @@\n a\n-++ b\n+diff --git a/0 b/0")
-    assert not History(log.tree, seconds=0).page(Selection()).is_complete
+    assert History(log.tree, seconds=0).page(Selection()).gaps == ["history_incomplete"]

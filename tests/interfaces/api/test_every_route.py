@@ -58,6 +58,7 @@ BODIES = {
     "complete_chat": {"model": "quoth@quotes", "messages": [{"role": "user", "content": "Why?"}]},
     "set_role": {"role": "viewer"},
 }
+QUERIES = {"compare_revisions": {"target": "HEAD"}}
 _numbers = count()
 _PARAMETER = re.compile(r"\{(\w+)(?::path)?\}")
 
@@ -188,7 +189,7 @@ def send(server, client, route, ids):
     with client.http.stream(
         method,
         server.url + _PARAMETER.sub(lambda match: (NOT_IDS | ids)[match[1]], path),
-        params={parameter["name"]: smallest(parameter["schema"], spec) for parameter in required},
+        params=QUERIES.get(name) or {each["name"]: smallest(each["schema"], spec) for each in required},
         json=BODIES.get(name) or (content and smallest(content["schema"], spec)),
     ) as response:
         error = "" if response.is_success else response.read().decode()

@@ -79,6 +79,7 @@ def test_commands_print_the_same_names_with_a_server(
         "id"
     ]
     run("wiki", "build", "shop")
+    repo.git("tag", "v1")
     repo.commit({"README.md": "# Shop\n\nRefunds are accepted within 60 days.\n"})
     assert run("verify", "--json")["citations"][0]["state"] == "changed"
     assert run("show", cited["id"], "--json")["changed"]
@@ -96,6 +97,8 @@ def test_commands_print_the_same_names_with_a_server(
             ("sync", "shop"),
             ("usage",),
         ),
+        *(("blame", "README.md:3"), ("owners", "src"), ("log", "src"), ("diff", "v1..HEAD")),
+        ("search", "30 days", "--exact", "--at", "v1"),
         *(("memory", "list"), ("knowledge", "search", "refunds", "--kind", "document")),
         *(
             ("wiki", "list"),

@@ -47,6 +47,17 @@ async def use(client, tool, /, **arguments):
     return result.structured_content["error"]["code"] if result.is_error else result.structured_content
 
 
+def undeclared(value, schema):
+    """The fields of a result that its schema leaves out. The client has checked the types of the others."""
+    if isinstance(value, list):
+        return [name for each in value for name in undeclared(each, schema["items"])]
+    fields, declared = value if isinstance(value, dict) else {}, schema.get("properties", {})
+    inner = (
+        name for key in fields.keys() & declared.keys() for name in undeclared(fields[key], declared[key])
+    )
+    return [*(fields.keys() - declared.keys()), *inner]
+
+
 def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
     first = repo.head
     cart = (repo.path / "src/cart.py").read_text().replace("25", "40")
@@ -66,7 +77,10 @@ def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
 
             async def call(tool, **arguments):
                 used.add(tool)
-                return await use(client, tool, **arguments)
+                result = await use(client, tool, **arguments)
+                [schema] = [each.output_schema for each in tools if each.name == tool]
+                assert not schema["properties"] or undeclared(result, schema) == [], tool
+                return result
 
             assert [s["name"] for s in (await call("list_sources"))["sources"]] == ["shop"]
             assert (await call("list_files", source="shop", path="/"))["entries"] == [
@@ -91,6 +105,14 @@ def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
             assert (await call("diff", source="shop", target="HEAD", files_only=True))["files"][0][
                 "added"
             ] == 900
+
+            compared = await call("diff", source="shop", base=first, target="HEAD", files_only=True)
+            assert (compared["total_added"], compared["total_commits"]) == (901, 1)
+            blamed = await call("blame", source="shop", path="src/cart.py", start_line=2)
+            assert [(run["end_line"], run["commit"]) for run in blamed["runs"]] == [(8, first[:12])]
+            assert (await call("owners", source="shop", path="src"))["authors"][0]["commits"] == 2
+            [then] = (await call("search", query="= 25", mode="exact", revision=first[:10]))["hits"]
+            assert then["path"] == "src/cart.py"
 
             [found] = (await call("search_knowledge", query="MAX_ITEMS", kinds=["code"], limit=1))["hits"]
             assert "MAX_ITEMS" in (await call("read_reference", reference=found["reference"]))["text"]

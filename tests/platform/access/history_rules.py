@@ -26,10 +26,16 @@ def repeating_history(request):
         return answer("There is no history here.")
     if not request.results:
         diff = call("diff", root="r1", target="HEAD", path="notes.txt")
-        return completion(call("history", root="r1", path="notes.txt"), diff)
-    commits, hunks = request.results
+        blame = call("history", root="r1", path="kept.txt", lines="1")
+        return completion(call("history", root="r1", path="notes.txt"), diff, blame)
+    commits, hunks, blamed = request.results
+    [run] = blamed["runs"]
     message, hunk = commits["commits"][0], hunks["hunks"][0]
-    return answer(f"{message['message']} [{message['evidence']}]", f"{WORD} went [{hunk['evidence']}]")
+    return answer(
+        f"{message['message']} [{message['evidence']}]",
+        f"{WORD} went [{hunk['evidence']}]",
+        f"{run['message']} [{run['evidence']}]",
+    )
 
 
 class HistoryRules:
@@ -62,7 +68,9 @@ class HistoryRules:
 
     def _repository(self, path, base, person):
         repo, app = Repository.create(path), self.server.app
-        repo.commit({"notes.txt": f"{WORD}\n", "kept.txt": "Nothing to see.\n"})
+        files = {"notes.txt": f"{WORD}\n", "kept.txt": "Nothing to see.\n", "CODEOWNERS": "* @keepers\n"}
+        repo.commit(files, f"Add {WORD}")
+        repo.git("tag", "old")
         repo.commit({"notes.txt": None}, f"Drop {WORD}")
         with app.database.write() as db:
             row, origin = db.get_one(KnowledgeBase, base.id), find_origin(str(path), app.home, "")
@@ -85,10 +93,31 @@ class HistoryRules:
                 kind = "group_id" if holder == self.group else "person_id"
                 db.add(SourceGrant(source_id=source.id, **{kind: holder}))
 
+    def _check_routes(self, person, source):
+        """Whoever may not read the source gets nothing from any of them."""
+
+        def get(route, **params):
+            return person.request("GET", f"sources/{source.id}/{route}", params=params)
+
+        at_tag = {"query": WORD, "mode": "exact", "revision": "old"}
+        replies = [
+            (get("blame", path="kept.txt"), WORD),
+            (get("owners", path="kept.txt"), "@keepers"),
+            (get("log"), WORD),
+            (get("diff", base="old", target="HEAD"), WORD),
+            (person.request("POST", "search", at_tag), WORD),
+            (person.request("POST", "search", at_tag | {"sources": [source.id]}), WORD),
+        ]
+        may_read = self.oracle.may_read(person.id, source)
+        for reply, word in replies:
+            assert (reply.is_success, word in reply.text) == (may_read, may_read), reply.url
+
     def _check_history(self, person, reader, source, turn, share):
         is_direct = self.oracle.may_read(person.id, source)
         listed = person.get(f"turns/{turn['id']}")["citations"]
-        assert [citation["kind"] for citation in listed] == ["commit", "diff"] * is_direct
+        assert [citation["kind"] for citation in listed] == ["commit", "diff", "commit"] * is_direct
+        for asker in (person, reader):
+            self._check_routes(asker, source)
         reads_too = self.oracle.may_read(reader.id, source)
         is_shared = reads_too or (is_direct and not self.oracle.is_denied(reader.id, source.base))
         for citation in turn["citations"]:

@@ -17,6 +17,7 @@ from quoth.interfaces.cli import (
     backing_up,
     doctor,
     evaluating,
+    history,
     knowledge,
     memory,
     models,
@@ -39,6 +40,7 @@ app = typer.Typer(
 )
 for command in (
     *(asking.ask, asking.show, asking.verify, searching.search, knowledge.guide),
+    *(history.blame, history.owners, history.log, history.diff),
     *(sources.add, sources.sources, sources.sync, sources.remove),
     *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, serving.worker, serving.mcp),
     *(backing_up.backup, backing_up.restore),

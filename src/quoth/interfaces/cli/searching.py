@@ -34,6 +34,9 @@ def search(
     glob: Annotated[
         list[str] | None, typer.Option(help="Only these paths; start with ! to leave out.")
     ] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TAG|BRANCH|COMMIT", help="Search the files as they were there.")
+    ] = None,
     limit: Annotated[int, typer.Option(help="The most hits to show.")] = 10,
     as_json: AsJson = False,
 ) -> None:
@@ -45,7 +48,14 @@ def search(
     with open_client() as q:
         sources = q.scope(places) if places else None
         hits = q.search(
-            query, sources, mode, limit, globs=glob or (), ignore_case=ignore_case, count_all=True
+            query,
+            sources,
+            mode,
+            limit,
+            globs=glob or (),
+            ignore_case=ignore_case,
+            count_all=True,
+            revision=at,
         )
     if as_json:
         print_json({"hits": list(hits), **vars(hits)})

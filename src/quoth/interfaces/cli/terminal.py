@@ -50,6 +50,7 @@ DEGRADED = {
     "history_cut": "More commits match than are shown. Name a path or a shorter range.",
     "history_incomplete": "The history is too long to search in time, so older commits were left out.",
     "history_shallow": "This is a shallow clone, so older commits are missing.",
+    "releases_unknown": "The history is too long to find each commit's first release in time.",
     "reranker_unavailable": "The reranker is unavailable, so results are in search order.",
 }
 _STAGES = {

@@ -13,6 +13,7 @@ from quoth.knowledge.retrieval.finding import Hits, Mode
 from quoth.knowledge.sources.status import SourceInfo
 from quoth.platform.metering.credits import Credits
 from quoth.platform.metering.reports import Report
+from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
 
 # A folder, a URL, or a source's name.
 Place = str | os.PathLike[str]
@@ -43,6 +44,8 @@ class Client(Protocol):
 
     def sync(self, source: str, *, branch: str | None = None, expect: str | None = None) -> SourceInfo: ...
 
+    def refresh(self, source: str) -> None: ...
+
     def remove(self, source: str, *, file: str | None = None) -> None: ...
 
     def sources(self, names: Sequence[str] | None = None) -> list[SourceInfo]: ...
@@ -59,7 +62,30 @@ class Client(Protocol):
         globs: Sequence[str] = (),
         ignore_case: bool = False,
         count_all: bool = False,
+        revision: str | None = None,
     ) -> Hits: ...
+
+    def blame(
+        self, source: str, path: str, start_line: int | None = None, end_line: int | None = None
+    ) -> list[BlameRun]: ...
+
+    def owners(self, source: str, path: str = "") -> Owners: ...
+
+    def log(
+        self,
+        source: str,
+        path: str = "",
+        *,
+        query: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        offset: int = 0,
+        limit: int = 20,
+    ) -> CommitLog: ...
+
+    def diff(
+        self, source: str, base: str | None, target: str, path: str = "", *, offset: int = 0, limit: int = 100
+    ) -> Comparison: ...
 
     def check_question(self, question: str, model: str | None = None) -> None: ...
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from quoth.answers.conversations.addresses import AnswerLinks
 from quoth.app import App
@@ -20,12 +20,11 @@ from quoth.lib.index.results import Results
 from quoth.platform.access.predicate import Actor
 from quoth.service import browsing, searching
 from quoth.service.catching_up import CatchingUp
-from quoth.service.trees import indexed_trees
 from quoth.service.waiting import Recheck
 
 MAX_CHARACTERS = 20_000
 
-Name = Annotated[str, Field(min_length=1, max_length=255)]
+Name = Annotated[str, Field(min_length=1, max_length=255), WithJsonSchema({"type": "string"})]
 # Sends the agent a word on how its call is getting on.
 Notify = Callable[[str], Awaitable[None]]
 
@@ -55,23 +54,23 @@ class _Nothing(BaseModel):
     pass
 
 
-class _Sources(BaseModel):
-    sources: list[Name] = Field([], max_length=100, description="Names or ids of sources. Default: all.")
+class _Revision(BaseModel):
+    revision: Name | None = Field(None, description="Tag, branch or commit")
+
+
+class _Sources(_Revision):
+    sources: list[Name] = Field([], max_length=100, description="Default: all")
 
 
 class _Source(BaseModel):
-    source: Name = Field(description="A source's name or id.")
+    source: Name
 
 
-class _AtRevision(_Source):
-    revision: Name | None = Field(None, description="A tag, branch or commit. Default: the present.")
+class _Folder(_Revision, _Source):
+    path: Text = ""
 
 
-class _Folder(_AtRevision):
-    path: Text = Field("", description="Default: the top folder.")
-
-
-class _File(_AtRevision):
+class _File(_Revision, _Source):
     path: Text
 
 
@@ -118,7 +117,7 @@ class AgentContext:
         return inner_path(self.named.path)
 
     def trees(self) -> Sequence[Tree]:
-        return indexed_trees(self.app, self.actor, "read", self.named.sources or None)
+        return searching.trees_at(self.app, self.actor, self.named.sources or None, self.named.revision)
 
     def tree(self) -> Tree:
         commit = browsing.resolve_revision(self.app, self.actor, self.named.source, self.named.revision)
@@ -131,7 +130,9 @@ class AgentContext:
         return History(self.tree())
 
     def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
-        trees, found = searching.find_in_trees(self.app, self.actor, query, self.named.sources or None)
+        trees, found = searching.find_in_trees(
+            self.app, self.actor, query, self.named.sources or None, self.named.revision
+        )
         return trees, found.results
 
     def navigate(self) -> Navigation:

@@ -13,7 +13,7 @@ from quoth.base.errors import QuothError
 from quoth.base.evidence import HISTORY_KINDS
 from quoth.interfaces.mcp.agent import MAX_CHARACTERS, AgentContext, Name, Notify, WaitingTool
 from quoth.knowledge.retrieval.tools.results import Json, describe_lines, shortened
-from quoth.knowledge.retrieval.tools.tool import Offer, Offset, Tool
+from quoth.knowledge.retrieval.tools.tool import FILE, LINES, PAGE, Offer, Offset, Tool
 from quoth.service import agents, waiting
 from quoth.service.asking import Question
 
@@ -21,13 +21,19 @@ ORIGINAL_CHARACTERS = 600
 _CITES_WIKI = (
     "Citations of kind wiki are generated text. open_citation gives the originals that they rest on."
 )
+_CITED = {"marker": int, "id": str, "kind": str, "original": bool, "title": str, "commit": str} | FILE | LINES
 
 
 class ListSources(Tool[AgentContext]):
-    """List the repositories and sets of documents that you can use. One whose access is "ask" can be used
-    only through the ask tool."""
+    """List your sources. Use a name or id as `source`. With access "ask", only the ask tool can use it."""
 
     offers = {"agent": Offer("list_sources")}
+    returns = PAGE | {
+        "total": int,
+        "sources": [
+            {"name": str, "id": str, "kind": str, "knowledge_base": str, "files": int, "access": str}
+        ],
+    }
 
     offset: Offset = 0
 
@@ -38,18 +44,26 @@ class ListSources(Tool[AgentContext]):
 
 
 class Ask(WaitingTool):
-    """Have Quoth explore the sources and answer a question. Each [n] in the answer is a verified citation,
-    which open_citation shows. It can take minutes and may cost the person credits, so prefer search for a
-    simple look-up. If Quoth has no model, the answer is verbatim quotations."""
+    """Get an answer with verified [n] citations. It can take minutes and cost credits: to look something up,
+    search. With no model, it quotes."""
 
-    offers = {"agent": Offer("ask")}
+    offers = {"agent": Offer("ask", without={"revision"})}
     points_at = "sources"
+    returns = {
+        "status": str,
+        "text": str,
+        "citations": [_CITED | {"url": str}],
+        "warnings": [str],
+        "degraded": [str],
+        "model": str,
+        "conversation_id": str,
+    }
     # It changes no source, but it stores a conversation and may spend.
     is_read_only = False
 
     question: Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)]
-    model: Name | None = Field(None, description="One of Quoth's models, or `quotes` for none.")
-    conversation_id: Name | None = Field(None, description="From an earlier answer, to follow it up.")
+    model: Name | None = Field(None, description="`quotes` for none")
+    conversation_id: Name | None = Field(None, description="To follow up")
 
     async def wait(self, context: AgentContext, notify: Notify) -> Json:
         async def meanwhile(answer: Answer) -> None:
@@ -83,12 +97,21 @@ class Ask(WaitingTool):
 
 
 class OpenCitation(Tool[AgentContext]):
-    """Show the exact text that an answer cited, at the revision it was read at, and whether it has changed. A
-    wiki page's citation comes with the `originals` that it rests on, if you may read them."""
+    """The text behind a citation's id, as it was cited, and whether it has changed since."""
 
     offers = {"agent": Offer("open_citation")}
+    returns = _CITED | {
+        "revision": str,
+        "state": str,
+        "current_path": str,
+        "current_start_line": int,
+        "table_header": str,
+        "text": str,
+        "page": str,
+        "originals": [FILE | LINES | {"text": str}],
+    }
 
-    id: Name = Field(description="A citation's id, like cit_….")
+    id: Name
 
     def run(self, context: AgentContext) -> Json:
         opened, standing = agents.show_citation(context.app, context.actor, self.id)

@@ -7,7 +7,7 @@ from pydantic import Field
 from quoth.base.errors import InvalidInput
 from quoth.interfaces.mcp.agent import AgentContext, Name, inner_path
 from quoth.knowledge.retrieval.tools.results import Json, Room, describe_lines
-from quoth.knowledge.retrieval.tools.tool import Line, Offer, Text, Tool
+from quoth.knowledge.retrieval.tools.tool import FILE, LINES, Line, Offer, Text, Tool
 from quoth.knowledge.unified.references import ContentKind, ReferenceId
 from quoth.knowledge.wiki.reading import WikiPageText
 from quoth.service import agents, memory, unified_search, wiki
@@ -21,20 +21,30 @@ MAX_BACKLINKS = 10
 CITATIONS_ROOM = Room(characters=6000)
 
 Words = Annotated[str, Field(min_length=1, max_length=unified_search.MAX_QUERY_CHARACTERS)]
-Reference = Annotated[str, Field(max_length=5000, description="A `reference` from search_knowledge.")]
-PageName = Annotated[Name, Field(description="A page's id, or a source's name for its overview.")]
+Reference = Annotated[str, Field(max_length=5000)]
+PageName = Annotated[Name, Field(description="Its id, or a source's name for its overview")]
+
+_STANDING = {"original": bool, "disputed": bool}
+_ITEM = {"kind": str, "title": str, "page": str, "reference": str} | FILE | LINES | _STANDING
+_WIKI_PAGE = _STANDING | {
+    "page": str,
+    "title": str,
+    "written_by": str,
+    "stale": bool,
+    "text": str,
+    "next_line": int,
+    "citations": [{"marker": int} | FILE | LINES],
+}
 
 
 class SearchKnowledge(Tool[AgentContext]):
-    """Search everything at once: code, documents, the wiki, the person's memories and Quoth's own guide. Each
-    hit has a reference for read_reference and validate_quotation, and a wiki hit has a page for
-    read_wiki_page. Wiki pages and memories have `original: false`, and are no evidence. `disputed` means that
-    sources disagree on something in it."""
+    """Search code, documents, wiki, memories and Quoth's guide at once. `disputed`: sources disagree on it."""
 
     offers = {"agent": Offer("search_knowledge")}
+    returns = {"hits": [_ITEM | {"preview": str}], "degraded": [str]}
 
     query: Words
-    kinds: list[ContentKind] | None = Field(None, max_length=10, description="Default: all.")
+    kinds: list[ContentKind] | None = Field(None, max_length=10)
     limit: Annotated[int, Field(ge=1, le=20)] = unified_search.DEFAULT_HITS
 
     def run(self, context: AgentContext) -> Json:
@@ -47,13 +57,13 @@ class SearchKnowledge(Tool[AgentContext]):
 
 
 class ReadReference(Tool[AgentContext]):
-    """Read on from a hit of search_knowledge, 2,400 characters at a time. For generated text, `originals` are
-    the references that it was made from. It fails if the text has changed since it was found."""
+    """Read on from a hit of search_knowledge. Fails if the text has changed."""
 
     offers = {"agent": Offer("read_reference")}
+    returns = _ITEM | {"offset": int, "next_offset": int, "total": int, "originals": [str], "text": str}
 
     reference: Reference
-    offset: int | None = Field(None, ge=0, description="In characters. Default: where the hit starts.")
+    offset: int | None = Field(None, ge=0, description="In characters")
 
     def run(self, context: AgentContext) -> Json:
         request = checked(ReadRequest, reference=self.reference, offset=self.offset)
@@ -61,18 +71,18 @@ class ReadReference(Tool[AgentContext]):
         return _item(part) | {
             "offset": part.offset,
             "next_offset": part.next_offset,
+            "total": part.length,
             "originals": part.dependencies or None,
             "text": part.text,
         }
 
 
 class ValidateQuotation(Tool[AgentContext]):
-    """Check that a quotation stands, character for character, in a file as it is now (give source and path)
-    or in a hit of search_knowledge (give reference). Leave out the line numbers that read_file adds. It does
-    not check that a claim follows from the quotation. With `original: false`, the words stand only in a wiki page
-    or a memory, and may be in no source."""
+    """Check that a quotation, without line numbers, stands verbatim in a file (source and path) or in a hit of
+    search_knowledge (reference)."""
 
     offers = {"agent": Offer("validate_quotation")}
+    returns = {"valid": bool, "fault": str, "revision": str} | FILE | LINES | _STANDING
 
     quotation: Annotated[str, Field(min_length=1, max_length=100_000)]
     source: Name | None = None
@@ -109,11 +119,11 @@ class ValidateQuotation(Tool[AgentContext]):
 
 
 class ReadWikiPage(Tool[AgentContext]):
-    """Read a wiki page, which is made from the sources and is no evidence itself. A source's overview is the best
-    start in a source that is new to you. In the text, (wiki:ID) links to another page, and (cite:N) to one of
-    `citations`, the original lines, which read_file opens."""
+    """Read a wiki page. Start a new source with its overview. (wiki:ID) links a page, and (cite:N) one of
+    `citations`."""
 
     offers = {"agent": Offer("read_wiki_page")}
+    returns = _WIKI_PAGE | {"linked_from": [{"page": str, "title": str}]}
 
     page: PageName
     start_line: Line = 1
@@ -128,10 +138,10 @@ class ReadWikiPage(Tool[AgentContext]):
 
 
 class FollowWikiLinks(Tool[AgentContext]):
-    """Read the beginnings of the pages that a wiki page links to, nearest first, in one call. read_wiki_page
-    gives the rest of one, and of its citations."""
+    """Read the beginnings of the pages that a wiki page links to, nearest first."""
 
     offers = {"agent": Offer("follow_wiki_links")}
+    returns = {"pages": [_WIKI_PAGE], "more": bool}
 
     page: PageName
     depth: Annotated[int, Field(ge=1, le=3)] = 1
@@ -147,10 +157,13 @@ class FollowWikiLinks(Tool[AgentContext]):
 
 
 class RecallMemory(Tool[AgentContext]):
-    """Recall what the person has asked Quoth to remember about a subject, with their standing preferences.
-    These are their own words, not evidence."""
+    """What the person asked Quoth to remember on a subject, and their preferences. Not evidence."""
 
     offers = {"agent": Offer("recall_memory")}
+    returns = {
+        "memories": [{"id": str, "text": str, "since": str, "until": str, "conflicts_with": [str]}],
+        "degraded": [str],
+    }
 
     query: Words
     limit: Annotated[int, Field(ge=1, le=20)] = 8

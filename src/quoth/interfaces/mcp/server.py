@@ -114,15 +114,13 @@ def _parse(arguments: type[BaseModel], given: Json) -> BaseModel:
 
 
 def _described(offered: OfferedTool[BaseModel]) -> types.Tool:
-    annotations = types.ToolAnnotations(
-        read_only_hint=offered.tool.is_read_only,
-        idempotent_hint=offered.tool.is_read_only,
-        destructive_hint=False,
-        open_world_hint=False,
-    )
+    annotations = types.ToolAnnotations(read_only_hint=offered.tool.is_read_only, open_world_hint=False)
+    # MCP gives this a meaning only for a tool that writes.
+    annotations.destructive_hint = None if offered.tool.is_read_only else False
     return types.Tool(
         name=offered.name,
         description=offered.description,
         input_schema=offered.schema,
+        output_schema=offered.output_schema,
         annotations=annotations,
     )

@@ -74,12 +74,16 @@ class Screen:
         """The changes, without those that hold a private key, before or after."""
         remaining = iter(changes)
         while batch := list(islice(remaining, SIZED_AT_ONCE)):
-            blobs = {side.oid for change in batch for side in _files(change)}
-            self._sizes |= self._source_files.git.sizes(blobs - self._sizes.keys())
+            self.measure(batch)
             for change in batch:
                 self._limit.check()
                 if not any(self._holds_key(change.path, side.oid) for side in _files(change)):
                     yield change
+
+    def measure(self, changes: Iterable[FileChange]) -> None:
+        """Learn the sizes of their files. Doing so for many at once saves starting Git for each."""
+        blobs = {side.oid for change in changes for side in _files(change) if side.oid not in self._sizes}
+        self._sizes |= self._source_files.git.sizes(blobs)
 
     def texts(self, change: FileChange) -> tuple[str, str] | None:
         """Before and after, for a screened change. None unless both are text of a size to compare."""

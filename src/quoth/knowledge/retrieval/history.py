@@ -4,22 +4,27 @@ The caller checks that access: `browsing.browse` does, and so does `Roots.histor
 """
 
 import calendar
+import os
 import re
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property
 from itertools import islice
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import InvalidInput, NotFound
 from quoth.base.evidence import Evidence, EvidenceKind, Provenance, Revision, version_of
+from quoth.base.files import display_path
 from quoth.knowledge.retrieval import hunks
-from quoth.knowledge.retrieval.changes import FileChange, Screen
+from quoth.knowledge.retrieval.changes import MAX_COMPARED_BYTES, FileChange, Screen
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.sources.screening import holds_private_key
+from quoth.lib.documents import decode
 from quoth.lib.git import log
+from quoth.lib.git.blame import first_releases
 from quoth.lib.git.process import Limit, OutOfTime
 
 DEADLINE_SECONDS = 20
@@ -27,6 +32,14 @@ MAX_PATHS = 20
 MAX_MESSAGE_BYTES = 16 * 1024
 MAX_RENAMES_FOLLOWED = 20
 COMPARED_AT_ONCE = 50
+SCREENED_AT_ONCE = 200
+RELEASES_SECONDS = 10
+# What a page of commits may lack.
+GAPS = {
+    "history_shallow": "Older commits are missing from this clone.",
+    "history_incomplete": "Time ran out before the oldest commits. Narrow with path or dates.",
+    "releases_unknown": "Time ran out before the commits' releases were found.",
+}
 
 _DAY = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ]\d\d:.*)?)?)?", re.ASCII)
 
@@ -43,6 +56,8 @@ class Commit:
     changes: Sequence[FileChange]
     # By how much it raised or lowered the count of the text that was searched for.
     balance: int = 0
+    # The first tag that holds it, once `with_releases` has looked.
+    release: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,14 +78,16 @@ class Selection:
     # Words of its author's name.
     author: str = ""
     oldest_first: bool = False
+    # For going through many: they are read ahead, and each lists only one change.
+    to_count: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class CommitPage:
     commits: list[Commit]
     has_more: bool
-    # False when time ran out, so that older commits may match too.
-    is_complete: bool
+    # Keys of GAPS.
+    gaps: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,29 +108,38 @@ class History:
             raise NotFound(f"{tree.name} has no Git history.", code="history_unavailable")
         self.tree = tree
         self._tip = tip
-        self._store = tree.source_files.git
-        self._limit = Limit(seconds, cancellation)
-        self._screen = Screen(tree, self._limit)
-        self._shallow_edge = log.shallow_edge(self._store)
+        self.store = tree.source_files.git
+        self.limit = Limit(seconds, cancellation)
+        self._screen = Screen(tree, self.limit)
+        self.shallow_edge = log.shallow_edge(self.store)
 
     @property
     def is_shallow(self) -> bool:
-        return bool(self._shallow_edge)
+        return bool(self.shallow_edge)
+
+    def from_top(self, path: str) -> str:
+        """A path of the source, from the top of its repository."""
+        return "/".join(filter(None, (self.tree.subfolder, path)))
+
+    def setting(self, name: str) -> str:
+        """The text of a file at the repository's top that says how to read history, or "". It is never shown."""
+        blob = self._setting_blob(name)
+        return (blob and decode(self.tree.source_files.original(blob))) or ""
 
     def refs(self) -> list[log.Ref]:
-        return log.dated_refs(self._store)
+        return log.dated_refs(self.store)
 
     def tag_before(self, commit: str) -> str | None:
-        return log.tag_before(self._store, commit)
+        return log.tag_before(self.store, commit)
 
     def resolve(self, name: str) -> str:
         """The commit that a name stands for: a tag, a branch, HEAD or a reachable id, never an expression."""
         if name == "HEAD":
             return self._tip
-        if named := self._store.resolve("tag", name) or self._store.resolve("branch", name):
+        if named := self.store.resolve("tag", name) or self.store.resolve("branch", name):
             return named
-        commits = log.commits_starting(self._store, name.lower())
-        if len(found := set(commits) - log.unreachable(self._store, commits, self._tip)) != 1:
+        commits = log.commits_starting(self.store, name.lower())
+        if len(found := set(commits) - log.unreachable(self.store, commits, self._tip)) != 1:
             raise NotFound(
                 "There is no such tag, branch or commit.",
                 "Give a plain name, or a commit id from the history.",
@@ -127,19 +153,31 @@ class History:
         """A page of commits, the newest first. `query` is looked for in messages, and in added and removed text."""
         ways = [replace(selection, words=[query]), replace(selection, text=query)] if query else [selection]
         found: dict[str, Commit] = {}
-        is_complete = False
-        with suppress(OutOfTime):
+        gaps = ["history_shallow"] if self.is_shallow else []
+        try:
             for way in ways:
                 with closing(self.commits(way)) as commits:
                     for commit in islice(commits, offset + limit + 1):
                         found[commit.id] = commit
-            is_complete = True
+        except OutOfTime:
+            gaps.append("history_incomplete")
         ordered = sorted(found.values(), key=lambda c: -c.committed) if query else list(found.values())
-        return CommitPage(ordered[offset : offset + limit], len(ordered) > offset + limit, is_complete)
+        shown = ordered[offset : offset + limit]
+        try:
+            shown = self.with_releases(shown)
+        except OutOfTime:
+            gaps.append("releases_unknown")
+        return CommitPage(shown, len(ordered) > offset + limit, gaps)
+
+    def with_releases(self, commits: Sequence[Commit]) -> list[Commit]:
+        """The commits, each with the first tag that holds it. May raise OutOfTime, after a time of its own."""
+        with self.limit.restarted(RELEASES_SECONDS):
+            releases = first_releases(self.store, self.limit, {commit.id for commit in commits})
+        return [replace(commit, release=releases.get(commit.id)) for commit in commits]
 
     def commits(self, selection: Selection) -> Generator[Commit]:
         """The commits with a change that may be shown, following a file through renames. May raise OutOfTime."""
-        path = _plain_path(selection.path)
+        path = plain_path(selection.path)
         if any("\0" in text or "\n" in text for text in (selection.text or "", *selection.words)):
             raise InvalidInput("The text to look for spans lines.", "Give one line of it.")
         stop, first_day = self._bound(selection.since, is_end=False)
@@ -147,11 +185,11 @@ class History:
         follows_renames = not (selection.text or selection.words or selection.oldest_first)
         for _ in range(MAX_RENAMES_FOLLOWED):
             walk = log.walk(
-                self._store,
-                self._limit,
+                self.store,
+                self.limit,
                 tip or self._tip,
                 stop=stop,
-                path="/".join(filter(None, (self.tree.subfolder, path))),
+                path=self.from_top(path),
                 # Days are the author's own, in whatever zone.
                 since=datetime.combine(first_day, time(), UTC) - timedelta(days=1) if first_day else None,
                 text=selection.text,
@@ -159,10 +197,11 @@ class History:
                 words=selection.words,
                 author=selection.author,
                 oldest_first=selection.oldest_first,
+                mailmap=self._mailmap,
             )
             last = None
             with closing(walk):
-                for last in walk:
+                for last in self._read_ahead(walk) if selection.to_count else walk:
                     in_period = (first_day or date.min) <= last.date.date() <= (last_day or date.max)
                     if in_period and (commit := self._shown(last, selection)):
                         yield commit
@@ -173,15 +212,40 @@ class History:
                 return
             tip, path = last.parents[0], old_path
 
+    def changing(self, path: bytes, ids: Collection[str]) -> Iterator[Commit]:
+        """Those of these commits whose change to a file, named from the repository's top, may be shown."""
+        selection, remaining = Selection(display_path(path), to_count=True), iter(ids)
+        while batch := list(islice(remaining, SCREENED_AT_ONCE)):
+            walk = log.walk(
+                self.store, self.limit, *batch, path=os.fsdecode(path), alone=True, mailmap=self._mailmap
+            )
+            yield from filter(None, (self._shown(raw, selection) for raw in self._read_ahead(walk)))
+
+    def arrival(self, path: str) -> Commit | None:
+        """The commit that added a file, under the first of its names that may be shown."""
+        found = None
+        with closing(self.commits(Selection(path, to_count=True))) as commits:
+            for commit in commits:
+                [change] = commit.changes
+                if change.old is None and not (commit.parents and self._old_name(commit, change.path)):
+                    found = commit
+                    # A merge may only repeat what its branch did.
+                    if len(commit.parents) < 2:
+                        break
+        return found
+
+    def precedes(self, commit: str, later: str) -> bool:
+        return self.store.run("merge-base", "--is-ancestor", commit, later).status == 0
+
     def diff(self, target: str, base: str | None = None, path: str = "") -> Diff:
         """One commit's changes, or those between two, at or below `path`. May raise OutOfTime."""
-        path = _plain_path(path)
-        [raw] = log.walk(self._store, self._limit, self.resolve(target), alone=True)
+        path = plain_path(path)
+        [raw] = log.walk(self.store, self.limit, self.resolve(target), alone=True, mailmap=self._mailmap)
         commit = self._shown(raw, Selection())
         if base is not None:
             base = self.resolve(base)
-            changes = log.changes_between(self._store, self._limit, base, raw.id)
-        elif raw.id in self._shallow_edge:
+            changes = log.changes_between(self.store, self.limit, base, raw.id)
+        elif raw.id in self.shallow_edge:
             raise NotFound(
                 "This is a shallow clone, which lacks what came before that commit.",
                 code="history_unavailable",
@@ -197,7 +261,7 @@ class History:
         for start in range(0, len(changes), COMPARED_AT_ONCE):
             batch = changes[start : start + COMPARED_AT_ONCE]
             texts = [self._screen.texts(change) for change in batch]
-            found = log.patches(self._store, self._limit, [pair or ("", "") for pair in texts])
+            found = log.patches(self.store, self.limit, [pair or ("", "") for pair in texts])
             for change, pair, patch in zip(batch, texts, found, strict=True):
                 yield change, patch if pair else None
 
@@ -210,13 +274,32 @@ class History:
                 yield replace(evidence, path=change.path, start_line=hunk.start_line, end_line=hunk.end_line)
 
     def message(self, commit: Commit, max_bytes: int = MAX_MESSAGE_BYTES) -> Evidence:
-        """A commit's message as evidence. It holds the author and date, so that those can be cited too."""
+        """A commit's message as evidence. It holds the author, date and release, so that those can be cited too."""
         day = commit.date.date()
         spelt = f"{day.day} {calendar.month_name[day.month]} {day.year}"
         message = hunks.shortened(commit.message, max_bytes)
-        text = f"commit {commit.id}\nAuthor: {commit.author}\nDate: {day} ({spelt})\n\n{message}".rstrip()
+        head = [f"commit {commit.id}", f"Author: {commit.author}", f"Date: {day} ({spelt})"]
+        head += [f"First release: {commit.release}"] if commit.release else []
+        text = "\n".join([*head, "", message]).rstrip()
         paths = tuple(change.path for change in commit.changes)
         return self._evidence("commit", commit.id, text, Provenance(paths=paths))
+
+    @cached_property
+    def _mailmap(self) -> str:
+        return self._setting_blob(".mailmap") or ""
+
+    def _setting_blob(self, name: str) -> str | None:
+        if self.tree.subfolder:
+            blob = self.store.blob_at(self.tree.revision.id, name)
+        else:
+            # Through the manifest, so that an excluded one is not read.
+            blob = self.tree.contents.manifest.keys.get(name)
+        return blob if blob and self.store.sizes([blob]).get(blob, 0) <= MAX_COMPARED_BYTES else None
+
+    def _read_ahead(self, walk: Iterator[log.RawCommit]) -> Iterator[log.RawCommit]:
+        while batch := list(islice(walk, SCREENED_AT_ONCE)):
+            self._screen.measure(change for raw in batch for change in self._screen.by_name(raw.changes))
+            yield from batch
 
     def _evidence(self, kind: EvidenceKind, commit: str, text: str, provenance: Provenance) -> Evidence:
         return Evidence(
@@ -239,7 +322,7 @@ class History:
         if selection.author and not re.search(rf"(?i)\b{re.escape(selection.author)}\b", raw.author):
             return None
         # Where a shallow clone begins, every file looks newly added.
-        if raw.id in self._shallow_edge and (selection.text or selection.path or self.tree.subfolder):
+        if raw.id in self.shallow_edge and (selection.text or selection.path or self.tree.subfolder):
             return None
         changes: Iterable[FileChange] = self._screen.by_content(self._screen.by_name(raw.changes))
         balance = 0
@@ -247,7 +330,7 @@ class History:
             changes, balance = self._changing_text(changes, selection.text, selection)
             if not changes:
                 return None
-        shown = list(islice(changes, MAX_PATHS))
+        shown = list(islice(changes, 1 if selection.to_count else MAX_PATHS))
         if not shown and (raw.changes or self.tree.subfolder or selection.path):
             return None
         message = raw.message.replace("\r\n", "\n").strip()
@@ -298,7 +381,10 @@ class History:
     def _renamed_from(self, commit: log.RawCommit, path: str) -> str | None:
         if not any(c.path == path and c.old is None for c in self._screen.by_name(commit.changes)):
             return None
-        raw = log.changes_between(self._store, self._limit, commit.parents[0], commit.id)
+        return self._old_name(commit, path)
+
+    def _old_name(self, commit: log.RawCommit | Commit, path: str) -> str | None:
+        raw = log.changes_between(self.store, self.limit, commit.parents[0], commit.id)
         return next((change.old_path for change in self._changes(raw, path) if change.path == path), None)
 
     def _bound(self, name: str | None, *, is_end: bool) -> tuple[str | None, date | None]:
@@ -318,7 +404,7 @@ class History:
             raise InvalidInput("There is no such date.", "Write it as YYYY-MM-DD.") from None
 
 
-def _plain_path(path: str) -> str:
+def plain_path(path: str) -> str:
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if ".." in parts or "\0" in path:
         raise InvalidInput(

@@ -18,8 +18,8 @@ from quoth.lib.git.store import BareStore, damaged_store, lines_file
 
 _RAW = ("--raw", "-z", "-r", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _NO_DRIVERS = ("--no-ext-diff", "--no-textconv", "--no-color")
-_AS_COMMITTED = ("--no-mailmap", "--no-notes", "--no-show-signature", "--encoding=UTF-8")
-_FORMAT = "--format=%H%x00%P%x00%an%x00%aI%x00%ct%x00%B"
+_AS_COMMITTED = ("--no-notes", "--no-show-signature", "--encoding=UTF-8")
+_FORMAT = "--format=%H%x00%P%x00%aN%x00%aI%x00%ct%x00%B"
 _SPECIAL = re.compile(r"[\\.[*+?(){|^$]")
 _PREFIX = re.compile(r"[0-9a-f]{7,64}")
 _COMPARED = re.compile(r"^diff --git .*/(\d+)\"?$", re.MULTILINE)
@@ -59,8 +59,7 @@ class Ref:
 def walk(
     store: BareStore,
     limit: process.Limit,
-    tip: str,
-    *,
+    *tips: str,
     stop: str | None = None,
     path: str = "",
     since: datetime | None = None,
@@ -70,8 +69,12 @@ def walk(
     author: str = "",
     oldest_first: bool = False,
     alone: bool = False,
+    mailmap: str = "",
 ) -> Generator[RawCommit]:
-    """`text` keeps the changes that add or remove it, and `words` the commits whose message holds them all."""
+    """`text` keeps the changes that add or remove it, and `words` the commits whose message holds them all.
+
+    `mailmap` is the id of the blob by which authors are named.
+    """
     options = ["--root", "--fixed-strings", "--regexp-ignore-case", "--all-match"]
     if text:
         options += ["--no-merges", "-G" + _SPECIAL.sub(r"\\\g<0>", text) if in_changed_lines else f"-S{text}"]
@@ -80,8 +83,19 @@ def walk(
     options += [f"--grep={word}" for word in words]
     options += [f"--author={author}"] if author else []
     options += [f"--max-age={max(0, int(since.timestamp()))}"] if since else []
-    options += ["--reverse"] * oldest_first + ["--no-walk"] * alone + [tip] + ([f"^{stop}"] if stop else [])
-    arguments = ("log", *_RAW, *_NO_DRIVERS, *_AS_COMMITTED, _FORMAT, *options, "--", *filter(None, [path]))
+    options += ["--reverse"] * oldest_first + ["--no-walk"] * alone + [*tips] + ([f"^{stop}"] if stop else [])
+    # Set even when empty, or Git would take the one at the store's HEAD.
+    command = ("-c", f"mailmap.blob={mailmap}", "log", "--use-mailmap")
+    arguments = (
+        *command,
+        *_RAW,
+        *_NO_DRIVERS,
+        *_AS_COMMITTED,
+        _FORMAT,
+        *options,
+        "--",
+        *filter(None, [path]),
+    )
     commit = None
     with closing(_records(store, arguments, limit)) as records:
         for record in records:
@@ -116,8 +130,7 @@ def patches(store: BareStore, limit: process.Limit, pairs: Sequence[tuple[str, s
             for number, pair in enumerate(pairs):
                 (folder / str(number)).write_bytes(pair[side].encode())
         arguments = ("diff", "--no-index", "--no-renames", "--text", *_NO_DRIVERS, "--", *map(str, folders))
-        output = b"".join(_records(store, arguments, limit, success=(0, 1))).decode(errors="replace")
-    parts = _COMPARED.split(output)
+        parts = _COMPARED.split(output(store, arguments, limit, success=(0, 1)).decode(errors="replace"))
     for name, patch in zip(parts[1::2], parts[2::2], strict=True):
         found[int(name)] = patch[patch.find("\n@@") + 1 :]
     return found
@@ -165,6 +178,13 @@ def shallow_edge(store: BareStore) -> frozenset[str]:
     """The commits whose parents a shallow clone lacks."""
     file = store.path / "shallow"
     return frozenset(file.read_text().split() if file.exists() else ())
+
+
+def output(
+    store: BareStore, arguments: Iterable[str], limit: process.Limit, success: Collection[int] = (0,)
+) -> bytes:
+    """All that a command prints, without NULs."""
+    return b"".join(_records(store, arguments, limit, success))
 
 
 def _records(

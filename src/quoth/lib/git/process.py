@@ -4,7 +4,8 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
 
@@ -66,6 +67,16 @@ class Limit:
     def __init__(self, seconds: float, cancellation: Cancellation | None = None) -> None:
         self._deadline = time.monotonic() + seconds
         self._cancellation = cancellation or Cancellation()
+
+    @contextmanager
+    def restarted(self, seconds: float) -> Iterator[None]:
+        """Give a part of the work its own time, which does not count against the rest."""
+        left = self._deadline - time.monotonic()
+        self._deadline = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            self._deadline = time.monotonic() + left
 
     def is_over(self) -> bool:
         return self._cancellation.is_over() or time.monotonic() >= self._deadline

@@ -77,6 +77,11 @@ class BareStore:
         records = self.must("ls-tree", "-r", "-z", tree).output.split(b"\0")[:-1]
         return (_tree_item(record) for record in records)
 
+    def blob_at(self, commit: str, name: str) -> str | None:
+        """The id of the regular file of this name at a commit's top."""
+        records = self.must("ls-tree", "-z", commit, "--", name).output.split(b"\0")[:-1]
+        return next((item.oid for item in map(_tree_item, records) if item.mode.startswith("100")), None)
+
     def sizes(self, oids: Collection[str]) -> dict[str, int]:
         if not oids:
             return {}

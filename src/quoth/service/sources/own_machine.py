@@ -38,6 +38,14 @@ def sync(app: App, actor: Actor, name: str, branch: str | None, expected_branch:
     return source.id
 
 
+def refresh(app: App, actor: Actor, name: str) -> None:
+    """Read a source on this machine as it is now, and leave indexing to the next search."""
+    with app.database.read() as db:
+        source = access_source(db, actor, "read", name)
+    if connector_for(source.kind).is_local:
+        app.foreground.run(work.refresh(source.id))
+
+
 def sources_at(app: App, actor: Actor, places: Sequence[str]) -> list[str]:
     """Source ids for names, paths and URLs. Paths are read again, and new ones are added."""
     with app.database.read() as db:

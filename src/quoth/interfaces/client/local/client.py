@@ -18,8 +18,9 @@ from quoth.knowledge.retrieval.finding import Hits, Mode, Query
 from quoth.knowledge.sources.management import Options
 from quoth.knowledge.sources.origins import exclude_globs, find_origin
 from quoth.knowledge.sources.status import SourceInfo
-from quoth.service import asking, browsing, citations, conversations, housekeeping, models, searching
+from quoth.service import asking, browsing, citations, conversations, history, housekeeping, models, searching
 from quoth.service.asking import Question
+from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
 from quoth.service.sources import changing, listing, own_machine
 
 
@@ -61,6 +62,10 @@ class Quoth(LocalModels):
         """Read a source as it is now. `branch` changes which one a URL follows ("HEAD": its default)."""
         return self.sources([own_machine.sync(self.app, self.actor, source, branch, expect)])[0]
 
+    def refresh(self, source: str) -> None:
+        """Take in the edits to a folder or a checkout, as `scope` does for a path."""
+        own_machine.refresh(self.app, self.actor, source)
+
     def remove(self, source: str, *, file: str | None = None) -> None:
         """Delete a source, or one of its documents. Its text has left the disk when this returns."""
         if file is None:
@@ -86,14 +91,45 @@ class Quoth(LocalModels):
         exclude: Sequence[str] = (),
         ignore_case: bool = False,
         count_all: bool = False,
+        revision: str | None = None,
     ) -> Hits:
         request = Query(query, mode, _listed(globs), _listed(exclude), ignore_case, limit, count_all)
-        return searching.find(self.app, self.actor, request, _names(sources))
+        return searching.find(self.app, self.actor, request, _names(sources), revision)
 
     def read(self, source: str, path: str) -> str:
         """A file's text as Quoth holds it."""
         _, file = browsing.open_file(self.app, self.actor, source, path)
         return file.document.text
+
+    def blame(
+        self, source: str, path: str, start_line: int | None = None, end_line: int | None = None
+    ) -> list[BlameRun]:
+        """The runs of lines that each commit last changed, by default from the first line to the last."""
+        return history.blame_lines(self.app, self.actor, source, path, start_line, end_line)
+
+    def owners(self, source: str, path: str = "") -> Owners:
+        """Whom CODEOWNERS names for a file or a folder, and who made its commits."""
+        return history.find_owners(self.app, self.actor, source, path)
+
+    def log(
+        self,
+        source: str,
+        path: str = "",
+        *,
+        query: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        offset: int = 0,
+        limit: int = 20,
+    ) -> CommitLog:
+        """Commits, the newest first. `since` and `until` are each a date, a tag, a branch or a commit."""
+        return history.list_commits(self.app, self.actor, source, path, query, since, until, offset, limit)
+
+    def diff(
+        self, source: str, base: str | None, target: str, path: str = "", *, offset: int = 0, limit: int = 100
+    ) -> Comparison:
+        """The files that differ, the change log first. If `base` is None, those that the target changed."""
+        return history.compare_revisions(self.app, self.actor, source, target, base, path, offset, limit)
 
     def check_question(self, question: str, model: str | None = None) -> None:
         """Raise what `ask` would about the question or the model, before any slow work is done for it."""

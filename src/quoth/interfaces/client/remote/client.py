@@ -26,6 +26,7 @@ from quoth.service.asking import FollowUp, NewConversation, Question, ScopeReque
 from quoth.service.citations import CitationCheck
 from quoth.service.conversations import ConversationChange, ShownTurn
 from quoth.service.evidence import NoEvidence, OpenedEvidence
+from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
 from quoth.service.searching import SearchRequest, SearchResults
 from quoth.service.shapes import checked
 
@@ -56,6 +57,7 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
         globs: Sequence[str] = (),
         ignore_case: bool = False,
         count_all: bool = False,
+        revision: str | None = None,
     ) -> Hits:
         """The server always counts all matches."""
         request = checked(
@@ -66,8 +68,43 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
             globs=list(globs),
             ignore_case=ignore_case,
             limit=limit,
+            revision=revision,
         )
         return Hits(**dict(self._api.send(SearchResults, "POST search", request)))
+
+    def blame(
+        self, source: str, path: str, start_line: int | None = None, end_line: int | None = None
+    ) -> list[BlameRun]:
+        route = f"sources/{self.scope([source])[0]}/blame"
+        return self._api.fetch(list[BlameRun], route, path=path, start_line=start_line, end_line=end_line)
+
+    def owners(self, source: str, path: str = "") -> Owners:
+        route = f"sources/{self.scope([source])[0]}/owners"
+        return self._api.fetch(Owners, route, path=path)
+
+    def log(
+        self,
+        source: str,
+        path: str = "",
+        *,
+        query: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        offset: int = 0,
+        limit: int = 20,
+    ) -> CommitLog:
+        route = f"sources/{self.scope([source])[0]}/log"
+        return self._api.fetch(
+            CommitLog, route, path=path, query=query, since=since, until=until, offset=offset, limit=limit
+        )
+
+    def diff(
+        self, source: str, base: str | None, target: str, path: str = "", *, offset: int = 0, limit: int = 100
+    ) -> Comparison:
+        route = f"sources/{self.scope([source])[0]}/diff"
+        return self._api.fetch(
+            Comparison, route, target=target, base=base, path=path, offset=offset, limit=limit
+        )
 
     def check_question(self, question: str, model: str | None = None) -> None:
         turns.check_question(question)

@@ -89,6 +89,9 @@ class RemoteSources:
         self._api.send(SourceDetail, f"POST sources/{source_id}/sync")
         return self._settled(source_id)
 
+    def refresh(self, source: str) -> None:
+        """A server does not see the edits on this machine."""
+
     def remove(self, source: str, *, file: str | None = None) -> None:
         [source_id] = self.scope([source])
         if file is None:

@@ -17,6 +17,8 @@ from quoth.knowledge.retrieval.tools.tool import Audience, PlaceKind, Tool
 # A server's own arguments for naming what a call points at.
 Address = TypeVar("Address", bound=BaseModel)
 
+_JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
+
 
 @dataclass(frozen=True)
 class OfferedTool(Generic[Address]):
@@ -29,6 +31,11 @@ class OfferedTool(Generic[Address]):
     address: type[Address]
     # The address's arguments and the tool's own. What a caller sends is validated with this.
     arguments: type[BaseModel]
+
+    @property
+    def output_schema(self) -> Json:
+        """It requires and forbids no field, since some clients check an error against it too."""
+        return _result_schema(self.tool.returns)
 
     def split(self, arguments: BaseModel) -> tuple[Address, Tool[Any]]:
         """Part validated arguments into where the call points and what it does there."""
@@ -72,6 +79,14 @@ def _offered(tool: type[Tool[Any]], audience: Audience, address: type[Any]) -> O
     description = " ".join((offer.description or tool.__doc__ or "").split())
     schema = _flat_schema(arguments, with_defaults=audience == "agent")
     return OfferedTool(offer.name, description, schema, tool, address, arguments)
+
+
+def _result_schema(kind: Any) -> Json:
+    if isinstance(kind, dict):
+        return {"type": "object", "properties": {name: _result_schema(each) for name, each in kind.items()}}
+    if isinstance(kind, list):
+        return {"type": "array", "items": _result_schema(*kind)}
+    return {"type": _JSON_TYPES[kind]}
 
 
 def _flat_schema(arguments: type[BaseModel], *, with_defaults: bool) -> Json:

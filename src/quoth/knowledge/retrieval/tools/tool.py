@@ -27,6 +27,13 @@ Text = Annotated[str, Field(max_length=4096), WithJsonSchema({"type": "string"})
 Offset = Annotated[int, Field(ge=0, le=10**6), WithJsonSchema({"type": "integer"})]
 Line = Annotated[int, Field(ge=1)]
 
+# The fields of a result, each with its type: str, int, bool, a list of one type, or more fields.
+Fields = dict[str, Any]
+# What `name_file`, `describe_lines` and `Room.page` give an agent.
+FILE: Fields = {"source": str, "path": str}
+LINES: Fields = {"start_line": int, "end_line": int, "where": str}
+PAGE: Fields = {"truncated": bool, "next_offset": int}
+
 
 class ToolContext(Protocol):
     """One call, as its server sees it: what it points at, and how places are named in its result.
@@ -103,6 +110,8 @@ class Tool(BaseModel, Generic[ServerContext]):
 
     offers: ClassVar[Mapping[Audience, Offer]] = {}
     points_at: ClassVar[PlaceKind] = "nothing"
+    # Every field that an agent may get, for the output schema. Evidence is not sent to one.
+    returns: ClassVar[Fields] = {}
     # Then the model is offered it only if it may read some source's history.
     needs_history: ClassVar[bool] = False
     is_read_only: ClassVar[bool] = True

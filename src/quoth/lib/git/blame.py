@@ -1,0 +1,72 @@
+"""Which commit last changed each line of a file, and which tag first held a commit."""
+
+import os
+import re
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from quoth.lib.git import log
+from quoth.lib.git.process import Limit
+from quoth.lib.git.store import BareStore
+
+_GROUP = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$.*?^filename ([^\n]*)$", re.MULTILINE | re.DOTALL)
+_LISTED_ID = re.compile(r"^[ \t]*([0-9a-fA-F]+)[ \t\r]*(?:#.*)?$", re.MULTILINE)
+
+
+class Origin(NamedTuple):
+    start_line: int
+    end_line: int
+    commit: str
+    # The file's name in that commit. Git follows every rename, so the caller must screen it.
+    path: bytes
+
+
+def origins(
+    store: BareStore, limit: Limit, commit: str, path: bytes, lines: tuple[int, int], ignore_revs: str
+) -> list[Origin]:
+    """Where these lines come from, in order. `ignore_revs` is the text of a .git-blame-ignore-revs."""
+    # Git would give up at the first line that is not a full id.
+    ignored = [oid for oid in _LISTED_ID.findall(ignore_revs) if len(oid) == len(commit)]
+    with tempfile.TemporaryDirectory(dir=store.path) as scratch:
+        (listing := Path(scratch, "ignored")).write_text("\n".join(ignored))
+        options = (
+            "--incremental",
+            "--no-textconv",
+            f"--ignore-revs-file={listing}",
+            "-L{},{}".format(*lines),
+        )
+        output = log.output(store, ("blame", *options, commit, "--", os.fsdecode(path)), limit)
+    return sorted(
+        Origin(int(first), int(first) + int(count) - 1, oid.decode(), _unquoted(name))
+        for oid, first, count, name in _GROUP.findall(output)
+    )
+
+
+def first_releases(store: BareStore, limit: Limit, commits: Collection[str]) -> dict[str, str]:
+    """For each commit that a tag leads to, the tag on the oldest commit that holds it."""
+    # They come newest first, so of several tags on one commit the oldest stays.
+    tags = {ref.commit: ref.name for ref in log.dated_refs(store) if ref.kind == "tag"}
+    if not tags or not commits:
+        return {}
+    # What is older than all of them need not be walked.
+    shared = log.output(store, ("merge-base", "--octopus", *commits), limit, success=(0, 1)).decode().strip()
+    older = ("--not", f"{shared}^@") if shared else ()
+    listing = log.output(
+        store, ("rev-list", "--parents", "--date-order", "--reverse", "--tags", *older), limit
+    )
+    unclaimed = {commit: parents for commit, *parents in map(str.split, listing.decode().splitlines())}
+    releases = {}
+    for tagged in [commit for commit in unclaimed if commit in tags]:
+        waiting = [tagged]
+        while waiting:
+            if (commit := waiting.pop()) in unclaimed:
+                releases[commit] = tags[tagged]
+                waiting += unclaimed.pop(commit)
+    return {commit: releases[commit] for commit in commits if commit in releases}
+
+
+def _unquoted(name: bytes) -> bytes:
+    """Git writes an unusual name as a C string."""
+    return name[1:-1].decode("unicode_escape").encode("latin-1") if name.startswith(b'"') else name
