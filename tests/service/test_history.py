@@ -140,6 +140,8 @@ def test_the_commands_take_paths_from_where_one_stands(q, repo, monkeypatch):
     assert compared[:3] == ["3 files, +4 -2 lines, 1 commit", "", "modified  +2 -0  CHANGES.md"]
     assert "+The third rate rose." in compared and "+rate_3 = 33" not in compared
     assert "+rate_3 = 33" in run("diff", "v9..v10", "rates.py")
+    monkeypatch.chdir(Repository.create(repo.path.parent / "other"))
+    assert code_of(run, "blame", "A.txt") == "not_found"
 
 
 def test_the_model_cites_blame_owners_and_the_change_log(q, repo, model):

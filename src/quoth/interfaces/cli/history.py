@@ -160,9 +160,15 @@ def _locate(q: "Client", place: str | None, path: str) -> tuple[str, str]:
         return source.id, on_disk.relative_to(folder).as_posix() if is_from_here else path
     if not sources:
         raise NotFound("There is no Git source yet.", "Name a repository with --in, such as `--in .`.")
+    is_in_checkout = any(os.path.lexists(each / ".git") for each in (on_disk, *on_disk.parents))
+    # A source that follows a URL may be this very repository. One in another folder is not.
+    if not place and is_in_checkout and all(folder.is_absolute() for folder in folders):
+        raise NotFound("This repository is not a source.", "Add it with `--in .`, or name another with --in.")
     if len(sources) > 1:
         names = ", ".join(each.name for each in sources[:10])
         raise InvalidInput("There are several Git sources.", f"Choose one with --in: {names}.")
+    if not place:
+        say(f"In {sources[0].name}:", "dim", err)
     return sources[0].id, path
 
 
