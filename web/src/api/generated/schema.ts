@@ -965,6 +965,88 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/blame": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Blame Lines
+         * @description The commit that last changed each of these lines, by default from the first to the last.
+         */
+        get: operations["blame_lines"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/owners": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find Owners
+         * @description Whom CODEOWNERS names for a file or a folder, and the authors of its latest 1,000 commits.
+         */
+        get: operations["find_owners"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Commits
+         * @description Commits, the newest first. `query` is text that one added, removed or has in its message.
+         */
+        get: operations["list_commits"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Compare Revisions
+         * @description The files that differ, the change log first. Without `base`, those that the target commit changed.
+         *
+         *     A page ends early at two million characters.
+         */
+        get: operations["compare_revisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/sources/{source_id}/original": {
         parameters: {
             query?: never;
@@ -2882,6 +2964,31 @@ export interface components {
              */
             created_at: string;
         };
+        /**
+         * BlameRun
+         * @description Neighbouring lines with one origin. Only those that are "changed" or "arrived" have a commit.
+         */
+        BlameRun: {
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /**
+             * Standing
+             * @enum {string}
+             */
+            standing: "changed" | "arrived" | "uncommitted" | "before_clone" | "withheld";
+            /** Commit */
+            commit: string | null;
+            /** Author */
+            author: string | null;
+            /** Date */
+            date: string | null;
+            /** Release */
+            release: string | null;
+            /** Summary */
+            summary: string | null;
+        };
         /** Ceremony */
         Ceremony: {
             /** Challenge */
@@ -2893,6 +3000,26 @@ export interface components {
             options: {
                 [key: string]: unknown;
             };
+        };
+        /** ChangedFile */
+        ChangedFile: {
+            /** Path */
+            path: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "added" | "deleted" | "renamed" | "modified";
+            /** Old Path */
+            old_path: string | null;
+            /** Is Change Log */
+            is_change_log: boolean;
+            /** Added */
+            added: number | null;
+            /** Removed */
+            removed: number | null;
+            /** Patch */
+            patch: string | null;
         };
         /** Check */
         Check: {
@@ -2958,6 +3085,27 @@ export interface components {
             /** End Line */
             end_line: number;
             locator: components["schemas"]["Location"] | null;
+        };
+        /** CommitLog */
+        CommitLog: {
+            /** Commits */
+            commits: components["schemas"]["LoggedCommit"][];
+            /** Next Offset */
+            next_offset: number | null;
+            /** Degraded */
+            degraded: string[];
+        };
+        /** Comparison */
+        Comparison: {
+            /** Base */
+            base: string | null;
+            /** Target */
+            target: string;
+            totals: components["schemas"]["Totals"] | null;
+            /** Files */
+            files: components["schemas"]["ChangedFile"][];
+            /** Next Offset */
+            next_offset: number | null;
         };
         /** Conclusion */
         Conclusion: {
@@ -3029,6 +3177,20 @@ export interface components {
              * @default conversation-context-v1
              */
             version?: string;
+        };
+        /** Contributor */
+        Contributor: {
+            /** Author */
+            author: string;
+            /** Commits */
+            commits: number;
+            /** Last Commit */
+            last_commit: string;
+            /**
+             * Last Date
+             * Format: date-time
+             */
+            last_date: string;
         };
         /** ConversationChange */
         ConversationChange: {
@@ -3764,6 +3926,26 @@ export interface components {
             /** Heading */
             heading?: string | null;
         };
+        /** LoggedCommit */
+        LoggedCommit: {
+            /** Commit */
+            commit: string;
+            /** Author */
+            author: string;
+            /**
+             * Date
+             * Format: date-time
+             */
+            date: string;
+            /** Release */
+            release: string | null;
+            /** Message */
+            message: string;
+            /** Paths */
+            paths: string[];
+            /** Is Merge */
+            is_merge: boolean;
+        };
         /** Me */
         Me: {
             /** Id */
@@ -4405,6 +4587,17 @@ export interface components {
              */
             updated_at: string;
         };
+        /** Owners */
+        Owners: {
+            /** Codeowners */
+            codeowners: string | null;
+            /** Rules */
+            rules: components["schemas"]["Rule"][];
+            /** Contributors */
+            contributors: components["schemas"]["Contributor"][];
+            /** Is Complete */
+            is_complete: boolean;
+        };
         /** PasskeyAnswer */
         PasskeyAnswer: {
             /** Challenge */
@@ -4760,6 +4953,19 @@ export interface components {
             /** Role */
             role: string;
         };
+        /** Rule */
+        Rule: {
+            /** Line */
+            line: number;
+            /** Pattern */
+            pattern: string;
+            /** Owners */
+            owners: string[];
+            /** Section */
+            section: string | null;
+            /** Owners Line */
+            owners_line: number | null;
+        };
         /**
          * Scope
          * @description These sources, and whatever these knowledge bases hold when a question is asked.
@@ -4833,6 +5039,8 @@ export interface components {
              * @default 20
              */
             limit?: number;
+            /** Revision */
+            revision?: string | null;
         };
         /** SearchResults */
         SearchResults: {
@@ -5288,6 +5496,20 @@ export interface components {
              * @default 90
              */
             days?: number;
+        };
+        /**
+         * Totals
+         * @description Of what may be shown. A number is None if counting it took too long.
+         */
+        Totals: {
+            /** Files */
+            files: number;
+            /** Added */
+            added: number | null;
+            /** Removed */
+            removed: number | null;
+            /** Commits */
+            commits: number | null;
         };
         /** Triage */
         Triage: {
@@ -7959,6 +8181,156 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Refs"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    blame_lines: {
+        parameters: {
+            query: {
+                path: string;
+                start_line?: number | null;
+                end_line?: number | null;
+            };
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BlameRun"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    find_owners: {
+        parameters: {
+            query?: {
+                path?: string;
+            };
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Owners"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_commits: {
+        parameters: {
+            query?: {
+                path?: string;
+                query?: string | null;
+                /** @description A date, a tag, a branch or a commit. */
+                since?: string | null;
+                /** @description A date, a tag, a branch or a commit. */
+                until?: string | null;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CommitLog"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    compare_revisions: {
+        parameters: {
+            query: {
+                /** @description A tag, a branch, a commit or HEAD. */
+                target: string;
+                base?: string | null;
+                path?: string;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comparison"];
                 };
             };
             /** @description An error */
