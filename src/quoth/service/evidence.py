@@ -56,6 +56,9 @@ class SourceEvidence(_Excerpt):
     current_path: str | None
     current_start_line: int | None
     diff: str | None
+    # A few lines on either side, as they were then.
+    before: list[str]
+    after: list[str]
 
 
 class GuideEvidence(_Excerpt):
@@ -144,6 +147,8 @@ def _of_source(app: App, actor: Actor, opened: Opened) -> SourceEvidence:
         current_path=freshness.path,
         current_start_line=freshness.start_line,
         diff=changes_since(evidence, freshness.changed_file) if freshness.changed_file else None,
+        before=list(opened.before),
+        after=list(opened.after),
     )
 
 

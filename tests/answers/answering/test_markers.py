@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from quoth.answers.answering import parse_limit
+from quoth.answers.answering.bare_addresses import with_addresses_as_code
 from quoth.answers.answering.markdown import kinds_at
-from quoth.answers.answering.markers import CITATION_LINK
+from quoth.answers.answering.markers import CITATION_LINK, as_plain_markdown
 from quoth.base.errors import LimitExceeded
 from tests.support.evidence import evidence, verified
 
@@ -58,6 +59,7 @@ def test_an_unknown_marker_stays_inert_and_warns_but_a_missing_one_does_not():
         ("A [E9](quoth-citation://cit_1).", "A [E9]."),
         ("A [E1].\n\n[E1]: https://example.com", "A <1>.\n\n<1>\\: https://example.com"),
         ("As follows [E1]: x[0]: one.", "As follows <1>: x[0]: one."),
+        ("Bo \\<bo@example.com>", "Bo \\<bo@example.com>"),
         ("[Timeout]: 30s", "[Timeout]\\: 30s"),
         ("It is m[i](a + b) [E1].", "It is m[i]\\(a + b) <1>."),
         ("A ![chart](https://example.com/?secret) [E1]", "A ![chart]\\(https://example.com/?secret) <1>"),
@@ -166,6 +168,58 @@ def test_only_verified_markers_link(claims):
     assert set(links) == {(f"quoth-citation://{cited.id}", str(cited.marker)) for cited in result.citations}
     assert all(token.type != "image" for token in found)
     assert all(f"[{name}]" in "".join(claims) for name in cited_ids(result))
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(hostile | st.sampled_from(["www.evil.test", "http&#58;//evil\\.test"]), min_size=1, max_size=3)
+)
+@example(["[E1][E1]: http://evil.test"])
+@example(["` a@evil.test `` www.evil.test"])
+def test_no_renderer_finds_an_address_to_link(claims):
+    text = verified(claims, EVIDENCE).text
+
+    for markdown in (as_plain_markdown(text), with_addresses_as_code(text)):
+        for token in tokens(markdown):
+            assert token.type != "image" and token.attrs.get("href", "quoth-").startswith("quoth-")
+            assert token.type != "text" or "evil.test" not in token.content
+
+
+def test_an_address_is_still_there_to_read():
+    text = verified(["See [the guide](https://example.com/a_b), or ask bo@example.com [E1]."], EVIDENCE).text
+
+    assert (
+        as_plain_markdown(text)
+        == "See [the guide]\\(`https://example.com/a_b`), or ask `bo@example.com` [1]."
+    )
+
+
+LINK_SYNTAX = [
+    "[",
+    "]",
+    "(",
+    ")",
+    "](",
+    "]:",
+    "![",
+    "<",
+    ">",
+    '"',
+    " ",
+    "word",
+    "a + b",
+    "http://evil.test/x",
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(LINK_SYNTAX), max_size=15).map("".join), st.sampled_from(["[", "x", "<"]))
+def test_every_character_of_a_would_be_link_is_shown(text, start):
+    claim = f"{start}word{text}".strip()
+
+    displayed = "".join(token.content for token in tokens(shown(claim)) if token.type == "text")
+
+    assert displayed == claim
 
 
 def cited_ids(result):

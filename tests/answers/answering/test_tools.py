@@ -313,7 +313,7 @@ def test_a_switch_of_branch_is_only_proposed(ask, q, repo, release):
 
     result = ask(
         completion(call("ref", root="r1", kind="branch", name="release")),
-        answer("Confirm to switch.", switch_to="r2"),
+        answer("Confirm to switch.", switch_to="r2", switch_request="Switch the source to release"),
         question="Switch the source to release.",
     )
 
@@ -330,6 +330,7 @@ def test_a_switch_of_branch_is_only_proposed(ask, q, repo, release):
         (True, "tag", "v1.0", "r2", "Switch to v1.0"),
         (True, "branch", "release", "r1", "Switch to release"),
         (True, "branch", "release", "r2", "How large is a cart?"),
+        (True, "branch", "release", "r2", "How large is a cart on release?"),
         (False, "branch", "release", "r2", "Switch to release"),
     ],
 )
@@ -337,7 +338,12 @@ def test_other_switches_are_sent_back(ask, q, repo, model, release, is_mirror, k
     q.add(repo.url if is_mirror else repo)
     ref = completion(call("ref", root="r1", kind=kind, name=name))
 
-    result = ask(ref, answer("Done.", switch_to=root), answer("I cannot."), question=question)
+    result = ask(
+        ref,
+        answer("Done.", switch_to=root, switch_request=f"Switch to {name}"),
+        answer("I cannot."),
+        question=question,
+    )
 
     assert (result.text, result.proposal) == ("I cannot.", None)
     assert "switch_not_allowed" in model.requests[-1].text

@@ -73,7 +73,16 @@ def belongings(server, model, admin, upstream):
     base = admin.knowledge_base(private=True)
     admin.put(f"sources/{source}/shared-into/{base}")
     ref = completion(call("ref", root="r1", kind="branch", name="next"))
-    model.script(ref, read("README.md"), answer("Thirty days. [R1]", switch_to="r2", remember="branch next"))
+    model.script(
+        ref,
+        read("README.md"),
+        answer(
+            "Thirty days. [R1]",
+            switch_to="r2",
+            switch_request="Switch to branch next",
+            remember="branch next",
+        ),
+    )
     turn = admin.ask("Switch to branch next.", scope={"sources": [source]})
     admin.post(f"sources/{source}/wiki")
     wiki = wait_for(

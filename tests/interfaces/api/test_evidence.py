@@ -149,7 +149,10 @@ def test_a_proposal_changes_nothing_until_an_editor_confirms_it_in_time(server, 
     owner, member = server.owner, server.member("Member")
 
     def propose(person):
-        model.script(open_ref("branch", "next"), answer("Confirm to switch.", switch_to="r2"))
+        model.script(
+            open_ref("branch", "next"),
+            answer("Confirm to switch.", switch_to="r2", switch_request="Switch the shop to branch next"),
+        )
         turn = person.ask("Switch the shop to branch next.")
         assert (turn["proposal"]["current"], turn["proposal"]["target"]) == ("main", "next")
         return f"turns/{turn['id']}/proposal/confirm"
@@ -165,7 +168,9 @@ def test_a_proposal_changes_nothing_until_an_editor_confirms_it_in_time(server, 
     assert owner.refusal("PATCH", f"sources/{shop}", back) == (409, "conflict")
 
     model.script(
-        open_ref("tag", "v1"), answer("Switching.", switch_to="r2"), answer("A tag cannot be followed.")
+        open_ref("tag", "v1"),
+        answer("Switching.", switch_to="r2", switch_request="Switch the shop to tag v1"),
+        answer("A tag cannot be followed."),
     )
     turn = owner.ask("Switch the shop to tag v1.")
     assert owner.refusal("POST", f"turns/{turn['id']}/proposal/confirm") == (404, "not_found")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from quoth.answers.answering.bare_addresses import with_addresses_as_code
 from quoth.answers.answering.destinations import SCHEME, with_inert_links
 from quoth.answers.answering.markdown import clean, is_escaped, kinds_at, open_fence, walk
 from quoth.answers.answering.parse_limit import limited_parsing
@@ -14,6 +15,7 @@ __all__ = [
     "SCHEME",
     "Marker",
     "Reference",
+    "as_plain_markdown",
     "cited_ids",
     "find_markers",
     "has_content",
@@ -88,6 +90,11 @@ def has_content(markdown: str) -> bool:
 def without_citation_routes(text: str) -> str:
     """The text with each linked citation as a plain [1]. A stray route becomes #: removing it could form another."""
     return _ANY_ROUTE.sub("#", CITATION_LINK.sub(r"[\1]", text))
+
+
+def as_plain_markdown(text: str) -> str:
+    """An answer for someone else's renderer: each citation is a plain [1], and nothing can become a link."""
+    return with_addresses_as_code(with_inert_links(without_citation_routes(text)))
 
 
 def join_claims(claims: Sequence[str]) -> str:

@@ -49,13 +49,14 @@ class Answer(Ending):
     offers = {"model": Offer("knowledge_answer")}
     rules = {
         "claim_empty": "Every claim must state something; evidence markers alone are not a claim.",
-        "switch_not_allowed": "Leave switch_to out unless it is a branch root, of a mirrored source, that the user named.",
+        "switch_not_allowed": "Leave switch_to out unless it is a mirrored branch root that switch_request asks for.",
     }
 
     claims: list[str] = Field(min_length=1, description="Markdown paragraphs, with [E1] after what E1 shows")
     switch_to: str | None = Field(
         None, description="Only if asked to switch the source's branch: that branch's root"
     )
+    switch_request: str | None = Field(None, description="The user's words that ask for it, verbatim")
     remember: str | None = Field(
         None, description="Only a lasting fact that the user gave about themselves, verbatim"
     )
@@ -64,7 +65,9 @@ class Answer(Ending):
         citing = [claim for claim in self.claims if MARKER.search(claim)]
         if not all(map(has_content, citing or ["\n\n".join(self.claims)])):
             raise self.broken("claim_empty", "claims")
-        if self.switch_to is not None and not _may_switch_to(self.switch_to, context):
+        if self.switch_to is not None and not _may_switch_to(
+            self.switch_to, self.switch_request or "", context
+        ):
             raise self.broken("switch_not_allowed", "switch_to")
 
     def draft(self, *, is_budget_spent: bool) -> Draft:
@@ -80,10 +83,13 @@ class NoAnswer(Ending):
         return Draft(warnings=["budget_spent"] if is_budget_spent else [])
 
 
-def _may_switch_to(root: str, context: LoopContext) -> bool:
-    """Whether the root is a branch that the model opened, and that the person named in their question."""
+def _may_switch_to(root: str, request: str, context: LoopContext) -> bool:
+    """Whether the root is a branch that the model opened, and that the person's own request names."""
     tree = context.research.trees.get(root)
     if tree is None or root in context.research.first_roots or tree.revision.ref_kind != "branch":
         return False
-    is_named = names_ref(context.question, str(tree.revision.ref_name))
-    return is_named and connector_for(tree.kind).follows_branch
+    name, request = str(tree.revision.ref_name), " ".join(request.split())
+    is_quoted = request in " ".join(context.question.split()) and names_ref(context.question, name)
+    # A name alone asks for nothing.
+    asks = names_ref(request, name) and any(map(str.isalnum, request.replace(name, "")))
+    return is_quoted and asks and connector_for(tree.kind).follows_branch

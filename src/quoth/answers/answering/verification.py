@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from quoth.answers.answering.citing import Citer
+from quoth.answers.answering.claims import claims_of
 from quoth.answers.answering.destinations import has_links
 from quoth.answers.answering.grounding import has_false_quotation
 from quoth.answers.answering.markdown import fenced
@@ -44,21 +45,22 @@ class Verified:
     warnings: list[str]
 
 
-@limited_parsing()
 def verify(draft: Draft, citer: Citer, new_id: Callable[[], str]) -> Verified:
     """Number the cited lines in the order that they are first cited, and link their markers.
 
     A draft that says nothing gives no text.
     """
-    text = join_claims(draft.claims)
     warnings = list(draft.warnings)
-    if not has_content(text):
-        return Verified("", [], distinct(warnings))
+    with limited_parsing():
+        text = join_claims(draft.claims)
+        if not has_content(text):
+            return Verified("", [], distinct(warnings))
+        markers = find_markers(text)
     cited: dict[Evidence, NumberedCitation] = {}
 
-    def links(marker: Marker) -> Iterator[str]:
+    def links(marker: Marker, claim: str) -> Iterator[str]:
         for reference in marker.references:
-            if not (parts := citer.cite(reference)):
+            if not (parts := citer.cite(reference, claim)):
                 warnings.append("unknown_evidence")
                 yield str(reference)
             for part in parts:
@@ -66,11 +68,13 @@ def verify(draft: Draft, citer: Citer, new_id: Callable[[], str]) -> Verified:
                     cited[part] = NumberedCitation(new_id(), len(cited) + 1, part)
                 yield f"[{cited[part].marker}]({SCHEME}//{cited[part].id})"
 
-    linked = link_markers(text, [(marker, list(links(marker))) for marker in find_markers(text)])
+    claims = zip(markers, claims_of(text, markers), strict=True)
+    linked = link_markers(text, [(marker, list(links(marker, claim))) for marker, claim in claims])
     citations = list(cited.values())
-    if has_links(linked, allowed=frozenset(f"{SCHEME}//{citation.id}" for citation in citations)):
-        # Dropping a repeated marker can close up the pieces of a link. As code, it does nothing.
-        linked, citations = fenced(text), []
-    elif has_false_quotation(text, citer.shown):
-        warnings.append("quotation_not_in_evidence")
+    with limited_parsing():
+        if has_links(linked, allowed=frozenset(f"{SCHEME}//{citation.id}" for citation in citations)):
+            # Dropping a repeated marker can close up the pieces of a link. As code, it does nothing.
+            linked, citations = fenced(text), []
+        elif has_false_quotation(text, citer.shown):
+            warnings.append("quotation_not_in_evidence")
     return Verified(linked, citations, distinct(warnings))

@@ -59,6 +59,9 @@ class OpenedCitation(Citation):
     # For the wiki, with direct access: the page, and the original lines that the cited ones rest on.
     page_id: str | None = None
     originals: list[Citation] = field(default_factory=list)
+    # With direct access: a few lines on either side, as they were then. They are not cited.
+    before: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -242,6 +245,8 @@ def as_citation(citation: tables.Citation, opened: Opened) -> OpenedCitation:
         mode=opened.mode,
         page_id=opened.evidence.blob if opened.mode == "wiki" else None,
         originals=[Citation(**_fields(citation, each.evidence)) for each in opened.originals],
+        before=list(opened.before),
+        after=list(opened.after),
     )
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.answers.answering.citing import Citer
+from quoth.answers.answering.narrowing import Nearness
 from quoth.answers.answering.research import Draft, Place, Research
 from quoth.answers.answering.verification import NumberedCitation, verify
 from quoth.answers.conversations import remembering
@@ -27,7 +28,9 @@ from quoth.platform.store.tables.sources import Passage, Source
 
 def publish(turn: PreparedTurn, research: Research, draft: Draft) -> None:
     """Store the verified answer and end its attempt, in one transaction that first checks access again."""
-    citer = Citer(research.evidence.issued, partial(_document_of, research))
+    # Without a model, what is quoted is the very lines already.
+    nearness = Nearness(research.roots.finder.embeddings.local_embedder) if turn.chat else None
+    citer = Citer(research.evidence.issued, partial(_document_of, research), nearness)
     verified = verify(draft, citer, lambda: new_id("cit"))
     # This reads files, so it comes before the transaction.
     backings = {

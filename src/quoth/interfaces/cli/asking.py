@@ -87,7 +87,7 @@ def show(citation_id: str, as_json: AsJson = False) -> None:
     else:
         from quoth.interfaces.cli.rendering import print_citation, print_freshness
 
-        print_citation(citation)
+        print_citation(citation, before=citation.before, after=citation.after)
         print_freshness(citation)
 
 

@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
@@ -113,8 +114,10 @@ def print_usage(answer: "Answer") -> None:
     say(line, "dim", err)
 
 
-def print_citation(citation: "Citation", about: str | None = None) -> None:
-    """With `about`, only the few lines that share the most words with it."""
+def print_citation(
+    citation: "Citation", about: str | None = None, *, before: Sequence[str] = (), after: Sequence[str] = ()
+) -> None:
+    """With `about`, only the few lines that share the most words with it. Among others, its lines are marked."""
     if citation.kind in ("commit", "diff", "search"):
         _print_history(citation, about)
         return
@@ -134,7 +137,8 @@ def print_citation(citation: "Citation", about: str | None = None) -> None:
     if about is not None:
         start, hidden = _best_window(shown, about), max(0, len(shown) - EXCERPT_LINES)
         shown = [_shortened(line, about) for line in shown[start : start + EXCERPT_LINES]]
-    if citation.table_header:
+    shown, start = [*map(safe, before), *shown, *map(safe, after)], start - len(before)
+    if citation.table_header and citation.table_header.partition("\n")[0] not in before:
         gutter = " " * (len(str(first + start + len(shown) - 1)) + 5)
         say(gutter + citation.table_header.partition("\n")[0], "dim")
     code = "\n".join(shown)
@@ -142,6 +146,8 @@ def print_citation(citation: "Citation", about: str | None = None) -> None:
     excerpt = Syntax(
         code, lexer, theme=THEME, line_numbers=True, start_line=first + start, word_wrap=True, dedent=True
     )
+    if before or after:
+        excerpt.highlight_lines = set(range(first, last + 1))
     _print_block(Padding(excerpt, (0, 0, 0, 2), expand=False))
     if about is not None:
         _print_how_to_open(citation, hidden)

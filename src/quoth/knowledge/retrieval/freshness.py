@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from quoth.base.errors import NotFound, Unavailable
-from quoth.base.evidence import MAX_EVIDENCE_BYTES, Evidence, Revision
+from quoth.base.evidence import MAX_EVIDENCE_BYTES, Evidence, Revision, version_of
 from quoth.base.files import display_path
 from quoth.base.lines import split_lines
 from quoth.knowledge.retrieval.renames import LEAST_LIKENESS, likeness
@@ -66,6 +66,17 @@ class Comparer:
             return Freshness("changed", path, changed_file=self._open(path))
         is_in_place = (path, line) == (evidence.path, evidence.start_line)
         return Freshness("same" if is_in_place else "moved", path, line)
+
+    def lines_then(self, evidence: Evidence) -> list[str]:
+        """All the lines of the cited file, as it was cited. Empty if they are not to be had."""
+        entry = self._entries.get(evidence.path)
+        is_unchanged = entry is not None and entry.key and entry.blob == evidence.blob
+        text = (
+            self._open(evidence.path).document.text
+            if is_unchanged
+            else self._before(evidence.path, evidence.blob)
+        )
+        return split_lines(text) if version_of(text) == evidence.version else []
 
     def _successor(self, evidence: Evidence) -> str | None:
         """The file that a vanished one became, if any."""
@@ -126,14 +137,22 @@ def _find_lines(file: File, evidence: Evidence, before: str) -> int | None:
         """How many lines around the two agree."""
         above = zip(_above(old, original), _above(new, copy), strict=False)
         below = zip(_below(old, original + len(cited)), _below(new, copy + len(cited)), strict=False)
-        return sum(len(list(takewhile(lambda pair: pair[0] == pair[1], side))) for side in (above, below))
+        same = (
+            line for side in (above, below) for line, _ in takewhile(lambda pair: pair[0] == pair[1], side)
+        )
+        # Blank lines and closing brackets stand around everything.
+        return sum(any(map(str.isalnum, line)) for line in same)
 
     best = max(copies, key=lambda copy: (shared(at, copy), -abs(copy - at)))
-    # `retries = 3` may stand in several places. If one of them went, the others do not stand in for it.
-    if len(copies) < len(originals):
-        came_from = max(originals, key=lambda original: (shared(original, best), -abs(original - best)))
-        if came_from != at:
-            return None
+    # `return None` may stand in several places. If one of them went, the others do not stand in for it.
+    came_from = max(
+        originals, key=lambda original: (shared(original, best), -abs(original - best)), default=at
+    )
+    if came_from != at and (len(copies) < len(originals) or shared(came_from, best) > shared(at, best)):
+        return None
+    is_commonplace = len(originals) > 1 and len(evidence.text.strip()) < DISTINCTIVE_CHARACTERS
+    if is_commonplace and best != at and not shared(at, best):
+        return None
     return best + 1
 
 

@@ -18,6 +18,7 @@ from quoth.base.evidence import (
 )
 from quoth.base.locator import Locator
 from quoth.knowledge.retrieval.freshness import Freshness
+from quoth.knowledge.retrieval.hunks import shortened
 from quoth.knowledge.retrieval.present import Present
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.trees import Trees
@@ -28,6 +29,8 @@ from quoth.platform.store.database import Database
 from quoth.platform.store.tables.conversations import Citation
 from quoth.platform.store.tables.sharing import ShareCitation
 from quoth.platform.store.tables.sources import Passage, Source
+
+CONTEXT_LINES = 5
 
 
 def store_passage(db: Session, evidence: Evidence) -> Passage:
@@ -128,7 +131,11 @@ def open_passage(
             "If the remote still has it, `quoth sync` brings it back.",
             code="revision_unavailable",
         )
-    freshness = Present(trees, tree).freshness(evidence)
+    present = Present(trees, tree)
+    freshness = present.freshness(evidence)
     if not is_direct:
         return Opened(evidence, "evidence", Freshness(freshness.state))
-    return Opened(evidence, "source", freshness)
+    lines = present.comparer.lines_then(evidence) if evidence.is_lines_of_a_file else []
+    before = lines[: evidence.start_line - 1][-CONTEXT_LINES:]
+    after = lines[evidence.end_line :][:CONTEXT_LINES]
+    return Opened(evidence, "source", freshness, (), [*map(shortened, before)], [*map(shortened, after)])

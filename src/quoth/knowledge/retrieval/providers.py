@@ -25,6 +25,9 @@ class Opened:
     freshness: Freshness
     # For generated text, with direct access: the lines that it cites in its turn.
     originals: Sequence["Opened"] = ()
+    # With direct access: a few lines of the same revision on either side.
+    before: Sequence[str] = ()
+    after: Sequence[str] = ()
 
 
 class Provider(Protocol):

@@ -5353,6 +5353,10 @@ export interface components {
             current_start_line: number | null;
             /** Diff */
             diff: string | null;
+            /** Before */
+            before: string[];
+            /** After */
+            after: string[];
         };
         /** SourceSettings */
         SourceSettings: {
