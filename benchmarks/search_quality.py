@@ -1,6 +1,6 @@
 """nDCG@10 of ranked search on labelled questions, beside BM25 by bm25s in the same run.
 
-    python benchmarks/search_quality.py DATA CORPORA [--sets NAME...] [--no-embed] [--ablate] [--split NAME]
+    python benchmarks/search_quality.py DATA CORPORA [--sets NAME...] [--only CORPUS...] [--no-embed] [--ablate]
 
 DATA holds NAME.jsonl files in `quoth eval`'s format, and CORPORA a folder for each corpus. Each question
 searches its own corpus with a limit of 50, and files rank by their first hit. Needs `pip install bm25s`.
@@ -16,7 +16,7 @@ import tempfile
 import time
 from dataclasses import fields, replace
 from functools import cache, partial
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import fmean, median
 from unittest import mock
@@ -25,13 +25,13 @@ import bm25s
 import Stemmer
 
 import quoth
+from quoth.base.settings import Settings
+from quoth.lib.encoders.reranking import BuiltinReranker
 from quoth.lib.index import weights
+from quoth.lib.index.rereading import reread
 
 SETS = ["code-find", "code-ask", "scifact", "cmrc", "xquad-en"]
-# The weights were fitted on these corpora, and on the first, third... question of each one-corpus set.
-TUNED_ON = {"django", "pytest", "requests"} | {
-    f"{name}-src" for name in ("axios", "cobra", "httpx", "rack", "requests", "tokio", "zod")
-}
+GRID = {"similarity": (0.7, 1.3, 2.5), "more_similar": (0.0, 0.8, 1.6)}
 SOURCES = 300
 stem = cache(Stemmer.Stemmer("english").stemWord)
 
@@ -74,39 +74,55 @@ def ndcg(paths, relevant):
     return gain / sum(1 / math.log2(rank + 2) for rank in range(min(10, len(relevant))))
 
 
-def read_set(file):
+def read_set(file, only):
     questions = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
-    one_corpus = len({question["corpus"] for question in questions}) == 1
-    for number, question in enumerate(questions):
-        question["tuned"] = number % 2 == 0 if one_corpus else question["corpus"] in TUNED_ON
-    return questions
+    return [question for question in questions if not only or question["corpus"] in only]
 
 
 def searched(q, question, sources=None):
     hits = q.search(question["question"], sources or [question["corpus"]], "ranked", 50)
     assert not hits.degraded, hits.degraded
-    return [hit.path for hit in hits]
+    return hits
 
 
-def halves(questions, search):
-    scores = [(question["tuned"], ndcg(search(question), question["relevant"])) for question in questions]
-    return [
-        fmean(score for tuned, score in scores if tuned in wanted)
-        for wanted in ({True}, {False}, {True, False})
-    ]
+def first_question(q, reranker, question):
+    """Words and the cross-encoder, which is what a source gets before it has vectors."""
+    return reread(reranker, question["question"], searched(q, question))
 
 
-def report(label, figures):
-    print(f"{label:24} tuned {figures[0]:.3f}   held out {figures[1]:.3f}   all {figures[2]:.3f}", flush=True)
+def scores_of(questions, search):
+    return [ndcg([hit.path for hit in search(question)], question["relevant"]) for question in questions]
+
+
+def report(label, scores):
+    print(f"{label:32} {fmean(scores):.3f} over {len(scores)} questions", flush=True)
+
+
+def with_weights(q, questions, **changed):
+    with mock.patch.object(weights, "WEIGHTS", replace(weights.WEIGHTS, **changed)):
+        return scores_of(questions, partial(searched, q))
 
 
 def ablate(q, sets):
-    full = {name: halves(questions, partial(searched, q)) for name, questions in sets.items()}
-    print(f"{'without (tuned/held out)':24}", *(f"{name:>15}" for name in sets))
+    full = {name: fmean(with_weights(q, questions)) for name, questions in sets.items()}
+    print(f"{'without':24}", *(f"{name:>10}" for name in sets))
     for signal in fields(weights.WEIGHTS):
-        with mock.patch.object(weights, "WEIGHTS", replace(weights.WEIGHTS, **{signal.name: 0.0})):
-            rows = [(halves(questions, partial(searched, q)), full[name]) for name, questions in sets.items()]
-        print(f"{signal.name:24}", *(f"  {a[0] - b[0]:+.3f}/{a[1] - b[1]:+.3f}" for a, b in rows), flush=True)
+        changes = [fmean(with_weights(q, sets[name], **{signal.name: 0.0})) - full[name] for name in sets]
+        print(f"{signal.name:24}", *(f"{change:+10.3f}" for change in changes), flush=True)
+
+
+def leave_one_out(q, name, questions):
+    """Scores each corpus with the weights of meaning that do best on all the others."""
+    grid = [
+        with_weights(q, questions, **dict(zip(GRID, each, strict=True))) for each in product(*GRID.values())
+    ]
+    corpora = [question["corpus"] for question in questions]
+
+    @cache
+    def best_without(corpus):
+        return max(grid, key=lambda row: sum(s for s, own in zip(row, corpora, strict=True) if own != corpus))
+
+    report(f"{name} leaving one out", [best_without(corpus)[place] for place, corpus in enumerate(corpora)])
 
 
 def split(q, folder, questions, scratch):
@@ -128,7 +144,7 @@ def split(q, folder, questions, scratch):
         scores, times = [], []
         for question in questions:
             started = time.perf_counter()
-            scores.append(ndcg(searched(q, question, sources), question["relevant"]))
+            scores += scores_of([question], partial(searched, q, sources=sources))
             times.append(time.perf_counter() - started)
         print(
             f"{folder.name} as {len(sources)}: nDCG {fmean(scores):.4f}, median {median(times) * 1e3:.0f} ms"
@@ -139,15 +155,22 @@ def compare(arguments, sets, home):
     corpora = sorted({question["corpus"] for questions in sets.values() for question in questions})
     peer = cache(lambda corpus: BM25(arguments.corpora / corpus))
     for name, questions in sets.items():
-        report(f"{name} BM25", halves(questions, lambda item: peer(item["corpus"]).search(item["question"])))
+        found = [peer(item["corpus"]).search(item["question"]) for item in questions]
+        report(f"{name} BM25", list(map(ndcg, found, (item["relevant"] for item in questions))))
     peer.cache_clear()
+    reranker = BuiltinReranker(Settings().cache_dir)
+    reranker.install()
     routes = ["lexical"] if arguments.no_embed else ["lexical", "hybrid"]
     for route in routes:
         with mock.patch.dict("os.environ", QUOTH_SEARCH_ROUTE=route), quoth.open(home) as q:
             for corpus in corpora:
                 q.add(arguments.corpora / corpus, name=corpus, embed=not arguments.no_embed)
             for name, questions in sets.items():
-                report(f"{name} {route}", halves(questions, partial(searched, q)))
+                report(f"{name} {route}", scores_of(questions, partial(searched, q)))
+                if route == "lexical":
+                    report(f"{name} reread", scores_of(questions, partial(first_question, q, reranker)))
+                elif arguments.leave_one_out and name.startswith("code"):
+                    leave_one_out(q, name, questions)
             if arguments.ablate and route == routes[-1]:
                 ablate(q, {name: questions for name, questions in sets.items() if name in SETS[:3]})
 
@@ -157,6 +180,8 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--only", nargs="+", metavar="CORPUS", help="leave out the other corpora")
+    parser.add_argument("--leave-one-out", action="store_true", help="also refit without each repository")
     parser.add_argument("--no-embed", action="store_true", help="measure the lexical route only")
     parser.add_argument("--ablate", action="store_true", help="also switch off each signal in turn")
     parser.add_argument(
@@ -164,7 +189,7 @@ def main():
     )
     parser.add_argument("--home", type=Path, help="keep indexes and vectors here for the next run")
     arguments = parser.parse_args()
-    sets = {name: read_set(arguments.data / f"{name}.jsonl") for name in arguments.sets}
+    sets = {name: read_set(arguments.data / f"{name}.jsonl", arguments.only) for name in arguments.sets}
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.split:
             own = [

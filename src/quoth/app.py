@@ -145,7 +145,8 @@ class App:
         with self.database.write() as db:
             queue.enqueue(db, UPKEEP)
             self.projections.queue_outdated(db)
-            self.wikis.indexes.queue_outdated(db)
+            for job in self.wikis.indexes.outdated(db):
+                queue.enqueue(db, job)
         worker = Worker(self.database, self.runner, self._pools if takes_jobs else ())
         worker.start()
         return worker

@@ -51,6 +51,7 @@ class CatchingUp:
             behind = [each.source_id for each in wiki.describe_wikis(app, actor) if each.state != "ready"]
             if behind:
                 wiki.build_wikis_here(app, actor, behind)
+            wiki.renew_wiki_indexes_here(app)
 
     def _look(self, jobs: Foreground) -> None:
         app = self._app

@@ -58,7 +58,7 @@ def find_in_trees(
 ) -> tuple[list[Tree], Found]:
     """As `find`, for a caller that goes on to read the trees. Call it within `at_present_revision`."""
     caller = _caller(app, actor)
-    trees = trees_at(app, actor, sources, revision)
+    trees = trees_at(app, actor, sources, revision, by_meaning=query.mode == "ranked")
     found = app.finder.find(trees, query, caller)
     # Each search goes on analysing the files that differ. A command has no later search to leave them to.
     for _ in range(CATCH_UP_SEARCHES if revision and app.here and query.mode == "ranked" else 0):
@@ -73,9 +73,11 @@ def find_in_trees(
     return trees, app.finder.find(trees, query, caller)
 
 
-def trees_at(app: App, actor: Actor, sources: Sequence[str] | None, revision: str | None) -> list[Tree]:
+def trees_at(
+    app: App, actor: Actor, sources: Sequence[str] | None, revision: str | None, *, by_meaning: bool = False
+) -> list[Tree]:
     """The sources at a tag, branch or commit. Each that is named must have it; of all sources, one must."""
-    trees = indexed_trees(app, actor, "read", sources)
+    trees = indexed_trees(app, actor, "read", sources, by_meaning=by_meaning and revision is None)
     if revision is None:
         return trees
     found = []

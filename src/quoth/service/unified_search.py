@@ -79,7 +79,7 @@ def search_knowledge(app: App, actor: Actor, request: KnowledgeQuery) -> Knowled
     part = part_to_search(request.scope, request.kinds, request.document_ids)
     if app.here:
         embed_memories_here(app)
-        indexed_trees(app, actor, "read", None)
+        indexed_trees(app, actor, "read", None, by_meaning=True)
     outcome = at_present_revision(lambda: app.unified_search.find(actor, request.query, part, request.limit))
     hits, tokens = [], 0
     for referenced in outcome.found:

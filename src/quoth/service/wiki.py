@@ -9,7 +9,7 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from quoth.app import App
-from quoth.base.errors import InvalidInput, QuothError
+from quoth.base.errors import InvalidInput, QuothError, Unavailable
 from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS
 from quoth.knowledge.sources import derived, work
 from quoth.knowledge.unified.opening import page_reference
@@ -156,6 +156,17 @@ def catch_up_wikis_here(app: App, actor: Actor) -> None:
     behind = [each.source_id for each in describe_wikis(app, actor) if each.state in ("building", "failed")]
     if behind:
         build_wikis_here(app, actor, behind)
+    renew_wiki_indexes_here(app)
+
+
+def renew_wiki_indexes_here(app: App) -> None:
+    """With no server: rebuild the indexes and vectors that an earlier release or embedder left."""
+    with app.database.read() as db:
+        jobs = app.wikis.indexes.outdated(db)
+    for job in jobs:
+        # Without vectors, search is by words.
+        with suppress(Unavailable):
+            app.foreground.run(job, wait=False)
 
 
 def find_wiki_pages(

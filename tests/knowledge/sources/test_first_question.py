@@ -4,16 +4,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
-from quoth.base.cancellation import Cancellation
-from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.sources import foreground
 from quoth.lib.encoders.embedding import BuiltinEmbedder
-from quoth.platform.metering.gateway import Caller
-from quoth.platform.metering.ledger import Payer
 from quoth.platform.store.tables.sources import Projection
-from quoth.service.trees import indexed_trees
+from quoth.platform.store.tables.wiki import WikiIndex
 from tests.support.server import Server, wait_for
 
 
@@ -67,13 +63,10 @@ def test_a_question_embeds_prose_first_and_the_next_carries_on(default_search, q
 
     q.ask("Can I get my money back?", q.scope([repo.path]))
     assert "Shop" in embedded[0] and q.sources()[0].vector_state == "pending"
-    [tree] = indexed_trees(q.app, q.actor, "read", None)
-    partial = q.app.finder.find(
-        [tree],
-        Query("getting money back for a purchase"),
-        Caller(Payer(q.actor.organisation_id), Cancellation()),
-    ).results
-    assert (partial.matches[0].path, partial.degraded) == ("README.md", ["vectors_incomplete"])
+    with monkeypatch.context() as in_no_time:
+        in_no_time.setattr(foreground, "BRIEF_EMBEDDING_SECONDS", 0)
+        hits = q.search("getting money back for a purchase")
+    assert (hits[0].path, hits.degraded) == ("README.md", ["vectors_incomplete"])
 
     q.ask("Can I get my money back?", q.scope([repo.path]))
     assert q.sources()[0].vector_state == "ready" and len(embedded) == len(set(embedded))
@@ -91,6 +84,13 @@ def test_vectors_of_an_earlier_model_are_replaced_unasked(default_search, q, rep
     outdate("first model")
     q.ask("How long do refunds take?")
     assert q.sources()[0].vector_state == "ready"
+
+    q.wiki.build("shop")
+    with q.app.database.write() as db:
+        db.execute(update(WikiIndex).values(spec="an earlier release's"))
+    q.wiki.catch_up()
+    with q.app.database.read() as db:
+        assert q.app.embeddings.digest in set(db.scalars(select(WikiIndex.spec)))
 
     outdate("second model")
     with Server(q):

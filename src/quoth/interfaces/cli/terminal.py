@@ -81,6 +81,7 @@ _STAGES = {
 _LASTING = frozenset({"searching", "listing", "reading", "opening_ref", "repairing", "without_vectors"})
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 LOG_EVERY_SECONDS = 5
+BAR_WIDTH = 20
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -167,6 +168,8 @@ class _Display:
             else f"{step.subject[:79]}…"
         )
         count = f"{step.done:,}/{step.total:,}" if step.total else ""
+        if step.stage == "downloading" and step.total:
+            count = f"{('━' * (BAR_WIDTH * (step.done or 0) // step.total)).ljust(BAR_WIDTH, '─')} {count} MB"
         line = one_line(" ".join(filter(None, (_STAGES[step.stage], subject, count))))
         if step.stage in _LASTING:
             say(line, "dim", err)

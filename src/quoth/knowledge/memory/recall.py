@@ -146,7 +146,7 @@ class Memories:
                 rows = db.execute(lacking.limit(EMBEDDED_AT_ONCE)).all()
             if not rows:
                 return
-            self._embeddings.install(lease.report)
+            self._embeddings.install_if_reachable(lease.report)
             guard = partial(_require_unchanged, [row.id for row in rows])
             try:
                 embedder = self._embeddings.embedder(Caller(payer, lease.cancellation, guard=guard))

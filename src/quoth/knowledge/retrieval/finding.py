@@ -197,7 +197,8 @@ class Finder:
         if not matches:
             return matches
         if not self.embeddings.can_rerank:
-            reranker = self.embeddings.local_reranker if query.rerank else None
+            by_meaning = any(tree.wants_vectors or tree.target.vectors for tree in trees)
+            reranker = self.embeddings.local_reranker if query.rerank and by_meaning else None
             return reread(reranker, query.text, matches) if reranker else matches
         first, rest = matches[:RERANKED], matches[RERANKED:]
         caller = _carrying(caller, [trees[match.target] for match in first])

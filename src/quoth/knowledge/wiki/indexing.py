@@ -22,6 +22,7 @@ from quoth.lib.index.storage import Unusable
 from quoth.platform.access.lookups import organisation_of
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.lease import Lease
+from quoth.platform.jobs.queue import Work
 from quoth.platform.metering.embeddings import Embeddings
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
@@ -63,11 +64,12 @@ class Indexes:
             for base, corpus in corpora
         ]
 
-    def queue_outdated(self, db: Session) -> None:
-        """Queue the indexes and vectors that an upgrade or a change of embedder has made useless."""
-        for row in db.scalars(select(WikiIndex)).all():
-            if not self._is_of_this_spec(row):
-                queue.enqueue(db, work.index_wiki(row.knowledge_base_id))
+    def outdated(self, db: Session) -> list[Work]:
+        """The jobs that replace what an upgrade or a change of embedder has made useless."""
+        rows = db.scalars(select(WikiIndex))
+        wanted = (row for row in rows if row.kind == "lexical" or self._embeddings.digest)
+        bases = {row.knowledge_base_id for row in wanted if not self._is_of_this_spec(row)}
+        return [work.index_wiki(base_id) for base_id in sorted(bases)]
 
     def run(self, lease: Lease) -> None:
         base_id = lease.subject

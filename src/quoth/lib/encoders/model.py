@@ -144,7 +144,7 @@ class BuiltinModel(ABC):
         from huggingface_hub import hf_hub_download, hf_hub_url
         from tqdm import tqdm  # type: ignore[import-untyped]
 
-        subject = self.name
+        subject = self.name.rpartition("/")[2]
 
         class Bar(tqdm):  # type: ignore[misc]
             """Passes the client's count of bytes on, and draws nothing itself."""

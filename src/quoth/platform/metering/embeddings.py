@@ -94,7 +94,7 @@ class Embeddings:
 
     def install(self, progress: Progress) -> None:
         """Get the built-in models if they are missing. Raises Unavailable if there is then no embedder."""
-        if not self.is_builtin:
+        if self.is_ready():
             self.install_if_reachable(progress)
             return
         try:
