@@ -17,7 +17,9 @@ from pathlib import Path
 from sqlalchemy import func, select, update
 
 import quoth
+from quoth.knowledge.retrieval.blame import blame
 from quoth.knowledge.retrieval.history import DEADLINE_SECONDS, History, Selection
+from quoth.knowledge.retrieval.owners import ownership
 from quoth.knowledge.retrieval.passages import store_passage
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.rechecks import recheck
@@ -87,6 +89,8 @@ def measure_calls(q, repository, source):
         "One file's": (page(path=path_of(7)), f"log -21 --raw -- {path_of(7)}"),
         "Oldest month's": (page(until="2014-05"), "log -21 --raw --until=2014-06-01"),
         "Text, through all": (page("edit_5_"), "log -21 --raw -Sedit_5_"),
+        "Blame a file": (lambda history: blame(history, path_of(7)), f"blame HEAD -- {path_of(7)}"),
+        "Its owners": (lambda history: ownership(history, path_of(7)), f"shortlog -s HEAD -- {path_of(7)}"),
         "Tags": (lambda history: history.refs(), "tag --sort=-creatordate"),
         "First tag to last": (compare, f"diff --numstat v1 {last}"),
     }

@@ -79,7 +79,7 @@ def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
                 used.add(tool)
                 result = await use(client, tool, **arguments)
                 [schema] = [each.output_schema for each in tools if each.name == tool]
-                assert not schema["properties"] or undeclared(result, schema) == [], tool
+                assert undeclared(result, schema) == [], tool
                 return result
 
             assert [s["name"] for s in (await call("list_sources"))["sources"]] == ["shop"]

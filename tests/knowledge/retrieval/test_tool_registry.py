@@ -20,6 +20,7 @@ class Tail(Tool[ToolContext]):
 
     offers = {"model": Offer("knowledge_tail"), "agent": Offer("tail")}
     points_at = "file"
+    returns = {"source": str, "path": str, "text": str}
     rules = {"too_many_lines": "Ask for at most five lines."}
 
     lines: Line = 1
@@ -81,6 +82,7 @@ def test_a_new_file_with_one_entry_serves_the_model_and_mcp(new_entry, q, repo, 
 
     assert listed["tail"].description == "Show the last lines of a file."
     assert list(listed["tail"].input_schema["properties"]) == ["source", "revision", "path", "lines"]
+    assert listed["tail"].output_schema["properties"]["text"] == {"type": "string"}
     assert result == place | {"text": "Closed at nine."}
     assert refused["error"]["code"] == "too_many_lines"
 

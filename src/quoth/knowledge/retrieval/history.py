@@ -172,7 +172,7 @@ class History:
     def with_releases(self, commits: Sequence[Commit]) -> list[Commit]:
         """The commits, each with the first tag that holds it. May raise OutOfTime, after a time of its own."""
         with self.limit.restarted(RELEASES_SECONDS):
-            releases = first_releases(self.store, self.limit, {commit.id for commit in commits})
+            releases = first_releases(self.store, self.limit, {each.id: each.committed for each in commits})
         return [replace(commit, release=releases.get(commit.id)) for commit in commits]
 
     def commits(self, selection: Selection) -> Generator[Commit]:

@@ -1,15 +1,18 @@
 """Which commit last changed each line of a file, and which tag first held a commit."""
 
+import math
 import os
 import re
 import tempfile
-from collections.abc import Collection
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from quoth.lib.git import log
 from quoth.lib.git.process import Limit
-from quoth.lib.git.store import BareStore
+from quoth.lib.git.store import BareStore, lines_file
+
+CLOCK_ERROR_SECONDS = 30 * 24 * 3600
 
 _GROUP = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$.*?^filename ([^\n]*)$", re.MULTILINE | re.DOTALL)
 _LISTED_ID = re.compile(r"^[ \t]*([0-9a-fA-F]+)[ \t\r]*(?:#.*)?$", re.MULTILINE)
@@ -44,18 +47,21 @@ def origins(
     )
 
 
-def first_releases(store: BareStore, limit: Limit, commits: Collection[str]) -> dict[str, str]:
-    """For each commit that a tag leads to, the tag on the oldest commit that holds it."""
+def first_releases(store: BareStore, limit: Limit, commits: Mapping[str, int]) -> dict[str, str]:
+    """For each commit that a tag leads to, the tag on the oldest commit that holds it. It takes their times."""
+    # A far older tag cannot hold them, and Git would walk all the way down to it to make sure.
+    earliest = min(commits.values(), default=math.inf) - CLOCK_ERROR_SECONDS
+    refs = (ref for ref in log.dated_refs(store) if ref.kind == "tag" and ref.date.timestamp() >= earliest)
     # They come newest first, so of several tags on one commit the oldest stays.
-    tags = {ref.commit: ref.name for ref in log.dated_refs(store) if ref.kind == "tag"}
-    if not tags or not commits:
+    if not (tags := {ref.commit: ref.name for ref in refs}):
         return {}
-    # What is older than all of them need not be walked.
     shared = log.output(store, ("merge-base", "--octopus", *commits), limit, success=(0, 1)).decode().strip()
-    older = ("--not", f"{shared}^@") if shared else ()
-    listing = log.output(
-        store, ("rev-list", "--parents", "--date-order", "--reverse", "--tags", *older), limit
-    )
+    arguments = ("rev-list", "--parents", "--date-order", "--reverse", "--stdin")
+    # What comes before all of the commits need not be walked.
+    with lines_file(tags) as request:
+        listing = log.output(
+            store, (*arguments, "--not", *([f"{shared}^@"] if shared else [])), limit, stdin=request
+        )
     unclaimed = {commit: parents for commit, *parents in map(str.split, listing.decode().splitlines())}
     releases = {}
     for tagged in [commit for commit in unclaimed if commit in tags]:

@@ -10,7 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from quoth.base.evidence import RefKind
 from quoth.lib.git import process
@@ -181,17 +181,25 @@ def shallow_edge(store: BareStore) -> frozenset[str]:
 
 
 def output(
-    store: BareStore, arguments: Iterable[str], limit: process.Limit, success: Collection[int] = (0,)
+    store: BareStore,
+    arguments: Iterable[str],
+    limit: process.Limit,
+    success: Collection[int] = (0,),
+    stdin: IO[bytes] | None = None,
 ) -> bytes:
     """All that a command prints, without NULs."""
-    return b"".join(_records(store, arguments, limit, success))
+    return b"".join(_records(store, arguments, limit, success, stdin))
 
 
 def _records(
-    store: BareStore, arguments: Iterable[str], limit: process.Limit, success: Collection[int] = (0,)
+    store: BareStore,
+    arguments: Iterable[str],
+    limit: process.Limit,
+    success: Collection[int] = (0,),
+    stdin: IO[bytes] | None = None,
 ) -> Generator[bytes]:
     command = [f"--git-dir={store.path}", "--literal-pathspecs", *arguments]
-    status = yield from process.records(command, process.isolated_environment(), limit)
+    status = yield from process.records(command, process.isolated_environment(), limit, stdin)
     if status not in success:
         raise damaged_store()
 

@@ -157,10 +157,10 @@ def run(
 
 
 def records(
-    arguments: Sequence[str], environment: Mapping[str, str], limit: Limit
+    arguments: Sequence[str], environment: Mapping[str, str], limit: Limit, stdin: IO[bytes] | None = None
 ) -> Generator[bytes, None, int]:
     """Git's output as it comes, split at NULs, and then its status. Closing this ends Git, so it reads no further."""
-    process = start(arguments, {**environment, "GIT_FLUSH": "1"}, stdin=subprocess.DEVNULL)
+    process = start(arguments, {**environment, "GIT_FLUSH": "1"}, stdin=stdin or subprocess.DEVNULL)
     assert process.stdout is not None
     done = threading.Event()
 

@@ -10,7 +10,16 @@ from quoth.knowledge.retrieval.finding import Mode, Query
 from quoth.knowledge.retrieval.previews import PREVIEW_CHARACTERS, cut, part_around
 from quoth.knowledge.retrieval.tools.results import Json, describe_lines, numbered, shortened
 from quoth.knowledge.retrieval.tools.showing import Hit, OpenFiles, Shown, by_file
-from quoth.knowledge.retrieval.tools.tool import ModelText, Offer, Offset, Text, Tool, ToolContext
+from quoth.knowledge.retrieval.tools.tool import (
+    FILE,
+    LINES,
+    ModelText,
+    Offer,
+    Offset,
+    Text,
+    Tool,
+    ToolContext,
+)
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.lib.index.results import INDEX_BUILDING, SCAN_STOPPED, Results
 
@@ -35,8 +44,7 @@ _LIMITS = {"model": _DefaultLimits(ranked=10, other=50), "agent": _DefaultLimits
 
 
 class Search(Tool[ToolContext]):
-    """Search code and documents. Each hit gives a file, its lines and an excerpt: for the best hits, the whole
-    definition. Pass next_offset as offset for more."""
+    """Search code and documents. The best hits come with their whole definition."""
 
     offers = {
         "model": Offer(
@@ -48,6 +56,17 @@ class Search(Tool[ToolContext]):
         "agent": Offer("search", without={"exclude"}),
     }
     points_at = "sources"
+    returns = {
+        "hits": [FILE | LINES | {"within": str, "within_lines": str, "column": int, "excerpt": str}],
+        "total": int,
+        "total_at_least": int,
+        "more": bool,
+        "next_offset": int,
+        "files": [FILE | {"hits": int}],
+        "hint": str,
+        "degraded": [str],
+        "incomplete": str,
+    }
     rules = {"offset_too_large": f"The offset can be at most {MAX_OFFSET:,}. Narrow the search instead."}
 
     query: Annotated[str, Field(min_length=1, max_length=4000)]

@@ -10,7 +10,17 @@ from quoth.base.progress import Step
 from quoth.knowledge.retrieval.excerpts import ROUTINES, OutlinedFile
 from quoth.knowledge.retrieval.tools.results import Json, describe_lines, numbered, shortened
 from quoth.knowledge.retrieval.tools.showing import MAX_MEMBERS_CHARACTERS, label, list_members
-from quoth.knowledge.retrieval.tools.tool import Line, Offer, Offset, Text, Tool, ToolContext
+from quoth.knowledge.retrieval.tools.tool import (
+    FILE,
+    LINES,
+    PAGE,
+    Line,
+    Offer,
+    Offset,
+    Text,
+    Tool,
+    ToolContext,
+)
 from quoth.knowledge.retrieval.tree import File
 
 MAX_LISTED = {"model": 200, "agent": 2000}
@@ -35,8 +45,9 @@ class List(Tool[ToolContext]):
         "agent": Offer("list_files"),
     }
     points_at = "folder"
+    returns = PAGE | {"path": str, "total": int, "entries": [str]}
 
-    offset: Offset = Field(0, description="A listing's next_offset")
+    offset: Offset = 0
 
     def run(self, context: ToolContext) -> Json:
         tree, end = context.tree(), self.offset + MAX_LISTED[context.audience]
@@ -48,8 +59,7 @@ class List(Tool[ToolContext]):
 
 
 class Read(Tool[ToolContext]):
-    """Read numbered lines of a file, or one definition or section. PDFs, slides, sheets and other documents come
-    as text. Go on from next_line, or within a very long line from next_column."""
+    """Read a file's lines, or one definition or section. Documents come as text. Go on from next_line."""
 
     offers = {
         "model": Offer(
@@ -60,6 +70,21 @@ class Read(Tool[ToolContext]):
         "agent": Offer("read_file"),
     }
     points_at = "file"
+    returns = {
+        **FILE,
+        **LINES,
+        "total_lines": int,
+        "revision": str,
+        "truncated": bool,
+        "next_line": int,
+        "column": int,
+        "next_column": int,
+        "within": str,
+        "also_defined_at": str,
+        "members": str,
+        "table_header": str,
+        "text": str,
+    }
     max_result_bytes = MAX_EVIDENCE_BYTES
     rules = {
         "read_range_reversed": "end_line must not be less than start_line.",
