@@ -27,10 +27,10 @@ FUNCTION = (
     'def limit_{0}(cart, items=None):\n    """Room in cart {0}."""\n    return {0} - len(items or cart)\n\n'
 )
 CLAIMS = (
-    "The room that is left is the limit less what the cart holds, and `items` may stand in for it. [E1]",
+    "The room that is left is the limit less what the cart holds, and `items` may stand in for it. [R1]",
     "```python\ndef limit_1(cart, items=None):\n    return 1 - len(items or cart)\n```",
-    "| Function | Limit |\n|---|--:|\n| `limit_1` | 1 [E1] |\n| `limit_2` | 2 [E1] |",
-    "- Nothing stops the result from being negative. [E1]\n- An empty list falls back to the cart. [E1]",
+    "| Function | Limit |\n|---|--:|\n| `limit_1` | 1 [R1] |\n| `limit_2` | 2 [R1] |",
+    "- Nothing stops the result from being negative. [R1]\n- An empty list falls back to the cart. [R1]",
 )
 SCROLL = """pixels => {
     [...document.querySelectorAll("main .scroller")][0].scrollBy(0, pixels);

@@ -21,7 +21,7 @@ HITS = 30
 PAGES = 2
 # The characters that each hit may bring, best first. The last is for all that follow.
 ALLOWANCES = (3000, 2200, 1600, 1200, 800)
-# Of the room: the most for one hit, and what all evidence may fill, and then with its uses.
+# Of the room: the most for one hit, for all of them, and for those and their uses. Pointers get the rest.
 LARGEST_SHARE = 0.3
 EVIDENCE_SHARE = 0.82
 USES_SHARE = 0.89
@@ -63,6 +63,9 @@ def first_evidence(research: Research, question: Question, room: Room) -> Json:
     most = int(room.rough_characters * LARGEST_SHARE)
     for hit in filter(is_new, [*_pages(context, question), *named, *_spread(hits)]):
         allowance = ALLOWANCES[min(len(best), len(ALLOWANCES) - 1)]
+        if hit not in named and hit.is_in_long_class(allowance):
+            # Its members are ranked as hits of their own.
+            allowance = ALLOWANCES[-1]
         sizes = distinct(min(most, size) for size in (allowance, ALLOWANCES[-1]))
         if not any(add("found", hit.widened(size), EVIDENCE_SHARE) for size in sizes):
             break

@@ -60,7 +60,8 @@ def _maps(research: Research, characters: int) -> dict[str, str]:
     roots = [root for root, _ in shown.most_common(MAPPED_ROOTS)] or research.first_roots[:MAPPED_ROOTS]
     maps = {}
     for root in roots:
-        sizes = Counter(_folder(path) for path in research.trees[root].contents.files)
+        paths = research.trees[root].contents.files
+        sizes = Counter(_folder(path) for path in paths if not path.startswith("."))
         entries, left = [], characters // len(roots)
         for name, files in sizes.most_common():
             entry = f"{shortened(name, 80)} {files}" if name.endswith("/") else shortened(name, 80)

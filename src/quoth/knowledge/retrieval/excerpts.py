@@ -14,6 +14,7 @@ from quoth.lib.index.words import terms
 LINE_OVERHEAD = 6
 HEAD_LINES = 12
 NEIGHBOURS = 2
+MATCHING_MEMBERS = 4
 # Part of a definition often leads to a second read, so a whole one may exceed its allowance by this factor.
 STRETCH = 1.4
 MAX_SEARCHED_CHARACTERS = 2000
@@ -93,7 +94,7 @@ class OutlinedFile:
     def excerpt(self, line: int, passage: range, wanted: Collection[str], allowance: int) -> set[int]:
         """The whole of a small file; else the definition or section around the line, or the best of it.
 
-        `passage` is what a search matched, and is added if there is room.
+        `passage` is what a search matched. More of it is added if there is room.
         """
         everything = range(1, len(self.file.lines) + 1)
         if len(self.file.document.text) + LINE_OVERHEAD * len(everything) <= allowance:
@@ -107,7 +108,8 @@ class OutlinedFile:
         if block is None:
             groups: Iterable[Iterable[int]] = _outwards(line, own)
         elif (whole := self.size(self.span(block))) <= allowance * STRETCH:
-            groups, allowance = [self.span(block), own], max(allowance, whole)
+            allowance = max(allowance, whole)
+            groups = [self.span(block), *(self._rivals(block, own, wanted) if routines else [own])]
         elif block.kind not in (*ROUTINES, "heading") and self.members(block):
             groups = self._best_of_container(block, line, wanted)
         else:
@@ -123,6 +125,12 @@ class OutlinedFile:
                 break
         return chosen
 
+    def _rivals(self, block: NamedBlock, passage: set[int], wanted: Collection[str]) -> list[range]:
+        """The other definitions in a passage that match at least as well as this one."""
+        least = self._matches(self.span(block), wanted)
+        others = (self.span(each) for each in self.blocks if each.name_line in passage)
+        return [span for span in others if self._matches(span, wanted) >= least]
+
     def _best_of_container(
         self, block: NamedBlock, line: int, wanted: Collection[str]
     ) -> Iterator[Iterable[int]]:
@@ -136,7 +144,7 @@ class OutlinedFile:
         def score(member: NamedBlock) -> int:
             return 3 * self._matches([member.name_line], wanted) + self._matches(self.span(member), wanted)
 
-        for member in sorted(members, key=score, reverse=True):
+        for member in sorted(members, key=score, reverse=True)[:MATCHING_MEMBERS]:
             yield self.span(member)
 
     def _best_of_routine(self, block: NamedBlock, line: int) -> Iterator[Iterable[int]]:

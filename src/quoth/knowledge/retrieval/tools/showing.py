@@ -62,6 +62,14 @@ class Hit:
             self.file, [self.line], part_around(text, self.query, most) if len(text) > most else None
         )
 
+    def is_in_long_class(self, characters: int) -> bool:
+        """Whether it stands in a class of more characters than that, and in none of its members."""
+        innermost = self.file.around(self.line, self.line)[-1:]
+        classes = (block for block in innermost if block.kind not in (*ROUTINES, "heading"))
+        return any(
+            self.file.members(each) and self.file.size(self.file.span(each)) > characters for each in classes
+        )
+
     def widened(self, allowance: int) -> Shown:
         """Its line with as much of its definition, section or file as that many characters hold."""
         file = self.file
