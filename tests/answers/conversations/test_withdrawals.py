@@ -8,6 +8,7 @@ from sqlalchemy import select, text, update
 import quoth
 from quoth.platform.store.tables.conversations import Attempt, ConversationSummary
 from quoth.platform.store.tables.sources import Source
+from tests.support.model_server import answer
 
 QUESTION = "Within how many days are refunds accepted?"
 
@@ -75,3 +76,13 @@ def test_a_summary_stored_by_0_1_0_stays_usable_or_revoked(talk, q, repo, home, 
 
     with quoth.open(home) as talk.q:
         assert is_sent(talk, "Refunds take 30 days.") is is_usable
+
+
+def test_an_answer_depends_on_what_came_with_its_question_though_it_cites_nothing(talk, q, repo):
+    q.add(repo)
+    talk.model.script(answer("Refunds take 30 days."))
+    talk.say(QUESTION)
+    assert is_sent(talk, "Refunds take 30 days.")
+
+    q.add(repo, exclude=["README.md"])
+    assert not is_sent(talk, "Refunds take 30 days.")

@@ -186,3 +186,24 @@ def test_an_original_never_runs_as_a_page(team):
         "application/octet-stream",
         "nosniff",
     )
+
+
+def test_a_count_and_first_evidence_open_by_the_access_of_the_moment(team, model):
+    owner, member = team.owner, team.member
+
+    def cite_both(request):
+        [count] = request.results[0]["counts"]
+        return completion(content=f"Nothing else closes [{count['evidence']}]. It closes at nine [E1:2].")
+
+    model.script(completion(call("search", query="closes", mode="exact")), cite_both)
+    turn = member.ask(QUESTION)
+    opened = member.cited(turn)
+    assert [each["kind"] for each in turn["citations"]] == ["search", "source"]
+    assert (opened["mode"], opened["path"]) == ("source", "") and "Matching lines: 1." in opened["text"]
+    assert member.refusal("GET", f"citations/{turn['citations'][0]['id']}/original")[0] == 404
+
+    owner.delete(f"sources/{team.source}/readers/knowledge_base/{team.base}")
+    assert member.cited(turn)["reason"] == "forbidden"
+
+    owner.patch(f"knowledge-bases/{team.base}", allow_knowledge_qa_without_source_access=True)
+    assert (member.cited(turn)["mode"], member.cited(turn)["text"]) == ("evidence", opened["text"])

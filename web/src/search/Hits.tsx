@@ -46,7 +46,8 @@ export function Hits({ hits, asked: { query, mode, ignore_case } }: { hits: Hit[
         const start = densest(marks);
         // A hit can span several definitions, and the excerpt may show another than the one that it names.
         const first = hit.start_line + start;
-        const isShown = hit.scope && first <= hit.scope.end_line && hit.scope.start_line < first + EXCERPT_LINES;
+        const isShown =
+          hit.scope && first <= hit.scope.end_line && hit.scope.start_line < first + EXCERPT_LINES;
         const scope = isShown ? hit.scope : null;
         return (
           <Fragment key={index}>
@@ -58,9 +59,7 @@ export function Hits({ hits, asked: { query, mode, ignore_case } }: { hits: Hit[
               </h2>
             )}
             <Link className="lines wrapped" to={urlOf(hit)} style={gutter(9999)}>
-              {(scope ?? hit.locator) && (
-                <small>{dotted(scope?.name, hit.locator && placeOf(hit))}</small>
-              )}
+              {(scope ?? hit.locator) && <small>{dotted(scope?.name, hit.locator && placeOf(hit))}</small>}
               {own.slice(start, start + EXCERPT_LINES).map((text, line) => (
                 <div key={line} className="line">
                   <span className="number" data-number={hit.start_line + start + line} />
