@@ -85,9 +85,7 @@ def main():
             answer = q.ask(item["question"], sources)
             seconds = time.process_time() - started
             given = grade(answer, answers)
-            is_held = given == "right" or any(
-                holds(hit.text, answers) for hit in getattr(answer, "closest", ())
-            )
+            is_held = given == "right" or any(holds(hit.text, answers) for hit in answer.closest)
             results.append(Result(half, item["kind"], given, bool(answers), is_held, seconds))
             if options.show and given != "right":
                 print(

@@ -2,9 +2,8 @@
 
     python benchmarks/quotes.py QUESTIONS.jsonl CORPORA [--unrelated NAME] [--vectors] [--every N]
 
-The questions are `quoth eval`'s, all about one folder of CORPORA. Figures are given for the odd-numbered
-questions, on which the weights were fitted, and for the even-numbered ones. With --unrelated they are also put
-to that folder, and to their own with each one's paragraph removed; then no answer is the right one.
+The questions are `quoth eval`'s, all about one folder of CORPORA. With --unrelated they are also put to that
+folder, and to their own with each one's paragraph removed; then no answer is the right one.
 """
 
 import argparse
@@ -64,8 +63,7 @@ def without_own_paragraph(q, folder, questions, scratch, embed):
 
 
 def report(name, values, style=".1%"):
-    figures = (format(fmean(part), style) for part in (values[::2], values[1::2], values))
-    print(f"{name:44}", *(f"{figure:>9}" for figure in figures), flush=True)
+    print(f"{name:44} {format(fmean(values), style):>9}", flush=True)
 
 
 def main():
@@ -81,13 +79,10 @@ def main():
     questions = read_questions(options.questions)[:: options.every]
     folder = options.corpora / questions[0].corpus
 
-    def holds(texts):
-        return [
-            len(text) <= LIMIT and holds_span(text, i.answers)
-            for text, i in zip(texts, questions, strict=True)
-        ]
+    def holds(texts, limit=LIMIT):
+        return [holds_span(text[:limit], i.answers) for text, i in zip(texts, questions, strict=True)]
 
-    print(f"{f'{len(questions)} questions':44}", *(f"{name:>9}" for name in ("odd", "even", "all")))
+    print(f"{len(questions)} questions")
     baseline = SentenceBM25(folder)
     report("BM25 over sentences holds the span", holds([baseline.answer(i.question) for i in questions]))
     with tempfile.TemporaryDirectory() as scratch, quoth.open(Path(scratch, "home")) as q:
@@ -103,7 +98,9 @@ def main():
             return [answer.status == "no_answer" for answer in answers]
 
         answers = ask_all(folder)
-        report("quotes holds the span", holds([answer.text for answer in answers]))
+        texts = [answer.text.replace("\\", "") for answer in answers]
+        report("quotes holds the span", holds(texts, None))
+        report(f"  in its first {LIMIT} characters", holds(texts))
         report("  characters", [len(answer.text) for answer in answers], ".0f")
         report("  no answer", declined(answers))
         report("  warnings", [bool(answer.warnings) for answer in answers])

@@ -21,6 +21,19 @@ def test_a_question_finds_its_evidence_by_meaning(default_search, server, shop, 
     expect(owner.evidence).to_contain_text("Refunds are accepted within 30 days")
 
 
+def test_no_answer_offers_the_closest_places(server, shop, visit):
+    owner = visit(server.owner)
+    owner.go()
+
+    owner.ask("Are refunds paid in bitcoin or gold bullion?")
+    closest = owner.page.get_by_role("region", name="They are not an answer")
+    closest.get_by_role("button", name="README.md").click()
+
+    owner.sees("or ask with a model")
+    expect(owner.evidence).to_contain_text("Refunds are accepted within 30 days")
+    owner.check_accessibility()
+
+
 def test_stop_then_fail_then_retry_then_follow_up(server, shop, scripted, visit):
     scripted.script(scripted.stall, Http(401, {}), *CITED)
     owner = visit(server.owner)

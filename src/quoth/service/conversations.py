@@ -52,6 +52,12 @@ class CitationSummary(Shape):
     locator: Location | None
 
 
+class ClosestPlace(CitationSummary):
+    revision_label: str
+    text: str
+    table_header: str | None
+
+
 # An `Answer` on the wire. Its citations come without their text, which is given only when one is opened.
 class ShownTurn(Shape):
     """`text` is Markdown, in which a verified citation is a link to quoth-citation://ID."""
@@ -63,7 +69,10 @@ class ShownTurn(Shape):
     status: Status
     text: str
     citations: list[CitationSummary]
-    outdated: list[str] = Field(description="The ids of citations whose lines have changed or are gone.")
+    closest: list[ClosestPlace] = Field(
+        description="With `no_answer`: up to three places that came nearest. Each id opens as a citation's does."
+    )
+    outdated: list[str] = Field(description="The ids of those whose lines have changed or are gone.")
     warnings: list[str]
     degraded: list[str]
     answerer: str | None

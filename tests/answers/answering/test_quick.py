@@ -82,6 +82,13 @@ def test_the_model_is_not_called_when_nothing_is_found(quick, model):
     assert (quick(question="Xyzzy?").status, model.requests) == ("no_answer", [])
 
 
+def test_nor_when_what_is_found_is_unlikely_to_hold_an_answer(quick, model):
+    result = quick(question="Are refunds paid in bitcoin, gold bullion or airline vouchers?")
+
+    assert (result.status, model.requests) == ("no_answer", [])
+    assert "README.md" in [place.path for place in result.closest]
+
+
 @pytest.mark.parametrize("content", ["Thirty days.", '{"claims": ["Thirty days."]}', '{"claims": [{"te'])
 def test_a_reply_in_another_form_fails_by_name(quick, content):
     result = quick(completion(content=content))

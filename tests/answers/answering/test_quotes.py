@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from quoth.answers.answering.display import as_markdown
+from quoth.answers.answering.markdown import PARSER
 from quoth.answers.answering.markers import CITATION_LINK
-from quoth.answers.answering.pieces import MAX_PIECE_CHARACTERS, pieces
+from quoth.answers.answering.thoughts import MAX_THOUGHT_CHARACTERS, thoughts_of
 from tests.support.repository import write_files
 
 TRACEBACK = """Why does checkout fail?
@@ -23,7 +25,7 @@ def quote(q, tmp_path):
     def quote(question, files):
         source = q.add(write_files(tmp_path / "notes", files))
         answer = q.ask(question, [source.name])
-        assert answer.warnings == [] and len(answer.text) <= 600
+        assert answer.warnings == [] and len(answer.text) <= 1500
         return answer
 
     return quote
@@ -33,13 +35,49 @@ def said(answer):
     return CITATION_LINK.sub("", answer.text).strip()
 
 
-def test_one_sentence_is_quoted_from_a_source_of_one_file(quote):
-    text = "The office opens at nine. Parking is free.\n\nVisitors sign in at the\nfront desk. Dogs are welcome.\n"
+def test_the_whole_paragraph_is_quoted_as_prose(quote):
+    other = "The office opens at nine, and parking is free for those who come early. " * 2
+    text = f"{other}\n\nVisitors sign in at the **front desk**, with\n[the form](http://example.com/f). Dogs are welcome.\n"
 
-    answer = quote("Where do visitors sign in?", {"office.txt": text})
+    answer = quote("Where do visitors sign in?", {"office.md": text})
 
-    assert said(answer) == "> Visitors sign in at the front desk."
+    assert said(answer) == "> Visitors sign in at the **front desk**, with the form. Dogs are welcome."
     assert [(c.start_line, c.end_line) for c in answer.citations] == [(3, 4)]
+
+
+def test_a_list_comes_with_its_introduction(quote):
+    text = "Travellers must bring:\n\n* a passport\n* two photographs,\n  in colour\n\n# Fees\n\nNone.\n"
+
+    answer = quote("What must travellers bring?", {"visa.md": text})
+
+    assert said(answer) == "> Travellers must bring:\n>\n> - a passport\n> - two photographs, in colour"
+
+
+def test_a_comment_comes_with_the_value_that_it_describes(quote):
+    limit = "# Idle connections are dropped after this\n# many seconds.\nLIMIT = 75"
+
+    answer = quote("When are idle connections dropped?", {"net.py": f"PORT = 80\n\n{limit}\n\nRETRIES = 2\n"})
+
+    assert said(answer) == f"```py\n{limit}\n```"
+
+
+def test_meaning_finds_what_words_do_not_and_declines_what_is_only_near(default_search, q, tmp_path):
+    handbook = {
+        "leave.md": "# Bereavement leave\n\nAfter a death in the family, you get three days of paid leave.\n",
+        "office.md": "# Office\n\nThe office opens at nine in the morning and closes at six.\n",
+        "remote.md": "# Remote work\n\nWe pay up to $10 a day for a co-working space.\n",
+    }
+    q.add(write_files(tmp_path / "handbook", handbook))
+
+    for question, path in {
+        "my grandma passed away, how long can I be off": "leave.md",
+        "Wann öffnet das Büro?": "office.md",
+        "¿A qué hora abre la oficina?": "office.md",
+        "办公室早上几点开门，几点关门？": "office.md",
+    }.items():
+        assert [citation.path for citation in q.ask(question).citations] == [path], question
+    declined = q.ask("budget for a standing desk")
+    assert (declined.status, declined.closest[0].path) == ("no_answer", "remote.md")
 
 
 @pytest.mark.parametrize(
@@ -54,11 +92,9 @@ def test_nothing_that_fits_is_no_answer(q, repo, question):
 
 
 def test_chinese(quote):
-    answer = quote(
-        "仓库几点关门？", {"规定.txt": "食堂提供午餐。访客需要登记。仓库晚上八点关门。停车场免费。"}
-    )
+    answer = quote("仓库几点关门？", {"规定.txt": "食堂提供午餐。访客需要登记。仓库晚上八点关门。"})
 
-    assert "仓库晚上八点关门。" in answer.text and "食堂" not in answer.text
+    assert "仓库晚上八点关门。" in answer.text
 
 
 def test_a_row_comes_with_its_header_and_without_its_neighbours(quote):
@@ -68,7 +104,7 @@ def test_a_row_comes_with_its_header_and_without_its_neighbours(quote):
         "Which bin holds the gasket?", {"stock.csv": f"Part,Bin,Count\n{rows}Gasket,Z-77,61\n{rows}"}
     )
 
-    assert said(answer) == "```\n| Part | Bin | Count |\n| Gasket | Z-77 | 61 |\n```"
+    assert said(answer) == "| Part | Bin | Count |\n| --- | --- | --- |\n| Gasket | Z-77 | 61 |"
 
 
 def test_a_header_that_holds_most_of_the_question_is_not_the_answer(quote):
@@ -76,7 +112,9 @@ def test_a_header_that_holds_most_of_the_question_is_not_the_answer(quote):
 
     answer = quote("What is the population and capital of Austria?", {"countries.csv": table})
 
-    assert said(answer) == "```\n| Country | Population | Capital |\n| Austria | 8.9 | Vienna |\n```"
+    assert (
+        said(answer) == "| Country | Population | Capital |\n| --- | --- | --- |\n| Austria | 8.9 | Vienna |"
+    )
 
 
 def test_a_heading_comes_with_what_it_introduces(quote):
@@ -84,13 +122,15 @@ def test_a_heading_comes_with_what_it_introduces(quote):
         "What is the notice period?", {"terms.md": "# Pay\n\nMonthly.\n\n# Notice period\n\nSix weeks.\n"}
     )
 
-    assert "Notice period\n\nSix weeks." in answer.text
+    assert said(answer) == "> **Notice period**\n>\n> Six weeks."
 
 
 def test_an_example_keeps_its_lines(quote):
     text = "Start the worker like this::\n\n    with pool():\n        run()\n\nThat is all.\n"
 
-    assert "    with pool():\n        run()" in quote("How do I start the worker?", {"guide.rst": text}).text
+    assert (
+        "```\nwith pool():\n    run()\n```" in quote("How do I start the worker?", {"guide.rst": text}).text
+    )
 
 
 def test_an_identifier_gives_its_definition(q, repo):
@@ -149,14 +189,18 @@ PARTS = [
     "def f(",
     "):",
     "---",
+    "- ",
+    "`",
+    "[a](b)",
     "。",
     "\r\n",
 ]
 
 
 @given(st.lists(st.sampled_from([*PARTS, "x" * 300]), max_size=30).map("".join), st.booleans())
-def test_pieces_are_short_and_in_order(text, is_prose):
+def test_thoughts_are_short_and_in_order_and_show_no_link(text, is_prose):
     end = 0
-    for piece in pieces(text, is_prose=is_prose):
-        assert end <= piece.start < piece.end <= min(len(text), piece.start + MAX_PIECE_CHARACTERS)
-        end = piece.end
+    for thought in thoughts_of(text, is_prose=is_prose):
+        assert end <= thought.start < thought.end <= min(len(text), thought.start + MAX_THOUGHT_CHARACTERS)
+        assert "<a " not in PARSER.render(as_markdown(text, thought.blocks, "a.md", "| a |"))
+        end = thought.end

@@ -89,6 +89,7 @@ def test_commands_print_the_same_names_with_a_server(
 
     commands = [
         ("ask", "Are refunds accepted?", "--model", "quotes"),
+        ("ask", "Are refunds paid in bitcoin or gold bullion?", "--model", "quotes"),
         *(
             ("show", cited["id"]),
             ("verify",),

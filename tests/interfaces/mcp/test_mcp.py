@@ -123,6 +123,8 @@ def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
             hit = (await call("search_knowledge", query="add_item", kinds=["wiki"]))["hits"][0]
             assert "add_item" in (await call("read_wiki_page", page=hit["page"]))["text"]
 
+            near = await call("ask", question="Are refunds paid in bitcoin or gold bullion?", model="quotes")
+            assert near["status"] == "no_answer" and "30 days" in near["closest"][0]["text"]
             asked = await call("ask", question="How many items fit?", sources=["shop"])
             assert (asked["status"], asked["text"]) == ("completed", "A cart holds 40 items. [1]")
             # What the agent edits is seen without a sync.

@@ -77,7 +77,7 @@ def test_an_old_guide_citation_opens_todays_page_and_says_so(q, server, cli):
 
 
 def test_a_citation_of_a_page_that_was_merged_opens_the_page_that_took_its_subject(q):
-    [citation] = q.ask(QUESTION).citations
+    citation = q.ask(QUESTION).citations[0]
 
     for released_page, subject in {
         "disagreements": "Find disagreements",

@@ -65,6 +65,7 @@ class Permissions(HistoryRules, MemoryRules, ProgramRules, SignOnRules, WikiRule
         self.group = self.admin.post("groups", name="Group")["id"]
         self.oracle = Oracle({self.admin.id}, {person.id for person in self.people}, {self.group: set()})
         self.cited = []
+        self.closest = []
         self.conversations = {}
 
     def attempt(self, candidates, number, is_allowed, method, path, body=None, **options):
@@ -145,7 +146,7 @@ class Permissions(HistoryRules, MemoryRules, ProgramRules, SignOnRules, WikiRule
         if person:
             source.deleted = whole
             del source.files[path]
-            for cited in self.cited:
+            for cited in (*self.cited, *self.closest):
                 cited.erased |= cited.source is source and (whole or cited.citation["path"] == path)
 
     @rule(
@@ -261,6 +262,20 @@ class Permissions(HistoryRules, MemoryRules, ProgramRules, SignOnRules, WikiRule
             [source] = [source for source in self.oracle.sources if word in source.files.values()]
             self.cited.append(Cited(person, turn, citation, source, word))
 
+    @rule(who=PICKS)
+    def ask_what_has_no_answer(self, who):
+        person = pick(self.people, who)
+        if not self.oracle.words(person.id, self.oracle.may_ask):
+            return
+        turn = person.ask("Which code opens the zeppelin hangar?", model="quotes")
+        assert turn["status"] == "no_answer", turn
+        assert planted(json.dumps(turn)) <= self.oracle.words(person.id, self.oracle.may_read)
+        self.seen["closest" if turn["closest"] else "closest withheld"] += 1
+        for place in turn["closest"]:
+            [word] = planted(place["text"])
+            [source] = [source for source in self.oracle.sources if word in source.files.values()]
+            self.closest.append(Cited(person, turn, place, source, word))
+
     @rule(when=lambda self: self.cited, which=PICKS, whom=PICKS)
     def share_answer(self, which, whom):
         cited, reader = pick(self.cited, which), pick([*self.people, self.server.owner], whom)
@@ -312,6 +327,11 @@ class Permissions(HistoryRules, MemoryRules, ProgramRules, SignOnRules, WikiRule
             for cited in [cited for cited in self.cited if cited.asker is person][-4:]:
                 rights = oracle.may_read(person.id, cited.source), oracle.may_ask(person.id, cited.source)
                 self.check_opened(person.get(f"citations/{cited.citation['id']}"), cited, *rights)
+            for place in [place for place in self.closest if place.asker is person][-2:]:
+                rights = oracle.may_read(person.id, place.source), oracle.may_ask(person.id, place.source)
+                self.check_opened(person.get(f"citations/{place.citation['id']}"), place, *rights)
+                listed = planted(json.dumps(person.get(f"turns/{place.turn['id']}")))
+                assert (place.word in listed) == (rights[0] and not place.erased)
 
 
 def walk_at_random(server, model, *, walks, seed, seen):

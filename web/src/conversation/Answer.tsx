@@ -44,7 +44,9 @@ export function Answer({ turn }: { turn: Turn }) {
       {turn.citations.length > 0 && !isCollapsed && (
         <ul className="citations" aria-label={t.answer.sources}>
           {turn.citations.map((citation) => (
-            <CitationChip key={citation.id} citation={citation} />
+            <li key={citation.id}>
+              <CitationChip citation={citation} />
+            </li>
           ))}
         </ul>
       )}
@@ -69,22 +71,20 @@ export function Answer({ turn }: { turn: Turn }) {
   );
 }
 
-function CitationChip({ citation }: { citation: Citation }) {
+export function CitationChip({ citation }: { citation: Citation }) {
   const [opener, openId] = [useContext(Opener), useContext(OpenId)];
   return (
-    <li>
-      <button
-        className="citation"
-        title={`${citation.source} / ${citation.path}`}
-        aria-expanded={openId === citation.id}
-        onClick={() => opener?.open(citation)}
-      >
-        <span className="citation-number">{citation.marker}</span>
-        <span className="clip">
-          {citation.kind === "wiki" ? t.nav.wiki : fileName(citation.path)}{" "}
-          <span className="muted">{placeOf(citation)}</span>
-        </span>
-      </button>
-    </li>
+    <button
+      className="citation"
+      title={`${citation.source} / ${citation.path}`}
+      aria-expanded={openId === citation.id}
+      onClick={() => opener?.open(citation)}
+    >
+      <span className="citation-number">{citation.marker}</span>
+      <span className="clip">
+        {citation.kind === "wiki" ? t.nav.wiki : fileName(citation.path)}{" "}
+        <span className="muted">{placeOf(citation)}</span>
+      </span>
+    </button>
   );
 }

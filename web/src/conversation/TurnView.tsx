@@ -4,6 +4,7 @@ import { memo } from "react";
 import { api } from "../api/client";
 import { refresh, useAction, useApi } from "../api/queries";
 import type { Problem, Turn } from "../api/types";
+import { QUOTES } from "../ask/choices";
 import { t } from "../i18n";
 import { moment } from "../lib/format";
 import { useWorkspace } from "../shell/session";
@@ -11,6 +12,7 @@ import { Button, CopyButton } from "../ui/Button";
 import { ProblemNotice } from "../ui/Notice";
 import { Activity } from "./Activity";
 import { Answer } from "./Answer";
+import { Closest } from "./Closest";
 import { Outdated } from "./Outdated";
 import { useTurn } from "./turns";
 
@@ -28,7 +30,11 @@ export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Tur
       </h2>
       {/* The key forgets a reader's own expanding or collapsing when the rules have something new to say. */}
       <Activity key={turn.finished_at} turn={turn}>
-        {turn.status === "no_answer" && <p className="muted">{t.activity.noAnswerHint}</p>}
+        {turn.status === "no_answer" && (
+          <p className="muted">
+            {turn.answerer === QUOTES ? t.activity.noQuotationHint : t.activity.noAnswerHint}
+          </p>
+        )}
         {turn.status === "failed" && turn.error && (
           <Failure turn_id={turn.id} problem={turn.error} isLast={isLast} />
         )}
@@ -39,7 +45,8 @@ export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Tur
           {t.activity.statuses[turn.status]}
         </span>
       )}
-      {turn.outdated.length > 0 && <Outdated turn={turn} />}
+      {turn.closest.length > 0 && <Closest turn={turn} />}
+      {turn.status === "completed" && turn.outdated.length > 0 && <Outdated turn={turn} />}
       {turn.status === "completed" && <Answer turn={turn} />}
     </article>
   );

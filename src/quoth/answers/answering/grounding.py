@@ -19,6 +19,7 @@ from quoth.lib.index.words import is_unspaced, words
 
 # Shorter quoted text is usually a name or a figure of speech.
 SHORTEST_QUOTATION_BYTES = 12
+MAX_QUOTED_BLOCKS = 100
 
 _QUOTED = re.compile(r'(?<![A-Za-z0-9])"(?!\s)([^"]*)"|“([^“”]*)”|「([^「」]*)」|«([^«»]*)»')
 # An omission, or a word that the quoter put in.
@@ -82,7 +83,9 @@ def _attribution(blocks: Sequence[_Block], number: int) -> list[str]:
         return block.markers
     nothing = _Block("paragraph", "", [])
     before = blocks[number - 1] if number else nothing
-    after = blocks[number + 1] if number + 1 < len(blocks) else nothing
+    # A quotation of several blocks is cited at its end.
+    following = blocks[number + 1 : number + MAX_QUOTED_BLOCKS]
+    after = next((each for each in following if each.markers or each.kind == "paragraph"), nothing)
     is_signed = bool(after.markers) and not _WORD.search(after.text)
     return [] if _OWN_EXAMPLE.search(before.text) and not is_signed else before.markers + after.markers
 

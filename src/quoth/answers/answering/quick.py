@@ -7,14 +7,16 @@ from dataclasses import replace
 from pydantic import BaseModel, ValidationError
 
 from quoth.answers.answering import prompts
+from quoth.answers.answering.candidates import Candidate
 from quoth.answers.answering.commits import FoundCommit, find_commits
 from quoth.answers.answering.markers import has_content, join_claims, without_markers
 from quoth.answers.answering.overflow import compacting_on_overflow
 from quoth.answers.answering.parse_limit import limited_parsing
-from quoth.answers.answering.relevance import Candidate, FoundPassage, Span
+from quoth.answers.answering.quoting import closest_places
+from quoth.answers.answering.relevance import PLAUSIBLE
 from quoth.answers.answering.research import Draft, Question, Research
 from quoth.answers.answering.support import supporting_passage
-from quoth.answers.answering.wiki import best_pieces, opening_of, starting_pages
+from quoth.answers.answering.wiki import best_thoughts, opening_of, starting_pages
 from quoth.answers.context.schemas import strict_object
 from quoth.answers.context.snapshot import ROLE_BUDGETS
 from quoth.base.errors import LimitExceeded, Unavailable
@@ -51,7 +53,9 @@ class _Reply(BaseModel):
 def quick(research: Research, question: Question, chat: Chat) -> Draft:
     """Show the model the best passages, and keep those of its claims that a passage supports."""
     wiki_pages = starting_pages(research, question.topic.asked)
-    candidates = [] if wiki_pages else best_pieces(research, question.topic)
+    ranked = [] if wiki_pages else best_thoughts(research, question.topic)
+    # A small model makes an answer of whatever it is shown.
+    candidates = [candidate for candidate in ranked if candidate.confidence >= PLAUSIBLE]
     history = find_commits(research, question.topic.asked)
 
     # The schema lists every evidence id, and a commit can bring two: its message and a hunk.
@@ -67,7 +71,7 @@ def quick(research: Research, question: Question, chat: Chat) -> Draft:
     if not (wiki_pages or candidates or history.commits):
         # The model is not asked, but building the context keeps the summary up to date.
         context()
-        return Draft()
+        return Draft(closest=closest_places(research, ranked))
     if wiki_pages:
         openings = [opening_of(research, page, for_passages.tokens // len(wiki_pages)) for page in wiki_pages]
         passages = {research.issue(opening): opening for opening in openings}
@@ -94,13 +98,14 @@ def quick(research: Research, question: Question, chat: Chat) -> Draft:
             code="response_contract_invalid",
         ) from None
     draft = _checked(claims, passages, question.text)
-    return replace(draft, warnings=[*draft.warnings, *history.warnings])
+    closest = [] if draft.claims else closest_places(research, ranked)
+    return replace(draft, warnings=[*draft.warnings, *history.warnings], closest=closest)
 
 
 def _read(
     research: Research, commits: list[FoundCommit], candidates: list[Candidate], room: Size
 ) -> dict[str, Evidence]:
-    """The best passages by evidence id, each as the model is shown it: cut down around its best piece."""
+    """The best passages by evidence id, each as the model is shown it: whole, or else its best thoughts."""
     share = room.scaled(LARGEST_SHARE)
     passages: dict[str, Evidence] = {}
     for cited in (evidence for commit in commits for evidence in commit.evidence):
@@ -110,38 +115,22 @@ def _read(
             passages[research.evidence.name(cited)] = cited
         elif cited.kind == "commit":
             research.degrade("history_cut")
-    for candidate in _best_of_each_passage(candidates)[: max(0, MAX_PASSAGES - len(passages))]:
-        span = _widest(candidate, share)
-        evidence = span.evidence(research)
-        shown = replace(evidence, text=span.text)
+    whole: set[int] = set()
+    for candidate in candidates:
+        if len(passages) >= MAX_PASSAGES:
+            break
+        if candidate.rank in whole:
+            continue
+        if text_size(candidate.passage.text).fits(share):
+            whole.add(candidate.rank)
+            candidate = candidate.widened()
+        evidence = candidate.evidence(research)
+        shown = replace(evidence, text=candidate.text)
         size = text_size(_show("E00", shown))
         if size.fits(room) and evidence not in research.evidence.issued.values():
             room -= size
             passages[research.issue(evidence)] = shown
     return passages
-
-
-def _best_of_each_passage(candidates: list[Candidate]) -> list[Candidate]:
-    best: dict[FoundPassage, Candidate] = {}
-    for candidate in candidates:
-        best.setdefault(candidate.passage, candidate)
-    return list(best.values())
-
-
-def _widest(candidate: Candidate, room: Size) -> Span:
-    """The candidate's piece with as many of its neighbours as fit, taken from each side in turn."""
-    span = Span(candidate.passage, candidate.number, candidate.number)
-    last_piece = len(candidate.passage.pieces) - 1
-    while True:
-        before = span
-        onward = replace(span, last=min(span.last + 1, last_piece))
-        if text_size(onward.text).fits(room):
-            span = onward
-        backward = replace(span, first=max(span.first - 1, 0))
-        if text_size(backward.text).fits(room):
-            span = backward
-        if span == before:
-            return span
 
 
 @limited_parsing()

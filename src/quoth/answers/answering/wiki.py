@@ -3,9 +3,10 @@
 import re
 from dataclasses import replace
 
+from quoth.answers.answering.candidates import Candidate
 from quoth.answers.answering.markdown import literal
 from quoth.answers.answering.markers import MARKER, cited_ids
-from quoth.answers.answering.relevance import Candidate, best_fit, rank_pieces
+from quoth.answers.answering.relevance import confidence, rank_thoughts
 from quoth.answers.answering.research import Draft, Place, Research
 from quoth.answers.context.follow_ups import Topic
 from quoth.base.evidence import Evidence
@@ -20,8 +21,8 @@ MAX_DECISIONS = 6
 MAX_EDITED_PAGES = 500
 MAX_DISPUTES = 3
 MAX_QUOTED_CHARACTERS = 400
-# By this much of the question, a written page must fit better than any original.
-LEAD = 0.15
+# By this much confidence, a written page must lead every original.
+LEAD = 0.1
 
 _WHOLE = r"(?:(?:this|the|our) (?:repo(?:sitory)?|code ?base|project|library|source|code)|(?P<%s>[\w.-]+))"
 _ASKS_FOR_OVERVIEW = re.compile(
@@ -101,15 +102,15 @@ def written_pages(research: Research) -> list[str]:
     return [f"/{kind}/" for kind in sorted(kinds)] + edited[:MAX_EDITED_PAGES]
 
 
-def best_pieces(research: Research, topic: Topic) -> list[Candidate]:
-    """The ranked pieces from the sources, unless written pages fit the question clearly better."""
-    candidates = rank_pieces(research, topic)
-    fit_to_beat = best_fit(candidates) + LEAD
-    globs = written_pages(research) if fit_to_beat <= 1 else []
+def best_thoughts(research: Research, topic: Topic) -> list[Candidate]:
+    """The ranked thoughts from the sources, unless written pages answer the question clearly better."""
+    ranked = rank_thoughts(research, topic)
+    to_beat = confidence(ranked) + LEAD
+    globs = written_pages(research) if to_beat <= 1 else []
     if not globs:
-        return candidates
-    written = rank_pieces(research, topic, research.wiki_roots, globs)
-    return written if best_fit(written) >= fit_to_beat else candidates
+        return ranked
+    written = rank_thoughts(research, topic, research.wiki_roots, globs)
+    return written if confidence(written) >= to_beat else ranked
 
 
 def with_disputes(research: Research, draft: Draft, question: str) -> Draft:

@@ -24,11 +24,13 @@ from quoth.knowledge.retrieval.passages import evidence_of, sources_showing
 from quoth.knowledge.retrieval.providers import Opened, OpenedAs
 from quoth.knowledge.wiki import cited as wiki_citations
 from quoth.knowledge.wiki.pages import NAME as WIKI_NAME
+from quoth.lib.index.filters import PathFilter
+from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.reports import Usage, usage_of_attempts
 from quoth.platform.store.tables import conversations as tables
 from quoth.platform.store.tables.sharing import Feedback
-from quoth.platform.store.tables.sources import Passage
+from quoth.platform.store.tables.sources import Passage, Source
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ class Answer:
     status: Status
     text: str
     citations: list[Citation]
+    # With no answer: up to three places that came nearest, from sources that the person may read directly.
+    closest: list[Citation]
     # The ids of those whose lines had changed or gone at their source's last sync.
     outdated: list[str]
     warnings: list[str]
@@ -148,9 +152,8 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
     """In the same few queries however many turns there are."""
     rows = db.execute(query, actor.binding | values).all()
     started = [attempt.id for _, _, attempt, _, _ in rows if attempt.status != "queued"]
-    citations, outdated = _citations(
-        db, actor, [attempt.id for _, _, attempt, _, _ in rows if attempt.status == "completed"]
-    )
+    statuses = {attempt.id: attempt.status for _, _, attempt, _, _ in rows}
+    citations, outdated = _citations(db, actor, statuses)
     used = usage_of_attempts(db, started) if started else {}
     return [
         Answer(
@@ -160,7 +163,8 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
             question=turn.question,
             status=cast(Status, attempt.status),
             text=attempt.text,
-            citations=citations[attempt.id],
+            citations=citations[attempt.id] if attempt.status == "completed" else [],
+            closest=citations[attempt.id] if attempt.status == "no_answer" else [],
             outdated=outdated[attempt.id],
             warnings=attempt.warnings,
             degraded=attempt.degraded,
@@ -182,14 +186,16 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
 
 
 def _citations(
-    db: Session, actor: Actor, attempt_ids: list[str]
+    db: Session, actor: Actor, statuses: dict[str, str]
 ) -> tuple[dict[str, list[Citation]], dict[str, list[str]]]:
     """By attempt: those that the actor may still see, and the ids of the outdated ones.
 
-    The others stay as markers in the text, and say why when opened.
+    The others stay as markers in the text, and say why when opened. Those of an attempt with no answer are
+    its closest places.
     """
     found: dict[str, list[Citation]] = defaultdict(list)
     outdated: dict[str, list[str]] = defaultdict(list)
+    attempt_ids = [key for key, status in statuses.items() if status in ("completed", "no_answer")]
     if not attempt_ids:
         return found, outdated
     query = select(tables.Citation, Passage).outerjoin(Passage)
@@ -203,9 +209,13 @@ def _citations(
     showing = sources_showing(
         db, actor, cited, {passage.kind if passage else "source" for _, passage in rows}
     )
+    nearest = {c.source_id for c, _ in rows if c.source_id and statuses[c.attempt_id] == "no_answer"}
+    readable = {source.id for source in sources_for(db, actor, "read", list(nearest))} if nearest else set()
     for citation, passage in rows:
         source = showing[passage.kind if passage else "source"].get(citation.source_id)
         if source is None and citation.source_id is not None:
+            continue
+        if statuses[citation.attempt_id] == "no_answer" and not _is_offered(passage, source, readable):
             continue
         if citation.passage_id in behind and not behind[citation.passage_id] <= showing["wiki"].keys():
             continue
@@ -215,6 +225,13 @@ def _citations(
             evidence = evidence_of(passage, source.name if source else _NAMES[passage.kind])
             found[citation.attempt_id].append(Citation(**_fields(citation, evidence)))
     return found, outdated
+
+
+def _is_offered(passage: Passage | None, source: Source | None, readable: set[str]) -> bool:
+    """Whether a closest place is still listed. It comes with its text, so this does not wait for erasure."""
+    if passage is None or source is None:
+        return passage is not None and passage.kind == guide.GUIDE
+    return source.id in readable and PathFilter(exclude=source.excludes).matches(passage.path)
 
 
 def find_citation(db: Session, actor: Actor, citation_id: str) -> tables.Citation:

@@ -21,6 +21,8 @@ from quoth.knowledge.retrieval.passages import store_passage
 from quoth.knowledge.sources.rechecks import queue_recheck
 from quoth.knowledge.wiki.cited import Backing, store_backing
 from quoth.lib.documents import Document
+from quoth.platform.access.lookups import sources_for
+from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.base import new_id
 from quoth.platform.store.tables.conversations import Attempt, Citation
 from quoth.platform.store.tables.sources import Passage, Source
@@ -52,7 +54,8 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft) -> None:
         attempt.memory = attempt.memory or remembering.proposal(draft.remember, turn.question)
         attempt.drew_on = versions_to_json(given.sources | shown)
         attempt.remembered = sorted(given.memories.union(attempt.remembered or ())) or None
-        _store_citations(db, attempt.id, verified.citations, backings)
+        cited = verified.citations if verified.text else _closest(db, turn.bound.actor, draft.closest)
+        _store_citations(db, attempt.id, cited, backings)
         store_record(db, attempt, turn)
         end_attempt(db, attempt.id, "completed" if verified.text else "no_answer")
 
@@ -74,6 +77,15 @@ def _document_of(research: Research, evidence: Evidence) -> Document:
         and evidence.path in tree.contents.files
     )
     return research.open(Place(root, evidence.path)).document
+
+
+def _closest(db: Session, actor: Actor, places: Sequence[Evidence]) -> list[NumberedCitation]:
+    """They are kept as citations are. Someone who may only ask gets none: any question would show them text."""
+    if not places:
+        return []
+    readable = {source.id for source in sources_for(db, actor, "read", [each.source_id for each in places])}
+    offered = [each for each in places if each.kind == "guide" or each.source_id in readable]
+    return [NumberedCitation(new_id("cit"), number, each) for number, each in enumerate(offered, 1)]
 
 
 def _store_citations(

@@ -29,6 +29,8 @@ BATCH = 500
 
 # A citation of the wiki stands or falls with the original lines that are kept with it.
 _IS_CITED = or_(Passage.id == Citation.passage_id, Passage.parent_id == Citation.passage_id)
+# The closest places of a turn with no answer are compared too, but nobody relied on them.
+_IS_ANSWERED = Attempt.status == "completed"
 _SOURCE = func.coalesce(Citation.source_id, Passage.source_id)
 
 _later, _its_attempt = aliased(Turn), aliased(Attempt)
@@ -193,7 +195,7 @@ def _record(db: Session, source_id: str, results: dict[str, dict[str, Any]]) -> 
 def _outdated_answers(db: Session, conversation_ids: Collection[str]) -> dict[str, str]:
     """The outdated answers in these conversations: each attempt's id, with its conversation's."""
     query = select(Attempt.id, Turn.conversation_id).join_from(Turn, Attempt, IS_CURRENT_ATTEMPT)
-    query = query.join(Citation).join(Passage, _IS_CITED).where(Passage.state.in_(OUTDATED))
+    query = query.join(Citation).join(Passage, _IS_CITED).where(_IS_ANSWERED, Passage.state.in_(OUTDATED))
     return dict(db.execute(query.where(Turn.conversation_id.in_(conversation_ids))).all())
 
 
@@ -269,7 +271,7 @@ def _own_citations(
         .join(Attempt, IS_CURRENT_ATTEMPT)
         .join(Citation)
         .outerjoin(Passage, _IS_CITED)
-        .where(IS_OWNED, ~_WAS_ASKED_AGAIN)
+        .where(IS_OWNED, _IS_ANSWERED, ~_WAS_ASKED_AGAIN)
     )
     if conversation_id is not None:
         query = query.where(Conversation.id == access_conversation(db, actor, conversation_id).id)

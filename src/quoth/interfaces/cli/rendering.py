@@ -11,6 +11,7 @@ from rich.padding import Padding
 from rich.syntax import Syntax
 from rich.text import Text
 
+from quoth.answers.answering.declining import CLOSEST, NO_ANSWER, what_to_try
 from quoth.answers.answering.markdown import PARSER
 from quoth.answers.answering.markers import SCHEME
 from quoth.answers.answering.verification import WARNINGS
@@ -32,8 +33,9 @@ DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def print_answer(answer: "Answer") -> None:
+    is_quoted = answer.answerer == "quotes" and not _only_repeats_citations(answer)
     if answer.status == "no_answer":
-        say("No answer: nothing in these sources fits the question.")
+        _print_closest(answer)
     else:
         if answer.answerer == "quotes":
             kinds = {citation.kind for citation in answer.citations}
@@ -42,14 +44,11 @@ def print_answer(answer: "Answer") -> None:
         if not _only_repeats_citations(answer):
             print_markdown(answer.text)
     for citation in answer.citations:
-        if answer.answerer == "quotes" and citation.kind == "commit":
+        if is_quoted and citation.kind != "diff":
             # The answer has just quoted it.
             if citation.marker == 1:
                 out.print()
-            say(
-                f"[{citation.marker}] {citation.source}, {citation.revision_label}: quoth show {citation.id}",
-                "dim",
-            )
+            _print_reference(citation)
             continue
         out.print()
         print_citation(citation, about=f"{answer.question}\n{answer.text}")
@@ -74,6 +73,27 @@ def print_answer(answer: "Answer") -> None:
         say(DEGRADED[code], "dim", err)
     if answer.context and answer.answerer != "quotes":
         _print_given(answer.context)
+
+
+def _print_closest(answer: "Answer") -> None:
+    say(NO_ANSWER)
+    if answer.closest:
+        say(CLOSEST, "yellow")
+    for place in answer.closest:
+        out.print()
+        print_citation(place, about=answer.question)
+    if answer.closest:
+        out.print()
+    say(what_to_try(answer.answerer))
+
+
+def _print_reference(citation: "Citation") -> None:
+    if citation.path:
+        _print_place(citation)
+        _print_how_to_open(citation, 0)
+    else:
+        origin = f"{citation.source}, {citation.revision_label}"
+        say(f"[{citation.marker}] {origin}: quoth show {citation.id}", "dim")
 
 
 def _print_given(manifest: "ContextReport") -> None:
@@ -121,17 +141,8 @@ def print_citation(
     if citation.kind in ("commit", "diff", "search"):
         _print_history(citation, about)
         return
+    _print_place(citation)
     first, last = citation.start_line, citation.end_line
-    lines = f"line {first}" if first == last else f"lines {first}–{last}"
-    locator = citation.locator
-    # A page or a row is what the reader can find in the original; a heading only adds to the lines.
-    is_numbered = locator is not None and locator.to_json().keys() != {"heading"}
-    where = str(locator) if is_numbered else ", ".join(filter(None, (lines, str(locator or ""))))
-    title = Text.assemble(
-        (f"[{citation.marker}] ", "bold cyan"), (one_line(citation.path), "bold"), one_line(f", {where}")
-    )
-    out.print(title, soft_wrap=True)
-    say(f"    {citation.source}, {citation.revision_label}", "dim")
     shown = safe(citation.text).split("\n")
     start, hidden = 0, 0
     if about is not None:
@@ -151,6 +162,20 @@ def print_citation(
     _print_block(Padding(excerpt, (0, 0, 0, 2), expand=False))
     if about is not None:
         _print_how_to_open(citation, hidden)
+
+
+def _print_place(citation: "Citation") -> None:
+    first, last = citation.start_line, citation.end_line
+    lines = f"line {first}" if first == last else f"lines {first}–{last}"
+    locator = citation.locator
+    # A page or a row is what the reader can find in the original; a heading only adds to the lines.
+    is_numbered = locator is not None and locator.to_json().keys() != {"heading"}
+    where = str(locator) if is_numbered else ", ".join(filter(None, (lines, str(locator or ""))))
+    title = Text.assemble(
+        (f"[{citation.marker}] ", "bold cyan"), (one_line(citation.path), "bold"), one_line(f", {where}")
+    )
+    out.print(title, soft_wrap=True)
+    say(f"    {citation.source}, {citation.revision_label}", "dim")
 
 
 def _print_history(citation: "Citation", about: str | None) -> None:
@@ -236,7 +261,7 @@ def _only_repeats_citations(answer: "Answer") -> bool:
         answer.answerer == "quotes"
         and "disputed" not in answer.warnings
         and all(map(_is_shown_whole, answer.citations))
-        and all(token.type != "blockquote_open" for token in PARSER.parse(answer.text))
+        and all(token.type not in ("blockquote_open", "table_open") for token in PARSER.parse(answer.text))
     )
 
 

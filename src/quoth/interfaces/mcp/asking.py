@@ -18,6 +18,7 @@ from quoth.service import agents, waiting
 from quoth.service.asking import Question
 
 ORIGINAL_CHARACTERS = 600
+_NOT_AN_ANSWER = "The closest places are not an answer. Read around them, or search with other words."
 _CITES_WIKI = (
     "Citations of kind wiki are generated text. open_citation gives the originals that they rest on."
 )
@@ -53,6 +54,7 @@ class Ask(WaitingTool):
         "status": str,
         "text": str,
         "citations": [_CITED | {"url": str}],
+        "closest": [_CITED | {"text": str}],
         "warnings": [str],
         "degraded": [str],
         "model": str,
@@ -83,12 +85,18 @@ class Ask(WaitingTool):
         warnings = [WARNINGS[warning] for warning in answer.warnings]
         if any(each.kind == "wiki" for each in answer.citations):
             warnings.append(_CITES_WIKI)
+        if answer.closest:
+            warnings.append(_NOT_AN_ANSWER)
         return {
             "status": answer.status,
             "text": shortened(without_citation_routes(answer.text), MAX_CHARACTERS) or None,
             "citations": [
                 _cited(each) | {"url": links and links.citation(answer, each)} for each in answer.citations
             ],
+            "closest": [
+                _cited(each) | {"text": shortened(each.text, ORIGINAL_CHARACTERS)} for each in answer.closest
+            ]
+            or None,
             "warnings": warnings or None,
             "degraded": answer.degraded or None,
             "model": answer.model or "quotes",

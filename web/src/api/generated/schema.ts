@@ -3086,6 +3086,37 @@ export interface components {
             end_line: number;
             locator: components["schemas"]["Location"] | null;
         };
+        /** ClosestPlace */
+        ClosestPlace: {
+            /** Id */
+            id: string;
+            /** Marker */
+            marker: number;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past" | "search";
+            /** Source */
+            source: string;
+            /** Revision */
+            revision: string;
+            /** Revision Kind */
+            revision_kind: string;
+            /** Path */
+            path: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            locator: components["schemas"]["Location"] | null;
+            /** Revision Label */
+            revision_label: string;
+            /** Text */
+            text: string;
+            /** Table Header */
+            table_header: string | null;
+        };
         /** CommitLog */
         CommitLog: {
             /** Commits */
@@ -5146,8 +5177,13 @@ export interface components {
             /** Citations */
             citations: components["schemas"]["CitationSummary"][];
             /**
+             * Closest
+             * @description With `no_answer`: up to three places that came nearest. Each id opens as a citation's does.
+             */
+            closest: components["schemas"]["ClosestPlace"][];
+            /**
              * Outdated
-             * @description The ids of citations whose lines have changed or are gone.
+             * @description The ids of those whose lines have changed or are gone.
              */
             outdated: string[];
             /** Warnings */

@@ -85,7 +85,9 @@ export const activity = {
   reads: (count: number) => plural(count, "read"),
   usage: (calls: number, input: string, output: string) =>
     `${plural(calls, "model call")} · ${input} tokens in, ${output} out`,
-  noAnswerHint: "Nothing in these sources fits the question. Try other words, or more sources.",
+  noAnswerHint: "Nothing in these sources clearly answers the question. Try other words, or more sources.",
+  noQuotationHint:
+    "Nothing in these sources clearly answers the question. Try other words or more sources, or ask with a model.",
   retry: "Retry",
   diagnosticId: "Diagnostic ID",
   details: "Technical details",
@@ -114,6 +116,8 @@ export const activity = {
 
 export const answer = {
   quoted: "Quoted from the sources, with no model",
+  closest: "These places came closest. They are not an answer.",
+  closestChanged: "These lines have changed since.",
   quotedWiki: "Quoted from the generated wiki, with no model",
   sources: "Sources",
   copy: "Copy as Markdown",

@@ -82,7 +82,8 @@ export const activity: Messages["activity"] = {
   searches: (count) => `${count} 次搜索`,
   reads: (count) => `${count} 次阅读`,
   usage: (calls, input, output) => `${calls} 次模型调用 · 输入 ${input} token，输出 ${output} token`,
-  noAnswerHint: "这些来源中没有与问题相符的内容。请换个说法，或扩大来源范围。",
+  noAnswerHint: "这些来源中没有能明确回答该问题的内容。请换个说法，或扩大来源范围。",
+  noQuotationHint: "这些来源中没有能明确回答该问题的内容。请换个说法、扩大来源范围，或改用模型提问。",
   retry: "重试",
   diagnosticId: "诊断 ID",
   details: "技术细节",
@@ -111,6 +112,8 @@ export const activity: Messages["activity"] = {
 
 export const answer: Messages["answer"] = {
   quoted: "摘自来源原文，未使用模型",
+  closest: "以下位置最接近问题，但不是答案。",
+  closestChanged: "这些行此后已有改动。",
   quotedWiki: "摘自生成的 Wiki，未使用模型",
   sources: "来源",
   copy: "复制为 Markdown",

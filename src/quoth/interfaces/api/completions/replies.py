@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from quoth.answers.answering.declining import CLOSEST, NO_ANSWER, what_to_try
 from quoth.answers.answering.markdown import is_escaped, kinds_at
 from quoth.answers.answering.markers import CITATION_LINK
 from quoth.answers.answering.verification import WARNINGS
@@ -18,14 +19,18 @@ _LEFT_OUT = {
 
 
 def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
-    urls = {citation.id: links.citation(answer, citation) for citation in answer.citations}
+    urls = {each.id: links.citation(answer, each) for each in (*answer.citations, *answer.closest)}
 
     def marker(number: object, citation_id: str) -> str:
         # Left bare, a marker could join what follows it into a link.
         return f"[[{number}]]({urls[citation_id]})" if citation_id in urls else rf"\[{number}\]"
 
     if answer.status == "no_answer":
-        blocks = ["No answer: nothing in these sources fits the question."]
+        blocks = [NO_ANSWER]
+        if answer.closest:
+            places = (f"- {marker(each.marker, each.id)} {code(_place(each))}" for each in answer.closest)
+            blocks += [CLOSEST, "\n".join(places)]
+        blocks.append(what_to_try(answer.answerer))
     else:
         kinds = {citation.kind for citation in answer.citations}
         origin = "generated wiki" if "wiki" in kinds else "guide" if "guide" in kinds else "sources"

@@ -154,7 +154,7 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
         )
         if isinstance(evidence, NoEvidence):
             raise NotFound(evidence.message, code=evidence.reason)
-        for cited in turn.citations:
+        for cited in (*turn.citations, *turn.closest):
             if cited.id == citation_id:
                 return conversions.opened_citation(cited, evidence, is_outdated=cited.id in turn.outdated)
         raise NotFound("That citation is gone.")

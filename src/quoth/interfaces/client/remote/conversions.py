@@ -40,6 +40,7 @@ def source_info(source: SourceDetail, bases: Sequence[KnowledgeBaseInfo]) -> Sou
 def answer(turn: ShownTurn, citations: list[Citation]) -> Answer:
     fields = dict(turn)
     fields["citations"] = citations
+    fields["closest"] = [rebuilt(Citation, place.model_dump()) for place in turn.closest]
     return Answer(**fields)
 
 

@@ -1,0 +1,98 @@
+"""Answering with the sources' own words: the best whole thoughts if they are good enough, or else the closest."""
+
+from dataclasses import replace
+
+from quoth.answers.answering.candidates import Candidate, is_running_text
+from quoth.answers.answering.display import as_markdown
+from quoth.answers.answering.relevance import CONFIDENT, confidence
+from quoth.answers.answering.research import Draft, Research
+from quoth.answers.answering.thoughts import blocks_of
+from quoth.answers.answering.tracebacks import queries_for
+from quoth.answers.answering.wiki import best_thoughts
+from quoth.answers.context.follow_ups import Topic, own_words
+from quoth.base.evidence import Evidence
+from quoth.base.sequences import distinct
+from quoth.lib.index.words import terms, words
+
+MAX_ANSWER_CHARACTERS = 1350
+MAX_QUOTATIONS = 3
+MAX_CLOSEST = 3
+# How far a further thought may score below the best one.
+WORTH_ADDING = 3.5
+# A pasted message or line of code that comes from the sources shares this many words in a row with them.
+PASTED_WORDS = 3
+
+
+def quote_passages(research: Research, topic: Topic) -> Draft:
+    """Quotations that answer the question or, below the confidence needed, the places that came closest."""
+    ranked = _ranked(research, topic)
+    if confidence(ranked) < CONFIDENT:
+        return Draft(closest=closest_places(research, ranked))
+    return Draft([_claim(research, candidate) for candidate in _chosen(ranked)])
+
+
+def closest_places(research: Research, ranked: list[Candidate]) -> list[Evidence]:
+    """The best few thoughts of the originals. A generated page is no place to send someone who has no answer."""
+    originals = [each for each in _unrepeated(ranked) if each.place.root not in research.wiki_roots]
+    return distinct(candidate.evidence(research) for candidate in originals[:MAX_CLOSEST])
+
+
+def quotation(research: Research, evidence: Evidence) -> str:
+    """A claim that shows these lines, and cites them."""
+    blocks = blocks_of(evidence.text, is_prose=is_running_text(evidence.path, evidence.text))
+    header = (evidence.table_header or "").partition("\n")[0]
+    return _cited(as_markdown(evidence.text, blocks, evidence.path, header), research.issue(evidence))
+
+
+def _claim(research: Research, candidate: Candidate) -> str:
+    shown = as_markdown(
+        candidate.passage.text, candidate.thought.blocks, candidate.place.path, candidate.header
+    )
+    return _cited(shown, research.issue(candidate.evidence(research)))
+
+
+def _cited(shown: str, evidence_id: str) -> str:
+    ends_in_prose = shown.rpartition("\n")[2].startswith(">")
+    return f"{shown} [{evidence_id}]" if ends_in_prose else f"{shown}\n\n[{evidence_id}]"
+
+
+def _ranked(research: Research, topic: Topic) -> list[Candidate]:
+    """The thoughts for the first query that is answered, or else for the question itself."""
+    ranked: list[Candidate] = []
+    for query in queries_for(topic.asked):
+        if topic.asked.startswith(query):
+            found = best_thoughts(research, replace(topic, asked=query))
+        else:
+            runs = _word_runs(query)
+            found = [c for c in best_thoughts(research, Topic(query)) if runs & _word_runs(c.text)]
+        if confidence(found) >= CONFIDENT:
+            return found
+        ranked = ranked or found
+    if topic.subject and len(own_words(topic.asked)) > 2:
+        # It may only have looked like a follow-up.
+        return max(ranked, _ranked(research, Topic(topic.asked)), key=confidence)
+    return ranked
+
+
+def _word_runs(text: str) -> set[tuple[str, ...]]:
+    found = words(text)
+    return {tuple(found[start : start + PASTED_WORDS]) for start in range(len(found) - PASTED_WORDS + 1)}
+
+
+def _chosen(ranked: list[Candidate]) -> list[Candidate]:
+    """The best thought, and those nearly as good for as long as the answer stays short."""
+    best, *others = _unrepeated(ranked)
+    chosen, room = [best], MAX_ANSWER_CHARACTERS - len(best.text)
+    for candidate in others[: MAX_QUOTATIONS - 1]:
+        if best.score - candidate.score <= WORTH_ADDING and len(candidate.text) <= room:
+            chosen.append(candidate)
+            room -= len(candidate.text)
+    return chosen
+
+
+def _unrepeated(ranked: list[Candidate]) -> list[Candidate]:
+    """Without copies of a text that came earlier."""
+    first: dict[tuple[str, ...], Candidate] = {}
+    for candidate in ranked:
+        first.setdefault(tuple(terms(candidate.text)), candidate)
+    return list(first.values())
