@@ -4,6 +4,7 @@ import errno
 import sqlite3
 from contextlib import contextmanager
 
+import psycopg
 import pytest
 from sqlalchemy import event, select, update
 
@@ -18,14 +19,22 @@ from tests.support.model_server import answer, call, completion, read
 from tests.support.repository import write_files
 
 
+def database_error(q, name):
+    """What SQLite calls by this name, as the database in use would raise it."""
+    if q.app.database.is_sqlite:
+        error = sqlite3.OperationalError(name)
+        error.sqlite_errorname = name
+        return error
+    return {"SQLITE_IOERR": psycopg.errors.IoError, "SQLITE_FULL": psycopg.errors.DiskFull}[name]()
+
+
 @contextmanager
 def failing_once(q, statement_start, name):
     failed = []
 
     def execute(cursor, statement, *_):
         if statement.startswith(statement_start) and not failed:
-            failed.append(error := sqlite3.OperationalError(name))
-            error.sqlite_errorname = name
+            failed.append(error := database_error(q, name))
             raise error
 
     event.listen(q.app.database.engine, "do_execute", execute)

@@ -26,7 +26,6 @@ from quoth.platform.store.tables.notices import Event
 from quoth.service.backup import restoring, saving
 from tests.support.full_folder import check
 from tests.support.model_server import answer, read
-from tests.support.postgres import postgres_database
 from tests.support.repository import files_holding
 from tests.support.server import wait_for
 
@@ -49,6 +48,7 @@ def backup_of(home):
     return io.BytesIO(output.getvalue())
 
 
+@pytest.mark.only_sqlite
 def test_the_commands_restore_everything_and_keep_it_private(latest, home, cli, tmp_path, monkeypatch):
     assert "not a data folder" in cli("backup", "all.tar.gz").stderr
     latest.unpack(home)
@@ -74,13 +74,16 @@ def test_the_commands_restore_everything_and_keep_it_private(latest, home, cli, 
                 saving.save_to(q.app, file)
 
 
+@pytest.mark.only_postgresql
 def test_every_row_goes_to_postgresql_and_back(latest, home, tmp_path, monkeypatch):
+    url = os.environ["QUOTH_DATABASE_URL"]
+    monkeypatch.delenv("QUOTH_DATABASE_URL")
     with quoth.open(latest.unpack(home)) as q, q.app.database.write() as db:
         newest = db.scalars(select(Event).order_by(Event.id.desc())).first()
         db.delete(newest)
     original, from_sqlite = all_rows(home), backup_of(home)
 
-    with postgres_database() as url, monkeypatch.context() as patch:
+    with monkeypatch.context() as patch:
         patch.setenv("QUOTH_DATABASE_URL", url)
         # It fails after the rows are in, and must take them out again.
         with pytest.raises(quoth.QuothError, match="another database"):
@@ -102,7 +105,8 @@ def test_every_row_goes_to_postgresql_and_back(latest, home, tmp_path, monkeypat
     assert first_new_event(tmp_path / "small") > newest.id
 
 
-def test_postgresql_takes_rows_in_any_order(latest, home, monkeypatch):
+@pytest.mark.only_postgresql
+def test_postgresql_takes_rows_in_any_order(latest, home):
     def with_first_passage_under(parent):
         def change(data):
             first, *others = map(json.loads, data.splitlines())
@@ -111,18 +115,17 @@ def test_postgresql_takes_rows_in_any_order(latest, home, monkeypatch):
 
         return rewritten(latest.backup.read_bytes(), {"/passages/00000000": change})
 
-    with postgres_database() as url:
-        monkeypatch.setenv("QUOTH_DATABASE_URL", url)
-        with pytest.raises(quoth.QuothError, match="refer to others"):
-            restoring.restore(with_first_passage_under(lambda others: "pas_0"), home)
-        # Its own backups are like this, once it has reused the space of deleted rows.
-        restoring.restore(with_first_passage_under(lambda others: others[-1]["id"]), home)
-        with closing(Database(home, url)) as database:
-            keys = inspect(database.engine).get_foreign_keys("passages")
+    with pytest.raises(quoth.QuothError, match="refer to others"):
+        restoring.restore(with_first_passage_under(lambda others: "pas_0"), home)
+    # Its own backups are like this, once it has reused the space of deleted rows.
+    restoring.restore(with_first_passage_under(lambda others: others[-1]["id"]), home)
+    with closing(Database(home, os.environ["QUOTH_DATABASE_URL"])) as database:
+        keys = inspect(database.engine).get_foreign_keys("passages")
     [to_parent] = [key for key in keys if key["referred_table"] == "passages"]
     assert (to_parent["name"], to_parent["options"]) == ("fk_passages_parent_id", {"ondelete": "CASCADE"})
 
 
+@pytest.mark.only_sqlite
 def test_stray_files_do_not_spoil_a_backup(latest, home, tmp_path):
     uploads = latest.unpack(home) / "sources" / latest.facts["uploads"] / "uploads"
     for name in ("Thumbs.db", "notes (conflicted copy).txt", "x" * 120):
@@ -131,6 +134,7 @@ def test_stray_files_do_not_spoil_a_backup(latest, home, tmp_path):
     assert restoring.restore(backup_of(home), tmp_path / "restored").sources == 2
 
 
+@pytest.mark.only_sqlite
 def test_a_redirected_backup_is_private(latest, home, tmp_path, monkeypatch):
     latest.unpack(home)
     file = tmp_path / "redirected.tar.gz"
@@ -223,7 +227,7 @@ def rewritten(backup, changes, extra=None):
     return io.BytesIO(output.getvalue())
 
 
-def test_a_bad_backup_is_refused_and_leaves_nothing(latest, home):
+def test_a_bad_backup_is_refused_and_leaves_nothing(latest, home, database_kind):
     good, chance = latest.backup.read_bytes(), random.Random(12)
     source_files = f"sources/{latest.facts['uploads']}"
 
@@ -262,7 +266,8 @@ def test_a_bad_backup_is_refused_and_leaves_nothing(latest, home):
         (rewritten(good, {"/turns/00000000": lambda data: data.partition(b"\n")[2]}), "rows of turns"),
         (
             rewritten(good, {"/uploads/00000000": lambda data: data.replace(b"src_", b"x_")}),
-            "refer to others",
+            # PostgreSQL checks a reference to another table as the row goes in, and SQLite at the end.
+            "refer to others" if database_kind == "sqlite" else "a row of uploads does not fit",
         ),
         (rewritten(good, {"/uploads/00000000": lambda data: data.replace(b"upl_", b"../")}), "outside"),
     ]
@@ -272,6 +277,7 @@ def test_a_bad_backup_is_refused_and_leaves_nothing(latest, home):
         assert list(home.parent.iterdir()) == [], cause
 
 
+@pytest.mark.only_sqlite
 def test_a_full_disk_or_a_kill_leaves_nothing_half_done(latest, home, tmp_path, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")

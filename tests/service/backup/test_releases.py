@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pytest
 from sqlalchemy import MetaData, insert, select
 
 import quoth
@@ -16,6 +17,7 @@ from quoth.service.backup.restoring import restore
 from tests.support.full_folder import check
 
 
+@pytest.mark.only_sqlite
 def test_a_released_folder_opens_whole(release, home):
     with quoth.open(release.unpack(home)) as q:
         check(q, release.facts)
@@ -29,6 +31,7 @@ def test_a_released_backup_restores_whole(release, home):
         check(q, release.facts)
 
 
+@pytest.mark.only_sqlite
 def test_a_folder_and_a_backup_at_the_first_schema_migrate_whole(q, home, repo, tmp_path):
     q.add(repo)
     asked = q.ask("Within how many days are refunds accepted?")
@@ -77,6 +80,7 @@ def test_a_folder_and_a_backup_at_the_first_schema_migrate_whole(q, home, repo, 
         assert restored.execute("SELECT text, state FROM passages").fetchall() == [(shown.text, "same")]
 
 
+@pytest.mark.only_sqlite
 def test_a_folder_from_a_newer_release_is_refused_untouched(latest, home):
     with closing(sqlite3.connect(latest.unpack(home) / "quoth.db")) as database, database:
         database.execute("UPDATE alembic_version SET version_num = '9999'")
