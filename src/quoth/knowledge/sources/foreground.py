@@ -23,7 +23,7 @@ from quoth.platform.store.tables.sources import Source
 
 # How long a question waits for a source's first vectors, and for more of them or those of changed files.
 FIRST_EMBEDDING_SECONDS = 5.0
-BRIEF_EMBEDDING_SECONDS = 0.5
+BRIEF_EMBEDDING_SECONDS = 0.4
 TRIES = 5
 
 
@@ -83,6 +83,10 @@ class Foreground:
         wanted = [
             source_id for source_id, begun in unfinished.items() if begun or self._embeddings.is_builtin
         ]
+        if wanted and self._embeddings.is_builtin and (embedder := self._embeddings.local_embedder):
+            # The search needs it anyway, and loading would use up most of the time.
+            with suppress(Unavailable):
+                embedder.load()
         begun = any(unfinished[source_id] for source_id in wanted)
         deadline = time.monotonic() + (BRIEF_EMBEDDING_SECONDS if begun else FIRST_EMBEDDING_SECONDS)
         for source_id in wanted:

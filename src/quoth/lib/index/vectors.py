@@ -173,8 +173,6 @@ class _Memory:
     ) -> None:
         self.embedder, self.checkpoint, self.heartbeat = embedder, checkpoint, heartbeat
         self.dimensions = embedder.spec.dimensions
-        # A process that ends while a model is running in it can crash, so it waits for that thread.
-        self.is_local = embedder.spec == BUILTIN_SPEC
         self.known: dict[bytes, Array] = {}
         for shard in shards:
             self.known.update(shard.records())
@@ -213,7 +211,9 @@ class _Memory:
             self.heartbeat()
 
     def _embed(self, texts: list[str]) -> Sequence[Sequence[float]]:
-        """On another thread, so that a slow endpoint stops neither the heartbeat nor a cancellation."""
+        """An endpoint is asked on another thread, so that it stops neither the heartbeat nor a cancellation."""
+        if self.embedder.spec == BUILTIN_SPEC:
+            return self.embedder.embed(texts)
         answer: Future[Sequence[Sequence[float]]] = Future()
 
         def ask() -> None:
@@ -222,7 +222,7 @@ class _Memory:
             except BaseException as error:
                 answer.set_exception(error)
 
-        Thread(target=ask, name="quoth-embed", daemon=not self.is_local).start()
+        Thread(target=ask, name="quoth-embed", daemon=True).start()
         while not wait([answer], HEARTBEAT_SECONDS).done:
             self.heartbeat()
         return answer.result()
