@@ -53,7 +53,7 @@ class CodeHit(Hit):
     via: str | None = None
 
 
-class CodeHits(Shape):
+class NavigationResults(Shape):
     hits: list[CodeHit]
     total: int
     total_is_exact: bool
@@ -61,20 +61,20 @@ class CodeHits(Shape):
     degraded: list[str]
 
 
-def find_definitions(app: App, actor: Actor, request: DefinitionsRequest) -> CodeHits:
+def find_definitions(app: App, actor: Actor, request: DefinitionsRequest) -> NavigationResults:
     """Where a name, such as `run` or `Flask.run`, is defined. A hit's text ends at 8,000 characters."""
     return _listed(app, actor, request, lambda navigation: navigation.definitions(request.name), whole=True)
 
 
-def outline_file(app: App, actor: Actor, request: OutlineRequest) -> CodeHits:
+def outline_file(app: App, actor: Actor, request: OutlineRequest) -> NavigationResults:
     """A file's definitions or headings, in order. A hit's text is the line that holds its name."""
     return _listed(app, actor, request, lambda navigation: navigation.outlines(request.path), whole=False)
 
 
-def find_references(app: App, actor: Actor, request: ReferencesRequest) -> CodeHits:
+def find_references(app: App, actor: Actor, request: ReferencesRequest) -> NavigationResults:
     """The lines of code that use a name. With a depth, also those that use the definitions they stand in."""
 
-    def look_up() -> CodeHits:
+    def look_up() -> NavigationResults:
         navigation = navigate(app, actor, indexed_trees(app, actor, "read", request.sources))
         found = navigation.references(
             request.name,
@@ -109,8 +109,8 @@ def _listed(
     find: Callable[[Navigation], Sequence[Definition]],
     *,
     whole: bool,
-) -> CodeHits:
-    def look_up() -> CodeHits:
+) -> NavigationResults:
+    def look_up() -> NavigationResults:
         navigation = navigate(app, actor, indexed_trees(app, actor, "read", request.sources))
         found, hits = find(navigation), []
         opened = lru_cache(1)(lambda target, path: navigation.trees[target].open(path))
@@ -144,8 +144,10 @@ def _place(
     }
 
 
-def _page(request: PageRequest, hits: list[CodeHit], total: int, is_exact: bool, stopped: bool) -> CodeHits:
-    return CodeHits(
+def _page(
+    request: PageRequest, hits: list[CodeHit], total: int, is_exact: bool, stopped: bool
+) -> NavigationResults:
+    return NavigationResults(
         hits=hits,
         total=total,
         total_is_exact=is_exact,

@@ -35,6 +35,7 @@ def test_the_first_request_has_closed_schemas(ask, model):
         "search": ["query"],
         "list": [],
         "read": [],
+        "references": ["name"],
         "ref": ["root", "kind", "name"],
         "history": ["root"],
         "diff": ["root", "target"],

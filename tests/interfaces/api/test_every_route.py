@@ -57,6 +57,7 @@ BODIES = {
     "serve_mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
     "complete_chat": {"model": "quoth@quotes", "messages": [{"role": "user", "content": "Why?"}]},
     "set_role": {"role": "viewer"},
+    "outline_file": {"path": "README.md"},
 }
 QUERIES = {"compare_revisions": {"target": "HEAD"}}
 _numbers = count()

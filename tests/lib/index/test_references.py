@@ -159,6 +159,9 @@ fn run(text: &str) {
 }
 """,
 }
+RUST_MACRO = {
+    "a.rs": "wrap! {\n  impl A {\n    fn total(&self) {}\n  }\n}\nfn f() { g().total() } // call?\n"
+}
 RUBY = {
     "cart.rb": """class Cart
   def empty?
@@ -259,7 +262,7 @@ def marked(files):
         *[(PYTHON, "cart.total"), (PYTHON_METHODS, "App.run"), (TYPESCRIPT, "total"), (JAVASCRIPT, "total")],
         *[(GO, "Cart.Total"), (JAVA, "Cart.total"), (KOTLIN, "Cart"), (C_SHARP, "Cart.Total")],
         *[(RUST, "Cart::total"), (RUBY, "Cart#empty?"), (PHP, "Cart::total"), (C, "cart.c:total")],
-        *[(C_TYPES, "page"), (CPP, "Cart::total")],
+        *[(RUST_MACRO, "total"), (C_TYPES, "page"), (CPP, "Cart::total")],
     ],
     ids=lambda value: value if isinstance(value, str) else list(value)[-1],
 )

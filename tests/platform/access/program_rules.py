@@ -15,7 +15,7 @@ class ProgramRules:
         # By person: the messages that their chat program keeps, and each word in them with its source and path.
         self.chats = {}
 
-    def _tool(self, person, name, **arguments):
+    def _tool(self, person, name, /, **arguments):
         body = {
             "jsonrpc": "2.0",
             "id": 1,

@@ -14,6 +14,7 @@ from tests.platform.access.steps import check_invariants, rule_names, rules_in
 OUTCOMES = {
     *("history", "history withheld", "allowed", "refused", "follow-up", "source shared", "answer shared"),
     *("memory changed", "memory refused", "signed on", "closest", "closest withheld"),
+    *("navigated", "navigation withheld"),
     *("source", "evidence", "forbidden", "source_deleted", "target_unavailable"),
 }
 
@@ -30,10 +31,12 @@ def walk_through_every_outcome(machine):
         lambda: machine.chat(who=2, regenerate=False),
         lambda: machine.use_tools(who=2, which=0),
         lambda: machine.ask_what_has_no_answer(who=2),
+        lambda: machine.navigate(which=0),
         lambda: machine.share_answer(which=-1, whom=3),
         lambda: machine.grant(which=0, who=1, whom=0, to_base=True, granted=False),
         lambda: machine.open_to_questions(which=0, who=1, is_open=True),
         lambda: machine.ask_what_has_no_answer(who=2),
+        lambda: machine.navigate(which=0),
         lambda: machine.ask_about_history(which=0, who=2, whom=1, through_group=False),
         lambda: machine.grant(which=0, who=1, whom=3, to_base=False, granted=True),
         lambda: machine.sign_on(who=2, in_group=True),

@@ -16,8 +16,8 @@ from quoth.lib.llm.messages import Message, Request, ToolResult, ToolSchema, Use
 from quoth.lib.llm.sizing import Size, message_size, request_size
 from quoth.platform.metering.chat import Chat
 
-# In less, the two schemas would take the room of a read, and one hunk would not fit.
-LEAST_TOKENS_FOR_HISTORY = 4500
+# In less, the schemas for history and references would take the room of a read, and one hunk would not fit.
+LEAST_TOKENS_FOR_ALL_TOOLS = 4500
 # Another call can get round these. Any other `Unavailable` is the machine's trouble, and ends the turn.
 AVOIDABLE = ("target_unavailable", "folder_missing", "history_timeout")
 DUPLICATE = InvalidInput(
@@ -48,9 +48,8 @@ class _Exploration:
         self._chat = chat
         self._budget = budget
         has_history = any(map(research.roots.has_history, research.roots.trees))
-        self._tools = model_tools(
-            with_history=has_history and chat.capacity.tokens >= LEAST_TOKENS_FOR_HISTORY
-        )
+        has_room = chat.capacity.tokens >= LEAST_TOKENS_FOR_ALL_TOOLS
+        self._tools = model_tools(with_history=has_history and has_room, has_room=has_room)
         self._schemas = tuple(
             ToolSchema(each.name, each.description, each.schema) for each in self._tools.values()
         )

@@ -78,10 +78,14 @@ class Action:
         return f"{self.tool.offers['model'].name} {to_text(place | arguments)}"
 
 
-def model_tools(*, with_history: bool = True) -> ModelTools:
+def model_tools(*, with_history: bool = True, has_room: bool = True) -> ModelTools:
     """The tools that the model is offered, by name."""
     offered = tools_for("model", ADDRESSES, own_tools)
-    return {name: each for name, each in offered.items() if with_history or not each.tool.needs_history}
+    return {
+        name: each
+        for name, each in offered.items()
+        if (with_history or not each.tool.needs_history) and (has_room or not each.tool.needs_room)
+    }
 
 
 def validate(

@@ -6,12 +6,15 @@ from quoth.interfaces.api.admission import SEARCHES
 from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.downloads import file_response
 from quoth.interfaces.api.routing import Router
-from quoth.service import browsing, history, searching
+from quoth.service import browsing, history, navigation, searching
 from quoth.service.browsing import InnerPath, RevisionId
 
 router = Router(prefix=WORKSPACE, tags=["browsing"])
 
 router.serve("POST /search", searching.search, dependencies=SEARCHES)
+router.serve("POST /definitions", navigation.find_definitions, dependencies=SEARCHES)
+router.serve("POST /references", navigation.find_references, dependencies=SEARCHES)
+router.serve("POST /outline", navigation.outline_file, dependencies=SEARCHES)
 router.serve("GET /sources/{source_id}/tree", browsing.list_folder)
 router.serve("GET /sources/{source_id}/file", browsing.read_file)
 router.serve("GET /sources/{source_id}/refs", browsing.list_refs)

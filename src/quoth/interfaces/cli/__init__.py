@@ -21,6 +21,7 @@ from quoth.interfaces.cli import (
     knowledge,
     memory,
     models,
+    navigation,
     searching,
     serving,
     sources,
@@ -40,6 +41,7 @@ app = typer.Typer(
 )
 for command in (
     *(asking.ask, asking.show, asking.verify, searching.search, knowledge.guide),
+    *(navigation.definition, navigation.references, navigation.outline),
     *(history.blame, history.owners, history.log, history.diff),
     *(sources.add, sources.sources, sources.sync, sources.remove),
     *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, serving.worker, serving.mcp),

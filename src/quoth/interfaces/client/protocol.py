@@ -8,6 +8,7 @@ from typing import Protocol
 from quoth.answers.conversations.answers import Answer, OpenedCitation
 from quoth.answers.conversations.rechecking import Verification
 from quoth.answers.conversations.threads import ConversationInfo
+from quoth.interfaces.client.navigation import Navigating
 from quoth.interfaces.client.parts import KnowledgeClient, MemoryClient, WikiClient
 from quoth.knowledge.retrieval.finding import Hits, Mode
 from quoth.knowledge.sources.status import SourceInfo
@@ -19,7 +20,7 @@ from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
 Place = str | os.PathLike[str]
 
 
-class Client(Protocol):
+class Client(Navigating, Protocol):
     """Implemented by `local.Quoth` and `remote.RemoteQuoth`. A source is given by its name or its id."""
 
     @property

@@ -118,7 +118,7 @@ class Resolver:
             first, *parts = name.split("::")
             own = folder if stem.endswith(("/mod", "/lib", "/main")) else stem
             if first == "crate":
-                root = path[: path.rfind("src/") + 3]
+                root = path[: path.rfind("src/") + 3] if "src/" in path else ""
                 return beside("/".join(parts) or "lib", root)
             steps = [".." if part == "super" else part for part in (first, *parts) if part != "self"]
             return beside("/".join(steps), own) or (None if parts else beside(name))

@@ -54,6 +54,7 @@ class Symbols:
         self._outlines: dict[File, Outline] = {}
         self._named: dict[str, list[Definition]] = {}
         self._last_read: tuple[File | None, str] = None, ""
+        self._last_split: tuple[File | None, list[str]] = None, []
 
     def is_out_of_time(self) -> bool:
         self.was_cut_short = self.was_cut_short or time.monotonic() > self.deadline or self._should_stop()
@@ -64,6 +65,11 @@ class Symbols:
             ((_, text),) = self.targets[file.target].corpus.texts([file.path])
             self._last_read = file, text
         return self._last_read[1]
+
+    def lines(self, file: File) -> list[str]:
+        if self._last_split[0] != file:
+            self._last_split = file, split_lines(self.text(file))
+        return self._last_split[1]
 
     def outline(self, file: File) -> Outline:
         if file not in self._outlines:
@@ -100,7 +106,7 @@ class Symbols:
         owners = tuple(outer.name for outer in self.outline(file).outside(block))
         pattern = _OWNERS.get(suffix(file.path))
         if pattern and not owners and block.kind in ("function", "method"):
-            line = split_lines(self.text(file))[block.name_line - 1][:500]
+            line = self.lines(file)[block.name_line - 1][:500]
             if owner := re.search(rf"{pattern}{re.escape(block.name)}\b", line):
                 owners = (owner[1],)
         return Definition(*file, block, owners)

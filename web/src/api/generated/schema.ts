@@ -911,6 +911,66 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/definitions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Find Definitions
+         * @description Where a name, such as `run` or `Flask.run`, is defined. A hit's text ends at 8,000 characters.
+         */
+        post: operations["find_definitions"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/references": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Find References
+         * @description The lines of code that use a name. With a depth, also those that use the definitions they stand in.
+         */
+        post: operations["find_references"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/outline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Outline File
+         * @description A file's definitions or headings, in order. A hit's text is the line that holds its name.
+         */
+        post: operations["outline_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/sources/{source_id}/tree": {
         parameters: {
             query?: never;
@@ -3117,6 +3177,44 @@ export interface components {
             /** Table Header */
             table_header: string | null;
         };
+        /**
+         * CodeHit
+         * @description A definition, which is its own `scope`, or a reference.
+         */
+        CodeHit: {
+            /** Source */
+            source: string;
+            /** Source Id */
+            source_id: string;
+            /** Revision */
+            revision: string;
+            /** Path */
+            path: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /** Text */
+            text: string;
+            scope: components["schemas"]["NamedBlock"] | null;
+            locator: components["schemas"]["Location"] | null;
+            /** Qualified Name */
+            qualified_name: string | null;
+            /** Kind */
+            kind: string;
+            /**
+             * By Name
+             * @default false
+             */
+            by_name: boolean;
+            /**
+             * Level
+             * @default 1
+             */
+            level: number;
+            /** Via */
+            via: string | null;
+        };
         /** CommitLog */
         CommitLog: {
             /** Commits */
@@ -3288,6 +3386,23 @@ export interface components {
         DefaultWorkspace: {
             /** Id */
             id: string;
+        };
+        /** DefinitionsRequest */
+        DefinitionsRequest: {
+            /** Sources */
+            sources?: string[] | null;
+            /**
+             * Offset
+             * @default 0
+             */
+            offset?: number;
+            /**
+             * Limit
+             * @default 20
+             */
+            limit?: number;
+            /** Name */
+            name: string;
         };
         /** Door */
         Door: {
@@ -4234,6 +4349,19 @@ export interface components {
             /** Name */
             name: string;
         };
+        /** NavigationResults */
+        NavigationResults: {
+            /** Hits */
+            hits: components["schemas"]["CodeHit"][];
+            /** Total */
+            total: number;
+            /** Total Is Exact */
+            total_is_exact: boolean;
+            /** Truncated */
+            truncated: boolean;
+            /** Degraded */
+            degraded: string[];
+        };
         /** NewConversation */
         NewConversation: {
             /** Question */
@@ -4575,6 +4703,23 @@ export interface components {
              */
             state: "same" | "moved" | "changed" | "gone";
         };
+        /** OutlineRequest */
+        OutlineRequest: {
+            /** Sources */
+            sources?: string[] | null;
+            /**
+             * Offset
+             * @default 0
+             */
+            offset?: number;
+            /**
+             * Limit
+             * @default 20
+             */
+            limit?: number;
+            /** Path */
+            path: string;
+        };
         /** Overview */
         Overview: {
             /** Days */
@@ -4847,6 +4992,40 @@ export interface components {
             /** Content Hash */
             content_hash: string;
             locator: components["schemas"]["Location"] | null;
+        };
+        /** ReferencesRequest */
+        ReferencesRequest: {
+            /** Sources */
+            sources?: string[] | null;
+            /**
+             * Offset
+             * @default 0
+             */
+            offset?: number;
+            /**
+             * Limit
+             * @default 20
+             */
+            limit?: number;
+            /** Name */
+            name: string;
+            /** Kind */
+            kind?: ("call" | "import" | "subclass" | "implementation" | "type" | "use") | null;
+            /**
+             * Depth
+             * @default 1
+             */
+            depth?: number;
+            /**
+             * Globs
+             * @default []
+             */
+            globs?: string[];
+            /**
+             * Count All
+             * @default true
+             */
+            count_all?: boolean;
         };
         /** Referred */
         Referred: {
@@ -8113,6 +8292,111 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SearchResults"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    find_definitions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DefinitionsRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NavigationResults"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    find_references: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ReferencesRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NavigationResults"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    outline_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OutlineRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NavigationResults"];
                 };
             };
             /** @description An error */

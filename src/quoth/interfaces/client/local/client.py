@@ -13,6 +13,7 @@ from quoth.base.progress import Progress, silent
 from quoth.interfaces.client.local.knowledge import LocalKnowledge, LocalMemory
 from quoth.interfaces.client.local.models import LocalModels
 from quoth.interfaces.client.local.wiki import LocalWiki
+from quoth.interfaces.client.navigation import Navigating, UseCase
 from quoth.interfaces.client.protocol import Place
 from quoth.knowledge.retrieval.finding import Hits, Mode, Query
 from quoth.knowledge.sources.management import Options
@@ -21,10 +22,12 @@ from quoth.knowledge.sources.status import SourceInfo
 from quoth.service import asking, browsing, citations, conversations, history, housekeeping, models, searching
 from quoth.service.asking import Question
 from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
+from quoth.service.navigation import NavigationResults
+from quoth.service.shapes import Body
 from quoth.service.sources import changing, listing, own_machine
 
 
-class Quoth(LocalModels):
+class Quoth(LocalModels, Navigating):
     def __init__(self, home: Path, progress: Progress = silent) -> None:
         self.progress = progress
         self.app = App(home, lambda step: self.progress(step))
@@ -95,6 +98,9 @@ class Quoth(LocalModels):
     ) -> Hits:
         request = Query(query, mode, _listed(globs), _listed(exclude), ignore_case, limit, count_all)
         return searching.find(self.app, self.actor, request, _names(sources), revision)
+
+    def _navigate(self, route: str, use_case: UseCase, request: Body) -> NavigationResults:
+        return use_case(self.app, self.actor, request)
 
     def read(self, source: str, path: str) -> str:
         """A file's text as Quoth holds it."""

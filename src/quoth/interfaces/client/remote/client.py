@@ -14,6 +14,7 @@ from quoth.answers.conversations.rechecking import Verdict, Verification
 from quoth.answers.conversations.threads import ConversationInfo
 from quoth.base.errors import NotFound, QuothError
 from quoth.base.progress import Progress, Step
+from quoth.interfaces.client.navigation import Navigating, UseCase
 from quoth.interfaces.client.remote import conversions
 from quoth.interfaces.client.remote.address import Server
 from quoth.interfaces.client.remote.connection import Connection, polling, segment
@@ -27,8 +28,9 @@ from quoth.service.citations import CitationCheck
 from quoth.service.conversations import ConversationChange, ShownTurn
 from quoth.service.evidence import NoEvidence, OpenedEvidence
 from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
+from quoth.service.navigation import NavigationResults
 from quoth.service.searching import SearchRequest, SearchResults
-from quoth.service.shapes import checked
+from quoth.service.shapes import Body, checked
 
 # Polls that may fail in a row, as while a proxy reloads, before a running turn is given up.
 PATIENCE = 10
@@ -40,7 +42,7 @@ def connect(server: Server, progress: Progress) -> Iterator["RemoteQuoth"]:
         yield RemoteQuoth(connection, progress)
 
 
-class RemoteQuoth(RemoteUsage, RemoteSources):
+class RemoteQuoth(RemoteUsage, RemoteSources, Navigating):
     def __init__(self, connection: Connection, progress: Progress) -> None:
         super().__init__(connection, progress)
         self.memory = RemoteMemory(connection)
@@ -105,6 +107,9 @@ class RemoteQuoth(RemoteUsage, RemoteSources):
         return self._api.fetch(
             Comparison, route, target=target, base=base, path=path, offset=offset, limit=limit
         )
+
+    def _navigate(self, route: str, use_case: UseCase, request: Body) -> NavigationResults:
+        return self._api.send(NavigationResults, route, request)
 
     def check_question(self, question: str, model: str | None = None) -> None:
         turns.check_question(question)

@@ -114,6 +114,8 @@ class Tool(BaseModel, Generic[ServerContext]):
     returns: ClassVar[Fields] = {}
     # Then the model is offered it only if it may read some source's history.
     needs_history: ClassVar[bool] = False
+    # Then the model is not offered it in a small window, where its schema would take the room of a read.
+    needs_room: ClassVar[bool] = False
     is_read_only: ClassVar[bool] = True
     # The most that a model is shown of one result, however large its window.
     max_result_bytes: ClassVar[int] = 32 * 1024

@@ -122,6 +122,9 @@ class ReferenceSearch:
         listed = set()
         is_local = bool(wanted.definitions) and all(map(self._is_local, wanted.definitions))
         wanted.has_member &= not is_local
+        # What a macro in Rust defines is found by keyword, which does not tell a method from a function.
+        in_rust = (each for each in wanted.definitions[:MAX_RELATED] if each.path.endswith(".rs"))
+        wanted.has_member |= not all(map(self._meanings.declared, in_rust))
         homes = dict.fromkeys(each.file for each in wanted.definitions)
         for name in exported:
             for file in homes if is_local else self._symbols.mentioning(name):
@@ -179,7 +182,7 @@ class ReferenceSearch:
         self, file: File, found: list[tuple[int, ReferenceKind, bool]], wanted: _Wanted
     ) -> Iterator[Reference]:
         """One reference for each line: a call or a base if there is one, and a sure one if there is one."""
-        lines = self._symbols.text(file).split("\n") if found else []
+        lines = self._symbols.lines(file) if found else []
         found.sort(key=lambda each: (each[0], each[1] not in ("call", "subclass"), each[2]))
         for line, kind, by_name in found:
             block = self._symbols.outline(file).around(line)
@@ -192,6 +195,8 @@ class ReferenceSearch:
         # The body of a macro is only tokens, so all that shows of a receiver is the sign after it.
         is_token = node.parent is not None and node.parent.type == "token_tree"
         follows_sign = is_token and parsed.data.endswith((b".", b"::"), 0, node.start_byte)
+        if is_token and (file, node.start_point[0] + 1) in wanted.places:
+            return None
         meaning: Meaning = None
         if node.type == "preproc_arg":
             meaning = meanings.of_bare_name(file, parsed, node, name)
@@ -226,6 +231,12 @@ class ReferenceSearch:
         if receiver is None:
             is_open = follows_sign or parsed.language not in EXPLICIT_SELF or parsed.imported_by(node)
             return False if wanted.has_plain or is_open else None
+        is_method = (
+            wanted.has_member and not wanted.has_plain and wanted.definitions[0].block.kind == "method"
+        )
+        if parsed.language == "go" and is_method and nodes.kind_of(node, parsed.data) != "call":
+            # Go seldom passes a method as a value, so on an unknown receiver this is a field.
+            return None
         is_of_value = node.parent is not None and node.parent.type in (
             *nodes.VALUE_MEMBERS,
             "field_designator",
@@ -263,7 +274,7 @@ class ReferenceSearch:
             by_name = definition.path.endswith(".go")
             if not paths or paths.matches(definition.path):
                 line = definition.block.name_line
-                text = self._symbols.text(definition.file).split("\n")[line - 1].rstrip("\r")
+                text = self._symbols.lines(definition.file)[line - 1].rstrip("\r")
                 yield Reference(*definition.file, line, text, "implementation", definition, by_name)
 
 
