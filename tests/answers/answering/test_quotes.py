@@ -61,6 +61,17 @@ def test_a_comment_comes_with_the_value_that_it_describes(quote):
     assert said(answer) == f"```py\n{limit}\n```"
 
 
+def test_a_constant_that_the_question_is_about_comes_with_its_value(quote):
+    files = {
+        "limits.py": "DEFAULT_POOLSIZE = 10\nDEFAULT_RETRIES = 3\n",
+        "pool.py": "# Open a connection pool of the default size.\nopen_pool(DEFAULT_RETRIES, DEFAULT_POOLSIZE)\n",
+    }
+
+    answer = quote("default connection pool size", files)
+
+    assert answer.citations[1].text == "DEFAULT_POOLSIZE = 10"
+
+
 def test_meaning_finds_what_words_do_not_and_declines_what_is_only_near(default_search, q, tmp_path):
     handbook = {
         "leave.md": "# Bereavement leave\n\nAfter a death in the family, you get three days of paid leave.\n",

@@ -33,7 +33,9 @@ class Candidate:
     thought: Thought
     # For a row: the first line of its table.
     header: str = ""
-    # Once it is ranked: how well it answers, and how likely it is to be an answer if it comes first.
+    # Once it is ranked: its share of the question's words, how well it answers, and how likely it is to be an
+    # answer if it comes first.
+    share: float = 0
     score: float = 0
     confidence: float = 0
 

@@ -83,7 +83,7 @@ def _by_words(
         share = share_in(f"{candidate.place.path} {candidate.in_context}")
         score = POINTS_FOR_WORDS * (share - 0.2 * math.log(candidate.rank)) - _discount(candidate, topic)
         # Half of the question is just enough.
-        yield replace(candidate, score=score, confidence=_logistic(4.1 * share - 1.84))
+        yield replace(candidate, share=share, score=score, confidence=_logistic(4.1 * share - 1.84))
 
 
 def _by_meaning(
@@ -126,8 +126,10 @@ def _cosines(embedder: BuiltinEmbedder, question: str, candidates: list[Candidat
 
 
 def _scored(candidate: Candidate, points: float) -> Candidate:
-    # A logistic regression of "the quotations held the answer" on the best score.
-    return replace(candidate, score=points, confidence=_logistic(0.173 * points - 14.18))
+    # A logistic regression of "the quotations held the answer" on the best score. The encoders make little of
+    # rare names, so holding most of the question's words adds to it.
+    odds = 0.173 * points - 14.18 + max(0, candidate.share - 0.5)
+    return replace(candidate, score=points, confidence=_logistic(odds))
 
 
 def _discount(candidate: Candidate, topic: Topic) -> float:
