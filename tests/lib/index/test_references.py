@@ -296,6 +296,15 @@ def test_a_name_that_the_sources_do_not_define_is_matched_by_name(searcher, buil
     assert references(searcher, [target], "getcwd").total == 4
 
 
+def test_names_do_not_reach_other_languages_nor_leave_their_folder_if_static(searcher, build):
+    call = "int g(void) { return f(); }"
+    files = {"a/a.c": "static int\nf(void) { return 1; }\n", "a/unity.c": f"{call} // call?\n", "b/b.c": call}
+    assert labels(references(searcher, [build.index(files)], "f")) == marked(files)
+
+    files = {"a.c": "int f(void) { return 1; }\n", "b/b.cpp": f"{call} // call?\n", "c.rb": "f()\n"}
+    assert labels(references(searcher, [build.index(files)], "f")) == marked(files)
+
+
 def test_imports_lead_into_other_sources(searcher, build):
     library = build.index({"src/shop/__init__.py": "def total(): ...\n", "src/tax.py": "def total(): ...\n"})
     files = {"main.py": "import shop, tax\nshop.total()  # call\ntax.total()\n"}

@@ -12,6 +12,11 @@ class Grammar:
     query: str
     function: str = "language"
 
+    @property
+    def language(self) -> str:
+        """TypeScript counts as JavaScript, whose scopes and imports it has."""
+        return self.module.removeprefix("tree_sitter_").replace("typescript", "javascript")
+
 
 def _named(**kinds: str) -> str:
     return "".join(

@@ -42,12 +42,11 @@ class Parsing:
         grammar = grammar_for(suffix(file.path), text)
         if not grammar or not is_parsed(text) or (about and about not in text):
             return None
-        language = grammar.module.removeprefix("tree_sitter_").replace("typescript", "javascript")
-        is_excerpt = about and language == "c"
+        is_excerpt = about and grammar.language == "c"
         data = to_bytes(_excerpt(text, about, symbols.outline(file)) if about and is_excerpt else text)
         if (tree := parse(grammar, data)) is None:
             return None
-        parsed = ParsedFile(language, data, tree.root_node)
+        parsed = ParsedFile(grammar.language, data, tree.root_node)
         with self._lock:
             if not is_excerpt and key not in self._files:
                 self._files[key] = parsed

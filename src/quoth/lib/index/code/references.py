@@ -14,6 +14,7 @@ from quoth.lib.index.code.declarations import ParsedFile
 from quoth.lib.index.code.hierarchy import Hierarchy
 from quoth.lib.index.code.meanings import EXPLICIT_SELF, SUPER, Declared, Foreign, Meaning, Meanings
 from quoth.lib.index.code.parsing import Parsing
+from quoth.lib.index.code.reach import Reach
 from quoth.lib.index.exact import COUNT_SECONDS
 from quoth.lib.index.filters import PathFilter
 from quoth.lib.index.results import Definition, File, Reference, ReferenceKind, References
@@ -125,9 +126,9 @@ class ReferenceSearch:
         # What a macro in Rust defines is found by keyword, which does not tell a method from a function.
         in_rust = (each for each in wanted.definitions[:MAX_RELATED] if each.path.endswith(".rs"))
         wanted.has_member |= not all(map(self._meanings.declared, in_rust))
-        homes = dict.fromkeys(each.file for each in wanted.definitions)
+        reach = Reach(self._symbols, wanted.definitions)
         for name in exported:
-            for file in homes if is_local else self._symbols.mentioning(name):
+            for file in reach.homes if is_local else reach.files(name):
                 if self._symbols.is_out_of_time():
                     return
                 if paths and not paths.matches(file.path):
