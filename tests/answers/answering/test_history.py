@@ -5,9 +5,9 @@ from datetime import date
 import pytest
 from sqlalchemy import delete, update
 
-from quoth.answers.answering.history_questions import readings_of
 from quoth.base.errors import NotFound
 from quoth.knowledge.retrieval.history import History, Selection
+from quoth.lib.intents.details import details_of
 from quoth.platform.store.tables.sources import SourceGrant
 from quoth.platform.store.tables.tenancy import KnowledgeBase
 from quoth.service.browsing import look_at
@@ -256,6 +256,8 @@ def test_quotes_answers_with_the_matching_commits(q, repo):
         "What did example work on?": [],
         "what was the last commit": ["unwrap"],
         "Who wrote the tariff?": [],
+        "Which customers are new this month?": [],
+        "How do I list changes since 2024-01-01?": [],
         "When is MAX_ITEMS changed?": [],
         "When was TELEPORT_MODE added?": [],
     }
@@ -283,14 +285,14 @@ def test_quotes_answers_with_the_matching_commits(q, repo):
         ("What was merged yesterday?", "2024-05-14", "2024-05-14"),
         ("list the commits since 2 June", "2023-06-02", None),
         ("最近两周有哪些提交", "2024-05-01", None),
-        ("Which customers are new this month?", None, None),
-        ("How do I list changes in the last week?", None, None),
+        ("What changed in docs in March 2023?", "2023-03-01", "2023-03-31"),
+        ("Who may change it?", None, None),
     ],
 )
 def test_periods_are_understood_as_people_say_them(question, first, last):
-    ranges = [(a.first, a.last) for a in readings_of(question, date(2024, 5, 15)) if a.event == "range"]
+    details = details_of(question, date(2024, 5, 15))
 
-    assert ranges == ([(first, last)] if first else [])
+    assert (details.first, details.last) == (first, last)
 
 
 def test_text_that_tells_of_the_event_comes_before_the_commit_that_wrote_it_down(q, repo, commit):

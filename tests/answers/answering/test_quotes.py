@@ -152,7 +152,9 @@ def test_an_identifier_gives_its_definition(q, repo):
 
     answer = q.ask("Where is add_item defined?")
 
-    assert said(answer).startswith('```py\ndef add_item(cart, item):\n    """Put an item')
+    assert said(answer).startswith(
+        '`add_item`, in `src/cart.py`:\n\n```py\ndef add_item(cart, item):\n    """Put an item'
+    )
 
 
 @pytest.mark.parametrize(

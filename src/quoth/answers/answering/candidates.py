@@ -74,7 +74,7 @@ def find_candidates(
         return research.search(roots, query).matches
 
     matches = search(globs or topic.globs)
-    if topic.globs and not globs and not matches:
+    if topic.globs and not (globs or topic.within or matches):
         matches = search(())
     matches = _by_words_and_meaning(matches)[:PASSAGES]
     if not research.roots.finder.embeddings.is_builtin:

@@ -2,12 +2,13 @@
 
 import re
 import time
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from datetime import date
 from itertools import islice
+from typing import Literal
 
-from quoth.answers.answering.history_questions import LATEST_RELEASE, Asked, readings_of
+from quoth.answers.answering.readings import defined, navigate, path_in, readings_of, tag_for
 from quoth.answers.answering.research import Research
 from quoth.base.errors import InvalidInput, NotFound
 from quoth.base.evidence import Evidence
@@ -17,19 +18,44 @@ from quoth.knowledge.retrieval.history import DEADLINE_SECONDS, Commit, Diff, Hi
 from quoth.lib.git.process import OutOfTime
 from quoth.lib.index.roles import is_prose
 from quoth.lib.index.words import query_terms, query_words, terms
+from quoth.lib.intents.phrasebook import Reading
 
 MAX_IN_RANGE = 15
 MAX_RECENT = 3
 MAX_CONSIDERED = 200
 MESSAGE_BYTES = 800
 
-_QUOTED = re.compile(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|(?<!\w)'([^']+)'(?!\w)")
-_IDENTIFIER = re.compile(r"--\w[\w-]+|[\w./-]*(?:\w[_./]\w|[a-z][A-Z])[\w./-]*|\b_\w+", re.ASCII)
-_DRESSING = re.compile(
-    r"^(?:(?:the|a|an|our|support for) )+"
-    r"| (?:function|method|class|constant|variable|option|setting|flag|file|folder|module|package|feature|support)$",
-    re.IGNORECASE,
-)
+Event = Literal["added", "removed", "changed", "range"]
+# By the kinds of questions.toml.
+EVENTS: dict[str, Event] = {
+    "added": "added",
+    "release": "added",
+    "origin": "added",
+    "removed": "removed",
+    "fate": "removed",
+    "changed": "changed",
+    "evolution": "changed",
+    "changes": "range",
+    "work": "range",
+}
+# Worded as people also ask about the world ("Who wrote Hamlet?"), so they take a file or a name from code.
+_EVERYDAY = ("origin", "fate", "evolution")
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    event: Event
+    subject: str = ""
+    # Whether the subject is a path or a name from code, and not just some words.
+    is_name: bool = False
+    # Words that may name a file or folder.
+    place: str = ""
+    # For a range. With only `last`, it is what that release or commit brought; with neither, the latest commits.
+    first: str | None = None
+    last: str | None = None
+    author: str = ""
+    is_everyday: bool = False
+    wants_release: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +66,10 @@ class FoundCommit:
     hunk: Evidence | None = None
     # Found by plain words, which may be about the world and not the repository: "When was the tax introduced?"
     is_guess: bool = False
+
+    @classmethod
+    def of(cls, history: History, commit: Commit, hunk: Evidence | None = None) -> "FoundCommit":
+        return cls(commit, history.message(commit, MESSAGE_BYTES), hunk)
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -54,9 +84,17 @@ class FoundCommits:
 
 def find_commits(research: Research, question: str) -> FoundCommits:
     """The commits that answer a question about history, from the sources that the person reads directly."""
+    if not any(map(research.roots.has_history, research.roots.trees)):
+        return FoundCommits()
+    readings = [reading for reading in readings_of(research, question) if reading.kind in EVENTS]
+    return commits_for(research, (_asked(research, reading) for reading in readings))
+
+
+def commits_for(research: Research, questions: Iterable[Asked]) -> FoundCommits:
+    """The commits for the first of these that has any."""
     deadline = time.monotonic() + DEADLINE_SECONDS
     warnings: list[str] = []
-    for asked in readings_of(question, date.today()):
+    for asked in questions:
         found: list[FoundCommit] = []
         for tree in filter(research.roots.has_history, research.roots.trees):
             history = research.roots.history(tree, deadline - time.monotonic())
@@ -64,6 +102,8 @@ def find_commits(research: Research, question: str) -> FoundCommits:
             try:
                 with suppress(NotFound, InvalidInput):
                     commits = _range(history, asked) if asked.event == "range" else _about(history, asked)
+                    if asked.wants_release:
+                        commits = [_with_release(history, each) for each in commits]
                     found += [each for each in commits if not (asked.is_everyday and each.is_guess)]
             except OutOfTime:
                 research.degrade("history_incomplete")
@@ -79,41 +119,66 @@ def find_commits(research: Research, question: str) -> FoundCommits:
     return FoundCommits([], warnings)
 
 
+def _asked(research: Research, reading: Reading) -> Asked:
+    details, names = reading.details, [*reading.names, "", ""]
+    first, last = details.first, details.last or details.version or details.commit
+    if reading.kind == "work":
+        return Asked("range", place=names[1], first=first, last=last, author=names[0])
+    if reading.kind == "changes":
+        return Asked("range", place=names[0], first=first, last=last)
+    is_name = names[0] != reading.guess or bool(defined(navigate(research), reading))
+    is_everyday, wants_release = reading.kind in _EVERYDAY, reading.kind == "release"
+    return Asked(
+        EVENTS[reading.kind], names[0], is_name, names[1], first, last, "", is_everyday, wants_release
+    )
+
+
+def _with_release(history: History, found: FoundCommit) -> FoundCommit:
+    [commit] = history.with_releases([found.commit])
+    return replace(FoundCommit.of(history, commit, found.hunk), is_guess=found.is_guess)
+
+
 def _is_still_there(research: Research, history: History, asked: Asked) -> bool:
     """Whether what is said to be removed is still in the code. A changelog goes on naming it, so prose does not count."""
-    if (name := _name(asked.subject)) is None:
+    name, place = asked.subject, path_in(history.tree, asked.place)
+    if not asked.is_name or (asked.place and place is None):
         return False
-    if re.search("[./]", name) and _path(history, name):
+    if re.search("[./]", name) and path_in(history.tree, name):
         return True
-    place, name = _path(history, asked.place), name.removesuffix("()")
-    if asked.place and place is None:
-        return False
     query = Query(name, "exact", [f"/{place}"] if place else (), limit=MAX_CONSIDERED)
     whole = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
     matches = research.roots.find([history.tree], query).results.matches
     return any(whole.search(match.text) and not is_prose(match.path) for match in matches)
 
 
+def _selection(history: History, asked: Asked) -> Selection:
+    """The path and the stretch of history that the question keeps to. Raises NotFound if there is no such path."""
+    path = path_in(history.tree, asked.place) or ""
+    if asked.place and asked.place.casefold() == history.tree.name.casefold():
+        path = ""
+    elif not path and (asked.event == "range" or re.search("[./]", asked.place)):
+        # It may have been deleted since.
+        path = asked.place
+    first, last = (_spelt(history, end) if end else None for end in (asked.first, asked.last))
+    if first is None and last is not None and tag_for(history.tree, last):
+        first = history.tag_before(history.resolve(last))
+    return Selection(path, first, last, author=asked.author)
+
+
 def _range(history: History, asked: Asked) -> list[FoundCommit]:
     """The commits between two points, or those that one release or commit brought."""
-    first = _spelt(history, asked.first) if asked.first else None
-    last = _spelt(history, asked.last) if asked.last else None
-    path = _path(history, asked.place) or ""
-    if first is None and last is not None:
-        refs, commit = history.refs(), history.resolve(last)
-        if not any(ref.kind == "tag" and ref.name == last for ref in refs):
-            # "What changed in docs?" is about a folder, even if a branch has that name.
-            target = history.diff(last).target
-            is_commit = last == "HEAD" or commit.startswith(last.lower())
-            return [_found(history, target)] if is_commit and target.message else []
-        first = history.tag_before(commit)
+    selection = _selection(history, asked)
+    first, last = selection.since, selection.until
+    if first is None and last is not None and re.fullmatch("HEAD|[0-9a-fA-F]{7,}", last):
+        target = history.diff(last).target
+        return [FoundCommit.of(history, target)] if target.message else []
     # "What changed between 2019 and 2020?" may well be about what the files tell.
     is_guess = re.fullmatch(r"\d{4}[-\d]*", first or "") is not None
-    commits = _commits_in(history, Selection(path, first, last, author=asked.author))
+    commits = _commits_in(history, selection)
     if not commits and first and last:
         # People also name the later end first.
-        commits = _commits_in(history, Selection(path, last, first, author=asked.author))
-    return [replace(_found(history, commit), is_guess=is_guess) for commit in commits]
+        commits = _commits_in(history, replace(selection, since=last, until=first))
+    return [replace(FoundCommit.of(history, commit), is_guess=is_guess) for commit in commits]
 
 
 def _commits_in(history: History, selection: Selection) -> list[Commit]:
@@ -135,34 +200,17 @@ def _spelt(history: History, name: str) -> str:
     """The name as the repository spells it. People leave out a tag's v, or add one."""
     if name.lower() in ("now", "today", "head"):
         return "HEAD"
-    refs = history.refs()
-    if name == LATEST_RELEASE:
-        return next((ref.name for ref in refs if ref.kind == "tag"), name)
-    names = {ref.name for ref in refs}
-    return next((each for each in (name, f"v{name}", name.lstrip("vV")) if each in names), name)
-
-
-def _name(subject: str) -> str | None:
-    """What stands in quotes, or looks like a name from code."""
-    if quoted := _QUOTED.search(subject):
-        return "".join(group for group in quoted.groups() if group)
-    identifier = _IDENTIFIER.search(subject)
-    return identifier[0] if identifier else None
+    return tag_for(history.tree, name) or name
 
 
 def _about(history: History, asked: Asked) -> list[FoundCommit]:
     """The commits that added, removed or changed the subject: taken as a path, a name in the code, or plain words."""
-    name, phrase = _name(asked.subject), _DRESSING.sub("", asked.subject)
-    path = _path(history, name or phrase)
-    is_called_a_file = asked.subject.endswith((" file", " folder", " module", " package"))
-    is_surely_path = bool(
-        re.search("[./]", name or "") or (path and (name or is_called_a_file or asked.event == "changed"))
-    )
-    if is_surely_path and (found := _of_path(history, asked, path or name or "")):
+    phrase, within = asked.subject, replace(_selection(history, asked), oldest_first=asked.event == "added")
+    name, path = phrase if asked.is_name else None, path_in(history.tree, phrase)
+    is_surely_path = re.search("[./]", name or "") or (path and (name or asked.event == "changed"))
+    if is_surely_path and (found := _of_path(history, asked, path or phrase)):
         return found
-    within = Selection(_path(history, asked.place) or "", oldest_first=asked.event == "added")
     if name is not None:
-        name = name.removesuffix("()")
         # A method is defined without its class's name.
         is_method = re.fullmatch(r"\w+\.\w{5,}", name) is not None
         spellings = [name, name.rpartition(".")[2]] if is_method else [name]
@@ -170,11 +218,10 @@ def _about(history: History, asked: Asked) -> list[FoundCommit]:
             if found := _of_text(history, asked, replace(within, text=text, as_name=True)):
                 # "iPhone" and "U.S." look like names from code, but only ever stand in prose.
                 in_prose = all(is_prose(change.path) for each in found for change in each.commit.changes)
-                is_guess = in_prose and not _QUOTED.search(asked.subject)
-                return [replace(each, is_guess=is_guess) for each in found]
+                return [replace(each, is_guess=in_prose) for each in found]
     if asked.is_everyday and name is None:
         return []
-    found = _of_message(history, asked, within, name or phrase)
+    found = _of_message(history, asked, within, phrase)
     if not found and not name:
         found = _of_text(history, asked, replace(within, text=phrase))
     if not found:
@@ -182,23 +229,11 @@ def _about(history: History, asked: Asked) -> list[FoundCommit]:
     return [replace(each, is_guess=name is None or asked.is_everyday) for each in found]
 
 
-def _path(history: History, words: str) -> str | None:
-    """The one file or folder that these words name, wholly or by its last parts."""
-    name, manifest = _DRESSING.sub("", words).strip("`'\"/"), history.tree.contents.manifest
-    paths = [*manifest.keys, *manifest.directories]
-    if not name or name in paths:
-        return name or None
-    ending = re.compile(rf"(?:^|/){re.escape(name)}(?:\.\w+)?$", re.IGNORECASE)
-    found = sorted(filter(ending.search, paths), key=lambda path: path.count("/"))
-    is_clear = len(found) == 1 or (found and found[0].count("/") < found[1].count("/"))
-    return found[0] if is_clear else None
-
-
 def _of_path(history: History, asked: Asked, path: str) -> list[FoundCommit]:
     """The commits that did what was asked to this file or folder."""
     if not path:
         return []
-    with closing(history.commits(Selection(path))) as commits:
+    with closing(history.commits(replace(_selection(history, asked), path=path))) as commits:
         own = (commit for commit in commits if len(commit.parents) < 2)
         if asked.event == "changed":
             found = list(islice(own, MAX_RECENT))
@@ -206,7 +241,7 @@ def _of_path(history: History, asked: Asked, path: str) -> list[FoundCommit]:
             found = [commit for commit in own if any(change.old is None for change in commit.changes)][-1:]
         else:
             found = [commit for commit in islice(own, 1) if all(c.new is None for c in commit.changes)]
-    return [_found(history, commit) for commit in found]
+    return [FoundCommit.of(history, commit) for commit in found]
 
 
 def _of_text(history: History, asked: Asked, selection: Selection) -> list[FoundCommit]:
@@ -218,7 +253,9 @@ def _of_text(history: History, asked: Asked, selection: Selection) -> list[Found
         with closing(history.commits(selection)) as commits:
             wanted = (commit for commit in commits if (commit.balance > 0) == (asked.event == "added"))
             found = list(islice(wanted, 1))
-    return [_found(history, commit, _hunk_with(history, commit, selection.text or "")) for commit in found]
+    return [
+        FoundCommit.of(history, commit, _hunk_with(history, commit, selection.text or "")) for commit in found
+    ]
 
 
 def _hunk_with(history: History, commit: Commit, text: str) -> Evidence | None:
@@ -246,9 +283,5 @@ def _of_message(history: History, asked: Asked, within: Selection, subject: str)
             if wanted <= set(terms(title)) and (
                 asked.event == "changed" or removes == (asked.event == "removed")
             ):
-                return [_found(history, commit)]
+                return [FoundCommit.of(history, commit)]
     return []
-
-
-def _found(history: History, commit: Commit, hunk: Evidence | None = None) -> FoundCommit:
-    return FoundCommit(commit, history.message(commit, MESSAGE_BYTES), hunk)

@@ -83,3 +83,10 @@ def literal(text: str) -> str:
     return re.sub(
         r"[\\`*\[\]<&~|]|(?<![^\W_])_|_(?![^\W_])|^[-+#>]", r"\\\g<0>", " ".join(clean(text).split())
     )
+
+
+def code_span(text: str) -> str:
+    """The text on one line, as inline code."""
+    text = " ".join(clean(text).split())
+    ticks = "`" * (1 + max((len(run) for run in re.findall("`+", text)), default=0))
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"

@@ -1,31 +1,69 @@
-"""The `quotes` answerer: the sources' own words, with no model."""
+"""The `quotes` answerer: the tool that the question calls for or else the sources' own words, with no model."""
 
-from quoth.answers.answering.commits import FoundCommit, find_commits
-from quoth.answers.answering.markdown import literal
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+
+from quoth.answers.answering import code_answers, history_answers, orientation
+from quoth.answers.answering.commits import EVENTS, find_commits
+from quoth.answers.answering.frames import explain_trace
+from quoth.answers.answering.qualifiers import (
+    look_at_release,
+    mentions,
+    quote_within,
+    release_asked,
+    release_notes,
+)
 from quoth.answers.answering.quoting import quote_passages
+from quoth.answers.answering.readings import readings_of
 from quoth.answers.answering.research import Draft, Place, Question, Research
+from quoth.answers.answering.tracebacks import error_message
 from quoth.answers.answering.wiki import opening_of, starting_pages
+from quoth.answers.context.follow_ups import Topic
 from quoth.lib.index.words import query_terms, terms
+from quoth.lib.intents.details import LATEST_RELEASE, Details, details_of
+from quoth.lib.intents.phrasebook import MAX_CHARACTERS, Reading
 
 MAX_OVERVIEW_BYTES = 5000
 
+# By the kinds of questions.toml. Each gives None if the sources do not bear the reading out.
+_TOOLS: dict[str, Callable[[Research, Reading], Draft | None]] = {
+    "definition": code_answers.definitions,
+    **dict.fromkeys(("callers", "uses", "subclasses"), code_answers.references),
+    "blame": history_answers.last_changes,
+    "owners": history_answers.owners,
+    **dict.fromkeys(orientation.KINDS, orientation.overview),
+}
+
 
 def quotes(research: Research, question: Question) -> Draft:
-    """Quote a wiki page, or the commits and the thoughts that answer the question best."""
+    """Answer from a wiki page, a stack trace, history, a tool or the best passages: the first that applies."""
     # No model reads the context, but building it keeps the summary up to date for follow-ups and outside agents.
     question.context.for_role("router")
-    asked = question.topic.asked
-    if wiki_pages := starting_pages(research, asked):
+    topic = question.topic
+    if any(research.trees[root].provided_as for root in research.first_roots):
+        return quote_passages(research, topic)
+    if wiki_pages := starting_pages(research, topic.asked):
         return Draft([_page_claim(research, page) for page in wiki_pages])
-    history = find_commits(research, asked)
-    quoted = Draft()
-    if all(commit.is_guess for commit in history.commits):
-        quoted = quote_passages(research, question.topic)
-    if not history.commits:
-        return Draft(quoted.claims, history.warnings, closest=quoted.closest)
-    # Text that speaks of the very event comes before the commit that merely wrote it down.
-    claims = [claim for claim in quoted.claims if set(query_terms(asked)) <= set(terms(claim))]
-    return Draft(claims + _commit_claims(research, history.commits), history.warnings)
+    if traced := explain_trace(research, topic.asked):
+        return replace(traced, claims=[*traced.claims, *_about_the_error(research, topic.asked)])
+    if len(topic.asked) > MAX_CHARACTERS or "\n" in topic.asked:
+        # The paths and versions in pasted text qualify nothing.
+        return quote_passages(research, topic)
+
+    readings = readings_of(research, topic.in_full)
+    if readings and readings[0].kind in EVENTS and (draft := _from_history(research, topic, readings[0])):
+        return draft
+    details = details_of(topic.asked, date.today())
+    release = release_asked(research, details)
+    is_at_release = release is not None and look_at_release(research, release, topic.asked)
+    if release and is_at_release:
+        # The number would only find the lines that state it.
+        topic = replace(topic, asked=topic.asked.replace(release, ""))
+    draft = _from_tool(research, topic, readings) or _from_passages(research, topic, details, readings)
+    if release and draft.claims and not (is_at_release or mentions(draft.claims, release)):
+        return replace(draft, warnings=[*draft.warnings, "release_ignored"])
+    return draft
 
 
 def _page_claim(research: Research, page: Place) -> str:
@@ -33,19 +71,51 @@ def _page_claim(research: Research, page: Place) -> str:
     return f"{research.roots.wiki.markdown(opening)}\n\n[{research.issue(opening)}]"
 
 
-def _commit_claims(research: Research, commits: list[FoundCommit]) -> list[str]:
-    """A list of commits by their first lines; a lone one with the rest of its message, which says why."""
-    items = []
-    for found in commits:
-        commit = found.commit
-        # The evidence is a header, a blank line and then the message.
-        _, _, message = found.message.text.partition("\n\n")
-        title, _, body = message.partition("\n")
-        markers = "".join(f"[{research.evidence.name(evidence)}]" for evidence in found.evidence)
-        line = (
-            f"{commit.date.date()}, {literal(commit.author)}, `{commit.id[:10]}`: {literal(title)} {markers}"
-        )
-        if len(commits) == 1:
-            return [line, f"> {literal(body)}"] if body.strip() else [line]
-        items.append(f"- {line}")
-    return ["\n".join(items)] if items else []
+def _about_the_error(research: Research, trace: str) -> list[str]:
+    """What the sources say elsewhere in the error's own words."""
+    message = (error_message(trace) or "").rstrip(".")
+    shown = [evidence.text for evidence in research.evidence.issued.values()]
+    if not message or mentions(shown, message):
+        return []
+    return [claim for claim in quote_passages(research, Topic(message)).claims if mentions([claim], message)]
+
+
+def _from_tool(research: Research, topic: Topic, readings: list[Reading]) -> Draft | None:
+    for reading in readings:
+        # After another question, "what is this?" is about its answer.
+        if reading.kind not in _TOOLS or (topic.subject and reading.kind == "about"):
+            continue
+        if draft := _TOOLS[reading.kind](research, reading):
+            is_timed = reading.details.when and draft.claims
+            return replace(draft, warnings=[*draft.warnings, "period_ignored"]) if is_timed else draft
+    return None
+
+
+def _from_history(research: Research, topic: Topic, reading: Reading) -> Draft | None:
+    """The commits, after what the change log or other text says of the same event. None to try another way."""
+    history, version = find_commits(research, topic.in_full), reading.details.version
+    claims = []
+    if reading.kind == "changes" and version and version != LATEST_RELEASE and not reading.names:
+        claims = release_notes(research, version)
+    elif history.commits and all(commit.is_guess for commit in history.commits):
+        # Text that speaks of the very event comes before the commit that merely wrote it down.
+        wanted = set(query_terms(topic.asked))
+        claims = [claim for claim in quote_passages(research, topic).claims if wanted <= set(terms(claim))]
+    claims += history_answers.commit_claims(research, history.commits)
+    return Draft(claims, history.warnings) if claims or history.warnings else None
+
+
+def _from_passages(research: Research, topic: Topic, details: Details, readings: list[Reading]) -> Draft:
+    """The best passages. For a question that no tool could answer, only those that hold what it names."""
+    draft = quote_within(research, topic, details)
+    if not readings or readings[0].kind in orientation.KINDS:
+        return draft
+    needed = [name.rpartition(".")[2] for name in details.names[:1] if "/" not in name]
+    warnings = list(draft.warnings)
+    if readings[0].kind in ("changes", "work") and (stretch := details.when or details.version):
+        needed = [stretch]
+        warnings = ["period_ignored" if details.when else "release_ignored"]
+    elif readings[0].kind == "owners" and details.names:
+        needed = list(details.names[:1])
+    claims = [claim for claim in draft.claims if all(mentions([claim], each) for each in needed)]
+    return replace(draft, claims=claims, warnings=draft.warnings if claims else warnings)

@@ -27,6 +27,10 @@ WARNINGS = {
     "unsupported_claim": "The model said something that no passage supports; it was left out.",
     "disputed": "The sources disagree on this. Both sides are cited, and Quoth chooses neither.",
     "still_present": "It has not been removed, or not everywhere: the source still holds it.",
+    "lines_ignored": "The line that you gave could not be looked up in these sources.",
+    "path_ignored": "This is not from the path that you named: it is missing, or holds no answer.",
+    "release_ignored": "The release that you named could not be looked up in these sources.",
+    "period_ignored": "Nothing could be tied to the period or range that you named.",
     "budget_spent": "The model ran short of context, calls or time, so the sources may still hold an answer.",
 }
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from quoth.answers.answering.candidates import Candidate
 from quoth.answers.answering.markdown import literal
 from quoth.answers.answering.markers import MARKER, cited_ids
+from quoth.answers.answering.readings import readings_of
 from quoth.answers.answering.relevance import confidence, rank_thoughts
 from quoth.answers.answering.research import Draft, Place, Research
 from quoth.answers.context.follow_ups import Topic
@@ -24,13 +25,6 @@ MAX_QUOTED_CHARACTERS = 400
 # By this much confidence, a written page must lead every original.
 LEAD = 0.1
 
-_WHOLE = r"(?:(?:this|the|our) (?:repo(?:sitory)?|code ?base|project|library|source|code)|(?P<%s>[\w.-]+))"
-_ASKS_FOR_OVERVIEW = re.compile(
-    rf"how is {_WHOLE % 'a'} (?:laid out|organi[sz]ed|structured)\W*$"
-    rf"|(?:overview|layout|structure|architecture|main (?:modules|parts)) (?:of|in) {_WHOLE % 'b'}\W*$"
-    r"|what are the main (?:modules|parts)\W*$|(?:仓库|项目|代码)的?(?:整体|目录)?(?:结构|概览|架构|是?(?:怎么|如何)组织)",
-    re.IGNORECASE,
-)
 _ASKS_FOR_DECISIONS = re.compile(
     r"^\W*(?:(?:what|which) (?:\w+ ){0,4}?(?:decided?|decisions)|(?:list|show) (?:\w+ ){0,3}?decisions)"
     r"(?: (?:have|has|were|was|did|are|been|we|they|there|made|make|taken|so far|yet))*"
@@ -71,13 +65,14 @@ def _decisions(research: Research, question: str) -> list[Place]:
 
 def _overviews(research: Research, question: str) -> list[Place]:
     """The overview pages, if the question asks how a source is laid out and does not leave too many to choose from."""
-    asked = _ASKS_FOR_OVERVIEW.search(question[-300:])
-    if asked is None:
-        return []
-    named = (asked["a"] or asked["b"] or "").lower()
-    found = [
-        place for place, head in _pages(research, "overview").items() if named in ("", head.title.lower())
-    ]
+    pages = _pages(research, "overview")
+    layouts = [each for each in readings_of(research, question) if each.kind == "layout"] if pages else []
+    found = distinct(
+        place
+        for reading in layouts
+        for place, head in pages.items()
+        if all(name.lower() == head.title.lower() for name in reading.names)
+    )
     return found if len(found) <= MAX_OVERVIEWS else []
 
 

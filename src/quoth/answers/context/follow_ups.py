@@ -40,6 +40,7 @@ _ABOUT_THE_ANSWER = re.compile(
     r"|\b(?:answers?|repl(?:y|ies)|respond|cite|short|brief(?:ly)?|concise|from now on)\b|^请?(?:不要|别)|回答",
     re.IGNORECASE,
 )
+_PRONOUN = re.compile(r"\b(?:it|that|this)\b|它")
 _ASKS_FOR_TESTS = re.compile(r"\btest(?:s|ed)?\b|测试", re.IGNORECASE)
 _POINTERS = re.compile("它们?|[这那][个些]?|还有|上面|刚才|[的是在了]")
 _IMPERSONAL = re.compile(
@@ -62,6 +63,14 @@ class Topic:
     subject: str = ""
     # Identifiers that the last answer turned on.
     names: tuple[str, ...] = ()
+    # Globs for the paths that the question keeps to.
+    within: tuple[str, ...] = ()
+
+    @property
+    def in_full(self) -> str:
+        """The question, with the name in place of "it" if both the last question and its answer had one."""
+        name = next((name for name in self.names if name in self.subject.split()), None)
+        return _PRONOUN.sub(lambda _: f"`{name}`", self.asked, count=1) if name else self.asked
 
     @property
     def query(self) -> str:
@@ -77,7 +86,7 @@ class Topic:
     @property
     def globs(self) -> list[str]:
         """Where to search. A follow-up about tests looks only at those, since its subject matches the code itself best."""
-        return ["*[Tt]est*", "*[._]spec.*", "spec/"] if self.wants_tests else []
+        return list(self.within) or (["*[Tt]est*", "*[._]spec.*", "spec/"] if self.wants_tests else [])
 
 
 def own_words(question: str) -> list[str]:

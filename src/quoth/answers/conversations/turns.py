@@ -39,7 +39,9 @@ from quoth.platform.store.tables.jobs import Job
 MAX_QUESTION_CHARACTERS = 100_000
 TITLE_CHARACTERS = 80
 # Warnings that another try would only repeat.
-ABOUT_THE_SOURCES = frozenset({"disputed", "still_present"})
+ABOUT_THE_SOURCES = frozenset(
+    {"disputed", "still_present", "lines_ignored", "path_ignored", "release_ignored", "period_ignored"}
+)
 RATE_WINDOW = timedelta(minutes=1)
 
 _UNFINISHED = select(func.count()).where(Job.person_id == bindparam("person"), Job.kind == kinds.TURN)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -25,6 +26,7 @@ MAX_QUERY_CHARACTERS = 2000
 LEAST_SIMILARITY, LEAST_SIMILARITY_TO_NOISE = 0.8, 0.86
 LETTERS_FOR_A_TOKEN = 3.4
 _START, _END = 179_934, 179_938
+_FIXED: dict[Path, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,21 @@ class BuiltinEmbedder(BuiltinModel):
             return vector
 
         return for_each(vector_of, texts)
+
+    def embed_fixed(self, texts: tuple[str, ...]) -> Any:
+        """A matrix of vectors for texts that ship with Quoth. It is made once, and kept beside the model."""
+        import numpy as np
+
+        file = self._folder / f"{hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:32]}.npy"
+        if file not in _FIXED:
+            try:
+                _FIXED[file] = np.load(file)
+            except (OSError, ValueError, EOFError):
+                # A file that is half written fails to load too, and a cache may be read-only.
+                _FIXED[file] = np.array(self.embed(texts), np.float32)
+                with suppress(OSError):
+                    np.save(file, _FIXED[file])
+        return _FIXED[file]
 
     def least_similarity(self, query: str) -> float:
         """The cosine below which a text that shares no word with this query is unrelated to it."""

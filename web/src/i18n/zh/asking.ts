@@ -93,6 +93,10 @@ export const activity: Messages["activity"] = {
     unsupported_claim: "模型的部分说法没有原文支持，已被略去。",
     disputed: "各来源对此说法不一。双方均已引用，Quoth 不做取舍。",
     still_present: "它没有被删除，或没有全部删除：来源中仍然有它。",
+    lines_ignored: "无法在这些来源中查到你给出的行。",
+    path_ignored: "这不是出自你指定的路径：该路径不存在，或其中没有答案。",
+    release_ignored: "无法在这些来源中查到你指定的版本。",
+    period_ignored: "没有内容能对应到你指定的时间段或范围。",
     budget_spent: "模型的上下文、调用次数或时间已用尽，来源中可能还有更多内容。",
   },
   degraded: {

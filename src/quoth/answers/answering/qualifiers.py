@@ -1,0 +1,107 @@
+"""A release, a path or a line in a question: it narrows what is read, or the answer warns that it did not."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from quoth.answers.answering.quoting import quotation, quote_passages
+from quoth.answers.answering.readings import globs_for, places_named, tag_for
+from quoth.answers.answering.research import Draft, Place, Research
+from quoth.answers.context.follow_ups import Topic
+from quoth.base.errors import NotFound
+from quoth.knowledge.retrieval.finding import Query
+from quoth.lib.index.roles import Role, role_of
+from quoth.lib.intents.details import LATEST_RELEASE, SLOTS, Details
+
+LINES_BYTES = 2000
+AROUND_A_LINE = 4
+MAX_NOTES = 20
+
+# "In 3.1" and "as of flask 3.1" name a release of the source. "Python 3.1" and "upgrade to 3.1" do not.
+_AT = rf"(?:^|(?:\b(?:in|at|as of|on|under|for|im|en)|在) (?:%s )?){SLOTS['VERSION']}"
+_FILE = re.compile(
+    r"[\w./-]*\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|cpp|[ch]|md|rst|txt|toml|ya?ml|pdf|docx|xlsx)"
+)
+
+
+def release_asked(research: Research, details: Details) -> str | None:
+    """The release at which the question wants the sources read."""
+    names = "|".join(re.escape(research.trees[root].name) for root in research.first_roots)
+    is_at = re.search(_AT % f"(?:{names})", details.masked, re.IGNORECASE)
+    return details.version if is_at else None
+
+
+def look_at_release(research: Research, version: str, question: str) -> bool:
+    """Search the sources that have this release, as they were in it. False if none has."""
+    roots = []
+    for tree in [research.trees[root] for root in research.first_roots]:
+        if tree.last_commit and (tag := tag_for(tree, version)):
+            # Someone who may only ask can open a tag that they name, however they spell it.
+            named = question if version == LATEST_RELEASE else tag
+            with suppress(NotFound):
+                roots.append(research.add_root(research.roots.at_ref(tree, "tag", tag, named)))
+    research.first_roots = roots or research.first_roots
+    return bool(roots)
+
+
+def release_notes(research: Research, version: str) -> list[str]:
+    """The section of a change log that is headed by this very version."""
+    number = version.lstrip("vV")
+    whole = re.compile(rf"(?<![\d.]){re.escape(number)}(?:\.0)?(?![\w-]|\.\d)")
+    roots = research.first_roots
+    logs = [
+        Place(root, path)
+        for root in roots
+        for path in research.trees[root].contents.files
+        if role_of(path) == Role.HISTORY
+    ][:MAX_NOTES]
+    # A document can hold release notes under any name.
+    matches = research.search(roots, Query(number, "exact", limit=MAX_NOTES)).matches
+    for place in dict.fromkeys([*logs, *(Place(roots[match.target], match.path) for match in matches)]):
+        for each in research.roots.navigate([research.trees[place.root]]).outline(0, place.path):
+            block = each.block
+            is_release = place in logs or re.match(r"(?i)(?:version |release |v)\d", block.name)
+            if block.kind == "heading" and is_release and whole.search(block.name):
+                lines = research.open(place).excerpt(block.start_line, block.end_line, LINES_BYTES)
+                return [quotation(research, lines)]
+    return []
+
+
+def quote_within(research: Research, topic: Topic, details: Details) -> Draft:
+    """The lines that the question names, or passages from the paths that it names, or else from anywhere."""
+    paths = [name for name in details.names if re.search("[./]", name)]
+    places = [place for name in paths for place in places_named(research, name)]
+    if details.lines and paths:
+        claims = list(_lines(research, places, *details.lines))
+        return Draft(claims, [] if claims else ["lines_ignored"])
+    if places:
+        draft = quote_passages(research, replace(topic, within=globs_for(places)))
+        if draft.claims:
+            return draft
+    draft = quote_passages(research, topic)
+    unmet = [name for name in paths if _FILE.fullmatch(name) or places_named(research, name)]
+    warnings = (
+        ["path_ignored"] if draft.claims and not all(mentions(draft.claims, name) for name in unmet) else []
+    )
+    if draft.claims and details.lines:
+        warnings.append("lines_ignored")
+    return replace(draft, warnings=warnings)
+
+
+def mentions(claims: Iterable[str], words: str) -> bool:
+    """Whether a quotation holds these words itself."""
+    whole = re.compile(rf"(?<![\d.]){re.escape(words)}(?!\.?\d)", re.IGNORECASE)
+    return any(whole.search(claim.replace("\\", "")) for claim in claims)
+
+
+def _lines(research: Research, places: list[Place], first: int, last: int) -> Iterable[str]:
+    for place in places:
+        if place.path in research.trees[place.root].contents.files:
+            file = research.open(place)
+            if 1 <= first <= min(last, len(file.lines)):
+                around = AROUND_A_LINE if first == last else 0
+                lines = file.excerpt(max(1, first - around), last + around, LINES_BYTES)
+                yield quotation(
+                    research, lines if lines.end_line >= first else file.excerpt(first, last, LINES_BYTES)
+                )
