@@ -16,18 +16,24 @@ from quoth.app import App
 from quoth.base.cancellation import Canceled
 from quoth.base.errors import Conflict, InvalidInput, QuothError
 from quoth.base.settings import Settings
-from quoth.platform.access.lookups import sources_for, sources_named
+from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds, queue
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering import availability
+from quoth.service.scopes import MAX_PATHS, checked_scope, scope_named
 from quoth.service.shapes import Body, Id, Ids
 from quoth.service.trees import indexed_trees
+
+InSource = Annotated[str, Field(max_length=4096)]
 
 
 class ScopeRequest(Body):
     sources: Ids = []
     knowledge_bases: Ids = []
+    paths: dict[Id, Annotated[list[InSource], Field(min_length=1, max_length=MAX_PATHS)]] = Field(
+        default={}, max_length=MAX_PATHS, description="By source id: the only files and folders of it to use."
+    )
 
 
 class FollowUp(Body):
@@ -53,7 +59,7 @@ class Question:
     """A question from someone who waits for its answer: at a terminal, in Python, or as an agent."""
 
     text: str
-    # Names or ids. None is all that the actor may ask about.
+    # Names or ids, each perhaps with a file or folder after a slash. None is all that the actor may ask about.
     sources: Sequence[str] | None = None
     model: str | None = None
     reasoning: str | None = None
@@ -71,12 +77,13 @@ class Question:
 
 def start_conversation(app: App, actor: Actor, request: NewConversation) -> Answer:
     """Returns the first turn, queued. The event stream tells when it changes."""
+    scope = checked_scope(app, actor, Scope(**request.scope.model_dump())) if request.scope else None
     with app.database.write() as db:
         asked = turns.start_conversation(
             db,
             actor,
             request.question,
-            scope=Scope(request.scope.sources, request.scope.knowledge_bases) if request.scope else None,
+            scope=scope,
             model=request.model,
             reasoning=request.reasoning,
             request_id=request.request_id,
@@ -139,27 +146,28 @@ def answer_here(app: App, actor: Actor, question: Question) -> Answer:
 
 def _queue(app: App, actor: Actor, question: Question) -> tuple[str, Lease | None]:
     """Queue the turn. With no server it is also claimed, in the same transaction, for the caller to run."""
+    if app.here is not None:
+        check_question(app, actor, question)
+    scope = None if question.sources is None else scope_named(app, actor, question.sources)
     if app.here is None:
         with app.database.write() as db:
-            return _add_turn(db, actor, question, app.settings).turn.id, None
-    check_question(app, actor, question)
-    indexed_trees(app, actor, "ask", _sources_asked(app, actor, question), to_answer=True)
+            return _add_turn(db, actor, question, scope, app.settings).turn.id, None
+    indexed_trees(app, actor, "ask", _sources_asked(app, actor, question, scope), to_answer=True)
     with app.database.write() as db:
         # Turns whose process died are ended here, as there may be no server to do it.
         lifecycle.end_abandoned(db)
-        asked = _add_turn(db, actor, question, None)
+        asked = _add_turn(db, actor, question, scope, None)
         assert asked.job is not None
         if not queue.can_start(db, asked.job):
             raise Conflict("That conversation is still answering another question.", "Wait for it to finish.")
         return asked.turn.id, app.runner.take(db, asked.job, app.progress)
 
 
-def _add_turn(db: Session, actor: Actor, question: Question, limits: Settings | None) -> turns.Submission:
+def _add_turn(
+    db: Session, actor: Actor, question: Question, scope: Scope | None, limits: Settings | None
+) -> turns.Submission:
     if question.conversation_id is not None:
         return turns.follow_up(db, actor, question.conversation_id, question.text, limits=limits)
-    scope = None
-    if question.sources is not None:
-        scope = Scope([source.id for source in sources_named(db, actor, "ask", question.sources)])
     return turns.start_conversation(
         db,
         actor,
@@ -172,10 +180,10 @@ def _add_turn(db: Session, actor: Actor, question: Question, limits: Settings | 
     )
 
 
-def _sources_asked(app: App, actor: Actor, question: Question) -> Sequence[str] | None:
+def _sources_asked(app: App, actor: Actor, question: Question, scope: Scope | None) -> Sequence[str] | None:
     """The question's own sources, or those of its conversation that the actor may still ask about."""
     if question.conversation_id is None:
-        return question.sources
+        return scope.sources if scope else None
     with app.database.read() as db:
         scope = threads.scope_of(threads.access_conversation(db, actor, question.conversation_id))
         return [source.id for source in sources_for(db, actor, "ask", threads.sources_in(db, actor, scope))]

@@ -14,6 +14,7 @@ from quoth.platform.access.tenancy import join_workspace
 from quoth.platform.store.tables.tenancy import Workspace
 from tests.platform.access.history_rules import HistoryRules
 from tests.platform.access.memory_rules import MemoryRules
+from tests.platform.access.narrowing_rules import NarrowingRules
 from tests.platform.access.navigation_rules import NavigationRules
 from tests.platform.access.oracle import RANK, Base, Oracle, Source
 from tests.platform.access.program_rules import ProgramRules
@@ -55,7 +56,7 @@ class Cited:
     erased: bool = False
 
 
-class Permissions(HistoryRules, MemoryRules, NavigationRules, ProgramRules, SignOnRules, WikiRules):
+class Permissions(HistoryRules, MemoryRules, NarrowingRules, NavigationRules, ProgramRules, SignOnRules, WikiRules):
     def __init__(self, server, model, seen):
         super().__init__()
         self.server, self.model, self.seen = server, model, seen

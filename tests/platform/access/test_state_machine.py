@@ -15,6 +15,7 @@ OUTCOMES = {
     *("history", "history withheld", "allowed", "refused", "follow-up", "source shared", "answer shared"),
     *("memory changed", "memory refused", "signed on", "closest", "closest withheld"),
     *("navigated", "navigation withheld"),
+    *("context", "context withheld"),
     *("source", "evidence", "forbidden", "source_deleted", "target_unavailable"),
 }
 
@@ -37,6 +38,8 @@ def walk_through_every_outcome(machine):
         lambda: machine.open_to_questions(which=0, who=1, is_open=True),
         lambda: machine.ask_what_has_no_answer(who=2),
         lambda: machine.navigate(which=0),
+        lambda: machine.cite_one_line(which=1, who=1, whom=2, names_line=False),
+        lambda: machine.cite_one_line(which=0, who=2, whom=1, names_line=True),
         lambda: machine.ask_about_history(which=0, who=2, whom=1, through_group=False),
         lambda: machine.grant(which=0, who=1, whom=3, to_base=False, granted=True),
         lambda: machine.sign_on(who=2, in_group=True),

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from quoth.answers.answering import prompts
+from quoth.answers.answering import optional_tools, prompts
 from quoth.answers.answering.budget import MAX_ACTIONS, Budget, Window
 from quoth.answers.answering.opening import Findings, opening
 from quoth.answers.answering.overflow import compacting_on_overflow
@@ -49,7 +49,8 @@ class _Exploration:
         self._budget = budget
         has_history = any(map(research.roots.has_history, research.roots.trees))
         has_room = chat.capacity.tokens >= LEAST_TOKENS_FOR_ALL_TOOLS
-        self._tools = model_tools(with_history=has_history and has_room, has_room=has_room)
+        optional = optional_tools.of_use(research) if has_room else []
+        self._tools = model_tools(with_history=has_history and has_room, has_room=has_room, optional=optional)
         self._schemas = tuple(
             ToolSchema(each.name, each.description, each.schema) for each in self._tools.values()
         )

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from quoth.answers.answering.roots import Roots
 from quoth.answers.context.builder import ContextBuilder
 from quoth.answers.context.follow_ups import Topic
+from quoth.answers.context.memory_search import MemorySearch
 from quoth.base.evidence import Evidence
 from quoth.base.progress import Step
 from quoth.knowledge.connectors.registry import connector_for
@@ -90,6 +91,8 @@ class Research:
         self.evidence = References[Evidence]("E")
         # The codes of whatever made the research less than complete.
         self.degraded: list[str] = []
+        # None unless the person has memories that the context does not hold.
+        self.memory: MemorySearch | None = None
         self._open: dict[Place, File] = {}
 
     def add_root(self, tree: Tree) -> str:

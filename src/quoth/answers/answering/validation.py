@@ -5,12 +5,13 @@ Feedback is built only from fixed words and the tools' own names, never from the
 
 import json
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from quoth.answers.answering import optional_tools
 from quoth.answers.answering import tools as own_tools
 from quoth.answers.answering.addresses import ADDRESSES, Address, Places
 from quoth.answers.answering.markers import find_markers, has_content, join_claims
@@ -78,9 +79,11 @@ class Action:
         return f"{self.tool.offers['model'].name} {to_text(place | arguments)}"
 
 
-def model_tools(*, with_history: bool = True, has_room: bool = True) -> ModelTools:
+def model_tools(*, with_history: bool = True, has_room: bool = True, optional: Collection[type[Tool[Any]]] = ()) -> ModelTools:
     """The tools that the model is offered, by name."""
     offered = tools_for("model", ADDRESSES, own_tools)
+    others = tools_for("model", ADDRESSES, optional_tools)
+    offered |= {name: each for name, each in others.items() if each.tool in optional}
     return {
         name: each
         for name, each in offered.items()

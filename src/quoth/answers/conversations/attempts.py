@@ -10,6 +10,7 @@ from quoth.answers.answering.roots import Roots
 from quoth.answers.answering.wiki import with_disputes
 from quoth.answers.context.builder import ContextBuilder
 from quoth.answers.context.follow_ups import topic_of
+from quoth.answers.context.memory_search import MemorySearch
 from quoth.answers.conversations import publishing, remembering
 from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.lifecycle import end_attempt, interrupted
@@ -87,7 +88,10 @@ class Attempts:
     def _roots(self, turn: PreparedTurn) -> Roots:
         bound = turn.bound
         # Not part of preparing, where loading a large wiki would hold up every writer.
-        wiki = WikiRoots(self.wikis, bound.actor, bound.sources, bound.trees)
+        # A wiki speaks of all of a source, so a source that is limited to some files has none.
+        whole = {tree.source_id for tree in bound.trees if not tree.only}
+        sources = [source for source in bound.sources if source.id in whole]
+        wiki = WikiRoots(self.wikis, bound.actor, sources, bound.trees)
         return Roots(
             bound.trees, wiki, bound.readable_histories, turn.caller, self.finder, self.trees, bound.pin
         )
@@ -101,10 +105,10 @@ class Attempts:
             from quoth.answers.answering.routing import prefer_guide
 
             is_about_quoth = prefer_guide(research, topic)
-        question = Question(turn.question, topic, self._context(turn, is_about_quoth))
+        question = Question(turn.question, topic, self._context(turn, research, is_about_quoth))
         return with_disputes(research, _run_answerer(turn, research, question), turn.question)
 
-    def _context(self, turn: PreparedTurn, is_about_quoth: bool) -> ContextBuilder:
+    def _context(self, turn: PreparedTurn, research: Research, is_about_quoth: bool) -> ContextBuilder:
         # With no model to give them to, memories are not recalled.
         recollection = Recollection()
         guide: list[Section] = []
@@ -114,6 +118,8 @@ class Attempts:
             recollection, guide = self.contexts.gather(
                 turn.bound.actor, turn.caller, turn.transcript, turn.question, with_guide=with_guide
             )
+        if recollection.has_others:
+            research.memory = MemorySearch(self.memories, turn.bound.actor, turn.caller, turn.monitor.context)
         return ContextBuilder(
             turn.transcript,
             turn.question,

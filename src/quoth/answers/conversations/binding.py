@@ -1,6 +1,6 @@
 """Binding an attempt to the sources that it may use, and checking that it still may."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select
@@ -75,9 +75,13 @@ def bind_sources(
     scope: Sequence[str] | None,
     recipient: Recipient | None,
     *,
+    paths: Mapping[str, Sequence[str]],
     may_be_empty: bool,
 ) -> BoundSources:
-    """Bind every source in the scope that the actor may ask about, and that the model may be sent."""
+    """Bind every source in the scope that the actor may ask about, and that the model may be sent.
+
+    `paths` limits some of them to those files and folders.
+    """
     query = _SOURCES if scope is None else _SOURCES_AMONG
     found = db.execute(query, {**actor.binding, "ids": scope}).all()
     withheld = barred_sources(db, [source.id for source, _ in found], recipient) if recipient else set()
@@ -88,7 +92,8 @@ def bind_sources(
             sources.append(source)
             with_history = may_read and connector_for(source.kind).has_history
             versions |= _parts(source.id, source.withdrawal_version, with_history)
-    current = trees.current(db, sources)
+    limited = (tree.limited_to(paths.get(tree.source_id, ())) for tree in trees.current(db, sources))
+    current = [tree for tree in limited if not tree.only or tree.contents.files]
     if not current and not may_be_empty:
         raise not_allowed(recipient) if recipient and withheld else nothing_to_ask()
     for tree in current:

@@ -90,9 +90,12 @@ def prepare_turn(
     model, frozen = choice.model, choice.frozen
     answerer = model.answerer if model else QUOTES
     guide_may_answer = may_need_guide(conversation, turn.question)
-    scope = sources_in(db, actor, scope_of(conversation))
+    scope = scope_of(conversation)
+    among, paths = sources_in(db, actor, scope), scope.paths if scope else {}
     recipient = frozen.recipient if frozen else None
-    bound = bind_sources(db, trees, lease, actor, scope, recipient, may_be_empty=guide_may_answer)
+    bound = bind_sources(
+        db, trees, lease, actor, among, recipient, paths=paths, may_be_empty=guide_may_answer
+    )
     transcript = load_transcript(db, conversation, bound.versions, before=turn.position)
 
     attempt.memory = remembering.saved_earlier(db, attempt)

@@ -29,6 +29,8 @@ class Scope:
 
     sources: list[str] = field(default_factory=list)
     knowledge_bases: list[str] = field(default_factory=list)
+    # By source id: the only files and folders of it that may be used.
+    paths: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,7 +60,7 @@ def ask(
             conversation = latest[0].id
         if conversation is None:
             q.check_question(question, model)
-            places = q.scope(places) if places else None
+            places = q.parts(places) if places else None
         answer = q.ask(question, places, model, reasoning=reasoning, conversation=conversation)
         model_output = q.debug_output(answer.id) if answer.error else None
     if as_json:

@@ -1,4 +1,4 @@
-"""A plain folder."""
+"""A plain folder, or one file that was asked about and is in no other source."""
 
 import json
 import os
@@ -38,7 +38,10 @@ class FolderConnector(Connector):
         known_device, known_stamps = _load_stamps(sync)
         try:
             device = folder.stat().st_dev
-            found = list(walk(folder, sync.home, files, files.had_files_in))
+            if folder.is_file():
+                found = [(folder.name, folder)] if files.admits(folder.name) else []
+            else:
+                found = list(walk(folder, sync.home, files, files.had_files_in))
         except OSError:
             raise _unreadable(folder) from None
         if not found and files.had_files_in("") and known_device not in (None, device):
@@ -51,7 +54,7 @@ class FolderConnector(Connector):
                 files.report(Step("reading_files", "", done, len(found)))
             if stamp := _collect(files, path, file, known_stamps.get(path)):
                 stamps[path] = stamp
-        if not folder.is_dir():
+        if not folder.exists():
             raise _unreadable(folder)
         if (device, stamps) != (known_device, known_stamps):
             sync.stored.store.write(_STAMPS_FILE, json.dumps([device, stamps]).encode(), durable=False)

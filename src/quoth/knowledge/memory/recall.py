@@ -51,6 +51,8 @@ class Recollection:
     # How many more would have been recalled without the limit.
     omitted: int = 0
     degraded: list[str] = field(default_factory=list)
+    # Whether the person may have memories besides these.
+    has_others: bool = False
 
 
 class _Withdrawn(Exception):
@@ -132,7 +134,7 @@ class Memories:
                 degraded.append("embedder_unavailable")
         ranked = fuse([by_words, by_meaning, standing])
         memories = self._read(actor, ranked[:limit])
-        return Recollection(memories, max(0, len(ranked) - limit), degraded)
+        return Recollection(memories, max(0, len(ranked) - limit), degraded, len(index) > len(memories))
 
     def embed(self, lease: Lease) -> None:
         """The job that gives a person's memories their vectors."""

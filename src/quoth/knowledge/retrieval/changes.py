@@ -51,6 +51,7 @@ class Screen:
         self._prefix = f"{tree.subfolder}/" if tree.subfolder else ""
         self._entries = tree.contents.manifest.entries
         self._allowed = PathFilter(exclude=tree.contents.manifest.excludes)
+        self._covers = tree.covers
         self._sizes: dict[str, int] = {}
         self._has_key: dict[str, bool] = {}
         self._decoded = lru_cache(8)(self._decode)
@@ -65,6 +66,7 @@ class Screen:
                 whole.startswith(self._prefix)
                 and {"", ".", "..", ".git"}.isdisjoint(path.split("/"))
                 and self._allowed.matches(path)
+                and self._covers(path)
                 and not is_secret_name(whole)
                 and (entry is None or entry.skipped not in WITHHELD)
             ):

@@ -35,6 +35,8 @@ def _evidence(tree: Tree, query: Query, count: int) -> Evidence:
     """It names no file that matched, so that it holds nothing to erase when one is excluded."""
     sought = "regular expression" if query.mode == "regex" else "exact text"
     lines = [f"Searched for the {sought} {_quoted(query.text)}{', in any letter case' * query.ignore_case}."]
+    if tree.only:
+        lines.append("Only in the files that the question was limited to.")
     if query.globs:
         lines.append(f"Only in paths: {_quoted(*query.globs)}.")
     if query.exclude:

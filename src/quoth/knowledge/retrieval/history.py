@@ -331,7 +331,7 @@ class History:
             if not changes:
                 return None
         shown = list(islice(changes, 1 if selection.to_count else MAX_PATHS))
-        if not shown and (raw.changes or self.tree.subfolder or selection.path):
+        if not shown and (raw.changes or self.tree.subfolder or self.tree.only or selection.path):
             return None
         message = raw.message.replace("\r\n", "\n").strip()
         if holds_private_key(message):

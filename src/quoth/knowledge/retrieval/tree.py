@@ -1,7 +1,7 @@
 """A tree: the text of one source at one revision. Whoever holds one has been authorised for it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -67,6 +67,24 @@ class Tree:
     made_from: frozenset[str] = frozenset()
     # Takes a query and a limit. A tree that has one ranks its own text, when it is searched alone.
     own_ranking: Callable[[str, int], list[Match]] | None = None
+
+    # For a tree that is limited to some files and folders: their paths, and the tree that it was cut from.
+    only: tuple[str, ...] = ()
+    whole: "Tree | None" = None
+
+    def limited_to(self, paths: Sequence[str]) -> "Tree":
+        """A source's tree with only these files and folders. No listing, read, search or history shows the rest."""
+        if not paths:
+            return self
+        limited, manifest = replace(self, only=tuple(paths), whole=self), self.contents.manifest
+        entries = {path: entry for path, entry in manifest.entries.items() if limited.covers(path)}
+        identity = f"{self.contents.identity}-{version_of(repr(limited.only))}"
+        contents = Contents(self.source_files, identity, replace(manifest, entries=entries))
+        return replace(limited, contents=contents, target=replace(self.target, corpus=contents))
+
+    def covers(self, path: str) -> bool:
+        """Whether a path, of this revision or another, lies within its limits."""
+        return not self.only or any(f"{path}/".startswith(f"{each}/") for each in self.only)
 
     @property
     def source_ids(self) -> frozenset[str]:

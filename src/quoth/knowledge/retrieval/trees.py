@@ -51,6 +51,8 @@ class Trees:
 
     def at(self, tree: Tree, subfolder: str, revision: Revision, progress: Progress) -> Tree:
         """The same source at another commit. Only the files that differ are read, or searched unindexed."""
+        if tree.whole is not None:
+            return self.at(tree.whole, subfolder, revision, progress).limited_to(tree.only)
         source_files, manifest = tree.source_files, tree.contents.manifest
         if revision.id == tree.revision.id:
             return replace(tree, revision=revision)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -12,6 +12,7 @@ from quoth.knowledge.connectors.folder import FOLDER
 from quoth.knowledge.connectors.git_url import GIT_URL
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.connectors.uploads import UPLOADS
+from quoth.knowledge.sources.screening import is_secret_name
 from quoth.lib.git.checkout import find_checkout
 from quoth.lib.git.remote import Remote, is_url
 from quoth.platform.store.tables.sources import Source
@@ -67,6 +68,42 @@ def find_place(text: str, known: Sequence[Source], home: Path) -> Origin | str:
     if text.strip() and not (is_url(text) or set(text) & set("/\\~@") or os.path.lexists(text)):
         raise NotFound(f"There is no source or folder {text!r}.", "`quoth sources` lists the sources.")
     return find_origin(text, home)
+
+
+def split_place(place: str, names: Sequence[str]) -> tuple[str, str]:
+    """`shop/src/cart.py` as the longest of these names that it starts with, and the path after that."""
+    name = max((name for name in names if f"{place}/".startswith(f"{name}/")), key=len, default=place)
+    return name, place[len(name) :].strip("/")
+
+
+def paths_by_source(places: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """The paths that each source is limited to. One that is also named with no path has no limit."""
+    paths: dict[str, list[str]] = {}
+    for source_id, path in dict.fromkeys(places):
+        paths.setdefault(source_id, []).append(path)
+    return {source_id: own for source_id, own in paths.items() if all(own)}
+
+
+def find_part(text: str, known: Sequence[Source], home: Path) -> tuple[Origin | str, str]:
+    """What `ask --in` means: as `find_place`, with the file or folder in it that the question is limited to."""
+    names = [name for source in known for name in (source.id, source.name)]
+    if text in names or is_folder(text):
+        return find_place(text, known, home), ""
+    if os.path.isfile(_expanded(text)):  # noqa: PTH113, as Path.is_file raises for a name that is too long
+        return _source_of_file(_expanded(text).resolve(), known, home)
+    name, path = split_place(text, names)
+    return (name, path) if name in names else (find_place(text, known, home), "")
+
+
+def _source_of_file(file: Path, known: Sequence[Source], home: Path) -> tuple[Origin | str, str]:
+    """The innermost source that holds a file. If none does, the file alone becomes one."""
+    roots = {Path(each.location, each.subfolder): each for each in known if connector_for(each.kind).is_local}
+    for folder in file.parents:
+        if folder in roots:
+            return roots[folder].id, file.relative_to(folder).as_posix()
+    if file.is_relative_to(home) or is_secret_name(file.as_posix()):
+        raise InvalidInput(f"Quoth does not read {file}: it may hold credentials.", "Choose another file.")
+    return Origin(FOLDER.kind, str(file), _tidy_name(file.name)), ""
 
 
 def exclude_globs(origin: Origin, typed: Sequence[str]) -> list[str]:

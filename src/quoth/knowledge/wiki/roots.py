@@ -40,6 +40,16 @@ class WikiRoots:
     def heads(self, tree: Tree) -> Mapping[str, PageHead]:
         return heads_of(tree)
 
+    @property
+    def has_links(self) -> bool:
+        return any(head.links for tree in self.trees for head in heads_of(tree).values())
+
+    def linked_from(self, tree: Tree, path: str) -> list[tuple[Tree, str]]:
+        """The pages of these trees that a page links to. A file that is no page links to none."""
+        head = heads_of(tree).get(path)
+        pages = {each.id: (other, each.path) for other in self.trees for each in heads_of(other).values()}
+        return [pages[page_id] for page_id in (head.links if head else ()) if page_id in pages]
+
     def markdown(self, evidence: Evidence) -> str:
         """The cited lines with their formatting, and without links."""
         lines = re.sub(r"\A# (.+)", r"**\1**", self._stored(evidence)[0])

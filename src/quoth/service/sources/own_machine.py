@@ -9,7 +9,7 @@ from quoth.app import App
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import management, work
 from quoth.knowledge.sources.management import Change, Options
-from quoth.knowledge.sources.origins import Origin, find_place, is_folder_of
+from quoth.knowledge.sources.origins import Origin, find_part, find_place, is_folder_of
 from quoth.platform.access.lookups import access_source, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds
@@ -58,6 +58,19 @@ def sources_at(app: App, actor: Actor, places: Sequence[str]) -> list[str]:
     ]
 
 
+def parts_at(app: App, actor: Actor, places: Sequence[str]) -> list[str]:
+    """As `sources_at`, for a question. A file, or a path in a named source, gives `ID/PATH`."""
+    with app.database.read() as db:
+        known = sources_for(db, actor, "see")
+    parts = []
+    for place, path in [find_part(place, known, app.home) for place in places]:
+        if isinstance(place, Origin):
+            parts.append(_at_origin(app, actor, place))
+        else:
+            parts.append(f"{_named(app, actor, place, is_part=bool(path))}/{path}".rstrip("/"))
+    return parts
+
+
 def _at_origin(app: App, actor: Actor, origin: Origin) -> str:
     source, change = _register(app, actor, origin, None, Options())
     if source.manifest is None or change.is_on_trial:
@@ -67,11 +80,11 @@ def _at_origin(app: App, actor: Actor, origin: Origin) -> str:
     return source.id
 
 
-def _named(app: App, actor: Actor, name: str) -> str:
+def _named(app: App, actor: Actor, name: str, *, is_part: bool = False) -> str:
     with app.database.read() as db:
         source = access_source(db, actor, "see", name)
     # A name that is also this very folder, as "flask" is from the folder above it, is a path.
-    if is_folder_of(name, source):
+    if is_folder_of(name, source) or (is_part and connector_for(source.kind).is_local):
         app.foreground.run(work.refresh(source.id))
     return source.id
 

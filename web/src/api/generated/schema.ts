@@ -5185,6 +5185,10 @@ export interface components {
             sources?: string[];
             /** Knowledge Bases */
             knowledge_bases?: string[];
+            /** Paths */
+            paths?: {
+                [key: string]: string[];
+            };
         };
         /** ScopeRequest */
         ScopeRequest: {
@@ -5198,6 +5202,14 @@ export interface components {
              * @default []
              */
             knowledge_bases?: string[];
+            /**
+             * Paths
+             * @description By source id: the only files and folders of it to use.
+             * @default {}
+             */
+            paths?: {
+                [key: string]: string[];
+            };
         };
         /** SearchReport */
         SearchReport: {

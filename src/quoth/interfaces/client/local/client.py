@@ -83,6 +83,10 @@ class Quoth(LocalModels, Navigating):
         """Source ids for names, paths and URLs. Paths are synced first, and new ones are added."""
         return own_machine.sources_at(self.app, self.actor, [os.fspath(place) for place in places])
 
+    def parts(self, places: Sequence[Place]) -> list[str]:
+        """As `scope`, for `ask`: it also takes files, and paths in a source such as `shop/src`."""
+        return own_machine.parts_at(self.app, self.actor, [os.fspath(place) for place in places])
+
     def search(
         self,
         query: str,
@@ -152,6 +156,7 @@ class Quoth(LocalModels, Navigating):
     ) -> Answer:
         """Answer with the named model, or the first one added, or with quotations if there is none.
 
+        A source may be followed by a file or folder, as in `shop/src`.
         With a `conversation` id this is a follow-up, which keeps that conversation's model and sources.
         """
         request = Question(question, _names(sources), model, reasoning, conversation)

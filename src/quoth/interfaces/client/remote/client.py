@@ -23,6 +23,7 @@ from quoth.interfaces.client.remote.sources import RemoteSources
 from quoth.interfaces.client.remote.usage import RemoteUsage
 from quoth.interfaces.client.remote.wiki import RemoteWiki
 from quoth.knowledge.retrieval.finding import Hits, Mode
+from quoth.knowledge.sources.origins import paths_by_source
 from quoth.service.asking import FollowUp, NewConversation, Question, ScopeRequest
 from quoth.service.citations import CitationCheck
 from quoth.service.conversations import ConversationChange, ShownTurn
@@ -219,5 +220,11 @@ def _request_for(question: Question) -> tuple[str, FollowUp]:
         request_id=request_id,
         model=question.model,
         reasoning=question.reasoning,
-        scope=None if question.sources is None else checked(ScopeRequest, sources=list(question.sources)),
+        scope=None if question.sources is None else _scope_of(question.sources),
     )
+
+
+def _scope_of(places: Sequence[str]) -> ScopeRequest:
+    """For source ids, each perhaps with a path."""
+    parts = [(source_id, path) for source_id, _, path in (place.partition("/") for place in places)]
+    return checked(ScopeRequest, sources=list(dict(parts)), paths=paths_by_source(parts))

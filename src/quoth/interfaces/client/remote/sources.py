@@ -14,7 +14,7 @@ from quoth.interfaces.client.remote.connection import Connection, polling
 from quoth.interfaces.client.remote.conversions import source_info
 from quoth.interfaces.client.remote.uploading import FolderUpload
 from quoth.knowledge.connectors.registry import connector_for
-from quoth.knowledge.sources.origins import Origin, exclude_globs, find_origin, is_folder
+from quoth.knowledge.sources.origins import Origin, exclude_globs, find_origin, is_folder, split_place
 from quoth.knowledge.sources.status import SourceInfo
 from quoth.lib.git.remote import is_url
 from quoth.service.people.account import Me
@@ -34,6 +34,13 @@ class RemoteSources:
         """Ids for names and URLs. Nothing is added: a question must not upload a folder unasked."""
         known = self._known()
         return [_named(known, os.fspath(place)).id for place in places]
+
+    def parts(self, places: Sequence[Place]) -> list[str]:
+        """As `scope`, with `ID/PATH` for a path in a named source."""
+        known = self._known()
+        names = [name for source in known for name in (source.id, source.name)]
+        parts = (split_place(os.fspath(place), names) for place in places)
+        return [f"{_named(known, name).id}/{path}".rstrip("/") for name, path in parts]
 
     def sources(self, names: Sequence[str] | None = None) -> list[SourceInfo]:
         ids = [source.id for source in self._known()] if names is None else self.scope(names)

@@ -1,0 +1,55 @@
+"""What a question is limited to: sources, and perhaps only some of their files and folders."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from quoth.answers.conversations.threads import Scope
+from quoth.app import App
+from quoth.base.errors import InvalidInput, NotFound
+from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.sources.origins import paths_by_source, split_place
+from quoth.platform.access.lookups import sources_for, sources_named
+from quoth.platform.access.predicate import Actor
+
+MAX_PATHS = 100
+
+
+def scope_named(app: App, actor: Actor, places: Sequence[str]) -> Scope:
+    """The scope for names or ids of sources, each perhaps with a path, as in `shop/src/cart.py`."""
+    with app.database.read() as db:
+        known = sources_for(db, actor, "see") if any("/" in place for place in places) else []
+        names = [name for source in known for name in (source.id, source.name)]
+        parts = [split_place(place, names) for place in places]
+        sources = sources_named(db, actor, "ask", [name for name, _ in parts])
+    ids = {source.name: source.id for source in sources} | {source.id: source.id for source in sources}
+    paths = paths_by_source((ids[name], path) for name, path in parts)
+    return checked_scope(app, actor, Scope([source.id for source in sources], paths=paths))
+
+
+def checked_scope(app: App, actor: Actor, scope: Scope) -> Scope:
+    """The scope with its paths spelt plainly. One that holds no text is refused, as it is likely a mistake."""
+    if not scope.paths:
+        return scope
+    if sum(map(len, scope.paths.values())) > MAX_PATHS:
+        raise InvalidInput(f"A question can be limited to {MAX_PATHS} paths.", "Name their folders.")
+    with app.database.read() as db:
+        trees = app.trees.current(db, sources_for(db, actor, "ask", list(scope.paths)))
+    if {tree.source_id for tree in trees} != scope.paths.keys():
+        raise NotFound("There is no such source, or it is not synced yet.", "Choose the sources again.")
+    paths = paths_by_source(
+        (tree.source_id, _path_in(tree, path)) for tree in trees for path in scope.paths[tree.source_id]
+    )
+    return replace(scope, sources=list(dict.fromkeys([*scope.sources, *scope.paths])), paths=paths)
+
+
+def _path_in(tree: Tree, typed: str) -> str:
+    manifest = tree.contents.manifest
+    path = typed if typed in manifest.keys else typed.replace("\\", "/")
+    path = "/".join(part for part in path.split("/") if part not in ("", "."))
+    if path in manifest.keys or path in manifest.directories:
+        return path
+    raise NotFound(
+        f"{tree.name} has no folder, or file with text, at {path!r}.",
+        f"Check the path. `quoth sources {tree.name}` shows what was skipped.",
+        code="target_unavailable",
+    )
