@@ -147,7 +147,11 @@ def test_feedback_export_and_a_confirmed_change_of_branch(server, repo, shop, sc
     scripted.script(
         completion(call("ref", root="r1", kind="branch", name="next")),
         read("src/cart.py", 1, 1, root="r2"),
-        answer("There a cart holds 25 items. [R1]", switch_to="r2"),
+        answer(
+            "There a cart holds 25 items. [R1]",
+            switch_to="r2",
+            switch_request="Switch the shop to branch next",
+        ),
     )
     turn = server.owner.ask("Switch the shop to branch next.")
     owner = visit(server.owner, permissions=["clipboard-read", "clipboard-write"])

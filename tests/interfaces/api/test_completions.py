@@ -84,14 +84,14 @@ def test_a_resent_chat_keeps_its_context_from_stored_turns_alone(client, team, m
 def test_source_text_stays_text(client, team, model):
     path = "a](x) ![i](http:y) <img src=z> `.txt"
     team.owner.upload(team.source, {path: "Otters use <script> tags.\n"})
-    model.script(read(path), answer("Otters use <script> and `<b>`. [R1]"))
+    model.script(read(path), answer("Otters use <script> and `<b>`, says www.otter.test. [R1]"))
 
     text = (
         client.chat.completions.create(model="quoth", messages=[user("Otters?")]).choices[0].message.content
     )
 
     html = MarkdownIt("commonmark", {"html": True}).render(text)
-    assert "&lt;script&gt; and <code>&lt;b&gt;</code>" in html
+    assert "&lt;script&gt; and <code>&lt;b&gt;</code>, says <code>www.otter.test</code>" in html
     assert set(re.findall(r"<(\w+)", html)) == {"p", "a", "code", "ul", "li"}
     assert all(url.startswith("http://localhost:") for url in re.findall('href="(.*?)"', html))
 

@@ -72,7 +72,9 @@ def test_commands_print_the_same_names_with_a_server(
     asked = run("ask", "How long for refunds?", "--in", "shop", "--json")
     [cited] = asked["citations"]
     assert "30 days" in cited["text"] and server.owner.get("inbox") == []
-    assert "30 days" in run("show", cited["id"])
+    assert "30 days" in run("show", cited["id"]) and "## Refunds" in run("show", cited["id"])
+    limited = run("ask", "Are refunds accepted?", "--in", "shop/src", "--model", "quotes", "--json")
+    assert limited["status"] == "no_answer"
     memory = run("memory", "add", "I like tea.", "--until", "2099-01-01", "--json")
     run("memory", "correct", memory["id"], "I like coffee.")
     reference = run("knowledge", "search", "refunds", "--document", "shop", "--json")["hits"][0]["reference"][

@@ -67,7 +67,7 @@ def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
     q.add(repo)
     q.memory.add("I work on the checkout team.")
     model.add_to(q)
-    model.script(read("src/cart.py", 1, 1), answer("A cart holds 40 items. [R1]"))
+    model.script(read("src/cart.py", 1, 1), answer("A cart holds 40 items (www.shop.test). [R1]"))
 
     async def journey():
         async with over_stdio() as client:
@@ -125,8 +125,11 @@ def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
 
             near = await call("ask", question="Are refunds paid in bitcoin or gold bullion?", model="quotes")
             assert near["status"] == "no_answer" and "30 days" in near["closest"][0]["text"]
-            asked = await call("ask", question="How many items fit?", sources=["shop"])
-            assert (asked["status"], asked["text"]) == ("completed", "A cart holds 40 items. [1]")
+            asked = await call("ask", question="How many items fit?", sources=["shop/src"])
+            assert (asked["status"], asked["text"]) == (
+                "completed",
+                "A cart holds 40 items (`www.shop.test`). [1]",
+            )
             # What the agent edits is seen without a sync.
             (repo.path / "src/cart.py").write_text("MAX_ITEMS = 7\n")
             with anyio.fail_after(120):

@@ -56,7 +56,9 @@ class Cited:
     erased: bool = False
 
 
-class Permissions(HistoryRules, MemoryRules, NarrowingRules, NavigationRules, ProgramRules, SignOnRules, WikiRules):
+class Permissions(
+    HistoryRules, MemoryRules, NarrowingRules, NavigationRules, ProgramRules, SignOnRules, WikiRules
+):
     def __init__(self, server, model, seen):
         super().__init__()
         self.server, self.model, self.seen = server, model, seen

@@ -79,7 +79,9 @@ class Action:
         return f"{self.tool.offers['model'].name} {to_text(place | arguments)}"
 
 
-def model_tools(*, with_history: bool = True, has_room: bool = True, optional: Collection[type[Tool[Any]]] = ()) -> ModelTools:
+def model_tools(
+    *, with_history: bool = True, has_room: bool = True, optional: Collection[type[Tool[Any]]] = ()
+) -> ModelTools:
     """The tools that the model is offered, by name."""
     offered = tools_for("model", ADDRESSES, own_tools)
     others = tools_for("model", ADDRESSES, optional_tools)

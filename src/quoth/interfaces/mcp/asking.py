@@ -5,7 +5,7 @@ from typing import Annotated
 from anyio.to_thread import run_sync
 from pydantic import Field
 
-from quoth.answers.answering.markers import without_citation_routes
+from quoth.answers.answering.markers import as_plain_markdown
 from quoth.answers.answering.verification import WARNINGS
 from quoth.answers.conversations.answers import Answer, Citation
 from quoth.answers.conversations.turns import MAX_QUESTION_CHARACTERS
@@ -46,7 +46,7 @@ class ListSources(Tool[AgentContext]):
 
 class Ask(WaitingTool):
     """Get an answer with verified [n] citations. It can take minutes and cost credits: to look something up,
-    search. With no model, it quotes."""
+    search. With no model, it quotes. A source may be NAME/PATH."""
 
     offers = {"agent": Offer("ask", without={"revision"})}
     points_at = "sources"
@@ -89,7 +89,7 @@ class Ask(WaitingTool):
             warnings.append(_NOT_AN_ANSWER)
         return {
             "status": answer.status,
-            "text": shortened(without_citation_routes(answer.text), MAX_CHARACTERS) or None,
+            "text": as_plain_markdown(shortened(answer.text, MAX_CHARACTERS)) or None,
             "citations": [
                 _cited(each) | {"url": links and links.citation(answer, each)} for each in answer.citations
             ],

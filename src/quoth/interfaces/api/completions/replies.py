@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from quoth.answers.answering.bare_addresses import with_addresses_as_code
 from quoth.answers.answering.declining import CLOSEST, NO_ANSWER, what_to_try
 from quoth.answers.answering.markdown import is_escaped, kinds_at
 from quoth.answers.answering.markers import CITATION_LINK
@@ -35,7 +36,8 @@ def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
         kinds = {citation.kind for citation in answer.citations}
         origin = "generated wiki" if "wiki" in kinds else "guide" if "guide" in kinds else "sources"
         blocks = [f"Quoted from the {origin}, with no model:"] * (answer.answerer == "quotes")
-        blocks.append(CITATION_LINK.sub(lambda link: marker(link[1], link[2]), _without_html(answer.text)))
+        text = _without_html(with_addresses_as_code(answer.text))
+        blocks.append(CITATION_LINK.sub(lambda link: marker(link[1], link[2]), text))
     blocks += [f"Warning: {WARNINGS[warning]}" for warning in answer.warnings]
     blocks += [note for cause, note in _LEFT_OUT.items() if cause in answer.degraded]
     if answer.proposal or (answer.memory and answer.memory.text):

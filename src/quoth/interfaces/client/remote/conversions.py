@@ -86,4 +86,6 @@ def opened_citation(cited: CitationSummary, evidence: ShownEvidence, *, is_outda
         mode=evidence.mode,
         page_id=page.page_id if page else None,
         originals=[citation(cited, original) for original in page.originals] if page else [],
+        before=in_source.before if in_source else [],
+        after=in_source.after if in_source else [],
     )
