@@ -54,7 +54,8 @@ def database_kind(request, isolated_environment, monkeypatch):
             yield "postgresql"
         return
     yield "sqlite"
-    if (isolated_environment / "home/quoth.db").exists():
+    is_about_sqlite = request.node.get_closest_marker("only_sqlite")
+    if (isolated_environment / "home/quoth.db").exists() and not is_about_sqlite:
         assert touches_a_database(request), "ask for the `home` fixture, so as to run on PostgreSQL too"
 
 

@@ -8,7 +8,8 @@ import pytest
 
 from tests.support.repository import write_files
 
-pytestmark = pytest.mark.long
+# A plain installation has no driver for PostgreSQL.
+pytestmark = [pytest.mark.long, pytest.mark.only_sqlite]
 
 ROOT = Path(__file__).parents[2]
 

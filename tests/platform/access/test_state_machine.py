@@ -89,4 +89,4 @@ def test_they_do_so_on_random_walks_too(server, model, seen, database_kind):
     print(f"{len(steps)} steps, {len(set(steps))} different", seen)
     assert rules_in(steps) == set(rule_names(Permissions))
     assert len(steps) == 600 and len(set(steps)) > 400
-    assert seen.keys() >= OUTCOMES, seen
+    assert seen.keys() >= {"allowed", "refused", "source", "evidence", "forbidden"}, seen
