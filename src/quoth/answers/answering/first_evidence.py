@@ -1,4 +1,4 @@
-"""What comes with the question: the likeliest definitions and sections, some of their uses, and other hits."""
+"""What comes with the question: the likeliest definitions and sections, what they use, their uses, and other hits."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,17 +14,19 @@ from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.retrieval.tools.results import Json, Room
 from quoth.knowledge.retrieval.tools.showing import Hit, OpenFiles, Shown, by_file
 from quoth.lib.index.query import Query as ParsedQuery
-from quoth.lib.index.results import Definition
-from quoth.lib.index.words import symbol
+from quoth.lib.index.results import Definition, NamedBlock
+from quoth.lib.index.words import query_terms, symbol, terms
 
 HITS = 30
 PAGES = 2
 # The characters that each hit may bring, best first. The last is for all that follow.
-ALLOWANCES = (3000, 2200, 1600, 1200, 800)
-# Of the room: the most for one hit, for all of them, and for those and their uses. Pointers get the rest.
+ALLOWANCES = (3000, 2200, 1600, 1200, 1000)
+# Of the room: the most for one hit; for the best hits; with what those need and further hits; and with their uses.
+# Pointers get the rest.
 LARGEST_SHARE = 0.3
-EVIDENCE_SHARE = 0.82
-USES_SHARE = 0.89
+BEST_SHARE = 0.6
+EVIDENCE_SHARE = 0.85
+USES_SHARE = 0.92
 # How many hits a file may have before each other file has had one.
 HITS_A_FILE = 3
 MAX_NAMES = 4
@@ -34,6 +36,15 @@ FOLLOWED_DEFINITIONS = 2
 USES = 3
 POINTERS = 6
 
+# The files of the best hits come whole if they are this small.
+LEADING_FILES = 2
+SMALL_FILE_CHARACTERS = 4000
+# How many of the best passages bring the definitions that they use, and how many in all.
+NEEDING_PASSAGES = 3
+MAX_NEEDED = 8
+
+# What is called, and constants and classes wherever they stand.
+_USED_NAME = re.compile(r"\b(\w{3,100}(?=\()|_?[A-Z]\w*[A-Z]\w*)")
 _NAME = re.compile(r"[^\W\d]\w{0,100}(?:(?:\.|::)[^\W\d]\w{0,100}){0,5}")
 
 
@@ -44,39 +55,65 @@ def first_evidence(research: Research, question: Question, room: Room) -> Json:
     search = _Search(context, question.topic.query)
     hits = search.ranked(question.topic.globs, HITS)
     named = search.named_in(question.topic.asked, hits)
-    chosen: dict[str, list[Shown]] = {"found": [], "uses": [], "others": []}
+    chosen = _Chosen(everywhere, room)
+    candidates = [*_pages(context, question), *named, *_spread(hits)]
 
-    def result() -> Json:
-        return {key: by_file(everywhere, shown) for key, shown in chosen.items() if shown}
+    best = chosen.add_hits(candidates, named, BEST_SHARE)
+    # What the best hits lack is more often in their own files than in the next-best ones.
+    leading = distinct(hit.file for hit, _ in best)[:LEADING_FILES]
+    for file in leading:
+        if len(file.file.document.text) <= SMALL_FILE_CHARACTERS:
+            chosen.add("found", Shown(file, range(1, len(file.file.lines) + 1)), EVIDENCE_SHARE)
+    needed = _needed_by([shown for _, shown in best[:NEEDING_PASSAGES]], question.topic.query)
+    for hit in filter(chosen.lacks, needed):
+        chosen.add("found", hit.widened(ALLOWANCES[-1]), EVIDENCE_SHARE)
+    chosen.add_hits([hit for hit in candidates if hit.file in leading], named, EVIDENCE_SHARE)
+    chosen.add_hits(candidates, named, EVIDENCE_SHARE)
+    for hit, _ in best[:FOLLOWED_DEFINITIONS]:
+        for use in list(filter(chosen.lacks, search.uses(hit)))[:USES]:
+            chosen.add("uses", use.alone(), USES_SHARE)
+    for hit in filter(chosen.lacks, sorted(hits, key=lambda hit: not hit.is_telling)):
+        if len(chosen.groups["others"]) == POINTERS or not chosen.add("others", hit.alone(), 1):
+            break
+    return chosen.result()
 
-    def is_new(hit: Hit) -> bool:
-        shown = (each for group in chosen.values() for each in group)
+
+class _Chosen:
+    """The lines chosen so far, which always fit the room."""
+
+    def __init__(self, context: LoopContext, room: Room) -> None:
+        self._context, self._room = context, room
+        self.groups: dict[str, list[Shown]] = {"found": [], "uses": [], "others": []}
+
+    def result(self) -> Json:
+        return {key: by_file(self._context, shown) for key, shown in self.groups.items() if shown}
+
+    def lacks(self, hit: Hit) -> bool:
+        shown = (each for group in self.groups.values() for each in group)
         return not any(each.file is hit.file and hit.line in each.lines for each in shown)
 
-    def add(key: str, shown: Shown, share: float) -> bool:
-        chosen[key].append(shown)
-        if not (fits := room.scaled(share).holds(result())):
-            chosen[key].pop()
+    def add(self, key: str, shown: Shown, share: float) -> bool:
+        """Add lines to a group, unless all would then take more than this share of the room."""
+        self.groups[key].append(shown)
+        fits = self._room.scaled(share).holds(self.result())
+        if not fits:
+            self.groups[key].pop()
         return fits
 
-    best: list[Hit] = []
-    most = int(room.rough_characters * LARGEST_SHARE)
-    for hit in filter(is_new, [*_pages(context, question), *named, *_spread(hits)]):
-        allowance = ALLOWANCES[min(len(best), len(ALLOWANCES) - 1)]
-        if hit not in named and hit.is_in_long_class(allowance):
-            # Its members are ranked as hits of their own.
-            allowance = ALLOWANCES[-1]
-        sizes = distinct(min(most, size) for size in (allowance, ALLOWANCES[-1]))
-        if not any(add("found", hit.widened(size), EVIDENCE_SHARE) for size in sizes):
-            break
-        best.append(hit)
-    for hit in best[:FOLLOWED_DEFINITIONS]:
-        for use in list(filter(is_new, search.uses(hit)))[:USES]:
-            add("uses", use.alone(), USES_SHARE)
-    for hit in filter(is_new, sorted(hits, key=lambda hit: not hit.is_telling)):
-        if len(chosen["others"]) == POINTERS or not add("others", hit.alone(), 1):
-            break
-    return result()
+    def add_hits(self, hits: Sequence[Hit], named: Sequence[Hit], share: float) -> list[tuple[Hit, Shown]]:
+        """Add hits with their definitions until one does not fit. Returns those that were added."""
+        added = []
+        most = int(self._room.rough_characters * LARGEST_SHARE)
+        for hit in filter(self.lacks, hits):
+            allowance = ALLOWANCES[min(len(self.groups["found"]), len(ALLOWANCES) - 1)]
+            if hit not in named and hit.is_in_long_class(allowance):
+                # Its members are ranked as hits of their own.
+                allowance = ALLOWANCES[-1]
+            sizes = distinct(min(most, size) for size in (allowance, ALLOWANCES[-1]))
+            if not any(self.add("found", hit.widened(size), share) for size in sizes):
+                break
+            added.append((hit, self.groups["found"][-1]))
+        return added
 
 
 class _Search:
@@ -131,6 +168,27 @@ class _Search:
             n for n, hit in enumerate(hits) if hit.file.file.path == definition.path and hit.line in lines
         )
         return -next(inside, len(hits))
+
+
+def _needed_by(passages: Sequence[Shown], query: str) -> list[Hit]:
+    """The definitions that these passages use from their own files, since a reader would look those up next.
+
+    Those whose names share most words with the query come first.
+    """
+    needed: list[tuple[OutlinedFile, NamedBlock]] = []
+    for shown in passages:
+        text = "\n".join(shown.file.file.lines[number - 1][:1000] for number in sorted(shown.lines))
+        by_name: dict[str, list[NamedBlock]] = {name: [] for name in _USED_NAME.findall(text)}
+        for block in shown.file.blocks:
+            if block.name in by_name and block.kind != "heading" and block.name_line not in shown.lines:
+                by_name[block.name].append(block)
+        needed += [(shown.file, blocks[0]) for blocks in by_name.values() if len(blocks) == 1]
+    wanted = set(query_terms(query))
+    needed.sort(key=lambda each: -len(wanted.intersection(terms(each[1].name))))
+    return [
+        Hit(file, range(block.name_line, block.name_line + 1), block.name_line, query)
+        for file, block in needed[:MAX_NEEDED]
+    ]
 
 
 def _pages(context: LoopContext, question: Question) -> Iterator[Hit]:

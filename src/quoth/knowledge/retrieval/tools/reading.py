@@ -25,6 +25,7 @@ from quoth.knowledge.retrieval.tree import File
 
 MAX_LISTED = {"model": 200, "agent": 2000}
 DEFAULT_LINES = 200
+SMALL_FILE_LINES = 300
 # A large file, or a class of more characters than this, is read as these first lines and an outline.
 SYMBOL_CHARACTERS = 8000
 HEAD_LINES = 50
@@ -126,8 +127,8 @@ class Read(Tool[ToolContext]):
         file = context.file()
         if self.has_lines:
             return self._read(context, file, self.start_line, self.last_line, {})
-        if len(file.lines) <= DEFAULT_LINES:
-            return self._read(context, file, 1, DEFAULT_LINES, {})
+        if len(file.lines) <= SMALL_FILE_LINES:
+            return self._read(context, file, 1, SMALL_FILE_LINES, {})
         members = list_members(OutlinedFile(file), None, _outline_room(context))
         last = HEAD_LINES if members and context.audience == "model" else DEFAULT_LINES
         return self._read(context, file, 1, last, {"members": members})
