@@ -130,6 +130,9 @@ def _continues_prose(text: str, thought: Thought, block: Block) -> bool:
 
 def _continues_code(text: str, thought: Thought, block: Block) -> bool:
     depth = _depth(text, thought.start)
+    if text.count("\n", thought.end, block.start) < 2:
+        # The rest of one block, such as the statement under a long comment.
+        return True
     if _defined(text, block):
         return False
     if _depth(text, block.start) > depth:
