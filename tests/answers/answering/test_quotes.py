@@ -54,7 +54,11 @@ def test_a_list_comes_with_its_introduction(quote):
 
 
 def test_a_comment_comes_with_the_value_that_it_describes(quote):
-    limit = "# Idle connections are dropped after this\n# many seconds.\n" + "# And so on, at length.\n" * 22 + "LIMIT = 75"
+    limit = (
+        "# Idle connections are dropped after this\n# many seconds.\n"
+        + "# And so on, at length.\n" * 22
+        + "LIMIT = 75"
+    )
 
     answer = quote("When are idle connections dropped?", {"net.py": f"PORT = 80\n\n{limit}\n\nRETRIES = 2\n"})
 
