@@ -220,3 +220,17 @@ def test_an_overflow_keeps_what_was_read(ask, q, model, steps):
         "reading",
     ]
     assert [citation.text for citation in result.citations] == ["def add_item(cart, item):"]
+
+
+def test_what_the_best_hit_uses_from_its_own_file_comes_with_it(ask, model):
+    padding = "".join(f"def other_{n}():\n    return {n}\n\n\n" for n in range(150))
+    source = (
+        f"FIRST_PAUSE = 5\n\n\n{padding}def doubled(n):\n    return 2**n\n\n\n{padding}"
+        "def retry_delay(tries):\n    return FIRST_PAUSE * doubled(tries)\n"
+    )
+
+    ask(GIVE_UP, question="How is the retry delay computed?", files={"src/jobs.py": source})
+
+    shown = text_of(model.requests[0].opening["found"])
+    assert "FIRST_PAUSE = 5" in shown and "return 2**n" in shown
+    assert "other_75" not in shown
