@@ -97,7 +97,10 @@ def cited(*claims, text=BILLING, path="billing.py", embedder=None):
     ("claim", "needed"),
     [
         ("`RETRY_LIMIT` is 7 [E1].", ["RETRY_LIMIT = 7"]),
-        ('The error says "Refunds end after thirty days" [E1].', ["raise TooLate"]),
+        (
+            'The error says "Refunds end after thirty days" [E1].',
+            ["order.age > 30", "raise TooLate", "pay_back"],
+        ),
         ("[E1] shows that `refund` gives the money back.", ["def refund", "bank.pay_back"]),
         ("It does this [E1]:\n\n```python\nbank.pay_back(order)\n```", ["bank.pay_back"]),
         ("```python\nbank.pay_back(order)\n```\n\n[E1]", ["bank.pay_back"]),

@@ -10,8 +10,10 @@ from operator import mul
 from quoth.answers.answering.clues import Clue, Lines, Span
 from quoth.base.errors import Unavailable
 from quoth.base.evidence import Evidence
+from quoth.knowledge.retrieval.excerpts import ROUTINES
 from quoth.lib.encoders.embedding import Embedder
 from quoth.lib.index.outline import outline
+from quoth.lib.index.results import NamedBlock
 from quoth.lib.index.roles import is_prose
 
 MOST_LINES = 60
@@ -22,7 +24,7 @@ LINE_COST = 0.35
 # The first place must be worth this much for the claim to count as found, and each further one so much.
 SURE = 2.0
 WORTH_ADDING = 1.6
-# Clues worth this much leave no doubt: the encoder is not asked, nor is a whole definition meant.
+# Clues worth this much leave no doubt of the place, so the encoder is not asked.
 PLAIN = 6.0
 # Places this near to each other are cited as one.
 GAP = 4
@@ -81,7 +83,7 @@ class Narrower:
         clues = Lines(self._lines).clues(claim)
         if _best_place(clues)[0] < PLAIN:
             clues += self._meaning(claim)
-        places = self._places(clues) or [(0, len(self._lines) - 1)]
+        places = [self._with_function(place) for place in self._places(clues)] or [(0, len(self._lines) - 1)]
         start = self._evidence.start_line
         return [(start + a, start + b) for a, b in _joined(places + self._definitions_meant(clues))]
 
@@ -108,21 +110,36 @@ class Narrower:
         return self._paragraph(*place) if self._is_prose else self._statements(*place)
 
     def _definitions_meant(self, clues: list[Clue]) -> list[Span]:
-        """The definitions that the claim speaks of as a whole, perhaps in none of their own words."""
+        """The definitions that the claim names. It may speak of any of their lines, in none of their own words."""
         names = {clue.text for clue in clues if clue.kind == "name"}
-        meant = []
-        for name, (first, last) in self._definitions if names else ():
-            if name in names and last - first < MOST_LINES:
-                inside = [clue for clue in clues if clue.text != name and _stands_in(clue, (first + 1, last))]
-                if last - first < FEW_LINES or sum(clue.weight for clue in inside) < PLAIN:
-                    meant.append((first, last))
-        return meant
+        return [
+            (first, last)
+            for block, (first, last) in self._definitions
+            if block.name in names and last - first < MOST_LINES
+        ]
+
+    def _with_function(self, place: Span) -> Span:
+        """The place with the functions that it touches, as far as they fit: a claim rests on steps it does not name."""
+        touched = [place, *((a, b) for a, b in self._functions if a <= place[1] and place[0] <= b)]
+        first, last = min(first for first, _ in touched), max(last for _, last in touched)
+        if last - first < MOST_LINES:
+            return first, last
+        spare = max(0, MOST_LINES - 1 - (place[1] - place[0])) // 2
+        return max(first, place[0] - spare), min(last, place[1] + spare)
 
     @cached_property
-    def _definitions(self) -> list[tuple[str, Span]]:
+    def _functions(self) -> list[Span]:
+        spans = [span for block, span in self._definitions if block.kind in ROUTINES]
+        opens_at = min((first for first, _ in spans), default=len(self._lines))
+        # Evidence often starts in the middle of one.
+        starts_inside = not self._is_prose and opens_at and _indent(next(filter(str.strip, self._lines), ""))
+        return [(0, opens_at - 1), *spans] if starts_inside else spans
+
+    @cached_property
+    def _definitions(self) -> list[tuple[NamedBlock, Span]]:
         blocks = [] if self._is_prose else outline(self._evidence.path, self._evidence.text)
         last = len(self._lines) - 1
-        return [(block.name, (block.start_line - 1, min(last, block.end_line - 1))) for block in blocks]
+        return [(block, (block.start_line - 1, min(last, block.end_line - 1))) for block in blocks]
 
     def _meaning(self, claim: str) -> list[Clue]:
         """The stretches of lines that are nearest to the claim in meaning."""
