@@ -56,6 +56,13 @@ def test_a_hit_names_the_definition_that_was_asked_about(searcher, build):
     assert searcher.ranked([target], "saving a draft").matches[0].scope.name == "save_draft"
 
 
+def test_a_hit_names_the_definition_that_holds_its_best_line(searcher, build):
+    target = build.index(
+        {"a.py": "def zebra_count():\n    pass\n\ndef other():\n    return zebra + stripes\n"}
+    )
+    assert searcher.ranked([target], "zebra stripes").matches[0].scope.name == "other"
+
+
 def test_scores_do_not_depend_on_how_files_are_divided_among_sources(searcher, build):
     def scores(targets):
         return [

@@ -72,12 +72,9 @@ def _print_hits(hits: "Hits", query: str, mode: "Mode") -> None:
         if hit.start_line:
             last = f"-{hit.end_line}" if hit.end_line > hit.start_line else ""
             line.append(f":{hit.start_line}{last}", "green")
-            number, text = preview(hit.text, query)
-            # A hit can span several definitions, and names only one.
-            is_inside = hit.scope and hit.scope.start_line <= hit.start_line + number <= hit.scope.end_line
-            within = hit.locator or (hit.scope.name if hit.scope and is_inside else None)
+            within = hit.locator or (hit.scope and hit.scope.name)
             line.append(one_line(f" ({within})") if within else "", "cyan")
-            line.append(one_line(f": {text}"), "default")
+            line.append(one_line(f": {preview(hit.text, query)[1]}"), "default")
         out.print(line, soft_wrap=True)
     if not hits:
         say("No matches.", "dim", err)

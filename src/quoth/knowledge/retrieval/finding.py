@@ -50,7 +50,7 @@ class Hit:
     start_line: int
     end_line: int
     text: str
-    # The definition or section that the lines stand in.
+    # The definition or section around the line that holds most of the query. A hit can reach beyond it.
     scope: NamedBlock | None
     locator: ShownLocator | None
     # A server gives only the order.

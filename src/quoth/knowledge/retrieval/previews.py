@@ -3,7 +3,7 @@
 import re
 
 from quoth.base.lines import split_lines
-from quoth.lib.index.words import query_terms, terms, words
+from quoth.lib.index.words import query_terms, telling_line, words
 
 PREVIEW_CHARACTERS = 200
 
@@ -11,8 +11,7 @@ PREVIEW_CHARACTERS = 200
 def preview(text: str, query: str) -> tuple[int, str]:
     """A match's most telling line, counted from 0, and cut around what was searched for."""
     lines = split_lines(text) or [""]
-    wanted = set(query_terms(query)) if len(lines) > 1 else set()
-    best = max(range(len(lines)), key=lambda n: len(wanted.intersection(terms(lines[n][:2000]))))
+    best = telling_line(lines, set(query_terms(query))) if len(lines) > 1 else 0
     line = lines[best].strip()
     if len(line) > PREVIEW_CHARACTERS:
         line = cut(line, part_around(line, query, PREVIEW_CHARACTERS))

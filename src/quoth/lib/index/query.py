@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import islice, pairwise
 
-from quoth.lib.index.words import asked_terms, is_unspaced, query_words, symbol, word_terms
+from quoth.lib.index.words import asked_terms, is_unspaced, query_terms, query_words, symbol, word_terms
 
 # Of a pasted log or traceback, the beginning and the end say most.
 MAX_CHARACTERS = 8000
@@ -29,6 +29,7 @@ class Query:
         if len(text) > MAX_CHARACTERS:
             text = f"{text[: MAX_CHARACTERS // 2]} {text[-MAX_CHARACTERS // 2 :]}"
         self.words = query_words(text)
+        self.terms = frozenset(query_terms(text))
         self.weights = _term_weights(self.words)
         distinct = list(dict.fromkeys(word for word in self.words if not is_unspaced(word)))
         in_code = {before or after for before, after in _IN_CODE.findall(text)}

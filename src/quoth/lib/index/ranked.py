@@ -11,7 +11,7 @@ from quoth.lib.index.query import Query
 from quoth.lib.index.results import Match, NamedBlock
 from quoth.lib.index.segments import Outline
 from quoth.lib.index.storage import Array
-from quoth.lib.index.words import terms
+from quoth.lib.index.words import telling_line
 
 # Each further chunk of a file counts this much less than the one before it.
 REPEAT_DISCOUNT = 0.8
@@ -88,7 +88,7 @@ def best_matches(
             outlines[file] = chunk_table.outline(file)
         first = chunk_table.chunk(chunk)[0]
         last = first + text.count("\n")
-        scope = _scope(outlines[file], first, last, query)
+        scope = _scope(outlines[file], first, text, query)
         matches.append(
             Match(
                 int(chunk_table.targets[file]),
@@ -104,9 +104,11 @@ def best_matches(
     return matches
 
 
-def _scope(outline: Outline, first: int, last: int, query: Query) -> NamedBlock | None:
-    """Of the scopes that begin in the chunk, the one that the query names best; else the one around it."""
-    named = outline.named_within(first, last)[:32]
-    if len(named) > 1:
-        return max(named, key=lambda scope: sum(query.weights.get(term, 0) for term in terms(scope.name)))
-    return named[0] if named else outline.around(first)
+def _scope(outline: Outline, first: int, text: str, query: Query) -> NamedBlock | None:
+    """The innermost scope around the chunk's most telling line, which is the one that a preview shows."""
+    lines = text.split("\n")
+    last = first + len(lines) - 1
+    around = outline.around(first)
+    if around and last <= around.end_line and not outline.named_within(first + 1, last):
+        return around
+    return outline.around(first + telling_line(lines, query.terms))

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Sequence, Set
 from functools import lru_cache
 from itertools import pairwise
 
@@ -128,3 +129,8 @@ def _stem(part: str) -> str:
 
 
 _cached_stem = lru_cache(maxsize=1 << 16)(_stem)
+
+
+def telling_line(lines: Sequence[str], wanted: Set[str]) -> int:
+    """The position of the first line that holds most of the wanted terms."""
+    return max(range(len(lines)), key=lambda n: len(wanted & set(terms(lines[n][:2000]))))
