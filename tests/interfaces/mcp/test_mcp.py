@@ -118,10 +118,21 @@ def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
             assert "MAX_ITEMS" in (await call("read_reference", reference=found["reference"]))["text"]
             assert (await call("validate_quotation", reference=found["reference"], quotation="= 40"))["valid"]
             assert "checkout team" in (await call("recall_memory", query="my team"))["memories"][0]["text"]
+            assert (await call("recall_memory", query="my team", offset=1)) == {
+                "total_at_least": 1,
+                "memories": [],
+            }
             assert "wiki:" in (await call("read_wiki_page", page="shop"))["text"]
             assert (await call("follow_wiki_links", page="shop"))["pages"]
             hit = (await call("search_knowledge", query="add_item", kinds=["wiki"]))["hits"][0]
             assert "add_item" in (await call("read_wiki_page", page=hit["page"]))["text"]
+            one = await call("search_knowledge", query="add_item", limit=1)
+            two = await call("search_knowledge", query="add_item", limit=1, offset=one["next_offset"])
+            assert (
+                one["hits"] + two["hits"]
+                == (await call("search_knowledge", query="add_item", limit=2))["hits"]
+            )
+            assert one["total_at_least"] > 1 and len(two["hits"]) == 1
 
             near = await call("ask", question="Are refunds paid in bitcoin or gold bullion?", model="quotes")
             assert near["status"] == "no_answer" and "30 days" in near["closest"][0]["text"]

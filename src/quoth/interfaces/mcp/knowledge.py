@@ -7,7 +7,7 @@ from pydantic import Field
 from quoth.base.errors import InvalidInput
 from quoth.interfaces.mcp.agent import AgentContext, Name, inner_path
 from quoth.knowledge.retrieval.tools.results import Json, Room, describe_lines
-from quoth.knowledge.retrieval.tools.tool import FILE, LINES, Line, Offer, Text, Tool
+from quoth.knowledge.retrieval.tools.tool import FILE, LINES, Line, Offer, Offset, Text, Tool
 from quoth.knowledge.unified.references import ContentKind, ReferenceId
 from quoth.knowledge.wiki.reading import WikiPageText
 from quoth.service import agents, memory, unified_search, wiki
@@ -17,6 +17,7 @@ from quoth.service.unified_search import KnowledgeQuery, ReadRequest, ValidateRe
 
 WIKI_TOKENS = 4000
 MAX_BACKLINKS = 10
+MAX_RECALLED = 100
 # For the citations of all the pages in one result.
 CITATIONS_ROOM = Room(characters=6000)
 
@@ -26,6 +27,7 @@ PageName = Annotated[Name, Field(description="Its id, or a source's name for its
 
 _STANDING = {"original": bool, "disputed": bool}
 _ITEM = {"kind": str, "title": str, "page": str, "reference": str} | FILE | LINES | _STANDING
+_MORE = {"total_at_least": int, "truncated": bool, "next_offset": int}
 _WIKI_PAGE = _STANDING | {
     "page": str,
     "title": str,
@@ -41,19 +43,29 @@ class SearchKnowledge(Tool[AgentContext]):
     """Search code, documents, wiki, memories and Quoth's guide at once. `disputed`: sources disagree on it."""
 
     offers = {"agent": Offer("search_knowledge")}
-    returns = {"hits": [_ITEM | {"preview": str}], "degraded": [str]}
+    returns = {"hits": [_ITEM | {"preview": str}], "degraded": [str]} | _MORE
 
     query: Words
     kinds: list[ContentKind] | None = Field(None, max_length=10)
     limit: Annotated[int, Field(ge=1, le=20)] = unified_search.DEFAULT_HITS
+    offset: Offset = 0
 
     def run(self, context: AgentContext) -> Json:
         if self.kinds and "wiki" in self.kinds:
             context.agent.catching_up.with_wikis()
-        query = checked(KnowledgeQuery, query=self.query, kinds=self.kinds, limit=self.limit)
+        # The order depends on how many are asked for, so every page is cut from the longest list.
+        query = checked(
+            KnowledgeQuery,
+            query=self.query,
+            kinds=self.kinds,
+            limit=unified_search.MAX_HITS,
+            max_tokens=unified_search.MAX_TOKENS,
+        )
         found = unified_search.search_knowledge(context.app, context.actor, query)
-        hits = context.room.first(_item(hit) | {"preview": hit.preview} for hit in found.hits)
-        return {"hits": hits, "degraded": found.manifest.degraded or None}
+        report, end = found.manifest, self.offset + self.limit
+        head = {"total_at_least": len(found.hits) + report.omitted, "degraded": report.degraded or None}
+        hits = [_item(hit) | {"preview": hit.preview} for hit in found.hits[self.offset : end]]
+        return context.room.page(head, "hits", hits, self.offset, has_more=end < len(found.hits))
 
 
 class ReadReference(Tool[AgentContext]):
@@ -163,14 +175,16 @@ class RecallMemory(Tool[AgentContext]):
     returns = {
         "memories": [{"id": str, "text": str, "since": str, "until": str, "conflicts_with": [str]}],
         "degraded": [str],
-    }
+    } | _MORE
 
     query: Words
     limit: Annotated[int, Field(ge=1, le=20)] = 8
+    offset: Offset = 0
 
     def run(self, context: AgentContext) -> Json:
-        recalled = memory.recall_memories(context.app, context.actor, self.query, self.limit)
-        memories = context.room.first(
+        recalled = memory.recall_memories(context.app, context.actor, self.query, MAX_RECALLED)
+        found, end = len(recalled.memories), self.offset + self.limit
+        memories = [
             {
                 "id": fact.id,
                 "text": fact.text,
@@ -178,9 +192,10 @@ class RecallMemory(Tool[AgentContext]):
                 "until": fact.valid_until.date().isoformat() if fact.valid_until else None,
                 "conflicts_with": fact.conflicts_with or None,
             }
-            for fact in recalled.memories
-        )
-        return {"memories": memories, "degraded": recalled.degraded or None}
+            for fact in recalled.memories[self.offset : end]
+        ]
+        head = {"total_at_least": found, "degraded": recalled.degraded or None}
+        return context.room.page(head, "memories", memories, self.offset, has_more=end < found)
 
 
 def _item(item: KnowledgeItem) -> Json:
