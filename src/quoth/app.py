@@ -58,7 +58,7 @@ class App:
         self.gateway = Gateway(self.database, self.vault, settings.model_timeout_seconds)
         self.embeddings = Embeddings(settings, self.gateway)
         self.projections = Projections(self.database, self.storage, self.embeddings)
-        self.trees = Trees(self.storage, self.projections)
+        self.trees = Trees(self.storage, self.projections, self.searcher)
         self.finder = Finder(settings, self.searcher, self.embeddings, self.trees)
         self.wikis = Wikis(
             self.database, self.storage, self.searcher, self.gateway, self.embeddings, self.trees

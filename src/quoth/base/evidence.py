@@ -1,7 +1,7 @@
 """Evidence: lines of text at a revision. Tools, citations and shares all use this one type."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -48,18 +48,34 @@ class Revision:
 
 
 @dataclass(frozen=True, slots=True)
+class Count:
+    """An exact search and its result, with all that it takes to make it again."""
+
+    pattern: str
+    is_regex: bool
+    ignore_case: bool
+    globs: Sequence[str]
+    exclude: Sequence[str]
+    # The files and folders that the question was limited to.
+    only: Sequence[str]
+    lines: int
+
+
+@dataclass(frozen=True, slots=True)
 class Provenance:
-    """What a message or a hunk rests on, besides its own commit and path."""
+    """What a message, a hunk or a count rests on, besides its own commit and path."""
 
     # For a hunk: the commit that it starts from, unless that is the parent, and a renamed file's old path.
     base: str | None = None
     old_path: str | None = None
-    # For a message: some of the paths that its commit changed.
+    # For a message: some of the paths that its commit changed. For a count: the files with most matches.
     paths: tuple[str, ...] = ()
+    count: Count | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Provenance":
-        return cls(stored["base"], stored["old_path"], tuple(stored["paths"]))
+        count = Count(**stored["count"]) if stored.get("count") else None
+        return cls(stored["base"], stored["old_path"], tuple(stored["paths"]), count)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,11 +109,11 @@ class Evidence:
 
 
 def is_excluded(path: str, provenance: dict[str, Any] | None, is_allowed: Callable[[str], bool]) -> bool:
-    """Whether a stored passage goes when paths are left out: a hunk with either name, a message with all."""
+    """Whether a stored passage goes when paths are left out: a message with all of its own, the rest with any."""
     rests_on = Provenance.from_json(provenance) if provenance else Provenance()
-    if rests_on.paths:
+    if rests_on.paths and not rests_on.count:
         return not any(map(is_allowed, rests_on.paths))
-    return not all(map(is_allowed, filter(None, (path, rests_on.old_path))))
+    return not all(map(is_allowed, filter(None, (path, rests_on.old_path, *rests_on.paths))))
 
 
 def version_of(text: str) -> str:

@@ -129,10 +129,30 @@ def test_a_count_is_cited_for_each_source_and_opens_at_its_revision(ask, q, repo
         "Matching lines: 2.",
     ]
     assert "Matching lines: 0." in q.show(counts["notes"].id).text
-    assert not q.verify().outdated
+    assert opened.state == "changed"
+    assert [each.id for each in q.verify().outdated] == [opened.id]
     q.remove("shop")
     with pytest.raises(Exception, match="deleted"):
         q.show(opened.id)
+
+
+def test_a_count_keeps_its_limit_and_is_erased_with_a_file_that_it_counted(q, model, repo):
+    repo.commit({"plans/a.md": "zebra\n", "plans/b.md": "zebra\n", "plans/c.md": "None\n", "d.md": "zebra\n"})
+    q.add(repo)
+    model.add_to(q)
+    model.script(completion(call("search", query="zebra", mode="exact")), cite_counts)
+    result = q.ask("How many?", ["shop/plans"])
+    [count] = result.citations
+    assert "was limited to.\nMatching lines: 2." in count.text
+
+    repo.commit({"e.md": "zebra\n"})
+    q.sync("shop")
+    q.add(repo, exclude=["plans/c.md"])
+    assert q.show(count.id).state == "same"
+
+    q.add(repo, exclude=["plans/b.md"])
+    with pytest.raises(Exception, match="excluded"):
+        q.show(count.id)
 
 
 def test_a_count_that_is_not_certain_cannot_be_cited(run, monkeypatch):

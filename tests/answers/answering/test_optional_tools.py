@@ -19,6 +19,7 @@ def test_a_recalled_memory_is_no_evidence_and_is_withheld_once_forgotten(ask, q,
     [recalled] = model.requests[-1].results[0]["memories"]
     assert recalled["text"] == FACT and "evidence" not in recalled
     assert FACT not in model.requests[-2].text
+    assert [(each.kind, each.id) for each in first.context.sources] == [("memory", memory.id)]
     q.memory.forget(memory.id)
     model.script(answer("No."))
     q.ask("Say it again.", conversation=first.conversation_id)

@@ -40,6 +40,7 @@ export function RecordedEvidence({ evidence }: { evidence: Schemas["SourceEviden
           <RevisionBadge revision={revision} />
         </div>
         {evidence.state === "gone" && <Notice tone="warning">{t.evidence.commitGone}</Notice>}
+        {evidence.state === "changed" && <Notice tone="warning">{t.evidence.countChanged}</Notice>}
       </div>
       <div className="scroller excerpt" tabIndex={0}>
         <Recorded kind={kind} text={evidence.text} />

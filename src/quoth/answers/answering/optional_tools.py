@@ -27,7 +27,7 @@ class Recall(Tool[LoopContext]):
         recalled = memory.recall(self.query)
         entries = [{"text": each.text, "since": each.valid_from.date().isoformat()} for each in recalled]
         result = context.room.fit(lambda shown: {"memories": entries[:shown]}, len(entries))
-        memory.note_shown(each.id for each in recalled[: len(result["memories"])])
+        memory.note_shown(recalled[: len(result["memories"])])
         return result
 
 

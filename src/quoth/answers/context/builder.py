@@ -54,6 +54,19 @@ class ContextRecord:
     # Of its latest snapshot.
     report: ContextReport | None = None
     new_summary: Summary | None = None
+    # What the model's own searches of memory were shown.
+    recalled: list[Recalled] = field(default_factory=list)
+
+    def whole_report(self) -> ContextReport | None:
+        """The latest snapshot's report, with the memories that were recalled besides."""
+        if self.report is None:
+            return None
+        sources = dict.fromkeys([*self.report.sources, *map(_given_memory, self.recalled)])
+        return replace(self.report, sources=list(sources))
+
+
+def _given_memory(memory: Recalled) -> Given:
+    return Given("memory", memory.id, memory.valid_from.isoformat())
 
 
 class ContextBuilder:
@@ -194,7 +207,7 @@ class ContextBuilder:
         if transcript.tail:
             positions = f"{transcript.tail[0].position}-{transcript.tail[-1].position}"
             given.append(Given("history", transcript.conversation_id, positions))
-        given += [Given("memory", memory.id, memory.valid_from.isoformat()) for memory in memories]
+        given += map(_given_memory, memories)
         for section in guide:
             page = Given("guide", section.path, shipped_guide().pages[section.path].sha256)
             if page not in given:

@@ -1,6 +1,6 @@
 """The memories that a turn's context left out, for its model to search."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from quoth.answers.context.builder import MAX_MEMORIES, ContextRecord
@@ -21,6 +21,8 @@ class MemorySearch:
     def recall(self, query: str) -> list[Recalled]:
         return self.memories.recall(self.actor, query, self.caller, MAX_MEMORIES).memories
 
-    def note_shown(self, ids: Iterable[str]) -> None:
+    def note_shown(self, shown: Sequence[Recalled]) -> None:
         """From now on these count like those in the context: forgetting one stops the turn, or withholds its answer."""
-        self.record.depends_on = self.record.depends_on.including([Dependencies(memories=frozenset(ids))])
+        ids = frozenset(memory.id for memory in shown)
+        self.record.depends_on = self.record.depends_on.including([Dependencies(memories=ids)])
+        self.record.recalled += shown

@@ -64,7 +64,7 @@ def store_record(db: Session, attempt: Attempt, turn: PreparedTurn) -> None:
     """Store what the turn did and was given, and any summary that it made. A failed turn keeps these too."""
     context = turn.monitor.context
     attempt.activity = turn.monitor.activity.to_json()
-    attempt.context = asdict(context.report) if context.report else None
+    attempt.context = asdict(report) if (report := context.whole_report()) else None
     if context.new_summary is not None:
         store_summary(db, turn.transcript, context.new_summary)
 
@@ -106,7 +106,7 @@ def _store_citations(
         )
         for cited, passage in zip(citations, passages, strict=True)
     )
-    _recheck_outdated(db, [passage for passage in passages if passage.kind == "source"])
+    _recheck_outdated(db, [passage for passage in passages if passage.kind in ("source", "search")])
 
 
 def _recheck_outdated(db: Session, passages: Sequence[Passage]) -> None:

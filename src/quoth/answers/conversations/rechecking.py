@@ -138,6 +138,9 @@ def _mark(present: Present, path: str, ref: str | None, current_path: str | None
         return ""
     if revision := present.tip_of(ref):
         return revision.id
+    if not path:
+        # A count depends on every file.
+        return present.tree.revision.id
     contents = present.tree.contents
     if path in contents.files:
         return contents.manifest.entries[path].blob

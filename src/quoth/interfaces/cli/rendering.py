@@ -214,7 +214,9 @@ def print_verification(verification: "Verification") -> None:
             say(f"{verdict.question[:100]}  ({verdict.conversation_id})", "bold")
         place = f"{verdict.source}/{verdict.path}:{verdict.start_line}-{verdict.end_line}"
         if not verdict.path:
-            place = f"a commit of {verdict.source}" if verdict.source else "an erased or excluded file"
+            # A commit never changes, and a count is never gone while it is stored.
+            what = "a count in" if verdict.state == "changed" else "a commit of"
+            place = f"{what} {verdict.source}" if verdict.source else "an erased or excluded file"
         now = f" -> {verdict.current_path}:{verdict.current_start_line}" if verdict.current_path else ""
         say(f"  {verdict.state:8}{verdict.id}  {place}{now}", "" if verdict.state == "moved" else "yellow")
     counts = Counter(verdict.state for verdict in verification.citations)
@@ -234,7 +236,10 @@ def print_freshness(citation: "OpenedCitation") -> None:
         if citation.changed:
             say("The originals have changed since this was cited.", "yellow")
     elif citation.kind == "search":
-        say("This was counted at that revision, and is not counted again.", "dim")
+        if citation.state == "same":
+            say("The same search still finds as many lines.", "green")
+        else:
+            say("The same search no longer gives this count.", "yellow")
     elif citation.kind in HISTORY_KINDS:
         if citation.state == "gone":
             say("This commit is no longer on any branch or tag.", "yellow")

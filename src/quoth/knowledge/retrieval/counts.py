@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from quoth.base.evidence import Evidence, version_of
+from quoth.base.evidence import Count, Evidence, Provenance, version_of
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.lib.index.results import Results
@@ -24,15 +24,15 @@ def count_evidence(trees: Sequence[Tree], query: Query, found: Results) -> list[
         # Only the files with most matches are counted one by one.
         return []
     return [
-        (_evidence(tree, query, count), count)
-        for tree, count in zip(trees, lines, strict=True)
+        (_evidence(tree, query, count, [each.path for each in found.file_counts if each.target == n]), count)
+        for n, (tree, count) in enumerate(zip(trees, lines, strict=True))
         # A count opens for whoever may ask about its source, which is not enough for its history.
         if not (tree.provided_as or tree.is_past)
     ]
 
 
-def _evidence(tree: Tree, query: Query, count: int) -> Evidence:
-    """It names no file that matched, so that it holds nothing to erase when one is excluded."""
+def _evidence(tree: Tree, query: Query, count: int, paths: Sequence[str]) -> Evidence:
+    """Its text names no file that matched. It tells of what those hold, though, so it is erased with any of them."""
     sought = "regular expression" if query.mode == "regex" else "exact text"
     lines = [f"Searched for the {sought} {_quoted(query.text)}{', in any letter case' * query.ignore_case}."]
     if tree.only:
@@ -46,8 +46,23 @@ def _evidence(tree: Tree, query: Query, count: int) -> Evidence:
         "Files that Quoth skips or was told to leave out were not searched.",
     ]
     text = "\n".join(lines)
+    is_regex = query.mode == "regex"
+    counted = Count(
+        query.text, is_regex, query.ignore_case, (*query.globs,), (*query.exclude,), tree.only, count
+    )
     return Evidence(
-        "search", tree.source_id, tree.name, tree.revision, "", version_of(text), "", 1, len(lines), text
+        kind="search",
+        source_id=tree.source_id,
+        source=tree.name,
+        revision=tree.revision,
+        path="",
+        version=version_of(text),
+        blob="",
+        start_line=1,
+        end_line=len(lines),
+        text=text,
+        provenance=Provenance(paths=tuple(paths), count=counted),
+        ref=tree.revision.ref if tree.is_elsewhere else "",
     )
 
 

@@ -39,8 +39,10 @@ def store_passage(db: Session, evidence: Evidence) -> Passage:
     del fields["source"]
     if evidence.kind not in SOURCE_KINDS:
         fields["source_id"] = None
-    if evidence.kind in (*HISTORY_KINDS, "search"):
+    if evidence.kind in HISTORY_KINDS:
         fields |= {"ref": None, "compared_with": ""}
+    elif evidence.kind == "search":
+        fields |= {"compared_with": evidence.revision.id}
     else:
         fields |= {"current_path": evidence.path, "compared_with": evidence.blob}
     db.add(passage := Passage(**fields, revision_id=evidence.revision.id))

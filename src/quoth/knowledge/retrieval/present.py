@@ -24,12 +24,15 @@ class Present:
         self._is_lost: dict[str, bool] = {}
 
     def freshness(self, evidence: Evidence) -> Freshness:
-        if evidence.kind == "search":
-            # It tells what its own revision held, and has no lines to compare.
-            return Freshness("same")
         if evidence.kind in HISTORY_KINDS:
             return Freshness("gone" if self.lost_commits([evidence.revision.id]) else "same")
         tip = self.tip_of(evidence.ref)
+        if count := evidence.provenance and evidence.provenance.count:
+            tree = self._comparer_at(tip).tree if tip else self.tree
+            is_same = tree.revision.id == evidence.revision.id
+            return Freshness(
+                "same" if is_same or self._trees.count_again(tree, count) == count.lines else "changed"
+            )
         if tip is None:
             return self.comparer.compare(evidence)
         if tip.id == evidence.revision.id:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from quoth.base.evidence import RefKind, Revision
+from quoth.base.evidence import Count, RefKind, Revision
 from quoth.base.progress import Progress
 from quoth.knowledge.retrieval.providers import Provider
 from quoth.knowledge.retrieval.tree import Tree
@@ -16,15 +16,18 @@ from quoth.knowledge.sources.manifest_builder import ManifestBuilder
 from quoth.knowledge.sources.projections import Projections
 from quoth.knowledge.sources.storage import Contents, Storage
 from quoth.lib.index.corpus import Target
+from quoth.lib.index.filters import PathFilter
+from quoth.lib.index.searcher import Searcher
 from quoth.platform.store.tables.sources import Projection, Source
 
 CACHED_COMMITS = 8
 
 
 class Trees:
-    def __init__(self, storage: Storage, projections: Projections) -> None:
+    def __init__(self, storage: Storage, projections: Projections, searcher: Searcher) -> None:
         self._storage = storage
         self._projections = projections
+        self._searcher = searcher
         # Other commits that were opened lately, by source, its present manifest and their revision.
         self._recent: dict[tuple[str, str, Revision], Contents] = {}
         self._lock = threading.Lock()
@@ -69,6 +72,19 @@ class Trees:
         return replace(
             tree, revision=revision, contents=contents, target=replace(tree.target, corpus=contents)
         )
+
+    def count_again(self, tree: Tree, count: Count) -> int | None:
+        """How many lines of this tree the same search matches, or None if time ran out."""
+        found = self._searcher.exact(
+            [tree.limited_to(count.only).target],
+            count.pattern,
+            regex=count.is_regex,
+            ignore_case=count.ignore_case,
+            paths=PathFilter(count.globs, count.exclude),
+            limit=1,
+            count_all=True,
+        )
+        return found.total if found.total_is_exact else None
 
     def repair(self, trees: Sequence[Tree], damaged: Collection[Path]) -> None:
         """Queue the rebuilding of the directories that a search of these trees found damaged."""

@@ -157,15 +157,19 @@ def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str])
         return
     allowed = PathFilter(exclude=excludes)
     source.excludes = excludes
-    passages = db.execute(select(Passage.id, Passage.path, Passage.provenance).filter_by(source_id=source.id))
-    if erased := [row.id for row in passages if is_excluded(row.path, row.provenance, allowed.matches)]:
-        db.execute(delete(Passage).where(Passage.id.in_(erased)))
-        queue.enqueue(db, work.ERASE)
+    _erase_passages(db, source, allowed.matches)
     derived.erase_files(db, storage, source, lambda file: not allowed.matches(file.path))
     excluded = Entry(skipped="excluded")
     _take_out(
         db, storage, source, lambda old: {p: e if allowed.matches(p) else excluded for p, e in old.items()}
     )
+
+
+def _erase_passages(db: Session, source: Source, is_allowed: Callable[[str], bool]) -> None:
+    passages = db.execute(select(Passage.id, Passage.path, Passage.provenance).filter_by(source_id=source.id))
+    if erased := [row.id for row in passages if is_excluded(row.path, row.provenance, is_allowed)]:
+        db.execute(delete(Passage).where(Passage.id.in_(erased)))
+        queue.enqueue(db, work.ERASE)
 
 
 def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[Entries], Entries]) -> None:
@@ -220,7 +224,7 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
     derived.erase_document(db, storage, source, path, entries)
     if connector_for(source.kind).takes_uploads:
         db.execute(delete(Upload).filter_by(source_id=source.id, path=path))
-        db.execute(delete(Passage).filter_by(source_id=source.id, path=path))
+        _erase_passages(db, source, lambda each: each != path)
         _take_out(db, storage, source, lambda old: {p: entry for p, entry in old.items() if p != path})
     else:
         exclude(db, storage, source, [_glob_for(path)])

@@ -162,6 +162,7 @@ export const evidence = {
   commit: (id: string) => `commit ${id}`,
   diff: (id: string) => `diff at ${id}`,
   search: (id: string) => `search at ${id}`,
+  countChanged: "The same search no longer gives this count.",
   commitGone: "This commit is no longer on any branch or tag.",
   browseCommit: "Browse this commit",
   seeToday: "See them today",

@@ -158,6 +158,7 @@ export const evidence: Messages["evidence"] = {
   commit: (id: string) => `提交 ${id}`,
   diff: (id: string) => `${id} 的差异`,
   search: (id: string) => `在 ${id} 的搜索`,
+  countChanged: "同样的搜索现在得到的数量已不同。",
   commitGone: "此提交已不在任何分支或标签上。",
   browseCommit: "浏览此提交",
   seeToday: "查看最新版本",
