@@ -13,6 +13,7 @@ import json
 import random
 import re
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -45,7 +46,8 @@ class Jedi:
         import jedi
 
         self.jedi, self.folder = jedi, folder
-        self.project = jedi.Project(folder, added_sys_path=[str(folder / "src")])
+        # The folder comes first, or an installed copy of the same package would be taken for it.
+        self.project = jedi.Project(folder, sys_path=[str(folder / "src"), str(folder), *sys.path])
         self.files, self.definitions = {}, []
         for file in sorted(folder.rglob("*.py")):
             path, text = str(file.relative_to(folder)), file.read_text(errors="replace")

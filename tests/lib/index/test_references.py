@@ -95,6 +95,9 @@ func run(big Big, bill c.Bill, any Summer) {
 	cart.Total() // call
 	big.Total() // call
 	any.Total() // call?
+	all := make([]Big, 1)
+	for _, each := range all { each.Total() } // call
+	all[0].Cart.Total() // call
 	_ = c.Bill{Total: bill.Total}
 }
 """,

@@ -251,7 +251,7 @@ class ParsedFile:
         if said is None and node.type.endswith("_declarator") and node.parent:
             said = field(node.parent, "type")
         said = said or next((each for each in node.named_children if each.type == "user_type"), None)
-        if node.type.startswith(("for", "enhanced_for", "range_")):
+        if node.type.startswith(("for", "enhanced_for")):
             return replace(declaration, type=said)
         value = field(node, "value", "right")
         if node.type in ("variable_declarator", "variable_declaration") and self.language in (
@@ -259,8 +259,10 @@ class ParsedFile:
             "kotlin",
         ):
             value = node.next_named_sibling if self.language == "kotlin" else node.named_children[-1]
+        position = child.named_children.index(name) if name in child.named_children else 0
+        if node.type == "range_clause":
+            return replace(declaration, value=value if position else None)
         if value and value.type == "expression_list":
-            position = child.named_children.index(name) if name in child.named_children else 0
             if value.named_child_count == 1:
                 return replace(declaration, type=said, value=value.named_children[0], result=position)
             value = value.named_children[position] if position < value.named_child_count else None

@@ -135,7 +135,14 @@ class Meanings:
         for body in filter(None, (node, field(node, "value"))):
             if found := parsed.declarations(name).get(body.id):
                 return self._follow(owner.file, parsed, _telling(found))
-        inherited = [self.member(base, name) for base in self.bases(owner)]
+        bases = self.bases(owner)
+        # What a struct embeds is also its field of that name.
+        embedded: list[Meaning] = [
+            base
+            for base in bases
+            if parsed.language == "go" and isinstance(base, Declared) and base.name == name
+        ]
+        inherited = embedded or [self.member(base, name) for base in bases]
         own = next((each for each in inherited if isinstance(each, Declared | Definition)), None)
         # With no base from outside to supply it, a subclass or a mixin may.
         return own or (inherited[0] if inherited and all(inherited) else None)
@@ -178,6 +185,8 @@ class Meanings:
                 return self.type_of(file, parsed, parts[0])
             name = parts[1].named_children[0] if parts[1].type in nodes.GENERICS else parts[1]
             return self._value_of(self.of_name(file, parsed, name))
+        if node.type == "index_expression" and parsed.language == "go":
+            return self._element(file, parsed, field(node, "operand"))
         if called := nodes.callee(node):
             found = self.type_of(file, parsed, called)
             # A function from outside may hand back anything that it was given. A constructor does not.
@@ -204,6 +213,8 @@ class Meanings:
         declaration = found.declaration
         if found.parsed.is_class(declaration.node):
             return found
+        if declaration.node.type == "range_clause":
+            return self._element(found.file, found.parsed, declaration.value)
         if declaration.result:
             return self._later_result(found)
         written = self.type_of(found.file, found.parsed, declaration.type)
@@ -225,6 +236,28 @@ class Meanings:
         ]
         return (
             self.type_of(function.file, function.parsed, listed[position]) if position < len(listed) else None
+        )
+
+    @_bounded
+    def _element(self, file: File, parsed: ParsedFile, node: Node | None) -> Meaning:
+        """In Go, the type of what a slice or a map holds, given an expression or a written type."""
+        if node is None:
+            return None
+        if node.type in ("slice_type", "array_type", "map_type"):
+            return self.type_of(file, parsed, field(node, "element", "value"))
+        if (called := nodes.callee(node)) and parsed.text(called) == "make":
+            return self._element(file, parsed, next(iter(node.named_children[-1].named_children), None))
+        if called or node.type in ("composite_literal", "slice_expression"):
+            return self._element(file, parsed, called or field(node, "type", "operand"))
+        name = parts[1] if (parts := nodes.member_parts(node)) else node
+        meaning = self.of_name(file, parsed, name) if name.type in nodes.NAMES else None
+        if not (found := self.declared(meaning)):
+            return None
+        declaration = found.declaration
+        if declaration.result or declaration.node.type == "range_clause":
+            return None
+        return self._element(
+            found.file, found.parsed, field(declaration.node, "result", "type") or declaration.value
         )
 
     def _class_of(self, file: File, parsed: ParsedFile, scope: Node) -> Meaning:
