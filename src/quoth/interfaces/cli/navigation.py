@@ -79,8 +79,10 @@ def _print(hits: "CodeHits", noun: str, offset: int, as_json: bool) -> None:
         line = Text("  " * (hit.level - 1))
         line.append(one_line(f"{hit.source}: {hit.path}" if several_sources else hit.path), "magenta")
         line.append(f":{hit.start_line}" + f"-{hit.end_line}" * (hit.end_line > hit.start_line), "green")
-        within = "in" if noun == "references" and hit.kind not in ("subclass", "implementation") else ""
-        label = [hit.kind, hit.via and f"of {hit.via}", hit.qualified_name and within, hit.qualified_name]
+        via = hit.via and f"of {hit.via}"
+        label = [hit.kind, hit.qualified_name, via]
+        if noun == "references" and hit.kind not in ("subclass", "implementation"):
+            label = [hit.kind, via, hit.qualified_name and f"in {hit.qualified_name}"]
         line.append(one_line(f" ({' '.join(filter(None, label))}{', by name' * hit.by_name})"), "cyan")
         # A definition's text may start with its annotations.
         named_at = hit.scope.name_line - hit.start_line if hit.scope and noun == "definitions" else 0
