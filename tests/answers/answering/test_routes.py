@@ -1,10 +1,13 @@
 """Questions that a tool answers with no model, and the qualifiers that narrow an answer."""
 
+import json
+
 import pytest
 from sqlalchemy import delete, update
 
 from quoth.platform.store.tables.sources import SourceGrant
 from quoth.platform.store.tables.tenancy import KnowledgeBase
+from tests.support.model_server import completion
 from tests.support.repository import Repository
 
 CART = """class Basket:
@@ -136,6 +139,24 @@ def test_a_qualifier_is_honoured_or_the_answer_says_that_it_was_not(q, repo):
     ):
         answer = q.ask(question)
         assert (answer.status, answer.warnings) == (status, [warning]), question
+
+
+def test_quick_says_that_it_did_not_read_the_release(ask):
+    claims = {"claims": [{"text": "Refunds are paid within 14 days.", "evidence": "E1"}]}
+
+    answer = ask(
+        completion(content=json.dumps(claims)), question="When are refunds paid in 1.2.3?", answerer="quick"
+    )
+
+    assert answer.warnings == ["release_ignored"]
+
+
+def test_a_follow_up_asks_the_tool_about_the_last_name(q, repo):
+    q.add(repo)
+    conversation = q.ask("Where is add_tax defined?").conversation_id
+
+    assert "return add_tax(10)" in q.ask("Who calls it?", conversation=conversation).text
+    assert "def add_tax" in q.ask("Show me the code", conversation=conversation).text
 
 
 def test_a_stack_trace_opens_its_innermost_frame_in_the_sources(q, repo):

@@ -61,6 +61,7 @@ def test_what_only_looks_like_a_retraction_removes_nothing(message):
         (["Always give prices in euros.", "Always give prices in yen instead."], [1]),
         (["When you cite code, always give the path.", "Could you always answer in French?"], [0, 1]),
         (['Never write "utilise".', "Why must keys be signed", "为什么不能登录"], [0]),
+        (["The token must be expired.", "It must be the cache.", "The answer must be short."], [2]),
         (["I can't find the settings.", "No luck.", "Write a test for the cart.", "Keep going."], []),
     ],
 )
@@ -98,7 +99,7 @@ def test_only_a_question_that_points_back_is_searched_with_the_last_subject():
     for question in (
         *("and where is that tested?", "Who calls it?", "What is its default?", "Why?", "What about gifts?"),
         *("Which tests cover that?", "Keep it short. How do I change that?", "它在哪里测试？", "那退款呢？"),
-        "这个函数在哪里定义？",
+        *("这个函数在哪里定义？", "Show me the code", "Can you give an example?", "举个例子"),
     ):
         assert topic_of(question, history).subject == "carts filled", question
     for question in (
@@ -106,6 +107,7 @@ def test_only_a_question_that_points_back_is_searched_with_the_last_subject():
         "Can two routes have the same name?",
         "So how does routing work?",
         "Who runs IT support?",
+        "Show me the code for refunds",
         "What checks that passwords match?",
         "Sessions must be signed with the secret key. Where is that enforced?",
         "The till no longer accepts gifts. Why?",
@@ -121,8 +123,35 @@ def test_a_request_to_remember_that_goes_on_to_ask_is_a_question():
         "Remember that we use Postgres. Explain the migrations.",
         "remember that we use Postgres, how do migrations work",
         "remember token is stored where",
+        "Remember that bug in the cart total from last week",
+        "remember that outage where the queue was full",
         "记住登录状态的实现",
     ):
         assert asked_to_remember(message) is None, message
-    for fact in ("our board is at https://example.com/b?id=3", "I use Vim. I like tabs, which is rare."):
+    for fact in (
+        "our board is at https://example.com/b?id=3",
+        "I use Vim. I like tabs, which is rare.",
+        "staging runs on port 81",
+        "deploys happen on Fridays",
+        "access to staging is by VPN",
+    ):
         assert asked_to_remember(f"Remember that {fact}") == fact
+
+
+def test_what_may_not_be_a_request_to_remember_is_answered_and_only_proposed(q, repo):
+    q.add(repo)
+
+    answer = q.ask("Remember that bug in the cart total from last week")
+
+    assert "Saved" not in answer.text and answer.memory.state == "proposed"
+    assert not q.memory.list()
+
+
+def test_a_follow_up_in_other_words_gets_the_code(default_search, q, repo):
+    repo.commit({"docs/carts.md": "A cart is full at 25 items, and then refuses to add another item.\n"})
+    q.add(repo)
+    first = q.ask("What happens when a cart is full?")
+
+    answer = q.ask("let's see the actual code", conversation=first.conversation_id)
+
+    assert {citation.path for citation in answer.citations} == {"src/cart.py"}

@@ -1,9 +1,12 @@
 import json
+import tomllib
+from importlib.resources import files
 
 import pytest
 from sqlalchemy import update
 
 import quoth
+from quoth.knowledge.guide.pages import shipped_guide
 from quoth.platform.store.tables.sources import Passage
 from quoth.service.guide import read_guide_page
 from tests.support.model_server import answer, completion, read
@@ -19,6 +22,9 @@ def test_an_empty_installation_answers_from_the_guide_and_from_nothing_else(q):
         "How do I add a model?": "quoth model add",
         "Who can see my conversations?": "Only you",
         "What is Quoth?": "answers questions",
+        "How do I upload a PDF?": "drop the documents in",
+        "connect a GitHub repo": "paste the repository",
+        "reindex": "quoth sync",
         "How do I use Ollama?": "ollama/",
         "How do I delete a memory?": "quoth memory forget",
         "Which port does quoth serve use?": "8765",
@@ -43,6 +49,21 @@ def test_a_question_about_ones_own_code_is_not_answered_from_the_guide(q, repo):
     for question in ("How do I hash a password?", "How do I pickle a model?", "How do I create a token?"):
         assert "Quoth guide" not in sources(question)
     assert sources(QUESTION) == {"Quoth guide"}
+
+
+def test_other_words_reach_the_guide_unless_ones_own_sources_answer(default_search, q, repo):
+    repo.commit({"docs/till.md": "# Logging out\n\nTo log out, press the red key on the till.\n"})
+    q.add(repo)
+
+    assert "drop the documents in" in q.ask("how can I upload my PDFs?").text
+    assert "red key" in q.ask("How do I log out?").text
+
+
+def test_every_task_is_a_heading_of_the_guide():
+    tasks = tomllib.loads((files("quoth.knowledge.guide") / "tasks.toml").read_text("utf-8"))
+    lines = [line for page in shipped_guide().pages.values() for line in page.text.split("\n")]
+
+    assert tasks.keys() - {line.lstrip("# ") for line in lines if line.startswith("#")} == {"other"}
 
 
 def test_models_read_the_guide_as_a_root_and_it_is_never_system_text(q, model):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 
 from quoth.answers.answering.quoting import quotation, quote_passages
 from quoth.answers.answering.readings import globs_for, places_named, tag_for
@@ -12,7 +13,8 @@ from quoth.answers.context.follow_ups import Topic
 from quoth.base.errors import NotFound
 from quoth.knowledge.retrieval.finding import Query
 from quoth.lib.index.roles import Role, role_of
-from quoth.lib.intents.details import LATEST_RELEASE, SLOTS, Details
+from quoth.lib.intents.details import LATEST_RELEASE, SLOTS, Details, details_of
+from quoth.lib.intents.phrasebook import MAX_CHARACTERS
 
 LINES_BYTES = 2000
 AROUND_A_LINE = 4
@@ -87,6 +89,21 @@ def quote_within(research: Research, topic: Topic, details: Details) -> Draft:
     if draft.claims and details.lines:
         warnings.append("lines_ignored")
     return replace(draft, warnings=warnings)
+
+
+def ignored_in(research: Research, question: str) -> list[str]:
+    """Warnings for an answerer that searches only the present text, and no line by its number."""
+    if len(question) > MAX_CHARACTERS:
+        return []
+    details, read = details_of(question, date.today()), research.evidence.issued.values()
+    release = release_asked(research, details)
+    warnings = ["release_ignored"] if release and not mentions((each.text for each in read), release) else []
+    if details.lines and not any(
+        each.start_line <= details.lines[0] <= each.end_line and each.path.endswith(details.names)
+        for each in read
+    ):
+        warnings.append("lines_ignored")
+    return warnings
 
 
 def mentions(claims: Iterable[str], words: str) -> bool:

@@ -12,6 +12,7 @@ from quoth.answers.answering.commits import FoundCommit, find_commits
 from quoth.answers.answering.markers import has_content, join_claims, without_markers
 from quoth.answers.answering.overflow import compacting_on_overflow
 from quoth.answers.answering.parse_limit import limited_parsing
+from quoth.answers.answering.qualifiers import ignored_in
 from quoth.answers.answering.quoting import closest_places
 from quoth.answers.answering.relevance import PLAUSIBLE
 from quoth.answers.answering.research import Draft, Question, Research
@@ -99,7 +100,8 @@ def quick(research: Research, question: Question, chat: Chat) -> Draft:
         ) from None
     draft = _checked(claims, passages, question.text)
     closest = [] if draft.claims else closest_places(research, ranked)
-    return replace(draft, warnings=[*draft.warnings, *history.warnings], closest=closest)
+    ignored = ignored_in(research, question.topic.asked) if draft.claims and not history.commits else []
+    return replace(draft, warnings=[*draft.warnings, *history.warnings, *ignored], closest=closest)
 
 
 def _read(

@@ -14,6 +14,8 @@ from quoth.lib.intents.details import LATEST_RELEASE, undressed
 from quoth.lib.intents.phrasebook import Phrasebook, Reading
 
 _QUESTIONS = Phrasebook(Path(__file__).with_name("questions.toml"), least_similarity=0.905)
+# The other kinds are about a name in the code or a source, which is one word.
+_TAKE_PHRASES = ("added", "release", "removed", "changed", "changes", "work", "owners")
 
 
 def readings_of(research: Research, question: str) -> list[Reading]:
@@ -22,7 +24,12 @@ def readings_of(research: Research, question: str) -> list[Reading]:
     embedder = research.roots.finder.embeddings.local_embedder
     # A second clause often only says why they ask.
     clause = re.split(r"[,?] |[，？]", asked)[0]
-    return [reading for text in distinct((asked, clause)) for reading in _QUESTIONS.read(text, embedder)]
+    readings = (reading for text in distinct((asked, clause)) for reading in _QUESTIONS.read(text, embedder))
+    return [
+        each
+        for each in readings
+        if each.kind in _TAKE_PHRASES or re.fullmatch(r"[\w.-]*", each.guess, re.ASCII)
+    ]
 
 
 def path_in(tree: Tree, words: str) -> str | None:

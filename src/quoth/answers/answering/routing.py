@@ -1,6 +1,6 @@
 """Choosing between the person's sources and the product guide."""
 
-from quoth.answers.answering.relevance import confidence, rank_thoughts
+from quoth.answers.answering.relevance import CONFIDENT, confidence, rank_thoughts
 from quoth.answers.answering.research import Research
 from quoth.answers.context.follow_ups import Topic
 from quoth.knowledge.guide.tree import guide_tree
@@ -9,12 +9,18 @@ from quoth.knowledge.guide.tree import guide_tree
 LEAD = 0.12
 
 
-def prefer_guide(research: Research, topic: Topic) -> bool:
-    """For a question that may be about Quoth. If the guide fits it best, the answerer looks there first."""
+def guide_topic(research: Research, topic: Topic, task: str | None) -> Topic | None:
+    """What to look for in the guide, which is then searched in place of the sources. None if they come first.
+
+    `task` is the guide's heading for what the question seems to ask in other words.
+    """
     root = research.add_root(guide_tree())
-    own = confidence(rank_thoughts(research, topic)) if research.first_roots else None
-    if own is not None and confidence(rank_thoughts(research, topic, [root])) < own + LEAD:
+    own = confidence(rank_thoughts(research, topic)) if research.first_roots else -LEAD
+    guide = confidence(rank_thoughts(research, topic, [root]))
+    if task and own < CONFIDENT:
+        topic = Topic(task)
+    elif guide < own + LEAD:
         research.remove_root(root)
-        return False
+        return None
     research.look_first_in(root)
-    return True
+    return topic

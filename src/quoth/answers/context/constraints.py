@@ -37,6 +37,11 @@ _CONSTRAINT = _pattern(
     r"|(?:is|are) (?:not allowed|forbidden|required|off[- ]limits|out of scope))\b"
     r"|必须|不要|不能|不得|不许|禁止|务必|始终|一律|以后|今后|从现在起|总是用|只(?:能|用|看|要)|请(?:用|使用|保持)|^别"
 )
+# "The token must be expired" is worded like "the token must be signed". Only a model's summary can tell them apart.
+_MAY_BE_A_GUESS = _pattern(
+    r"\b(?:it|that|this|there|something|(?:the|my|our) (?:\w+ ){0,2}(?!answer|reply|response)\w*[^\Ws])"
+    r" must (?:be|have)\b"
+)
 _POLITE = _pattern(r"^(?:can|could|would|will) you (?:please )?(?=always|never|stop|avoid|.*from now on)")
 _REPORTED = _pattern(
     r"\b(?:it|errors?|logs?|message|docs?|readme|comment|page|output|e-?mail|ticket|warning) "
@@ -133,7 +138,7 @@ def _asserted(sentence: str) -> str:
 
 
 def _is_constraint(sentence: str) -> bool:
-    return _CONSTRAINT.search(_asserted(sentence)) is not None
+    return _CONSTRAINT.search(_MAY_BE_A_GUESS.sub("", _asserted(sentence))) is not None
 
 
 def _is_new_rule(clause: str) -> bool:

@@ -2,20 +2,34 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from quoth.answers.context.constraints import is_instruction
 from quoth.answers.context.sentences import sentences
 from quoth.answers.context.transcript import Transcript
 from quoth.base.sequences import distinct
+from quoth.lib.encoders.embedding import BuiltinEmbedder
+from quoth.lib.index.roles import PROSE_SUFFIXES
 from quoth.lib.index.words import STOP_WORDS, query_words
+from quoth.lib.intents.phrasebook import Phrasebook
 
 MAX_FOLLOW_UP_CHARACTERS = 200
 MAX_FOLLOW_UP_WORDS = 6
+MAX_REQUEST_WORDS = 4
 MAX_SUBJECT_WORDS = 12
 MAX_NAMES = 2
 # How far back the question that named the subject may lie.
 MAX_CHAIN = 6
 
+_REQUESTS = Phrasebook(Path(__file__).with_name("follow_ups.toml"), least_similarity=0.89)
+_TESTS = ["*[Tt]est*", "*[._]spec.*", "spec/"]
+# For each kind of request: where to look first, and the question that it comes to if the subject is a name.
+_PLACES = {
+    "code": [*(f"!*.{suffix}" for suffix in sorted(PROSE_SUFFIXES)), *(f"!{glob}" for glob in _TESTS)],
+    "example": ["*[Ee]xample*", "*[Ss]ample*", "*[Tt]utorial*", "test/", "tests/", "*[._]test.*"],
+    "more": [],
+}
+_OF_A_NAME = {"code": "where is it defined", "example": "where is it used"}
 _CONTINUES = re.compile(
     r"^\W*(?:(?:so|ok|okay)\W+)?(?:and|but|what about|how about|what else)\b|^(?:那|还有).{0,10}$|^.{1,6}呢\W?$",
     re.I,
@@ -57,7 +71,7 @@ _COMPOUND_NAME = re.compile(r"\b(?:[A-Za-z]\w{0,40}_\w{1,40}|[A-Z]?[a-z]{1,20}[A
 
 @dataclass(frozen=True, slots=True)
 class Topic:
-    # The question's own words, without its instructions.
+    # The question's own words, without its instructions. For a `request`, those of the question that it follows.
     asked: str
     # What a follow-up is about, taken from earlier turns. Empty for a question that stands alone.
     subject: str = ""
@@ -65,12 +79,16 @@ class Topic:
     names: tuple[str, ...] = ()
     # Globs for the paths that the question keeps to.
     within: tuple[str, ...] = ()
+    # For a follow-up such as "show me the code": its kind in follow_ups.toml.
+    request: str = ""
 
     @property
     def in_full(self) -> str:
-        """The question, with the name in place of "it" if both the last question and its answer had one."""
-        name = next((name for name in self.names if name in self.subject.split()), None)
-        return _PRONOUN.sub(lambda _: f"`{name}`", self.asked, count=1) if name else self.asked
+        """The question, with the name in place of "it" if the last question was about one."""
+        shared = [name for name in self.names if name in self.subject.split()]
+        name = next(iter(_COMPOUND_NAME.findall(self.subject) or shared), None)
+        asked = _OF_A_NAME.get(self.request, self.asked)
+        return _PRONOUN.sub(lambda _: f"`{name}`", asked, count=1) if name else self.asked
 
     @property
     def query(self) -> str:
@@ -86,7 +104,7 @@ class Topic:
     @property
     def globs(self) -> list[str]:
         """Where to search. A follow-up about tests looks only at those, since its subject matches the code itself best."""
-        return list(self.within) or (["*[Tt]est*", "*[._]spec.*", "spec/"] if self.wants_tests else [])
+        return list(self.within) or (_TESTS if self.wants_tests else _PLACES.get(self.request, []))
 
 
 def own_words(question: str) -> list[str]:
@@ -95,10 +113,18 @@ def own_words(question: str) -> list[str]:
     return [word for word in words if word.lower() not in _FILLERS and word.lower() not in STOP_WORDS]
 
 
+def _request_in(question: str, embedder: BuiltinEmbedder | None) -> str:
+    """The kind of follow-up that names no subject at all, or ""."""
+    readings = _REQUESTS.read(question, embedder) if len(own_words(question)) <= MAX_REQUEST_WORDS else []
+    return readings[0].kind if readings and readings[0].kind in _PLACES else ""
+
+
 def leans_on_earlier(question: str) -> bool:
     """Whether the question makes sense only after an earlier one."""
     if len(question) > MAX_FOLLOW_UP_CHARACTERS:
         return False
+    if _request_in(question, None):
+        return True
     question = _IMPERSONAL.sub(" ", question)
     words = own_words(question)
     if len(words) > MAX_FOLLOW_UP_WORDS or _COMPOUND_NAME.search(question):
@@ -113,15 +139,20 @@ def leans_on_earlier(question: str) -> bool:
     return _OPENS.search(question) is not None and len(words) <= 1
 
 
-def topic_of(question: str, transcript: Transcript) -> Topic:
+def topic_of(question: str, transcript: Transcript, embedder: BuiltinEmbedder | None = None) -> Topic:
     """What to search for: the question's own words and, for a follow-up, the subject of the turns before it."""
     asked = _without_instructions(question)
     summarised = [f.text for f in transcript.summary.facts if f.role == "user" and f.type != "constraint"]
     earlier = [*summarised, *(exchange.question for exchange in transcript.tail)][-MAX_CHAIN:]
-    if not earlier or not leans_on_earlier(asked):
+    request = _request_in(asked, embedder) if earlier else ""
+    if not earlier or not (request or leans_on_earlier(asked)):
         return Topic(asked)
     words: list[str] = []
+    followed = ""
     for text in map(_without_instructions, reversed(earlier)):
+        if _request_in(text, embedder):
+            continue
+        followed = followed or text
         if not leans_on_earlier(text):
             words = [*query_words(text[:1000])[:MAX_SUBJECT_WORDS], *words]
             break
@@ -130,7 +161,8 @@ def topic_of(question: str, transcript: Transcript) -> Topic:
     answers = [exchange.reply for exchange in transcript.tail[-1:] if exchange.outcome == "completed"]
     names = [defined or quoted for reply in answers for defined, quoted in _NAME.findall(reply)]
     names += [name for reply in answers for name in _COMPOUND_NAME.findall(reply)]
-    return Topic(asked, " ".join(distinct(words)), tuple(distinct(names)[:MAX_NAMES]))
+    subject, kept = " ".join(distinct(words)), tuple(distinct(names)[:MAX_NAMES])
+    return Topic(followed if request and followed else asked, subject, kept, request=request)
 
 
 def _without_instructions(question: str) -> str:

@@ -1,6 +1,6 @@
 """The turn job: prepare the turn, run its answerer, and publish the result in one transaction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
@@ -18,9 +18,10 @@ from quoth.answers.conversations.preparing import PreparedTurn, prepare_turn
 from quoth.base.cancellation import Canceled
 from quoth.base.errors import QuothError, explained
 from quoth.base.settings import Settings
+from quoth.knowledge.guide.questions import task_asked
 from quoth.knowledge.guide.sections import Section
 from quoth.knowledge.memory.recall import Memories, Recollection
-from quoth.knowledge.memory.wording import asked_to_remember
+from quoth.knowledge.memory.wording import asked_to_remember, may_ask_to_remember
 from quoth.knowledge.retrieval.finding import Finder
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.wiki.roots import WikiRoots
@@ -99,14 +100,22 @@ class Attempts:
     def _answer(self, turn: PreparedTurn, research: Research) -> Draft:
         if turn.bound.some_withheld:
             research.degrade("sources_withheld")
-        topic = topic_of(turn.question, turn.transcript)
-        is_about_quoth = False
-        if turn.may_need_guide:
-            from quoth.answers.answering.routing import prefer_guide
+        embedder = self.finder.embeddings.local_embedder
+        topic = topic_of(turn.question, turn.transcript, embedder)
+        task = None if topic.subject else task_asked(topic.asked, embedder)
+        in_guide = None
+        if task or turn.may_need_guide:
+            from quoth.answers.answering.routing import guide_topic
 
-            is_about_quoth = prefer_guide(research, topic)
-        question = Question(turn.question, topic, self._context(turn, research, is_about_quoth))
-        return with_disputes(research, _run_answerer(turn, research, question), turn.question)
+            in_guide = guide_topic(research, topic, task)
+        question = Question(
+            turn.question, in_guide or topic, self._context(turn, research, in_guide is not None)
+        )
+        draft = _run_answerer(turn, research, question)
+        if turn.answerer != "explore":
+            # Where no model can decide whether this was meant as a memory, the person does.
+            draft = replace(draft, remember=may_ask_to_remember(turn.question))
+        return with_disputes(research, draft, turn.question)
 
     def _context(self, turn: PreparedTurn, research: Research, is_about_quoth: bool) -> ContextBuilder:
         # With no model to give them to, memories are not recalled.

@@ -1,11 +1,15 @@
 """Telling whether a question could be about using Quoth. Whether it is, the sources decide."""
 
 import re
+from pathlib import Path
 
-from quoth.knowledge.guide.sections import is_listed_task
+from quoth.lib.encoders.embedding import BuiltinEmbedder
+from quoth.lib.intents.phrasebook import Phrasebook
 
 MAX_CHARACTERS = 400
+MAX_BARE_WORDS = 4
 
+_TASKS = Phrasebook(Path(__file__).with_name("tasks.toml"), least_similarity=0.905)
 _NAMES_QUOTH = re.compile(r"\bquoth(?:\b|_[A-Z])", re.IGNORECASE)
 _ASKS_HOW = re.compile(
     r"^\W*(?:(?:and|so|ok|hi|hello)\W+)*"
@@ -19,12 +23,6 @@ _PRODUCT_WORDS = re.compile(
     r"|operator console|colleagues?|single sign-on|mcp|ask about)\b",
     re.IGNORECASE,
 )
-# Anyone's code has these too, so they count only in a task that the guide lists.
-_COMMON_WORDS = re.compile(
-    r"\b(?:questions?|sources?|repo(?:s|sitory|sitories)?|documents?|workspaces?|memor(?:y|ies)|remember|credits"
-    r"|invit\w+|members?|models?|ollama|api tokens?|my password|back ?ups?|get started)\b",
-    re.IGNORECASE,
-)
 _OWN_WORK = re.compile(
     r"\b(?:our|this|my) (?:own )?(?:code\w*|repo\w*|project|app\w*|service|library|module|function|class|api)\b"
     r"|`|\w\(|[a-z]_[a-z]|\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|c|h)\b",
@@ -33,12 +31,23 @@ _OWN_WORK = re.compile(
 
 
 def may_be_about_quoth(question: str) -> bool:
+    """By its words alone, so it is cheap enough to ask within a transaction."""
     if len(question) > MAX_CHARACTERS:
         return False
-    if _NAMES_QUOTH.search(question):
+    if _NAMES_QUOTH.search(question) or task_asked(question, None):
         return True
-    if not (asks := _ASKS_HOW.match(question)) or _OWN_WORK.search(question):
-        return False
-    if _PRODUCT_WORDS.search(question):
-        return True
-    return _COMMON_WORDS.search(question) is not None and is_listed_task(question[asks.end() :])
+    return bool(
+        _ASKS_HOW.match(question) and _PRODUCT_WORDS.search(question) and not _OWN_WORK.search(question)
+    )
+
+
+def task_asked(question: str, embedder: BuiltinEmbedder | None) -> str | None:
+    """The guide's heading for the task that the question may be about."""
+    if len(question) > MAX_CHARACTERS or _OWN_WORK.search(question):
+        return None
+    task = re.sub(r"(?i) (?:in|with|to|from) quoth\b", "", question)
+    # People also type only the task, as into a search box.
+    asked = task if _ASKS_HOW.match(task) or len(task.split()) > MAX_BARE_WORDS else f"how do I {task}"
+    # "GitHub" looks like a name from code.
+    readings = (each for text in (task, asked) for each in _TASKS.read(text.lower(), embedder))
+    return next((reading.kind for reading in readings), None)

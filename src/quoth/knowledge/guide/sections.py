@@ -70,12 +70,6 @@ def search_sections(query: str, limit: int) -> list[Section]:
     return [section for score, section in scored[:limit] if score >= LEAST_OF_BEST * scored[0][0]]
 
 
-def is_listed_task(task: str) -> bool:
-    """One of the everyday tasks has all of these words: "add a model", but not "define a model"."""
-    wanted = set(query_terms(task))
-    return any(each.section.path == TASKS_PAGE and wanted <= each.body.keys() for each in _index())
-
-
 @cache
 def _index() -> list[_Indexed]:
     return [

@@ -1,8 +1,9 @@
 """What the words of a memory show: a request to remember, a standing preference, a possible conflict."""
 
 import re
+from itertools import takewhile
 
-from quoth.lib.index.words import query_terms
+from quoth.lib.index.words import STOP_WORDS, query_terms
 
 _REQUEST = re.compile(
     r"(?:(?:please|also|and|ok)\W+)*remember(?:(?: this)?\s*[:,：…]|\.{3}| that\b"
@@ -16,6 +17,14 @@ _ASKS = re.compile(
     r"|(?:[.,;:!] |\n)(?:(?:and|so|now|then|please) ){0,2}(?:(?:explain|show|tell|find|list|describe|summari[sz]e)\b"
     r"|(?:how|why|what|where) (?:is|are|do|does|did|can|should)\b)",
     re.IGNORECASE,
+)
+_STARTS_CLAUSE = re.compile(
+    r"(?i:i|we|you|s?he|it|they|there|this|my|our|your|his|her|their|the|an?|all|no|every\w*|some\w*|nobody|people"
+    r"|only|in|on|at|for|from|when|if|\w+[^\Ws]s)\b|[A-Z][a-z]|[^A-Za-z]"
+)
+_DEPENDENT_CLAUSE = re.compile(r" (?:where|when|which|that|who|I|we|you|they)\b")
+_AUXILIARY = re.compile(
+    r"(?:is|are|was|were|has|have|had|does|do|did|must|should|will|can(?:not)?|may)|\w+n['’]t"
 )
 _STANDING = re.compile(
     r"\b(?:prefer\w*|always|never|call me|(?:answers?|repl(?:y|ies)|respond) (?:in|with|should|must)"
@@ -31,6 +40,25 @@ _FILLER = re.compile(
 
 
 def asked_to_remember(message: str) -> str | None:
+    """The fact to save at once. There is none if "that" may point at something, as in "remember that bug"."""
+    fact = may_ask_to_remember(message)
+    follows_that = re.search(rf"(?i)remember that\s+{re.escape(fact)}", message) if fact else None
+    return None if fact and follows_that and not _is_statement(fact) else fact
+
+
+def _is_statement(text: str) -> bool:
+    """Whether these words make a clause of their own, by English grammar."""
+    found = text.split()
+    # "That" cannot point at "I", "the team", a proper name, a number or a plural.
+    if _STARTS_CLAUSE.match(text):
+        return True
+    head = _DEPENDENT_CLAUSE.split(text)[0].split()
+    opening = takewhile(lambda word: word.lower() not in STOP_WORDS, found[1:])
+    has_verb = any(re.fullmatch(r"[a-z]+[^s\W]s", word) for word in opening)
+    return has_verb or any(map(_AUXILIARY.fullmatch, head[1:]))
+
+
+def may_ask_to_remember(message: str) -> str | None:
     """The fact in "remember that…". A message that also asks something, as about a remember-me cookie, has none."""
     request = _REQUEST.fullmatch(message.strip())
     fact = (request[1] or request[2]).strip() if request else ""
