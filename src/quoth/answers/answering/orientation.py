@@ -38,9 +38,12 @@ _DECORATION = re.compile(r"!?\[!\[.*?\)\]\S*|!\[[^\]]*\]\S*|<[^>]*>|\]\([^)]*\)"
 def overview(research: Research, reading: Reading) -> Draft | None:
     """The answer for each source that may be meant."""
     roots = roots_meant(research, reading)
-    if len(roots) > MAX_SOURCES:
+    if len(roots or research.first_roots) > MAX_SOURCES:
         return None
     claims = [claim for root in roots for claim in KINDS[reading.kind](_Source(research, root))]
+    if reading.kind == "version" and len(reading.names) == 1 and not roots:
+        sources = (_Source(research, root) for root in research.first_roots)
+        claims = [claim for source in sources for claim in _required_version(source, reading.names[0])]
     return Draft(claims) if claims else None
 
 
@@ -116,6 +119,16 @@ def _version(source: _Source) -> list[str]:
         return []
     marker = source.research.evidence.name(history.message(commit, QUOTED_BYTES))
     return [f"The latest tag is {code_span(tag.name)}, on a commit of {commit.date.date()} [{marker}]"]
+
+
+def _required_version(source: _Source, name: str) -> list[str]:
+    """The line of a manifest that asks for a version of this package."""
+    requires = re.compile(rf"""(?i)(?:^|[\s"'/]){re.escape(name)}(?:[\s"':=<>~^,{{]|version)+v?\d""")
+    for file in source.files(_MANIFESTS, r"go\.mod|gemfile|requirements[\w-]*\.txt|build\.gradle(?:\.kts)?"):
+        for number, line in enumerate(file.lines[:READ_LINES], 1):
+            if requires.search(line[:QUOTED_BYTES]):
+                return source.quote([file.excerpt(number, number, QUOTED_BYTES)])
+    return []
 
 
 def _licence(source: _Source) -> list[str]:

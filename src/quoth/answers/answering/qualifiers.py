@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
+from quoth.answers.answering.markers import cited_ids
 from quoth.answers.answering.quoting import quotation, quote_passages
 from quoth.answers.answering.readings import globs_for, places_named, tag_for
 from quoth.answers.answering.research import Draft, Place, Research
@@ -91,11 +92,12 @@ def quote_within(research: Research, topic: Topic, details: Details) -> Draft:
     return replace(draft, warnings=warnings)
 
 
-def ignored_in(research: Research, question: str) -> list[str]:
+def ignored_in(research: Research, question: str, claims: Iterable[str]) -> list[str]:
     """Warnings for an answerer that searches only the present text, and no line by its number."""
     if len(question) > MAX_CHARACTERS:
         return []
-    details, read = details_of(question, date.today()), research.evidence.issued.values()
+    details, cited = details_of(question, date.today()), cited_ids("\n".join(claims))
+    read = [research.evidence.issued[name] for name in set(cited) & research.evidence.issued.keys()]
     release = release_asked(research, details)
     warnings = ["release_ignored"] if release and not mentions((each.text for each in read), release) else []
     if details.lines and not any(

@@ -100,7 +100,11 @@ def quick(research: Research, question: Question, chat: Chat) -> Draft:
         ) from None
     draft = _checked(claims, passages, question.text)
     closest = [] if draft.claims else closest_places(research, ranked)
-    ignored = ignored_in(research, question.topic.asked) if draft.claims and not history.commits else []
+    ignored = (
+        ignored_in(research, question.topic.asked, draft.claims)
+        if draft.claims and not history.commits
+        else []
+    )
     return replace(draft, warnings=[*draft.warnings, *history.warnings, *ignored], closest=closest)
 
 

@@ -28,7 +28,7 @@ MAX_OVERVIEW_BYTES = 5000
 
 # By the kinds of questions.toml. Each gives None if the sources do not bear the reading out.
 _TOOLS: dict[str, Callable[[Research, Reading], Draft | None]] = {
-    "definition": code_answers.definitions,
+    **dict.fromkeys(("definition", "code"), code_answers.definitions),
     **dict.fromkeys(("callers", "uses", "subclasses"), code_answers.references),
     "blame": history_answers.last_changes,
     "owners": history_answers.owners,
@@ -107,6 +107,8 @@ def _from_history(research: Research, topic: Topic, reading: Reading) -> Draft |
 
 def _from_passages(research: Research, topic: Topic, details: Details, readings: list[Reading]) -> Draft:
     """The best passages. For a question that no tool could answer, only those that hold what it names."""
+    if any(reading.kind == "code" for reading in readings[:2]):
+        topic = replace(topic, request="code")
     draft = quote_within(research, topic, details)
     if not readings or readings[0].kind in orientation.KINDS:
         return draft

@@ -15,7 +15,7 @@ from quoth.lib.intents.phrasebook import Phrasebook, Reading
 
 _QUESTIONS = Phrasebook(Path(__file__).with_name("questions.toml"), least_similarity=0.905)
 # The other kinds are about a name in the code or a source, which is one word.
-_TAKE_PHRASES = ("added", "release", "removed", "changed", "changes", "work", "owners")
+_TAKE_PHRASES = ("code", "added", "release", "removed", "changed", "changes", "work", "owners")
 
 
 def readings_of(research: Research, question: str) -> list[Reading]:

@@ -165,6 +165,10 @@ def _spans(masked: str) -> Iterator[slice]:
             has_slot = any(slot in masked[span] for slot in SLOTS.values())
             if not (has_slot or {first[0].lower(), last[0].lower()} & STOP_WORDS):
                 yield span
+    # A description runs on to the end: "where is the code that…".
+    for first in found[2 : min(MAX_NAME_WORDS + 1, max(0, len(found) - MAX_NAME_WORDS))]:
+        if not any(slot in masked[first.start() :] for slot in SLOTS.values()):
+            yield slice(first.start(), len(masked))
 
 
 def _reading(kind: str, details: Details, guess: slice | None) -> Reading:
