@@ -59,6 +59,8 @@ def repo(tmp_path, monkeypatch):
             "src/till/wrap.py": "GIFT_WRAP = True\n",
             "docs/refunds.md": "Refunds are paid within 14 days.\n",
             "CHANGES.md": "# Version 1.3.2\n\nAdds gift wrap.\n\n# Version 1.2.3\n\nAdds baskets.\n",
+            "docs/paying.md": "The difference between cash and card: Card payments cost a fee.\n",
+            "docs/week.md": "What happens on Friday is that the money is counted.\n",
             "CODEOWNERS": "/src/ @tellers\n",
             "web/pay.js": "function pay(card) {\n  return card.number;\n}\n",
             "java/com/till/Pay.java": "class Pay {\n  int pay() {\n    return 1 / 0;\n  }\n}\n",
@@ -126,6 +128,8 @@ def test_a_qualifier_is_honoured_or_the_answer_says_that_it_was_not(q, repo):
         q,
         {
             "When are refunds paid?": "14 days",
+            "What's the difference between cash and card?": "Card payments",
+            "What happens on Friday?": "is counted",
             "When are refunds paid in 1.2.3?": "30 days",
             "where is add_tax defined in version 1.2.3": "amount * 3",
             "what does line 11 of cart.py do": "amount * 2",
@@ -137,7 +141,7 @@ def test_a_qualifier_is_honoured_or_the_answer_says_that_it_was_not(q, repo):
         ("When are refunds paid in 7.0?", "completed", "release_ignored"),
         ("Are refunds paid within 14 days in cart.py?", "completed", "path_ignored"),
         ("What changed in version 1.2.4?", "no_answer", "release_ignored"),
-        ("What changed in docs since 2999-01-01?", "no_answer", "period_ignored"),
+        ("What changed in docs since 2099-01-01?", "no_answer", "period_ignored"),
         ("who wrote line 99 of cart.py", "no_answer", "lines_ignored"),
     ):
         answer = q.ask(question)

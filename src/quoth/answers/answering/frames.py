@@ -23,8 +23,9 @@ def explain_trace(research: Research, text: str) -> Draft | None:
                 lines = file.excerpt(max(1, line - LINES_BEFORE), line + LINES_AFTER, QUOTED_BYTES)
                 if lines.end_line < line:
                     lines = file.excerpt(line, line, QUOTED_BYTES)
-                where = code_span(f"{place.path}:{line}")
-                claims = [f"The innermost frame in these sources is at {where}:", quotation(research, lines)]
+                at_line = f"at {code_span(f'{place.path}:{line}')}"
+                where = at_line if is_that_line else f"in {code_span(frame.function)}"
+                claims = [f"The innermost frame in these sources is {where}:", quotation(research, lines)]
                 return Draft(removal + claims, [] if is_that_line else ["lines_ignored"])
     return Draft(removal) if removal else None
 

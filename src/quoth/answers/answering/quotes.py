@@ -86,7 +86,7 @@ def _from_tool(research: Research, topic: Topic, readings: list[Reading]) -> Dra
         if reading.kind not in _TOOLS or (topic.subject and reading.kind == "about"):
             continue
         if draft := _TOOLS[reading.kind](research, reading):
-            is_timed = reading.details.when and draft.claims
+            is_timed = reading.details.is_dated and draft.claims
             return replace(draft, warnings=[*draft.warnings, "period_ignored"]) if is_timed else draft
     return None
 
@@ -107,16 +107,17 @@ def _from_history(research: Research, topic: Topic, reading: Reading) -> Draft |
 
 def _from_passages(research: Research, topic: Topic, details: Details, readings: list[Reading]) -> Draft:
     """The best passages. For a question that no tool could answer, only those that hold what it names."""
-    if any(reading.kind == "code" for reading in readings[:2]):
-        topic = replace(topic, request="code")
+    if code := next((reading for reading in readings[:2] if reading.kind == "code"), None):
+        topic = replace(topic, asked=" ".join(code.names), request="code")
     draft = quote_within(research, topic, details)
     if not readings or readings[0].kind in orientation.KINDS:
         return draft
     needed = [name.rpartition(".")[2] for name in details.names[:1] if "/" not in name]
     warnings = list(draft.warnings)
-    if readings[0].kind in ("changes", "work") and (stretch := details.when or details.version):
+    stretch = details.when if details.is_dated else details.version
+    if readings[0].kind in ("changes", "work") and stretch:
         needed = [stretch]
-        warnings = ["period_ignored" if details.when else "release_ignored"]
+        warnings = ["period_ignored" if details.is_dated else "release_ignored"]
     elif readings[0].kind == "owners" and details.names:
         needed = list(details.names[:1])
     claims = [claim for claim in draft.claims if all(mentions([claim], each) for each in needed)]

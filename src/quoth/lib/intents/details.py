@@ -77,6 +77,12 @@ class Details:
     first: str | None = None
     last: str | None = None
 
+    @property
+    def is_dated(self) -> bool:
+        """Whether `when` surely speaks of history. "Between GET and POST" and "after 90 days" only have its form."""
+        ends = (self.first or "", self.last or "")
+        return any(re.search(rf"(?:19|20)\d\d|\d\.\d|^v\d|{LATEST_RELEASE}", end) for end in ends)
+
 
 def details_of(question: str, today: date) -> Details:
     """For a question of a few hundred characters at most."""

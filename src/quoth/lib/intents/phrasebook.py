@@ -63,7 +63,7 @@ class _Phrase:
         found = set(_WORD.findall(text.lower())) - _ARTICLES
         content = frozenset(map(_stem, found - STOP_WORDS - set(SLOTS.values())))
         slots = "".join(sorted(re.findall("[\ue000-\ue004]", text)))
-        return cls(text, frozenset(map(_stem, found)), content, slots)
+        return cls(text, frozenset(found), content, slots)
 
     def overlap(self, other: "_Phrase") -> float:
         return 2 * len(self.words & other.words) / (len(self.words) + len(other.words))
