@@ -141,7 +141,9 @@ class Phrasebook:
             for number, overlap in overlaps.items()
             if overlap >= LEAST_OVERLAP and self._examples[number][1].content == phrase.content
         }
-        if embedder and overlaps and max(overlaps.values()) < 1:
+        # Slots alone, as in "In 2024, …", mean nothing.
+        has_words = not phrase.words <= set(SLOTS.values())
+        if embedder and has_words and overlaps and max(overlaps.values()) < 1:
             vectors = embedder.embed_fixed(
                 tuple(each.text.translate(_STAND_INS) for _, each in self._examples)
             )
