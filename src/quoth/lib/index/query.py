@@ -58,6 +58,10 @@ class Query:
         spaced = (asked_terms(word) for word in self.words if not is_unspaced(word))
         return list(dict.fromkeys(pairwise(part for terms in spaced for part in terms[:-1] or terms)))
 
+    @property
+    def unspaced_share(self) -> float:
+        return sum(map(is_unspaced, self.weights)) / max(len(self.weights), 1)
+
 
 def _term_weights(typed: list[str]) -> dict[str, float]:
     weights: dict[str, float] = {}

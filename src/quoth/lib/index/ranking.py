@@ -93,8 +93,9 @@ class Ranking:
         scores += weights.more_matches * _per_file(files, body**MATCH_POWER)
         if vectors:
             closeness = self._closeness(vectors[0], chunks, body)
-            scores += weights.similarity * closeness**2
-            scores += weights.more_similar * _per_file(files, closeness**MATCH_POWER)
+            meaning = weights.similarity * closeness**2
+            meaning += weights.more_similar * _per_file(files, closeness**MATCH_POWER)
+            scores += self._need_of_meaning() * meaning
         scores *= factors
         # Whoever names a test wants it, so this is not discounted for the file's role.
         _add(scores, chunks, defining, weights.definition * defines)
@@ -112,6 +113,11 @@ class Ranking:
         ):
             np.add.at(scores, files, (weight * values).astype(np.float32))
         return scores, named
+
+    def _need_of_meaning(self) -> float:
+        """Text without spaces is matched pair by pair, so a good match is nearly a quotation, and best left alone."""
+        explained = 2 * self.terms.body.max(initial=0) / (self.terms.weights.sum() or 1)
+        return float(1 - self.query.unspaced_share * min(explained, 0.9))
 
     def _closeness(self, alignment: Alignment, chunks: Array, body: Array) -> Array:
         """From 0 for the cosine of a typical chunk to 1 for the best, which suits any embedder's scale."""
