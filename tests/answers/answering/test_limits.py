@@ -12,6 +12,7 @@ HIDDEN = "Refunds are accepted"
 
 def test_no_tool_reaches_past_the_limit_even_in_a_follow_up(q, repo, model):
     repo.git("tag", "v1")
+    repo.commit({".mailmap": f"Ada Proper <{repo.git('log', '-1', '--format=%ae').strip()}>\n"})
     repo.commit({"README.md": f"{HIDDEN} for ever.\n"}, "Be generous")
     repo.commit({"src/cart.py": "MAX_ITEMS = 30\n", "src2/a.md": HIDDEN}, "Raise the limit")
     q.add(repo)
@@ -37,6 +38,8 @@ def test_no_tool_reaches_past_the_limit_even_in_a_follow_up(q, repo, model):
     _, exact, _, listed, read, history, diff = model.requests[-1].results
     assert (second.status, exact["hits"], read["error"]) == ("no_answer", [], "target_unavailable")
     assert [entry["name"] for entry in listed["entries"]] == ["src"]
+    assert history["commits"][0]["author"] == "Ada Proper"
+    assert "limited" in model.requests[0].opening["roots"][0]
     assert "Raise the limit" in str(history) and "src/cart.py" in str(diff)
     assert not [text for text in (HIDDEN, "Be generous", "src2", "A small shop") if text in sent]
 

@@ -128,6 +128,8 @@ class Research:
             described["commit"] = tree.revision.id[:12]
         if tree.revision.kind == "snapshot":
             described["uncommitted_changes"] = True
+        if tree.only:
+            described["limited"] = "Only the files that the user chose. The source has others."
         if tree.last_sync_failed:
             described["may_be_stale"] = True
         return described

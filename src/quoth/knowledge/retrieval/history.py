@@ -292,8 +292,8 @@ class History:
         if self.tree.subfolder:
             blob = self.store.blob_at(self.tree.revision.id, name)
         else:
-            # Through the manifest, so that an excluded one is not read.
-            blob = self.tree.contents.manifest.keys.get(name)
+            # Through the manifest, so that an excluded one is not read. A question's limit renames nobody.
+            blob = (self.tree.whole or self.tree).contents.manifest.keys.get(name)
         return blob if blob and self.store.sizes([blob]).get(blob, 0) <= MAX_COMPARED_BYTES else None
 
     def _read_ahead(self, walk: Iterator[log.RawCommit]) -> Iterator[log.RawCommit]:
