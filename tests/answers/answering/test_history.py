@@ -81,8 +81,8 @@ def test_commits_are_found_by_path_range_date_and_text(repo, run):
     )
 
     assert names(repo, everything) == ["unwrap", "merge", "rename", "coupons", "wrap", "start"]
+    assert len({commit.pop("evidence") for commit in everything["commits"]}) == 6
     assert everything["commits"][0] == {
-        "evidence": "E1",
         "commit": repo.at["unwrap"][:12],
         "date": "2024-05-10",
         "author": "Linus",
