@@ -32,6 +32,8 @@ from quoth.platform.store.tables.memory import Memory, MemoryConflict, MemoryCou
 CACHED_MEMORIES = 100_000
 COMPARED = 50
 MAX_CONFLICTS = 5
+# With any embedder, a memory below this cosine is about something else.
+LEAST_SIMILARITY = 0.3
 EMBEDDED_AT_ONCE = 128
 MAX_QUERY_CHARACTERS = 4000
 
@@ -127,7 +129,7 @@ class Memories:
         if has_vectors:
             try:
                 [vector] = self._embeddings.embedder(caller).embed([query], query=True)
-                least = self._embeddings.least_similarity(query)
+                least = max(LEAST_SIMILARITY, self._embeddings.least_similarity(query))
                 with self._lock:
                     by_meaning = index.by_meaning(vector, least, 2 * limit, at)
             except Unavailable:

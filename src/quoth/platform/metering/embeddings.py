@@ -33,7 +33,6 @@ MAX_CHARACTERS = 4000
 MAX_BYTES = 8000
 # Someone is waiting for a search, and a lexical answer now beats a better one later.
 SEARCH_WAIT_SECONDS = 10.0
-LEAST_ENDPOINT_SIMILARITY = 0.3
 RETRY_DOWNLOAD_SECONDS = 3600
 # Search goes on without these calls, unlike after a loss of access.
 _REMEDIES = {
@@ -131,7 +130,7 @@ class Embeddings:
 
     def least_similarity(self, query: str) -> float:
         """The cosine that a text needs to be found by meaning alone. An endpoint's scale is unknown."""
-        return self._builtin.least_similarity(query) if self.is_builtin else LEAST_ENDPOINT_SIMILARITY
+        return self._builtin.least_similarity(query) if self.is_builtin else 0
 
     def rerank(self, caller: Caller, query: str, texts: Sequence[str]) -> list[int]:
         """Positions in `texts`, best first. The request is the one that Cohere, Jina and vLLM take."""
