@@ -8,6 +8,7 @@ from sqlalchemy import select, update
 
 from quoth.knowledge.sources import foreground
 from quoth.lib.encoders.embedding import BuiltinEmbedder
+from quoth.platform.jobs import kinds
 from quoth.platform.store.tables.sources import Projection
 from quoth.platform.store.tables.wiki import WikiIndex
 from tests.support.server import Server, wait_for
@@ -49,10 +50,11 @@ def test_a_question_embeds_prose_first_and_the_next_carries_on(default_search, q
     out_of_time = threading.Event()
 
     def until_the_first_file_is_done(self, texts, *, query=False):
-        if not query and embedded and not out_of_time.is_set():
+        of_the_source = jobs[-1].kind == kinds.EMBED and not query
+        if of_the_source and embedded and not out_of_time.is_set():
             out_of_time.set()
             jobs[-1].cancellation.limit_to(0)
-        embedded.extend([] if query else texts)
+        embedded.extend(texts if of_the_source else [])
         return embed(self, texts, query=query)
 
     jobs, run = [], q.app.runner.run
