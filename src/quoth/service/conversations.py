@@ -53,6 +53,7 @@ class CitationSummary(Shape):
 
 
 class ClosestPlace(CitationSummary):
+    source_id: str
     revision_label: str
     text: str
     table_header: str | None

@@ -51,6 +51,13 @@ class Citation:
 
 
 @dataclass(frozen=True)
+class NearPlace(Citation):
+    """A place that came close to a question with no answer. Like a search hit, it is for direct readers."""
+
+    source_id: str
+
+
+@dataclass(frozen=True)
 class OpenedCitation(Citation):
     # Whether the cited lines read differently now, or are gone. Lines that only moved have not changed.
     changed: bool
@@ -95,7 +102,7 @@ class Answer:
     text: str
     citations: list[Citation]
     # With no answer: up to three places that came nearest, from sources that the person may read directly.
-    closest: list[Citation]
+    closest: list[NearPlace]
     # The ids of those whose lines had changed or gone at their source's last sync.
     outdated: list[str]
     warnings: list[str]
@@ -164,7 +171,7 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
             status=cast(Status, attempt.status),
             text=attempt.text,
             citations=citations[attempt.id] if attempt.status == "completed" else [],
-            closest=citations[attempt.id] if attempt.status == "no_answer" else [],
+            closest=[each for each in citations[attempt.id] if isinstance(each, NearPlace)],
             outdated=outdated[attempt.id],
             warnings=attempt.warnings,
             degraded=attempt.degraded,
@@ -223,7 +230,11 @@ def _citations(
             outdated[citation.attempt_id].append(citation.id)
         if passage is not None:
             evidence = evidence_of(passage, source.name if source else _NAMES[passage.kind])
-            found[citation.attempt_id].append(Citation(**_fields(citation, evidence)))
+            fields = _fields(citation, evidence)
+            is_near = statuses[citation.attempt_id] == "no_answer"
+            found[citation.attempt_id].append(
+                NearPlace(**fields, source_id=evidence.source_id) if is_near else Citation(**fields)
+            )
     return found, outdated
 
 

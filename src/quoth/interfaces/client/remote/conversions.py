@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from quoth.answers.conversations.answers import Answer, Citation, OpenedCitation
+from quoth.answers.conversations.answers import Answer, Citation, NearPlace, OpenedCitation
 from quoth.base.evidence import Revision
 from quoth.interfaces.client.remote.connection import rebuilt
 from quoth.knowledge.retrieval.freshness import OUTDATED, State
@@ -40,7 +40,7 @@ def source_info(source: SourceDetail, bases: Sequence[KnowledgeBaseInfo]) -> Sou
 def answer(turn: ShownTurn, citations: list[Citation]) -> Answer:
     fields = dict(turn)
     fields["citations"] = citations
-    fields["closest"] = [rebuilt(Citation, place.model_dump()) for place in turn.closest]
+    fields["closest"] = [rebuilt(NearPlace, place.model_dump()) for place in turn.closest]
     return Answer(**fields)
 
 
