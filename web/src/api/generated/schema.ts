@@ -3170,6 +3170,8 @@ export interface components {
             /** End Line */
             end_line: number;
             locator: components["schemas"]["Location"] | null;
+            /** Source Id */
+            source_id: string;
             /** Revision Label */
             revision_label: string;
             /** Text */
