@@ -50,7 +50,7 @@ def test_a_question_embeds_prose_first_and_the_next_carries_on(default_search, q
     out_of_time = threading.Event()
 
     def until_the_first_file_is_done(self, texts, *, query=False):
-        of_the_source = jobs[-1].kind == kinds.EMBED and not query
+        of_the_source = bool(jobs) and jobs[-1].kind == kinds.EMBED and not query
         if of_the_source and embedded and not out_of_time.is_set():
             out_of_time.set()
             jobs[-1].cancellation.limit_to(0)
@@ -58,7 +58,7 @@ def test_a_question_embeds_prose_first_and_the_next_carries_on(default_search, q
         return embed(self, texts, query=query)
 
     jobs, run = [], q.app.runner.run
-    monkeypatch.setattr(q.app.runner, "run", lambda lease: (jobs.append(lease), run(lease)))
+    monkeypatch.setattr(q.app.runner, "run", lambda lease: (jobs.append(lease), run(lease), jobs.pop()))
     monkeypatch.setattr(BuiltinEmbedder, "embed", until_the_first_file_is_done)
     monkeypatch.setattr(foreground, "FIRST_EMBEDDING_SECONDS", 600)
     monkeypatch.setattr(foreground, "BRIEF_EMBEDDING_SECONDS", 600)

@@ -126,7 +126,7 @@ def test_nothing_outside_a_subfolder_is_readable_even_on_another_branch(q, repo,
         completion(call("search", query="days", mode="exact", roots=["r2"]), call("list", root="r2")),
         read("README.md", root="r2"),
         read("cart.py", root="r2"),
-        answer("25 [R1]"),
+        answer("25 [R2]"),
     )
     assert q.ask("How large is a cart on next?").citations[0].path == "cart.py"
     assert "delivery" not in model.requests[-1].text

@@ -17,7 +17,7 @@ from quoth.service.operators.models import find_model
 from tests.support.metering import HELLO, PRICED, chat, credits_of, grant, ledger_rows
 from tests.support.model_server import Http, answer, completion, read
 
-QUESTION = "How long do refunds take?"
+QUESTION = "Within how many days are refunds accepted?"
 USUAL = ["low", "medium", "high"]
 
 
