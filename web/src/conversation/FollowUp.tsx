@@ -27,6 +27,7 @@ export function FollowUp({ conversation, turns }: { conversation: Conversation; 
   const model = policy?.models.find(({ name }) => name === (conversation.model ?? QUOTES));
   const blocker = policy && (policy.reason ?? (model ? model.reason : MODEL_GONE));
   const scope = scopeLabel({ scope: { ...EVERYTHING, ...conversation.scope }, sources, bases });
+  const paths = Object.values(conversation.scope?.paths ?? {}).flat();
 
   return (
     <div className="column follow-up">
@@ -43,6 +44,7 @@ export function FollowUp({ conversation, turns }: { conversation: Conversation; 
         <small className="clip" title={t.ask.frozen}>
           {dotted(
             scope,
+            paths.join(", "),
             modelLabel(conversation.model),
             conversation.reasoning && levelLabel(conversation.reasoning),
           )}
