@@ -83,11 +83,10 @@ def test_planted_words_reach_only_those_who_may_see_them(server, model, seen):
 
 @pytest.mark.long
 def test_they_do_so_on_random_walks_too(server, model, seen, database_kind):
-    # A step costs over twice as much on PostgreSQL. Each engine has its own seed, so that their walks differ.
-    walks = {"sqlite": 12, "postgresql": 5}[database_kind]
-    steps = walk_at_random(server, model, walks=walks, seed=database_kind, seen=seen)
+    # A seed for each engine, so that they take different walks.
+    steps = walk_at_random(server, model, walks=15, seed=database_kind, seen=seen)
 
     print(f"{len(steps)} steps, {len(set(steps))} different", seen)
     assert rules_in(steps) == set(rule_names(Permissions))
-    assert len(steps) == 40 * walks and len(set(steps)) > 2 / 3 * len(steps)
+    assert len(steps) == 600 and len(set(steps)) > 400
     assert seen.keys() >= {"allowed", "refused", "source", "evidence", "forbidden"}, seen
