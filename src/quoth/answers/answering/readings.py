@@ -8,6 +8,7 @@ from quoth.base.sequences import distinct
 from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.lib.git.log import dated_refs
+from quoth.lib.index.filters import glob_for
 from quoth.lib.index.results import Definition
 from quoth.lib.index.roles import Role, role_of
 from quoth.lib.intents.details import LATEST_RELEASE, undressed
@@ -50,7 +51,7 @@ def places_named(research: Research, words: str) -> list[Place]:
 
 
 def globs_for(places: list[Place]) -> tuple[str, ...]:
-    return tuple("/" + re.sub(r"[^\w/. -]", "?", place.path) for place in places)
+    return tuple(glob_for(place.path) for place in places)
 
 
 def roots_meant(research: Research, reading: Reading) -> list[str]:

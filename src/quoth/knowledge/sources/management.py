@@ -1,6 +1,5 @@
 """Registering, reconfiguring and deleting sources. The work that follows is queued, not done here."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -17,7 +16,7 @@ from quoth.knowledge.sources import derived, own_words, work
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.knowledge.sources.origins import Origin, check_name
 from quoth.knowledge.sources.storage import Storage
-from quoth.lib.index.filters import PathFilter
+from quoth.lib.index.filters import PathFilter, glob_for
 from quoth.platform.access import tenancy
 from quoth.platform.access.lookups import access_source, knowledge_bases_for, sources_for
 from quoth.platform.access.predicate import Actor
@@ -227,13 +226,8 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
         _erase_passages(db, source, lambda each: each != path)
         _take_out(db, storage, source, lambda old: {p: entry for p, entry in old.items() if p != path})
     else:
-        exclude(db, storage, source, [_glob_for(path)])
+        exclude(db, storage, source, [glob_for(path)])
     queue.enqueue(db, work.ERASE)
-
-
-def _glob_for(path: str) -> str:
-    """The exclude that matches exactly this path."""
-    return "/" + re.sub(r"[][*?{}\\! #]", r"\\\g<0>", path)
 
 
 def rename(db: Session, actor: Actor, source: Source, name: str) -> None:

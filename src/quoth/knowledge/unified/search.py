@@ -1,6 +1,5 @@
 """Unified search: each kind ranks its own candidates, the rankings are fused, and the best are opened."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,6 +26,7 @@ from quoth.knowledge.unified.references import (
 from quoth.knowledge.wiki import searching
 from quoth.knowledge.wiki.pages import PageHead
 from quoth.knowledge.wiki.trees import narrowed
+from quoth.lib.index.filters import glob_for
 from quoth.lib.index.fusion import fuse
 from quoth.lib.index.results import Match
 from quoth.lib.index.roles import PROSE_SUFFIXES
@@ -200,11 +200,7 @@ def _file_queries(trees: list[Tree], query: Query, part: SearchedPart) -> Iterat
         yield whole, query if "code" in part.kinds else replace(query, globs=_PROSE_GLOBS)
     for tree in trees:
         if paths := part.paths.get(tree.source_id):
-            yield [tree], replace(query, globs=[_glob_for_only(path) for path in paths])
-
-
-def _glob_for_only(path: str) -> str:
-    return "/" + re.sub(r"[][*?{}\\]", r"\\\g<0>", path)
+            yield [tree], replace(query, globs=[glob_for(path) for path in paths])
 
 
 def _id_of(kind: ContentKind, tree: Tree, match: Match) -> ReferenceId:

@@ -1,5 +1,6 @@
 """Path filters, written like .gitignore lines with braces, and matched in linear time."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -34,6 +35,11 @@ class PathFilter:
         if self._wanted is not None and not self._wanted.Match(data):
             return False
         return self._unwanted is None or not self._unwanted.Match(data)
+
+
+def glob_for(path: str) -> str:
+    """The glob that matches exactly this file or folder."""
+    return "/" + re.sub(r"[][*?{}\\! #]", r"\\\g<0>", path)
 
 
 def _compile(globs: tuple[str, ...], ignore_case: bool) -> Any:
