@@ -5,7 +5,8 @@ import re
 from markdown_it.common.utils import unescapeAll
 
 from quoth.answers.answering.destinations import SCHEME
-from quoth.answers.answering.markdown import fenced, kinds_at, walk
+from quoth.answers.answering.markdown import kinds_at, walk
+from quoth.base.code_blocks import fenced
 
 # Printable ASCII, without what ends an address or has a meaning in Markdown.
 _RUN = re.compile(r"[^\x00-\x20\x7f-\U0010ffff`|*<>()\[\]\"]+")

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from quoth.answers.answering.markdown import PARSER, clean, fenced, is_escaped, kinds_at
+from quoth.answers.answering.markdown import PARSER, clean, is_escaped, kinds_at
+from quoth.base.code_blocks import fenced
 
 SCHEME = "quoth-citation:"
 

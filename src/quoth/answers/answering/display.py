@@ -5,9 +5,10 @@ import textwrap
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from quoth.answers.answering.markdown import PARSER, clean, fenced, literal
+from quoth.answers.answering.markdown import PARSER, clean, literal
 from quoth.answers.answering.markers import MARKER
 from quoth.answers.answering.thoughts import ITEM, Block, heading_text
+from quoth.base.code_blocks import fenced
 from quoth.lib.index.roles import is_prose, suffix
 
 MAX_HEADER_CHARACTERS = 600

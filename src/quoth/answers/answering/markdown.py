@@ -64,13 +64,6 @@ def open_fence(text: str) -> str | None:
     return last.markup if last.type == "fence" else None
 
 
-def fenced(text: str, language: str = "") -> str:
-    """The text as a code block, with a fence longer than any run of backticks in it."""
-    longest = max((len(run) for run in re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
 def is_escaped(text: str, position: int) -> bool:
     start = position
     while start > 0 and text[start - 1] == "\\":

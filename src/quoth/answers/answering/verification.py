@@ -7,7 +7,6 @@ from quoth.answers.answering.citing import Citer
 from quoth.answers.answering.claims import claims_of
 from quoth.answers.answering.destinations import has_links
 from quoth.answers.answering.grounding import has_false_quotation
-from quoth.answers.answering.markdown import fenced
 from quoth.answers.answering.markers import (
     SCHEME,
     Marker,
@@ -18,6 +17,7 @@ from quoth.answers.answering.markers import (
 )
 from quoth.answers.answering.parse_limit import limited_parsing
 from quoth.answers.answering.research import Draft
+from quoth.base.code_blocks import fenced
 from quoth.base.evidence import Evidence
 from quoth.base.sequences import distinct
 

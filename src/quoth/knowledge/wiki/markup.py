@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from quoth.base.code_blocks import fenced
+
 # One class first, which the engine scans for quickly. An underscore inside a word is harmless.
 _SPECIAL = re.compile(r"[\\`*\[\]<>|#&~$_](?:(?<![^\W_]_)|(?![^\W_]))")
 _STARTS_A_BLOCK = re.compile(r"^(\d{0,9})((?<=\d)[.)](?= |$)|^[-+=])")
@@ -65,11 +67,6 @@ def first_sentence(text: str, limit: int = 200) -> str:
 def link(label: str, page_id: str) -> str:
     """`label` is already Markdown."""
     return f"[{label}](wiki:{page_id})"
-
-
-def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -10,6 +10,7 @@ from pydantic import with_config
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from quoth.base.code_blocks import fenced
 from quoth.base.errors import Conflict, InvalidInput, NotFound
 from quoth.base.evidence import version_of
 from quoth.base.lines import split_lines
@@ -232,7 +233,7 @@ def span_at(spans: Sequence[tuple[int, int]], line: int) -> int:
 def quoted(path: str, lines: Iterable[str]) -> str:
     suffix = roles.suffix(path)
     language = suffix if suffix.isalnum() and suffix != "mermaid" and not roles.is_prose(path) else ""
-    return markup.fenced("\n".join(lines)[:_PASSAGE_CHARACTERS], language)
+    return fenced("\n".join(lines)[:_PASSAGE_CHARACTERS], language)
 
 
 def _passage(view: View, source_id: str, path_digest: str, line: int) -> WikiPageText:
