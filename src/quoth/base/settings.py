@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, SecretStr, StringConstraints, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from quoth.base.errors import InvalidInput
@@ -70,6 +70,8 @@ class Settings(BaseSettings):
     rerank_url: str | None = None
     rerank_model: str | None = None
     rerank_key: SecretStr | None = None
+    # One credit is one unit of it.
+    currency: Annotated[str, StringConstraints(to_upper=True, pattern=r"^[A-Za-z]{3}$")] = "USD"
     # Prices are in credits for a million tokens. Only the operator can say that an endpoint is local.
     embedding_price: Decimal | None = Field(default=None, ge=0, le=10_000, decimal_places=9)
     rerank_price: Decimal | None = Field(default=None, ge=0, le=10_000, decimal_places=9)

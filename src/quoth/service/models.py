@@ -185,6 +185,7 @@ def _why_no_questions(db: Session, actor: Actor, *, has_worker: bool) -> QuothEr
 
 def _describe_offer(offer: Offer, limited: dict[str, RecipientLimit]) -> ModelOption:
     model, recipient = offer.model, catalogue.recipient_of(offer.model)
+    prices = recipient.prices
     return ModelOption(
         name=model.name,
         answerer=model.answerer,
@@ -195,7 +196,7 @@ def _describe_offer(offer: Offer, limited: dict[str, RecipientLimit]) -> ModelOp
         capabilities=catalogue.capabilities(model),
         context_window=model.context_window,
         local=model.local,
-        input_price=optional_credits(model.input_price),
-        output_price=optional_credits(model.output_price),
+        input_price=optional_credits(prices.input if prices else None),
+        output_price=optional_credits(prices.output if prices else None),
         withheld_sources=[source_id for source_id, limit in limited.items() if not limit.admits(recipient)],
     )

@@ -21,7 +21,7 @@ from tests.support.sources import embedded, use_embedder
 VIEWER = {
     *("get_operator_me", "sign_operator_out", "start_step_up", "finish_step_up"),
     *("list_passkeys", "start_adding_passkey", "finish_adding_passkey", "remove_passkey"),
-    *("list_jobs", "list_indexes", "get_search_setup", "list_profiles", "list_catalogue"),
+    *("list_jobs", "list_indexes", "get_search_setup", "list_profiles", "get_currency", "list_catalogue"),
     *("list_tenants", "list_entitlements", "list_allowed_hosts"),
 }
 SUPPORT = VIEWER | {
@@ -83,7 +83,9 @@ def test_an_operator_with_only_a_browser_sets_the_server_up(server, model):
     assert ada.patch(path, key="sk-second", restricted=True)["output_price"] == "2.5"
     assert ada.get(f"{tenant}/entitlements") == {"team/big": False}
     ada.put(f"{tenant}/entitlements/{added['id']}", allowed=True)
-    ada.post(f"{tenant}/credits", credits="10")
+    for _ in range(2):
+        ada.post(f"{tenant}/credits", credits="10", request_id="click")
+    assert ada.refusal("POST", f"{tenant}/credits", {"credits": "11", "request_id": "click"})[0] == 409
     ada.post(f"{tenant}/credits", credits="4", withdraw=True)
     assert ada.get("/admin/organisations")[0]["credits"]["balance"] == "6"
     model.script(ECHO)

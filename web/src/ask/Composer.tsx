@@ -4,6 +4,7 @@ import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { useAction } from "../api/queries";
 import { t } from "../i18n";
 import { useMedia } from "../lib/hooks";
+import { newRequestId } from "../lib/requestId";
 import { useMe } from "../shell/session";
 import { IconButton } from "../ui/Button";
 import { ProblemNotice } from "../ui/Notice";
@@ -14,7 +15,6 @@ const IME_KEY_CODE = 229;
 /** Unsent questions, kept while one looks at another page. In memory only. */
 const drafts = new Map<string, string>();
 
-const newRequestId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 interface Props {
   draftKey: string;

@@ -5,6 +5,7 @@ import type { Schemas } from "../api/types";
 import { t } from "../i18n";
 import { Checkbox, Field, Options, SelectField, type Values } from "../ui/Form";
 import { FormModal } from "../ui/Modal";
+import { useCreditWorth } from "./currency";
 import { change } from "./passkeys";
 import { words } from "./words";
 
@@ -13,20 +14,69 @@ const PRICES = ["input_price", "output_price", "cached_price", "cache_write_pric
 
 const labelled = (names: string[]) => Object.fromEntries(names.map((name) => [name, name]));
 
-/** An empty key or window leaves what is there. An empty price or limit means none. */
-function options({ text }: Values): Schemas["ModelOptions"] {
+type Pricing = keyof typeof said.pricings;
+
+/** Which prices to send. A new model that is left as it is gets the list's if its address is a listed provider's. */
+function prices({ text }: Values, model?: Schemas["ModelInfo"]): Schemas["ModelOptions"] {
+  const pricing = text("pricing") as Pricing | "";
+  if (pricing === "own")
+    return Object.fromEntries(PRICES.map((name) => [name, text(name).trim() || "unset"]));
+  if (pricing === "" || pricing === (model && (model.price_source ?? "none"))) return {};
+  return pricing === "list"
+    ? { list_prices: true }
+    : Object.fromEntries(PRICES.map((name) => [name, "unset"]));
+}
+
+/** An empty key or window leaves what is there. An empty limit means none. */
+function options(values: Values, model?: Schemas["ModelInfo"]): Schemas["ModelOptions"] {
+  const { text } = values;
   const given = (name: string) => text(name).trim() || null;
+  const enabled = text("enabled") !== "";
   return {
     key: given("key"),
     answerer: text("answerer") as "explore" | "quick",
     context_window: Number(text("context_window")) || null,
     max_output_tokens: Number(text("max_output_tokens")),
     reasoning: given("reasoning"),
-    ...Object.fromEntries(PRICES.map((name) => [name, given(name) ?? "unset"])),
+    ...prices(values, model),
     local: given("local") === null ? null : text("local") === "local",
-    enabled: text("enabled") !== "",
+    // Enabling also forgets a failed tool check, so it is sent only as a change.
+    enabled: enabled === model?.enabled ? null : enabled,
     restricted: text("restricted") !== "",
   };
+}
+
+function Prices({ model }: { model?: Schemas["ModelInfo"] }) {
+  const [pricing, setPricing] = useState<string>(model ? (model.price_source ?? "none") : "");
+  return (
+    <>
+      <SelectField
+        label={said.pricing}
+        hint={`${said.pricesHint} ${useCreditWorth()}`}
+        name="pricing"
+        value={pricing}
+        onChange={(event) => setPricing(event.target.value)}
+      >
+        {!model && <option value="">{said.usualPricing}</option>}
+        <Options labels={said.pricings} />
+      </SelectField>
+      {pricing === "own" && (
+        <div className="pairs">
+          {PRICES.map((name, position) => (
+            <Field
+              key={name}
+              label={said.prices[name]}
+              name={name}
+              inputMode="decimal"
+              required={position < 2}
+              placeholder={position < 2 ? undefined : said.usual}
+              defaultValue={model?.[name] ?? ""}
+            />
+          ))}
+        </div>
+      )}
+    </>
+  );
 }
 
 export function ModelForm({ model, onClose }: { model?: Schemas["ModelInfo"]; onClose: () => void }) {
@@ -35,7 +85,7 @@ export function ModelForm({ model, onClose }: { model?: Schemas["ModelInfo"]; on
   const profile = profiles.find(({ name }) => name === chosen) ?? profiles[0];
   if (!profile) return null;
   const save = (values: Values) => {
-    if (model) return change("change_model", { model_id: model.id, body: options(values) });
+    if (model) return change("change_model", { model_id: model.id, body: options(values, model) });
     const { text } = values;
     const server = { profile: profile.name, model_id: text("model_id"), base_url: text("base_url") || null };
     return change("add_model", { body: { name: text("name"), ...server, ...options(values) } });
@@ -85,16 +135,8 @@ export function ModelForm({ model, onClose }: { model?: Schemas["ModelInfo"]; on
       </div>
       <details className="advanced">
         <summary>{said.more}</summary>
+        <Prices model={model} />
         <div className="pairs">
-          {PRICES.map((name) => (
-            <Field
-              key={name}
-              label={said.prices[name]}
-              name={name}
-              inputMode="decimal"
-              defaultValue={model?.[name] ?? ""}
-            />
-          ))}
           <Field
             label={said.output}
             name="max_output_tokens"
@@ -119,7 +161,6 @@ export function ModelForm({ model, onClose }: { model?: Schemas["ModelInfo"]; on
             <Options labels={said.places} />
           </SelectField>
         </div>
-        <small>{said.pricesHint}</small>
       </details>
       <Checkbox label={said.enabled} name="enabled" defaultChecked={model?.enabled ?? true} />
       <Checkbox

@@ -11,6 +11,7 @@ import { Menu, MenuItem } from "../ui/Menu";
 import { FormModal, Modal } from "../ui/Modal";
 import { Notice } from "../ui/Notice";
 import { Item } from "../ui/Page";
+import { useCreditWorth } from "./currency";
 import { ModelForm } from "./ModelForm";
 import { AddButton, Badge, ConsolePage, Rows } from "./parts";
 import { change } from "./passkeys";
@@ -26,7 +27,7 @@ export function ModelsPage() {
   const [isAdding, setAdding] = useState(false);
   const add = <AddButton label={said.add} onClick={() => setAdding(true)} />;
   return (
-    <ConsolePage title={said.title} hint={said.hint} action={add}>
+    <ConsolePage title={said.title} hint={`${said.hint} ${useCreditWorth()}`} action={add}>
       <Loaded query={useApi("list_catalogue", {})}>
         {(models) => (
           <Rows>
@@ -44,17 +45,20 @@ export function ModelsPage() {
 function Listed({ model }: { model: Model }) {
   const [open, setOpen] = useState<"edit" | "remove">();
   const close = () => setOpen(undefined);
-  const testing = useAction(() => change("test_model", { model_id: model.id }), { refreshes: false });
+  const testing = useAction(() => change("test_model", { model_id: model.id }));
   const hint = dotted(
     model.model_id,
     model.base_url,
     model.answerer,
     said.tokens(number(model.context_window)),
     model.has_stored_key ? said.storedKey : model.key_env,
-    model.input_price !== null && said.price(model.input_price, model.output_price ?? ""),
+    model.input_price === null ? said.pricings.none : said.price(model.input_price, model.output_price ?? ""),
+    model.price_source === "list" && said.pricings.list,
   );
+  const lacksTools = model.answerer === "explore" && model.tool_failure !== null;
   return (
-    <Item title={model.name} hint={hint}>
+    <Item title={model.name} hint={dotted(hint, lacksTools && said.lacksToolsHint)}>
+      {lacksTools && <Badge tone="bad">{said.lacksTools}</Badge>}
       {model.local && <Badge>{said.local}</Badge>}
       {model.restricted && <Badge>{said.restricted}</Badge>}
       {!model.enabled && <Badge tone="bad">{words.disabled}</Badge>}

@@ -5,12 +5,14 @@ import { useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { t } from "../i18n";
 import { credits, dotted } from "../lib/format";
+import { newRequestId } from "../lib/requestId";
 import { Button } from "../ui/Button";
 import { Field, Toggle, type Values } from "../ui/Form";
 import { Loaded } from "../ui/Loaded";
 import { Menu, MenuItem } from "../ui/Menu";
 import { FormModal, Modal } from "../ui/Modal";
 import { Item } from "../ui/Page";
+import { useCreditWorth } from "./currency";
 import { AddButton, Badge, ConsolePage, LinkModal, Rows } from "./parts";
 import { change } from "./passkeys";
 import { useHolds } from "./session";
@@ -28,7 +30,7 @@ export function OrganisationsPage() {
   };
   const add = <AddButton label={said.add} onClick={() => setAdding(true)} />;
   return (
-    <ConsolePage title={said.title} hint={said.hint} action={add}>
+    <ConsolePage title={said.title} hint={`${said.hint} ${useCreditWorth()}`} action={add}>
       <Loaded query={useApi("list_tenants", {})}>
         {(all) => (
           <Rows>
@@ -78,20 +80,7 @@ function Listed({ tenant }: { tenant: Schemas["Tenant"] }) {
         </>
       )}
       {(open === "grant" || open === "withdraw") && (
-        <FormModal
-          title={tenant.name}
-          description={held ? funds : said.firstGrant}
-          submit={said[open]}
-          action={({ text }) =>
-            change("change_credits", {
-              ...at,
-              body: { credits: text("credits"), withdraw: open === "withdraw" },
-            })
-          }
-          onClose={close}
-        >
-          <Field label={said.credits} name="credits" inputMode="decimal" required />
-        </FormModal>
+        <CreditForm tenant={tenant} act={open} description={held ? funds : said.firstGrant} onClose={close} />
       )}
       {open === "unlimit" && (
         <FormModal
@@ -109,6 +98,32 @@ function Listed({ tenant }: { tenant: Schemas["Tenant"] }) {
         </Modal>
       )}
     </Item>
+  );
+}
+
+function CreditForm(props: {
+  tenant: Schemas["Tenant"];
+  act: "grant" | "withdraw";
+  description: string;
+  onClose: () => void;
+}) {
+  // However often this form is sent, the server changes the balance once.
+  const [request_id] = useState(newRequestId);
+  const send = ({ text }: Values) =>
+    change("change_credits", {
+      organisation_id: props.tenant.id,
+      body: { credits: text("credits"), withdraw: props.act === "withdraw", request_id },
+    });
+  return (
+    <FormModal
+      title={props.tenant.name}
+      description={props.description}
+      submit={said[props.act]}
+      action={send}
+      onClose={props.onClose}
+    >
+      <Field label={said.credits} hint={useCreditWorth()} name="credits" inputMode="decimal" required />
+    </FormModal>
   );
 }
 

@@ -16,6 +16,15 @@ const relative = new Intl.RelativeTimeFormat(locale, { numeric: "auto" });
 export const number = (value: number) => numbers.format(value);
 export const compact = (value: number) => compacts.format(value);
 export const credits = (value: string | number) => amounts.format(value as Intl.StringNumericLiteral);
+export const creditWorth = (currency: string) =>
+  t.spending.worth(
+    new Intl.NumberFormat(locale, {
+      style: "currency",
+      currency,
+      currencyDisplay: "name",
+      maximumFractionDigits: 0,
+    }).format(1),
+  );
 export const date = (iso: string) => dates.format(new Date(iso));
 export const moment = (iso: string) => moments.format(new Date(iso));
 export const utcDay = (day: string) => utcDays.format(new Date(day));

@@ -96,6 +96,7 @@ _serve("GET /feedback", feedback.list_problem_reports)
 _serve("PATCH /feedback/{feedback_id}", feedback.triage_problem_report, status_code=204)
 
 _serve("GET /profiles", models.list_profiles)
+_serve("GET /currency", models.get_currency)
 _serve("GET /models", models.list_catalogue)
 _serve("DELETE /models/{model_id}", models.remove_model, status_code=204)
 _serve("POST /models/{model_id}/test", models.test_model)

@@ -27,6 +27,10 @@ Reasoning = Annotated[
 ]
 Levels = Annotated[str | None, typer.Option(metavar="A,B", help="The levels that people may choose.")]
 Price = Annotated[str | None, typer.Option(metavar="CREDITS", help="For a million tokens, or unset.")]
+ListPrices = Annotated[
+    bool | None,
+    typer.Option("--list-prices/--no-list-prices", help="Take the built-in price list's prices."),
+]
 Local = Annotated[
     bool | None, typer.Option("--local/--remote", help="Whether text stays on your own machines.")
 ]
@@ -53,6 +57,7 @@ def add(
     output_price: Price = None,
     cached_price: Price = None,
     cache_write_price: Price = None,
+    list_prices: ListPrices = None,
     local: Local = None,
     restricted: Restricted = None,
     as_json: AsJson = False,
@@ -60,13 +65,14 @@ def add(
     """Add a model. Questions, and the passages read for them, will be sent to it."""
     with open_local() as q:
         model = q.add_model(name, **_options(context))
-        is_default = q.default_model() == model.name
+        is_default, currency = q.default_model() == model.name, q.app.settings.currency
     if as_json:
         print_json(model)
         return
     say(
         f"Added {model.name} ({model.id}): {model.answerer}, with a window of {model.context_window:,} tokens."
     )
+    say(_describe_prices(model, currency))
     say("It now answers by default." if is_default else f"Use it with `quoth ask --model {model.name}`.")
     say(f"Check it with `quoth model test {model.name}`.")
 
@@ -86,6 +92,7 @@ def change(
     output_price: Price = None,
     cached_price: Price = None,
     cache_write_price: Price = None,
+    list_prices: ListPrices = None,
     local: Local = None,
     restricted: Restricted = None,
     enabled: Annotated[bool | None, typer.Option("--enable/--disable")] = None,
@@ -93,11 +100,11 @@ def change(
 ) -> None:
     """Change a model. To point it at another server, remove it and add it again."""
     with open_local() as q:
-        model = q.change_model(name, **_options(context))
+        model, currency = q.change_model(name, **_options(context)), q.app.settings.currency
     if as_json:
         print_json(model)
     else:
-        _print_model(model, is_default=False)
+        _print_model(model, currency, is_default=False)
 
 
 @app.command("list")
@@ -111,7 +118,7 @@ def list_models(as_json: AsJson = False) -> None:
         return
     with open_local() as q:
         models = list_with_obstacles(q.app, q.operator)
-        default = q.default_model()
+        default, currency = q.default_model(), q.app.settings.currency
     if as_json:
         listed = [
             asdict(model) | {"unavailable": Problem.model_validate(why) if why else None}
@@ -122,7 +129,7 @@ def list_models(as_json: AsJson = False) -> None:
     if not models:
         say("No models, so answers are quotations. Add one with `quoth model add`.")
     for model, why in models:
-        _print_model(model, is_default=model.name == default)
+        _print_model(model, currency, is_default=model.name == default)
         if why:
             say(f"  {why}", "yellow")
 
@@ -185,7 +192,7 @@ def _options(context: typer.Context) -> dict[str, Any]:
     return options
 
 
-def _print_model(model: "ModelInfo", *, is_default: bool) -> None:
+def _print_model(model: "ModelInfo", currency: str, *, is_default: bool) -> None:
     say(f"{model.name} (default)" if is_default else model.name, "bold")
     say(
         f"  {model.model_id} at {model.base_url}; {model.profile}, {model.answerer}, {model.context_window:,} tokens"
@@ -197,8 +204,18 @@ def _print_model(model: "ModelInfo", *, is_default: bool) -> None:
         facts.append(f"key in {model.key_env}" if model.key_env else "stored key")
     if model.reasoning:
         facts.append(f"reasoning {model.reasoning} (of {', '.join(model.reasoning_levels)})")
-    priced = f"{model.input_price} in and {model.output_price} out for a million tokens"
-    say(f"  {'; '.join(facts)}; {priced if model.input_price else 'no price'}")
+    say(f"  {'; '.join(facts)}")
+    say(f"  {_describe_prices(model, currency)}")
+
+
+def _describe_prices(model: "ModelInfo", currency: str) -> str:
+    if model.price_source is None:
+        return "It has no price, so it uses no credits."
+    rates = f"{model.input_price} in and {model.output_price} out"
+    if model.cached_price:
+        rates += f" ({model.cached_price} from the cache)"
+    whose = "List price" if model.price_source == "list" else "Your price"
+    return f"{whose}: {rates} for a million tokens, in credits of 1 {currency}."
 
 
 def _list_offered(server: Server, as_json: bool) -> None:

@@ -249,7 +249,7 @@ def admit(db: Session, actor: Actor, name: str, model: str | None) -> tuple[Sour
     """The source and the model for a run, if this person may start one."""
     source = access_source(db, actor, "manage", name)
     access_source(db, actor, "read", source.id)
-    frozen = availability.admit(db, actor, model, source_ids=[source.id]).frozen
+    frozen = availability.admit(db, actor, model, source_ids=[source.id], to_answer=False).frozen
     if frozen is None:
         raise Conflict("This needs a model.", "Add one with `quoth model add`.", code="model_unavailable")
     if source.manifest is None:

@@ -53,10 +53,13 @@ def admit(
     name: str | None,
     reasoning: str | None = None,
     source_ids: Collection[str] | None = None,
+    *,
+    to_answer: bool = True,
 ) -> Choice:
     """Check a choice of model and level, for sources that were named. Another is never put in its place.
 
-    With no name it is the default model, and with no level that model's default.
+    With no name it is the default model, and with no level that model's default. Other work than
+    answering, such as a wiki's, calls no tools.
     """
     model, allowed = _find(db, actor.organisation_id, name)
     if reasoning is not None and (model is None or reasoning not in model.reasoning_levels):
@@ -69,6 +72,8 @@ def admit(
     if model is None:
         return Choice()
     _require_entitled(model, allowed)
+    if to_answer:
+        _require_tools(model)
     frozen = catalogue.freeze(model, reasoning or model.reasoning)
     if _costs(frozen.recipient):
         credits.require_funds(db, actor.organisation_id, actor.person_id, 1)
@@ -97,6 +102,7 @@ def offers(db: Session, vault: Vault, actor: Actor) -> list[Offer]:
     def obstacle(model: Model, allowed: bool | None) -> QuothError | None:
         try:
             _require_entitled(model, allowed)
+            _require_tools(model)
             frozen = catalogue.freeze(model, model.reasoning)
             frozen.unlocked(vault)
         except Forbidden as error:
@@ -136,9 +142,8 @@ def _find(db: Session, organisation_id: str, name: str | None) -> tuple[Model | 
     if name is None:
         # Passing troubles, such as a missing key or no credits, do not move the default to another model.
         rows = db.execute(_ALL, binding).all()
-        return next(
-            ((m, allowed) for m, allowed in rows if m.enabled and _entitled(m, allowed)), (None, None)
-        )
+        usable = ((m, allowed) for m, allowed in rows if m.enabled and not catalogue.lacks_tools(m))
+        return next(((m, allowed) for m, allowed in usable if _entitled(m, allowed)), (None, None))
     row = db.execute(_NAMED, {**binding, "name": name}).first() if name.isprintable() else None
     if row is None:
         raise catalogue.no_such_model(name)
@@ -157,6 +162,15 @@ def _require_entitled(model: Model | Row[*tuple[Any, ...]], allowed: bool | None
             f"This organisation is not entitled to {model.name}.",
             "Choose another model, or ask the operator for it.",
             code="entitlement_missing",
+        )
+
+
+def _require_tools(model: Model) -> None:
+    if catalogue.lacks_tools(model):
+        raise Forbidden(
+            f"{model.name} is disabled for `explore`, as it failed its tool check. {model.tool_failure}",
+            f"Run `quoth model set {model.name} --answerer quick`, or mend its server and test it again.",
+            code="model_lacks_tools",
         )
 
 

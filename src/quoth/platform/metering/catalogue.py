@@ -2,16 +2,17 @@
 
 import os
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Forbidden, InvalidInput, NotFound, Unavailable
-from quoth.lib.llm.profiles import PROFILES, ChatModel, Endpoint
+from quoth.lib.llm.profiles import ChatModel, Endpoint
 from quoth.platform.metering.entries import PRICES, check_entry, is_key
 from quoth.platform.metering.limits import Recipient
-from quoth.platform.metering.money import Prices, optional_credits
+from quoth.platform.metering.money import optional_credits
+from quoth.platform.metering.pricing import prices_of
 from quoth.platform.store.tables.metering import Model
 from quoth.platform.store.vault import Vault
 
@@ -38,12 +39,23 @@ class ModelInfo:
     output_price: str | None
     cached_price: str | None
     cache_write_price: str | None
+    # Whether those prices are the operator's own, or the price list's for today.
+    price_source: Literal["own", "list"] | None
+    # Whether it takes the list's prices when it has none of its own.
+    list_prices: bool
+    # Why it failed its last tool check.
+    tool_failure: str | None
     has_stored_key: bool
     capabilities: list[str]
 
     @classmethod
     def of(cls, model: Model) -> "ModelInfo":
-        derived: dict[str, Any] = {name: optional_credits(getattr(model, name)) for name in PRICES}
+        amounts = [getattr(model, name) for name in PRICES]
+        source = None if model.input_price is None else "own"
+        if source is None and (listed := prices_of(model)):
+            amounts, source = [listed.input, listed.output, listed.cached, listed.cache_write], "list"
+        derived: dict[str, Any] = dict(zip(PRICES, map(optional_credits, amounts), strict=True))
+        derived["price_source"] = source
         derived |= {"has_stored_key": model.sealed_key is not None, "capabilities": capabilities(model)}
         return cls(**{name: getattr(model, name) for name in cls.__slots__ if name not in derived}, **derived)
 
@@ -84,18 +96,7 @@ def capabilities(model: Model) -> list[str]:
 
 
 def recipient_of(model: Model) -> Recipient:
-    prices = None
-    if model.input_price is not None and model.output_price is not None:
-        percent = PROFILES[model.profile].cache_write_percent if model.profile in PROFILES else 100
-        prices = Prices(
-            model.input_price,
-            model.output_price,
-            model.input_price if model.cached_price is None else model.cached_price,
-            model.input_price * percent // 100
-            if model.cache_write_price is None
-            else model.cache_write_price,
-        )
-    return Recipient(model.id, model.name, "model", model.local, prices)
+    return Recipient(model.id, model.name, "model", model.local, prices_of(model))
 
 
 def freeze(model: Model, reasoning: str | None) -> Frozen:
@@ -116,6 +117,11 @@ def freeze(model: Model, reasoning: str | None) -> Frozen:
     endpoint = Endpoint(model.base_url, model.model_id, key, profile.wire, model.local)
     chat_model = ChatModel(endpoint, profile, model.context_window, reasoning, model.max_output_tokens)
     return Frozen(recipient_of(model), chat_model, model.sealed_key)
+
+
+def lacks_tools(model: Model) -> bool:
+    """Whether it is to explore, although it has failed its tool check."""
+    return model.answerer == "explore" and model.tool_failure is not None
 
 
 def no_such_model(name: str) -> NotFound:

@@ -1,12 +1,13 @@
 """Checking a catalogue entry: when it is written, and again whenever it is used."""
 
 import re
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from quoth.base.errors import InvalidInput
 from quoth.lib.llm.addresses import check_base_url, is_loopback
 from quoth.lib.llm.profiles import PROFILES, PROVIDERS, Profile, find_profile
 from quoth.platform.metering.money import Amount, to_atoms
+from quoth.platform.metering.pricing import is_at_listed_provider, listed_prices
 from quoth.platform.store.tables.metering import Model
 from quoth.platform.store.vault import Vault
 
@@ -36,7 +37,10 @@ class Options(TypedDict, total=False):
     output_price: Amount | None
     cached_price: Amount | None
     cache_write_price: Amount | None
+    # True puts the price list's prices in place of its own.
+    list_prices: bool | None
     local: bool | None
+    # True also forgets a failed tool check.
     enabled: bool | None
     restricted: bool | None
 
@@ -49,7 +53,7 @@ def new_entry(
     base_url: str | None = None,
     **options: Unpack[Options],
 ) -> Model:
-    """Without a profile, the name must be PROVIDER/MODEL."""
+    """Without a profile, the name must be PROVIDER/MODEL. At a listed provider, it takes the list's prices."""
     if not re.fullmatch(r"\w[\w.:/@+-]{0,99}", name) or name == QUOTES:
         raise InvalidInput(f"{name!r} cannot be a model's name.", "Use letters, digits, dots and hyphens.")
     usual_id = name
@@ -72,10 +76,12 @@ def new_entry(
     model.context_window, model.enabled, model.restricted = rules.context_window, True, False
     # Anything else on this machine may be a proxy, and Ollama passes its "cloud" models on.
     model.local = rules.self_hosted and is_loopback(url) and not model_id.lower().endswith("cloud")
-    model.reasoning_levels = []
+    model.reasoning_levels, model.list_prices = [], False
     if not options.get("reasoning") and not options.get("reasoning_levels") and _reasons(rules, model):
         options["reasoning"] = rules.default_reasoning
     change_entry(vault, model, **options)
+    if all(options.get(name) is None for name in ("list_prices", *PRICES)):
+        model.list_prices = is_at_listed_provider(model)
     if url == rules.base_url and rules.usual_key_variable and not (model.key_env or model.sealed_key):
         raise InvalidInput(
             f"{name} needs a key, and Quoth reads none unasked.",
@@ -88,21 +94,14 @@ def new_entry(
 def change_entry(vault: Vault, model: Model, **options: Unpack[Options]) -> None:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise InvalidInput(f"A model has no option {min(unknown)!r} to set.", "To move it, add it again.")
-    given = {name: value for name, value in options.items() if value is not None}
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     for name in given.keys() & {"answerer", "context_window", "local", "enabled", "restricted"}:
         setattr(model, name, given[name])
     if "max_output_tokens" in given:
         model.max_output_tokens = options["max_output_tokens"] or None
-    for name in given.keys() & PRICES:
-        setattr(model, name, _price(options.get(name)))  # type: ignore[arg-type]
-    if any(getattr(model, name) is not None for name in PRICES) and None in (
-        model.input_price,
-        model.output_price,
-    ):
-        raise InvalidInput(
-            "A price needs both its input and its output.",
-            "Give --input-price and --output-price, or unset every price.",
-        )
+    if options.get("enabled"):
+        model.tool_failure = None
+    _set_prices(model, {name: given[name] for name in given.keys() & PRICES}, options.get("list_prices"))
     _set_key(vault, model, options.get("key_env"), options.get("key"))
     _set_reasoning(model, options.get("reasoning"), options.get("reasoning_levels"))
     check_entry(model)
@@ -151,6 +150,31 @@ def _takes_tools_at(rules: Profile, model: Model, level: str | None) -> bool:
         for pattern, levels in rules.levels_with_tools.items()
         if re.match(pattern, model.model_id)
     )
+
+
+def _set_prices(model: Model, own: dict[str, Amount], from_list: bool | None) -> None:
+    amounts = {name: _price(amount) for name, amount in own.items()}
+    if from_list:
+        if any(amount is not None for amount in amounts.values()):
+            raise InvalidInput("--list-prices cannot go with a price of your own.", "Choose one of the two.")
+        amounts = dict.fromkeys(PRICES)
+    for name, amount in amounts.items():
+        setattr(model, name, amount)
+    is_partial = None in (model.input_price, model.output_price)
+    if is_partial and any(getattr(model, name) is not None for name in PRICES):
+        raise InvalidInput(
+            "A price needs both its input and its output.",
+            "Give --input-price and --output-price, or unset every price.",
+        )
+    if from_list is not None:
+        model.list_prices = from_list
+    elif is_partial and "input_price" in own:
+        # Unset means no price, and not the list's.
+        model.list_prices = False
+    if from_list and listed_prices(model) is None:
+        raise InvalidInput(
+            f"The price list does not have {model.model_id}.", "Give its input and output prices yourself."
+        )
 
 
 def _price(amount: Amount) -> int | None:

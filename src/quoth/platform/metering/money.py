@@ -1,4 +1,4 @@
-"""Credits and prices. A credit is one unit of the currency that prices are given in; sums are in atoms."""
+"""Credits and prices. A credit is one unit of QUOTH_CURRENCY, which prices are given in; sums are in atoms."""
 
 import re
 from dataclasses import dataclass
@@ -39,6 +39,12 @@ def to_credits(atoms: int) -> str:
     return f"{whole}.{part:0{DECIMALS}}".rstrip("0").rstrip(".")
 
 
+def to_rough_credits(atoms: int, *, up: bool = False) -> str:
+    """For a sentence: to four decimals, or to two digits for less than that shows."""
+    step = 10 ** max(0, min(DECIMALS - 4, len(str(atoms)) - 2))
+    return to_credits((-(-atoms // step) if up else atoms // step) * step)
+
+
 def optional_credits(atoms: int | None) -> str | None:
     return None if atoms is None else to_credits(atoms)
 
@@ -51,6 +57,8 @@ class Prices:
     output: int = 0
     cached: int = 0
     cache_write: int = 0
+    # Rising: past this many tokens of input, the whole call is charged at these prices.
+    tiers: tuple[tuple[int, "Prices"], ...] = ()
 
     @classmethod
     def flat(cls, price: int) -> "Prices":
@@ -61,17 +69,28 @@ class Prices:
         return not (self.input or self.output or self.cached or self.cache_write)
 
     def cost(self, tokens: Tokens) -> int:
+        prices = self._for_input(tokens.input)
         fresh = tokens.input - tokens.cached - tokens.cache_written
         return _rounded_up(
-            fresh * self.input
-            + tokens.cached * self.cached
-            + tokens.cache_written * self.cache_write
-            + tokens.output * self.output
+            fresh * prices.input
+            + tokens.cached * prices.cached
+            + tokens.cache_written * prices.cache_write
+            + tokens.output * prices.output
         )
 
     def most(self, input_tokens: int, output_tokens: int) -> int:
-        dearest = max(self.input, self.cached, self.cache_write)
-        return _rounded_up(input_tokens * dearest + output_tokens * self.output)
+        """The cost if no input is read from a cache, and all is written to one."""
+        prices = self._for_input(input_tokens)
+        dearest = max(prices.input, prices.cached, prices.cache_write)
+        return _rounded_up(input_tokens * dearest + output_tokens * prices.output)
+
+    def output_within(self, atoms: int, input_tokens: int, wanted: int) -> int:
+        """How many of the wanted output tokens these atoms surely pay for, after the input."""
+        spare, price = atoms - self.most(input_tokens, 0), self._for_input(input_tokens).output
+        return max(0, min(wanted, spare * PRICED_TOKENS // price)) if price else wanted
+
+    def _for_input(self, tokens: int) -> "Prices":
+        return next((prices for start, prices in reversed(self.tiers) if tokens > start), self)
 
 
 def _rounded_up(atom_tokens: int) -> int:

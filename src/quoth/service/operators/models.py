@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.cancellation import Cancellation
-from quoth.base.errors import Conflict, NotFound, QuothError
+from quoth.base.errors import Conflict, InvalidInput, NotFound, QuothError
 from quoth.lib.llm.profiles import PROFILES
 from quoth.platform.access.audit import audit
 from quoth.platform.metering import availability, catalogue, probing
@@ -17,6 +17,7 @@ from quoth.platform.metering.catalogue import ModelInfo
 from quoth.platform.metering.entries import change_entry, new_entry
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
+from quoth.platform.metering.pricing import LIST_CURRENCY
 from quoth.platform.store.tables.metering import Model
 from quoth.service.operators.authority import MachineOwner, OperatorActor, requires
 from quoth.service.shapes import Body, Id, Name, Secret, Shape
@@ -37,6 +38,7 @@ class ModelOptions(Body):
     output_price: Price | None = None
     cached_price: Price | None = None
     cache_write_price: Price | None = None
+    list_prices: bool | None = Field(None, description="True puts the price list's in place of its own.")
     local: bool | None = None
     enabled: bool | None = None
     restricted: bool | None = None
@@ -57,9 +59,18 @@ class ProfileInfo(Shape):
     usual_key_variable: str | None
 
 
+class Currency(Shape):
+    currency: str = Field(description="One credit is one unit of it.")
+
+
 @requires("viewer")
 def list_profiles(app: App, operator: OperatorActor) -> list[ProfileInfo]:
     return [ProfileInfo.model_validate(profile) for profile in PROFILES.values()]
+
+
+@requires("viewer")
+def get_currency(app: App, operator: OperatorActor) -> Currency:
+    return Currency(currency=app.settings.currency)
 
 
 @requires("viewer")
@@ -99,7 +110,7 @@ def add_model(app: App, operator: OperatorActor, name: str, **entry: Any) -> Mod
                 f"There is already a model called {name!r}.",
                 f"Change it with `quoth model set`, or run `quoth model remove {name}` first.",
             )
-        db.add(model := new_entry(app.vault, name, **entry))
+        db.add(model := new_entry(app.vault, name, **_in_own_currency(app, entry)))
         db.flush()
         audit(db, None, None, "model_added", model=model.name, address=model.base_url)
         return ModelInfo.of(model)
@@ -111,7 +122,7 @@ def change_model(app: App, operator: OperatorActor, model_id: str, /, **options:
     with operator.write(app) as db:
         model = model_by_id(db, model_id)
         before = asdict(ModelInfo.of(model))
-        change_entry(app.vault, model, **options)
+        change_entry(app.vault, model, **_in_own_currency(app, options))
         after = ModelInfo.of(model)
         # A form sends every option, which would hide the one that changed, such as `local`.
         changed = {name: value for name, value in asdict(after).items() if value != before[name]}
@@ -138,6 +149,18 @@ def test_model(app: App, operator: OperatorActor, model_id: str) -> list[probing
     person_id = app.owner.person_id if isinstance(operator, MachineOwner) else None
     caller = Caller(Payer(app.owner.organisation_id, person_id), Cancellation())
     return probing.try_model(app.gateway, caller, catalogue.freeze(model, model.reasoning), model.answerer)
+
+
+def _in_own_currency(app: App, options: dict[str, Any]) -> dict[str, Any]:
+    """The price list is in dollars, so it is kept from an installation that counts in anything else."""
+    if app.settings.currency == LIST_CURRENCY:
+        return options
+    if options.get("list_prices"):
+        raise InvalidInput(
+            f"The price list is in {LIST_CURRENCY}, and credits here are in {app.settings.currency}.",
+            "Give the model's input and output prices yourself.",
+        )
+    return options | {"list_prices": False}
 
 
 def model_by_id(db: Session, model_id: str) -> Model:

@@ -157,6 +157,7 @@ export const routes = {
   list_problem_reports: ["GET", "api/v1/admin/feedback"],
   triage_problem_report: ["PATCH", "api/v1/admin/feedback/{feedback_id}"],
   list_profiles: ["GET", "api/v1/admin/profiles"],
+  get_currency: ["GET", "api/v1/admin/currency"],
   list_catalogue: ["GET", "api/v1/admin/models"],
   add_model: ["POST", "api/v1/admin/models"],
   remove_model: ["DELETE", "api/v1/admin/models/{model_id}"],

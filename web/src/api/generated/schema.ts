@@ -2425,6 +2425,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/currency": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Currency */
+        get: operations["get_currency"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/models": {
         parameters: {
             query?: never;
@@ -3367,6 +3384,11 @@ export interface components {
              * @default false
              */
             withdraw?: boolean;
+            /**
+             * Request Id
+             * @description A change that is sent again with it is made once.
+             */
+            request_id?: string | null;
         };
         /** Credits */
         Credits: {
@@ -3378,6 +3400,14 @@ export interface components {
             reserved: string;
             /** Settled */
             settled: string;
+        };
+        /** Currency */
+        Currency: {
+            /**
+             * Currency
+             * @description One credit is one unit of it.
+             */
+            currency: string;
         };
         /** DebugOutput */
         DebugOutput: {
@@ -4205,6 +4235,12 @@ export interface components {
             cached_price: string | null;
             /** Cache Write Price */
             cache_write_price: string | null;
+            /** Price Source */
+            price_source: ("own" | "list") | null;
+            /** List Prices */
+            list_prices: boolean;
+            /** Tool Failure */
+            tool_failure: string | null;
             /** Has Stored Key */
             has_stored_key: boolean;
             /** Capabilities */
@@ -4273,6 +4309,11 @@ export interface components {
             cached_price?: string | null;
             /** Cache Write Price */
             cache_write_price?: string | null;
+            /**
+             * List Prices
+             * @description True puts the price list's in place of its own.
+             */
+            list_prices?: boolean | null;
             /** Local */
             local?: boolean | null;
             /** Enabled */
@@ -4498,6 +4539,11 @@ export interface components {
             cached_price?: string | null;
             /** Cache Write Price */
             cache_write_price?: string | null;
+            /**
+             * List Prices
+             * @description True puts the price list's in place of its own.
+             */
+            list_prices?: boolean | null;
             /** Local */
             local?: boolean | null;
             /** Enabled */
@@ -11258,6 +11304,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProfileInfo"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_currency: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Currency"];
                 };
             };
             /** @description An error */

@@ -4,3 +4,4 @@ export * from "./frame";
 export * from "./management";
 export * from "./problems";
 export * from "./sources";
+export * from "./spending";

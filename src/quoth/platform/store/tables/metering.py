@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from quoth.platform.store.tables.base import Base, created_column, id_column, part_of, refers_to
@@ -24,11 +24,15 @@ class Model(Base):
     # The default level, and those that people may choose.
     reasoning: Mapped[str | None]
     reasoning_levels: Mapped[list[str]] = mapped_column(default=list)
-    # For a million tokens.
+    # The operator's own prices, for a million tokens.
     input_price: Mapped[int | None] = mapped_column(BigInteger)
     output_price: Mapped[int | None] = mapped_column(BigInteger)
     cached_price: Mapped[int | None] = mapped_column(BigInteger)
     cache_write_price: Mapped[int | None] = mapped_column(BigInteger)
+    # Without prices of its own, it takes those of the price list.
+    list_prices: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # Why it failed its last tool check, which keeps it from `explore`.
+    tool_failure: Mapped[str | None]
     # Text sent to it stays on machines that the operator controls.
     local: Mapped[bool] = mapped_column(default=False)
     enabled: Mapped[bool] = mapped_column(default=True)
@@ -74,6 +78,15 @@ class CreditAccount(Base):
     settled: Mapped[int] = mapped_column(BigInteger)
 
 
+class CreditRequest(Base):
+    """A grant or withdrawal that came with a request id, so that sending it again changes nothing."""
+
+    __tablename__ = "credit_requests"
+    organisation_id: Mapped[str] = part_of("organisations", primary_key=True)
+    request_id: Mapped[str] = mapped_column(primary_key=True)
+    atoms: Mapped[int] = mapped_column(BigInteger)
+
+
 class MonthlyLimit(Base):
     __tablename__ = "monthly_limits"
     __table_args__ = (UniqueConstraint("organisation_id", "person_id"),)
@@ -97,10 +110,12 @@ class ModelCall(Base):
     idempotency_key: Mapped[str] = mapped_column(unique=True)
     organisation_id: Mapped[str] = mapped_column(ForeignKey("organisations.id", ondelete="CASCADE"))
     person_id: Mapped[str | None] = mapped_column(ForeignKey("people.id", ondelete="SET NULL"))
+    # Stays true when the person is deleted, which tells their calls from background work.
+    for_person: Mapped[bool] = mapped_column(default=False, server_default=false())
     attempt_id: Mapped[str | None] = refers_to("attempts")
     purpose: Mapped[str]
     model: Mapped[str]
-    # "reserved", then "settled", "released" (refused, no usage) or "unknown" (no reply came).
+    # "reserved", then "settled", "released" (refused, no usage) or "unknown" (no whole reply came).
     state: Mapped[str]
     usage: Mapped[dict[str, Any] | None]
     # The same counts with one meaning for every provider. Input includes what was cached.
@@ -109,8 +124,11 @@ class ModelCall(Base):
     output_tokens: Mapped[int] = mapped_column(BigInteger, default=0)
     # The largest number in `usage`, which bounds an attempt's totals without reading them.
     largest_count: Mapped[int] = mapped_column(BigInteger, default=0)
-    # Null for a model without a price. While `estimated`, it is the most that the call could have cost.
+    # Null for a model without a price. While the call is reserved, it is what is held for it.
     cost: Mapped[int | None] = mapped_column(BigInteger)
+    # While it is reserved: what it is charged if its sender dies, for its input and the output so far.
+    cost_so_far: Mapped[int | None] = mapped_column(BigInteger)
+    # The counts and the cost are Quoth's reckoning, because the provider's never came.
     estimated: Mapped[bool] = mapped_column(default=True)
     # What this call has taken from this account.
     account_id: Mapped[str | None] = mapped_column(ForeignKey("credit_accounts.id", ondelete="SET NULL"))
@@ -120,6 +138,18 @@ class ModelCall(Base):
     created_at: Mapped[datetime] = created_column()
     # By then its sender has given up on it, so one that is still reserved was left by a crash.
     expires_at: Mapped[datetime]
+
+
+class DeletedAttempt(Base):
+    """How an attempt ended, kept for its organisation's totals once it is deleted. It names nobody."""
+
+    __tablename__ = "deleted_attempts"
+    id: Mapped[str] = id_column("del")
+    organisation_id: Mapped[str] = part_of("organisations")
+    status: Mapped[str]
+    failure_code: Mapped[str | None]
+    created_at: Mapped[datetime]
+    finished_at: Mapped[datetime]
 
 
 class DebugOutput(Base):
