@@ -10,6 +10,7 @@ from quoth.answers.conversations import feedback, threads
 from quoth.answers.conversations.activity import Activity
 from quoth.answers.conversations.answers import Answer, Failure, Proposal, load_answer, load_answers
 from quoth.answers.conversations.feedback import OwnFeedback, Rating, Reason
+from quoth.answers.conversations.gone import GoneCitation
 from quoth.answers.conversations.lifecycle import Status
 from quoth.answers.conversations.proposals import confirm_proposal
 from quoth.answers.conversations.remembering import MemoryNote, settle_proposal
@@ -74,6 +75,7 @@ class ShownTurn(Shape):
         description="With `no_answer`: up to three places that came nearest. Each id opens as a citation's does."
     )
     outdated: list[str] = Field(description="The ids of those whose lines have changed or are gone.")
+    gone: list[GoneCitation] = Field(description="Where the citations of erased files and sources pointed.")
     warnings: list[str]
     degraded: list[str]
     answerer: str | None

@@ -62,8 +62,7 @@ def test_remove_file_reaches_earlier_versions_and_names(q, home, folder):
 
     with pytest.raises(NotFound):
         q.show(citation.id)
-    # The past answer keeps its own words.
-    assert {file.name for file in traces(home)} <= {"quoth.db"} and tables_holding(q, WORD) == ["attempts"]
+    assert traces(home) == [] and tables_holding(q, WORD) == []
 
 
 def test_a_vanished_file_has_left_the_disk_when_sync_returns(q, home, folder):

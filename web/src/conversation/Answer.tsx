@@ -16,6 +16,7 @@ import { useWorkspace } from "../shell/session";
 import { Button, CopyButton, IconButton } from "../ui/Button";
 import { asMarkdown, literal } from "./exporting";
 import { Feedback } from "./Feedback";
+import { GoneCitations } from "./GoneCitations";
 import { Proposal } from "./Proposal";
 
 const LONG_CHARACTERS = 1500;
@@ -50,6 +51,7 @@ export function Answer({ turn }: { turn: Turn }) {
           ))}
         </ul>
       )}
+      {!isCollapsed && <GoneCitations turn={turn} />}
       <div className="answer-actions">
         <CopyButton text={() => asMarkdown(turn)} label={t.answer.copy} />
         <IconButton icon={Download} label={t.answer.export} onClick={save} />

@@ -17,6 +17,8 @@ export function asMarkdown(turn: Turn) {
     (citation) =>
       `- \\[${citation.marker}\\] ${literal(`${[citation.source, citation.path].filter(Boolean).join("/")}, ${placeOf(citation)}`)} (\`${citation.revision.slice(0, 12)}\`)`,
   );
+  for (const { marker, source, path } of turn.gone)
+    sources.push(`- \\[${marker}\\] ${literal([source, path].filter(Boolean).join("/"))} (${t.answer.gone})`);
   const parts = [
     turn.answerer === QUOTES && `*${t.answer.quoted}*`,
     withPlainMarkers(turn.text).trim(),

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session, aliased
 from quoth.answers.context.snapshot import ContextReport
 from quoth.answers.conversations.activity import Activity
 from quoth.answers.conversations.feedback import OwnFeedback
+from quoth.answers.conversations.gone import GoneCitation
 from quoth.answers.conversations.lifecycle import Status
 from quoth.answers.conversations.remembering import MemoryNote
 from quoth.answers.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
@@ -105,6 +106,8 @@ class Answer:
     closest: list[NearPlace]
     # The ids of those whose lines had changed or gone at their source's last sync.
     outdated: list[str]
+    # Those whose file or source has been erased, and so are no longer among `citations`.
+    gone: list[GoneCitation]
     warnings: list[str]
     degraded: list[str]
     answerer: str | None
@@ -160,7 +163,7 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
     rows = db.execute(query, actor.binding | values).all()
     started = [attempt.id for _, _, attempt, _, _ in rows if attempt.status != "queued"]
     statuses = {attempt.id: attempt.status for _, _, attempt, _, _ in rows}
-    citations, outdated = _citations(db, actor, statuses)
+    citations, outdated, gone = _citations(db, actor, statuses)
     used = usage_of_attempts(db, started) if started else {}
     return [
         Answer(
@@ -173,6 +176,7 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
             citations=citations[attempt.id] if attempt.status == "completed" else [],
             closest=[each for each in citations[attempt.id] if isinstance(each, NearPlace)],
             outdated=outdated[attempt.id],
+            gone=gone[attempt.id],
             warnings=attempt.warnings,
             degraded=attempt.degraded,
             answerer=attempt.snapshot["answerer"] if attempt.snapshot else None,
@@ -194,17 +198,18 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
 
 def _citations(
     db: Session, actor: Actor, statuses: dict[str, str]
-) -> tuple[dict[str, list[Citation]], dict[str, list[str]]]:
-    """By attempt: those that the actor may still see, and the ids of the outdated ones.
+) -> tuple[dict[str, list[Citation]], dict[str, list[str]], dict[str, list[GoneCitation]]]:
+    """By attempt: those that the actor may still see, the ids of the outdated ones, and the erased ones.
 
     The others stay as markers in the text, and say why when opened. Those of an attempt with no answer are
     its closest places.
     """
     found: dict[str, list[Citation]] = defaultdict(list)
     outdated: dict[str, list[str]] = defaultdict(list)
+    gone: dict[str, list[GoneCitation]] = defaultdict(list)
     attempt_ids = [key for key, status in statuses.items() if status in ("completed", "no_answer")]
     if not attempt_ids:
-        return found, outdated
+        return found, outdated, gone
     query = select(tables.Citation, Passage).outerjoin(Passage)
     rows = db.execute(
         query.where(tables.Citation.attempt_id.in_(attempt_ids)).order_by(tables.Citation.marker)
@@ -228,6 +233,8 @@ def _citations(
             continue
         if passage is None or passage.state in OUTDATED or passage.id in stale_pages:
             outdated[citation.attempt_id].append(citation.id)
+        if place := GoneCitation.of(citation):
+            gone[citation.attempt_id].append(place)
         if passage is not None:
             evidence = evidence_of(passage, source.name if source else _NAMES[passage.kind])
             fields = _fields(citation, evidence)
@@ -235,7 +242,7 @@ def _citations(
             found[citation.attempt_id].append(
                 NearPlace(**fields, source_id=evidence.source_id) if is_near else Citation(**fields)
             )
-    return found, outdated
+    return found, outdated, gone
 
 
 def _is_offered(passage: Passage | None, source: Source | None, readable: set[str]) -> bool:

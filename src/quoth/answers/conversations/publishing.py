@@ -15,6 +15,7 @@ from quoth.answers.answering.verification import NumberedCitation, verify
 from quoth.answers.conversations import remembering
 from quoth.answers.conversations.lifecycle import end_attempt
 from quoth.answers.conversations.preparing import PreparedTurn
+from quoth.answers.conversations.repetitions import repetitions_in
 from quoth.answers.conversations.transcripts import store_summary, versions_to_json
 from quoth.base.evidence import Evidence
 from quoth.knowledge.retrieval.passages import store_passage
@@ -44,6 +45,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft) -> None:
     given = turn.monitor.context.depends_on
     shown = turn.bound.versions_of(_sources_shown(research), research.roots.histories_shown)
     lease = turn.bound.lease
+    repetitions = repetitions_in(lease.subject, turn.question, verified, research.evidence.issued.values())
     with lease.fenced() as db:
         turn.monitor.recheck(db)
         attempt = db.get_one(Attempt, lease.subject)
@@ -56,6 +58,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft) -> None:
         attempt.remembered = sorted(given.memories.union(attempt.remembered or ())) or None
         cited = verified.citations if verified.text else _closest(db, turn.bound.actor, draft.closest)
         _store_citations(db, attempt.id, cited, backings)
+        db.add_all(repetitions)
         store_record(db, attempt, turn)
         end_attempt(db, attempt.id, "completed" if verified.text else "no_answer")
 

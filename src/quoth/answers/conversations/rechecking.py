@@ -53,7 +53,7 @@ class Verdict:
     state: State
     conversation_id: str
     question: str
-    # None where the document has been erased.
+    # None where the document was erased while its owner could not see it.
     source: str | None = None
     path: str | None = None
     start_line: int | None = None
@@ -237,7 +237,7 @@ def verify(
         for citation, passage, conversation, question in rows:
             if passage is None:
                 if citation.source_id in presents:
-                    yield Verdict(citation.id, "gone", conversation, question)
+                    yield Verdict(citation.id, "gone", conversation, question, **citation.gone or {})
             elif source := showing[passage.kind].get(passage.source_id):
                 now = presents[source.id].freshness(evidence_of(passage, source.name))
                 # Where the lines are today is told only to those with direct access, which history takes too.

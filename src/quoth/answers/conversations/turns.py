@@ -8,8 +8,9 @@ from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from quoth.answers.answering.markers import without_citation_routes
-from quoth.answers.answering.roots import nothing_to_ask
 from quoth.answers.context.follow_ups import leans_on_earlier
+from quoth.answers.conversations import repetitions
+from quoth.answers.conversations.gone import why_nothing_to_ask
 from quoth.answers.conversations.lifecycle import TERMINAL, end_attempt, queue_attempt
 from quoth.answers.conversations.threads import (
     IS_OWNED,
@@ -185,7 +186,7 @@ def _admit(
 ) -> None:
     needs_sources = not (asked_to_remember(question) or may_need_guide(conversation, question))
     if needs_sources and not has_source_with_text(db, actor, sources_in(db, actor, scope_of(conversation))):
-        raise nothing_to_ask()
+        raise why_nothing_to_ask(db, actor, conversation)
     if limits is None:
         return
     if (
@@ -231,6 +232,9 @@ def _carry_over(db: Session, actor: Actor, conversation: Conversation, position:
         copy.drew_on, copy.remembered, copy.warnings = old.drew_on, old.remembered, old.warnings
         copy.memory = old.memory if old.memory and old.memory["state"] == "saved" else None
     db.add(copy)
+    if old:
+        db.flush()
+        repetitions.carry_over(db, old, copy, said.question)
 
 
 def _replayed(

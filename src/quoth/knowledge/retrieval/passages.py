@@ -109,8 +109,13 @@ def open_passage(
         passage = db.get(Passage, cited.passage_id) if cited.passage_id else None
         if passage is not None and (provider := trees.providers.get(passage.kind)):
             return provider.open(db, actor, passage, evidence_only=evidence_only)
+        # A share's recipient may never have seen the names.
+        place = cited.gone if isinstance(cited, Citation) else None
         if cited.source_id is None:
-            raise NotFound("The source of this citation is gone: it was deleted.", code="source_deleted")
+            name = f", {place['source']}," if place else ""
+            raise NotFound(
+                f"The source of this citation{name} is gone: it was deleted.", code="source_deleted"
+            )
         sources = sources_for(
             db, actor, right_to_see(passage.kind if passage else "source"), [cited.source_id]
         )
@@ -118,7 +123,10 @@ def open_passage(
             raise Forbidden("You may no longer read this citation's source.", "Ask one of its managers.")
         allowed = PathFilter(exclude=sources[0].excludes)
         if passage is None or is_excluded(passage.path, passage.provenance, allowed.matches):
-            raise NotFound("The cited file is gone: it was deleted or excluded.", code="target_unavailable")
+            name = f", {place['path']}," if place and place["path"] else ""
+            raise NotFound(
+                f"The cited file{name} is gone: it was deleted or excluded.", code="target_unavailable"
+            )
         is_direct = not evidence_only and bool(sources_for(db, actor, "read", [cited.source_id]))
         [tree] = trees.current(db, sources)
     evidence = evidence_of(passage, tree.name)

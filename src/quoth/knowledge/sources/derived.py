@@ -1,18 +1,19 @@
 """What a change to a source means for its wiki, in the transaction that makes the change."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
-from quoth.knowledge.sources import own_words, work
+from quoth.base.sequences import in_groups
+from quoth.knowledge.sources import own_words, past_answers, work
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.knowledge.sources.storage import Storage
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.base import new_id, now
 from quoth.platform.store.tables.jobs import Job
-from quoth.platform.store.tables.sources import Passage, Source
+from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.wiki import (
     Wiki,
     WikiDependency,
@@ -22,8 +23,6 @@ from quoth.platform.store.tables.wiki import (
     WikiSource,
     WikiVersion,
 )
-
-IDS_AT_ONCE = 500
 
 _IS_AN_EDIT = select(WikiVersion.id).filter_by(id=WikiDependency.version_id, written_by="person").exists()
 _IS_A_BATCH = select(WikiNote.id).filter_by(id=WikiDependency.note_id, kind="batch").exists()
@@ -74,8 +73,9 @@ def erase(db: Session, source: Source, is_erased: Callable[[UsedFile], bool]) ->
     _delete(db, source, is_erased)
     cited = select(WikiDependency.passage_id, WikiDependency.path, WikiDependency.key, WikiDependency.blob)
     rows = db.execute(cited.filter_by(source_id=source.id).where(WikiDependency.passage_id.is_not(None)))
-    for ids in in_groups(list({str(passage) for passage, *file in rows if is_erased(UsedFile(*file))})):
-        db.execute(delete(Passage).where(Passage.id.in_(ids)))
+    past_answers.erase_passages(
+        db, source, {str(passage) for passage, *file in rows if is_erased(UsedFile(*file))}
+    )
     # Even if no page is left to delete, an index may still hold one that went earlier.
     _outdate_indexes(db, source.knowledge_base_id)
     queue.enqueue(db, work.ERASE)
@@ -110,11 +110,6 @@ def rests_on(db: Session, source: Source, path: str) -> bool:
 def touch(db: Session, base_id: str) -> None:
     """Raise a wiki's generation, so that what is cached of its pages is read again."""
     db.execute(update(Wiki).filter_by(knowledge_base_id=base_id).values(generation=Wiki.generation + 1))
-
-
-def in_groups(ids: Sequence[str]) -> Iterator[Sequence[str]]:
-    for start in range(0, len(ids), IDS_AT_ONCE):
-        yield ids[start : start + IDS_AT_ONCE]
 
 
 def _delete(

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound
 from quoth.base.evidence import is_excluded
 from quoth.knowledge.connectors.registry import connector_for
-from quoth.knowledge.sources import derived, own_words, work
+from quoth.knowledge.sources import derived, own_words, past_answers, work
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.knowledge.sources.origins import Origin, check_name
 from quoth.knowledge.sources.storage import Storage
@@ -166,9 +166,9 @@ def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str])
 
 def _erase_passages(db: Session, source: Source, is_allowed: Callable[[str], bool]) -> None:
     passages = db.execute(select(Passage.id, Passage.path, Passage.provenance).filter_by(source_id=source.id))
-    if erased := [row.id for row in passages if is_excluded(row.path, row.provenance, is_allowed)]:
-        db.execute(delete(Passage).where(Passage.id.in_(erased)))
-        queue.enqueue(db, work.ERASE)
+    erased = [row.id for row in passages if is_excluded(row.path, row.provenance, is_allowed)]
+    past_answers.erase_passages(db, source, erased, lambda path: bool(path) and not is_allowed(path))
+    queue.enqueue(db, work.ERASE)
 
 
 def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[Entries], Entries]) -> None:
@@ -216,10 +216,10 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
         raise NotFound(f"{source.name} has no file {path!r}.", "Give its path inside the source.")
     if path in entries and entries[path].blob:
         # Passages cited before a rename are this document's too.
-        same_bytes = select(Passage).filter_by(source_id=source.id, blob=entries[path].blob)
-        for passage in db.scalars(same_bytes).all():
-            if passage.path not in entries or entries[passage.path].blob != passage.blob:
-                db.delete(passage)
+        blob = entries[path].blob
+        same_bytes = db.execute(select(Passage.id, Passage.path).filter_by(source_id=source.id, blob=blob))
+        renamed = {key: old for key, old in same_bytes if old not in entries or entries[old].blob != blob}
+        past_answers.erase_passages(db, source, renamed, lambda old: old in renamed.values())
     derived.erase_document(db, storage, source, path, entries)
     if connector_for(source.kind).takes_uploads:
         db.execute(delete(Upload).filter_by(source_id=source.id, path=path))
@@ -268,5 +268,6 @@ def delete_source(db: Session, source_id: str) -> None:
         queue.enqueue(db, work.erase_again(source_id), now() + WORKERS_STOP_WITHIN)
     if source := db.get(Source, source_id):
         derived.erase(db, source, lambda file: True)
+        past_answers.erase_source(db, source)
     db.execute(delete(Source).filter_by(id=source_id))
     queue.enqueue(db, work.ERASE)

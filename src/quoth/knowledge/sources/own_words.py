@@ -14,26 +14,17 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import Unavailable
 from quoth.base.evidence import version_of
+from quoth.knowledge.sources.phrases import BLOT, Phrase, among, blotted, phrases_in
 from quoth.knowledge.sources.storage import Storage
-from quoth.lib.index.words import STOP_WORDS
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.wiki import WikiDependency, WikiPage, WikiVersion
 
-BLOT = "███"
 NOTICE = (
     "> A file that this page rested on was erased. What people wrote here is kept, without that file's words."
 )
-# This many words in a row are a quotation, and a word of this many letters can be a name or a password.
-QUOTED_WORDS = 4
-TELLING_LETTERS = 6
 
 _CITATION = re.compile(r"\[\d+\]\(cite:(\d+)\)")
 _LINK = re.compile(r"\(wiki:(\w+)\)")
-_WORD = re.compile(
-    r"\[\d+\]\(cite:\d+\)|\(wiki:\w+\)|(?P<word>\d+(?:[.,]\d+)+|[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+)"
-)
-
-Phrase = tuple[str, ...]
 
 
 def keep(db: Session, storage: Storage, source: Source, is_erased: Callable[[WikiDependency], bool]) -> bool:
@@ -95,9 +86,9 @@ def _cut(
 
     # What the page shows of a file stands in for a version that Quoth no longer holds.
     shown = [lines[n] for n in derived - own]
-    written = _phrases_of(edit.title) | _phrases_of(body)
-    erased = _among(written, chain(shown, _texts(db, storage, gone)))
-    erased -= _among(erased, _texts(db, storage, rest))
+    written = phrases_in(edit.title) | phrases_in(body)
+    erased = among(written, chain(shown, _texts(db, storage, gone)))
+    erased -= among(erased, _texts(db, storage, rest))
     names = {name for each in gone for name in (each.path, basename(each.path))}
     names -= {basename(each.path) for each in rest}
     title, body = (_blotted(text, erased, names) for text in (edit.title, body))
@@ -136,40 +127,8 @@ def _texts(db: Session, storage: Storage, files: Iterable[WikiDependency]) -> It
                 yield source_files.text(entry)
 
 
-def _phrases(words: Sequence[str]) -> Iterator[tuple[int, Phrase]]:
-    """The telling words and runs of words, which would show that a text drew on another, with their positions."""
-    for start, word in enumerate(words):
-        is_figure = len(word) > 2 and not word.isalpha()
-        if is_figure or (len(word) >= TELLING_LETTERS and word not in STOP_WORDS):
-            yield start, (word,)
-        if start + QUOTED_WORDS <= len(words):
-            yield start, tuple(words[start : start + QUOTED_WORDS])
-
-
-def _phrases_of(text: str) -> set[Phrase]:
-    return {phrase for _, phrase in _phrases([word.casefold() for word in _WORD.findall(text) if word])}
-
-
-def _among(wanted: set[Phrase], texts: Iterable[str]) -> set[Phrase]:
-    """Those of the wanted phrases that occur in any of the texts."""
-    found: set[Phrase] = set()
-    for text in texts if wanted else ():
-        found |= wanted & _phrases_of(text)
-        if found == wanted:
-            break
-    return found
-
-
 def _blotted(text: str, erased: set[Phrase], names: Iterable[str]) -> str:
     """The text with these phrases and file names blacked out."""
     for name in sorted(names, key=len, reverse=True):
         text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])", BLOT, text)
-    words = [found for found in _WORD.finditer(text) if found["word"]]
-    hidden = {
-        words[start + step].start()
-        for start, phrase in _phrases([found[0].casefold() for found in words])
-        if phrase in erased
-        for step in range(len(phrase))
-    }
-    text = _WORD.sub(lambda found: BLOT if found.start() in hidden else found[0], text)
-    return re.sub(rf"{BLOT}(?: ?{BLOT})+", BLOT, text)
+    return blotted(text, erased)

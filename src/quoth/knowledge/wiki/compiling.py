@@ -11,8 +11,9 @@ from sqlalchemy.orm import Session
 from quoth.base.cancellation import DeadlineExceeded
 from quoth.base.errors import Conflict, Unavailable
 from quoth.base.progress import Step
+from quoth.base.sequences import in_groups
 from quoth.knowledge.sources import work
-from quoth.knowledge.sources.derived import cut_edits, in_groups
+from quoth.knowledge.sources.derived import cut_edits
 from quoth.knowledge.sources.manifest import WITHHELD
 from quoth.knowledge.sources.storage import Contents, Storage
 from quoth.knowledge.wiki import notes, semantic

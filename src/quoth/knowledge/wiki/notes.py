@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
-from quoth.knowledge.sources.derived import in_groups
+from quoth.base.sequences import in_groups
 from quoth.knowledge.wiki.pages import Dependency
 from quoth.platform.store.tables.wiki import WikiDependency, WikiNote
 

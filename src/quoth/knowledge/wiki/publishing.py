@@ -9,7 +9,8 @@ from sqlalchemy import and_, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.evidence import version_of
-from quoth.knowledge.sources.derived import in_groups, touch
+from quoth.base.sequences import in_groups
+from quoth.knowledge.sources.derived import touch
 from quoth.knowledge.wiki.markup import linked_pages
 from quoth.knowledge.wiki.pages import Dependency, PageDraft, digest
 from quoth.platform.store.database import Database

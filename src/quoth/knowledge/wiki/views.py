@@ -11,7 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Unavailable
-from quoth.knowledge.sources.derived import in_groups
+from quoth.base.sequences import in_groups
 from quoth.knowledge.sources.manifest import WITHHELD
 from quoth.knowledge.sources.storage import Contents, Storage
 from quoth.knowledge.wiki import markup

@@ -3620,6 +3620,24 @@ export interface components {
             /** Version */
             version: string;
         };
+        /**
+         * GoneCitation
+         * @description Where a citation pointed before its file or its source was erased.
+         */
+        GoneCitation: {
+            /** Id */
+            id: string;
+            /** Marker */
+            marker: number;
+            /** Source */
+            source: string;
+            /** Path */
+            path: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+        };
         /** GroupInfo */
         GroupInfo: {
             /** Id */
@@ -5425,6 +5443,11 @@ export interface components {
              * @description The ids of those whose lines have changed or are gone.
              */
             outdated: string[];
+            /**
+             * Gone
+             * @description Where the citations of erased files and sources pointed.
+             */
+            gone: components["schemas"]["GoneCitation"][];
             /** Warnings */
             warnings: string[];
             /** Degraded */

@@ -122,6 +122,8 @@ export const answer = {
   quoted: "Quoted from the sources, with no model",
   closest: "These places came closest. They are not an answer.",
   closestChanged: "These lines have changed since.",
+  gone: "erased",
+  goneSources: "Erased sources",
   quotedWiki: "Quoted from the generated wiki, with no model",
   sources: "Sources",
   copy: "Copy as Markdown",

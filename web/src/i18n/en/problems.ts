@@ -20,6 +20,10 @@ export const problems = {
     cause: "Questions are switched off for this organisation.",
     remedy: "An admin can switch them on, on the Organisation page.",
   },
+  scope_gone: {
+    cause: "This conversation cannot go on: its sources were deleted, or you may no longer ask about them.",
+    remedy: "Start a new conversation, with other sources.",
+  },
   scope_empty: {
     cause: "There is no text to ask about yet.",
     remedy: "Add a source, or open one to see why its files were not read.",

@@ -1,5 +1,8 @@
 import { plural } from "../plural";
 
+const PAST_ANSWERS =
+  "So are the quotations in past answers and their shared copies. What remains: people’s questions, comments and wiki notes; a model’s own wording, which can give the gist; the names of cited files; and earlier backups, exports and downloads.";
+
 export const sources = {
   add: "Add source",
   addInto: (name: string) => `Add a source to ${name}`,
@@ -27,7 +30,7 @@ export const sources = {
   exclude: "Leave out",
   excludeMore: "Also leave out",
   excludeHint: "One pattern per line, like vendor/ or *.log.",
-  excludeErases: "Passages cited from those files are erased.",
+  excludeErases: `Passages cited from those files are erased. ${PAST_ANSWERS}`,
   excluded: "Left out",
   onlyYou: "Only you can see it until you share it.",
   restrict: "Let only chosen people read it",
@@ -74,8 +77,7 @@ export const sources = {
   lastSync: "Last synced",
   askOnly: "You can ask about this source and see the lines that answers cite, but not browse or search it.",
   noAccess: "You have not been given access to this source’s text.",
-  deleteHint:
-    "Quoth’s copy, its uploads and every passage cited from it are erased for good. A repository or folder that it came from is not touched.",
+  deleteHint: `Quoth’s copy, its uploads and every passage cited from it are erased for good. ${PAST_ANSWERS} A repository or folder that it came from is not touched.`,
   problems: (count: number) => `${plural(count, "file")} not fully read`,
   skipped: "Skipped",
   partlyRead: "Partly read",
@@ -114,7 +116,7 @@ export const browse = {
   goTo: "Go to line",
   copyPath: "Copy path",
   emptyFolder: "There are no files here.",
-  deleteHint: "The document and every passage cited from it are erased for good.",
+  deleteHint: `The document and every passage cited from it are erased for good. ${PAST_ANSWERS}`,
 };
 
 export const search = {

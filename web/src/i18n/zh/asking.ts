@@ -118,6 +118,8 @@ export const answer: Messages["answer"] = {
   quoted: "摘自来源原文，未使用模型",
   closest: "以下位置最接近问题，但不是答案。",
   closestChanged: "这些行此后已有改动。",
+  gone: "已删除",
+  goneSources: "已删除的来源",
   quotedWiki: "摘自生成的 Wiki，未使用模型",
   sources: "来源",
   copy: "复制为 Markdown",

@@ -12,6 +12,10 @@ export const problems: Messages["problems"] = {
   rate_limited: { cause: "尝试次数过多。", remedy: "请等几分钟再试。" },
   too_large: { cause: "内容超过了服务器允许的大小。", remedy: "请拆分后再试。" },
   organisation_disabled: { cause: "此组织已关闭提问。", remedy: "管理员可在“组织”页面中开启。" },
+  scope_gone: {
+    cause: "此对话无法继续：其来源已被删除，或你已无权就其提问。",
+    remedy: "请选择其他来源，开始新的对话。",
+  },
   scope_empty: { cause: "还没有可供提问的文本。", remedy: "请添加来源，或打开来源查看文件未被读取的原因。" },
   runtime_unavailable: { cause: "Quoth 暂时无法接受提问。", remedy: "请稍后重试。" },
   queue_full: { cause: "你排队中的问题过多。", remedy: "请等待部分完成，或将其停止。" },

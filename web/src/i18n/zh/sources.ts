@@ -1,5 +1,8 @@
 import type { Messages } from "..";
 
+const PAST_ANSWERS =
+  "以往回答及其分享副本中的引文也会删除。保留的内容：成员的提问、评论和 Wiki 笔记；模型自己的表述（可能透露大意）；被引用文件的名称；以及此前的备份、导出和下载。";
+
 export const sources: Messages["sources"] = {
   add: "添加来源",
   addInto: (name) => `向 ${name} 添加来源`,
@@ -27,7 +30,7 @@ export const sources: Messages["sources"] = {
   exclude: "排除",
   excludeMore: "追加排除",
   excludeHint: "每行一条规则，例如 vendor/ 或 *.log。",
-  excludeErases: "这些文件中被引用的段落将被清除。",
+  excludeErases: `这些文件中被引用的段落将被清除。${PAST_ANSWERS}`,
   excluded: "已排除",
   onlyYou: "在你分享之前，只有你能看到。",
   restrict: "仅限指定人员阅读",
@@ -74,7 +77,7 @@ export const sources: Messages["sources"] = {
   lastSync: "上次同步",
   askOnly: "你可以就此来源提问并查看回答引用的内容，但不能浏览或搜索它。",
   noAccess: "你尚未获得此来源内容的访问权限。",
-  deleteHint: "Quoth 保存的副本、上传的文件以及所有被引用的段落将被永久删除。原仓库或目录不受影响。",
+  deleteHint: `Quoth 保存的副本、上传的文件以及所有被引用的段落将被永久删除。${PAST_ANSWERS}原仓库或目录不受影响。`,
   problems: (count) => `${count} 个文件未完整读取`,
   skipped: "已跳过",
   partlyRead: "部分读取",
@@ -113,7 +116,7 @@ export const browse: Messages["browse"] = {
   goTo: "跳到行",
   copyPath: "复制路径",
   emptyFolder: "这里没有文件。",
-  deleteHint: "该文档及其所有被引用的段落将被永久删除。",
+  deleteHint: `该文档及其所有被引用的段落将被永久删除。${PAST_ANSWERS}`,
 };
 
 export const search: Messages["search"] = {

@@ -90,3 +90,15 @@ class Citation(Base):
     # A citation of the product guide has a passage and no source.
     source_id: Mapped[str | None] = refers_to("sources")
     passage_id: Mapped[str | None] = refers_to("passages")
+    # Once the passage is erased: its source, path and lines, if the conversation's owner could see them then.
+    gone: Mapped[dict[str, Any] | None]
+
+
+class Repetition(Base):
+    """Words that an answer repeats from a file without citing it."""
+
+    __tablename__ = "repetitions"
+    attempt_id: Mapped[str] = part_of("attempts", primary_key=True)
+    source_id: Mapped[str] = part_of("sources", primary_key=True)
+    path: Mapped[str] = mapped_column(primary_key=True)
+    phrases: Mapped[list[str]]

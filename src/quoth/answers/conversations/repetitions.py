@@ -1,0 +1,52 @@
+"""Recording the words that an answer repeats from files without citing them, so that they are erased with those."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sqlalchemy import or_, select
+from sqlalchemy.orm import Session
+
+from quoth.answers.answering.verification import Verified
+from quoth.base.evidence import SOURCE_KINDS, Evidence
+from quoth.knowledge.sources.phrases import Phrase, among, runs_in
+from quoth.knowledge.sources.quotations import facts_in
+from quoth.platform.store.tables.conversations import Attempt, Citation, Repetition
+from quoth.platform.store.tables.sources import Passage
+
+
+def repetitions_in(
+    attempt_id: str, question: str, answer: Verified, shown: Iterable[Evidence]
+) -> list[Repetition]:
+    """For an answer that is about to be stored: the runs of its words that only uncited evidence holds."""
+    runs = runs_in(answer.text)
+    runs -= among(runs, [question, *(cited.evidence.text for cited in answer.citations)])
+    texts = ((each.source_id, each.path, each.text) for each in shown if each.kind in SOURCE_KINDS)
+    return _found(attempt_id, runs, texts)
+
+
+def carry_over(db: Session, original: Attempt, copy: Attempt, question: str) -> None:
+    """A copy of an answer has no citations, so it records all that the original took from files."""
+    facts = facts_in(copy.text)
+    facts -= among(facts, [question])
+    cited = select(Citation.passage_id).filter_by(attempt_id=original.id)
+    passages = select(Passage.source_id, Passage.path, Passage.text).where(
+        or_(Passage.id.in_(cited), Passage.parent_id.in_(cited)), Passage.source_id.is_not(None)
+    )
+    texts = [(str(source_id), path, text) for source_id, path, text in db.execute(passages)]
+    for row in db.scalars(select(Repetition).filter_by(attempt_id=original.id)):
+        texts += ((row.source_id, row.path, phrase) for phrase in row.phrases)
+    db.add_all(_found(copy.id, facts, texts))
+
+
+def _found(attempt_id: str, wanted: set[Phrase], texts: Iterable[tuple[str, str, str]]) -> list[Repetition]:
+    """`texts` has a source's id, a path and some of that file's text."""
+    by_file: dict[tuple[str, str], set[Phrase]] = defaultdict(set)
+    for source_id, path, text in texts:
+        by_file[source_id, path] |= among(wanted, [text])
+    return [
+        Repetition(
+            attempt_id=attempt_id, source_id=source_id, path=path, phrases=sorted(map(" ".join, phrases))
+        )
+        for (source_id, path), phrases in by_file.items()
+        if phrases
+    ]

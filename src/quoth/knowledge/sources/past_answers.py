@@ -1,0 +1,165 @@
+"""What an erasure means for past answers, in the transaction that erases.
+
+Their cited passages go, and so does what they quoted, wherever a copy of an answer is kept. Each citation
+keeps its place, for the person who could still see it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Row, delete, select, update
+from sqlalchemy.orm import Session
+
+from quoth.base.sequences import in_groups
+from quoth.knowledge.sources.phrases import Phrase
+from quoth.knowledge.sources.quotations import Erasure
+from quoth.platform.access.lookups import sources_for
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.tables.conversations import (
+    Attempt,
+    Citation,
+    Conversation,
+    ConversationSummary,
+    Repetition,
+    Turn,
+)
+from quoth.platform.store.tables.metering import DebugOutput
+from quoth.platform.store.tables.sharing import Feedback, Share, ShareCitation
+from quoth.platform.store.tables.sources import Passage, Source
+
+_AnyRow = Row[*tuple[Any, ...]]
+
+
+def erase_passages(
+    db: Session, source: Source, passage_ids: Collection[str], is_erased: Callable[[str], bool] | None = None
+) -> None:
+    """Erase these passages and their quotations, and what answers repeated uncited from the paths that `is_erased`."""
+    erased, repeated = set(passage_ids), _take_repetitions(db, source, is_erased) if is_erased else {}
+    conversations = set(repeated)
+    for ids in in_groups(list(erased)):
+        citing = select(Turn.conversation_id).join(Attempt).join(Citation).where(Citation.passage_id.in_(ids))
+        conversations.update(db.scalars(citing))
+    for ids in in_groups(sorted(conversations)):
+        _erase_quotations(db, ids, erased, repeated)
+    _erase_debug_outputs(db, source)
+    may_ask = _who_may_ask(db, source)
+    for ids in in_groups(list(erased)):
+        _keep_places(db, source, ids, may_ask)
+        db.execute(delete(Passage).where(Passage.id.in_(ids)))
+
+
+def erase_source(db: Session, source: Source) -> None:
+    """Erase all that answers took from a source that is about to be deleted."""
+    passage_ids = db.scalars(select(Passage.id).filter_by(source_id=source.id)).all()
+    erase_passages(db, source, passage_ids, lambda path: True)
+    # Once the source is gone its access cannot be asked, so the places of files erased earlier are settled now.
+    may_ask = _who_may_ask(db, source)
+    rows = db.execute(_with_owners(Citation.id).where(Citation.source_id == source.id)).all()
+    for ids in in_groups([row.id for row in rows if not may_ask(row)]):
+        db.execute(update(Citation).where(Citation.id.in_(ids)).values(gone=None))
+
+
+def _erase_debug_outputs(db: Session, source: Source) -> None:
+    """What a model said in a failed turn can hold any text of the sources that it was sent."""
+    of_turns = select(Attempt.id, Attempt.snapshot).join(DebugOutput, DebugOutput.attempt_id == Attempt.id)
+    for attempt_id, snapshot in db.execute(of_turns).all():
+        if source.id in (snapshot or {}).get("roots", ()):
+            db.execute(delete(DebugOutput).filter_by(attempt_id=attempt_id))
+
+
+def _take_repetitions(
+    db: Session, source: Source, is_erased: Callable[[str], bool]
+) -> dict[str, set[Phrase]]:
+    """Delete the records of what was repeated from erased paths, and return those words by conversation."""
+    of_source = Repetition.source_id == source.id
+    paths = db.scalars(select(Repetition.path).where(of_source).distinct())
+    repeated: dict[str, set[Phrase]] = defaultdict(set)
+    for group in in_groups(list(filter(is_erased, paths))):
+        query = select(Turn.conversation_id, Repetition.phrases).join_from(Repetition, Attempt).join(Turn)
+        for conversation_id, phrases in db.execute(query.where(of_source, Repetition.path.in_(group))):
+            repeated[conversation_id].update(tuple(phrase.split()) for phrase in phrases)
+        db.execute(delete(Repetition).where(of_source, Repetition.path.in_(group)))
+    return repeated
+
+
+def _erase_quotations(
+    db: Session, conversation_ids: Sequence[str], erased: set[str], repeated: dict[str, set[Phrase]]
+) -> None:
+    """Rewrite whole conversations, since a follow-up can repeat what an earlier answer quoted."""
+    in_them = Turn.conversation_id.in_(conversation_ids)
+    cited = select(Turn.conversation_id, Citation.id, Citation.passage_id, Passage.text, Passage.table_header)
+    citations = db.execute(cited.join_from(Turn, Attempt).join(Citation).join(Passage).where(in_them)).all()
+    turns = db.execute(
+        select(Turn.conversation_id, Turn.id, Turn.question, Conversation.model)
+        .join(Conversation)
+        .where(in_them)
+    ).all()
+    erasures = _erasures_by_turn(turns, citations, erased, repeated)
+    erased_links = {row.id for row in citations if row.passage_id in erased}
+
+    for attempt in db.scalars(select(Attempt).join(Turn).where(in_them)).all():
+        attempt.text = erasures[attempt.turn_id].applied_to(attempt.text, erased_links)
+    for feedback in db.scalars(select(Feedback).join(Turn).where(in_them)).all():
+        answer = erasures[feedback.turn_id].applied_to(feedback.snapshot["answer"], erased_links)
+        feedback.snapshot = feedback.snapshot | {"answer": answer}
+    for share in db.scalars(select(Share).join(Turn, Turn.id == Share.turn_id).where(in_them)).all():
+        shared = db.scalars(select(ShareCitation).filter_by(share_id=share.id))
+        markers = {str(each.marker) for each in shared if each.passage_id in erased}
+        share.text = erasures[share.turn_id].applied_to(share.text, markers)
+
+    # A summary of no known format is made again, and the new generation keeps a running turn from storing its own.
+    summaries = update(ConversationSummary).where(ConversationSummary.conversation_id.in_(conversation_ids))
+    db.execute(summaries.values(format=0, content={}, generation=ConversationSummary.generation + 1))
+    db.flush()
+
+
+def _erasures_by_turn(
+    turns: Iterable[_AnyRow], citations: Iterable[_AnyRow], erased: set[str], repeated: dict[str, set[Phrase]]
+) -> dict[str, Erasure]:
+    texts: dict[str, list[str]] = defaultdict(list)
+    staying: dict[str, list[str]] = defaultdict(list)
+    for row in citations:
+        into = texts if row.passage_id in erased else staying
+        into[row.conversation_id] += filter(None, (row.text, row.table_header))
+    return {
+        turn.id: Erasure(
+            texts=texts[turn.conversation_id],
+            staying=[turn.question, *staying[turn.conversation_id]],
+            repeated=repeated.get(turn.conversation_id, set()),
+            is_all_quoted=turn.model is None,
+        )
+        for turn in turns
+    }
+
+
+def _keep_places(
+    db: Session, source: Source, passage_ids: Sequence[str], may_ask: Callable[[_AnyRow], bool]
+) -> None:
+    """Note on each citation where it pointed. A wiki page's title is its sources' text, so it is not kept."""
+    place = (Passage.path, Passage.start_line, Passage.end_line)
+    query = _with_owners(Citation.id, *place).join(Passage, Passage.id == Citation.passage_id)
+    rows = db.execute(query.where(Passage.id.in_(passage_ids), Passage.source_id == source.id))
+    changes = [
+        {
+            "id": row.id,
+            "gone": {"source": source.name} | {column.key: getattr(row, column.key) for column in place},
+        }
+        for row in rows.all()
+        if may_ask(row)
+    ]
+    if changes:
+        db.execute(update(Citation), changes)
+
+
+def _with_owners(*columns: Any) -> Any:
+    """A query for these columns of citations, each with who asked and where."""
+    owner = (Conversation.owner_id, Conversation.workspace_id, Attempt.organisation_id)
+    return select(*columns, *owner).join_from(Citation, Attempt).join(Turn).join(Conversation)
+
+
+def _who_may_ask(db: Session, source: Source) -> Callable[[_AnyRow], bool]:
+    """Tells, of a row from `_with_owners`, whether its owner may ask about the source."""
+    may_ask = cache(lambda *owner: bool(sources_for(db, Actor(*owner), "ask", [source.id])))
+    return lambda row: may_ask(row.owner_id, row.workspace_id, row.organisation_id)

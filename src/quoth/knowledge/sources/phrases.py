@@ -1,0 +1,70 @@
+"""Finding the words that one text took from another, and blacking them out."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from quoth.lib.index.words import STOP_WORDS
+
+BLOT = "███"
+# This many words in a row are a quotation, and a word of this many letters can be a name or a password.
+QUOTED_WORDS = 4
+TELLING_LETTERS = 6
+
+Phrase = tuple[str, ...]
+
+# Citation markers and links between pages are matched first, so that they are never taken for words.
+_WORD = re.compile(
+    r"\[\d+\](?:\([\w:/-]+\))?|\(wiki:\w+\)|(?P<word>\d+(?:[.,]\d+)+|[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+)"
+)
+# Blots with only spaces and punctuation between them, but nothing that Markdown pairs up.
+_BLOTS = re.compile(rf"{BLOT}(?:[^\w\n`*|\[\]{BLOT[0]}]*+{BLOT})+")
+
+
+def words_of(text: str) -> Phrase:
+    return tuple(word.casefold() for word in _WORD.findall(text) if word)
+
+
+def runs_in(text: str) -> set[Phrase]:
+    """Each run of words that is long enough to be a quotation."""
+    return set(_windows(words_of(text), QUOTED_WORDS))
+
+
+def phrases_in(text: str) -> set[Phrase]:
+    """The runs, and the single words and figures, that would show that this text drew on another."""
+    return runs_in(text) | {(word,) for word in words_of(text) if _is_telling(word)}
+
+
+def among(wanted: set[Phrase], texts: Iterable[str]) -> set[Phrase]:
+    """Those of the wanted phrases that occur in any of the texts."""
+    found: set[Phrase] = set()
+    lengths = set(map(len, wanted))
+    for text in texts if wanted else ():
+        words = words_of(text)
+        for length in lengths:
+            found |= wanted.intersection(_windows(words, length))
+        if found == wanted:
+            break
+    return found
+
+
+def blotted(text: str, erased: Collection[Phrase]) -> str:
+    """The text with these phrases blacked out."""
+    found = [match for match in _WORD.finditer(text) if match["word"]]
+    words = [match[0].casefold() for match in found]
+    hidden = {
+        match.start()
+        for length in set(map(len, erased))
+        for start, phrase in enumerate(_windows(words, length))
+        if phrase in erased
+        for match in found[start : start + length]
+    }
+    return _BLOTS.sub(BLOT, _WORD.sub(lambda match: BLOT if match.start() in hidden else match[0], text))
+
+
+def _windows(words: Sequence[str], length: int) -> Iterator[Phrase]:
+    return zip(*(words[start:] for start in range(length)), strict=False)
+
+
+def _is_telling(word: str) -> bool:
+    is_figure = len(word) > 2 and not word.isalpha()
+    return is_figure or (len(word) >= TELLING_LETTERS and word not in STOP_WORDS)

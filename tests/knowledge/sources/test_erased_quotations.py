@@ -1,0 +1,108 @@
+"""What an erasure takes out of past answers, what it leaves, and what the conversation then says."""
+
+import httpx2
+import pytest
+
+from quoth.base.errors import NotFound, Unavailable
+from quoth.service.conversations import list_turns
+from tests.support.model_server import answer, call, completion, read
+from tests.support.postgres import tables_holding
+from tests.support.repository import files_holding, write_files
+
+SECRET = "zanzibarquux"
+PAY = f"Dana earns 91,500 a year under the {SECRET} agreement.\n"
+LUNCH = "Lunch is served at noon in the canteen.\n"
+ASIDE = "The vault opens with the phrase purple walrus omelette.\n"
+
+
+def turns_of(q, turn):
+    return list_turns(q.app, q.actor, turn.conversation_id)
+
+
+def test_a_quoted_answer_loses_only_the_erased_files_quotation_and_names_what_has_gone(q, home, tmp_path):
+    table = f"| Name | Pay |\n|---|---|\n| Dana | 91 |\n| Eli | {SECRET} |\n"
+    q.add(write_files(tmp_path / "papers", {"pay.md": table, "lunch.md": LUNCH}))
+    pay = q.ask("Eli pay", sources=["papers"])
+    lunch = q.ask("When is lunch served?", conversation=pay.conversation_id)
+    assert SECRET in pay.text and "canteen" in lunch.text
+
+    q.remove("papers", file="pay.md")
+
+    first, second = turns_of(q, pay)
+    assert first.text.startswith("███ [1]") and "Pay" not in first.text and second.text == lunch.text
+    assert [(each.marker, each.source, each.path) for each in first.gone] == [(1, "papers", "pay.md")]
+    assert files_holding(home, SECRET) == [] and tables_holding(q, SECRET) == []
+    with pytest.raises(NotFound, match=r"pay\.md"):
+        q.show(pay.citations[0].id)
+
+    q.remove("papers")
+
+    assert [[each.path for each in turn.gone] for turn in turns_of(q, pay)] == [
+        ["pay.md"],
+        ["lunch.md"],
+    ]
+    with pytest.raises(Unavailable, match="papers was deleted") as refusal:
+        q.ask("And on Fridays?", conversation=pay.conversation_id)
+    assert refusal.value.code == "scope_gone"
+
+
+def test_a_models_quotations_go_from_every_copy_and_its_own_words_stay(server, model):
+    owner, reader = server.owner, server.member("Rae")
+    model.add_to(server.q)
+    files = {"pay.txt": PAY, "lunch.txt": LUNCH, "aside.txt": ASIDE}
+    source = owner.source(owner.knowledge_base(), files)
+    claims = (
+        f"In short, Dana gets 91,500, by `{SECRET}` [R1].",
+        "Lunch is served at noon in the canteen [R2].",
+        "Unasked: it opens with the phrase purple walrus omelette.",
+    )
+    model.script(
+        completion(*(call("read", root="r1", path=path, start_line=1, end_line=9) for path in files)),
+        answer(*claims),
+    )
+    turn = owner.ask("What does Dana get?")
+    model.script(read("lunch.txt"), answer(f"As I said, a year under the {SECRET} agreement [R1]."))
+    owner.follow_up(turn, "Say that again.")
+    shared = reader.post("/shares/open", token=owner.share(turn))
+    owner.put(f"turns/{turn['id']}/feedback", rating="problem", reasons=["other"])
+    # A client that edits a later question gets a new conversation, with a copy of this answer.
+    model.script(read("lunch.txt"), answer("At noon [R1]."))
+    messages = [("user", "What does Dana get?"), ("assistant", f"#{turn['id']}"), ("user", "And lunch?")]
+    copied = httpx2.post(
+        f"{server.url}/v1/chat/completions",
+        headers={"Authorization": f"Bearer {owner.token}"},
+        json={"model": "quoth", "messages": [{"role": role, "content": text} for role, text in messages]},
+        trust_env=False,
+        timeout=120,
+    )
+    assert copied.is_success and len(owner.get("conversations", q=SECRET)) == 2
+    assert set(tables_holding(server.q, SECRET)) >= {"attempts", "shares", "feedback"}
+
+    owner.delete(f"sources/{source}/files", path="pay.txt")
+    owner.patch(f"sources/{source}", excludes=["aside.txt"])
+
+    for words in (SECRET, "91,500", "walrus"):
+        assert tables_holding(server.q, words) == [] and owner.get("conversations", q=words) == []
+    for text in (owner.get(f"turns/{turn['id']}")["text"], reader.get(f"/shares/{shared['id']}")["text"]):
+        assert "In short, Dana gets ███, by `███`" in text and "Unasked: it ███." in text
+        assert "Lunch is served at noon in the canteen" in text
+
+
+def test_what_has_gone_is_named_only_to_someone_who_could_still_see_it(server):
+    owner, stays, leaves = server.owner, server.member("Sam"), server.member("Lee")
+    base = owner.knowledge_base()
+    source = owner.source(base, {"pay.txt": PAY, "lunch.txt": LUNCH})
+    turns = {person: person.ask("How much does Dana earn a year?") for person in (stays, leaves)}
+
+    def gone(person):
+        return [each["path"] for each in person.get(f"turns/{turns[person]['id']}")["gone"]]
+
+    owner.delete(f"sources/{source}/files", path="pay.txt")
+    assert gone(stays) == gone(leaves) == ["pay.txt"]
+    owner.put(f"knowledge-bases/{base}/roles/person/{leaves.id}", role="none")
+    assert gone(leaves) == []
+
+    owner.delete(f"sources/{source}")
+
+    assert (gone(stays), gone(leaves)) == (["pay.txt"], [])
+    assert "pay" not in leaves.request("GET", f"citations/{turns[leaves]['citations'][0]['id']}").text
