@@ -68,6 +68,12 @@ def document_readers(request, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def short_backoff(monkeypatch):
+    """A model that keeps failing is given up after a second, not a minute."""
+    monkeypatch.setattr("quoth.lib.llm.backoff.FIRST_SECONDS", 0.01)
+
+
+@pytest.fixture(autouse=True)
 def isolated_environment(monkeypatch, tmp_path_factory):
     """No test sees the developer's data folder, settings or Git configuration, or downloads unasked."""
     for name in list(os.environ):

@@ -3,10 +3,13 @@
 import json
 import re
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+
+from tests.support.streams import Streamed, encoded, events_of
 
 USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
 _ids = count(1)
@@ -14,7 +17,7 @@ _ids = count(1)
 
 @dataclass
 class Http:
-    """Any response. A plain dict in a script is a JSON body with status 200."""
+    """Any response. A plain dict in a script is a reply with status 200, streamed if the request asks."""
 
     status: int
     body: object
@@ -127,7 +130,7 @@ class ModelServer:
         except Exception as error:
             self.errors.append(repr(error))
             reply = Http(400, {})
-        return reply if isinstance(reply, Http) else Http(200, reply)
+        return reply if isinstance(reply, Http | Streamed) else Streamed(reply, piece=None)
 
 
 class _Server(ThreadingHTTPServer):
@@ -148,6 +151,13 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Received(self.path, headers, body)
         reply = self.server.model.reply_to(request)
+        if isinstance(reply, Streamed):
+            whole = json.loads(request.with_ids(json.dumps(reply.reply)))
+            with_usage = body.get("stream_options", {}).get("include_usage", False)
+            if events := body.get("stream") and events_of(whole, reply.piece, with_usage):
+                self._stream(reply, reply.edit(events) if reply.edit else events)
+                return
+            reply = Http(200, reply.reply)
         data = (
             reply.body if isinstance(reply.body, bytes) else request.with_ids(json.dumps(reply.body)).encode()
         )
@@ -161,6 +171,33 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(data)
+
+    def _stream(self, plan, events):
+        closing = self.server.model.closing
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        said = ""
+
+        def has_reached(point, sent):
+            return point in said if isinstance(point, str) else point == sent
+
+        for sent, (event, piece) in enumerate(events):
+            if has_reached(plan.pause_after, sent) and not plan.paused.is_set():
+                plan.paused.set()
+                while not (plan.resume.wait(0.02) or closing.is_set()):
+                    pass
+            if has_reached(plan.cut_after, sent) or (plan.delay and closing.wait(plan.delay)):
+                self.close_connection = True
+                return
+            data = event if isinstance(event, bytes) else encoded(event)
+            size = plan.chunk_bytes or len(data)
+            said += piece
+            plan.sent.append((time.monotonic(), said))
+            for chunk in (data[at : at + size] for at in range(0, len(data), size)):
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+        self.wfile.write(b"0\r\n\r\n")
 
     def log_message(self, *_):
         pass

@@ -13,11 +13,11 @@ from itertools import count, pairwise
 
 import typing_extensions
 from anthropic.types import Message
-from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+from anthropic.types.message_create_params import MessageCreateParamsStreaming
 from openai.types.chat import ChatCompletion
-from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 from openai.types.responses import Response
-from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 
 from tests.support.model_server import Http, ModelServer, completion
 
@@ -118,7 +118,7 @@ class ChatProvider(Provider):
         require(not body.keys() & set(self.refused_fields), "unsupported field")
         standard = {name: value for name, value in body.items() if name not in self.own_fields}
         standard["messages"] = [self._standard(message) for message in body["messages"]]
-        require(conforms(standard, CompletionCreateParamsNonStreaming), "not a chat completion request")
+        require(conforms(standard, CompletionCreateParamsStreaming), "not a chat completion request")
         require("tools" in body or not body.keys() & {"tool_choice", "parallel_tool_calls"}, "no tools")
         waiting = []
         for message in body["messages"]:
@@ -301,7 +301,7 @@ class Responses(Provider):
     profile, model_id, path = "openai-responses", "gpt-6-astra", "/responses"
 
     def check(self, body):
-        require(conforms(body, ResponseCreateParamsNonStreaming), "not a responses request")
+        require(conforms(body, ResponseCreateParamsStreaming), "not a responses request")
         require(body.get("store") is False, "the conversation would be stored")
         require(
             all(tool["strict"] is False for tool in body.get("tools", ())),
@@ -364,7 +364,7 @@ class Anthropic(Provider):
         require(headers.get("anthropic-version") == "2023-06-01", "anthropic-version is required")
 
     def check(self, body):
-        require(conforms(body, MessageCreateParamsNonStreaming), "not a messages request")
+        require(conforms(body, MessageCreateParamsStreaming), "not a messages request")
         require(body.get("tool_choice", {}).get("type") not in ("any", "tool"), "tool use may not be forced")
         require(body.get("thinking", {}).get("type") != "enabled", "use adaptive thinking")
         require(json.dumps(body).count('"cache_control"') <= 4, "too many cache markers")

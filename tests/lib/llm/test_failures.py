@@ -10,6 +10,8 @@ import pytest
 import quoth
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import LimitExceeded, QuothError
+from quoth.lib.llm import backoff
+from quoth.lib.llm.backoff import FIRST_SECONDS
 from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.messages import Request, User
 from tests.support.metering import HELLO, DescribedServer, chat, ledger_rows
@@ -178,19 +180,23 @@ def test_a_proxy_setting_that_cannot_be_used_is_named(q, model, monkeypatch):
     assert [row.state for row in ledger_rows(q)] == ["released"]
 
 
-def test_retries_back_off_and_then_give_up(q, model):
+def test_retries_back_off_for_about_a_minute_and_not_in_step(q, model, monkeypatch):
+    monkeypatch.setattr(backoff, "FIRST_SECONDS", FIRST_SECONDS)
     model.add_to(q)
     model.fallback = error(503)
 
     with pytest.raises(ModelFailure):
         chat(q, cancellation=(clock := Clock())).complete(HELLO)
 
-    assert clock.waits == [0.25, 0.5, 1, 2, 4]
+    usual = [0.5, 1.5, 4.5, 13.5, 40.5]
+    assert clock.waits == pytest.approx(usual, rel=0.25)
+    assert len({round(wait / plain, 9) for wait, plain in zip(clock.waits, usual, strict=True)}) == 5
     assert len({request.headers["idempotency-key"] for request in model.requests}) == 6
     assert len({request.text for request in model.requests}) == 1
 
 
-def test_the_server_is_left_alone_for_as_long_as_it_asks(q, model):
+def test_the_server_is_left_alone_for_as_long_as_it_asks(q, model, monkeypatch):
+    monkeypatch.setattr(backoff, "FIRST_SECONDS", FIRST_SECONDS)
     model.add_to(q)
     asked = [{"Retry-After": "20"}, {"retry-after-ms": "1500", "Retry-After": "9"}, {"Retry-After": "60"}]
     asked += [{"Retry-After": formatdate(0, usegmt=True)}, {"Retry-After": "soon"}, {"Retry-After": "nan"}]
@@ -198,7 +204,7 @@ def test_the_server_is_left_alone_for_as_long_as_it_asks(q, model):
     model.script(completion(content="Hi"))
 
     assert chat(q, cancellation=(clock := Clock()), retries=7).complete(HELLO).text == "Hi"
-    assert clock.waits == [20, 1.5, 60, 0, 4, 8, 7.5]
+    assert clock.waits == [20, 1.5, 60, 0, pytest.approx(40.5, rel=0.25), pytest.approx(60, rel=0.25), 7.5]
 
 
 def test_a_wait_of_over_a_minute_fails_at_once(q, model):
@@ -271,4 +277,4 @@ def test_a_server_that_was_never_reached_is_not_charged_for(q):
     with pytest.raises(ModelFailure, match="cannot be reached"):
         chat(q).complete(HELLO)
 
-    assert [(row.state, row.cost) for row in ledger_rows(q)] == [("released", 0)]
+    assert [(row.state, row.cost) for row in ledger_rows(q)] == [("released", 0)] * 5

@@ -76,7 +76,10 @@ def test_the_exact_request_and_nothing_from_the_environment(q, provider, monkeyp
 
     [request] = provider.requests
     rest = {name: value for name, value in request.body.items() if name not in ("messages", "input", "tools")}
-    assert rest == {"model": provider.model_id, "stream": False, **SHAPES[provider.profile]}
+    streaming = {"stream": True}
+    if provider.path == "/chat/completions":
+        streaming["stream_options"] = {"include_usage": True}
+    assert rest == {"model": provider.model_id, **streaming, **SHAPES[provider.profile]}
     credentials = {"x-api-key", "anthropic-version"} if provider.profile == "anthropic" else {"authorization"}
     plain = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
     assert request.headers.keys() == plain | credentials | {"idempotency-key"}

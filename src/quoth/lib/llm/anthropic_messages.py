@@ -13,9 +13,7 @@ from quoth.lib.llm.shaping import can_be_replayed, profile_fields, reply_of, sch
 
 if TYPE_CHECKING:
     from anthropic.types import ContentBlockParam, MessageParam, TextBlockParam
-    from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
-
-PATH = "/messages"
+    from anthropic.types.message_create_params import MessageCreateParamsBase
 
 
 def encode(model: ChatModel, request: Request) -> dict[str, Any]:
@@ -26,11 +24,10 @@ def encode(model: ChatModel, request: Request) -> dict[str, Any]:
         messages.append(
             {"role": "assistant", "content": content} if from_model else {"role": "user", "content": content}
         )
-    body: MessageCreateParamsNonStreaming = {
+    body: MessageCreateParamsBase = {
         "model": model.endpoint.model_id,
         "max_tokens": model.output_tokens,
         "messages": messages,
-        "stream": False,
     }
     system: list[TextBlockParam] = [
         {"type": "text", "text": message.text} for message in request.messages if isinstance(message, System)

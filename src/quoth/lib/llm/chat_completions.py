@@ -11,19 +11,18 @@ from quoth.lib.llm.shaping import can_be_replayed, profile_fields, schema_withou
 
 if TYPE_CHECKING:
     from openai.types.chat import ChatCompletionMessageParam
-    from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
-
-PATH = "/chat/completions"
+    from openai.types.chat.completion_create_params import CompletionCreateParamsBase
 
 
 def encode(model: ChatModel, request: Request) -> dict[str, Any]:
     profile = model.profile
     messages = _with_users_merged(request.messages) if profile.merges_user_messages else request.messages
-    body: CompletionCreateParamsNonStreaming = {
+    body: CompletionCreateParamsBase = {
         "model": model.endpoint.model_id,
         "messages": [_encode_message(message, profile) for message in messages],
-        "stream": False,
     }
+    if model.streams:
+        body["stream_options"] = {"include_usage": True}
     extra = profile_fields(model, request)
     if model.reasoning is not None and profile.reasoning_as_object:
         extra["reasoning"] = {"effort": model.reasoning}

@@ -1,14 +1,16 @@
-"""What a server's refusal means. Its own words are never shown: they can quote the key or the prompt."""
+"""What a server's refusal means. Its own words stay out of the message: they can quote the key or the prompt."""
 
 import json
 import math
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from quoth.base.errors import Unavailable
+
+MAX_WORDS_LENGTH = 400
 
 _EXPLANATIONS = {
     "model_unreachable": ("The model's server cannot be reached.", "Check that it runs, and its --base-url."),
@@ -25,6 +27,8 @@ _EXPLANATIONS = {
         "The model's server refused the request.",
         "Check --profile and --reasoning; a model without tool calling needs --answerer quick.",
     ),
+    "model_cannot_stream": ("The model's server refused the request.", "Check --profile and --base-url."),
+    "model_interrupted": ("The model's reply broke off.", "Try again."),
     "context_overflow": (
         "The request was too long for the model.",
         "Give its true window with `quoth model set NAME --context-window`.",
@@ -35,7 +39,7 @@ _EXPLANATIONS = {
     ),
     "model_reply_too_large": ("The model's reply was over 8 MB.", "Check that --base-url is a model server."),
 }
-_TRANSIENT = frozenset({"model_timeout", "model_overloaded", "model_rate_limited"})
+_TRANSIENT = frozenset({"model_timeout", "model_overloaded", "model_rate_limited", "model_interrupted"})
 
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|ContextWindowExceeded|context length|context window"
@@ -46,6 +50,8 @@ _OUT_OF_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|budget_exceeded"
     r'|credit balance|"quotaId": "[^"]*PerDay'
 )
+# Mistral and Databricks refuse `stream_options`, and OpenAI streams some models only to verified accounts.
+_NO_STREAMING = re.compile(r"\bstream(ing|_options)?\b|include_usage", re.IGNORECASE)
 # For an error inside a 200, which has a name but no status.
 _IMPLIED_STATUSES = {
     429: re.compile(r"rate_limit"),
@@ -56,8 +62,12 @@ _IMPLIED_STATUSES = {
 
 
 class ModelFailure(Unavailable):
-    def __init__(self, code: str, *, retry_after: float | None = None, answered: bool = True) -> None:
+    def __init__(
+        self, code: str, *, retry_after: float | None = None, answered: bool = True, said: str = ""
+    ) -> None:
         super().__init__(*_EXPLANATIONS[code], code=code)
+        # The server's own words. They can quote the prompt, so only a test of the model shows them.
+        self.said = said
         self.retry_after = retry_after
         # False when the request may have been received and charged for, but no reply came.
         self.answered = answered
@@ -67,7 +77,9 @@ class ModelFailure(Unavailable):
         return self.code in _TRANSIENT
 
 
-def find_failure(status: int, headers: Mapping[str, str], body: Any) -> ModelFailure | None:
+def find_failure(
+    status: int, headers: Mapping[str, str], body: Any, secrets: Collection[str] = ()
+) -> ModelFailure | None:
     """Classify a response by its status and, since some errors come with a 200, by its body."""
     if isinstance(body, list) and body:
         body = body[0]
@@ -80,7 +92,19 @@ def find_failure(status: int, headers: Mapping[str, str], body: Any) -> ModelFai
         implied = next((status for status, names in _IMPLIED_STATUSES.items() if names.search(detail)), 502)
         status = code if type(code) is int and code >= 400 else implied
     retry_after = _retry_after(headers, detail)
-    return ModelFailure(_meaning(status, detail, retry_after is not None), retry_after=retry_after)
+    said = _words(body if error is None else error, secrets)
+    return ModelFailure(_meaning(status, detail, retry_after is not None), retry_after=retry_after, said=said)
+
+
+def _words(error: Any, secrets: Collection[str]) -> str:
+    """An error's message as one short, printable line."""
+    message = error.get("message") or error if isinstance(error, dict) else error
+    if not message:
+        return ""
+    text = message if isinstance(message, str) else json.dumps(message, ensure_ascii=False)
+    for secret in secrets:
+        text = text.replace(secret, "[key]").replace(json.dumps(secret)[1:-1], "[key]")
+    return " ".join("".join(c if c.isprintable() else " " for c in text[:MAX_WORDS_LENGTH]).split())
 
 
 def _error_in(body: Any) -> Any:
@@ -104,6 +128,8 @@ def _meaning(status: int, detail: str, told_to_retry: bool) -> str:
         return "context_overflow"
     if status in (401, 403) or re.search("API_KEY_INVALID|API key not valid|valid API key", detail):
         return "model_key_rejected"
+    if status in (400, 422, 501) and _NO_STREAMING.search(detail):
+        return "model_cannot_stream"
     if status in (408, 504):
         return "model_timeout"
     if status >= 500 and status != 501:

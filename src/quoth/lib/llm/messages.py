@@ -54,3 +54,17 @@ class Request:
     messages: tuple[Message, ...]
     tools: tuple[ToolSchema, ...] = ()
     schema: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Partial:
+    """A reply so far. Its last call's arguments may be unfinished, and nothing in it has been checked."""
+
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    # All other output that has arrived. It is charged for, and never shown.
+    reasoning: str = ""
+
+    @property
+    def output(self) -> str:
+        return "".join([self.reasoning, self.text, *(call.name + call.arguments for call in self.calls)])

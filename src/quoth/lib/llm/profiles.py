@@ -236,6 +236,8 @@ class ChatModel:
     context_window: int
     reasoning: str | None
     max_output_tokens: int | None = None
+    # False once its server has refused to.
+    streams: bool = True
 
     @property
     def output_tokens(self) -> int:

@@ -8,16 +8,13 @@ from quoth.lib.llm.shaping import can_be_replayed, profile_fields, reply_of, sch
 
 if TYPE_CHECKING:
     from openai.types.responses import ResponseInputParam
-    from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
-
-PATH = "/responses"
+    from openai.types.responses.response_create_params import ResponseCreateParamsBase
 
 
 def encode(model: ChatModel, request: Request) -> dict[str, Any]:
-    body: ResponseCreateParamsNonStreaming = {
+    body: ResponseCreateParamsBase = {
         "model": model.endpoint.model_id,
         "input": [item for message in request.messages for item in _items(message)],
-        "stream": False,
     }
     extra = profile_fields(model, request)
     if model.reasoning is not None:

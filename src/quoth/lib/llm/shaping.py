@@ -13,7 +13,7 @@ MAX_MESSAGE_BYTES = 256 * 1024
 
 def profile_fields(model: ChatModel, request: Request) -> dict[str, Any]:
     profile = model.profile
-    fields = {**profile.fields, profile.output_limit_field: model.output_tokens}
+    fields = {**profile.fields, "stream": model.streams, profile.output_limit_field: model.output_tokens}
     if request.tools:
         fields |= profile.fields_with_tools
         # Only a tool loop sends its prefix again; for a single call the dearer cache write would be wasted.

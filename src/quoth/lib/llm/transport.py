@@ -7,21 +7,33 @@ used here: they add headers, keys and log levels from the environment, and take 
 import asyncio
 import json
 import threading
-from collections.abc import Mapping
-from concurrent.futures import wait
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from queue import Empty, SimpleQueue
 
 import httpx2
 
 from quoth.base.cancellation import Cancellation
 from quoth.lib.llm.addresses import is_loopback
-from quoth.lib.llm.failures import ModelFailure
+from quoth.lib.llm.failures import ModelFailure, find_failure
+from quoth.lib.llm.messages import Partial
 from quoth.lib.llm.profiles import Endpoint
+from quoth.lib.llm.streams.base import Stream
 
 MAX_RESPONSE_BYTES = 8 * 1024 * 1024
+# Each token comes in an event of some 300 bytes.
+MAX_STREAM_BYTES = 64 * 1024 * 1024
+# Of a call's time, how much a stream that has begun may be silent for. Hidden reasoning takes minutes.
+SILENT_SHARE = 0.5
 CONNECT_SECONDS = 10
+EVENT_STREAM = "text/event-stream"
 POLL_SECONDS = 0.05
 ANTHROPIC_VERSION = "2023-06-01"
+
+# Each event's data, from the loop to the caller's thread. None wakes the caller when the request is over.
+_Events = SimpleQueue[str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +41,8 @@ class Response:
     status: int
     headers: Mapping[str, str]
     content: bytes
+    # What the request was signed with, which a refusal may quote.
+    secrets: tuple[str, ...] = field(default=(), repr=False)
 
     def json(self) -> object:
         """None if it is not JSON."""
@@ -37,6 +51,10 @@ class Response:
         except (ValueError, RecursionError):
             return None
         return parsed
+
+    def failure(self, body: object) -> ModelFailure | None:
+        """What went wrong, given the parsed body."""
+        return find_failure(self.status, self.headers, body, self.secrets)
 
 
 class Transport:
@@ -54,8 +72,13 @@ class Transport:
         seconds: float,
         cancellation: Cancellation,
         idempotency_key: str | None = None,
+        stream: Stream | None = None,
+        on_reply: Callable[[Partial], None] | None = None,
     ) -> Response:
-        """POST this JSON, or GET if there is none."""
+        """POST this JSON, or GET if there is none.
+
+        A streamed reply is fed to `stream`, shown to `on_reply` as it grows, and returned as if it had come whole.
+        """
         # Built apart from the client, so that it carries these headers alone, and no cookie from an earlier reply.
         request = httpx2.Request(
             "GET" if content is None else "POST",
@@ -66,15 +89,20 @@ class Transport:
         )
         # Text meant for a local model must not travel through a proxy.
         direct = endpoint.local or is_loopback(endpoint.base_url)
-        future = asyncio.run_coroutine_threadsafe(self._send(request, direct, seconds), self._loop)
+        events: _Events = SimpleQueue()
+        sending = self._send(request, direct, seconds, events if stream else None)
+        future = asyncio.run_coroutine_threadsafe(sending, self._loop)
+        future.add_done_callback(lambda _: events.put(None))
         try:
-            while not wait([future], POLL_SECONDS).done:
-                # A reply that beats the stop is kept, since it says what the call cost.
-                if cancellation.is_over() and future.cancel():
-                    cancellation.check()
-            return future.result()
+            _follow(future, events, stream, on_reply, cancellation)
         finally:
             future.cancel()
+            if stream is not None:
+                _feed(stream, events)
+        secrets = (endpoint.key,) if endpoint.key else ()
+        if stream is not None and stream.began:
+            return _as_whole(stream, future, secrets)
+        return replace(future.result(), secrets=secrets)
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
@@ -82,15 +110,22 @@ class Transport:
         self._thread.join()
         self._loop.close()
 
-    async def _send(self, request: httpx2.Request, direct: bool, seconds: float) -> Response:
+    async def _send(
+        self, request: httpx2.Request, direct: bool, seconds: float, events: _Events | None
+    ) -> Response:
         try:
             # A total deadline, because a busy server's keep-alive lines defeat a read timeout.
             async with asyncio.timeout(seconds):
                 response = await self._client(direct).send(request, stream=True)
                 try:
-                    return Response(response.status_code, response.headers, await _read(response))
+                    if events is None or not response.is_success:
+                        return Response(response.status_code, response.headers, await _read(response))
+                    content = await _read_events(response, events, seconds * SILENT_SHARE)
+                    return Response(response.status_code, response.headers, content)
                 finally:
                     await response.aclose()
+        except httpx2.SSEError:
+            raise ModelFailure("model_reply_too_large", answered=False) from None
         except TimeoutError:
             raise ModelFailure("model_timeout", answered=False) from None
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError):
@@ -118,9 +153,56 @@ class Transport:
             await client.aclose()
 
 
+def _follow(
+    future: Future[Response],
+    events: _Events,
+    stream: Stream | None,
+    on_reply: Callable[[Partial], None] | None,
+    cancellation: Cancellation,
+) -> None:
+    """Wait for the end of the request, passing on the reply each time that it has grown."""
+    shown = Partial()
+    while not (future.done() and events.empty()):
+        with suppress(Empty):
+            data = events.get(timeout=POLL_SECONDS)
+            if stream is not None and data is not None:
+                stream.add(data)
+                _feed(stream, events)
+                if on_reply is not None and (arrived := stream.so_far()) != shown:
+                    on_reply(shown := arrived)
+        if stream is not None and stream.began and stream.has_ended:
+            # A connection that ends cleanly can be used again. One that is left open is not waited for.
+            wait([future], POLL_SECONDS)
+            return
+        # A reply that beats the stop is kept, since it says what the call cost.
+        if cancellation.is_over() and future.cancel():
+            cancellation.check()
+
+
+def _feed(stream: Stream, events: _Events) -> None:
+    """Give the stream the events that wait now, and none that come meanwhile."""
+    for _ in range(events.qsize()):
+        if (data := events.get()) is not None:
+            stream.add(data)
+
+
+def _as_whole(stream: Stream, future: Future[Response], secrets: tuple[str, ...]) -> Response:
+    """A stream's reply. One that is whole is kept even if the connection then broke."""
+    if stream.error is not None and (failure := find_failure(200, {}, stream.error, secrets)):
+        failure.answered = stream.usage is None and not stream.so_far().output
+        raise failure
+    if not stream.is_whole:
+        broke = None if future.cancelled() else future.exception()
+        if broke is not None and getattr(broke, "code", None) != "model_overloaded":
+            raise broke
+        raise ModelFailure("model_interrupted", answered=False)
+    content = json.dumps(stream.body(), ensure_ascii=False).encode(errors="backslashreplace")
+    return Response(200, {}, content, secrets)
+
+
 def _headers(endpoint: Endpoint, idempotency_key: str | None) -> dict[str, str]:
     headers = {
-        "Accept": "application/json",
+        "Accept": f"application/json, {EVENT_STREAM}",
         "Accept-Encoding": "identity",
         "Content-Type": "application/json",
         "User-Agent": "quoth",
@@ -140,3 +222,23 @@ async def _read(response: httpx2.Response) -> bytes:
         if len(content) > MAX_RESPONSE_BYTES:
             raise ModelFailure("model_reply_too_large", answered=False)
     return bytes(content)
+
+
+async def _read_events(response: httpx2.Response, events: _Events, silent_seconds: float) -> bytes:
+    """Pass on a stream's events. A server may ignore the request to stream, and then its body is returned."""
+    if not response.headers.get("content-type", "").lower().startswith(EVENT_STREAM):
+        content = await _read(response)
+        if not content.lstrip().startswith((b"data:", b"event:")):
+            return content
+        response = httpx2.Response(
+            200, headers={"Content-Type": EVENT_STREAM}, content=content, request=response.request
+        )
+    size = 0
+    async with asyncio.timeout(None) as silence:
+        async for event in httpx2.EventSource(response, MAX_RESPONSE_BYTES):
+            size += len(event.data) + len("data:\n\n")
+            if size > MAX_STREAM_BYTES:
+                raise ModelFailure("model_reply_too_large", answered=False)
+            silence.reschedule(asyncio.get_running_loop().time() + silent_seconds)
+            events.put(event.data)
+    return b""

@@ -1,18 +1,22 @@
 """A chat model as one attempt uses it."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 from quoth.base.errors import LimitExceeded, Unavailable
-from quoth.lib.llm import anthropic_messages, chat_completions, responses
 from quoth.lib.llm.discovery import loaded_window
 from quoth.lib.llm.failures import ModelFailure
-from quoth.lib.llm.messages import Assistant, Request
+from quoth.lib.llm.messages import Assistant, Partial, Request
 from quoth.lib.llm.sizing import capacity, request_size
+from quoth.lib.llm.wires import WIRES
 from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.metering.debug import Trace
 from quoth.platform.metering.gateway import TRANSIENT_RETRIES, Call, Caller, Gateway
 
-_WIRES = {"chat": chat_completions, "responses": responses, "messages": anthropic_messages}
+# Some 20 seconds: a server that has not answered yet may be restarting, but may as well be switched off.
+FIRST_CONNECTION_RETRIES = 4
 
 
 class Chat:
@@ -36,8 +40,13 @@ class Chat:
         self.capacity = capacity(self._model)
         self.trace = Trace(self._model.endpoint.key)
 
-    def complete(self, request: Request) -> Assistant | None:
-        """The model's reply, or None if it broke the contract."""
+    def complete(
+        self, request: Request, on_reply: Callable[[Partial], None] | None = None
+    ) -> Assistant | None:
+        """The model's reply, or None if it broke the contract.
+
+        `on_reply` is given the reply as it grows, in this thread, and an empty one when a retry starts afresh.
+        """
         model = self._model
         # Checked here because some servers drop the start of a long request without saying so.
         if not (size := request_size(request)).fits(self.capacity):
@@ -45,23 +54,34 @@ class Chat:
                 f"This does not fit in the {model.context_window:,}-token window of {self._recipient.name}.",
                 "Shorten the question, or raise the window with `quoth model set NAME --context-window`.",
             )
-        wire = _WIRES[model.profile.wire]
+        try:
+            body = self._send(request, on_reply)
+        except ModelFailure as failure:
+            if failure.code != "model_cannot_stream":
+                raise
+            self._model = replace(model, streams=False)
+            body = self._send(request, None)
+        self.has_answered = True
+        self._refuse_if_truncated(size.tokens)
+        return WIRES[model.profile.wire].decode(model.profile, request, body)
+
+    def _send(self, request: Request, on_reply: Callable[[Partial], None] | None) -> Any:
+        model = self._model
+        wire = WIRES[model.profile.wire]
         call = Call(
             self._purpose,
             self._recipient,
             model.endpoint,
-            wire.PATH,
+            wire.path,
             wire.encode(model, request),
             output_tokens=model.output_tokens,
             retries=self._retries,
-            retry_unreachable=self.has_answered,
+            retries_if_unreachable=self._retries if self.has_answered else FIRST_CONNECTION_RETRIES,
             on_response=self.trace.saw,
+            new_stream=lambda: wire.stream(request),
+            on_reply=on_reply,
         )
-        body = self._gateway.send(self._caller, call)
-        self.has_answered = True
-        self._refuse_if_truncated(size.tokens)
-        reply: Assistant | None = wire.decode(model.profile, request, body)
-        return reply
+        return self._gateway.send(self._caller, call)
 
     def _refuse_if_truncated(self, tokens: int) -> None:
         """Ollama may run with a smaller window than Quoth was told. It is asked once, when that could matter."""

@@ -17,8 +17,11 @@ from quoth.base.cancellation import Cancellation
 from quoth.base.errors import QuothError, Unavailable
 from quoth.base.logs import log_event
 from quoth.base.progress import Progress, Step, silent
-from quoth.lib.llm.failures import ModelFailure, find_failure
+from quoth.lib.llm.backoff import seconds_to_wait
+from quoth.lib.llm.failures import ModelFailure
+from quoth.lib.llm.messages import Partial
 from quoth.lib.llm.profiles import Endpoint
+from quoth.lib.llm.streams.base import Stream
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering import availability, ledger
 from quoth.platform.metering.ledger import Outcome, Payer, Reservation, Settlement
@@ -33,9 +36,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 TRANSIENT_RETRIES = 5
-FIRST_BACKOFF_SECONDS = 0.25
-LONGEST_BACKOFF_SECONDS = 8
-LONGEST_RETRY_AFTER_SECONDS = 60
 ENQUIRY_SECONDS = 10
 SEARCH_SECONDS = 30
 # What a provider may put in front of a chat request, such as its instructions for calling tools.
@@ -77,9 +77,13 @@ class Call:
     # Input that is charged for more often than it is sent, as a reranker's query is.
     repeated_bytes: int = 0
     retries: int = TRANSIENT_RETRIES
-    # A server that has answered before is restarting; one that never has is more likely mistyped.
-    retry_unreachable: bool = False
+    # How many of those may follow a refused connection.
+    retries_if_unreachable: int = 0
     on_response: Callable[[bytes], None] | None = None
+    # Makes the reader for each try of a call that asks for a stream.
+    new_stream: Callable[[], Stream] | None = None
+    # Given the reply as it grows, and an empty one when a retry starts afresh.
+    on_reply: Callable[[Partial], None] | None = None
 
 
 class Gateway:
@@ -102,17 +106,17 @@ class Gateway:
             try:
                 return self._send_once(caller, call, content)
             except ModelFailure as failure:
-                restarting = failure.code == "model_unreachable" and call.retry_unreachable
-                if retried >= call.retries or not (failure.is_transient or restarting):
-                    raise
-                delay = min(FIRST_BACKOFF_SECONDS * 2**retried, LONGEST_BACKOFF_SECONDS)
-                if failure.retry_after is not None:
-                    delay = failure.retry_after
-                # Asking sooner than the server said would only be refused again.
-                if delay > LONGEST_RETRY_AFTER_SECONDS:
+                if failure.code == "model_unreachable":
+                    allowed = min(call.retries, call.retries_if_unreachable)
+                else:
+                    allowed = call.retries if failure.is_transient else 0
+                delay = seconds_to_wait(failure, retried)
+                if retried >= allowed or delay is None:
                     raise
             retried += 1
-            caller.progress(Step("retrying", "", retried, call.retries))
+            if call.on_reply is not None:
+                call.on_reply(Partial())
+            caller.progress(Step("retrying", "", retried, allowed))
             caller.cancellation.sleep(delay)
 
     def enquire(self, endpoint: Endpoint, path: str, body: Mapping[str, Any] | None) -> Any:
@@ -120,7 +124,7 @@ class Gateway:
         content = None if body is None else _encode(body)
         response = self._open_transport().send(endpoint, path, content, ENQUIRY_SECONDS, Cancellation())
         reply = response.json()
-        if failure := find_failure(response.status, response.headers, reply):
+        if failure := response.failure(reply):
             raise failure
         return reply
 
@@ -150,9 +154,17 @@ class Gateway:
         caller.cancellation.check()
         held = self._reserve(caller, call, len(content))
         started = time.monotonic()
+        stream = call.new_stream() if call.new_stream else None
         try:
             response = transport.send(
-                call.endpoint, call.path, content, self._timeout, caller.cancellation, held.idempotency_key
+                call.endpoint,
+                call.path,
+                content,
+                self._timeout,
+                caller.cancellation,
+                held.idempotency_key,
+                stream,
+                call.on_reply,
             )
         except BaseException as error:
             code = error.code if isinstance(error, QuothError) else "interrupted"
@@ -165,7 +177,7 @@ class Gateway:
                 raise _unrecorded() from None
             raise
         body = response.json()
-        failure = find_failure(response.status, response.headers, body)
+        failure = response.failure(body)
         outcome = ledger.read_reply(
             held.idempotency_key, body, failure.code if failure else None, generates=call.output_tokens > 0
         )

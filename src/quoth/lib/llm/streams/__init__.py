@@ -1,0 +1,1 @@
+"""Putting a streamed reply together, into the body that its provider would have sent unstreamed."""
