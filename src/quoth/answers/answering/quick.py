@@ -90,14 +90,12 @@ def quick(research: Research, question: Question, chat: Chat) -> Draft:
         return chat.complete(request)
 
     reply = compacting_on_overflow(question, ask)
-    try:
-        claims = _Reply.model_validate_json(reply.text if reply else "").claims
-    except ValidationError:
+    if (claims := claims_in(reply)) is None:
         raise Unavailable(
             "The model did not reply in the JSON form that was asked for.",
             "Check that its server supports structured output, or use another model.",
             code="response_contract_invalid",
-        ) from None
+        )
     draft = _checked(claims, passages, question.text)
     closest = [] if draft.claims else closest_places(research, ranked)
     ignored = (
@@ -106,6 +104,14 @@ def quick(research: Research, question: Question, chat: Chat) -> Draft:
         else []
     )
     return replace(draft, warnings=[*draft.warnings, *history.warnings, *ignored], closest=closest)
+
+
+def claims_in(reply: Assistant | None) -> list[_Claim] | None:
+    """None if the reply is not in the form that was asked for."""
+    try:
+        return _Reply.model_validate_json(reply.text if reply else "").claims
+    except ValidationError:
+        return None
 
 
 def _read(
@@ -167,11 +173,14 @@ def _request(
     shown = "".join(
         _show(evidence_id, evidence) for evidence_id, evidence in reversed(list(passages.items()))
     )
+    return request_about(question.text, context, shown, ids)
+
+
+def request_about(question: str, context: Sequence[Message], shown: str, ids: list[str]) -> Request:
+    """The request for passages that have been written out, with these evidence ids."""
     claim = strict_object(text={"type": "string"}, evidence={"type": "string", "enum": ids})
     schema = strict_object(claims={"type": "array", "items": claim, "maxItems": MAX_CLAIMS})
-    return Request(
-        (System(prompts.QUICK), *context, User(f"{shown}Question: {question.text}")), schema=schema
-    )
+    return Request((System(prompts.QUICK), *context, User(f"{shown}Question: {question}")), schema=schema)
 
 
 def _show(evidence_id: str, evidence: Evidence) -> str:

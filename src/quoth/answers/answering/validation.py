@@ -115,6 +115,18 @@ def validate(
     return actions
 
 
+def broken_form(reply: Assistant, tools: ModelTools) -> str | None:
+    """The code of the first rule that the calls' names or arguments break. No place is looked up."""
+    for call in reply.calls:
+        if call.name not in tools:
+            return "tool_unknown"
+        try:
+            _parse(tools[call.name].arguments, call.arguments)
+        except BrokenRule as rule:
+            return rule.code
+    return None
+
+
 @limited_parsing()
 def _is_cited_prose(text: str, research: Research) -> bool:
     if _NOT_PROSE.search(text) or not has_content(text):
