@@ -181,9 +181,9 @@ class Server:
         self._server.should_exit = True
         self._thread.join()
 
-    def client(self, actor):
+    def client(self, actor, scope="manage"):
         with self.app.database.write() as db:
-            _, token = issue_api_token(db, actor.person_id, "test")
+            _, token = issue_api_token(db, actor.person_id, "test", scope=scope)
         self._clients.append(client := Client(self.url, actor, token))
         return client
 

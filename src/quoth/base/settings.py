@@ -52,6 +52,8 @@ class Settings(BaseSettings):
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
     oidc_domains: Annotated[list[str], NoDecode, _Words] = []
+    oidc_trusted_domains: Annotated[list[str], NoDecode, _Words] = []
+    oidc_renewal_days: int = Field(default=14, gt=0, le=366)
     oidc_name: str = ""
     oidc_workspace: str | None = None
     oidc_groups: Annotated[dict[str, str], NoDecode, _Table] = {}
@@ -90,6 +92,8 @@ class Settings(BaseSettings):
             raise ValueError("rerank_url needs rerank_model")
         if self.oidc_issuer and not (self.oidc_client_id and self.oidc_domains):
             raise ValueError("oidc_issuer needs oidc_client_id and oidc_domains")
+        if any("*" in domain for domain in self.oidc_trusted_domains):
+            raise ValueError("oidc_trusted_domains must name each domain")
         return self
 
     @classmethod

@@ -12,12 +12,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from anyio.to_thread import run_sync
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, func, or_, select
 
 from quoth.app import App
 from quoth.base.errors import QuothError
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
+from quoth.platform.identity.lapsing import TOKENS_HAVE_LAPSED
 from quoth.platform.identity.secrets import fingerprint
 from quoth.platform.identity.tokens import Credential
 from quoth.platform.jobs import events
@@ -42,6 +43,7 @@ _ADMITTED = (
     .join(Workspace, Workspace.id == WorkspaceMember.workspace_id)
     .join(OrganisationMember, OrganisationMember.organisation_id == Workspace.organisation_id)
     .where(OrganisationMember.person_id == Person.id, Person.active, Token.expires_at > bindparam("now"))
+    .where(or_(Token.kind != "api", ~TOKENS_HAVE_LAPSED))
     .where(Token.hash.in_(bindparam("hashes", expanding=True)))
 )
 

@@ -8,6 +8,7 @@ from quoth.platform import links
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.workspace_choice import choose_workspace
+from quoth.platform.identity.scopes import Scope
 from quoth.platform.identity.tokens import Authenticated, Credential
 from quoth.service.shapes import Shape
 
@@ -23,6 +24,7 @@ class Program:
     app: App
     actor: Actor
     credential: Credential
+    scope: Scope
     links: AnswerLinks
 
     def recheck(self) -> None:
@@ -33,9 +35,14 @@ class Program:
 
 def let_in(app: App, credential: Credential, workspace_id: str | None) -> Program:
     with app.database.read() as db:
-        actor = choose_workspace(db, credential.authenticate(db).person_id, workspace_id)
+        holder = credential.authenticate(db)
+        actor = choose_workspace(db, holder.person_id, workspace_id)
         return Program(
-            app, actor, credential, AnswerLinks(links.base_url(db, app.settings), actor.workspace_id)
+            app,
+            actor,
+            credential,
+            holder.scope,
+            AnswerLinks(links.base_url(db, app.settings), actor.workspace_id),
         )
 
 

@@ -1,6 +1,7 @@
 """Single sign-on's part in the permission state machine: the provider's word moves someone in and out of a group."""
 
 import re
+from datetime import timedelta
 
 from quoth.platform.access import sign_on
 from quoth.platform.identity import accounts, tokens
@@ -30,7 +31,10 @@ class SignOnRules:
             if db.get(SignOn, (ISSUER, person.id)) is None:
                 connecting = tokens.find_holder(db, "cookie", accounts.start_session(db, person.id))
             workspace = db.get_one(Workspace, person.actor.workspace_id)
-            self.signed_on = person, sign_on.admit(db, identity, workspace, {"staff": "Group"}, connecting)
+            self.signed_on = (
+                person,
+                sign_on.admit(db, identity, workspace, {"staff": "Group"}, connecting, timedelta(days=1)),
+            )
         if person.id in self.oracle.members:
             group = self.oracle.groups[self.group]
             (group.add if in_group else group.discard)(person.id)

@@ -8,9 +8,10 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from quoth.app import App
-from quoth.base.errors import Forbidden
+from quoth.base.errors import Forbidden, Unauthenticated
 from quoth.interfaces.api.cookies import MEMBER_COOKIE
 from quoth.interfaces.api.edge import SAFE_METHODS
+from quoth.interfaces.api.scopes import scope_of
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity import tokens
 from quoth.platform.identity.tokens import Authenticated, Credential
@@ -36,7 +37,7 @@ async def optional_credential(
     request: Request, app: ServedApp, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Credential | None:
     if bearer is not None:
-        return Credential("api", bearer.credentials)
+        return Credential("api", bearer.credentials, scope_of(request.scope["route"].name))
     cookie = MEMBER_COOKIE.read(app.settings, request)
     return Credential("cookie", cookie) if cookie else None
 
@@ -55,9 +56,7 @@ Presented = Annotated[Credential, Depends(credential)]
 
 
 def signed_in(app: ServedApp, presented: Presented) -> Authenticated:
-    if (me := recognise(app, presented)) is None:
-        raise tokens.not_signed_in()
-    return me
+    return recognise(app, presented)
 
 
 def in_workspace(workspace_id: str, app: ServedApp, presented: Presented) -> Actor:
@@ -73,7 +72,10 @@ def organisation_admin(
 def maybe_signed_in(request: Request, app: ServedApp, found: MaybePresented) -> Authenticated | None:
     if found is None or not _passes_csrf(request, found):
         return None
-    return recognise(app, found)
+    try:
+        return recognise(app, found)
+    except Unauthenticated:
+        return None
 
 
 MaybeSignedIn = Annotated[Authenticated | None, Depends(maybe_signed_in)]

@@ -10,6 +10,7 @@ from quoth.base.errors import Forbidden
 from quoth.interfaces.api.admission import require_worker, searching
 from quoth.interfaces.api.dependencies import ServedApp
 from quoth.interfaces.api.programs import WithToken
+from quoth.platform.identity.scopes import require_scope
 from quoth.service import agents
 
 router = APIRouter()
@@ -50,6 +51,7 @@ def serve_mcp(app: ServedApp, holder: WithToken, request: Request) -> Response:
     def admit(is_read_only: bool) -> AbstractContextManager[None]:
         if is_read_only:
             return searching(request, holder.actor.person_id)
+        require_scope(holder.scope, "ask")
         require_worker(request)
         return nullcontext()
 

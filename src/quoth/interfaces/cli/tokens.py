@@ -1,6 +1,6 @@
 """`quoth token`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,6 +13,9 @@ app = typer.Typer(help="API tokens for the data folder's owner.", no_args_is_hel
 def create(
     name: Annotated[str, typer.Option(help="What it is for.")] = "Command line",
     days: Annotated[int, typer.Option(help="Until it expires.")] = 90,
+    scope: Annotated[
+        Literal["read", "ask", "manage"], typer.Option(help="What it may do. Each includes those before it.")
+    ] = "manage",
     as_json: AsJson = False,
 ) -> None:
     """Print a new token. It is shown only now."""
@@ -21,13 +24,16 @@ def create(
 
     with open_local() as q:
         new = create_token(
-            q.app, q.actor, TokenRequest.model_construct(name=check_name(name, "token"), days=days)
+            q.app,
+            q.actor,
+            TokenRequest.model_construct(name=check_name(name, "token"), days=days, scope=scope),
         )
     if as_json:
         print_json(
             {
                 "id": new.id,
                 "token": new.token,
+                "scope": new.scope,
                 "expires_at": new.expires_at,
                 "workspace_id": q.actor.workspace_id,
             }
@@ -47,7 +53,7 @@ def list_tokens(as_json: AsJson = False) -> None:
         print_json({"tokens": [token.model_dump(exclude={"created_at"}) for token in held]})
         return
     for token in held:
-        say(f"{token.id}  {token.name}  expires {token.expires_at:%Y-%m-%d}")
+        say(f"{token.id}  {token.name}  {token.scope}  expires {token.expires_at:%Y-%m-%d}")
 
 
 @app.command()

@@ -35,6 +35,13 @@ def audit_account(db: Session, person_id: str, action: str, **detail: Any) -> No
         audit(db, organisation_id, None, action, person=person_id, **detail)
 
 
+def audit_own_account(db: Session, person_id: str, action: str, **detail: Any) -> None:
+    """Record what someone did to their own account, in the log of each organisation that they belong to."""
+    theirs = select(OrganisationMember.organisation_id).filter_by(person_id=person_id)
+    for organisation_id in db.scalars(theirs).all():
+        audit(db, organisation_id, person_id, action, **detail)
+
+
 def act_as(db: Session, operator_id: str) -> None:
     """Names the operator behind all that this transaction does."""
     db.info["operator_id"] = operator_id

@@ -9,6 +9,7 @@ from quoth.base.errors import Forbidden, NotFound
 from quoth.platform.access.predicate import WORKSPACE_ROLE, Actor
 from quoth.platform.store.tables.tenancy import (
     Group,
+    Installation,
     OrganisationMember,
     Workspace,
     WorkspaceMember,
@@ -44,6 +45,17 @@ def require_member(db: Session, workspace_id: str, person_id: str) -> WorkspaceM
     if member is None:
         raise NotFound("There is no such member.")
     return member
+
+
+def is_only_in(db: Session, person_id: str, organisation_id: str) -> bool:
+    """Whether the account is this organisation's alone, so that its admins may act on the account itself."""
+    theirs = select(OrganisationMember.organisation_id).filter_by(person_id=person_id)
+    return db.scalars(theirs).all() == [organisation_id]
+
+
+def is_owner(db: Session, person_id: str) -> bool:
+    """Whether this is the data folder's owner, whom the command line acts as."""
+    return db.scalar(select(Installation.id).filter_by(owner_id=person_id)) is not None
 
 
 def find_group(db: Session, actor: Actor, group_id: str) -> Group:

@@ -15,7 +15,7 @@ _GOOGLE = "https://accounts.google.com"
 class Identity:
     issuer: str
     subject: str
-    # Verified by the provider, and in an allowed domain.
+    # Verified by the provider or in a trusted domain, and in an allowed one.
     email: str
     name: str
     groups: frozenset[str]
@@ -24,19 +24,19 @@ class Identity:
 def identity_from(settings: Settings, statements: Sequence[Mapping[str, Any]]) -> Identity:
     """From the validated ID token, and after it the UserInfo reply if there is one."""
     claims = {name: value for statement in reversed(statements) for name, value in statement.items()}
-    # An address and the word that it is verified count only together. Some providers send that word as text.
-    verified = (s.get("email") for s in statements if s.get(settings.oidc_verified_claim) in (True, "true"))
-    email = next(filter(None, verified), None)
+    email = next(
+        (s["email"] for s in statements if s.get("email") and _vouches_for_address(settings, s)), None
+    )
     # Outside ASCII, lower-casing can turn one address into another.
     if not isinstance(email, str) or not email.isascii() or not claims["sub"]:
         raise Forbidden(
             "The sign-on provider gave no verified e-mail address.",
-            "Verify your address there, or tell whoever runs Quoth.",
+            "Verify your address there, or ask whoever runs Quoth about QUOTH_OIDC_TRUSTED_DOMAINS.",
             code="email_unverified",
         )
     email = check_email(email)
     local_part, _, domain = email.partition("@")
-    allowed = {each.lower().removeprefix("@") for each in settings.oidc_domains}
+    allowed = _domains(settings.oidc_domains)
     # A private Google account can keep a former employer's address. Only `hd` says that a company manages it.
     is_unmanaged = claims["iss"] == _GOOGLE and domain != "gmail.com" and not claims.get("hd")
     if "*" not in allowed and (domain not in allowed or is_unmanaged):
@@ -53,3 +53,14 @@ def identity_from(settings: Settings, statements: Sequence[Mapping[str, Any]]) -
     groups = claims.get(settings.oidc_groups_claim) or []
     groups = groups if isinstance(groups, list) else [groups]
     return Identity(claims["iss"], str(claims["sub"]), email, name[:100], frozenset(map(str, groups)))
+
+
+def _vouches_for_address(settings: Settings, statement: Mapping[str, Any]) -> bool:
+    """An address and the word that it is verified count only together. Some providers send that word as text."""
+    if str(statement.get(settings.oidc_verified_claim)).lower() in ("true", "1"):
+        return True
+    return str(statement["email"]).lower().partition("@")[2] in _domains(settings.oidc_trusted_domains)
+
+
+def _domains(listed: Sequence[str]) -> set[str]:
+    return {each.lower().removeprefix("@") for each in listed}

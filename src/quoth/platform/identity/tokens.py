@@ -7,7 +7,9 @@ from typing import Literal
 from sqlalchemy import bindparam, delete, func, select
 from sqlalchemy.orm import Session
 
-from quoth.base.errors import InvalidInput, LimitExceeded, NotFound, Unauthenticated
+from quoth.base.errors import Forbidden, InvalidInput, LimitExceeded, NotFound, Unauthenticated
+from quoth.platform.identity.lapsing import TOKENS_HAVE_LAPSED
+from quoth.platform.identity.scopes import Scope, require_scope
 from quoth.platform.identity.secrets import derived, fingerprint, new_secret
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.identity import Token
@@ -22,8 +24,8 @@ MAX_API_TOKEN_DAYS = 366
 MAX_API_TOKENS = 100
 
 _VALID_TOKEN = (
-    select(Token.person_id, Token.id)
-    .join(Person)
+    select(Token.person_id, Token.id, Token.scope, TOKENS_HAVE_LAPSED.label("has_lapsed"))
+    .join_from(Token, Person)
     .where(Token.hash == bindparam("hash"), Token.kind == bindparam("kind"))
     .where(Token.expires_at > bindparam("now"), Person.active)
 )
@@ -36,6 +38,15 @@ class Authenticated:
     person_id: str
     token_id: str
     kind: Kind
+    scope: Scope
+
+    def require_browser(self, db: Session, act: str) -> None:
+        """For an act that makes a way in, with which a stolen token could outlive its scope and its expiry."""
+        if self.kind != "cookie":
+            raise Forbidden(f"A token cannot {act}.", "Sign in with a browser.")
+        # A password reset may just have ended this sign-in, and must leave nothing of it behind.
+        if db.get(Token, self.token_id) is None:
+            raise not_signed_in()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +55,8 @@ class Credential:
 
     kind: Kind
     secret: str
+    # The scope of the request that it came with.
+    needs: Scope = "manage"
 
     @property
     def csrf_token(self) -> str | None:
@@ -51,14 +64,24 @@ class Credential:
         return derived(self.secret, "csrf") if self.kind == "cookie" else None
 
     def authenticate(self, db: Session) -> Authenticated:
+        """Every use of a cookie or an API token comes through here, whatever the protocol."""
         if (found := find_holder(db, self.kind, self.secret)) is None:
             raise not_signed_in()
+        require_scope(found.scope, self.needs)
         return found
 
 
 def not_signed_in() -> Unauthenticated:
     return Unauthenticated(
         "You are not signed in, or your token has expired.", "Sign in, or send an API token."
+    )
+
+
+def sign_on_lapsed() -> Unauthenticated:
+    return Unauthenticated(
+        "Your tokens are paused, as you have not used single sign-on for a while.",
+        "Sign on in a browser, and they work again.",
+        code="sign_on_lapsed",
     )
 
 
@@ -73,7 +96,9 @@ def issue(db: Session, person_id: str, kind: Kind, lifetime: timedelta, name: st
     return token, secret
 
 
-def issue_api_token(db: Session, person_id: str, name: str, days: int = API_TOKEN_DAYS) -> tuple[Token, str]:
+def issue_api_token(
+    db: Session, person_id: str, name: str, days: int = API_TOKEN_DAYS, scope: Scope = "manage"
+) -> tuple[Token, str]:
     if not 1 <= days <= MAX_API_TOKEN_DAYS:
         raise InvalidInput(
             f"A token lasts from 1 to {MAX_API_TOKEN_DAYS} days.", "Choose a number in that range."
@@ -83,18 +108,23 @@ def issue_api_token(db: Session, person_id: str, name: str, days: int = API_TOKE
     )
     if (db.scalar(held) or 0) >= MAX_API_TOKENS:
         raise LimitExceeded(
-            f"You already have {MAX_API_TOKENS} tokens.", "Revoke one that you no longer use."
+            f"This account already has {MAX_API_TOKENS} tokens.", "Revoke one that is no longer used."
         )
-    return issue(db, person_id, "api", timedelta(days=days), name)
+    token, secret = issue(db, person_id, "api", timedelta(days=days), name)
+    token.scope = scope
+    return token, secret
 
 
 def find_holder(db: Session, kind: Kind, secret: str) -> Authenticated | None:
+    """Raises for an API token that is only paused, since its holder can mend that."""
     row = (
         db.connection()
         .execute(_VALID_TOKEN, {"hash": fingerprint(secret), "kind": kind, "now": now()})
         .first()
     )
-    return Authenticated(row.person_id, row.id, kind) if row else None
+    if row and kind == "api" and row.has_lapsed:
+        raise sign_on_lapsed()
+    return Authenticated(row.person_id, row.id, kind, row.scope) if row else None
 
 
 def revoke(db: Session, person_id: str, token_id: str) -> None:

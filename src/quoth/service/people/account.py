@@ -8,6 +8,7 @@ from sqlalchemy import select
 from quoth.app import App
 from quoth.base.errors import Forbidden, InvalidInput
 from quoth.base.zipping import zipped
+from quoth.platform.access.audit import audit_own_account
 from quoth.platform.identity import accounts, passwords, tokens
 from quoth.platform.identity.tokens import Authenticated, Credential
 from quoth.platform.store.tables.identity import SignOn
@@ -51,6 +52,7 @@ class SignInMethods(Shape):
 class PasswordChange(Body):
     current: Secret
     new: Secret
+    end_tokens: bool = Field(default=False, description="Also revoke all your API tokens.")
 
 
 class AccountDeletion(Body):
@@ -106,6 +108,9 @@ def change_password(app: App, me: Authenticated, request: PasswordChange, addres
             raise accounts.wrong_password()
         current.password_hash = password_hash
         tokens.revoke_all(db, person.id, "cookie", "password", keep=me.token_id)
+        if request.end_tokens:
+            tokens.revoke_all(db, person.id, "api")
+        audit_own_account(db, person.id, "password_changed", tokens_ended=request.end_tokens)
 
 
 def export_own_data(app: App, me: Authenticated) -> Iterator[bytes]:

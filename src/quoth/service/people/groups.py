@@ -10,6 +10,7 @@ from quoth.base.errors import Conflict
 from quoth.platform.access.audit import audit_member
 from quoth.platform.access.members import find_group, require_member, require_workspace_admin
 from quoth.platform.access.predicate import Actor
+from quoth.platform.identity.lapsing import PLACE_HOLDS
 from quoth.platform.store.tables.tenancy import Group, GroupMember
 from quoth.service.shapes import Naming
 
@@ -19,18 +20,24 @@ class GroupInfo:
     id: str
     name: str
     member_ids: list[str]
+    # Members whose sign-on has lapsed. The group grants them nothing until they sign on again.
+    lapsed_ids: list[str]
 
 
 def list_groups(app: App, actor: Actor) -> list[GroupInfo]:
     query = (
-        select(Group, GroupMember.person_id).filter_by(workspace_id=actor.workspace_id).outerjoin(GroupMember)
+        select(Group, GroupMember.person_id, PLACE_HOLDS)
+        .filter_by(workspace_id=actor.workspace_id)
+        .outerjoin(GroupMember)
     )
     groups: dict[str, GroupInfo] = {}
     with app.database.read() as db:
-        for group, person_id in db.execute(query.order_by(Group.name, GroupMember.person_id)):
-            info = groups.setdefault(group.id, GroupInfo(group.id, group.name, []))
+        for group, person_id, holds in db.execute(query.order_by(Group.name, GroupMember.person_id)):
+            info = groups.setdefault(group.id, GroupInfo(group.id, group.name, [], []))
             if person_id:
                 info.member_ids.append(person_id)
+                if not holds:
+                    info.lapsed_ids.append(person_id)
     return list(groups.values())
 
 
@@ -40,7 +47,7 @@ def create_group(app: App, actor: Actor, request: Naming) -> GroupInfo:
         _require_free_name(db, actor, request.name)
         db.add(group := Group(workspace_id=actor.workspace_id, name=request.name))
         db.flush()
-        return GroupInfo(group.id, group.name, [])
+        return GroupInfo(group.id, group.name, [], [])
 
 
 def rename_group(app: App, actor: Actor, group_id: str, request: Naming) -> None:
@@ -70,7 +77,7 @@ def _set_membership(app: App, actor: Actor, group_id: str, person_id: str, *, me
         _group_to_change(db, actor, group_id)
         require_member(db, actor.workspace_id, person_id)
         if member:
-            db.merge(GroupMember(group_id=group_id, person_id=person_id))
+            db.merge(GroupMember(group_id=group_id, person_id=person_id, lapses_at=None))
         else:
             db.execute(delete(GroupMember).filter_by(group_id=group_id, person_id=person_id))
         audit_member(db, actor, "group_member", group=group_id, person=person_id, member=member)

@@ -17,7 +17,7 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.storage.layout import SourceLayout
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.conversations import Conversation, Turn
-from quoth.platform.store.tables.identity import Invitation, SignOn, Token
+from quoth.platform.store.tables.identity import DirectoryUser, Invitation, SignOn, Token
 from quoth.platform.store.tables.memory import Memory
 from quoth.platform.store.tables.metering import ModelCall, MonthlyLimit
 from quoth.platform.store.tables.notices import InboxEntry
@@ -47,8 +47,9 @@ RECORDS: tuple[tuple[InstrumentedAttribute[Any], str], ...] = (
     (RoleGrant.person_id, "knowledge_base_id role"),
     (SourceGrant.person_id, "source_id"),
     (KnowledgeBase.personal_to, "id workspace_id name"),
-    (Token.person_id, "id kind name created_at expires_at"),
-    (SignOn.person_id, "issuer subject"),
+    (Token.person_id, "id kind name scope created_at expires_at"),
+    (SignOn.person_id, "issuer subject lapses_at"),
+    (DirectoryUser.person_id, "organisation_id external_id profile"),
     (Invitation.invited_by, "workspace_id email role expires_at"),
     (Conversation.owner_id, "id workspace_id title created_at updated_at"),
     (

@@ -1,6 +1,6 @@
 """Signing in with a password or a password link, signing out, and recognising someone who has signed in."""
 
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from quoth.app import App
@@ -30,9 +30,9 @@ class PasswordLinkDetails(Shape):
     email: str | None
 
 
-def recognise(app: App, presented: Credential) -> Authenticated | None:
+def recognise(app: App, presented: Credential) -> Authenticated:
     with app.database.read() as db:
-        return tokens.find_holder(db, presented.kind, presented.secret)
+        return presented.authenticate(db)
 
 
 def recognise_member(app: App, presented: Credential, workspace_id: str) -> Actor:
@@ -53,6 +53,9 @@ def sign_in(app: App, request: SignIn, address: str) -> str:
         current = db.get_one(Person, person.id)
         if current.password_hash != stored or not current.active:
             raise accounts.wrong_password()
+        if app.settings.oidc_issuer is None:
+            # With single sign-on switched off, nothing else could renew their tokens.
+            db.execute(update(SignOn).filter_by(person_id=person.id).values(lapses_at=None))
         return accounts.start_session(db, person.id)
 
 

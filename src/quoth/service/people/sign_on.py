@@ -1,6 +1,7 @@
 """Single sign-on. `attempt` is a secret that only the browser that began it holds."""
 
 import hmac
+from datetime import timedelta
 from typing import Annotated
 
 from pydantic import Field
@@ -63,7 +64,8 @@ def finish_sign_on(
                 "Single sign-on is set up for a workspace that does not exist.",
                 "Set QUOTH_OIDC_WORKSPACE to an id that `quoth admin organisations` lists.",
             )
-        return sign_on.admit(db, identity, workspace, settings.oidc_groups, signed_in)
+        renewal = timedelta(days=settings.oidc_renewal_days)
+        return sign_on.admit(db, identity, workspace, settings.oidc_groups, signed_in, renewal)
 
 
 def _begin_step(app: App, address: str) -> str:

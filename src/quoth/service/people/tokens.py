@@ -5,11 +5,13 @@ from typing import Annotated
 
 from pydantic import Field
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from quoth.app import App
-from quoth.base.errors import Forbidden
+from quoth.platform.access.audit import audit_own_account
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity import tokens
+from quoth.platform.identity.scopes import Scope
 from quoth.platform.identity.tokens import Authenticated
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.identity import Token
@@ -22,11 +24,13 @@ TokenOwner = Authenticated | Actor
 class TokenRequest(Body):
     name: Name
     days: Annotated[int, Field(ge=1, le=tokens.MAX_API_TOKEN_DAYS)] = tokens.API_TOKEN_DAYS
+    scope: Scope = Field(default="manage", description="Each includes those before it.")
 
 
 class TokenInfo(Shape):
     id: str
     name: str
+    scope: Scope
     created_at: datetime
     expires_at: datetime
 
@@ -37,25 +41,31 @@ class NewToken(TokenInfo):
 
 def list_tokens(app: App, me: TokenOwner) -> list[TokenInfo]:
     """Those that have not expired, newest first."""
-    query = select(Token).filter_by(person_id=me.person_id, kind="api").where(Token.expires_at > now())
     with app.database.read() as db:
-        return [
-            TokenInfo.model_validate(token) for token in db.scalars(query.order_by(Token.created_at.desc()))
-        ]
+        return tokens_of(db, me.person_id)
 
 
 def create_token(app: App, me: TokenOwner, request: TokenRequest) -> NewToken:
-    if isinstance(me, Authenticated) and me.kind != "cookie":
-        # Otherwise a stolen token could outlive its expiry and its revocation.
-        raise Forbidden("A token cannot create tokens.", "Sign in with a browser.")
     with app.database.write() as db:
-        # A password reset may just have ended this sign-in, and must leave no token behind.
-        if isinstance(me, Authenticated) and db.get(Token, me.token_id) is None:
-            raise tokens.not_signed_in()
-        token, secret = tokens.issue_api_token(db, me.person_id, request.name, request.days)
-        return NewToken(**TokenInfo.model_validate(token).model_dump(), token=secret)
+        if isinstance(me, Authenticated):
+            me.require_browser(db, "create tokens")
+        new = issue_token(db, me.person_id, request)
+        audit_own_account(db, me.person_id, "token_created", token=new.id, scope=new.scope)
+        return new
 
 
 def revoke_token(app: App, me: TokenOwner, token_id: str) -> None:
     with app.database.write() as db:
         tokens.revoke(db, me.person_id, token_id)
+        audit_own_account(db, me.person_id, "token_revoked", token=token_id)
+
+
+def tokens_of(db: Session, person_id: str) -> list[TokenInfo]:
+    query = select(Token).filter_by(person_id=person_id, kind="api").where(Token.expires_at > now())
+    return [TokenInfo.model_validate(token) for token in db.scalars(query.order_by(Token.created_at.desc()))]
+
+
+def issue_token(db: Session, person_id: str, request: TokenRequest) -> NewToken:
+    """For a caller who may act for this account."""
+    token, secret = tokens.issue_api_token(db, person_id, request.name, request.days, request.scope)
+    return NewToken(**TokenInfo.model_validate(token).model_dump(), token=secret)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import CheckConstraint, UniqueConstraint
+from sqlalchemy import CheckConstraint, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from quoth.platform.store.tables.base import Base, created_column, id_column, part_of, refers_to
@@ -18,6 +18,8 @@ class Person(Base):
     password_hash: Mapped[str | None]
     active: Mapped[bool] = mapped_column(default=True)
     deactivated_by_operator: Mapped[bool | None]
+    # A program's account. It has no address, and acts only through API tokens.
+    is_service: Mapped[bool] = mapped_column(default=False, server_default=false())
     created_at: Mapped[datetime] = created_column()
 
 
@@ -71,6 +73,8 @@ class GroupMember(Base):
     __tablename__ = "group_members"
     group_id: Mapped[str] = part_of("groups", primary_key=True)
     person_id: Mapped[str] = part_of("people", primary_key=True)
+    # Set where only a sign-on vouches for the place. After it the group grants nothing, but still denies.
+    lapses_at: Mapped[datetime | None]
 
 
 class KnowledgeBase(Base):
