@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from decimal import Decimal
 from pathlib import Path
@@ -18,6 +19,14 @@ SETTINGS_FILE = "settings.toml"
 # The environment holds only text, where the file has lists and tables.
 _Words = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
 _Table = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
+# As a browser sends it: in lower case, with no path and no default port.
+_Origin = Annotated[
+    str,
+    Field(pattern=r"^https?://[^/?#*\s]+$"),
+    BeforeValidator(
+        lambda value: re.sub(r"^(http:.*):80$|^(https:.*):443$", r"\1\2", str(value).lower().rstrip("/"))
+    ),
+]
 
 
 class Settings(BaseSettings):
@@ -33,6 +42,8 @@ class Settings(BaseSettings):
     drain_seconds: float = Field(default=20, ge=0)
 
     public_url: str | None = Field(default=None, pattern=r"^https?://[^/?#\s]+[^?#\s]*$")
+    # Web apps whose pages may call /v1 with a token.
+    cors_origins: Annotated[list[_Origin], NoDecode, _Words] = []
     running_turns: int = Field(default=128, gt=0)
     running_turns_per_organisation: int = Field(default=100, gt=0)
     queued_turns_per_person: int = Field(default=10, gt=0)
@@ -69,6 +80,7 @@ class Settings(BaseSettings):
     embedding_dimensions: int | None = Field(default=None, gt=0)
     embedding_revision: str = ""
     embedding_instruction: str = ""
+    embedding_document_prefix: str = ""
     rerank_url: str | None = None
     rerank_model: str | None = None
     rerank_key: SecretStr | None = None

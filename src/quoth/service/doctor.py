@@ -18,11 +18,14 @@ from quoth.base.cancellation import Cancellation
 from quoth.base.errors import QuothError
 from quoth.lib.git import process
 from quoth.platform.access.tenancy import local_owner
+from quoth.platform.jobs import kinds
 from quoth.platform.metering import catalogue
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
 from quoth.platform.metering.probing import Check, inspect_model
+from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.metering import ModelCall
+from quoth.platform.store.tables.sources import Source
 
 OLDEST_GIT = (2, 32)
 LOW_SPACE_BYTES = 1024**3
@@ -137,3 +140,19 @@ def _search(app: App) -> Iterator[Check]:
     else:
         [vector] = embeddings.embedder(caller).embed(["quoth"], query=True)
         yield Check("embedder", "ok", f"{embeddings.spec.model} gives {len(vector)} dimensions.")
+    yield from _vectors(app)
+
+
+def _vectors(app: App) -> Iterator[Check]:
+    """An embedder that answers one word can still fail on a source."""
+    failed = (
+        select(Job.source_id, Job.error_code).filter_by(kind=kinds.EMBED).where(Job.error_code.is_not(None))
+    )
+    with app.database.read() as db:
+        failures = [(db.get_one(Source, source_id), code) for source_id, code in db.execute(failed)]
+    for source, code in failures:
+        if app.projections.wants_vectors(source):
+            detail = f"Embedding {source.name} failed ({code}), so some of it is searched by words alone."
+            yield Check(
+                "vectors", "failed", detail, f"`quoth sync {source.id}` tries again, and gives the reason."
+            )

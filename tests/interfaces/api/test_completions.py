@@ -104,6 +104,9 @@ def test_refusals_failures_and_housekeeping_cost_no_more_than_they_must(client, 
     for key, expected in {"title": "When is closing?", "tags": [], "follow_ups": []}.items():
         reply = create(user(f'### Task:\nMake some.\nJSON format: {{ "{key}": "…" }}{history}'))
         assert json.loads(reply.choices[0].message.content) == {key: expected}
+    title = "Provide a concise, 5-word-or-less title for the conversation, using title case conventions."
+    reply = create(user(f"{title} Only return the title itself.\n\nConversation:\nUser: When?\nAI: Nine."))
+    assert reply.choices[0].message.content == "When?"
     image = {"type": "image_url", "image_url": {"url": "data:,"}}
     for messages, options in (
         ([], {}),

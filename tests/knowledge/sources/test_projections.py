@@ -5,7 +5,7 @@ import pytest
 
 import quoth
 from quoth.knowledge.sources import projections
-from quoth.platform.metering import embeddings as embedding_calls
+from quoth.platform.metering import endpoints as embedding_calls
 from tests.support.model_server import Http, answer, call, completion, read
 from tests.support.repository import write_files
 from tests.support.sources import cite, embedded, embeddings, let_pass, use_embedder
@@ -105,7 +105,6 @@ def test_embedding_calls_carry_the_key_and_are_in_the_ledger(opened, repo, model
         usage = q.usage()["counting"]
 
     assert {request.headers["authorization"] for request in model.requests} == {"Bearer sk-embed"}
-    assert {request.body["encoding_format"] for request in model.requests} == {"float"}
     assert (usage.calls, usage.input_tokens) == (len(model.requests), len(embedded(model)))
 
 

@@ -32,6 +32,7 @@ from quoth.interfaces.api import (
 from quoth.interfaces.api.admission import limit_people
 from quoth.interfaces.api.edge import Edge, refuse_declared_excess
 from quoth.interfaces.api.errors import ErrorResponse
+from quoth.interfaces.api.other_sites import ListedSites
 from quoth.interfaces.api.process import create_process_api
 from quoth.interfaces.api.web import serve_web_app
 from quoth.service.event_streams import EventStreams
@@ -78,4 +79,5 @@ def create_api(app: App, *, takes_jobs: bool = True) -> FastAPI:
     serve_web_app(api, app)
     api.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     api.add_middleware(Edge)
+    api.add_middleware(ListedSites, origins=app.settings.cors_origins)
     return api

@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from quoth.base.errors import Forbidden, InvalidInput, LimitExceeded, QuothError, explained, where_raised
 from quoth.interfaces.api.errors import error_response
+from quoth.interfaces.api.other_sites import FROM_LISTED_SITE
 
 log = logging.getLogger(__name__)
 
@@ -79,6 +80,8 @@ def _too_large(scope: Scope) -> QuothError:
 def _refusal(scope: Scope) -> QuothError | None:
     if "\0" in scope["path"] or b"%00" in scope["query_string"]:
         return InvalidInput("The address holds a NUL character.")
+    if scope.get(FROM_LISTED_SITE):
+        return None
     # CSRF tokens guard a sign-in that exists; this also guards signing in.
     if scope["method"] not in SAFE_METHODS and Headers(scope=scope).get("sec-fetch-site") in (
         "cross-site",

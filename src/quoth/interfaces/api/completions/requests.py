@@ -12,7 +12,8 @@ from quoth.base.errors import InvalidInput
 
 # The link that ends each reply.
 _TURN = re.compile(r"#(trn_[0-9a-f]{16})")
-_FIRST_QUESTION = re.compile(r"<chat_history>\s*USER: *(.+)")
+_FIRST_QUESTION = re.compile(r"^ *(?:USER|User): *(\S.*)", re.MULTILINE)
+_LIBRECHAT_TITLE = "Provide a concise, 5-word-or-less title for the conversation"
 # By the key that each of Open WebUI's tasks wants back.
 _NOTHING: dict[str, Any] = {"follow_ups": [], "tags": [], "queries": [], "prompt": "", "text": ""}
 
@@ -73,15 +74,16 @@ class CompletionRequest(BaseModel):
         return earlier, spoken[-1].text
 
     def housekeeping_reply(self) -> str | None:
-        """Open WebUI asks the chat's model for a title, tags and follow-ups. As questions they would cost three turns."""
+        """Chat apps ask the chat's model for a title, tags and follow-ups. As questions they would be paid turns."""
         text = self.messages[-1].text.strip()
+        if text.startswith(_LIBRECHAT_TITLE):
+            return _title(text)
         # A question with an attached file starts the same way, but has no history in it.
         if not (text.startswith("### Task:") and "<chat_history>" in text):
             return None
         task = text.partition("<chat_history>")[0]
         if '"title"' in task:
-            first = _FIRST_QUESTION.search(text)
-            return json.dumps({"title": first[1].strip()[:TITLE_CHARACTERS] if first else "Quoth"})
+            return json.dumps({"title": _title(text.partition("<chat_history>")[2])})
         keys = ["text"] if "autocompletion" in task else [key for key in _NOTHING if f'"{key}"' in task]
         return json.dumps({keys[0]: _NOTHING[keys[0]]}) if keys else None
 
@@ -97,3 +99,8 @@ class CompletionRequest(BaseModel):
                     f"Leave out `{name}`.",
                     code="unsupported_parameter",
                 )
+
+
+def _title(chat: str) -> str:
+    first = _FIRST_QUESTION.search(chat)
+    return first[1].strip()[:TITLE_CHARACTERS] if first else "Quoth"
