@@ -81,7 +81,7 @@ def test_registration_sign_in_step_up_and_recovery(server, visit, model):
         expect(ada.page.get_by_role("heading", level=1)).to_have_text(link.inner_text())
         expect(ada.main.locator(".card").first).to_be_visible()
     ada.link("Audit log").click()
-    ada.sees("Ada · model: big")
+    ada.sees("Ada added the model big")
 
     link = operators("recover", "ada")
     ada.link("Jobs").click()

@@ -60,7 +60,8 @@ def test_usage_limits_and_tokens(server, shop, scripted, visit):
     owner.button("Save").click()
     owner.sees("12.5 credits a month")
     owner.page.get_by_role("radio", name="Audit log").click()
-    owner.sees("Monthly limit changed")
+    owner.field("Topic").select_option("Spending")
+    owner.sees("to 12.5 credits.")
 
     owner.page.goto(f"{owner.url}/account")
     owner.button("New token").click()

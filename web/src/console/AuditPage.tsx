@@ -1,36 +1,35 @@
+import { useState } from "react";
+
 import { useApi } from "../api/queries";
-import { lookUp, t } from "../i18n";
+import { language } from "../i18n";
 import { dotted, moment } from "../lib/format";
+import { type AuditFilter, AuditFilters } from "../organisation/AuditFilters";
 import { Loaded } from "../ui/Loaded";
 import { Item } from "../ui/Page";
-import { ConsolePage, Rows, useOrganisationName, usePaging } from "./parts";
+import { usePaging } from "../ui/paging";
+import { ConsolePage, Rows, useOrganisationName } from "./parts";
 import { words } from "./words";
 
 export function AuditPage() {
-  const said = words.audit;
-  const [{ page, pager }, organisationName] = [usePaging(), useOrganisationName()];
+  const [{ page, pager, rewind }, organisationName] = [usePaging(), useOrganisationName()];
   const operators = useApi("list_operators", {}).data ?? [];
-  const show = (value: unknown) =>
-    operators.find(({ id }) => id === value)?.name ??
-    (typeof value === "string" ? value : JSON.stringify(value));
+  const [filter, setFilter] = useState<AuditFilter>({});
+  const change = (next: AuditFilter) => {
+    setFilter(next);
+    rewind();
+  };
   return (
-    <ConsolePage title={said.title} hint={said.hint}>
-      <Loaded query={useApi("list_all_audit_events", page)}>
+    <ConsolePage title={words.audit.title} hint={words.audit.hint}>
+      <AuditFilters filter={filter} people={operators} onChange={change} />
+      <Loaded query={useApi("list_all_audit_events", { ...filter, ...page, language })}>
         {(entries) => (
           <>
             <Rows>
-              {entries.map(({ id, action, actor_id, operator_id, organisation_id, detail, created_at }) => (
+              {entries.map(({ id, sentence, organisation_id, created_at }) => (
                 <Item
                   key={id}
-                  title={lookUp({ ...t.organisation.actions, ...said.actions }, action) ?? action}
-                  hint={dotted(
-                    moment(created_at),
-                    show(operator_id ?? actor_id ?? said.commandLine),
-                    organisationName(organisation_id),
-                    ...Object.entries(detail).map(
-                      ([key, value]) => `${key.replaceAll("_", " ")}: ${show(value)}`,
-                    ),
-                  )}
+                  title={sentence}
+                  hint={dotted(moment(created_at), organisationName(organisation_id))}
                 />
               ))}
             </Rows>

@@ -4,8 +4,6 @@ export const en = {
   title: "Operator console",
   roles: { viewer: "Viewer", support: "Support", admin: "Admin" },
   signOut: "Sign out",
-  previous: "Previous",
-  next: "Next",
   disabled: "Disabled",
   link: "Invitation link",
   entry: {
@@ -185,24 +183,6 @@ export const en = {
   audit: {
     title: "Audit log",
     hint: "Changes made by operators and in every organisation, newest first.",
-    commandLine: "Command line",
-    actions: {
-      disallowed: "Host or folder no longer allowed",
-      feedback_triaged: "Feedback triaged",
-      knowledge_reviewed: "Knowledge feedback reviewed",
-      memory_vectors_rebuilt: "Memories’ vectors rebuilt",
-      model_added: "Model added",
-      model_changed: "Model changed",
-      model_removed: "Model removed",
-      model_tested: "Model tested",
-      operator_active: "Operator enabled or disabled",
-      operator_invited: "Operator invited",
-      operator_recovery: "Operator’s recovery started",
-      operator_role: "Operator’s role changed",
-      operator_signed_in: "Operator signed in",
-      passkey_added: "Passkey added",
-      passkey_removed: "Passkey removed",
-    },
   },
   problems: {
     passkey_unused: {

@@ -1,5 +1,5 @@
 import { Plus, RefreshCw } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 
 import { queries, useApi } from "../api/queries";
 import { t } from "../i18n";
@@ -8,8 +8,6 @@ import { Modal, Secret } from "../ui/Modal";
 import { Page } from "../ui/Page";
 import { useHolds } from "./session";
 import { words } from "./words";
-
-const PAGE_SIZE = 50;
 
 /** Nothing is polled, which would keep an unattended sign-in alive. */
 export function ConsolePage(props: { title: string; hint: string; action?: ReactNode; children: ReactNode }) {
@@ -45,22 +43,6 @@ export function Rows({ children }: { children: ReactNode[] }) {
   return (
     <div className="card">{children.length ? children : <p className="item muted">{t.common.none}</p>}</div>
   );
-}
-
-export function usePaging() {
-  const [offset, setOffset] = useState(0);
-  const pager = (shown: number) =>
-    (offset > 0 || shown === PAGE_SIZE) && (
-      <div className="row">
-        <Button disabled={offset === 0} onClick={() => setOffset(offset - PAGE_SIZE)}>
-          {words.previous}
-        </Button>
-        <Button disabled={shown < PAGE_SIZE} onClick={() => setOffset(offset + PAGE_SIZE)}>
-          {words.next}
-        </Button>
-      </div>
-    );
-  return { page: { offset, limit: PAGE_SIZE }, pager, rewind: () => setOffset(0) };
 }
 
 export function useOrganisationName() {

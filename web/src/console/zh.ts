@@ -4,8 +4,6 @@ export const zh: typeof en = {
   title: "运维控制台",
   roles: { viewer: "查看者", support: "支持人员", admin: "管理员" },
   signOut: "退出登录",
-  previous: "上一页",
-  next: "下一页",
   disabled: "已停用",
   link: "邀请链接",
   entry: {
@@ -177,24 +175,6 @@ export const zh: typeof en = {
   audit: {
     title: "审计日志",
     hint: "运维人员和各组织所做的更改，最新的在前。",
-    commandLine: "命令行",
-    actions: {
-      disallowed: "不再允许主机或文件夹",
-      feedback_triaged: "已处理反馈",
-      knowledge_reviewed: "已复核知识反馈",
-      memory_vectors_rebuilt: "已重建记忆的向量",
-      model_added: "已添加模型",
-      model_changed: "已更改模型",
-      model_removed: "已移除模型",
-      model_tested: "已测试模型",
-      operator_active: "已启用或停用运维人员",
-      operator_invited: "已邀请运维人员",
-      operator_recovery: "已开始恢复运维账号",
-      operator_role: "已更改运维人员角色",
-      operator_signed_in: "运维人员已登录",
-      passkey_added: "已添加通行密钥",
-      passkey_removed: "已移除通行密钥",
-    },
   },
   problems: {
     passkey_unused: { cause: "没有使用通行密钥。", remedy: "请用能通过 PIN、指纹或面容验证身份的设备重试。" },

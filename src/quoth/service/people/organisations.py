@@ -1,12 +1,10 @@
-"""What an organisation's admins manage: its name, its Q&A switch and its audit log."""
+"""What an organisation's admins manage: its name and its Q&A switch."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.answers.conversations.overview import Overview, overview
@@ -16,8 +14,8 @@ from quoth.platform.access.audit import audit
 from quoth.platform.access.members import require_organisation_role
 from quoth.platform.access.switch import Switch, read_switch, set_switch
 from quoth.platform.identity.tokens import Authenticated
-from quoth.platform.store.tables.tenancy import AuditEvent, Organisation, OrganisationMember
-from quoth.service.shapes import Body, Naming, Offset, PageSize, Shape
+from quoth.platform.store.tables.tenancy import Organisation, OrganisationMember
+from quoth.service.shapes import Body, Naming
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,15 +46,6 @@ class SwitchChange(Body):
     enabled: bool
 
 
-class AuditEntry(Shape):
-    id: str
-    actor_id: str | None
-    operator_id: str | None
-    action: str
-    detail: dict[str, Any]
-    created_at: datetime
-
-
 def recognise_admin(app: App, me: Authenticated, organisation_id: str) -> OrganisationAdmin:
     with app.database.read() as db:
         require_organisation_role(db, me.person_id, organisation_id, "admin")
@@ -82,13 +71,3 @@ def set_qa_switch(app: App, admin: OrganisationAdmin, request: SwitchChange) -> 
 def get_overview(app: App, admin: OrganisationAdmin) -> Overview:
     with app.database.read() as db:
         return overview(db, admin.organisation_id)
-
-
-def list_audit_events(
-    app: App, admin: OrganisationAdmin, offset: Offset = 0, limit: PageSize = 100
-) -> list[AuditEntry]:
-    """Newest first."""
-    query = select(AuditEvent).filter_by(organisation_id=admin.organisation_id)
-    page = query.order_by(AuditEvent.created_at.desc(), AuditEvent.id).offset(offset).limit(limit)
-    with app.database.read() as db:
-        return [AuditEntry.model_validate(row) for row in db.scalars(page)]

@@ -23,6 +23,7 @@ export const routes = {
   set_qa_switch: ["PUT", "api/v1/organisations/{organisation_id}/qa-switch"],
   get_overview: ["GET", "api/v1/organisations/{organisation_id}/overview"],
   list_audit_events: ["GET", "api/v1/organisations/{organisation_id}/audit"],
+  export_audit_events: ["GET", "api/v1/organisations/{organisation_id}/audit.csv"],
   list_workspaces: ["GET", "api/v1/organisations/{organisation_id}/workspaces"],
   create_workspace: ["POST", "api/v1/organisations/{organisation_id}/workspaces"],
   delete_workspace: ["DELETE", "api/v1/organisations/{organisation_id}/workspaces/{workspace_id}"],

@@ -363,9 +363,29 @@ export interface paths {
         };
         /**
          * List Audit Events
-         * @description Newest first.
+         * @description Newest first. `since` and `until` are days in UTC, both included.
          */
         get: operations["list_audit_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/organisations/{organisation_id}/audit.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Audit Events
+         * @description The entries as CSV, up to 100,000 of them.
+         */
+        get: operations["export_audit_events"];
         put?: never;
         post?: never;
         delete?: never;
@@ -3025,6 +3045,8 @@ export interface components {
         AuditEntry: {
             /** Id */
             id: string;
+            /** Organisation Id */
+            organisation_id: string | null;
             /** Actor Id */
             actor_id: string | null;
             /** Operator Id */
@@ -3040,6 +3062,12 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+            /**
+             * Sentence
+             * @description With today's names, as far as the reader may know them.
+             * @default
+             */
+            sentence: string;
         };
         /**
          * BlameRun
@@ -3646,6 +3674,8 @@ export interface components {
             name: string;
             /** Member Ids */
             member_ids: string[];
+            /** Lapsed Ids */
+            lapsed_ids: string[];
         };
         /** Guide */
         Guide: {
@@ -3787,28 +3817,6 @@ export interface components {
             vector_state: "ready" | "pending" | "failed" | "empty" | "off";
             /** Synced At */
             synced_at: string | null;
-        };
-        /** InstallationAuditEntry */
-        InstallationAuditEntry: {
-            /** Id */
-            id: string;
-            /** Actor Id */
-            actor_id: string | null;
-            /** Operator Id */
-            operator_id: string | null;
-            /** Action */
-            action: string;
-            /** Detail */
-            detail: {
-                [key: string]: unknown;
-            };
-            /**
-             * Created At
-             * Format: date-time
-             */
-            created_at: string;
-            /** Organisation Id */
-            organisation_id: string | null;
         };
         /** InvitationDetails */
         InvitationDetails: {
@@ -4612,6 +4620,11 @@ export interface components {
             /** Name */
             name: string;
             /**
+             * Scope
+             * @enum {string}
+             */
+            scope: "read" | "ask" | "manage";
+            /**
              * Created At
              * Format: date-time
              */
@@ -4873,6 +4886,12 @@ export interface components {
             current: string;
             /** New */
             new: string;
+            /**
+             * End Tokens
+             * @description Also revoke all your API tokens.
+             * @default false
+             */
+            end_tokens?: boolean;
         };
         /** PasswordLinkDetails */
         PasswordLinkDetails: {
@@ -5779,6 +5798,11 @@ export interface components {
             /** Name */
             name: string;
             /**
+             * Scope
+             * @enum {string}
+             */
+            scope: "read" | "ask" | "manage";
+            /**
              * Created At
              * Format: date-time
              */
@@ -5798,6 +5822,13 @@ export interface components {
              * @default 90
              */
             days?: number;
+            /**
+             * Scope
+             * @description Each includes those before it.
+             * @default manage
+             * @enum {string}
+             */
+            scope?: "read" | "ask" | "manage";
         };
         /**
          * Totals
@@ -6930,6 +6961,12 @@ export interface operations {
     list_audit_events: {
         parameters: {
             query?: {
+                /** @description The id of who acted, or of what was acted on. */
+                about?: string | null;
+                topic?: ("access" | "people" | "sign_in" | "sources" | "spending" | "models" | "administration") | null;
+                since?: string | null;
+                until?: string | null;
+                language?: "en" | "zh-Hans";
                 offset?: number;
                 limit?: number;
             };
@@ -6948,6 +6985,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AuditEntry"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    export_audit_events: {
+        parameters: {
+            query?: {
+                /** @description The id of who acted, or of what was acted on. */
+                about?: string | null;
+                topic?: ("access" | "people" | "sign_in" | "sources" | "spending" | "models" | "administration") | null;
+                since?: string | null;
+                until?: string | null;
+                language?: "en" | "zh-Hans";
+            };
+            header?: never;
+            path: {
+                organisation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": unknown;
                 };
             };
             /** @description An error */
@@ -12001,6 +12076,12 @@ export interface operations {
     list_all_audit_events: {
         parameters: {
             query?: {
+                /** @description The id of who acted, or of what was acted on. */
+                about?: string | null;
+                topic?: ("access" | "people" | "sign_in" | "sources" | "spending" | "models" | "administration") | null;
+                since?: string | null;
+                until?: string | null;
+                language?: "en" | "zh-Hans";
                 offset?: number;
                 limit?: number;
             };
@@ -12016,7 +12097,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["InstallationAuditEntry"][];
+                    "application/json": components["schemas"]["AuditEntry"][];
                 };
             };
             /** @description An error */
