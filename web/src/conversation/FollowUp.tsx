@@ -12,11 +12,13 @@ import { addTurn, isActive } from "./turns";
 import { useTurnWhere } from "./useTurnWhere";
 
 const MODEL_GONE = { code: "model_unavailable", message: "", remedy: "" };
+const SOURCES_GONE = { code: "scope_gone", message: "", remedy: "" };
 
 export function FollowUp({ conversation, turns }: { conversation: Conversation; turns: Turn[] }) {
   const { workspace_id } = useWorkspace();
   const policy = usePolicy().data;
-  const sources = useApi("list_sources", { workspace_id }).data ?? [];
+  const listed = useApi("list_sources", { workspace_id }).data;
+  const sources = listed ?? [];
   const bases = useApi("list_knowledge_bases", { workspace_id }).data ?? [];
   const running = useTurnWhere(turns, "first", isActive);
   const stopping = useAction(
@@ -25,8 +27,11 @@ export function FollowUp({ conversation, turns }: { conversation: Conversation; 
     { refreshes: false },
   );
   const model = policy?.models.find(({ name }) => name === (conversation.model ?? QUOTES));
-  const blocker = policy && (policy.reason ?? (model ? model.reason : MODEL_GONE));
-  const scope = scopeLabel({ scope: { ...EVERYTHING, ...conversation.scope }, sources, bases });
+  const chosen = { ...EVERYTHING, ...conversation.scope };
+  const hasOnlySources = chosen.sources.length > 0 && chosen.knowledge_bases.length === 0;
+  const areGone = hasOnlySources && listed?.every(({ id }) => !chosen.sources.includes(id));
+  const blocker = areGone ? SOURCES_GONE : policy && (policy.reason ?? (model ? model.reason : MODEL_GONE));
+  const scope = scopeLabel({ scope: chosen, sources, bases });
   const paths = Object.values(conversation.scope?.paths ?? {}).flat();
 
   return (
