@@ -26,7 +26,7 @@ def shop(q, server, model, repo, upstream):
     model.add_to(q)
     base = server.owner.knowledge_base()
     server.owner.patch(f"knowledge-bases/{base}", allow_knowledge_qa_without_source_access=True)
-    return server.owner.source(base, kind="git", url=upstream, readers=[])
+    return server.owner.source(base, kind="git", url=upstream)
 
 
 def test_a_citation_opens_by_the_access_of_the_moment(team, model):

@@ -17,7 +17,7 @@ def test_generated_text_never_passes_for_an_original(server, monkeypatch):
     base = owner.knowledge_base()
     owner.patch(f"knowledge-bases/{base}", allow_knowledge_qa_without_source_access=True)
     for name, files in PLANS.items():
-        owner.post(f"sources/{owner.source(base, files, name=name, readers=[])}/wiki")
+        owner.post(f"sources/{owner.source(base, files, name=name)}/wiki")
     wait_for(lambda: [w["disputed"] for w in owner.get("wikis") if w["state"] == "ready"] == [1, 1])
 
     def tool(name, person=owner, **arguments):

@@ -127,7 +127,7 @@ def test_someone_who_may_only_ask_gets_nothing(server):
     owner, asker = server.owner, server.member("Asker")
     base = owner.knowledge_base()
     owner.patch(f"knowledge-bases/{base}", allow_knowledge_qa_without_source_access=True)
-    source = owner.source(base, FILES, readers=[])
+    source = owner.source(base, FILES)
     reference = {"reference": plan_of(owner)["reference"]["id"]}
     assert asker.ask("On which days do we share an answer?")["citations"]
 

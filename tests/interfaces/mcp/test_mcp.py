@@ -173,9 +173,8 @@ def test_http_gives_exactly_the_persons_rights_and_a_cancelled_call_stops_its_tu
         base,
         {"hours.txt": "The library closes at nine.\nThe vault code is quokka.\n"},
         name="book",
-        readers=[],
     )
-    owner.patch(f"knowledge-bases/{base}", allow_knowledge_qa_without_source_access=True)
+    owner.post(f"knowledge-bases/{base}/end-browsing")
     model.script(read("hours.txt", 1, 1), answer("At nine. [R1]"), model.stall)
     spans, start_span = [], trace.ProxyTracer.start_as_current_span
     monkeypatch.setattr(

@@ -10,7 +10,7 @@ from quoth.knowledge.sources import management
 from quoth.knowledge.sources.origins import find_origin
 from quoth.platform.store.tables.sources import SourceGrant
 from quoth.platform.store.tables.tenancy import KnowledgeBase
-from tests.platform.access.oracle import Source
+from tests.platform.access.oracle import Grant, Source
 from tests.platform.access.steps import EITHER, PICKS, rule
 from tests.support.model_server import answer, call, completion
 from tests.support.repository import Repository
@@ -75,7 +75,7 @@ class HistoryRules:
         with app.database.write() as db:
             row, origin = db.get_one(KnowledgeBase, base.id), find_origin(str(path), app.home, "")
             added = management.register(db, app.vault, person.actor, row, origin, management.Options())
-        source = Source(added.id, base, set())
+        source = Source(added.id, base, {})
         self._leave_to(source, {person.id})
 
         def is_read():
@@ -86,7 +86,7 @@ class HistoryRules:
         return source
 
     def _leave_to(self, source, readers):
-        source.readers = readers
+        source.grants = dict.fromkeys(readers, Grant("read"))
         with self.server.app.database.write() as db:
             db.execute(delete(SourceGrant).filter_by(source_id=source.id))
             for holder in readers:

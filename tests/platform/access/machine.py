@@ -12,11 +12,12 @@ from itertools import count
 
 from quoth.platform.access.tenancy import join_workspace
 from quoth.platform.store.tables.tenancy import Workspace
+from tests.platform.access.grant_rules import GrantRules
 from tests.platform.access.history_rules import HistoryRules
 from tests.platform.access.memory_rules import MemoryRules
 from tests.platform.access.narrowing_rules import NarrowingRules
 from tests.platform.access.navigation_rules import NavigationRules
-from tests.platform.access.oracle import RANK, Base, Oracle, Source
+from tests.platform.access.oracle import RANK, Base, Grant, Oracle, Source
 from tests.platform.access.program_rules import ProgramRules
 from tests.platform.access.sign_on_rules import SignOnRules
 from tests.platform.access.steps import EITHER, PICKS, invariant, rule, walk
@@ -57,7 +58,14 @@ class Cited:
 
 
 class Permissions(
-    HistoryRules, MemoryRules, NarrowingRules, NavigationRules, ProgramRules, SignOnRules, WikiRules
+    GrantRules,
+    HistoryRules,
+    MemoryRules,
+    NarrowingRules,
+    NavigationRules,
+    ProgramRules,
+    SignOnRules,
+    WikiRules,
 ):
     def __init__(self, server, model, seen):
         super().__init__()
@@ -71,6 +79,7 @@ class Permissions(
         self.cited = []
         self.closest = []
         self.conversations = {}
+        self.checks = 0
 
     def attempt(self, candidates, number, is_allowed, method, path, body=None, **options):
         """Mostly by someone who may; sometimes by anyone. It must succeed exactly when the oracle allows it."""
@@ -99,13 +108,15 @@ class Permissions(
         self.ask(1, with_model=True)
 
     @rule(
-        when=lambda self: sum(not source.deleted for source in self.oracle.sources) < 3,
+        when=lambda self: len(self.oracle.live_sources(personal=False)) < 3,
         which=PICKS,
         who=PICKS,
         restricted=EITHER,
     )
     def add_source(self, which, who, restricted):
-        base = pick(self.oracle.bases, which)
+        self.add_to(pick(self.oracle.bases, which), who, restricted)
+
+    def add_to(self, base, who, restricted):
         body = {"kind": "uploads", "readers": [] if restricted else None}
 
         def may(person):
@@ -115,9 +126,12 @@ class Permissions(
             self.people, who, may, "POST", f"knowledge-bases/{base.id}/sources", body
         )
         if person:
-            self.oracle.sources.append(
-                Source(response.json()["id"], base, {person.id if restricted else base.id})
-            )
+            source = Source(response.json()["id"], base, {base.id: Grant("read")})
+            if restricted:
+                source.grants, source.switch = {person.id: Grant("read")}, "passed over"
+            elif base.open_to_questions:
+                source.grants = {person.id: Grant("read"), base.id: Grant("ask")}
+            self.oracle.sources.append(source)
             self.upload(len(self.oracle.sources) - 1, 1, "a.txt")
 
     @rule(which=PICKS, who=PICKS, path=["a.txt", "b.txt"])
@@ -176,24 +190,10 @@ class Permissions(
         if self.attempt(self.people, who, may, *(request if role else ("DELETE", request[1])))[0]:
             base.roles = after
 
-    @rule(which=PICKS, who=PICKS, is_open=EITHER)
-    def open_to_questions(self, which, who, is_open):
-        base, body = pick(self.oracle.bases, which), {"allow_knowledge_qa_without_source_access": is_open}
-        if self.attempt(self.people, who, self.manages(base), "PATCH", f"knowledge-bases/{base.id}", body)[0]:
-            base.open_to_questions = is_open
-
-    @rule(which=PICKS, who=PICKS, whom=PICKS, to_base=EITHER, granted=EITHER)
-    def grant(self, which, who, whom, to_base, granted):
+    @rule(which=PICKS, who=PICKS, level=[None, "read", "ask"])
+    def share_or_unshare_source(self, which, who, level):
         source = pick(self.oracle.sources, which)
-        kind, holder = ("knowledge_base", source.base.id) if to_base else self.holder(whom)
-        request = "PUT" if granted else "DELETE", f"sources/{source.id}/readers/{kind}/{holder}"
-        if self.attempt(self.people, who, lambda person: self.oracle.may_manage(person, source), *request)[0]:
-            (source.readers.add if granted else source.readers.discard)(holder)
-
-    @rule(which=PICKS, who=PICKS, granted=EITHER)
-    def share_or_unshare_source(self, which, who, granted):
-        source = pick(self.oracle.sources, which)
-        [other] = [base for base in self.oracle.bases if base is not source.base]
+        other = next(base for base in self.oracle.bases if base is not source.base)
         is_shared = other in source.shared_into
 
         def may(person):
@@ -205,10 +205,16 @@ class Permissions(
             self.people,
             who,
             may,
-            *(("DELETE", url) if is_shared else ("PUT", url, {"grant_access": granted})),
+            *(
+                ("DELETE", url)
+                if is_shared
+                else ("PUT", url, {"grant_access": bool(level), "level": level or "read"})
+            ),
         )[0]:
             source.shared_into ^= {other}
-            (source.readers.add if granted and not is_shared else source.readers.discard)(other.id)
+            source.grants.pop(other.id, None)
+            if level and not is_shared:
+                source.grants[other.id] = Grant(level)
             self.seen["source shared"] += 1
 
     @rule(whom=PICKS)
@@ -229,7 +235,7 @@ class Permissions(
                     key: role for key, role in base.roles.items() if key != person.id or role == "none"
                 }
             for source in self.oracle.sources:
-                source.readers.discard(person.id)
+                source.grants.pop(person.id, None)
         else:
             with self.server.app.database.write() as db:
                 join_workspace(db, person.id, db.get_one(Workspace, person.actor.workspace_id))
@@ -261,6 +267,9 @@ class Permissions(
         if with_model:
             self.check_given(person, self.model.requests)
             self.conversations[person] = turn["conversation_id"]
+        self.note_citations(person, turn)
+
+    def note_citations(self, person, turn):
         for citation in turn["citations"]:
             [word] = planted(person.get(f"citations/{citation['id']}")["text"])
             [source] = [source for source in self.oracle.sources if word in source.files.values()]

@@ -24,8 +24,9 @@ class NavigationRules:
                 editor.settled(source.id)
             for person in self.people:
                 may_find = bool(content) and self.oracle.may_read(person.id, source)
+                expected = [may_find] * 3 + [may_find and self.oracle.agent_may_read(person.id, source)]
                 for named in {}, {"sources": [source.id]}:
-                    assert [WORD in found for found in self._look_ups(person, named)] == [may_find] * 4
+                    assert [WORD in found for found in self._look_ups(person, named)] == expected
                 if content:
                     self.seen["navigated" if may_find else "navigation withheld"] += 1
 

@@ -12,14 +12,26 @@ class Base:
     open_to_questions: bool = False
     # By a person's or a group's id.
     roles: dict = field(default_factory=dict)
+    # Whose personal knowledge base it is.
+    owner: str | None = None
+    closed_to_mcp: bool = False
+
+
+@dataclass(frozen=True)
+class Grant:
+    level: str
+    # Given on a personal source, where its holder needs no role.
+    stands_alone: bool = False
 
 
 @dataclass(eq=False)
 class Source:
     id: str
     base: Base
-    # Ids of people, groups and knowledge bases.
-    readers: set
+    # By the id of a person, a group or a knowledge base.
+    grants: dict
+    # How its knowledge base's switch treats it: "follows", "passed over" or "agreed".
+    switch: str = "follows"
     shared_into: set = field(default_factory=set)
     # The word planted in each file, by path.
     files: dict = field(default_factory=dict)
@@ -32,7 +44,11 @@ class Oracle:
     members: set
     groups: dict
     bases: list = field(default_factory=list)
+    personal_bases: list = field(default_factory=list)
     sources: list = field(default_factory=list)
+
+    def live_sources(self, personal=None):
+        return [s for s in self.sources if not s.deleted and personal in (None, bool(s.base.owner))]
 
     def holds(self, person):
         return {person, *(group for group, people in self.groups.items() if person in people)}
@@ -43,33 +59,55 @@ class Oracle:
     def rank(self, person, base):
         if person not in self.members or self.is_denied(person, base):
             return 0
+        if base.owner:
+            return RANK["manager"] if person == base.owner else 0
         default = 0 if base.private else RANK["manager" if person in self.admins else "viewer"]
         return max(default, *(RANK.get(base.roles.get(holder), 0) for holder in self.holds(person)))
+
+    def level(self, person, source, over_mcp=False):
+        """The best of all the person's ways in: "read", "ask" or None."""
+        if source.deleted or person not in self.members or self.is_denied(person, source.base):
+            return None
+        if over_mcp and source.base.closed_to_mcp:
+            return None
+        doors = {
+            base.id
+            for base in (source.base, *source.shared_into)
+            if self.rank(person, base) and not (over_mcp and base.closed_to_mcp)
+        }
+        levels = {
+            grant.level
+            for holder, grant in source.grants.items()
+            if holder in doors | self.holds(person) and (doors or grant.stands_alone)
+        }
+        if doors and source.base.open_to_questions and source.switch != "passed over":
+            levels.add("ask")
+        return next((level for level in ("read", "ask") if level in levels), None)
+
+    def may_read(self, person, source):
+        return self.level(person, source) == "read"
+
+    def may_ask(self, person, source):
+        return self.level(person, source) is not None
+
+    def agent_may_read(self, person, source):
+        return self.level(person, source, over_mcp=True) == "read"
+
+    def agent_may_ask(self, person, source):
+        return self.level(person, source, over_mcp=True) is not None
 
     def may_manage(self, person, source):
         return not source.deleted and self.rank(person, source.base) == RANK["manager"]
 
     def may_edit(self, person, source):
-        is_editor = self.rank(person, source.base) >= RANK["editor"] and self._has_grant(person, source)
-        return not source.deleted and (is_editor or self.may_manage(person, source))
-
-    def may_read(self, person, source):
-        return self._is_in_reach(person, source) and self._has_grant(person, source)
-
-    def may_ask(self, person, source):
-        return self.may_read(person, source) or (
-            self._is_in_reach(person, source) and source.base.open_to_questions
-        )
+        is_editor = self.rank(person, source.base) >= RANK["editor"] and self.may_read(person, source)
+        return is_editor or self.may_manage(person, source)
 
     def words(self, person, right):
         return {word for source in self.sources if right(person, source) for word in source.files.values()}
 
-    def _is_in_reach(self, person, source):
-        has_role = any(self.rank(person, base) for base in (source.base, *source.shared_into))
-        return not source.deleted and has_role and not self.is_denied(person, source.base)
-
-    def _has_grant(self, person, source):
-        return bool(
-            source.readers
-            & (self.holds(person) | {base.id for base in self.bases if self.rank(person, base)})
-        )
+    def note_named_readers(self, source):
+        """When the switch goes on, or a source is taken from its knowledge base's people."""
+        named = source.grants.keys() - {base.id for base in (*self.bases, *self.personal_bases)}
+        if source.switch == "follows" and named and source.base.id not in source.grants:
+            source.switch = "passed over"

@@ -77,7 +77,12 @@ class Attempts:
         attempt, turn, conversation = db.execute(_ATTEMPT, {"id": lease.subject}).one()
         if attempt.status != "queued":
             raise interrupted()
-        actor = Actor(conversation.owner_id, conversation.workspace_id, attempt.organisation_id)
+        actor = Actor(
+            conversation.owner_id,
+            conversation.workspace_id,
+            attempt.organisation_id,
+            over_mcp=attempt.over_mcp,
+        )
         switch_version = require_switch_on(db, actor.organisation_id)
         if fact := asked_to_remember(turn.question):
             remembering.remember(db, self.memories, actor, conversation, attempt, fact)

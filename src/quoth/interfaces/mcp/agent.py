@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, Field, WithJsonSchema
@@ -41,13 +41,13 @@ class Agent:
         admit: Callable[[bool], AbstractContextManager[None]] = lambda is_read_only: nullcontext(),
     ) -> None:
         self.app = app
-        self.actor = actor
+        self.actor = replace(actor, over_mcp=True)
         # None where no web app is known to be running.
         self.links = links
         self.recheck = recheck
         # Held while a tool runs. It raises if the server cannot take the call.
         self.admit = admit
-        self.catching_up = CatchingUp(app, actor)
+        self.catching_up = CatchingUp(app, self.actor)
 
 
 class _Nothing(BaseModel):

@@ -17,13 +17,13 @@ from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.knowledge.sources.origins import Origin, check_name
 from quoth.knowledge.sources.storage import Storage
 from quoth.lib.index.filters import PathFilter, glob_for
-from quoth.platform.access import tenancy
+from quoth.platform.access import grants, tenancy
 from quoth.platform.access.lookups import access_source, knowledge_bases_for, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds, queue
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job
-from quoth.platform.store.tables.sources import Passage, Pin, Source, SourceGrant, Upload
+from quoth.platform.store.tables.sources import Passage, Pin, Source, Upload
 from quoth.platform.store.tables.tenancy import KnowledgeBase
 from quoth.platform.store.vault import Vault
 
@@ -143,8 +143,7 @@ def register(
     )
     db.add(source)
     db.flush()
-    for reader in connector_for(source.kind).readers(source):
-        db.add(SourceGrant(source_id=source.id, **reader.column))
+    grants.grant_new_source(db, actor, source, connector_for(source.kind).readers(source))
     queue.enqueue(db, work.sync(source.id))
     return source
 

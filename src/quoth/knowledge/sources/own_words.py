@@ -60,9 +60,19 @@ def hand_over(db: Session, source: Source) -> None:
 
 
 def _readers(db: Session, source_id: str) -> set[tuple[str | None, ...]]:
-    holders = select(SourceGrant.person_id, SourceGrant.group_id, SourceGrant.knowledge_base_id)
+    holders = select(
+        SourceGrant.person_id,
+        SourceGrant.group_id,
+        SourceGrant.knowledge_base_id,
+        SourceGrant.level,
+        SourceGrant.needs_role,
+    )
     shares = select(SourceShare.knowledge_base_id)
-    return {
+    # The questions switch lets more people ask about it, unless it is passed over.
+    switch: set[tuple[str | None, ...]] = (
+        set() if db.get_one(Source, source_id).open_to_questions is False else {("switch",)}
+    )
+    return switch | {
         tuple(row) for query in (holders, shares) for row in db.execute(query.filter_by(source_id=source_id))
     }
 

@@ -189,6 +189,9 @@ def _sources_covered(db: Session, actor: Actor, part: SearchedPart) -> list[Sour
     bases = knowledge_bases_for(db, actor, "viewer")
     wanted = [base.id for base in bases if (base.personal_to is not None) == is_personal]
     shared = set(db.scalars(select(SourceShare.source_id).where(SourceShare.knowledge_base_id.in_(wanted))))
+    if not is_personal:
+        # What a colleague granted from their own knowledge base is the team's, too.
+        shared |= {source.id for source in sources if all(source.knowledge_base_id != b.id for b in bases)}
     return [source for source in sources if source.knowledge_base_id in wanted or source.id in shared]
 
 

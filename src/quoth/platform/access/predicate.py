@@ -1,9 +1,9 @@
 """The one access predicate. Every lookup, listing, search and citation filters with these conditions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Select, Text, and_, bindparam, or_, select
+from sqlalchemy import Boolean, ColumnElement, Select, Text, and_, bindparam, or_, select
 from sqlalchemy.orm import InstrumentedAttribute
 
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
@@ -19,6 +19,8 @@ from quoth.platform.store.tables.tenancy import (
 
 Role = Literal["none", "viewer", "editor", "manager"]
 ROLES: tuple[Role, ...] = ("none", "viewer", "editor", "manager")
+# What a grant gives: reading files, or only asking and seeing the cited lines.
+Level = Literal["read", "ask"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,15 +30,23 @@ class Actor:
     person_id: str
     workspace_id: str
     organisation_id: str
+    # Through an MCP client, to which a knowledge base can be closed.
+    over_mcp: bool = field(default=False, kw_only=True)
 
     @property
-    def binding(self) -> dict[str, str]:
+    def binding(self) -> dict[str, str | bool]:
         """The parameters that the conditions below take. They are built once, as building is slow."""
-        return {"acting_person": self.person_id, "acting_workspace": self.workspace_id}
+        return {
+            "acting_person": self.person_id,
+            "acting_workspace": self.workspace_id,
+            "acting_over_mcp": self.over_mcp,
+        }
 
 
 ACTING_PERSON = bindparam("acting_person", type_=Text)
 ACTING_WORKSPACE = bindparam("acting_workspace", type_=Text)
+_OVER_MCP = bindparam("acting_over_mcp", type_=Boolean)
+_IS_CLOSED = and_(KnowledgeBase.closed_to_mcp, _OVER_MCP)
 
 # The actor's role in their workspace; no row for an outsider or a deactivated person.
 WORKSPACE_ROLE = (
@@ -74,7 +84,7 @@ def _knowledge_bases(at_least: Role) -> Select[str]:
     return (
         select(KnowledgeBase.id)
         .where(KnowledgeBase.workspace_id == ACTING_WORKSPACE, WORKSPACE_ROLE.exists())
-        .where(KnowledgeBase.id.not_in(_granted("none")))
+        .where(KnowledgeBase.id.not_in(_granted("none")), ~_IS_CLOSED)
         .where(
             or_(
                 KnowledgeBase.id.in_(_granted(*ROLES[ROLES.index(at_least) :])),
@@ -90,36 +100,60 @@ def _knowledge_bases(at_least: Role) -> Select[str]:
 KNOWLEDGE_BASES = {role: _knowledge_bases(role) for role in ROLES[1:]}
 _VIEWED = KNOWLEDGE_BASES["viewer"]
 
+
+def _owned_by(*conditions: ColumnElement[bool] | InstrumentedAttribute[bool]) -> ColumnElement[bool]:
+    return Source.knowledge_base_id.in_(select(KnowledgeBase.id).where(*conditions).correlate(None))
+
+
+_IS_NAMED = _held_by_actor(SourceGrant.person_id, SourceGrant.group_id)
+_IS_HELD = or_(_IS_NAMED, SourceGrant.knowledge_base_id.in_(_VIEWED))
+# The ids of the grants that the actor holds: in person, through a group, or through a role.
+HELD_GRANTS = select(SourceGrant.id).where(_IS_HELD).correlate(None)
+
+
+def _with_grant(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    return Source.id.in_(select(SourceGrant.source_id).where(*conditions).correlate(None))
+
+
 # An explicit "none" in the owning knowledge base follows its sources wherever they are shared.
 IS_DENIED = Source.knowledge_base_id.in_(_granted("none"))
-_IN_REACH = and_(
-    or_(
-        Source.knowledge_base_id.in_(_VIEWED),
-        Source.id.in_(
-            select(SourceShare.source_id).where(SourceShare.knowledge_base_id.in_(_VIEWED)).correlate(None)
-        ),
+# A role in a knowledge base that holds the source.
+HAS_ROLE = or_(
+    Source.knowledge_base_id.in_(_VIEWED),
+    Source.id.in_(
+        select(SourceShare.source_id).where(SourceShare.knowledge_base_id.in_(_VIEWED)).correlate(None)
     ),
-    ~IS_DENIED,
 )
-_HAS_GRANT = Source.id.in_(
-    select(SourceGrant.source_id)
-    .where(
-        or_(
-            _held_by_actor(SourceGrant.person_id, SourceGrant.group_id),
-            SourceGrant.knowledge_base_id.in_(_VIEWED),
-        )
-    )
-    .correlate(None)
-)
-_OPEN_TO_QUESTIONS = Source.knowledge_base_id.in_(
-    select(KnowledgeBase.id).where(KnowledgeBase.allow_knowledge_qa_without_source_access).correlate(None)
+# The owning knowledge base's policies hold, whichever way the source is reached.
+_IS_ADMITTED = and_(~IS_DENIED, or_(~_OVER_MCP, ~_owned_by(KnowledgeBase.closed_to_mcp)))
+_READS_FILES = SourceGrant.level == "read"
+_IS_OPEN = and_(
+    _owned_by(KnowledgeBase.allow_knowledge_qa_without_source_access), Source.open_to_questions.is_not(False)
 )
 
+
+def _reached(with_role: ColumnElement[bool], *of_level: ColumnElement[bool]) -> ColumnElement[bool]:
+    """With a role and `with_role`, or by a grant that needs no role."""
+    without_role = (
+        select(SourceGrant.source_id)
+        .join(Source, Source.id == SourceGrant.source_id)
+        .join(KnowledgeBase, KnowledgeBase.id == Source.knowledge_base_id)
+        .where(_IS_NAMED, ~SourceGrant.needs_role, *of_level)
+        .where(KnowledgeBase.workspace_id == ACTING_WORKSPACE, WORKSPACE_ROLE.exists())
+        .correlate(None)
+    )
+    return and_(_IS_ADMITTED, or_(and_(HAS_ROLE, with_role), Source.id.in_(without_role)))
+
+
+_HAS_READ_GRANT = _with_grant(_IS_HELD, _READS_FILES)
+
 # Search, browse and read directly.
-MAY_READ = and_(_IN_REACH, _HAS_GRANT)
+MAY_READ = _reached(_HAS_READ_GRANT, _READS_FILES)
 # Ask about, and see the passages that an answer cites.
-MAY_ASK = and_(_IN_REACH, or_(_HAS_GRANT, _OPEN_TO_QUESTIONS))
+MAY_ASK = _reached(or_(_with_grant(_IS_HELD), _IS_OPEN))
+# The part of that which needs no grant.
+OPENED_BY_SWITCH = and_(_IS_ADMITTED, HAS_ROLE, _IS_OPEN)
 MAY_MANAGE = Source.knowledge_base_id.in_(KNOWLEDGE_BASES["manager"])
 # Sync, reconfigure and delete. An editor needs direct access; a manager could grant it to themselves.
-MAY_EDIT = or_(MAY_MANAGE, and_(Source.knowledge_base_id.in_(KNOWLEDGE_BASES["editor"]), _HAS_GRANT))
+MAY_EDIT = or_(MAY_MANAGE, and_(Source.knowledge_base_id.in_(KNOWLEDGE_BASES["editor"]), _HAS_READ_GRANT))
 MAY_SEE = or_(MAY_ASK, MAY_MANAGE)

@@ -10,7 +10,7 @@ from quoth.app import App
 from quoth.base.errors import Conflict
 from quoth.platform.access import tenancy
 from quoth.platform.access.audit import audit_member
-from quoth.platform.access.grants import Holder, require_holder
+from quoth.platform.access.grants import Holder, pass_over_if_named, require_holder
 from quoth.platform.access.lookups import access_knowledge_base, knowledge_bases_for
 from quoth.platform.access.predicate import ROLES, Actor, Role
 from quoth.platform.store.tables.sources import Source
@@ -28,6 +28,7 @@ class KnowledgeBaseInfo:
     # The one that each member has to themselves.
     personal: bool
     allow_knowledge_qa_without_source_access: bool
+    closed_to_mcp: bool
     role: Role
 
 
@@ -40,6 +41,7 @@ class KnowledgeBaseChange(Body):
     name: Name | None = None
     private: bool | None = None
     allow_knowledge_qa_without_source_access: bool | None = None
+    closed_to_mcp: bool | None = None
 
 
 class RoleAssignment(Body):
@@ -78,6 +80,12 @@ def update_knowledge_base(
             base.name = request.name
         if private is not None:
             base.private = private
+        if open_to_questions and not base.allow_knowledge_qa_without_source_access:
+            for source in db.scalars(select(Source).filter_by(knowledge_base_id=base.id)).all():
+                pass_over_if_named(db, source)
+        if request.closed_to_mcp is not None:
+            base.closed_to_mcp = request.closed_to_mcp
+            audit_member(db, actor, "knowledge_base_mcp", knowledge_base=base.id, closed=base.closed_to_mcp)
         if open_to_questions is not None:
             base.allow_knowledge_qa_without_source_access = open_to_questions
         _require_still_manager(db, actor, base)
@@ -143,12 +151,14 @@ def _replace_role(app: App, actor: Actor, base_id: str, holder: Holder, role: Ro
 
 def _described(base: KnowledgeBase, role: Role) -> KnowledgeBaseInfo:
     is_personal, is_open = base.personal_to is not None, base.allow_knowledge_qa_without_source_access
-    return KnowledgeBaseInfo(base.id, base.name, base.private, is_personal, is_open, role)
+    return KnowledgeBaseInfo(base.id, base.name, base.private, is_personal, is_open, base.closed_to_mcp, role)
 
 
 def _refuse_personal(base: KnowledgeBase) -> None:
     if base.personal_to is not None:
-        raise Conflict("Your private knowledge base is yours alone.", "Share its sources into another one.")
+        raise Conflict(
+            "Nobody else can have a role in your own knowledge base.", "Share its sources one by one."
+        )
 
 
 def _require_free_name(db: Session, actor: Actor, name: str) -> None:

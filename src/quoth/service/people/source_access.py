@@ -1,41 +1,118 @@
-"""Who may read a source directly, and the knowledge bases that it is shared into."""
+"""Who may read a source or ask about it, and the knowledge bases that it is shared into."""
 
+from pydantic import Field
 from sqlalchemy import delete, select
 
 from quoth.app import App
 from quoth.base.errors import Conflict, NotFound
+from quoth.platform.access import grants
 from quoth.platform.access.audit import audit_member
-from quoth.platform.access.grants import Holder, HolderKind, require_reader
-from quoth.platform.access.lookups import access_knowledge_base, access_source, knowledge_bases_for
-from quoth.platform.access.predicate import Actor
-from quoth.platform.store.tables.sources import SourceGrant, SourceShare
+from quoth.platform.access.grants import Grant, Holder, HolderKind
+from quoth.platform.access.lookups import (
+    access_knowledge_base,
+    access_source,
+    knowledge_bases_for,
+    sources_for,
+)
+from quoth.platform.access.members import require_member, require_workspace_admin
+from quoth.platform.access.predicate import Actor, Level
+from quoth.platform.access.standing import Standing, colleagues, standings
+from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.service.shapes import Body, Shape
 
 
-class SourceSharing(Body):
-    # Whether everyone with a role there may also read the source directly.
+class Granting(Body):
+    level: Level = Field(
+        default="read", description="`read` to browse, search and ask; `ask` to see cited lines only."
+    )
+    include_uncommitted: bool = Field(
+        default=False, description="Needed for a source that holds your uncommitted changes."
+    )
+
+
+class SourceSharing(Granting):
+    # Whether everyone with a role there gets a grant, of that level.
     grant_access: bool = True
 
 
+class Opening(Body):
+    open: bool
+
+
 class SourceAccess(Shape):
+    grants: list[Grant]
+    # The holders of the grants to read files.
     readers: list[Holder]
     shared_into: list[str]
+    # Whether the switch of its knowledge base opens it, whenever that is on.
+    open_to_questions: bool
+    holds_uncommitted: bool
 
 
 def get_source_access(app: App, actor: Actor, source_id: str) -> SourceAccess:
+    """For its managers: what was granted, and where it is shared."""
     with app.database.read() as db:
         source = access_source(db, actor, "manage", source_id)
-        grants = db.scalars(select(SourceGrant).filter_by(source_id=source.id).order_by(SourceGrant.id))
-        shares = db.scalars(select(SourceShare.knowledge_base_id).filter_by(source_id=source.id))
-        return SourceAccess(readers=[Holder.of(grant) for grant in grants], shared_into=sorted(shares))
+        rows = db.scalars(select(SourceGrant).filter_by(source_id=source.id).order_by(SourceGrant.id))
+        given = [Grant.of(row) for row in rows]
+        shares = db.scalars(select(SourceShare.knowledge_base_id).filter_by(source_id=source.id)).all()
+        return SourceAccess(
+            grants=given,
+            readers=[grant.holder for grant in given if grant.level == "read"],
+            shared_into=sorted(shares),
+            open_to_questions=grants.follows_switch(db, source),
+            holds_uncommitted=source.reads_uncommitted,
+        )
 
 
-def grant_source(app: App, actor: Actor, source_id: str, kind: HolderKind, holder_id: str) -> None:
-    _set_grant(app, actor, source_id, Holder(kind, holder_id), granted=True)
+def list_source_people(app: App, actor: Actor, source_id: str) -> list[Standing]:
+    """For its managers: all who can really read it, ask about it or manage it, and any whose grant gives nothing."""
+    with app.database.read() as db:
+        source = access_source(db, actor, "manage", source_id)
+        everyone = [each for person in colleagues(db, actor) for each in standings(db, person, [source.id])]
+        return [each for each in everyone if each.level or each.manages or each.grants]
+
+
+def get_member_access(app: App, actor: Actor, person_id: str) -> list[Standing]:
+    """For a workspace admin: what one member can do with each source that the admin manages."""
+    with app.database.read() as db:
+        require_workspace_admin(db, actor)
+        require_member(db, actor.workspace_id, person_id)
+        managed = [source.id for source in sources_for(db, actor, "manage")]
+        return standings(db, Actor(person_id, actor.workspace_id, actor.organisation_id), managed)
+
+
+def grant_source(
+    app: App, actor: Actor, source_id: str, kind: HolderKind, holder_id: str, request: Granting | None = None
+) -> None:
+    """Replaces the holder's grant. With no body, they may read files."""
+    request, holder = request or Granting(), Holder(kind, holder_id)
+    with app.database.write() as db:
+        source = access_source(db, actor, "manage", source_id)
+        grants.require_reader(db, actor, source, holder)
+        if holder.id not in (actor.person_id, source.knowledge_base_id):
+            _require_consent(source, request)
+        grants.give(db, source, holder, request.level)
+        audit_member(
+            db, actor, "source_grant", source=source.id, holder=holder.id, granted=True, level=request.level
+        )
 
 
 def revoke_source(app: App, actor: Actor, source_id: str, kind: HolderKind, holder_id: str) -> None:
-    _set_grant(app, actor, source_id, Holder(kind, holder_id), granted=False)
+    holder = Holder(kind, holder_id)
+    with app.database.write() as db:
+        source = access_source(db, actor, "manage", source_id)
+        grants.require_reader(db, actor, source, holder)
+        grants.take(db, source, holder)
+        audit_member(db, actor, "source_grant", source=source.id, holder=holder.id, granted=False)
+
+
+def open_source_to_questions(app: App, actor: Actor, source_id: str, request: Opening) -> None:
+    """Say whether the switch of its knowledge base opens this source, with or without named readers."""
+    with app.database.write() as db:
+        source = access_source(db, actor, "manage", source_id)
+        source.open_to_questions = request.open
+        audit_member(db, actor, "source_questions", source=source.id, open=request.open)
 
 
 def share_source(
@@ -46,18 +123,15 @@ def share_source(
         base = access_knowledge_base(db, actor, "manager", knowledge_base_id)
         if base.id == source.knowledge_base_id:
             raise Conflict("The source already belongs to that knowledge base.", "Choose another.")
-        if source.reads_uncommitted:
-            raise Conflict(
-                "This source holds your uncommitted changes, which are yours alone.",
-                "Add the repository with `quoth add PATH --kb NAME`, which reads commits only.",
-            )
+        _require_consent(source, request)
         db.merge(SourceShare(source_id=source.id, knowledge_base_id=base.id))
-        db.execute(delete(SourceGrant).filter_by(source_id=source.id, knowledge_base_id=base.id))
+        everyone_there, level = Holder("knowledge_base", base.id), None
         if request.grant_access:
-            db.add(SourceGrant(source_id=source.id, knowledge_base_id=base.id))
-        audit_member(
-            db, actor, "source_shared", source=source.id, knowledge_base=base.id, granted=request.grant_access
-        )
+            grants.give(db, source, everyone_there, level := request.level)
+        else:
+            grants.take(db, source, everyone_there)
+        detail = {"knowledge_base": base.id, "granted": request.grant_access, "level": level}
+        audit_member(db, actor, "source_shared", source=source.id, **detail)
 
 
 def unshare_source(app: App, actor: Actor, source_id: str, knowledge_base_id: str) -> None:
@@ -74,11 +148,10 @@ def unshare_source(app: App, actor: Actor, source_id: str, knowledge_base_id: st
         audit_member(db, actor, "source_unshared", source=source_id, knowledge_base=knowledge_base_id)
 
 
-def _set_grant(app: App, actor: Actor, source_id: str, holder: Holder, *, granted: bool) -> None:
-    with app.database.write() as db:
-        source = access_source(db, actor, "manage", source_id)
-        require_reader(db, actor, source, holder)
-        db.execute(delete(SourceGrant).filter_by(source_id=source.id, **holder.column))
-        if granted:
-            db.add(SourceGrant(source_id=source.id, **holder.column))
-        audit_member(db, actor, "source_grant", source=source.id, holder=holder.id, granted=granted)
+def _require_consent(source: Source, request: Granting) -> None:
+    if source.reads_uncommitted and not request.include_uncommitted:
+        raise Conflict(
+            "This source holds your uncommitted changes, which others would see too.",
+            "Agree to that with `include_uncommitted`, or add the repository with "
+            "`quoth add PATH --kb NAME`, which reads commits only.",
+        )

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from quoth.platform.store.tables.base import Base, created_column, id_column, part_of, refers_to
@@ -47,6 +47,8 @@ class Attempt(Base):
     organisation_id: Mapped[str]
     number: Mapped[int]
     status: Mapped[str]
+    # Asked by an MCP client, so it may use nothing that is closed to those.
+    over_mcp: Mapped[bool] = mapped_column(default=False, server_default=false())
     # What it ran with: answerer, prompt version, the switch's version, and each root's revision.
     snapshot: Mapped[dict[str, Any] | None]
     activity: Mapped[dict[str, Any] | None]

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint, true
 from sqlalchemy.orm import Mapped, mapped_column
 
 from quoth.platform.store.tables.base import Base, created_column, id_column, part_of, refers_to
@@ -29,6 +29,8 @@ class Source(Base):
     # The branch to follow, when it is not the repository's own default.
     branch: Mapped[str | None]
     reads_uncommitted: Mapped[bool] = mapped_column(default=False)
+    # Whether the questions switch of its knowledge base opens it. None does, until it is found to have named readers.
+    open_to_questions: Mapped[bool | None]
     # Raised each time text is withdrawn from it. What was written from an earlier version reaches no model again.
     withdrawal_version: Mapped[int] = mapped_column(default=0)
     embed: Mapped[bool] = mapped_column(default=True)
@@ -45,7 +47,7 @@ class Source(Base):
 
 
 class SourceGrant(Base):
-    """Direct access to a source, for a person, a group, or everyone with a role in a knowledge base."""
+    """Access to a source, for a person, a group, or everyone with a role in a knowledge base."""
 
     __tablename__ = "source_grants"
     __table_args__ = (
@@ -60,6 +62,10 @@ class SourceGrant(Base):
     person_id: Mapped[str | None] = part_of("people")
     group_id: Mapped[str | None] = part_of("groups")
     knowledge_base_id: Mapped[str | None] = part_of("knowledge_bases")
+    # "read" for its files, or "ask" for cited lines only.
+    level: Mapped[str] = mapped_column(server_default="read")
+    # False where the grant is enough by itself, as on a source in someone's personal knowledge base.
+    needs_role: Mapped[bool] = mapped_column(server_default=true())
 
 
 class SourceShare(Base):

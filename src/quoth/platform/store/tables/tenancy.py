@@ -87,6 +87,7 @@ class KnowledgeBase(Base):
     # Set on the knowledge base that each member has to themselves.
     personal_to: Mapped[str | None] = part_of("people")
     allow_knowledge_qa_without_source_access: Mapped[bool] = mapped_column(default=False)
+    closed_to_mcp: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class RoleGrant(Base):

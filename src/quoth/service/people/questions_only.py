@@ -1,0 +1,90 @@
+"""Letting a knowledge base's people ask without browsing: how things stand, and ending their browsing."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.app import App
+from quoth.platform.access import grants
+from quoth.platform.access.audit import audit_member
+from quoth.platform.access.grants import Grant, Holder
+from quoth.platform.access.lookups import access_knowledge_base, knowledge_bases_for, sources_for
+from quoth.platform.access.predicate import Actor, Level
+from quoth.platform.access.standing import colleagues, standings
+from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
+from quoth.platform.store.tables.tenancy import KnowledgeBase
+from quoth.service.shapes import Shape
+
+
+class SourceReach(Shape):
+    source_id: str
+    name: str
+    # What everyone with a role here is granted.
+    everyone: Level | None
+    # Whether this knowledge base's switch opens it, when on. None if it is shared in, and follows another's.
+    open_to_questions: bool | None
+    # Of the people with a role here: how many can read its files, and how many can only ask.
+    readers: int = 0
+    askers: int = 0
+    # How many more could ask if the switch opened it, in the knowledge bases that it is shared into too.
+    would_gain: int = 0
+
+
+def get_knowledge_base_access(app: App, actor: Actor, knowledge_base_id: str) -> list[SourceReach]:
+    """For its managers: who reaches each source now, and what the questions switch would open."""
+    with app.database.read() as db:
+        base = access_knowledge_base(db, actor, "manager", knowledge_base_id)
+        levels = _levels_of_everyone(db, base)
+        sources = _held_by(db, actor, base)
+        is_own = {source.id: source.knowledge_base_id == base.id for source in sources}
+        counts = {source.id: {"readers": 0, "askers": 0, "would_gain": 0} for source in sources}
+        for person in colleagues(db, actor):
+            has_role = base in knowledge_bases_for(db, person, "viewer")
+            for each in standings(db, person, list(counts)):
+                count = counts[each.source_id]
+                count["readers"] += has_role and each.level == "read"
+                count["askers"] += has_role and each.level == "ask"
+                count["would_gain"] += is_own[each.source_id] and each.obstacle == "no_grant"
+        return [
+            SourceReach(
+                source_id=source.id,
+                name=source.name,
+                everyone=levels.get(source.id),
+                open_to_questions=grants.follows_switch(db, source) if is_own[source.id] else None,
+                **counts[source.id],
+            )
+            for source in sources
+        ]
+
+
+def end_browsing(app: App, actor: Actor, knowledge_base_id: str) -> None:
+    """Lower what everyone here is granted to cited lines only. Other grants stay, and you keep reading.
+
+    This covers sources that were shared in, as taking access away needs no one else's consent.
+    """
+    with app.database.write() as db:
+        base = access_knowledge_base(db, actor, "manager", knowledge_base_id)
+        browsed = [source_id for source_id, level in _levels_of_everyone(db, base).items() if level == "read"]
+        everyone = Holder("knowledge_base", base.id)
+        changes: list[tuple[str, Holder, Level]] = [(source_id, everyone, "ask") for source_id in browsed]
+        # Only a source's own manager may give a grant, even to themselves.
+        changes += [
+            (source.id, Holder("person", actor.person_id), "read")
+            for source in sources_for(db, actor, "manage", browsed)
+        ]
+        for source_id, holder, level in changes:
+            grants.give(db, db.get_one(Source, source_id), holder, level)
+            audit_member(
+                db, actor, "source_grant", source=source_id, holder=holder.id, granted=True, level=level
+            )
+
+
+def _held_by(db: Session, actor: Actor, base: KnowledgeBase) -> list[Source]:
+    """Its own sources and those shared into it, of the ones that the actor may know of."""
+    shared = set(db.scalars(select(SourceShare.source_id).filter_by(knowledge_base_id=base.id)))
+    known = sources_for(db, actor, "see")
+    return [source for source in known if source.knowledge_base_id == base.id or source.id in shared]
+
+
+def _levels_of_everyone(db: Session, base: KnowledgeBase) -> dict[str, Level]:
+    rows = db.scalars(select(SourceGrant).filter_by(knowledge_base_id=base.id))
+    return {row.source_id: Grant.of(row).level for row in rows}
