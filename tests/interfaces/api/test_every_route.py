@@ -56,7 +56,6 @@ BODIES = {
     "give_knowledge_feedback": {"reference": GUIDE_PAGE, "category": "helpful"},
     "serve_mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
     "complete_chat": {"model": "quoth@quotes", "messages": [{"role": "user", "content": "Why?"}]},
-    "open_source_to_questions": {"open": True},
     "set_role": {"role": "viewer"},
     "outline_file": {"path": "README.md"},
 }

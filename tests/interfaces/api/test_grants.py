@@ -85,7 +85,7 @@ def test_a_personal_source_is_granted_alone(server):
     found = [
         bob.post("search", query=query),
         bob.post("wiki/search", query=query),
-        bob.post("knowledge/search", query=query, ownership="team"),
+        bob.post("knowledge/search", query=query, scope="team"),
         bob.post("knowledge/search", query=query),
         bob.ask(f"What is the {query}?"),
     ]

@@ -6,6 +6,7 @@ from typing import Literal
 from sqlalchemy import Boolean, ColumnElement, Select, Text, and_, bindparam, or_, select
 from sqlalchemy.orm import InstrumentedAttribute
 
+from quoth.platform.identity.lapsing import PLACE_HOLDS
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.tenancy import (
     GroupMember,
@@ -61,16 +62,20 @@ WORKSPACE_ROLE = (
 
 
 def _held_by_actor(
-    person: InstrumentedAttribute[str | None], group: InstrumentedAttribute[str | None]
+    person: InstrumentedAttribute[str | None],
+    group: InstrumentedAttribute[str | None],
+    *,
+    denies: bool = False,
 ) -> ColumnElement[bool]:
     groups = select(GroupMember.group_id).where(GroupMember.person_id == ACTING_PERSON).correlate(None)
-    return or_(person == ACTING_PERSON, group.in_(groups))
+    # A place in a group that has lapsed gives nothing, but a denial still follows it.
+    return or_(person == ACTING_PERSON, group.in_(groups if denies else groups.where(PLACE_HOLDS)))
 
 
 def _granted(*roles: Role) -> Select[str]:
     return (
         select(RoleGrant.knowledge_base_id)
-        .where(_held_by_actor(RoleGrant.person_id, RoleGrant.group_id))
+        .where(_held_by_actor(RoleGrant.person_id, RoleGrant.group_id, denies="none" in roles))
         .where(or_(*(RoleGrant.role == role for role in roles)))
         .correlate(None)
     )

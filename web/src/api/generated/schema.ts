@@ -700,6 +700,68 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/knowledge-bases/{knowledge_base_id}/access": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Knowledge Base Access
+         * @description For its managers: who reaches each source now, and what the questions switch would open.
+         */
+        get: operations["get_knowledge_base_access"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/knowledge-bases/{knowledge_base_id}/end-browsing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * End Browsing
+         * @description Lower what everyone here is granted to cited lines only. Other grants stay, and you keep reading.
+         *
+         *     This covers sources that were shared in, as taking access away needs no one else's consent.
+         */
+        post: operations["end_browsing"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/members/{person_id}/access": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Member Access
+         * @description For a workspace admin: what one member can do with each source that the admin manages.
+         */
+        get: operations["get_member_access"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/sources/{source_id}/access": {
         parameters: {
             query?: never;
@@ -707,9 +769,52 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Source Access */
+        /**
+         * Get Source Access
+         * @description For its managers: what was granted, and where it is shared.
+         */
         get: operations["get_source_access"];
         put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/people": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Source People
+         * @description For its managers: all who can really read it, ask about it or manage it, and any whose grant gives nothing.
+         */
+        get: operations["list_source_people"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/open-to-questions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Open Source To Questions
+         * @description Say whether the switch of its knowledge base opens this source, with or without named readers.
+         */
+        put: operations["open_source_to_questions"];
         post?: never;
         delete?: never;
         options?: never;
@@ -725,7 +830,10 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Grant Source */
+        /**
+         * Grant Source
+         * @description Replaces the holder's grant. With no body, they may read files.
+         */
         put: operations["grant_source"];
         post?: never;
         /** Revoke Source */
@@ -3666,6 +3774,33 @@ export interface components {
             /** End Line */
             end_line: number;
         };
+        /** Grant */
+        Grant: {
+            holder: components["schemas"]["Holder"];
+            /**
+             * Level
+             * @enum {string}
+             */
+            level: "read" | "ask";
+            /** Needs Role */
+            needs_role: boolean;
+        };
+        /** Granting */
+        Granting: {
+            /**
+             * Level
+             * @description `read` to browse, search and ask; `ask` to see cited lines only.
+             * @default read
+             * @enum {string}
+             */
+            level?: "read" | "ask";
+            /**
+             * Include Uncommitted
+             * @description Needed for a source that holds your uncommitted changes.
+             * @default false
+             */
+            include_uncommitted?: boolean;
+        };
         /** GroupInfo */
         GroupInfo: {
             /** Id */
@@ -3894,6 +4029,8 @@ export interface components {
             private?: boolean | null;
             /** Allow Knowledge Qa Without Source Access */
             allow_knowledge_qa_without_source_access?: boolean | null;
+            /** Closed To Mcp */
+            closed_to_mcp?: boolean | null;
         };
         /** KnowledgeBaseInfo */
         KnowledgeBaseInfo: {
@@ -3907,6 +4044,8 @@ export interface components {
             personal: boolean;
             /** Allow Knowledge Qa Without Source Access */
             allow_knowledge_qa_without_source_access: boolean;
+            /** Closed To Mcp */
+            closed_to_mcp: boolean;
             /**
              * Role
              * @enum {string}
@@ -4707,6 +4846,11 @@ export interface components {
              * @default 0
              */
             withheld_turns: number;
+        };
+        /** Opening */
+        Opening: {
+            /** Open */
+            open: boolean;
         };
         /** OperatorChange */
         OperatorChange: {
@@ -5538,10 +5682,16 @@ export interface components {
         };
         /** SourceAccess */
         SourceAccess: {
+            /** Grants */
+            grants: components["schemas"]["Grant"][];
             /** Readers */
             readers: components["schemas"]["Holder"][];
             /** Shared Into */
             shared_into: string[];
+            /** Open To Questions */
+            open_to_questions: boolean;
+            /** Holds Uncommitted */
+            holds_uncommitted: boolean;
         };
         /** SourceChange */
         SourceChange: {
@@ -5675,6 +5825,32 @@ export interface components {
             /** After */
             after: string[];
         };
+        /** SourceReach */
+        SourceReach: {
+            /** Source Id */
+            source_id: string;
+            /** Name */
+            name: string;
+            /** Everyone */
+            everyone: ("read" | "ask") | null;
+            /** Open To Questions */
+            open_to_questions: boolean | null;
+            /**
+             * Readers
+             * @default 0
+             */
+            readers: number;
+            /**
+             * Askers
+             * @default 0
+             */
+            askers: number;
+            /**
+             * Would Gain
+             * @default 0
+             */
+            would_gain: number;
+        };
         /** SourceSettings */
         SourceSettings: {
             /** Location */
@@ -5696,6 +5872,19 @@ export interface components {
         };
         /** SourceSharing */
         SourceSharing: {
+            /**
+             * Level
+             * @description `read` to browse, search and ask; `ask` to see cited lines only.
+             * @default read
+             * @enum {string}
+             */
+            level?: "read" | "ask";
+            /**
+             * Include Uncommitted
+             * @description Needed for a source that holds your uncommitted changes.
+             * @default false
+             */
+            include_uncommitted?: boolean;
             /**
              * Grant Access
              * @default true
@@ -5744,6 +5933,26 @@ export interface components {
             /** Skipped Count */
             skipped_count: number | null;
             settings: components["schemas"]["SourceSettings"] | null;
+        };
+        /**
+         * Standing
+         * @description One person's access to one source.
+         */
+        Standing: {
+            /** Person Id */
+            person_id: string;
+            /** Source Id */
+            source_id: string;
+            /** Level */
+            level: ("read" | "ask") | null;
+            /** Obstacle */
+            obstacle: ("inactive" | "blocked" | "no_role" | "no_grant") | null;
+            /** By Switch */
+            by_switch: boolean;
+            /** Manages */
+            manages: boolean;
+            /** Grants */
+            grants?: components["schemas"]["Grant"][];
         };
         /** Submitted */
         Submitted: {
@@ -7875,6 +8084,100 @@ export interface operations {
             };
         };
     };
+    get_knowledge_base_access: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                knowledge_base_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SourceReach"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    end_browsing: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                knowledge_base_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_member_access: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                person_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Standing"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     get_source_access: {
         parameters: {
             query?: never;
@@ -7907,6 +8210,72 @@ export interface operations {
             };
         };
     };
+    list_source_people: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Standing"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    open_source_to_questions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Opening"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     grant_source: {
         parameters: {
             query?: never;
@@ -7919,7 +8288,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Granting"] | null;
+            };
+        };
         responses: {
             /** @description Successful Response */
             204: {
