@@ -46,15 +46,20 @@ class Oracle:
     bases: list = field(default_factory=list)
     personal_bases: list = field(default_factory=list)
     sources: list = field(default_factory=list)
+    # People whose places in groups rest on a sign-on that was not renewed.
+    lapsed: set = field(default_factory=set)
 
     def live_sources(self, personal=None):
         return [s for s in self.sources if not s.deleted and personal in (None, bool(s.base.owner))]
 
     def holds(self, person):
+        return {person} if person in self.lapsed else self.ever_held(person)
+
+    def ever_held(self, person):
         return {person, *(group for group, people in self.groups.items() if person in people)}
 
     def is_denied(self, person, base):
-        return any(base.roles.get(holder) == "none" for holder in self.holds(person))
+        return any(base.roles.get(holder) == "none" for holder in self.ever_held(person))
 
     def rank(self, person, base):
         if person not in self.members or self.is_denied(person, base):
@@ -102,6 +107,10 @@ class Oracle:
     def may_edit(self, person, source):
         is_editor = self.rank(person, source.base) >= RANK["editor"] and self.may_read(person, source)
         return is_editor or self.may_manage(person, source)
+
+    def token_may(self, scope, is_live, act):
+        """Whether a token lets its person's own rights count for an act: "read", "ask" or "manage"."""
+        return is_live and act in {"read": ["read"], "ask": ["read", "ask"], "manage": [act]}[scope]
 
     def words(self, person, right):
         return {word for source in self.sources if right(person, source) for word in source.files.values()}

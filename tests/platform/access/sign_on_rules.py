@@ -1,15 +1,18 @@
-"""Single sign-on's part in the permission state machine: the provider's word moves someone in and out of a group."""
+"""Sign-ons and tokens in the permission state machine: mapped groups, lapsing, scopes and expiry."""
 
 import re
 from datetime import timedelta
 
+from sqlalchemy import update
+
 from quoth.platform.access import sign_on
 from quoth.platform.identity import accounts, tokens
 from quoth.platform.identity.claims import Identity
-from quoth.platform.identity.secrets import derived
-from quoth.platform.store.tables.identity import SignOn
-from quoth.platform.store.tables.tenancy import Person, Workspace
-from tests.platform.access.steps import EITHER, PICKS, invariant, rule
+from quoth.platform.identity.secrets import derived, fingerprint
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.identity import SignOn, Token
+from quoth.platform.store.tables.tenancy import GroupMember, Person, Workspace
+from tests.platform.access.steps import EITHER, PICKS, check_invariants, invariant, rule
 
 ISSUER = "https://login.example.com"
 
@@ -41,6 +44,45 @@ class SignOnRules:
         [listed] = self.admin.get("groups")
         assert set(listed["member_ids"]) == self.oracle.groups[self.group]
         self.seen["signed on"] += 1
+
+    def _end_now(self, column, **which):
+        with self.server.app.database.write() as db:
+            db.execute(update(column.class_).filter_by(**which).values({column: now()}))
+
+    @rule(who=PICKS)
+    def lapse_and_renew(self, who):
+        """The group lapses first, since nothing can be seen through a token once that has lapsed too."""
+        oracle, person = self.oracle, self.people[who % len(self.people)]
+        self.sign_on(who, in_group=True)
+        before = oracle.words(person.id, oracle.may_read)
+        self._end_now(GroupMember.lapses_at, person_id=person.id)
+        oracle.lapsed.add(person.id)
+        check_invariants(self)
+        self.seen["lapsed" if oracle.words(person.id, oracle.may_read) == before else "lost by lapsing"] += 1
+        self._end_now(SignOn.lapses_at, person_id=person.id)
+        assert person.refusal("GET", "sources") == (401, "sign_on_lapsed")
+        self.sign_on(who, in_group=True)
+        oracle.lapsed.clear()
+
+    @rule(who=PICKS, which=PICKS, scope=["read", "ask", "manage"], is_live=[True, True, False])
+    def use_another_token(self, who, which, scope, is_live):
+        oracle, person = self.oracle, self.people[who % len(self.people)]
+        client, source = self.server.client(person.actor, scope), oracle.sources[which % len(oracle.sources)]
+        if not is_live:
+            self._end_now(Token.expires_at, hash=fingerprint(client.token))
+        reads, asks, manages = (oracle.token_may(scope, is_live, act) for act in ("read", "ask", "manage"))
+
+        found = client.request("POST", "search", {"query": "plantedword", "mode": "exact"})
+        assert set(re.findall(r"plantedword\d+x", found.text)) == (
+            oracle.words(person.id, oracle.may_read) if reads else set()
+        )
+        asked = client.request("POST", "conversations", {"question": "What is the code?", "model": "quotes"})
+        assert asked.is_success == (asks and bool(oracle.words(person.id, oracle.may_ask))), asked.text
+        if asked.is_success:
+            client.finished(asked.json())
+        changed = client.request("PATCH", f"sources/{source.id}", {})
+        assert changed.is_success == (manages and oracle.may_edit(person.id, source)), changed.text
+        self.seen["token used" if is_live else "token expired"] += 1
 
     @invariant
     def a_sign_on_cookie_agrees_with_the_oracle(self):
