@@ -26,6 +26,7 @@ from quoth.lib.index.searcher import Searcher
 from quoth.platform.access.tenancy import local_owner
 from quoth.platform.data_folder import pair_with_database, prepare_folder
 from quoth.platform.jobs import kinds, queue
+from quoth.platform.jobs.lookout import Lookout
 from quoth.platform.jobs.runner import Handler, Runner
 from quoth.platform.jobs.worker import Pool, Worker
 from quoth.platform.metering.embeddings import Embeddings
@@ -81,6 +82,7 @@ class App:
             self.contexts,
             self.wikis,
         )
+        self.lookout = Lookout(self.database)
         self.runner = Runner(self.database, settings.job_lease_seconds)
         self._pools = self._job_pools(attempts)
         for pool in self._pools:

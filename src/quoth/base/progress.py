@@ -7,11 +7,16 @@ from dataclasses import dataclass
 @dataclass(frozen=True, slots=True)
 class Step:
     stage: str
-    # May hold a query or a path, so it is for the person's own terminal and is never stored or logged.
+    # May hold a query or a path, so it is never logged, and is kept only while its turn runs.
     subject: str = ""
     done: int | None = None
     total: int | None = None
+    # The one source that the subject tells of, where that is certain.
+    source_id: str | None = None
 
+
+# A turn's verified claims have changed.
+ANSWERING = "answering"
 
 Progress = Callable[[Step], None]
 

@@ -11,16 +11,19 @@ from sqlalchemy.orm import Session
 
 from quoth.answers.conversations import lifecycle, threads, turns
 from quoth.answers.conversations.answers import Answer, load_answer
+from quoth.answers.conversations.live import OnClaims
 from quoth.answers.conversations.threads import Scope
 from quoth.app import App
 from quoth.base.cancellation import Canceled
 from quoth.base.errors import Conflict, InvalidInput, QuothError
+from quoth.base.progress import ANSWERING, Progress, Step, silent
 from quoth.base.settings import Settings
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds, queue
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering import availability
+from quoth.service.conversations import get_live
 from quoth.service.scopes import MAX_PATHS, checked_scope, scope_named
 from quoth.service.shapes import Body, Id, Ids
 from quoth.service.trees import indexed_trees
@@ -125,15 +128,25 @@ def submit(app: App, actor: Actor, question: Question) -> str:
         with suppress(QuothError):
             app.runner.run(lease)
 
-    turn_id, lease = _queue(app, actor, question)
+    turn_id, lease = _queue(app, actor, question, silent)
     if lease is not None:
         threading.Thread(target=run, args=(lease,), daemon=True).start()
     return turn_id
 
 
-def answer_here(app: App, actor: Actor, question: Question) -> Answer:
+def answer_here(app: App, actor: Actor, question: Question, on_claims: OnClaims | None = None) -> Answer:
     """With no server: answer in the caller's thread, where Ctrl-C reaches the turn."""
-    turn_id, lease = _queue(app, actor, question)
+
+    def progress(step: Step) -> None:
+        if step.stage != ANSWERING:
+            app.progress(step)
+        elif (
+            on_claims is not None and (live := get_live(app, actor, turn_id)).status not in lifecycle.TERMINAL
+        ):
+            app.progress(step)
+            on_claims(live.claims)
+
+    turn_id, lease = _queue(app, actor, question, progress)
     assert lease is not None
     with suppress(Canceled):
         app.runner.run(lease)
@@ -144,7 +157,7 @@ def answer_here(app: App, actor: Actor, question: Question) -> Answer:
         return load_answer(db, actor, turn_id)
 
 
-def _queue(app: App, actor: Actor, question: Question) -> tuple[str, Lease | None]:
+def _queue(app: App, actor: Actor, question: Question, progress: Progress) -> tuple[str, Lease | None]:
     """Queue the turn. With no server it is also claimed, in the same transaction, for the caller to run."""
     if app.here is not None:
         check_question(app, actor, question)
@@ -160,7 +173,7 @@ def _queue(app: App, actor: Actor, question: Question) -> tuple[str, Lease | Non
         assert asked.job is not None
         if not queue.can_start(db, asked.job):
             raise Conflict("That conversation is still answering another question.", "Wait for it to finish.")
-        return asked.turn.id, app.runner.take(db, asked.job, app.progress)
+        return asked.turn.id, app.runner.take(db, asked.job, progress)
 
 
 def _add_turn(

@@ -12,6 +12,7 @@ from quoth.answers.conversations.answers import Answer, Failure, Proposal, load_
 from quoth.answers.conversations.feedback import OwnFeedback, Rating, Reason
 from quoth.answers.conversations.gone import GoneCitation
 from quoth.answers.conversations.lifecycle import Status
+from quoth.answers.conversations.live import Live, LiveStep, load_live
 from quoth.answers.conversations.proposals import confirm_proposal
 from quoth.answers.conversations.remembering import MemoryNote, settle_proposal
 from quoth.answers.conversations.threads import ConversationInfo
@@ -92,6 +93,19 @@ class ShownTurn(Shape):
     finished_at: datetime | None
 
 
+class ShownClaim(Shape):
+    id: str
+    text: str = Field(description="Joined as they are, the claims are the beginning of the turn's `text`.")
+    citations: list[CitationSummary] = Field(description="Those that no earlier claim has.")
+
+
+class ShownLive(Shape):
+    status: Status
+    version: int
+    steps: list[LiveStep]
+    claims: list[ShownClaim]
+
+
 def list_conversations(
     app: App,
     actor: Actor,
@@ -139,6 +153,11 @@ def list_turns(
 def get_turn(app: App, actor: Actor, turn_id: str) -> Answer:
     with app.database.read() as db:
         return load_answer(db, actor, turn_id)
+
+
+def get_live(app: App, actor: Actor, turn_id: str) -> Live:
+    with app.database.read() as db:
+        return load_live(db, actor, turn_id)
 
 
 def confirm_source_change(app: App, actor: Actor, turn_id: str) -> Answer:

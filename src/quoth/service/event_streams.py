@@ -7,34 +7,35 @@ needs no signal, whichever process makes it, and neither does a token that runs 
 
 import asyncio
 from asyncio import sleep
-from collections.abc import AsyncGenerator, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Callable, Collection, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from anyio.to_thread import run_sync
-from sqlalchemy import bindparam, func, or_, select
+from sqlalchemy import bindparam, or_, select
+from sqlalchemy.orm import Session
 
+from quoth.answers.conversations.live import load_live
 from quoth.app import App
-from quoth.base.errors import QuothError
+from quoth.base.errors import NotFound, QuothError
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity.lapsing import TOKENS_HAVE_LAPSED
 from quoth.platform.identity.secrets import fingerprint
 from quoth.platform.identity.tokens import Credential
-from quoth.platform.jobs import events
+from quoth.platform.jobs import events, kinds
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.identity import Token
+from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.notices import Event
 from quoth.platform.store.tables.tenancy import OrganisationMember, Person, Workspace, WorkspaceMember
+from quoth.service.conversations import ShownClaim
 
 # A stream must end within two seconds of a revocation.
 POLL_SECONDS = 1
 
-_LATEST_EVENTS = (
-    select(Event.person_id, Event.workspace_id, func.max(Event.id))
-    .where(Event.id > bindparam("after"))
-    .group_by(Event.person_id, Event.workspace_id)
-)
+_ANY_TURN = select(Job.id).where(Job.person_id == bindparam("person"), Job.kind == kinds.TURN).limit(1)
 # The workspaces that each of these tokens opens. This only says whom to wake: a stream checks its own access.
 _ADMITTED = (
     select(Token.hash, Workspace.id)
@@ -46,6 +47,15 @@ _ADMITTED = (
     .where(or_(Token.kind != "api", ~TOKENS_HAVE_LAPSED))
     .where(Token.hash.in_(bindparam("hashes", expanding=True)))
 )
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """An event as it is sent."""
+
+    id: int
+    type: str
+    data: dict[str, Any]
 
 
 @dataclass(eq=False)
@@ -62,6 +72,7 @@ class EventStreams:
 
     def __init__(self, app: App) -> None:
         self._database = app.database
+        self._lookout = app.lookout
         self._open: set[_Stream] = set()
         self._poller: asyncio.Task[None] | None = None
 
@@ -71,30 +82,33 @@ class EventStreams:
             oldest, newest = events.held_range(db)
         return last_seen if last_seen is not None and oldest <= last_seen <= newest else newest
 
-    async def follow(self, actor: Actor, credential: Credential, after: int) -> AsyncGenerator[Event, None]:
+    async def follow(self, actor: Actor, credential: Credential, after: int) -> AsyncGenerator[Notice, None]:
         """The actor's events after this one, as they come. It ends once the credential no longer admits them."""
         stream = _Stream(actor, fingerprint(credential.secret), after)
 
-        def fetch() -> list[Event]:
+        def fetch() -> tuple[list[Event], list[Notice], bool]:
             with self._database.read() as db:
                 enter_workspace(db, credential.authenticate(db).person_id, actor.workspace_id)
-                return events.events_after(db, actor.person_id, actor.workspace_id, stream.position)
+                page = events.events_after(db, actor.person_id, actor.workspace_id, stream.position)
+                is_asking = self._database.is_sqlite and db.scalar(_ANY_TURN, {"person": actor.person_id})
+                return page, _notices(db, actor, page), bool(is_asking)
 
-        with self._watching(stream):
+        with self._watching(stream) as wake:
             while True:
                 stream.woken.clear()
                 try:
-                    page = await run_sync(fetch)
+                    page, notices, needs_lookout = await run_sync(fetch)
                 except QuothError:
                     return
-                for event in page:
-                    stream.position = event.id
-                    yield event
+                stream.position = page[-1].id if page else stream.position
+                for notice in notices:
+                    yield notice
                 if len(page) < events.PAGE:
-                    await stream.woken.wait()
+                    with self._lookout.waking(stream, wake) if needs_lookout else nullcontext():
+                        await stream.woken.wait()
 
     @contextmanager
-    def _watching(self, stream: _Stream) -> Iterator[None]:
+    def _watching(self, stream: _Stream) -> Iterator[Callable[[], None]]:
         """Have signals and the poll wake this stream. The poll runs only while some stream is open."""
         loop = asyncio.get_running_loop()
 
@@ -106,7 +120,7 @@ class EventStreams:
             self._poller = loop.create_task(self._poll(stream.position))
         try:
             with self._database.signals.listening(events.topic_of(stream.actor.person_id), wake):
-                yield
+                yield wake
         finally:
             self._open.remove(stream)
             if not self._open:
@@ -133,9 +147,22 @@ class EventStreams:
     ) -> tuple[dict[tuple[str, str], int], set[tuple[str, str]]]:
         """The latest event by person and workspace, and each token with each workspace that it opens."""
         with self._database.read() as db:
-            latest = db.execute(_LATEST_EVENTS, {"after": after}).all()
+            latest = events.latest_after(db, after)
             admitted = db.execute(_ADMITTED, {"hashes": list(token_hashes), "now": now()}).all()
-        return (
-            {(person_id, workspace_id): event_id for person_id, workspace_id, event_id in latest},
-            {(token_hash, workspace_id) for token_hash, workspace_id in admitted},
-        )
+        return latest, {(token_hash, workspace_id) for token_hash, workspace_id in admitted}
+
+
+def _notices(db: Session, actor: Actor, page: list[Event]) -> list[Notice]:
+    """The events, each claim's with that claim. One that may not be shown now, or whose turn has ended, is left out."""
+    claims = {}
+    for turn_id in {event.data["turn_id"] for event in page if event.type == events.CLAIM}:
+        with suppress(NotFound):
+            claims |= {claim.id: claim for claim in load_live(db, actor, turn_id).claims}
+    notices = []
+    for event in page:
+        if event.type != events.CLAIM:
+            notices.append(Notice(event.id, event.type, event.data))
+        elif claim := claims.get(event.data["claim_id"]):
+            content = ShownClaim.model_validate(claim).model_dump(mode="json", exclude={"id"})
+            notices.append(Notice(event.id, event.type, event.data | content))
+    return notices

@@ -1,23 +1,28 @@
 """Waiting for a turn, on behalf of a program that wants its answer in the reply."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from typing import TypeVar
 
 import anyio
 from anyio.to_thread import run_sync
 from sqlalchemy.orm import Session
 
 from quoth.answers.conversations import turns
-from quoth.answers.conversations.answers import Answer
+from quoth.answers.conversations.answers import Answer, load_answer
 from quoth.answers.conversations.lifecycle import TERMINAL
+from quoth.answers.conversations.live import Live, load_live
 from quoth.app import App
 from quoth.base.errors import NotFound
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import events
-from quoth.service.conversations import get_turn
 
-# For a turn that another process runs.
+T = TypeVar("T")
+
+# In case a signal is lost, and to notice a revocation.
 POLL_SECONDS = 1
 
 # Raises once whoever waits may no longer do so.
@@ -32,23 +37,50 @@ async def ended(
     meanwhile: Callable[[Answer], Awaitable[None]] | None = None,
 ) -> Answer:
     """The turn once it has ended. Until then, `meanwhile` is given each state that it is seen in."""
-    loop, woken = asyncio.get_running_loop(), asyncio.Event()
+    async with aclosing(_looks(app, actor, recheck, lambda db: load_answer(db, actor, turn_id))) as looks:
+        while (answer := await anext(looks)).status not in TERMINAL:
+            if meanwhile is not None:
+                await meanwhile(answer)
+    return answer
+
+
+async def live_after(app: App, actor: Actor, turn_id: str, version: int | None) -> Live:
+    """What the turn has to show, once that is no longer this version, or after a second or so."""
+    until = time.monotonic() + POLL_SECONDS
+    async with aclosing(_looks(app, actor, lambda: None, lambda db: load_live(db, actor, turn_id))) as looks:
+        while True:
+            live = await anext(looks)
+            if live.version != version or live.status in TERMINAL or time.monotonic() >= until:
+                return live
+
+
+@dataclass(eq=False)
+class _Waiter:
+    actor: Actor
+    position: int = 0
+
+
+async def _looks(
+    app: App, actor: Actor, recheck: Recheck, load: Callable[[Session], T]
+) -> AsyncGenerator[T, None]:
+    """What `load` gives: now, after each of the actor's events, and every so often."""
+    loop, woken, waiter = asyncio.get_running_loop(), asyncio.Event(), _Waiter(actor)
 
     def wake() -> None:
         loop.call_soon_threadsafe(woken.set)
 
-    def look() -> Answer:
+    def look() -> T:
         recheck()
-        return get_turn(app, actor, turn_id)
+        with app.database.read() as db:
+            waiter.position = events.newest_id(db)
+            return load(db)
 
     with app.database.signals.listening(events.topic_of(actor.person_id), wake):
-        while (answer := await run_sync(look)).status not in TERMINAL:
-            if meanwhile is not None:
-                await meanwhile(answer)
-            with anyio.move_on_after(POLL_SECONDS):
+        while True:
+            yield await run_sync(look)
+            with app.lookout.waking(waiter, wake), anyio.move_on_after(POLL_SECONDS):
                 await woken.wait()
             woken.clear()
-    return answer
 
 
 async def give_up(

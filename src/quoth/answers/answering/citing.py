@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from quoth.answers.answering.markers import Reference
-from quoth.answers.answering.narrowing import MOST_LINES, Narrower, Nearness
+from quoth.answers.answering.narrowing import FEW_LINES, MOST_LINES, Narrower, Nearness
 from quoth.base.evidence import Evidence
 from quoth.lib.documents import Document
 
@@ -45,6 +45,15 @@ class Citer:
             return []
         named = self._part(evidence, first, last)
         return [named] if last - first < MOST_LINES else self._needed(named, claim)
+
+    def may_narrow(self, reference: Reference) -> bool:
+        """Whether what it cites may depend on its claim's words."""
+        evidence = self.shown.get(reference.evidence_id)
+        if evidence is None or not evidence.is_lines_of_a_file:
+            return False
+        if reference.lines is None:
+            return evidence.end_line - evidence.start_line >= FEW_LINES
+        return reference.lines[1] - reference.lines[0] >= MOST_LINES
 
     def _needed(self, evidence: Evidence, claim: str) -> list[Evidence]:
         self._narrowed += 1

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from quoth.answers.answering import optional_tools, prompts
 from quoth.answers.answering.budget import MAX_ACTIONS, Budget, Window
+from quoth.answers.answering.early import EarlyClaims
+from quoth.answers.answering.following import ExploreFollower
 from quoth.answers.answering.opening import Findings, opening
 from quoth.answers.answering.overflow import compacting_on_overflow
 from quoth.answers.answering.research import Draft, Question, Research
-from quoth.answers.answering.tools import Ending
-from quoth.answers.answering.validation import Action, Rejection, model_tools, validate
+from quoth.answers.answering.tools import Answer, Ending
+from quoth.answers.answering.validation import Action, Rejection, is_prose, model_tools, validate
 from quoth.base.errors import InvalidInput, LimitExceeded, NotFound, QuothError, Unavailable
 from quoth.base.progress import Step
 from quoth.knowledge.retrieval.tools.results import Json, NoRoom, Room, to_json, to_text, with_evidence_ids
@@ -25,7 +27,7 @@ DUPLICATE = InvalidInput(
 )
 
 
-def explore(research: Research, question: Question, chat: Chat) -> Draft:
+def explore(research: Research, question: Question, chat: Chat, early: EarlyClaims) -> Draft:
     """Let the model call tools until it answers or gives up.
 
     After an overflow the loop starts again, with all that it has found in its first message. The replies cannot
@@ -33,7 +35,7 @@ def explore(research: Research, question: Question, chat: Chat) -> Draft:
     """
     budget, findings = Budget(research.cancellation), Findings()
     return compacting_on_overflow(
-        question, lambda: _Exploration(research, question, chat, budget, findings).run()
+        question, lambda: _Exploration(research, question, chat, early, budget, findings).run()
     )
 
 
@@ -41,11 +43,18 @@ class _Exploration:
     """One run of the loop, from the first request on."""
 
     def __init__(
-        self, research: Research, question: Question, chat: Chat, budget: Budget, findings: Findings
+        self,
+        research: Research,
+        question: Question,
+        chat: Chat,
+        early: EarlyClaims,
+        budget: Budget,
+        findings: Findings,
     ) -> None:
         self._research = research
         self._question = question.text
         self._chat = chat
+        self._early = early
         self._budget = budget
         has_history = any(map(research.roots.has_history, research.roots.trees))
         has_room = chat.capacity.tokens >= LEAST_TOKENS_FOR_ALL_TOOLS
@@ -66,6 +75,7 @@ class _Exploration:
             self._budget.actions -= len(actions)
             if isinstance(ending := actions[0].tool, Ending):
                 return ending.draft(is_budget_spent=self._is_near_end)
+            self._early.start_over()
             self._window.append(*exchange)
             self._run_batch(actions)
         raise LimitExceeded(
@@ -86,7 +96,8 @@ class _Exploration:
             self._research.report(Step("asking"))
             notices = [*feedback, prompts.ANSWER_NOW] if self._is_near_end else feedback
             notice: list[Message] = [User("\n\n".join(notices))] if notices else []
-            reply = self._chat.complete(Request((*self._window.messages, *notice), self._schemas))
+            follower = ExploreFollower(self._early, Answer.offers["model"].name, is_prose)
+            reply = self._chat.complete(Request((*self._window.messages, *notice), self._schemas), follower)
             try:
                 actions = validate(reply, self._tools, self._research, self._question, self._budget.actions)
             except Rejection as rejection:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import BaseModel, ValidationError
@@ -9,6 +10,8 @@ from pydantic import BaseModel, ValidationError
 from quoth.answers.answering import prompts
 from quoth.answers.answering.candidates import Candidate
 from quoth.answers.answering.commits import FoundCommit, find_commits
+from quoth.answers.answering.early import EarlyClaims
+from quoth.answers.answering.following import QuickFollower
 from quoth.answers.answering.markers import has_content, join_claims, without_markers
 from quoth.answers.answering.overflow import compacting_on_overflow
 from quoth.answers.answering.parse_limit import limited_parsing
@@ -51,7 +54,7 @@ class _Reply(BaseModel):
     claims: list[_Claim]
 
 
-def quick(research: Research, question: Question, chat: Chat) -> Draft:
+def quick(research: Research, question: Question, chat: Chat, early: EarlyClaims) -> Draft:
     """Show the model the best passages, and keep those of its claims that a passage supports."""
     wiki_pages = starting_pages(research, question.topic.asked)
     ranked = [] if wiki_pages else best_thoughts(research, question.topic)
@@ -84,10 +87,17 @@ def quick(research: Research, question: Question, chat: Chat) -> Draft:
             "Shorten it, or add the model again with a larger --context-window.",
         )
 
+    def supported(item: str) -> str | None:
+        with suppress(ValidationError):
+            return next(
+                iter(_checked([_Claim.model_validate_json(item)], passages, question.text).claims), None
+            )
+        return None
+
     def ask() -> Assistant | None:
         request = _request(question, context(), passages, list(passages))
         research.report(Step("asking"))
-        return chat.complete(request)
+        return chat.complete(request, QuickFollower(early, supported))
 
     reply = compacting_on_overflow(question, ask)
     if (claims := claims_in(reply)) is None:

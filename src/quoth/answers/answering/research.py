@@ -157,5 +157,6 @@ class Research:
 
     def issue(self, evidence: Evidence) -> str:
         """Report that these lines are being read, and give the id that cites them."""
-        self.report(Step("reading", f"{evidence.path}:{evidence.start_line}-{evidence.end_line}"))
+        lines = f"{evidence.path}:{evidence.start_line}-{evidence.end_line}"
+        self.report(Step("reading", lines, source_id=evidence.source_id))
         return self.evidence.name(evidence)

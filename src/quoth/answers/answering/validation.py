@@ -127,9 +127,13 @@ def broken_form(reply: Assistant, tools: ModelTools) -> str | None:
     return None
 
 
+def is_prose(text: str) -> bool:
+    return _NOT_PROSE.search(text) is None
+
+
 @limited_parsing()
 def _is_cited_prose(text: str, research: Research) -> bool:
-    if _NOT_PROSE.search(text) or not has_content(text):
+    if not (is_prose(text) and has_content(text)):
         return False
     references = (each for marker in find_markers(join_claims([text])) for each in marker.references)
     return any(each.evidence_id in research.evidence.issued for each in references)

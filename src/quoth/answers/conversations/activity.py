@@ -1,4 +1,4 @@
-"""What an attempt has really done, as stage names and counts. No query, path or text is ever kept."""
+"""What an attempt has really done, as stage names and counts. What names a query or a path is in `live`."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args

@@ -17,3 +17,17 @@ class AnswerLinks:
 
     def citation(self, answer: Answer, citation: Citation) -> str:
         return f"{self.conversation(answer)}?cited={citation.marker}.{citation.id}"
+
+
+def place_of(citation: Citation) -> str:
+    """Where a citation leads, in one line."""
+    if citation.kind == "wiki":
+        return f"Generated wiki page, not an original: {citation.locator or citation.path}"
+    if not citation.path:
+        return f"{citation.source}, {citation.revision_label}"
+    if citation.kind == "diff":
+        return f"{citation.source}: {citation.path}, diff of {citation.revision_label}"
+    first, last = citation.start_line, citation.end_line
+    lines = f"line {first}" if first == last else f"lines {first}–{last}"
+    is_numbered = citation.locator is not None and citation.locator.to_json().keys() != {"heading"}
+    return f"{citation.source}: {citation.path}, {citation.locator if is_numbered else lines}"

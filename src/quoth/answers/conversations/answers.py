@@ -245,6 +245,12 @@ def _citations(
     return found, outdated, gone
 
 
+def citations_of(db: Session, actor: Actor, attempt_id: str) -> list[Citation]:
+    """Those of a running attempt that the actor may see."""
+    found, *_ = _citations(db, actor, {attempt_id: "completed"})
+    return found[attempt_id]
+
+
 def _is_offered(passage: Passage | None, source: Source | None, readable: set[str]) -> bool:
     """Whether a closest place is still listed. It comes with its text, so this does not wait for erasure."""
     if passage is None or source is None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
+from quoth.answers.answering.early import EarlyClaims
 from quoth.answers.answering.research import Draft, Question, Research
 from quoth.answers.answering.roots import Roots
 from quoth.answers.answering.wiki import with_disputes
@@ -60,7 +61,8 @@ class Attempts:
                 turn = self._start(db, lease)
             if turn is not None:
                 research = Research(self._roots(turn))
-                publishing.publish(turn, research, self._answer(turn, research))
+                early = publishing.early_claims(turn, research)
+                publishing.publish(turn, research, self._answer(turn, research, early), early)
         except Canceled:
             raise
         except QuothError as error:
@@ -102,7 +104,7 @@ class Attempts:
             bound.trees, wiki, bound.readable_histories, turn.caller, self.finder, self.trees, bound.pin
         )
 
-    def _answer(self, turn: PreparedTurn, research: Research) -> Draft:
+    def _answer(self, turn: PreparedTurn, research: Research, early: EarlyClaims) -> Draft:
         if turn.bound.some_withheld:
             research.degrade("sources_withheld")
         embedder = self.finder.embeddings.local_embedder
@@ -116,7 +118,7 @@ class Attempts:
         question = Question(
             turn.question, in_guide or topic, self._context(turn, research, in_guide is not None)
         )
-        draft = _run_answerer(turn, research, question)
+        draft = _run_answerer(turn, research, question, early)
         if turn.answerer != "explore":
             # Where no model can decide whether this was meant as a memory, the person does.
             draft = replace(draft, remember=may_ask_to_remember(turn.question))
@@ -154,7 +156,7 @@ class Attempts:
             end_attempt(db, lease.subject, "failed" if error else "canceled", error)
 
 
-def _run_answerer(turn: PreparedTurn, research: Research, question: Question) -> Draft:
+def _run_answerer(turn: PreparedTurn, research: Research, question: Question, early: EarlyClaims) -> Draft:
     # Imported here so that an answer pays only for its own answerer.
     if turn.chat is None:
         from quoth.answers.answering.quotes import quotes
@@ -163,7 +165,7 @@ def _run_answerer(turn: PreparedTurn, research: Research, question: Question) ->
     if turn.answerer == "quick":
         from quoth.answers.answering.quick import quick
 
-        return quick(research, question, turn.chat)
+        return quick(research, question, turn.chat, early)
     from quoth.answers.answering.explore import explore
 
-    return explore(research, question, turn.chat)
+    return explore(research, question, turn.chat, early)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
+from quoth.answers.conversations.provisional import drop_citations
 from quoth.base.errors import QuothError, Unavailable
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import events, inbox, kinds, queue
@@ -36,6 +37,9 @@ def end_attempt(db: Session, attempt_id: str, status: Status, error: QuothError 
     attempt = db.get(Attempt, attempt_id)
     if attempt is not None and attempt.status not in TERMINAL:
         attempt.status, attempt.finished_at = status, now()
+        if attempt.live and attempt.live["claims"]:
+            drop_citations(db, attempt_id)
+        attempt.live = None
         if error is not None:
             attempt.failure = {"code": error.code, "message": error.message, "remedy": error.remedy}
         ledger.close_abandoned(db, attempt_id)
@@ -67,9 +71,16 @@ def end_abandoned(db: Session) -> None:
         end_attempt(db, attempt_id, "failed", interrupted())
 
 
-def mark_generating(db: Session, actor: Actor, turn: Turn, attempt_id: str, activity: dict[str, Any]) -> None:
+def save_live(db: Session, attempt_id: str, live: dict[str, Any]) -> None:
+    db.connection().execute(_UPDATE, {"attempt": attempt_id, "live": live})
+
+
+def mark_generating(
+    db: Session, actor: Actor, turn: Turn, attempt_id: str, activity: dict[str, Any], live: dict[str, Any]
+) -> None:
     """Save a running attempt's activity, without loading its row."""
-    db.connection().execute(_UPDATE, {"attempt": attempt_id, "status": "generating", "activity": activity})
+    values = {"attempt": attempt_id, "status": "generating", "activity": activity, "live": live}
+    db.connection().execute(_UPDATE, values)
     events.publish(
         db,
         actor.person_id,

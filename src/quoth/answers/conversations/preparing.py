@@ -11,6 +11,7 @@ from quoth.answers.conversations import remembering
 from quoth.answers.conversations.activity import Activity
 from quoth.answers.conversations.binding import BoundSources, bind_sources
 from quoth.answers.conversations.lifecycle import announce, mark_generating
+from quoth.answers.conversations.live import LiveRecord
 from quoth.answers.conversations.threads import scope_of, sources_in
 from quoth.answers.conversations.transcripts import load_transcript
 from quoth.answers.conversations.turns import may_need_guide, model_of
@@ -34,13 +35,19 @@ class Monitor:
 
     turn: Turn
     bound: BoundSources
-    # These two fill up as the turn runs.
+    # These fill up as the turn runs.
     activity: Activity = field(default_factory=Activity)
     context: ContextRecord = field(default_factory=ContextRecord)
+    live: LiveRecord = field(default_factory=LiveRecord)
 
     def report(self, step: Step) -> None:
         self.bound.lease.report(step)
         self.activity.record(step)
+        self.live.add_step(step)
+        # A search by the model can take a while. Other steps are saved with the model call that soon follows them.
+        if step.stage in ("searching", "opening_ref") and "asking" in self.activity.totals:
+            with self.bound.lease.fenced() as db:
+                self._save_steps(db)
 
     def recheck(self, db: Session) -> None:
         """Raise unless the turn may still use its sources, and the memories that it was given."""
@@ -56,7 +63,11 @@ class Monitor:
     def before_model_call(self, db: Session) -> None:
         """Recheck, and save the activity so far. It shares the transaction that reserves the call."""
         self.recheck(db)
-        mark_generating(db, self.bound.actor, self.turn, self.bound.lease.subject, self.activity.to_json())
+        self._save_steps(db)
+
+    def _save_steps(self, db: Session) -> None:
+        activity, live = self.activity.to_json(), self.live.next_version()
+        mark_generating(db, self.bound.actor, self.turn, self.bound.lease.subject, activity, live)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""Verifying a draft, and storing it as its attempt's answer."""
+"""Showing an attempt's claims as they are verified, and storing the whole as its answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
@@ -9,41 +9,81 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.answers.answering.citing import Citer
+from quoth.answers.answering.early import EarlyClaims
 from quoth.answers.answering.narrowing import Nearness
 from quoth.answers.answering.research import Draft, Place, Research
-from quoth.answers.answering.verification import NumberedCitation, verify
+from quoth.answers.answering.verification import NumberedCitation, Verified
+from quoth.answers.context.dependencies import Dependencies
 from quoth.answers.conversations import remembering
-from quoth.answers.conversations.lifecycle import end_attempt
+from quoth.answers.conversations.lifecycle import end_attempt, save_live
 from quoth.answers.conversations.preparing import PreparedTurn
+from quoth.answers.conversations.provisional import drop_citations
 from quoth.answers.conversations.repetitions import repetitions_in
 from quoth.answers.conversations.transcripts import store_summary, versions_to_json
 from quoth.base.evidence import Evidence
+from quoth.base.progress import ANSWERING, Step
 from quoth.knowledge.retrieval.passages import store_passage
 from quoth.knowledge.sources.rechecks import queue_recheck
 from quoth.knowledge.wiki.cited import Backing, store_backing
 from quoth.lib.documents import Document
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import events
 from quoth.platform.store.tables.base import new_id
 from quoth.platform.store.tables.conversations import Attempt, Citation
 from quoth.platform.store.tables.sources import Passage, Source
 
 
-def publish(turn: PreparedTurn, research: Research, draft: Draft) -> None:
+@dataclass(frozen=True)
+class _LiveReaders:
+    """Whoever follows the turn, in whichever process."""
+
+    turn: PreparedTurn
+    research: Research
+
+    def show(self, parts: Sequence[Verified]) -> None:
+        """In one transaction that first checks access again."""
+        monitor, lease = self.turn.monitor, self.turn.bound.lease
+        citations = [cited for part in parts for cited in part.citations]
+        backings, depends_on = _backings(self.research, citations), _depends_on(self.turn, self.research)
+        with lease.fenced() as db:
+            monitor.recheck(db)
+            _store_citations(db, lease.subject, citations, backings)
+            for part in parts:
+                claim_id = monitor.live.add_claim(part.text, [each.id for each in part.citations], depends_on)
+                self._announce(db, events.CLAIM, claim_id=claim_id)
+            save_live(db, lease.subject, monitor.live.next_version())
+        lease.report(Step(ANSWERING))
+
+    def withdraw(self) -> None:
+        live, lease = self.turn.monitor.live, self.turn.bound.lease
+        with lease.fenced() as db:
+            live.withdraw_claims()
+            drop_citations(db, lease.subject)
+            save_live(db, lease.subject, live.next_version())
+            self._announce(db, "turn.withdrawn")
+        lease.report(Step(ANSWERING))
+
+    def _announce(self, db: Session, event: str, **data: str) -> None:
+        actor, turn = self.turn.bound.actor, self.turn.monitor.turn
+        ids = {"conversation_id": turn.conversation_id, "turn_id": turn.id}
+        events.publish(db, actor.person_id, actor.workspace_id, event, **ids, **data)
+
+
+def early_claims(turn: PreparedTurn, research: Research) -> EarlyClaims:
+    def new_citer() -> Citer:
+        # Without a model, what is quoted is the very lines already.
+        nearness = Nearness(research.roots.finder.embeddings.local_embedder) if turn.chat else None
+        return Citer(research.evidence.issued, partial(_document_of, research), nearness)
+
+    return EarlyClaims(new_citer, lambda: new_id("cit"), _LiveReaders(turn, research))
+
+
+def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyClaims) -> None:
     """Store the verified answer and end its attempt, in one transaction that first checks access again."""
-    # Without a model, what is quoted is the very lines already.
-    nearness = Nearness(research.roots.finder.embeddings.local_embedder) if turn.chat else None
-    citer = Citer(research.evidence.issued, partial(_document_of, research), nearness)
-    verified = verify(draft, citer, lambda: new_id("cit"))
-    # This reads files, so it comes before the transaction.
-    backings = {
-        cited.id: research.roots.wiki.backing(cited.evidence)
-        for cited in verified.citations
-        if cited.evidence.kind == "wiki"
-    }
+    verified = early.whole(draft)
+    backings, depends_on = _backings(research, verified.citations), _depends_on(turn, research)
     turn.monitor.activity.sources_read = len(_sources_read(research))
-    given = turn.monitor.context.depends_on
-    shown = turn.bound.versions_of(_sources_shown(research), research.roots.histories_shown)
     lease = turn.bound.lease
     repetitions = repetitions_in(lease.subject, turn.question, verified, research.evidence.issued.values())
     with lease.fenced() as db:
@@ -54,10 +94,10 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft) -> None:
         attempt.degraded = list(research.degraded)
         attempt.proposal = _branch_proposal(research, draft)
         attempt.memory = attempt.memory or remembering.proposal(draft.remember, turn.question)
-        attempt.drew_on = versions_to_json(given.sources | shown)
-        attempt.remembered = sorted(given.memories.union(attempt.remembered or ())) or None
+        attempt.drew_on = versions_to_json(depends_on.sources)
+        attempt.remembered = sorted(depends_on.memories.union(attempt.remembered or ())) or None
         cited = verified.citations if verified.text else _closest(db, turn.bound.actor, draft.closest)
-        _store_citations(db, attempt.id, cited, backings)
+        _store_citations(db, attempt.id, _not_yet_stored(db, attempt, cited), backings)
         db.add_all(repetitions)
         store_record(db, attempt, turn)
         end_attempt(db, attempt.id, "completed" if verified.text else "no_answer")
@@ -70,6 +110,29 @@ def store_record(db: Session, attempt: Attempt, turn: PreparedTurn) -> None:
     attempt.context = asdict(report) if (report := context.whole_report()) else None
     if context.new_summary is not None:
         store_summary(db, turn.transcript, context.new_summary)
+
+
+def _backings(research: Research, citations: Sequence[NumberedCitation]) -> dict[str, Backing]:
+    """What each citation of the wiki rests on. This reads files, so it comes before a transaction."""
+    wiki = research.roots.wiki
+    return {cited.id: wiki.backing(cited.evidence) for cited in citations if cited.evidence.kind == "wiki"}
+
+
+def _depends_on(turn: PreparedTurn, research: Research) -> Dependencies:
+    shown = turn.bound.versions_of(_sources_shown(research), research.roots.histories_shown)
+    return turn.monitor.context.depends_on.including([Dependencies(shown)])
+
+
+def _not_yet_stored(
+    db: Session, attempt: Attempt, citations: Sequence[NumberedCitation]
+) -> Sequence[NumberedCitation]:
+    """Take over the citations of the claims that were shown, or drop them if the answer does not begin with those."""
+    stored = {each for claim in (attempt.live or {}).get("claims", ()) for each in claim["cites"]}
+    attempt.live = None
+    if not stored <= {cited.id for cited in citations}:
+        drop_citations(db, attempt.id)
+        return citations
+    return [cited for cited in citations if cited.id not in stored]
 
 
 def _document_of(research: Research, evidence: Evidence) -> Document:

@@ -99,7 +99,9 @@ def versions_to_json(versions: Iterable[SourceVersion]) -> dict[str, int]:
     return {prefixes[each.part] + each.source_id: each.withdrawal_version for each in versions}
 
 
-def _dependencies(drew_on: Mapping[str, int] | None, remembered: Iterable[str] | None) -> Dependencies:
+def dependencies_from_json(
+    drew_on: Mapping[str, int] | None, remembered: Iterable[str] | None
+) -> Dependencies:
     versions = set()
     for key, version in (drew_on or {}).items():
         if key.startswith(_HISTORY_PREFIX):
@@ -123,7 +125,7 @@ def _summary_of(row: ConversationSummary) -> Summary:
         facts=tuple(facts),
         lost_facts=row.content["lost_facts"],
         lost_constraints=row.content["lost_constraints"],
-        depends_on=_dependencies(row.drew_on, row.remembered),
+        depends_on=dependencies_from_json(row.drew_on, row.remembered),
     )
 
 

@@ -39,10 +39,6 @@ from quoth.platform.store.tables.jobs import Job
 
 MAX_QUESTION_CHARACTERS = 100_000
 TITLE_CHARACTERS = 80
-# Warnings that another try would only repeat.
-ABOUT_THE_SOURCES = frozenset(
-    {"disputed", "still_present", "lines_ignored", "path_ignored", "release_ignored", "period_ignored"}
-)
 RATE_WINDOW = timedelta(minutes=1)
 
 _UNFINISHED = select(func.count()).where(Job.person_id == bindparam("person"), Job.kind == kinds.TURN)
@@ -134,7 +130,7 @@ def follow_up(
 
 
 def can_retry(attempt: Attempt, *, is_latest: bool) -> bool:
-    is_flawed = attempt.status != "completed" or not ABOUT_THE_SOURCES.issuperset(attempt.warnings)
+    is_flawed = attempt.status != "completed" or bool(attempt.warnings)
     return is_latest and attempt.status in TERMINAL and is_flawed
 
 

@@ -1,10 +1,11 @@
 """Asking, following up, stopping and retrying; and one's own conversations."""
 
+from quoth.answers.conversations.live import Live
 from quoth.interfaces.api.admission import NEEDS_WORKER
-from quoth.interfaces.api.dependencies import WORKSPACE
+from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.routing import Router
-from quoth.service import asking, conversations
-from quoth.service.conversations import ShownTurn
+from quoth.service import asking, conversations, waiting
+from quoth.service.conversations import ShownLive, ShownTurn
 
 router = Router(prefix=WORKSPACE, tags=["conversations"])
 
@@ -40,3 +41,12 @@ router.serve(
 router.serve("POST /turns/{turn_id}/memory", conversations.settle_proposed_memory, response_model=ShownTurn)
 router.serve("PUT /turns/{turn_id}/feedback", conversations.give_feedback)
 router.serve("DELETE /turns/{turn_id}/feedback", conversations.withdraw_feedback, status_code=204)
+
+
+@router.get("/turns/{turn_id}/live", response_model=ShownLive)
+async def get_live_turn(app: ServedApp, actor: Member, turn_id: str, after: int | None = None) -> Live:
+    """A running turn's latest steps, and the claims that are verified so far. Once it has ended there are none.
+
+    With `after`, the `version` that you have, it waits about a second for another.
+    """
+    return await waiting.live_after(app, actor, turn_id, after)

@@ -30,10 +30,11 @@ def stream_events(
     presented: Presented,
     last_event_id: Annotated[str | None, Header()] = None,
 ) -> EventSourceResponse:
-    """Your own events in this workspace. They hold ids, states and counts; fetch the thing itself for the rest.
+    """Your own events in this workspace. Most hold only ids, states and counts; fetch the thing for the rest.
 
     The first is `ready`, or `reset` if events since Last-Event-ID are no longer held. Then come `turn.updated`,
-    `conversation.updated`, `conversation.deleted` and `inbox.updated`.
+    `conversation.updated`, `conversation.deleted` and `inbox.updated`. `turn.claim` holds a running turn's next
+    verified claim, and `turn.withdrawn` takes back all of its claims so far.
     """
     streams: EventStreams = request.app.state.event_streams
     last_seen = _position(app, last_event_id) if last_event_id else None

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from quoth.base.errors import InvalidInput
+from quoth.interfaces.cli.claims import ClaimPrinter, is_watched
 from quoth.interfaces.cli.terminal import (
     FAILED,
     INTERRUPTED,
@@ -52,7 +53,9 @@ def ask(
     """Answer a question, with citations. Exits with 0 if answered, 1 if there is no answer, 2 on failure."""
     if piped not in (None, "-"):
         raise InvalidInput("The question came as several arguments.", "Put it in quotes.")
-    with _saying_if_canceled(as_json), open_client() as q:
+    printer = ClaimPrinter()
+    on_claims = printer.show if is_watched() and not as_json else None
+    with _saying_if_canceled(as_json), printer.breaking_off(), open_client() as q:
         question = _with_piped_text(question, wait=piped is not None)
         if follow_up and conversation is None:
             if not (latest := q.conversations(1)):
@@ -61,7 +64,9 @@ def ask(
         if conversation is None:
             q.check_question(question, model)
             places = q.parts(places) if places else None
-        answer = q.ask(question, places, model, reasoning=reasoning, conversation=conversation)
+        answer = q.ask(
+            question, places, model, reasoning=reasoning, conversation=conversation, on_claims=on_claims
+        )
         model_output = q.debug_output(answer.id) if answer.error else None
     if as_json:
         print_json(answer)
@@ -69,7 +74,9 @@ def ask(
         from quoth.interfaces.cli.rendering import print_answer, print_usage
 
         if answer.status in ("completed", "no_answer"):
-            print_answer(answer)
+            print_answer(answer, printer.rest_of(answer.text))
+        else:
+            printer.break_off()
         print_usage(answer)
     for line in (model_output or "").splitlines():
         say(line, "dim", err)

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
@@ -32,7 +33,8 @@ THEME = "ansi_dark"
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def print_answer(answer: "Answer") -> None:
+def print_answer(answer: "Answer", unprinted: str) -> None:
+    """`unprinted` is the part of its text that was not printed while it was written."""
     is_quoted = answer.answerer == "quotes" and not _only_repeats_citations(answer)
     if answer.status == "no_answer":
         _print_closest(answer)
@@ -41,8 +43,8 @@ def print_answer(answer: "Answer") -> None:
             kinds = {citation.kind for citation in answer.citations}
             origin = "guide" if "guide" in kinds else "generated wiki" if "wiki" in kinds else "sources"
             say(f"Quoted from the {origin}, with no model:", "dim")
-        if not _only_repeats_citations(answer):
-            print_markdown(answer.text)
+        if unprinted and not _only_repeats_citations(answer):
+            print_markdown(unprinted)
     for citation in answer.citations:
         if is_quoted and citation.kind != "diff":
             # The answer has just quoted it.
@@ -279,7 +281,8 @@ def _is_shown_whole(citation: "Citation") -> bool:
 def _print_block(block: RenderableType) -> None:
     """Without the spaces that Rich pads lines with, which would litter a pipe or a paste."""
     options = out.options if out.is_terminal else out.options.update_width(PIPED_WIDTH)
-    for segments in out.render_lines(block, options, pad=False):
+    # Rich starts a list or a table with an empty line, even where nothing comes before it.
+    for segments in dropwhile(lambda line: not line, out.render_lines(block, options, pad=False)):
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         line.rstrip()
         out.print(line, soft_wrap=True)

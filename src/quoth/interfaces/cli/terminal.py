@@ -19,7 +19,7 @@ from rich.text import Text
 import quoth
 from quoth.base.errors import QuothError
 from quoth.base.locator import Locator
-from quoth.base.progress import Progress, Step
+from quoth.base.progress import ANSWERING, Progress, Step
 from quoth.interfaces.client.remote.address import named_server, only_local
 
 if TYPE_CHECKING:
@@ -162,6 +162,10 @@ class _Display:
     def show(self, step: Step) -> None:
         if step.stage in self._quiet:
             return
+        if step.stage == ANSWERING:
+            # Claims are about to be printed where the spinner is.
+            self.close()
+            return
         subject = (
             step.subject
             if step.stage == "without_vectors" or len(step.subject) <= 80
@@ -170,7 +174,8 @@ class _Display:
         count = f"{step.done:,}/{step.total:,}" if step.total else ""
         if step.stage == "downloading" and step.total:
             count = f"{('━' * (BAR_WIDTH * (step.done or 0) // step.total)).ljust(BAR_WIDTH, '─')} {count} MB"
-        line = one_line(" ".join(filter(None, (_STAGES[step.stage], subject, count))))
+        name = "Searching for" if step.stage == "searching" and subject else _STAGES[step.stage]
+        line = one_line(" ".join(filter(None, (name, subject, count))))
         if step.stage in _LASTING:
             say(line, "dim", err)
         elif err.is_terminal:
@@ -185,6 +190,7 @@ class _Display:
     def close(self) -> None:
         if self._status is not None:
             self._status.stop()
+            self._status = None
 
 
 def _jsonable(value: Any) -> Any:

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Protocol
 
 from quoth.answers.conversations.answers import Answer, OpenedCitation
+from quoth.answers.conversations.live import OnClaims
 from quoth.answers.conversations.rechecking import Verification
 from quoth.answers.conversations.threads import ConversationInfo
 from quoth.interfaces.client.navigation import Navigating
@@ -100,6 +101,7 @@ class Client(Navigating, Protocol):
         *,
         reasoning: str | None = None,
         conversation: str | None = None,
+        on_claims: OnClaims | None = None,
     ) -> Answer: ...
 
     def debug_output(self, turn_id: str) -> str | None: ...

@@ -15,6 +15,7 @@ from sqlalchemy import (
     DateTime,
     LargeBinary,
     MetaData,
+    Select,
     String,
     Table,
     func,
@@ -33,8 +34,8 @@ MAX_ROW_BYTES = 256 << 20
 _DANGLING = "its rows refer to others that it lacks"
 
 
-def lines_of(connection: Connection, table: Table) -> Iterator[bytes]:
-    with connection.execute(select(table).execution_options(yield_per=ROWS_AT_ONCE)) as rows:
+def lines_of(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[bytes]:
+    with connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE)) as rows:
         for row in rows.mappings():
             yield json.dumps(dict(row), separators=(",", ":"), default=_as_text).encode() + b"\n"
 

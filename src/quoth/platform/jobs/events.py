@@ -11,6 +11,8 @@ from quoth.platform.store.tables.notices import Event
 
 KEPT_FOR = timedelta(hours=24)
 PAGE = 200
+# It is stored with ids alone. A stream adds the claim, if its reader may see that then.
+CLAIM = "turn.claim"
 
 _INSERT = insert(Event)
 _AFTER = (
@@ -20,6 +22,12 @@ _AFTER = (
     .order_by(Event.id)
     .limit(PAGE)
 )
+_LATEST = (
+    select(Event.person_id, Event.workspace_id, func.max(Event.id))
+    .where(Event.id > bindparam("after"))
+    .group_by(Event.person_id, Event.workspace_id)
+)
+_NEWEST = select(func.max(Event.id))
 
 
 def topic_of(person_id: str) -> str:
@@ -37,7 +45,17 @@ def events_after(db: Session, person_id: str, workspace_id: str, after: int) -> 
     return list(db.scalars(_AFTER, {"person": person_id, "workspace": workspace_id, "after": after}))
 
 
+def latest_after(db: Session, after: int) -> dict[tuple[str, str], int]:
+    """The id of the latest event by person and workspace, for those with any after this one."""
+    rows = db.execute(_LATEST, {"after": after})
+    return {(person_id, workspace_id): event_id for person_id, workspace_id, event_id in rows}
+
+
+def newest_id(db: Session) -> int:
+    return db.scalar(_NEWEST) or 0
+
+
 def held_range(db: Session) -> tuple[int, int]:
     """The ids from which a stream can resume without a gap: from just before the oldest to the newest."""
-    oldest, newest = db.scalar(select(func.min(Event.id))), db.scalar(select(func.max(Event.id)))
+    oldest, newest = db.scalar(select(func.min(Event.id))), newest_id(db)
     return (oldest - 1, newest) if oldest and newest else (0, 0)

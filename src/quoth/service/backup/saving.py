@@ -14,6 +14,7 @@ from typing import IO
 
 from sqlalchemy import Connection, Table, delete, select
 
+from quoth.answers.conversations.provisional import lasting_rows
 from quoth.app import App
 from quoth.base.errors import Conflict, InvalidInput, NotFound, Unavailable
 from quoth.base.files import flush
@@ -100,7 +101,7 @@ def _write(app: App, lease: Lease, output: IO[bytes]) -> Saved:
     missing = {}
 
     def counted(table: Table) -> Iterator[bytes]:
-        for line in rows.lines_of(then, table):
+        for line in rows.lines_of(then, lasting_rows(table)):
             counts[table.name] += 1
             yield line
 

@@ -1,6 +1,8 @@
 """An answer as Markdown for a renderer that we do not control."""
 
 import re
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from quoth.answers.answering.bare_addresses import with_addresses_as_code
@@ -8,8 +10,10 @@ from quoth.answers.answering.declining import CLOSEST, NO_ANSWER, what_to_try
 from quoth.answers.answering.markdown import is_escaped, kinds_at
 from quoth.answers.answering.markers import CITATION_LINK
 from quoth.answers.answering.verification import WARNINGS
-from quoth.answers.conversations.addresses import AnswerLinks
-from quoth.answers.conversations.answers import Answer, Citation
+from quoth.answers.conversations.addresses import AnswerLinks, place_of
+from quoth.answers.conversations.answers import Answer
+from quoth.answers.conversations.live import LiveClaim
+from quoth.interfaces.telling import INCOMPLETE, WITHDRAWN, Told
 from quoth.knowledge.wiki.markup import code
 
 _TAG = re.compile(r"<(?=[A-Za-z/!?])")
@@ -21,30 +25,25 @@ _LEFT_OUT = {
 
 def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
     urls = {each.id: links.citation(answer, each) for each in (*answer.citations, *answer.closest)}
-
-    def marker(number: object, citation_id: str) -> str:
-        # Left bare, a marker could join what follows it into a link.
-        return f"[[{number}]]({urls[citation_id]})" if citation_id in urls else rf"\[{number}\]"
-
+    marker = partial(_marker, urls)
     if answer.status == "no_answer":
         blocks = [NO_ANSWER]
         if answer.closest:
-            places = (f"- {marker(each.marker, each.id)} {code(_place(each))}" for each in answer.closest)
+            places = (f"- {marker(each.marker, each.id)} {code(place_of(each))}" for each in answer.closest)
             blocks += [CLOSEST, "\n".join(places)]
         blocks.append(what_to_try(answer.answerer))
     else:
         kinds = {citation.kind for citation in answer.citations}
         origin = "generated wiki" if "wiki" in kinds else "guide" if "guide" in kinds else "sources"
         blocks = [f"Quoted from the {origin}, with no model:"] * (answer.answerer == "quotes")
-        text = _without_html(with_addresses_as_code(answer.text))
-        blocks.append(CITATION_LINK.sub(lambda link: marker(link[1], link[2]), text))
+        blocks.append(_for_others(answer.text, urls))
     blocks += [f"Warning: {WARNINGS[warning]}" for warning in answer.warnings]
     blocks += [note for cause, note in _LEFT_OUT.items() if cause in answer.degraded]
     if answer.proposal or (answer.memory and answer.memory.text):
         blocks.append("This answer proposes a change. Nothing happens until you confirm it in Quoth.")
     if answer.citations:
         blocks.append("Sources:")
-        blocks.append("\n".join(f"- {marker(c.marker, c.id)} {code(_place(c))}" for c in answer.citations))
+        blocks.append("\n".join(f"- {marker(c.marker, c.id)} {code(place_of(c))}" for c in answer.citations))
     # The client sends this back with the next question, which is how that finds its conversation.
     blocks.append(f"[Open in Quoth]({links.conversation(answer)}#{answer.id})")
     content = "\n\n".join(blocks)
@@ -53,7 +52,7 @@ def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
             "type": "url_citation",
             "url_citation": {
                 "url": urls[citation.id],
-                "title": _place(citation),
+                "title": place_of(citation),
                 "start_index": (start := content.find(link := marker(citation.marker, citation.id))),
                 "end_index": start + len(link),
             },
@@ -63,6 +62,19 @@ def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
     return {"role": "assistant", "content": content, "annotations": annotations}
 
 
+def _marker(urls: Mapping[str, str], number: object, citation_id: str) -> str:
+    # Left bare, a marker could join what follows it into a link.
+    return f"[[{number}]]({urls[citation_id]})" if citation_id in urls else rf"\[{number}\]"
+
+
+def _for_others(text: str, urls: Mapping[str, str]) -> str:
+    """Verified text with its citations as links to the web app, and nothing else that a renderer would act on."""
+    # The blank line before a claim stays outside any code block that the claim is put in.
+    space = text[: text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1]
+    inert = _without_html(with_addresses_as_code(text.removeprefix(space)))
+    return space + CITATION_LINK.sub(lambda link: _marker(urls, link[1], link[2]), inert)
+
+
 def _without_html(text: str) -> str:
     """In Quoth's own Markdown a tag is text. Elsewhere it would be obeyed, or hidden."""
     starts = [tag.start() for tag in _TAG.finditer(text) if not is_escaped(text, tag.start())]
@@ -70,14 +82,25 @@ def _without_html(text: str) -> str:
     return _TAG.sub(lambda tag: "&lt;" if tag.start() in live else "<", text)
 
 
-def _place(citation: Citation) -> str:
-    if citation.kind == "wiki":
-        return f"Generated wiki page, not an original: {citation.locator or citation.path}"
-    if not citation.path:
-        return f"{citation.source}, {citation.revision_label}"
-    if citation.kind == "diff":
-        return f"{citation.source}: {citation.path}, diff of {citation.revision_label}"
-    first, last = citation.start_line, citation.end_line
-    lines = f"line {first}" if first == last else f"lines {first}–{last}"
-    is_numbered = citation.locator is not None and citation.locator.to_json().keys() != {"heading"}
-    return f"{citation.source}: {citation.path}, {citation.locator if is_numbered else lines}"
+class ClaimWriter:
+    """A streamed reply's content. Each method gives what to send next."""
+
+    def __init__(self, links: AnswerLinks) -> None:
+        self._links = links
+        self._told = Told()
+        self._written: dict[str, str] = {}
+
+    def claims(self, answer: Answer, claims: Sequence[LiveClaim]) -> str:
+        """For the claims that stand now."""
+        urls = {each.id: self._links.citation(answer, each) for claim in claims for each in claim.citations}
+        for claim in claims:
+            if claim.id not in self._written:
+                self._written[claim.id] = _for_others(claim.text, urls)
+        return self.whole("".join(self._written[claim.id] for claim in claims))
+
+    def whole(self, content: str) -> str:
+        is_withdrawn, rest = self._told.advance_to(content)
+        return f"\n\n**{WITHDRAWN}**\n\n{rest}" if is_withdrawn else rest
+
+    def break_off(self) -> str:
+        return f"\n\n**{INCOMPLETE}**\n\n" if self._told.text else ""

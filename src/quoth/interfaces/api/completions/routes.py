@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -13,16 +13,19 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from quoth.answers.conversations.answers import Answer
+from quoth.answers.conversations.lifecycle import TERMINAL
+from quoth.answers.conversations.live import LiveClaim
 from quoth.answers.conversations.resent import Claim
 from quoth.base.errors import QuothError
 from quoth.interfaces.api.admission import require_worker
 from quoth.interfaces.api.completions.failures import OpenAIRoute, TurnFailed, error_body
-from quoth.interfaces.api.completions.replies import message_of
+from quoth.interfaces.api.completions.replies import ClaimWriter, message_of
 from quoth.interfaces.api.completions.requests import CompletionRequest
 from quoth.interfaces.api.dependencies import ServedApp
 from quoth.interfaces.api.programs import WithToken
 from quoth.platform.metering.reports import Usage
-from quoth.service import chats, waiting
+from quoth.service import chats, conversations, waiting
 from quoth.service.programs import Program
 
 router = APIRouter(prefix="/v1", route_class=OpenAIRoute)
@@ -34,6 +37,8 @@ RETRY_GRACE_SECONDS = 10.0
 MAX_CHAT_BYTES = 4 * 1024 * 1024
 
 Reply = tuple[dict[str, Any], Usage]
+# Given the running turn, and the claims that stand.
+Meanwhile = Callable[[Answer, Sequence[LiveClaim]], Awaitable[None]]
 
 
 @router.get("/models")
@@ -72,7 +77,7 @@ async def complete_chat(
 
     if (text := body.housekeeping_reply()) is not None:
 
-        async def at_once() -> Reply:
+        async def at_once(meanwhile: Meanwhile | None = None) -> Reply:
             return {"role": "assistant", "content": text}, Usage()
 
         turn_id, reply, give_up = f"task_{secrets.token_hex(8)}", at_once, _nothing
@@ -82,7 +87,7 @@ async def complete_chat(
     head = {"id": f"chatcmpl-{turn_id}", "created": int(time.time()), "model": body.model}
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)
-        return _Stream(head, reply, give_up, with_usage=with_usage)
+        return _Stream(head, reply, give_up, ClaimWriter(holder.links), with_usage=with_usage)
     may_return = idempotency_key is not None or x_stainless_retry_count is not None
     replied = None
     try:
@@ -109,9 +114,16 @@ class _AwaitedTurn:
     holder: Program
     claim: Claim
 
-    async def reply(self) -> Reply:
+    async def reply(self, meanwhile: Meanwhile | None = None) -> Reply:
         holder = self.holder
-        answer = await waiting.ended(holder.app, holder.actor, self.claim.turn_id, holder.recheck)
+
+        async def look(running: Answer) -> None:
+            if meanwhile is not None and running.status == "generating":
+                live = await run_in_threadpool(conversations.get_live, holder.app, holder.actor, running.id)
+                if live.status not in TERMINAL:
+                    await meanwhile(running, live.claims)
+
+        answer = await waiting.ended(holder.app, holder.actor, self.claim.turn_id, holder.recheck, look)
         if error := answer.error:
             raise TurnFailed(error.message, error.remedy, code=error.code)
         if answer.status == "canceled":
@@ -123,13 +135,14 @@ class _AwaitedTurn:
 
 
 class _Stream(Response):
-    """The text comes in one piece, because none of it is shown before its citations are verified."""
+    """Each claim is sent once it is verified, and the rest when the answer is whole."""
 
     def __init__(
         self,
         head: dict[str, Any],
-        reply: Callable[[], Awaitable[Reply]],
+        reply: Callable[[Meanwhile], Awaitable[Reply]],
         give_up: Callable[[], Awaitable[None]],
+        writer: ClaimWriter,
         *,
         with_usage: bool,
     ) -> None:
@@ -137,6 +150,7 @@ class _Stream(Response):
         self._head = head | {"object": "chat.completion.chunk"} | ({"usage": None} if with_usage else {})
         self._reply = reply
         self._give_up = give_up
+        self._writer = writer
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def write(line: str) -> None:
@@ -147,6 +161,10 @@ class _Stream(Response):
                 await anyio.sleep(KEEP_ALIVE_SECONDS)
                 await write(": working")
 
+        async def write_claims(running: Answer, claims: Sequence[LiveClaim]) -> None:
+            if content := await run_in_threadpool(self._writer.claims, running, claims):
+                await write(f"data: {json.dumps(self._chunk({'content': content}))}")
+
         headers = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
         replied, events = None, []
         try:
@@ -155,15 +173,18 @@ class _Stream(Response):
             async with anyio.create_task_group() as group:
                 group.start_soon(keep_alive)
                 try:
-                    replied = await _while_connected(receive, self._reply, 0)
+                    replied = await _while_connected(receive, lambda: self._reply(write_claims), 0)
                 except QuothError as error:
+                    if notice := self._writer.break_off():
+                        events.append(self._chunk({"content": notice}))
                     events.append(error_body(error))
                 group.cancel_scope.cancel()
         finally:
             if replied is None:
                 await self._give_up()
         if replied is not None:
-            events += [self._chunk({"content": replied[0]["content"]}), self._chunk({}, "stop")]
+            rest = self._writer.whole(replied[0]["content"])
+            events += [self._chunk({"content": rest}), self._chunk({}, "stop")]
             if "usage" in self._head:
                 events.append(self._head | {"choices": [], "usage": _usage(replied[1])})
         for event in (*map(json.dumps, events), "[DONE]"):

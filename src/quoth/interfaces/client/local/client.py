@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from quoth.answers.conversations.answers import Answer, OpenedCitation
+from quoth.answers.conversations.live import OnClaims
 from quoth.answers.conversations.rechecking import Verification
 from quoth.answers.conversations.threads import ConversationInfo
 from quoth.app import App
@@ -153,14 +154,16 @@ class Quoth(LocalModels, Navigating):
         *,
         reasoning: str | None = None,
         conversation: str | None = None,
+        on_claims: OnClaims | None = None,
     ) -> Answer:
         """Answer with the named model, or the first one added, or with quotations if there is none.
 
         A source may be followed by a file or folder, as in `shop/src`.
         With a `conversation` id this is a follow-up, which keeps that conversation's model and sources.
+        While the model writes, `on_claims` is given all the verified claims that stand, each time they change.
         """
         request = Question(question, _names(sources), model, reasoning, conversation)
-        return asking.answer_here(self.app, self.actor, request)
+        return asking.answer_here(self.app, self.actor, request, on_claims)
 
     def debug_output(self, turn_id: str) -> str | None:
         """What the model said in a failed turn, if QUOTH_DEBUG_MODEL_OUTPUT is set."""

@@ -1,23 +1,25 @@
 """The client that commands call when a server is named."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import islice
 
 from pydantic import RootModel
 
 from quoth.answers.conversations import turns
-from quoth.answers.conversations.activity import Stage
-from quoth.answers.conversations.answers import Answer, OpenedCitation
+from quoth.answers.conversations.answers import Answer, Citation, OpenedCitation
 from quoth.answers.conversations.lifecycle import TERMINAL
+from quoth.answers.conversations.live import LiveClaim, OnClaims
 from quoth.answers.conversations.rechecking import Verdict, Verification
 from quoth.answers.conversations.threads import ConversationInfo
 from quoth.base.errors import NotFound, QuothError
-from quoth.base.progress import Progress, Step
+from quoth.base.progress import ANSWERING, Progress, Step
 from quoth.interfaces.client.navigation import Navigating, UseCase
 from quoth.interfaces.client.remote import conversions
 from quoth.interfaces.client.remote.address import Server
-from quoth.interfaces.client.remote.connection import Connection, polling, segment
+from quoth.interfaces.client.remote.connection import Connection, Shape, polling, segment
 from quoth.interfaces.client.remote.knowledge import RemoteKnowledge, RemoteMemory
 from quoth.interfaces.client.remote.sources import RemoteSources
 from quoth.interfaces.client.remote.usage import RemoteUsage
@@ -26,7 +28,7 @@ from quoth.knowledge.retrieval.finding import Hits, Mode
 from quoth.knowledge.sources.origins import paths_by_source
 from quoth.service.asking import FollowUp, NewConversation, Question, ScopeRequest
 from quoth.service.citations import CitationCheck
-from quoth.service.conversations import ConversationChange, ShownTurn
+from quoth.service.conversations import CitationSummary, ConversationChange, ShownLive, ShownTurn
 from quoth.service.evidence import NoEvidence, OpenedEvidence
 from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
 from quoth.service.navigation import NavigationResults
@@ -123,6 +125,7 @@ class RemoteQuoth(RemoteUsage, RemoteSources, Navigating):
         *,
         reasoning: str | None = None,
         conversation: str | None = None,
+        on_claims: OnClaims | None = None,
     ) -> Answer:
         route, request = _request_for(Question(question, sources, model, reasoning, conversation))
         turn = None
@@ -132,19 +135,14 @@ class RemoteQuoth(RemoteUsage, RemoteSources, Navigating):
                 # Whoever waits at a terminal needs no inbox entry.
                 quiet = ConversationChange(subscribed=False, unread=False).model_dump(exclude_unset=True)
                 self._api.request("PATCH", f"conversations/{turn.conversation_id}", json=quiet)
-            turn = self._ended(turn)
+            turn = self._ended(turn, on_claims)
         except KeyboardInterrupt:
             with suppress(QuothError):
                 # If the reply had not come yet, the same request id finds the turn.
                 turn = turn or self._api.send(ShownTurn, route, request)
                 self._api.request("POST", f"turns/{turn.id}/stop")
             raise
-        citations = [
-            conversions.citation(cited, evidence)
-            for cited in turn.citations
-            if not isinstance(evidence := self._evidence(cited.id), NoEvidence)
-        ]
-        return conversions.answer(turn, citations)
+        return conversions.answer(turn, _with_text(turn.citations, self._evidence))
 
     def debug_output(self, turn_id: str) -> None:
         """What a model said in a failed turn is for the server's operator."""
@@ -188,24 +186,47 @@ class RemoteQuoth(RemoteUsage, RemoteSources, Navigating):
     def _evidence(self, citation_id: str) -> OpenedEvidence:
         return self._api.fetch(RootModel[OpenedEvidence], f"citations/{citation_id}").root
 
-    def _ended(self, turn: ShownTurn) -> ShownTurn:
-        """Poll the turn until it has ended, reporting each stage that it has been through again."""
-        reported: dict[Stage, int] = {}
-        failures = 0
-        for _ in polling():
-            if turn.status in TERMINAL:
-                break
-            for stage, count in turn.activity.totals.items():
-                if reported.get(stage) != count:
-                    self.progress(Step(stage))
-            reported = turn.activity.totals
+    def _ended(self, turn: ShownTurn, on_claims: OnClaims | None) -> ShownTurn:
+        """Follow the turn until it has ended, reporting each new step and claim."""
+        seen = ShownLive(status=turn.status, version=0, steps=[], claims=[])
+
+        @cache
+        def opened(citation_id: str) -> OpenedEvidence | None:
+            # Its claim may have been withdrawn since. The next look says so.
+            with suppress(QuothError):
+                return self._evidence(citation_id)
+            return None
+
+        while True:
+            live = self._patiently(ShownLive, f"turns/{turn.id}/live", after=seen.version)
+            if live.status in TERMINAL:
+                return self._patiently(ShownTurn, f"turns/{turn.id}")
+            for step in live.steps:
+                if not seen.steps or step.number > seen.steps[-1].number:
+                    self.progress(Step(step.stage, step.subject))
+            if on_claims is not None and live.claims != seen.claims:
+                self.progress(Step(ANSWERING))
+                on_claims([LiveClaim(c.id, c.text, _with_text(c.citations, opened)) for c in live.claims])
+            seen = live
+
+    def _patiently(self, shape: type[Shape], path: str, **params: object) -> Shape:
+        for _ in islice(polling(), PATIENCE):
             try:
-                turn, failures = self._api.fetch(ShownTurn, f"turns/{turn.id}"), 0
+                return self._api.fetch(shape, path, **params)
             except QuothError as error:
-                failures += 1
-                if error.code != "server_unreachable" or failures > PATIENCE:
+                if error.code != "server_unreachable":
                     raise
-        return turn
+        return self._api.fetch(shape, path, **params)
+
+
+def _with_text(
+    citations: Sequence[CitationSummary], opened: Callable[[str], OpenedEvidence | None]
+) -> list[Citation]:
+    return [
+        conversions.citation(cited, evidence)
+        for cited in citations
+        if not isinstance(evidence := opened(cited.id), NoEvidence | None)
+    ]
 
 
 def _request_for(question: Question) -> tuple[str, FollowUp]:

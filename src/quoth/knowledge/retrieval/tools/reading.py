@@ -52,7 +52,7 @@ class List(Tool[ToolContext]):
 
     def run(self, context: ToolContext) -> Json:
         tree, end = context.tree(), self.offset + MAX_LISTED[context.audience]
-        context.report(Step("listing", f"{tree.name}/{context.path}"))
+        context.report(Step("listing", f"{tree.name}/{context.path}", source_id=tree.source_id))
         children = tree.list(context.path)
         entries = [context.name_child(tree, child) for child in children[self.offset : end]]
         head = {"path": context.path, "total": len(children)}
@@ -199,7 +199,8 @@ class Read(Tool[ToolContext]):
             }
 
         result = context.room.fit(render, len(part if self.column else whole.text.encode()))
-        context.report(Step("reading", f"{file.path}:{first}-{result['end_line']}"))
+        lines = f"{file.path}:{first}-{result['end_line']}"
+        context.report(Step("reading", lines, source_id=whole.source_id))
         return result
 
 

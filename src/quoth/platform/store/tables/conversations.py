@@ -52,6 +52,8 @@ class Attempt(Base):
     # What it ran with: answerer, prompt version, the switch's version, and each root's revision.
     snapshot: Mapped[dict[str, Any] | None]
     activity: Mapped[dict[str, Any] | None]
+    # Only while it runs: its latest steps by name, and the claims that are verified so far.
+    live: Mapped[dict[str, Any] | None]
     # Each source that the answer may repeat, with the `withdrawal_version` that it had then.
     drew_on: Mapped[dict[str, Any] | None]
     # Each memory that it may repeat.
