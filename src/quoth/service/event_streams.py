@@ -16,7 +16,7 @@ from anyio.to_thread import run_sync
 from sqlalchemy import bindparam, or_, select
 from sqlalchemy.orm import Session
 
-from quoth.answers.conversations.live import load_live
+from quoth.answers.conversations.live import LiveClaim, load_live
 from quoth.app import App
 from quoth.base.errors import NotFound, QuothError
 from quoth.platform.access.members import enter_workspace
@@ -154,7 +154,7 @@ class EventStreams:
 
 def _notices(db: Session, actor: Actor, page: list[Event]) -> list[Notice]:
     """The events, each claim's with that claim. One that may not be shown now, or whose turn has ended, is left out."""
-    claims = {}
+    claims: dict[str, LiveClaim] = {}
     for turn_id in {event.data["turn_id"] for event in page if event.type == events.CLAIM}:
         with suppress(NotFound):
             claims |= {claim.id: claim for claim in load_live(db, actor, turn_id).claims}

@@ -6,7 +6,9 @@ import { lookUp, t } from "../i18n";
 import { credits, dotted, number } from "../lib/format";
 import { Spinner } from "../ui/Button";
 import { Notice } from "../ui/Notice";
+import type { Live } from "./live";
 import { isActive } from "./turns";
+import { words } from "./words";
 
 const STEPS_SHOWN = 6;
 const ICONS: Record<Turn["status"], ReactNode> = {
@@ -19,12 +21,26 @@ const ICONS: Record<Turn["status"], ReactNode> = {
   canceled: <CircleStop aria-hidden />,
 };
 
+const counted = ({ stage, count }: Turn["activity"]["steps"][number]) =>
+  t.activity.stages[stage] + (count > 1 ? ` ×${count}` : "");
+
+/** By name, for someone who is told the names. */
+function latestSteps({ activity }: Turn, live?: Live) {
+  const steps = live?.steps.some(({ subject }) => subject)
+    ? live.steps.map(
+        ({ stage, subject }) => (subject && lookUp(words.steps, stage)?.(subject)) || t.activity.stages[stage],
+      )
+    : activity.steps.map(counted);
+  return steps.slice(-STEPS_SHOWN);
+}
+
 /** Open while it runs and whenever there is something to act on. Only a clean answer folds it to a line. */
-export function Activity({ turn, children }: { turn: Turn; children: ReactNode }) {
+export function Activity({ turn, live, children }: { turn: Turn; live?: Live; children: ReactNode }) {
   const { status, activity, usage, warnings } = turn;
   const [isOpen, setOpen] = useState(status !== "completed" || warnings.length > 0);
   const isRunning = isActive(turn);
-  const steps = isRunning ? activity.steps.slice(-STEPS_SHOWN) : activity.steps;
+  const isWriting = isRunning && Boolean(live?.claims.length);
+  const steps = isRunning ? latestSteps(turn, live) : activity.steps.map(counted);
   const { searching = 0, reading = 0 } = activity.totals;
   const counts = dotted(
     searching > 0 && t.activity.searches(searching),
@@ -40,18 +56,17 @@ export function Activity({ turn, children }: { turn: Turn; children: ReactNode }
         onClick={() => setOpen(!isOpen)}
       >
         {ICONS[status]}
-        <strong>{t.activity.statuses[status]}</strong>
+        <strong>{isWriting ? words.writing : t.activity.statuses[status]}</strong>
         <span className="clip">{counts}</span>
         {!isRunning && <ChevronRight className="chevron" aria-hidden />}
       </button>
-      {isOpen && (
+      {isOpen && !isWriting && (
         <div className="activity-body">
           {steps.length > 0 && (
             <ol className={isRunning ? "steps running" : "steps"}>
-              {steps.map(({ stage, count }, index) => (
-                <li key={index}>
-                  {t.activity.stages[stage]}
-                  {count > 1 && ` ×${count}`}
+              {steps.map((step, index) => (
+                <li key={index} className="clip">
+                  {step}
                 </li>
               ))}
             </ol>

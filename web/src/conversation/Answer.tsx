@@ -42,15 +42,7 @@ export function Answer({ turn }: { turn: Turn }) {
       </div>
       {turn.proposal && <Proposal workspace_id={workspace_id} turn_id={turn.id} proposal={turn.proposal} />}
       {note}
-      {turn.citations.length > 0 && !isCollapsed && (
-        <ul className="citations" aria-label={t.answer.sources}>
-          {turn.citations.map((citation) => (
-            <li key={citation.id}>
-              <CitationChip citation={citation} />
-            </li>
-          ))}
-        </ul>
-      )}
+      {!isCollapsed && <Citations citations={turn.citations} />}
       {!isCollapsed && <GoneCitations turn={turn} />}
       <div className="answer-actions">
         <CopyButton text={() => asMarkdown(turn)} label={t.answer.copy} />
@@ -70,6 +62,19 @@ export function Answer({ turn }: { turn: Turn }) {
       {turn.context && <Given manifest={turn.context} hasModel={turn.answerer !== QUOTES} />}
       {isSharing && <ShareModal turn={turn} onClose={() => setSharing(false)} />}
     </>
+  );
+}
+
+export function Citations({ citations }: { citations: Citation[] }) {
+  if (citations.length === 0) return null;
+  return (
+    <ul className="citations" aria-label={t.answer.sources}>
+      {citations.map((citation) => (
+        <li key={citation.id}>
+          <CitationChip citation={citation} />
+        </li>
+      ))}
+    </ul>
   );
 }
 

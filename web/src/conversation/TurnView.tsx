@@ -9,17 +9,21 @@ import { t } from "../i18n";
 import { moment } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button, CopyButton } from "../ui/Button";
-import { ProblemNotice } from "../ui/Notice";
+import { Notice, ProblemNotice } from "../ui/Notice";
 import { Activity } from "./Activity";
 import { Answer } from "./Answer";
+import { Claims } from "./Claims";
 import { Closest } from "./Closest";
+import { liveChanged, useLive } from "./live";
 import { Outdated } from "./Outdated";
 import { useTurn } from "./turns";
+import { words } from "./words";
 
 const LONG_QUESTION = 200;
 
 export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Turn; isLast: boolean }) {
   const turn = useTurn(listed);
+  const live = useLive(turn);
   return (
     <article className="turn">
       <h2
@@ -29,7 +33,7 @@ export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Tur
         {turn.question}
       </h2>
       {/* The key forgets a reader's own expanding or collapsing when the rules have something new to say. */}
-      <Activity key={turn.finished_at} turn={turn}>
+      <Activity key={turn.finished_at} turn={turn} live={live}>
         {turn.status === "no_answer" && (
           <p className="muted">
             {turn.answerer === QUOTES ? t.activity.noQuotationHint : t.activity.noAnswerHint}
@@ -45,6 +49,7 @@ export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Tur
           {t.activity.statuses[turn.status]}
         </span>
       )}
+      {live && <Claims turn={turn} claims={live.claims} />}
       {turn.closest.length > 0 && <Closest turn={turn} />}
       {turn.status === "completed" && turn.outdated.length > 0 && <Outdated turn={turn} />}
       {turn.status === "completed" && <Answer turn={turn} />}
@@ -57,6 +62,7 @@ function Retry({ turn_id }: { turn_id: string }) {
   const retrying = useAction(
     async () => {
       await api("retry_turn", { workspace_id, turn_id });
+      liveChanged(turn_id, "queued");
       await refresh("get_turn", { turn_id });
     },
     { refreshes: false },
@@ -76,7 +82,16 @@ function Failure({ turn_id, problem, isLast }: { turn_id: string; problem: Probl
     ?.text;
   return (
     <>
-      <ProblemNotice problem={problem} />
+      {/* The server's remedy for a turn's limits names commands, and the general one says to wait. */}
+      {problem.code === "resource_exhausted" ? (
+        <Notice tone="danger">
+          <strong>{words.tooLarge}</strong>
+          <p lang="en">{problem.message}</p>
+          <p>{words.tooLargeRemedy}</p>
+        </Notice>
+      ) : (
+        <ProblemNotice problem={problem} />
+      )}
       <div className="row wrap muted">
         {t.activity.diagnosticId} <code>{turn_id}</code> <CopyButton text={() => turn_id} />
       </div>

@@ -3,6 +3,7 @@ import { useEffect, useState } from "react";
 import { urlOf } from "../api/client";
 import { ME, queries, refresh } from "../api/queries";
 import type { Turn } from "../api/types";
+import { liveChanged } from "../conversation/live";
 import { catchUpTurns, isActive, turnChanged } from "../conversation/turns";
 import { useIsPageVisible } from "../lib/hooks";
 
@@ -12,7 +13,7 @@ function refreshLists() {
   for (const name of ["list_conversations", "get_conversation", "list_inbox"] as const) void refresh(name);
 }
 
-/** Keeps what is on screen current, and says whether it can. Events hold only ids, so each leads to a fetch. */
+/** Keeps what is on screen current, and says whether it can. Each event leads to a fetch. */
 export function useEvents(workspace_id?: string) {
   const [isConnected, setConnected] = useState(true);
   // Over HTTP/1.1 a browser has six connections for all its tabs, so a hidden tab gives up its own.
@@ -31,13 +32,20 @@ export function useEvents(workspace_id?: string) {
         setConnected(true);
         refreshLists();
         catchUpTurns();
+        void refresh("get_live_turn");
       };
       for (const name of ["ready", "reset"]) stream.addEventListener(name, catchUp);
       stream.addEventListener("turn.updated", (event: MessageEvent<string>) => {
         const turn = JSON.parse(event.data) as Pick<Turn, "status" | "conversation_id"> & { turn_id: string };
         turnChanged(turn.conversation_id, turn.turn_id);
+        liveChanged(turn.turn_id, turn.status);
         if (turn.status === "queued" || !isActive(turn)) refreshLists();
       });
+      for (const name of ["turn.claim", "turn.withdrawn"]) {
+        stream.addEventListener(name, (event: MessageEvent<string>) =>
+          liveChanged((JSON.parse(event.data) as { turn_id: string }).turn_id),
+        );
+      }
       for (const name of ["conversation.updated", "conversation.deleted", "inbox.updated"]) {
         stream.addEventListener(name, refreshLists);
       }

@@ -42,6 +42,17 @@ class EarlyClaims:
         self._audience = audience
         self._begin()
 
+    def _begin(self) -> None:
+        self._citer = self._new_citer()
+        self._beginning = Beginning()
+        self._held: list[str] = []
+        self._unshown: list[Verified] = []
+        # What stands between the last claim and the next.
+        self._space = ""
+        self._awaits_next = False
+        self._is_stopped = False
+        self._gives_up_at = time.thread_time() + MAX_PROCESSOR_SECONDS
+
     def start_over(self) -> None:
         """The reply so far will not be the answer."""
         if len(self._beginning.parts) > len(self._unshown):
@@ -100,14 +111,3 @@ class EarlyClaims:
     def whole(self, draft: Draft) -> Verified:
         """The verified answer. If it begins with what was shown, that keeps its citations."""
         return verify(draft, self._citer, self._new_id, self._beginning)
-
-    def _begin(self) -> None:
-        self._citer = self._new_citer()
-        self._beginning = Beginning()
-        self._held: list[str] = []
-        self._unshown: list[Verified] = []
-        # What stands between the last claim and the next.
-        self._space = ""
-        self._awaits_next = False
-        self._is_stopped = False
-        self._gives_up_at = time.thread_time() + MAX_PROCESSOR_SECONDS

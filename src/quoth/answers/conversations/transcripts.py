@@ -133,7 +133,7 @@ def _exchange(row: _EndedTurn) -> Exchange:
     depends_on = _saved_memory(row)
     if row.status == "completed":
         reply = without_citation_routes(row.text)
-        depends_on = depends_on.including([_dependencies(row.drew_on, row.remembered)])
+        depends_on = depends_on.including([dependencies_from_json(row.drew_on, row.remembered)])
     else:
         reply = f"(This turn ended with the status {row.status}.)"
     return Exchange(

@@ -200,7 +200,10 @@ class RemoteQuoth(RemoteUsage, RemoteSources, Navigating):
         while True:
             live = self._patiently(ShownLive, f"turns/{turn.id}/live", after=seen.version)
             if live.status in TERMINAL:
-                return self._patiently(ShownTurn, f"turns/{turn.id}")
+                turn = self._patiently(ShownTurn, f"turns/{turn.id}")
+                # Unless it has just been retried elsewhere.
+                if turn.status in TERMINAL:
+                    return turn
             for step in live.steps:
                 if not seen.steps or step.number > seen.steps[-1].number:
                     self.progress(Step(step.stage, step.subject))

@@ -1,0 +1,28 @@
+import { translated } from "../i18n";
+
+export const words = translated(
+  {
+    writing: "Writing the answer",
+    incomplete: "This text is incomplete: the answer was not finished, and is not kept.",
+    steps: {
+      searching: (subject: string) => `Searching for ${subject}`,
+      listing: (subject: string) => `Listing ${subject}`,
+      reading: (subject: string) => `Reading ${subject}`,
+      opening_ref: (subject: string) => `Opening ${subject}`,
+    },
+    tooLarge: "This is too much for one answer.",
+    tooLargeRemedy: "Shorten or narrow the question, or start a new one with a model that has a larger window.",
+  },
+  {
+    writing: "正在撰写回答",
+    incomplete: "以上内容不完整：回答未完成，也不会保存。",
+    steps: {
+      searching: (subject: string) => `正在搜索 ${subject}`,
+      listing: (subject: string) => `正在列出 ${subject}`,
+      reading: (subject: string) => `正在阅读 ${subject}`,
+      opening_ref: (subject: string) => `正在打开 ${subject}`,
+    },
+    tooLarge: "内容过多，无法在一次回答中处理。",
+    tooLargeRemedy: "请缩短问题或缩小范围，或改用上下文窗口更大的模型发起新提问。",
+  },
+);
