@@ -79,7 +79,7 @@ def test_a_claim_arrives_opens_and_becomes_the_beginning_of_the_answer(server, t
 def test_names_and_claims_follow_access_and_nothing_unfinished_is_kept(server, team, model, tmp_path):
     owner, member, reply = team.owner, team.member, paused()
     owner.patch(f"knowledge-bases/{team.base}", allow_knowledge_qa_without_source_access=True)
-    owner.delete(f"sources/{team.source}/access/{team.base}")
+    owner.delete(f"sources/{team.source}/readers/knowledge_base/{team.base}")
     model.script(completion(call("search", query="hours.txt")), READ, reply)
     turn = member.post("conversations", question="When does it close?")
 

@@ -28,7 +28,8 @@ const counted = ({ stage, count }: Turn["activity"]["steps"][number]) =>
 function latestSteps({ activity }: Turn, live?: Live) {
   const steps = live?.steps.some(({ subject }) => subject)
     ? live.steps.map(
-        ({ stage, subject }) => (subject && lookUp(words.steps, stage)?.(subject)) || t.activity.stages[stage],
+        ({ stage, subject }) =>
+          (subject && lookUp(words.steps, stage)?.(subject)) || t.activity.stages[stage],
       )
     : activity.steps.map(counted);
   return steps.slice(-STEPS_SHOWN);

@@ -11,7 +11,8 @@ export const words = translated(
       opening_ref: (subject: string) => `Opening ${subject}`,
     },
     tooLarge: "This is too much for one answer.",
-    tooLargeRemedy: "Shorten or narrow the question, or start a new one with a model that has a larger window.",
+    tooLargeRemedy:
+      "Shorten or narrow the question, or start a new one with a model that has a larger window.",
   },
   {
     writing: "正在撰写回答",

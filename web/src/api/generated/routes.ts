@@ -98,6 +98,7 @@ export const routes = {
   settle_proposed_memory: ["POST", "api/v1/workspaces/{workspace_id}/turns/{turn_id}/memory"],
   give_feedback: ["PUT", "api/v1/workspaces/{workspace_id}/turns/{turn_id}/feedback"],
   withdraw_feedback: ["DELETE", "api/v1/workspaces/{workspace_id}/turns/{turn_id}/feedback"],
+  get_live_turn: ["GET", "api/v1/workspaces/{workspace_id}/turns/{turn_id}/live"],
   open_citation: ["GET", "api/v1/workspaces/{workspace_id}/citations/{citation_id}"],
   get_citing_turn: ["GET", "api/v1/workspaces/{workspace_id}/citations/{citation_id}/turn"],
   check_citations: ["POST", "api/v1/workspaces/{workspace_id}/citation-checks"],

@@ -1425,6 +1425,28 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/turns/{turn_id}/live": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Live Turn
+         * @description A running turn's latest steps, and the claims that are verified so far. Once it has ended there are none.
+         *
+         *     With `after`, the `version` that you have, it waits about a second for another.
+         */
+        get: operations["get_live_turn"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/citations/{citation_id}": {
         parameters: {
             query?: never;
@@ -1600,10 +1622,11 @@ export interface paths {
         };
         /**
          * Stream Events
-         * @description Your own events in this workspace. They hold ids, states and counts; fetch the thing itself for the rest.
+         * @description Your own events in this workspace. Most hold only ids, states and counts; fetch the thing for the rest.
          *
          *     The first is `ready`, or `reset` if events since Last-Event-ID are no longer held. Then come `turn.updated`,
-         *     `conversation.updated`, `conversation.deleted` and `inbox.updated`.
+         *     `conversation.updated`, `conversation.deleted` and `inbox.updated`. `turn.claim` holds a running turn's next
+         *     verified claim, and `turn.withdrawn` takes back all of its claims so far.
          */
         get: operations["stream_events"];
         put?: never;
@@ -4218,6 +4241,18 @@ export interface components {
             /** Total */
             total: number;
         };
+        /** LiveStep */
+        LiveStep: {
+            /** Number */
+            number: number;
+            /**
+             * Stage
+             * @enum {string}
+             */
+            stage: "searching" | "listing" | "reading" | "opening_ref" | "asking" | "repairing" | "retrying" | "compacting";
+            /** Subject */
+            subject: string;
+        };
         /** Location */
         Location: {
             /** Label */
@@ -5573,6 +5608,35 @@ export interface components {
             opened_at: string;
             /** Text */
             text: string;
+        };
+        /** ShownClaim */
+        ShownClaim: {
+            /** Id */
+            id: string;
+            /**
+             * Text
+             * @description Joined as they are, the claims are the beginning of the turn's `text`.
+             */
+            text: string;
+            /**
+             * Citations
+             * @description Those that no earlier claim has.
+             */
+            citations: components["schemas"]["CitationSummary"][];
+        };
+        /** ShownLive */
+        ShownLive: {
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "queued" | "preparing" | "generating" | "completed" | "no_answer" | "failed" | "canceled";
+            /** Version */
+            version: number;
+            /** Steps */
+            steps: components["schemas"]["LiveStep"][];
+            /** Claims */
+            claims: components["schemas"]["ShownClaim"][];
         };
         /**
          * ShownTurn
@@ -9690,6 +9754,40 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_live_turn: {
+        parameters: {
+            query?: {
+                after?: number | null;
+            };
+            header?: never;
+            path: {
+                turn_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShownLive"];
+                };
             };
             /** @description An error */
             "4XX": {
