@@ -83,7 +83,12 @@ def the_ledger_balances(run):
         cost, where = _cost(usage), f"{call.idempotency_key} ({call.state}, {call.error_code})"
         if repeats:
             yield f"{where} was sent {1 + len(repeats)} times"
-        if call.charged != call.cost or call.cost < (cost or 0):
+        # An estimate is the price of the tokens on its own row, which include the input.
+        reckoned = _cost({"prompt_tokens": call.input_tokens, "completion_tokens": call.output_tokens})
+        is_estimate = call.estimated and call.state != "reserved"
+        if is_estimate and (call.cost != reckoned or not call.input_tokens):
+            yield f"{where} is estimated at {call.cost}, and its tokens make that {reckoned}"
+        if call.charged != call.cost or (call.cost < (cost or 0) and not is_estimate):
             yield f"{where} was billed {cost}, costs {call.cost} and was charged {call.charged}"
         if call.state == "settled" and call.idempotency_key not in bill:
             yield f"{where} never reached the model"

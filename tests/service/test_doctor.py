@@ -5,12 +5,18 @@ import sys
 
 import pytest
 
+from quoth.base.errors import QuothError
 from quoth.service.doctor import examine
-from tests.support.metering import DescribedServer, ledger_rows, search_reply
-from tests.support.model_server import Http, ModelServer, completion
+from tests.support.metering import (
+    QUICK_REPLY,
+    WIKI_REPLY,
+    DescribedServer,
+    able_reply,
+    ledger_rows,
+    search_reply,
+)
+from tests.support.model_server import Http, ModelServer, call, completion
 from tests.support.providers import PROVIDERS
-
-WORD = completion(content='{"word": "quoth"}')
 
 
 @pytest.fixture
@@ -115,35 +121,66 @@ def test_the_embedder_is_tried_and_its_call_is_counted(q, home, model, monkeypat
     assert len(ledger_rows(q)) == len(model.requests) == 2
 
 
-@pytest.mark.parametrize("profile", ["openai-responses", "anthropic", "deepseek"])
-def test_model_test_makes_one_metered_tool_call(q, profile):
+@pytest.mark.parametrize("profile", ["openai-responses", "anthropic", "gemini"])
+def test_model_test_sends_the_real_tools_and_schemas_in_three_metered_calls(q, profile):
     with PROVIDERS[profile]() as provider:
         provider.add_to(q)
-        provider.play([("echo", {"word": "quoth"})])
-        assert by_name(q.test_model("m"))["tools"].status == "ok"
+        provider.play([("knowledge_search", {"query": "refunds"})], QUICK_REPLY, WIKI_REPLY)
+        assert statuses(q.test_model("m")) == dict.fromkeys(
+            ["tools", "structured output", "wiki", "window"], "ok"
+        )
 
-        q.change_model("m", answerer="quick")
-        provider.play("No.", json.dumps({"word": "quoth"}))
-        assert statuses(q.test_model("m")) == {"tools": "warning", "structured output": "ok", "window": "ok"}
-
+    tools, quick, wiki = (json.dumps(request.body) for request in provider.requests)
+    assert all(name in tools for name in ("knowledge_no_answer", "knowledge_history", "knowledge_read"))
+    assert "claims" in quick and "wiki pages" in wiki
     assert [row.purpose for row in ledger_rows(q)] == ["test"] * 3 and not provider.errors
 
 
-@pytest.mark.parametrize(
-    ("replies", "failed", "words"),
-    [
-        ([completion(content="echo(quoth)"), WORD], "tools", "--answerer quick"),
-        ([Http(400, {"error": "does not support tools"}), WORD], "tools", "--answerer quick"),
-        ([Http(400, {}), Http(400, {})], "call", "--profile"),
-        ([Http(401, {})], "call", "--key-env"),
-        ([Http(503, {})], "call", "later"),
-    ],
-)
-def test_model_test_says_what_does_not_work(q, server, replies, failed, words):
+def test_model_test_says_what_does_not_work_in_the_providers_words(q, server):
+    server.add_to(q, key="sk-secret")
+    able, prose = [able_reply] * 2, completion(content="search(refunds)")
+    refusal = Http(400, {"error": {"message": "No tools for sk-secret."}})
+    for replies, failed, detail, remedy in [
+        ([refusal] * 3, "call", "No tools for", "--profile"),
+        ([Http(401, {"error": {"message": "Bad key sk-secret"}})], "call", "Bad key", "--key-env"),
+        ([Http(503, {})], "call", "overloaded", "later"),
+        ([prose, prose, *able], "tools", "search(refunds)", "--answerer quick"),
+        (
+            [*[completion(call("read", colour="red"))] * 2, prose, prose],
+            "tools",
+            "argument_unknown",
+            "another",
+        ),
+        ([refusal, *able], "tools", "No tools for", "--answerer quick"),
+    ]:
+        server.script(*replies)
+
+        [check] = [check for check in q.test_model("scripted") if check.status == "failed"]
+
+        assert check.name == failed and detail in check.detail and remedy in check.remedy
+        assert "sk-secret" not in check.detail
+        assert (q.default_model() is None) == (failed == "tools")
+
+
+def test_a_model_that_fails_its_tool_check_is_disabled_for_explore_until_it_passes(q, repo, server, home):
+    q.add(repo.path)
     server.add_to(q)
-    server.script(*replies)
+    prose = completion(content="Hm.")
+    server.script(prose, prose)
+    server.fallback = able_reply
+    q.test_model("scripted")
 
-    [check] = [check for check in q.test_model("scripted") if check.status == "failed"]
+    with pytest.raises(QuothError, match="failed its tool check") as refusal:
+        q.ask("Within how many days are refunds accepted?", model="scripted")
+    assert "--answerer quick" in refusal.value.remedy and len(server.requests) == 4
+    assert "It called no tool" in by_name(examine(home))["scripted tool check"].detail
+    assert q.wiki.estimate("shop", "scripted").calls
 
-    assert check.name == failed and words in check.remedy
-    assert len(server.requests) == len(replies)
+    q.change_model("scripted", answerer="quick")
+    assert q.default_model() == "scripted"
+    q.change_model("scripted", answerer="explore")
+    assert q.default_model() is None
+
+    # One slip is forgiven.
+    server.script(prose)
+    assert statuses(q.test_model("scripted"))["tools"] == "ok" and q.default_model() == "scripted"

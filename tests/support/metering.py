@@ -57,6 +57,23 @@ def search_reply(request):
     return {"results": results, "usage": {"total_tokens": 70}}
 
 
+QUICK_REPLY = json.dumps({"claims": [{"text": "Within 30 days.", "evidence": "E1"}]})
+WIKI_REPLY = json.dumps(
+    {
+        "pages": [
+            {"kind": "topic", "title": "Refunds", "paragraphs": [{"text": "In 30 days.", "chunks": ["c1"]}]}
+        ]
+    }
+)
+
+
+def able_reply(request):
+    """What a model that passes `quoth model test` would say."""
+    if "tools" in request.body:
+        return model_server.completion(model_server.call("search", query="refunds"))
+    return model_server.completion(content=WIKI_REPLY if "wiki pages" in request.text else QUICK_REPLY)
+
+
 class DescribedServer(ModelServer):
     """Also answers GET, from `pages`."""
 

@@ -12,14 +12,10 @@ from webauthn.helpers import bytes_to_base64url, encode_cbor
 from quoth.platform.store.tables.operators import OperatorSession, Ticket
 from quoth.service.operators.authority import MachineOwner
 from quoth.service.operators.operators import NewOperator, invite_operator
-from tests.support.model_server import completion
 from tests.support.server import secret_of
 
 PRESENT, VERIFIED, HAS_KEY = 0x01, 0x04, 0x40
 # What a model replies when the console tests it.
-ECHO = completion(
-    {"id": "1", "type": "function", "function": {"name": "echo", "arguments": '{"word": "quoth"}'}}
-)
 
 
 class Authenticator:

@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from quoth.interfaces.cli import app
-from tests.support.operators import ECHO, let_pass
+from tests.support.metering import able_reply
+from tests.support.operators import let_pass
 
 AUTHENTICATOR = {
     "protocol": "ctap2",
@@ -58,9 +59,9 @@ def test_registration_sign_in_step_up_and_recovery(server, visit, model):
     assert server.q.models() == []
     verifies(True)
     ada.button("Add").click()
-    model.script(ECHO)
+    model.fallback = able_reply
     ada.button("Test").click()
-    ada.sees("It called the tool as asked.")
+    ada.sees("tools as asked.")
     ada.button("Close").click()
     ada.sees("1.125 credits in, 2.5 out")
     ada.button("Edit big").click()
@@ -69,6 +70,15 @@ def test_registration_sign_in_step_up_and_recovery(server, visit, model):
     ada.page.get_by_label("Price", exact=True).select_option("none")
     ada.button("Save").click()
     expect(ada.main).not_to_contain_text("2.5 out")
+
+    # Two clicks that both reach the server grant once.
+    ada.link("Organisations").click()
+    ada.button("Grant credits").click()
+    ada.fill(Credits="10")
+    ada.dialog.locator("form").evaluate("form => { form.requestSubmit(); form.requestSubmit(); }")
+    ada.sees("10 of 10 credits left")
+    ada.link("Models").click()
+    assert sum(url.endswith("/credits") for url in ada.requests) == 2 and server.q.credits().granted == "10"
 
     # A page that is behind catches up when it is refused.
     server.q.remove_model("big")

@@ -19,12 +19,12 @@ from quoth.base.errors import QuothError
 from quoth.lib.git import process
 from quoth.platform.access.tenancy import local_owner
 from quoth.platform.jobs import kinds
-from quoth.platform.metering import catalogue
+from quoth.platform.metering import catalogue, pricing
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
 from quoth.platform.metering.probing import Check, inspect_model
 from quoth.platform.store.tables.jobs import Job
-from quoth.platform.store.tables.metering import ModelCall
+from quoth.platform.store.tables.metering import Model, ModelCall
 from quoth.platform.store.tables.sources import Source
 
 OLDEST_GIT = (2, 32)
@@ -96,7 +96,7 @@ def _database(app: App) -> Iterator[Check]:
         unknown = db.scalar(select(func.count()).where(ModelCall.state == "unknown"))
     yield Check("database", "ok", f"{'SQLite' if app.database.is_sqlite else 'PostgreSQL'}, up to date.")
     if unknown:
-        detail = f"Calls that got no reply, and may have been charged for: {unknown:,}."
+        detail = f"Calls that got no whole reply, and whose cost is an estimate: {unknown:,}."
         yield Check("ledger", "warning", detail, "Compare `quoth usage` with the provider's bill.")
 
 
@@ -113,7 +113,24 @@ def _models(app: App) -> Iterator[Check]:
             checks = inspect_model(app.gateway, catalogue.freeze(model, model.reasoning), model.answerer)
         except QuothError as error:
             checks = [Check.failing("entry", error)]
+        checks += _advice(model, app.settings.currency)
         yield from (replace(check, name=f"{model.name} {check.name}") for check in checks)
+
+
+def _advice(model: Model, currency: str) -> Iterator[Check]:
+    """What the catalogue itself knows to be amiss."""
+    change = f"quoth model set {model.name}"
+    if catalogue.lacks_tools(model):
+        detail = f"It is disabled for `explore`. {model.tool_failure}"
+        yield Check("tool check", "failed", detail, f"Run `{change} --answerer quick`, or test it again.")
+    if model.input_price is not None:
+        return
+    if model.list_prices and currency != pricing.LIST_CURRENCY:
+        detail = f"Its list price is in {pricing.LIST_CURRENCY}, and credits are in {currency}."
+        yield Check("price", "failed", detail, f"Run `{change} --input-price N --output-price N`.")
+    elif pricing.is_at_listed_provider(model) and pricing.prices_of(model) is None:
+        detail = "Its provider charges for it, but it has no price here, so it uses no credits."
+        yield Check("price", "warning", detail, f"Run `{change} --list-prices`, or give your own.")
 
 
 def _search(app: App) -> Iterator[Check]:

@@ -43,6 +43,7 @@ class ModelOption(Shape):
     local: bool
     input_price: str | None = None
     output_price: str | None = None
+    credits_left: str | None = Field(default=None, description="Set when you have few for this model.")
     withheld_sources: list[str] = Field(default=[], description="Ids of your sources that it may not see.")
 
 
@@ -53,6 +54,7 @@ class QaPolicy(Shape):
     version: int = Field(description="Of the organisation's switch.")
     models: list[ModelOption] = Field(description="All of them, with `quotes` last.")
     default_model: str = Field(description="The first that is available.")
+    currency: str = Field(description="One credit is one unit of it.")
 
 
 class LimitRequest(Body):
@@ -97,6 +99,7 @@ def get_qa_policy(app: App, actor: Actor, has_worker: bool) -> QaPolicy:
         version=switch.version,
         models=models,
         default_model=next(model.name for model in models if model.available),
+        currency=app.settings.currency,
     )
 
 
@@ -198,5 +201,6 @@ def _describe_offer(offer: Offer, limited: dict[str, RecipientLimit]) -> ModelOp
         local=model.local,
         input_price=optional_credits(prices.input if prices else None),
         output_price=optional_credits(prices.output if prices else None),
+        credits_left=optional_credits(offer.little_left),
         withheld_sources=[source_id for source_id, limit in limited.items() if not limit.admits(recipient)],
     )

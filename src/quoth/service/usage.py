@@ -22,6 +22,7 @@ class Funds(Shape):
     credits: Credits | None = Field(description="Null if the organisation has no credit limit.")
     monthly_limit: str | None = Field(description="For each person without one of their own.")
     monthly_limits: dict[str, str] = Field(description="By person's id.")
+    currency: str = Field(description="One credit is one unit of it.")
 
 
 class MonthlyLimitChange(Body):
@@ -43,7 +44,9 @@ def get_usage(
 ) -> Report:
     """Days are in UTC, and both ends are included."""
     with app.database.read() as db:
-        return reports.report(db, Selection(admin.organisation_id, person, since, until))
+        return reports.report(
+            db, Selection(admin.organisation_id, person, since, until), app.settings.currency
+        )
 
 
 def export_usage(
@@ -62,7 +65,9 @@ def get_own_usage(
 ) -> Report:
     with app.database.read() as db:
         require_organisation_role(db, me.person_id, organisation_id, "member")
-        return reports.report(db, Selection(organisation_id, me.person_id, since, until))
+        return reports.report(
+            db, Selection(organisation_id, me.person_id, since, until), app.settings.currency
+        )
 
 
 def export_own_usage(
@@ -88,6 +93,7 @@ def get_credits(app: App, admin: OrganisationAdmin) -> Funds:
             credits=credits.credits_of(db, admin.organisation_id),
             monthly_limit=limits.get(None),
             monthly_limits={person: amount for person, amount in limits.items() if person},
+            currency=app.settings.currency,
         )
 
 

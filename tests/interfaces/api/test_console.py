@@ -12,8 +12,9 @@ from quoth.platform.jobs import queue
 from quoth.platform.store.tables.sources import Projection
 from quoth.platform.store.tables.wiki import WikiIndex
 from tests.interfaces.api.test_every_route import _PARAMETER, CONSOLE, OPEN, routes, send
+from tests.support.metering import able_reply
 from tests.support.model_server import answer, read
-from tests.support.operators import ECHO, let_pass, operator
+from tests.support.operators import let_pass, operator
 from tests.support.server import wait_for
 from tests.support.sources import embedded, use_embedder
 
@@ -88,7 +89,7 @@ def test_an_operator_with_only_a_browser_sets_the_server_up(server, model):
     assert ada.refusal("POST", f"{tenant}/credits", {"credits": "11", "request_id": "click"})[0] == 409
     ada.post(f"{tenant}/credits", credits="4", withdraw=True)
     assert ada.get("/admin/organisations")[0]["credits"]["balance"] == "6"
-    model.script(ECHO)
+    model.fallback = able_reply
     assert {check["status"] for check in ada.post(f"{path}/test")} == {"ok"}
     assert model.requests[0].headers["authorization"] == "Bearer sk-second"
     assert ada.refusal("PATCH", path, {"input_price": "unset", "max_output_tokens": 99})[0] == 422

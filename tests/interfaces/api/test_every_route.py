@@ -23,8 +23,9 @@ from quoth.knowledge.guide.pages import shipped_guide
 from quoth.knowledge.sources import work
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.jobs import Job
+from tests.support.metering import able_reply
 from tests.support.model_server import ModelServer, answer, call, completion, read
-from tests.support.operators import ECHO, let_pass, operator
+from tests.support.operators import let_pass, operator
 from tests.support.server import wait_for
 
 PREFIX = "/api/v1"
@@ -319,7 +320,7 @@ def test_schemathesis_finds_no_server_error(server, furnish, confined):
 def test_schemathesis_finds_no_server_error_in_the_console(server, model, furnish, confined):
     owner, ids, statuses = server.owner, furnish(server.owner), Counter()
     ada, colleague = operator(server, "Ada"), operator(server, "Bo")
-    model.fallback = ECHO
+    model.fallback = able_reply
     owner.put(f"turns/{ids['turn_id']}/feedback", rating="problem")
     owner.post("knowledge/feedback", reference=GUIDE_PAGE, category="outdated")
     with server.app.database.write() as db:

@@ -26,7 +26,7 @@ def test_members_see_every_model_with_its_levels_and_why_it_cannot_run(q, server
     model.add_to(q, "dear", **PRICED)
     model.add_to(q, "reserved", restricted=True)
     model.add_to(q, "thinker", profile="deepseek", key="sk-marker")
-    grant(q, 0)
+    grant(q, "0.001")
     member = server.member("Mel")
 
     policy = member.get("qa-policy")

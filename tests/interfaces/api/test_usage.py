@@ -74,6 +74,7 @@ def test_monthly_limits_are_set_by_admins_and_bind_one_person(server, member):
     assert member.refusal("POST", "conversations", {"question": QUESTION}) == (403, "monthly_limit_reached")
     assert owner.ask(QUESTION)["status"] == "completed"
     assert owner.get(f"{organisation}/credits") == {
+        "currency": "USD",
         "credits": None,
         "monthly_limit": "20",
         "monthly_limits": {member.id: "0.0003"},

@@ -36,7 +36,7 @@ def test_from_adding_a_model_to_its_bill(cli, repo):
         provider.play(
             [("knowledge_read", {"root": "r1", "path": "README.md", "start_line": 7, "end_line": 7})]
         )
-        provider.play([("knowledge_answer", {"claims": ["Within 30 days. [E1]"]})], "No tools.", "No JSON.")
+        provider.play([("knowledge_answer", {"claims": ["Within 30 days. [E1]"]})], *["No."] * 4)
 
         asked = cli("ask", "How long do refunds take?", "--in", repo.path)
         tested = cli("model", "test", "anthropic/claude-opus-5-5")
@@ -44,11 +44,12 @@ def test_from_adding_a_model_to_its_bill(cli, repo):
     assert "answers by default" in added.stdout and KEY not in added.stdout + run("model", "list", "--json")
     assert "2 calls, 200 tokens in, 20 out; 0.00114 credits" in asked.stderr
     assert tested.returncode == 2 and "failed   tools" in tested.stdout
+    assert "now go to quotes" in tested.stderr and "It called no tool" in run("model", "list")
     usage = json.loads(run("usage", "--json"))
-    assert (usage["total"]["cost"], usage["credits"]["balance"]) == ("0.00228", "9.99772")
+    assert (usage["total"]["cost"], usage["credits"]["balance"]) == ("0.00342", "9.99658")
     assert [(row["purpose"], row["calls"]) for row in csv.DictReader(io.StringIO(run("usage", "--csv")))] == [
         ("answer", "2"),
-        ("test", "2"),
+        ("test", "4"),
     ]
 
 

@@ -181,19 +181,23 @@ def test_a_restricted_model_is_the_default_only_for_those_entitled_to_it(q, mode
     assert (q.default_model(), obstacles(q)) == ("scripted", {"scripted": None})
 
 
-def test_only_a_priced_model_needs_credits_but_all_usage_is_recorded(q, model):
+def test_only_a_priced_model_needs_credits_but_a_limit_of_0_stops_an_unpriced_one_too(q, model):
     model.add_to(q)
     model.add_to(q, "free", input_price=0, output_price=0)
     model.fallback = completion(content="Hi")
-    grant(q, 0)
-    limit_month(q, 0)
+    for limit, code in ((grant, "credits_exhausted"), (limit_month, "monthly_limit_reached")):
+        limit(q, 0)
+        assert obstacles(q) == {"scripted": code, "free": None}
+        with pytest.raises(QuothError, match="a limit of 0 also stops scripted"):
+            chat(q).complete(HELLO)
+        chat(q, "free").complete(HELLO)
 
-    chat(q).complete(HELLO)
-    chat(q, "free").complete(HELLO)
+        limit(q, "0.000000001")
+        chat(q).complete(HELLO)
 
     assert {name: (used.input_tokens, used.cost) for name, used in q.usage().items()} == {
-        "free": (100, "0"),
-        "scripted": (100, None),
+        "free": (200, "0"),
+        "scripted": (200, None),
     }
 
 
@@ -201,9 +205,9 @@ def test_a_persons_own_limit_overrides_the_default_and_each_month_starts_afresh(
     model.add_to(q, **PRICED)
     model.fallback = completion(content="Hi")
     limit_month(q, 0)
-    limit_month(q, "0.0041", q.actor.person_id)
+    limit_month(q, "0.004", q.actor.person_id)
     chat(q).complete(HELLO)
-    with pytest.raises(QuothError, match=r"monthly limit of 0\.0041"):
+    with pytest.raises(QuothError, match=r"monthly limit of 0\.004"):
         chat(q).complete(HELLO)
 
     with q.app.database.write() as db:

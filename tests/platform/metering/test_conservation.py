@@ -105,16 +105,17 @@ class Worker:
         }.get(kind, completion(content="Hi"))
 
 
-def check_books(q, limit):
+def check_books(q, limit, late=0):
     with q.app.database.write() as db:
         account = credits.find_account(db, q.actor.organisation_id)
         taken = dict(
-            db.execute(select(ModelCall.state, func.sum(ModelCall.cost)).group_by(ModelCall.state)).all()
+            db.execute(select(ModelCall.state, func.sum(ModelCall.charged)).group_by(ModelCall.state)).all()
         )
     assert account.reserved == taken.get("reserved", 0)
     assert account.settled == taken.get("settled", 0) + taken.get("unknown", 0)
     assert account.granted == account.balance + sum(taken.values()) and account.balance >= 0
-    assert limit is None or sum(taken.values()) <= limit
+    # A reply that outruns a stop replaces its estimate, whatever has been held since.
+    assert limit is None or sum(taken.values()) <= limit + late * BILLS["late"]
     return account
 
 
@@ -122,6 +123,7 @@ def test_credits_are_conserved(q, repo, model, monkeypatch):
     q.add(repo.path)
     model.add_to(q, **PRICED)
     met = Counter()
+    monkeypatch.setattr("quoth.platform.metering.gateway.HELD_FUNDS_SECONDS", 0)
 
     @settings(max_examples=20, suppress_health_check=list(HealthCheck))
     @given(plans, st.sampled_from((SCARCE, AMPLE)), st.sampled_from((None, to_atoms(SCARCE))))
@@ -131,14 +133,17 @@ def test_credits_are_conserved(q, repo, model, monkeypatch):
         with q.app.database.write() as db:
             db.execute(delete(ModelCall))
             db.execute(delete(CreditAccount))
-            credits.set_monthly_limit(db, q.actor.organisation_id, None, limit, by=None)
-        grant(q, granted)
+            credits.set_monthly_limit(db, q.actor.organisation_id, None, None, by=None)
         workers = {worker.attempt: worker for worker in (Worker(q, *each) for each in plan)}
+        grant(q, granted)
+        with q.app.database.write() as db:
+            credits.set_monthly_limit(db, q.actor.organisation_id, None, limit, by=None)
         seen = []
+        late = sum(replies.count("late") for replies, _ in plan)
 
         def provider(request):
             key = request.headers["idempotency-key"]
-            check_books(q, limit)
+            check_books(q, limit, late)
             assert key in {row.idempotency_key for row in ledger_rows(q)}, "sent before it was reserved"
             seen.append(entry := [key, "stopped"])
             entry[1], reply = workers[key.partition(":")[0]].reply()
@@ -147,26 +152,26 @@ def test_credits_are_conserved(q, repo, model, monkeypatch):
         model.fallback = provider
         with ThreadPoolExecutor(len(workers)) as pool:
             list(pool.map(Worker.run, workers.values()))
-        check_books(q, limit)
+        check_books(q, limit, late)
         with monkeypatch.context() as later:
             later.setattr(ledger, "now", lambda: now() + timedelta(hours=1))
             sent = len(seen)
             q.app.gateway.recover()
-            once = check_books(q, limit)
+            once = check_books(q, limit, late)
             q.app.gateway.recover()
         for worker in workers.values():
             stop(q, worker.turn)
             with suppress(Crash):
                 worker.gateway.close()
 
-        account, rows = check_books(q, limit), {row.idempotency_key: row for row in ledger_rows(q)}
+        account, rows = check_books(q, limit, late), {row.idempotency_key: row for row in ledger_rows(q)}
         assert (account.reserved, account.settled, len(seen)) == (0, once.settled, sent)
         assert len(dict(seen)) == len(seen) and not model.errors
         for key, kind in seen:
             row = rows.pop(key)
             met[kind, row.state] += 1
             if row.state == "unknown" or kind not in BILLS:
-                assert row.estimated and row.cost > max(BILLS.values())
+                assert row.estimated and row.cost == 2000 * row.input_tokens + 10_000 * row.output_tokens > 0
             else:
                 assert (row.cost, row.estimated) == (BILLS[kind], False)
             if not workers[key.partition(":")[0]].dies:
@@ -194,7 +199,7 @@ def test_calls_at_the_same_moment_cannot_overspend(q, model):
 
     def call(_):
         try:
-            return chat(q).complete(HELLO).text
+            return chat(q, retries=0).complete(HELLO).text
         except QuothError as error:
             decided.release()
             return error.code

@@ -11,11 +11,17 @@ import quoth
 from quoth.answers.conversations.answers import load_answer
 from quoth.base.errors import QuothError
 from quoth.platform.metering import ledger, reports
-from quoth.platform.metering.usage import MAX_SAFE_INTEGER
+from quoth.platform.metering.credits import find_account
+from quoth.platform.metering.money import Prices
+from quoth.platform.metering.usage import MAX_SAFE_INTEGER, Tokens
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.metering import ModelCall
 from tests.support.metering import HELLO, PRICED, chat, credits_of, grant, ledger_rows, new_attempt, stop
 from tests.support.model_server import USAGE, Http, answer, completion, read
+from tests.support.server import wait_for
+from tests.support.streams import Streamed
+
+HOLD = ledger.Hold(None, 0, Tokens(5))
 
 
 @pytest.fixture
@@ -89,7 +95,8 @@ def test_a_total_that_would_overflow_keeps_the_exact_one_before_it(q, repo, mode
     q.add(repo.path)
     model.add_to(q)
     _, attempt = new_attempt(q)
-    counts = ({"prompt_tokens": MAX_SAFE_INTEGER - 1}, {"completion_tokens": 5}, *[{"prompt_tokens": 1}] * 2)
+    sizes = ((MAX_SAFE_INTEGER - 1, 0), (0, 5), (1, 0), (1, 0))
+    counts = [{"prompt_tokens": given, "completion_tokens": written} for given, written in sizes]
     model.script(*(said(id=f"ref{n}", usage=usage) for n, usage in enumerate(counts)))
 
     assert [code_of(chat(q, attempt=attempt)) for _ in counts] == [None, None, None, "accounting_recovery"]
@@ -100,13 +107,14 @@ def test_a_total_that_would_overflow_keeps_the_exact_one_before_it(q, repo, mode
     assert (ledger_rows(q)[-1].reference, ledger_rows(q)[-1].usage) == ("ref3", None)
 
 
-def test_a_reply_without_counts_costs_what_was_reserved_and_says_so(shop, model):
+def test_a_reply_without_counts_costs_an_estimate_and_says_so(shop, model):
     model.script(said(usage=None))
 
     chat(shop).complete(HELLO)
 
     used = shop.usage()["scripted"]
     assert used.cost == used.estimated_cost == credits_of(shop).settled != "0"
+    assert used.estimated_calls == 1 and 0 < used.output_tokens < 5 and 0 < used.input_tokens < 200
 
 
 def test_a_provider_that_overruns_its_limit_is_recorded_in_full_but_cannot_overdraw(shop, model):
@@ -185,7 +193,9 @@ def test_stopping_one_attempt_leaves_anothers_calls_open(shop):
     (mine, first), (_, second) = new_attempt(shop), new_attempt(shop)
     with shop.app.database.write() as db:
         for attempt in (first, second):
-            ledger.reserve(db, ledger.Payer(shop.actor.organisation_id, None, attempt), "answer", "m", 5, 60)
+            ledger.reserve(
+                db, ledger.Payer(shop.actor.organisation_id, None, attempt), "answer", "m", HOLD, 60
+            )
 
     stop(shop, mine)
 
@@ -193,12 +203,15 @@ def test_stopping_one_attempt_leaves_anothers_calls_open(shop):
 
 
 def test_a_killed_process_is_settled_without_asking_the_model_again(shop, model, cli, home, monkeypatch):
-    model.script(read("README.md"), model.stall)
+    writing = Streamed(answer("It takes " + "very " * 40 + "long. [R1]"), pause_after="long.")
+    model.script(read("README.md"), writing)
     process = cli.start("ask", "How long do refunds take?")
-    assert model.stalled.wait(120)
+    assert writing.paused.wait(120)
+    wait_for(lambda: ledger_rows(shop)[-1].output_tokens >= 50)
     process.kill()
     process.communicate()
-    held = credits_of(shop).reserved
+    writing.resume.set()
+    noted = ledger_rows(shop)[-1]
 
     # Another process cannot tell a dead sender from a slow model until the call's time is up.
     quoth.open(home).close()
@@ -207,7 +220,9 @@ def test_a_killed_process_is_settled_without_asking_the_model_again(shop, model,
     quoth.open(home).close()
 
     assert [row.state for row in ledger_rows(shop)] == ["settled", "unknown"]
-    assert (shop.usage()["scripted"].estimated_cost, credits_of(shop).reserved) == (held, "0")
+    closed = ledger_rows(shop)[-1]
+    assert closed.charged == 2000 * noted.input_tokens + 10_000 * noted.output_tokens < noted.cost / 4
+    assert (closed.estimated, credits_of(shop).reserved) == (True, "0")
     assert len(model.requests) == 2
 
 
@@ -227,8 +242,11 @@ def test_a_timed_out_attempt_fails_by_name_and_its_call_stays_unknown(shop, mode
 def test_recovery_works_through_more_than_one_batch(shop, monkeypatch):
     monkeypatch.setattr(ledger, "RECOVERY_BATCH", 2)
     with shop.app.database.write() as db:
+        hold = ledger.Hold(
+            Prices(10**9), 2 * 10**9, Tokens(10**6), find_account(db, shop.actor.organisation_id).id
+        )
         for _ in range(5):
-            ledger.reserve(db, ledger.Payer(shop.actor.organisation_id), "embedding", "e", 10**9, -3600)
+            ledger.reserve(db, ledger.Payer(shop.actor.organisation_id), "embedding", "e", hold, -3600)
 
     shop.app.gateway.recover()
 

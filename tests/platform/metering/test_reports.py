@@ -47,7 +47,9 @@ def test_totals_by_day_model_and_person_are_exact(q):
 
     report = q.usage_report()
 
-    assert report.total == Usage(4, 300, 20, unknown_calls=1, cost="0.3", estimated_cost="0.1")
+    assert report.total == Usage(
+        4, 300, 20, unknown_calls=1, cost="0.3", estimated_cost="0.1", estimated_calls=1
+    )
     assert {day: used.calls for day, used in report.days.items()} == {
         "2026-03-01": 1,
         "2026-03-02": 2,

@@ -1,10 +1,12 @@
+import { useEffect } from "react";
 import { Link } from "react-router";
 
-import { useApi } from "../api/queries";
-import type { Problem } from "../api/types";
+import { refresh, useApi } from "../api/queries";
+import type { Problem, Schemas } from "../api/types";
 import { t } from "../i18n";
+import { credits, creditWorth } from "../lib/format";
 import { useWorkspace } from "../shell/session";
-import { ProblemNotice } from "../ui/Notice";
+import { Notice, ProblemNotice } from "../ui/Notice";
 
 /** While something stands in the way, it is checked often enough that the way clears by itself. */
 export function usePolicy() {
@@ -18,6 +20,18 @@ export function usePolicy() {
 
 /** With no source, one can still ask about Quoth itself, or have something remembered. */
 export const blocks = (problem?: Problem | null) => Boolean(problem) && problem?.code !== "scope_empty";
+
+/** Warns before a question is asked that credits are running out for its model. */
+export function LowCredits({ policy, model }: { policy: Schemas["QaPolicy"]; model: string }) {
+  const left = policy.models.find(({ name }) => name === model)?.credits_left;
+  const isLow = Boolean(left);
+  // An answer has often just spent some of the figure.
+  useEffect(() => {
+    if (isLow) void refresh("get_qa_policy");
+  }, [isLow]);
+  if (!left) return null;
+  return <Notice tone="warning">{`${t.spending.low(credits(left))} ${creditWorth(policy.currency)}`}</Notice>;
+}
 
 export function Blocker({ problem }: { problem: Problem }) {
   const { home, isOrganisationAdmin } = useWorkspace();

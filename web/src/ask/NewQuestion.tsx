@@ -6,18 +6,18 @@ import { refresh } from "../api/queries";
 import type { KnowledgeBase, Schemas, Source } from "../api/types";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
-import { credits, dotted } from "../lib/format";
+import { credits, creditWorth, dotted } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { isBusy } from "../sources/status";
 import { Button } from "../ui/Button";
 import { Menu, MenuChoices } from "../ui/Menu";
 import { Notice } from "../ui/Notice";
-import { Blocker, blocks } from "./Blocker";
+import { Blocker, blocks, LowCredits } from "./Blocker";
 import { levelLabel, modelLabel, QUOTES, sizeOf, useChoices } from "./choices";
 import { Composer } from "./Composer";
 import { ScopePicker } from "./ScopePicker";
 
-function describe(model: Schemas["ModelOption"]) {
+function describe(model: Schemas["ModelOption"], currency: string) {
   if (model.reason) return explain(model.reason).cause;
   if (model.name === QUOTES) return t.ask.quotesHint;
   const price =
@@ -26,6 +26,7 @@ function describe(model: Schemas["ModelOption"]) {
     model.answerer === "quick" ? t.ask.quickHint : t.ask.exploreHint,
     model.local && t.ask.local,
     price,
+    price && creditWorth(currency),
   );
 }
 
@@ -50,7 +51,7 @@ export function NewQuestion({
   const models = policy.models.map((option) => ({
     value: option.name,
     label: modelLabel(option.name),
-    hint: describe(option),
+    hint: describe(option, policy.currency),
     disabled: !option.available,
   }));
 
@@ -115,6 +116,7 @@ export function NewQuestion({
       ) : (
         policy.reason && sources.length > 0 && <Blocker problem={policy.reason} />
       )}
+      <LowCredits policy={policy} model={model} />
       {fallbacks.length > 0 && (
         <Notice tone="warning" action={<Button onClick={acceptFallbacks}>{t.common.ok}</Button>}>
           {fallbacks.join(" ")}

@@ -44,7 +44,10 @@ export function useChoices(policy: Schemas["QaPolicy"], sources: Source[], bases
   if (expected && expected !== model) {
     const reason = policy.models.find(({ name }) => name === expected)?.reason;
     fallbacks.push(t.ask.modelFellBack(expected, modelLabel(model)));
-    if (reason && reason.code !== "model_unavailable") fallbacks.push(explain(reason).cause);
+    if (reason && reason.code !== "model_unavailable") {
+      const { cause, detail } = explain(reason);
+      fallbacks.push(cause, ...(detail ? [detail] : []));
+    }
   } else if (wanted.reasoning && reasoning && wanted.reasoning !== reasoning) {
     fallbacks.push(t.ask.levelFellBack(levelLabel(wanted.reasoning), levelLabel(reasoning)));
   }

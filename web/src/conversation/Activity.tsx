@@ -77,6 +77,7 @@ export function Activity({ turn, live, children }: { turn: Turn; live?: Live; ch
               {dotted(
                 t.activity.usage(usage.calls, number(usage.input_tokens), number(usage.output_tokens)),
                 usage.cost && t.common.credits(credits(usage.cost)),
+                usage.estimated_calls > 0 && t.spending.estimated,
               )}
             </small>
           )}

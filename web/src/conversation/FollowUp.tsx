@@ -1,7 +1,7 @@
 import { api } from "../api/client";
 import { refresh, useAction, useApi } from "../api/queries";
 import type { Conversation, Turn } from "../api/types";
-import { Blocker, blocks, usePolicy } from "../ask/Blocker";
+import { Blocker, blocks, LowCredits, usePolicy } from "../ask/Blocker";
 import { EVERYTHING, levelLabel, modelLabel, QUOTES } from "../ask/choices";
 import { Composer } from "../ask/Composer";
 import { scopeLabel } from "../ask/ScopePicker";
@@ -37,6 +37,7 @@ export function FollowUp({ conversation, turns }: { conversation: Conversation; 
   return (
     <div className="column follow-up">
       {blocker && <Blocker problem={blocker} />}
+      {policy && model && !running && <LowCredits policy={policy} model={model.name} />}
       <Composer
         draftKey={conversation.id}
         placeholder={t.ask.followUp}

@@ -1,7 +1,7 @@
 import { api } from "../api/client";
 import { useApi } from "../api/queries";
 import { lookUp, t } from "../i18n";
-import { credits, number } from "../lib/format";
+import { credits, creditWorth, number } from "../lib/format";
 import { Toggle } from "../ui/Form";
 import { Loaded } from "../ui/Loaded";
 import { Section } from "../ui/Page";
@@ -12,7 +12,9 @@ const seconds = (value: number | null) => (value === null ? "–" : t.organisati
 
 export function Overview(at: { organisation_id: string }) {
   const words = t.organisation;
-  const funds = useApi("get_credits", at).data?.credits;
+  const held = useApi("get_credits", at).data;
+  const funds = held?.credits;
+  const worth = held ? creditWorth(held.currency) : "";
   return (
     <>
       <Loaded query={useApi("get_qa_switch", at)}>
@@ -56,7 +58,7 @@ export function Overview(at: { organisation_id: string }) {
                 title={words.failures}
                 format={number}
                 bars={Object.entries(overview.failures).map(([code, count]) => [
-                  lookUp(t.problems, code)?.cause ?? code,
+                  (lookUp(t.problems, code) ?? lookUp(t.broadProblems, code))?.cause ?? code,
                   count,
                 ])}
               />
@@ -64,7 +66,10 @@ export function Overview(at: { organisation_id: string }) {
           </Section>
         )}
       </Loaded>
-      <Section title={words.credits} hint={funds === null ? words.noCreditLimit : words.creditsHint}>
+      <Section
+        title={words.credits}
+        hint={`${funds === null ? words.noCreditLimit : words.creditsHint} ${worth}`}
+      >
         {funds && (
           <Figures
             figures={[

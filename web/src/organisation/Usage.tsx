@@ -5,7 +5,7 @@ import { urlOf } from "../api/client";
 import { useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { t } from "../i18n";
-import { compact, credits, number } from "../lib/format";
+import { compact, credits, creditWorth, dotted, number } from "../lib/format";
 import { Loaded } from "../ui/Loaded";
 import { Section } from "../ui/Page";
 import { Segments } from "../ui/Segments";
@@ -17,6 +17,12 @@ const MEASURES = {
   calls: { of: (usage: Schemas["Usage"]) => usage.calls, format: number },
   credits: { of: (usage: Schemas["Usage"]) => Number(usage.cost ?? 0), format: credits },
 };
+
+/** Marks a figure that includes calls whose counts never came. */
+const marked = (figure: string, usage: Schemas["Usage"]) =>
+  usage.estimated_calls ? t.spending.about(figure) : figure;
+const labelled = (name: string, usage: Schemas["Usage"]) =>
+  dotted(name, usage.estimated_calls > 0 && t.spending.partlyEstimated);
 
 export function Usage({
   organisation_id,
@@ -64,20 +70,24 @@ export function Usage({
         </select>
       </div>
       <Loaded query={report}>
-        {({ total, days: byDay, models, people }) =>
+        {({ total, days: byDay, models, people, currency }) =>
           total.calls === 0 ? (
             <p className="card item muted">{words.noUsage}</p>
           ) : (
             <>
               <Figures
                 figures={[
-                  [words.inputTokens, compact(total.input_tokens)],
-                  [words.outputTokens, compact(total.output_tokens)],
+                  [words.inputTokens, marked(compact(total.input_tokens), total)],
+                  [words.outputTokens, marked(compact(total.output_tokens), total)],
                   total.cost === null
                     ? [words.measures.calls, number(total.calls)]
-                    : [words.credits, credits(total.cost)],
+                    : [words.credits, marked(credits(total.cost), total)],
                 ]}
               />
+              <small>
+                {total.cost !== null && creditWorth(currency)}{" "}
+                {total.estimated_calls > 0 && t.spending.estimates(total.estimated_calls)}
+              </small>
               <Columns
                 title={words.byDay}
                 format={format}
@@ -88,12 +98,15 @@ export function Usage({
                   <Bars
                     title={words.byModel}
                     format={format}
-                    bars={Object.entries(models).map(([name, usage]) => [name, of(usage)])}
+                    bars={Object.entries(models).map(([name, usage]) => [labelled(name, usage), of(usage)])}
                   />
                   <Bars
                     title={words.byPerson}
                     format={format}
-                    bars={people.map(({ name, usage }) => [name ?? words.background, of(usage)])}
+                    bars={people.map(({ name, deleted, usage }) => [
+                      labelled(deleted ? t.spending.deletedPeople : (name ?? words.background), usage),
+                      of(usage),
+                    ])}
                   />
                 </div>
               )}

@@ -67,6 +67,7 @@ class _Exploration:
         messages = opening(research, question, capacity, findings)
         self._window = Window(messages, capacity - sum(map(message_size, messages), Size()))
         self._findings = findings
+        self._is_short_of_credits = False
 
     def run(self) -> Draft:
         """Ask the model and run its calls, again and again, until a call ends the turn."""
@@ -84,7 +85,7 @@ class _Exploration:
 
     @property
     def _is_near_end(self) -> bool:
-        return self._budget.is_near_end or self._window.is_near_end
+        return self._budget.is_near_end or self._window.is_near_end or self._is_short_of_credits
 
     def _next_valid_reply(self) -> tuple[list[Message], list[Action]]:
         """Ask until a reply keeps the rules. Gives the messages to keep, and the reply's calls.
@@ -94,6 +95,8 @@ class _Exploration:
         feedback: list[str] = []
         while True:
             self._research.report(Step("asking"))
+            so_far = Request(tuple(self._window.messages), self._schemas)
+            self._is_short_of_credits = not self._chat.can_pay_for_another(so_far)
             notices = [*feedback, prompts.ANSWER_NOW] if self._is_near_end else feedback
             notice: list[Message] = [User("\n\n".join(notices))] if notices else []
             follower = ExploreFollower(self._early, Answer.offers["model"].name, is_prose)

@@ -5,13 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
 from quoth.answers.conversations.lifecycle import TERMINAL
 from quoth.platform.metering.reports import usage_since
 from quoth.platform.store.tables.base import now
-from quoth.platform.store.tables.conversations import Attempt
+from quoth.platform.store.tables.conversations import Attempt, Turn
+from quoth.platform.store.tables.metering import DeletedAttempt
 
 DAYS = 30
 
@@ -19,7 +20,7 @@ DAYS = 30
 @dataclass(frozen=True, slots=True)
 class Overview:
     days: int
-    # Each attempt counts, so a retry is another request.
+    # Each attempt counts, so a retry is another request. So do those of deleted conversations.
     requests: int
     by_status: dict[str, int]
     # Of those that ended and were not stopped, the share that did not fail.
@@ -31,6 +32,8 @@ class Overview:
     failures: dict[str, int]
     input_tokens: int
     output_tokens: int
+    # The calls whose tokens are estimates.
+    estimated_calls: int
 
 
 def overview(db: Session, organisation_id: str) -> Overview:
@@ -38,10 +41,18 @@ def overview(db: Session, organisation_id: str) -> Overview:
     recent = Attempt.organisation_id == organisation_id, Attempt.created_at >= since
     counted = select(Attempt.status, func.count()).where(*recent).group_by(Attempt.status)
     statuses = Counter(dict(db.execute(counted).all()))
-    decided = statuses["completed"] + statuses["no_answer"] + statuses["failed"]
     durations = select(_seconds_taken(db)).where(*recent, Attempt.status.in_(TERMINAL))
-    seconds = sorted(db.connection().scalars(durations).all())
-    failures = select(Attempt.failure).where(*recent, Attempt.failure.is_not(None))
+    seconds = list(db.connection().scalars(durations))
+    failed = select(Attempt.failure).where(*recent, Attempt.failure.is_not(None))
+    failures = Counter(failure["code"] for failure in db.scalars(failed) if failure)
+    deleted = select(DeletedAttempt.__table__).filter_by(organisation_id=organisation_id)
+    for gone in db.execute(deleted.where(DeletedAttempt.created_at >= since)):
+        statuses[gone.status] += 1
+        seconds.append((gone.finished_at - gone.created_at).total_seconds())
+        if gone.failure_code:
+            failures[gone.failure_code] += 1
+    seconds.sort()
+    decided = statuses["completed"] + statuses["no_answer"] + statuses["failed"]
     used = usage_since(db, organisation_id, since)
     return Overview(
         days=DAYS,
@@ -52,9 +63,29 @@ def overview(db: Session, organisation_id: str) -> Overview:
         p95_seconds=_quantile(seconds, 0.95),
         queued=statuses["queued"],
         running=statuses["preparing"] + statuses["generating"],
-        failures=dict(Counter(failure["code"] for failure in db.scalars(failures) if failure)),
+        failures=dict(failures),
         input_tokens=used.input_tokens,
         output_tokens=used.output_tokens,
+        estimated_calls=used.estimated_calls,
+    )
+
+
+def keep_counting(db: Session, organisation_id: str, conversation_id: str) -> None:
+    """Before a conversation is deleted: keep how its recent attempts ended, and drop what is too old to show."""
+    since = now() - timedelta(days=DAYS)
+    ours = DeletedAttempt.organisation_id == organisation_id
+    db.execute(delete(DeletedAttempt).where(ours, DeletedAttempt.created_at < since))
+    endings = select(Attempt.status, Attempt.failure, Attempt.created_at, Attempt.finished_at).join(Turn)
+    recent = endings.where(Turn.conversation_id == conversation_id, Attempt.created_at >= since)
+    db.add_all(
+        DeletedAttempt(
+            organisation_id=organisation_id,
+            status=status if status in TERMINAL else "canceled",
+            failure_code=failure["code"] if failure else None,
+            created_at=created_at,
+            finished_at=finished_at or now(),
+        )
+        for status, failure, created_at, finished_at in db.execute(recent).all()
     )
 
 

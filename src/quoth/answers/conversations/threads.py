@@ -8,6 +8,7 @@ from sqlalchemy import Text, and_, delete, func, or_, select, tuple_
 from sqlalchemy.orm import Session
 
 from quoth.answers.answering.markers import SCHEME
+from quoth.answers.conversations.overview import keep_counting
 from quoth.base.errors import NotFound
 from quoth.knowledge.sources import work
 from quoth.platform.access.lookups import knowledge_bases_for, sources_for
@@ -168,6 +169,7 @@ def delete_conversation(db: Session, actor: Actor, conversation_id: str) -> None
     ).all():
         queue.enqueue(db, work.tidy(source_id))
     db.execute(delete(Passage).where(Passage.id.in_(cited)))
+    keep_counting(db, actor.organisation_id, conversation.id)
     db.execute(delete(Conversation).filter_by(id=conversation.id))
     work.erase_soon(db)
     events.publish(

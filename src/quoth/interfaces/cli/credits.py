@@ -9,9 +9,7 @@ from quoth.interfaces.cli.terminal import AsJson, open_local, print_json, say
 if TYPE_CHECKING:
     from quoth.platform.metering.credits import Credits
 
-credits_app = typer.Typer(
-    help="Grant credits, which limit spending on models with a price.", no_args_is_help=True
-)
+credits_app = typer.Typer(help="Grant credits, which limit spending on models.", no_args_is_help=True)
 entitlements_app = typer.Typer(help="Say which organisations may use a model.", no_args_is_help=True)
 
 Organisation = Annotated[
@@ -23,7 +21,7 @@ Organisation = Annotated[
 def show(organisation: Organisation = None, as_json: AsJson = False) -> None:
     """Show what an organisation was granted, and what is left."""
     with open_local() as q:
-        _print_credits(q.credits(organisation), as_json=as_json)
+        _print_credits(q.credits(organisation), q.app.settings.currency, as_json=as_json)
 
 
 @credits_app.command()
@@ -84,7 +82,7 @@ def _change_credits(organisation: str | None, amount: str, *, withdraw: bool, as
     change = CreditChange.model_construct(credits=amount, withdraw=withdraw)
     with open_local() as q:
         change_credits(q.app, q.operator, find_organisation(q.app, q.operator, organisation).id, change)
-        _print_credits(q.credits(organisation), as_json=as_json)
+        _print_credits(q.credits(organisation), q.app.settings.currency, as_json=as_json)
 
 
 def _set_entitlement(model: str, organisation: str | None, *, allowed: bool) -> None:
@@ -99,10 +97,11 @@ def _set_entitlement(model: str, organisation: str | None, *, allowed: bool) -> 
     say(f"It may {'now' if allowed else 'no longer'} use {model}.")
 
 
-def _print_credits(held: "Credits | None", *, as_json: bool) -> None:
+def _print_credits(held: "Credits | None", currency: str, *, as_json: bool) -> None:
     if as_json:
         print_json({"credits": held})
     elif held is None:
         say("No credit limit. `quoth admin credits grant` starts one.")
     else:
         say(f"{held.balance} credits left of {held.granted}: {held.settled} spent, {held.reserved} reserved.")
+        say(f"A credit is 1 {currency}.")

@@ -8,7 +8,7 @@ import typer
 
 from quoth.base.errors import InvalidInput
 from quoth.interfaces.cli.doctor import report_checks
-from quoth.interfaces.cli.terminal import AsJson, open_local, print_json, say
+from quoth.interfaces.cli.terminal import AsJson, err, open_local, print_json, say
 from quoth.interfaces.client.remote.address import Server, named_server
 from quoth.lib.llm.profiles import PROFILES
 
@@ -136,9 +136,12 @@ def list_models(as_json: AsJson = False) -> None:
 
 @app.command()
 def test(name: str, as_json: AsJson = False) -> None:
-    """Make one small real tool call, and say what works. It is metered like any other."""
+    """Try the real tools and schemas in a few small calls, which are metered, and say what works."""
     with open_local() as q:
-        checks = q.test_model(name)
+        before = q.default_model()
+        checks, after = q.test_model(name), q.default_model()
+    if after != before:
+        say(f"Questions that name no model now go to {after or 'quotes'}.", "yellow", err)
     report_checks(checks, as_json=as_json)
 
 
@@ -206,6 +209,8 @@ def _print_model(model: "ModelInfo", currency: str, *, is_default: bool) -> None
         facts.append(f"reasoning {model.reasoning} (of {', '.join(model.reasoning_levels)})")
     say(f"  {'; '.join(facts)}")
     say(f"  {_describe_prices(model, currency)}")
+    if model.tool_failure:
+        say(f"  Its last tool check: {model.tool_failure}")
 
 
 def _describe_prices(model: "ModelInfo", currency: str) -> str:

@@ -132,7 +132,9 @@ def print_usage(answer: "Answer") -> None:
         f"{answer.model or 'Search'}: {calls}, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
     )
     if usage.cost:
-        line += f"; at most {usage.cost} credits" if usage.estimated_cost else f"; {usage.cost} credits"
+        line += f"; {usage.cost} credits"
+    if usage.estimated_calls:
+        line += " (estimated)"
     say(line, "dim", err)
 
 

@@ -56,6 +56,8 @@ def _day(text: str | None) -> date | None:
 
 
 def _print_report(report: "Report") -> None:
+    from quoth.platform.metering.reports import DELETED_ACCOUNTS
+
     if not report.total.calls:
         say("No model has been called.")
         return
@@ -64,11 +66,16 @@ def _print_report(report: "Report") -> None:
         table.add_column(heading, justify="right")
 
     def add(label: str, used: "Usage") -> None:
-        counts = (used.calls, used.unknown_calls, used.input_tokens, used.cached_tokens, used.output_tokens)
-        table.add_row(Text(one_line(label)), *(f"{count:,}" for count in counts), used.cost or "-")
+        mark = "~" if used.estimated_calls else ""
+        cells = [f"{count:,}" for count in (used.calls, used.unknown_calls)]
+        cells += [f"{mark}{count:,}" for count in (used.input_tokens, used.cached_tokens, used.output_tokens)]
+        table.add_row(Text(one_line(label)), *cells, f"{mark}{used.cost}" if used.cost else "-")
 
     add("Total", report.total)
-    people = [(person.name or "(background work)", person.usage) for person in report.people]
+    people = [
+        (DELETED_ACCOUNTS if person.deleted else person.name or "(background work)", person.usage)
+        for person in report.people
+    ]
     for title, rows in (("day", report.days.items()), ("model", report.models.items()), ("person", people)):
         table.add_row(Text(f"By {title}", "bold"))
         for label, used in rows:
@@ -76,7 +83,9 @@ def _print_report(report: "Report") -> None:
     # Rendered wide, because a figure that is cut short is worse than a line that wraps.
     for segments in out.render_lines(table, out.options.update_width(WIDTH), pad=False):
         say("".join(segment.text for segment in segments).rstrip())
-    if report.total.estimated_cost:
-        say(
-            f"{report.total.estimated_cost} of these credits are upper bounds: no token counts came for them."
-        )
+    total = report.total
+    if total.estimated_calls:
+        cost = f", for {total.estimated_cost} credits" if total.estimated_cost else ""
+        say(f"~ includes estimates: no token counts came for {total.estimated_calls:,} of the calls{cost}.")
+    if total.cost:
+        say(f"A credit is 1 {report.currency}.")

@@ -20,7 +20,8 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.metering.chat import Chat
-from quoth.platform.metering.gateway import PREAMBLE_TOKENS, TRANSIENT_RETRIES, Caller, Gateway
+from quoth.platform.metering.funds import PREAMBLE_TOKENS
+from quoth.platform.metering.gateway import TRANSIENT_RETRIES, Caller, Gateway
 from quoth.platform.metering.ledger import Payer
 from quoth.platform.store.tables.wiki import WikiSource
 

@@ -9,12 +9,18 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import Forbidden, InvalidInput, QuothError
 from quoth.platform.access.predicate import Actor
-from quoth.platform.metering import catalogue, credits, limits
+from quoth.platform.metering import catalogue, limits
 from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.metering.entries import QUOTES
+from quoth.platform.metering.funds import PREAMBLE_TOKENS, Funds, funds_of, least_output
 from quoth.platform.metering.limits import Recipient
 from quoth.platform.store.tables.metering import Entitlement, Model
 from quoth.platform.store.vault import Vault
+
+# The instructions and schemas that every first request holds. The gateway weighs the real one before it is sent.
+_LEAST_INPUT_TOKENS = {"explore": 2500, "quick": 300}
+# With less left than so many of the cheapest answers cost, the asking page warns.
+_LOW_ANSWERS = 10
 
 _ENTITLED = and_(Entitlement.model_id == Model.id, Entitlement.organisation_id == bindparam("organisation"))
 _MODELS = select(Model, Entitlement.allowed).outerjoin(Entitlement, _ENTITLED)
@@ -45,6 +51,8 @@ class Offer:
     model: Model
     # Why it cannot be used now.
     obstacle: QuothError | None
+    # In atoms: what is left to spend, if that is little for this model.
+    little_left: int | None = None
 
 
 def admit(
@@ -75,8 +83,7 @@ def admit(
     if to_answer:
         _require_tools(model)
     frozen = catalogue.freeze(model, reasoning or model.reasoning)
-    if _costs(frozen.recipient):
-        credits.require_funds(db, actor.organisation_id, actor.person_id, 1)
+    funds_of(db, actor.organisation_id, actor.person_id).require(frozen.recipient, _least_cost(model, frozen))
     limits.require_allowed(db, source_ids or (), frozen.recipient)
     return Choice(model, frozen.model.reasoning, frozen)
 
@@ -93,24 +100,9 @@ def readmit(
 
 def offers(db: Session, vault: Vault, actor: Actor) -> list[Offer]:
     """Every model, in the order added. The queries do not grow with their number."""
-    unfunded = None
-    try:
-        credits.require_funds(db, actor.organisation_id, actor.person_id, 1)
-    except Forbidden as error:
-        unfunded = error
-
-    def obstacle(model: Model, allowed: bool | None) -> QuothError | None:
-        try:
-            _require_entitled(model, allowed)
-            _require_tools(model)
-            frozen = catalogue.freeze(model, model.reasoning)
-            frozen.unlocked(vault)
-        except Forbidden as error:
-            return error
-        return unfunded if _costs(frozen.recipient) else None
-
+    funds = funds_of(db, actor.organisation_id, actor.person_id)
     rows = db.execute(_ALL, {"organisation": actor.organisation_id})
-    return [Offer(model, obstacle(model, allowed)) for model, allowed in rows]
+    return [_offer(model, allowed, vault, funds) for model, allowed in rows]
 
 
 def default_model(db: Session, organisation_id: str) -> Model | None:
@@ -166,13 +158,30 @@ def _require_entitled(model: Model | Row[*tuple[Any, ...]], allowed: bool | None
 
 
 def _require_tools(model: Model) -> None:
+    # The failure's own words are for operators: a provider's can name their account.
     if catalogue.lacks_tools(model):
         raise Forbidden(
-            f"{model.name} is disabled for `explore`, as it failed its tool check. {model.tool_failure}",
+            f"{model.name} is disabled for `explore`, as it failed its tool check.",
             f"Run `quoth model set {model.name} --answerer quick`, or mend its server and test it again.",
             code="model_lacks_tools",
         )
 
 
-def _costs(recipient: Recipient) -> bool:
-    return recipient.prices is not None and not recipient.prices.is_free
+def _offer(model: Model, allowed: bool | None, vault: Vault, funds: Funds) -> Offer:
+    try:
+        _require_entitled(model, allowed)
+        _require_tools(model)
+        frozen = catalogue.freeze(model, model.reasoning)
+        frozen.unlocked(vault)
+        least = _least_cost(model, frozen)
+        funds.require(frozen.recipient, least)
+    except Forbidden as error:
+        return Offer(model, error)
+    is_low = funds.unspent is not None and funds.unspent < _LOW_ANSWERS * least
+    return Offer(model, None, funds.unspent if is_low else None)
+
+
+def _least_cost(model: Model, frozen: Frozen) -> int:
+    """What has to be left for the shortest question to get a useful answer."""
+    prices, tokens = frozen.recipient.prices, _LEAST_INPUT_TOKENS[model.answerer] + PREAMBLE_TOKENS
+    return prices.most(tokens, least_output(frozen.model)) if prices else 0

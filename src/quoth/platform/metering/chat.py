@@ -11,9 +11,12 @@ from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.messages import Assistant, Partial, Request
 from quoth.lib.llm.sizing import capacity, request_size
 from quoth.lib.llm.wires import WIRES
+from quoth.platform.metering import usage
 from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.metering.debug import Trace
+from quoth.platform.metering.funds import PREAMBLE_TOKENS, least_output
 from quoth.platform.metering.gateway import TRANSIENT_RETRIES, Call, Caller, Gateway
+from quoth.platform.metering.usage import Tokens
 
 # Some 20 seconds: a server that has not answered yet may be restarting, but may as well be switched off.
 FIRST_CONNECTION_RETRIES = 4
@@ -36,6 +39,10 @@ class Chat:
         self._purpose = purpose
         self._retries = retries
         self._served_window: int | None = None
+        # The last request that was answered with counts, and those counts.
+        self._counted: tuple[Request, Tokens] | None = None
+        # Whether the last reply's limit was lowered to what the credits could pay for.
+        self._was_fitted = False
         self.has_answered = False
         self.capacity = capacity(self._model)
         self.trace = Trace(self._model.endpoint.key)
@@ -55,6 +62,18 @@ class Chat:
                 "Shorten the question, or raise the window with `quoth model set NAME --context-window`.",
             )
         try:
+            return self._ask(request, size.tokens, on_reply)
+        except ModelFailure as failure:
+            if failure.code == "model_cut_off" and self._was_fitted:
+                funds = self._gateway.funds(self._caller.payer)
+                raise funds.too_little_to_finish(self._recipient) or failure from None
+            raise
+
+    def _ask(
+        self, request: Request, tokens: int, on_reply: Callable[[Partial], None] | None
+    ) -> Assistant | None:
+        model = self._model
+        try:
             body = self._send(request, on_reply)
         except ModelFailure as failure:
             if failure.code != "model_cannot_stream":
@@ -62,12 +81,37 @@ class Chat:
             self._model = replace(model, streams=False)
             body = self._send(request, None)
         self.has_answered = True
-        self._refuse_if_truncated(size.tokens)
+        self._refuse_if_truncated(tokens)
         return WIRES[model.profile.wire].decode(model.profile, request, body)
+
+    def can_pay_for_another(self, request: Request) -> bool:
+        """Whether, after this request, credits should be left for one more of its size."""
+        if (prices := self._recipient.prices) is None:
+            return True
+        left = self._gateway.funds(self._caller.payer).unspent
+        tokens = self._input_of(request).input + PREAMBLE_TOKENS
+        return left is None or left >= 2 * prices.most(tokens, least_output(self._model))
+
+    def _input_of(self, request: Request) -> Tokens:
+        """An estimate. Where the request carries on from the last, that part's count is known, and its caching."""
+        tokens = request_size(request).tokens
+        if self._counted is None:
+            return Tokens(tokens)
+        last, counted = self._counted
+        if request.tools != last.tools or request.messages[: len(last.messages)] != last.messages:
+            return Tokens(tokens)
+        cached = counted.input if counted.cached or counted.cache_written else 0
+        return Tokens(counted.input + max(0, tokens - request_size(last).tokens), cached=cached)
 
     def _send(self, request: Request, on_reply: Callable[[Partial], None] | None) -> Any:
         model = self._model
         wire = WIRES[model.profile.wire]
+        self._was_fitted = False
+
+        def with_output_limit(tokens: int) -> Any:
+            self._was_fitted = True
+            return wire.encode(replace(model, max_output_tokens=tokens), request)
+
         call = Call(
             self._purpose,
             self._recipient,
@@ -75,13 +119,19 @@ class Chat:
             wire.path,
             wire.encode(model, request),
             output_tokens=model.output_tokens,
+            least_output_tokens=least_output(model),
+            with_output_limit=with_output_limit,
+            input=self._input_of(request),
             retries=self._retries,
             retries_if_unreachable=self._retries if self.has_answered else FIRST_CONNECTION_RETRIES,
             on_response=self.trace.saw,
             new_stream=lambda: wire.stream(request),
             on_reply=on_reply,
         )
-        return self._gateway.send(self._caller, call)
+        body = self._gateway.send(self._caller, call)
+        counted = usage.tokens_of(usage.project(body.get("usage") if isinstance(body, dict) else None)[0])
+        self._counted = (request, counted) if counted.input else None
+        return body
 
     def _refuse_if_truncated(self, tokens: int) -> None:
         """Ollama may run with a smaller window than Quoth was told. It is asked once, when that could matter."""

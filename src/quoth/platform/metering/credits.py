@@ -1,11 +1,12 @@
-"""An organisation's credits and its people's monthly limits. Both are optional, and bind only priced calls."""
+"""An organisation's credits and its people's monthly limits. Both are optional; `funds` applies them."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import bindparam, delete, func, or_, select
+from sqlalchemy import Row, bindparam, case, delete, func, or_, select
 from sqlalchemy.orm import Session
 
-from quoth.base.errors import Forbidden, InvalidInput
+from quoth.base.errors import InvalidInput
 from quoth.platform.access.audit import audit
 from quoth.platform.metering.money import MAX_ATOMS, optional_credits, to_credits
 from quoth.platform.store.tables.base import now
@@ -19,13 +20,13 @@ _LIMIT = (
     .order_by(MonthlyLimit.person_id.is_(None))
     .limit(1)
 )
-_FUNDS = select(
-    _ACCOUNT.with_only_columns(CreditAccount.id).scalar_subquery(),
-    _ACCOUNT.with_only_columns(CreditAccount.balance).scalar_subquery(),
+_OF_ACCOUNT = (CreditAccount.id, CreditAccount.granted, CreditAccount.balance, CreditAccount.reserved)
+_LIMITS = select(
+    *(_ACCOUNT.with_only_columns(column).scalar_subquery() for column in _OF_ACCOUNT),
     _LIMIT.scalar_subquery(),
 )
-# Open and unknown calls count at the most that they could cost.
-_SPENT = select(func.sum(ModelCall.cost)).where(
+_HELD = case((ModelCall.state == "reserved", ModelCall.cost))
+_TAKEN = select(func.sum(ModelCall.cost), func.sum(_HELD)).where(
     ModelCall.person_id == bindparam("person"),
     ModelCall.created_at >= bindparam("since"),
     ModelCall.organisation_id == bindparam("organisation"),
@@ -87,28 +88,18 @@ def set_monthly_limit(
 
 def allowance_of(db: Session, organisation_id: str, person_id: str) -> Allowance:
     limit = db.scalar(_LIMIT, {"organisation": organisation_id, "person": person_id})
-    return Allowance(optional_credits(limit), to_credits(_spent(db, organisation_id, person_id)))
+    taken, held = taken_this_month(db, organisation_id, person_id)
+    return Allowance(optional_credits(limit), to_credits(taken - held))
 
 
-def require_funds(db: Session, organisation_id: str, person_id: str | None, atoms: int) -> str | None:
-    """Raise unless this much can be spent now. Returns the id of the account to take it from, if there is one."""
-    funds = db.connection().execute(_FUNDS, {"organisation": organisation_id, "person": person_id})
-    account_id, balance, limit = funds.one()
-    if account_id is not None and balance < atoms:
-        raise Forbidden(
-            "The organisation has too few credits left for this model.",
-            "Ask the operator for more, or use a model without a price.",
-            code="credits_exhausted",
-        )
-    if person_id and limit is not None and _spent(db, organisation_id, person_id) + atoms > limit:
-        raise Forbidden(
-            f"Too little is left of your monthly limit of {to_credits(limit)} credits for this model.",
-            "Ask an organisation admin to raise it, or use a model without a price.",
-            code="monthly_limit_reached",
-        )
-    return None if account_id is None else str(account_id)
+def limits_of(db: Session, organisation_id: str, person_id: str | None) -> Row[*tuple[Any, ...]]:
+    """In one query: the account's id, granted, balance and reserved, and the monthly limit. Null where there is none."""
+    return db.connection().execute(_LIMITS, {"organisation": organisation_id, "person": person_id}).one()
 
 
-def _spent(db: Session, organisation_id: str, person_id: str) -> int:
+def taken_this_month(db: Session, organisation_id: str, person_id: str) -> tuple[int, int]:
+    """All that counts against a person's limit, and the part of it that is only held, for calls under way."""
     since = now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    return int(db.scalar(_SPENT, {"organisation": organisation_id, "person": person_id, "since": since}) or 0)
+    whose = {"organisation": organisation_id, "person": person_id, "since": since}
+    taken, held = db.connection().execute(_TAKEN, whose).one()
+    return int(taken or 0), int(held or 0)

@@ -29,13 +29,16 @@ class Trace:
     def rejected(self, feedback: str) -> None:
         self._rejections.append(feedback)
 
+    def without_key(self, text: str) -> str:
+        """Some servers quote a key that they refuse."""
+        for spelling in (self._key, json.dumps(self._key)[1:-1]) if self._key else ():
+            text = text.replace(spelling, "[key]")
+        return text
+
     def projection(self) -> str | None:
         if self._last_response is None:
             return None
-        raw = self._last_response.decode(errors="replace").replace("\0", "\ufffd")
-        # Some servers quote a key that they refuse.
-        for spelling in (self._key, json.dumps(self._key)[1:-1]) if self._key else ():
-            raw = raw.replace(spelling, "[key]")
+        raw = self.without_key(self._last_response.decode(errors="replace").replace("\0", "\ufffd"))
         rejections = (f"Rejection {n}:\n{feedback}\n\n" for n, feedback in enumerate(self._rejections, 1))
         return f"{''.join(rejections)}Last response:\n{raw}"
 

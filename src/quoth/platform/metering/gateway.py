@@ -21,12 +21,16 @@ from quoth.lib.llm.backoff import seconds_to_wait
 from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.messages import Partial
 from quoth.lib.llm.profiles import Endpoint
+from quoth.lib.llm.sizing import text_size
 from quoth.lib.llm.streams.base import Stream
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering import availability, ledger
+from quoth.platform.metering.estimates import Arrived, ProgressNotes, estimate
+from quoth.platform.metering.funds import PREAMBLE_TOKENS, Demand, Funds, FundsHeld, funds_of
 from quoth.platform.metering.ledger import Outcome, Payer, Reservation, Settlement
 from quoth.platform.metering.limits import Recipient
 from quoth.platform.metering.money import Prices
+from quoth.platform.metering.usage import Tokens
 from quoth.platform.store.database import Database
 from quoth.platform.store.vault import Vault
 
@@ -38,8 +42,9 @@ log = logging.getLogger(__name__)
 TRANSIENT_RETRIES = 5
 ENQUIRY_SECONDS = 10
 SEARCH_SECONDS = 30
-# What a provider may put in front of a chat request, such as its instructions for calling tools.
-PREAMBLE_TOKENS = 1024
+# How long a call waits for credits that other calls hold, and how often it looks.
+HELD_FUNDS_SECONDS = 120
+HELD_FUNDS_POLL_SECONDS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +79,11 @@ class Call:
     body: Mapping[str, Any]
     # The limit that the body sets; 0 for a call that generates nothing.
     output_tokens: int = 0
+    # When credits are short: the lowest limit that is of use, and what makes the body for a lower one.
+    least_output_tokens: int = 0
+    with_output_limit: Callable[[int], Mapping[str, Any]] | None = None
+    # An estimate of the input. Without one, the body is measured.
+    input: Tokens | None = None
     # Input that is charged for more often than it is sent, as a reranker's query is.
     repeated_bytes: int = 0
     retries: int = TRANSIENT_RETRIES
@@ -95,6 +105,7 @@ class Gateway:
         self._timeout = timeout
         self._transport: Transport | None = None
         self._lock = threading.Lock()
+        self._notes = ProgressNotes(database)
         # Outcomes that the database refused, kept until it takes them.
         self._unwritten: deque[tuple[str, Outcome, Prices | None]] = deque()
 
@@ -128,6 +139,10 @@ class Gateway:
             raise failure
         return reply
 
+    def funds(self, payer: Payer) -> Funds:
+        with self._database.read() as db:
+            return funds_of(db, payer.organisation_id, payer.person_id)
+
     def recover(self) -> None:
         """Write what could not be written, and close the calls whose processes died. No model is called."""
         self._write_the_unwritten()
@@ -140,6 +155,7 @@ class Gateway:
             is_due = closed == ledger.RECOVERY_BATCH
 
     def close(self) -> None:
+        self._notes.close()
         self._write_the_unwritten()
         if self._unwritten:
             log_event(log, "calls_left_open", logging.ERROR, count=len(self._unwritten))
@@ -152,9 +168,20 @@ class Gateway:
         transport = self._open_transport()
         self._write_the_unwritten()
         caller.cancellation.check()
-        held = self._reserve(caller, call, len(content))
+        demand = _demand(call, content)
+        held, limit = self._reserve_when_free(caller, call, demand)
+        if limit < call.output_tokens and call.with_output_limit is not None:
+            content = _encode(call.with_output_limit(limit))
         started = time.monotonic()
         stream = call.new_stream() if call.new_stream else None
+
+        def on_reply(reply: Partial) -> None:
+            self._notes.add(
+                held.id, Arrived(demand.input, stream and stream.usage, reply, call.recipient.prices)
+            )
+            if call.on_reply is not None:
+                call.on_reply(reply)
+
         try:
             response = transport.send(
                 call.endpoint,
@@ -164,14 +191,16 @@ class Gateway:
                 caller.cancellation,
                 held.idempotency_key,
                 stream,
-                call.on_reply,
+                on_reply,
             )
         except BaseException as error:
             code = error.code if isinstance(error, QuothError) else "interrupted"
             never_sent = isinstance(error, ModelFailure) and error.answered
-            written = self._settle(
-                held, Outcome("released" if never_sent else "unknown", code), call, started
-            )
+            outcome = Outcome("released", code)
+            if not never_sent:
+                reported, output = (stream.usage, stream.so_far().output) if stream else (None, "")
+                outcome = Outcome("unknown", code, tokens=estimate(demand.input, reported, output))
+            written = self._settle(held, outcome, call, started)
             # A stop or a deadline keeps its own name. Anything else would be retried.
             if written is None and isinstance(error, ModelFailure):
                 raise _unrecorded() from None
@@ -181,6 +210,9 @@ class Gateway:
         outcome = ledger.read_reply(
             held.idempotency_key, body, failure.code if failure else None, generates=call.output_tokens > 0
         )
+        if outcome.state == "settled" and not outcome.is_counted:
+            output = _output_of(call, stream, response.content)
+            outcome = replace(outcome, tokens=estimate(demand.input, outcome.usage, output))
         written = self._settle(held, outcome, call, started)
         if call.on_response is not None:
             call.on_response(response.content)
@@ -188,28 +220,39 @@ class Gateway:
             raise _unrecorded()
         if written.error_code == "accounting_recovery":
             raise Unavailable(
-                "The model's server reported its usage in a form that cannot be trusted.",
-                "Check this call on the provider's bill, then ask again.",
+                "The model's server reported usage figures that cannot be right, so its reply was not used.",
+                "Ask again. The call's cost is an estimate: check it on the provider's bill.",
                 code="accounting_recovery",
             )
         if failure is not None:
             raise failure
         return body
 
-    def _reserve(self, caller: Caller, call: Call, size: int) -> Reservation:
-        recipient = call.recipient
-        # No tokenizer makes more tokens than there are bytes.
-        input_tokens = size + call.repeated_bytes + (PREAMBLE_TOKENS if call.output_tokens else 0)
-        most = recipient.prices.most(input_tokens, call.output_tokens) if recipient.prices else None
+    def _reserve_when_free(self, caller: Caller, call: Call, demand: Demand) -> tuple[Reservation, int]:
+        """Other calls give back most of what they hold, so a call that can wait does, instead of failing."""
+        give_up_at = time.monotonic() + (HELD_FUNDS_SECONDS if call.retries else 0)
+        while True:
+            try:
+                return self._reserve(caller, call, demand)
+            except FundsHeld:
+                if time.monotonic() >= give_up_at:
+                    raise
+            caller.cancellation.sleep(HELD_FUNDS_POLL_SECONDS)
+
+    def _reserve(self, caller: Caller, call: Call, demand: Demand) -> tuple[Reservation, int]:
+        """The open call, and the limit that its reply can have."""
+        recipient, payer = call.recipient, caller.payer
         with self._database.write() as db:
             if caller.guard is not None:
                 caller.guard(db)
-            availability.require_still_allowed(db, caller.payer.organisation_id, recipient, caller.sources)
-            return ledger.reserve(db, caller.payer, call.purpose, recipient.name, most, self._timeout)
+            availability.require_still_allowed(db, payer.organisation_id, recipient, caller.sources)
+            hold, limit = funds_of(db, payer.organisation_id, payer.person_id).hold_for(recipient, demand)
+            return ledger.reserve(db, payer, call.purpose, recipient.name, hold, self._timeout), limit
 
     def _settle(self, held: Reservation, outcome: Outcome, call: Call, started: float) -> Outcome | None:
         """The outcome as it was written, or None if it could not be."""
         seconds = time.monotonic() - started
+        self._notes.drop(held.id)
         # An answer's key is its attempt's id and the call's number.
         key = held.idempotency_key
         try:
@@ -266,6 +309,22 @@ class Gateway:
 
 def _encode(body: Mapping[str, Any]) -> bytes:
     return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def _demand(call: Call, content: bytes) -> Demand:
+    # No tokenizer makes more tokens than there are bytes.
+    most = len(content) + call.repeated_bytes + (PREAMBLE_TOKENS if call.output_tokens else 0)
+    sent = call.input or Tokens(
+        text_size(content.decode()).tokens * (len(content) + call.repeated_bytes) // len(content)
+    )
+    return Demand(sent, most, call.output_tokens, call.least_output_tokens or call.output_tokens)
+
+
+def _output_of(call: Call, stream: Stream | None, content: bytes) -> str:
+    """The text to estimate a whole reply's output from."""
+    if stream is not None and stream.began:
+        return stream.so_far().output
+    return content.decode(errors="replace") if call.output_tokens else ""
 
 
 def _unrecorded() -> Unavailable:

@@ -2,7 +2,8 @@
 
     reserved ──> settled | released | unknown          unknown ──> settled | released
 
-A call holds the most that it could cost until its real cost is known, so no order of events can overspend.
+A call holds the most that it could cost until it is closed, so calls at the same time cannot overspend. One whose
+counts never come is charged an estimate of its input and of the output that arrived, which its row keeps up to date.
 Every function here runs in its caller's write transaction, and writers run one at a time.
 """
 
@@ -17,7 +18,7 @@ from sqlalchemy import Row, bindparam, func, insert, select, update
 from sqlalchemy.orm import Session, aliased
 
 from quoth.base.errors import LimitExceeded
-from quoth.platform.metering import credits, usage
+from quoth.platform.metering import usage
 from quoth.platform.metering.money import Prices
 from quoth.platform.metering.usage import MAX_SAFE_INTEGER, Tokens
 from quoth.platform.store.tables.base import new_id, now
@@ -34,7 +35,15 @@ _CALLS_MADE = select(func.count()).where(_OF_ATTEMPT)
 _STILL_OPEN = select(ModelCall.id).where(_OF_ATTEMPT, ModelCall.state == "reserved")
 _SIBLING = aliased(ModelCall)
 _CALL = select(
-    *(ModelCall.state, ModelCall.attempt_id, ModelCall.cost, ModelCall.account_id, ModelCall.charged),
+    *(
+        ModelCall.id,
+        ModelCall.state,
+        ModelCall.attempt_id,
+        ModelCall.cost,
+        ModelCall.account_id,
+        ModelCall.charged,
+    ),
+    *(ModelCall.cost_so_far, ModelCall.input_tokens, ModelCall.cached_tokens, ModelCall.output_tokens),
     select(CreditAccount.balance)
     .where(CreditAccount.id == ModelCall.account_id)
     .scalar_subquery()
@@ -46,6 +55,7 @@ _CALL = select(
 ).where(ModelCall.id == bindparam("call"))
 _OPEN = insert(ModelCall)
 _CLOSE = update(ModelCall).where(ModelCall.id == bindparam("call"))
+_NOTE = _CLOSE.where(ModelCall.state == "reserved")
 _MOVE = (
     update(CreditAccount)
     .where(CreditAccount.id == bindparam("account"))
@@ -72,7 +82,7 @@ class Outcome:
     error_code: str | None = None
     usage: dict[str, Any] | None = None
     tokens: Tokens = Tokens()  # noqa: RUF009 (frozen)
-    # False when the counts are missing or partial, so that the reservation stands as the cost.
+    # False when the counts are missing or partial, so that `tokens` is an estimate.
     is_counted: bool = False
     reference: str | None = None
 
@@ -91,10 +101,19 @@ class Settlement:
     cost: int | None
 
 
-def reserve(
-    db: Session, payer: Payer, purpose: str, model: str, most: int | None, seconds: float
-) -> Reservation:
-    """Hold `most` atoms (None: the model has no price) for a call that will end within `seconds`."""
+@dataclass(frozen=True, slots=True)
+class Hold:
+    """What is set aside for a call, and what it is charged if nothing more is heard of it."""
+
+    # None for a model without a price.
+    prices: Prices | None
+    atoms: int
+    sent: Tokens
+    account_id: str | None = None
+
+
+def reserve(db: Session, payer: Payer, purpose: str, model: str, hold: Hold, seconds: float) -> Reservation:
+    """Open a call that will end within `seconds`. The hold must fit the funds, as read in this transaction."""
     connection = db.connection()
     key = call_id = new_id("cal")
     if payer.attempt_id is not None:
@@ -104,25 +123,31 @@ def reserve(
                 f"One answer may take {MAX_CALLS_PER_ATTEMPT} model calls.", "Ask a narrower question."
             )
         key = f"{payer.attempt_id}:{made + 1}"
-    account_id = credits.require_funds(db, payer.organisation_id, payer.person_id, most) if most else None
+    account_id = hold.account_id if hold.atoms else None
     if account_id is not None:
-        connection.execute(_MOVE, {"account": account_id, "reserving": most, "settling": 0})
+        connection.execute(_MOVE, {"account": account_id, "reserving": hold.atoms, "settling": 0})
     call = {
         "id": call_id,
         "idempotency_key": key,
         "organisation_id": payer.organisation_id,
         "person_id": payer.person_id,
+        "for_person": payer.person_id is not None,
         "attempt_id": payer.attempt_id,
         "purpose": purpose,
         "model": model,
         "state": "reserved",
-        "cost": most,
+        "cost": hold.atoms if hold.prices else None,
         "account_id": account_id,
-        "charged": most if account_id else 0,
+        "charged": hold.atoms if account_id else 0,
         "expires_at": now() + timedelta(seconds=seconds) + RECOVERY_GRACE,
     }
-    connection.execute(_OPEN, call)
+    connection.execute(_OPEN, call | _so_far(hold.sent, hold.prices))
     return Reservation(call_id, key)
+
+
+def note_progress(db: Session, call_id: str, tokens: Tokens, prices: Prices | None) -> None:
+    """Record what an open call has used so far, in case its sender dies."""
+    db.connection().execute(_NOTE, {"call": call_id} | _so_far(tokens, prices))
 
 
 def read_reply(idempotency_key: str, body: Any, error_code: str | None, *, generates: bool) -> Outcome:
@@ -148,11 +173,20 @@ def settle(db: Session, call_id: str, outcome: Outcome, prices: Prices | None) -
     counted = prices.cost(outcome.tokens) if prices else 0
     if counted > MAX_SAFE_INTEGER or _overflows(db, call, outcome):
         # The attempt keeps its exact totals so far, and the reference leads to the provider's record.
-        outcome, counted = Outcome("settled", "accounting_recovery", reference=outcome.reference), 0
+        outcome, counted = (
+            Outcome("settled", "accounting_recovery", reference=outcome.reference),
+            _estimate(call),
+        )
+    return _close(db, call, outcome, counted)
+
+
+def _close(db: Session, call: Row[*tuple[Any, ...]], outcome: Outcome, counted: int) -> Settlement:
     estimated = outcome.state != "released" and not outcome.is_counted
-    cost = None if call.cost is None else max(counted, call.cost) if estimated else counted
+    # An estimate can be too high, but never more than the call was allowed.
+    is_capped = estimated and call.state == "reserved"
+    cost = None if call.cost is None else min(counted, call.cost) if is_capped else counted
     closed = {
-        "call": call_id,
+        "call": call.id,
         "state": outcome.state,
         "error_code": outcome.error_code,
         "reference": outcome.reference,
@@ -162,6 +196,7 @@ def settle(db: Session, call_id: str, outcome: Outcome, prices: Prices | None) -
         "cached_tokens": outcome.tokens.cached,
         "output_tokens": outcome.tokens.output,
         "cost": cost,
+        "cost_so_far": None,
         "estimated": estimated,
         "charged": _charge(db, call, cost or 0),
     }
@@ -187,8 +222,25 @@ def close_expired(db: Session) -> int:
 
 
 def _abandon(db: Session, call_ids: Sequence[str]) -> None:
+    """Without their senders, there is only what each row has noted to go by."""
     for call_id in call_ids:
-        settle(db, call_id, Outcome("unknown", "interrupted"), None)
+        call = db.connection().execute(_CALL, {"call": call_id}).one()
+        noted = Tokens(call.input_tokens, call.output_tokens, call.cached_tokens)
+        _close(db, call, Outcome("unknown", "interrupted", tokens=noted), _estimate(call))
+
+
+def _so_far(tokens: Tokens, prices: Prices | None) -> dict[str, int | None]:
+    return {
+        "input_tokens": tokens.input,
+        "cached_tokens": tokens.cached,
+        "output_tokens": tokens.output,
+        "cost_so_far": min(prices.cost(tokens), MAX_SAFE_INTEGER) if prices else None,
+    }
+
+
+def _estimate(call: Row[*tuple[Any, ...]]) -> int:
+    """What the row says that the call has cost. One that was reserved by 0.1.0 knows only its hold."""
+    return int((call.cost if call.cost_so_far is None else call.cost_so_far) or 0)
 
 
 def _charge(db: Session, call: Row[*tuple[Any, ...]], cost: int) -> int:
@@ -212,11 +264,11 @@ def _overflows(db: Session, call: Row[*tuple[Any, ...]], outcome: Outcome) -> bo
     """Whether a counter, summed over the attempt, would pass the largest integer that JSON carries safely."""
     if int(call.count_bound or 0) + _largest_count(outcome) <= MAX_SAFE_INTEGER:
         return False
-    attempt = {"attempt": call.attempt_id}
+    counted = select(ModelCall.usage, ModelCall.input_tokens, ModelCall.output_tokens)
+    others = db.execute(counted.where(_OF_ATTEMPT, ModelCall.id != call.id), {"attempt": call.attempt_id})
     totals: Counter[str] = Counter()
-    for counts in (outcome.usage, *db.scalars(select(ModelCall.usage).where(_OF_ATTEMPT), attempt)):
-        tokens = usage.tokens_of(counts or {})
-        totals.update(usage.flatten(counts or {}), input=tokens.input, output=tokens.output)
+    for counts, given, written in ((outcome.usage, outcome.tokens.input, outcome.tokens.output), *others):
+        totals.update(usage.flatten(counts or {}), input=given, output=written)
     return max(totals.values()) > MAX_SAFE_INTEGER
 
 

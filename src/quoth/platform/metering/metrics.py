@@ -34,7 +34,10 @@ class Metrics:
             "quoth_model_calls", "Calls closed.", (*by_model, "state", "error"), registry=registry
         )
         self._tokens = Counter(
-            "quoth_model_tokens", "Tokens reported.", (*by_model, "kind"), registry=registry
+            "quoth_model_tokens",
+            "Tokens, estimated where none were reported.",
+            (*by_model, "kind"),
+            registry=registry,
         )
         self._cost = Counter("quoth_model_cost_credits", "Cost of calls.", by_model, registry=registry)
         self._seconds = Histogram(

@@ -1,13 +1,13 @@
-"""Finding out whether a model works: by asking its server, and by one small real call."""
+"""Finding out whether a model works: by asking its server, and by a few small real calls."""
 
-import json
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
-from quoth.base.errors import QuothError
+from quoth.base.errors import LimitExceeded, QuothError
 from quoth.lib.llm.discovery import discover
 from quoth.lib.llm.failures import ModelFailure
-from quoth.lib.llm.messages import Request, System, ToolSchema, User
+from quoth.lib.llm.messages import Assistant, Request
 from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.metering.chat import Chat
 from quoth.platform.metering.gateway import Caller, Gateway
@@ -15,18 +15,10 @@ from quoth.platform.metering.gateway import Caller, Gateway
 # Below this, the instructions and tool schemas leave little room for reading.
 EXPLORE_WINDOW = 8192
 TRIAL_OUTPUT_TOKENS = 1024
+# A failed tool check disables a model, so one slip is forgiven, as it is in an answer.
+TOOL_TRIES = 2
+QUOTED_CHARACTERS = 200
 
-_WORD: dict[str, Any] = {
-    "type": "object",
-    "properties": {"word": {"type": "string"}},
-    "required": ["word"],
-    "additionalProperties": False,
-}
-_TOOL_CALL = Request(
-    (System("Reply only by calling a tool."), User('Call echo with the word "quoth".')),
-    (ToolSchema("echo", "Say a word back.", _WORD),),
-)
-_STRUCTURED = Request((System("Reply only with JSON."), User('Reply {"word": "quoth"}.')), schema=_WORD)
 _RAISE_OLLAMA = "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768"
 
 
@@ -42,6 +34,35 @@ class Check:
         return cls(name, "failed", error.message, error.remedy)
 
 
+@dataclass(frozen=True, slots=True)
+class Trial:
+    request: Request
+    # What is wrong with a reply, if anything.
+    fault: Callable[[Assistant], str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Trials:
+    """The requests of `explore`, `quick` and the wiki, which come from the tiers that own them."""
+
+    tools: Trial
+    quick: Trial
+    wiki: Trial
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    # None when the trial showed nothing about the model's ability.
+    passed: bool | None
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    checks: list[Check]
+    tools: Verdict
+
+
 def inspect_model(gateway: Gateway, frozen: Frozen, answerer: str) -> list[Check]:
     """Without sending text or spending anything."""
     name = frozen.recipient.name
@@ -51,7 +72,7 @@ def inspect_model(gateway: Gateway, frozen: Frozen, answerer: str) -> list[Check
     except QuothError as error:
         if error.code == "model_not_found" and frozen.model.profile.name == "ollama":
             error.remedy = f"Run `ollama pull {frozen.model.endpoint.model_id}`, or check --base-url."
-        return [Check.failing("server", error)]
+        return [Check("server", "failed", _with_its_words(error), error.remedy)]
     if served.has_model is False:
         return [Check.failing("server", ModelFailure("model_not_found"))]
     checks = [Check("server", "ok", f"{model.endpoint.base_url} answers.")]
@@ -61,53 +82,85 @@ def inspect_model(gateway: Gateway, frozen: Frozen, answerer: str) -> list[Check
     return [*checks, _window(frozen, served.context_window, answerer)]
 
 
-def try_model(gateway: Gateway, caller: Caller, frozen: Frozen, answerer: str) -> list[Check]:
-    """One tool call; then one for structured output, if the model needs that or could fall back on it."""
+def try_model(gateway: Gateway, caller: Caller, frozen: Frozen, answerer: str, trials: Trials) -> Findings:
+    """Send each kind of request once. What the model's own answerer needs must pass; the rest can only warn."""
     if frozen.model.reasoning is None and frozen.model.profile.self_hosted:
         # A small model can ramble for minutes.
         limit = min(frozen.model.output_tokens, TRIAL_OUTPUT_TOKENS)
         frozen = replace(frozen, model=replace(frozen.model, max_output_tokens=limit))
-    name, explores = frozen.recipient.name, answerer == "explore"
     try:
         chat = Chat(gateway, caller, frozen, purpose="test", retries=0)
-        has_tools = _follows(chat, _TOOL_CALL)
-        has_schema = None if has_tools and explores else _follows(chat, _STRUCTURED)
+        tools = _judge(chat, trials.tools, TOOL_TRIES)
+        quick, wiki = _judge(chat, trials.quick), _judge(chat, trials.wiki)
     except QuothError as error:
-        return [Check.failing("call", error)]
-    if not has_tools and not has_schema and not chat.has_answered:
-        return [Check.failing("call", ModelFailure("model_refused"))]
-    checks = []
-    if has_tools:
-        checks.append(Check("tools", "ok", "It called the tool as asked."))
-    else:
-        remedy = f"Run `quoth model set {name} --answerer quick`." if explores and has_schema else ""
-        detail = "It did not call the tool as asked, which `explore` needs."
-        checks.append(Check("tools", "failed" if explores else "warning", detail, remedy))
-    if has_schema:
-        checks.append(Check("structured output", "ok", "It replied in the JSON form that `quick` needs."))
-    elif has_schema is False:
-        remedy = f"Run `quoth model set {name} --answerer explore`." if has_tools else "Use another model."
-        checks.append(
-            Check("structured output", "failed", "It did not reply in the JSON form asked for.", remedy)
-        )
+        return Findings([Check("call", "failed", _with_its_words(error), error.remedy)], Verdict(None))
+    if not chat.has_answered and tools.passed is False:
+        # Everything was refused, so the tools are not to blame.
+        remedy = ModelFailure("model_refused").remedy
+        return Findings([Check("call", "failed", tools.detail, remedy)], Verdict(None))
+    name, explores = frozen.recipient.name, answerer == "explore"
+
+    def instead(other: str, verdict: Verdict) -> str:
+        return f"Run `quoth model set {name} --answerer {other}`." if verdict.passed else "Use another model."
+
+    checks = [
+        _check(
+            "tools",
+            tools,
+            "It called `explore`'s tools as asked.",
+            instead("quick", quick) if explores else "",
+        ),
+        _check(
+            "structured output",
+            quick,
+            "It replied in the JSON form that `quick` needs.",
+            "" if explores else instead("explore", tools),
+        ),
+        _check("wiki", wiki, "It wrote in the JSON form that a wiki needs.", ""),
+    ]
+    if explores and tools.passed is False:
+        disabled = f"{tools.detail} It is disabled for `explore` until it passes this test."
+        checks[0] = replace(checks[0], detail=disabled)
     # The calls have shown that the server works, even if it will not describe itself.
-    return checks + [check for check in inspect_model(gateway, frozen, answerer) if check.name == "window"]
+    checks += [check for check in inspect_model(gateway, frozen, answerer) if check.name == "window"]
+    return Findings(checks, tools)
 
 
-def _follows(chat: Chat, request: Request) -> bool:
+def _check(name: str, verdict: Verdict, success: str, remedy: str) -> Check:
+    """Only what the model's answerer needs has a remedy, and can fail."""
+    if verdict.passed:
+        return Check(name, "ok", success)
+    if verdict.passed is None:
+        return Check(name, "warning", f"It could not be judged. {verdict.detail}")
+    return Check(name, "failed" if remedy else "warning", verdict.detail, remedy)
+
+
+def _judge(chat: Chat, trial: Trial, tries: int = 1) -> Verdict:
+    """Raises for trouble that any request would meet, such as a wrong key."""
     try:
-        reply = chat.complete(request)
+        reply = chat.complete(trial.request)
+    except LimitExceeded as error:
+        return Verdict(None, error.message)
     except ModelFailure as failure:
-        if failure.code != "model_refused":
+        if failure.code not in ("model_refused", "model_cut_off", "model_declined"):
             raise
-        return False
-    if reply is None or {call.name for call in reply.calls} != {tool.name for tool in request.tools}:
-        return False
-    try:
-        given = json.loads(reply.calls[0].arguments if reply.calls else reply.text)
-    except (ValueError, RecursionError):
-        return False
-    return isinstance(given, dict) and isinstance(given.get("word"), str)
+        return Verdict(False if failure.code == "model_refused" else None, _with_its_words(failure))
+    fault = "Its reply was not in its profile's format." if reply is None else trial.fault(reply)
+    if fault is None:
+        return Verdict(True)
+    if tries > 1:
+        return _judge(chat, trial, tries - 1)
+    written = (
+        " ".join([reply.text, *(f"{call.name} {call.arguments}" for call in reply.calls)]) if reply else ""
+    )
+    words = "".join(filter(str.isprintable, " ".join(chat.trace.without_key(written).split())))
+    return Verdict(False, f'{fault} It wrote: "{words[:QUOTED_CHARACTERS]}"' if words else fault)
+
+
+def _with_its_words(error: QuothError) -> str:
+    """A test sends no source text, so what the provider said of it can be shown."""
+    said = error.said if isinstance(error, ModelFailure) else ""
+    return f'{error.message} It said: "{said}"' if said else error.message
 
 
 def _window(frozen: Frozen, served: int | None, answerer: str) -> Check:

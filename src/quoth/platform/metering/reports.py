@@ -1,8 +1,5 @@
 """Sums over the ledger: for an answer, and by day, model and person."""
 
-import csv
-import io
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import astuple, dataclass, fields
@@ -13,25 +10,31 @@ from sqlalchemy import ColumnElement, Row, bindparam, case, func, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import InvalidInput
+from quoth.base.spreadsheets import as_csv
 from quoth.platform.metering.money import to_credits
 from quoth.platform.store.tables.metering import ModelCall
 from quoth.platform.store.tables.tenancy import Person
 
 Key = TypeVar("Key", bound=Hashable)
 
+DELETED_ACCOUNTS = "(deleted accounts)"
+
 # Each sum is taken in two halves, so that no provider's wild count can overflow SQLite's.
 _HALF = 10**9
+# A call under way counts as what it has cost so far, and not as what is held for it.
+_COST = func.coalesce(ModelCall.cost_so_far, ModelCall.cost)
 _SUMMED: dict[str, Any] = {
     "input_tokens": ModelCall.input_tokens,
     "cached_tokens": ModelCall.cached_tokens,
     "output_tokens": ModelCall.output_tokens,
-    "cost": ModelCall.cost,
-    "estimated_cost": case((ModelCall.estimated, ModelCall.cost)),
+    "cost": _COST,
+    "estimated_cost": case((ModelCall.estimated, _COST)),
 }
 _MEASURES = (
     func.count().label("calls"),
     func.count(ModelCall.cost).label("priced_calls"),
     func.count(case((ModelCall.state.in_(("reserved", "unknown")), 1))).label("unknown_calls"),
+    func.count(case((ModelCall.estimated, 1))).label("estimated_calls"),
     *(func.sum(column // _HALF).label(f"{name}_high") for name, column in _SUMMED.items()),
     *(func.sum(column % _HALF).label(f"{name}_low") for name, column in _SUMMED.items()),
 )
@@ -48,22 +51,26 @@ class Usage:
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
-    # Calls that may have been charged for, although no reply came.
+    # Calls that may have been charged for, although no whole reply came.
     unknown_calls: int = 0
     # The part of the input that was read from a prompt cache.
     cached_tokens: int = 0
     # In credits. None if no call had a price.
     cost: str | None = None
-    # The part of the cost that is an upper bound, because the provider's counts never came.
+    # The part of the cost that is an estimate, because the provider's counts never came.
     estimated_cost: str | None = None
+    # The calls whose tokens and cost are estimates.
+    estimated_calls: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class PersonUsage:
-    # Both are None for work that nobody asked for, such as embedding a source.
+    # Both are None for work that nobody asked for, such as embedding a source, and for deleted accounts.
     id: str | None
     name: str | None
     usage: Usage
+    # This is what all the accounts that have since been deleted used.
+    deleted: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +79,8 @@ class Report:
     days: dict[str, Usage]
     models: dict[str, Usage]
     people: list[PersonUsage]
+    # One credit is one unit of it.
+    currency: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,34 +103,32 @@ def usage_since(db: Session, organisation_id: str, since: datetime) -> Usage:
     return _total(db.execute(select(*_MEASURES).where(*recent)).all())
 
 
-def report(db: Session, selection: Selection) -> Report:
+def report(db: Session, selection: Selection, currency: str) -> Report:
     rows = _rows(db, selection)
-    people = _totals(rows, lambda row: (row.person_id, row.name))
+    people = _totals(rows, lambda row: (row.person_id, row.name, _is_deleted(row)))
+    named = (PersonUsage(id, name, used, deleted) for (id, name, deleted), used in people.items())
     return Report(
         _total(rows),
         _totals(rows, lambda row: str(row.day)),
         dict(sorted(_totals(rows, lambda row: str(row.model)).items())),
-        sorted((PersonUsage(*who, used) for who, used in people.items()), key=lambda one: one.name or ""),
+        sorted(named, key=lambda one: (one.name or "", one.deleted)),
+        currency,
     )
 
 
 def to_csv(db: Session, selection: Selection) -> bytes:
     """A row for each day, model, purpose and person."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(
-        ["day", "model", "purpose", "person_id", "person", *(field.name for field in fields(Usage))]
-    )
-    for row in _rows(db, selection):
-        names = (row.model, row.purpose, row.person_id, row.name)
-        writer.writerow([row.day, *map(_as_text, names), *astuple(_total([row]))])
-    # Without the byte order mark, Excel garbles names that are not ASCII.
-    return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
+    headings = ["day", "model", "purpose", "person_id", "person", *(field.name for field in fields(Usage))]
+
+    def cells(row: Row[Any]) -> list[Any]:
+        person = DELETED_ACCOUNTS if _is_deleted(row) else row.name
+        return [row.day, row.model, row.purpose, row.person_id, person, *astuple(_total([row]))]
+
+    return as_csv(headings, map(cells, _rows(db, selection)))
 
 
-def _as_text(cell: str | None) -> str:
-    """A spreadsheet would run a cell that starts like a formula, also after a ; where that separates cells."""
-    return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@＝＋－＠])", r"\1'", cell or "")
+def _is_deleted(row: Row[Any]) -> bool:
+    return bool(row.for_person) and row.person_id is None
 
 
 def _rows(db: Session, selection: Selection) -> Sequence[Row[Any]]:
@@ -136,7 +143,7 @@ def _rows(db: Session, selection: Selection) -> Sequence[Row[Any]]:
     if until:
         conditions.append(ModelCall.created_at <= datetime.combine(until, time.max, UTC))
     day = func.date(ModelCall.created_at).label("day")
-    keys = (day, ModelCall.model, ModelCall.purpose, ModelCall.person_id, Person.name)
+    keys = (day, ModelCall.model, ModelCall.purpose, ModelCall.person_id, Person.name, ModelCall.for_person)
     query = select(*keys, *_MEASURES).outerjoin(Person, Person.id == ModelCall.person_id)
     return db.execute(query.where(*conditions).group_by(*keys).order_by(*keys)).all()
 
@@ -163,4 +170,5 @@ def _total(rows: Sequence[Row[Any]]) -> Usage:
         cached_tokens=whole["cached_tokens"],
         cost=to_credits(whole["cost"]) if sums["priced_calls"] else None,
         estimated_cost=to_credits(whole["estimated_cost"]) if whole["estimated_cost"] else None,
+        estimated_calls=sums["estimated_calls"],
     )

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from quoth.app import App
@@ -142,13 +142,22 @@ def remove_model(app: App, operator: OperatorActor, model_id: str) -> None:
 
 @requires("admin", fresh_passkey=True)
 def test_model(app: App, operator: OperatorActor, model_id: str) -> list[probing.Check]:
-    """One or two small real calls, metered to the data folder's own organisation."""
+    """A few small real calls, metered to the data folder's own organisation. The tool check's result is kept."""
+    from quoth.service.operators.model_trials import trials_for
+
     with operator.write(app) as db:
         model = model_by_id(db, model_id)
         audit(db, None, None, "model_tested", model=model.name)
     person_id = app.owner.person_id if isinstance(operator, MachineOwner) else None
     caller = Caller(Payer(app.owner.organisation_id, person_id), Cancellation())
-    return probing.try_model(app.gateway, caller, catalogue.freeze(model, model.reasoning), model.answerer)
+    frozen = catalogue.freeze(model, model.reasoning)
+    found = probing.try_model(app.gateway, caller, frozen, model.answerer, trials_for(frozen))
+    failure = None if found.tools.passed else found.tools.detail
+    if found.tools.passed is not None and failure != model.tool_failure:
+        with operator.write(app) as db:
+            db.execute(update(Model).filter_by(id=model.id).values(tool_failure=failure))
+            audit(db, None, None, "model_changed", model=model.name, passed_tool_check=found.tools.passed)
+    return found.checks
 
 
 def _in_own_currency(app: App, options: dict[str, Any]) -> dict[str, Any]:

@@ -2640,7 +2640,7 @@ export interface paths {
         put?: never;
         /**
          * Test Model
-         * @description One or two small real calls, metered to the data folder's own organisation.
+         * @description A few small real calls, metered to the data folder's own organisation. The tool check's result is kept.
          */
         post: operations["test_model"];
         delete?: never;
@@ -3748,6 +3748,11 @@ export interface components {
             monthly_limits: {
                 [key: string]: string;
             };
+            /**
+             * Currency
+             * @description One credit is one unit of it.
+             */
+            currency: string;
         };
         /**
          * GitCredentials
@@ -4480,6 +4485,11 @@ export interface components {
             /** Output Price */
             output_price: string | null;
             /**
+             * Credits Left
+             * @description Set when you have few for this model.
+             */
+            credits_left: string | null;
+            /**
              * Withheld Sources
              * @description Ids of your sources that it may not see.
              * @default []
@@ -5006,6 +5016,8 @@ export interface components {
             input_tokens: number;
             /** Output Tokens */
             output_tokens: number;
+            /** Estimated Calls */
+            estimated_calls: number;
         };
         /** OwnFeedback */
         OwnFeedback: {
@@ -5084,6 +5096,11 @@ export interface components {
             /** Name */
             name: string | null;
             usage: components["schemas"]["Usage"];
+            /**
+             * Deleted
+             * @default false
+             */
+            deleted?: boolean;
         };
         /** Problem */
         Problem: {
@@ -5182,6 +5199,11 @@ export interface components {
              * @description The first that is available.
              */
             default_model: string;
+            /**
+             * Currency
+             * @description One credit is one unit of it.
+             */
+            currency: string;
         };
         /** ReadRequest */
         ReadRequest: {
@@ -5340,6 +5362,8 @@ export interface components {
             };
             /** People */
             people: components["schemas"]["PersonUsage"][];
+            /** Currency */
+            currency: string;
         };
         /**
          * RestrictedEvidence
@@ -6165,6 +6189,11 @@ export interface components {
             cost: string | null;
             /** Estimated Cost */
             estimated_cost: string | null;
+            /**
+             * Estimated Calls
+             * @default 0
+             */
+            estimated_calls: number;
         };
         /** ValidateRequest */
         ValidateRequest: {

@@ -30,13 +30,9 @@ export const problems = {
   },
   runtime_unavailable: { cause: "Quoth is not taking questions just now.", remedy: "Try again shortly." },
   queue_full: { cause: "You have too many questions waiting.", remedy: "Let some finish, or stop them." },
-  credits_exhausted: {
-    cause: "The organisation is out of credits.",
-    remedy: "Ask whoever runs this server for more, or start a question with a free model.",
-  },
-  monthly_limit_reached: {
-    cause: "You have reached your monthly limit.",
-    remedy: "Ask an admin to raise it, or start a question with a free model.",
+  model_lacks_tools: {
+    cause: "This model failed its tool check, and takes no questions.",
+    remedy: "Choose another, or ask whoever runs this server to test it again or make it a quick model.",
   },
   entitlement_missing: {
     cause: "This model is not offered to your organisation.",
@@ -101,10 +97,6 @@ export const problems = {
   path_invalid: { cause: "A path was given that is not within the source.", remedy: "Try again." },
   deadline_exceeded: { cause: "It took too long.", remedy: "Try again with something narrower." },
   interrupted: { cause: "The server stopped while answering.", remedy: "Retry." },
-  accounting_recovery: {
-    cause: "An earlier attempt is still being accounted for.",
-    remedy: "Retry in a moment.",
-  },
   access_revoked: {
     cause: "Your access to a source changed while answering.",
     remedy: "Retry with the sources that you have now.",
@@ -138,4 +130,17 @@ export const broadProblems = {
   forbidden: { cause: "You may not do that.", remedy: "Ask an admin or a manager." },
   conflict: { cause: "That conflicts with how things stand now.", remedy: "" },
   resource_exhausted: { cause: "A limit has been reached.", remedy: "Try again later." },
+  // These stand here so that the server's own words, which give the figures or the cause, are shown.
+  accounting_recovery: {
+    cause: "A call’s usage figures were invalid, or could not be recorded.",
+    remedy: "Retry. If it happens again, tell whoever runs this server.",
+  },
+  credits_exhausted: {
+    cause: "The organisation has too few credits left.",
+    remedy: "Ask whoever runs this server for more, or start a question with a cheaper model.",
+  },
+  monthly_limit_reached: {
+    cause: "Too little is left of the monthly limit.",
+    remedy: "Ask an admin to raise it, or start a question with a cheaper model.",
+  },
 };

@@ -19,13 +19,9 @@ export const problems: Messages["problems"] = {
   scope_empty: { cause: "还没有可供提问的文本。", remedy: "请添加来源，或打开来源查看文件未被读取的原因。" },
   runtime_unavailable: { cause: "Quoth 暂时无法接受提问。", remedy: "请稍后重试。" },
   queue_full: { cause: "你排队中的问题过多。", remedy: "请等待部分完成，或将其停止。" },
-  credits_exhausted: {
-    cause: "组织的积分已用完。",
-    remedy: "请联系运维人员充值，或使用免费模型发起新提问。",
-  },
-  monthly_limit_reached: {
-    cause: "你已达到本月限额。",
-    remedy: "请让管理员提高限额，或使用免费模型发起新提问。",
+  model_lacks_tools: {
+    cause: "此模型未通过工具检查，不接受提问。",
+    remedy: "请选择其他模型，或请运维人员重新测试，或将其回答方式改为 quick。",
   },
   entitlement_missing: {
     cause: "你的组织无权使用此模型。",
@@ -51,7 +47,6 @@ export const problems: Messages["problems"] = {
   path_invalid: { cause: "给出的路径不在来源之内。", remedy: "请重试。" },
   deadline_exceeded: { cause: "处理超时。", remedy: "请缩小范围后重试。" },
   interrupted: { cause: "服务器在回答过程中停止了。", remedy: "请重试。" },
-  accounting_recovery: { cause: "上一次尝试仍在结算。", remedy: "请稍后重试。" },
   access_revoked: {
     cause: "回答过程中，你对某个来源的权限发生了变化。",
     remedy: "请基于当前可用的来源重试。",
@@ -76,4 +71,16 @@ export const broadProblems: Messages["broadProblems"] = {
   forbidden: { cause: "你没有权限执行此操作。", remedy: "请联系管理员或管理者。" },
   conflict: { cause: "此操作与当前状态冲突。", remedy: "" },
   resource_exhausted: { cause: "已达到限制。", remedy: "请稍后重试。" },
+  accounting_recovery: {
+    cause: "某次调用的用量数据无效，或未能记录。",
+    remedy: "请重试。如再次出现，请告知运维人员。",
+  },
+  credits_exhausted: {
+    cause: "组织的剩余积分不足。",
+    remedy: "请联系运维人员充值，或使用更便宜的模型发起新提问。",
+  },
+  monthly_limit_reached: {
+    cause: "本月限额的剩余部分不足。",
+    remedy: "请让管理员提高限额，或使用更便宜的模型发起新提问。",
+  },
 };
