@@ -1,0 +1,1 @@
+"""Finding secret values in text, and masking them. Nothing here uses the network."""
