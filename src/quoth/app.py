@@ -15,6 +15,8 @@ from quoth.knowledge.retrieval.finding import Finder
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources.foreground import Foreground
 from quoth.knowledge.sources.projections import Projections
+from quoth.knowledge.sources import work
+from quoth.knowledge.sources.remasking import Remasking, unmasked_sources
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.syncing import Syncing
 from quoth.knowledge.sources.tidying import Tidying
@@ -92,6 +94,14 @@ class App:
         self.here: Foreground | None = Foreground(
             self.database, self.runner, self.projections, self.embeddings, progress
         )
+        self._mask_stored_text()
+
+    def _mask_stored_text(self) -> None:
+        """Finish an upgrade, or a masking that was cut short, before anything is read."""
+        with self.database.read() as db:
+            source_ids = unmasked_sources(db)
+        for source_id in source_ids:
+            self.foreground.run(work.remask(source_id))
 
     @property
     def foreground(self) -> Foreground:
@@ -125,6 +135,7 @@ class App:
                 slots=6,
                 per_organisation=4,
             ),
+            Pool({kinds.REMASK: Handler(Remasking(self.database, self.storage).run, KEEP_TRYING)}, slots=1),
             Pool({kinds.INDEX: Handler(self.projections.index)}, slots=2),
             Pool({kinds.EMBED: Handler(self.projections.embed)}, slots=1),
             Pool({kinds.RECHECK: Handler(rechecking.run)}, slots=1),

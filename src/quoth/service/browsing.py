@@ -11,6 +11,7 @@ from quoth.base.location import Location
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.browsing import Browsed, browse
 from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.originals import may_see_secrets, original
 from quoth.knowledge.retrieval.tree import Child, File
 from quoth.platform.access.predicate import Actor
 from quoth.service.shapes import Shape
@@ -138,7 +139,9 @@ def download_original(
 ) -> Download:
     def download(browsed: Browsed) -> Download:
         tree = browsed.tree
-        return Download(path, tree.source_files.original(tree.open(path).entry.blob))
+        with app.database.read() as db:
+            with_secrets = may_see_secrets(db, actor, tree.source_id)
+        return Download(path, original(tree, path, tree.open(path).entry.blob, with_secrets=with_secrets))
 
     return look_at(app, actor, source_id, revision, download)
 

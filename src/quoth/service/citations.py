@@ -9,6 +9,7 @@ from quoth.answers.conversations.rechecking import Verdict, Verification
 from quoth.app import App
 from quoth.base.errors import Forbidden, NotFound, QuothError
 from quoth.knowledge.connectors.registry import connector_for
+from quoth.knowledge.retrieval.originals import may_see_secrets, original
 from quoth.knowledge.retrieval.passages import open_passage
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.sources import work
@@ -47,8 +48,9 @@ def download_cited_original(app: App, actor: Actor, citation_id: str) -> Downloa
     if not cited.blob:
         raise NotFound("A commit message or a hunk has no file to download.", code="target_unavailable")
     with app.database.read() as db:
-        source = access_source(db, actor, "read", cited.source_id)
-    return Download(cited.path, app.storage.files_of(source.id, source.kind).original(cited.blob))
+        [tree] = app.trees.current(db, [access_source(db, actor, "read", cited.source_id)])
+        with_secrets = may_see_secrets(db, actor, tree.source_id)
+    return Download(cited.path, original(tree, cited.path, cited.blob, with_secrets=with_secrets))
 
 
 def get_citing_turn(app: App, actor: Actor, citation_id: str) -> Answer:

@@ -113,7 +113,7 @@ def _version(source: _Source) -> list[str]:
     tags = (
         ref
         for ref in history.refs()
-        if ref.kind == "tag" and history.precedes(ref.commit, history.resolve("HEAD"))
+        if ref.kind == "tag" and history.store.precedes(ref.commit, history.resolve("HEAD"))
     )
     if (tag := next(tags, None)) is None or not (commit := history.diff(tag.commit).target).message:
         return []

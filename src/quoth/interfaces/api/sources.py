@@ -7,7 +7,7 @@ from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.routing import Router
 from quoth.knowledge.sources.triggers import MAX_WEBHOOK_BYTES
 from quoth.lib.documents import MAX_FILE_BYTES
-from quoth.service.sources import adding, changing, listing, uploading, webhooks
+from quoth.service.sources import adding, changing, listing, secrets, uploading, webhooks
 from quoth.service.sources.listing import SourceSummary
 from quoth.service.sources.uploading import FilePath, Uploaded
 from quoth.service.sources.webhooks import Receipt
@@ -25,6 +25,8 @@ router.serve(f"PATCH {SOURCE}", changing.update_source)
 router.serve(f"POST {SOURCE}/sync", changing.sync_source, status_code=202)
 router.serve(f"DELETE {SOURCE}", changing.delete_source, status_code=204)
 router.serve(f"DELETE {SOURCE}/files", changing.delete_file, status_code=204)
+router.serve(f"GET {SOURCE}/secrets", secrets.list_secrets)
+router.serve(f"PUT {SOURCE}/secrets/{{fingerprint}}", secrets.decide_on_secret, status_code=204)
 router.serve(f"POST {SOURCE}/webhook", webhooks.create_webhook, status_code=201)
 router.serve(f"DELETE {SOURCE}/webhook", webhooks.delete_webhook, status_code=204)
 

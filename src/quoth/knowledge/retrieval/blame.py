@@ -56,7 +56,7 @@ def blame(
         by_name[origin.path].add(origin.commit)
     shown = {(name, each.id): each for name, ids in by_name.items() for each in history.changing(name, ids)}
     arrival = cache(lambda: history.arrival(file.path))
-    precedes = cache(history.precedes)
+    precedes = cache(history.store.precedes)
 
     runs: list[Run] = []
     for start, end, commit, name in found:

@@ -49,12 +49,14 @@ class Screen:
         self._source_files = tree.source_files
         self._limit = limit
         self._prefix = f"{tree.subfolder}/" if tree.subfolder else ""
-        self._entries = tree.contents.manifest.entries
+        self._manifest = tree.contents.manifest
+        self._entries = self._manifest.entries
         self._allowed = PathFilter(exclude=tree.contents.manifest.excludes)
         self._covers = tree.covers
         self._sizes: dict[str, int] = {}
         self._has_key: dict[str, bool] = {}
         self._decoded = lru_cache(8)(self._decode)
+        self._masked = lru_cache(8)(tree.masked)
 
     def by_name(self, changes: Iterable[RawChange]) -> Iterator[FileChange]:
         """The changes whose paths may be shown. They are not yet safe to show: `by_content` must follow."""
@@ -68,9 +70,12 @@ class Screen:
                 and self._allowed.matches(path)
                 and self._covers(path)
                 and not is_secret_name(whole)
+                and not all(self._was_excluded(path, side) for side in (change.old, change.new) if side)
                 and (entry is None or entry.skipped not in WITHHELD)
             ):
-                yield FileChange(path, change.old, change.new)
+                # A file that took an excluded one's name in the same commit looks newly added.
+                old, new = (s if s and not self._was_excluded(path, s) else None for s in (change.old, change.new))
+                yield FileChange(path, old, new)
 
     def by_content(self, changes: Iterable[FileChange]) -> Iterator[FileChange]:
         """The changes, without those that hold a private key, before or after."""
@@ -88,9 +93,11 @@ class Screen:
         self._sizes |= self._source_files.git.sizes(blobs)
 
     def texts(self, change: FileChange) -> tuple[str, str] | None:
-        """Before and after, for a screened change. None unless both are text of a size to compare."""
+        """Before and after, for a screened change, with secrets masked. None unless both are text of a size to compare."""
         old, new = (self._text(side) if side else "" for side in (change.old, change.new))
-        return None if old is None or new is None else (old, new)
+        if old is None or new is None:
+            return None
+        return self._masked(old, change.old_path or change.path), self._masked(new, change.path)
 
     def with_renames(self, changes: Sequence[FileChange]) -> list[FileChange]:
         """Screened changes, with each deletion and addition that make a rename joined into one."""
@@ -128,6 +135,9 @@ class Screen:
             return {change.path: "".join(self.texts(change) or ()) for change in changes}
 
         return pair_up(texts(removed), texts(added))
+
+    def _was_excluded(self, path: str, side: Side) -> bool:
+        return self._manifest.was_excluded_file(path, side.oid)
 
     def _text(self, side: Side) -> str | None:
         if side.mode in (SYMLINK_MODE, SUBMODULE_MODE) or self._sizes[side.oid] > MAX_COMPARED_BYTES:

@@ -121,7 +121,7 @@ class Comparer:
         """A file's whole text when it was cited, or "" if that is not to be had."""
         with suppress(NotFound, Unavailable):
             if not needs_reader(path):
-                return decode(self.tree.source_files.original(blob)) or ""
+                return self.tree.masked(decode(self.tree.source_files.original(blob)) or "", path)
         return ""
 
 

@@ -234,9 +234,6 @@ class History:
                         break
         return found
 
-    def precedes(self, commit: str, later: str) -> bool:
-        return self.store.run("merge-base", "--is-ancestor", commit, later).status == 0
-
     def diff(self, target: str, base: str | None = None, path: str = "") -> Diff:
         """One commit's changes, or those between two, at or below `path`. May raise OutOfTime."""
         path = plain_path(path)
@@ -293,7 +290,8 @@ class History:
             blob = self.store.blob_at(self.tree.revision.id, name)
         else:
             # Through the manifest, so that an excluded one is not read. A question's limit renames nobody.
-            blob = (self.tree.whole or self.tree).contents.manifest.keys.get(name)
+            entry = (self.tree.whole or self.tree).contents.manifest.entries.get(name)
+            blob = entry.blob if entry and entry.key else None
         return blob if blob and self.store.sizes([blob]).get(blob, 0) <= MAX_COMPARED_BYTES else None
 
     def _read_ahead(self, walk: Iterator[log.RawCommit]) -> Iterator[log.RawCommit]:
@@ -338,6 +336,11 @@ class History:
             if selection.words:
                 return None
             message = "(This message is withheld: it holds a private key.)"
+        elif (masked := self.tree.masked(message)) != message:
+            # Git looked for the words in the secrets too.
+            if not all(word.lower() in masked.lower() for word in selection.words):
+                return None
+            message = masked
         author = hunks.shortened(raw.author, 200)
         return Commit(raw.id, raw.parents, author, raw.date, raw.committed, message, shown, balance)
 

@@ -104,6 +104,10 @@ class Tree:
             raise NotFound(f"{self.name} has no repository behind it.", code="target_unavailable")
         return self.contents.source_files
 
+    def masked(self, text: str, path: str = "") -> str:
+        """Text of its source that its manifest does not list, such as an earlier version, with secrets masked."""
+        return self.contents.manifest.masker(self.source_id).mask(text, path).text
+
     def list(self, directory: str = "") -> list[Child]:
         """One level, directories first."""
         children = self.contents.manifest.directories.get(directory)

@@ -3,6 +3,7 @@
 from quoth.base.errors import Unavailable
 from quoth.base.files import display_path
 from quoth.base.progress import Step
+from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
 from quoth.knowledge.sources.storage import SourceFiles
 from quoth.lib.git.store import SUBMODULE_MODE, SYMLINK_MODE, damaged_store
@@ -11,8 +12,13 @@ _WITHOUT_CONTENT = {SYMLINK_MODE: "symlink", SUBMODULE_MODE: "submodule"}
 REPORT_EVERY = 200
 
 
-def take_commit(builder: ManifestBuilder, source_files: SourceFiles, commit: str, subfolder: str) -> None:
-    """Give the builder every file of a commit that lies below `subfolder`."""
+def take_commit(
+    builder: ManifestBuilder, source_files: SourceFiles, commit: str, subfolder: str, present: Manifest | None = None
+) -> None:
+    """Give the builder every file of a commit that lies below `subfolder`.
+
+    For another commit than the source's own, `present` says which files have been excluded under a later name.
+    """
     items = source_files.git.items(commit, subfolder)
     if items is None:
         raise Unavailable(
@@ -26,7 +32,9 @@ def take_commit(builder: ManifestBuilder, source_files: SourceFiles, commit: str
         # A crafted tree can hold such names; no checkout would ever show them.
         if path in builder.entries or not {"", ".", "..", ".git"}.isdisjoint(path.split("/")):
             continue
-        if item.mode in _WITHOUT_CONTENT:
+        if present and present.was_excluded_file(path, item.oid):
+            builder.skip(path, "excluded")
+        elif item.mode in _WITHOUT_CONTENT:
             builder.skip(path, _WITHOUT_CONTENT[item.mode])
         elif builder.admits(path) and not builder.reuse(path, item.oid):
             unread[path] = item.oid

@@ -83,6 +83,17 @@ def erase(db: Session, source: Source, is_erased: Callable[[UsedFile], bool]) ->
     compile_again(db, source)
 
 
+def write_again(db: Session, source: Source, is_affected: Callable[[UsedFile], bool]) -> None:
+    """Delete what the compiler and models made of these files, and have it made anew. People's edits stay."""
+    if db.get(WikiSource, source.id) is None:
+        return
+    _delete(db, source, is_affected, ~_IS_AN_EDIT)
+    _outdate_indexes(db, source.knowledge_base_id)
+    touch(db, source.knowledge_base_id)
+    _restart(db, work.compile_wiki(source.knowledge_base_id).key)
+    compile_again(db, source)
+
+
 def compile_again(db: Session, source: Source) -> None:
     """Mark a source's wiki as outdated, and queue its compile."""
     db.execute(update(WikiSource).filter_by(source_id=source.id).values(compiled=new_id("outdated")))

@@ -1,12 +1,21 @@
 """The names that a repository's excluded files had before they were renamed."""
 
 import json
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.files import display_path
-from quoth.knowledge.sources.manifest import Entry, FormerNames
-from quoth.knowledge.sources.storage import SourceFiles
+from quoth.knowledge.sources.manifest import Manifest
+from quoth.knowledge.sources.storage import SourceFiles, Storage
+from quoth.base.evidence import is_excluded
+from quoth.knowledge.sources import derived, past_answers, work
+from quoth.platform.jobs import queue
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.sources import Passage, Source
 from quoth.lib.git import renames
 from quoth.lib.git.process import Limit
 from quoth.lib.git.renames import Rename
@@ -17,33 +26,31 @@ LONGEST_SECONDS = 6 * 3600
 _KNOWN_FILE = "renames.json"
 
 
-def former_names(
-    source_files: SourceFiles,
-    subfolder: str,
-    excludes: Sequence[str],
-    entries: Mapping[str, Entry],
-    cancellation: Cancellation | None = None,
-) -> FormerNames:
-    """`entries` are the present files. One that has taken over an old name stays readable."""
-    if not excludes:
-        return {}
-    allowed, limit = PathFilter(exclude=excludes), Limit(LONGEST_SECONDS, cancellation)
+def with_former_names(
+    manifest: Manifest, source_files: SourceFiles, subfolder: str, cancellation: Cancellation | None = None
+) -> Manifest:
+    """A source's present manifest, with the former names that its history now shows."""
+    if not manifest.excludes:
+        return manifest
+    allowed, limit = PathFilter(exclude=manifest.excludes), Limit(LONGEST_SECONDS, cancellation)
     prefix = f"{subfolder}/" if subfolder else ""
-    found: FormerNames = {}
-    for rename in known_renames(source_files, cancellation):
+    found: dict[str, list[str] | None] = {}
+    for rename in known_renames(source_files, subfolder, cancellation):
         old, new = rename.old.removeprefix(prefix), rename.new.removeprefix(prefix)
-        is_inside = rename.old.startswith(prefix) and rename.new.startswith(prefix)
-        if not (is_inside and allowed.matches(old) and (new in found or not allowed.matches(new))):
+        if not allowed.matches(old) or (allowed.matches(new) and new not in found):
             continue
-        if old not in entries:
+        if old not in manifest.entries:
             found[old] = None
-        else:
-            blobs = renames.versions_before(source_files.git, limit, rename) - {entries[old].blob}
+        elif source_files.git.precedes(rename.commit, manifest.revision.id):
+            # Another file has taken the name since, and stays readable.
+            blobs = renames.versions_before(source_files.git, limit, rename) - {manifest.entries[old].blob}
             found[old] = sorted(blobs.union(found.get(old) or ()))
-    return found
+    return manifest if found == manifest.former_names else replace(manifest, former_names=found)
 
 
-def known_renames(source_files: SourceFiles, cancellation: Cancellation | None = None) -> list[Rename]:
+def known_renames(
+    source_files: SourceFiles, subfolder: str, cancellation: Cancellation | None = None
+) -> list[Rename]:
     """Every rename in the history, the newest first. Only commits that are new since the last call are read."""
     if not source_files.is_git or not source_files.git.exists():
         return []
@@ -53,8 +60,44 @@ def known_renames(source_files: SourceFiles, cancellation: Cancellation | None =
         seen, rows = [], []
     known, tips = [Rename(*row) for row in rows], renames.tips(source_files.git)
     if tips != seen:
-        new = renames.between(source_files.git, Limit(LONGEST_SECONDS, cancellation), seen, tips)
-        named = (Rename(commit, display_path(old), display_path(new)) for commit, old, new in new)
+        new = renames.between(source_files.git, Limit(LONGEST_SECONDS, cancellation), seen, tips, subfolder)
+        named = (Rename(commit, display_path(before), display_path(after)) for commit, before, after in new)
         known = list(dict.fromkeys([*named, *known]))
         source_files.store.write(_KNOWN_FILE, json.dumps([tips, known]).encode(), durable=False)
     return known
+
+
+def erase_former_names(db: Session, storage: Storage, source: Source, old: Manifest | None, new: Manifest) -> None:
+    """Erase what was cited from excluded files, or made of them, under the names that `new` is the first to know."""
+    known = old.former_names if old else {}
+    names = {name for name, blobs in new.former_names.items() if known.get(name, ()) != blobs}
+    if not names:
+        return
+
+    def is_erased(path: str, blob: str) -> bool:
+        return path in names and new.was_excluded_file(path, blob)
+
+    def is_kept(blob: str, path: str) -> bool:
+        return not is_erased(path, blob)
+
+    cited = select(Passage.id, Passage.path, Passage.blob, Passage.provenance).filter_by(source_id=source.id)
+    erased = [row.id for row in db.execute(cited) if is_excluded(row.path, row.provenance, partial(is_kept, row.blob))]
+    past_answers.erase_passages(db, source, erased, lambda path: path in names and path not in new.entries)
+    derived.erase_files(db, storage, source, lambda file: is_erased(file.path, file.blob))
+    source.withdrawal_version += 1
+    work.schedule_erasure(db, source, now())
+    queue.enqueue(db, work.ERASE)
+
+
+def erase_moved(db: Session, source: Source, before: Manifest, after: Manifest) -> None:
+    """Erase the passages whose file has gone, and whose lines went to one that is now excluded.
+
+    This needs no history, which a folder lacks and a force-push rewrites.
+    """
+    paths = before.keys.keys() - after.keys.keys()
+    blobs = {before.entries[path].blob for path in paths}
+    cited = select(Passage.id, Passage.path, Passage.blob, Passage.current_path).filter_by(source_id=source.id)
+    vanished = (row for row in db.execute(cited).all() if row.path not in before.entries)
+    moved = {row.id: row.path for row in vanished if row.current_path in paths or row.blob in blobs}
+    if moved:
+        past_answers.erase_passages(db, source, moved, set(moved.values()).__contains__)

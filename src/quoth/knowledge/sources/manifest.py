@@ -1,11 +1,12 @@
 """A manifest: every path of a source at one revision, with its content or why it has none."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from quoth.base.evidence import Revision
+from quoth.lib.secrets.masking import Finding, Masker
 
 REASONS = {
     "excluded": "It matches an --exclude pattern.",
@@ -20,23 +21,33 @@ REASONS = {
 }
 # Not even the names of these are shown to a model.
 WITHHELD = frozenset({"excluded", "secret", "private_key"})
+# Starts the key of a plain file whose text is stored apart, because secrets are masked in it.
+MASKED_KEY = "masked-"
+# All of a file's secrets are masked, but only this many are listed.
+MAX_FINDINGS = 1000
 
 
 class Entry(NamedTuple):
     # The store's name for the original bytes.
     blob: str = ""
     size: int = 0
-    # Names the text: the blob itself for plain text, else the hash of what a reader made of it.
+    # Names the text: the blob itself for plain text, else the hash of what a reader or masking made of it.
     key: str | None = None
     skipped: str | None = None
     # Why it was skipped, or which parts of it could not be read.
     note: str | None = None
     # The failure may have been the machine's, so `quoth sync` tries again.
     retry: bool = False
+    # Where its secrets stand, with those that were released.
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def has_stored_text(self) -> bool:
+        return self.key not in (None, self.blob)
 
     @property
     def is_converted(self) -> bool:
-        return self.key not in (None, self.blob)
+        return self.has_stored_text and not str(self.key).startswith(MASKED_KEY)
 
     @property
     def reason(self) -> str:
@@ -50,6 +61,24 @@ class Manifest:
     made_by: str
     excludes: list[str]
     entries: dict[str, Entry]
+    # The fingerprints of the secrets that were left unmasked. None if it is from before Quoth masked any.
+    released: list[str] | None = None
+    # What excluded files were called before. For a name that another file has taken, the blobs that were theirs.
+    former_names: dict[str, list[str] | None] = field(default_factory=dict)
+
+    def masker(self, source_id: str) -> Masker:
+        """For the source's text that has no entry here: its history and earlier versions."""
+        return Masker(source_id, frozenset(self.released or ()))
+
+    def masks(self, entry: Entry) -> bool:
+        """Whether a file's text lacks a secret that its original holds."""
+        unreleased = (each.fingerprint not in (self.released or ()) for each in entry.findings)
+        return len(entry.findings) == MAX_FINDINGS or any(unreleased)
+
+    def was_excluded_file(self, path: str, blob: str) -> bool:
+        """Whether this is a version of an excluded file, from before a rename. With no blob: whether it may be."""
+        blobs = self.former_names.get(path)
+        return path in self.former_names and (blobs is None or not blob or blob in blobs)
 
     @cached_property
     def keys(self) -> dict[str, str]:
@@ -72,10 +101,16 @@ class Manifest:
         return listing
 
     def to_bytes(self) -> bytes:
-        fields = [asdict(self.revision), self.made_by, self.excludes, dict(sorted(self.entries.items()))]
+        rows = {path: entry if entry.findings else entry[:-1] for path, entry in sorted(self.entries.items())}
+        fields = [asdict(self.revision), self.made_by, self.excludes, rows, self.released, self.former_names]
         return json.dumps(fields, separators=(",", ":")).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Manifest":
-        revision, made_by, excludes, entries = json.loads(data)
-        return cls(Revision(**revision), made_by, excludes, {p: Entry(*row) for p, row in entries.items()})
+        revision, made_by, excludes, rows, *rest = json.loads(data)
+        return cls(Revision(**revision), made_by, excludes, {p: _entry(row) for p, row in rows.items()}, *rest)
+
+
+def _entry(row: list[Any]) -> Entry:
+    entry = Entry(*row)
+    return entry._replace(findings=tuple(map(Finding._make, entry.findings))) if entry.findings else entry

@@ -1,7 +1,7 @@
-"""Turning a source's files into manifest entries: screen, decode, or hand to a reader."""
+"""Turning a source's files into manifest entries: screen, decode or hand to a reader, and mask."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path, PurePosixPath
 
@@ -9,10 +9,12 @@ from quoth.base.evidence import Revision
 from quoth.base.progress import Step
 from quoth.knowledge.connectors.protocol import Collector
 from quoth.knowledge.sources import screening
-from quoth.knowledge.sources.manifest import Entry, Manifest
+from quoth.knowledge.sources.manifest import MASKED_KEY, MAX_FINDINGS, Entry, Manifest
 from quoth.knowledge.sources.storage import SourceFiles, content_hash
 from quoth.lib import documents
 from quoth.lib.index.filters import PathFilter
+from quoth.lib.secrets.masking import Masked, Masker
+from quoth.lib.secrets.named import Style, style_of
 
 
 def made_by() -> str:
@@ -33,9 +35,14 @@ class ManifestBuilder(Collector):
         previous: Manifest | None,
         report: Callable[[Step], None],
         *,
+        released: Sequence[str],
         retry: bool = False,
     ) -> None:
         self.entries: dict[str, Entry] = {}
+        # The values that it has masked.
+        self.secrets: set[str] = set()
+        self._released = frozenset(released)
+        self._masker = Masker(source_files.source_id, self._released)
         self._report = report
         self._source_files = source_files
         self._excludes = excludes
@@ -44,9 +51,9 @@ class ManifestBuilder(Collector):
         # Entries that other readers or screening rules made have to be made again.
         self._reusable = previous if previous and previous.made_by == made_by() else None
         self._retry = retry
-        self._by_content: dict[tuple[str, str], Entry] | None = None
+        self._by_content: dict[tuple[str, str], str] | None = None
         # The paths and sizes of documents that wait for a reader, by their content.
-        self._waiting: dict[tuple[str, str], list[tuple[str, int]]] = {}
+        self._waiting: dict[tuple[str, str, Style], list[tuple[str, int]]] = {}
 
     def is_current(self, revision: Revision) -> bool:
         """Whether the previous manifest already is this revision's."""
@@ -54,8 +61,17 @@ class ManifestBuilder(Collector):
         return (
             known is not None
             and (known.revision, known.excludes) == (revision, self._excludes)
+            and known.released == sorted(self._released)
             and not (self._retry and any(self._needs_work(entry) for entry in known.entries.values()))
         )
+
+    def outdates(self, earlier: Manifest, entry: Entry) -> bool:
+        """Whether an entry of an earlier manifest may be masked otherwise now."""
+        if earlier.released is None:
+            return True
+        decided = self._released.symmetric_difference(earlier.released) if entry.findings else ()
+        is_partly_listed = len(entry.findings) == MAX_FINDINGS
+        return any(each.fingerprint in decided or (decided and is_partly_listed) for each in entry.findings)
 
     def report(self, step: Step) -> None:
         self._report(step)
@@ -116,9 +132,10 @@ class ManifestBuilder(Collector):
         if entry is None or entry.blob != blob:
             # It may have been renamed or copied.
             if self._by_content is None:
-                self._by_content = {_identity(p, e.blob): e for p, e in self._reusable.entries.items()}
-            entry = self._by_content.get(_identity(path, blob))
-        if entry is None or self._needs_work(entry):
+                self._by_content = {_identity(p, e.blob): p for p, e in self._reusable.entries.items()}
+            twin = self._by_content.get(_identity(path, blob))
+            entry = self._reusable.entries[twin] if twin and style_of(twin) == style_of(path) else None
+        if entry is None or self._needs_work(entry) or self.outdates(self._reusable, entry):
             return False
         self.entries[path] = entry
         return True
@@ -129,28 +146,47 @@ class ManifestBuilder(Collector):
             self.entries[path] = entry._replace(skipped="lfs")
         elif documents.needs_reader(path):
             self._keep_original(blob, data)
-            self._waiting.setdefault(_identity(path, blob), []).append((path, len(data)))
+            self._waiting.setdefault((*_identity(path, blob), style_of(path)), []).append((path, len(data)))
         elif (text := documents.decode(data)) is None:
             self.entries[path] = entry._replace(skipped="binary")
         elif screening.holds_private_key(text):
             self.entries[path] = entry._replace(skipped="private_key")
         else:
             self._keep_original(blob, data)
-            self.entries[path] = entry._replace(key=blob)
+            masked = self._mask(text, path)
+            key = self._source_files.save_document(documents.Document(masked.text), MASKED_KEY) if masked.values else blob
+            self.entries[path] = entry._replace(key=key, findings=tuple(masked.findings[:MAX_FINDINGS]))
+
+    def take_converted(self, path: str, entry: Entry, document: documents.Document) -> None:
+        """Keep what a reader made of a file."""
+        if screening.holds_private_key(document.text):
+            self.entries[path] = entry._replace(skipped="private_key")
+            return
+        masked = self._mask(document.text, path)
+        if masked.values:
+            document = document.with_text(masked.text, lambda label: self._masker.mask(label, path).text)
+        self.entries[path] = entry._replace(
+            key=self._source_files.save_document(document),
+            note=" ".join(document.notes) or None,
+            findings=tuple(masked.findings[:MAX_FINDINGS]),
+        )
 
     def finish(self) -> None:
         """Read the documents that are waiting, in worker processes."""
         if not self._waiting:
             return
         with self._source_files.scratch_folder() as scratch:
-            files = ((paths[0][0], self._file(blob, scratch)) for (blob, _), paths in self._waiting.items())
+            files = ((paths[0][0], self._file(blob, scratch)) for (blob, _, _), paths in self._waiting.items())
             results = (r for r in documents.read_documents(files, in_repository=self._source_files.is_git))
             with closing(results):
-                for done, ((blob, _), paths) in enumerate(self._waiting.items()):
+                for done, ((blob, _, _), paths) in enumerate(self._waiting.items()):
                     first_path, size = paths[0]
                     self.report(Step("parsing", first_path, done, len(self._waiting)))
-                    entry = self._converted(Entry(blob, size), next(results))
-                    self.entries |= {path: entry for path, _ in paths}
+                    if isinstance(result := next(results), documents.Unreadable):
+                        self.entries[first_path] = Entry(blob, size, None, result.code, result.reason, result.retry)
+                    else:
+                        self.take_converted(first_path, Entry(blob, size), result)
+                    self.entries |= {path: self.entries[first_path] for path, _ in paths}
         self._waiting.clear()
 
     def documents_revision(self) -> Revision:
@@ -159,22 +195,18 @@ class ManifestBuilder(Collector):
         return Revision(content_hash(json.dumps(versions).encode()), "documents")
 
     def manifest(self, revision: Revision) -> Manifest:
-        return Manifest(revision, made_by(), self._excludes, self.entries)
+        return Manifest(revision, made_by(), self._excludes, self.entries, sorted(self._released))
 
-    def _converted(self, entry: Entry, result: documents.Document | documents.Unreadable) -> Entry:
-        if isinstance(result, documents.Unreadable):
-            return entry._replace(skipped=result.code, note=result.reason, retry=result.retry)
-        if screening.holds_private_key(result.text):
-            return entry._replace(skipped="private_key")
-        return entry._replace(
-            key=self._source_files.save_document(result), note=" ".join(result.notes) or None
-        )
+    def _mask(self, text: str, path: str) -> Masked:
+        masked = self._masker.mask(text, path)
+        self.secrets |= masked.values
+        return masked
 
     def _needs_work(self, entry: Entry) -> bool:
         """Whether an earlier entry failed and is to be tried again, or has lost one of its files."""
         if entry.key is None:
             return entry.retry and self._retry
-        if entry.is_converted and not self._source_files.texts.exists(entry.key):
+        if entry.has_stored_text and not self._source_files.texts.exists(entry.key):
             return True
         return not self._source_files.is_git and not self._source_files.originals.exists(entry.blob)
 

@@ -12,7 +12,8 @@ from quoth.knowledge.connectors.folder import FOLDER
 from quoth.knowledge.connectors.git_url import GIT_URL
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.connectors.uploads import UPLOADS
-from quoth.knowledge.sources.screening import is_secret_name
+from quoth.knowledge.sources.screening import holds_private_key, is_secret_name
+from quoth.lib.documents import MAX_FILE_BYTES, decode
 from quoth.lib.git.checkout import find_checkout
 from quoth.lib.git.remote import Remote, is_url
 from quoth.platform.store.tables.sources import Source
@@ -101,9 +102,17 @@ def _source_of_file(file: Path, known: Sequence[Source], home: Path) -> tuple[Or
     for folder in file.parents:
         if folder in roots:
             return roots[folder].id, file.relative_to(folder).as_posix()
-    if file.is_relative_to(home) or is_secret_name(file.as_posix()):
+    if file.is_relative_to(home) or is_secret_name(file.as_posix()) or _holds_private_key(file):
         raise InvalidInput(f"Quoth does not read {file}: it may hold credentials.", "Choose another file.")
     return Origin(FOLDER.kind, str(file), _tidy_name(file.name)), ""
+
+
+def _holds_private_key(file: Path) -> bool:
+    try:
+        return file.stat().st_size <= MAX_FILE_BYTES and holds_private_key(decode(file.read_bytes()) or "")
+    except OSError:
+        # The sync says why it cannot be read.
+        return False
 
 
 def exclude_globs(origin: Origin, typed: Sequence[str]) -> list[str]:

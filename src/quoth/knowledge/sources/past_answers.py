@@ -43,7 +43,7 @@ def erase_passages(
         conversations.update(db.scalars(citing))
     for ids in in_groups(sorted(conversations)):
         _erase_quotations(db, ids, erased, repeated)
-    _erase_debug_outputs(db, source)
+    erase_debug_outputs(db, source)
     may_ask = _who_may_ask(db, source)
     for ids in in_groups(list(erased)):
         _keep_places(db, source, ids, may_ask)
@@ -61,7 +61,7 @@ def erase_source(db: Session, source: Source) -> None:
         db.execute(update(Citation).where(Citation.id.in_(ids)).values(gone=None))
 
 
-def _erase_debug_outputs(db: Session, source: Source) -> None:
+def erase_debug_outputs(db: Session, source: Source) -> None:
     """What a model said in a failed turn can hold any text of the sources that it was sent."""
     of_turns = select(Attempt.id, Attempt.snapshot).join(DebugOutput, DebugOutput.attempt_id == Attempt.id)
     for attempt_id, snapshot in db.execute(of_turns).all():

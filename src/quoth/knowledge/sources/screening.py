@@ -4,7 +4,7 @@ import re
 from base64 import b64encode
 
 # Raise this when a rule changes: every source is then screened again.
-SCREENING_VERSION = 1
+SCREENING_VERSION = 2
 
 _SECRET_NAME = re.compile(
     r"""(^|/)(
@@ -14,6 +14,8 @@ _SECRET_NAME = re.compile(
     )$""",
     re.IGNORECASE | re.VERBOSE,
 )
+# These show which settings there are. A real value in one is masked like any other.
+_TEMPLATE_NAME = re.compile(r"[._-](example|sample|template|dist)(\.env)?$", re.IGNORECASE)
 # The header and then key material, so that documentation which only names the header stays.
 _PRIVATE_KEY = re.compile(
     r"PRIVATE KEY(?: BLOCK)? ?-{4,5}(?:(?!-----END).){0,300}?[A-Za-z0-9+/]{40}|PuTTY-User-Key-File-\d: "
@@ -30,7 +32,7 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1"
 
 
 def is_secret_name(path: str) -> bool:
-    return _SECRET_NAME.search(path) is not None
+    return _SECRET_NAME.search(path) is not None and _TEMPLATE_NAME.search(path) is None
 
 
 def holds_private_key(text: str) -> bool:

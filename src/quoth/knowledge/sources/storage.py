@@ -97,13 +97,14 @@ class SourceFiles(SourceLayout):
         return plain_document(path, self.text(entry))
 
     def text(self, entry: Entry) -> str:
-        if entry.is_converted:
+        """With its secrets masked, as all text is that is read through a manifest."""
+        if entry.has_stored_text:
             return self._storage.converted(self.source_id, entry.key).text
         return decode(self.original(entry.blob)) or ""
 
-    def save_document(self, document: Document) -> str:
+    def save_document(self, document: Document, key_prefix: str = "") -> str:
         data = document.to_json().encode()
-        key = content_hash(b"text:" + data)
+        key = key_prefix + content_hash(b"text:" + data)
         self.texts.write(key, data)
         return key
 
@@ -129,7 +130,7 @@ class SourceFiles(SourceLayout):
 
     def holds(self, name: str, manifest: Manifest) -> bool:
         """Whether a manifest and its converted texts are still stored. Tidying deletes those that nothing pins."""
-        texts = (str(entry.key) for entry in manifest.entries.values() if entry.is_converted)
+        texts = (str(entry.key) for entry in manifest.entries.values() if entry.has_stored_text)
         return self.manifests.exists(name) and all(map(self.texts.exists, texts))
 
     def save_manifest(self, manifest: Manifest, *, is_current: bool = True) -> str:

@@ -15,6 +15,8 @@ from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.connectors.repositories import NO_COMMIT
 from quoth.knowledge.sources import derived, work
 from quoth.knowledge.sources.commits import take_commit
+from quoth.knowledge.sources.former_names import erase_former_names, with_former_names
+from quoth.knowledge.sources.remasking import released_in
 from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
 from quoth.knowledge.sources.rechecks import queue_recheck
@@ -43,13 +45,15 @@ class Syncing:
     def run(self, lease: Lease) -> None:
         with lease.fenced() as db:
             source = db.get_one(Source, lease.subject)
+            released = released_in(db, source.id)
             # Queued first, for what this run (or the earlier, unfinished one) writes but never publishes.
             if _is_thorough(lease) or lease.token > 1:
                 queue.enqueue(db, work.tidy(source.id))
         source_files = self._storage.files_of(source.id, source.kind)
         previous = _previous_manifest(source_files, source)
         try:
-            manifest = self._read(lease, source, source_files, previous)
+            manifest = self._read(lease, source, source_files, previous, released)
+            manifest = with_former_names(manifest, source_files, source.subfolder, lease.cancellation)
             name = source.manifest
             if manifest != previous:
                 name = source_files.save_manifest(manifest)
@@ -77,16 +81,17 @@ class Syncing:
             current.file_count = len(manifest.keys)
             if source.manifest is not None and not source_files.is_git:
                 _erase_dropped(db, current, previous, manifest, promptly=_is_thorough(lease))
+            erase_former_names(db, self._storage, current, previous, manifest)
             derived.follow(db, current, manifest, is_git=source_files.is_git)
             queue.enqueue(db, work.index(source.id))
             queue.enqueue(db, work.tidy(source.id))
 
     def _read(
-        self, lease: Lease, source: Source, source_files: SourceFiles, previous: Manifest | None
+        self, lease: Lease, source: Source, source_files: SourceFiles, previous: Manifest | None, released: list[str]
     ) -> Manifest:
         """Have the source's connector read its origin, and list what that holds."""
         builder = ManifestBuilder(
-            source_files, source.excludes, previous, lease.report, retry=_is_thorough(lease)
+            source_files, source.excludes, previous, lease.report, released=released, retry=_is_thorough(lease)
         )
         sync = Sync(
             source=source,

@@ -22,6 +22,10 @@ def refresh(source_id: str) -> Work:
     return Work(kinds.REFRESH, source_id, source_id, lane=source_id)
 
 
+def remask(source_id: str) -> Work:
+    return Work(kinds.REMASK, source_id, source_id, lane=source_id)
+
+
 def tidy(source_id: str) -> Work:
     # In the sync's lane, because what a running sync has written is not yet referenced by anything.
     return Work(kinds.TIDY, source_id, source_id, lane=source_id)

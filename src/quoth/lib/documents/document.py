@@ -2,7 +2,8 @@
 
 import json
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from quoth.base.locator import Locator
@@ -148,6 +149,16 @@ class Document:
     def table_header(self, line: int) -> str | None:
         """The header of the table that this line is a body row of."""
         return self.layout.header(line)
+
+    def with_text(self, text: str, reword: Callable[[str], str]) -> "Document":
+        """The same lines in other words. `reword` changes the titles and headers, which repeat some of them."""
+        layout = replace(
+            self.layout,
+            part_names=[reword(name) if isinstance(name, str) else name for name in self.layout.part_names],
+            section_titles=[*map(reword, self.layout.section_titles)],
+            headers=[*map(reword, self.layout.headers)],
+        )
+        return Document(text, layout, self.notes)
 
     def to_json(self) -> str:
         layout = {name: value for name in Layout.__slots__ if (value := getattr(self.layout, name))}

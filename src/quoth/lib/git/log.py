@@ -97,15 +97,15 @@ def walk(
         *filter(None, [path]),
     )
     commit = None
-    with closing(_records(store, arguments, limit)) as records:
-        for record in records:
+    with closing(records(store, arguments, limit)) as fields:
+        for record in fields:
             if commit is not None and record.lstrip(b"\n").startswith(b":"):
-                commit.changes.append(_change(record, next(records)))
+                commit.changes.append(_change(record, next(fields)))
                 continue
             if commit is not None:
                 yield commit
             parents, author, date, committed, message = (
-                next(records).decode(errors="replace") for _ in range(5)
+                next(fields).decode(errors="replace") for _ in range(5)
             )
             seconds = int(committed) if committed.isdigit() else 0
             commit = RawCommit(
@@ -116,8 +116,8 @@ def walk(
 
 
 def changes_between(store: BareStore, limit: process.Limit, base: str, target: str) -> list[RawChange]:
-    records = _records(store, ("diff-tree", *_RAW, *_NO_DRIVERS, base, target, "--"), limit)
-    return [_change(record, next(records)) for record in records]
+    fields = records(store, ("diff-tree", *_RAW, *_NO_DRIVERS, base, target, "--"), limit)
+    return [_change(record, next(fields)) for record in fields]
 
 
 def patches(store: BareStore, limit: process.Limit, pairs: Sequence[tuple[str, str]]) -> list[str]:
@@ -188,10 +188,10 @@ def output(
     stdin: IO[bytes] | None = None,
 ) -> bytes:
     """All that a command prints, without NULs."""
-    return b"".join(_records(store, arguments, limit, success, stdin))
+    return b"".join(records(store, arguments, limit, success, stdin))
 
 
-def _records(
+def records(
     store: BareStore,
     arguments: Iterable[str],
     limit: process.Limit,

@@ -59,6 +59,9 @@ class BareStore:
         peeled = self.run("rev-parse", "--verify", "--quiet", f"{oid}^{{commit}}")
         return peeled.text if peeled.status == 0 else None
 
+    def precedes(self, commit: str, later: str) -> bool:
+        return self.run("merge-base", "--is-ancestor", commit, later).status == 0
+
     def refs(self, namespace: str, target: str = "%(objectname)") -> dict[str, str]:
         listing = self.must("for-each-ref", f"--format={target} %(refname)", namespace).text
         pairs = (line.split(" ", 1) for line in listing.split("\n") if line)

@@ -46,9 +46,9 @@ _IN_HEADER = rb"""(?i)authorization["'\]]{0,2}\x20?[:=,]\x20?["']?(?:bearer|basi
 
 # A variable, a template's slot, a path, a call, or a stand-in that only shows where the value goes.
 _NO_VALUE = re.compile(
-    r"""[$\#%]\{ | \{\{ | \{% | \$\( | %\( | ^\{\w*\}$ | ^[<\[{(].*[>\]})]$ | ^\$([A-Z_][A-Z_\d]*|[a-z_.:]+|\d)$ | ^%\w+%?$
-    | ^[A-Z]+(_[A-Z\d]+)+$ | ^[~.]{0,2}/[a-z._-]+(/|$) | :// | ^[A-Za-z_.]+[(\[] | ^![A-Za-z]+$ | ^ENC[(\[] | «
-    | (?i: xxx | \*\*\* | \.\.\. | … | example | change.?(me|it|this) | placeholder | redacted | dummy | ^<?your | [_-]here$
+    r"""[$\#%]\{ | \{\{ | \{% | ^\$\( | %\(\w+\)s | ^\{\w*\}$ | ^[<\[{(].*[>\]})]$ | ^\$([A-Z_][A-Z_\d]*|[a-z_.:]+|\d)$ | ^%\w+%?$
+    | ^[A-Z]+(_[A-Z\d]+)+$ | ^[~.]{0,2}/[a-z._-]+(/|$) | :// | ^![A-Za-z]+$ | ^ENC[(\[] | «
+    | (?i: xxxx | \*\*\* | \.\.\. | … | example | change.?(me|it|this) | placeholder | redacted | dummy | ^<?your | [_-]here$
       | ^(my|the|some|a|test|db|new|old)?[_ -]?(pass(word|wd|phrase)?|pwd|secret|token|(api|secret)?[_ -]?key)$
       | ^(true|false|null|none|undefined|required|optional|string|read|write|inherit|include|omit|same-origin|test)$ )""",
     re.VERBOSE,
@@ -56,6 +56,7 @@ _NO_VALUE = re.compile(
 # Where an unquoted value ends, unless it has the rest of a line of settings to itself.
 _END_OF_BARE = re.compile(r"</|;|&\w+=|\\n|[^\x00-\x7f]|[,.:)\]}|\\*]+$")
 _MEMBER = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]+)+")
+_CALL = re.compile(r"[A-Za-z_][\w.]*[(\[]")
 
 
 def style_of(path: str) -> Style:
@@ -78,12 +79,14 @@ def find(data: bytes, style: Style) -> Iterator[tuple[int, int, str]]:
         is_set = style == Style.SETTINGS and not sign.endswith((b",", b" is", b" was", b" to"))
         if is_bare and not (is_set and _ends_line(data, match.end()) and "</" not in value):
             value = _END_OF_BARE.split(value, maxsplit=1)[0]
-        if _NO_VALUE.search(value) or (is_bare and _MEMBER.fullmatch(value) and not is_password):
+        is_reference = is_bare and (not is_password and _MEMBER.fullmatch(value) if is_set else _CALL.match(value))
+        # In a list of a form's fields, one name follows another.
+        if _NO_VALUE.search(value) or is_reference or (sign.endswith(b",") and "password" in value):
             continue
         if is_set:
             is_secret = _is_setting(value, is_password=is_password)
         elif is_bare and style in (Style.CODE, Style.SAMPLES):
-            is_secret = _is_random(value) and not _MEMBER.fullmatch(value) and "(" not in value
+            is_secret = _is_random(value) and not _MEMBER.fullmatch(value)
         else:
             is_secret = _is_chosen(value) if is_password and style != Style.SAMPLES else _is_random(value)
         if is_secret:

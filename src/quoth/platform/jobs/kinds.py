@@ -4,6 +4,7 @@ TURN = "turn"
 
 SYNC = "sync"
 REFRESH = "refresh"
+REMASK = "remask"
 INDEX = "index"
 EMBED = "embed"
 RECHECK = "recheck"

@@ -145,7 +145,7 @@ def _needed(connection: Connection, source_files: SourceFiles) -> set[str]:
         needed.add(source_files.manifests.full_name(manifest))
         with suppress(Unavailable):
             entries = [entry for entry in source_files.manifest(manifest).entries.values() if entry.key]
-    needed |= {source_files.texts.full_name(str(entry.key)) for entry in entries if entry.is_converted}
+    needed |= {source_files.texts.full_name(str(entry.key)) for entry in entries if entry.has_stored_text}
 
     if source_files.is_git:
         cited_commits = connection.scalars(select(Passage.revision_id).filter_by(**of_source).distinct())

@@ -1,0 +1,38 @@
+"""A file's original bytes, in which nothing can be masked."""
+
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Forbidden
+from quoth.base.progress import silent
+from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.sources.manifest_builder import ManifestBuilder
+from quoth.platform.access.lookups import sources_for
+from quoth.platform.access.predicate import Actor
+
+
+def may_see_secrets(db: Session, actor: Actor, source_id: str) -> bool:
+    """A manager may, who could release them anyway, and needs the only copy of an upload back."""
+    return bool(sources_for(db, actor, "manage", [source_id]))
+
+
+def original(tree: Tree, path: str, blob: str, *, with_secrets: bool) -> bytes:
+    """One version of a file. Without `with_secrets`, it is refused if Quoth masks anything in its text."""
+    data = tree.source_files.original(blob)
+    if not with_secrets and _holds_secrets(tree, path, blob, data):
+        raise Forbidden(
+            f"{path} holds masked secrets, so only a manager of {tree.name} may download it.",
+            "Read it here instead.",
+            code="holds_secrets",
+        )
+    return data
+
+
+def _holds_secrets(tree: Tree, path: str, blob: str, data: bytes) -> bool:
+    manifest = tree.contents.manifest
+    entry = manifest.entries.get(path)
+    if entry is None or entry.blob != blob:
+        builder = ManifestBuilder(tree.source_files, [], None, silent, released=manifest.released or ())
+        builder.take(path, blob, data)
+        builder.finish()
+        entry = builder.entries[path]
+    return entry.key is None or manifest.masks(entry)
