@@ -13,9 +13,9 @@ from quoth.knowledge.guide.tree import GuideProvider
 from quoth.knowledge.memory.recall import Memories
 from quoth.knowledge.retrieval.finding import Finder
 from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.sources import work
 from quoth.knowledge.sources.foreground import Foreground
 from quoth.knowledge.sources.projections import Projections
-from quoth.knowledge.sources import work
 from quoth.knowledge.sources.remasking import Remasking, unmasked_sources
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.syncing import Syncing

@@ -79,7 +79,7 @@ def planted(seed=0):
         ("hugging face", "train.py", "hf_" + some(34, LETTERS), 'login("@@")'),
         ("sendgrid", "mail.go", f"SG.{some(22)}.{some(43)}", 'client := sendgrid.NewSendClient("@@")'),
         ("twilio", "sms.py", some(32, HEX), 'TWILIO_AUTH_TOKEN = "@@"'),
-        ("mailgun", "mail.php", "key-" + some(32, HEX), "$mailgun = Mailgun::create('@@');"),
+        ("mailgun", "mail.php", "key-" + some(32, HEX), "$mailgun_key = '@@';"),
         ("pypi", "publish.sh", "pypi-" + "AgEIcHlwaS5vcmc" + some(70), "twine upload -u __token__ -p @@"),
         ("npm", "web/.npmrc", checked("npm_"), "//registry.example.com/:_authToken=@@"),
         ("digitalocean", "droplets.sh", "dop_" + "v1_" + some(64, HEX), "doctl auth init -t @@"),
@@ -93,7 +93,12 @@ def planted(seed=0):
         ("postgres url", "database.py", password(), 'URL = "postgresql://shop:@@@db.internal:5432/shop"'),
         ("redis url", "compose.yaml", words(), "    CACHE_URL: redis://:@@@cache:6379/0"),
         ("https url", "mirrors.txt", password(), "https://deploy:@@@git.internal/shop.git"),
-        ("connection string", "Web.config", password(), '<add connectionString="Server=db;Uid=sa;Pwd=@@;" />'),
+        (
+            "connection string",
+            "Web.config",
+            password(),
+            '<add connectionString="Server=db;Uid=sa;Pwd=@@;" />',
+        ),
         ("credentials.json", "credentials.json", words(), '{\n  "user": "shop",\n  "password": "@@"\n}'),
         (".npmrc", ".npmrc", encoded(password()), "//registry.example.com/:_password=@@"),
         ("terraform.tfvars", "terraform.tfvars", password(), 'region = "eu-west-1"\ndb_password = "@@"'),
@@ -101,7 +106,19 @@ def planted(seed=0):
         ("prod.env.bak", "prod.env.bak", password(), "export SMTP_PASS=@@"),
         ("yaml", "values.yaml", password(), "database:\n  password: @@  # rotated yearly"),
         ("properties", "application.properties", words(), "spring.datasource.password=@@"),
-        ("xml", "settings.xml", password(), "<server><username>ci</username><password>@@</password></server>"),
-        ("code", "legacy.py", password(), 'DB_PASSWORD = "@@"  # gitleaks:allow kingfisher:ignore betterleaks:allow'),
+        (
+            "xml",
+            "settings.xml",
+            password(),
+            "<server><username>ci</username><password>@@</password></server>",
+        ),
+        (
+            "code",
+            "legacy.py",
+            password(),
+            'DB_PASSWORD = "@@"  # gitleaks:allow kingfisher:ignore betterleaks:allow',
+        ),
     ]
-    return [Planted(kind, path, value, text.replace("@@", value, 1) + "\n") for kind, path, value, text in kinds]
+    return [
+        Planted(kind, path, value, text.replace("@@", value, 1) + "\n") for kind, path, value, text in kinds
+    ]

@@ -26,7 +26,7 @@ router.serve(f"POST {SOURCE}/sync", changing.sync_source, status_code=202)
 router.serve(f"DELETE {SOURCE}", changing.delete_source, status_code=204)
 router.serve(f"DELETE {SOURCE}/files", changing.delete_file, status_code=204)
 router.serve(f"GET {SOURCE}/secrets", secrets.list_secrets)
-router.serve(f"PUT {SOURCE}/secrets/{{fingerprint}}", secrets.decide_on_secret, status_code=204)
+router.serve(f"POST {SOURCE}/secrets/decisions", secrets.decide_on_secret, status_code=204)
 router.serve(f"POST {SOURCE}/webhook", webhooks.create_webhook, status_code=201)
 router.serve(f"DELETE {SOURCE}/webhook", webhooks.delete_webhook, status_code=204)
 

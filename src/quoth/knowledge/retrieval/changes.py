@@ -74,7 +74,9 @@ class Screen:
                 and (entry is None or entry.skipped not in WITHHELD)
             ):
                 # A file that took an excluded one's name in the same commit looks newly added.
-                old, new = (s if s and not self._was_excluded(path, s) else None for s in (change.old, change.new))
+                old, new = (
+                    s if s and not self._was_excluded(path, s) else None for s in (change.old, change.new)
+                )
                 yield FileChange(path, old, new)
 
     def by_content(self, changes: Iterable[FileChange]) -> Iterator[FileChange]:

@@ -62,7 +62,9 @@ class Trees:
         key = tree.source_id, tree.contents.identity, revision
         contents = self._recent.get(key)
         if contents is None or not source_files.holds(contents.identity, contents.manifest):
-            builder = ManifestBuilder(source_files, manifest.excludes, manifest, progress, released=manifest.released or ())
+            builder = ManifestBuilder(
+                source_files, manifest.excludes, manifest, progress, released=manifest.released or ()
+            )
             take_commit(builder, source_files, revision.id, subfolder, manifest)
             built = replace(builder.manifest(revision), former_names=manifest.former_names)
             contents = Contents(source_files, source_files.save_manifest(built, is_current=False), built)

@@ -13,7 +13,11 @@ REPORT_EVERY = 200
 
 
 def take_commit(
-    builder: ManifestBuilder, source_files: SourceFiles, commit: str, subfolder: str, present: Manifest | None = None
+    builder: ManifestBuilder,
+    source_files: SourceFiles,
+    commit: str,
+    subfolder: str,
+    present: Manifest | None = None,
 ) -> None:
     """Give the builder every file of a commit that lies below `subfolder`.
 

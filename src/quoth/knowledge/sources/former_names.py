@@ -8,18 +8,18 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Cancellation
+from quoth.base.evidence import is_excluded
 from quoth.base.files import display_path
+from quoth.knowledge.sources import derived, past_answers, work
 from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.storage import SourceFiles, Storage
-from quoth.base.evidence import is_excluded
-from quoth.knowledge.sources import derived, past_answers, work
-from quoth.platform.jobs import queue
-from quoth.platform.store.tables.base import now
-from quoth.platform.store.tables.sources import Passage, Source
 from quoth.lib.git import renames
 from quoth.lib.git.process import Limit
 from quoth.lib.git.renames import Rename
 from quoth.lib.index.filters import PathFilter
+from quoth.platform.jobs import queue
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.sources import Passage, Source
 
 # The first look reads the whole history.
 LONGEST_SECONDS = 6 * 3600
@@ -67,7 +67,9 @@ def known_renames(
     return known
 
 
-def erase_former_names(db: Session, storage: Storage, source: Source, old: Manifest | None, new: Manifest) -> None:
+def erase_former_names(
+    db: Session, storage: Storage, source: Source, old: Manifest | None, new: Manifest
+) -> None:
     """Erase what was cited from excluded files, or made of them, under the names that `new` is the first to know."""
     known = old.former_names if old else {}
     names = {name for name, blobs in new.former_names.items() if known.get(name, ()) != blobs}
@@ -81,7 +83,11 @@ def erase_former_names(db: Session, storage: Storage, source: Source, old: Manif
         return not is_erased(path, blob)
 
     cited = select(Passage.id, Passage.path, Passage.blob, Passage.provenance).filter_by(source_id=source.id)
-    erased = [row.id for row in db.execute(cited) if is_excluded(row.path, row.provenance, partial(is_kept, row.blob))]
+    erased = [
+        row.id
+        for row in db.execute(cited)
+        if is_excluded(row.path, row.provenance, partial(is_kept, row.blob))
+    ]
     past_answers.erase_passages(db, source, erased, lambda path: path in names and path not in new.entries)
     derived.erase_files(db, storage, source, lambda file: is_erased(file.path, file.blob))
     source.withdrawal_version += 1
@@ -96,7 +102,9 @@ def erase_moved(db: Session, source: Source, before: Manifest, after: Manifest) 
     """
     paths = before.keys.keys() - after.keys.keys()
     blobs = {before.entries[path].blob for path in paths}
-    cited = select(Passage.id, Passage.path, Passage.blob, Passage.current_path).filter_by(source_id=source.id)
+    cited = select(Passage.id, Passage.path, Passage.blob, Passage.current_path).filter_by(
+        source_id=source.id
+    )
     vanished = (row for row in db.execute(cited).all() if row.path not in before.entries)
     moved = {row.id: row.path for row in vanished if row.current_path in paths or row.blob in blobs}
     if moved:

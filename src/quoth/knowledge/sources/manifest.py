@@ -108,7 +108,9 @@ class Manifest:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Manifest":
         revision, made_by, excludes, rows, *rest = json.loads(data)
-        return cls(Revision(**revision), made_by, excludes, {p: _entry(row) for p, row in rows.items()}, *rest)
+        return cls(
+            Revision(**revision), made_by, excludes, {p: _entry(row) for p, row in rows.items()}, *rest
+        )
 
 
 def _entry(row: list[Any]) -> Entry:

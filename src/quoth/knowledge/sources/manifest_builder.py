@@ -154,7 +154,11 @@ class ManifestBuilder(Collector):
         else:
             self._keep_original(blob, data)
             masked = self._mask(text, path)
-            key = self._source_files.save_document(documents.Document(masked.text), MASKED_KEY) if masked.values else blob
+            key = (
+                self._source_files.save_document(documents.Document(masked.text), MASKED_KEY)
+                if masked.values
+                else blob
+            )
             self.entries[path] = entry._replace(key=key, findings=tuple(masked.findings[:MAX_FINDINGS]))
 
     def take_converted(self, path: str, entry: Entry, document: documents.Document) -> None:
@@ -176,14 +180,18 @@ class ManifestBuilder(Collector):
         if not self._waiting:
             return
         with self._source_files.scratch_folder() as scratch:
-            files = ((paths[0][0], self._file(blob, scratch)) for (blob, _, _), paths in self._waiting.items())
+            files = (
+                (paths[0][0], self._file(blob, scratch)) for (blob, _, _), paths in self._waiting.items()
+            )
             results = (r for r in documents.read_documents(files, in_repository=self._source_files.is_git))
             with closing(results):
                 for done, ((blob, _, _), paths) in enumerate(self._waiting.items()):
                     first_path, size = paths[0]
                     self.report(Step("parsing", first_path, done, len(self._waiting)))
                     if isinstance(result := next(results), documents.Unreadable):
-                        self.entries[first_path] = Entry(blob, size, None, result.code, result.reason, result.retry)
+                        self.entries[first_path] = Entry(
+                            blob, size, None, result.code, result.reason, result.retry
+                        )
                     else:
                         self.take_converted(first_path, Entry(blob, size), result)
                     self.entries |= {path: self.entries[first_path] for path, _ in paths}

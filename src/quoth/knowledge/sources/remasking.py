@@ -34,7 +34,9 @@ def unmasked_sources(db: Session) -> list[str]:
 
 
 def release(db: Session, storage: Storage, source: Source, fingerprint: str) -> None:
-    entries = storage.files_of(source.id, source.kind).manifest(source.manifest).entries if source.manifest else {}
+    entries = (
+        storage.files_of(source.id, source.kind).manifest(source.manifest).entries if source.manifest else {}
+    )
     if not any(each.fingerprint == fingerprint for entry in entries.values() for each in entry.findings):
         raise NotFound(f"No file of {source.name} holds this value now.", "List its secrets again.")
     db.merge(ReleasedSecret(source_id=source.id, fingerprint=fingerprint))

@@ -88,7 +88,9 @@ class StoredSecrets:
 
     def _learn_from_passages(self, ids: Sequence[str]) -> None:
         with self._database.read() as db:
-            rows = db.execute(select(Passage.text, Passage.path, Passage.blob).where(Passage.id.in_(ids))).all()
+            rows = db.execute(
+                select(Passage.text, Passage.path, Passage.blob).where(Passage.id.in_(ids))
+            ).all()
         for text, path, blob in rows:
             if (path, blob) not in self._clean:
                 self._values |= self._masker.mask(text, path).values
@@ -137,7 +139,10 @@ class StoredSecrets:
             passage.version = version_of(self._texts[file][1])
         elif entry and entry.blob == passage.blob and self._manifest.masks(entry):
             passage.version = version_of(self._source_files.text(entry))
-        passage.table_header, passage.locator = self._known(passage.table_header), self._known(passage.locator)
+        passage.table_header, passage.locator = (
+            self._known(passage.table_header),
+            self._known(passage.locator),
+        )
         passage.provenance = self._known(passage.provenance)
 
     def _masked(self, text: str, path: str = "") -> str:

@@ -16,10 +16,10 @@ from quoth.knowledge.connectors.repositories import NO_COMMIT
 from quoth.knowledge.sources import derived, work
 from quoth.knowledge.sources.commits import take_commit
 from quoth.knowledge.sources.former_names import erase_former_names, with_former_names
-from quoth.knowledge.sources.remasking import released_in
 from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
 from quoth.knowledge.sources.rechecks import queue_recheck
+from quoth.knowledge.sources.remasking import released_in
 from quoth.knowledge.sources.storage import SourceFiles, Storage
 from quoth.knowledge.sources.triggers import record_sync
 from quoth.platform.jobs import kinds, queue
@@ -87,11 +87,21 @@ class Syncing:
             queue.enqueue(db, work.tidy(source.id))
 
     def _read(
-        self, lease: Lease, source: Source, source_files: SourceFiles, previous: Manifest | None, released: list[str]
+        self,
+        lease: Lease,
+        source: Source,
+        source_files: SourceFiles,
+        previous: Manifest | None,
+        released: list[str],
     ) -> Manifest:
         """Have the source's connector read its origin, and list what that holds."""
         builder = ManifestBuilder(
-            source_files, source.excludes, previous, lease.report, released=released, retry=_is_thorough(lease)
+            source_files,
+            source.excludes,
+            previous,
+            lease.report,
+            released=released,
+            retry=_is_thorough(lease),
         )
         sync = Sync(
             source=source,

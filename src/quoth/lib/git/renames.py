@@ -31,7 +31,9 @@ def between(
     options = ("-B", "-M", f"-l{MOST_FILES_PAIRED}", "--diff-filter=RC", "--diff-merges=first-parent")
     arguments = ("log", "--stdin", "--topo-order", "--full-history", "--format=%H", "--name-status", "-z")
     with lines_file([*wanted, *(f"^{oid}" for oid in store.sizes(seen))]) as request:
-        fields = log.records(store, (*arguments, *options, "--", *filter(None, [folder])), limit, stdin=request)
+        fields = log.records(
+            store, (*arguments, *options, "--", *filter(None, [folder])), limit, stdin=request
+        )
         commit = ""
         for field in fields:
             if field.strip().startswith((b"R", b"C")):

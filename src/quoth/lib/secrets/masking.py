@@ -55,7 +55,9 @@ class Masker:
 def without(values: Iterable[str], text: str) -> str:
     """A text that may repeat these known secrets, as they are or with Markdown's escapes, with them masked."""
     unescaped = text.replace("\\", "")
-    for value in sorted((each for each in values if each.replace("\\", "") in unescaped), key=len, reverse=True):
+    for value in sorted(
+        (each for each in values if each.replace("\\", "") in unescaped), key=len, reverse=True
+    ):
         spelt = r"\\?".join(map(re.escape, value))
         text = re.sub(rf"(?<![A-Za-z0-9]){spelt}(?![A-Za-z0-9])", MASK, text)
     return text

@@ -47,7 +47,8 @@ _IN_HEADER = rb"""(?i)authorization["'\]]{0,2}\x20?[:=,]\x20?["']?(?:bearer|basi
 # A variable, a template's slot, a path, a call, or a stand-in that only shows where the value goes.
 _NO_VALUE = re.compile(
     r"""[$\#%]\{ | \{\{ | \{% | ^\$\( | %\(\w+\)s | ^\{\w*\}$ | ^[<\[{(].*[>\]})]$ | ^\$([A-Z_][A-Z_\d]*|[a-z_.:]+|\d)$ | ^%\w+%?$
-    | ^[A-Z]+(_[A-Z\d]+)+$ | ^[~.]{0,2}/[a-z._-]+(/|$) | :// | ^![A-Za-z]+$ | ^ENC[(\[] | «
+    | ^[A-Z]+(_[A-Z\d]+)+$ | ^[~.]{0,2}/[a-z._-]+(/|$) | :// | ^![A-Za-z]+$
+    | ^ENC[(\[] | «
     | (?i: xxxx | \*\*\* | \.\.\. | … | example | change.?(me|it|this) | placeholder | redacted | dummy | ^<?your | [_-]here$
       | ^(my|the|some|a|test|db|new|old)?[_ -]?(pass(word|wd|phrase)?|pwd|secret|token|(api|secret)?[_ -]?key)$
       | ^(true|false|null|none|undefined|required|optional|string|read|write|inherit|include|omit|same-origin|test)$ )""",
@@ -79,7 +80,9 @@ def find(data: bytes, style: Style) -> Iterator[tuple[int, int, str]]:
         is_set = style == Style.SETTINGS and not sign.endswith((b",", b" is", b" was", b" to"))
         if is_bare and not (is_set and _ends_line(data, match.end()) and "</" not in value):
             value = _END_OF_BARE.split(value, maxsplit=1)[0]
-        is_reference = is_bare and (not is_password and _MEMBER.fullmatch(value) if is_set else _CALL.match(value))
+        is_reference = is_bare and (
+            not is_password and _MEMBER.fullmatch(value) if is_set else _CALL.match(value)
+        )
         # In a list of a form's fields, one name follows another.
         if _NO_VALUE.search(value) or is_reference or (sign.endswith(b",") and "password" in value):
             continue

@@ -11,8 +11,6 @@ from quoth.platform.access.lookups import access_source
 from quoth.platform.access.predicate import Actor
 from quoth.service.shapes import Body, Shape
 
-Fingerprint = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
-
 
 class FoundSecret(Shape):
     path: str
@@ -28,8 +26,11 @@ class FoundSecrets(Shape):
     total: int
 
 
-class Decision(Body):
-    is_released: bool = Field(description="True shows the value to all who may ask about the source, and to models.")
+class SecretDecision(Body):
+    fingerprint: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+    is_released: bool = Field(
+        description="True shows the value to all who may ask about the source, and to models."
+    )
 
 
 def list_secrets(
@@ -47,21 +48,27 @@ def list_secrets(
     manifest = app.storage.files_of(source.id, source.kind).manifest(source.manifest)
     found = sorted((path, finding) for path, entry in manifest.entries.items() for finding in entry.findings)
     page = [
-        FoundSecret(path=path, **finding._asdict(), is_released=finding.fingerprint in (manifest.released or ()))
+        FoundSecret(
+            path=path, **finding._asdict(), is_released=finding.fingerprint in (manifest.released or ())
+        )
         for path, finding in found[offset : offset + limit]
     ]
     return FoundSecrets(revision=manifest.revision.id, secrets=page, total=len(found))
 
 
-def decide_on_secret(app: App, actor: Actor, source_id: str, fingerprint: Fingerprint, request: Decision) -> None:
+def decide_on_secret(
+    app: App, actor: Actor, source_id: str, request: SecretDecision
+) -> None:
     """Release a value throughout the source, or mask it again. Returns once that is so."""
     with app.database.write() as db:
         source = access_source(db, actor, "manage", source_id)
-        if request.is_released == (fingerprint in remasking.released_in(db, source.id)):
+        if request.is_released == (request.fingerprint in remasking.released_in(db, source.id)):
             return
         if request.is_released:
-            remasking.release(db, app.storage, source, fingerprint)
+            remasking.release(db, app.storage, source, request.fingerprint)
         else:
-            remasking.mask_again(db, source, fingerprint)
-        audit_member(db, actor, "secret_released" if request.is_released else "secret_masked", source=source.id)
+            remasking.mask_again(db, source, request.fingerprint)
+        audit_member(
+            db, actor, "secret_released" if request.is_released else "secret_masked", source=source.id
+        )
     app.runner.run_now(work.remask(source.id))

@@ -17,7 +17,9 @@ def _create(table: str, *key: str) -> None:
     op.create_table(
         table,
         *(sa.Column(name, sa.Text(), nullable=False) for name in key),
-        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=f"fk_{table}_source_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name=f"fk_{table}_source_id", ondelete="CASCADE"
+        ),
         sa.PrimaryKeyConstraint(*key, name=f"pk_{table}"),
     )
     op.create_index(f"ix_{table}_source_id", table, ["source_id"])

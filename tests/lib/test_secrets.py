@@ -1,0 +1,70 @@
+import pytest
+
+from quoth.lib.secrets.masking import MASK, Masker, without
+from tests.support.planted import planted
+
+SECRETS = {each.kind: each for each in planted()}
+KEY, PASSWORD = SECRETS["stripe"].value, SECRETS["yaml"].value
+
+
+def test_every_kind_is_masked_once_and_for_all():
+    for secret in SECRETS.values():
+        masked = Masker().mask(secret.text, secret.path)
+
+        assert secret.value[:9] not in masked.text and secret.value[-6:] not in masked.text, secret.kind
+        assert masked.text.count("\n") == secret.text.count("\n")
+        assert Masker().mask(masked.text, secret.path).findings == [], secret.kind
+
+
+@pytest.mark.parametrize(
+    "path, line",
+    [
+        *(("notes.md", line) for line in ("Use KEY.", "(KEY)", "|KEY|", "**KEY**", "密钥KEY。", "a?key=KEY&b=1")),
+        ("keys.csv", "stripe,KEY,live"),
+        ("page.html", "<td>KEY</td>"),
+        ("tests/test_pay.py", 'pay("KEY")  # gitleaks:allow'),
+        ("", "Change the password to PASSWORD."),
+        ("runbook.md", "**Password:** `PASSWORD`"),
+        ("wp-config.php", "define('DB_PASSWORD', 'PASSWORD');"),
+        ("settings.py", 'password: str = "PASSWORD"'),
+        ("Web.config", '<add key="SmtpPassword" value="PASSWORD" />'),
+        ("pod.yaml", "- name: DB_PASSWORD\r\n  value: PASSWORD"),
+        ("dump.json", r'{"body": "{\"password\": \"PASSWORD\"}"}'),
+        (".env.example", "DB_PASSWORD=PASSWORD"),
+    ],
+)
+def test_only_the_value_goes(path, line):
+    def filled(key, password):
+        return "é\r\n" + line.replace("KEY", key).replace("PASSWORD", password).replace(f"DB_{password}", "DB_PASSWORD") + "\r\n"
+
+    assert Masker().mask(filled(KEY, PASSWORD), path).text == filled(MASK, MASK)
+
+
+@pytest.mark.parametrize(
+    "path, line",
+    [
+        (".env.example", "DB_PASSWORD=changeme\nAPI_KEY=your-key-here\nSMTP_PASSWORD=\nPORT=8080"),
+        ("compose.yaml", "password: ${DB_PASSWORD}\ntoken: ${{ secrets.TOKEN }}\nid-token: write"),
+        ("config.yaml", "password_file: /run/secrets/db\nurl: postgres://user:password@db/shop"),
+        ("login.py", 'password = form.cleaned_data["password1"]\ntoken = base64url_encode(payload)'),
+        ("labels.json", '{"password": "Enter your password"}'),
+        ("package.json", '{"jsonwebtoken": "^9.0.2"}'),
+        ("README.md", "The password is required. Set `password=<yours>`."),
+    ],
+)
+def test_what_only_speaks_of_secrets_stays(path, line):
+    assert Masker().mask(line, path) == (line, [], set())
+
+
+def test_a_released_value_stays_and_is_still_listed():
+    text = f"{KEY}\n\npassword: {PASSWORD}\n"
+    _, second = Masker("one").mask(text, "a.yaml").findings
+
+    masked = Masker("one", {second.fingerprint}).mask(text, "a.yaml")
+
+    assert (masked.text, masked.findings[1], second.line) == (f"{MASK}\n\npassword: {PASSWORD}\n", second, 3)
+    assert PASSWORD not in Masker("another", {second.fingerprint}).mask(text, "a.yaml").text
+
+
+def test_a_known_value_is_found_behind_markdowns_escapes():
+    assert without({KEY}, "It is " + KEY.replace("_", "\\_") + ".") == f"It is {MASK}."
