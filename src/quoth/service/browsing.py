@@ -43,6 +43,8 @@ class FilePage(Shape):
     total_lines: int
     # The text is what a reader made of a document; its original is under /original.
     is_converted: bool
+    # False if it holds masked secrets, unless you manage the source.
+    may_download: bool
     # Where these lines stand in that original.
     locator: Location | None
     upstream_url: str | None
@@ -129,6 +131,7 @@ def read_file(
         lines=lines,
         total_lines=len(file.lines),
         is_converted=file.entry.is_converted,
+        may_download=not browsed.tree.contents.manifest.masks(file.entry) or _may_see_secrets(app, actor, browsed),
         locator=Location.model_validate(locator) if locator else None,
         upstream_url=connector_for(browsed.source.kind).permalink(browsed.source, at.id, path),
     )
@@ -139,11 +142,15 @@ def download_original(
 ) -> Download:
     def download(browsed: Browsed) -> Download:
         tree = browsed.tree
-        with app.database.read() as db:
-            with_secrets = may_see_secrets(db, actor, tree.source_id)
+        with_secrets = _may_see_secrets(app, actor, browsed)
         return Download(path, original(tree, path, tree.open(path).entry.blob, with_secrets=with_secrets))
 
     return look_at(app, actor, source_id, revision, download)
+
+
+def _may_see_secrets(app: App, actor: Actor, browsed: Browsed) -> bool:
+    with app.database.read() as db:
+        return may_see_secrets(db, actor, browsed.source.id)
 
 
 def list_refs(app: App, actor: Actor, source_id: str) -> Refs:

@@ -12,9 +12,9 @@ import pytest
 import quoth
 from quoth.base.errors import InvalidInput
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
-from quoth.lib.index.corpus import Target
 from quoth.lib.secrets.masking import MASK, Masked, Masker
 from quoth.platform.store.tables.secrets import UnmaskedSource
+from quoth.platform.store.tables.sources import Source
 from tests.support.model_server import ModelServer, answer, call, completion, read
 from tests.support.planted import planted
 from tests.support.repository import files_holding, write_files
@@ -51,11 +51,9 @@ def stored_in(home, word):
 def is_in_index(q, source, value):
     """Whether the index knows of a value, whatever the files now say."""
     with q.app.database.read() as db:
-        from quoth.platform.store.tables.sources import Source
-
         [tree] = q.app.trees.current(db, [db.get_one(Source, source)])
     assert tree.is_indexed
-    return q.app.searcher.ranked([Target(tree.contents, tree.target.index)], value[-20:]).total > 0
+    return q.app.searcher.ranked([tree.target], value[-20:]).total > 0
 
 
 @pytest.fixture
@@ -148,8 +146,8 @@ def test_no_planted_secret_leaves_by_any_door(endpoints, q, home, server, upstre
     model.add_to(q)
     model.add_to(q, "small", answerer="quick")
     model.script(
-        completion(call("history", root="r1"), call("diff", root="r1", target=last, path="db.yaml")),
         read("billing.py"),
+        completion(call("history", root="r1"), call("diff", root="r1", target=last, path="db.yaml")),
         answer("It is masked. [R1]"),
         completion(content='{"claims": []}'),
     )
@@ -240,7 +238,7 @@ def test_an_upgrade_masks_what_was_stored_without_the_origin(home, repo, model, 
         q.sync(source)
         q.wiki.build([source])
         [overview] = q.wiki.pages([source], kinds=["overview"])
-        q.wiki.edit(overview.id, f"# Shop\n\nOur own words, and {KEY}.\n", version=overview.version)
+        q.wiki.edit(overview.id, f"# Shop\n\nOur own words, and {KEY}.\n", version=overview.number)
         assert is_in_index(q, source, KEY) and stored_in(home, IN_DOCUMENT)
         with Server(q) as server:
             link = server.owner.share({"id": answers[0].id})

@@ -46,7 +46,7 @@ _IN_HEADER = rb"""(?i)authorization["'\]]{0,2}\x20?[:=,]\x20?["']?(?:bearer|basi
 
 # A variable, a template's slot, a path, a call, or a stand-in that only shows where the value goes.
 _NO_VALUE = re.compile(
-    r"""[$\#%]\{ | \{\{ | \{% | ^\$\( | %\(\w+\)s | ^\{\w*\}$ | ^[<\[{(].*[>\]})]$ | ^\$([A-Z_][A-Z_\d]*|[a-z_.:]+|\d)$ | ^%\w+%?$
+    r"""[$\#%]\{ | \{\{ | \{% | ^\$\( | %\(\w+\)s | ^\{\w*\}$ | ^[<\[{].*[>\]}]$ | ^\(\w*\)$ | ^\$([A-Z_][A-Z_\d]*|[a-z_.:]+|\d)$ | ^%\w+%?$
     | ^[A-Z]+(_[A-Z\d]+)+$ | ^[~.]{0,2}/[a-z._-]+(/|$) | :// | ^![A-Za-z]+$
     | ^ENC[(\[] | «
     | (?i: xxxx | \*\*\* | \.\.\. | … | example | change.?(me|it|this) | placeholder | redacted | dummy | ^<?your | [_-]here$
@@ -128,9 +128,11 @@ def _is_random(value: str) -> bool:
     """Whether it changes between digits, small letters and capitals more often than names do."""
     if len(value) < 16 or " " in value or len(set(value)) < 9:
         return False
+    if re.fullmatch(r"[0-9a-f]{24,}", value):
+        return True
     kinds = ["0" if each.isdigit() else "A" if each.isupper() else "a" for each in value if each.isalnum()]
     changes = sum(before != after and before + after != "Aa" for before, after in pairwise(kinds))
-    return changes >= max(4, len(value) / 5)
+    return changes >= max(4, min(len(value) / 5, 8))
 
 
 @cache

@@ -1,0 +1,111 @@
+import { keepPreviousData } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+
+import { api } from "../api/client";
+import { useAction, useApi } from "../api/queries";
+import type { Schemas } from "../api/types";
+import { browseUrl } from "../evidence/place";
+import { translated } from "../i18n";
+import { number } from "../lib/format";
+import { useWorkspace } from "../shell/session";
+import { Button } from "../ui/Button";
+import { FormModal } from "../ui/Modal";
+import { Item, Section } from "../ui/Page";
+
+const AT_A_TIME = 10;
+
+const words = translated(
+  {
+    title: (count: number) => `Secrets found (${number(count)})`,
+    hint: "Their values are shown as «masked», to people and to models. To see one, download its file.",
+    released: "Released",
+    release: "Release",
+    releaseTitle: "Release this value?",
+    releaseHint:
+      "Do this only if it is no secret. Wherever this source holds it, models and everyone who may ask about the source will see it.",
+    mask: "Mask again",
+    previous: "Previous",
+    next: "Next",
+  },
+  {
+    title: (count: number) => `发现的机密（${number(count)}）`,
+    hint: "它们的值对人和模型都显示为 «masked»。如需查看，请下载所在文件。",
+    released: "已放行",
+    release: "放行",
+    releaseTitle: "放行这个值？",
+    releaseHint: "请仅在它并非机密时放行。模型和所有可就此来源提问的人，都将在此来源中的任何位置看到它。",
+    mask: "重新遮盖",
+    previous: "上一页",
+    next: "下一页",
+  },
+);
+
+export function MaskedSecrets({ source }: { source: Schemas["SourceDetail"] }) {
+  // Each sync may find others.
+  return <Found key={source.revision} source_id={source.id} />;
+}
+
+function Found({ source_id }: { source_id: string }) {
+  const { workspace_id } = useWorkspace();
+  const [offset, setOffset] = useState(0);
+  const [releasing, setReleasing] = useState<string>();
+  const { data } = useApi(
+    "list_secrets",
+    { workspace_id, source_id, offset, limit: AT_A_TIME },
+    { placeholderData: keepPreviousData, refetchOnMount: "always" },
+  );
+  const decide = (fingerprint: string, is_released: boolean) =>
+    api("decide_on_secret", { workspace_id, source_id, body: { fingerprint, is_released } });
+  const masking = useAction((fingerprint: string) => decide(fingerprint, false));
+  if (!data?.total) return null;
+  return (
+    <Section title={words.title(data.total)} hint={words.hint}>
+      <div className="card">
+        {data.secrets.map(({ path, line, rule, fingerprint, is_released }, index) => (
+          <Item
+            key={offset + index}
+            title={
+              <Link to={browseUrl(workspace_id, source_id, { path, lines: String(line) })}>
+                {path}:{line}
+              </Link>
+            }
+            hint={rule}
+          >
+            {is_released && <span className="badge">{words.released}</span>}
+            {is_released ? (
+              <Button
+                busy={masking.isPending && masking.variables === fingerprint}
+                onClick={() => masking.mutate(fingerprint)}
+              >
+                {words.mask}
+              </Button>
+            ) : (
+              <Button onClick={() => setReleasing(fingerprint)}>{words.release}</Button>
+            )}
+          </Item>
+        ))}
+      </div>
+      {data.total > AT_A_TIME && (
+        <div className="row">
+          <Button disabled={offset === 0} onClick={() => setOffset(offset - AT_A_TIME)}>
+            {words.previous}
+          </Button>
+          <Button disabled={offset + AT_A_TIME >= data.total} onClick={() => setOffset(offset + AT_A_TIME)}>
+            {words.next}
+          </Button>
+        </div>
+      )}
+      {releasing && (
+        <FormModal
+          title={words.releaseTitle}
+          description={words.releaseHint}
+          submit={words.release}
+          danger
+          action={() => decide(releasing, true)}
+          onClose={() => setReleasing(undefined)}
+        />
+      )}
+    </Section>
+  );
+}
