@@ -41,7 +41,9 @@ def recall():
         if secret.value[:10] in text or secret.value[-6:] in text:
             missed[secret.kind] += 1
     kinds = len(secrets) // len(SEEDS)
-    print(f"{len(secrets) - missed.total()} of {len(secrets)} masked, of {kinds} kinds. Missed: {dict(missed)}")
+    print(
+        f"{len(secrets) - missed.total()} of {len(secrets)} masked, of {kinds} kinds. Missed: {dict(missed)}"
+    )
 
 
 def matches(folders):

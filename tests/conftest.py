@@ -82,6 +82,7 @@ def isolated_environment(monkeypatch, tmp_path_factory):
     private = tmp_path_factory.mktemp("environment")
     monkeypatch.setenv("QUOTH_HOME", str(private / "home"))
     monkeypatch.setenv("QUOTH_CACHE_DIR", str(private / "cache"))
+    monkeypatch.setenv("KF_RULE_CACHE_DIR", str(embedder.CACHE / "secret-rules"))
     monkeypatch.setenv("QUOTH_EMBEDDER_FOLDER", str(private / "no-models"))
     monkeypatch.setenv("QUOTH_SEARCH_ROUTE", "lexical")
     monkeypatch.setenv("QUOTH_DRAIN_SECONDS", "0")

@@ -25,6 +25,7 @@ from quoth.knowledge.unified.opening import ReferenceOpener
 from quoth.knowledge.unified.search import UnifiedSearch
 from quoth.knowledge.wiki.wikis import Wikis
 from quoth.lib.index.searcher import Searcher
+from quoth.lib.secrets.vendors import keep_compiled_rules_in
 from quoth.platform.access.tenancy import local_owner
 from quoth.platform.data_folder import pair_with_database, prepare_folder
 from quoth.platform.jobs import kinds, queue
@@ -48,6 +49,7 @@ class App:
         self.progress = progress
         self.settings = settings = load_settings(home)
         prepare_folder(home)
+        keep_compiled_rules_in(settings.cache_dir / "secret-rules")
         self.database = Database(
             home, settings.database_url.get_secret_value() if settings.database_url else None
         )

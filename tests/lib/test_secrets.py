@@ -19,7 +19,10 @@ def test_every_kind_is_masked_once_and_for_all():
 @pytest.mark.parametrize(
     "path, line",
     [
-        *(("notes.md", line) for line in ("Use KEY.", "(KEY)", "|KEY|", "**KEY**", "密钥KEY。", "a?key=KEY&b=1")),
+        *(
+            ("notes.md", line)
+            for line in ("Use KEY.", "(KEY)", "|KEY|", "**KEY**", "密钥KEY。", "a?key=KEY&b=1")
+        ),
         ("keys.csv", "stripe,KEY,live"),
         ("page.html", "<td>KEY</td>"),
         ("tests/test_pay.py", 'pay("KEY")  # gitleaks:allow'),
@@ -35,7 +38,11 @@ def test_every_kind_is_masked_once_and_for_all():
 )
 def test_only_the_value_goes(path, line):
     def filled(key, password):
-        return "é\r\n" + line.replace("KEY", key).replace("PASSWORD", password).replace(f"DB_{password}", "DB_PASSWORD") + "\r\n"
+        return (
+            "é\r\n"
+            + line.replace("KEY", key).replace("PASSWORD", password).replace(f"DB_{password}", "DB_PASSWORD")
+            + "\r\n"
+        )
 
     assert Masker().mask(filled(KEY, PASSWORD), path).text == filled(MASK, MASK)
 

@@ -131,7 +131,8 @@ def read_file(
         lines=lines,
         total_lines=len(file.lines),
         is_converted=file.entry.is_converted,
-        may_download=not browsed.tree.contents.manifest.masks(file.entry) or _may_see_secrets(app, actor, browsed),
+        may_download=not browsed.tree.contents.manifest.masks(file.entry)
+        or _may_see_secrets(app, actor, browsed),
         locator=Location.model_validate(locator) if locator else None,
         upstream_url=connector_for(browsed.source.kind).permalink(browsed.source, at.id, path),
     )

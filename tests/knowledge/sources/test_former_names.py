@@ -42,7 +42,9 @@ def test_no_earlier_name_opens(q, server, upstream, repo, model, excluded, stub)
         assert owner.refusal("GET", f"citations/{turn['citations'][0]['id']}")[0] == 404
     for path, revision in (("pay.txt", first), ("notes/pay.txt", second)):
         for route in ("file", "original"):
-            assert owner.refusal("GET", f"{at}/{route}", params={"path": path, "revision": revision})[0] == 404
+            assert (
+                owner.refusal("GET", f"{at}/{route}", params={"path": path, "revision": revision})[0] == 404
+            )
     shown = [
         *(owner.get(f"{at}/diff", target=commit) for commit in (first, second, last)),
         owner.get(f"{at}/diff", base="v1", target="HEAD"),

@@ -63,7 +63,9 @@ def endpoints(monkeypatch):
     def reply(request):
         if "documents" not in request.body:
             return embeddings(request)
-        return {"results": [{"index": n, "relevance_score": 0.9} for n in range(len(request.body["documents"]))]}
+        return {
+            "results": [{"index": n, "relevance_score": 0.9} for n in range(len(request.body["documents"]))]
+        }
 
     with ModelServer() as server:
         use_embedder(monkeypatch, server, rerank_url=server.url, rerank_model="judge")
@@ -173,17 +175,24 @@ def test_no_planted_secret_leaves_by_any_door(endpoints, q, home, server, upstre
         show([request.body[kind] for request in endpoints.requests if kind in request.body])
     shown.append(json.dumps(owner.get(f"{at}/secrets")))
     assert leaked("".join(shown)) == []
-    assert [path for value in (KEY, REMOVED, IN_MESSAGE, IN_DOCUMENT) for path in stored_in(home, value)] == []
+    assert [
+        path for value in (KEY, REMOVED, IN_MESSAGE, IN_DOCUMENT) for path in stored_in(home, value)
+    ] == []
     assert not is_in_index(q, source, KEY)
 
 
 def test_a_manager_releases_a_false_match_and_masks_it_again(q, server, model):
     owner, reader = server.owner, server.member("Reader")
-    files = {"billing.py": SECRETS[0].text, "copy.docx": word_file("Billing", f"Pay with {KEY}, or {IN_MESSAGE}")}
+    files = {
+        "billing.py": SECRETS[0].text,
+        "copy.docx": word_file("Billing", f"Pay with {KEY}, or {IN_MESSAGE}"),
+    }
     source = owner.source(owner.knowledge_base(), files)
     at = f"sources/{source}"
     listed = owner.get(f"{at}/secrets")["secrets"]
-    assert [(each["path"], each["rule"]) for each in listed[:2]] == [(path, "stripe-access-token") for path in files]
+    assert [(each["path"], each["rule"]) for each in listed[:2]] == [
+        (path, "stripe-access-token") for path in files
+    ]
     decision = {"fingerprint": listed[0]["fingerprint"], "is_released": True}
     assert reader.refusal("GET", f"{at}/secrets")[0] == 403
     assert reader.refusal("POST", f"{at}/secrets/decisions", decision)[0] == 403
@@ -258,7 +267,9 @@ def test_an_upgrade_masks_what_was_stored_without_the_origin(home, repo, model, 
             turns = [server.owner.get(f"turns/{each.id}") for each in answers]
             assert all(MASK in turn["text"] for turn in turns)
             assert leaked(json.dumps([turns, server.owner.post("/shares/open", token=link)])) == []
-    assert [path for value in (KEY, REMOVED, IN_MESSAGE, IN_DOCUMENT) for path in stored_in(home, value)] == []
+    assert [
+        path for value in (KEY, REMOVED, IN_MESSAGE, IN_DOCUMENT) for path in stored_in(home, value)
+    ] == []
 
 
 def test_asking_about_a_private_key_adds_no_source(q, tmp_path):

@@ -70,7 +70,7 @@ export function FileView({ at }: { at: At }) {
 
   return (
     <Loaded query={{ ...file, data: data?.pages[0] }}>
-      {({ total_lines, is_converted, upstream_url }) => {
+      {({ total_lines, is_converted, may_download, upstream_url }) => {
         const original = urlOf("download_original", at);
         return (
           <>
@@ -90,7 +90,7 @@ export function FileView({ at }: { at: At }) {
                 }
               />
               <CopyButton text={() => at.path} label={t.browse.copyPath} />
-              {isPdf(at.path) ? (
+              {may_download && isPdf(at.path) && (
                 <a
                   className="button plain"
                   href={`${original}#page=${page}`}
@@ -99,7 +99,8 @@ export function FileView({ at }: { at: At }) {
                 >
                   <FileText aria-hidden /> {t.evidence.openPdf(page)}
                 </a>
-              ) : (
+              )}
+              {may_download && !isPdf(at.path) && (
                 <a
                   className="button icon quiet"
                   href={original}

@@ -43,9 +43,10 @@ export function SourceEvidence({
   );
   const ref = evidence.ref_kind && evidence.ref_name && `${evidence.ref_kind}:${evidence.ref_name}`;
   const original =
-    "workspace_id" in origin
+    around.data?.may_download !== false &&
+    ("workspace_id" in origin
       ? urlOf("download_cited_original", { ...origin, citation_id: target.id })
-      : hasFile && urlOf("download_original", file);
+      : hasFile && urlOf("download_original", file));
   const views = { cited: t.evidence.asCited, changes: t.evidence.changes };
 
   return (

@@ -3,10 +3,12 @@
 Only its scanner is used, which works offline and obeys no comment or rule file in what it scans.
 """
 
+import os
 import re
 import threading
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -20,6 +22,13 @@ _LIKE_A_KEY = re.compile(rb"[0-9A-Z][\w+/=.~-]{11}")
 # Many rules want a space or a quote after the key, and would miss one in a sentence, a table or a link.
 _PUNCTUATION_AFTER_KEY = re.compile(rb"[,)\]}|<>&*.:!?](?<=[\w-]{16}.)(?:(?<![.:!?])|(?![\w-]))")
 _loading = threading.Lock()
+_cache_folder: Path | None = None
+
+
+def keep_compiled_rules_in(folder: Path) -> None:
+    """Compiling them takes seconds, once. Kingfisher's own variable for the folder still counts."""
+    global _cache_folder
+    _cache_folder = None if "KF_RULE_CACHE_DIR" in os.environ else folder
 
 
 def find(data: bytes) -> Iterator[tuple[int, int, str]]:
@@ -27,7 +36,7 @@ def find(data: bytes) -> Iterator[tuple[int, int, str]]:
     if not _LIKE_A_KEY.search(data):
         return
     with _loading:
-        loaded = scanner()
+        loaded = _scanner()
     found = loaded.scan(_PUNCTUATION_AFTER_KEY.sub(b" ", data.translate(_TO_ASCII)))
     rules = [re.sub(r"^.*?[./](?:secrets/)?|\.\d+$", "", each.rule_id) for each in found]
     has_key = any(each.visible for each in found)
@@ -39,7 +48,7 @@ def find(data: bytes) -> Iterator[tuple[int, int, str]]:
 
 
 @cache
-def scanner() -> "Scanner":
-    from kingfisher_sdk import Scanner
+def _scanner() -> "Scanner":
+    from kingfisher_sdk import Rules, Scanner
 
-    return Scanner()
+    return Scanner(Rules(cache_dir=_cache_folder))

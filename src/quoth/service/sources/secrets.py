@@ -56,9 +56,7 @@ def list_secrets(
     return FoundSecrets(revision=manifest.revision.id, secrets=page, total=len(found))
 
 
-def decide_on_secret(
-    app: App, actor: Actor, source_id: str, request: SecretDecision
-) -> None:
+def decide_on_secret(app: App, actor: Actor, source_id: str, request: SecretDecision) -> None:
     """Release a value throughout the source, or mask it again. Returns once that is so."""
     with app.database.write() as db:
         source = access_source(db, actor, "manage", source_id)

@@ -69,6 +69,8 @@ export const routes = {
   sync_source: ["POST", "api/v1/workspaces/{workspace_id}/sources/{source_id}/sync"],
   delete_file: ["DELETE", "api/v1/workspaces/{workspace_id}/sources/{source_id}/files"],
   upload_file: ["PUT", "api/v1/workspaces/{workspace_id}/sources/{source_id}/files"],
+  list_secrets: ["GET", "api/v1/workspaces/{workspace_id}/sources/{source_id}/secrets"],
+  decide_on_secret: ["POST", "api/v1/workspaces/{workspace_id}/sources/{source_id}/secrets/decisions"],
   create_webhook: ["POST", "api/v1/workspaces/{workspace_id}/sources/{source_id}/webhook"],
   delete_webhook: ["DELETE", "api/v1/workspaces/{workspace_id}/sources/{source_id}/webhook"],
   receive_webhook: ["POST", "api/v1/webhooks/{source_id}"],

@@ -981,6 +981,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Secrets
+         * @description Where the present files hold secrets, without their values.
+         */
+        get: operations["list_secrets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/secrets/decisions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Decide On Secret
+         * @description Release a value throughout the source, or mask it again. Returns once that is so.
+         */
+        post: operations["decide_on_secret"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/sources/{source_id}/webhook": {
         parameters: {
             query?: never;
@@ -3718,6 +3758,8 @@ export interface components {
             total_lines: number;
             /** Is Converted */
             is_converted: boolean;
+            /** May Download */
+            may_download: boolean;
             locator: components["schemas"]["Location"] | null;
             /** Upstream Url */
             upstream_url: string | null;
@@ -3731,6 +3773,31 @@ export interface components {
              * @description Yours to choose. Sending the same one again returns the same turn.
              */
             request_id?: string | null;
+        };
+        /** FoundSecret */
+        FoundSecret: {
+            /** Path */
+            path: string;
+            /** Line */
+            line: number;
+            /** Rule */
+            rule: string;
+            /**
+             * Fingerprint
+             * @description The same for each place in this source that holds the same value.
+             */
+            fingerprint: string;
+            /** Is Released */
+            is_released: boolean;
+        };
+        /** FoundSecrets */
+        FoundSecrets: {
+            /** Revision */
+            revision: string | null;
+            /** Secrets */
+            secrets: components["schemas"]["FoundSecret"][];
+            /** Total */
+            total: number;
         };
         /** Funds */
         Funds: {
@@ -5579,6 +5646,16 @@ export interface components {
             embedding_ready: boolean;
             /** Rerank Model */
             rerank_model: string | null;
+        };
+        /** SecretDecision */
+        SecretDecision: {
+            /** Fingerprint */
+            fingerprint: string;
+            /**
+             * Is Released
+             * @description True shows the value to all who may ask about the source, and to models.
+             */
+            is_released: boolean;
         };
         /** Section */
         Section: {
@@ -8782,6 +8859,75 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_secrets: {
+        parameters: {
+            query?: {
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FoundSecrets"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    decide_on_secret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SecretDecision"];
+            };
+        };
         responses: {
             /** @description Successful Response */
             204: {
