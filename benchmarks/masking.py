@@ -90,6 +90,7 @@ def hostile():
         "open quotes": 'token="',
         "URLs": "a://b:",
         "brackets": "pwd:[",
+        "a column": "|pwd|\n|-|\n|a1|\n",
         "one word": "aB3",
     }
     for name, piece in pieces.items():

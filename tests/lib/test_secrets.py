@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from quoth.lib.secrets.masking import MASK, Masker, without
@@ -24,6 +26,9 @@ def test_every_kind_is_masked_once_and_for_all():
             for line in ("Use KEY.", "(KEY)", "|KEY|", "**KEY**", "密钥KEY。", "a?key=KEY&b=1")
         ),
         ("keys.csv", "stripe,KEY,live"),
+        ("logins.csv", 'site;user;Password\n"a;b";ada;PASSWORD\n;bob;"PASSWORD"'),
+        ("logins.xlsx", "| Site | Admin password |\n|---|---|\n| shop | PASSWORD |\n| blog | n/a |"),
+        ("wifi.docx", "| Password | PASSWORD |"),
         ("page.html", "<td>KEY</td>"),
         ("tests/test_pay.py", 'pay("KEY")  # gitleaks:allow'),
         ("", "Change the password to PASSWORD."),
@@ -38,11 +43,7 @@ def test_every_kind_is_masked_once_and_for_all():
 )
 def test_only_the_value_goes(path, line):
     def filled(key, password):
-        return (
-            "é\r\n"
-            + line.replace("KEY", key).replace("PASSWORD", password).replace(f"DB_{password}", "DB_PASSWORD")
-            + "\r\n"
-        )
+        return re.sub(r"\bPASSWORD", password, line.replace("KEY", key)) + "\r\né\r\n"
 
     assert Masker().mask(filled(KEY, PASSWORD), path).text == filled(MASK, MASK)
 

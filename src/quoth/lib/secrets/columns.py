@@ -25,7 +25,11 @@ def _in_table(
     data: bytes, cell: re.Pattern[bytes], header: tuple[int, int], body: tuple[int, int]
 ) -> Iterator[tuple[int, int, str]]:
     names = [each[1].strip() for each in cell.finditer(data, *header)]
-    wanted = {n for n, name in enumerate(names) if len(name) < 60 and _HEADING.fullmatch(name.decode(errors="ignore"))}
+    wanted = {
+        n
+        for n, name in enumerate(names)
+        if len(name) < 60 and _HEADING.fullmatch(name.decode(errors="ignore"))
+    }
     for row in re.compile(rb"[^\r\n]+").finditer(data, *body) if wanted else ():
         for number, each in enumerate(cell.finditer(row[0])):
             value = each[1].strip(b' "`')

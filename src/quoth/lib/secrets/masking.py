@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from quoth.lib.index.corpus import to_bytes, to_text
-from quoth.lib.secrets import named, vendors
+from quoth.lib.secrets import columns, named, vendors
 
 MASK = "«masked»"
 
@@ -40,7 +40,8 @@ class Masker:
         data = to_bytes(text)
         masked = Masked(text, [], set())
         pieces, copied, counted, line = [], 0, 0, 1
-        for start, end, rule in _joined([*vendors.find(data), *named.find(data, named.style_of(path))]):
+        spans = [*vendors.find(data), *named.find(data, named.style_of(path)), *columns.find(data, path)]
+        for start, end, rule in _joined(spans):
             line, counted = line + data.count(b"\n", counted, start), start
             value = data[start:end]
             fingerprint = hashlib.sha256(f"{self.salt}:".encode() + value).hexdigest()[:32]

@@ -38,7 +38,7 @@ _NAMED = rb"""(?i)(?:(?P<password>pass(?:word|wd|phrase)|pwd|(?:\b|_)(?:pass|pw)
     |(?:api|secret|access|private|auth|account|signing|encryption|master|license|app|client)[_.\x20-]?key)
     (?:[_.-]?(?:\d\d?|prod|production|live|staging|dev|base|value))?
     (?P<sign>\\?["'*\]]{0,2}[\x20\t]*(?::\x20?\w{3,6}\x20=|:=|=>|[=:]\*{0,2}|\xef\xbc\x9a)|>|"\x20value=|['"],
-        |\r?\n[\x20\t]+value:|\x20(?:is:?|was|to))[\x20\t]*
+        |\r?\n[\x20\t]+value:|\x20(?:is:?|was|to|\|))[\x20\t]*
     (?:\\?"(?P<double>(?:[^"\\\n]|\\[^\n]){4,200}?)\\?"|'(?P<single>[^'\n]{4,200})'|`(?P<ticked>[^`\n]{4,200})`
         |(?P<bare>[^\s"'`=][^\s"'`]{3,}))"""
 _IN_URL = rb"""://[^\s:/@"'`]{0,100}:(?P<bare>[^\s/"'`]{3,200})@[\w\[$%{]"""
@@ -46,7 +46,8 @@ _IN_HEADER = rb"""(?i)authorization["'\]]{0,2}\x20?[:=,]\x20?["']?(?:bearer|basi
 
 # A variable, a template's slot, a path, a call, or a stand-in that only shows where the value goes.
 _NO_VALUE = re.compile(
-    r"""[$\#%]\{ | \{\{ | \{% | ^\$\( | %\(\w+\)s | ^\{\w*\}$ | ^[<\[{].*[>\]}]$ | ^\(\w*\)$ | ^\$([A-Z_][A-Z_\d]*|[a-z_.:]+|\d)$ | ^%\w+%?$
+    r"""[$\#%]\{ | \{\{ | \{% | ^\$\( | %\(\w+\)s | ^\{\w*\}$ | ^[<\[{].*[>\]}]$ | ^\(\w*\)$
+    | ^\$([A-Z_][A-Z_\d]*|[a-z_.:]+|\d)$ | ^%\w+%?$
     | ^[A-Z]+(_[A-Z\d]+)+$ | ^[~.]{0,2}/[a-z._-]+(/|$) | :// | ^![A-Za-z]+$
     | ^ENC[(\[] | «
     | (?i: xxxx | \*\*\* | \.\.\. | … | example | change.?(me|it|this) | placeholder | redacted | dummy | ^<?your | [_-]here$
@@ -98,10 +99,10 @@ def find(data: bytes, style: Style) -> Iterator[tuple[int, int, str]]:
     for match in _compiled(_IN_URL).finditer(data):
         value = match.group(1).decode(errors="ignore")
         if not _NO_VALUE.search(value) and (_is_random(value) or (style != Style.SAMPLES and len(value) > 5)):
-            yield *match.span(1), "password-in-url"
+            yield match.start(1), match.end(1), "password-in-url"
     for match in _compiled(_IN_HEADER).finditer(data):
         if not _NO_VALUE.search(value := match.group(1).decode()) and _is_random(value):
-            yield *match.span(1), "authorization-header"
+            yield match.start(1), match.end(1), "authorization-header"
 
 
 def _ends_line(data: bytes, position: int) -> bool:
