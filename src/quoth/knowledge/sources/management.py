@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound
 from quoth.base.evidence import is_excluded
 from quoth.knowledge.connectors.registry import connector_for
-from quoth.knowledge.sources import derived, own_words, past_answers, work
-from quoth.knowledge.sources.manifest import Entry, Manifest
+from quoth.knowledge.sources import derived, former_names, own_words, past_answers, work
+from quoth.knowledge.sources.manifest import Entry
 from quoth.knowledge.sources.origins import Origin, check_name
 from quoth.knowledge.sources.storage import Storage
 from quoth.lib.index.filters import PathFilter, glob_for
@@ -177,7 +177,10 @@ def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[
     if source.manifest is not None:
         source_files = storage.files_of(source.id, source.kind)
         old = source_files.manifest(source.manifest)
-        manifest = Manifest(old.revision, old.made_by, source.excludes, without(old.entries))
+        manifest = replace(old, excludes=source.excludes, entries=without(old.entries))
+        manifest = former_names.with_former_names(manifest, source_files, source.subfolder)
+        former_names.erase_former_names(db, storage, source, old, manifest)
+        former_names.erase_moved(db, source, old, manifest)
         source.manifest, source.file_count = source_files.save_manifest(manifest), len(manifest.keys)
         work.schedule_erasure(db, source, now())
         _release_old_revisions(db, source.id)
