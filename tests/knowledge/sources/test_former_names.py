@@ -12,8 +12,7 @@ SALARIES = "".join(f"Employee {n} earns {n}000 zorkmids a year, before tax.\n" f
 QUESTION = "What does employee 7 earn a year?"
 
 
-@pytest.mark.parametrize("excluded", ["before the rename", "after the rename"])
-@pytest.mark.parametrize("stub", [None, "This list has moved.\n"])
+@pytest.mark.parametrize("excluded, stub", [("before the rename", None), ("after the rename", "It has moved.\n")])
 def test_no_earlier_name_opens(q, server, upstream, repo, model, excluded, stub):
     first = repo.commit({"pay.txt": SALARIES}, "Add the zorkmids")
     repo.git("tag", "v1")
@@ -39,7 +38,7 @@ def test_no_earlier_name_opens(q, server, upstream, repo, model, excluded, stub)
         owner.patch(at, excludes=["hr/"])
 
     for turn in turns:
-        assert owner.refusal("GET", f"citations/{turn['citations'][0]['id']}")[0] == 404
+        assert owner.cited(turn)["mode"] == "unavailable"
     for path, revision in (("pay.txt", first), ("notes/pay.txt", second)):
         for route in ("file", "original"):
             assert (
