@@ -58,6 +58,7 @@ BODIES = {
     "serve_mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
     "complete_chat": {"model": "quoth@quotes", "messages": [{"role": "user", "content": "Why?"}]},
     "set_role": {"role": "viewer"},
+    "decide_on_secret": {"fingerprint": "0" * 32, "is_released": False},
     "outline_file": {"path": "README.md"},
 }
 QUERIES = {"compare_revisions": {"target": "HEAD"}}

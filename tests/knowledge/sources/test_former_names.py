@@ -12,7 +12,9 @@ SALARIES = "".join(f"Employee {n} earns {n}000 zorkmids a year, before tax.\n" f
 QUESTION = "What does employee 7 earn a year?"
 
 
-@pytest.mark.parametrize("excluded, stub", [("before the rename", None), ("after the rename", "It has moved.\n")])
+@pytest.mark.parametrize(
+    "excluded, stub", [("before the rename", None), ("after the rename", "It has moved.\n")]
+)
 def test_no_earlier_name_opens(q, server, upstream, repo, model, excluded, stub):
     first = repo.commit({"pay.txt": SALARIES}, "Add the zorkmids")
     repo.git("tag", "v1")

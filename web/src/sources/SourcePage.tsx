@@ -15,6 +15,7 @@ import { Notice } from "../ui/Notice";
 import { Page, Section } from "../ui/Page";
 import { DropZone } from "./DropZone";
 import { FileProblems } from "./FileProblems";
+import { MaskedSecrets } from "./MaskedSecrets";
 import { SourceStatus } from "./SourceItem";
 import { SourceMenu } from "./SourceMenu";
 import { isRemote, useSource } from "./status";
@@ -65,6 +66,7 @@ export default function SourcePage() {
               </Section>
             )}
             <FileProblems source={source} />
+            {source.rights.includes("manage") && <MaskedSecrets source={source} />}
             {source.settings && isRemote(source) && (
               <Webhook source_id={source_id} exists={source.settings.has_webhook} />
             )}
