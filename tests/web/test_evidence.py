@@ -92,12 +92,12 @@ def test_an_open_citation_narrows_and_then_closes_as_access_goes(server, shop, s
 
     owner = visit(server.owner)
     owner.go(f"sources/{shop}")
-    owner.button("Remove Team").click()
+    owner.button("Share").click()
+    owner.field("Access of Team").select_option("Cited lines only")
     expect(member.evidence).to_contain_text("You can see the cited lines only")
     expect(member.evidence.locator(".line")).to_have_text(["MAX_ITEMS = 25"])
 
-    owner.go(f"knowledge-bases/{base}")
-    owner.page.get_by_role("switch", name="Allow questions without source access").click()
+    owner.field("Access of Team").select_option("No grant")
     expect(member.evidence).to_contain_text("You no longer have access to this source")
     assert "MAX_ITEMS" not in member.page.content()
     expect(member.main).not_to_contain_text("cart.py")

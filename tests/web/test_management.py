@@ -54,11 +54,12 @@ def test_usage_limits_and_tokens(server, shop, scripted, visit):
     expect(owner.main.get_by_role("img", name=": 220")).to_be_visible()
     owner.check_accessibility()
 
-    owner.page.get_by_role("radio", name="People").click()
+    owner.link("People").click()
     owner.button("Edit").click()
     owner.fill(Monthly_limit="12.5")
     owner.button("Save").click()
     owner.sees("12.5 credits a month")
+    owner.go("organisation")
     owner.page.get_by_role("radio", name="Audit log").click()
     owner.field("Topic").select_option("Spending")
     owner.sees("to 12.5 credits.")

@@ -16,6 +16,8 @@ import { Page, Section } from "../ui/Page";
 import { AddHolder, HolderItem, nameOf, useHolders } from "./holders";
 import { ModelLimit } from "./ModelLimit";
 import { baseName } from "./names";
+import { QuestionsOnly } from "./QuestionsOnly";
+import { words } from "./words";
 
 type Role = KnowledgeBase["role"];
 
@@ -59,18 +61,21 @@ function Settings({ base }: { base: KnowledgeBase }) {
                 on={base.private}
                 change={(on) => update({ private: on })}
               />
-              <Toggle
-                label={t.access.openToQuestions}
-                hint={t.access.openToQuestionsHint}
-                on={base.allow_knowledge_qa_without_source_access}
-                change={(on) => update({ allow_knowledge_qa_without_source_access: on })}
-              />
             </div>
           </Section>
+          <QuestionsOnly base={base} />
           <Roles at={at} />
         </>
       )}
       <ModelLimit at={at} />
+      <div className="card">
+        <Toggle
+          label={words.mcp}
+          hint={words.mcpHint}
+          on={base.closed_to_mcp}
+          change={(on) => update({ closed_to_mcp: on })}
+        />
+      </div>
       {modal === "rename" && (
         <NameModal
           title={t.common.rename}

@@ -1,4 +1,4 @@
-import { Pencil, UserPlus, X } from "lucide-react";
+import { Pencil, UserPlus } from "lucide-react";
 import { useState } from "react";
 
 import { api } from "../api/client";
@@ -6,25 +6,24 @@ import { useAction, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { lookUp, t } from "../i18n";
 import { date, dotted } from "../lib/format";
+import { DefaultMonthlyLimit } from "../organisation/MonthlyLimit";
 import { useWorkspace } from "../shell/session";
-import { Button, IconButton } from "../ui/Button";
+import { Button } from "../ui/Button";
 import { Field, Form, Options, SelectField, type Values } from "../ui/Form";
 import { Loaded } from "../ui/Loaded";
 import { Menu, MenuItem } from "../ui/Menu";
-import { FormModal, Modal, NameModal, Secret } from "../ui/Modal";
-import { Avatar, Item, Page, Section } from "../ui/Page";
+import { Modal, NameModal, Secret } from "../ui/Modal";
+import { Item, Page, Section } from "../ui/Page";
 import { Groups } from "./Groups";
+import { People } from "./People";
 
 type Role = Schemas["RoleChange"]["role"];
 
 export default function MembersPage() {
-  const { workspace, workspace_id, isAdmin } = useWorkspace();
+  const { workspace, workspace_id, isAdmin, isOrganisationAdmin } = useWorkspace();
   const members = useApi("list_members", { workspace_id });
-  const [modal, setModal] = useState<"invite" | "rename" | Schemas["Member"]>();
+  const [modal, setModal] = useState<"invite" | "rename">();
   const close = () => setModal(undefined);
-  const changing = useAction(({ id, role }: { id: string; role: Role }) =>
-    api("set_member_role", { workspace_id, person_id: id, body: { role } }),
-  );
   const actions = (
     <>
       <Button look="primary" icon={UserPlus} onClick={() => setModal("invite")}>
@@ -42,39 +41,8 @@ export default function MembersPage() {
       <Loaded query={members}>
         {(people) => (
           <>
-            <Section title={t.common.people(people.length)}>
-              <div className="card">
-                {people.map((person) => (
-                  <Item
-                    key={person.id}
-                    lead={<Avatar name={person.name} />}
-                    title={person.name}
-                    hint={dotted(person.email, !person.active && t.members.deactivated)}
-                  >
-                    {isAdmin ? (
-                      <>
-                        <select
-                          aria-label={t.access.roleOf(person.name)}
-                          value={person.role}
-                          onChange={(event) =>
-                            changing.mutate({ id: person.id, role: event.target.value as Role })
-                          }
-                        >
-                          <Options labels={t.members.roles} />
-                        </select>
-                        <IconButton
-                          icon={X}
-                          label={t.common.removeNamed(person.name)}
-                          onClick={() => setModal(person)}
-                        />
-                      </>
-                    ) : (
-                      <small>{lookUp(t.members.roles, person.role)}</small>
-                    )}
-                  </Item>
-                ))}
-              </div>
-            </Section>
+            <People members={people} />
+            {isOrganisationAdmin && <DefaultMonthlyLimit />}
             {isAdmin && <Invitations />}
             <Groups people={people} />
           </>
@@ -86,16 +54,6 @@ export default function MembersPage() {
           title={t.members.renameWorkspace}
           name={workspace.name}
           save={(name) => api("rename_workspace", { workspace_id, body: { name } })}
-          onClose={close}
-        />
-      )}
-      {typeof modal === "object" && (
-        <FormModal
-          title={t.common.removeNamed(modal.name)}
-          description={t.members.removeHint}
-          submit={t.common.remove}
-          danger
-          action={() => api("remove_member", { workspace_id, person_id: modal.id })}
           onClose={close}
         />
       )}

@@ -1,92 +1,43 @@
-import { X } from "lucide-react";
+import { UserPlus, Users } from "lucide-react";
 import { useState } from "react";
 
-import { api } from "../api/client";
-import { useAction, useApi } from "../api/queries";
-import type { Holder, Source } from "../api/types";
-import { t } from "../i18n";
-import { useWorkspace } from "../shell/session";
-import { IconButton } from "../ui/Button";
-import { Checkbox } from "../ui/Form";
+import { useApi } from "../api/queries";
+import type { Source } from "../api/types";
+import { useMe, useWorkspace } from "../shell/session";
+import { Button } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
-import { Section } from "../ui/Page";
-import { AddHolder, HolderItem, nameOf, useHolders } from "./holders";
+import { Item, Section } from "../ui/Page";
+import { ShareDialog } from "./ShareDialog";
+import { words } from "./words";
 
+/** For a source's managers: how many can use it, and the way to its Share dialog. */
 export function SourceAccess({ source }: { source: Source }) {
-  const { workspace_id } = useWorkspace();
-  const at = { workspace_id, source_id: source.id };
-  const [access, holders] = [useApi("get_source_access", at), useHolders()];
-  const bases = useApi("list_knowledge_bases", { workspace_id }).data ?? [];
-  const [grant_access, setGrantAccess] = useState(true);
-  const revoking = useAction(({ kind, id }: Holder) => api("revoke_source", { ...at, kind, holder_id: id }));
-  const unsharing = useAction((knowledge_base_id: string) =>
-    api("unshare_source", { ...at, knowledge_base_id }),
-  );
-  const holdsIt = (id: string) => source.knowledge_base_ids.includes(id);
-  const targets = holders.filter(
-    ({ id }) => !holdsIt(id) && bases.some((base) => base.id === id && base.role === "manager"),
-  );
-
+  const [{ workspace_id }, me] = [useWorkspace(), useMe()];
+  const [isSharing, setSharing] = useState(false);
   return (
-    <Loaded query={access}>
-      {({ readers, shared_into }) => (
-        <>
-          <Section title={t.access.readers} hint={t.access.readersHint}>
+    <Section title={words.access}>
+      <Loaded query={useApi("list_source_people", { workspace_id, source_id: source.id })}>
+        {(people) => {
+          const count = (wanted: string) => people.filter(({ level }) => level === wanted).length;
+          const others = people.filter(({ person_id }) => person_id !== me.id);
+          const isOnlyYou = count("read") === 1 && !others.some(({ level }) => level);
+          const managers = others.filter(({ manages }) => manages).length;
+          return (
             <div className="card">
-              {readers
-                .map((reader) => nameOf(holders, reader))
-                .map((reader) => (
-                  <HolderItem key={reader.id} holder={reader}>
-                    <IconButton
-                      icon={X}
-                      label={t.common.removeNamed(reader.name)}
-                      onClick={() => revoking.mutate(reader)}
-                    />
-                  </HolderItem>
-                ))}
-              <AddHolder
-                label={t.access.addReader}
-                from={holders.filter(
-                  ({ kind, id }) =>
-                    (kind !== "knowledge_base" || holdsIt(id)) && !readers.some((reader) => reader.id === id),
-                )}
-                add={({ kind, id }) => api("grant_source", { ...at, kind, holder_id: id })}
-              />
-            </div>
-          </Section>
-          <Section title={t.access.sharedInto} hint={t.access.sharedIntoHint}>
-            <div className="card">
-              {shared_into
-                .map((id) => nameOf(holders, { kind: "knowledge_base", id }))
-                .map((base) => (
-                  <HolderItem key={base.id} holder={{ ...base, hint: null }}>
-                    <IconButton
-                      icon={X}
-                      label={t.access.unshare(base.name)}
-                      onClick={() => unsharing.mutate(base.id)}
-                    />
-                  </HolderItem>
-                ))}
-              <AddHolder
-                label={t.access.shareInto}
-                from={targets}
-                add={({ id }) =>
-                  api("share_source", { ...at, knowledge_base_id: id, body: { grant_access } })
-                }
+              <Item
+                lead={<Users aria-hidden />}
+                title={isOnlyYou ? words.onlyYou : words.counts(count("read"), count("ask"))}
+                hint={managers > 0 && words.otherManagers(managers)}
               >
-                <Checkbox
-                  label={t.access.alsoRead}
-                  checked={grant_access}
-                  onChange={(event) => setGrantAccess(event.target.checked)}
-                />
-              </AddHolder>
-              {targets.length + shared_into.length === 0 && (
-                <p className="item muted">{t.access.nowhereToShare}</p>
-              )}
+                <Button icon={UserPlus} onClick={() => setSharing(true)}>
+                  {words.share}
+                </Button>
+              </Item>
+              {isSharing && <ShareDialog source={source} people={people} onClose={() => setSharing(false)} />}
             </div>
-          </Section>
-        </>
-      )}
-    </Loaded>
+          );
+        }}
+      </Loaded>
+    </Section>
   );
 }

@@ -25,7 +25,7 @@ export function useHolders(): Named[] {
       kind: "knowledge_base" as const,
       id: base.id,
       name: baseName(base),
-      hint: base.personal ? t.access.audiences.personal : t.access.everyoneThere,
+      hint: base.personal ? null : t.access.everyoneThere,
     })),
     ...groups.map(({ id, name, member_ids }) => ({
       kind: "group" as const,

@@ -2,7 +2,7 @@ import { ChevronDown, Library } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState } from "react";
 
-import { baseName } from "../access/names";
+import { baseName, isSharedWithYou } from "../access/names";
 import type { KnowledgeBase, Source } from "../api/types";
 import { t } from "../i18n";
 import { Button } from "../ui/Button";
@@ -84,6 +84,15 @@ export function ScopePicker({ onChange, ...props }: Props & { onChange: (scope: 
               )
             );
           })}
+          {matching.filter(isSharedWithYou).map(({ id, name }) => (
+            <Checkbox
+              key={id}
+              label={name}
+              hint={t.access.sharedWithYou}
+              checked={scope.sources.includes(id)}
+              onChange={() => toggle("sources", id)}
+            />
+          ))}
         </Popover.Content>
       </Popover.Portal>
     </Popover.Root>

@@ -14,10 +14,9 @@ import { Page } from "../ui/Page";
 import { Segments } from "../ui/Segments";
 import { AuditLog } from "./AuditLog";
 import { Overview } from "./Overview";
-import { People } from "./People";
 import { Workspaces } from "./Workspaces";
 
-const TABS = { questions: Overview, people: People, workspaces: Workspaces, audit: AuditLog };
+const TABS = { questions: Overview, workspaces: Workspaces, audit: AuditLog };
 
 export default function OrganisationPage() {
   const { organisation_id, isOrganisationAdmin } = useWorkspace();

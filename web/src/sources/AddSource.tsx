@@ -84,7 +84,13 @@ export function AddSource({ bases, into, onAdded }: Props) {
       ) : (
         <Checkbox
           label={t.sources.restrict}
-          hint={t.sources.restrictHint}
+          hint={
+            isRestricted
+              ? t.sources.restrictHint
+              : base.allow_knowledge_qa_without_source_access
+                ? t.sources.everyoneAsks
+                : t.sources.everyoneReads
+          }
           checked={isRestricted}
           onChange={(event) => setRestricted(event.target.checked)}
         />

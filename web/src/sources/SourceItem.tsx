@@ -22,6 +22,8 @@ export function SourceItem({ source }: { source: Source }) {
           {source.settings?.error ??
             dotted(
               t.common.files(source.files),
+              !source.rights.includes("read") &&
+                (source.rights.includes("ask") ? t.access.youAsk : t.access.youManage),
               problems > 0 && t.sources.skippedCount(problems),
               source.synced_at && t.sources.synced(ago(source.synced_at)),
             )}

@@ -2,7 +2,7 @@ import { Lock, Plus, Settings2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useNavigate } from "react-router";
 
-import { baseName, canEdit } from "../access/names";
+import { baseName, canEdit, isSharedWithYou } from "../access/names";
 import { api } from "../api/client";
 import { useApi } from "../api/queries";
 import type { KnowledgeBase, Source } from "../api/types";
@@ -46,6 +46,15 @@ export default function SourcesPage() {
                     onAdd={() => setAdding({ into: base.id })}
                   />
                 ))}
+                {all.some(isSharedWithYou) && (
+                  <Section title={t.access.sharedWithYou}>
+                    <div className="card">
+                      {all.filter(isSharedWithYou).map((source) => (
+                        <SourceItem key={source.id} source={source} />
+                      ))}
+                    </div>
+                  </Section>
+                )}
                 <div className="row wrap">
                   <Button icon={Plus} onClick={() => setCreating(true)}>
                     {t.access.newBase}

@@ -1,7 +1,7 @@
 """What people can really do with sources, and why. The predicate says both, run as each of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import and_, bindparam, select
@@ -48,7 +48,7 @@ class Standing:
     # A manager can change all of this, for themselves too.
     manages: bool
     # The grants that they hold, even those that an obstacle keeps from counting.
-    grants: list[Grant] = field(default_factory=list)
+    grants: list[Grant]
 
 
 def standings(db: Session, actor: Actor, source_ids: Sequence[str]) -> list[Standing]:
@@ -65,7 +65,7 @@ def standings(db: Session, actor: Actor, source_ids: Sequence[str]) -> list[Stan
             }
             obstacle = None if level else next(name for name, holds in obstacles.items() if holds)
             by_switch, manages = bool(row.is_opened), bool(row.may_manage)
-            found[row.id] = Standing(actor.person_id, row.id, level, obstacle, by_switch, manages)
+            found[row.id] = Standing(actor.person_id, row.id, level, obstacle, by_switch, manages, [])
         if (grant := row[1]) is not None:
             found[row.id].grants.append(Grant.of(grant))
     return list(found.values())

@@ -6117,7 +6117,7 @@ export interface components {
             /** Manages */
             manages: boolean;
             /** Grants */
-            grants?: components["schemas"]["Grant"][];
+            grants: components["schemas"]["Grant"][];
         };
         /** Submitted */
         Submitted: {

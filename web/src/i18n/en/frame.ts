@@ -51,7 +51,7 @@ export const nav = {
   inbox: "Inbox",
   wiki: "Wiki",
   sources: "Sources",
-  members: "Members",
+  members: "People",
   organisation: "Organisation",
   account: "Account",
   workspaces: "Workspaces",

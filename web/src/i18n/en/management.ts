@@ -3,20 +3,10 @@ export const access = {
   newBase: "New knowledge base",
   baseHint: "A knowledge base gathers sources for the people who should use them.",
   settingsOf: (name: string) => `Settings of ${name}`,
-  audiences: {
-    personal: "Only you",
-    private: "Only people with a role here",
-    workspace: "Everyone in this workspace",
-  },
   visibility: "Visibility",
   private: "Private",
-  privateHint: "Only people and groups with a role can see it. Otherwise every member is a viewer.",
-  openToQuestions: "Allow questions without source access",
-  openToQuestionsHint:
-    "Viewers can ask about every source here and see the cited lines, without browsing or searching them.",
   deleteBaseHint: "Only one without sources can be deleted. Its roles go with it.",
   roles: "Roles",
-  rolesHint: "Viewers ask, editors also add and change sources, and managers also decide who has access.",
   role: "Role",
   roleOf: (name: string) => `Role of ${name}`,
   baseRoles: {
@@ -33,16 +23,6 @@ export const access = {
   },
   everyoneThere: "Everyone with a role in this knowledge base",
   hidden: "Not visible to you",
-  readers: "Who can read it",
-  readersHint:
-    "They can browse, search and ask, as long as they can also see a knowledge base that holds it.",
-  addReader: "Give access to…",
-  sharedInto: "Shared into",
-  sharedIntoHint: "The source appears in these knowledge bases too, under its own one’s policies.",
-  shareInto: "Share into a knowledge base…",
-  alsoRead: "Everyone there can read it",
-  unshare: (name: string) => `Stop sharing into ${name}`,
-  nowhereToShare: "To share it with your team, first create a knowledge base under Sources.",
   models: "Models",
   modelsHint: "Which models may be sent this knowledge base’s text. A change also stops answers under way.",
   localOnly: "Local models only",
@@ -51,6 +31,18 @@ export const access = {
   chosenOnlyHint: "Models that are added later start out blocked.",
   admitted: "May see the text",
   notAdmitted: "May not see the text",
+  audiences: {
+    personal: "Yours. Others get only the sources that you share.",
+    private: "For people with a role here. Each source has its own readers.",
+    workspace: "For members who are not blocked. Each source has its own readers.",
+  },
+  privateHint:
+    "Only people and groups with a role can see it. Otherwise members are viewers, and workspace admins managers.",
+  rolesHint:
+    "Viewers use the sources that they are granted, editors also add sources and change those that they read, and managers decide who has access.",
+  sharedWithYou: "Shared with you",
+  youAsk: "you see cited lines only",
+  youManage: "you have no grant",
 };
 
 export const members = {
@@ -61,10 +53,6 @@ export const members = {
   link: "Invitation link",
   invitations: "Open invitations",
   withdraw: "Withdraw",
-  roles: {
-    member: "Member",
-    admin: "Admin",
-  },
   deactivated: "Deactivated",
   renameWorkspace: "Rename workspace",
   removeHint: "They lose access to this workspace at once.",
@@ -73,6 +61,16 @@ export const members = {
   newGroup: "New group",
   noGroups: "No groups yet.",
   deleteGroupHint: "Every role, block and grant that the group holds ends with it.",
+  roles: { member: "Workspace member", admin: "Workspace admin" },
+  organisationRoles: { member: "Organisation member", admin: "Organisation admin" },
+  workspaceRoleOf: (name: string) => `Workspace role of ${name}`,
+  organisationRoleOf: (name: string) => `Organisation role of ${name}`,
+  inWorkspace: (count: number) => `In this workspace (${count})`,
+  elsewhere: (count: number) => `Elsewhere in the organisation (${count})`,
+  adminsHint:
+    "Workspace admins invite people, and manage groups and the knowledge bases that are not private. Organisation admins manage accounts, spending and workspaces, and read the audit log.",
+  removeFromWorkspace: "Remove from this workspace",
+  removeFromOrganisation: "Remove from the organisation",
 };
 
 export const account = {
@@ -101,7 +99,6 @@ export const organisation = {
   adminsOnly: "Only the organisation’s admins can see this page.",
   tabs: {
     questions: "Q&A",
-    people: "People",
     workspaces: "Workspaces",
     audit: "Audit log",
   },

@@ -33,8 +33,11 @@ export const sources = {
   excludeErases: `Passages cited from those files are erased. ${PAST_ANSWERS}`,
   excluded: "Left out",
   onlyYou: "Only you can see it until you share it.",
-  restrict: "Let only chosen people read it",
-  restrictHint: "At first that is just you. Add others on the source’s page.",
+  restrict: "Only for chosen people",
+  restrictHint:
+    "At first that is just you. The knowledge base’s managers can add anyone, with Share on its page.",
+  everyoneReads: "Otherwise everyone with a role here can read its files.",
+  everyoneAsks: "Otherwise you read its files, and everyone with a role here can ask and see cited lines.",
   cannotAdd: "Ask a knowledge base’s manager to make you an editor, or to add a source.",
   documents: "Documents",
   drop: "Drop files or a folder here",

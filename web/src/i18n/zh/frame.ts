@@ -51,7 +51,7 @@ export const nav: Messages["nav"] = {
   inbox: "收件箱",
   wiki: "Wiki",
   sources: "来源",
-  members: "成员",
+  members: "人员",
   organisation: "组织",
   account: "账号",
   workspaces: "工作区",

@@ -5,19 +5,10 @@ export const access: Messages["access"] = {
   newBase: "新建知识库",
   baseHint: "知识库把来源汇集起来，供需要的人使用。",
   settingsOf: (name) => `${name} 的设置`,
-  audiences: {
-    personal: "仅你可见",
-    private: "仅拥有角色的人可见",
-    workspace: "工作区所有成员可见",
-  },
   visibility: "可见性",
   private: "私有",
-  privateHint: "只有拥有角色的人员和群组可见；否则所有成员都是查看者。",
-  openToQuestions: "允许无来源权限者提问",
-  openToQuestionsHint: "查看者可就这里的所有来源提问并查看被引用的内容，但不能浏览或搜索。",
   deleteBaseHint: "只能删除没有来源的知识库，其角色设置将一并删除。",
   roles: "角色",
-  rolesHint: "查看者可提问；编辑者还可添加和修改来源；管理者还可管理权限。",
   role: "角色",
   roleOf: (name) => `${name} 的角色`,
   baseRoles: {
@@ -34,15 +25,6 @@ export const access: Messages["access"] = {
   },
   everyoneThere: "在此知识库中拥有角色的所有人",
   hidden: "对你不可见",
-  readers: "谁可以阅读",
-  readersHint: "只要同时能访问它所在的知识库，他们就可以浏览、搜索和提问。",
-  addReader: "授权给…",
-  sharedInto: "共享到",
-  sharedIntoHint: "此来源也会出现在这些知识库中，但仍遵循其所属知识库的策略。",
-  shareInto: "共享到知识库…",
-  alsoRead: "那里的所有人均可阅读",
-  unshare: (name) => `停止共享到 ${name}`,
-  nowhereToShare: "如需与团队共享，请先在“来源”中新建知识库。",
   models: "模型",
   modelsHint: "哪些模型可以接收此知识库的文本。更改对进行中的回答同样生效。",
   localOnly: "仅限本地模型",
@@ -51,6 +33,16 @@ export const access: Messages["access"] = {
   chosenOnlyHint: "之后添加的模型默认被禁止。",
   admitted: "可以读取文本",
   notAdmitted: "不可读取文本",
+  audiences: {
+    personal: "属于你。其他人只能使用你共享的来源。",
+    private: "供在此拥有角色的人使用。每个来源各有其读者。",
+    workspace: "供未被禁止的成员使用。每个来源各有其读者。",
+  },
+  privateHint: "只有拥有角色的人员和群组可见；否则成员都是查看者，工作区管理员是管理者。",
+  rolesHint: "查看者可使用被授权的来源；编辑者还可添加来源并修改自己可阅读的来源；管理者决定谁有权限。",
+  sharedWithYou: "与你共享",
+  youAsk: "你仅可查看被引用的行",
+  youManage: "你没有授权",
 };
 
 export const members: Messages["members"] = {
@@ -60,10 +52,6 @@ export const members: Messages["members"] = {
   link: "邀请链接",
   invitations: "待接受的邀请",
   withdraw: "撤回",
-  roles: {
-    member: "成员",
-    admin: "管理员",
-  },
   deactivated: "已停用",
   renameWorkspace: "重命名工作区",
   removeHint: "对方将立即失去此工作区的访问权限。",
@@ -72,6 +60,16 @@ export const members: Messages["members"] = {
   newGroup: "新建群组",
   noGroups: "还没有群组。",
   deleteGroupHint: "该群组的所有角色、禁止和授权设置将一并失效。",
+  roles: { member: "工作区成员", admin: "工作区管理员" },
+  organisationRoles: { member: "组织成员", admin: "组织管理员" },
+  workspaceRoleOf: (name) => `${name} 的工作区角色`,
+  organisationRoleOf: (name) => `${name} 的组织角色`,
+  inWorkspace: (count) => `此工作区中的人员（${count}）`,
+  elsewhere: (count) => `组织中的其他人员（${count}）`,
+  adminsHint:
+    "工作区管理员邀请成员，并管理群组和非私有知识库。组织管理员管理账号、支出和工作区，并可查看审计日志。",
+  removeFromWorkspace: "移出此工作区",
+  removeFromOrganisation: "移出组织",
 };
 
 export const account: Messages["account"] = {
@@ -100,7 +98,6 @@ export const organisation: Messages["organisation"] = {
   adminsOnly: "只有组织管理员可以查看此页面。",
   tabs: {
     questions: "知识问答",
-    people: "人员",
     workspaces: "工作区",
     audit: "审计日志",
   },
