@@ -106,8 +106,8 @@ class Client:
         """The turn's first citation, opened."""
         return self.get(f"citations/{turn['citations'][0]['id']}")
 
-    def share(self, turn):
-        return secret_of(self.post(f"turns/{turn['id']}/share")["url"])
+    def share(self, turn, **options):
+        return secret_of(self.post(f"turns/{turn['id']}/share", **options)["url"])
 
     def found(self, text):
         return sorted({hit["path"] for hit in self.post("search", query=text, mode="exact")["hits"]})

@@ -104,7 +104,7 @@ def belongings(server, model, admin, upstream):
         "conversation_id": turn["conversation_id"],
         "turn_id": turn["id"],
         "citation_id": turn["citations"][0]["id"],
-        "share_id": admin.post("/shares/open", token=admin.share(turn))["id"],
+        **dict.fromkeys(("share_id", "link_id"), admin.post("/shares/open", token=admin.share(turn))["id"]),
         "entry_id": admin.get("inbox")[0]["id"],
         "memory_id": admin.post("memories", text=name)["id"],
         "token_id": admin.get("/me/tokens")[0]["id"],
@@ -132,13 +132,25 @@ def a_second_workspace(owner):
     return {"workspace_id": owner.post(f"{owner.organisation}/workspaces", name="Second")["id"]}
 
 
+def an_unmanaged_knowledge_base(owner):
+    base = owner.knowledge_base(private=True)
+    group = owner.post("groups", name=f"Group{next(_numbers)}")["id"]
+    owner.put(f"groups/{group}/members/{owner.id}")
+    owner.put(f"knowledge-bases/{base}/roles/group/{group}", role="manager")
+    owner.delete(f"knowledge-bases/{base}/roles/person/{owner.id}")
+    owner.delete(f"groups/{group}/members/{owner.id}")
+    return {"knowledge_base_id": base}
+
+
 # By route: makes what it needs, and gives the ids to use instead.
 PRECONDITIONS = {
     "upload_file": an_uploaded_file,
     "delete_file": an_uploaded_file,
     "retry_turn": an_unanswered_turn,
     "delete_knowledge_base": an_empty_knowledge_base,
+    "get_workspace_contents": a_second_workspace,
     "delete_workspace": a_second_workspace,
+    "hand_over_unmanaged_base": an_unmanaged_knowledge_base,
 }
 NOT_IDS = {"kind": "person", "marker": "1", "model_id": "quoth"}
 # Every member of a workspace may know of these.
@@ -149,6 +161,8 @@ KNOWN_TO_COLLEAGUES = {
     "holder_id",
     "group_id",
     "invitation_id",
+    # A share, as its organisation's admins know it.
+    "link_id",
 }
 
 
@@ -239,7 +253,9 @@ def test_the_same_requests_succeed_for_whoever_owns_the_ids(server, furnish):
     owner, ids = server.owner, furnish(server.owner)
 
     # What destroys most comes last.
-    for route in sorted(routes_with_ids(server), key=lambda route: (route[0] == "DELETE", -len(route[1]))):
+    for route in sorted(
+        routes_with_ids(server), key=lambda r: (r[2] == "revoke_token", r[0] == "DELETE", -len(r[1]))
+    ):
         special = PRECONDITIONS[route[2]](owner) if route[2] in PRECONDITIONS else {}
         status, error = send(server, owner, route, ids | special)
         if status == 404:

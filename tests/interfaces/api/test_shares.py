@@ -6,12 +6,14 @@ import re
 import pytest
 from sqlalchemy import delete, select, update
 
+from quoth.platform.access.tenancy import join_workspace
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.conversations import Attempt
 from quoth.platform.store.tables.sharing import Feedback, Share, ShareRecipient
-from quoth.platform.store.tables.tenancy import Person
+from quoth.platform.store.tables.tenancy import AuditEvent, Person, Workspace
 from tests.support.model_server import Http, answer, call, completion, read
 from tests.support.repository import files_holding
+from tests.support.server import secret_of
 
 QUESTION = "When does the library close on Fridays?"
 LINE = "The library closes at nine on Fridays."
@@ -31,7 +33,12 @@ def test_a_share_holds_the_answer_alone_and_is_bound_to_accounts(home, server, t
         server.tenant("Stranger"),
     )
     assert team.owner.refusal("POST", f"turns/{turn['id']}/share") == (404, "not_found")
-    created = member.request("POST", f"turns/{turn['id']}/share", headers={"Host": "elsewhere.example"})
+    created = member.request(
+        "POST",
+        f"turns/{turn['id']}/share",
+        {"audience": "any_account"},
+        headers={"Host": "elsewhere.example"},
+    )
     token = re.fullmatch(rf"http://localhost:{server.port}/kb/shared#([\w-]{{43}})", created.json()["url"])[1]
     assert server.browser().refusal("POST", "/shares/open", {"token": token})[0] == 401
     assert not files_holding(home, token)
@@ -47,7 +54,7 @@ def test_a_share_holds_the_answer_alone_and_is_bound_to_accounts(home, server, t
         r"quoth-citation|(cit|src|kb|wks|org|per|trn|con)_\w|handbook|hours\.txt", opened.text
     )
 
-    fresh = member.share(turn)
+    fresh = member.share(turn, audience="any_account")
     refusals = [
         *(stranger.request("POST", "/shares/open", {"token": bad}) for bad in (token, "", "é", shared["id"])),
         *(
@@ -69,7 +76,7 @@ def test_shared_evidence_opens_by_the_recipients_own_access(server, team, turn):
     outsider, colleague, token = (
         server.tenant("Outsider"),
         server.member("Colleague"),
-        team.member.share(turn),
+        team.member.share(turn, audience="any_account"),
     )
     [share] = {person.post("/shares/open", token=token)["id"] for person in (outsider, colleague)}
     evidence, roles = f"/shares/{share}/evidence/1", f"knowledge-bases/{team.base}/roles/person"
@@ -89,13 +96,84 @@ def test_shared_evidence_opens_by_the_recipients_own_access(server, team, turn):
     team.owner.put(f"{roles}/{colleague.id}", role="none")
     assert (colleague.get(evidence)["reason"], outsider.get(evidence)["mode"]) == ("forbidden", "evidence")
     team.owner.put(f"{roles}/{team.member.id}", role="none")
-    assert outsider.get(evidence)["reason"] == "forbidden"
-    team.owner.delete(f"sources/{team.source}")
-    assert outsider.get(evidence)["reason"] == "source_deleted"
+    assert outsider.refusal("GET", evidence) == (404, "not_found")
+
+
+def test_a_share_is_for_its_organisation_and_lasts_as_long_as_its_sharers_access(server, team, turn):
+    owner, member, outsider, colleague = (
+        team.owner,
+        team.member,
+        server.tenant("Outsider"),
+        server.member("Colleague"),
+    )
+    sharing, role = f"turns/{turn['id']}/share", f"knowledge-bases/{team.base}/roles/person/{member.id}"
+    token = secret_of(member.call("POST", sharing)["url"])
+    share = colleague.post("/shares/open", token=token)["id"]
+
+    def has(reader):
+        """Whether every way to the answer is open. They all agree."""
+        paths = (f"/shares/{share}", f"/shares/{share}/evidence/1")
+        [is_open] = {bool(reader.get("/shares")), *(reader.request("GET", path).is_success for path in paths)}
+        return is_open
+
+    assert outsider.refusal("POST", "/shares/open", {"token": token}) == (404, "not_found")
+    outsider.post("/shares/open", token=member.share(turn, audience="any_account"))
+    assert has(outsider)
+    token = member.share(turn)
+    assert (has(outsider), has(colleague)) == (False, True)
+
+    owner.put(role, role="none")
+    assert not has(colleague) and not member.get("/me/shares")[0]["is_open"]
+    assert owner.refusal("POST", "/shares/open", {"token": token}) == (404, "not_found")
+    assert member.refusal("POST", sharing) == (403, "share_sources_closed")
+    owner.delete(role)
+    assert has(colleague)
+
+    # Someone who moves to another organisation loses what was for this one.
+    with server.app.database.write() as db:
+        join_workspace(db, colleague.id, db.get_one(Workspace, outsider.actor.workspace_id))
+    owner.delete(f"{owner.organisation}/members/{colleague.id}")
+    assert not has(colleague)
+
+    owner.post("/shares/open", token=token)
+    owner.delete(f"sources/{team.source}")
+    assert not has(owner) and member.refusal("POST", sharing) == (403, "share_sources_closed")
+
+
+def test_sharers_and_admins_end_shares_and_so_does_leaving(server, team):
+    owner, outsider = team.owner, server.tenant("Outsider")
+    names = ("Tidy", "Overruled", "Removed", "Deactivated")
+    tidy, overruled, removed, deactivated = people = [server.member(name) for name in names]
+    tokens = [each.share(each.ask(QUESTION, model="quotes"), audience="any_account") for each in people]
+    ids = [outsider.post("/shares/open", token=token)["id"] for token in tokens]
+    listing = f"{owner.organisation}/shares"
+
+    [own], listed = tidy.get("/me/shares"), owner.get(listing)
+
+    assert (own["id"], own["question"], own["opened_by"], own["is_open"]) == (ids[0], QUESTION, 1, True)
+    assert [(share["id"], share["owner_name"]) for share in listed] == [*zip(ids, names, strict=True)][::-1]
+    assert not re.search("library|nine|con_|trn_", json.dumps(listed))
+    assert outsider.get(f"{outsider.organisation}/shares") == []
+    assert tidy.refusal("GET", listing)[0] == tidy.refusal("DELETE", f"{listing}/{ids[1]}")[0] == 403
+    assert tidy.refusal("DELETE", f"/me/shares/{ids[1]}")[0] == 404
+
+    tidy.delete(f"/me/shares/{ids[0]}")
+    owner.delete(f"{listing}/{ids[1]}")
+    owner.delete(f"members/{removed.id}")
+    with server.app.database.write() as db:
+        join_workspace(db, removed.id, db.get_one(Workspace, owner.actor.workspace_id))
+    for active in (False, True):
+        owner.patch(f"{owner.organisation}/members/{deactivated.id}", active=active)
+
+    assert outsider.get("/shares") == owner.get(listing) == overruled.get("/me/shares") == []
+    assert {outsider.refusal("POST", "/shares/open", {"token": token})[0] for token in tokens} == {404}
+    with server.app.database.read() as db:
+        ended = db.scalars(select(AuditEvent.detail).filter_by(action="share_ended"))
+        assert {detail["share"] for detail in ended} == set(ids)
 
 
 def test_only_a_completed_answer_is_shared_and_a_retry_is_another_answer(server, team, model):
-    member, reader = team.member, server.tenant("Reader")
+    member, reader = team.member, server.member("Reader")
     model.script(completion(call("no_answer")), Http(400, {}), model.stall)
     turns = [member.ask(QUESTION), member.ask(QUESTION), member.post("conversations", question=QUESTION)]
     assert model.stalled.wait(60)
@@ -109,16 +187,24 @@ def test_only_a_completed_answer_is_shared_and_a_retry_is_another_answer(server,
     model.script(answer("Warned. [E9]"), answer("Second thoughts."))
     nested = "quoth-citation" * 3000 + "quoth-citation:" + ":" * 3000
     warned = member.ask(f"{QUESTION} {nested}")
-    shared = reader.post("/shares/open", token=member.share(warned))
+    earlier = member.share(warned)
+    shared = reader.post("/shares/open", token=earlier)
     assert "quoth-citation:" not in shared["question"]
     member.finished(member.post(f"turns/{warned['id']}/retry"))
     assert reader.get(f"/shares/{shared['id']}")["text"].startswith("Warned.")
-    member.share(warned)
-    assert reader.get("/shares") == []
+    later = team.owner.post("/shares/open", token=member.share(warned))
+    assert (
+        later["text"].startswith("Second thoughts.")
+        and reader.refusal("GET", f"/shares/{later['id']}")[0] == 404
+    )
+    assert reader.get(f"/shares/{shared['id']}")["text"].startswith("Warned.")
+    assert team.owner.refusal("POST", "/shares/open", {"token": earlier})[0] == 404
+    member.delete(f"turns/{warned['id']}/share")
+    assert reader.get("/shares") == team.owner.get("/shares") == []
 
 
 def test_the_list_is_the_recipients_latest_twenty_and_deletion_cascades(server, team):
-    member, reader = team.member, server.tenant("Reader")
+    member, reader = team.member, server.member("Reader")
     turns = [member.ask(f"{QUESTION} {'?' * n}", model="quotes") for n in range(21)]
     ids = [reader.post("/shares/open", token=member.share(turn))["id"] for turn in turns]
     reader.get(f"/shares/{ids[0]}")
@@ -189,8 +275,6 @@ def test_the_overview_counts_thirty_days_of_one_organisation_without_content(ser
     assert overview["input_tokens"] >= 300
     assert 0 < overview["median_seconds"] <= overview["p95_seconds"]
     assert not re.search(r"library|Member|per_|src_|trn_", json.dumps(overview))
-    assert not re.search(
-        r"library|handbook|hours", json.dumps(team.owner.get(f"{team.owner.organisation}/audit"))
-    )
+    assert not re.search(r"library|hours", json.dumps(team.owner.get(f"{team.owner.organisation}/audit")))
     assert team.member.refusal("GET", path) == (403, "forbidden")
     assert other.get(f"{other.organisation}/overview")["requests"] == 0

@@ -83,7 +83,7 @@ def test_models_read_the_guide_as_a_root_and_it_is_never_system_text(q, model):
 def test_an_old_guide_citation_opens_todays_page_and_says_so(q, server, cli):
     turn = server.owner.ask(QUESTION)
     reader = server.tenant("Reader")
-    share = reader.post("/shares/open", token=server.owner.share(turn))["id"]
+    share = reader.post("/shares/open", token=server.owner.share(turn, audience="any_account"))["id"]
     today = server.owner.cited(turn)
     assert (today["mode"], today["is_as_cited"]) == ("guide", True)
     assert reader.get(f"/shares/{share}/evidence/1") == today

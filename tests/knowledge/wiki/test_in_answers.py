@@ -143,13 +143,13 @@ def test_a_cited_page_takes_all_its_sources_in_both_modes_and_goes_with_any(q, s
     model.fallback = reading_the_subject_page
     turn = asker.ask("What about Apollo?")
     share = server.tenant("Reader")
-    shared = f"/shares/{share.post('/shares/open', token=asker.share(turn))['id']}/evidence/1"
+    shared = f"/shares/{share.post('/shares/open', token=asker.share(turn, audience='any_account'))['id']}/evidence/1"
     assert [root["kind"] for root in roots_of(model.requests[0])][:3] == ["documents", "documents", "wiki"]
     assert {original["source"] for original in asker.cited(turn)["originals"]} == {"old", "new"}
     assert share.get(shared)["mode"] == "evidence"
 
     owner.delete(f"sources/{new}/readers/knowledge_base/{base}")
-    assert (asker.cited(turn)["reason"], share.get(shared)["reason"]) == ("forbidden", "forbidden")
+    assert (asker.cited(turn)["reason"], share.refusal("GET", shared)[0]) == ("forbidden", 404)
     assert asker.get(f"turns/{turn['id']}")["citations"] == []
     model.requests.clear()
     model.fallback = completion(call("no_answer"))

@@ -119,12 +119,16 @@ class HistoryRules:
         for asker in (person, reader):
             self._check_routes(asker, source)
         reads_too = self.oracle.may_read(reader.id, source)
-        is_shared = reads_too or (is_direct and not self.oracle.is_denied(reader.id, source.base))
+        is_shared = not self.oracle.is_denied(reader.id, source.base)
         for citation in turn["citations"]:
             assert (WORD in json.dumps(person.get(f"citations/{citation['id']}"))) == is_direct
-            shared = reader.get(f"/shares/{share}/evidence/{citation['marker']}")
-            assert shared["mode"] == ("source" if reads_too else "evidence" if is_shared else "unavailable")
-            assert (WORD in json.dumps(shared)) == is_shared
+            # History takes direct access, so the share closes when its sharer loses that.
+            shared = reader.request("GET", f"/shares/{share}/evidence/{citation['marker']}")
+            assert (shared.is_success, WORD in shared.text) == (is_direct, is_direct and is_shared)
+            if is_direct:
+                assert shared.json()["mode"] == (
+                    "source" if reads_too else "evidence" if is_shared else "unavailable"
+                )
         if self.oracle.may_ask(person.id, source):
             self.model.requests.clear()
             assert person.follow_up(turn, "And why?")["status"] == "completed"

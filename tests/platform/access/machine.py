@@ -19,6 +19,7 @@ from tests.platform.access.narrowing_rules import NarrowingRules
 from tests.platform.access.navigation_rules import NavigationRules
 from tests.platform.access.oracle import RANK, Base, Grant, Oracle, Source
 from tests.platform.access.program_rules import ProgramRules
+from tests.platform.access.share_rules import ShareRules
 from tests.platform.access.sign_on_rules import SignOnRules
 from tests.platform.access.steps import EITHER, PICKS, invariant, rule, walk
 from tests.platform.access.wiki_rules import WikiRules
@@ -64,6 +65,7 @@ class Permissions(
     NarrowingRules,
     NavigationRules,
     ProgramRules,
+    ShareRules,
     SignOnRules,
     WikiRules,
 ):
@@ -228,7 +230,10 @@ class Permissions(
     def leave_or_rejoin_workspace(self):
         person = self.people[-1]
         if person.id in self.oracle.members:
+            if any(self.would_strand(person, base) for base in self.oracle.bases):
+                return
             self.admin.delete(f"members/{person.id}")
+            self.end_shares_of(person)
             self.oracle.groups[self.group].discard(person.id)
             for base in self.oracle.bases:
                 base.roles = {
@@ -240,6 +245,14 @@ class Permissions(
             with self.server.app.database.write() as db:
                 join_workspace(db, person.id, db.get_one(Workspace, person.actor.workspace_id))
         self.oracle.members ^= {person.id}
+
+    def would_strand(self, leaver, base):
+        """The oracle does not follow a hand-over, which tests/service/people/test_leaving.py checks."""
+        holders = [leaver.id, *(group for group, people in self.oracle.groups.items() if leaver.id in people)]
+        is_theirs = any(base.roles.get(holder) == "manager" for holder in holders)
+        return is_theirs and not any(
+            self.manages(base)(each.id) for each in self.people if each is not leaver
+        )
 
     @rule(who=PICKS, with_model=EITHER)
     def ask(self, who, with_model):
@@ -288,20 +301,6 @@ class Permissions(
             [word] = planted(place["text"])
             [source] = [source for source in self.oracle.sources if word in source.files.values()]
             self.closest.append(Cited(person, turn, place, source, word))
-
-    @rule(when=lambda self: self.cited, which=PICKS, whom=PICKS)
-    def share_answer(self, which, whom):
-        cited, reader = pick(self.cited, which), pick([*self.people, self.server.owner], whom)
-        if cited.asker.id not in self.oracle.members:
-            return
-        token = cited.asker.post(f"turns/{cited.turn['id']}/share")["url"].partition("#")[2]
-        share = reader.post("/shares/open", token=token)["id"]
-        opened = reader.get(f"/shares/{share}/evidence/{cited.citation['marker']}")
-        on_behalf = self.oracle.may_ask(cited.asker.id, cited.source) and not self.oracle.is_denied(
-            reader.id, cited.source.base
-        )
-        self.check_opened(opened, cited, self.oracle.may_read(reader.id, cited.source), on_behalf)
-        self.seen["answer shared"] += 1
 
     def check_opened(self, opened, cited, is_direct, is_allowed):
         expected = (

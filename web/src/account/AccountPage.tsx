@@ -6,6 +6,7 @@ import { NewPasswordField } from "../entry/Entry";
 import { t } from "../i18n";
 import { credits } from "../lib/format";
 import { Usage } from "../organisation/Usage";
+import { OwnShares } from "../sharing/SentShares";
 import { Session, signOut, useMe } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Field, type Values } from "../ui/Form";
@@ -41,6 +42,7 @@ export default function AccountPage() {
       </Section>
       <Tokens />
       {organisationId && <OwnUsage organisation_id={organisationId} />}
+      <OwnShares />
       <OwnData />
       {modal === "name" && (
         <NameModal

@@ -1,12 +1,16 @@
+import { keepPreviousData } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { useState } from "react";
 
 import { api, urlOf } from "../api/client";
-import { useApi } from "../api/queries";
+import { UNCACHED, useApi } from "../api/queries";
 import { t, translated } from "../i18n";
+import { HandOver } from "../leaving/HandOver";
+import { words as leaving } from "../leaving/words";
 import { Button } from "../ui/Button";
-import { Field, type Values } from "../ui/Form";
-import { FormModal } from "../ui/Modal";
+import { Field, Form, type Values } from "../ui/Form";
+import { Loaded } from "../ui/Loaded";
+import { Modal } from "../ui/Modal";
 import { Item, Section } from "../ui/Page";
 
 const words = translated(
@@ -19,7 +23,7 @@ const words = translated(
     deletionHint: "This cannot be undone.",
     delete: "Delete account",
     consequences:
-      "Your conversations, shared answers, memories, feedback, tokens and private sources are erased for good. Sources that you shared and wiki pages that you edited stay, without your name.",
+      "Your conversations, shared answers, memories, feedback, tokens and Git credentials are erased for good, with the sources and private knowledge bases that are yours alone. Sources that others can use, your wiki edits, and usage and audit records stay, without your name. Earlier backups are not changed.",
     email: "Your email, to confirm",
     confirm: "Delete for good",
   },
@@ -32,20 +36,13 @@ const words = translated(
     deletionHint: "此操作无法撤销。",
     delete: "删除账号",
     consequences:
-      "你的对话、分享的回答、记忆、反馈、令牌和私人来源将被永久删除。你共享的来源和编辑过的 Wiki 页面会保留，但不再署你的名字。",
+      "你的对话、分享的回答、记忆、反馈、令牌和 Git 凭据，以及仅属于你的来源和私有知识库，都将被永久删除。他人可使用的来源、你对 Wiki 的编辑、用量和审计记录会保留，但不再署你的名字。此前的备份不受影响。",
     email: "输入你的邮箱以确认",
     confirm: "永久删除",
   },
 );
 
-async function deleteAccount({ text }: Values) {
-  await api("delete_own_account", { body: { email: text("email"), password: text("password") } });
-  // A fresh page holds nothing of theirs in memory.
-  location.assign(document.baseURI);
-}
-
 export function OwnData() {
-  const methods = useApi("get_sign_in_methods", {}).data;
   const [isDeleting, setDeleting] = useState(false);
   return (
     <Section title={words.title}>
@@ -60,27 +57,40 @@ export function OwnData() {
           <Button onClick={() => setDeleting(true)}>{words.delete}</Button>
         </Item>
       </div>
-      {isDeleting && (
-        <FormModal
-          title={words.deletion}
-          description={words.consequences}
-          submit={words.confirm}
-          danger
-          action={deleteAccount}
-          onClose={() => setDeleting(false)}
-        >
-          <Field label={words.email} name="email" autoComplete="off" required />
-          {methods?.password && (
-            <Field
-              label={t.entry.password}
-              name="password"
-              type="password"
-              autoComplete="current-password"
-              required
-            />
-          )}
-        </FormModal>
-      )}
+      {isDeleting && <DeleteAccount onClose={() => setDeleting(false)} />}
     </Section>
+  );
+}
+
+function DeleteAccount({ onClose }: { onClose: () => void }) {
+  const methods = useApi("get_sign_in_methods", {}).data;
+  const [heir, setHeir] = useState<string>();
+  const plan = useApi("foresee_own_deletion", { heir }, { ...UNCACHED, placeholderData: keepPreviousData });
+  const deleteAccount = async ({ text }: Values) => {
+    await api("delete_own_account", { body: { email: text("email"), password: text("password"), heir } });
+    // A fresh page holds nothing of theirs in memory.
+    location.assign(document.baseURI);
+  };
+  return (
+    <Modal title={words.deletion} description={words.consequences} onClose={onClose}>
+      <Loaded query={plan}>
+        {(foreseen) => (
+          <Form submit={words.confirm} danger action={deleteAccount} refreshes={false} onCancel={onClose}>
+            {foreseen.own_sources > 0 && <p>{leaving.erased(foreseen.own_source_names ?? [])}</p>}
+            <HandOver plan={foreseen} heir={heir} onChoose={setHeir} />
+            <Field label={words.email} name="email" autoComplete="off" required />
+            {methods?.password && (
+              <Field
+                label={t.entry.password}
+                name="password"
+                type="password"
+                autoComplete="current-password"
+                required
+              />
+            )}
+          </Form>
+        )}
+      </Loaded>
+    </Modal>
   );
 }

@@ -10,7 +10,9 @@ type BodyOf<T> = T extends { requestBody: infer Request }
   ? { body: Json<Request> }
   : T extends { requestBody?: { content: { "application/octet-stream": unknown } } }
     ? { body?: Blob }
-    : unknown;
+    : T extends { requestBody?: { content: { "application/json": infer Body } } }
+      ? { body?: Body }
+      : unknown;
 type Responses<Name extends Operation> = operations[Name]["responses"];
 
 /** An operation's path and query parameters side by side, and its `body`. */

@@ -1,28 +1,59 @@
-"""Sharing one answer with signed-in people, who get its words and its cited passages and nothing else."""
+"""Sharing one answer with signed-in people, who get its words and its cited passages and nothing else.
 
+A share is worth no more than its sharer's access today, which is checked on every read.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
+from typing import Any, Literal
 
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, Row, Text, bindparam, delete, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from quoth.answers.answering.markers import CITATION_LINK, without_citation_routes
+from quoth.answers.conversations.binding import readable_versions
 from quoth.answers.conversations.threads import access_turn
+from quoth.answers.conversations.transcripts import versions_to_json
 from quoth.base.errors import Conflict, Forbidden, NotFound
 from quoth.knowledge.retrieval.passages import open_passage, sources_of
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.trees import Trees
+from quoth.platform.access.audit import audit, audit_member
 from quoth.platform.access.lookups import is_denied, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity.secrets import fingerprint, new_secret
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import new_id, now
-from quoth.platform.store.tables.conversations import Citation, Conversation, Turn
+from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
 from quoth.platform.store.tables.sharing import Share, ShareCitation, ShareRecipient
-from quoth.platform.store.tables.tenancy import Person, Workspace
+from quoth.platform.store.tables.tenancy import OrganisationMember, Person, Workspace
 
 EVIDENCE_SCHEME = "quoth-evidence:"
 MAX_LISTED = 20
+
+# The members of the sharer's organisation, or any account on the server.
+Audience = Literal["organisation", "any_account"]
+
+_SHARES = (
+    select(Share.id, Share.turn_id, Share.owner_name, Share.question, Share.audience, Share.shared_at)
+    .add_columns(Attempt.drew_on, Turn.conversation_id, Conversation.owner_id, Conversation.workspace_id)
+    .add_columns(Workspace.organisation_id)
+    .join_from(Share, Attempt, Attempt.id == Share.attempt_id)
+    .join(Turn, Turn.id == Share.turn_id)
+    .join(Conversation)
+    .join(Workspace)
+)
+_READER = bindparam("reader", type_=Text)
+_READERS_ORGANISATIONS = select(OrganisationMember.organisation_id).filter_by(person_id=_READER)
+_FOR_READER = _SHARES.where(
+    or_(Share.audience == "any_account", Workspace.organisation_id.in_(_READERS_ORGANISATIONS))
+)
+_RECEIVED = _FOR_READER.join(ShareRecipient, ShareRecipient.share_id == Share.id).where(
+    ShareRecipient.person_id == _READER
+)
+_OPENED_BY = select(func.count()).where(ShareRecipient.share_id == Share.id).scalar_subquery()
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +71,57 @@ class SharedAnswer(ShareSummary):
     text: str
 
 
-def share_turn(db: Session, actor: Actor, turn_id: str) -> str:
-    """A new link's secret. The link before it stops working, but those who have used it keep the answer."""
+@dataclass(frozen=True, slots=True)
+class ShareRecord:
+    """What an admin learns of a share: nothing that was asked or answered."""
+
+    id: str
+    owner_id: str
+    owner_name: str
+    workspace_id: str
+    audience: Audience
+    shared_at: datetime
+    # How many people have opened it.
+    opened_by: int
+    # False while its sharer may not see all the answer's sources.
+    is_open: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SentShare(ShareRecord):
+    question: str
+    conversation_id: str
+    turn_id: str
+
+
+class _Sharers:
+    """What sharers may see now, looked up once for each of them."""
+
+    def __init__(self, db: Session) -> None:
+        self._db = db
+        self._visible: dict[Actor, set[str]] = {}
+
+    def may_see(self, sharer: Actor, drew_on: Mapping[str, Any] | None) -> bool:
+        """Every source that an answer may repeat counts, cited or not. A deleted one cannot be seen."""
+        if sharer not in self._visible:
+            self._visible[sharer] = set(versions_to_json(readable_versions(self._db, sharer)))
+        return self._visible[sharer].issuperset(drew_on or ())
+
+    def is_open(self, share: Row[*tuple[Any, ...]]) -> bool:
+        return self.may_see(_sharer(share), share.drew_on)
+
+
+def share_turn(db: Session, actor: Actor, turn_id: str, audience: Audience) -> str:
+    """A new link's secret. The link before it stops working, but those who have used it keep its answer."""
     _, turn, attempt = access_turn(db, actor, turn_id)
     if attempt.status != "completed":
         raise Conflict("Only a completed answer can be shared.", "Wait for it, or retry it.")
+    if not _Sharers(db).may_see(actor, attempt.drew_on):
+        raise Forbidden(
+            "This answer drew on a source that you may no longer see, so it cannot be shared.",
+            "Ask the question again, and share the new answer.",
+            code="share_sources_closed",
+        )
     citations = db.scalars(select(Citation).filter_by(attempt_id=attempt.id)).all()
     markers = {citation.id: citation.marker for citation in citations}
     linked = CITATION_LINK.sub(
@@ -52,10 +129,10 @@ def share_turn(db: Session, actor: Actor, turn_id: str) -> str:
         attempt.text,
     )
     secret = new_secret()
-    # A retry has made another answer since, which those who had the earlier one were never given.
-    db.execute(delete(Share).where(Share.turn_id == turn.id, Share.shared_at < attempt.created_at))
-    share = db.scalar(select(Share).filter_by(turn_id=turn.id)) or Share(id=new_id("shr"), turn_id=turn.id)
-    share.token_hash, share.shared_at = fingerprint(secret), now()
+    db.execute(update(Share).filter_by(turn_id=turn.id).values(token_hash=None))
+    share = db.scalar(select(Share).filter_by(attempt_id=attempt.id))
+    share = share or Share(id=new_id("shr"), turn_id=turn.id, attempt_id=attempt.id)
+    share.token_hash, share.shared_at, share.audience = fingerprint(secret), now(), audience
     share.question, share.text = map(without_citation_routes, (turn.question, linked))
     share.owner_name = db.get_one(Person, actor.person_id).name
     db.add(share)
@@ -64,19 +141,52 @@ def share_turn(db: Session, actor: Actor, turn_id: str) -> str:
         ShareCitation(share_id=share.id, marker=c.marker, source_id=c.source_id, passage_id=c.passage_id)
         for c in citations
     )
+    audit_member(db, actor, "answer_shared", share=share.id, audience=audience)
     return secret
 
 
 def unshare_turn(db: Session, actor: Actor, turn_id: str) -> None:
-    """Takes the answer back from everyone."""
+    """Takes each answer that the turn has had back from everyone."""
     _, turn, _ = access_turn(db, actor, turn_id)
-    db.execute(delete(Share).filter_by(turn_id=turn.id))
+    end_shares(db, Share.turn_id == turn.id, by=actor.person_id)
+
+
+def end_shares(db: Session, *which: ColumnElement[bool], by: str | None) -> int:
+    """Delete the shares that meet these conditions on a share, its conversation or its workspace."""
+    shares = db.execute(_SHARES.where(*which)).all()
+    for share in shares:
+        db.execute(delete(Share).filter_by(id=share.id))
+        audit(db, share.organisation_id, by, "share_ended", share=share.id, person=share.owner_id)
+    return len(shares)
+
+
+def sent_shares(db: Session, *which: ColumnElement[bool], offset: int, limit: int) -> list[SentShare]:
+    """Newest first. The conditions are as for `end_shares`."""
+    query = _SHARES.add_columns(_OPENED_BY.label("opened_by")).where(*which)
+    rows = db.execute(query.order_by(Share.shared_at.desc(), Share.id).offset(offset).limit(limit)).all()
+    sharers = _Sharers(db)
+    return [
+        SentShare(
+            id=row.id,
+            owner_id=row.owner_id,
+            owner_name=row.owner_name,
+            workspace_id=row.workspace_id,
+            audience=row.audience,
+            shared_at=row.shared_at,
+            opened_by=row.opened_by,
+            is_open=sharers.is_open(row),
+            question=row.question,
+            conversation_id=row.conversation_id,
+            turn_id=row.turn_id,
+        )
+        for row in rows
+    ]
 
 
 def redeem(db: Session, person_id: str, secret: str) -> SharedAnswer:
-    share = db.scalar(select(Share).filter_by(token_hash=fingerprint(secret)))
-    if share is None:
-        raise _no_such_share()
+    linked = _FOR_READER.where(Share.token_hash == fingerprint(secret))
+    if (share := db.execute(linked, {"reader": person_id}).first()) is None:
+        raise no_such_share()
     if db.get(ShareRecipient, (share.id, person_id)) is None:
         db.add(ShareRecipient(share_id=share.id, person_id=person_id))
         db.flush()
@@ -84,22 +194,20 @@ def redeem(db: Session, person_id: str, secret: str) -> SharedAnswer:
 
 
 def read_share(db: Session, person_id: str, share_id: str) -> SharedAnswer:
-    recipient = db.get(ShareRecipient, (share_id, person_id))
-    if recipient is None:
-        raise _no_such_share()
-    recipient.last_opened_at = now()
-    share = db.get_one(Share, share_id)
-    return SharedAnswer(
-        share.id, share.owner_name, share.question, share.shared_at, recipient.last_opened_at, share.text
-    )
+    share, opened_at = _access_share(db, person_id, share_id), now()
+    received = update(ShareRecipient).filter_by(share_id=share.id, person_id=person_id)
+    db.execute(received.values(last_opened_at=opened_at))
+    return SharedAnswer(share.id, share.owner_name, share.question, share.shared_at, opened_at, share.text)
 
 
 def received_shares(db: Session, person_id: str) -> list[ShareSummary]:
-    columns = (Share.id, Share.owner_name, Share.question, Share.shared_at, ShareRecipient.last_opened_at)
-    query = select(*columns).join(ShareRecipient).where(ShareRecipient.person_id == person_id)
+    query = _RECEIVED.add_columns(ShareRecipient.last_opened_at).order_by(
+        ShareRecipient.last_opened_at.desc()
+    )
+    rows = db.execute(query, {"reader": person_id}).all()
     return [
-        ShareSummary(*row)
-        for row in db.execute(query.order_by(ShareRecipient.last_opened_at.desc()).limit(MAX_LISTED))
+        ShareSummary(row.id, row.owner_name, row.question, row.shared_at, row.last_opened_at)
+        for row in islice(filter(_Sharers(db).is_open, rows), MAX_LISTED)
     ]
 
 
@@ -108,30 +216,34 @@ def open_shared_evidence(
 ) -> tuple[Opened, Actor]:
     """With the recipient's own direct access if they have it; else the bare passage, on the sharer's authority."""
     with database.read() as db:
-        query = (
-            select(ShareCitation, Conversation.owner_id, Workspace.id, Workspace.organisation_id)
-            .select_from(ShareCitation)
-            .join(ShareRecipient, ShareRecipient.share_id == ShareCitation.share_id)
-            .join(Share, Share.id == ShareCitation.share_id)
-            .join(Turn)
-            .join(Conversation)
-            .join(Workspace)
-            .where(
-                Share.id == share_id, ShareRecipient.person_id == person_id, ShareCitation.marker == marker
-            )
-        )
-        if (row := db.execute(query).first()) is None:
-            raise _no_such_share()
-        cited, owner_id, *place = row
-        recipient = Actor(person_id, *place)
+        share = _access_share(db, person_id, share_id)
+        if (cited := db.get(ShareCitation, (share.id, marker))) is None:
+            raise no_such_share()
+        recipient = Actor(person_id, share.workspace_id, share.organisation_id)
         source_ids = sources_of(db, trees, cited)
         if any(is_denied(db, recipient, source_id) for source_id in source_ids):
             raise Forbidden("You may not read this citation's source.")
         is_direct = len(sources_for(db, recipient, "read", source_ids)) == len(source_ids)
     if is_direct:
         return open_passage(database, trees, recipient, cited), recipient
-    return open_passage(database, trees, Actor(owner_id, *place), cited, evidence_only=True), recipient
+    return open_passage(database, trees, _sharer(share), cited, evidence_only=True), recipient
 
 
-def _no_such_share() -> NotFound:
-    return NotFound("There is no such shared answer.", "The link may have been replaced; ask for a new one.")
+def no_such_share() -> NotFound:
+    return NotFound(
+        "There is no such shared answer.",
+        "The link may have been replaced or ended, or be for another organisation. Ask its sender.",
+    )
+
+
+def _access_share(db: Session, person_id: str, share_id: str) -> Row[*tuple[Any, ...]]:
+    """A share that the person has received and may still read, with its text."""
+    query = _RECEIVED.add_columns(Share.text).where(Share.id == share_id)
+    share = db.execute(query, {"reader": person_id}).first()
+    if share is None or not _Sharers(db).is_open(share):
+        raise no_such_share()
+    return share
+
+
+def _sharer(share: Row[*tuple[Any, ...]]) -> Actor:
+    return Actor(share.owner_id, share.workspace_id, share.organisation_id)

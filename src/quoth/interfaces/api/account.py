@@ -12,6 +12,7 @@ router = Router(tags=["account"])
 
 router.serve("GET /me", account.get_me, supplied={"presented": Presented})
 router.serve("PATCH /me", account.update_me, supplied={"presented": Presented})
+router.serve("GET /me/hand-over", account.foresee_own_deletion)
 router.serve("GET /me/sign-in-methods", account.get_sign_in_methods)
 router.serve(
     "POST /me/password",

@@ -16,8 +16,10 @@ router.serve("GET /audit.csv", csv_download(audit_log.export_audit_events, "audi
 
 router.serve("GET /workspaces", workspaces.list_workspaces)
 router.serve("POST /workspaces", workspaces.create_workspace, status_code=201)
+router.serve("GET /workspaces/{workspace_id}/contents", workspaces.get_workspace_contents)
 router.serve("DELETE /workspaces/{workspace_id}", workspaces.delete_workspace, status_code=204)
 
 router.serve("GET /members", members.list_organisation_members)
 router.serve("PATCH /members/{person_id}", members.update_organisation_member, status_code=204)
+router.serve("GET /members/{person_id}/hand-over", members.foresee_organisation_removal)
 router.serve("DELETE /members/{person_id}", members.remove_organisation_member, status_code=204)

@@ -19,7 +19,7 @@ READ = frozenset(
         *("list_wiki_history", "diff_wiki_page", "export_wiki"),
         *("list_conversations", "get_conversation", "list_turns", "get_turn", "get_live_turn"),
         *("open_citation", "get_citing_turn", "check_citations", "download_cited_original"),
-        *("list_shares", "get_share", "open_share_evidence"),
+        *("list_shares", "get_share", "open_share_evidence", "list_own_shares"),
         *("list_memories", "build_context", "list_inbox", "stream_events"),
         *("list_chat_models", "get_chat_model"),
         # Each tool that is not read-only then needs `ask`.

@@ -5,7 +5,6 @@ Imports are inside the commands, so that other commands start quickly. A request
 """
 
 import os
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -13,22 +12,22 @@ from typing import Annotated, Literal
 
 import typer
 
-from quoth.base.errors import Conflict, InvalidInput
-from quoth.interfaces.cli import operators
+from quoth.base.errors import Conflict
+from quoth.interfaces.cli import leaving, operators
 from quoth.interfaces.cli.credits import credits_app, entitlements_app
-from quoth.interfaces.cli.terminal import AsJson, one_line, open_local, print_json, say
+from quoth.interfaces.cli.leaving import Account
+from quoth.interfaces.cli.terminal import AsJson, open_local, print_json, say
 
 app = typer.Typer(
     help="Run the installation: operators, people, organisations, allowed hosts, feedback.",
     no_args_is_help=True,
 )
+app.add_typer(leaving.app)
 app.add_typer(operators.app, name="operators")
 app.add_typer(credits_app, name="credits")
 app.add_typer(entitlements_app, name="entitlements")
 
-Account = Annotated[str, typer.Argument(metavar="EMAIL|ID")]
 OnlyFor = Annotated[str | None, typer.Option("--organisation", help="Only for this one. Default: all.")]
-Confirmed = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 TriageState = Literal["new", "triaged", "fixed", "closed"]
 
 
@@ -60,7 +59,8 @@ def people(as_json: AsJson = False) -> None:
         print_json({"people": rows})
         return
     for row in rows:
-        say(f"{row.id}  {row.name}  {row.email or '(no sign-in yet)'}{'' if row.active else '  deactivated'}")
+        state = "  deactivated" if not row.active else "  removed" if row.removed else ""
+        say(f"{row.id}  {row.name}  {row.email or '(no sign-in yet)'}{state}")
 
 
 @app.command()
@@ -75,7 +75,7 @@ def reset_password(account: Account) -> None:
 
 @app.command()
 def deactivate(account: Account) -> None:
-    """End all of someone's sign-ins and tokens, and keep them out."""
+    """End all of someone's sign-ins, tokens and share links, and keep them out."""
     _set_active(account, active=False)
 
 
@@ -95,18 +95,6 @@ def export_person(account: Account, file: Path) -> None:
     with open_local() as q:
         _write_private(file, people.export_person(q.app, q.operator, account))
     say(f"Wrote {file}.")
-
-
-@app.command()
-def delete_person(account: Account, yes: Confirmed = False) -> None:
-    """Erase an account with its conversations, memories, feedback, shares and private sources."""
-    from quoth.service.operators import people
-
-    with open_local() as q:
-        person = people.find_account(q.app, q.operator, account)
-        _confirm(f"{person.name} ({person.email or person.id})", yes)
-        people.delete_person(q.app, q.operator, person.id)
-    say(f"Deleted {account}.")
 
 
 @app.command()
@@ -171,20 +159,6 @@ def create_organisation(
     with open_local() as q:
         link = create_tenant(q.app, q.operator, NewTenant.model_construct(name=name, admin_email=admin))
     say(link.url)
-
-
-@app.command()
-def delete_organisation(
-    name: Annotated[str, typer.Argument(metavar="NAME|ID")], yes: Confirmed = False
-) -> None:
-    """Erase an organisation with its workspaces, sources, conversations, usage and audit log."""
-    from quoth.service.operators import organisations
-
-    with open_local() as q:
-        organisation = organisations.find_organisation(q.app, q.operator, name)
-        _confirm(f"{organisation.name} ({organisation.id})", yes)
-        organisations.delete_organisation(q.app, q.operator, organisation.id)
-    say(f"Deleted {name}.")
 
 
 @app.command()
@@ -284,14 +258,6 @@ def retry(job_id: str) -> None:
     with open_local() as q:
         retry_job(q.app, q.operator, job_id)
     say(f"{job_id} is queued.")
-
-
-def _confirm(what: str, is_confirmed: bool) -> None:
-    if is_confirmed:
-        return
-    if not sys.stdin.isatty():
-        raise InvalidInput(f"Deleting {what} needs confirming.", "Add --yes.")
-    typer.confirm(f"Delete {one_line(what)} and all that goes with it, for good?", abort=True, err=True)
 
 
 def _set_active(account: str, *, active: bool) -> None:

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import Forbidden, NotFound
 from quoth.platform.access.predicate import WORKSPACE_ROLE, Actor
+from quoth.platform.store.tables.identity import Removal
 from quoth.platform.store.tables.tenancy import (
     Group,
     Installation,
@@ -51,6 +52,12 @@ def is_only_in(db: Session, person_id: str, organisation_id: str) -> bool:
     """Whether the account is this organisation's alone, so that its admins may act on the account itself."""
     theirs = select(OrganisationMember.organisation_id).filter_by(person_id=person_id)
     return db.scalars(theirs).all() == [organisation_id]
+
+
+def was_removed_from(db: Session, person_id: str, organisation_id: str) -> bool:
+    """Whether it was their last organisation, whose admins then still answer for the account."""
+    removal = db.get(Removal, person_id)
+    return removal is not None and removal.organisation_id == organisation_id
 
 
 def is_owner(db: Session, person_id: str) -> bool:

@@ -57,7 +57,7 @@ def admit(
         db.flush()
         join_workspace(db, person.id, workspace)
         audit(db, workspace.organisation_id, person.id, "signed_on", workspace=workspace.id)
-    elif not person.active:
+    elif not accounts.may_sign_in(db, person.id):
         raise Forbidden("This account is deactivated.", "Ask an admin.", code="account_deactivated")
     elif known is None and signed_in is None and not _awaits_first_sign_on(db, person, workspace):
         # Quoth's own addresses are unverified, so that account may be someone else's, lying in wait.

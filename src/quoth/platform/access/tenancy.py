@@ -1,11 +1,12 @@
 """Creating organisations, workspaces and knowledge bases, and joining people to them."""
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.switch import set_switch
 from quoth.platform.store.database import Database
+from quoth.platform.store.tables.identity import Removal
 from quoth.platform.store.tables.tenancy import (
     Installation,
     KnowledgeBase,
@@ -45,6 +46,7 @@ def join_workspace(db: Session, person_id: str, workspace: Workspace, role: str 
         db.add(
             OrganisationMember(organisation_id=workspace.organisation_id, person_id=person_id, role="member")
         )
+    db.execute(delete(Removal).filter_by(person_id=person_id))
     db.merge(WorkspaceMember(workspace_id=workspace.id, person_id=person_id, role=role))
     actor = Actor(person_id, workspace.id, workspace.organisation_id)
     personal_knowledge_base(db, actor)

@@ -11,6 +11,7 @@ from quoth.platform.identity import passwords, throttle, tokens
 from quoth.platform.identity.secrets import fingerprint
 from quoth.platform.identity.throttle import RateLimit
 from quoth.platform.store.database import Database
+from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.identity import Invitation
 from quoth.platform.store.tables.tenancy import Installation, Person
 
@@ -30,6 +31,13 @@ def check_email(email: str) -> str:
 
 def find_person(db: Session, email: str) -> Person | None:
     return db.scalar(select(Person).filter_by(email=email.strip().lower()))
+
+
+def may_sign_in(db: Session, person_id: str) -> bool:
+    return (
+        db.scalar(select(Person.id).where(Person.id == person_id, tokens.MAY_SIGN_IN), {"now": now()})
+        is not None
+    )
 
 
 def start_session(db: Session, person_id: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from sqlalchemy import bindparam, delete, func, select
+from sqlalchemy import bindparam, delete, func, or_, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Forbidden, InvalidInput, LimitExceeded, NotFound, Unauthenticated
@@ -12,7 +12,7 @@ from quoth.platform.identity.lapsing import TOKENS_HAVE_LAPSED
 from quoth.platform.identity.scopes import Scope, require_scope
 from quoth.platform.identity.secrets import derived, fingerprint, new_secret
 from quoth.platform.store.tables.base import now
-from quoth.platform.store.tables.identity import Token
+from quoth.platform.store.tables.identity import Invitation, Removal, Token
 from quoth.platform.store.tables.tenancy import Person
 
 Kind = Literal["cookie", "api", "password"]
@@ -23,11 +23,19 @@ API_TOKEN_DAYS = 90
 MAX_API_TOKEN_DAYS = 366
 MAX_API_TOKENS = 100
 
+_IS_INVITED = select(Invitation.id).where(
+    Invitation.email == Person.email, Invitation.expires_at > bindparam("now")
+)
+# Someone who was removed from their last organisation signs in only to accept an invitation.
+MAY_SIGN_IN = Person.active & or_(
+    Person.id.not_in(select(Removal.person_id)), _IS_INVITED.correlate(Person).exists()
+)
+
 _VALID_TOKEN = (
     select(Token.person_id, Token.id, Token.scope, TOKENS_HAVE_LAPSED.label("has_lapsed"))
     .join_from(Token, Person)
     .where(Token.hash == bindparam("hash"), Token.kind == bindparam("kind"))
-    .where(Token.expires_at > bindparam("now"), Person.active)
+    .where(Token.expires_at > bindparam("now"), MAY_SIGN_IN)
 )
 
 

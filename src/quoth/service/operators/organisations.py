@@ -5,22 +5,18 @@ from typing import TypeVar
 from sqlalchemy import delete, func, or_, select
 from sqlalchemy.orm import Session
 
-from quoth.answers.conversations.retention import delete_conversations, delete_in_batches
+from quoth.answers.conversations.retention import delete_in_batches
 from quoth.app import App
 from quoth.base.errors import Conflict, NotFound
 from quoth.knowledge.sources import work
-from quoth.knowledge.sources.management import delete_source
 from quoth.knowledge.sources.origins import check_name
 from quoth.platform.access import tenancy
 from quoth.platform.access.audit import audit
 from quoth.platform.access.switch import read_switch
-from quoth.platform.jobs import queue
 from quoth.platform.metering.credits import Credits, credits_of
 from quoth.platform.store.tables.conversations import Conversation
-from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.tenancy import (
     Installation,
-    KnowledgeBase,
     Organisation,
     OrganisationMember,
     Workspace,
@@ -28,6 +24,12 @@ from quoth.platform.store.tables.tenancy import (
 from quoth.service.operators.authority import MachineOwner, OperatorActor, requires
 from quoth.service.people.invitations import issue_invitation
 from quoth.service.people.organisations import OrganisationAdmin
+from quoth.service.people.workspace_deletion import (
+    WorkspaceContents,
+    contents_of,
+    erase_workspace,
+    require_deletable,
+)
 from quoth.service.shapes import Body, Link, Name, Secret, Shape
 
 Named = TypeVar("Named", Organisation, Workspace)
@@ -120,17 +122,31 @@ def delete_organisation(app: App, owner: MachineOwner, organisation_id: str) -> 
     with app.database.read() as db:
         if db.scalar(select(Installation.id).where(Installation.workspace_id.in_(workspaces))):
             raise Conflict("The command line works in this organisation, so it stays.")
-    is_in_it = Conversation.workspace_id.in_(workspaces)
-    delete_in_batches(app.database, is_in_it)
+    delete_in_batches(app.database, Conversation.workspace_id.in_(workspaces))
     with owner.write(app) as db:
-        delete_conversations(db, is_in_it)
-        sources = select(Source.id).join(KnowledgeBase).where(KnowledgeBase.workspace_id.in_(workspaces))
-        for source_id in db.scalars(sources).all():
-            delete_source(db, source_id)
-        db.flush()
+        for workspace_id in db.scalars(workspaces).all():
+            erase_workspace(db, workspace_id)
         db.execute(delete(Organisation).filter_by(id=organisation_id))
         audit(db, None, None, "organisation_deleted", organisation=organisation_id)
-        queue.enqueue(db, work.ERASE)
+    app.runner.run_now(work.ERASE, app.progress)
+
+
+def find_deletable_workspace(app: App, owner: MachineOwner, name_or_id: str) -> WorkspaceContents:
+    with app.database.read() as db:
+        workspace = find_named(db, Workspace, name_or_id)
+        require_deletable(db, app.settings, workspace)
+        return contents_of(db, workspace)
+
+
+def delete_workspace(app: App, owner: MachineOwner, workspace_id: str) -> None:
+    """Its sources have left the disk when this returns."""
+    find_deletable_workspace(app, owner, workspace_id)
+    delete_in_batches(app.database, Conversation.workspace_id == workspace_id)
+    with owner.write(app) as db:
+        workspace = find_named(db, Workspace, workspace_id)
+        require_deletable(db, app.settings, workspace)
+        audit(db, workspace.organisation_id, None, "workspace_deleted", workspace=workspace.id)
+        erase_workspace(db, workspace.id)
     app.runner.run_now(work.ERASE, app.progress)
 
 

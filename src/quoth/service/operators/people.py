@@ -17,8 +17,10 @@ from quoth.platform.access.lookups import managers_of, organisation_of
 from quoth.platform.access.members import MemberRole, require_member
 from quoth.platform.identity import accounts
 from quoth.platform.jobs import kinds
+from quoth.platform.store.tables.identity import Removal
 from quoth.platform.store.tables.tenancy import (
     KnowledgeBase,
+    Organisation,
     OrganisationMember,
     Person,
     RoleGrant,
@@ -26,10 +28,14 @@ from quoth.platform.store.tables.tenancy import (
 )
 from quoth.service.operators.authority import MachineOwner, OperatorActor, requires
 from quoth.service.operators.organisations import find_named
-from quoth.service.people import deletion, personal_data
+from quoth.service.people import deletion, hand_over, leaving, personal_data
+from quoth.service.people.hand_over import HandOver
 from quoth.service.people.invitations import issue_invitation
 from quoth.service.people.workspaces import WorkspaceInfo
 from quoth.service.shapes import Body, Link, Offset, PageSize, Shape
+
+_IS_REMOVED = Person.id.in_(select(Removal.person_id)).label("removed")
+_ACCOUNTS = select(Person.id, Person.name, Person.email, Person.active, _IS_REMOVED)
 
 
 class AccountInfo(Shape):
@@ -37,6 +43,8 @@ class AccountInfo(Shape):
     name: str
     email: str | None
     active: bool
+    # From their last organisation, so that they cannot sign in until they are invited.
+    removed: bool
 
 
 class AccountChange(Body):
@@ -64,24 +72,25 @@ def list_accounts(
         func.lower(column).contains(wanted, autoescape=True)
         for column in (Person.id, Person.name, Person.email)
     ]
-    query = select(Person).where(or_(*matches)).order_by(Person.name, Person.id)
+    query = _ACCOUNTS.where(or_(*matches)).order_by(Person.name, Person.id)
     with app.database.read() as db:
-        return [
-            AccountInfo.model_validate(person) for person in db.scalars(query.offset(offset).limit(limit))
-        ]
+        return [AccountInfo.model_validate(row) for row in db.execute(query.offset(offset).limit(limit))]
 
 
 def find_account(app: App, owner: MachineOwner, email_or_id: str) -> AccountInfo:
     with app.database.read() as db:
-        return AccountInfo.model_validate(_person(db, email_or_id))
+        found = _ACCOUNTS.where(Person.id == _person(db, email_or_id).id)
+        return AccountInfo.model_validate(db.execute(found).one())
 
 
 @requires("admin", fresh_passkey=True)
 def update_account(app: App, operator: OperatorActor, person_id: str, request: AccountChange) -> None:
-    """Only an operator can undo this deactivation."""
+    """Only an operator can undo this deactivation. Reactivating also lets someone who was removed sign in."""
     with operator.write(app) as db:
         person = _person(db, person_id)
-        accounts.set_active(db, person, active=request.active)
+        leaving.set_active(db, person, active=request.active)
+        if request.active:
+            db.execute(delete(Removal).filter_by(person_id=person.id))
         person.deactivated_by_operator = not request.active
         audit_account(db, person.id, "person_active", active=request.active)
 
@@ -114,9 +123,28 @@ def export_person(app: App, owner: MachineOwner, email_or_id: str) -> Iterator[b
     return zipped(personal_data.files_of(app.database, app.storage, person.id))
 
 
-def delete_person(app: App, owner: MachineOwner, person_id: str) -> None:
+def foresee_leaving(
+    app: App, owner: MachineOwner, person_id: str, organisation_id: str | None, heir_id: str | None
+) -> HandOver:
+    """What removing them from an organisation would hand over, or with None deleting them."""
+    with app.database.read() as db:
+        workspace_ids = leaving.workspaces_of(db, organisation_id) if organisation_id else None
+        return hand_over.foresee(db, person_id, workspace_ids, heir_id, asker_id=None)
+
+
+def remove_person(
+    app: App, owner: MachineOwner, person_id: str, organisation_id: str, heir_id: str | None
+) -> None:
+    with owner.write(app) as db:
+        if db.get(OrganisationMember, (organisation_id, person_id)) is None:
+            name = db.get_one(Organisation, organisation_id).name
+            raise NotFound(f"They are not in {name}.", "Name theirs with --organisation.")
+        leaving.leave_organisation(db, organisation_id, person_id, by=None, heir_id=heir_id)
+
+
+def delete_person(app: App, owner: MachineOwner, person_id: str, heir_id: str | None = None) -> None:
     """What was theirs has left the disk when this returns."""
-    deletion.delete_person(app.database, person_id)
+    deletion.delete_person(app.database, person_id, heir_id=heir_id)
     app.runner.run_due([kinds.TIDY])
     app.runner.run_now(work.ERASE, app.progress)
 

@@ -20,7 +20,8 @@ from quoth.platform.store.tables.tenancy import (
     WorkspaceMember,
 )
 from quoth.service.people import deletion, personal_data
-from quoth.service.shapes import Body, Naming, Secret, Shape
+from quoth.service.people.hand_over import HandOver, foresee
+from quoth.service.shapes import Body, Id, Naming, Secret, Shape
 
 
 class MyOrganisation(Shape):
@@ -58,6 +59,7 @@ class PasswordChange(Body):
 class AccountDeletion(Body):
     email: Secret = Field(description="The account's address, typed again.")
     password: Secret | None = Field(default=None, description="Needed if the account has one.")
+    heir: Id | None = Field(default=None, description="Who takes over what only you manage and others use.")
 
 
 def get_me(app: App, presented: Credential) -> Me:
@@ -118,6 +120,12 @@ def export_own_data(app: App, me: Authenticated) -> Iterator[bytes]:
     return zipped(personal_data.files_of(app.database, app.storage, me.person_id))
 
 
+def foresee_own_deletion(app: App, me: Authenticated, heir: Id | None = None) -> HandOver:
+    """Which sources deleting your account would erase, and what it would hand over to whom."""
+    with app.database.read() as db:
+        return foresee(db, me.person_id, None, heir, asker_id=me.person_id)
+
+
 def delete_own_account(app: App, me: Authenticated, request: AccountDeletion, address: str) -> None:
     if me.kind != "cookie":
         raise Forbidden("A token cannot delete its account.", "Sign in with a browser.")
@@ -127,7 +135,7 @@ def delete_own_account(app: App, me: Authenticated, request: AccountDeletion, ad
         raise InvalidInput("That is not this account's address.", "Type it as it is shown on this page.")
     if person.password_hash is not None:
         _confirm_password(app, person, request.password or "", address)
-    deletion.delete_person(app.database, person.id, by_themselves=True)
+    deletion.delete_person(app.database, person.id, by_themselves=True, heir_id=request.heir)
 
 
 def _confirm_password(app: App, person: Person, password: str, address: str) -> None:

@@ -13,7 +13,7 @@ from quoth.platform.store.database import Database
 from quoth.platform.store.tables.conversations import Conversation
 from quoth.platform.store.tables.identity import Invitation, RateMark
 from quoth.platform.store.tables.jobs import Job
-from quoth.platform.store.tables.sources import Source, SourceShare
+from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.tenancy import (
     AuditEvent,
     Installation,
@@ -22,11 +22,12 @@ from quoth.platform.store.tables.tenancy import (
     Person,
     WorkspaceMember,
 )
+from quoth.service.people.hand_over import foresee, hand_over, holdings_of
 
-LEFT_BEHIND = "Shared by a former member"
 
-
-def delete_person(database: Database, person_id: str, *, by_themselves: bool = False) -> None:
+def delete_person(
+    database: Database, person_id: str, *, by_themselves: bool = False, heir_id: str | None = None
+) -> None:
     """The account goes last, so that a deletion that was interrupted can be asked for again."""
 
     def checked(db: Session) -> Person:
@@ -43,13 +44,15 @@ def delete_person(database: Database, person_id: str, *, by_themselves: bool = F
 
     with database.read() as db:
         checked(db)
+        # An heir who will not do is refused before anything is erased.
+        foresee(db, person_id, None, heir_id, asker_id=None)
     is_theirs = Conversation.owner_id == person_id
     delete_in_batches(database, is_theirs)
     with database.write() as db:
         person = checked(db)
         delete_conversations(db, is_theirs)
-        for base in db.scalars(select(KnowledgeBase).filter_by(personal_to=person_id)).all():
-            _empty_private_base(db, base)
+        hand_over(db, person_id, None, heir_id, by=person_id if by_themselves else None)
+        _erase_own_bases(db, person_id)
         for job in db.scalars(select(Job).filter_by(person_id=person_id)).all():
             queue.withdraw(db, job)
         db.execute(update(Source).filter_by(credentials_by=person_id).values(sealed_credentials=None))
@@ -66,16 +69,13 @@ def delete_person(database: Database, person_id: str, *, by_themselves: bool = F
         queue.enqueue(db, work.ERASE)
 
 
-def _empty_private_base(db: Session, base: KnowledgeBase) -> None:
-    """A source that was shared into another knowledge base stays, under the same policies and grants."""
-    is_shared = select(SourceShare.source_id).filter_by(source_id=Source.id).exists()
-    held = db.execute(select(Source.id, is_shared).filter_by(knowledge_base_id=base.id)).all()
-    for source_id, stays in held:
-        if stays:
-            db.execute(update(Source).filter_by(id=source_id).values(sealed_credentials=None))
-            base.personal_to, base.name = None, LEFT_BEHIND
-        else:
-            delete_source(db, source_id)
+def _erase_own_bases(db: Session, person_id: str) -> None:
+    for holding in holdings_of(db, person_id):
+        if holding.is_theirs_alone:
+            for source in holding.own:
+                delete_source(db, source.id)
+            db.flush()
+            db.execute(delete(KnowledgeBase).filter_by(id=holding.base.id))
 
 
 def _refuse_last_admin(db: Session, person_id: str) -> None:

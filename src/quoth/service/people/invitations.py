@@ -10,7 +10,7 @@ from quoth.base.errors import Conflict, InvalidInput, NotFound, Unauthenticated
 from quoth.base.settings import Settings
 from quoth.platform import links
 from quoth.platform.access.audit import audit, audit_member
-from quoth.platform.access.members import MemberRole, require_workspace_admin
+from quoth.platform.access.members import MemberRole, require_workspace_admin, was_removed_from
 from quoth.platform.access.predicate import WORKSPACE_ROLE, Actor
 from quoth.platform.access.tenancy import join_workspace
 from quoth.platform.identity import accounts, passwords
@@ -134,6 +134,9 @@ def issue_invitation(
     person = accounts.find_person(db, email)
     if person is not None and db.get(WorkspaceMember, (workspace.id, person.id)) is not None:
         raise Conflict(f"{email} is already a member.", "Change their role instead.")
+    if person is not None and was_removed_from(db, person.id, workspace.organisation_id):
+        # Its admins deactivated them, if anyone but an operator did, and now want them back.
+        person.active = not person.deactivated_by_operator
     db.execute(delete(Invitation).filter_by(workspace_id=workspace.id, email=email))
     invitation = Invitation(
         hash=fingerprint(secret),

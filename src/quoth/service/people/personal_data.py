@@ -17,7 +17,7 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.storage.layout import SourceLayout
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.conversations import Conversation, Turn
-from quoth.platform.store.tables.identity import DirectoryUser, Invitation, SignOn, Token
+from quoth.platform.store.tables.identity import DirectoryUser, Invitation, Removal, SignOn, Token
 from quoth.platform.store.tables.memory import Memory
 from quoth.platform.store.tables.metering import ModelCall, MonthlyLimit
 from quoth.platform.store.tables.notices import InboxEntry
@@ -35,6 +35,7 @@ from quoth.platform.store.tables.tenancy import (
     WorkspaceMember,
 )
 from quoth.platform.store.tables.wiki import WikiVersion
+from quoth.service.people.hand_over import holdings_of
 
 Files = Iterator[tuple[str, Iterable[bytes]]]
 
@@ -48,6 +49,7 @@ RECORDS: tuple[tuple[InstrumentedAttribute[Any], str], ...] = (
     (SourceGrant.person_id, "source_id"),
     (KnowledgeBase.personal_to, "id workspace_id name"),
     (Token.person_id, "id kind name scope created_at expires_at"),
+    (Removal.person_id, "organisation_id"),
     (SignOn.person_id, "issuer subject lapses_at"),
     (DirectoryUser.person_id, "organisation_id external_id profile"),
     (Invitation.invited_by, "workspace_id email role expires_at"),
@@ -61,7 +63,10 @@ RECORDS: tuple[tuple[InstrumentedAttribute[Any], str], ...] = (
     (ShareRecipient.person_id, "share_id first_opened_at last_opened_at"),
     (InboxEntry.person_id, "kind conversation_id source_id unread created_at"),
     (WikiVersion.person_id, "page_id number created_at"),
-    (ModelCall.person_id, "organisation_id purpose model state input_tokens output_tokens cost created_at"),
+    (
+        ModelCall.person_id,
+        "organisation_id purpose model state input_tokens output_tokens cost estimated created_at",
+    ),
     (MonthlyLimit.person_id, "organisation_id atoms"),
     (AuditEvent.actor_id, "organisation_id action detail created_at"),
 )
@@ -104,21 +109,22 @@ def _conversation(database: Database, conversation_id: str) -> dict[str, Any] | 
                     cited = [asdict(citation) for citation in answer.citations]
                     turns[answer.id] |= {"status": answer.status, "answer": answer.text, "citations": cited}
         shares = select(Share.turn_id, Share.shared_at).join(Turn).filter_by(conversation_id=conversation.id)
-        for turn_id, shared_at in db.execute(shares):
+        for turn_id, shared_at in db.execute(shares.order_by(Share.shared_at)):
             if turn_id in turns:
                 turns[turn_id]["shared_at"] = shared_at
         return asdict(ConversationInfo.of(conversation)) | {"turns": list(turns.values())}
 
 
 def _private_sources(database: Database, storage: Storage, person_id: str) -> Files:
+    """Those in their personal knowledge bases, and any other that is theirs alone."""
     joined = select(WorkspaceMember.workspace_id).filter_by(person_id=person_id)
-    bases = (
-        select(KnowledgeBase.id)
-        .filter_by(personal_to=person_id)
-        .where(KnowledgeBase.workspace_id.in_(joined))
-    )
-    is_theirs = Source.knowledge_base_id.in_(bases)
     with database.read() as db:
+        ids = [
+            source.id
+            for holding in holdings_of(db, person_id, db.scalars(joined).all())
+            for source in holding.own + (holding.others_use if holding.base.personal_to else [])
+        ]
+        is_theirs = Source.id.in_(ids)
         sources = db.execute(
             select(Source.id, Source.name, Source.kind, Source.location).where(is_theirs)
         ).all()

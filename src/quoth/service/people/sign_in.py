@@ -45,13 +45,13 @@ def sign_in(app: App, request: SignIn, address: str) -> str:
     """Returns the new cookie's secret."""
     with app.database.read() as db:
         person = accounts.find_person(db, request.email)
-    stored = person.password_hash if person and person.active else None
+        stored = person.password_hash if person and accounts.may_sign_in(db, person.id) else None
     accounts.check_password(app.database, request.email.strip().lower(), address, stored, request.password)
     assert person is not None
     with app.database.write() as db:
         # A reset or a deactivation may have come while the password was being checked.
         current = db.get_one(Person, person.id)
-        if current.password_hash != stored or not current.active:
+        if current.password_hash != stored or not accounts.may_sign_in(db, person.id):
             raise accounts.wrong_password()
         if app.settings.oidc_issuer is None:
             # With single sign-on switched off, nothing else could renew their tokens.

@@ -1,17 +1,24 @@
 """An organisation's workspaces."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
+from quoth.answers.conversations.retention import delete_in_batches
 from quoth.app import App
 from quoth.base.errors import Conflict, NotFound
 from quoth.platform.access import tenancy
 from quoth.platform.access.members import require_workspace_admin
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.conversations import Conversation
-from quoth.platform.store.tables.sources import Source
-from quoth.platform.store.tables.tenancy import Installation, KnowledgeBase, Workspace
+from quoth.platform.store.tables.tenancy import Workspace
 from quoth.service.people.organisations import OrganisationAdmin
-from quoth.service.shapes import Naming, Shape
+from quoth.service.people.workspace_deletion import (
+    WorkspaceContents,
+    contents_of,
+    erase_workspace,
+    require_deletable,
+)
+from quoth.service.shapes import Name, Naming, Shape
 
 
 class WorkspaceInfo(Shape):
@@ -40,22 +47,41 @@ def rename_workspace(app: App, actor: Actor, request: Naming) -> None:
         db.get_one(Workspace, actor.workspace_id).name = request.name
 
 
-def delete_workspace(app: App, admin: OrganisationAdmin, workspace_id: str) -> None:
-    """Only one that holds no sources and no conversations, since you may be unable to see what it holds."""
-    with admin.write(app) as db:
-        siblings = db.scalars(select(Workspace.id).filter_by(organisation_id=admin.organisation_id)).all()
-        if workspace_id not in siblings:
-            raise NotFound("There is no such workspace.")
-        if db.scalar(select(Installation.id).filter_by(workspace_id=workspace_id)):
-            raise Conflict("The command line works in this workspace, so it stays.", "Rename it instead.")
-        if len(siblings) == 1:
-            raise Conflict("An organisation needs one workspace.", "Create another first.")
-        sources = select(Source.id).join(KnowledgeBase).filter_by(workspace_id=workspace_id)
-        conversations = select(Conversation.id).filter_by(workspace_id=workspace_id)
-        if db.scalar(select(sources.exists() | conversations.exists())):
+def get_workspace_contents(app: App, admin: OrganisationAdmin, workspace_id: str) -> WorkspaceContents:
+    """What deleting it would erase."""
+    with app.database.read() as db:
+        return contents_of(db, _deletable(app, db, admin, workspace_id))
+
+
+def delete_workspace(
+    app: App, admin: OrganisationAdmin, workspace_id: str, confirm: Name | None = None
+) -> None:
+    """Erases all that it holds, private or not. If that is any source or conversation, `confirm` must be its name.
+
+    Its members stay in the organisation, and their usage stays in its totals.
+    """
+
+    def check(db: Session) -> None:
+        contents = contents_of(db, _deletable(app, db, admin, workspace_id))
+        if (contents.sources or contents.conversations) and confirm != contents.name:
             raise Conflict(
-                "This workspace still holds sources or conversations, perhaps private ones.",
-                "Have its members remove them first.",
+                "This workspace holds sources or conversations, perhaps private ones.",
+                "To erase them with it, confirm with its exact name.",
             )
-        db.execute(delete(Workspace).filter_by(id=workspace_id))
+
+    with app.database.read() as db:
+        check(db)
+    if confirm is not None:
+        delete_in_batches(app.database, Conversation.workspace_id == workspace_id)
+    with admin.write(app) as db:
+        check(db)
+        erase_workspace(db, workspace_id)
         admin.audit(db, "workspace_deleted", workspace=workspace_id)
+
+
+def _deletable(app: App, db: Session, admin: OrganisationAdmin, workspace_id: str) -> Workspace:
+    workspace = db.scalar(select(Workspace).filter_by(id=workspace_id, organisation_id=admin.organisation_id))
+    if workspace is None:
+        raise NotFound("There is no such workspace.")
+    require_deletable(db, app.settings, workspace)
+    return workspace

@@ -184,6 +184,26 @@ export interface paths {
         patch: operations["update_me"];
         trace?: never;
     };
+    "/api/v1/me/hand-over": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Foresee Own Deletion
+         * @description Which sources deleting your account would erase, and what it would hand over to whom.
+         */
+        get: operations["foresee_own_deletion"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me/sign-in-methods": {
         parameters: {
             query?: never;
@@ -415,6 +435,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/organisations/{organisation_id}/workspaces/{workspace_id}/contents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Workspace Contents
+         * @description What deleting it would erase.
+         */
+        get: operations["get_workspace_contents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/organisations/{organisation_id}/workspaces/{workspace_id}": {
         parameters: {
             query?: never;
@@ -427,7 +467,9 @@ export interface paths {
         post?: never;
         /**
          * Delete Workspace
-         * @description Only one that holds no sources and no conversations, since you may be unable to see what it holds.
+         * @description Erases all that it holds, private or not. If that is any source or conversation, `confirm` must be its name.
+         *
+         *     Its members stay in the organisation, and their usage stays in its totals.
          */
         delete: operations["delete_workspace"];
         options?: never;
@@ -464,16 +506,38 @@ export interface paths {
         post?: never;
         /**
          * Remove Organisation Member
-         * @description Takes them out of all its workspaces too.
+         * @description Removes them from each of its workspaces too. If it was their last, they cannot sign in until invited again.
          */
         delete: operations["remove_organisation_member"];
         options?: never;
         head?: never;
         /**
          * Update Organisation Member
-         * @description Deactivating someone ends all their sign-ins and tokens at once.
+         * @description Deactivating someone ends all their sign-ins, tokens and share links at once.
+         *
+         *     It also works for someone who was removed from your organisation, and has joined no other.
          */
         patch: operations["update_organisation_member"];
+        trace?: never;
+    };
+    "/api/v1/organisations/{organisation_id}/members/{person_id}/hand-over": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Foresee Organisation Removal
+         * @description What removing them from the organisation would hand over, and to whom.
+         */
+        get: operations["foresee_organisation_removal"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/workspaces/{workspace_id}": {
@@ -520,12 +584,71 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Remove Member */
+        /**
+         * Remove Member
+         * @description Their share links end. What only they manage and others use goes to `heir`, a member's id.
+         *
+         *     Without one, it goes to someone who can already read all of it, or else waits for an admin to name a manager.
+         */
         delete: operations["remove_member"];
         options?: never;
         head?: never;
         /** Set Member Role */
         patch: operations["set_member_role"];
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/members/{person_id}/hand-over": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Foresee Removal
+         * @description What removing them from the workspace would hand over, and to whom.
+         */
+        get: operations["foresee_removal"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/unmanaged-knowledge-bases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Unmanaged Bases */
+        get: operations["list_unmanaged_bases"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/unmanaged-knowledge-bases/{knowledge_base_id}/manager/{person_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Hand Over Unmanaged Base */
+        put: operations["hand_over_unmanaged_base"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/workspaces/{workspace_id}/invitations": {
@@ -1589,11 +1712,87 @@ export interface paths {
         put?: never;
         /**
          * Share Answer
-         * @description Each call makes a new link and ends the one before. Those who have opened a link keep the answer.
+         * @description Each call makes a new link and ends the one before. Those who have opened a link keep its answer.
+         *
+         *     It opens only for the audience, and only while you may see the answer's sources.
          */
         post: operations["share_answer"];
         /** Unshare Answer */
         delete: operations["unshare_answer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/shares": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Own Shares
+         * @description The answers that you have shared, newest first.
+         */
+        get: operations["list_own_shares"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/shares/{share_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End Own Share */
+        delete: operations["end_own_share"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/organisations/{organisation_id}/shares": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Organisation Shares
+         * @description Newest first, and without their questions, which are their owners' alone.
+         */
+        get: operations["list_organisation_shares"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/organisations/{organisation_id}/shares/{link_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End Organisation Share */
+        delete: operations["end_organisation_share"];
         options?: never;
         head?: never;
         patch?: never;
@@ -2800,7 +2999,7 @@ export interface paths {
         head?: never;
         /**
          * Update Account
-         * @description Only an operator can undo this deactivation.
+         * @description Only an operator can undo this deactivation. Reactivating also lets someone who was removed sign in.
          */
         patch: operations["update_account"];
         trace?: never;
@@ -3152,6 +3351,11 @@ export interface components {
              * @description Needed if the account has one.
              */
             password?: string | null;
+            /**
+             * Heir
+             * @description Who takes over what only you manage and others use.
+             */
+            heir?: string | null;
         };
         /** AccountInfo */
         AccountInfo: {
@@ -3163,6 +3367,8 @@ export interface components {
             email: string | null;
             /** Active */
             active: boolean;
+            /** Removed */
+            removed: boolean;
         };
         /** Activity */
         Activity: {
@@ -3432,6 +3638,15 @@ export interface components {
             level: number;
             /** Via */
             via: string | null;
+        };
+        /** Colleague */
+        Colleague: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Email */
+            email: string | null;
         };
         /** CommitLog */
         CommitLog: {
@@ -3956,6 +4171,20 @@ export interface components {
             /** Text */
             text: string;
         };
+        /**
+         * HandOver
+         * @description What would happen if the person left now.
+         */
+        HandOver: {
+            /** Knowledge Bases */
+            knowledge_bases: components["schemas"]["Inheritance"][];
+            /** Own Sources */
+            own_sources: number;
+            /** Own Source Names */
+            own_source_names: string[] | null;
+            /** Possible Heirs */
+            possible_heirs: components["schemas"]["Colleague"][];
+        };
         /** HistoryMessage */
         HistoryMessage: {
             /** Id */
@@ -4047,6 +4276,18 @@ export interface components {
             vector_state: "ready" | "pending" | "failed" | "empty" | "off";
             /** Synced At */
             synced_at: string | null;
+        };
+        /** Inheritance */
+        Inheritance: {
+            /** Knowledge Base Id */
+            knowledge_base_id: string;
+            /** Name */
+            name: string | null;
+            /** Workspace */
+            workspace: string;
+            /** Sources */
+            sources: number;
+            heir: components["schemas"]["Colleague"] | null;
         };
         /** InvitationDetails */
         InvitationDetails: {
@@ -5670,6 +5911,65 @@ export interface components {
             /** Text */
             text: string;
         };
+        /** SentShare */
+        SentShare: {
+            /** Id */
+            id: string;
+            /** Owner Id */
+            owner_id: string;
+            /** Owner Name */
+            owner_name: string;
+            /** Workspace Id */
+            workspace_id: string;
+            /**
+             * Audience
+             * @enum {string}
+             */
+            audience: "organisation" | "any_account";
+            /**
+             * Shared At
+             * Format: date-time
+             */
+            shared_at: string;
+            /** Opened By */
+            opened_by: number;
+            /** Is Open */
+            is_open: boolean;
+            /** Question */
+            question: string;
+            /** Conversation Id */
+            conversation_id: string;
+            /** Turn Id */
+            turn_id: string;
+        };
+        /**
+         * ShareRecord
+         * @description What an admin learns of a share: nothing that was asked or answered.
+         */
+        ShareRecord: {
+            /** Id */
+            id: string;
+            /** Owner Id */
+            owner_id: string;
+            /** Owner Name */
+            owner_name: string;
+            /** Workspace Id */
+            workspace_id: string;
+            /**
+             * Audience
+             * @enum {string}
+             */
+            audience: "organisation" | "any_account";
+            /**
+             * Shared At
+             * Format: date-time
+             */
+            shared_at: string;
+            /** Opened By */
+            opened_by: number;
+            /** Is Open */
+            is_open: boolean;
+        };
         /** ShareSummary */
         ShareSummary: {
             /** Id */
@@ -5709,6 +6009,15 @@ export interface components {
             opened_at: string;
             /** Text */
             text: string;
+        };
+        /** Sharing */
+        Sharing: {
+            /**
+             * Audience
+             * @default organisation
+             * @enum {string}
+             */
+            audience?: "organisation" | "any_account";
         };
         /** ShownClaim */
         ShownClaim: {
@@ -6226,6 +6535,17 @@ export interface components {
              */
             state: "new" | "triaged" | "fixed" | "closed";
         };
+        /** UnmanagedBase */
+        UnmanagedBase: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Sources */
+            sources: number;
+            /** Possible Heirs */
+            possible_heirs: components["schemas"]["Colleague"][];
+        };
         /** Uploaded */
         Uploaded: {
             /** Path */
@@ -6633,6 +6953,34 @@ export interface components {
             /** Total */
             total: number | null;
         };
+        /**
+         * WorkspaceContents
+         * @description How much would go with a workspace, private things included.
+         */
+        WorkspaceContents: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Members */
+            members: number;
+            /** Groups */
+            groups: number;
+            /** Knowledge Bases */
+            knowledge_bases: number;
+            /** Sources */
+            sources: number;
+            /** Private Sources */
+            private_sources: number;
+            /** Uploads */
+            uploads: number;
+            /** Conversations */
+            conversations: number;
+            /** Running Turns */
+            running_turns: number;
+            /** Shares */
+            shares: number;
+        };
         /** WorkspaceInfo */
         WorkspaceInfo: {
             /** Id */
@@ -6983,6 +7331,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Me"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    foresee_own_deletion: {
+        parameters: {
+            query?: {
+                heir?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HandOver"];
                 };
             };
             /** @description An error */
@@ -7481,9 +7860,43 @@ export interface operations {
             };
         };
     };
-    delete_workspace: {
+    get_workspace_contents: {
         parameters: {
             query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+                organisation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorkspaceContents"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    delete_workspace: {
+        parameters: {
+            query?: {
+                confirm?: string | null;
+            };
             header?: never;
             path: {
                 workspace_id: string;
@@ -7544,7 +7957,9 @@ export interface operations {
     };
     remove_organisation_member: {
         parameters: {
-            query?: never;
+            query?: {
+                heir?: string | null;
+            };
             header?: never;
             path: {
                 person_id: string;
@@ -7594,6 +8009,40 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    foresee_organisation_removal: {
+        parameters: {
+            query?: {
+                heir?: string | null;
+            };
+            header?: never;
+            path: {
+                person_id: string;
+                organisation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HandOver"];
+                };
             };
             /** @description An error */
             "4XX": {
@@ -7672,7 +8121,9 @@ export interface operations {
     };
     remove_member: {
         parameters: {
-            query?: never;
+            query?: {
+                heir?: string | null;
+            };
             header?: never;
             path: {
                 person_id: string;
@@ -7715,6 +8166,102 @@ export interface operations {
                 "application/json": components["schemas"]["RoleChange"];
             };
         };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    foresee_removal: {
+        parameters: {
+            query?: {
+                heir?: string | null;
+            };
+            header?: never;
+            path: {
+                person_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HandOver"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_unmanaged_bases: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UnmanagedBase"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    hand_over_unmanaged_base: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                knowledge_base_id: string;
+                person_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             /** @description Successful Response */
             204: {
@@ -10146,7 +10693,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Sharing"] | null;
+            };
+        };
         responses: {
             /** @description Successful Response */
             201: {
@@ -10175,6 +10726,132 @@ export interface operations {
             path: {
                 turn_id: string;
                 workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_own_shares: {
+        parameters: {
+            query?: {
+                turn_id?: string | null;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SentShare"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    end_own_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                share_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_organisation_shares: {
+        parameters: {
+            query?: {
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                organisation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShareRecord"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    end_organisation_share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                link_id: string;
+                organisation_id: string;
             };
             cookie?: never;
         };

@@ -223,8 +223,6 @@ export const proposal = {
 export const sharing = {
   share: "Share this answer",
   shareLatest: "Share the latest answer",
-  explanation:
-    "Anyone with the link and an account here can read this question, its answer and the cited lines. The rest of the conversation stays private.",
   rotation: "A new link replaces the last one. Those who opened it keep the answer until you stop sharing.",
   create: "Create link",
   link: "Share link",
@@ -235,5 +233,5 @@ export const sharing = {
   by: (name: string) => `Shared by ${name}`,
   someone: "a Quoth user",
   gone: "This answer is not available",
-  goneHint: "The link may have been replaced or withdrawn. Ask its sender for a new one.",
+  goneHint: "The link may have been replaced or ended, or be for another organisation. Ask its sender.",
 };

@@ -217,7 +217,6 @@ export const proposal: Messages["proposal"] = {
 export const sharing: Messages["sharing"] = {
   share: "分享此回答",
   shareLatest: "分享最新回答",
-  explanation: "持有链接且在此拥有账号的人，可以阅读这个问题、回答及被引用的内容。对话的其余部分不会公开。",
   rotation: "新链接会使旧链接失效。已打开过的人仍可阅读，直到你停止分享。",
   create: "创建链接",
   link: "分享链接",
@@ -228,5 +227,5 @@ export const sharing: Messages["sharing"] = {
   by: (name) => `由 ${name} 分享`,
   someone: "一位 Quoth 用户",
   gone: "此回答不可用",
-  goneHint: "链接可能已被替换或撤回，请向分享者索取新链接。",
+  goneHint: "链接可能已被替换、已失效，或仅限其他组织打开。请联系分享者。",
 };

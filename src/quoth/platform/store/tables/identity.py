@@ -38,6 +38,15 @@ class Invitation(Base):
     expires_at: Mapped[datetime]
 
 
+class Removal(Base):
+    """Someone who was removed from their last organisation, and has joined none since."""
+
+    __tablename__ = "removals"
+    person_id: Mapped[str] = part_of("people", primary_key=True)
+    # Not a reference: deleting the organisation must not let them back in.
+    organisation_id: Mapped[str]
+
+
 class SignOn(Base):
     """Someone's account at the sign-on provider. Their address can change there; this pair cannot."""
 

@@ -10,11 +10,16 @@ from quoth.platform.store.tables.base import Base, created_column, id_column, pa
 
 
 class Share(Base):
+    """A copy of one answer. A turn that was retried can have several, of which only the last has a link."""
+
     __tablename__ = "shares"
-    __table_args__ = (UniqueConstraint("turn_id"),)
+    __table_args__ = (UniqueConstraint("attempt_id"),)
     id: Mapped[str] = id_column("shr")
     turn_id: Mapped[str] = part_of("turns")
-    token_hash: Mapped[str] = mapped_column(unique=True)
+    attempt_id: Mapped[str] = part_of("attempts")
+    token_hash: Mapped[str | None] = mapped_column(unique=True)
+    # "organisation" or "any_account".
+    audience: Mapped[str] = mapped_column(server_default="organisation")
     owner_name: Mapped[str]
     question: Mapped[str]
     text: Mapped[str]
