@@ -2,9 +2,10 @@
 
 usage: python benchmarks/streaming.py REPOSITORY [--turns 5]
 
-The repository is Flask. The scripted model sends four characters every 20 ms, and its markers name no lines, so
-Quoth must choose them. The baseline is when the same turn's last token was sent, before which nothing could be
-shown without streaming. Set QUOTH_DATABASE_URL to an empty database to measure PostgreSQL.
+The repository is Flask. The scripted model sends four characters every 20 ms. Its markers name their lines, as the
+prompt asks, except in "bare", where the encoder must choose among 160, and in "quick", whose markers never do. The
+baseline is when the same turn's last token was sent, before which nothing could be shown without streaming. Set
+QUOTH_DATABASE_URL to an empty database to measure PostgreSQL.
 """
 
 import argparse
@@ -33,12 +34,13 @@ CLAIMS = [
     "A permanent session lasts as long as the permanent session lifetime",
     *["The expiration time of the session cookie is the present time plus the session lifetime"] * 3,
 ]
-FORMS = ("tool call", "prose", "quick")
+FORMS = ("tool call", "prose", "quick", "bare")
 
 
 def script(model, form):
     """The reply that holds the answer, and the text with which its first claim ends."""
-    cited = [f"{claim} [R1]." for claim in CLAIMS]
+    marker = "[R1]" if form == "bare" else "[R1:223-233]"
+    cited = [f"{claim} {marker}." for claim in CLAIMS]
     if form == "quick":
         listed = [{"text": f"{claim}.", "evidence": "E1"} for claim in CLAIMS]
         reply, end = completion(content=json.dumps({"claims": listed})), "}"
@@ -71,7 +73,9 @@ def by_v1(client, name, environment):
 def by_terminal(client, name, environment):
     command = [sys.executable, "-m", "quoth", "ask", QUESTION, "--model", name]
     quiet = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True, **quiet) as ask:
+    with subprocess.Popen(
+        command, env=os.environ | environment, stdout=subprocess.PIPE, text=True, **quiet
+    ) as ask:
         return min(time.monotonic() for line in ask.stdout if CLAIMS[0] in line)
 
 
@@ -110,6 +114,9 @@ def main():
                     start(stack, home, "worker")
                 url = f"http://127.0.0.1:{greeting.rpartition(':')[2].strip()}"
                 client, environment = Client(url, actor, token), {"QUOTH_URL": url, "QUOTH_TOKEN": token}
+                # A new process loads its models with its first question.
+                script(model, "bare")
+                client.ask(QUESTION, model="explore")
                 for name, reader in (("events", by_events), ("/v1", by_v1), ("terminal", by_terminal)):
                     measure(f"{setup}, {name}", reader, model, client, environment, arguments.turns)
 

@@ -100,6 +100,17 @@ def test_names_and_claims_follow_access_and_nothing_unfinished_is_kept(server, t
     assert kept(server) == [0, 0, 0]
 
 
+def test_erasing_a_file_erases_what_a_running_turn_has_said(server, team, model):
+    model.script(READ, paused())
+    first_claim(team.member, team.member.post("conversations", question="When does it close?"))
+
+    team.owner.delete(f"sources/{team.source}/files", path="hours.txt")
+
+    with server.app.database.read() as db:
+        live = json.dumps(db.scalars(select(Attempt.live)).all())
+    assert "zebra" not in live and "hours.txt" not in live
+
+
 def test_v1_sends_each_claim_and_says_when_text_is_withdrawn_or_incomplete(server, team, model):
     def streamed(*steps):
         model.script(READ, *steps)

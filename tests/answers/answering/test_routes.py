@@ -146,6 +146,7 @@ def test_a_qualifier_is_honoured_or_the_answer_says_that_it_was_not(q, repo):
     ):
         answer = q.ask(question)
         assert (answer.status, answer.warnings) == (status, [warning]), question
+        assert answer.can_retry
 
 
 def test_quick_says_that_it_did_not_read_the_release(ask):

@@ -28,6 +28,7 @@ export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Tur
     <article className="turn">
       <h2
         className={turn.question.length > LONG_QUESTION ? "question long" : "question"}
+        tabIndex={turn.question.length > LONG_QUESTION ? 0 : undefined}
         title={moment(turn.created_at)}
       >
         {turn.question}

@@ -37,7 +37,7 @@ def end_attempt(db: Session, attempt_id: str, status: Status, error: QuothError 
     attempt = db.get(Attempt, attempt_id)
     if attempt is not None and attempt.status not in TERMINAL:
         attempt.status, attempt.finished_at = status, now()
-        if attempt.live and attempt.live["claims"]:
+        if attempt.live is not None:
             drop_citations(db, attempt_id)
         attempt.live = None
         if error is not None:

@@ -81,6 +81,10 @@ class LiveRecord:
         self._depends_on = depends_on
         return claim_id
 
+    @property
+    def citation_ids(self) -> set[str]:
+        return {each for claim in self._claims for each in claim["cites"]}
+
     def withdraw_claims(self) -> None:
         self._claims = []
 

@@ -89,7 +89,8 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
     with lease.fenced() as db:
         turn.monitor.recheck(db)
         attempt = db.get_one(Attempt, lease.subject)
-        attempt.text = verified.text
+        # With nothing live, its citations are no longer provisional.
+        attempt.text, attempt.live = verified.text, None
         attempt.warnings = verified.warnings
         attempt.degraded = list(research.degraded)
         attempt.proposal = _branch_proposal(research, draft)
@@ -97,7 +98,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
         attempt.drew_on = versions_to_json(depends_on.sources)
         attempt.remembered = sorted(depends_on.memories.union(attempt.remembered or ())) or None
         cited = verified.citations if verified.text else _closest(db, turn.bound.actor, draft.closest)
-        _store_citations(db, attempt.id, _not_yet_stored(db, attempt, cited), backings)
+        _store_citations(db, attempt.id, _not_yet_stored(db, turn, cited), backings)
         db.add_all(repetitions)
         store_record(db, attempt, turn)
         end_attempt(db, attempt.id, "completed" if verified.text else "no_answer")
@@ -124,13 +125,12 @@ def _depends_on(turn: PreparedTurn, research: Research) -> Dependencies:
 
 
 def _not_yet_stored(
-    db: Session, attempt: Attempt, citations: Sequence[NumberedCitation]
+    db: Session, turn: PreparedTurn, citations: Sequence[NumberedCitation]
 ) -> Sequence[NumberedCitation]:
     """Take over the citations of the claims that were shown, or drop them if the answer does not begin with those."""
-    stored = {each for claim in (attempt.live or {}).get("claims", ()) for each in claim["cites"]}
-    attempt.live = None
+    stored = turn.monitor.live.citation_ids
     if not stored <= {cited.id for cited in citations}:
-        drop_citations(db, attempt.id)
+        drop_citations(db, turn.bound.lease.subject)
         return citations
     return [cited for cited in citations if cited.id not in stored]
 

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from quoth.base.errors import InvalidInput
-from quoth.interfaces.cli.claims import ClaimPrinter, is_watched
+from quoth.interfaces.cli.claims import ClaimPrinter
 from quoth.interfaces.cli.terminal import (
     FAILED,
     INTERRUPTED,
@@ -54,7 +54,7 @@ def ask(
     if piped not in (None, "-"):
         raise InvalidInput("The question came as several arguments.", "Put it in quotes.")
     printer = ClaimPrinter()
-    on_claims = printer.show if is_watched() and not as_json else None
+    on_claims = None if as_json else printer.listener()
     with _saying_if_canceled(as_json), printer.breaking_off(), open_client() as q:
         question = _with_piped_text(question, wait=piped is not None)
         if follow_up and conversation is None:

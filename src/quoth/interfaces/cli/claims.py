@@ -5,6 +5,7 @@ import stat
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from quoth.base.errors import QuothError
@@ -12,10 +13,10 @@ from quoth.interfaces.cli.terminal import err, out, say
 from quoth.interfaces.telling import INCOMPLETE, WITHDRAWN, Told
 
 if TYPE_CHECKING:
-    from quoth.answers.conversations.live import LiveClaim
+    from quoth.answers.conversations.live import LiveClaim, OnClaims
 
 
-def is_watched() -> bool:
+def _is_watched() -> bool:
     """Whether anyone could be reading as it is printed. A file gets the whole answer, or nothing."""
     with suppress(OSError, ValueError):
         return not stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
@@ -27,7 +28,14 @@ class ClaimPrinter:
         self._told = Told()
         self._cited: set[str] = set()
 
-    def show(self, claims: Sequence["LiveClaim"]) -> None:
+    def listener(self) -> "OnClaims | None":
+        if not _is_watched():
+            return None
+        # Loaded now, so that the first claim does not wait for it.
+        import_module("quoth.interfaces.cli.rendering")
+        return self._show
+
+    def _show(self, claims: Sequence["LiveClaim"]) -> None:
         """Print what is new among the claims that stand now, and on standard error where it cites."""
         from quoth.answers.conversations.addresses import place_of
         from quoth.interfaces.cli.rendering import print_markdown

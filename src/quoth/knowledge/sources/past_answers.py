@@ -17,6 +17,7 @@ from quoth.knowledge.sources.phrases import Phrase
 from quoth.knowledge.sources.quotations import Erasure
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import kinds
 from quoth.platform.store.tables.conversations import (
     Attempt,
     Citation,
@@ -25,6 +26,7 @@ from quoth.platform.store.tables.conversations import (
     Repetition,
     Turn,
 )
+from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.metering import DebugOutput
 from quoth.platform.store.tables.sharing import Feedback, Share, ShareCitation
 from quoth.platform.store.tables.sources import Passage, Source
@@ -44,6 +46,7 @@ def erase_passages(
     for ids in in_groups(sorted(conversations)):
         _erase_quotations(db, ids, erased, repeated)
     erase_debug_outputs(db, source)
+    _erase_live_text(db, source)
     may_ask = _who_may_ask(db, source)
     for ids in in_groups(list(erased)):
         _keep_places(db, source, ids, may_ask)
@@ -67,6 +70,14 @@ def erase_debug_outputs(db: Session, source: Source) -> None:
     for attempt_id, snapshot in db.execute(of_turns).all():
         if source.id in (snapshot or {}).get("roots", ()):
             db.execute(delete(DebugOutput).filter_by(attempt_id=attempt_id))
+
+
+def _erase_live_text(db: Session, source: Source) -> None:
+    """A running turn that uses the source is about to fail, but its worker may be slow to notice, or dead."""
+    running = select(Attempt).join(Job, Job.subject == Attempt.id).where(Job.kind == kinds.TURN)
+    for attempt in db.scalars(running).all():
+        if attempt.live and source.id in (attempt.snapshot or {}).get("roots", ()):
+            attempt.live = attempt.live | {"steps": [], "claims": []}
 
 
 def _take_repetitions(
