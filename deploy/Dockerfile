@@ -15,7 +15,7 @@ COPY src/ src/
 COPY --from=web /web/dist/ src/quoth/interfaces/api/static/
 # dev.txt only pins versions here; it is the lock file that covers the extras.
 RUN python -m venv /opt/quoth \
-    && QUOTH_SKIP_WEB_BUILD=1 /opt/quoth/bin/pip install --no-cache-dir --constraint requirements/dev.txt ".[postgres]"
+    && QUOTH_SKIP_WEB_BUILD=1 /opt/quoth/bin/pip install --no-cache-dir --constraint requirements/dev.txt ".[postgres,bedrock,vertex,azure]"
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \

@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 from itertools import cycle
 
-from tests.support.model_server import Http, answer, call, completion, read
+from tests.support.model_server import Http, Streamed, answer, call, completion, read
 
 TIMEOUT_SECONDS = 3
 MISBEHAVES = 0.15
@@ -19,6 +19,7 @@ _ERRORS = (
     Http(429, {"error": {"message": "Slow down."}}, {"Retry-After": 0}),
     Http(502, b"<html>Bad gateway</html>"),
     Http(400, {"error": {"message": "No."}}),
+    Streamed(read("README.md"), cut_after=4),
 )
 _NONSENSE = (
     lambda: answer("It is all made up [E99]."),
@@ -30,6 +31,7 @@ _NONSENSE = (
     lambda: answer("Nothing\x00 is \ud800 cited [E1]."),
     lambda: completion(content="Free!", usage={"prompt_tokens": -5, "completion_tokens": "many"}),
     lambda: {"choices": []},
+    lambda: completion(content="And so on, and", finish="length"),
 )
 
 

@@ -29,6 +29,7 @@ class Received:
     path: str
     headers: dict
     body: dict
+    raw: bytes = b""
 
     @property
     def results(self):
@@ -47,7 +48,7 @@ class Received:
 
     def with_ids(self, reply):
         """The reply with each [R1] as a real marker. One that no result stands behind cites nothing."""
-        results = "".join(m["content"] for m in self.body.get("messages", ()) if m["role"] == "tool")
+        results = "".join(str(m["content"]) for m in self.body.get("messages", ()) if m["role"] == "tool")
         ids = dict(enumerate(dict.fromkeys(re.findall(r'"evidence":"(E\d+)"', results)), 1))
         return re.sub(r"\[R(\d+)(?=[]:])", lambda marker: f"[{ids.get(int(marker[1]), 'E999')}", reply)
 
@@ -147,9 +148,10 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        raw = self.rfile.read(int(self.headers["Content-Length"]))
+        body = json.loads(raw)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Received(self.path, headers, body)
+        request = Received(self.path, headers, body, raw)
         reply = self.server.model.reply_to(request)
         if isinstance(reply, Streamed):
             whole = json.loads(request.with_ids(json.dumps(reply.reply)))

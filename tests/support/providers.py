@@ -5,10 +5,12 @@ Requests are checked against the SDKs' parameter types, and replies against thei
 
 import collections.abc
 import hashlib
+import hmac
 import json
 import re
 import types
 import typing
+from dataclasses import dataclass
 from itertools import count, pairwise
 
 import typing_extensions
@@ -19,10 +21,18 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsStr
 from openai.types.responses import Response
 from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 
-from tests.support.model_server import Http, ModelServer, completion
+from tests.support.model_server import Http, ModelServer, Streamed, completion
 
 KEY = "sk-test-4f1c9a"
 _numbers = count(1)
+
+
+@dataclass
+class Ended:
+    """A step whose reply ends badly. `how` is "cut off", "refused" or "filtered"."""
+
+    how: str
+    step: object = "I cannot help with that."
 
 
 class Refused(Exception):
@@ -76,7 +86,7 @@ def fingerprint(*prefix):
 
 
 class Provider(ModelServer):
-    """`play` takes steps: a list of (tool, arguments) to call, or text to say."""
+    """`play` takes steps: a list of (tool, arguments) to call, text to say, or `Ended`."""
 
     profile = model_id = None
     base_path, path = "/v1", "/chat/completions"
@@ -90,22 +100,30 @@ class Provider(ModelServer):
         defaults = {"profile": self.profile, "model_id": self.model_id, "key": KEY, "context_window": 64_000}
         return super().add_to(q, name, **(defaults | entry))
 
-    def play(self, *steps):
-        self.script(*(lambda request, step=step: self.respond(request, step) for step in steps))
+    def play(self, *steps, **streaming):
+        """`streaming` is what `Streamed` takes."""
+
+        def reply(request, step):
+            made = self.respond(request, step)
+            return Streamed(made, **streaming) if streaming and isinstance(made, dict) else made
+
+        self.script(*(lambda request, step=step: reply(request, step) for step in steps))
 
     def respond(self, request, step):
         try:
             require(request.path == self.base_path + self.path, f"no such path: {request.path}")
-            self.authenticate(request.headers)
+            self.authenticate(request)
             self.check(request.body)
         except Refused as refusal:
             self.errors.append(str(refusal))
             return Http(400, {"error": {"message": str(refusal)}})
+        if isinstance(step, Ended):
+            return self.end(self.respond(request, step.step), step.how)
         calls = [] if isinstance(step, str) else step
         return self.reply(request.body, step if isinstance(step, str) else None, calls)
 
-    def authenticate(self, headers):
-        require(headers.get("authorization") == f"Bearer {KEY}", "wrong key")
+    def authenticate(self, request):
+        require(request.headers.get("authorization") == f"Bearer {KEY}", "wrong key")
 
 
 class ChatProvider(Provider):
@@ -152,6 +170,15 @@ class ChatProvider(Provider):
     def dress(self, choice, message, thought):
         pass
 
+    def end(self, reply, how):
+        [choice] = reply["choices"]
+        if how == "refused":
+            choice["message"] |= {"content": None, "refusal": choice["message"]["content"]}
+        else:
+            choice["finish_reason"] = {"cut off": "length", "filtered": "content_filter"}[how]
+        ChatCompletion.model_validate(reply, strict=True)
+        return reply
+
     def usage(self):
         details = {"prompt_tokens_details": {"cached_tokens": 40}, "completion_tokens_details": None}
         return {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110, **details}
@@ -162,6 +189,8 @@ class ChatProvider(Provider):
 
     def _standard(self, message):
         message = {name: value for name, value in message.items() if name not in self.replayed}
+        if self.profile == "openrouter" and isinstance(message["content"], list):
+            message["content"] = [{n: p[n] for n in p if n != "cache_control"} for p in message["content"]]
         if "tool_calls" in message and self.profile == "gemini":
             message["tool_calls"] = [
                 {n: c[n] for n in c if n != "extra_content"} for c in message["tool_calls"]
@@ -192,6 +221,7 @@ class DeepSeek(ChatProvider):
         require(
             all(isinstance(m.get("reasoning_content"), str) for m in said), "reasoning_content is missing"
         )
+        require(all(m["content"] is not None for m in body["messages"]), "content is missing")
         require(body.get("reasoning_effort") != "medium", "medium would silently become high")
         if "response_format" in body:
             require(body["response_format"] == {"type": "json_object"}, "response_format is unavailable")
@@ -212,6 +242,7 @@ class Gemini(ChatProvider):
         for tool in body.get("tools", ()):
             used = {name for name, _ in keywords(tool["function"]["parameters"])}
             require(not used & {"const", "$schema", "propertyNames"}, "unknown name in a schema")
+            require(tool["function"]["parameters"].get("properties") != {}, "properties should be non-empty")
 
     def dress(self, choice, message, thought):
         if calls := message.get("tool_calls"):
@@ -351,6 +382,15 @@ class Responses(Provider):
         self.issued.append((len(body["input"]), output))
         return reply
 
+    def end(self, reply, how):
+        if how == "refused":
+            reply["output"][-1]["content"] = [{"type": "refusal", "refusal": "I cannot help with that."}]
+        else:
+            reason = {"cut off": "max_output_tokens", "filtered": "content_filter"}[how]
+            reply |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
+        Response.model_validate(reply, strict=True)
+        return reply
+
 
 class Azure(Responses):
     profile, model_id, base_path = "azure", "my-deployment", "/openai/v1"
@@ -359,7 +399,8 @@ class Azure(Responses):
 class Anthropic(Provider):
     profile, model_id, path = "anthropic", "claude-opus-5-5", "/messages"
 
-    def authenticate(self, headers):
+    def authenticate(self, request):
+        headers = request.headers
         require(headers.get("x-api-key") == KEY and "authorization" not in headers, "invalid x-api-key")
         require(headers.get("anthropic-version") == "2023-06-01", "anthropic-version is required")
 
@@ -404,13 +445,67 @@ class Anthropic(Provider):
             "id": f"msg_{next(_numbers)}",
             "type": "message",
             "role": "assistant",
-            "model": body["model"],
+            "model": self.model_id,
         }
         reply |= {"content": content, "stop_reason": "tool_use" if calls else "end_turn"}
         reply["usage"] = usage | {"output_tokens": 10, "service_tier": "standard"}
         Message.model_validate(reply, strict=True)
         self.issued.append(thinking)
         return reply
+
+    def end(self, reply, how):
+        reply["stop_reason"] = "max_tokens" if how == "cut off" else "refusal"
+        Message.model_validate(reply, strict=True)
+        return reply
+
+
+class ClaudeInACloud(Anthropic):
+    def check(self, body):
+        require("cache_control" not in body, "cache_control: Extra inputs are not permitted")
+        require("format" not in body.get("output_config", {}), "format: Extra inputs are not permitted")
+        super().check(body)
+
+
+class Bedrock(ClaudeInACloud):
+    profile, model_id, base_path = "bedrock", "anthropic.claude-opus-5-5", "/anthropic/v1"
+    access_key, secret_key, session_token = "AKIDTEST", "aws-test-secret", "aws-test-session"
+
+    def authenticate(self, request):
+        """An API key, or Signature Version 4, worked out here from AWS's description of it."""
+        headers = request.headers
+        if "authorization" not in headers:
+            super().authenticate(request)
+            return
+        stamp = headers["x-amz-date"]
+        scope = f"{stamp[:8]}/eu-west-1/bedrock-mantle/aws4_request"
+        names = re.search("SignedHeaders=([^,]+)", headers["authorization"])[1]
+        signed = "".join(f"{name}:{headers[name]}\n" for name in names.split(";"))
+        canonical = "\n".join(
+            ["POST", request.path, "", signed, names, hashlib.sha256(request.raw).hexdigest()]
+        )
+        claim = "\n".join(["AWS4-HMAC-SHA256", stamp, scope, hashlib.sha256(canonical.encode()).hexdigest()])
+        key = f"AWS4{self.secret_key}".encode()
+        for part in (*scope.split("/"), claim):
+            key = hmac.digest(key, part.encode(), "sha256")
+        expected = f"Credential={self.access_key}/{scope}, SignedHeaders={names}, Signature={key.hex()}"
+        require(headers["authorization"] == f"AWS4-HMAC-SHA256 {expected}", "the signature does not match")
+        require(
+            {"host", "x-amz-date", "x-amz-security-token"} <= set(names.split(";")), "too little is signed"
+        )
+        require(headers["x-amz-security-token"] == self.session_token, "the security token is invalid")
+        require("x-api-key" not in headers and "anthropic-version" in headers, "wrong headers")
+
+
+class Vertex(ClaudeInACloud):
+    profile, base_path = "vertex", "/v1/projects/shop/locations/global"
+    path = "/publishers/anthropic/models/claude-opus-5-5:streamRawPredict"
+    authenticate = Provider.authenticate
+
+    def check(self, body):
+        body = dict(body)
+        require(body.pop("anthropic_version", None) == "vertex-2023-10-16", "anthropic_version is required")
+        require("model" not in body, "model: Extra inputs are not permitted")
+        super().check(body | {"model": self.model_id})
 
 
 PROVIDERS = {
@@ -420,6 +515,8 @@ PROVIDERS = {
         Responses,
         Azure,
         Anthropic,
+        Bedrock,
+        Vertex,
         Gemini,
         DeepSeek,
         OpenRouter,

@@ -33,11 +33,10 @@ BROKEN_REPLIES = {
     ),
     "prose that cites only what was never shown": completion(content=f"It is {CANARY} [E99]."),
     "prose that only cites": completion(content="[E1]"),
-    "prose that was cut off": completion(content=f"It is [E1] {CANARY}", finish="length"),
-    "prose with its thinking": completion(content=f"<think>{CANARY}</think> It is 25 [E1]."),
+    "prose with thinking in it": completion(content=f"So [E1] {CANARY}</think> It is 25 [E1]."),
+    "thinking that never ends": completion(content=f"<think>It is [E1] {CANARY}"),
     "a protocol of its own": completion(content=json.dumps({"type": "search", "query": CANARY})),
     "no calls": completion(finish="tool_calls", tool_calls=[]),
-    "cut off": completion(good(), finish="length"),
     "not JSON": Http(200, CANARY.encode()),
     "no choice": choices(),
     "two choices": choices({}, {"index": 1}),
@@ -78,7 +77,7 @@ BROKEN_CALLS = [
     ("read_range_reversed", call("read", root="r1", path=CANARY, start_line=5, end_line=4)),
 ]
 BROKEN_ENDINGS = [
-    ("argument_unknown", call("no_answer", reason=CANARY)),
+    ("argument_unknown", call("no_answer", because=CANARY)),
     ("argument_unknown", call("answer", claims=[CANARY], evidenceIds=["E1"])),
     ("argument_invalid", call("answer", claims=[])),
     ("argument_invalid", call("answer", claims=[{"text": CANARY}])),
@@ -86,7 +85,9 @@ BROKEN_ENDINGS = [
     ("claim_empty", call("answer", claims=[CANARY, "[E1] [E2]."])),
     ("claim_empty", call("answer", claims=[f"[E1:2-3](quoth-citation://{CANARY})"])),
 ]
+CUT_OFF = [completion(good(), finish="length"), completion(content=f"It is [E1] {CANARY}", finish="length")]
 CASES = [
+    *(pytest.param("model_cut_off", reply, id="cut off") for reply in CUT_OFF),
     *(pytest.param("response_contract_invalid", reply, id=name) for name, reply in BROKEN_REPLIES.items()),
     *(pytest.param(code, completion(good(), broken), id=code) for code, broken in BROKEN_CALLS),
     *(pytest.param(code, completion(broken), id=code) for code, broken in BROKEN_ENDINGS),
@@ -136,20 +137,24 @@ def test_a_profile_may_put_its_servers_quirks_right(ask, model):
     assert len(result.citations) == 2
 
 
-def test_deepseek_must_send_content_and_reasoning_and_gets_both_back(ask, model):
+def test_deepseek_gets_back_content_and_reasoning_even_if_it_sent_none(ask, model):
     thought = {"content": "", "reasoning_content": " Let me read.\n"}
 
     result = ask(
         completion(good(), reasoning_content="no content"),
-        completion(good(), content="no reasoning"),
-        completion(good(), **thought),
-        completion(call("answer", claims=["A shop [E1]."]), **thought),
+        completion(call("list", root="r1"), content="no reasoning"),
+        completion(call("search", query="cart"), **thought),
+        completion(call("answer", claims=["A shop [R1]."]), **thought),
         profile="deepseek",
     )
 
-    [kept] = [message for message in model.requests[-1].body["messages"] if message["role"] == "assistant"]
-    assert thought.items() <= kept.items()
-    assert result.status == "completed"
+    kept = [message for message in model.requests[-1].body["messages"] if message["role"] == "assistant"]
+    assert [(message["content"], message["reasoning_content"]) for message in kept] == [
+        ("", "no content"),
+        ("no reasoning", ""),
+        ("", " Let me read.\n"),
+    ]
+    assert result.status == "completed" and "repair" not in model.requests[-1].text
 
 
 def test_a_reference_cannot_be_used_with_another_root(ask, q, repo, model, tmp_path):

@@ -1,5 +1,6 @@
 """What each provider's errors mean, and how the transport meets a bad server."""
 
+import json
 import socket
 import threading
 import time
@@ -20,6 +21,8 @@ from tests.support.model_server import Http, ModelServer, completion
 OVERFLOW, BROKE, LIMITED = "context_overflow", "model_out_of_credit", "model_rate_limited"
 BUSY, TIMEOUT, WRONG_KEY = "model_overloaded", "model_timeout", "model_key_rejected"
 BILLING_WORDS = "You exceeded your current quota, please check your plan and billing details."
+FIREWALL = "Access denied due to Virtual Network/Firewall rules."
+CAP = "You have reached your specified workspace API usage limits. You will regain access on 2027-01-01."
 TOO_LONG = "This model's maximum context length is 8192 tokens. However, you requested 9000 tokens."
 
 
@@ -63,6 +66,11 @@ ROWS = {
         (error(200, code="rate_limit_exceeded"), LIMITED),
         (error(200, code="invalid_prompt"), "model_refused"),
     ],
+    "azure": [
+        (error(400, "The response was filtered.", code="content_filter", param="prompt"), "model_declined"),
+        (error(403, FIREWALL, code="AccessDenied"), "model_access_denied"),
+        (error(401, "Access denied due to invalid subscription key.", code="401"), WRONG_KEY),
+    ],
     "deepseek": [
         (error(400, TOO_LONG), OVERFLOW),
         (error(402, "Insufficient Balance"), BROKE),
@@ -74,6 +82,7 @@ ROWS = {
         (anthropic(400, "invalid_request_error", "prompt is too long: 205000 tokens > 200000"), OVERFLOW),
         (Http(200, {"stop_reason": "model_context_window_exceeded", "content": []}), OVERFLOW),
         (anthropic(400, "invalid_request_error", "Your credit balance is too low."), BROKE),
+        (anthropic(400, "invalid_request_error", CAP), BROKE),
         (anthropic(402, "billing_error"), BROKE),
         (anthropic(429, "rate_limit_error", details={"error_code": "enforced_spend_limit_reached"}), BROKE),
         (anthropic(429, "rate_limit_error", headers={"Retry-After": "3"}), LIMITED),
@@ -109,6 +118,7 @@ ROWS = {
     ],
     "llama-cpp": [
         (error(400, code=400, type="exceed_context_size_error"), OVERFLOW),
+        (error(500, "input is too large to process. increase the physical batch size"), OVERFLOW),
         (error(503, "Loading model", type="unavailable_error"), BUSY),
     ],
     "lm-studio": [
@@ -150,6 +160,49 @@ def test_errors_are_named_by_meaning_and_only_transient_ones_are_retried(q, mode
         assert failure.value.remedy and "sk-secret" not in str(failure.value)
         assert len(model.requests) - before == (2 if meaning in (LIMITED, BUSY, TIMEOUT) else 1), reply
     assert [row.state for row in ledger_rows(q)] == ["released"] * len(model.requests)
+
+
+def test_a_cap_a_filter_and_a_firewall_each_have_their_own_remedy(q, model):
+    model.add_to(q, key="sk-secret-1")
+    refusals = [
+        (anthropic(400, "invalid_request_error", CAP), "Raise the limit"),
+        (
+            anthropic(429, "rate_limit_error", details={"error_code": "enforced_spend_limit_reached"}),
+            "Raise the limit",
+        ),
+        (error(400, innererror={"code": "ResponsibleAIPolicyViolation"}), "change the filter"),
+        (error(403, FIREWALL), "Networking"),
+        (error(403, "Public access is disabled. Please configure private endpoint."), "Networking"),
+        (error(401, "Incorrect key:\n\x1b sk-secret-1"), "--key-env"),
+    ]
+    for reply, remedy in refusals:
+        model.script(reply)
+        with pytest.raises(ModelFailure, match=remedy) as failure:
+            chat(q).complete(HELLO)
+
+    assert failure.value.said == "Incorrect key: [key]"
+
+
+def test_a_server_that_is_starting_is_waited_for_on_the_first_call(q):
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        q.add_model("scripted", profile="vllm", base_url=f"http://127.0.0.1:{listener.getsockname()[1]}")
+
+        def reply():
+            with listener.accept()[0] as connection:
+                connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n" + json.dumps(completion(content="Hi")).encode())
+                connection.shutdown(socket.SHUT_WR)
+                while connection.recv(65536):
+                    pass
+
+        class Restart(Cancellation):
+            def sleep(self, seconds):
+                listener.listen()
+                threading.Thread(target=reply, daemon=True).start()
+
+        assert chat(q, cancellation=Restart()).complete(HELLO).text == "Hi"
+
+    assert [row.state for row in ledger_rows(q)] == ["released", "settled"]
 
 
 def test_ollama_is_not_left_to_drop_messages_silently(q):

@@ -7,7 +7,7 @@ import pytest
 from quoth.lib.llm.messages import Request, System, User
 from quoth.lib.llm.profiles import PROFILES
 from tests.support.metering import HELLO, PRICED, WITH_TOOL, chat, ledger_rows
-from tests.support.model_server import Received
+from tests.support.model_server import Http, Received
 from tests.support.providers import KEY, PROVIDERS, Anthropic, OpenAI, Responses
 
 SEARCH = ("knowledge_search", {"query": "refunds"})
@@ -19,37 +19,39 @@ ANSWER = ("knowledge_answer", {"claims": ["Within 30 days. [E1]"]})
 FORCED = {"tool_choice": "required", "parallel_tool_calls": True}
 RESPONSES = {
     "store": False,
-    "max_output_tokens": 12_800,
+    "max_output_tokens": 16_000,
     "reasoning": {"effort": "high"},
     "include": ["reasoning.encrypted_content"],
     **FORCED,
 }
 CACHED = {"cache_control": {"type": "ephemeral"}}
+CLAUDE = {
+    "max_tokens": 16_000,
+    "thinking": {"type": "adaptive"},
+    "output_config": {"effort": "high"},
+    "system": [{"type": "text", "text": "Be brief.", **CACHED}],
+}
 # All but the model, the conversation, the tools and `stream`.
 SHAPES = {
-    "openai": {"store": False, "n": 1, "max_completion_tokens": 12_800, "reasoning_effort": "high", **FORCED},
+    "openai": {"store": False, "n": 1, "max_completion_tokens": 16_000, "reasoning_effort": "high", **FORCED},
     "openai-responses": RESPONSES,
     "azure": RESPONSES,
-    "anthropic": {
-        "max_tokens": 12_800,
-        "thinking": {"type": "adaptive"},
-        "output_config": {"effort": "high"},
-        "system": [{"type": "text", "text": "Be brief.", **CACHED}],
-        **CACHED,
-    },
-    "gemini": {"max_tokens": 12_800, "reasoning_effort": "high"},
-    "deepseek": {"max_tokens": 12_800, "reasoning_effort": "high"},
+    "anthropic": CLAUDE | CACHED,
+    "bedrock": CLAUDE,
+    "vertex": CLAUDE | {"anthropic_version": "vertex-2023-10-16"},
+    "gemini": {"max_tokens": 16_000, "reasoning_effort": "high"},
+    "deepseek": {"max_tokens": 16_000, "reasoning_effort": "high"},
     "openrouter": {
-        "max_tokens": 12_800,
+        "max_tokens": 16_000,
         "reasoning": {"effort": "high"},
         "provider": {"require_parameters": True},
         "plugins": [{"id": "context-compression", "enabled": False}],
         **CACHED,
     },
-    "ollama": {"max_tokens": 8192, "reasoning_effort": "high"},
-    "vllm": {"max_tokens": 8192, "reasoning_effort": "high", **FORCED},
-    "llama-cpp": {"max_tokens": 8192, "reasoning_effort": "high", **FORCED},
-    "compatible": {"max_tokens": 8192, "reasoning_effort": "high", "tool_choice": "required"},
+    "ollama": {"max_tokens": 16_000, "temperature": 0.6, "top_p": 0.95, "reasoning_effort": "high"},
+    "vllm": {"max_tokens": 16_000, "reasoning_effort": "high", **FORCED},
+    "llama-cpp": {"max_tokens": 16_000, "reasoning_effort": "high", **FORCED},
+    "compatible": {"max_tokens": 16_000, "reasoning_effort": "high", "tool_choice": "required"},
 }
 
 
@@ -61,7 +63,9 @@ def provider(request):
 
 
 def conversation_in(request):
-    return request.body.get("messages") or request.body["input"]
+    """Moving a cache marker is not an edit."""
+    text = json.dumps(request.body.get("messages") or request.body["input"])
+    return json.loads(text.replace(', "cache_control": {"type": "ephemeral"}', ""))
 
 
 def test_the_exact_request_and_nothing_from_the_environment(q, provider, monkeypatch):
@@ -79,8 +83,9 @@ def test_the_exact_request_and_nothing_from_the_environment(q, provider, monkeyp
     streaming = {"stream": True}
     if provider.path == "/chat/completions":
         streaming["stream_options"] = {"include_usage": True}
-    assert rest == {"model": provider.model_id, **streaming, **SHAPES[provider.profile]}
-    credentials = {"x-api-key", "anthropic-version"} if provider.profile == "anthropic" else {"authorization"}
+    named = {} if provider.profile == "vertex" else {"model": provider.model_id}
+    assert rest == {**named, **streaming, **SHAPES[provider.profile]}
+    credentials = {"x-api-key", "anthropic-version"} if provider.path == "/messages" else {"authorization"}
     plain = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
     assert request.headers.keys() == plain | credentials | {"idempotency-key"}
     assert "ambient" not in json.dumps(request.headers)
@@ -168,28 +173,25 @@ def anthropic_reply(*content, stop="tool_use"):
 
 USE = {"type": "tool_use", "id": "a", "name": "knowledge_echo", "input": {}}
 CALL = {"type": "function_call", "call_id": "a", "name": "knowledge_echo", "arguments": "{}"}
-REFUSAL = {"type": "message", "role": "assistant", "content": [{"type": "refusal", "refusal": "No."}]}
 
 
 def test_replies_that_break_the_contract_are_not_used(q, model):
     broken = {
         "anthropic": [
-            anthropic_reply(USE, stop="max_tokens"),
+            anthropic_reply(USE, stop="pause_turn"),
             anthropic_reply(USE, USE),
             anthropic_reply(USE | {"id": " "}),
             anthropic_reply(USE | {"input": "{}"}),
             anthropic_reply(USE | {"input": {"n": float("nan")}}),
             anthropic_reply(USE, {"type": "server_tool_use"}),
             anthropic_reply(USE, {"type": "thinking", "thinking": "x" * 256 * 1024}),
-            anthropic_reply({"type": "text", "text": "No."}, stop="refusal"),
             anthropic_reply(),
         ],
         "openai-responses": [
-            {"status": "incomplete", "output": [CALL]},
+            {"status": "cancelled", "output": [CALL]},
             {"status": "completed", "output": [CALL, CALL]},
             {"status": "completed", "output": [CALL | {"arguments": {}}]},
             {"status": "completed", "output": [CALL | {"arguments": "\ud800"}]},
-            {"status": "completed", "output": [CALL, REFUSAL]},
             {"status": "completed", "output": [{"type": "reasoning"}]},
             {"status": "completed", "output": None},
         ],
@@ -197,7 +199,7 @@ def test_replies_that_break_the_contract_are_not_used(q, model):
     sound = {"anthropic": anthropic_reply(USE), "openai-responses": {"status": "completed", "output": [CALL]}}
     for profile, replies in broken.items():
         model.add_to(q, profile, profile=profile)
-        model.script(sound[profile], *replies)
+        model.script(sound[profile], *(Http(200, reply) for reply in replies))
 
         assert chat(q, profile).complete(WITH_TOOL) is not None
         assert [chat(q, profile).complete(WITH_TOOL) for _ in replies] == [None] * len(replies)

@@ -29,6 +29,15 @@ def real(request, q):
     assert not any(row.estimated for row in ledger_rows(q))
 
 
+def said(talk, request):
+    """The reply, or None if the small model rambled past its limit."""
+    try:
+        return talk.complete(request)
+    except ModelFailure as failure:
+        assert failure.code == "model_cut_off"
+        return None
+
+
 def test_quick_gives_a_cited_answer(real, repo):
     real.add(repo.path)
     real.change_model("real", answerer="quick")
@@ -43,11 +52,11 @@ def test_a_tool_call_and_its_result_make_the_round_trip(real):
     talk = chat(real, "real")
     opening = (System("Use the tools."), User("What is the weather in Paris?"))
     # A small model sometimes answers in words instead, which `explore` would also ask it to repair.
-    reply = next(filter(None, (talk.complete(Request(opening, (WEATHER,))) for _ in range(5))))
+    reply = next(filter(None, (said(talk, Request(opening, (WEATHER,))) for _ in range(5))))
     assert "Paris" in json.loads(reply.calls[0].arguments)["city"]
 
     results = [ToolResult(call.id, '{"celsius": 17}') for call in reply.calls]
-    talk.complete(Request((*opening, reply, *results), (WEATHER,)))
+    said(talk, Request((*opening, reply, *results), (WEATHER,)))
 
     first, *_, last = ledger_rows(real)
     assert last.state == "settled" and last.input_tokens > first.input_tokens + 10
@@ -60,7 +69,7 @@ def test_the_six_tool_schemas_are_accepted(real):
         for tool in model_tools(with_history=False).values()
     ]
 
-    chat(real, "real").complete(Request((User("Search for refunds."),), tuple(tools)))
+    said(chat(real, "real"), Request((User("Search for refunds."),), tuple(tools)))
 
     assert [row.input_tokens > 300 for row in ledger_rows(real)] == [True]
 

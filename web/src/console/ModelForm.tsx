@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { t } from "../i18n";
-import { Checkbox, Field, Options, SelectField, type Values } from "../ui/Form";
+import { Checkbox, Field, Options, SelectField, TextField, type Values } from "../ui/Form";
 import { FormModal } from "../ui/Modal";
 import { useCreditWorth } from "./currency";
 import { change } from "./passkeys";
@@ -27,6 +27,20 @@ function prices({ text }: Values, model?: Schemas["ModelInfo"]): Schemas["ModelO
     : Object.fromEntries(PRICES.map((name) => [name, "unset"]));
 }
 
+/** One `Name: value` on each line. An empty box leaves those that are stored. */
+function headers({ text }: Values): Record<string, string> | null {
+  const lines = text("headers")
+    .split("\n")
+    .filter((line) => line.trim());
+  if (lines.length === 0) return text("no_headers") ? {} : null;
+  return Object.fromEntries(
+    lines.map((line) => {
+      const [name = "", ...value] = line.split(":");
+      return [name, value.join(":")];
+    }),
+  );
+}
+
 /** An empty key or window leaves what is there. An empty limit means none. */
 function options(values: Values, model?: Schemas["ModelInfo"]): Schemas["ModelOptions"] {
   const { text } = values;
@@ -34,6 +48,8 @@ function options(values: Values, model?: Schemas["ModelInfo"]): Schemas["ModelOp
   const enabled = text("enabled") !== "";
   return {
     key: given("key"),
+    sign_in: text("sign_in") !== "",
+    headers: headers(values),
     answerer: text("answerer") as "explore" | "quick",
     context_window: Number(text("context_window")) || null,
     max_output_tokens: Number(text("max_output_tokens")),
@@ -79,6 +95,42 @@ function Prices({ model }: { model?: Schemas["ModelInfo"] }) {
   );
 }
 
+function Credentials({ model, canSignIn }: { model?: Schemas["ModelInfo"]; canSignIn: boolean }) {
+  const [signsIn, setSignsIn] = useState(model?.sign_in ?? false);
+  return (
+    <>
+      {canSignIn && (
+        <Checkbox
+          label={said.signIn}
+          hint={said.signInHint}
+          name="sign_in"
+          checked={signsIn}
+          onChange={(event) => setSignsIn(event.target.checked)}
+        />
+      )}
+      {!(canSignIn && signsIn) && (
+        <Field label={said.key} hint={said.keyHint} name="key" type="password" autoComplete="new-password" />
+      )}
+    </>
+  );
+}
+
+function Headers({ stored = [] }: { stored?: string[] }) {
+  return (
+    <>
+      <TextField
+        label={said.headers}
+        hint={said.headersHint}
+        name="headers"
+        rows={2}
+        autoComplete="off"
+        spellCheck={false}
+      />
+      {stored.length > 0 && <Checkbox label={said.removeHeaders(stored.join(", "))} name="no_headers" />}
+    </>
+  );
+}
+
 export function ModelForm({ model, onClose }: { model?: Schemas["ModelInfo"]; onClose: () => void }) {
   const profiles = useApi("list_profiles", {}).data ?? [];
   const [chosen, setChosen] = useState(model?.profile);
@@ -113,13 +165,13 @@ export function ModelForm({ model, onClose }: { model?: Schemas["ModelInfo"]; on
             <Field
               label={said.address}
               name="base_url"
-              placeholder={profile.base_url ?? "http://localhost:8000/v1"}
+              placeholder={profile.base_url ?? (profile.address_form || "http://localhost:8000/v1")}
               required={!profile.base_url}
             />
           </>
         )}
       </div>
-      <Field label={said.key} hint={said.keyHint} name="key" type="password" autoComplete="new-password" />
+      <Credentials model={model} canSignIn={profile.cloud !== null} />
       <div className="pairs">
         <SelectField label={said.answerer} name="answerer" defaultValue={model?.answerer}>
           <Options labels={said.answerers} />
@@ -161,6 +213,7 @@ export function ModelForm({ model, onClose }: { model?: Schemas["ModelInfo"]; on
             <Options labels={said.places} />
           </SelectField>
         </div>
+        <Headers stored={model?.header_names} />
       </details>
       <Checkbox label={said.enabled} name="enabled" defaultChecked={model?.enabled ?? true} />
       <Checkbox

@@ -52,6 +52,7 @@ function Listed({ model }: { model: Model }) {
     model.answerer,
     said.tokens(number(model.context_window)),
     model.has_stored_key ? said.storedKey : model.key_env,
+    model.sign_in && said.signsIn,
     model.input_price === null ? said.pricings.none : said.price(model.input_price, model.output_price ?? ""),
     model.price_source === "list" && said.pricings.list,
   );

@@ -25,6 +25,7 @@ class Budget:
     def __init__(self, cancellation: Cancellation) -> None:
         self.actions = MAX_ACTIONS
         self.repairs = MAX_REPAIRS
+        self.was_cut_off = False
         self._cancellation = cancellation
         self._low_seconds = cancellation.seconds_left * NEAR_END
 

@@ -10,11 +10,12 @@ from quoth.answers.answering.opening import Findings, opening
 from quoth.answers.answering.overflow import compacting_on_overflow
 from quoth.answers.answering.research import Draft, Question, Research
 from quoth.answers.answering.tools import Answer, Ending
-from quoth.answers.answering.validation import Action, Rejection, is_prose, model_tools, validate
+from quoth.answers.answering.validation import Action, Rejection, cut_off, is_prose, model_tools, validate
 from quoth.base.errors import InvalidInput, LimitExceeded, NotFound, QuothError, Unavailable
 from quoth.base.progress import Step
 from quoth.knowledge.retrieval.tools.results import Json, NoRoom, Room, to_json, to_text, with_evidence_ids
-from quoth.lib.llm.messages import Message, Request, ToolResult, ToolSchema, User
+from quoth.lib.llm.failures import ModelFailure
+from quoth.lib.llm.messages import Assistant, Message, Request, ToolResult, ToolSchema, User
 from quoth.lib.llm.sizing import Size, message_size, request_size
 from quoth.platform.metering.chat import Chat
 
@@ -99,9 +100,8 @@ class _Exploration:
             self._is_short_of_credits = not self._chat.can_pay_for_another(so_far)
             notices = [*feedback, prompts.ANSWER_NOW] if self._is_near_end else feedback
             notice: list[Message] = [User("\n\n".join(notices))] if notices else []
-            follower = ExploreFollower(self._early, Answer.offers["model"].name, is_prose)
-            reply = self._chat.complete(Request((*self._window.messages, *notice), self._schemas), follower)
             try:
+                reply = self._ask(notice)
                 actions = validate(reply, self._tools, self._research, self._question, self._budget.actions)
             except Rejection as rejection:
                 self._spend_repair(rejection)
@@ -109,6 +109,17 @@ class _Exploration:
             else:
                 assert reply is not None
                 return [*notice, reply], actions
+
+    def _ask(self, notice: list[Message]) -> Assistant | None:
+        """A reply that is cut off has cost the whole output limit, so a turn gets one more try, not five."""
+        follower = ExploreFollower(self._early, Answer.offers["model"].name, is_prose)
+        try:
+            return self._chat.complete(Request((*self._window.messages, *notice), self._schemas), follower)
+        except ModelFailure as failure:
+            if failure.code != "model_cut_off" or self._budget.was_cut_off or not self._budget.repairs:
+                raise
+            self._budget.was_cut_off = True
+            raise cut_off() from None
 
     def _spend_repair(self, rejection: Rejection) -> None:
         self._chat.trace.rejected(rejection.feedback)

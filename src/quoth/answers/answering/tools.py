@@ -79,6 +79,9 @@ class NoAnswer(Ending):
 
     offers = {"model": Offer("knowledge_no_answer")}
 
+    # Never used: Gemini and llama.cpp can refuse a tool that has no arguments at all.
+    reason: str | None = None
+
     def draft(self, *, is_budget_spent: bool) -> Draft:
         return Draft(warnings=["budget_spent"] if is_budget_spent else [])
 

@@ -31,6 +31,7 @@ RULES = {
         "Reply with 1 to 24 native tool calls, each with its own id, or with an answer that cites evidence "
         "you were shown, like [E1]. If there is none to cite, call knowledge_answer or knowledge_no_answer."
     ),
+    "model_cut_off": "Your reply ran past the output limit. Think less, and keep the reply short.",
     "tool_unknown": "Call only the tools that you were given.",
     "terminal_call_not_alone": "knowledge_answer and knowledge_no_answer must be the only call in their reply.",
     "action_budget_exceeded": "Too few calls are left for that batch. Answer now with what you have read.",
@@ -77,6 +78,10 @@ class Action:
         place = {"roots": sorted(self.context.places.roots), "path": self.context.path}
         arguments = self.tool.model_dump(mode="json", exclude_defaults=True)
         return f"{self.tool.offers['model'].name} {to_text(place | arguments)}"
+
+
+def cut_off() -> Rejection:
+    return Rejection(_broken("model_cut_off"))
 
 
 def model_tools(

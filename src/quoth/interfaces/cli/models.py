@@ -19,6 +19,17 @@ app = typer.Typer(help="Add, test, change and remove models.", no_args_is_help=T
 
 KeyEnv = Annotated[str | None, typer.Option(metavar="VAR", help="The variable that holds the key.")]
 AskKey = Annotated[bool, typer.Option("--ask-key", help="Type or pipe in a key, to be stored encrypted.")]
+SignIn = Annotated[
+    bool | None,
+    typer.Option("--sign-in/--no-sign-in", help="Use this machine's AWS, Google or Entra credentials."),
+]
+Header = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="'NAME: VALUE'",
+        help="Sent with each request, and stored encrypted; repeatable. Give NAME alone to be asked for its value.",
+    ),
+]
 Answerer = Annotated[str | None, typer.Option(help="explore (tool calls; the default) or quick (one call).")]
 Window = Annotated[int | None, typer.Option(help="In tokens, as the server runs it.")]
 OutputLimit = Annotated[int | None, typer.Option(help="The longest reply, with its reasoning.")]
@@ -48,6 +59,8 @@ def add(
     base_url: Annotated[str | None, typer.Option(help="Default: the profile's usual address.")] = None,
     key_env: KeyEnv = None,
     ask_key: AskKey = False,
+    sign_in: SignIn = None,
+    header: Header = None,
     answerer: Answerer = None,
     context_window: Window = None,
     max_output_tokens: OutputLimit = None,
@@ -83,6 +96,9 @@ def change(
     name: str,
     key_env: KeyEnv = None,
     ask_key: AskKey = False,
+    sign_in: SignIn = None,
+    header: Header = None,
+    no_headers: Annotated[bool, typer.Option("--no-headers", help="Remove its headers.")] = False,
     answerer: Answerer = None,
     context_window: Window = None,
     max_output_tokens: OutputLimit = None,
@@ -186,6 +202,9 @@ def limit(
 
 def _options(context: typer.Context) -> dict[str, Any]:
     options = {name: value for name, value in context.params.items() if name not in ("name", "as_json")}
+    lines, clears = options.pop("header"), options.pop("no_headers", False)
+    if lines or clears:
+        options["headers"] = dict(map(_header, lines or ()))
     if options.pop("ask_key"):
         options["key"] = (
             typer.prompt("Key", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read(10_000)
@@ -193,6 +212,15 @@ def _options(context: typer.Context) -> dict[str, Any]:
     if levels := options.pop("reasoning_levels"):
         options["reasoning_levels"] = levels.replace(",", " ").split()
     return options
+
+
+def _header(line: str) -> tuple[str, str]:
+    name, colon, value = line.partition(":")
+    if colon:
+        return name, value
+    return name, typer.prompt(name, hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline(
+        10_000
+    )
 
 
 def _print_model(model: "ModelInfo", currency: str, *, is_default: bool) -> None:
@@ -205,6 +233,10 @@ def _print_model(model: "ModelInfo", currency: str, *, is_default: bool) -> None
         facts.append("restricted")
     if model.key_env or model.has_stored_key:
         facts.append(f"key in {model.key_env}" if model.key_env else "stored key")
+    if model.sign_in:
+        facts.append("signs in to its cloud")
+    if model.header_names:
+        facts.append(f"headers {', '.join(model.header_names)}")
     if model.reasoning:
         facts.append(f"reasoning {model.reasoning} (of {', '.join(model.reasoning_levels)})")
     say(f"  {'; '.join(facts)}")

@@ -13,6 +13,7 @@ from quoth.knowledge.wiki import semantic
 from quoth.knowledge.wiki.compiling import require_unchanged
 from quoth.knowledge.wiki.material import Material, SourceChunk
 from quoth.knowledge.wiki.notes import Note
+from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.messages import Request
 from quoth.lib.llm.sizing import capacity, request_size
 from quoth.platform.access.lookups import sources_for
@@ -133,7 +134,13 @@ class Asker:
 
         payer = Payer(self.run.organisation_id, self.run.person_id)
         caller = Caller(payer, cancellation or self.lease.cancellation, guard=guard).carrying(source_ids)
-        reply = Chat(self.gateway, caller, self.frozen, purpose="wiki", retries=retries).complete(request)
+        try:
+            reply = Chat(self.gateway, caller, self.frozen, purpose="wiki", retries=retries).complete(request)
+        except ModelFailure as failure:
+            # These are about one text, and say nothing of how the next will fare.
+            if failure.code in ("model_cut_off", "model_declined"):
+                return None
+            raise
         try:
             parsed = json.loads(reply.text) if reply else None
         except (ValueError, RecursionError):

@@ -19,7 +19,8 @@ def check_base_url(url: str, base_path: str = "") -> str:
         raise InvalidInput("The base URL is missing or malformed.", "Give one like http://localhost:8000/v1.")
     if "@" in parts.netloc:
         raise InvalidInput("The base URL must not hold a password.", "Use --key-env.")
-    path = re.sub(r"/(chat/completions|responses|messages|embeddings|rerank)$", "", parts.path.rstrip("/"))
+    endpoint = r"/(chat/completions|responses|messages|embeddings|rerank|publishers/anthropic(/.*)?)$"
+    path = re.sub(endpoint, "", parts.path.rstrip("/"))
     if not path.endswith("/v1") and base_path:
         path = base_path if base_path.startswith(path) else path + base_path
     return f"{parts.scheme}://{parts.netloc}{path}"

@@ -7,9 +7,18 @@ import json
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.messages import Assistant, Message, Request, System, ToolCall, ToolResult
 from quoth.lib.llm.profiles import ChatModel, Profile
-from quoth.lib.llm.shaping import can_be_replayed, profile_fields, reply_of, schema_without
+from quoth.lib.llm.shaping import (
+    CACHE_LOOKBACK,
+    asks_for_cache,
+    can_be_replayed,
+    profile_fields,
+    reply_of,
+    schema_without,
+    with_schema_in_prompt,
+)
 
 if TYPE_CHECKING:
     from anthropic.types import ContentBlockParam, MessageParam, TextBlockParam
@@ -17,20 +26,24 @@ if TYPE_CHECKING:
 
 
 def encode(model: ChatModel, request: Request) -> dict[str, Any]:
-    dialogue = [message for message in request.messages if not isinstance(message, System)]
+    takes_schema = model.profile.structured_output == "json_schema"
+    given = request.messages if request.schema is None or takes_schema else with_schema_in_prompt(request)
+    dialogue = [message for message in given if not isinstance(message, System)]
     messages: list[MessageParam] = []
     for from_model, run in groupby(dialogue, lambda message: isinstance(message, Assistant)):
         content = [block for message in run for block in _blocks(message)]
         messages.append(
             {"role": "assistant", "content": content} if from_model else {"role": "user", "content": content}
         )
+    if asks_for_cache(model, request):
+        _mark_for_cache(model.profile, messages)
     body: MessageCreateParamsBase = {
         "model": model.endpoint.model_id,
         "max_tokens": model.output_tokens,
         "messages": messages,
     }
     system: list[TextBlockParam] = [
-        {"type": "text", "text": message.text} for message in request.messages if isinstance(message, System)
+        {"type": "text", "text": message.text} for message in given if isinstance(message, System)
     ]
     if system:
         body["system"] = system
@@ -46,7 +59,7 @@ def encode(model: ChatModel, request: Request) -> dict[str, Any]:
     if model.reasoning is not None:
         body["thinking"] = {"type": "adaptive"}
         extra["output_config"] = {"effort": model.reasoning}
-    if request.schema is not None:
+    if request.schema is not None and takes_schema:
         schema = schema_without(request.schema, model.profile.refused_keywords)
         extra.setdefault("output_config", {})["format"] = {"type": "json_schema", "schema": schema}
     return {**body, **extra}
@@ -55,6 +68,10 @@ def encode(model: ChatModel, request: Request) -> dict[str, Any]:
 def decode(profile: Profile, request: Request, body: Any) -> Assistant | None:
     """The reply, or None if it breaks the contract."""
     match body:
+        case {"stop_reason": "max_tokens"}:
+            raise ModelFailure("model_cut_off")
+        case {"stop_reason": "refusal"}:
+            raise ModelFailure("model_declined")
         case {"role": "assistant", "stop_reason": stop, "content": list(content)} if can_be_replayed(content):
             pass
         case _:
@@ -75,6 +92,15 @@ def decode(profile: Profile, request: Request, body: Any) -> Assistant | None:
     # It can send a blank text block, but refuses to be sent one.
     replay = [block for block in content if block["type"] != "text" or block["text"].strip()]
     return reply_of(request, text, calls, {"content": replay})
+
+
+def _mark_for_cache(profile: Profile, messages: list[Any]) -> None:
+    ends = [] if profile.places_cache_marker else [messages[-1]]
+    # After a large batch, the place where the last request ended is too far back to be found unmarked.
+    if len(messages) > 2 and sum(len(message["content"]) for message in messages[-2:]) >= CACHE_LOOKBACK:
+        ends.append(messages[-3])
+    for message in ends:
+        message["content"][-1] = message["content"][-1] | {"cache_control": {"type": "ephemeral"}}
 
 
 def _blocks(message: Message) -> "list[ContentBlockParam]":

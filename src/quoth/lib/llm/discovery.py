@@ -1,8 +1,10 @@
 """What a server says about its models, asked without sending it any text."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
+from urllib.parse import quote
 
 from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.profiles import ChatModel, Endpoint
@@ -31,13 +33,21 @@ def discover(model: ChatModel, fetch: Fetch) -> Served:
     try:
         listing = fetch(endpoint, "/models", None)
     except ModelFailure as failure:
-        if failure.code in ("model_not_found", "model_refused"):
+        # Without a listing, all that can be learnt is that the server is there and that Quoth has credentials.
+        is_barred = not model.profile.lists_models and failure.code in (
+            "model_key_rejected",
+            "model_access_denied",
+        )
+        if is_barred or failure.code in ("model_not_found", "model_refused"):
             return Served()
         raise
     for entry in _entries(listing, "data"):
         if entry.get("id") in (endpoint.model_id, f"models/{endpoint.model_id}"):
-            sizes = (entry.get(name) for name in ("max_model_len", "context_length", "max_input_tokens"))
-            return Served(True, next((size for size in sizes if type(size) is int and size), None))
+            return Served(True, _window_in(entry))
+    if model.profile.name == "anthropic":
+        with suppress(ModelFailure):
+            entry = fetch(endpoint, f"/models/{quote(endpoint.model_id, safe='')}", None)
+            return Served(True, _window_in(entry)) if isinstance(entry, dict) else Served()
     # Hosted listings leave out aliases, deployments and later pages.
     return Served(False if model.profile.name == "vllm" else None)
 
@@ -49,6 +59,12 @@ def loaded_window(endpoint: Endpoint, fetch: Fetch) -> int | None:
         if entry.get("name") in (endpoint.model_id, f"{endpoint.model_id}:latest") and type(window) is int:
             return window
     return None
+
+
+def _window_in(entry: dict[str, Any]) -> int | None:
+    # As vLLM, OpenRouter, Anthropic, Groq and Mistral name it.
+    names = ("max_model_len", "context_length", "max_input_tokens", "context_window", "max_context_length")
+    return next((size for size in map(entry.get, names) if type(size) is int and size > 0), None)
 
 
 def _ollama(endpoint: Endpoint, fetch: Fetch) -> Served:

@@ -22,12 +22,40 @@ _EXPLANATIONS = {
         "Check the variable named by --key-env, or the stored key.",
     ),
     "model_out_of_credit": ("The account with the model's provider is out of credit.", "Top it up."),
+    "spending_cap": (
+        "The account with the model's provider has reached its spending limit.",
+        "Raise the limit in the provider's console, or wait until it is reset.",
+    ),
+    "firewall": (
+        "The provider's network rules keep this machine from the model.",
+        "Allow its address under the Azure resource's Networking, or use the private endpoint.",
+    ),
+    "model_sign_in_failed": (
+        "Quoth could not sign in to the model's cloud.",
+        "Give the process that answers credentials for it. `quoth model test NAME` says what is missing.",
+    ),
+    "sign_in_rejected": (
+        "The model's cloud does not let this identity use the model.",
+        "Give the identity a role that may call it, and check that the model is enabled there.",
+    ),
+    "model_cut_off": (
+        "The model's reply was cut off at its output limit.",
+        "Choose a lower reasoning level, or raise the limit with `quoth model set NAME --max-output-tokens`.",
+    ),
+    "incomplete": (
+        "The provider ended the model's reply before it was complete.",
+        "Ask a narrower question, or choose a lower reasoning level.",
+    ),
+    "model_declined": ("The model declined to answer.", "Reword the question, or choose another model."),
+    "content_filter": (
+        "The provider's content filter blocked the question, a passage or the reply.",
+        "Reword the question, choose other sources, or change the filter with the provider.",
+    ),
     "model_not_found": ("The server has no such model or address.", "Check --model-id and --base-url."),
     "model_refused": (
         "The model's server refused the request.",
         "Check --profile and --reasoning; a model without tool calling needs --answerer quick.",
     ),
-    "model_cannot_stream": ("The model's server refused the request.", "Check --profile and --base-url."),
     "model_interrupted": ("The model's reply broke off.", "Try again."),
     "context_overflow": (
         "The request was too long for the model.",
@@ -37,19 +65,39 @@ _EXPLANATIONS = {
         "The proxy or the certificates named in the environment cannot be used.",
         "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE; a SOCKS proxy needs the socksio package.",
     ),
-    "model_reply_too_large": ("The model's reply was over 8 MB.", "Check that --base-url is a model server."),
+    "model_reply_too_large": (
+        "The model's reply was over 8 MB, or its stream over 64 MB.",
+        "Check that --base-url is a model server.",
+    ),
+}
+_EXPLANATIONS["no_streaming"] = _EXPLANATIONS["model_refused"]
+# Causes that share a code with others.
+_CODES = {
+    "no_streaming": "model_refused",
+    "spending_cap": "model_out_of_credit",
+    "content_filter": "model_declined",
+    "incomplete": "model_cut_off",
+    "firewall": "model_access_denied",
+    "sign_in_rejected": "model_access_denied",
 }
 _TRANSIENT = frozenset({"model_timeout", "model_overloaded", "model_rate_limited", "model_interrupted"})
 
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|ContextWindowExceeded|context length|context window"
-    r"|prompt is too long|exceeds the maximum number of tokens",
+    r"|prompt is too long|exceeds the maximum number of tokens|too large to process|maximum input length",
     re.IGNORECASE,
 )
 _OUT_OF_MONEY = re.compile(
-    r"insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|budget_exceeded"
+    r"insufficient_quota|credit_balance_exhausted|budget_exceeded"
     r'|credit balance|"quotaId": "[^"]*PerDay'
 )
+_SPENDING_CAP = re.compile(
+    r"spend_limit_(exceeded|reached)|reached your specified (workspace )?API usage limits"
+)
+_FILTERED = re.compile(
+    r'"content_filter"|ResponsibleAIPolicyViolation|content_policy_violation|content filtering policy'
+)
+_FIREWALL = re.compile(r"Virtual Network/Firewall|Public access is disabled|approved private endpoint")
 # Mistral and Databricks refuse `stream_options`, and OpenAI streams some models only to verified accounts.
 _NO_STREAMING = re.compile(r"\bstream(ing|_options)?\b|include_usage", re.IGNORECASE)
 # For an error inside a 200, which has a name but no status.
@@ -63,9 +111,10 @@ _IMPLIED_STATUSES = {
 
 class ModelFailure(Unavailable):
     def __init__(
-        self, code: str, *, retry_after: float | None = None, answered: bool = True, said: str = ""
+        self, cause: str, *, retry_after: float | None = None, answered: bool = True, said: str = ""
     ) -> None:
-        super().__init__(*_EXPLANATIONS[code], code=code)
+        super().__init__(*_EXPLANATIONS[cause], code=_CODES.get(cause, cause))
+        self.cause = cause
         # The server's own words. They can quote the prompt, so only a test of the model shows them.
         self.said = said
         self.retry_after = retry_after
@@ -104,6 +153,10 @@ def _words(error: Any, secrets: Collection[str]) -> str:
     text = message if isinstance(message, str) else json.dumps(message, ensure_ascii=False)
     for secret in secrets:
         text = text.replace(secret, "[key]").replace(json.dumps(secret)[1:-1], "[key]")
+    return one_line(text)
+
+
+def one_line(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text[:MAX_WORDS_LENGTH]).split())
 
 
@@ -120,6 +173,12 @@ def _error_in(body: Any) -> Any:
 
 
 def _meaning(status: int, detail: str, told_to_retry: bool) -> str:
+    if _SPENDING_CAP.search(detail):
+        return "spending_cap"
+    if _FILTERED.search(detail):
+        return "content_filter"
+    if status == 403 and _FIREWALL.search(detail):
+        return "firewall"
     if _OUT_OF_MONEY.search(detail) or (status == 402 and not told_to_retry):
         return "model_out_of_credit"
     if status in (402, 429):
@@ -128,8 +187,8 @@ def _meaning(status: int, detail: str, told_to_retry: bool) -> str:
         return "context_overflow"
     if status in (401, 403) or re.search("API_KEY_INVALID|API key not valid|valid API key", detail):
         return "model_key_rejected"
-    if status in (400, 422, 501) and _NO_STREAMING.search(detail):
-        return "model_cannot_stream"
+    if (status in (400, 422, 501) and _NO_STREAMING.search(detail)) or "tools with stream" in detail:
+        return "no_streaming"
     if status in (408, 504):
         return "model_timeout"
     if status >= 500 and status != 501:

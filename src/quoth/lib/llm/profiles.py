@@ -7,6 +7,10 @@ from quoth.base.errors import InvalidInput
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _USUAL_EFFORTS = ("low", "medium", "high")
+# Reasoning counts as output. By level: how many times the profile's limit a reply gets, in what part of the window.
+_OUTPUT_ROOM = {"medium": (1.5, 5), "high": (2, 4), "xhigh": (4, 3), "max": (4, 3)}
+# Every current model that reasons can write this many.
+_MOST_OUTPUT_TOKENS = 64_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,9 +20,15 @@ class Profile:
     # Assumed when `quoth model add` is not told.
     context_window: int
     max_output_tokens: int
-    wire: Literal["chat", "responses", "messages"] = "chat"
+    wire: Literal["chat", "responses", "messages", "vertex"] = "chat"
     # Added to a base URL that lacks it.
     base_path: str = ""
+    # For a profile without a usual address: what one looks like, and a pattern that it must match.
+    address_form: str = ""
+    address_pattern: str = ""
+    # Whose credentials it can sign in with, in place of a key.
+    cloud: Literal["aws", "google", "entra"] | None = None
+    lists_models: bool = True
     # Where people usually keep the key. It is only ever suggested, never read unasked.
     usual_key_variable: str | None = None
     # Such a server runs the model itself, and passes nothing on.
@@ -31,12 +41,16 @@ class Profile:
     output_limit_field: str = "max_tokens"
     fields: dict[str, Any] = field(default_factory=dict)
     fields_with_tools: dict[str, Any] = field(default_factory=dict)
-    fields_with_schema: dict[str, Any] = field(default_factory=dict)
-    structured_output: Literal["json_schema", "json_object"] = "json_schema"
+    # Sent no temperature, it takes the model's or its operator's. Ollama's /v1 takes 1.
+    keeps_model_sampling: bool = True
+    # With the last two, the schema goes in the prompt.
+    structured_output: Literal["json_schema", "json_object", "prompt"] = "json_schema"
     # Left out of a structured-output schema, because the server refuses them.
     refused_keywords: tuple[str, ...] = ()
     # A pattern for the model ids whose prompts are cached only when the request asks.
     asks_for_cache: str | None = None
+    # Asked once in a request, it marks the last block itself.
+    places_cache_marker: bool = True
     # Many chat templates refuse two user messages in a row.
     merges_user_messages: bool = False
 
@@ -72,7 +86,11 @@ _OPENAI = Profile(
     refused_keywords=("minLength", "maxLength", "uniqueItems", "propertyNames"),
     reasoning_levels=EFFORTS,
     plain_models=r"gpt-[34]",
-    levels_with_tools={r"gpt-5\.[45]": (None, "none"), r"gpt-5\.6": ("none",), r"gpt-6-astra": ()},
+    levels_with_tools={
+        r"gpt-5\.[45]": (None, "none"),
+        r"gpt-5\.[6-9]|gpt-[6-9]": ("none",),
+        r"gpt-6(\.\d+)?-astra": (),
+    },
 )
 _RESPONSES = replace(
     _OPENAI,
@@ -83,6 +101,29 @@ _RESPONSES = replace(
     default_reasoning="medium",
     levels_with_tools={},
 )
+_ANTHROPIC = Profile(
+    "anthropic",
+    "https://api.anthropic.com/v1",
+    context_window=200_000,
+    max_output_tokens=16_384,
+    wire="messages",
+    base_path="/v1",
+    usual_key_variable="ANTHROPIC_API_KEY",
+    cache_write_percent=125,
+    # No tool_choice: forcing a call is refused while thinking, and always by the newest models.
+    refused_keywords=(
+        *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+        *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),
+    ),
+    asks_for_cache="",
+    reasoning_levels=("low", "medium", "high", "xhigh", "max"),
+    default_reasoning="medium",
+    # Adaptive thinking came with Claude 4.6.
+    plain_models=r"(.*\.)?claude-(3|[a-z]+-4(-[015]\b|[-@]2025|$))",
+)
+_CLAUDE_IN_A_CLOUD = replace(
+    _ANTHROPIC, base_url=None, usual_key_variable=None, places_cache_marker=False, lists_models=False
+)
 _SELF_HOSTED = Profile(
     "vllm",
     "http://localhost:8000/v1",
@@ -91,7 +132,6 @@ _SELF_HOSTED = Profile(
     base_path="/v1",
     self_hosted=True,
     fields_with_tools={"tool_choice": "required", "parallel_tool_calls": True},
-    fields_with_schema={"temperature": 0},
     merges_user_messages=True,
     reasoning_levels=EFFORTS,
     arguments_may_be_objects=True,
@@ -108,27 +148,33 @@ PROFILES = {
             name="azure",
             base_url=None,
             base_path="/openai/v1",
+            address_form="https://NAME.openai.azure.com",
+            cloud="entra",
             usual_key_variable="AZURE_OPENAI_API_KEY",
         ),
-        Profile(
-            "anthropic",
-            "https://api.anthropic.com/v1",
-            context_window=200_000,
-            max_output_tokens=16_384,
-            wire="messages",
-            base_path="/v1",
-            usual_key_variable="ANTHROPIC_API_KEY",
-            cache_write_percent=125,
-            # No tool_choice: forcing a call is refused while thinking, and always by the newest models.
-            refused_keywords=(
-                *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
-                *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),
-            ),
-            asks_for_cache="",
-            reasoning_levels=("low", "medium", "high", "xhigh", "max"),
-            default_reasoning="medium",
-            # Adaptive thinking came with Claude 4.6.
-            plain_models=r"claude-3|claude-[a-z]+-4-([015]\b|2025)",
+        _ANTHROPIC,
+        replace(
+            _CLAUDE_IN_A_CLOUD,
+            name="bedrock",
+            base_path="/anthropic/v1",
+            address_form="https://bedrock-mantle.REGION.api.aws",
+            # Its older address speaks another protocol.
+            address_pattern=r"(?!https://bedrock-runtime)",
+            cloud="aws",
+            usual_key_variable="AWS_BEARER_TOKEN_BEDROCK",
+            # It refuses `output_config.format` for most models.
+            structured_output="prompt",
+        ),
+        replace(
+            _CLAUDE_IN_A_CLOUD,
+            name="vertex",
+            wire="vertex",
+            base_path="",
+            address_form="https://aiplatform.googleapis.com/v1/projects/PROJECT/locations/global",
+            address_pattern=r".*/projects/[^/]+/locations/[^/]+$",
+            cloud="google",
+            # Organisations have structured output switched off until a policy allows it.
+            structured_output="prompt",
         ),
         Profile(
             "gemini",
@@ -184,6 +230,7 @@ PROFILES = {
             context_window=4096,
             may_truncate_past=4096,
             fields_with_tools={},
+            keeps_model_sampling=False,
             merges_user_messages=False,
             reasoning_levels=("none", "low", "medium", "high"),
         ),
@@ -225,6 +272,10 @@ class Endpoint:
     wire: str = "chat"
     # On the operator's own machines.
     local: bool = False
+    # The operator's own.
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    # The cloud to sign in to, if it has no key.
+    cloud: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -241,4 +292,8 @@ class ChatModel:
 
     @property
     def output_tokens(self) -> int:
-        return self.max_output_tokens or min(self.profile.max_output_tokens, self.context_window // 5)
+        times, part = _OUTPUT_ROOM.get(self.reasoning or "", (1, 5))
+        usual = min(
+            int(self.profile.max_output_tokens * times), self.context_window // part, _MOST_OUTPUT_TOKENS
+        )
+        return self.max_output_tokens or usual

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.messages import Assistant, Message, Request, System, ToolCall, ToolResult, User
 from quoth.lib.llm.profiles import ChatModel, Profile
 from quoth.lib.llm.shaping import can_be_replayed, profile_fields, reply_of, schema_without
@@ -41,6 +42,12 @@ def encode(model: ChatModel, request: Request) -> dict[str, Any]:
 def decode(profile: Profile, request: Request, body: Any) -> Assistant | None:
     """The reply, or None if it breaks the contract."""
     match body:
+        case {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}:
+            raise ModelFailure("model_cut_off")
+        case {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}}:
+            raise ModelFailure("content_filter")
+        case {"status": "incomplete"}:
+            raise ModelFailure("incomplete")
         case {"status": "completed", "output": list(output)} if can_be_replayed(output):
             pass
         case _:
@@ -56,6 +63,8 @@ def decode(profile: Profile, request: Request, body: Any) -> Assistant | None:
                         case {"type": "output_text", "text": str(said)}:
                             # Commentary is the model thinking aloud, and no part of its answer.
                             text += "" if item.get("phase") == "commentary" else said
+                        case {"type": "refusal"}:
+                            raise ModelFailure("model_declined")
                         case _:
                             return None
             case {"type": "reasoning"}:

@@ -5,10 +5,16 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from quoth.lib.llm.messages import Assistant, Request, ToolCall
+from quoth.lib.llm.messages import Assistant, Message, Request, System, ToolCall
 from quoth.lib.llm.profiles import ChatModel
 
 MAX_MESSAGE_BYTES = 256 * 1024
+# Claude looks for a cached prefix only this many blocks back from each marker.
+CACHE_LOOKBACK = 20
+
+_THINKING_MODELS = re.compile(r"qwen-?3|qwq|deepseek-r1|gpt-oss|magistral|think|reason", re.IGNORECASE)
+# What the cards of Qwen3 and DeepSeek-R1 advise.
+_USUAL_SAMPLING = {"temperature": 0.6, "top_p": 0.95}
 
 
 def profile_fields(model: ChatModel, request: Request) -> dict[str, Any]:
@@ -16,12 +22,35 @@ def profile_fields(model: ChatModel, request: Request) -> dict[str, Any]:
     fields = {**profile.fields, "stream": model.streams, profile.output_limit_field: model.output_tokens}
     if request.tools:
         fields |= profile.fields_with_tools
-        # Only a tool loop sends its prefix again; for a single call the dearer cache write would be wasted.
-        if profile.asks_for_cache is not None and re.match(profile.asks_for_cache, model.endpoint.model_id):
-            fields["cache_control"] = {"type": "ephemeral"}
-    if request.schema is not None:
-        fields |= profile.fields_with_schema
+    if asks_for_cache(model, request) and profile.places_cache_marker:
+        fields["cache_control"] = {"type": "ephemeral"}
+    if profile.self_hosted:
+        fields |= _sampling(model, request)
     return fields
+
+
+def asks_for_cache(model: ChatModel, request: Request) -> bool:
+    """Only a tool loop sends its prefix again; for a single call the dearer cache write would be wasted."""
+    pattern = model.profile.asks_for_cache
+    return bool(request.tools) and pattern is not None and bool(re.match(pattern, model.endpoint.model_id))
+
+
+def _sampling(model: ChatModel, request: Request) -> dict[str, float]:
+    """A small model fills in a form best with its likeliest words, but one that thinks then repeats itself."""
+    thinks = model.reasoning not in (None, "none") or _THINKING_MODELS.search(model.endpoint.model_id)
+    if request.schema is not None and not thinks:
+        return {"temperature": 0}
+    return {} if model.profile.keeps_model_sampling else _USUAL_SAMPLING
+
+
+def with_schema_in_prompt(request: Request) -> tuple[Message, ...]:
+    """The messages for a server that takes no schema. DeepSeek also insists on the word "json"."""
+    schema = json.dumps(request.schema, ensure_ascii=False, separators=(",", ":"))
+    wanted = f"Reply with one json object, and nothing else. Its JSON Schema: {schema}"
+    match request.messages:
+        case (System(text), *rest):
+            return (System(f"{text}\n\n{wanted}"), *rest)
+    return (System(wanted), *request.messages)
 
 
 def schema_without(schema: dict[str, Any], keywords: Collection[str]) -> dict[str, Any]:

@@ -17,7 +17,9 @@ import httpx2
 
 from quoth.base.cancellation import Cancellation
 from quoth.lib.llm.addresses import is_loopback
+from quoth.lib.llm.clouds import SignIns
 from quoth.lib.llm.failures import ModelFailure, find_failure
+from quoth.lib.llm.headers import headers_for
 from quoth.lib.llm.messages import Partial
 from quoth.lib.llm.profiles import Endpoint
 from quoth.lib.llm.streams.base import Stream
@@ -30,7 +32,9 @@ SILENT_SHARE = 0.5
 CONNECT_SECONDS = 10
 EVENT_STREAM = "text/event-stream"
 POLL_SECONDS = 0.05
-ANTHROPIC_VERSION = "2023-06-01"
+SIGN_IN_SECONDS = 60
+# A shorter value of a header is a label, and could be part of any word.
+SHORTEST_SECRET = 8
 
 # Each event's data, from the loop to the caller's thread. None wakes the caller when the request is over.
 _Events = SimpleQueue[str | None]
@@ -43,6 +47,7 @@ class Response:
     content: bytes
     # What the request was signed with, which a refusal may quote.
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    signed_in: bool = False
 
     def json(self) -> object:
         """None if it is not JSON."""
@@ -54,12 +59,16 @@ class Response:
 
     def failure(self, body: object) -> ModelFailure | None:
         """What went wrong, given the parsed body."""
-        return find_failure(self.status, self.headers, body, self.secrets)
+        failure = find_failure(self.status, self.headers, body, self.secrets)
+        if failure is not None and failure.code == "model_key_rejected" and self.signed_in:
+            return ModelFailure("sign_in_rejected", said=failure.said)
+        return failure
 
 
 class Transport:
     def __init__(self) -> None:
         self._clients: dict[bool, httpx2.AsyncClient] = {}
+        self._sign_ins = SignIns()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="quoth-models", daemon=True)
         self._thread.start()
@@ -83,14 +92,12 @@ class Transport:
         request = httpx2.Request(
             "GET" if content is None else "POST",
             endpoint.base_url + path,
-            headers=_headers(endpoint, idempotency_key),
+            headers=headers_for(endpoint, idempotency_key),
             content=content,
             extensions={"timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict()},
         )
-        # Text meant for a local model must not travel through a proxy.
-        direct = endpoint.local or is_loopback(endpoint.base_url)
         events: _Events = SimpleQueue()
-        sending = self._send(request, direct, seconds, events if stream else None)
+        sending = self._send(endpoint, request, seconds, events if stream else None)
         future = asyncio.run_coroutine_threadsafe(sending, self._loop)
         future.add_done_callback(lambda _: events.put(None))
         try:
@@ -99,10 +106,13 @@ class Transport:
             future.cancel()
             if stream is not None:
                 _feed(stream, events)
-        secrets = (endpoint.key,) if endpoint.key else ()
+        secrets = _secrets_in(endpoint, request)
         if stream is not None and stream.began:
             return _as_whole(stream, future, secrets)
-        return replace(future.result(), secrets=secrets)
+        response = _without_secrets(future.result(), secrets)
+        if endpoint.cloud is not None and response.status in (401, 403):
+            self._sign_ins.forget(endpoint.cloud)
+        return replace(response, signed_in=endpoint.cloud is not None)
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
@@ -111,8 +121,12 @@ class Transport:
         self._loop.close()
 
     async def _send(
-        self, request: httpx2.Request, direct: bool, seconds: float, events: _Events | None
+        self, endpoint: Endpoint, request: httpx2.Request, seconds: float, events: _Events | None
     ) -> Response:
+        if endpoint.cloud is not None:
+            await self._sign(endpoint.cloud, request, min(seconds, SIGN_IN_SECONDS))
+        # Text meant for a local model must not travel through a proxy.
+        direct = endpoint.local or is_loopback(endpoint.base_url)
         try:
             # A total deadline, because a busy server's keep-alive lines defeat a read timeout.
             async with asyncio.timeout(seconds):
@@ -132,6 +146,15 @@ class Transport:
             raise ModelFailure("model_unreachable") from None
         except httpx2.RequestError:
             raise ModelFailure("model_overloaded", answered=False) from None
+
+    async def _sign(self, cloud: str, request: httpx2.Request, seconds: float) -> None:
+        signing = asyncio.to_thread(
+            self._sign_ins.headers, cloud, request.method, str(request.url), request.content
+        )
+        try:
+            request.headers.update(await asyncio.wait_for(signing, seconds))
+        except TimeoutError:
+            raise ModelFailure("model_sign_in_failed", said="No credentials came in time.") from None
 
     def _client(self, direct: bool) -> httpx2.AsyncClient:
         if direct not in self._clients:
@@ -200,19 +223,20 @@ def _as_whole(stream: Stream, future: Future[Response], secrets: tuple[str, ...]
     return Response(200, {}, content, secrets)
 
 
-def _headers(endpoint: Endpoint, idempotency_key: str | None) -> dict[str, str]:
-    headers = {
-        "Accept": f"application/json, {EVENT_STREAM}",
-        "Accept-Encoding": "identity",
-        "Content-Type": "application/json",
-        "User-Agent": "quoth",
-        "Idempotency-Key": idempotency_key,
-    }
-    if endpoint.wire == "messages":
-        headers |= {"anthropic-version": ANTHROPIC_VERSION, "x-api-key": endpoint.key}
-    elif endpoint.key:
-        headers["Authorization"] = f"Bearer {endpoint.key}"
-    return {name: value for name, value in headers.items() if value}
+def _without_secrets(response: Response, secrets: tuple[str, ...]) -> Response:
+    """A refusal may quote what the request was signed with, and its body may be kept for debugging."""
+    content = response.content
+    for secret in secrets if response.status >= 300 else ():
+        if len(secret) >= SHORTEST_SECRET:
+            content = content.replace(secret.encode(), b"[key]")
+    return replace(response, content=content, secrets=secrets)
+
+
+def _secrets_in(endpoint: Endpoint, request: httpx2.Request) -> tuple[str, ...]:
+    token = request.headers.get("authorization", "").rpartition(" ")[2]
+    values = (*endpoint.headers.values(), token, request.headers.get("x-amz-security-token", ""))
+    long_values = [value for value in values if len(value) >= SHORTEST_SECRET]
+    return (endpoint.key, *long_values) if endpoint.key else tuple(long_values)
 
 
 async def _read(response: httpx2.Response) -> bytes:

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Forbidden, InvalidInput, NotFound, Unavailable
+from quoth.lib.llm.clouds import CLOUDS
 from quoth.lib.llm.profiles import ChatModel, Endpoint
 from quoth.platform.metering.entries import PRICES, check_entry, is_key
 from quoth.platform.metering.limits import Recipient
@@ -46,6 +47,9 @@ class ModelInfo:
     # Why it failed its last tool check.
     tool_failure: str | None
     has_stored_key: bool
+    # Whether it signs in to its cloud, in place of a key.
+    sign_in: bool
+    header_names: list[str]
     capabilities: list[str]
 
     @classmethod
@@ -55,7 +59,7 @@ class ModelInfo:
         if source is None and (listed := prices_of(model)):
             amounts, source = [listed.input, listed.output, listed.cached, listed.cache_write], "list"
         derived: dict[str, Any] = dict(zip(PRICES, map(optional_credits, amounts), strict=True))
-        derived["price_source"] = source
+        derived |= {"price_source": source, "header_names": list(model.sealed_headers or ())}
         derived |= {"has_stored_key": model.sealed_key is not None, "capabilities": capabilities(model)}
         return cls(**{name: getattr(model, name) for name in cls.__slots__ if name not in derived}, **derived)
 
@@ -67,15 +71,15 @@ class Frozen:
     recipient: Recipient
     model: ChatModel
     sealed_key: str | None = field(repr=False)
+    sealed_headers: dict[str, str] = field(default_factory=dict, repr=False)
 
     def unlocked(self, vault: Vault) -> ChatModel:
-        if self.sealed_key is None:
-            return self.model
         try:
-            key = vault.unseal(self.sealed_key)
+            key = self.model.endpoint.key if self.sealed_key is None else vault.unseal(self.sealed_key)
+            headers = {name: vault.unseal(value) for name, value in self.sealed_headers.items()}
         except Unavailable as error:
             raise cannot_run(self.recipient.name, error.message, error.remedy) from None
-        return replace(self.model, endpoint=replace(self.model.endpoint, key=key))
+        return replace(self.model, endpoint=replace(self.model.endpoint, key=key, headers=headers))
 
 
 def list_models(db: Session) -> list[Model]:
@@ -114,9 +118,13 @@ def freeze(model: Model, reasoning: str | None) -> Frozen:
             f"The variable {model.key_env} does not hold a key.",
             "Set it where Quoth runs, or choose another model, such as quotes.",
         )
-    endpoint = Endpoint(model.base_url, model.model_id, key, profile.wire, model.local)
+    cloud = profile.cloud if model.sign_in else None
+    if cloud is not None and not CLOUDS[cloud].is_installed():
+        remedy = f"Install Quoth with its `{CLOUDS[cloud].extra}` extra."
+        raise cannot_run(model.name, "The library that signs in to its cloud is missing.", remedy)
+    endpoint = Endpoint(model.base_url, model.model_id, key, profile.wire, model.local, cloud=cloud)
     chat_model = ChatModel(endpoint, profile, model.context_window, reasoning, model.max_output_tokens)
-    return Frozen(recipient_of(model), chat_model, model.sealed_key)
+    return Frozen(recipient_of(model), chat_model, model.sealed_key, model.sealed_headers or {})
 
 
 def lacks_tools(model: Model) -> bool:

@@ -50,7 +50,7 @@ class Chat:
     def complete(
         self, request: Request, on_reply: Callable[[Partial], None] | None = None
     ) -> Assistant | None:
-        """The model's reply, or None if it broke the contract.
+        """The model's reply, or None if it broke the contract. Raises if it was cut off or declined.
 
         `on_reply` is given the reply as it grows, in this thread, and an empty one when a retry starts afresh.
         """
@@ -76,7 +76,7 @@ class Chat:
         try:
             body = self._send(request, on_reply)
         except ModelFailure as failure:
-            if failure.code != "model_cannot_stream":
+            if failure.cause != "no_streaming" or not model.streams:
                 raise
             self._model = replace(model, streams=False)
             body = self._send(request, None)
@@ -116,7 +116,7 @@ class Chat:
             self._purpose,
             self._recipient,
             model.endpoint,
-            wire.path,
+            wire.path(model),
             wire.encode(model, request),
             output_tokens=model.output_tokens,
             least_output_tokens=least_output(model),

@@ -5,6 +5,8 @@ from typing import Any, TypedDict, Unpack
 
 from quoth.base.errors import InvalidInput
 from quoth.lib.llm.addresses import check_base_url, is_loopback
+from quoth.lib.llm.clouds import CLOUDS
+from quoth.lib.llm.headers import check_headers
 from quoth.lib.llm.profiles import PROFILES, PROVIDERS, Profile, find_profile
 from quoth.platform.metering.money import Amount, to_atoms
 from quoth.platform.metering.pricing import is_at_listed_provider, listed_prices
@@ -26,6 +28,10 @@ class Options(TypedDict, total=False):
 
     key_env: str | None
     key: str | None
+    # True uses this machine's credentials for the profile's cloud, in place of a key.
+    sign_in: bool | None
+    # They replace all that it has.
+    headers: dict[str, str] | None
     answerer: str | None
     context_window: int | None
     # 0 goes back to the default.
@@ -69,14 +75,12 @@ def new_entry(
     model_id = (usual_id if model_id is None else model_id).strip()
     if not model_id or not model_id.isprintable():
         raise InvalidInput("The model id is empty or unprintable.", "Give the name that the server uses.")
-    if not (base_url or rules.base_url):
-        raise InvalidInput(f"The {rules.name} profile has no usual address.", "Give one with --base-url.")
-    url = check_base_url(base_url or rules.base_url or "", rules.base_path)
+    url = _address(rules, base_url)
     model = Model(name=name, profile=rules.name, base_url=url, model_id=model_id, answerer="explore")
     model.context_window, model.enabled, model.restricted = rules.context_window, True, False
     # Anything else on this machine may be a proxy, and Ollama passes its "cloud" models on.
     model.local = rules.self_hosted and is_loopback(url) and not model_id.lower().endswith("cloud")
-    model.reasoning_levels, model.list_prices = [], False
+    model.reasoning_levels, model.list_prices, model.sign_in = [], False, False
     if not options.get("reasoning") and not options.get("reasoning_levels") and _reasons(rules, model):
         options["reasoning"] = rules.default_reasoning
     change_entry(vault, model, **options)
@@ -86,6 +90,13 @@ def new_entry(
         raise InvalidInput(
             f"{name} needs a key, and Quoth reads none unasked.",
             f"Add --key-env {rules.usual_key_variable}, or --ask-key to store one encrypted.",
+            code="key_missing",
+        )
+    has_credentials = model.key_env or model.sealed_key or model.sign_in or model.sealed_headers
+    if rules.cloud in ("aws", "google") and CLOUDS[rules.cloud].serves(url) and not has_credentials:
+        raise InvalidInput(
+            f"{name} needs credentials, and Quoth reads none unasked.",
+            "Add --sign-in to use this machine's for the cloud, or give a key with --key-env or --ask-key.",
             code="key_missing",
         )
     return model
@@ -103,6 +114,10 @@ def change_entry(vault: Vault, model: Model, **options: Unpack[Options]) -> None
         model.tool_failure = None
     _set_prices(model, {name: given[name] for name in given.keys() & PRICES}, options.get("list_prices"))
     _set_key(vault, model, options.get("key_env"), options.get("key"))
+    _set_sign_in(model, options.get("sign_in"), has_new_key=bool(given.keys() & {"key", "key_env"}))
+    if "headers" in given:
+        headers = check_headers(given["headers"])
+        model.sealed_headers = {name: vault.seal(value) for name, value in headers.items()}
     _set_reasoning(model, options.get("reasoning"), options.get("reasoning_levels"))
     check_entry(model)
 
@@ -138,6 +153,16 @@ def check_entry(model: Model) -> Profile:
 
 def is_key(text: str) -> bool:
     return bool(text) and text.isascii() and text.isprintable()
+
+
+def _address(rules: Profile, given: str | None) -> str:
+    remedy = f"Give --base-url {rules.address_form}." if rules.address_form else "Give one with --base-url."
+    if not (given or rules.base_url):
+        raise InvalidInput(f"The {rules.name} profile has no usual address.", remedy)
+    url = check_base_url(given or rules.base_url or "", rules.base_path)
+    if not re.match(rules.address_pattern, url):
+        raise InvalidInput(f"That is not an address for the {rules.name} profile.", remedy)
+    return url
 
 
 def _reasons(rules: Profile, model: Model) -> bool:
@@ -200,6 +225,23 @@ def _set_key(vault: Vault, model: Model, variable: str | None, key: str | None) 
         if not is_key(key.strip()):
             raise InvalidInput("The key is empty, or holds characters that no key has.", "Paste it again.")
         model.key_env, model.sealed_key = None, vault.seal(key.strip())
+
+
+def _set_sign_in(model: Model, sign_in: bool | None, *, has_new_key: bool) -> None:
+    """A key and signing in each replace the other."""
+    if not sign_in:
+        model.sign_in = model.sign_in and sign_in is None and not has_new_key
+        return
+    if has_new_key:
+        raise InvalidInput("A model that signs in takes no key.", "Give --sign-in or a key, not both.")
+    if find_profile(model.profile).cloud is None:
+        able = ", ".join(name for name, profile in PROFILES.items() if profile.cloud)
+        raise InvalidInput(
+            f"The {model.profile} profile cannot sign in.", f"Give it a key. These can: {able}."
+        )
+    if not (model.base_url.startswith("https:") or is_loopback(model.base_url)):
+        raise InvalidInput("A cloud's credentials are not sent over plain HTTP.", "Give an https address.")
+    model.sign_in, model.key_env, model.sealed_key = True, None, None
 
 
 def _set_reasoning(model: Model, default: str | None, levels: list[str] | None) -> None:

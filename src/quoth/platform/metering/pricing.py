@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from quoth.lib.llm.addresses import is_loopback
+from quoth.lib.llm.clouds import CLOUDS
 from quoth.lib.llm.profiles import PROFILES
 from quoth.platform.metering.money import ATOMS_PER_CREDIT, Prices
 from quoth.platform.store.tables.base import now
@@ -66,6 +67,9 @@ def _provider_at(model: Model) -> str | None:
     profile = PROFILES.get(model.profile)
     if model.local or profile is None or profile.self_hosted or is_loopback(model.base_url):
         return None
+    if CLOUDS["aws"].serves(model.base_url):
+        # The list knows only Bedrock's older address.
+        return "aws"
     from genai_prices.data_snapshot import get_snapshot
 
     url = model.base_url.lower()

@@ -8,8 +8,10 @@ from quoth.base.errors import LimitExceeded, QuothError
 from quoth.lib.llm.discovery import discover
 from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.messages import Assistant, Request
+from quoth.lib.llm.profiles import ChatModel
 from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.metering.chat import Chat
+from quoth.platform.metering.entries import CONTEXT_WINDOWS
 from quoth.platform.metering.gateway import Caller, Gateway
 
 # Below this, the instructions and tool schemas leave little room for reading.
@@ -61,6 +63,8 @@ class Verdict:
 class Findings:
     checks: list[Check]
     tools: Verdict
+    # What its provider advertises, if that should replace the profile's guess.
+    context_window: int | None = None
 
 
 def inspect_model(gateway: Gateway, frozen: Frozen, answerer: str) -> list[Check]:
@@ -122,8 +126,21 @@ def try_model(gateway: Gateway, caller: Caller, frozen: Frozen, answerer: str, t
         disabled = f"{tools.detail} It is disabled for `explore` until it passes this test."
         checks[0] = replace(checks[0], detail=disabled)
     # The calls have shown that the server works, even if it will not describe itself.
-    checks += [check for check in inspect_model(gateway, frozen, answerer) if check.name == "window"]
-    return Findings(checks, tools)
+    try:
+        served = discover(frozen.unlocked(gateway.vault), gateway.enquire).context_window
+    except QuothError:
+        return Findings(checks, tools)
+    if served is not None and _should_take_up(frozen.model, served):
+        detail = f"{served:,} tokens, as its provider advertises. Quoth now uses them."
+        return Findings([*checks, Check("window", "ok", detail)], tools, served)
+    return Findings([*checks, _window(frozen, served, answerer)], tools)
+
+
+def _should_take_up(model: ChatModel, advertised: int) -> bool:
+    """Whether a hosted model still has its profile's guess for a window, and could have this one."""
+    is_guess = not model.profile.self_hosted and model.context_window == model.profile.context_window
+    is_usable = advertised in CONTEXT_WINDOWS and (model.max_output_tokens or 0) <= advertised // 2
+    return is_guess and is_usable and advertised != model.context_window
 
 
 def _check(name: str, verdict: Verdict, success: str, remedy: str) -> Check:
@@ -176,9 +193,13 @@ def _window(frozen: Frozen, served: int | None, answerer: str) -> Check:
             detail += " Past that, Ollama drops messages without saying so."
         restart = f", or start Ollama with OLLAMA_CONTEXT_LENGTH={assumed}" if is_ollama else ""
         return Check("window", "failed", detail, f"Run {setting(served)}{restart}.")
-    if served is not None and served > assumed and frozen.model.profile.self_hosted:
+    if served is not None and served > assumed:
         detail = f"Quoth uses {assumed:,} of the {served:,} tokens that the server allows."
-        return Check("window", "warning", detail, f"Run {setting(served)}.")
+        if frozen.model.profile.self_hosted or _should_take_up(frozen.model, served):
+            return Check("window", "warning", detail, f"Run {setting(served)}.")
+        if assumed >= EXPLORE_WINDOW:
+            # A hosted model's window may have been made smaller to save money.
+            return Check("window", "ok", detail)
     if assumed < EXPLORE_WINDOW and (is_ollama or answerer == "explore"):
         detail = f"{assumed:,} tokens leave little room for reading."
         if is_ollama:

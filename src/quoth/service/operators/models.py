@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from quoth.app import App
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import Conflict, InvalidInput, NotFound, QuothError
+from quoth.lib.llm.clouds import CLOUDS
 from quoth.lib.llm.profiles import PROFILES
 from quoth.platform.access.audit import audit
 from quoth.platform.metering import availability, catalogue, probing
@@ -30,6 +31,12 @@ class ModelOptions(Body):
 
     # No `key_env`: it would let a browser send any of the server's variables to an address of its choice.
     key: Annotated[str, Field(max_length=10_000)] | None = None
+    sign_in: bool | None = Field(
+        None, description="Use the server's credentials for the profile's cloud, in place of a key."
+    )
+    headers: dict[str, str] | None = Field(
+        None, description="Sent with each request. They replace all that it has."
+    )
     answerer: Literal["explore", "quick"] | None = None
     context_window: int | None = None
     max_output_tokens: int | None = None
@@ -57,6 +64,8 @@ class ProfileInfo(Shape):
     context_window: int
     reasoning_levels: list[str]
     usual_key_variable: str | None
+    address_form: str
+    cloud: str | None = Field(description="The cloud that it can sign in to.")
 
 
 class Currency(Shape):
@@ -111,8 +120,10 @@ def add_model(app: App, operator: OperatorActor, name: str, **entry: Any) -> Mod
                 f"Change it with `quoth model set`, or run `quoth model remove {name}` first.",
             )
         db.add(model := new_entry(app.vault, name, **_in_own_currency(app, entry)))
+        if model.sign_in:
+            _require_may_sign_in(operator, model)
         db.flush()
-        audit(db, None, None, "model_added", model=model.name, address=model.base_url)
+        audit(db, None, None, "model_added", model=model.name, address=model.base_url, sign_in=model.sign_in)
         return ModelInfo.of(model)
 
 
@@ -123,11 +134,12 @@ def change_model(app: App, operator: OperatorActor, model_id: str, /, **options:
         model = model_by_id(db, model_id)
         before = asdict(ModelInfo.of(model))
         change_entry(app.vault, model, **_in_own_currency(app, options))
+        if model.sign_in and not before["sign_in"]:
+            _require_may_sign_in(operator, model)
         after = ModelInfo.of(model)
         # A form sends every option, which would hide the one that changed, such as `local`.
         changed = {name: value for name, value in asdict(after).items() if value != before[name]}
-        if options.get("key") is not None:
-            changed["key"] = "replaced"
+        changed |= {name: "replaced" for name in ("key", "headers") if options.get(name) is not None}
         audit(db, None, None, "model_changed", model=model.name, **changed)
         return after
 
@@ -142,7 +154,7 @@ def remove_model(app: App, operator: OperatorActor, model_id: str) -> None:
 
 @requires("admin", fresh_passkey=True)
 def test_model(app: App, operator: OperatorActor, model_id: str) -> list[probing.Check]:
-    """A few small real calls, metered to the data folder's own organisation. The tool check's result is kept."""
+    """A few small real calls, metered to the data folder's own organisation. What they find out is kept."""
     from quoth.service.operators.model_trials import trials_for
 
     with operator.write(app) as db:
@@ -157,7 +169,22 @@ def test_model(app: App, operator: OperatorActor, model_id: str) -> list[probing
         with operator.write(app) as db:
             db.execute(update(Model).filter_by(id=model.id).values(tool_failure=failure))
             audit(db, None, None, "model_changed", model=model.name, passed_tool_check=found.tools.passed)
+    if found.context_window is not None:
+        with operator.write(app) as db:
+            unchanged = update(Model).filter_by(id=model.id, context_window=model.context_window)
+            db.execute(unchanged.values(context_window=found.context_window))
+            audit(db, None, None, "model_changed", model=model.name, context_window=found.context_window)
     return found.checks
+
+
+def _require_may_sign_in(operator: OperatorActor, model: Model) -> None:
+    """A browser must not be able to send the server's cloud credentials to an address of its choice."""
+    cloud = CLOUDS[str(PROFILES[model.profile].cloud)]
+    if not isinstance(operator, MachineOwner) and not cloud.serves(model.base_url):
+        raise InvalidInput(
+            "From the console, a model can sign in only at its cloud's own address.",
+            "For a proxy or a private address, use `quoth model add --sign-in` on the server.",
+        )
 
 
 def _in_own_currency(app: App, options: dict[str, Any]) -> dict[str, Any]:

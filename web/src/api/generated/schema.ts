@@ -2879,7 +2879,7 @@ export interface paths {
         put?: never;
         /**
          * Test Model
-         * @description A few small real calls, metered to the data folder's own organisation. The tool check's result is kept.
+         * @description A few small real calls, metered to the data folder's own organisation. What they find out is kept.
          */
         post: operations["test_model"];
         delete?: never;
@@ -4756,6 +4756,10 @@ export interface components {
             tool_failure: string | null;
             /** Has Stored Key */
             has_stored_key: boolean;
+            /** Sign In */
+            sign_in: boolean;
+            /** Header Names */
+            header_names: string[];
             /** Capabilities */
             capabilities: string[];
         };
@@ -4811,6 +4815,18 @@ export interface components {
         ModelOptions: {
             /** Key */
             key?: string | null;
+            /**
+             * Sign In
+             * @description Use the server's credentials for the profile's cloud, in place of a key.
+             */
+            sign_in?: boolean | null;
+            /**
+             * Headers
+             * @description Sent with each request. They replace all that it has.
+             */
+            headers?: {
+                [key: string]: string;
+            } | null;
             /** Answerer */
             answerer?: ("explore" | "quick") | null;
             /** Context Window */
@@ -5041,6 +5057,18 @@ export interface components {
         NewModel: {
             /** Key */
             key?: string | null;
+            /**
+             * Sign In
+             * @description Use the server's credentials for the profile's cloud, in place of a key.
+             */
+            sign_in?: boolean | null;
+            /**
+             * Headers
+             * @description Sent with each request. They replace all that it has.
+             */
+            headers?: {
+                [key: string]: string;
+            } | null;
             /** Answerer */
             answerer?: ("explore" | "quick") | null;
             /** Context Window */
@@ -5454,6 +5482,13 @@ export interface components {
             reasoning_levels: string[];
             /** Usual Key Variable */
             usual_key_variable: string | null;
+            /** Address Form */
+            address_form: string;
+            /**
+             * Cloud
+             * @description The cloud that it can sign in to.
+             */
+            cloud: string | null;
         };
         /**
          * Proposal

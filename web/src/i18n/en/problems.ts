@@ -63,8 +63,25 @@ export const problems = {
     remedy: "Ask whoever runs this server to replace it.",
   },
   model_out_of_credit: {
-    cause: "The account with the model’s provider is out of credit.",
-    remedy: "Ask whoever runs this server to top it up.",
+    cause: "The account with the model’s provider is out of credit, or at its spending limit.",
+    remedy: "Ask whoever runs this server to top it up or raise the limit.",
+  },
+  model_access_denied: {
+    cause: "The provider’s network rules or roles keep this server from the model.",
+    remedy: "Ask whoever runs this server to test the model.",
+  },
+  model_sign_in_failed: {
+    cause: "This server could not sign in to the model’s cloud.",
+    remedy: "Ask whoever runs this server to test the model.",
+  },
+  model_interrupted: { cause: "The model’s reply broke off.", remedy: "Retry in a moment." },
+  model_cut_off: {
+    cause: "The model’s reply was cut off before it was complete.",
+    remedy: "Ask a narrower question, or choose a lower reasoning level.",
+  },
+  model_declined: {
+    cause: "The model, or its provider’s content filter, declined to answer.",
+    remedy: "Reword the question, or choose other sources or another model.",
   },
   model_not_found: {
     cause: "The provider has no such model.",

@@ -36,7 +36,21 @@ export const problems: Messages["problems"] = {
   model_overloaded: { cause: "模型服务故障或过载。", remedy: "请稍后重试。" },
   model_rate_limited: { cause: "模型服务商正在限流。", remedy: "请一分钟后重试。" },
   model_key_rejected: { cause: "模型服务商拒绝了密钥。", remedy: "请联系运维人员更换。" },
-  model_out_of_credit: { cause: "模型服务商的账户余额不足。", remedy: "请联系运维人员充值。" },
+  model_out_of_credit: {
+    cause: "模型服务商的账户余额不足，或已达到消费上限。",
+    remedy: "请联系运维人员充值或提高上限。",
+  },
+  model_access_denied: {
+    cause: "服务商的网络规则或角色不允许本服务器使用该模型。",
+    remedy: "请联系运维人员测试该模型。",
+  },
+  model_sign_in_failed: { cause: "本服务器无法登录模型所在的云。", remedy: "请联系运维人员测试该模型。" },
+  model_interrupted: { cause: "模型的回复中断了。", remedy: "请稍后重试。" },
+  model_cut_off: { cause: "模型的回复未完成就被截断了。", remedy: "请缩小问题范围，或选择较低的推理级别。" },
+  model_declined: {
+    cause: "模型或其服务商的内容过滤器拒绝回答。",
+    remedy: "请换一种问法，或选择其他来源或模型。",
+  },
   model_not_found: { cause: "服务商没有此模型。", remedy: "请联系运维人员检查设置。" },
   model_refused: { cause: "模型服务拒绝了请求。", remedy: "请联系运维人员检查设置。" },
   model_reply_too_large: { cause: "模型的回复过大。", remedy: "请重试；如果问题持续，请联系运维人员。" },

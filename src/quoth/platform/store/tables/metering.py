@@ -18,6 +18,10 @@ class Model(Base):
     model_id: Mapped[str]
     key_env: Mapped[str | None]
     sealed_key: Mapped[str | None]
+    # In place of a key, it uses this machine's credentials for its profile's cloud.
+    sign_in: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # Each header's name, with its sealed value.
+    sealed_headers: Mapped[dict[str, Any] | None]
     answerer: Mapped[str]
     context_window: Mapped[int]
     max_output_tokens: Mapped[int | None]
