@@ -16,7 +16,7 @@ OUTCOMES = {
     *("memory changed", "memory refused", "signed on", "closest", "closest withheld"),
     *("lost by lapsing", "token used", "token expired"),
     *("navigated", "navigation withheld"),
-    *("context", "context withheld"),
+    *("context", "context withheld", "share closed"),
     *("switch opened", "agent kept out", "blocked, though shared"),
     *("source", "evidence", "forbidden", "source_deleted", "target_unavailable"),
 }

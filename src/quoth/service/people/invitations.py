@@ -135,8 +135,7 @@ def issue_invitation(
     if person is not None and db.get(WorkspaceMember, (workspace.id, person.id)) is not None:
         raise Conflict(f"{email} is already a member.", "Change their role instead.")
     if person is not None and was_removed_from(db, person.id, workspace.organisation_id):
-        # Its admins deactivated them, if anyone but an operator did, and now want them back.
-        person.active = not person.deactivated_by_operator
+        _welcome_back(db, person, workspace.organisation_id, invited_by)
     db.execute(delete(Invitation).filter_by(workspace_id=workspace.id, email=email))
     invitation = Invitation(
         hash=fingerprint(secret),
@@ -160,6 +159,13 @@ def issue_invitation(
     )
     url = links.link(db, settings, links.INVITATION, secret)
     return NewInvitation(**InvitationInfo.model_validate(invitation).model_dump(), url=url)
+
+
+def _welcome_back(db: Session, person: Person, organisation_id: str, invited_by: str | None) -> None:
+    """Undo the organisation's own deactivation, as no page lists someone who was removed."""
+    if not person.active and not person.deactivated_by_operator:
+        person.active = True
+        audit(db, organisation_id, invited_by, "person_active", person=person.id, active=True)
 
 
 def _find_invitation(db: Session, secret: str) -> Invitation:
