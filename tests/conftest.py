@@ -20,6 +20,7 @@ from tests.support.command import Command
 from tests.support.databases import put_empty_tables_in, speed_up_every_engine
 from tests.support.forks import ForkServer
 from tests.support.git_server import GitServer
+from tests.support.gitea import running_gitea
 from tests.support.model_server import ModelServer
 from tests.support.postgres import postgres_database
 from tests.support.repository import Repository
@@ -194,3 +195,10 @@ def web_app(request):
     if not shutil.which("npm"):
         pytest.skip(f"{request.node.name} needs Node.js, to build the web app")
     request.getfixturevalue("built_web_app")
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    """Shared by the run's tests, so each makes its own users and organisations. Mark them `long`."""
+    with running_gitea() as running:
+        yield running

@@ -95,7 +95,7 @@ def fill(home, scratch):
         }
 
 
-def check(q, facts):
+def check(q, facts, *, has_tokens=True):
     app = q.app
     assert app.settings.sync_minutes == 7
     assert q.read("shop", "README.md") == FORTY and "28" in q.read("rates", "rates.csv")
@@ -134,10 +134,8 @@ def check(q, facts):
         assert app.vault.unseal(db.scalars(select(Model.sealed_key)).one()) == KEY
         assert db.execute(select(Operator.name, Operator.role).join(Passkey)).all() == [("Olga", "admin")]
         # It has expired by now in a stored folder, which only a server's upkeep would act on.
-        assert (
-            db.scalar(select(Token.person_id).filter_by(hash=fingerprint(facts["token"])))
-            == q.actor.person_id
-        )
+        held = select(Token.person_id, Token.scope).filter_by(hash=fingerprint(facts["token"]))
+        assert db.execute(held).all() == ([(q.actor.person_id, "manage")] if has_tokens else [])
         account = db.scalars(select(CreditAccount)).one()
         assert account.reserved == 0 < account.settled == account.granted - account.balance
 

@@ -11,6 +11,8 @@ import httpx2
 from quoth.platform import links
 from quoth.platform.access import tenancy
 from quoth.platform.access.switch import set_switch
+from quoth.platform.identity.accounts import start_session
+from quoth.platform.identity.secrets import derived
 from quoth.platform.identity.tokens import issue_api_token
 from quoth.platform.store.tables.tenancy import OrganisationMember, Person, Workspace
 
@@ -189,6 +191,14 @@ class Server:
 
     def browser(self):
         self._clients.append(browser := Browser(self.url))
+        return browser
+
+    def signed_in(self, client):
+        """The same person in a browser, for what no token may do."""
+        with self.app.database.write() as db:
+            cookie = start_session(db, client.id)
+        self._clients.append(browser := Client(self.url, client.actor, None))
+        browser.http.headers = {"Cookie": f"quoth={cookie}", "X-CSRF-Token": derived(cookie, "csrf")}
         return browser
 
     def member(self, name, role="member", workspace_id=None):

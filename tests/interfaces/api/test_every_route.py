@@ -91,7 +91,12 @@ def belongings(server, model, admin, upstream):
     wiki = wait_for(
         lambda: [w for w in admin.get("wikis") if w["source_id"] == source and w["state"] == "ready"]
     )
+    account = admin.post("service-accounts", name=name)["id"]
     return {
+        "account_id": account,
+        "service_token_id": server.signed_in(admin).post(f"service-accounts/{account}/tokens", name=name)[
+            "id"
+        ],
         "page_id": wiki[0]["overview_id"],
         "organisation_id": admin.actor.organisation_id,
         "workspace_id": admin.actor.workspace_id,
@@ -152,6 +157,7 @@ PRECONDITIONS = {
     "delete_workspace": a_second_workspace,
     "hand_over_unmanaged_base": an_unmanaged_knowledge_base,
 }
+NEED_A_BROWSER = {"create_directory_token", "create_password_link", "create_service_token"}
 NOT_IDS = {"kind": "person", "marker": "1", "model_id": "quoth"}
 # Every member of a workspace may know of these.
 KNOWN_TO_COLLEAGUES = {
@@ -161,6 +167,8 @@ KNOWN_TO_COLLEAGUES = {
     "holder_id",
     "group_id",
     "invitation_id",
+    "account_id",
+    "service_token_id",
     # A share, as its organisation's admins know it.
     "link_id",
 }
@@ -190,7 +198,7 @@ def routes(server):
 
 def routes_with_ids(server):
     closed = [route for route in routes(server) if route[1] not in OPEN and "{" in route[1]]
-    return [route for route in closed if not route[1].startswith((CONSOLE, "/v1/"))]
+    return [route for route in closed if not route[1].startswith((CONSOLE, "/v1/", "/scim/"))]
 
 
 def smallest(schema, spec):
@@ -257,11 +265,12 @@ def test_the_same_requests_succeed_for_whoever_owns_the_ids(server, furnish):
         routes_with_ids(server), key=lambda r: (r[2] == "revoke_token", r[0] == "DELETE", -len(r[1]))
     ):
         special = PRECONDITIONS[route[2]](owner) if route[2] in PRECONDITIONS else {}
-        status, error = send(server, owner, route, ids | special)
+        client = server.signed_in(owner) if route[2] in NEED_A_BROWSER else owner
+        status, error = send(server, client, route, ids | special)
         if status == 404:
             # An earlier request has deleted it.
             ids = furnish(owner)
-            status, error = send(server, owner, route, ids | special)
+            status, error = send(server, client, route, ids | special)
         assert 200 <= status < 300, (route, error)
 
 

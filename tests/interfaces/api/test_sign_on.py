@@ -1,14 +1,20 @@
 """Single sign-on, against a provider on loopback."""
 
+from datetime import timedelta
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from joserfc.jwk import ECKey
+from sqlalchemy import update
 
 from quoth.base.errors import Forbidden
 from quoth.base.settings import Settings
 from quoth.platform.identity.accounts import issue_password_link
 from quoth.platform.identity.claims import identity_from
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.identity import SignOn
+from quoth.platform.store.tables.tenancy import GroupMember
+from tests.support.scim import Scim
 from tests.support.server import PASSWORD, secret_of
 from tests.support.sign_on_provider import Provider
 
@@ -155,3 +161,86 @@ def test_a_private_google_account_with_a_company_address_is_refused():
     assert identity_from(settings, [claims | {"hd": "example.com"}]).email == "ada@example.com"
     with pytest.raises(Forbidden, match="may not sign in"):
         identity_from(settings, [claims])
+
+
+def test_an_operator_can_trust_their_provider_for_named_domains():
+    def email(claims, **settings):
+        stated = ADA | {"iss": "https://login.example.com", "email_verified": False} | claims
+        try:
+            return identity_from(Settings(oidc_domains=["*"], **settings), [stated]).email
+        except Forbidden:
+            return None
+
+    trusted, entra = {"oidc_trusted_domains": ["Example.com"]}, {"oidc_verified_claim": "xms_edov"}
+    assert email({}) is None and email({}, **trusted) == "ada@example.com"
+    for address in ("ada@example.org", "ada@sub.example.com", "ada@example.org@example.com"):
+        assert email({"email": address}, **trusted) is None
+    assert [bool(email({"xms_edov": word}, **entra)) for word in ("1", "True", "0", None)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    with pytest.raises(ValueError, match="name each domain"):
+        Settings(oidc_trusted_domains=["*"])
+
+
+def let_days_pass(server, days):
+    with server.app.database.write() as db:
+        for table in (SignOn, GroupMember):
+            is_due = table.lapses_at <= now() + timedelta(days=days)
+            db.execute(update(table).where(is_due).values(lapses_at=now()))
+
+
+def test_tokens_and_mapped_groups_lapse_unless_a_sign_on_or_scim_vouches_for_them(server, reply):
+    owner, browser = server.owner, server.browser()
+    browser.enter(FINISH, **reply(browser, groups=["eng", "hr"]))
+    ada = server.client(owner.actor)
+    ada.http.headers["Authorization"] = f"Bearer {browser.post('/me/tokens', name='t')['token']}"
+    groups = {group["name"]: group["id"] for group in owner.get("groups")}
+    granted, denied = owner.knowledge_base(private=True), owner.knowledge_base()
+    owner.put(f"knowledge-bases/{granted}/roles/group/{groups['Engineers']}", role="viewer")
+    owner.put(f"knowledge-bases/{denied}/roles/group/{groups['People']}", role="none")
+
+    def reach(client):
+        return {base["id"] for base in client.get(owner.url("knowledge-bases"))} & {granted, denied}
+
+    let_days_pass(server, 13)
+    assert reach(ada) == {granted}
+    let_days_pass(server, 14)
+    assert ada.refusal("GET", "/me") == (401, "sign_on_lapsed")
+    assert ada.http.get(f"{server.url}/v1/models").status_code == 401
+    # The group that gave is gone, and the one that denied still does.
+    assert reach(browser) == set()
+    assert [group["lapsed_ids"] for group in owner.get("groups")] == [[browser.id]] * 2
+    browser.enter(FINISH, **reply(browser, groups=["eng", "hr"]))
+    assert reach(ada) == {granted}
+
+    scim = Scim(server, owner)
+    scim.add_user("ada@example.com")
+    let_days_pass(server, 14)
+    assert reach(ada) == set()
+    scim.add_group("Engineers", browser.id)
+    browser.enter(FINISH, **reply(browser, groups=["hr"]))
+    let_days_pass(server, 14)
+    assert reach(ada) == {granted}
+    owner.delete(f"{owner.organisation}/directory")
+    assert ada.refusal("GET", "/me") == (401, "sign_on_lapsed")
+
+
+def test_a_first_sign_on_opens_only_what_the_organisations_own_directory_made(server, reply):
+    ours, theirs, browser = (
+        Scim(server, server.owner),
+        Scim(server, server.tenant("Tenant")),
+        server.browser(),
+    )
+    ada = ours.add_user("ada@example.com")
+    theirs.add_user("bo@example.com")
+
+    assert (
+        browser.refusal("POST", FINISH, reply(browser, sub="2", email="bo@example.com"))[1]
+        == "account_exists"
+    )
+    assert browser.enter(FINISH, **reply(browser))["id"] == ada
+    namesake = server.browser()
+    assert namesake.refusal("POST", FINISH, reply(namesake, sub="3"))[1] == "account_exists"

@@ -66,7 +66,7 @@ def test_the_commands_restore_everything_and_keep_it_private(latest, home, cli, 
     with quoth.open(restored) as q:
         assert q.app.settings.database_url is None
         assert {source.search_state for source in q.sources()} == {"ready"}
-        check(q, latest.facts)
+        check(q, latest.facts, has_tokens=False)
         with pytest.raises(quoth.QuothError, match="is not empty"):
             restoring.restore(io.BytesIO(), restored)
         for file, cause in ((tmp_path / "all.tar.gz", "exists already"), (restored / "b", "inside the data")):
@@ -92,7 +92,7 @@ def test_every_row_goes_to_postgresql_and_back(latest, home, tmp_path, monkeypat
             )
         with closing(Database(tmp_path, url)) as database:
             assert inspect(database.engine).get_table_names() == []
-        restoring.restore(from_sqlite, tmp_path / "large")
+        restoring.restore(from_sqlite, tmp_path / "large", keep_tokens=True)
         assert all_rows(tmp_path / "large") == original
         from_postgresql = backup_of(tmp_path / "large")
         with pytest.raises(quoth.QuothError, match="holds Quoth's tables"):
@@ -100,7 +100,7 @@ def test_every_row_goes_to_postgresql_and_back(latest, home, tmp_path, monkeypat
         assert not (tmp_path / "second").exists()
         assert first_new_event(tmp_path / "large") > newest.id
 
-    restoring.restore(from_postgresql, tmp_path / "small")
+    restoring.restore(from_postgresql, tmp_path / "small", keep_tokens=True)
     assert all_rows(tmp_path / "small") == original
     assert first_new_event(tmp_path / "small") > newest.id
 

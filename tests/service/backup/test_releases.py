@@ -25,7 +25,7 @@ def test_a_released_folder_opens_whole(release, home):
 
 def test_a_released_backup_restores_whole(release, home):
     with release.backup.open("rb") as file:
-        restore(file, home)
+        restore(file, home, keep_tokens=True)
 
     with quoth.open(home) as q:
         check(q, release.facts)
@@ -59,7 +59,7 @@ def test_a_folder_and_a_backup_at_the_first_schema_migrate_whole(q, home, repo, 
             writer.add(archive.HEADER, header.model_dump_json().encode())
             writer.add("database-id", q.actor.person_id.encode())
             for table in first.sorted_tables:
-                writer.add_parts(f"tables/{table.name}", rows.lines_of(connection, table))
+                writer.add_parts(f"tables/{table.name}", rows.lines_of(connection, table.select()))
             totals = archive.Totals(members=writer.members, rows=counts, sequences={})
             writer.add(archive.TOTALS, totals.model_dump_json().encode())
     q.close()

@@ -1,6 +1,7 @@
 import { Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 
+import { words } from "../account/words";
 import { api } from "../api/client";
 import { useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
@@ -46,8 +47,15 @@ export function Groups({ people }: { people: Schemas["Member"][] }) {
             key={group.id}
             title={group.name}
             hint={
-              people.flatMap(({ id, name }) => (group.member_ids.includes(id) ? name : [])).join(", ") ||
-              t.common.people(0)
+              people
+                .flatMap(({ id, name }) =>
+                  group.lapsed_ids.includes(id)
+                    ? words.lapsed(name)
+                    : group.member_ids.includes(id)
+                      ? name
+                      : [],
+                )
+                .join(", ") || t.common.people(0)
             }
           >
             {isAdmin && (

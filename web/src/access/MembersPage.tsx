@@ -1,6 +1,8 @@
 import { Pencil, UserPlus } from "lucide-react";
 import { useState } from "react";
 
+import { Provisioning } from "../account/Provisioning";
+import { ServiceAccounts } from "../account/ServiceAccounts";
 import { api } from "../api/client";
 import { useAction, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
@@ -45,6 +47,8 @@ export default function MembersPage() {
             {isOrganisationAdmin && <DefaultMonthlyLimit />}
             {isAdmin && <Invitations />}
             <Groups people={people} />
+            {isAdmin && <ServiceAccounts />}
+            {isAdmin && isOrganisationAdmin && <Provisioning />}
           </>
         )}
       </Loaded>

@@ -1,6 +1,8 @@
-import { Coins, Eye, Trash2, UserCheck, UserMinus, UserX } from "lucide-react";
+import { Coins, Eye, KeyRound, Trash2, UserCheck, UserMinus, UserX } from "lucide-react";
 import { useState } from "react";
 
+import { PasswordLink } from "../account/PasswordLink";
+import { words as accountWords } from "../account/words";
 import { api } from "../api/client";
 import { useAction, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
@@ -18,7 +20,7 @@ import { words } from "./words";
 
 type Member = Schemas["Member"];
 type Role = Schemas["RoleChange"]["role"];
-type Dialog = "access" | "limit" | "deactivate" | "leaveWorkspace" | "leaveOrganisation";
+type Dialog = "access" | "limit" | "password" | "deactivate" | "leaveWorkspace" | "leaveOrganisation";
 
 /** The workspace's members and, for the organisation's admins, its other people too. */
 export function People({ members }: { members: Member[] }) {
@@ -112,6 +114,11 @@ function PersonItem({ person, workspaceRole, organisationRole }: Props) {
               <MenuItem icon={Coins} onSelect={() => setDialog("limit")}>
                 {t.organisation.monthlyLimit}
               </MenuItem>
+              {person.active && person.email && (
+                <MenuItem icon={KeyRound} onSelect={() => setDialog("password")}>
+                  {accountWords.passwordLink}
+                </MenuItem>
+              )}
               {person.active ? (
                 <MenuItem icon={UserX} onSelect={() => setDialog("deactivate")}>
                   {t.organisation.deactivate}
@@ -136,6 +143,7 @@ function PersonItem({ person, workspaceRole, organisationRole }: Props) {
         </Menu>
       )}
       {dialog === "access" && <MemberAccess person={person} onClose={close} />}
+      {dialog === "password" && <PasswordLink person={person} onClose={close} />}
       {dialog === "limit" && <MonthlyLimitModal person={person} onClose={close} />}
       {dialog === "deactivate" && (
         <FormModal

@@ -9,13 +9,14 @@ import { Usage } from "../organisation/Usage";
 import { OwnShares } from "../sharing/SentShares";
 import { Session, signOut, useMe } from "../shell/session";
 import { Button } from "../ui/Button";
-import { Field, type Values } from "../ui/Form";
+import { Checkbox, Field, type Values } from "../ui/Form";
 import { FormModal, NameModal } from "../ui/Modal";
 import { Avatar, Item, Page, Section } from "../ui/Page";
 import { toast } from "../ui/Toasts";
 import { OwnData } from "./OwnData";
 import { SignInMethods } from "./SignInMethods";
 import { Tokens } from "./Tokens";
+import { words } from "./words";
 
 export default function AccountPage() {
   const me = useMe();
@@ -24,7 +25,8 @@ export default function AccountPage() {
   const close = () => setModal(undefined);
   const leaving = useAction(() => signOut(true), { refreshes: false });
   const changePassword = async ({ text }: Values) => {
-    await api("change_password", { body: { current: text("current"), new: text("password") } });
+    const body = { current: text("current"), new: text("password"), end_tokens: !!text("end_tokens") };
+    await api("change_password", { body });
     toast(t.account.passwordChanged);
   };
   return (
@@ -67,6 +69,7 @@ export default function AccountPage() {
             required
           />
           <NewPasswordField label={t.account.newPassword} />
+          <Checkbox name="end_tokens" label={words.endTokens} hint={words.endTokensHint} />
         </FormModal>
       )}
     </Page>

@@ -1,8 +1,10 @@
 import { useAction, useApi } from "../api/queries";
 import { startSignOn } from "../entry/signOn";
 import { t, translated } from "../i18n";
+import { moment } from "../lib/format";
 import { Button } from "../ui/Button";
 import { Item } from "../ui/Page";
+import { words as accountWords } from "./words";
 
 const words = translated(
   {
@@ -24,6 +26,7 @@ const words = translated(
 export function SignInMethods({ onChangePassword }: { onChangePassword: () => void }) {
   const offer = useApi("get_sign_on", {}).data;
   const methods = useApi("get_sign_in_methods", {}).data;
+  const resets = useApi("list_password_resets", {}).data;
   const connecting = useAction(() => startSignOn(), { refreshes: false });
   if (!methods) return null;
   return (
@@ -33,6 +36,9 @@ export function SignInMethods({ onChangePassword }: { onChangePassword: () => vo
           <Button onClick={onChangePassword}>{t.account.changePassword}</Button>
         </Item>
       )}
+      {resets?.map(({ at, by }) => (
+        <Item key={at} title={accountWords.reset(moment(at), by)} hint={accountWords.resetHint} />
+      ))}
       {offer?.enabled && (
         <Item title={offer.name || words.title} hint={!methods.sign_on && words.hint}>
           {methods.sign_on && <span className="badge good">{words.connected}</span>}

@@ -5,66 +5,102 @@ import { api } from "../api/client";
 import { useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { t } from "../i18n";
-import { date } from "../lib/format";
+import { date, dotted } from "../lib/format";
 import { Button } from "../ui/Button";
-import { Field, Form, type Values } from "../ui/Form";
+import { Field, Form, Options, SelectField, type Values } from "../ui/Form";
 import { Loaded } from "../ui/Loaded";
 import { FormModal, Modal, Secret } from "../ui/Modal";
 import { Item, Section } from "../ui/Page";
+import { words } from "./words";
+
+type Token = Schemas["TokenInfo"];
 
 export function Tokens() {
-  const [isCreating, setCreating] = useState(false);
-  const [doomed, setDoomed] = useState<Schemas["TokenInfo"]>();
-  const create = (
-    <Button icon={Plus} onClick={() => setCreating(true)}>
-      {t.account.newToken}
-    </Button>
-  );
+  const signsOn = useApi("get_sign_in_methods", {}).data?.sign_on;
+  const hint = signsOn ? `${t.account.tokensHint} ${words.renewal}` : t.account.tokensHint;
   return (
-    <Section title={t.account.tokens} hint={t.account.tokensHint} action={create}>
+    <Section
+      title={t.account.tokens}
+      hint={hint}
+      action={<NewToken create={(body) => api("create_token", { body })} />}
+    >
       <Loaded query={useApi("list_tokens", {})}>
         {(tokens) => (
           <div className="card">
             {tokens.map((token) => (
-              <Item
+              <TokenItem
                 key={token.id}
-                lead={<KeyRound aria-hidden />}
-                title={token.name}
-                hint={t.common.expires(date(token.expires_at))}
-              >
-                <Button onClick={() => setDoomed(token)}>{t.account.revoke}</Button>
-              </Item>
+                token={token}
+                revoke={() => api("revoke_token", { token_id: token.id })}
+              />
             ))}
             {tokens.length === 0 && <p className="item muted">{t.account.noTokens}</p>}
           </div>
         )}
       </Loaded>
-      {isCreating && <NewToken onClose={() => setCreating(false)} />}
-      {doomed && (
-        <FormModal
-          title={t.account.revokeNamed(doomed.name)}
-          description={t.account.revokeHint}
-          submit={t.account.revoke}
-          danger
-          action={() => api("revoke_token", { token_id: doomed.id })}
-          onClose={() => setDoomed(undefined)}
-        />
-      )}
     </Section>
   );
 }
 
-function NewToken({ onClose }: { onClose: () => void }) {
+export function TokenItem({ token, revoke }: { token: Token; revoke: () => Promise<unknown> }) {
+  const [isRevoking, setRevoking] = useState(false);
+  return (
+    <Item
+      lead={<KeyRound aria-hidden />}
+      title={token.name}
+      hint={dotted(words.scopes[token.scope], t.common.expires(date(token.expires_at)))}
+    >
+      <Button onClick={() => setRevoking(true)}>{t.account.revoke}</Button>
+      {isRevoking && (
+        <FormModal
+          title={t.account.revokeNamed(token.name)}
+          description={t.account.revokeHint}
+          submit={t.account.revoke}
+          danger
+          action={revoke}
+          onClose={() => setRevoking(false)}
+        />
+      )}
+    </Item>
+  );
+}
+
+interface Creating {
+  create: (body: Schemas["TokenRequest"]) => Promise<Schemas["NewToken"]>;
+}
+
+export function NewToken({ create }: Creating) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <Button icon={Plus} onClick={() => setOpen(true)}>
+        {t.account.newToken}
+      </Button>
+      {isOpen && <NewTokenModal create={create} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function NewTokenModal({ create, onClose }: Creating & { onClose: () => void }) {
   const [token, setToken] = useState<string>();
-  const create = async ({ text }: Values) =>
-    setToken((await api("create_token", { body: { name: text("name"), days: Number(text("days")) } })).token);
+  const [scope, setScope] = useState<Token["scope"]>("ask");
+  const save = async ({ text }: Values) =>
+    setToken((await create({ name: text("name"), days: Number(text("days")), scope })).token);
   return (
     <Modal title={t.account.newToken} description={token && t.account.shownOnce} onClose={onClose}>
       {token ? (
         <Secret label={t.account.token} value={token} />
       ) : (
-        <Form submit={t.common.create} action={create} onCancel={onClose}>
+        <Form submit={t.common.create} action={save} onCancel={onClose}>
           <Field label={t.common.name} name="name" maxLength={100} required />
+          <SelectField
+            label={words.scope}
+            hint={words.scopeHints[scope]}
+            value={scope}
+            onChange={(event) => setScope(event.target.value as Token["scope"])}
+          >
+            <Options labels={words.scopes} />
+          </SelectField>
           <Field
             label={t.account.days}
             name="days"

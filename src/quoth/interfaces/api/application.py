@@ -22,6 +22,7 @@ from quoth.interfaces.api import (
     organisations,
     permissions,
     programs,
+    scim,
     shares,
     sign_in,
     sources,
@@ -43,7 +44,7 @@ MAX_BODY_BYTES = 1024 * 1024
 HASHING_REQUESTS = 4
 
 _FEATURES = (
-    *(sign_in, account, organisations, workspaces, permissions),
+    *(sign_in, account, organisations, workspaces, permissions, scim),
     *(sources, browsing, conversations, evidence, shares, notices, programs),
     *(memory, knowledge, wiki),
     *(console, models, usage),
@@ -76,6 +77,7 @@ def create_api(app: App, *, takes_jobs: bool = True) -> FastAPI:
     for base in ("", "/w/{workspace_id}"):
         for protocol in (mcp, completions):
             api.include_router(protocol.router, prefix=base, include_in_schema=False)
+    api.include_router(scim.protocol, include_in_schema=False)
     serve_web_app(api, app)
     api.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     api.add_middleware(Edge)

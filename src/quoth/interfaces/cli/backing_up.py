@@ -44,6 +44,12 @@ def backup(
 def restore(
     file: Annotated[str, typer.Argument(help="A backup, or - for standard input.")],
     index: Annotated[bool, typer.Option(help="Rebuild the indexes now, or leave that to the server.")] = True,
+    keep_tokens: Annotated[
+        bool,
+        typer.Option(
+            "--keep-tokens", help="Keep sign-ins, tokens and invitations. Only if none was revoked since."
+        ),
+    ] = False,
 ) -> None:
     """Restore a backup into an empty data folder, and into QUOTH_DATABASE_URL's database if that is set."""
     from quoth.app import App
@@ -56,8 +62,10 @@ def restore(
         showing_progress() as progress,
         nullcontext(sys.stdin.buffer) if file == STREAM else Path(file).expanduser().open("rb") as content,
     ):
-        restored = restoring.restore(content, home, progress)
+        restored = restoring.restore(content, home, progress, keep_tokens=keep_tokens)
     say(f"Restored the backup of {restored.created_at}, with {_sources(restored.sources)}, into {home}.")
+    if not keep_tokens:
+        say("Sign-ins, API and SCIM tokens, password links and invitations have ended.")
     if restored.interrupted_turns:
         say(f"Questions that were still being answered, and can be retried: {restored.interrupted_turns:,}.")
     if restored.has_unused_settings:

@@ -17,7 +17,7 @@ def audit(db: Session, organisation_id: str | None, actor_id: str | None, action
             actor_id=actor_id,
             operator_id=acting_operator(db),
             action=action,
-            detail=detail,
+            detail=detail | db.info.get("audit_detail", {}),
         )
     )
 
@@ -45,6 +45,11 @@ def audit_own_account(db: Session, person_id: str, action: str, **detail: Any) -
 def act_as(db: Session, operator_id: str) -> None:
     """Names the operator behind all that this transaction does."""
     db.info["operator_id"] = operator_id
+
+
+def act_as_directory(db: Session) -> None:
+    """Marks all that this transaction does as an identity provider's, which would else read as an operator's."""
+    db.info["audit_detail"] = {"scim": True}
 
 
 def acting_operator(db: Session) -> str | None:

@@ -45,10 +45,19 @@ def start_session(db: Session, person_id: str) -> str:
     return tokens.issue(db, person_id, "cookie", tokens.COOKIE_LIFETIME)[1]
 
 
-def issue_password_link(db: Session, person_id: str) -> str:
+def issue_password_link(
+    db: Session,
+    person_id: str,
+    lifetime: timedelta = tokens.PASSWORD_LINK_LIFETIME,
+    sent_by: str | None = None,
+) -> str:
     """The secret of a one-time link that sets a password. Earlier links stop working."""
     tokens.revoke_all(db, person_id, "password")
-    return tokens.issue(db, person_id, "password", tokens.PASSWORD_LINK_LIFETIME)[1]
+    if db.get_one(Person, person_id).is_service:
+        raise Conflict("A service account cannot sign in.", "Give it a token instead.")
+    link, secret = tokens.issue(db, person_id, "password", lifetime)
+    link.sent_by = sent_by
+    return secret
 
 
 def set_active(db: Session, person: Person, *, active: bool) -> None:
@@ -81,7 +90,7 @@ def check_password(database: Database, account: str, address: str, stored: str |
 def wrong_password() -> Unauthenticated:
     return Unauthenticated(
         "The e-mail address or the password is wrong.",
-        "Whoever runs Quoth can give you a link to set a new password.",
+        "An admin can give you a link to set a new password.",
         code="wrong_password",
     )
 

@@ -24,6 +24,7 @@ from quoth.base.progress import Progress, Step, silent
 from quoth.base.settings import SETTINGS_FILE, load_settings
 from quoth.knowledge.connectors.registry import kinds_taking_uploads
 from quoth.knowledge.sources import work
+from quoth.platform.access.audit import audit
 from quoth.platform.backup import archive, repositories, rows
 from quoth.platform.backup.archive import Header, Reader, Totals, damaged
 from quoth.platform.data_folder import KEPT_FILES, PAIRING_FILE, RESTORING, furnish
@@ -35,8 +36,10 @@ from quoth.platform.store.database import Database
 from quoth.platform.store.schema import known_versions, upgrade
 from quoth.platform.store.tables.base import Base
 from quoth.platform.store.tables.conversations import Attempt
+from quoth.platform.store.tables.identity import Directory, Invitation, Token
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.metering import ModelCall
+from quoth.platform.store.tables.operators import OperatorSession, Ticket
 from quoth.platform.store.tables.sources import Pin, Projection, Source, Upload
 from quoth.platform.store.tables.tenancy import Installation
 from quoth.platform.store.tables.wiki import Wiki, WikiIndex
@@ -66,7 +69,10 @@ class Restored:
     has_unused_settings: bool
 
 
-def restore(file: IO[bytes], home: Path, progress: Progress = silent) -> Restored:
+def restore(
+    file: IO[bytes], home: Path, progress: Progress = silent, *, keep_tokens: bool = False
+) -> Restored:
+    """`keep_tokens` is for a move, where nothing can have been revoked since the backup."""
     # The target's own settings choose the database. The backup's would name the one that it came from.
     url = load_settings(home).database_url
     with (
@@ -86,6 +92,8 @@ def restore(file: IO[bytes], home: Path, progress: Progress = silent) -> Restore
         try:
             with database.write() as db:
                 _check_identity(db, staging)
+                if not keep_tokens:
+                    _end_ways_in(db)
                 turns = _end_what_was_running(db)
                 sources = _queue_rebuilding(db)
             is_unused = _move_in(staging, home)
@@ -200,6 +208,14 @@ def _check_identity(db: Session, staging: Path) -> None:
     with closing(db.scalars(union_all(*(select(column) for column in columns)))) as names:
         if not all(re.fullmatch(r"[\w-]+", name, re.ASCII) for name in names if name is not None):
             raise damaged("its rows name files outside the data folder")
+
+
+def _end_ways_in(db: Session) -> None:
+    """A backup cannot know which sign-ins, tokens, links and invitations were revoked after it, so all end."""
+    for table in (Token, Invitation, Ticket, OperatorSession):
+        db.execute(delete_rows(table))
+    db.execute(update(Directory).values(hash=None))
+    audit(db, None, None, "restored")
 
 
 def _end_what_was_running(db: Session) -> int:

@@ -85,7 +85,10 @@ def get_me(app: App, presented: Credential) -> Me:
 
 def update_me(app: App, me: Authenticated, presented: Credential, request: Naming) -> Me:
     with app.database.write() as db:
-        db.get_one(Person, me.person_id).name = request.name
+        person = db.get_one(Person, me.person_id)
+        if person.is_service:
+            raise Forbidden("A service account cannot rename itself.")
+        person.name = request.name
     return get_me(app, presented)
 
 

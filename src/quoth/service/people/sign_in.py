@@ -4,13 +4,15 @@ from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from quoth.app import App
-from quoth.base.errors import Conflict, NotFound
+from quoth.base.errors import Conflict, Forbidden, NotFound
+from quoth.platform.access.audit import audit_own_account
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity import accounts, passwords, tokens
 from quoth.platform.identity.tokens import Authenticated, Credential
-from quoth.platform.store.tables.identity import SignOn
+from quoth.platform.store.tables.identity import SignOn, Token
 from quoth.platform.store.tables.tenancy import Person
+from quoth.service.people import password_resets
 from quoth.service.shapes import Body, LinkToken, Name, Secret, Shape
 
 
@@ -69,16 +71,16 @@ def sign_out(app: App, me: Authenticated, *, everywhere: bool) -> None:
 
 def inspect_password_link(app: App, request: LinkToken) -> PasswordLinkDetails:
     with app.database.read() as db:
-        return PasswordLinkDetails(email=_person_for_link(db, request.token).email)
+        return PasswordLinkDetails(email=_open_link(db, request.token)[0].email)
 
 
 def use_password_link(app: App, request: NewPassword) -> str:
     """Set the password, and for the owner's first link their address and name. Returns a cookie's secret."""
     with app.database.read() as db:
-        _person_for_link(db, request.token)
+        _open_link(db, request.token)
     password_hash = passwords.hash_password(request.password)
     with app.database.write() as db:
-        person = _person_for_link(db, request.token)
+        person, sent_by = _open_link(db, request.token)
         if person.email is None:
             email = accounts.check_email(request.email or "")
             if accounts.find_person(db, email):
@@ -90,11 +92,21 @@ def use_password_link(app: App, request: NewPassword) -> str:
             db.execute(delete(SignOn).filter_by(person_id=person.id))
         tokens.revoke_all(db, person.id, "cookie", "password")
         person.password_hash = password_hash
+        if sent_by is not None:
+            audit_own_account(db, person.id, password_resets.USED, person=sent_by)
         return accounts.start_session(db, person.id)
 
 
-def _person_for_link(db: Session, secret: str) -> Person:
+def _open_link(db: Session, secret: str) -> tuple[Person, str | None]:
+    """Whose password it sets, and the id of the admin who made it, if one did."""
     found = tokens.find_holder(db, "password", secret)
+    spent = NotFound("This link has expired or has been used.", "Ask whoever sent it for a new one.")
     if found is None:
-        raise NotFound("This link has expired or has been used.", "Ask whoever runs Quoth for a new one.")
-    return db.get_one(Person, found.person_id)
+        raise spent
+    person, sent_by = db.get_one(Person, found.person_id), db.get_one(Token, found.token_id).sent_by
+    if sent_by is not None:
+        try:
+            password_resets.require_resettable(db, sent_by, person)
+        except Forbidden:
+            raise spent from None
+    return person, sent_by

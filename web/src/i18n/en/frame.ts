@@ -89,8 +89,7 @@ export const entry = {
   resetTitle: "Set a new password",
   setPassword: "Set password",
   spentTitle: "This link no longer works",
-  spentPasswordLink:
-    "It was used, replaced or has expired. Sign in, or ask whoever runs this server for a new one.",
+  spentPasswordLink: "It was used, replaced or has expired. Sign in, or ask whoever sent it for a new one.",
   spentInvitation: "The invitation was used, withdrawn or has expired. Sign in, or ask for a new one.",
   joinTitle: (workspace: string) => `Join ${workspace}`,
   invitedAs: (email: string) => `You were invited as ${email}.`,

@@ -83,7 +83,7 @@ export const account = {
   signInsHint: "On every browser, this one included.",
   signOutEverywhere: "Sign out everywhere",
   tokens: "API tokens",
-  tokensHint: "For scripts and agents. A token has your access.",
+  tokensHint: "For scripts and agents. A token acts as you, within its scope.",
   token: "API token",
   newToken: "New token",
   noTokens: "You have no tokens.",

@@ -89,7 +89,7 @@ export const entry: Messages["entry"] = {
   resetTitle: "设置新密码",
   setPassword: "设置密码",
   spentTitle: "此链接已失效",
-  spentPasswordLink: "它已被使用、被替换或已过期。请直接登录，或向运维人员索取新链接。",
+  spentPasswordLink: "它已被使用、被替换或已过期。请直接登录，或向发送者索取新链接。",
   spentInvitation: "邀请已被使用、撤回或已过期。请直接登录，或索取新的邀请。",
   joinTitle: (workspace) => `加入 ${workspace}`,
   invitedAs: (email) => `受邀邮箱：${email}`,

@@ -82,7 +82,7 @@ export const account: Messages["account"] = {
   signInsHint: "包括当前浏览器在内的所有浏览器。",
   signOutEverywhere: "全部退出",
   tokens: "API 令牌",
-  tokensHint: "供脚本和智能体使用，令牌拥有与你相同的权限。",
+  tokensHint: "供脚本和智能体使用，令牌在其权限范围内以你的身份操作。",
   token: "API 令牌",
   newToken: "新建令牌",
   noTokens: "你还没有令牌。",

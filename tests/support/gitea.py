@@ -1,0 +1,136 @@
+"""A real Gitea on loopback. QUOTH_TEST_GITEA names its program; without that, conda-forge's is installed."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager, suppress
+from html import unescape
+from pathlib import Path
+
+import httpx2
+import pytest
+from filelock import FileLock
+
+from tests.support.server import PASSWORD, wait_for
+
+ADMIN = "boss"
+_SETTINGS = """\
+RUN_USER = {user}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+[security]
+INSTALL_LOCK = true
+[oauth2]
+JWT_SIGNING_ALGORITHM = ES256
+[cron.update_checker]
+ENABLED = false
+[actions]
+ENABLED = false
+[log]
+MODE = file
+"""
+
+
+class Gitea:
+    def __init__(self, url):
+        self.url = url
+
+    def api(self, method, path, user=ADMIN, /, **body):
+        reply = httpx2.request(
+            method,
+            f"{self.url}/api/v1{path}",
+            json=body or None,
+            auth=(user, PASSWORD),
+            trust_env=False,
+            timeout=60,
+        )
+        assert reply.is_success, reply.text
+        return reply.json() if reply.content else None
+
+    def add_user(self, name):
+        account = {"username": name, "email": f"{name}@example.com", "password": PASSWORD}
+        return self.api("POST", "/admin/users", **account, must_change_password=False)
+
+    def authorise(self, url, user):
+        """Sign in and agree, as a browser would. Returns where Gitea sends it back to."""
+        with httpx2.Client(base_url=self.url, trust_env=False, timeout=60) as browser:
+
+            def submit(page, action, **fields):
+                hidden = re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page.text)
+                return browser.post(action, data={name: unescape(value) for name, value in hidden} | fields)
+
+            submit(browser.get("/user/login"), "/user/login", user_name=user, password=PASSWORD)
+            page = browser.get(url)
+            if not page.has_redirect_location:
+                page = submit(page, "/login/oauth/grant", granted="true")
+            return page.headers["Location"]
+
+
+@contextmanager
+def running_gitea():
+    program = _program()
+    with tempfile.TemporaryDirectory() as home, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        settings = Path(home, "app.ini")
+        options = {"cwd": home, "stdout": subprocess.DEVNULL}
+        # Gitea refuses to run as root.
+        user = "nobody" if os.geteuid() == 0 else Path(home).owner()
+        settings.write_text(_SETTINGS.format(user=user, port=port))
+        if os.geteuid() == 0:
+            options["user"] = user
+            for path in (home, settings):
+                shutil.chown(path, user)
+        options["env"] = {"HOME": home, "USER": user, "PATH": f"{program.parent}:{os.defpath}"}
+        command = [program, "--work-path", home, "--config", settings]
+        subprocess.run([*command, "migrate"], check=True, **options)
+        admin = ["--username", ADMIN, "--email", f"{ADMIN}@example.com", "--password", PASSWORD]
+        subprocess.run(
+            [*command, "admin", "user", "create", "--admin", "--must-change-password=false", *admin],
+            check=True,
+            **options,
+        )
+        with subprocess.Popen([*command, "web"], **options) as process:
+            try:
+                gitea = Gitea(f"http://127.0.0.1:{port}")
+                wait_for(lambda: _answers(gitea, process))
+                yield gitea
+            finally:
+                process.kill()
+
+
+def _answers(gitea, process):
+    assert process.poll() is None, "Gitea has stopped."
+    with suppress(httpx2.TransportError):
+        return httpx2.get(f"{gitea.url}/api/healthz", trust_env=False).is_success
+    return False
+
+
+def _program():
+    if os.name == "nt":
+        pytest.skip("Gitea is not set up for Windows.")
+    if given := os.environ.get("QUOTH_TEST_GITEA"):
+        return Path(given)
+    # Not in a cache folder, which the user `nobody` may be unable to reach.
+    prefix = Path(tempfile.gettempdir(), f"quoth-gitea-{os.geteuid()}")
+    with FileLock(f"{prefix}.lock"):
+        assert not prefix.exists() or prefix.stat().st_uid == os.geteuid(), (
+            f"{prefix} belongs to someone else."
+        )
+        if not (prefix / "bin/gitea").exists():
+            if not shutil.which("micromamba"):
+                pytest.skip("Install micromamba, or set QUOTH_TEST_GITEA.")
+            install = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge", "gitea"]
+            subprocess.run([*install, "--prefix", prefix], check=True)
+    return prefix / "bin/gitea"
