@@ -119,7 +119,7 @@ def share_turn(db: Session, actor: Actor, turn_id: str, audience: Audience) -> s
     if not _Sharers(db).may_see(actor, attempt.drew_on):
         raise Forbidden(
             "This answer drew on a source that you may no longer see, so it cannot be shared.",
-            "Ask the question again, and share the new answer.",
+            "Ask the question in a new conversation, and share that answer.",
             code="share_sources_closed",
         )
     citations = db.scalars(select(Citation).filter_by(attempt_id=attempt.id)).all()

@@ -20,6 +20,10 @@ export const problems = {
     cause: "Questions are switched off for this organisation.",
     remedy: "An admin can switch them on, on the Organisation page.",
   },
+  share_sources_closed: {
+    cause: "This answer drew on a source that you may no longer see, so it cannot be shared.",
+    remedy: "Ask the question in a new conversation, and share that answer.",
+  },
   scope_gone: {
     cause: "This conversation cannot go on: its sources were deleted, or you may no longer ask about them.",
     remedy: "Start a new conversation, with other sources.",

@@ -12,6 +12,10 @@ export const problems: Messages["problems"] = {
   rate_limited: { cause: "尝试次数过多。", remedy: "请等几分钟再试。" },
   too_large: { cause: "内容超过了服务器允许的大小。", remedy: "请拆分后再试。" },
   organisation_disabled: { cause: "此组织已关闭提问。", remedy: "管理员可在“组织”页面中开启。" },
+  share_sources_closed: {
+    cause: "此回答用到了你已无权查看的来源，因此无法分享。",
+    remedy: "请在新对话中重新提问，再分享新的回答。",
+  },
   scope_gone: {
     cause: "此对话无法继续：其来源已被删除，或你已无权就其提问。",
     remedy: "请选择其他来源，开始新的对话。",
