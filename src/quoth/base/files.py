@@ -81,6 +81,12 @@ def children(folder: Path) -> list[Path]:
     return list(folder.iterdir()) if folder.is_dir() else []
 
 
+def leading_folders(path: str, depth: int) -> str:
+    """Up to this many of the folders that a source's path starts with, as in "src/app/". At the top, ""."""
+    *folders, _ = path.split("/")
+    return "/".join([*folders[:depth], ""])
+
+
 def display_path(raw: bytes) -> str:
     """A path as text, even if it is not UTF-8. Content is found by its blob, never by this name."""
     return raw.decode(errors="backslashreplace")

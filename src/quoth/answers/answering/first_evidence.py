@@ -84,9 +84,10 @@ class _Chosen:
     def __init__(self, context: LoopContext, room: Room) -> None:
         self._context, self._room = context, room
         self.groups: dict[str, list[Shown]] = {"found": [], "uses": [], "others": []}
+        self._rendered: dict[str, dict[OutlinedFile, Json]] = {key: {} for key in self.groups}
 
     def result(self) -> Json:
-        return {key: by_file(self._context, shown) for key, shown in self.groups.items() if shown}
+        return {key: list(files.values()) for key, files in self._rendered.items() if files}
 
     def lacks(self, hit: Hit) -> bool:
         shown = (each for group in self.groups.values() for each in group)
@@ -94,10 +95,13 @@ class _Chosen:
 
     def add(self, key: str, shown: Shown, share: float) -> bool:
         """Add lines to a group, unless all would then take more than this share of the room."""
-        self.groups[key].append(shown)
-        fits = self._room.scaled(share).holds(self.result())
-        if not fits:
-            self.groups[key].pop()
+        before = self._rendered[key]
+        [rendered] = by_file(self._context, [e for e in (*self.groups[key], shown) if e.file == shown.file])
+        self._rendered[key] = before | {shown.file: rendered}
+        if fits := self._room.scaled(share).holds(self.result()):
+            self.groups[key].append(shown)
+        else:
+            self._rendered[key] = before
         return fits
 
     def add_hits(self, hits: Sequence[Hit], named: Sequence[Hit], share: float) -> list[tuple[Hit, Shown]]:

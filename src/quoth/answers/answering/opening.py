@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from quoth.answers.answering import prompts
 from quoth.answers.answering.first_evidence import first_evidence
 from quoth.answers.answering.research import Place, Question, Research
+from quoth.base.files import leading_folders
 from quoth.knowledge.retrieval.tools.results import Json, Room, shortened, to_text, with_evidence_ids
 from quoth.lib.llm.messages import Message, System, User
 from quoth.lib.llm.sizing import Size, message_size
@@ -61,7 +62,7 @@ def _maps(research: Research, characters: int) -> dict[str, str]:
     maps = {}
     for root in roots:
         paths = research.trees[root].contents.files
-        sizes = Counter(_folder(path) for path in paths if not path.startswith("."))
+        sizes = Counter(leading_folders(path, 2) or path for path in paths if not path.startswith("."))
         entries, left = [], characters // len(roots)
         for name, files in sizes.most_common():
             entry = f"{shortened(name, 80)} {files}" if name.endswith("/") else shortened(name, 80)
@@ -73,9 +74,3 @@ def _maps(research: Research, characters: int) -> dict[str, str]:
             research.directories.name(Place(root, ""))
             maps[root] = ", ".join(sorted(entries) + ["…"] * (len(entries) < len(sizes)))
     return maps
-
-
-def _folder(path: str) -> str:
-    """A path's folder, two levels deep at most, or the file itself if it is at the top."""
-    *folders, name = path.split("/")
-    return "/".join([*folders[:2], ""]) or name

@@ -9,6 +9,7 @@ from quoth.answers.answering.quoting import quotation
 from quoth.answers.answering.readings import roots_meant
 from quoth.answers.answering.research import Draft, Place, Research
 from quoth.base.evidence import Evidence
+from quoth.base.files import leading_folders
 from quoth.knowledge.retrieval.tree import File
 from quoth.lib.index.roles import role_of
 from quoth.lib.intents.phrasebook import Reading
@@ -20,6 +21,8 @@ READ_LINES = 2000
 MAX_FOLDERS = 12
 LEAST_WORDS = 6
 
+# These say nothing themselves, so the folders below them are listed.
+_GATHER_CODE = ("src/", "lib/", "packages/", "crates/", "pkg/", "apps/")
 _README = r"readme(?:\.\w+)?"
 _MANIFESTS = (
     r"pyproject\.toml|setup\.(?:cfg|py)|package\.json|cargo\.toml|composer\.json|[^/]+\.gemspec"
@@ -168,7 +171,11 @@ def _layout(source: _Source) -> list[str]:
     heading = r"^(?:(?:project|repo\w*|directory|folder|code|source) )?(?:layout|structure|architecture)$|目录结构|项目结构"
     if written := source.section(heading, _README, r"(?:docs/)?(?:architecture|contributing)\.\w+"):
         return source.quote(written)
-    folders = {path: _folder(path) for path in source.paths if not path.startswith(".")}
+    folders = {
+        path: leading_folders(path, 2 if path.startswith(_GATHER_CODE) else 1)
+        for path in source.paths
+        if not path.startswith(".")
+    }
     items = []
     for folder, count in sorted(Counter(folders.values()).most_common(MAX_FOLDERS)):
         inside = [path for path in folders if folders[path] == folder]
@@ -180,13 +187,6 @@ def _layout(source: _Source) -> list[str]:
             counted = f"{count} files, such as {names}" if count > len(largest) else names
             items.append(f"- {code_span(folder) if folder else 'At the top'}: {counted} [{marker}]")
     return ["\n".join(items)] if items else []
-
-
-def _folder(path: str) -> str:
-    """Its folder at the top, or the one below a folder that only gathers the code."""
-    *folders, _ = path.split("/")
-    depth = 2 if folders[:1] in (["src"], ["lib"], ["packages"], ["crates"], ["pkg"], ["apps"]) else 1
-    return "/".join([*folders[:depth], ""])
 
 
 def _paragraphs(file: File) -> Iterator[tuple[int, int]]:
