@@ -98,6 +98,18 @@ def test_each_route_embeds_at_most_the_query_and_only_hybrid_uses_it(opened, rep
     assert [hit.path for hit in hits[:1]] == (["README.md"] if route == "hybrid" else [])
 
 
+def test_an_endpoint_finds_meaning_but_nothing_for_nonsense(default_search, opened, repo):
+    repo.commit({"amalgam.c": "int a;\n" * 150_000})
+    with opened() as q:
+        [note] = q.add(repo).partly_read
+
+        assert q.search("reimbursement")[0].path == "README.md"
+        assert not any(
+            q.search(keys) for keys in ("xqzvk wprtl", "asdkjh qwpoeiz zmxncb", "jjjkq vvxzz pfft")
+        )
+    assert note.path == "amalgam.c" and "only by exact search" in note.reason
+
+
 def test_embedding_calls_carry_the_key_and_are_in_the_ledger(opened, repo, model):
     with opened(embedding_key="sk-embed", embedding_url=f"{model.url}/embeddings") as q:
         q.add(repo)

@@ -17,6 +17,7 @@ from quoth.lib.index.filters import PathFilter
 from quoth.lib.index.rereading import REREAD, reread
 from quoth.lib.index.results import VECTORS_INCOMPLETE, Match, NamedBlock, Results, TermWeights
 from quoth.lib.index.searcher import Searcher
+from quoth.lib.index.words import query_terms, terms
 from quoth.platform.metering.embeddings import Embeddings
 from quoth.platform.metering.gateway import Caller
 
@@ -26,6 +27,7 @@ Mode = Literal["ranked", "exact", "regex", "files"]
 Route = Literal["lexical", "hybrid"]
 MAX_QUERY_CHARACTERS = 100_000
 RERANKED = 50
+JUDGED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,8 +141,8 @@ class Finder:
         """Definitions, references and outlines in these trees. Take a new one for each call or request."""
         return Navigation(trees, self._searcher, caller.cancellation, self._trees.repair)
 
-    def term_weights(self, trees: Sequence[Tree], terms: Iterable[str]) -> TermWeights:
-        return self._searcher.term_weights([tree.target for tree in trees], terms)
+    def term_weights(self, trees: Sequence[Tree], asked: Iterable[str]) -> TermWeights:
+        return self._searcher.term_weights([tree.target for tree in trees], asked)
 
     def _ranked(self, trees: Sequence[Tree], query: Query, paths: PathFilter | None, caller: Caller) -> Found:
         if len(trees) == 1 and (own_ranking := trees[0].own_ranking):
@@ -170,6 +172,12 @@ class Finder:
         results = rank(vector if is_hybrid else None)
         if vector is not None and not is_hybrid:
             _log_shadow(results, rank(vector))
+        if (
+            is_hybrid
+            and self._is_only_nearest(query.text, results.matches)
+            and not (by_words := rank(None)).matches
+        ):
+            results = by_words
         try:
             matches = self._reranked(trees, query, results.matches, caller)
         except Unavailable:
@@ -182,6 +190,21 @@ class Finder:
             degraded=list(dict.fromkeys([*results.degraded, *degraded])),
         )
         return Found(results, "hybrid" if is_hybrid else "lexical")
+
+    def _is_only_nearest(self, query: str, matches: Sequence[Match]) -> bool:
+        """Whether an endpoint's best matches are unrelated to the query.
+
+        Something is always nearest, and an endpoint's cosines have no known scale, so the built-in embedder judges.
+        """
+        judge, best = self.embeddings.local_embedder, [match.text for match in matches[:JUDGED]]
+        if self.embeddings.is_builtin or judge is None or not best:
+            return False
+        if set(query_terms(query)).intersection(terms(" ".join(best))):
+            return False
+        try:
+            return not judge.is_near_any(query, best)
+        except Unavailable:
+            return False
 
     def _query_vector(self, trees: Sequence[Tree], query: Query, caller: Caller) -> Sequence[float] | None:
         """The query embedded, or None if no tree has vectors to compare it with."""

@@ -13,6 +13,7 @@ from quoth.base.errors import DiskFull, Unavailable
 from quoth.base.evidence import Revision
 from quoth.knowledge.sources.projections import Projections
 from quoth.knowledge.sources.storage import Storage
+from quoth.lib.index.roles import why_unranked
 from quoth.platform.jobs import kinds
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source
@@ -79,7 +80,12 @@ def describe(
             with suppress(Unavailable):
                 entries = source_files.manifest(source.manifest).entries
                 notes = [
-                    FileNote(p, e.skipped or "partial", e.reason) for p, e in entries.items() if e.reason
+                    FileNote(path, entry.skipped or "partial", reason)
+                    for path, entry in entries.items()
+                    if (
+                        reason := entry.reason
+                        or ("" if entry.is_converted else why_unranked(path, entry.size))
+                    )
                 ]
                 text_state = "ready" if source.file_count else "empty"
         return SourceInfo(

@@ -103,6 +103,13 @@ class BuiltinEmbedder(BuiltinModel):
         is_language = not text.isascii() or len(text) >= LETTERS_FOR_A_TOKEN * len(tokens)
         return LEAST_SIMILARITY if is_language else LEAST_SIMILARITY_TO_NOISE
 
+    def is_near_any(self, query: str, texts: Sequence[str]) -> bool:
+        """Whether the start of one of these texts is related to the query."""
+        import numpy as np
+
+        asked, *vectors = np.array(self.embed([query, *texts], query=True))
+        return any(asked @ vector > self.least_similarity(query) for vector in vectors)
+
     def _convert(self, published: Path, folder: Path) -> None:
         from quoth.lib.encoders.graphs import build_embedder
 

@@ -1,6 +1,7 @@
 """A built-in model's life: downloaded once, checked, converted into the cache, and loaded when first used."""
 
 import hashlib
+import logging
 import os
 import shutil
 import tempfile
@@ -144,6 +145,8 @@ class BuiltinModel(ABC):
         from huggingface_hub import hf_hub_download, hf_hub_url
         from tqdm import tqdm  # type: ignore[import-untyped]
 
+        # The client warns of each retry. If the last fails too, `install` says so once.
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         subject = self.name.rpartition("/")[2]
 
         class Bar(tqdm):  # type: ignore[misc]

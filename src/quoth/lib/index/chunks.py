@@ -7,8 +7,7 @@ from itertools import accumulate
 
 from quoth.base.lines import split_lines
 from quoth.lib.index import roles
-from quoth.lib.index.grammars import GRAMMARS
-from quoth.lib.index.outline import MAX_CODE_CHARACTERS, nesting
+from quoth.lib.index.outline import nesting
 from quoth.lib.index.results import NamedBlock
 
 # Part of the index and vector formats: change it when outlines or chunks come out differently.
@@ -17,7 +16,6 @@ CHUNKING = 2
 MIN_CHARACTERS = 500
 MAX_CHARACTERS = 1500
 MAX_TABLE_CHARACTERS = 8000
-MAX_RANKED_CHARACTERS = 64 << 20
 
 _PREAMBLE = ("#", "//", "/*", "*", "@", "--", "[", "template", ";;")
 
@@ -36,10 +34,10 @@ class Chunk:
 
 def is_ranked(path: str, text: str) -> bool:
     """Others are found by exact search and by name only. Huge code was generated; a huge log may be wanted."""
-    if len(text) <= MAX_CODE_CHARACTERS:
+    if len(text) <= roles.MAX_CODE_CHARACTERS:
         return True
-    is_generated = not roles.is_prose(path) and (roles.suffix(path) in GRAMMARS or roles.is_minified(text))
-    return not is_generated and len(text) <= MAX_RANKED_CHARACTERS
+    is_bundle = not roles.is_prose(path) and roles.is_minified(text)
+    return not (is_bundle or roles.why_unranked(path, len(text)))
 
 
 def chunks(path: str, text: str, scopes: Sequence[NamedBlock]) -> list[Chunk]:

@@ -9,13 +9,12 @@ from quoth.lib.index.definitions import definitions
 from quoth.lib.index.headings import sections
 from quoth.lib.index.results import NamedBlock
 
-MAX_CODE_CHARACTERS = 1 << 20
 MAX_NAME_LENGTH = 200
 _DATA_SUFFIXES = frozenset({"json", "jsonl", "yaml", "yml", "xml", "svg", "po", "pot", "lock", "log", "css"})
 
 
 def is_parsed(code: str) -> bool:
-    return len(code) <= MAX_CODE_CHARACTERS and not roles.is_minified(code)
+    return len(code) <= roles.MAX_CODE_CHARACTERS and not roles.is_minified(code)
 
 
 def outline(path: str, text: str) -> list[NamedBlock]:

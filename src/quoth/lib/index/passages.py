@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from quoth.lib.index.analysis import File
 from quoth.lib.index.chunks import Chunk, chunks
-from quoth.lib.index.outline import MAX_CODE_CHARACTERS, outline
-from quoth.lib.index.roles import Role, is_prose, role_of, suffix
+from quoth.lib.index.outline import outline
+from quoth.lib.index.roles import MAX_CODE_CHARACTERS, Role, is_prose, role_of, suffix
 
 # Part of the vector format: change it when passages come out differently.
 PASSAGES = 3

@@ -3,6 +3,11 @@
 import re
 from enum import IntEnum
 
+from quoth.lib.index.grammars import GRAMMARS
+
+MAX_CODE_CHARACTERS = 1 << 20
+MAX_RANKED_CHARACTERS = 64 << 20
+
 OFFICE_SUFFIXES = frozenset({"pdf", "docx", "pptx", "xlsx", "epub"})
 # Converted formats: their text arrives as Markdown.
 DOCUMENT_SUFFIXES = OFFICE_SUFFIXES.union(
@@ -65,6 +70,15 @@ def is_prose(path: str) -> bool:
 
 def is_minified(text: str) -> bool:
     return len(text) > 2000 and len(text) > 400 * (text.count("\n") + 1)
+
+
+def why_unranked(path: str, size: int) -> str:
+    """What to tell people if a file is too large for ranked search, or else ""."""
+    if size > MAX_CODE_CHARACTERS and suffix(path) in GRAMMARS:
+        return "Code of over 1 million characters is found only by exact search and by its file's name."
+    if size > MAX_RANKED_CHARACTERS:
+        return "Text of over 64 million characters is found only by exact search and by its file's name."
+    return ""
 
 
 def role_of(path: str, text: str = "") -> Role:
