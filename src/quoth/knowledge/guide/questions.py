@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from quoth.base.sequences import distinct
 from quoth.lib.encoders.embedding import BuiltinEmbedder
 from quoth.lib.intents.phrasebook import Phrasebook
 
@@ -11,18 +12,6 @@ MAX_BARE_WORDS = 4
 
 _TASKS = Phrasebook(Path(__file__).with_name("tasks.toml"), least_similarity=0.905)
 _NAMES_QUOTH = re.compile(r"\bquoth(?:\b|_[A-Z])", re.IGNORECASE)
-_ASKS_HOW = re.compile(
-    r"^\W*(?:(?:and|so|ok|hi|hello)\W+)*"
-    r"(?:(?:how|where) (?:do|can|could|should|would|may) (?:i|we|you|one)|how to|can (?:i|we)|is (?:it possible|there a way)"
-    r"|why (?:did|do) i(?= get no answer)|who (?:can|may)|what (?:is|are|does)(?= an? | the (?:wiki|inbox|guide|console))"
-    r"|where (?:is|are)(?= my | the \w+\W*$))\b",
-    re.IGNORECASE,
-)
-_PRODUCT_WORDS = re.compile(
-    r"\b(?:answer(?:er)?s?|citations?|conversations?|follow-?ups?|knowledge bases?|wiki|inbox|guide|passkeys?"
-    r"|operator console|colleagues?|single sign-on|mcp|ask about)\b",
-    re.IGNORECASE,
-)
 _OWN_WORK = re.compile(
     r"\b(?:our|this|my) (?:own )?(?:code\w*|repo\w*|project|app\w*|service|library|module|function|class|api)\b"
     r"|`|\w\(|[a-z]_[a-z]|\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|c|h)\b",
@@ -34,11 +23,7 @@ def may_be_about_quoth(question: str) -> bool:
     """By its words alone, so it is cheap enough to ask within a transaction."""
     if len(question) > MAX_CHARACTERS:
         return False
-    if _NAMES_QUOTH.search(question) or task_asked(question, None):
-        return True
-    return bool(
-        _ASKS_HOW.match(question) and _PRODUCT_WORDS.search(question) and not _OWN_WORK.search(question)
-    )
+    return bool(_NAMES_QUOTH.search(question) or task_asked(question, None))
 
 
 def task_asked(question: str, embedder: BuiltinEmbedder | None) -> str | None:
@@ -47,7 +32,7 @@ def task_asked(question: str, embedder: BuiltinEmbedder | None) -> str | None:
         return None
     task = re.sub(r"(?i) (?:in|with|to|from) quoth\b", "", question)
     # People also type only the task, as into a search box.
-    asked = task if _ASKS_HOW.match(task) or len(task.split()) > MAX_BARE_WORDS else f"how do I {task}"
+    asked = f"how do I {task}" if len(task.split()) <= MAX_BARE_WORDS else task
     # "GitHub" looks like a name from code.
-    readings = (each for text in (task, asked) for each in _TASKS.read(text.lower(), embedder))
+    readings = (each for text in distinct((task, asked)) for each in _TASKS.read(text.lower(), embedder))
     return next((reading.kind for reading in readings), None)
