@@ -76,6 +76,19 @@ def test_a_constant_that_the_question_is_about_comes_with_its_value(quote):
     assert answer.citations[1].text == "DEFAULT_POOLSIZE = 10"
 
 
+def test_code_that_uses_a_setting_comes_with_its_default_from_any_file(quote):
+    files = {
+        "defaults.js": "export default {\n  csrfCookieName: 'TOKEN',\n  retries: 3,\n};\n",
+        "send.js": "import { csrfCookieName, signed, lifetime } from './defaults';\n\n"
+        "function sign(\n  lifetime = 600,\n  verbose = false,\n) {\n" + "  step();\n" * 70 + "\n"
+        "  // Read the signed csrf cookie.\n  readSigned(csrfCookieName, lifetime);\n}\n",
+    }
+
+    cited = [citation.text.strip() for citation in quote("read the signed csrf cookie", files).citations]
+
+    assert cited[0].startswith("// Read") and cited[1:3] == ["csrfCookieName: 'TOKEN',", "lifetime = 600,"]
+
+
 def test_meaning_finds_what_words_do_not_and_declines_what_is_only_near(default_search, q, tmp_path):
     handbook = {
         "leave.md": "# Bereavement leave\n\nAfter a death in the family, you get three days of paid leave.\n",

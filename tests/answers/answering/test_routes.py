@@ -91,6 +91,9 @@ def test_each_kind_of_question_goes_to_its_tool(q, repo):
             "who wrote line 11 of cart.py": "Grace",
             "who owns src/till": "@tellers",
             "which release added GIFT_WRAP": "first released in v1.3.2",
+            "what version removed round_pennies": "first released in v1.3.2",
+            "where is the gift wrap": "`GIFT_WRAP`, in `src/till/wrap.py`",
+            "which abacus version did v1.3.2 use": "abacus>=4.1",
             "What is this project?": "> Till adds up the prices",
             "what is till": "> Till adds up the prices",
             "how is it laid out": "`src/till/`: `cart.py`, `wrap.py`",
@@ -101,6 +104,8 @@ def test_each_kind_of_question_goes_to_its_tool(q, repo):
             "how do I run the tests": "pytest -q",
         },
     )
+    gone = q.ask("when did we drop cash refunds paid within days")
+    assert (gone.status, gone.closest[0].path) == ("no_answer", "docs/refunds.md")
     assert "Grace" not in q.ask("who wrote cart.py:10").text
     for question in ("who calls Cart.total", "who calls add_discount", "what is Hamlet", "who owns refunds"):
         assert q.ask(question).status == "no_answer", question

@@ -1,5 +1,6 @@
 """The thoughts that may answer a question: those of the passages that its words or its meaning find."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,11 @@ SEARCHED = 40
 PASSAGES = 20
 MAX_HEADER_CHARACTERS = 300
 
+# A statement of Python, JavaScript, Go, Java, Rust, C, Ruby or PHP, with a list in brackets or the start of one.
+_IMPORT = re.compile(
+    r"^(?:from \S+ import|import|use|using|require|#include)\b[^\n({]*(?:[({][^)}]*(?:[)}].*)?)?",
+    re.MULTILINE,
+)
 _DESTINATION = re.compile(r"(?<=\])\([^()\s]*\)")
 
 
@@ -33,11 +39,15 @@ class Candidate:
     thought: Thought
     # For a row: the first line of its table.
     header: str = ""
-    # Once it is ranked: its share of the question's words, how well it answers, and how likely it is to be an
-    # answer if it comes first.
+    # Once it is ranked: its share of the question's words, how well it answers, and the logarithm of the odds
+    # that it is an answer if it comes first.
     share: float = 0
     score: float = 0
-    confidence: float = 0
+    odds: float = 0
+
+    @property
+    def confidence(self) -> float:
+        return 1 / (1 + math.exp(-self.odds))
 
     @property
     def text(self) -> str:
@@ -55,6 +65,14 @@ class Candidate:
         name = PurePosixPath(self.place.path).stem
         title = " > ".join(dict.fromkeys(filter(None, (name, self.thought.title or around))))
         return compact(f"{title}\n{self.header[:MAX_HEADER_CHARACTERS]}\n{_DESTINATION.sub('', self.text)}")
+
+    @property
+    def is_imports(self) -> bool:
+        """Whether it only brings names in from elsewhere."""
+        return not is_prose(self.place.path) and not _IMPORT.sub("", self.text).strip()
+
+    def holds(self, place: Place, line: int) -> bool:
+        return place == self.place and 0 <= line - self.start_line <= self.text.count("\n")
 
     def widened(self) -> "Candidate":
         """Its whole passage."""

@@ -29,7 +29,6 @@ Event = Literal["added", "removed", "changed", "range"]
 # By the kinds of questions.toml.
 EVENTS: dict[str, Event] = {
     "added": "added",
-    "release": "added",
     "origin": "added",
     "removed": "removed",
     "fate": "removed",
@@ -55,7 +54,6 @@ class Asked:
     last: str | None = None
     author: str = ""
     is_everyday: bool = False
-    wants_release: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +100,7 @@ def commits_for(research: Research, questions: Iterable[Asked]) -> FoundCommits:
             try:
                 with suppress(NotFound, InvalidInput):
                     commits = _range(history, asked) if asked.event == "range" else _about(history, asked)
-                    if asked.wants_release:
+                    if asked.event in ("added", "removed"):
                         commits = [_with_release(history, each) for each in commits]
                     found += [each for each in commits if not (asked.is_everyday and each.is_guess)]
             except OutOfTime:
@@ -127,9 +125,8 @@ def _asked(research: Research, reading: Reading) -> Asked:
     if reading.kind == "changes":
         return Asked("range", place=names[0], first=first, last=last)
     is_name = names[0] != reading.guess or bool(defined(navigate(research), reading))
-    is_everyday, wants_release = reading.kind in _EVERYDAY, reading.kind == "release"
     return Asked(
-        EVENTS[reading.kind], names[0], is_name, names[1], first, last, "", is_everyday, wants_release
+        EVENTS[reading.kind], names[0], is_name, names[1], first, last, "", reading.kind in _EVERYDAY
     )
 
 

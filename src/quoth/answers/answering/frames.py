@@ -34,9 +34,7 @@ def _removal(research: Research, text: str) -> list[str]:
     """The commit that removed the name which the error misses, if the code no longer has it."""
     if (name := missing_name(text)) is None:
         return []
-    found = commits_for(
-        research, [Asked("removed", name, is_name=True, is_everyday=True, wants_release=True)]
-    )
+    found = commits_for(research, [Asked("removed", name, is_name=True, is_everyday=True)])
     if found.warnings or not found.commits:
         return []
     return [f"{code_span(name)} was removed:", *commit_claims(research, found.commits)]

@@ -21,8 +21,9 @@ LINES_BYTES = 2000
 AROUND_A_LINE = 4
 MAX_NOTES = 20
 
-# "In 3.1" and "as of flask 3.1" name a release of the source. "Python 3.1" and "upgrade to 3.1" do not.
-_AT = rf"(?:^|(?:\b(?:in|at|as of|on|under|for|im|en)|在) (?:%s )?){SLOTS['VERSION']}"
+# "In 3.1", "did 3.1" and "as of flask 3.1" name a release of the source.
+# "Python 3.1" and "upgrade to 3.1" do not.
+_AT = rf"(?:^|(?:\b(?:in|at|as of|on|under|for|did|does|im|en)|在) (?:%s )?){SLOTS['VERSION']}"
 _FILE = re.compile(
     r"[\w./-]*\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|cpp|[ch]|md|rst|txt|toml|ya?ml|pdf|docx|xlsx)"
 )

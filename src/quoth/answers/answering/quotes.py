@@ -7,6 +7,7 @@ from datetime import date
 from quoth.answers.answering import code_answers, history_answers, orientation
 from quoth.answers.answering.commits import EVENTS, find_commits
 from quoth.answers.answering.frames import explain_trace
+from quoth.answers.answering.markers import cited_ids
 from quoth.answers.answering.qualifiers import (
     look_at_release,
     mentions,
@@ -14,7 +15,7 @@ from quoth.answers.answering.qualifiers import (
     release_asked,
     release_notes,
 )
-from quoth.answers.answering.quoting import quote_passages
+from quoth.answers.answering.quoting import MAX_CLOSEST, quote_passages
 from quoth.answers.answering.readings import readings_of
 from quoth.answers.answering.research import Draft, Place, Question, Research
 from quoth.answers.answering.tracebacks import error_message
@@ -108,7 +109,11 @@ def _from_history(research: Research, topic: Topic, reading: Reading) -> Draft |
 def _from_passages(research: Research, topic: Topic, details: Details, readings: list[Reading]) -> Draft:
     """The best passages. For a question that no tool could answer, only those that hold what it names."""
     if code := next((reading for reading in readings[:2] if reading.kind == "code"), None):
-        topic = replace(topic, asked=" ".join(code.names), request="code")
+        if not code.guess:
+            # In "which function reads setup.cfg", the file is no place to look in.
+            topic, details = replace(topic, request="code"), replace(details, names=())
+        else:
+            topic = replace(topic, asked=" ".join(code.names), request="code")
     draft = quote_within(research, topic, details)
     if not readings or readings[0].kind in orientation.KINDS:
         return draft
@@ -121,4 +126,10 @@ def _from_passages(research: Research, topic: Topic, details: Details, readings:
     elif readings[0].kind == "owners" and details.names:
         needed = list(details.names[:1])
     claims = [claim for claim in draft.claims if all(mentions([claim], each) for each in needed)]
-    return replace(draft, claims=claims, warnings=draft.warnings if claims else warnings)
+    if EVENTS.get(readings[0].kind) == "removed":
+        # What is there today says nothing of what went, unless it names that.
+        claims = [claim for claim in claims if set(query_terms(readings[0].guess)) <= set(terms(claim))]
+    if claims or not draft.claims:
+        return replace(draft, claims=claims, warnings=draft.warnings if claims else warnings)
+    near = (research.evidence.issued[name] for name in cited_ids("\n".join(draft.claims)))
+    return Draft(warnings=warnings, closest=[each for each in near if each.kind != "wiki"][:MAX_CLOSEST])

@@ -1,31 +1,28 @@
 """Answering with the sources' own words: the best whole thoughts if they are good enough, or else the closest."""
 
-import re
 from dataclasses import replace
 
 from quoth.answers.answering.candidates import Candidate, is_running_text
 from quoth.answers.answering.display import as_markdown
 from quoth.answers.answering.relevance import CONFIDENT, confidence
-from quoth.answers.answering.research import Draft, Place, Research
+from quoth.answers.answering.research import Draft, Research
 from quoth.answers.answering.thoughts import blocks_of
 from quoth.answers.answering.tracebacks import queries_for
+from quoth.answers.answering.values import values_behind
 from quoth.answers.answering.wiki import best_thoughts
 from quoth.answers.context.follow_ups import Topic, own_words
 from quoth.base.evidence import Evidence
 from quoth.base.sequences import distinct
-from quoth.lib.index.words import query_terms, terms, words
+from quoth.lib.index.words import terms, words
 
 MAX_ANSWER_CHARACTERS = 1350
-MAX_QUOTATIONS = 3
+MAX_QUOTATIONS = 4
 MAX_CLOSEST = 3
 MAX_CLOSEST_CHARACTERS = 1500
 # How far a further thought may score below the best one.
-WORTH_ADDING = 3.5
+WORTH_ADDING = 5.0
 # A pasted message or line of code that comes from the sources shares this many words in a row with them.
 PASTED_WORDS = 3
-MAX_VALUE_BYTES = 300
-
-_CONSTANT = re.compile(r"\b[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++\b")
 
 
 def quote_passages(research: Research, topic: Topic) -> Draft:
@@ -35,8 +32,8 @@ def quote_passages(research: Research, topic: Topic) -> Draft:
         return Draft(closest=closest_places(research, ranked))
     chosen = _chosen(ranked)
     first, *others = (_claim(research, candidate) for candidate in chosen)
-    value = _value_used(research, topic, chosen)
-    return Draft([first, *([quotation(research, value)] if value else []), *others])
+    values = (quotation(research, lines) for lines in values_behind(research, topic.asked, chosen))
+    return Draft([first, *values, *others])
 
 
 def closest_places(research: Research, ranked: list[Candidate]) -> list[Evidence]:
@@ -61,23 +58,6 @@ def _claim(research: Research, candidate: Candidate) -> str:
         candidate.passage.text, candidate.thought.blocks, candidate.place.path, candidate.header
     )
     return _cited(shown, research.issue(candidate.evidence(research)))
-
-
-def _value_used(research: Research, topic: Topic, chosen: list[Candidate]) -> Evidence | None:
-    """Where a constant is set, if the best thought uses one whose name is made of the question's words."""
-    best, asked = chosen[0], set(query_terms(topic.asked))
-    shared = {name: sum(term in name.lower() for term in asked) for name in _CONSTANT.findall(best.text)}
-    name = max(shared, key=lambda each: shared[each], default=None)
-    tree = research.trees[best.place.root]
-    if name is None or shared[name] < 2 or tree.provided_as:
-        return None
-    found = research.roots.navigate([tree]).definitions(name)
-    if len(found) != 1:
-        return None
-    place, block = Place(best.place.root, found[0].path), found[0].block
-    if any(c.place == place and 0 <= block.name_line - c.start_line <= c.text.count("\n") for c in chosen):
-        return None
-    return research.open(place).excerpt(block.start_line, block.end_line, MAX_VALUE_BYTES)
 
 
 def _cited(shown: str, evidence_id: str) -> str:

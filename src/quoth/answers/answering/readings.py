@@ -15,8 +15,8 @@ from quoth.lib.intents.details import LATEST_RELEASE, undressed
 from quoth.lib.intents.phrasebook import Phrasebook, Reading
 
 _QUESTIONS = Phrasebook(Path(__file__).with_name("questions.toml"), least_similarity=0.905)
-# The other kinds are about a name in the code or a source, which is one word.
-_TAKE_PHRASES = ("code", "added", "release", "removed", "changed", "changes", "work", "owners")
+# The other kinds are about a name in the code or a source that is one word.
+_TAKE_PHRASES = ("definition", "code", "added", "removed", "changed", "changes", "work", "owners")
 
 
 def readings_of(research: Research, question: str) -> list[Reading]:
@@ -75,9 +75,29 @@ def navigate(research: Research) -> Navigation:
     return research.roots.navigate([research.trees[root] for root in research.first_roots])
 
 
+def _defined_by_words(navigation: Navigation, words: list[str]) -> list[Definition]:
+    """For "usage template": those of usage_template, usageTemplate and their capitalised forms."""
+    capitalised = "".join(map(str.capitalize, words))
+    spellings = (
+        "_".join(words),
+        "_".join(words).upper(),
+        capitalised,
+        words[0] + capitalised[len(words[0]) :],
+    )
+    return [
+        each
+        for name in spellings
+        if name.isascii() and name.isidentifier()
+        for each in navigation.definitions(name)
+        if each.block.name == name and role_of(each.path) == Role.SOURCE
+    ]
+
+
 def defined(navigation: Navigation, reading: Reading) -> list[Definition]:
     """The definitions of its first name. A plain word counts only as the source's own code spells it."""
     name = reading.names[0]
+    if name == reading.guess and " " in name:
+        return _defined_by_words(navigation, name.lower().split())
     found = [each for each in navigation.definitions(name) if each.block.kind != "heading"]
     if name != reading.guess:
         return found

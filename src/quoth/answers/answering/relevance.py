@@ -12,12 +12,13 @@ from operator import attrgetter
 
 from quoth.answers.answering.candidates import Candidate, find_candidates
 from quoth.answers.answering.research import Research
+from quoth.answers.answering.thoughts import name_defined
 from quoth.answers.context.follow_ups import Topic, own_words
 from quoth.base.errors import Unavailable
 from quoth.base.sequences import distinct
 from quoth.lib.encoders.embedding import BuiltinEmbedder
 from quoth.lib.encoders.reranking import BuiltinReranker
-from quoth.lib.index.roles import Role, role_of
+from quoth.lib.index.roles import Role, is_prose, role_of
 from quoth.lib.index.words import is_unspaced, query_terms, terms
 
 # The confidence that a quotation needs, and that a passage needs for a model to make claims from it.
@@ -35,12 +36,17 @@ PASSAGE_SHARE = 0.4
 POINTS_PER_LOGIT = 0.6
 # For each factor of e that its passage is down the list.
 POINTS_PER_RANK = 0.4
-# Tests and change logs name many things and explain few.
+# Tests, change logs and imports name many things and explain few.
 ONLY_MENTIONS = 4.0
+# For the definition of a name that the question writes as code.
+DEFINES_NAME = 3.0
 # What the cross-encoder starts from when there is no embedder.
 USUAL_POINTS = 85.0
 # By words alone, holding all of the question is worth this many.
 POINTS_FOR_WORDS = 20.0
+# A thought that leads the third best by this many points stands out. One of many alike is less often the answer.
+CLEAR_LEAD = 4.0
+ODDS_PER_POINT_OF_LEAD = 0.22
 # As if the sources had this many more passages, so that a word is not "rare" for missing from a single file.
 SMOOTHING_PASSAGES = 20
 
@@ -57,15 +63,25 @@ def rank_thoughts(
     ranked = _best_first(_by_words(research, roots, topic, found))
     embeddings = research.roots.finder.embeddings
     try:
-        return _best_first(_by_meaning(embeddings.local_embedder, embeddings.local_reranker, topic, ranked))
+        ranked = _best_first(_by_meaning(embeddings.local_embedder, embeddings.local_reranker, topic, ranked))
     except Unavailable:
         research.degrade("embedder_unavailable")
-        return ranked
+    return _less_for_rivals(ranked)
 
 
 def confidence(ranked: Sequence[Candidate]) -> float:
     """How likely it is that the first few of these hold the answer, from 0 to 1."""
     return ranked[0].confidence if ranked else 0
+
+
+def _less_for_rivals(ranked: list[Candidate]) -> list[Candidate]:
+    """Only the best thought is doubted for the others, since it alone decides whether there is an answer."""
+    scores = list({each.text: each.score for each in reversed(ranked)}.values())
+    if len(scores) < 3:
+        return ranked
+    best, third = ranked[0], sorted(scores)[-3]
+    lacking = max(0, CLEAR_LEAD - (best.score - third))
+    return [replace(best, odds=best.odds - ODDS_PER_POINT_OF_LEAD * lacking), *ranked[1:]]
 
 
 def _by_words(
@@ -81,9 +97,9 @@ def _by_words(
 
     for candidate in candidates:
         share = share_in(f"{candidate.place.path} {candidate.in_context}")
-        score = POINTS_FOR_WORDS * (share - 0.2 * math.log(candidate.rank)) - _discount(candidate, topic)
+        score = POINTS_FOR_WORDS * (share - 0.2 * math.log(candidate.rank)) + _for_its_kind(candidate, topic)
         # Half of the question is just enough.
-        yield replace(candidate, share=share, score=score, confidence=_logistic(4.1 * share - 1.84))
+        yield replace(candidate, share=share, score=score, odds=4.1 * share - 1.84)
 
 
 def _by_meaning(
@@ -101,7 +117,7 @@ def _by_meaning(
         return ranked
 
     def besides_cosine(candidate: Candidate) -> float:
-        points = POINTS_PER_LOGIT * logits.get(candidate, 0) - _discount(candidate, topic)
+        points = POINTS_PER_LOGIT * logits.get(candidate, 0) + _for_its_kind(candidate, topic)
         return points - POINTS_PER_RANK * math.log(candidate.rank)
 
     if embedder is None:
@@ -128,12 +144,16 @@ def _cosines(embedder: BuiltinEmbedder, question: str, candidates: list[Candidat
 def _scored(candidate: Candidate, points: float) -> Candidate:
     # A logistic regression of "the quotations held the answer" on the best score. The encoders make little of
     # rare names, so holding most of the question's words adds to it.
-    odds = 0.173 * points - 14.18 + max(0, candidate.share - 0.5)
-    return replace(candidate, score=points, confidence=_logistic(odds))
+    odds = 0.145 * points - 11.35 + max(0, candidate.share - 0.5)
+    # Code that shares a question's words is often only near what answers it.
+    return replace(candidate, score=points, odds=odds - (0 if is_prose(candidate.place.path) else 0.45))
 
 
-def _discount(candidate: Candidate, topic: Topic) -> float:
-    return ONLY_MENTIONS if role_of(candidate.place.path) >= Role.TEST and not topic.wants_tests else 0
+def _for_its_kind(candidate: Candidate, topic: Topic) -> float:
+    is_aside = role_of(candidate.place.path) >= Role.TEST and not topic.wants_tests
+    name = name_defined(candidate.text)
+    is_named = f"{name}(" in topic.asked or (_JOINT.search(name) and name in topic.asked)
+    return (DEFINES_NAME if name and is_named else 0) - ONLY_MENTIONS * (is_aside + candidate.is_imports)
 
 
 def _term_groups(topic: Topic) -> list[list[str]]:
@@ -171,7 +191,3 @@ def _best_first(
     candidates: Iterable[Candidate], score: Callable[[Candidate], float] = attrgetter("score")
 ) -> list[Candidate]:
     return sorted(candidates, key=score, reverse=True)
-
-
-def _logistic(odds: float) -> float:
-    return 1 / (1 + math.exp(-odds))

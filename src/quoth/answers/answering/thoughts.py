@@ -109,9 +109,14 @@ def heading_text(line: str) -> str:
     return _HEADING.sub("", line, 1).strip()
 
 
-def _defined(text: str, block: Block) -> str:
-    definition = _DEFINITION.search(text[block.start : block.end])
+def name_defined(code: str) -> str:
+    """The first name that this code defines, or ""."""
+    definition = _DEFINITION.search(code)
     return definition[1] if definition else ""
+
+
+def _defined(text: str, block: Block) -> str:
+    return name_defined(text[block.start : block.end])
 
 
 def _continues_prose(text: str, thought: Thought, block: Block) -> bool:
