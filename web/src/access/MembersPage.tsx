@@ -7,6 +7,7 @@ import { api } from "../api/client";
 import { useAction, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { lookUp, t } from "../i18n";
+import { Unmanaged } from "../leaving/Unmanaged";
 import { date, dotted } from "../lib/format";
 import { DefaultMonthlyLimit } from "../organisation/MonthlyLimit";
 import { useWorkspace } from "../shell/session";
@@ -45,6 +46,7 @@ export default function MembersPage() {
           <>
             <People members={people} />
             {isOrganisationAdmin && <DefaultMonthlyLimit />}
+            {isAdmin && <Unmanaged />}
             {isAdmin && <Invitations />}
             <Groups people={people} />
             {isAdmin && <ServiceAccounts />}

@@ -7,6 +7,7 @@ import { api } from "../api/client";
 import { useAction, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { lookUp, t } from "../i18n";
+import { RemovePerson } from "../leaving/RemovePerson";
 import { dotted } from "../lib/format";
 import { MonthlyLimitModal, useMonthlyLimits } from "../organisation/MonthlyLimit";
 import { useWorkspace } from "../shell/session";
@@ -155,26 +156,8 @@ function PersonItem({ person, workspaceRole, organisationRole }: Props) {
           onClose={close}
         />
       )}
-      {dialog === "leaveWorkspace" && (
-        <FormModal
-          title={t.common.removeNamed(person.name)}
-          description={t.members.removeHint}
-          submit={t.common.remove}
-          danger
-          action={() => api("remove_member", inWorkspace)}
-          onClose={close}
-        />
-      )}
-      {dialog === "leaveOrganisation" && (
-        <FormModal
-          title={t.common.removeNamed(person.name)}
-          description={t.organisation.removeHint}
-          submit={t.common.remove}
-          danger
-          action={() => api("remove_organisation_member", inOrganisation)}
-          onClose={close}
-        />
-      )}
+      {dialog === "leaveWorkspace" && <RemovePerson person={person} from="workspace" onClose={close} />}
+      {dialog === "leaveOrganisation" && <RemovePerson person={person} from="organisation" onClose={close} />}
     </Item>
   );
 }

@@ -5,6 +5,7 @@ import { useSearchParams } from "react-router";
 import { api } from "../api/client";
 import { queries } from "../api/queries";
 import { t } from "../i18n";
+import { OrganisationShares } from "../sharing/SentShares";
 import { useMe, useWorkspace } from "../shell/session";
 import { IconButton } from "../ui/Button";
 import { Menu, MenuItem } from "../ui/Menu";
@@ -16,7 +17,7 @@ import { AuditLog } from "./AuditLog";
 import { Overview } from "./Overview";
 import { Workspaces } from "./Workspaces";
 
-const TABS = { questions: Overview, workspaces: Workspaces, audit: AuditLog };
+const TABS = { questions: Overview, workspaces: Workspaces, shares: OrganisationShares, audit: AuditLog };
 
 export default function OrganisationPage() {
   const { organisation_id, isOrganisationAdmin } = useWorkspace();
