@@ -36,10 +36,10 @@ def end_attempt(db: Session, attempt_id: str, status: Status, error: QuothError 
     """End an attempt, unless it has ended. Its job is withdrawn, so whoever still runs it can publish nothing."""
     attempt = db.get(Attempt, attempt_id)
     if attempt is not None and attempt.status not in TERMINAL:
-        attempt.status, attempt.finished_at = status, now()
         if attempt.live is not None:
             drop_citations(db, attempt_id)
-        attempt.live = None
+        # No statement comes between these changes, so that an ending is one write.
+        attempt.status, attempt.finished_at, attempt.live = status, now(), None
         if error is not None:
             attempt.failure = {"code": error.code, "message": error.message, "remedy": error.remedy}
         ledger.close_abandoned(db, attempt_id)
