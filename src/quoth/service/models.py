@@ -26,6 +26,7 @@ from quoth.platform.metering.money import optional_credits
 from quoth.platform.metering.recipients import all_recipients
 from quoth.platform.store.tables.metering import ModelLimit
 from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.tenancy import KnowledgeBase
 from quoth.service.shapes import Body, Id, Problem, Shape
 
 
@@ -79,6 +80,8 @@ class ModelPolicy:
     local_only: bool
     allowed: list[str] | None
     recipients: list[RecipientInfo]
+    # Their models are their own, so the limit cannot bind them.
+    closed_to_mcp: bool
 
 
 class DebugOutput(Shape):
@@ -131,7 +134,7 @@ def get_model_limit(app: App, actor: Actor, knowledge_base_id: str) -> ModelPoli
         base = access_knowledge_base(db, actor, "viewer", knowledge_base_id)
         row = db.get(ModelLimit, base.id)
         limit = RecipientLimit(row.local_only, row.allowed) if row else RecipientLimit()
-        return _describe_limit(limit, all_recipients(db, app.settings))
+        return _describe_limit(base, limit, all_recipients(db, app.settings))
 
 
 def set_model_limit(app: App, actor: Actor, knowledge_base_id: str, request: LimitRequest) -> ModelPolicy:
@@ -151,16 +154,16 @@ def set_model_limit(app: App, actor: Actor, knowledge_base_id: str, request: Lim
         for source in db.scalars(select(Source).filter_by(knowledge_base_id=base.id)).all():
             if app.settings.embedding_url and app.projections.wants_vectors(source):
                 queue.enqueue(db, work.embed(source.id))
-        return _describe_limit(limit, known)
+        return _describe_limit(base, limit, known)
 
 
-def _describe_limit(limit: RecipientLimit, known: Sequence[Recipient]) -> ModelPolicy:
+def _describe_limit(base: KnowledgeBase, limit: RecipientLimit, known: Sequence[Recipient]) -> ModelPolicy:
     recipients = [
         RecipientInfo(each.id, each.name, each.kind, each.local, limit.admits(each)) for each in known
     ]
     # An id whose model has gone admits nothing, and could not be saved again.
     allowed = None if limit.allowed is None else [each.id for each in known if each.id in limit.allowed]
-    return ModelPolicy(limit.local_only, allowed, recipients)
+    return ModelPolicy(limit.local_only, allowed, recipients, base.closed_to_mcp)
 
 
 def _id_of(name: str, known: Sequence[Recipient]) -> str:

@@ -18,7 +18,7 @@ QUESTION = "How do I share an answer?"
 def test_an_empty_installation_answers_from_the_guide_and_from_nothing_else(q):
     for question, expected in {
         QUESTION: "Create link",
-        "how can I invite a colleague": "Members",
+        "how can I invite a colleague": "sends them the link",
         "How do I add a model?": "quoth model add",
         "Who can see my conversations?": "Only you",
         "What is Quoth?": "answers questions",

@@ -20,6 +20,14 @@ type Reach = Schemas["SourceReach"];
 const browsedNames = (sources: Reach[]) =>
   sources.flatMap(({ everyone, name }) => (everyone === "read" ? name : [])).join(", ");
 
+/** Those that are limited to cited lines here to no effect, as other grants let everyone read them. */
+const browsedOtherwise = (sources: Reach[]) =>
+  sources
+    .flatMap(({ everyone, readers, askers, name }) =>
+      everyone === "ask" && readers > 1 && !askers ? name : [],
+    )
+    .join(", ");
+
 /** A knowledge base's switch for asking without browsing, beside what people can really do with each source. */
 export function QuestionsOnly({ base }: { base: KnowledgeBase }) {
   const { workspace_id, home } = useWorkspace();
@@ -75,6 +83,9 @@ export function QuestionsOnly({ base }: { base: KnowledgeBase }) {
               >
                 {words.stillBrowsed(browsedNames(sources))}
               </Notice>
+            )}
+            {browsedOtherwise(sources) && (
+              <Notice tone="warning">{words.browsedOtherwise(browsedOtherwise(sources))}</Notice>
             )}
             {modal === "switch" && (
               <FormModal title={words.switch} submit={words.turnOn} action={turnOn} onClose={close}>

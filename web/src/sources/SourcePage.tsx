@@ -60,6 +60,7 @@ export default function SourcePage() {
               <Notice>{source.rights.includes("ask") ? t.sources.askOnly : t.sources.noAccess}</Notice>
             )}
             <Facts source={source} />
+            {source.rights.includes("manage") && <SourceAccess source={source} />}
             {source.kind === "uploads" && source.settings && (
               <Section title={t.sources.addFiles} hint={t.sources.addFilesHint}>
                 <DropZone onFiles={(files) => void upload(workspace_id, source_id, files)} />
@@ -70,7 +71,6 @@ export default function SourcePage() {
             {source.settings && isRemote(source) && (
               <Webhook source_id={source_id} exists={source.settings.has_webhook} />
             )}
-            {source.rights.includes("manage") && <SourceAccess source={source} />}
           </>
         )}
       </Loaded>

@@ -177,6 +177,10 @@ def limit(
     ] = False,
     allow: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these; repeatable.")] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Allow every model again.")] = False,
+    mcp: Annotated[
+        bool | None,
+        typer.Option("--mcp/--no-mcp", help="Let in or keep out MCP clients, whose models are their own."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show or replace the limit on which models, embedders and rerankers may see a knowledge base's text."""
@@ -188,6 +192,9 @@ def limit(
         policy = q.limit_models(
             kb, RecipientLimit(local_only, allow or None) if local_only or allow or clear else None
         )
+        if mcp is not None:
+            q.close_to_mcp(kb, closed=not mcp)
+            policy = q.limit_models(kb)
     if as_json:
         print_json(policy)
         return
@@ -198,6 +205,7 @@ def limit(
     for each in policy.recipients:
         where = "local" if each.local else "remote"
         say(f"  {each.name} ({where} {each.kind}): {'allowed' if each.admitted else 'not allowed'}")
+    say(f"MCP clients: {'kept out' if policy.closed_to_mcp else 'let in, with any model of their own'}.")
 
 
 def _options(context: typer.Context) -> dict[str, Any]:

@@ -103,7 +103,8 @@ def _knowledge_bases(at_least: Role) -> Select[str]:
 
 # The ids of the knowledge bases in which the actor has at least this role.
 KNOWLEDGE_BASES = {role: _knowledge_bases(role) for role in ROLES[1:]}
-_VIEWED = KNOWLEDGE_BASES["viewer"]
+# Named, so that a query works it out once, however many conditions use it.
+_VIEWED = select(KNOWLEDGE_BASES["viewer"].cte("viewed").c.id).correlate(None)
 
 
 def _owned_by(*conditions: ColumnElement[bool] | InstrumentedAttribute[bool]) -> ColumnElement[bool]:

@@ -46,7 +46,7 @@ RECORDS: tuple[tuple[InstrumentedAttribute[Any], str], ...] = (
     (WorkspaceMember.person_id, "workspace_id role"),
     (GroupMember.person_id, "group_id"),
     (RoleGrant.person_id, "knowledge_base_id role"),
-    (SourceGrant.person_id, "source_id"),
+    (SourceGrant.person_id, "source_id level"),
     (KnowledgeBase.personal_to, "id workspace_id name"),
     (Token.person_id, "id kind name scope created_at expires_at"),
     (Removal.person_id, "organisation_id"),

@@ -5052,6 +5052,8 @@ export interface components {
             allowed: string[] | null;
             /** Recipients */
             recipients: components["schemas"]["RecipientInfo"][];
+            /** Closed To Mcp */
+            closed_to_mcp: boolean;
         };
         /** MonthlyLimitChange */
         MonthlyLimitChange: {

@@ -64,6 +64,14 @@ class LocalModels:
         request = LimitRequest.model_construct(local_only=limit.local_only, allowed=limit.allowed)
         return set_model_limit(self.app, self.actor, base_id, request)
 
+    def close_to_mcp(self, kb: str, closed: bool = True) -> None:
+        """Keep MCP clients, whose models no limit can bind, out of a knowledge base. False lets them in again."""
+        from quoth.service.models import find_knowledge_base
+        from quoth.service.people.knowledge_bases import KnowledgeBaseChange, update_knowledge_base
+
+        base_id = find_knowledge_base(self.app, self.actor, kb)
+        update_knowledge_base(self.app, self.actor, base_id, KnowledgeBaseChange(closed_to_mcp=closed))
+
     def usage(self) -> dict[str, Usage]:
         """By model, for all time."""
         return self.usage_report().models
