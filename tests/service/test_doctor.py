@@ -121,7 +121,7 @@ def test_the_embedder_is_tried_and_its_call_is_counted(q, home, model, monkeypat
     assert len(ledger_rows(q)) == len(model.requests) == 2
 
 
-@pytest.mark.parametrize("profile", ["openai-responses", "anthropic", "gemini"])
+@pytest.mark.parametrize("profile", ["openai-responses", "anthropic", "deepseek", "gemini"])
 def test_model_test_sends_the_real_tools_and_schemas_in_three_metered_calls(q, profile):
     with PROVIDERS[profile]() as provider:
         provider.add_to(q)

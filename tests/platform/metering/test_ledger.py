@@ -207,7 +207,7 @@ def test_a_killed_process_is_settled_without_asking_the_model_again(shop, model,
     model.script(read("README.md"), writing)
     process = cli.start("ask", "How long do refunds take?")
     assert writing.paused.wait(120)
-    wait_for(lambda: ledger_rows(shop)[-1].output_tokens >= 50)
+    wait_for(lambda: ledger_rows(shop)[-1].output_tokens >= 40)
     process.kill()
     process.communicate()
     writing.resume.set()

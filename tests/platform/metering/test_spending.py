@@ -59,7 +59,7 @@ def test_a_stopped_call_is_charged_for_its_input_and_the_output_that_arrived(q, 
             talk.complete(HELLO, stop)
 
     used, held = q.usage()["m"], credits_of(q)
-    assert 80 <= used.output_tokens < 130 and used.estimated_calls == used.unknown_calls == 1
+    assert 75 <= used.output_tokens < 90 and used.estimated_calls == used.unknown_calls == 1
     # Only Anthropic counts the input before the end.
     assert used.input_tokens == 100 if profile == "anthropic" else 10 < used.input_tokens < 100
     assert (used.cost, used.estimated_cost, held.reserved) == (held.settled, held.settled, "0")
@@ -155,3 +155,16 @@ def test_totals_stay_whole_when_a_person_is_deleted(server, model):
     assert [row["person"] for row in csv.DictReader(io.StringIO(q.usage_csv().decode()))] == [
         "(deleted accounts)"
     ]
+
+
+def test_a_reply_that_is_cut_off_at_a_fitted_limit_blames_the_credits(q, model):
+    model.add_to(q, **DEAR)
+    grant(q, "0.5")
+    cut_off = completion(content="It beg")
+    cut_off["choices"][0]["finish_reason"] = "length"
+    model.script(cut_off)
+
+    with pytest.raises(QuothError, match="could not finish its reply") as refusal:
+        chat(q).complete(HELLO)
+
+    assert refusal.value.code == "credits_exhausted"

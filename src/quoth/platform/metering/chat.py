@@ -16,7 +16,7 @@ from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.metering.debug import Trace
 from quoth.platform.metering.funds import PREAMBLE_TOKENS, least_output
 from quoth.platform.metering.gateway import TRANSIENT_RETRIES, Call, Caller, Gateway
-from quoth.platform.metering.usage import Tokens
+from quoth.platform.metering.usage import Input, Tokens
 
 # Some 20 seconds: a server that has not answered yet may be restarting, but may as well be switched off.
 FIRST_CONNECTION_RETRIES = 4
@@ -89,19 +89,19 @@ class Chat:
         if (prices := self._recipient.prices) is None:
             return True
         left = self._gateway.funds(self._caller.payer).unspent
-        tokens = self._input_of(request).input + PREAMBLE_TOKENS
+        tokens = self._input_of(request).generous + PREAMBLE_TOKENS
         return left is None or left >= 2 * prices.most(tokens, least_output(self._model))
 
-    def _input_of(self, request: Request) -> Tokens:
+    def _input_of(self, request: Request) -> Input:
         """An estimate. Where the request carries on from the last, that part's count is known, and its caching."""
         tokens = request_size(request).tokens
         if self._counted is None:
-            return Tokens(tokens)
+            return Input(tokens)
         last, counted = self._counted
         if request.tools != last.tools or request.messages[: len(last.messages)] != last.messages:
-            return Tokens(tokens)
+            return Input(tokens)
         cached = counted.input if counted.cached or counted.cache_written else 0
-        return Tokens(counted.input + max(0, tokens - request_size(last).tokens), cached=cached)
+        return Input(max(0, tokens - request_size(last).tokens), counted.input, cached)
 
     def _send(self, request: Request, on_reply: Callable[[Partial], None] | None) -> Any:
         model = self._model

@@ -22,7 +22,8 @@ NOTE_SECONDS = 1.0
 def estimate(sent: Tokens, reported: Any, output: str) -> Tokens:
     """The provider's counts as far as they came, and for the rest the size of what was sent and of what arrived."""
     counted = usage.tokens_of(usage.project(reported)[0])
-    return replace(counted if counted.input else sent, output=max(counted.output, text_size(output).tokens))
+    arrived = usage.likely_tokens(text_size(output).tokens)
+    return replace(counted if counted.input else sent, output=max(counted.output, arrived))
 
 
 @dataclass(frozen=True, slots=True)

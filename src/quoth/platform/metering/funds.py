@@ -10,7 +10,7 @@ from quoth.platform.metering import credits
 from quoth.platform.metering.ledger import Hold
 from quoth.platform.metering.limits import Recipient
 from quoth.platform.metering.money import to_credits, to_rough_credits
-from quoth.platform.metering.usage import Tokens
+from quoth.platform.metering.usage import Input
 
 # What a provider may put in front of a chat request, such as its instructions for calling tools.
 PREAMBLE_TOKENS = 1024
@@ -29,7 +29,7 @@ class Demand:
     """What a call would use, in tokens."""
 
     # An estimate of its input, and the most that any tokenizer could make of it.
-    input: Tokens
+    input: Input
     most_input: int
     # The limit that it would like for its reply, and the lowest that it can do with.
     output: int = 0
@@ -91,7 +91,7 @@ class Funds:
     def hold_for(self, recipient: Recipient, demand: Demand) -> tuple[Hold, int]:
         """What to hold for a call, and its reply's limit: the worst case if that is free, or else all that is."""
         prices, free = recipient.prices, self.free
-        tokens = demand.input.input + (PREAMBLE_TOKENS if demand.output else 0)
+        tokens = demand.input.generous + (PREAMBLE_TOKENS if demand.output else 0)
         least = prices.most(tokens, demand.least_output) if prices else 0
         self.require(recipient, least)
         for pot in self.pots:
@@ -99,9 +99,9 @@ class Funds:
                 raise pot.refusal(f"but {to_rough_credits(pot.held)} is held for calls under way", FundsHeld)
         worst = prices.most(max(tokens, demand.most_input), demand.output) if prices else 0
         if prices is None or free is None or worst <= free:
-            return Hold(prices, worst, demand.input, self.account_id), demand.output
+            return Hold(prices, worst, demand.input.likely, self.account_id), demand.output
         limit = prices.output_within(free, tokens, demand.output)
-        return Hold(prices, free, demand.input, self.account_id), limit
+        return Hold(prices, free, demand.input.likely, self.account_id), limit
 
     def too_little_to_finish(self, recipient: Recipient) -> Forbidden | None:
         """For a reply that was cut off at a limit that had been lowered to fit. None if the limits have gone since."""

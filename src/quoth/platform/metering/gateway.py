@@ -30,7 +30,7 @@ from quoth.platform.metering.funds import PREAMBLE_TOKENS, Demand, Funds, FundsH
 from quoth.platform.metering.ledger import Outcome, Payer, Reservation, Settlement
 from quoth.platform.metering.limits import Recipient
 from quoth.platform.metering.money import Prices
-from quoth.platform.metering.usage import Tokens
+from quoth.platform.metering.usage import Input
 from quoth.platform.store.database import Database
 from quoth.platform.store.vault import Vault
 
@@ -83,7 +83,7 @@ class Call:
     least_output_tokens: int = 0
     with_output_limit: Callable[[int], Mapping[str, Any]] | None = None
     # An estimate of the input. Without one, the body is measured.
-    input: Tokens | None = None
+    input: Input | None = None
     # Input that is charged for more often than it is sent, as a reranker's query is.
     repeated_bytes: int = 0
     retries: int = TRANSIENT_RETRIES
@@ -177,7 +177,7 @@ class Gateway:
 
         def on_reply(reply: Partial) -> None:
             self._notes.add(
-                held.id, Arrived(demand.input, stream and stream.usage, reply, call.recipient.prices)
+                held.id, Arrived(demand.input.likely, stream and stream.usage, reply, call.recipient.prices)
             )
             if call.on_reply is not None:
                 call.on_reply(reply)
@@ -199,7 +199,7 @@ class Gateway:
             outcome = Outcome("released", code)
             if not never_sent:
                 reported, output = (stream.usage, stream.so_far().output) if stream else (None, "")
-                outcome = Outcome("unknown", code, tokens=estimate(demand.input, reported, output))
+                outcome = Outcome("unknown", code, tokens=estimate(demand.input.likely, reported, output))
             written = self._settle(held, outcome, call, started)
             # A stop or a deadline keeps its own name. Anything else would be retried.
             if written is None and isinstance(error, ModelFailure):
@@ -212,7 +212,7 @@ class Gateway:
         )
         if outcome.state == "settled" and not outcome.is_counted:
             output = _output_of(call, stream, response.content)
-            outcome = replace(outcome, tokens=estimate(demand.input, outcome.usage, output))
+            outcome = replace(outcome, tokens=estimate(demand.input.likely, outcome.usage, output))
         written = self._settle(held, outcome, call, started)
         if call.on_response is not None:
             call.on_response(response.content)
@@ -314,7 +314,7 @@ def _encode(body: Mapping[str, Any]) -> bytes:
 def _demand(call: Call, content: bytes) -> Demand:
     # No tokenizer makes more tokens than there are bytes.
     most = len(content) + call.repeated_bytes + (PREAMBLE_TOKENS if call.output_tokens else 0)
-    sent = call.input or Tokens(
+    sent = call.input or Input(
         text_size(content.decode()).tokens * (len(content) + call.repeated_bytes) // len(content)
     )
     return Demand(sent, most, call.output_tokens, call.least_output_tokens or call.output_tokens)

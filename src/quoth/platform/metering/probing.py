@@ -111,7 +111,7 @@ def try_model(gateway: Gateway, caller: Caller, frozen: Frozen, answerer: str, t
         _check(
             "tools",
             tools,
-            "It called `explore`'s tools as asked.",
+            "It called the tools as asked.",
             instead("quick", quick) if explores else "",
         ),
         _check(

@@ -1,11 +1,14 @@
 """The closed vocabulary of token counts. Nothing else that a provider reports is stored."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 MAX_SAFE_INTEGER = 2**53 - 1
+# `sizing` errs high, so that a request surely fits. What is charged for should not.
+LIKELY_SHARE = 0.7
 
 _COUNTERS = (
     *("input_tokens", "output_tokens", "total_tokens", "prompt_tokens", "completion_tokens"),
@@ -40,6 +43,29 @@ class Tokens:
     output: int = 0
     cached: int = 0
     cache_written: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """A request's tokens, before its provider has counted them."""
+
+    # As `sizing` measures them.
+    measured: int
+    # The rest, which was counted as part of an earlier request, and how much of that should be cached by now.
+    counted: int = 0
+    cached: int = 0
+
+    @property
+    def generous(self) -> int:
+        return self.counted + self.measured
+
+    @property
+    def likely(self) -> Tokens:
+        return Tokens(self.counted + likely_tokens(self.measured), cached=self.cached)
+
+
+def likely_tokens(measured: int) -> int:
+    return math.ceil(measured * LIKELY_SHARE)
 
 
 def project(reported: Any) -> tuple[dict[str, Any], bool]:

@@ -14,7 +14,7 @@ from quoth.platform.metering.probing import Trial, Trials
 
 _PATH, _TEXT = "refunds.md", "Refunds are accepted within 30 days of delivery."
 _QUESTION = "Within how many days are refunds accepted?"
-_NOT_THE_FORM = "It did not reply in the JSON form asked for."
+_NOT_THE_FORM = "It did not reply in the JSON form that {} needs."
 
 
 def trials_for(frozen: Frozen) -> Trials:
@@ -45,12 +45,13 @@ def _tool_trial(frozen: Frozen) -> Trial:
 
 
 def _quick_fault(reply: Assistant) -> str | None:
-    return _NOT_THE_FORM if quick.claims_in(reply) is None else None
+    return _NOT_THE_FORM.format("`quick`") if quick.claims_in(reply) is None else None
 
 
 def _wiki_fault(reply: Assistant) -> str | None:
     try:
         written = json.loads(reply.text)
     except (ValueError, RecursionError):
-        return _NOT_THE_FORM
-    return _NOT_THE_FORM if not isinstance(written, dict) or semantic.accepted(written, 1)["gap"] else None
+        written = None
+    is_usable = isinstance(written, dict) and not semantic.accepted(written, 1)["gap"]
+    return None if is_usable else _NOT_THE_FORM.format("a wiki")
