@@ -4,7 +4,7 @@ import { useState } from "react";
 import { api } from "../api/client";
 import { useApi } from "../api/queries";
 import { t } from "../i18n";
-import { credits } from "../lib/format";
+import { credits, creditWorth } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Field, type Values } from "../ui/Form";
@@ -21,7 +21,8 @@ export function useMonthlyLimits() {
   const { organisation_id, isOrganisationAdmin } = useWorkspace();
   const funds = useApi("get_credits", { organisation_id }, { enabled: isOrganisationAdmin }).data;
   const of = (person?: Person) => (person ? funds?.monthly_limits[person.id] : funds?.monthly_limit) ?? "";
-  return { of, describe: (person?: Person) => of(person) && words.perMonth(credits(of(person))) };
+  const worth = funds ? creditWorth(funds.currency) : "";
+  return { of, worth, describe: (person?: Person) => of(person) && words.perMonth(credits(of(person))) };
 }
 
 export function DefaultMonthlyLimit() {
@@ -42,6 +43,7 @@ export function DefaultMonthlyLimit() {
 
 export function MonthlyLimitModal({ person, onClose }: { person?: Person; onClose: () => void }) {
   const { organisation_id } = useWorkspace();
+  const limits = useMonthlyLimits();
   const save = ({ text }: Values) => {
     const body = { credits: text("credits") || null };
     return person
@@ -57,12 +59,12 @@ export function MonthlyLimitModal({ person, onClose }: { person?: Person; onClos
     >
       <Field
         label={words.monthlyLimit}
-        hint={words.limitHint}
+        hint={`${words.limitHint} ${limits.worth}`}
         name="credits"
         type="number"
         min={0}
         step="any"
-        defaultValue={useMonthlyLimits().of(person)}
+        defaultValue={limits.of(person)}
       />
     </FormModal>
   );
