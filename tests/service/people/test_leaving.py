@@ -141,6 +141,8 @@ def test_a_named_heir_gets_what_others_use_and_never_what_was_the_leavers_alone(
         return leaver, used
 
     (removed, first), (deleted, second) = furnish("Removed"), furnish("Deleted")
+    lent = deleted.source(personal_base(deleted), {"lent.md": "Lanterns are lent.\n"})
+    deleted.put(f"sources/{lent}/readers/person/{reader.id}")
     member = f"{owner.organisation}/members/{removed.id}"
     owner.patch(member, active=False)
     assert list(fates(owner.get(f"{member}/hand-over", heir=heir.id)).values()) == ["Heir"]
@@ -155,7 +157,8 @@ def test_a_named_heir_gets_what_others_use_and_never_what_was_the_leavers_alone(
         in run("admin", "delete-person", deleted.id, "--heir", "heir@example.com", "--yes").output
     )
 
-    assert {source["id"] for source in heir.get("sources")} == {first, second}
+    assert {source["id"] for source in heir.get("sources")} == {first, second, lent}
+    assert reader.found("Lanterns") == ["lent.md"]
     assert managed(reader) == {personal_base(reader)}
 
 
