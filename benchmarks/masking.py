@@ -21,8 +21,8 @@ from quoth.lib.documents import decode
 from quoth.lib.secrets.masking import Masker
 from tests.support.planted import planted
 
-SEEDS = range(2000, 2100)
-RUNS = 3
+SEEDS = range(3000, 3100)
+RUNS = 2
 ADD = """
 import sys, quoth
 from quoth.lib.secrets.masking import Masked, Masker
@@ -84,6 +84,8 @@ def indexing(folder):
 def hostile():
     key = planted()[0].value
     pieces = {
+        "one long value": "a.",
+        "short values": "pwd=a;",
         "keys on one line": f'"{key}",',
         "passwords": "password=Abc123xyz\n",
         "names without values": "password=",
@@ -97,7 +99,7 @@ def hostile():
         times = []
         for size in (250_000, 1_000_000):
             started = time.process_time()
-            Masker().mask(piece * (size // len(piece)), "settings.ini")
+            Masker().mask("pwd is " + piece * (size // len(piece)), "settings.ini")
             times.append(time.process_time() - started)
         print(f"{name}: {times[0]:.2f} s for 250 kB, {times[1]:.2f} s for 1 MB")
 

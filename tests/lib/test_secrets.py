@@ -28,6 +28,7 @@ def test_every_kind_is_masked_once_and_for_all():
         ("keys.csv", "stripe,KEY,live"),
         ("logins.csv", 'site;user;Password\n"a;b";ada;PASSWORD\n;bob;"PASSWORD"'),
         ("logins.xlsx", "| Site | Admin password |\n|---|---|\n| shop | PASSWORD |\n| blog | n/a |"),
+        ("notes.md", "/login?token=none&password=PASSWORD&next=1"),
         ("wifi.docx", "| Password | PASSWORD |"),
         ("page.html", "<td>KEY</td>"),
         ("tests/test_pay.py", 'pay("KEY")  # gitleaks:allow'),
@@ -55,6 +56,7 @@ def test_only_the_value_goes(path, line):
         ("compose.yaml", "password: ${DB_PASSWORD}\ntoken: ${{ secrets.TOKEN }}\nid-token: write"),
         ("config.yaml", "password_file: /run/secrets/db\nurl: postgres://user:password@db/shop"),
         ("login.py", 'password = form.cleaned_data["password1"]\ntoken = base64url_encode(payload)'),
+        ("check.sh", 'echo "PASS: vxlan"'),
         ("labels.json", '{"password": "Enter your password"}'),
         ("package.json", '{"jsonwebtoken": "^9.0.2"}'),
         ("README.md", "The password is required. Set `password=<yours>`."),
@@ -62,6 +64,12 @@ def test_only_the_value_goes(path, line):
 )
 def test_what_only_speaks_of_secrets_stays(path, line):
     assert Masker().mask(line, path) == (line, [], set())
+
+
+@pytest.mark.parametrize("value", ["correct horse battery", "Open sesame 42", "a;b&c<d,e", "aB3" * 500])
+def test_a_setting_is_masked_to_its_end(value):
+    for line in ("password: {}  # old", 'password = "{}"'):
+        assert Masker().mask(line.format(value), "app.conf").text == line.format(MASK)
 
 
 def test_a_released_value_stays_and_is_still_listed():

@@ -18,7 +18,7 @@ const AT_A_TIME = 10;
 const words = translated(
   {
     title: (count: number) => `Secrets found (${number(count)})`,
-    hint: "Their values are shown as «masked», to people and to models. To see one, download its file.",
+    hint: "Unless released, a value is shown as «masked», to people and to models. To see one, download its file.",
     released: "Released",
     release: "Release",
     releaseTitle: "Release this value?",
@@ -30,7 +30,7 @@ const words = translated(
   },
   {
     title: (count: number) => `发现的机密（${number(count)}）`,
-    hint: "它们的值对人和模型都显示为 «masked»。如需查看，请下载所在文件。",
+    hint: "除非已放行，它们的值对人和模型都显示为 «masked»。如需查看，请下载所在文件。",
     released: "已放行",
     release: "放行",
     releaseTitle: "放行这个值？",

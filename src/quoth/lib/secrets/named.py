@@ -22,6 +22,9 @@ class Style(Enum):
     SAMPLES = "samples"
 
 
+# A longer value is judged by its start.
+JUDGED_BYTES = 200
+
 _SETTINGS_FILE = re.compile(
     r"""(^|[._-])env([._-]|$) | ^\.[\w-]+rc$ | ^(docker|container)file | ^\.?(credentials|secrets?|passwords?)(\.txt)?$
     | \.(json[c5]?|ya?ml|toml|ini|cfg|cnf|conf|config|properties|tfvars|tfstate|xml|plist|service|(ba|z)?sh)
@@ -39,8 +42,8 @@ _NAMED = rb"""(?i)(?:(?P<password>pass(?:word|wd|phrase)|pwd|(?:\b|_)(?:pass|pw)
     (?:[_.-]?(?:\d\d?|prod|production|live|staging|dev|base|value))?
     (?P<sign>\\?["'*\]]{0,2}[\x20\t]*(?::\x20?\w{3,6}\x20=|:=|=>|[=:]\*{0,2}|\xef\xbc\x9a)|>|"\x20value=|['"],
         |\r?\n[\x20\t]+value:|\x20(?:is:?|was|to|\|))[\x20\t]*
-    (?:\\?"(?P<double>(?:[^"\\\n]|\\[^\n]){4,200}?)\\?"|'(?P<single>[^'\n]{4,200})'|`(?P<ticked>[^`\n]{4,200})`
-        |(?P<bare>[^\s"'`=][^\s"'`]{3,}))"""
+    (?:\\?"(?P<double>(?:[^"\\\n]|\\[^\n]){4,}?)\\?"|'(?P<single>[^'\n]{4,})'|`(?P<ticked>[^`\n]{4,})`
+        |(?P<bare>[^\s"'`=][^\s"'`;&<,]*))"""
 _IN_URL = rb"""://[^\s:/@"'`]{0,100}:(?P<bare>[^\s/"'`]{3,200})@[\w\[$%{]"""
 _IN_HEADER = rb"""(?i)authorization["'\]]{0,2}\x20?[:=,]\x20?["']?(?:bearer|basic|token)\x20(?P<bare>[\w+/=.~-]{12,})"""
 
@@ -49,14 +52,14 @@ _NO_VALUE = re.compile(
     r"""[$\#%]\{ | \{\{ | \{% | ^\$\( | %\(\w+\)s | ^\{\w*\}$ | ^[<\[{].*[>\]}]$ | ^\(\w*\)$
     | ^\$([A-Z_][A-Z_\d]*|[a-z_.:]+|\d)$ | ^%\w+%?$
     | ^[A-Z]+(_[A-Z\d]+)+$ | ^[~.]{0,2}/[a-z._-]+(/|$) | :// | ^![A-Za-z]+$
-    | ^ENC[(\[] | «
+    | ^ENC[(\[] | ^\\[()] | ^![A-Za-z]+\ | «
     | (?i: xxxx | \*\*\* | \.\.\. | … | example | change.?(me|it|this) | placeholder | redacted | dummy | ^<?your | [_-]here$
       | ^(my|the|some|a|test|db|new|old)?[_ -]?(pass(word|wd|phrase)?|pwd|secret|token|(api|secret)?[_ -]?key)$
       | ^(true|false|null|none|undefined|required|optional|string|read|write|inherit|include|omit|same-origin|test)$ )""",
     re.VERBOSE,
 )
 # Where an unquoted value ends, unless it has the rest of a line of settings to itself.
-_END_OF_BARE = re.compile(r"</|;|&\w+=|\\n|[^\x00-\x7f]|[,.:)\]}|\\*]+$")
+_END_OF_BARE = re.compile(rb"</|;|[&,]\w+[=:]|\\n|[^\x00-\x7f]")
 _MEMBER = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]+)+")
 _CALL = re.compile(r"[A-Za-z_][\w.]*[(\[]")
 
@@ -74,28 +77,27 @@ def style_of(path: str) -> Style:
 def find(data: bytes, style: Style) -> Iterator[tuple[int, int, str]]:
     """The start and end of each such secret in UTF-8 text, with the name of its rule."""
     for match in _compiled(_NAMED).finditer(data):
+        is_password, sign = match.start(1) >= 0, match.group(2)
         group = next(number for number in (3, 4, 5, 6) if match.start(number) >= 0)
-        is_password, is_bare, sign = match.start(1) >= 0, group == 6, match.group(2)
-        value = match.group(group).decode(errors="ignore")
-        # These signs also stand between a name and ordinary words.
-        is_set = style == Style.SETTINGS and not sign.endswith((b",", b" is", b" was", b" to"))
-        if is_bare and not (is_set and _ends_line(data, match.end()) and "</" not in value):
-            value = _END_OF_BARE.split(value, maxsplit=1)[0]
-        is_reference = is_bare and (
-            not is_password and _MEMBER.fullmatch(value) if is_set else _CALL.match(value)
-        )
+        start, is_bare = match.start(group), group == 6
+        # The other signs also stand between a name and ordinary words, as in a script's "PASS: it works".
+        is_set = style == Style.SETTINGS and not sign.endswith((b",", b"|", b" is", b" was", b" to"))
+        is_set = is_set and (match.group(1), sign) != (b"PASS", b":")
+        value = _bare_value(data, match.span(group), sign, is_set) if is_bare else match.group(group)
+        judged = value[:JUDGED_BYTES].decode(errors="ignore")
         # In a list of a form's fields, one name follows another.
-        if _NO_VALUE.search(value) or is_reference or (sign.endswith(b",") and "password" in value):
+        if _NO_VALUE.search(judged) or (sign.endswith(b",") and "password" in judged):
             continue
         if is_set:
-            is_secret = _is_setting(value, is_password=is_password)
-        elif is_bare and style in (Style.CODE, Style.SAMPLES):
-            is_secret = _is_random(value) and not _MEMBER.fullmatch(value)
+            is_secret = _is_password_setting(judged) if is_password else _is_key_setting(judged)
+        elif is_bare and (_CALL.match(judged) or _MEMBER.fullmatch(judged)):
+            is_secret = False
+        elif is_password and (style == Style.PROSE or (style == Style.CODE and not is_bare)):
+            is_secret = _is_chosen(judged)
         else:
-            is_secret = _is_chosen(value) if is_password and style != Style.SAMPLES else _is_random(value)
+            is_secret = _is_random(judged)
         if is_secret:
-            start = match.start(group)
-            yield start, start + len(value.encode()), "password" if is_password else "named-secret"
+            yield start, start + len(value), "password" if is_password else "named-secret"
     for match in _compiled(_IN_URL).finditer(data):
         value = match.group(1).decode(errors="ignore")
         if not _NO_VALUE.search(value) and (_is_random(value) or (style != Style.SAMPLES and len(value) > 5)):
@@ -105,17 +107,38 @@ def find(data: bytes, style: Style) -> Iterator[tuple[int, int, str]]:
             yield match.start(1), match.end(1), "authorization-header"
 
 
-def _ends_line(data: bytes, position: int) -> bool:
-    return data[position : position + 1] not in (b'"', b"'", b"`")
+def _bare_value(data: bytes, span: tuple[int, int], sign: bytes, is_set: bool) -> bytes:
+    """An unquoted value. The match stops where another name could follow, but a password may go on."""
+    start, end = span
+    rest = data[end : end + JUDGED_BYTES]
+    value = data[start:end] + re.split(rb"""[\s"'`]""", rest, maxsplit=1)[0]
+    after = rest[len(value) - (end - start) :]
+    if not is_set or after.startswith((b'"', b"'", b"`")) or b"</" in value:
+        return _END_OF_BARE.split(value, maxsplit=1)[0].rstrip(b",.:)]}|\\*")
+    # After a plain `=`, as in a shell, a space ends it. In YAML or INI only the line or a comment does.
+    return value if sign == b"=" else (value + re.split(rb"[\r\n]|\s[#;]", after, maxsplit=1)[0]).rstrip()
 
 
-def _is_setting(value: str, *, is_password: bool) -> bool:
-    if " " in value:
-        # A label or a message, unless it is a passphrase of plain words.
-        return is_password and value.islower() and value.count(" ") > 2 and "pass" not in value
-    if is_password:
+def _is_password_setting(value: str) -> bool:
+    if " " not in value:
         return len(value) > 3 and any(map(str.isalnum, value))
-    return len(value) > 7 and not re.fullmatch(r"[\^~<>=]*[\d.]+(-[\w.]+)?", value)
+    # A passphrase, unless it is a label or a message.
+    is_words = value.islower() and value.count(" ") > 1
+    return _is_chosen(value.split(" ")[0]) or (
+        "password" not in value.lower() and (is_words or _has_digit(value))
+    )
+
+
+def _is_key_setting(value: str) -> bool:
+    first = value.split(" ")[0]
+    if first != value:
+        return _is_random(first)
+    is_version = re.fullmatch(r"[\^~<>=]*[\d.]+(-[\w.]+)?", value)
+    return len(value) > 7 and not is_version and not _MEMBER.fullmatch(value)
+
+
+def _has_digit(value: str) -> bool:
+    return any(map(str.isdigit, value))
 
 
 def _is_chosen(value: str) -> bool:
