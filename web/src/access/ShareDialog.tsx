@@ -47,10 +47,8 @@ function Grants({ source, access }: { source: Source; access: Schemas["SourceAcc
   const isSwitchOn = home?.allow_knowledge_qa_without_source_access;
 
   const open = (on: boolean) => api("open_source_to_questions", { ...at, body: { open: on } });
-  const give = ({ kind, id }: Holder, body: Schemas["Granting"]) => {
-    const input = { ...at, kind, holder_id: id, body };
-    return api("grant_source", input);
-  };
+  const give = ({ kind, id }: Holder, body: Schemas["Granting"]) =>
+    api("grant_source", { ...at, kind, holder_id: id, body });
   const add = ({ kind, id }: Holder) => {
     const body = { level: newLevel, include_uncommitted };
     return kind === "knowledge_base"

@@ -26,7 +26,7 @@ export const access = {
   models: "Models",
   modelsHint: "Which models may be sent this knowledge base’s text. A change also stops answers under way.",
   localOnly: "Local models only",
-  localOnlyHint: "No text goes to an outside provider.",
+  localOnlyHint: "Quoth sends no text to an outside provider. An MCP client still can.",
   chosenOnly: "Chosen models only",
   chosenOnlyHint: "Models that are added later start out blocked.",
   admitted: "May see the text",

@@ -28,7 +28,7 @@ export const access: Messages["access"] = {
   models: "模型",
   modelsHint: "哪些模型可以接收此知识库的文本。更改对进行中的回答同样生效。",
   localOnly: "仅限本地模型",
-  localOnlyHint: "不向外部服务商发送任何文本。",
+  localOnlyHint: "Quoth 不向外部服务商发送任何文本，但 MCP 客户端仍可能发送。",
   chosenOnly: "仅限指定模型",
   chosenOnlyHint: "之后添加的模型默认被禁止。",
   admitted: "可以读取文本",
