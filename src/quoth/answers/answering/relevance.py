@@ -146,7 +146,7 @@ def _scored(candidate: Candidate, points: float) -> Candidate:
     # rare names, so holding most of the question's words adds to it.
     odds = 0.145 * points - 11.35 + max(0, candidate.share - 0.5)
     # Code that shares a question's words is often only near what answers it.
-    return replace(candidate, score=points, odds=odds - (0 if is_prose(candidate.place.path) else 0.45))
+    return replace(candidate, score=points, odds=odds - (0 if is_prose(candidate.place.path) else 0.7))
 
 
 def _for_its_kind(candidate: Candidate, topic: Topic) -> float:

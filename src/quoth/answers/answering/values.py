@@ -46,7 +46,7 @@ def values_behind(research: Research, question: str, quoted: Sequence[Candidate]
             if name in fits:
                 found.setdefault(name, (place, line, line))
     ranked = sorted(fits, key=lambda name: -fits[name])
-    wanted = [name for name in ranked if name not in found and _is_compound(name) and _shared(name, asked)]
+    wanted = [name for name in ranked if name not in found and _is_distinctive(name) and _shared(name, asked)]
     for name in wanted[:MAX_NAMES_LOOKED_UP]:
         if elsewhere := _set_elsewhere(research, code[0].place.root, name):
             found[name] = elsewhere
@@ -89,9 +89,9 @@ def _distance(line: int, quoted_line: int) -> tuple[bool, int]:
     return line > quoted_line, abs(line - quoted_line)
 
 
-def _is_compound(name: str) -> bool:
-    """A plain word, such as `size`, means something else in each file."""
-    return _JOINT.search(name) is not None
+def _is_distinctive(name: str) -> bool:
+    """A plain word, such as `size`, means something else in each file. A name like `CartItem` is a type's."""
+    return _JOINT.search(name) is not None and (name.isupper() or not name[0].isupper())
 
 
 def _set_elsewhere(research: Research, root: str, name: str) -> tuple[Place, int, int] | None:
@@ -103,7 +103,7 @@ def _set_elsewhere(research: Research, root: str, name: str) -> tuple[Place, int
         query = Query(rf"\b{name}\b.{{0,3}}[:=]", "regex", limit=MAX_LINES_FOUND)
         found = [
             (Place(root, match.path), match.start_line, match.start_line)
-            for match in research.search([root], query).matches
+            for match in research.roots.find([research.trees[root]], query).results.matches
             if role_of(match.path) == Role.SOURCE and _name_set(match.text) == name
         ]
     return found[0] if len(found) == 1 else None
