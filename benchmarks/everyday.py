@@ -4,7 +4,7 @@
 
 A question has `corpus` (a folder of CORPORA), `kind`, `question` and `answers`, which is empty if there is none.
 It is right if one of them is in the first 1,500 characters of the answer or of its cited text, or if there is none
-and Quoth gives none. Any other answer is wrong. Confidence was fitted on the odd-numbered questions.
+and Quoth gives none. Any other answer is wrong. docs/benchmarks.md says which questions were tuned on.
 """
 
 import argparse
