@@ -98,7 +98,7 @@ def test_verify_syncs_first_and_fails_on_changed_or_gone(q, model, cli, tmp_path
 
     q.add(folder, exclude=["b.md"])
     [erased] = q.verify().outdated
-    assert (erased.id, erased.state, erased.path) == (second.id, "gone", None)
+    assert (erased.id, erased.state, erased.path) == (second.id, "gone", "b.md")
     [again] = cite(q, model, [("rules.md", 1, 1)], conversation=erased.conversation_id)
     assert [(verdict.id, verdict.state) for verdict in q.verify().citations] == [(again.id, "same")]
     q.remove("notes")
