@@ -40,6 +40,23 @@ def test_every_kind_is_masked_once_and_for_all():
         ("pod.yaml", "- name: DB_PASSWORD\r\n  value: PASSWORD"),
         ("dump.json", r'{"body": "{\"password\": \"PASSWORD\"}"}'),
         (".env.example", "DB_PASSWORD=PASSWORD"),
+        (
+            "secret.yaml",
+            "data:\n  colour: blue\n---\ndata:\n  url: PASSWORD\n  smtp: 'PASSWORD'\ntype: Opaque\nkind: Secret",
+        ),
+        ("values.yaml", "db:\n  password: |\n    PASSWORD\n    PASSWORD\n  host: db1.internal"),
+        ("values.yaml", "password: &shared PASSWORD"),
+        ("task.json", '{"name": "DB_PASSWORD", "value": "PASSWORD"}'),
+        ("compose.yaml", "DB_PASSWORD: ${DB_PASSWORD:-PASSWORD}"),
+        ("Web.config", '<add key="SmtpPassword"\n  value="PASSWORD" />'),
+        ("Shop.cs", 'Open("Server=db;User Id=shop;Password=PASSWORD;");'),
+        ("Shop.java", 'source.setPassword("PASSWORD");'),
+        ("shop.js", "const password =\n  'PASSWORD';\nconnect(env.DB_PASSWORD || 'PASSWORD');"),
+        ("main.tf", 'variable "db_password" {\n  default = "PASSWORD"\n}'),
+        ("deploy.sh", "docker login --password PASSWORD"),
+        ("init.sql", "CREATE USER shop IDENTIFIED BY 'PASSWORD';"),
+        ("README.md", "The password for the wifi is PASSWORD.\n数据库密码：PASSWORD"),
+        ("logins.csv", "Our logins,\n\nsite,password\nshop,PASSWORD"),
     ],
 )
 def test_only_the_value_goes(path, line):
@@ -60,6 +77,16 @@ def test_only_the_value_goes(path, line):
         ("labels.json", '{"password": "Enter your password"}'),
         ("package.json", '{"jsonwebtoken": "^9.0.2"}'),
         ("README.md", "The password is required. Set `password=<yours>`."),
+        ("README.md", "The password is base64-encoded. Flask has `SECRET_KEY='dev'`."),
+        ("README.md", "| Method | Password |\n|---|---|\n| LDAP | Stored in the directory |"),
+        (".env.example", "SMTP_PASSWORD=enter-your-password\nURL=postgres://postgres:postgres@db/shop"),
+        ("values.yaml", "existingSecret: db-credentials\npassword: *shared\ntoken: ${ssm:shop-token}"),
+        ("openapi.yaml", "password:\n  type: string\n  format: password"),
+        ("secret.yaml", "kind: Secret\ndata:\n  url: {{ .Values.url | b64enc }}"),
+        ("compose.yaml", "DB_PASSWORD: ${DB_PASSWORD:?is needed}"),
+        ("deploy.sh", 'PASSWORD="$dbPassword"\nmysql -u root -p shop_2024'),
+        ("pyproject.toml", 'reset-password = "shop.cli:reset"'),
+        ("de.json", '{"password": "Kennwort"}'),
     ],
 )
 def test_what_only_speaks_of_secrets_stays(path, line):
@@ -70,6 +97,24 @@ def test_what_only_speaks_of_secrets_stays(path, line):
 def test_a_setting_is_masked_to_its_end(value):
     for line in ("password: {}  # old", 'password = "{}"'):
         assert Masker().mask(line.format(value), "app.conf").text == line.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "path, line, value",
+    [
+        (
+            "settings.py",
+            "SECRET_KEY = '{}'",
+            "django-insecure-=htk+hcdt((!)_qj_@b7ssqianr=g+kr^^vcxs-js(bu%#cbd_",
+        ),
+        ("app.py", "app.secret_key = b'{}'", "4be54f94b540ceaf037ff6467e2cbdc9"),
+        ("env.production", "PASSWORD_ADMIN={}", "Tr0ub4dor-x9"),
+        ("env.production", "MAPS_KEY={}", "ujOeHwdFcAefAZhnM6Jy8c1rihtYlKNx"),
+        ("unseal.md", "Use {} first.", "hvs" + "." + "QwErTyUiOpAsDfGhJkLzXcVb" + "n7Mq2Wd9" * 9),
+    ],
+)
+def test_a_key_that_no_vendors_rule_finds_is_masked(path, line, value):
+    assert Masker().mask(line.format(value), path).text == line.format(MASK)
 
 
 def test_a_released_value_stays_and_is_still_listed():

@@ -13,8 +13,8 @@ from quoth.knowledge.sources.manifest import MASKED_KEY, MAX_FINDINGS, Entry, Ma
 from quoth.knowledge.sources.storage import SourceFiles, content_hash
 from quoth.lib import documents
 from quoth.lib.index.filters import PathFilter
+from quoth.lib.secrets.judging import Style, style_of
 from quoth.lib.secrets.masking import Masked, Masker
-from quoth.lib.secrets.named import Style, style_of
 
 
 def made_by() -> str:

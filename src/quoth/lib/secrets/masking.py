@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from quoth.lib.index.corpus import to_bytes, to_text
-from quoth.lib.secrets import columns, named, vendors
+from quoth.lib.secrets import blocks, columns, named, placed, vendors
+from quoth.lib.secrets.judging import style_of
 
 MASK = "«masked»"
 
@@ -40,7 +41,9 @@ class Masker:
         data = to_bytes(text)
         masked = Masked(text, [], set())
         pieces, copied, counted, line = [], 0, 0, 1
-        spans = [*vendors.find(data), *named.find(data, named.style_of(path)), *columns.find(data, path)]
+        style = style_of(path)
+        spans = [*vendors.find(data), *named.find(data, style), *placed.find(data, style)]
+        spans += [*blocks.find(data, style), *columns.find(data, path)]
         for start, end, rule in _joined(spans):
             line, counted = line + data.count(b"\n", counted, start), start
             value = data[start:end]

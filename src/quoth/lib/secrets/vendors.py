@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
-# Files with a private key are withheld whole, and `named` judges passwords in URLs by where they stand.
+# Files with a private key are withheld whole, and `placed` judges passwords in URLs by where they stand.
 _LEFT_TO_OTHERS = ("private-key", "generic-credential-uri")
 _TO_ASCII = bytes(range(128)) + b" " * 128
 # Loading the rules takes a third of a second, which text without anything like a key is spared.
