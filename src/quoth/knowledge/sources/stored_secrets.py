@@ -15,6 +15,7 @@ from quoth.knowledge.sources import derived, past_answers
 from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.storage import SourceFiles
 from quoth.lib.documents import decode, needs_reader
+from quoth.lib.secrets.judging import has_digit, is_random
 from quoth.lib.secrets.masking import without
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.store.database import Database
@@ -36,6 +37,7 @@ class StoredSecrets:
         self._manifest = manifest
         self._masker = manifest.masker(self._source_id)
         self._values = set(values)
+        self._masked_paths = {path for path, entry in manifest.entries.items() if manifest.masks(entry)}
         # Plain files that were cited or used, by path and blob: those without secrets, and the others' two texts.
         self._clean: set[tuple[str, str]] = set()
         self._texts: dict[tuple[str, str], tuple[str, str]] = {}
@@ -48,12 +50,14 @@ class StoredSecrets:
         self._learn_from_files()
         for ids in in_groups(passage_ids):
             self._learn_from_passages(ids)
+        self._values -= self._ordinary_words()
+        has_secrets = bool(self._values or self._texts or self._masked_paths)
         for ids in in_groups(attempt_ids):
             with lease.fenced() as db:
                 self._mask_answers(db, ids)
         with lease.fenced() as db:
-            self._mask_wiki(db, source := db.get_one(Source, self._source_id))
-            if self._values:
+            if has_secrets:
+                self._mask_wiki(db, source := db.get_one(Source, self._source_id))
                 past_answers.erase_debug_outputs(db, source)
         for ids in in_groups(passage_ids):
             with lease.fenced() as db:
@@ -95,6 +99,21 @@ class StoredSecrets:
             if (path, blob) not in self._clean:
                 self._values |= self._masker.mask(text, path).values
 
+    def _ordinary_words(self) -> set[str]:
+        """The values that are words which the masked source still uses, as "postgres" is when it is a password too.
+
+        Taking them out of every answer and edit would ruin those, and hide nothing.
+        """
+        words = {value for value in self._values if not has_digit(value) and not is_random(value)}
+        unseen = set(words)
+        for path in self._manifest.keys:
+            if not unseen:
+                break
+            with suppress(Unavailable):
+                text = f"{path}\n{self._source_files.text(self._manifest.entries[path])}"
+                unseen -= {word for word in unseen if word in text and without([word], text) != text}
+        return words - unseen
+
     def _mask_answers(self, db: Session, ids: Sequence[str]) -> None:
         turns = select(Attempt.turn_id).where(Attempt.id.in_(ids))
         for attempt in db.scalars(select(Attempt).where(Attempt.id.in_(ids))).all():
@@ -111,10 +130,7 @@ class StoredSecrets:
 
     def _mask_wiki(self, db: Session, source: Source) -> None:
         """What the compiler or a model wrote from a file with secrets is written again. People's edits are masked."""
-        entries = self._manifest.entries
-        masked_paths = {path for path, entry in entries.items() if self._manifest.masks(entry)}
-        if not self._values:
-            return
+        entries, masked_paths = self._manifest.entries, self._masked_paths
         for edit, used in _edits(db, source):
             edit.title, edit.text = self._known(edit.title), self._known(edit.text)
             edit.version = version_of(edit.text)
