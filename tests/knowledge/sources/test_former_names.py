@@ -1,10 +1,14 @@
 """An excluded file is hidden under the names that it had before, too."""
 
 import json
+from threading import Thread
 
 import pytest
+from sqlalchemy import update
 
 from quoth.base.errors import NotFound
+from quoth.lib.git import renames
+from quoth.platform.store.tables.sources import Source
 from tests.support.model_server import answer, call, completion, read
 from tests.support.repository import write_files
 
@@ -84,3 +88,31 @@ def test_a_folders_file_is_erased_under_its_old_name(q, tmp_path):
 
     with pytest.raises(NotFound):
         q.show(cited.id)
+
+
+def test_others_can_write_while_an_exclude_reads_the_history(q, repo, monkeypatch):
+    repo.commit({"pay.txt": SALARIES})
+    repo.commit({"pay.txt": "It has moved.\n", "hr/pay.txt": SALARIES})
+    q.add(repo)
+    writes = []
+
+    def write():
+        with q.app.database.write() as db:
+            db.execute(update(Source).values(sync_error=None))
+
+    def beside_a_write(reading):
+        def read_history(*arguments):
+            writer = Thread(target=write)
+            writer.start()
+            writer.join(5)
+            writes.append(not writer.is_alive())
+            return reading(*arguments)
+
+        return read_history
+
+    for name in ("between", "versions_before"):
+        monkeypatch.setattr(renames, name, beside_a_write(getattr(renames, name)))
+
+    q.add(repo, exclude=["hr/"])
+
+    assert writes == [True, True]

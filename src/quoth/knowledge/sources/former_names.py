@@ -1,6 +1,7 @@
 """The names that a repository's excluded files had before they were renamed."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -24,6 +25,15 @@ from quoth.platform.store.tables.sources import Passage, Source
 # The first look reads the whole history.
 LONGEST_SECONDS = 6 * 3600
 _KNOWN_FILE = "renames.json"
+_VERSIONS_FILE = "versions-before-renames.json"
+
+
+def look_ahead(storage: Storage, source: Source, globs: Sequence[str]) -> None:
+    """Read the history that excluding these paths needs, so that it is not read while other writers wait."""
+    if source.manifest is not None and not set(globs) <= set(source.excludes):
+        source_files = storage.files_of(source.id, source.kind)
+        manifest = replace(source_files.manifest(source.manifest), excludes=[*source.excludes, *globs])
+        with_former_names(manifest, source_files, source.subfolder)
 
 
 def with_former_names(
@@ -35,7 +45,7 @@ def with_former_names(
     allowed, limit = PathFilter(exclude=manifest.excludes), Limit(LONGEST_SECONDS, cancellation)
     prefix = f"{subfolder}/" if subfolder else ""
     found: dict[str, list[str] | None] = {}
-    for rename in known_renames(source_files, subfolder, cancellation):
+    for rename in _known_renames(source_files, subfolder, cancellation):
         old, new = rename.old.removeprefix(prefix), rename.new.removeprefix(prefix)
         if not allowed.matches(old) or (allowed.matches(new) and new not in found):
             continue
@@ -43,13 +53,25 @@ def with_former_names(
             found[old] = None
         elif source_files.git.precedes(rename.commit, manifest.revision.id):
             # Another file has taken the name since, and stays readable.
-            blobs = renames.versions_before(source_files.git, limit, rename) - {manifest.entries[old].blob}
+            blobs = _versions_before(source_files, limit, rename) - {manifest.entries[old].blob}
             found[old] = sorted(blobs.union(found.get(old) or ()))
     return manifest if found == manifest.former_names else replace(manifest, former_names=found)
 
 
-def known_renames(
-    source_files: SourceFiles, subfolder: str, cancellation: Cancellation | None = None
+def _versions_before(source_files: SourceFiles, limit: Limit, rename: Rename) -> set[str]:
+    """The blobs that a file had under its old name. The history is read for them once."""
+    try:
+        known = json.loads(source_files.store.read(_VERSIONS_FILE))
+    except (OSError, ValueError):
+        known = {}
+    if (key := f"{rename.commit}:{rename.old}") not in known:
+        known[key] = sorted(renames.versions_before(source_files.git, limit, rename))
+        source_files.store.write(_VERSIONS_FILE, json.dumps(known).encode(), durable=False)
+    return set(known[key])
+
+
+def _known_renames(
+    source_files: SourceFiles, subfolder: str, cancellation: Cancellation | None
 ) -> list[Rename]:
     """Every rename in the history, the newest first. Only commits that are new since the last call are read."""
     if not source_files.is_git or not source_files.git.exists():

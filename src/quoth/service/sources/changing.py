@@ -5,7 +5,7 @@ from pydantic import Field
 from quoth.app import App
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import hosted, management, uploads, work
-from quoth.knowledge.sources.former_names import known_renames
+from quoth.knowledge.sources.former_names import look_ahead
 from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import access_source
 from quoth.platform.access.predicate import Actor
@@ -35,8 +35,7 @@ def update_source(app: App, actor: Actor, source_id: str, request: SourceChange)
     if request.excludes:
         with app.database.read() as db:
             source = access_source(db, actor, "edit", source_id)
-        # The first look through a long history is slow, and no other writer should wait for it.
-        known_renames(app.storage.files_of(source.id, source.kind), source.subfolder)
+        look_ahead(app.storage, source, request.excludes)
     with app.database.write() as db:
         source = access_source(db, actor, "edit", source_id)
         if request.name is not None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from quoth.app import App
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import management, work
+from quoth.knowledge.sources.former_names import look_ahead
 from quoth.knowledge.sources.management import Change, Options
 from quoth.knowledge.sources.origins import Origin, find_part, find_place, is_folder_of
 from quoth.platform.access.lookups import access_source, sources_for
@@ -92,6 +93,12 @@ def _named(app: App, actor: Actor, name: str, *, is_part: bool = False) -> str:
 def _register(
     app: App, actor: Actor, origin: Origin, kb: str | None, options: Options
 ) -> tuple[Source, Change]:
+    if options.excludes:
+        with app.database.read() as db:
+            known = sources_for(db, actor, "edit")
+        for source in known:
+            if (source.location, source.subfolder) == (origin.location, origin.subfolder):
+                look_ahead(app.storage, source, options.excludes)
     with app.database.write() as db:
         return management.add(db, app.vault, app.storage, actor, kb, origin, options)
 
