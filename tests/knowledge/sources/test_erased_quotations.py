@@ -88,6 +88,68 @@ def test_a_models_quotations_go_from_every_copy_and_its_own_words_stay(server, m
         assert "Lunch is served at noon in the canteen" in text
 
 
+def test_figures_tables_code_and_chinese_go_too_in_whatever_order_files_are_erased(q, model, tmp_path):
+    files = {
+        "pay.txt": PAY,
+        "again.txt": "The ledger shows 91,500.\n",
+        "staff.txt": "name,desk,pay\nEli,west,88000\nports = [4821]\ndef open(): return check\n",
+        "zh.txt": "张伟目前年薪九万元。\n",
+        "lunch.txt": LUNCH + "Nobody calls then.\n",
+    }
+    q.add(write_files(tmp_path / "papers", files))
+    model.add_to(q)
+    claims = (
+        "Dana gets 91,500 [R1].",
+        "It is booked as 91,500 [R2].",
+        "他叫张伟，一年拿九万 [R4]。",
+        "There is a lunch, where `a` calls `b` [R5].",
+        "| Pay | Who |\n|---|---|\n| 88000 | Eli |",
+        "```\nlisten([4821])\n```",
+    )
+    model.script(
+        completion(*(call("read", root="r1", path=path, start_line=1, end_line=9) for path in files)),
+        answer(*claims),
+    )
+    turn = q.ask("What do they get?")
+    model.script(read("staff.txt"), answer("That is less than 91,500 [R1]."))
+    q.ask("And the other one?", conversation=turn.conversation_id)
+
+    for path in ("pay.txt", "again.txt", "zh.txt"):
+        q.remove("papers", file=path)
+    assert [tables_holding(q, words) for words in ("91,500", "张伟", "九万")] == [[], [], []]
+    assert "| 88000 | Eli |" in turns_of(q, turn)[0].text
+
+    q.remove("papers", file="staff.txt")
+    text = turns_of(q, turn)[0].text
+    assert "| ███ | ███ |" in text and "listen([███])" in text and "他叫███，一年拿███" in text
+    q.remove("papers", file="lunch.txt")
+    assert "where `a` calls `b`" in turns_of(q, turn)[0].text
+
+
+def test_what_an_answer_repeats_from_the_wiki_without_citing_it_goes_with_the_file(q, model, tmp_path):
+    q.add(write_files(tmp_path / "papers", {"aside.txt": ASIDE, "lunch.txt": LUNCH}))
+    q.wiki.build()
+    model.add_to(q)
+
+    def reply(request):
+        if not request.results:
+            return completion(call("search", query="vault", roots=["w1"]))
+        if len(request.results) == 1:
+            page = call("read", file=request.results[0]["hits"][0]["file"], start_line=1, end_line=99)
+            return completion(page, call("read", root="r1", path="lunch.txt", start_line=1, end_line=1))
+        return answer(
+            f"At noon [{request.results[2]['evidence']}].", "Say the phrase purple walrus omelette."
+        )
+
+    model.fallback = reply
+    turn = q.ask("When is lunch served?")
+    assert "walrus" in turn.text
+
+    q.remove("papers", file="aside.txt")
+
+    assert tables_holding(q, "walrus") == [] and "At noon" in turns_of(q, turn)[0].text
+
+
 def test_what_has_gone_is_named_only_to_someone_who_could_still_see_it(server):
     owner, stays, leaves = server.owner, server.member("Sam"), server.member("Lee")
     base = owner.knowledge_base()

@@ -85,7 +85,10 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
     backings, depends_on = _backings(research, verified.citations), _depends_on(turn, research)
     turn.monitor.activity.sources_read = len(_sources_read(research))
     lease = turn.bound.lease
-    repetitions = repetitions_in(lease.subject, turn.question, verified, research.evidence.issued.values())
+    shown, wiki = research.evidence.issued.values(), research.roots.wiki
+    repetitions = repetitions_in(
+        lease.subject, turn.question, verified, shown, lambda lines: wiki.backing(lines).originals
+    )
     with lease.fenced() as db:
         turn.monitor.recheck(db)
         attempt = db.get_one(Attempt, lease.subject)

@@ -1,27 +1,39 @@
 """Recording the words that an answer repeats from files without citing them, so that they are erased with those."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from quoth.answers.answering.verification import Verified
 from quoth.base.evidence import SOURCE_KINDS, Evidence
-from quoth.knowledge.sources.phrases import Phrase, among, runs_in
-from quoth.knowledge.sources.quotations import facts_in
+from quoth.knowledge.sources.phrases import Phrase, among
+from quoth.knowledge.sources.quotations import facts_in, quotations_in
 from quoth.platform.store.tables.conversations import Attempt, Citation, Repetition
 from quoth.platform.store.tables.sources import Passage
 
 
 def repetitions_in(
-    attempt_id: str, question: str, answer: Verified, shown: Iterable[Evidence]
+    attempt_id: str,
+    question: str,
+    answer: Verified,
+    shown: Iterable[Evidence],
+    originals_of: Callable[[Evidence], list[Evidence]],
 ) -> list[Repetition]:
-    """For an answer that is about to be stored: the runs of its words that only uncited evidence holds."""
-    runs = runs_in(answer.text)
-    runs -= among(runs, [question, *(cited.evidence.text for cited in answer.citations)])
-    texts = ((each.source_id, each.path, each.text) for each in shown if each.kind in SOURCE_KINDS)
-    return _found(attempt_id, runs, texts)
+    """For an answer that is about to be stored: its quotations that only uncited evidence holds.
+
+    `originals_of` gives the lines of files that some lines of the wiki rest on.
+    """
+    quoted = quotations_in(answer.text)
+    quoted -= among(quoted, [question, *(cited.evidence.text for cited in answer.citations)])
+    lines: list[Evidence] = []
+    for evidence in shown:
+        if evidence.kind in SOURCE_KINDS:
+            lines.append(evidence)
+        elif evidence.kind == "wiki" and among(quoted, [evidence.text]):
+            lines += originals_of(evidence)
+    return _found(attempt_id, quoted, ((each.source_id, each.path, each.text) for each in lines))
 
 
 def carry_over(db: Session, original: Attempt, copy: Attempt, question: str) -> None:

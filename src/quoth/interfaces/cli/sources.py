@@ -101,7 +101,8 @@ def remove(
         if not yes:
             if not sys.stdin.isatty():
                 raise InvalidInput(f"Removing {what} needs confirming.", "Add --yes.")
-            typer.confirm(f"Remove {what}? Its citations will no longer open.", abort=True, err=True)
+            question = f"Remove {what}? Its cited passages, and their quotations in past answers, are erased."
+            typer.confirm(question, abort=True, err=True)
         q.remove(info.id, file=file)
     say(f"Removed {what}.")
 

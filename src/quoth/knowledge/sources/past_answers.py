@@ -5,8 +5,8 @@ keeps its place, for the person who could still see it.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, partial
 from typing import Any
 
 from sqlalchemy import Row, delete, select, update
@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.sequences import in_groups
 from quoth.knowledge.sources.phrases import Phrase
-from quoth.knowledge.sources.quotations import Erasure
+from quoth.knowledge.sources.quotations import Erasure, StoredAnswer
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds
@@ -32,12 +32,16 @@ from quoth.platform.store.tables.sharing import Feedback, Share, ShareCitation
 from quoth.platform.store.tables.sources import Passage, Source
 
 _AnyRow = Row[*tuple[Any, ...]]
+# An answer or a copy of it, and what stores its new text.
+_Copy = tuple[StoredAnswer, Callable[[str], None]]
 
 
 def erase_passages(
     db: Session, source: Source, passage_ids: Collection[str], is_erased: Callable[[str], bool] | None = None
 ) -> None:
     """Erase these passages and their quotations, and what answers repeated uncited from the paths that `is_erased`."""
+    if not passage_ids and is_erased is None:
+        return
     erased, repeated = set(passage_ids), _take_repetitions(db, source, is_erased) if is_erased else {}
     conversations = set(repeated)
     for ids in in_groups(list(erased)):
@@ -101,24 +105,23 @@ def _erase_quotations(
     """Rewrite whole conversations, since a follow-up can repeat what an earlier answer quoted."""
     in_them = Turn.conversation_id.in_(conversation_ids)
     cited = select(Turn.conversation_id, Citation.id, Citation.passage_id, Passage.text, Passage.table_header)
-    citations = db.execute(cited.join_from(Turn, Attempt).join(Citation).join(Passage).where(in_them)).all()
-    turns = db.execute(
-        select(Turn.conversation_id, Turn.id, Turn.question, Conversation.model)
-        .join(Conversation)
-        .where(in_them)
-    ).all()
-    erasures = _erasures_by_turn(turns, citations, erased, repeated)
-    erased_links = {row.id for row in citations if row.passage_id in erased}
+    texts: dict[str, list[str]] = defaultdict(list)
+    staying: dict[str, list[str]] = defaultdict(list)
+    # A claim whose passage went earlier may have kept words only because one that goes now held them too.
+    gone: set[str | None] = {*erased, None}
+    erased_links: set[str] = set()
+    for row in db.execute(cited.join_from(Turn, Attempt).join(Citation).outerjoin(Passage).where(in_them)):
+        into = texts if row.passage_id in gone else staying
+        into[row.conversation_id] += filter(None, (row.text, row.table_header))
+        if row.passage_id in gone:
+            erased_links.add(row.id)
 
-    for attempt in db.scalars(select(Attempt).join(Turn).where(in_them)).all():
-        attempt.text = erasures[attempt.turn_id].applied_to(attempt.text, erased_links)
-    for feedback in db.scalars(select(Feedback).join(Turn).where(in_them)).all():
-        answer = erasures[feedback.turn_id].applied_to(feedback.snapshot["answer"], erased_links)
-        feedback.snapshot = feedback.snapshot | {"answer": answer}
-    for share in db.scalars(select(Share).join(Turn, Turn.id == Share.turn_id).where(in_them)).all():
-        shared = db.scalars(select(ShareCitation).filter_by(share_id=share.id))
-        markers = {str(each.marker) for each in shared if each.passage_id in erased}
-        share.text = erasures[share.turn_id].applied_to(share.text, markers)
+    with_no_model = select(Conversation.id).filter_by(model=None).where(Conversation.id.in_(conversation_ids))
+    all_quoted = set(db.scalars(with_no_model))
+    for key, copies in _copies(db, conversation_ids, gone, erased_links).items():
+        erasure = Erasure(texts[key], staying[key], repeated.get(key, set()), is_all_quoted=key in all_quoted)
+        for (_, store), text in zip(copies, erasure.applied_to([each for each, _ in copies]), strict=True):
+            store(text)
 
     # A summary of no known format is made again, and the new generation keeps a running turn from storing its own.
     summaries = update(ConversationSummary).where(ConversationSummary.conversation_id.in_(conversation_ids))
@@ -126,23 +129,27 @@ def _erase_quotations(
     db.flush()
 
 
-def _erasures_by_turn(
-    turns: Iterable[_AnyRow], citations: Iterable[_AnyRow], erased: set[str], repeated: dict[str, set[Phrase]]
-) -> dict[str, Erasure]:
-    texts: dict[str, list[str]] = defaultdict(list)
-    staying: dict[str, list[str]] = defaultdict(list)
-    for row in citations:
-        into = texts if row.passage_id in erased else staying
-        into[row.conversation_id] += filter(None, (row.text, row.table_header))
-    return {
-        turn.id: Erasure(
-            texts=texts[turn.conversation_id],
-            staying=[turn.question, *staying[turn.conversation_id]],
-            repeated=repeated.get(turn.conversation_id, set()),
-            is_all_quoted=turn.model is None,
-        )
-        for turn in turns
-    }
+def _copies(
+    db: Session, conversation_ids: Sequence[str], gone: set[str | None], erased_links: set[str]
+) -> dict[str, list[_Copy]]:
+    """By conversation: every attempt's answer, and its copies in feedback and in shares."""
+    copies: dict[str, list[_Copy]] = defaultdict(list)
+    turns = select(Turn.conversation_id, Turn.question).where(Turn.conversation_id.in_(conversation_ids))
+    for key, question, attempt in db.execute(turns.add_columns(Attempt).join_from(Turn, Attempt)).all():
+        answer = StoredAnswer(question, attempt.text, erased_links)
+        copies[key].append((answer, partial(setattr, attempt, "text")))
+    for key, question, feedback in db.execute(turns.add_columns(Feedback).join_from(Turn, Feedback)).all():
+        answer = StoredAnswer(question, feedback.snapshot["answer"], erased_links)
+        copies[key].append((answer, partial(_store_in_feedback, feedback)))
+    for key, question, share in db.execute(turns.add_columns(Share).join_from(Turn, Share)).all():
+        shared = db.scalars(select(ShareCitation).filter_by(share_id=share.id))
+        markers = {str(each.marker) for each in shared if each.passage_id in gone}
+        copies[key].append((StoredAnswer(question, share.text, markers), partial(setattr, share, "text")))
+    return copies
+
+
+def _store_in_feedback(feedback: Feedback, answer: str) -> None:
+    feedback.snapshot = feedback.snapshot | {"answer": answer}
 
 
 def _keep_places(

@@ -14,8 +14,11 @@ Phrase = tuple[str, ...]
 
 # Citation markers and links between pages are matched first, so that they are never taken for words.
 _WORD = re.compile(
-    r"\[\d+\](?:\([\w:/-]+\))?|\(wiki:\w+\)|(?P<word>\d+(?:[.,]\d+)+|[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+)"
+    r"\[\d+\]\([\w:/-]+\)|\[\d{1,2}\]|\(wiki:\w+\)"
+    r"|(?P<word>\d+(?:[.,]\d+)+|[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+)"
 )
+# Chinese and Japanese have no spaces, so each character counts as a word. Most of their own words have two.
+_CHARACTER_PAIR = re.compile(r"(?=([\u3040-\u9fff])([\u3040-\u9fff]))")
 # Blots with only spaces and punctuation between them, but nothing that Markdown pairs up.
 _BLOTS = re.compile(rf"{BLOT}(?:[^\w\n`*|\[\]{BLOT[0]}]*+{BLOT})+")
 
@@ -34,6 +37,15 @@ def phrases_in(text: str) -> set[Phrase]:
     return runs_in(text) | {(word,) for word in words_of(text) if _is_telling(word)}
 
 
+def figures_in(text: str) -> set[Phrase]:
+    """Numbers, and words with digits, that are too long to match another text's by chance."""
+    return {(word,) for word in words_of(text) if _is_figure(word)}
+
+
+def character_pairs_in(text: str) -> set[Phrase]:
+    return set(_CHARACTER_PAIR.findall(text))
+
+
 def among(wanted: set[Phrase], texts: Iterable[str]) -> set[Phrase]:
     """Those of the wanted phrases that occur in any of the texts."""
     found: set[Phrase] = set()
@@ -49,6 +61,8 @@ def among(wanted: set[Phrase], texts: Iterable[str]) -> set[Phrase]:
 
 def blotted(text: str, erased: Collection[Phrase]) -> str:
     """The text with these phrases blacked out."""
+    if not erased:
+        return text
     found = [match for match in _WORD.finditer(text) if match["word"]]
     words = [match[0].casefold() for match in found]
     hidden = {
@@ -65,6 +79,9 @@ def _windows(words: Sequence[str], length: int) -> Iterator[Phrase]:
     return zip(*(words[start:] for start in range(length)), strict=False)
 
 
+def _is_figure(word: str) -> bool:
+    return len(word) > 2 and not word.isalpha()
+
+
 def _is_telling(word: str) -> bool:
-    is_figure = len(word) > 2 and not word.isalpha()
-    return is_figure or (len(word) >= TELLING_LETTERS and word not in STOP_WORDS)
+    return _is_figure(word) or (len(word) >= TELLING_LETTERS and word not in STOP_WORDS)

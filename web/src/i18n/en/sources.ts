@@ -1,7 +1,7 @@
 import { plural } from "../plural";
 
 const PAST_ANSWERS =
-  "So are the quotations in past answers and their shared copies. What remains: people’s questions, comments and wiki notes; a model’s own wording, which can give the gist; the names of cited files; and earlier backups, exports and downloads.";
+  "So are the quotations in past answers and their shared copies. What remains: people’s questions, comments and wiki notes; a model’s own wording, which can give the gist; the names of cited files; and earlier backups, exports, downloads and what other programs were sent.";
 
 export const sources = {
   add: "Add source",
@@ -80,7 +80,7 @@ export const sources = {
   lastSync: "Last synced",
   askOnly: "You can ask about this source and see the lines that answers cite, but not browse or search it.",
   noAccess: "You have not been given access to this source’s text.",
-  deleteHint: `Quoth’s copy, its uploads and every passage cited from it are erased for good. ${PAST_ANSWERS} A repository or folder that it came from is not touched.`,
+  deleteHint: `Quoth’s copy, its uploads and every passage cited from it are erased for good. ${PAST_ANSWERS} Shared answers that drew on it no longer open. A repository or folder that it came from is not touched.`,
   problems: (count: number) => `${plural(count, "file")} not fully read`,
   skipped: "Skipped",
   partlyRead: "Partly read",

@@ -1,7 +1,7 @@
 import type { Messages } from "..";
 
 const PAST_ANSWERS =
-  "以往回答及其分享副本中的引文也会删除。保留的内容：成员的提问、评论和 Wiki 笔记；模型自己的表述（可能透露大意）；被引用文件的名称；以及此前的备份、导出和下载。";
+  "以往回答及其分享副本中的引文也会删除。保留的内容：成员的提问、评论和 Wiki 笔记；模型自己的表述（可能透露大意）；被引用文件的名称；以及此前的备份、导出、下载和已发送给其他程序的内容。";
 
 export const sources: Messages["sources"] = {
   add: "添加来源",
@@ -79,7 +79,7 @@ export const sources: Messages["sources"] = {
   lastSync: "上次同步",
   askOnly: "你可以就此来源提问并查看回答引用的内容，但不能浏览或搜索它。",
   noAccess: "你尚未获得此来源内容的访问权限。",
-  deleteHint: `Quoth 保存的副本、上传的文件以及所有被引用的段落将被永久删除。${PAST_ANSWERS}原仓库或目录不受影响。`,
+  deleteHint: `Quoth 保存的副本、上传的文件以及所有被引用的段落将被永久删除。${PAST_ANSWERS}用到此来源的已分享回答将无法再打开。原仓库或目录不受影响。`,
   problems: (count) => `${count} 个文件未完整读取`,
   skipped: "已跳过",
   partlyRead: "部分读取",
