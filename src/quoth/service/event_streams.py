@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from anyio.to_thread import run_sync
-from sqlalchemy import bindparam, or_, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from quoth.answers.conversations.live import LiveClaim, load_live
@@ -21,7 +21,7 @@ from quoth.app import App
 from quoth.base.errors import NotFound, QuothError
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
-from quoth.platform.identity.lapsing import TOKENS_HAVE_LAPSED
+from quoth.platform.identity.lapsing import SIGN_ON_HAS_LAPSED
 from quoth.platform.identity.secrets import fingerprint
 from quoth.platform.identity.tokens import Credential
 from quoth.platform.jobs import events, kinds
@@ -44,7 +44,7 @@ _ADMITTED = (
     .join(Workspace, Workspace.id == WorkspaceMember.workspace_id)
     .join(OrganisationMember, OrganisationMember.organisation_id == Workspace.organisation_id)
     .where(OrganisationMember.person_id == Person.id, Person.active, Token.expires_at > bindparam("now"))
-    .where(or_(Token.kind != "api", ~TOKENS_HAVE_LAPSED))
+    .where(~SIGN_ON_HAS_LAPSED)
     .where(Token.hash.in_(bindparam("hashes", expanding=True)))
 )
 

@@ -185,9 +185,9 @@ def test_an_operator_can_trust_their_provider_for_named_domains():
         Settings(oidc_trusted_domains=["*"])
 
 
-def let_days_pass(server, days):
+def let_days_pass(server, days, tables=(SignOn, GroupMember)):
     with server.app.database.write() as db:
-        for table in (SignOn, GroupMember):
+        for table in tables:
             is_due = table.lapses_at <= now() + timedelta(days=days)
             db.execute(update(table).where(is_due).values(lapses_at=now()))
 
@@ -207,12 +207,13 @@ def test_tokens_and_mapped_groups_lapse_unless_a_sign_on_or_scim_vouches_for_the
 
     let_days_pass(server, 13)
     assert reach(ada) == {granted}
-    let_days_pass(server, 14)
-    assert ada.refusal("GET", "/me") == (401, "sign_on_lapsed")
-    assert ada.http.get(f"{server.url}/v1/models").status_code == 401
+    let_days_pass(server, 14, [GroupMember])
     # The group that gave is gone, and the one that denied still does.
     assert reach(browser) == set()
     assert [group["lapsed_ids"] for group in owner.get("groups")] == [[browser.id]] * 2
+    let_days_pass(server, 14)
+    assert ada.refusal("GET", "/me") == (401, "sign_on_lapsed")
+    assert ada.http.get(f"{server.url}/v1/models").status_code == 401
     browser.enter(FINISH, **reply(browser, groups=["eng", "hr"]))
     assert reach(ada) == {granted}
 
@@ -226,6 +227,29 @@ def test_tokens_and_mapped_groups_lapse_unless_a_sign_on_or_scim_vouches_for_the
     assert reach(ada) == {granted}
     owner.delete(f"{owner.organisation}/directory")
     assert ada.refusal("GET", "/me") == (401, "sign_on_lapsed")
+
+
+def test_a_password_and_its_sign_ins_pause_with_the_sign_on(server, reply):
+    ada, laptop = server.browser(), server.browser()
+    link = server.owner.post("invitations", email="ada@example.com")["url"]
+    account = ada.enter("/invitation/accept", token=secret_of(link), name="Ada", password=PASSWORD)["id"]
+    ada.enter(FINISH, **reply(ada))
+    typed = {"email": "ada@example.com", "password": PASSWORD}
+    laptop.enter("/sign-in", **typed)
+
+    let_days_pass(server, 14)
+
+    assert laptop.refusal("GET", "/me")[0] == 401
+    assert laptop.refusal("POST", "/sign-in", typed) == (403, "password_paused")
+    assert laptop.refusal("POST", "/sign-in", typed | {"password": "a guess"})[1] == "wrong_password"
+    ada.enter(FINISH, **reply(ada))
+    assert laptop.enter("/sign-in", **typed)["id"] == account
+
+    let_days_pass(server, 14)
+    with server.app.database.write() as db:
+        link = issue_password_link(db, account)
+    laptop.enter("/password-link/use", token=link, password=PASSWORD)
+    assert laptop.get("/me/sign-in-methods") == {"password": True, "sign_on": False}
 
 
 def test_a_first_sign_on_opens_only_what_the_organisations_own_directory_made(server, reply):

@@ -104,6 +104,8 @@ def test_a_restore_revives_no_way_in(server, tmp_path):
     link = secret_of(
         browser.post(f"{owner.organisation}/members/{server.member('Ada').id}/password-link")["url"]
     )
+    owner.source(owner.knowledge_base(), {"lunch.txt": "Lunch is served at noon.\n"})
+    share = owner.share(owner.ask("When is lunch served?"))
     saving.save(server.app, backup := io.BytesIO())
 
     def statuses(url):
@@ -121,3 +123,5 @@ def test_a_restore_revives_no_way_in(server, tmp_path):
     assert statuses(server.url) == [200] * 6
     with quoth.open(tmp_path / "restored") as q, Server(q) as restored:
         assert statuses(restored.url) == [401, 401, 401, 401, 404, 404]
+        assert restored.owner.refusal("POST", "/shares/open", {"token": share})[0] == 404
+    assert "noon" in owner.post("/shares/open", token=share)["text"]

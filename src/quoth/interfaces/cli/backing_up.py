@@ -47,7 +47,7 @@ def restore(
     keep_tokens: Annotated[
         bool,
         typer.Option(
-            "--keep-tokens", help="Keep sign-ins, tokens and invitations. Only if none was revoked since."
+            "--keep-tokens", help="Keep sign-ins, tokens and links. Only if none was revoked since."
         ),
     ] = False,
 ) -> None:
@@ -65,7 +65,7 @@ def restore(
         restored = restoring.restore(content, home, progress, keep_tokens=keep_tokens)
     say(f"Restored the backup of {restored.created_at}, with {_sources(restored.sources)}, into {home}.")
     if not keep_tokens:
-        say("Sign-ins, API and SCIM tokens, password links and invitations have ended.")
+        say("Sign-ins, API and SCIM tokens, invitations, and password and share links have ended.")
     if restored.interrupted_turns:
         say(f"Questions that were still being answered, and can be retried: {restored.interrupted_turns:,}.")
     if restored.has_unused_settings:

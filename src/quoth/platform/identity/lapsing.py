@@ -31,8 +31,8 @@ _KEPT_CURRENT = (
     .exists()
 )
 
-# Of a Person: their API tokens do not work until they sign on again.
-TOKENS_HAVE_LAPSED = and_(
+# Of a Person: their password, sign-ins and API tokens do not work until they sign on again.
+SIGN_ON_HAS_LAPSED = and_(
     select(SignOn.subject)
     .where(SignOn.person_id == Person.id, SignOn.lapses_at <= _NOW)
     .correlate(Person)

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, delete, func, or_, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Forbidden, InvalidInput, LimitExceeded, NotFound, Unauthenticated
-from quoth.platform.identity.lapsing import TOKENS_HAVE_LAPSED
+from quoth.platform.identity.lapsing import SIGN_ON_HAS_LAPSED
 from quoth.platform.identity.scopes import Scope, require_scope
 from quoth.platform.identity.secrets import derived, fingerprint, new_secret
 from quoth.platform.store.tables.base import now
@@ -32,7 +32,7 @@ MAY_SIGN_IN = Person.active & or_(
 )
 
 _VALID_TOKEN = (
-    select(Token.person_id, Token.id, Token.scope, TOKENS_HAVE_LAPSED.label("has_lapsed"))
+    select(Token.person_id, Token.id, Token.scope, SIGN_ON_HAS_LAPSED.label("has_lapsed"))
     .join_from(Token, Person)
     .where(Token.hash == bindparam("hash"), Token.kind == bindparam("kind"))
     .where(Token.expires_at > bindparam("now"), MAY_SIGN_IN)
@@ -130,9 +130,11 @@ def find_holder(db: Session, kind: Kind, secret: str) -> Authenticated | None:
         .execute(_VALID_TOKEN, {"hash": fingerprint(secret), "kind": kind, "now": now()})
         .first()
     )
-    if row and kind == "api" and row.has_lapsed:
+    if row is None or (row.has_lapsed and kind == "cookie"):
+        return None
+    if row.has_lapsed and kind == "api":
         raise sign_on_lapsed()
-    return Authenticated(row.person_id, row.id, kind, row.scope) if row else None
+    return Authenticated(row.person_id, row.id, kind, row.scope)
 
 
 def revoke(db: Session, person_id: str, token_id: str) -> None:

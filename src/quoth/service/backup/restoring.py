@@ -40,6 +40,7 @@ from quoth.platform.store.tables.identity import Directory, Invitation, Token
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.metering import ModelCall
 from quoth.platform.store.tables.operators import OperatorSession, Ticket
+from quoth.platform.store.tables.sharing import Share
 from quoth.platform.store.tables.sources import Pin, Projection, Source, Upload
 from quoth.platform.store.tables.tenancy import Installation
 from quoth.platform.store.tables.wiki import Wiki, WikiIndex
@@ -215,6 +216,7 @@ def _end_ways_in(db: Session) -> None:
     for table in (Token, Invitation, Ticket, OperatorSession):
         db.execute(delete_rows(table))
     db.execute(update(Directory).values(hash=None))
+    db.execute(update(Share).values(token_hash=None))
     audit(db, None, None, "restored")
 
 

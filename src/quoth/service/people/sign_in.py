@@ -1,6 +1,6 @@
 """Signing in with a password or a password link, signing out, and recognising someone who has signed in."""
 
-from sqlalchemy import delete, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from quoth.app import App
@@ -9,6 +9,7 @@ from quoth.platform.access.audit import audit_own_account
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity import accounts, passwords, tokens
+from quoth.platform.identity.lapsing import SIGN_ON_HAS_LAPSED
 from quoth.platform.identity.tokens import Authenticated, Credential
 from quoth.platform.store.tables.identity import SignOn, Token
 from quoth.platform.store.tables.tenancy import Person
@@ -58,6 +59,12 @@ def sign_in(app: App, request: SignIn, address: str) -> str:
         if app.settings.oidc_issuer is None:
             # With single sign-on switched off, nothing else could renew their tokens.
             db.execute(update(SignOn).filter_by(person_id=person.id).values(lapses_at=None))
+        elif db.scalar(select(Person.id).where(Person.id == person.id, SIGN_ON_HAS_LAPSED)):
+            raise Forbidden(
+                "Your password is paused, as you have not used single sign-on for a while.",
+                "Use single sign-on. If you no longer can, ask whoever runs Quoth for a password link.",
+                code="password_paused",
+            )
         return accounts.start_session(db, person.id)
 
 

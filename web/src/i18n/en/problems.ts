@@ -10,6 +10,10 @@ export const problems = {
   disk_full: { cause: "The server’s disk is full.", remedy: "Tell whoever runs this server." },
   csrf: { cause: "Your sign-in changed in another tab.", remedy: "Try again." },
   unauthenticated: { cause: "You are no longer signed in.", remedy: "Sign in again." },
+  password_paused: {
+    cause: "Your password is paused, as you have not used single sign-on for a while.",
+    remedy: "Use single sign-on. If you no longer can, ask whoever runs Quoth for a password link.",
+  },
   wrong_password: { cause: "The email or password is not right.", remedy: "Check them and try again." },
   rate_limited: {
     cause: "There have been too many attempts.",

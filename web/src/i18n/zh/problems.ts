@@ -8,6 +8,10 @@ export const problems: Messages["problems"] = {
   disk_full: { cause: "服务器磁盘已满。", remedy: "请告知这台服务器的管理员。" },
   csrf: { cause: "登录状态已在其他标签页中改变。", remedy: "请重试。" },
   unauthenticated: { cause: "登录已失效。", remedy: "请重新登录。" },
+  password_paused: {
+    cause: "你已有一段时间未使用单点登录，密码已暂停使用。",
+    remedy: "请使用单点登录。如已无法使用，请向 Quoth 的运维人员索取密码链接。",
+  },
   wrong_password: { cause: "邮箱或密码不正确。", remedy: "请检查后重试。" },
   rate_limited: { cause: "尝试次数过多。", remedy: "请等几分钟再试。" },
   too_large: { cause: "内容超过了服务器允许的大小。", remedy: "请拆分后再试。" },
