@@ -171,6 +171,10 @@ def test_a_cap_a_filter_and_a_firewall_each_have_their_own_remedy(q, model):
             "Raise the limit",
         ),
         (error(400, innererror={"code": "ResponsibleAIPolicyViolation"}), "change the filter"),
+        (
+            error(403, "Flagged.", metadata={"reasons": ["violence"], "flagged_input": "…"}),
+            "change the filter",
+        ),
         (error(403, FIREWALL), "Networking"),
         (error(403, "Public access is disabled. Please configure private endpoint."), "Networking"),
         (error(401, "Incorrect key:\n\x1b sk-secret-1"), "--key-env"),
@@ -331,3 +335,14 @@ def test_a_server_that_was_never_reached_is_not_charged_for(q):
         chat(q).complete(HELLO)
 
     assert [(row.state, row.cost) for row in ledger_rows(q)] == [("released", 0)] * 5
+
+
+def test_a_header_that_a_gateway_quotes_is_hidden_whatever_the_status(q, model):
+    model.add_to(q, headers={"Gateway-Auth": "Bearer gw-secret-1"})
+    for status in (401, 200):
+        model.script(Http(status, {"error": {"code": 401, "message": "Unknown token gw-secret-1"}}))
+
+        with pytest.raises(ModelFailure) as failure:
+            (talk := chat(q)).complete(HELLO)
+
+        assert failure.value.said == "Unknown token [key]" and failure.value.said in talk.trace.projection()

@@ -96,6 +96,8 @@ _SPENDING_CAP = re.compile(
 )
 _FILTERED = re.compile(
     r'"content_filter"|ResponsibleAIPolicyViolation|content_policy_violation|content filtering policy'
+    # OpenRouter's 403, which would pass for a wrong key.
+    r'|"flagged_input"|requires moderation'
 )
 _FIREWALL = re.compile(r"Virtual Network/Firewall|Public access is disabled|approved private endpoint")
 # Mistral and Databricks refuse `stream_options`, and OpenAI streams some models only to verified accounts.

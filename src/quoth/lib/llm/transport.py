@@ -57,6 +57,15 @@ class Response:
             return None
         return parsed
 
+    def without_secrets(self) -> bytes:
+        """The body, to keep for debugging. Even with a 200 it can be a refusal that quotes the request."""
+        content = self.content
+        for secret in self.secrets:
+            if len(secret) >= SHORTEST_SECRET:
+                for spelling in (secret, json.dumps(secret)[1:-1]):
+                    content = content.replace(spelling.encode(), b"[key]")
+        return content
+
     def failure(self, body: object) -> ModelFailure | None:
         """What went wrong, given the parsed body."""
         failure = find_failure(self.status, self.headers, body, self.secrets)
@@ -109,10 +118,10 @@ class Transport:
         secrets = _secrets_in(endpoint, request)
         if stream is not None and stream.began:
             return _as_whole(stream, future, secrets)
-        response = _without_secrets(future.result(), secrets)
+        response = future.result()
         if endpoint.cloud is not None and response.status in (401, 403):
             self._sign_ins.forget(endpoint.cloud)
-        return replace(response, signed_in=endpoint.cloud is not None)
+        return replace(response, secrets=secrets, signed_in=endpoint.cloud is not None)
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
@@ -223,18 +232,11 @@ def _as_whole(stream: Stream, future: Future[Response], secrets: tuple[str, ...]
     return Response(200, {}, content, secrets)
 
 
-def _without_secrets(response: Response, secrets: tuple[str, ...]) -> Response:
-    """A refusal may quote what the request was signed with, and its body may be kept for debugging."""
-    content = response.content
-    for secret in secrets if response.status >= 300 else ():
-        if len(secret) >= SHORTEST_SECRET:
-            content = content.replace(secret.encode(), b"[key]")
-    return replace(response, content=content, secrets=secrets)
-
-
 def _secrets_in(endpoint: Endpoint, request: httpx2.Request) -> tuple[str, ...]:
-    token = request.headers.get("authorization", "").rpartition(" ")[2]
-    values = (*endpoint.headers.values(), token, request.headers.get("x-amz-security-token", ""))
+    signed_with = (request.headers.get(name, "") for name in ("authorization", "x-amz-security-token"))
+    values = [*endpoint.headers.values(), *signed_with]
+    # A server may quote a token without the word before it, such as Bearer.
+    values += [value.rpartition(" ")[2] for value in values]
     long_values = [value for value in values if len(value) >= SHORTEST_SECRET]
     return (endpoint.key, *long_values) if endpoint.key else tuple(long_values)
 

@@ -215,7 +215,7 @@ class Gateway:
             outcome = replace(outcome, tokens=estimate(demand.input.likely, outcome.usage, output))
         written = self._settle(held, outcome, call, started)
         if call.on_response is not None:
-            call.on_response(response.content)
+            call.on_response(response.without_secrets())
         if written is None:
             raise _unrecorded()
         if written.error_code == "accounting_recovery":
