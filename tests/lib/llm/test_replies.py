@@ -173,6 +173,21 @@ def test_no_model_that_thinks_is_greedy_and_ollama_is_never_left_at_one():
     assert temperatures("vllm", "Qwen/Qwen3-8B") == temperatures("openai", "gpt-5.2") == [None, None]
 
 
+def test_a_model_that_turns_out_to_think_is_asked_once_more_without_temperature_0(q, model):
+    model.add_to(q, profile="ollama")
+    request = Request(HELLO.messages, schema=SCHEMA)
+    circling = completion(content="", reasoning="But wait. " * 50, finish="length")
+    model.script(completion(content="{", finish="length"), circling, circling)
+    model.script(circling, completion(content="{}"))
+
+    for _ in range(2):
+        with pytest.raises(ModelFailure, match="cut off"):
+            chat(q).complete(request)
+
+    assert chat(q).complete(request).text == "{}"
+    assert [sent.body["temperature"] for sent in model.requests] == [0, 0, 0.6, 0, 0.6]
+
+
 def test_every_gpt_6_is_kept_from_tools_that_chat_completions_would_refuse(q, model):
     for model_id in ("gpt-6", "gpt-6-sol", "gpt-6-luna-2026-09-22", "gpt-6.1-sol", "gpt-6-astra"):
         for reasoning in (None, "low"):

@@ -289,6 +289,8 @@ class ChatModel:
     max_output_tokens: int | None = None
     # False once its server has refused to.
     streams: bool = True
+    # True once a reply has shown it, where neither its id nor its level did.
+    thinks: bool = False
 
     @property
     def output_tokens(self) -> int:

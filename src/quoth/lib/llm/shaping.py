@@ -35,10 +35,14 @@ def asks_for_cache(model: ChatModel, request: Request) -> bool:
     return bool(request.tools) and pattern is not None and bool(re.match(pattern, model.endpoint.model_id))
 
 
-def _sampling(model: ChatModel, request: Request) -> dict[str, float]:
+def is_greedy(model: ChatModel, request: Request) -> bool:
     """A small model fills in a form best with its likeliest words, but one that thinks then repeats itself."""
-    thinks = model.reasoning not in (None, "none") or _THINKING_MODELS.search(model.endpoint.model_id)
-    if request.schema is not None and not thinks:
+    says_so = model.reasoning not in (None, "none") or _THINKING_MODELS.search(model.endpoint.model_id)
+    return model.profile.self_hosted and request.schema is not None and not (model.thinks or says_so)
+
+
+def _sampling(model: ChatModel, request: Request) -> dict[str, float]:
+    if is_greedy(model, request):
         return {"temperature": 0}
     return {} if model.profile.keeps_model_sampling else _USUAL_SAMPLING
 

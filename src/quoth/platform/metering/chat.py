@@ -9,6 +9,7 @@ from quoth.base.errors import LimitExceeded, Unavailable
 from quoth.lib.llm.discovery import loaded_window
 from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.messages import Assistant, Partial, Request
+from quoth.lib.llm.shaping import is_greedy
 from quoth.lib.llm.sizing import capacity, request_size
 from quoth.lib.llm.wires import WIRES
 from quoth.platform.metering import usage
@@ -20,6 +21,7 @@ from quoth.platform.metering.usage import Input, Tokens
 
 # Some 20 seconds: a server that has not answered yet may be restarting, but may as well be switched off.
 FIRST_CONNECTION_RETRIES = 4
+THINKING_CHARACTERS = 100
 
 
 class Chat:
@@ -61,13 +63,27 @@ class Chat:
                 f"This does not fit in the {model.context_window:,}-token window of {self._recipient.name}.",
                 "Shorten the question, or raise the window with `quoth model set NAME --context-window`.",
             )
+
+        def follow(so_far: Partial) -> None:
+            # A code fence counts as reasoning too, but is short.
+            if len(so_far.reasoning) > THINKING_CHARACTERS and not self._model.thinks:
+                self._model = replace(self._model, thinks=True)
+            if on_reply is not None:
+                on_reply(so_far)
+
         try:
-            return self._ask(request, size.tokens, on_reply)
+            return self._ask(request, size.tokens, follow)
         except ModelFailure as failure:
-            if failure.code == "model_cut_off" and self._was_fitted:
+            if failure.code != "model_cut_off":
+                raise
+            if self._was_fitted:
                 funds = self._gateway.funds(self._caller.payer)
                 raise funds.too_little_to_finish(self._recipient) or failure from None
-            raise
+            if is_greedy(model, request) == is_greedy(self._model, request):
+                raise
+        # It has turned out to think, and at temperature 0 went round in circles.
+        follow(Partial())
+        return self.complete(request, on_reply)
 
     def _ask(
         self, request: Request, tokens: int, on_reply: Callable[[Partial], None] | None
