@@ -88,6 +88,9 @@ def the_ledger_balances(run):
         is_estimate = call.estimated and call.state != "reserved"
         if is_estimate and (call.cost != reckoned or not call.input_tokens):
             yield f"{where} is estimated at {call.cost}, and its tokens make that {reckoned}"
+        sent, written = run.model.sizes.get(call.idempotency_key, (call.input_tokens, 0))
+        if is_estimate and (call.input_tokens > sent or call.output_tokens > written):
+            yield f"{where} is estimated at more tokens than its request or its reply had bytes"
         if call.charged != call.cost or (call.cost < (cost or 0) and not is_estimate):
             yield f"{where} was billed {cost}, costs {call.cost} and was charged {call.charged}"
         if call.state == "settled" and call.idempotency_key not in bill:

@@ -42,6 +42,8 @@ class UnrulyModel:
         self.counts = Counter()
         # By idempotency key: the usage of each reply that was sent for it, or None for one without any.
         self.bill = {}
+        # By the same key: the bytes of the request and of its reply, which no honest estimate exceeds.
+        self.sizes = {}
         self._server, self._seed = server, seed
         self._asked = Counter()
         self._lock = threading.Lock()
@@ -68,6 +70,7 @@ class UnrulyModel:
                 }
             usage = reply.get("usage") if isinstance(reply, dict) else None
             self.bill.setdefault(request.headers["idempotency-key"], []).append(usage)
+            self.sizes[request.headers["idempotency-key"]] = len(json.dumps(request.body)), len(repr(reply))
         self._server.closing.wait(TIMEOUT_SECONDS + 1 if trouble == "stall" else dice.uniform(0, 0.3))
         return reply
 

@@ -53,7 +53,7 @@ def test_a_resent_chat_keeps_its_context_from_stored_turns_alone(client, team, m
     [link] = [annotation.url_citation for annotation in message.annotations]
     assert message.content[link.start_index : link.end_index] == f"[[1]]({link.url})"
     assert "closes at nine" in team.member.get(f"citations/{link.url.rpartition('.')[2]}")["text"]
-    assert first.usage.total_tokens == 220
+    assert first.usage.total_tokens == 220 and "estimated" not in first.usage.model_extra
     assert team.member.get(f"{team.member.organisation}/my-usage")["total"]["calls"] == 2
 
     chat += [
@@ -183,3 +183,11 @@ def test_it_shares_the_persons_limits(server_with):
         client.chat.completions.create(model="quoth", messages=[user("When?")])
 
     assert int(refused.value.response.headers["Retry-After"]) > 0
+
+
+def test_usage_that_the_provider_did_not_count_is_marked(client, model):
+    model.script(CITED[0], CITED[1] | {"usage": None})
+
+    usage = client.chat.completions.create(model="quoth", messages=[user("When is closing?")]).usage
+
+    assert usage.estimated is True and usage.prompt_tokens > 100

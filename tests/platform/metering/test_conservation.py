@@ -172,6 +172,8 @@ def test_credits_are_conserved(q, repo, model, monkeypatch):
             met[kind, row.state] += 1
             if row.state == "unknown" or kind not in BILLS:
                 assert row.estimated and row.cost == 2000 * row.input_tokens + 10_000 * row.output_tokens > 0
+                # What was sent and what came, and not the worst case of over 1,024 in and 100 out.
+                assert row.input_tokens <= 100 and row.output_tokens <= 10
             else:
                 assert (row.cost, row.estimated) == (BILLS[kind], False)
             if not workers[key.partition(":")[0]].dies:

@@ -21,6 +21,8 @@ from quoth.service.people.deletion import delete_person
 from tests.support.metering import HELLO, chat, credits_of, grant, ledger_rows
 from tests.support.model_server import Http, answer, completion, read
 from tests.support.providers import PROVIDERS
+from tests.support.server import wait_for
+from tests.support.statements import counting
 from tests.support.streams import Streamed
 
 QUESTION = "Within how many days are refunds accepted?"
@@ -64,6 +66,19 @@ def test_a_stopped_call_is_charged_for_its_input_and_the_output_that_arrived(q, 
     assert used.input_tokens == 100 if profile == "anthropic" else 10 < used.input_tokens < 100
     assert (used.cost, used.estimated_cost, held.reserved) == (held.settled, held.settled, "0")
     assert Decimal(used.cost) < Decimal("0.012")
+
+
+def test_output_is_noted_as_it_arrives_and_apart_from_a_turns_own_queries(q, model, monkeypatch):
+    monkeypatch.setattr("quoth.platform.metering.estimates.NOTE_SECONDS", 0.01)
+    model.add_to(q, **DEAR)
+    model.script(writing := Streamed(completion(content=TEXT), pause_after="HERE"))
+
+    with counting(q.app.database) as statements, ThreadPoolExecutor(1) as pool:
+        pool.submit(chat(q).complete, HELLO)
+        wait_for(lambda: any(row.output_tokens >= 75 for row in ledger_rows(q)))
+        writing.resume.set()
+
+    assert sum(statement.startswith("UPDATE model_calls") for statement in statements) == 1
 
 
 def test_a_later_calls_estimate_builds_on_the_counts_and_the_cache_of_the_one_before(q, model):

@@ -64,7 +64,7 @@ class ProgressNotes:
     def _arm(self) -> None:
         if self._timer is None and self._due:
             self._timer = threading.Timer(NOTE_SECONDS, self._write)
-            self._timer.daemon = True
+            self._timer.name, self._timer.daemon = "quoth-call-notes", True
             self._timer.start()
 
     def _write(self) -> None:
