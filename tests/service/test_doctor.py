@@ -7,6 +7,7 @@ import pytest
 
 from quoth.base.errors import QuothError
 from quoth.service.doctor import examine
+from quoth.service.models import get_qa_policy
 from tests.support.metering import (
     QUICK_REPLY,
     WIKI_REPLY,
@@ -159,28 +160,51 @@ def test_model_test_says_what_does_not_work_in_the_providers_words(q, server):
 
         assert check.name == failed and detail in check.detail and remedy in check.remedy
         assert "sk-secret" not in check.detail
-        assert (q.default_model() is None) == (failed == "tools")
+        assert (q.models()[0].tool_failure is not None) == (failed == "tools")
 
 
 def test_a_model_that_fails_its_tool_check_is_disabled_for_explore_until_it_passes(q, repo, server, home):
     q.add(repo.path)
     server.add_to(q)
+    server.add_to(q, "unchosen")
     prose = completion(content="Hm.")
     server.script(prose, prose)
     server.fallback = able_reply
     q.test_model("scripted")
 
-    with pytest.raises(QuothError, match="failed its tool check") as refusal:
-        q.ask("Within how many days are refunds accepted?", model="scripted")
+    # A question that names no model is refused too, and not sent to the next.
+    for named in ("scripted", None):
+        with pytest.raises(QuothError, match="failed its tool check") as refusal:
+            q.ask("Within how many days are refunds accepted?", model=named)
     assert "--answerer quick" in refusal.value.remedy and len(server.requests) == 4
     assert "It called no tool" in by_name(examine(home))["scripted tool check"].detail
-    assert q.wiki.estimate("shop", "scripted").calls
+    assert q.wiki.estimate("shop").model == "scripted"
+
+    def is_offered():
+        return get_qa_policy(q.app, q.actor, has_worker=True).models[0].available
 
     q.change_model("scripted", answerer="quick")
-    assert q.default_model() == "scripted"
+    assert is_offered()
     q.change_model("scripted", answerer="explore")
-    assert q.default_model() is None
+    assert not is_offered()
 
     # One slip is forgiven.
     server.script(prose)
-    assert statuses(q.test_model("scripted"))["tools"] == "ok" and q.default_model() == "scripted"
+    assert statuses(q.test_model("scripted"))["tools"] == "ok" and is_offered()
+
+
+def test_doctor_warns_of_a_paid_model_without_a_price_and_of_list_prices_in_another_currency(
+    q, home, monkeypatch
+):
+    # Their key is not set, so no provider is asked about them.
+    for name, listed in (("listed", True), ("unpriced", False)):
+        entry = {"profile": "anthropic", "model_id": "claude-sonnet-4-5", "key_env": "NOT_SET_ANYWHERE"}
+        q.add_model(name, **entry, list_prices=listed)
+
+    def about_prices():
+        checks = (check for check in examine(home) if check.name.endswith(" price"))
+        return {check.name: (check.status, "--list-prices" in check.remedy) for check in checks}
+
+    assert about_prices() == {"unpriced price": ("warning", True)}
+    monkeypatch.setenv("QUOTH_CURRENCY", "EUR")
+    assert about_prices() == {"listed price": ("failed", False), "unpriced price": ("warning", False)}

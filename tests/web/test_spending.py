@@ -1,5 +1,7 @@
 """Credits as people see them: the warning, the refusal's figures, estimates, and a deleted account's spending."""
 
+import re
+
 from playwright.sync_api import expect
 
 from quoth.service.people.deletion import delete_person
@@ -40,5 +42,11 @@ def test_from_few_credits_to_none(server, shop, scripted, visit):
     owner.check_accessibility()
 
     server.owner.put(f"{organisation}/monthly-limit", credits="0.2")
+    scripted.add_to(server.q, "free")
     owner.go()
-    owner.sees("left of your monthly limit of 0.2 credits, and scripted needs at least")
+    owner.sees("scripted is not available, so free is selected. Too little is left of the monthly limit.")
+    expect(owner.main).to_contain_text(re.compile(r"use 0\.1\d+ credits, and scripted needs at least 0\.\d"))
+
+    chinese = visit(server.owner, locale="zh-CN")
+    chinese.go()
+    expect(chinese.main).to_contain_text(re.compile(r"你可用的积分为 0\.1\d+，而 scripted 至少需要 0\.\d"))

@@ -130,7 +130,9 @@ def _advice(model: Model, currency: str) -> Iterator[Check]:
         yield Check("price", "failed", detail, f"Run `{change} --input-price N --output-price N`.")
     elif pricing.is_at_listed_provider(model) and pricing.prices_of(model) is None:
         detail = "Its provider charges for it, but it has no price here, so it uses no credits."
-        yield Check("price", "warning", detail, f"Run `{change} --list-prices`, or give your own.")
+        can_take_list = currency == pricing.LIST_CURRENCY and pricing.listed_prices(model) is not None
+        options = "--list-prices" if can_take_list else "--input-price N --output-price N"
+        yield Check("price", "warning", detail, f"Run `{change} {options}`.")
 
 
 def _search(app: App) -> Iterator[Check]:

@@ -45,6 +45,7 @@ class ModelOption(Shape):
     input_price: str | None = None
     output_price: str | None = None
     credits_left: str | None = Field(default=None, description="Set when you have few for this model.")
+    credits_needed: str | None = Field(default=None, description="Its least, when you have fewer.")
     withheld_sources: list[str] = Field(default=[], description="Ids of your sources that it may not see.")
 
 
@@ -205,5 +206,6 @@ def _describe_offer(offer: Offer, limited: dict[str, RecipientLimit]) -> ModelOp
         input_price=optional_credits(prices.input if prices else None),
         output_price=optional_credits(prices.output if prices else None),
         credits_left=optional_credits(offer.little_left),
+        credits_needed=optional_credits(offer.needed),
         withheld_sources=[source_id for source_id, limit in limited.items() if not limit.admits(recipient)],
     )

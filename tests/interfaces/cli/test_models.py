@@ -41,10 +41,11 @@ def test_from_adding_a_model_to_its_bill(cli, repo):
         asked = cli("ask", "How long do refunds take?", "--in", repo.path)
         tested = cli("model", "test", "anthropic/claude-opus-5-5")
 
+    assert "an assumed window of 200,000" in added.stdout
     assert "answers by default" in added.stdout and KEY not in added.stdout + run("model", "list", "--json")
     assert "2 calls, 200 tokens in, 20 out; 0.00114 credits" in asked.stderr
     assert tested.returncode == 2 and "failed   tools" in tested.stdout
-    assert "now go to quotes" in tested.stderr and "It called no tool" in run("model", "list")
+    assert "disabled for `explore`" in tested.stdout and "It called no tool" in run("model", "list")
     usage = json.loads(run("usage", "--json"))
     assert (usage["total"]["cost"], usage["credits"]["balance"]) == ("0.00342", "9.99658")
     assert [(row["purpose"], row["calls"]) for row in csv.DictReader(io.StringIO(run("usage", "--csv")))] == [
@@ -64,6 +65,12 @@ def test_a_failed_answer_shows_its_cost_and_on_request_what_the_model_said(q, re
 
     assert quiet.exit_code == 2 and "0.0003 credits" in quiet.stderr and "Not JSON" not in quiet.stderr
     assert "Not JSON" in debugging.stderr
+
+    assert "estimate" not in quiet.stderr + run("usage")
+    model.fallback = completion(content="Not JSON", usage=None)
+    uncounted = CliRunner().invoke(app, ["ask", "-"], input="How long do refunds take?")
+    assert "credits (estimated)" in uncounted.stderr
+    assert "~ includes estimates: no token counts came for 1 of the calls" in run("usage")
 
 
 def test_usage_prints_each_grouping_and_reads_dates(q, model):

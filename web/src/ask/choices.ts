@@ -1,6 +1,7 @@
 import type { KnowledgeBase, Schemas, Source } from "../api/types";
 import { lookUp, t } from "../i18n";
 import { explain } from "../i18n/explain";
+import { credits } from "../lib/format";
 import { useRemembered } from "../lib/remember";
 import { useMe, useWorkspace } from "../shell/session";
 
@@ -24,6 +25,19 @@ interface Wanted {
   scope?: Scope;
 }
 
+const WITHHELD = ["model_unavailable", "entitlement_missing"];
+
+function whyNot(offer?: Schemas["ModelOption"]): string[] {
+  if (!offer?.reason || offer.reason.code === "model_unavailable") return [];
+  const { name, reason, credits_left: left, credits_needed: needed } = offer;
+  if (left) {
+    const { cause } = lookUp(t.broadProblems, reason.code) ?? t.broadProblems.error;
+    return [cause, needed ? t.spending.short(credits(left), name, credits(needed)) : t.spending.stopped];
+  }
+  const { cause, detail } = explain(reason);
+  return detail ? [cause, detail] : [cause];
+}
+
 /** What was last chosen in this workspace, as far as it still can be had, and what had to give way. */
 export function useChoices(policy: Schemas["QaPolicy"], sources: Source[], bases: KnowledgeBase[]) {
   const [wanted, setWanted] = useRemembered<Wanted>(`ask.${useMe().id}.${useWorkspace().workspace_id}`, {});
@@ -39,15 +53,14 @@ export function useChoices(policy: Schemas["QaPolicy"], sources: Source[], bases
   };
 
   const fallbacks: string[] = [];
-  // Someone who has chosen nothing still expects a model, if there is one.
-  const expected = wanted.model ?? (model === QUOTES ? policy.models[0]?.name : undefined);
+  // Someone who has chosen nothing expects the first model that is meant for them, and some model if there is one.
+  const usual = policy.models.find(
+    ({ reason }) => model === QUOTES || !WITHHELD.includes(reason?.code ?? ""),
+  );
+  const expected = wanted.model ?? usual?.name;
   if (expected && expected !== model) {
-    const reason = policy.models.find(({ name }) => name === expected)?.reason;
-    fallbacks.push(t.ask.modelFellBack(expected, modelLabel(model)));
-    if (reason && reason.code !== "model_unavailable") {
-      const { cause, detail } = explain(reason);
-      fallbacks.push(cause, ...(detail ? [detail] : []));
-    }
+    const offer = policy.models.find(({ name }) => name === expected);
+    fallbacks.push(t.ask.modelFellBack(expected, modelLabel(model)), ...whyNot(offer));
   } else if (wanted.reasoning && reasoning && wanted.reasoning !== reasoning) {
     fallbacks.push(t.ask.levelFellBack(levelLabel(wanted.reasoning), levelLabel(reasoning)));
   }

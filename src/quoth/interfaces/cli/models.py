@@ -8,7 +8,7 @@ import typer
 
 from quoth.base.errors import InvalidInput
 from quoth.interfaces.cli.doctor import report_checks
-from quoth.interfaces.cli.terminal import AsJson, err, open_local, print_json, say
+from quoth.interfaces.cli.terminal import AsJson, open_local, print_json, say
 from quoth.interfaces.client.remote.address import Server, named_server
 from quoth.lib.llm.profiles import PROFILES
 
@@ -82,12 +82,11 @@ def add(
     if as_json:
         print_json(model)
         return
-    say(
-        f"Added {model.name} ({model.id}): {model.answerer}, with a window of {model.context_window:,} tokens."
-    )
+    window = f"{'a' if context_window else 'an assumed'} window of {model.context_window:,} tokens"
+    say(f"Added {model.name} ({model.id}): {model.answerer}, with {window}.")
     say(_describe_prices(model, currency))
     say("It now answers by default." if is_default else f"Use it with `quoth ask --model {model.name}`.")
-    say(f"Check it with `quoth model test {model.name}`.")
+    say(f"Check it, and its window, with `quoth model test {model.name}`.")
 
 
 @app.command("set")
@@ -154,10 +153,7 @@ def list_models(as_json: AsJson = False) -> None:
 def test(name: str, as_json: AsJson = False) -> None:
     """Try the real tools and schemas in a few small calls, which are metered, and say what works."""
     with open_local() as q:
-        before = q.default_model()
-        checks, after = q.test_model(name), q.default_model()
-    if after != before:
-        say(f"Questions that name no model now go to {after or 'quotes'}.", "yellow", err)
+        checks = q.test_model(name)
     report_checks(checks, as_json=as_json)
 
 

@@ -53,6 +53,8 @@ class Offer:
     obstacle: QuothError | None
     # In atoms: what is left to spend, if that is little for this model.
     little_left: int | None = None
+    # In atoms: the least that it needs, if that is more than is left.
+    needed: int | None = None
 
 
 def admit(
@@ -132,10 +134,12 @@ def _find(db: Session, organisation_id: str, name: str | None) -> tuple[Model | 
         return None, None
     binding = {"organisation": organisation_id}
     if name is None:
-        # Passing troubles, such as a missing key or no credits, do not move the default to another model.
+        # Only an operator's choice moves the default. A missing key, no credits or a failed tool check do not,
+        # as the text would then go to a model that nobody chose.
         rows = db.execute(_ALL, binding).all()
-        usable = ((m, allowed) for m, allowed in rows if m.enabled and not catalogue.lacks_tools(m))
-        return next(((m, allowed) for m, allowed in usable if _entitled(m, allowed)), (None, None))
+        return next(
+            ((m, allowed) for m, allowed in rows if m.enabled and _entitled(m, allowed)), (None, None)
+        )
     row = db.execute(_NAMED, {**binding, "name": name}).first() if name.isprintable() else None
     if row is None:
         raise catalogue.no_such_model(name)
@@ -162,7 +166,8 @@ def _require_tools(model: Model) -> None:
     if catalogue.lacks_tools(model):
         raise Forbidden(
             f"{model.name} is disabled for `explore`, as it failed its tool check.",
-            f"Run `quoth model set {model.name} --answerer quick`, or mend its server and test it again.",
+            f"Choose another model, run `quoth model set {model.name} --answerer quick`, or mend its server"
+            " and test it again.",
             code="model_lacks_tools",
         )
 
@@ -173,10 +178,13 @@ def _offer(model: Model, allowed: bool | None, vault: Vault, funds: Funds) -> Of
         _require_tools(model)
         frozen = catalogue.freeze(model, model.reasoning)
         frozen.unlocked(vault)
-        least = _least_cost(model, frozen)
-        funds.require(frozen.recipient, least)
     except Forbidden as error:
         return Offer(model, error)
+    least = _least_cost(model, frozen)
+    try:
+        funds.require(frozen.recipient, least)
+    except Forbidden as error:
+        return Offer(model, error, funds.unspent, least or None)
     is_low = funds.unspent is not None and funds.unspent < _LOW_ANSWERS * least
     return Offer(model, None, funds.unspent if is_low else None)
 

@@ -4991,6 +4991,11 @@ export interface components {
              */
             credits_left: string | null;
             /**
+             * Credits Needed
+             * @description Its least, when you have fewer.
+             */
+            credits_needed: string | null;
+            /**
              * Withheld Sources
              * @description Ids of your sources that it may not see.
              * @default []

@@ -6,6 +6,9 @@ export const spending = {
   estimates: (calls: number) =>
     `${calls === 1 ? "One call is" : `${calls} calls are`} estimated: no token counts came, as when an answer is stopped.`,
   deletedPeople: "Deleted accounts",
+  short: (left: string, model: string, needed: string) =>
+    `You can use ${left} credits, and ${model} needs at least ${needed}.`,
+  stopped: "A limit of 0 also stops a model that has no price.",
   low: (left: string) =>
     `Only ${left} credits are left for you to use, so this model’s answers may be brief.`,
 };
