@@ -13,6 +13,7 @@ TOO_LONG = {
         500, {"error": {"message": "input is too large to process. increase the physical batch size"}}
     ),
     "ollama": Http(400, {"error": {"message": "the input length exceeds the context length"}}),
+    "nvidia": Http(400, {"message": "Input length 600 exceeds maximum allowed token size 512"}),
     "text-embeddings-inference": Http(
         413, {"message": "`inputs` must have less than 512 tokens", "code": 413}
     ),
@@ -32,6 +33,7 @@ def test_a_passage_over_the_models_limit_is_embedded_in_pieces(home, model, monk
     def with_a_limit(request):
         if max(map(len, request.body["input"])) > 300:
             return refusal
+        assert request.body["dimensions"] == DIMENSIONS
         taken.extend(request.body["input"])
         return embeddings(request)
 
@@ -45,7 +47,6 @@ def test_a_passage_over_the_models_limit_is_embedded_in_pieces(home, model, monk
         each.endswith("within a week.") for each in passages
     )
     assert all(each.startswith("search_document: ") for each in passages)
-    assert {request.body["dimensions"] for request in model.requests} == {DIMENSIONS}
 
 
 @pytest.mark.parametrize("known", [{"output_dimension"}, set()], ids=["voyage", "one length only"])

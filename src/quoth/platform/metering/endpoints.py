@@ -78,9 +78,9 @@ class EmbeddingEndpoint:
                     zip(batch, self._ask(caller, [prefix + each for each in batch], query), strict=True)
                 )
             except Unavailable as refusal:
-                # Servers do not say which text is too long, nor agree on how to state their limit.
+                # Servers do not say which text is too long, and word it so variously that any refusal may mean it.
                 most_bytes = max(map(_size, batch)) * 2 // 3
-                if refusal.code != "context_overflow" or most_bytes < FEWEST_BYTES:
+                if refusal.code not in ("context_overflow", "model_refused") or most_bytes < FEWEST_BYTES:
                     raise
 
     def _ask(self, caller: Caller, texts: list[str], query: bool) -> list[list[float]]:
