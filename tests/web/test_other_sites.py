@@ -4,6 +4,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx2
 import pytest
 
 CALL = """([url, token, body]) =>
@@ -41,3 +42,8 @@ def test_only_a_listed_site_may_call_and_only_the_chat_api(chat_port, server, br
         page.goto(f"http://127.0.0.1:{chat_port}")
         assert call("/v1/models") == call("/v1/chat/completions", chat) == "blocked"
     assert len(owner.get("conversations")) == 1
+
+    url, origin = f"{server.url}/v1/models", {"Origin": f"http://localhost:{chat_port}"}
+    asking = {"Access-Control-Request-Method": "GET", "Access-Control-Request-Private-Network": "true"}
+    assert httpx2.options(url, headers=origin | asking).status_code == 200
+    assert "X-Should-Retry" in httpx2.get(url, headers=origin).headers["Access-Control-Expose-Headers"]

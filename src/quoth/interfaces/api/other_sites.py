@@ -17,8 +17,16 @@ class ListedSites:
     def __init__(self, app: ASGIApp, origins: Sequence[str]) -> None:
         self._app = app
         self._origins = origins
-        # OpenAI's browser SDK sends a dozen headers of its own.
-        self._with_cors = CORSMiddleware(app, origins, allow_methods=("GET", "POST"), allow_headers=("*",))
+        self._with_cors = CORSMiddleware(
+            app,
+            origins,
+            allow_methods=("GET", "POST"),
+            # OpenAI's browser SDK sends a dozen headers of its own, and retries a failed turn unless told not to.
+            allow_headers=("*",),
+            expose_headers=("Retry-After", "X-Should-Retry"),
+            # A listed site may be public while Quoth is not.
+            allow_private_network=True,
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         is_listed = (
