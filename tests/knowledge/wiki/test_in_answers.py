@@ -1,9 +1,16 @@
 import json
 
 import pytest
+from sqlalchemy import func, select
 
+import quoth
+from quoth.platform.store.tables.conversations import Attempt, Citation
+from quoth.platform.store.tables.sources import Passage
+from quoth.platform.store.tables.wiki import WikiDependency
+from quoth.service.backup.restoring import restore
+from quoth.service.backup.saving import save_to
 from tests.knowledge.wiki.conftest import PLANS
-from tests.support.model_server import answer, call, completion
+from tests.support.model_server import Streamed, answer, call, completion
 from tests.support.server import wait_for
 
 
@@ -28,6 +35,39 @@ def team(server):
         server.owner.post(f"sources/{source}/wiki")
     wait_for(lambda: [w["disputed"] for w in server.owner.get("wikis") if w["state"] == "ready"] == [1, 1])
     return base, *sources
+
+
+def test_a_page_that_is_cited_mid_stream_opens_but_outlasts_neither_a_stop_nor_a_backup(
+    q, server, team, model, tmp_path
+):
+    def pausing(request):
+        if len(request.results) < 2:
+            return reading_the_subject_page(request)
+        claims = f"A zebra has two plans [{request.results[1]['evidence']}].", "Only two."
+        return Streamed(answer(*claims), piece=1, pause_after="Only")
+
+    def kept(app):
+        columns = Attempt.live, Citation.id, Passage.id, WikiDependency.source_id
+        with app.database.read() as db:
+            return [db.scalar(select(func.count(each))) for each in columns]
+
+    model.add_to(q)
+    model.fallback, owner, before = pausing, server.owner, kept(server.app)
+    turn = owner.post("conversations", question="What is Apollo's budget?")
+    [claim] = wait_for(lambda: owner.get(f"turns/{turn['id']}/live")["claims"])
+    opened = owner.get(f"citations/{claim['citations'][0]['id']}")
+    assert opened["mode"] == "wiki" and opened["originals"]
+    save_to(server.app, backup := tmp_path / "backup.tar.gz")
+
+    owner.post(f"turns/{turn['id']}/stop")
+    assert kept(server.app) == before
+    with backup.open("rb") as file:
+        restore(file, tmp_path / "restored")
+    with quoth.open(tmp_path / "restored") as restored:
+        assert kept(restored.app) == before
+        with restored.app.database.read() as db:
+            attempt = db.scalars(select(Attempt)).one()
+            assert (attempt.failure["code"], attempt.text) == ("interrupted", "")
 
 
 def test_an_answer_that_rests_on_a_disputed_passage_cites_the_other_side(q, plans, add, model):
