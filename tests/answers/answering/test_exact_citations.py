@@ -141,6 +141,19 @@ def test_the_encoder_places_a_claim_that_shares_no_word(builtin_embedder):
     assert lines == "Customers get their money back within a month."
 
 
+def test_a_long_read_is_encoded_only_for_a_claim_in_other_words(builtin_embedder, monkeypatch):
+    encoded, embed = [], builtin_embedder.embed
+    monkeypatch.setattr(builtin_embedder, "embed", lambda texts: encoded.extend(texts) or embed(texts))
+    refund = "Customers get their money back within a month."
+    text = "\n\n".join([refund, *["Parcels leave the shop on Mondays, and arrive in the same week."] * 40])
+
+    assert cited("Parcels arrive [E1].", text=text, path="shop.md", embedder=builtin_embedder) == [text]
+    assert not encoded
+    assert cited("顾客可以在一个月内退款 [E1]。", text=text, path="shop.md", embedder=builtin_embedder) == [
+        refund
+    ]
+
+
 def test_staleness_and_context_follow_the_narrow_lines(ask, q, repo, cli):
     result = ask(
         read("billing.py"),

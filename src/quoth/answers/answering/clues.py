@@ -67,6 +67,11 @@ class Lines:
         ]
         return list({(clue.kind, clue.text): clue for clue in found if clue.places}.values())
 
+    def lack_most_words_of(self, claim: str) -> bool:
+        """As with a paraphrase or a translation."""
+        said = set(query_terms(claim))
+        return len(said & self._terms.keys()) < len(said) / 2
+
     def _places(self, phrase: Sequence[str]) -> Iterator[Span]:
         wanted = [word.casefold() for word in phrase]
         for start in self._positions.get(wanted[0], ()):

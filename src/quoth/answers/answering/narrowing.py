@@ -41,6 +41,8 @@ STRETCH_LINES = 8
 # The encoder reads about this much in a second, and no more for one answer.
 MAX_ENCODED_CHARACTERS = 30_000
 MAX_CLAIM_CHARACTERS = 4000
+# A claim waits for the encoder. Past this size, it is asked only about a claim that is mostly in other words.
+QUICKLY_ENCODED_CHARACTERS = 2000
 
 _STANDS_ALONE = re.compile(r"\s*(?:[-*+] |\d+[.)] |\||#+ |$)")
 _CLOSES = re.compile(r"\s*(?:[)\]}]|(?:else|elif|except|finally|end)\b)")
@@ -80,8 +82,10 @@ class Narrower:
         """The ranges of lines that the claim needs, as they are numbered in the file."""
         if len(self._lines) <= FEW_LINES or len(claim) > MAX_CLAIM_CHARACTERS:
             return [(self._evidence.start_line, self._evidence.end_line)]
-        clues = Lines(self._lines).clues(claim)
-        if _best_place(clues)[0] < PLAIN:
+        lines = Lines(self._lines)
+        clues = lines.clues(claim)
+        is_short = len(self._evidence.text) <= QUICKLY_ENCODED_CHARACTERS
+        if _best_place(clues)[0] < PLAIN and (is_short or lines.lack_most_words_of(claim)):
             clues += self._meaning(claim)
         places = [self._with_function(place) for place in self._places(clues)] or [(0, len(self._lines) - 1)]
         start = self._evidence.start_line
