@@ -1,9 +1,10 @@
 """How long after its last token an answer's first claim shows, with a model that writes 50 tokens a second.
 
-usage: python benchmarks/streaming.py REPOSITORY [--turns 5]
+usage: python benchmarks/streaming.py REPOSITORY [--turns 3]
 
 The repository is Flask. The scripted model sends four characters every 20 ms. Its markers name their lines, as the
-prompt asks, except in "bare", where the encoder must choose among 160, and in "quick", whose markers never do. The
+prompt asks, except in "quick", whose markers never do, and in "bare" and "Chinese", where Quoth must choose among 160:
+by words, and with the encoder. The form matters to the worker alone, so only one reader is given them all. The
 baseline is when the same turn's last token was sent, before which nothing could be shown without streaming. Set
 QUOTH_DATABASE_URL to an empty database to measure PostgreSQL.
 """
@@ -32,21 +33,24 @@ QUESTION = "How long does a permanent session last?"
 TARGET_MS = 300
 CLAIMS = [
     "A permanent session lasts as long as the permanent session lifetime",
-    *["The expiration time of the session cookie is the present time plus the session lifetime"] * 3,
+    *["The expiration time of the session cookie is the present time plus the session lifetime"] * 2,
 ]
-FORMS = ("tool call", "prose", "quick", "bare")
+IN_CHINESE = "永久会话的有效期由应用配置的时长决定"
+FORMS = ("tool call", "prose", "list", "quick", "bare", "Chinese")
 
 
 def script(model, form):
     """The reply that holds the answer, and the text with which its first claim ends."""
-    marker = "[R1]" if form == "bare" else "[R1:223-233]"
-    cited = [f"{claim} {marker}." for claim in CLAIMS]
+    marker = "[R1]" if form in ("bare", "Chinese") else "[R1:223-233]"
+    first = IN_CHINESE if form == "Chinese" else CLAIMS[0]
+    cited = [f"{claim} {marker}." for claim in (first, *CLAIMS[1:])]
     if form == "quick":
         listed = [{"text": f"{claim}.", "evidence": "E1"} for claim in CLAIMS]
         reply, end = completion(content=json.dumps({"claims": listed})), "}"
     else:
         model.script(read("src/flask/sessions.py", 100, 260))
-        reply, end = (completion(content="\n\n".join(cited)) if form == "prose" else answer(*cited)), "]."
+        prose = {"prose": "\n\n".join(cited), "list": "- " + "\n- ".join(cited)}
+        reply, end = (completion(content=prose[form]) if form in prose else answer(*cited)), "]."
     model.script(streamed := Streamed(reply, piece=4, delay=0.02))
     return streamed, end
 
@@ -79,8 +83,8 @@ def by_terminal(client, name, environment):
         return min(time.monotonic() for line in ask.stdout if CLAIMS[0] in line)
 
 
-def measure(label, reader, model, client, environment, turns):
-    for form in FORMS:
+def measure(label, reader, model, client, environment, turns, forms=FORMS[:1]):
+    for form in forms:
         delays, whole = [], []
         for _ in range(turns):
             reply, end = script(model, form)
@@ -96,7 +100,7 @@ def measure(label, reader, model, client, environment, turns):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository")
-    parser.add_argument("--turns", type=int, default=5)
+    parser.add_argument("--turns", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, ModelServer() as model:
         with quoth.open(home) as q:
@@ -115,10 +119,11 @@ def main():
                 url = f"http://127.0.0.1:{greeting.rpartition(':')[2].strip()}"
                 client, environment = Client(url, actor, token), {"QUOTH_URL": url, "QUOTH_TOKEN": token}
                 # A new process loads its models with its first question.
-                script(model, "bare")
+                script(model, "Chinese")
                 client.ask(QUESTION, model="explore")
                 for name, reader in (("events", by_events), ("/v1", by_v1), ("terminal", by_terminal)):
-                    measure(f"{setup}, {name}", reader, model, client, environment, arguments.turns)
+                    forms = FORMS if options and reader is by_events else FORMS[:1]
+                    measure(f"{setup}, {name}", reader, model, client, environment, arguments.turns, forms)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Claims and named steps while a turn runs: over HTTP, in the event stream, in /v1 and in the terminal."""
 
 import json
+import re
 import signal
 import tarfile
 from types import SimpleNamespace
@@ -168,6 +169,32 @@ def test_the_terminal_prints_a_claim_at_once_and_says_when_it_is_stopped(
     process.communicate()
     assert process.returncode == 130
     assert kept(server) == [0, 1, 1]
+
+
+def test_a_list_that_comes_item_by_item_reads_as_if_it_had_come_whole(server, team, model, cli):
+    text = f"Hours:\n1. {FIRST} <b> www.evil.test [R1].\n2. Only on Fridays [R1].\n3. No later [R1].\n\nBye."
+
+    def script():
+        model.script(READ, reply := Streamed(completion(content=text), piece=1, pause_after="Only"))
+        return reply
+
+    reply, streamed = script(), ""
+    chat = {"model": "quoth", "messages": [{"role": "user", "content": "When does it close?"}]}
+    with openai.OpenAI(base_url=f"{server.url}/v1", api_key=team.member.token) as client:
+        for chunk in client.chat.completions.create(**chat, stream=True):
+            streamed += chunk.choices[0].delta.content or ""
+            if FIRST in streamed:
+                reply.resume.set()
+        script().resume.set()
+        whole = client.chat.completions.create(**chat).choices[0].message.content
+    assert re.sub("_[0-9a-f]{16}", "", streamed) == re.sub("_[0-9a-f]{16}", "", whole)
+    assert "&lt;b> `www.evil.test`" in streamed
+
+    reply, process = script(), cli.start("ask", "When does it close?")
+    assert any(FIRST in line for line in process.stdout)
+    reply.resume.set()
+    assert process.stdout.read().startswith(" 2 Only on Fridays [1].\n 3 No later [1].\n\nBye.\n")
+    process.communicate()
 
 
 def test_a_server_shows_the_claims_of_another_process_and_drops_them_when_that_dies(

@@ -93,6 +93,26 @@ def test_what_is_code_alone_but_a_link_after_a_list_is_not_shown_early():
     assert screen.shown == ["- 25 [1]"]
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Limits:\n- 25 [E1]\n  - each\n- 30 [E2]\n- none", ["Limits:\n- 25 [1]\n  - each", "- 30 [2]"]),
+        ("1. 25 [E1]  \r\n2. `rule_7` [E3]\r\n3. 30 [E2]", ["1. 25 [1]", "2. `rule_7` [2]", "3. 30 [3]"]),
+        ("- 25 [E1]\n```\n- 25\n```\n- 30 [E2]", []),
+        ("It was 25 [E1] until\n2019. Now 30 [E2].", ["It was 25 [1] until\n2019. Now 30 [2]."]),
+        # Alone this is a table with code in a cell. As an item it holds an image.
+        ("- 25 [E1]\n- a [E2] ` | `![x](http://evil.test)`\n-|-", ["- 25 [1]"]),
+    ],
+)
+def test_a_tight_list_is_shown_item_by_item(text, shown):
+    screen = Screen([text], as_prose=True)
+
+    assert screen.shown == shown
+    assert screen.whole.text.startswith(screen.text)
+    unstreamed = verified(screen.claims, ISSUED)
+    assert [c.evidence for c in screen.whole.citations] == [c.evidence for c in unstreamed.citations]
+
+
 def test_thinking_that_turns_up_in_the_text_is_withdrawn():
     screen = Screen(["Perhaps 25 [E1].", "Hm.</think>", "30 [E2]."], as_prose=True)
 
@@ -120,6 +140,7 @@ PIECES = [
         "[",
         "]",
     ),
+    *("\n- ", "\n2. ", "\n-|-"),
     *("[E1]", " [E2]", "[E9]", "[x]", "(http://evil.test)", "[x]: http://evil.test", "<http://evil.test>"),
 ]
 

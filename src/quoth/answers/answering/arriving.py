@@ -15,6 +15,7 @@ MAX_PREAMBLE_CHARACTERS = 2000
 _LIST_OPENS = re.compile(r'"claims"\s*:\s*\[')
 _JSON_SIGN = re.compile(r'\\.?|["{}\[\]]', re.DOTALL)
 _FENCE = re.compile(r"[ \t]*+(`{3,}+(?!.*`)|~{3,}+)(.*)")
+_ITEM = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)]) {1,4}\S")
 
 
 class ListedClaims:
@@ -71,22 +72,25 @@ class ListedClaims:
 
 
 class Paragraphs:
-    """The blocks of a prose answer. One is finished when, after a blank line, another starts at the margin."""
+    """The blocks of a prose answer. One is finished when another starts at the margin: after a blank line, or as
+    the next item of a list.
+    """
 
     def __init__(self) -> None:
         self._block_start = 0
         self._line_start = 0
         self._searched = 0
         self._is_after_blank = False
+        self._has_item = False
         # The fence of the code block that the line is in. A wrong guess only delays: the parser checks each block.
         self._fence = ""
 
     def finished_in(self, text: str) -> Iterator[tuple[str, str]]:
         """Each block that has been finished since the last call, and the space that follows it."""
         while self._line_start < len(text):
-            if self._is_after_blank and text[self._line_start] not in " \t\r\n":
+            if self._starts_block(text):
                 block = clean(text[self._block_start : self._line_start])
-                self._block_start, self._is_after_blank = self._line_start, False
+                self._block_start, self._is_after_blank, self._has_item = self._line_start, False, False
                 yield block, block[len(block.rstrip()) :]
             end = text.find("\n", self._searched)
             if end < 0:
@@ -99,7 +103,14 @@ class Paragraphs:
         """How the unfinished block begins."""
         return text[self._block_start : self._block_start + START_CHARACTERS]
 
+    def _starts_block(self, text: str) -> bool:
+        if self._is_after_blank:
+            return text[self._line_start] not in " \t\r\n"
+        return self._has_item and not self._fence and _ITEM.match(text, self._line_start) is not None
+
     def _take(self, line: str) -> None:
+        if not self._fence and _ITEM.match(line):
+            self._has_item = True
         if fence := _FENCE.match(line):
             if not self._fence:
                 self._fence = fence[1]

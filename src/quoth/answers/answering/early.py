@@ -1,8 +1,8 @@
 """Showing an answer's claims while the model is still writing the rest.
 
-Claims are shown in parts that are safe alone and when joined. Each starts at the margin after a blank line and leaves
-no code block open, so nothing before or after it changes how it is parsed. From the first claim that is not so, or
-that would get a warning, the rest waits for the whole answer.
+Claims are shown in parts that are safe alone and when joined. Each starts at the margin, after a blank line or as the
+next item of a list, and leaves no code block open, so nothing before or after it changes how it is parsed. From the
+first claim that is not so, or that would get a warning, the rest waits for the whole answer.
 """
 
 import time
@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from quoth.answers.answering.citing import Citer
-from quoth.answers.answering.markdown import open_fence
+from quoth.answers.answering.markdown import is_next_item, open_fence
 from quoth.answers.answering.markers import find_markers, join_claims
 from quoth.answers.answering.parse_limit import limited_parsing
 from quoth.answers.answering.research import Draft
@@ -47,8 +47,8 @@ class EarlyClaims:
         self._beginning = Beginning()
         self._held: list[str] = []
         self._unshown: list[Verified] = []
-        # What stands between the last claim and the next.
-        self._space = ""
+        # The last claim, and what stands between it and the next.
+        self._last = self._space = ""
         self._awaits_next = False
         self._is_stopped = False
         self._gives_up_at = time.thread_time() + MAX_PROCESSOR_SECONDS
@@ -74,11 +74,11 @@ class EarlyClaims:
         if not self.is_taking_claims or not (block := join_claims([claim])):
             return
         self.next_starts_with(f"{block}\n")
-        if (self._space and block[0] in " \t\n") or open_fence(block):
+        if not self._stands_apart(block):
             self.stop()
             return
         self._held.append(self._space + block)
-        self._space, self._awaits_next = space_after, False
+        self._last, self._space, self._awaits_next = block, space_after, False
         markers = find_markers(block)
         if not markers or block.endswith(_INTRODUCES):
             return
@@ -86,6 +86,11 @@ class EarlyClaims:
         self._awaits_next = any(map(self._citer.may_narrow, markers[-1].references))
         if not self._awaits_next:
             self.release()
+
+    def _stands_apart(self, block: str) -> bool:
+        if (self._space and block[0] in " \t\n") or open_fence(block):
+            return False
+        return self._space.count("\n") != 1 or is_next_item(self._last + self._space, block)
 
     def next_starts_with(self, start: str) -> None:
         """Release what waits to learn whether the next claim belongs with it."""

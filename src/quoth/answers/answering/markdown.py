@@ -64,6 +64,16 @@ def open_fence(text: str) -> str | None:
     return last.markup if last.type == "fence" else None
 
 
+def is_next_item(before: str, block: str) -> bool:
+    """Whether the block opens an item of an outermost list, both alone and after these whole lines."""
+
+    def opens_item(text: str, line: int) -> bool:
+        items = (token for token in PARSER.parse(text) if token.type == "list_item_open" and token.level == 1)
+        return any(item.map is not None and item.map[0] == line for item in items)
+
+    return opens_item(block, 0) and opens_item(before + block, before.count("\n"))
+
+
 def is_escaped(text: str, position: int) -> bool:
     start = position
     while start > 0 and text[start - 1] == "\\":

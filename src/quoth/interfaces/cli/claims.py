@@ -54,7 +54,9 @@ class ClaimPrinter:
         if is_withdrawn:
             out.print()
             say(WITHDRAWN, "yellow")
-        if had_text and (rest or is_withdrawn):
+        # The next item of a list has no blank line before it.
+        is_new_block = rest and rest[: -len(rest.lstrip())].count("\n") != 1
+        if had_text and (is_new_block or is_withdrawn):
             out.print()
         return rest
 
