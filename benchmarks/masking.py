@@ -93,6 +93,8 @@ def hostile():
         "URLs": "a://b:",
         "brackets": "pwd:[",
         "a column": "|pwd|\n|-|\n|a1|\n",
+        "commands": "login --password Abc123xyz ",
+        "blocks": "\nkind: Secret\ndata:\n  password: |\n   Abc123xyz",
         "one word": "aB3",
     }
     for name, piece in pieces.items():

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -115,6 +117,14 @@ def test_a_setting_is_masked_to_its_end(value):
 )
 def test_a_key_that_no_vendors_rule_finds_is_masked(path, line, value):
     assert Masker().mask(line.format(value), path).text == line.format(MASK)
+
+
+def test_text_with_nothing_like_a_key_does_not_load_the_vendors_rules():
+    program = (
+        "import sys; from quoth.lib.secrets.masking import Masker;"
+        "Masker().mask('Configuration of the RequestContext'); assert 'kingfisher_sdk' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_released_value_stays_and_is_still_listed():

@@ -249,7 +249,11 @@ def test_an_upgrade_masks_what_was_stored_without_the_origin(home, repo, model, 
         q.sync(source)
         q.wiki.build([source])
         [overview] = q.wiki.pages([source], kinds=["overview"])
-        q.wiki.edit(overview.id, f"# Shop\n\nOur words on postgres, and {KEY}.\n", version=overview.number)
+        q.wiki.edit(
+            overview.id,
+            f"# Shop\n\nOur words on postgres (password: postgres), and {KEY}.\n",
+            version=overview.number,
+        )
         assert is_in_index(q, source, KEY) and stored_in(home, IN_DOCUMENT)
         with Server(q) as server:
             link = server.owner.share({"id": answers[0].id})
@@ -263,7 +267,7 @@ def test_an_upgrade_masks_what_was_stored_without_the_origin(home, repo, model, 
         assert all(MASK in each.text for each in cited) and leaked(repr(cited)) == []
         states = {each.path: each.state for each in q.verify(sync=False).citations}
         assert states == {"billing.py": "same", "runbook.docx": "same", "db.yaml": "changed", "": "same"}
-        assert f"Our words on postgres, and {MASK}." in q.wiki.read(overview.id).text
+        assert f"Our words on postgres (password: {MASK}), and {MASK}." in q.wiki.read(overview.id).text
         assert not is_in_index(q, source, KEY)
         with Server(q) as server:
             turns = [server.owner.get(f"turns/{each.id}") for each in answers]

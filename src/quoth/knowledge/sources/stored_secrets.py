@@ -37,6 +37,7 @@ class StoredSecrets:
         self._manifest = manifest
         self._masker = manifest.masker(self._source_id)
         self._values = set(values)
+        self._words: set[str] = set()
         self._masked_paths = {path for path, entry in manifest.entries.items() if manifest.masks(entry)}
         # Plain files that were cited or used, by path and blob: those without secrets, and the others' two texts.
         self._clean: set[tuple[str, str]] = set()
@@ -50,7 +51,8 @@ class StoredSecrets:
         self._learn_from_files()
         for ids in in_groups(passage_ids):
             self._learn_from_passages(ids)
-        self._values -= self._ordinary_words()
+        self._words = self._ordinary_words()
+        self._values -= self._words
         has_secrets = bool(self._values or self._texts or self._masked_paths)
         for ids in in_groups(attempt_ids):
             with lease.fenced() as db:
@@ -162,11 +164,15 @@ class StoredSecrets:
         passage.provenance = self._known(passage.provenance)
 
     def _masked(self, text: str, path: str = "") -> str:
-        return self._masker.mask(without(self._values, text), path).text
+        return self._masker.mask(self._without_known(text), path).text
 
     def _known(self, stored: Any) -> Any:
         """A text or a JSON value, without the secrets that have been found."""
-        return _in_strings(stored, lambda text: without(self._values, text))
+        return _in_strings(stored, self._without_known)
+
+    def _without_known(self, text: str) -> str:
+        """An ordinary word goes only where it is given to a secret's name."""
+        return without(self._words, without(self._values, text), only_named=True)
 
 
 def _edits(db: Session, source: Source) -> Iterator[tuple[WikiVersion, list[WikiDependency]]]:

@@ -11,6 +11,9 @@ from quoth.lib.secrets import blocks, columns, named, placed, vendors
 from quoth.lib.secrets.judging import style_of
 
 MASK = "«masked»"
+_NAME_AND_SIGN = (
+    rf"""(?ix:(?:{named.PASSWORD_NAME}|{named.KEY_NAME})["'`*]{{0,2}}(?:\ ?[:=]|\ is)[\ "'`*]{{0,4}})"""
+)
 
 
 class Finding(NamedTuple):
@@ -56,14 +59,15 @@ class Masker:
         return masked._replace(text=to_text(b"".join([*pieces, data[copied:]]))) if pieces else masked
 
 
-def without(values: Iterable[str], text: str) -> str:
+def without(values: Iterable[str], text: str, *, only_named: bool = False) -> str:
     """A text that may repeat these known secrets, as they are or with Markdown's escapes, with them masked."""
+    before = _NAME_AND_SIGN if only_named else ""
     unescaped = text.replace("\\", "")
     for value in sorted(
         (each for each in values if each.replace("\\", "") in unescaped), key=len, reverse=True
     ):
         spelt = r"\\?".join(map(re.escape, value))
-        text = re.sub(rf"(?<![A-Za-z0-9]){spelt}(?![A-Za-z0-9])", MASK, text)
+        text = re.sub(rf"({before})(?<![A-Za-z0-9]){spelt}(?![A-Za-z0-9])", rf"\1{MASK}", text)
     return text
 
 

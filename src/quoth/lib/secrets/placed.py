@@ -17,8 +17,6 @@ class Place(NamedTuple):
     styles: tuple[Style, ...] = tuple(Style)
 
 
-_WORD = r"""([^\s"'`]{4,})"""
-_ARGUMENT = rf"""["']?{_WORD}"""
 _IN_A_SENTENCE = r"""[\x20*]+(?:[`"']|“|‘)?([^\s"'`<\x80-\xff]{6,}[^\s"'`<.,;:)*\x80-\xff])"""
 _PLACES = (
     Place("password-in-url", r"""://[^\s:/@"'`]{0,100}:([^\s/"'`]{3,200})@[\w\[$%{]""", is_password_setting),
@@ -35,8 +33,8 @@ _PLACES = (
     ),
     Place(
         "password-in-command",
-        rf"""(?:(?:--password|requirepass|masterauth|ENV\x20\w*PASSWORD|sshpass\x20-p|login\b[^\n]*?\x20-p)\x20+
-            |\b(?:mysql|mariadb)[^\n]*?\x20-p){_ARGUMENT}""",
+        r"""(?:(?:--password|requirepass|masterauth|ENV\x20\w*PASSWORD|sshpass\x20-p|login(?:\x20\S+){0,4}?\x20-p)\x20+
+            |\b(?:mysql|mariadb)\w{0,5}(?:\x20\S+){0,6}?\x20-p)["']?([^\s"'`]{4,})""",
         is_chosen,
     ),
     Place(
@@ -67,7 +65,7 @@ _PLACES = (
     Place("password", rf"(?i)password:?{_IN_A_SENTENCE}", is_strong, (Style.PROSE,)),
     Place(
         "named-secret",
-        rf"""(?i)(?:{PASSWORD_NAME}|{KEY_NAME})(?:_[a-z\d]*[a-z]{{3}}\d*)+["']?[\x20\t]*[=:][\x20\t]*{_ARGUMENT}""",
+        rf"""(?i)(?:{PASSWORD_NAME}|{KEY_NAME})(?:_[a-z\d]*[a-z]{{3}}\d*)+["']?[\x20\t]*[=:][\x20\t]*["']?([^\s"'`]{{4,}})""",
         is_strong,
         (Style.SETTINGS,),
     ),

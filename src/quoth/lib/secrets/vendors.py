@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 _LEFT_TO_OTHERS = ("private-key", "generic-credential-uri")
 _TO_ASCII = bytes(range(128)) + b" " * 128
 # Loading the rules takes a third of a second, which text without anything like a key is spared.
-_LIKE_A_KEY = re.compile(rb"[0-9A-Z][\w+/=.~-]{11}")
+_LIKE_A_KEY = re.compile(rb"[0-9A-Z][\w+/=.~-]{11,}")
+_DIGIT_OR_CAPITALS = re.compile(rb"\d|(?:[A-Z][^A-Z]*+){3}")
 # Many rules want a space or a quote after the key, and would miss one in a sentence, a table or a link.
 _PUNCTUATION_AFTER_KEY = re.compile(rb"[,)\]}|<>&*.:!?](?<=[\w-]{16}.)(?:(?<![.:!?])|(?![\w-]))")
 _loading = threading.Lock()
@@ -33,7 +34,7 @@ def keep_compiled_rules_in(folder: Path) -> None:
 
 def find(data: bytes) -> Iterator[tuple[int, int, str]]:
     """The start and end of each key in UTF-8 text, with the name of its rule."""
-    if not _LIKE_A_KEY.search(data):
+    if not any(_DIGIT_OR_CAPITALS.search(each[0]) for each in _LIKE_A_KEY.finditer(data)):
         return
     with _loading:
         loaded = _scanner()
