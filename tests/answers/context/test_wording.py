@@ -62,6 +62,7 @@ def test_what_only_looks_like_a_retraction_removes_nothing(message):
         (["When you cite code, always give the path.", "Could you always answer in French?"], [0, 1]),
         (['Never write "utilise".', "Why must keys be signed", "为什么不能登录"], [0]),
         (["The token must be expired.", "It must be the cache.", "The answer must be short."], [2]),
+        (["I must have missed something.", "You must be joking.", "You must be brief."], [2]),
         (["I can't find the settings.", "No luck.", "Write a test for the cart.", "Keep going."], []),
     ],
 )
@@ -100,6 +101,7 @@ def test_only_a_question_that_points_back_is_searched_with_the_last_subject():
         *("and where is that tested?", "Who calls it?", "What is its default?", "Why?", "What about gifts?"),
         *("Which tests cover that?", "Keep it short. How do I change that?", "它在哪里测试？", "那退款呢？"),
         *("这个函数在哪里定义？", "Show me the code", "Can you give an example?", "举个例子"),
+        *("Does that apply to gifts?", "Is there a limit?", "Since when?"),
     ):
         assert topic_of(question, history).subject == "carts filled", question
     for question in (
@@ -107,6 +109,7 @@ def test_only_a_question_that_points_back_is_searched_with_the_last_subject():
         "Can two routes have the same name?",
         "So how does routing work?",
         "Who runs IT support?",
+        "Is there a refund limit?",
         "Show me the code for refunds",
         "What checks that passwords match?",
         "Sessions must be signed with the secret key. Where is that enforced?",
@@ -125,6 +128,8 @@ def test_a_request_to_remember_that_goes_on_to_ask_is_a_question():
         "remember token is stored where",
         "Remember that bug in the cart total from last week",
         "remember that outage where the queue was full",
+        "Remember that Redis outage last month",
+        "Remember that flaky tests problem we had",
         "记住登录状态的实现",
     ):
         assert asked_to_remember(message) is None, message
@@ -134,6 +139,8 @@ def test_a_request_to_remember_that_goes_on_to_ask_is_a_question():
         "staging runs on port 81",
         "deploys happen on Fridays",
         "access to staging is by VPN",
+        "Anna left the team",
+        "Redis was replaced last month",
     ):
         assert asked_to_remember(f"Remember that {fact}") == fact
 

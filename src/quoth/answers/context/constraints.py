@@ -40,7 +40,7 @@ _CONSTRAINT = _pattern(
 # "The token must be expired" is worded like "the token must be signed". Only a model's summary can tell them apart.
 _MAY_BE_A_GUESS = _pattern(
     r"\b(?:it|that|this|there|something|(?:the|my|our) (?:\w+ ){0,2}(?!answer|reply|response)\w*[^\Ws])"
-    r" must (?:be|have)\b"
+    r" must (?:be|have)\b|\b(?:i|we|you) must (?:have \w+ed|be \w+ing)\b"
 )
 _POLITE = _pattern(r"^(?:can|could|would|will) you (?:please )?(?=always|never|stop|avoid|.*from now on)")
 _REPORTED = _pattern(

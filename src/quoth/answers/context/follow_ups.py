@@ -16,6 +16,7 @@ from quoth.lib.intents.phrasebook import Phrasebook
 MAX_FOLLOW_UP_CHARACTERS = 200
 MAX_FOLLOW_UP_WORDS = 6
 MAX_REQUEST_WORDS = 4
+MAX_ASPECT_WORDS = 2
 MAX_SUBJECT_WORDS = 12
 MAX_NAMES = 2
 # How far back the question that named the subject may lie.
@@ -36,7 +37,7 @@ _CONTINUES = re.compile(
 )
 # These as often open a new subject.
 _OPENS = re.compile(r"^\W*(?:also|so|then|ok|okay)\b", re.IGNORECASE)
-_NOT_THE_PROJECT = r"(?! (?:repo\w*|project|code\w*|library|app\w*|package|framework|service|company)\b)"
+_NOT_THE_PROJECT = r"(?! (?:repo(?:sitory)?|project|code(?:base)?|library|app(?:lication)?|package|framework|service|company)\b)"
 _POINTS_BACK = re.compile(
     r"\b(?:(?P<owner>its|they|their|the same)|(?-i:[Ii]t)|them|those|these|there(?=\W*$)"
     rf"|(?:is|was|does|did|do|of|for|about|to|in|with) (?:that|this){_NOT_THE_PROJECT}"
@@ -113,17 +114,24 @@ def own_words(question: str) -> list[str]:
     return [word for word in words if word.lower() not in _FILLERS and word.lower() not in STOP_WORDS]
 
 
-def _request_in(question: str, embedder: BuiltinEmbedder | None) -> str:
-    """The kind of follow-up that names no subject at all, or ""."""
+def _kind_of(question: str, embedder: BuiltinEmbedder | None) -> str:
+    """Its kind in follow_ups.toml, or ""."""
     readings = _REQUESTS.read(question, embedder) if len(own_words(question)) <= MAX_REQUEST_WORDS else []
-    return readings[0].kind if readings and readings[0].kind in _PLACES else ""
+    return readings[0].kind if readings else ""
 
 
-def leans_on_earlier(question: str) -> bool:
+def _request_in(question: str, embedder: BuiltinEmbedder | None) -> str:
+    """The kind of follow-up that only asks for more on the last subject, or ""."""
+    kind = _kind_of(question, embedder)
+    return kind if kind in _PLACES else ""
+
+
+def leans_on_earlier(question: str, embedder: BuiltinEmbedder | None = None) -> bool:
     """Whether the question makes sense only after an earlier one."""
     if len(question) > MAX_FOLLOW_UP_CHARACTERS:
         return False
-    if _request_in(question, None):
+    kind = _kind_of(question, embedder)
+    if kind in _PLACES or (kind == "aspect" and len(own_words(question)) <= MAX_ASPECT_WORDS):
         return True
     question = _IMPERSONAL.sub(" ", question)
     words = own_words(question)
@@ -145,7 +153,7 @@ def topic_of(question: str, transcript: Transcript, embedder: BuiltinEmbedder | 
     summarised = [f.text for f in transcript.summary.facts if f.role == "user" and f.type != "constraint"]
     earlier = [*summarised, *(exchange.question for exchange in transcript.tail)][-MAX_CHAIN:]
     request = _request_in(asked, embedder) if earlier else ""
-    if not earlier or not (request or leans_on_earlier(asked)):
+    if not earlier or not leans_on_earlier(asked, embedder):
         return Topic(asked)
     words: list[str] = []
     followed = ""
@@ -153,7 +161,7 @@ def topic_of(question: str, transcript: Transcript, embedder: BuiltinEmbedder | 
         if _request_in(text, embedder):
             continue
         followed = followed or text
-        if not leans_on_earlier(text):
+        if not leans_on_earlier(text, embedder):
             words = [*query_words(text[:1000])[:MAX_SUBJECT_WORDS], *words]
             break
         # A follow-up narrows the subject for the one after it.

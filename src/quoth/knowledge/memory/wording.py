@@ -19,9 +19,13 @@ _ASKS = re.compile(
     re.IGNORECASE,
 )
 _STARTS_CLAUSE = re.compile(
-    r"(?i:i|we|you|s?he|it|they|there|this|my|our|your|his|her|their|the|an?|all|no|every\w*|some\w*|nobody|people"
-    r"|only|in|on|at|for|from|when|if|\w+[^\Ws]s)\b|[A-Z][a-z]|[^A-Za-z]"
+    r"(?:i|we|you|s?he|it|they|there|this|my|our|your|his|her|their|the|an?|all|no|every\w*|some\w*|nobody|people"
+    r"|only|in|on|at|for|from|when|if)\b",
+    re.IGNORECASE,
 )
+# A plural, a proper name or a number. It starts a clause, or else describes a noun, as in "that Redis outage".
+_MAY_START_CLAUSE = re.compile(r"\w+[^\Ws]s\b|[A-Z][a-z]|[^A-Za-z]")
+_RECALLS = re.compile(r"\b(?:last \w+|ago|yesterday|the other day|we had)\b", re.IGNORECASE)
 _DEPENDENT_CLAUSE = re.compile(r" (?:where|when|which|that|who|I|we|you|they)\b")
 _AUXILIARY = re.compile(
     r"(?:is|are|was|were|has|have|had|does|do|did|must|should|will|can(?:not)?|may)|\w+n['’]t"
@@ -49,13 +53,17 @@ def asked_to_remember(message: str) -> str | None:
 def _is_statement(text: str) -> bool:
     """Whether these words make a clause of their own, by English grammar."""
     found = text.split()
-    # "That" cannot point at "I", "the team", a proper name, a number or a plural.
+    # "That" cannot point at "I" or "the team".
     if _STARTS_CLAUSE.match(text):
         return True
     head = _DEPENDENT_CLAUSE.split(text)[0].split()
+    if any(map(_AUXILIARY.fullmatch, head[1:])):
+        return True
+    if _RECALLS.search(text):
+        return False
     opening = takewhile(lambda word: word.lower() not in STOP_WORDS, found[1:])
     has_verb = any(re.fullmatch(r"[a-z]+[^s\W]s", word) for word in opening)
-    return has_verb or any(map(_AUXILIARY.fullmatch, head[1:]))
+    return has_verb or _MAY_START_CLAUSE.match(text) is not None
 
 
 def may_ask_to_remember(message: str) -> str | None:
