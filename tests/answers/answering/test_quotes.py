@@ -161,6 +161,15 @@ def test_an_example_keeps_its_lines(quote):
     )
 
 
+def test_a_passage_that_begins_inside_an_example_is_shown_as_code(quote):
+    steps = "".join(f"    step_{number} = prepare({number})\n" for number in range(150))
+    text = f"Like this::\n\n{steps}    # Drain the worker pool\n    pool.drain()\n\nThat is all.\n"
+
+    answer = quote("How do I drain the worker pool?", {"guide.rst": text})
+
+    assert answer.text.startswith("```") and "# Drain the worker pool\npool.drain()" in answer.text
+
+
 def test_an_identifier_gives_its_definition(q, repo):
     repo.commit(
         {"src/views.py": "from cart import add_item\n\nadd_item(cart, item)\nadd_item(cart, other_item)\n"}

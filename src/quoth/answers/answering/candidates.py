@@ -19,6 +19,7 @@ from quoth.lib.index.roles import is_prose, suffix
 SEARCHED = 40
 PASSAGES = 20
 MAX_HEADER_CHARACTERS = 300
+MAX_EXAMPLE_LINES = 200
 
 # A statement of Python, JavaScript, Go, Java, Rust, C, Ruby or PHP, with a list in brackets or the start of one.
 _IMPORT = re.compile(
@@ -119,8 +120,20 @@ def is_running_text(path: str, text: str) -> bool:
     return is_prose(path) and not (may_keep_lines and not re.search(r"^[|#]|[.。]$", text, re.MULTILINE))
 
 
+def _lead_in(research: Research, place: Place, match: Match) -> str:
+    """In reStructuredText, only the lines above an indented passage tell whether it is code."""
+    if suffix(match.path) != "rst" or not match.text[:1].isspace():
+        return ""
+    above = research.open(place).lines[
+        max(0, match.start_line - 1 - MAX_EXAMPLE_LINES) : match.start_line - 1
+    ]
+    start = max((number for number, line in enumerate(above) if line[:1].strip()), default=0)
+    return "".join(f"{line}\n" for line in above[start:])
+
+
 def _cut(research: Research, place: Place, match: Match, rank: int) -> Iterator[Candidate]:
-    for thought in thoughts_of(match.text, is_prose=is_running_text(match.path, match.text)):
+    before = _lead_in(research, place, match)
+    for thought in thoughts_of(match.text, is_prose=is_running_text(match.path, match.text), before=before):
         header = None
         if thought.blocks[0].kind == "row":
             line = match.start_line + match.text.count("\n", 0, thought.start)

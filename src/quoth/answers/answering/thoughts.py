@@ -74,20 +74,23 @@ class Thought:
         return self.blocks[-1].end
 
 
-def blocks_of(text: str, *, is_prose: bool) -> list[Block]:
-    """The blocks of a passage, in order. None is longer than MAX_BLOCK_CHARACTERS."""
-    found = _prose_blocks(text) if is_prose else _code_blocks(text)
+def blocks_of(text: str, *, is_prose: bool, before: str = "") -> list[Block]:
+    """The blocks of a passage, in order. None is longer than MAX_BLOCK_CHARACTERS.
+
+    `before` is whole lines that lead up to the passage, and may open an example that it begins in.
+    """
+    found = _prose_blocks(text, before) if is_prose else _code_blocks(text)
     return [
         part for block in found for part in _within_limit(text, block) if text[part.start : part.end].strip()
     ]
 
 
-def thoughts_of(text: str, *, is_prose: bool) -> list[Thought]:
+def thoughts_of(text: str, *, is_prose: bool, before: str = "") -> list[Thought]:
     """The thoughts of a passage, in order."""
     continues = _continues_prose if is_prose else _continues_code
     found: list[Thought] = []
     title = ""
-    for block in blocks_of(text, is_prose=is_prose):
+    for block in blocks_of(text, is_prose=is_prose, before=before):
         if (
             found
             and block.end - found[-1].start <= MAX_THOUGHT_CHARACTERS
@@ -165,11 +168,11 @@ def _code_blocks(text: str) -> Iterator[Block]:
         yield Block(run.start(), run.start() + len(run[0].rstrip()), "code")
 
 
-def _prose_blocks(text: str) -> list[Block]:
+def _prose_blocks(text: str, before: str) -> list[Block]:
     found: list[Block] = []
     is_open = False
-    for offset, line, kind in _kinds_of_lines(text):
-        if kind is None:
+    for position, line, kind in _kinds_of_lines(before + text):
+        if (offset := position - len(before)) < 0 or kind is None:
             is_open = False
         elif is_open and (kind == "paragraph" if found[-1].kind != "code" else kind == "code"):
             found[-1] = replace(found[-1], end=offset + len(line))
