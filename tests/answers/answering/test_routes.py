@@ -136,6 +136,8 @@ def test_a_qualifier_is_honoured_or_the_answer_says_that_it_was_not(q, repo):
             "What's the difference between cash and card?": "Card payments",
             "What happens on Friday?": "is counted",
             "When are refunds paid in 1.2.3?": "30 days",
+            "When are refunds paid within days on localhost:8000?": "14 days",
+            "When are refunds paid with till 1.2.3?": "30 days",
             "where is add_tax defined in version 1.2.3": "amount * 3",
             "what does line 11 of cart.py do": "amount * 2",
         },
@@ -144,6 +146,9 @@ def test_a_qualifier_is_honoured_or_the_answer_says_that_it_was_not(q, repo):
     assert "Adds baskets" in notes and "gift wrap" not in notes and "Lower the tax" not in notes
     for question, status, warning in (
         ("When are refunds paid in 7.0?", "completed", "release_ignored"),
+        ("Were refunds paid within 14 days in 2015?", "completed", "period_ignored"),
+        ("Were refunds paid within 14 days last year?", "completed", "period_ignored"),
+        ("Were refunds paid within 14 days before 1.3.2?", "completed", "period_ignored"),
         ("Are refunds paid within 14 days in cart.py?", "completed", "path_ignored"),
         ("What changed in version 1.2.4?", "no_answer", "release_ignored"),
         ("What changed in docs since 2099-01-01?", "no_answer", "period_ignored"),
@@ -152,6 +157,26 @@ def test_a_qualifier_is_honoured_or_the_answer_says_that_it_was_not(q, repo):
         answer = q.ask(question)
         assert (answer.status, answer.warnings) == (status, [warning]), question
         assert answer.can_retry
+
+
+def test_a_pasted_error_finds_the_module_that_lost_the_name_or_the_code_that_prints_it(
+    default_search, q, repo
+):
+    repo.commit({"src/till/__init__.py": "from .cart import Cart\nfrom .cart import add_tax\n"})
+    raises = 'def pick(url):\n    raise Refused(f"No card readers were found for {url!r}")\n'
+    repo.commit(
+        {"src/till/__init__.py": "from .cart import Cart\n", "src/till/pick.py": raises}, "Export less"
+    )
+    q.add(repo)
+
+    check(
+        q,
+        {
+            "ImportError: cannot import name 'add_tax' from 'till'": "removed from `src/till/__init__.py`",
+            "till.errors.Refused: No card readers were found for 'shop:8000/api'": "raise Refused(",
+        },
+    )
+    assert "removed" not in q.ask("ImportError: cannot import name 'Cart' from 'till'").text
 
 
 def test_quick_says_that_it_did_not_read_the_release(ask):

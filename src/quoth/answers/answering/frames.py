@@ -6,8 +6,9 @@ from quoth.answers.answering.commits import Asked, commits_for
 from quoth.answers.answering.history_answers import commit_claims
 from quoth.answers.answering.markdown import code_span
 from quoth.answers.answering.quoting import quotation
+from quoth.answers.answering.readings import places_named
 from quoth.answers.answering.research import Draft, Place, Research
-from quoth.answers.answering.tracebacks import Frame, frames_in, missing_name
+from quoth.answers.answering.tracebacks import Frame, files_lacking_name, frames_in, missing_name
 
 MAX_NAMESAKES = 5
 LINES_BEFORE, LINES_AFTER = 6, 6
@@ -34,10 +35,14 @@ def _removal(research: Research, text: str) -> list[str]:
     """The commit that removed the name which the error misses, if the code no longer has it."""
     if (name := missing_name(text)) is None:
         return []
-    found = commits_for(research, [Asked("removed", name, is_name=True, is_everyday=True)])
-    if found.warnings or not found.commits:
-        return []
-    return [f"{code_span(name)} was removed:", *commit_claims(research, found.commits)]
+    # A name that has left one module may live on in others.
+    modules = [place.path for ending in files_lacking_name(text) for place in places_named(research, ending)]
+    for path in [*modules[:1], ""]:
+        found = commits_for(research, [Asked("removed", name, is_name=True, place=path, is_everyday=True)])
+        if found.commits and not found.warnings:
+            where = f" from {code_span(path)}" if path else ""
+            return [f"{code_span(name)} was removed{where}:", *commit_claims(research, found.commits)]
+    return []
 
 
 def _files(research: Research, frame: Frame) -> Iterator[tuple[Place, bool]]:

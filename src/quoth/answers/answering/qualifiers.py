@@ -1,7 +1,7 @@
-"""A release, a path or a line in a question: it narrows what is read, or the answer warns that it did not."""
+"""A release, period, path or line in a question: it narrows what is read, or the answer warns that it did not."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -12,6 +12,7 @@ from quoth.answers.answering.readings import globs_for, places_named, tag_for
 from quoth.answers.answering.research import Draft, Place, Research
 from quoth.answers.context.follow_ups import Topic
 from quoth.base.errors import NotFound
+from quoth.base.evidence import Evidence
 from quoth.knowledge.retrieval.finding import Query
 from quoth.lib.index.roles import Role, role_of
 from quoth.lib.intents.details import LATEST_RELEASE, SLOTS, Details, details_of
@@ -21,9 +22,14 @@ LINES_BYTES = 2000
 AROUND_A_LINE = 4
 MAX_NOTES = 20
 
-# "In 3.1", "did 3.1" and "as of flask 3.1" name a release of the source.
+# "In 3.1", "did 3.1", "as of flask 3.1" and "with flask 3.1" name a release of the source.
 # "Python 3.1" and "upgrade to 3.1" do not.
-_AT = rf"(?:^|(?:\b(?:in|at|as of|on|under|for|did|does|im|en)|在) (?:%s )?){SLOTS['VERSION']}"
+_AT = (
+    r"(?:(?:^|(?:\b(?:in|at|as of|on|under|for|did|does|im|en)|在) )(?:%(source)s )?"
+    rf"|\b(?:with|using|running) %(source)s ){SLOTS['VERSION']}"
+)
+_BEFORE = rf"\b(?:before|until|prior to) (?:%(source)s )?{SLOTS['VERSION']}"
+_YEAR_OR_VERSION = re.compile(r"\d+(?:\.\d+)+|(?:19|20)\d\d")
 _FILE = re.compile(
     r"[\w./-]*\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|cpp|[ch]|md|rst|txt|toml|ya?ml|pdf|docx|xlsx)"
 )
@@ -31,9 +37,29 @@ _FILE = re.compile(
 
 def release_asked(research: Research, details: Details) -> str | None:
     """The release at which the question wants the sources read."""
+    return details.version if _is_worded(research, details, _AT) else None
+
+
+def is_period_ignored(research: Research, details: Details, claims: Sequence[str]) -> bool:
+    """Whether the question asks about another time, and claims from the present text do not speak of it."""
+    if details.is_dated and details.is_definite:
+        signs = _YEAR_OR_VERSION.findall(details.when) or [details.when]
+    elif details.version and _is_worded(research, details, _BEFORE):
+        signs = [details.version.lstrip("vV")]
+    else:
+        return False
+    read = [f"{each.path} {each.table_header or ''} {each.text}" for each in _cited(research, claims)]
+    return bool(read) and not any(mentions(read, sign) for sign in signs)
+
+
+def _is_worded(research: Research, details: Details, pattern: str) -> bool:
     names = "|".join(re.escape(research.trees[root].name) for root in research.first_roots)
-    is_at = re.search(_AT % f"(?:{names})", details.masked, re.IGNORECASE)
-    return details.version if is_at else None
+    return re.search(pattern % {"source": f"(?:{names})"}, details.masked, re.IGNORECASE) is not None
+
+
+def _cited(research: Research, claims: Sequence[str]) -> list[Evidence]:
+    issued = research.evidence.issued
+    return [issued[name] for name in set(cited_ids("\n".join(claims))) & issued.keys()]
 
 
 def look_at_release(research: Research, version: str, question: str) -> bool:
@@ -93,12 +119,11 @@ def quote_within(research: Research, topic: Topic, details: Details) -> Draft:
     return replace(draft, warnings=warnings)
 
 
-def ignored_in(research: Research, question: str, claims: Iterable[str]) -> list[str]:
+def ignored_in(research: Research, question: str, claims: Sequence[str]) -> list[str]:
     """Warnings for an answerer that searches only the present text, and no line by its number."""
     if len(question) > MAX_CHARACTERS:
         return []
-    details, cited = details_of(question, date.today()), cited_ids("\n".join(claims))
-    read = [research.evidence.issued[name] for name in set(cited) & research.evidence.issued.keys()]
+    details, read = details_of(question, date.today()), _cited(research, claims)
     release = release_asked(research, details)
     warnings = ["release_ignored"] if release and not mentions((each.text for each in read), release) else []
     if details.lines and not any(
@@ -106,6 +131,8 @@ def ignored_in(research: Research, question: str, claims: Iterable[str]) -> list
         for each in read
     ):
         warnings.append("lines_ignored")
+    if is_period_ignored(research, details, claims):
+        warnings.append("period_ignored")
     return warnings
 
 

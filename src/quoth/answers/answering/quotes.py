@@ -9,6 +9,7 @@ from quoth.answers.answering.commits import EVENTS, find_commits
 from quoth.answers.answering.frames import explain_trace
 from quoth.answers.answering.markers import cited_ids
 from quoth.answers.answering.qualifiers import (
+    is_period_ignored,
     look_at_release,
     mentions,
     quote_within,
@@ -63,7 +64,9 @@ def quotes(research: Research, question: Question) -> Draft:
         topic = replace(topic, asked=topic.asked.replace(release, ""))
     draft = _from_tool(research, topic, readings) or _from_passages(research, topic, details, readings)
     if release and draft.claims and not (is_at_release or mentions(draft.claims, release)):
-        return replace(draft, warnings=[*draft.warnings, "release_ignored"])
+        draft = replace(draft, warnings=[*draft.warnings, "release_ignored"])
+    if "period_ignored" not in draft.warnings and is_period_ignored(research, details, draft.claims):
+        draft = replace(draft, warnings=[*draft.warnings, "period_ignored"])
     return draft
 
 

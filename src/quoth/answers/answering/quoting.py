@@ -13,6 +13,7 @@ from quoth.answers.answering.wiki import best_thoughts
 from quoth.answers.context.follow_ups import Topic, own_words
 from quoth.base.evidence import Evidence
 from quoth.base.sequences import distinct
+from quoth.lib.index.roles import Role, is_prose, role_of
 from quoth.lib.index.words import terms, words
 
 MAX_ANSWER_CHARACTERS = 1350
@@ -23,6 +24,9 @@ MAX_CLOSEST_CHARACTERS = 1500
 WORTH_ADDING = 5.0
 # A pasted message or line of code that comes from the sources shares this many words in a row with them.
 PASTED_WORDS = 3
+# The code that prints a message has at least this many such runs. The rest is values that it fills in.
+LEAST_RUNS = 3
+ODDS_OF_ORIGIN = 1.0
 
 
 def quote_passages(research: Research, topic: Topic) -> Draft:
@@ -72,8 +76,7 @@ def _ranked(research: Research, topic: Topic) -> list[Candidate]:
         if topic.asked.startswith(query):
             found = best_thoughts(research, replace(topic, asked=query))
         else:
-            runs = _word_runs(query)
-            found = [c for c in best_thoughts(research, Topic(query)) if runs & _word_runs(c.text)]
+            found = _holding_pasted(query, best_thoughts(research, Topic(query)))
         if confidence(found) >= CONFIDENT:
             return found
         ranked = ranked or found
@@ -81,6 +84,19 @@ def _ranked(research: Research, topic: Topic) -> list[Candidate]:
         # It may only have looked like a follow-up.
         return max(ranked, _ranked(research, Topic(topic.asked)), key=confidence)
     return ranked
+
+
+def _holding_pasted(message: str, ranked: list[Candidate]) -> list[Candidate]:
+    """Those that share words in a row with a message. Code that spells most of it out is where it comes from."""
+    runs = _word_runs(message)
+    origins, others = [], []
+    for candidate in ranked:
+        shared, path = len(runs & _word_runs(candidate.text)), candidate.place.path
+        if shared >= max(LEAST_RUNS, len(runs) / 2) and role_of(path) == Role.SOURCE and not is_prose(path):
+            origins.append(replace(candidate, odds=max(candidate.odds, ODDS_OF_ORIGIN)))
+        elif shared:
+            others.append(candidate)
+    return origins + others
 
 
 def _word_runs(text: str) -> set[tuple[str, ...]]:

@@ -26,6 +26,9 @@ _MISSING = re.compile(
     r"|NoSuch(?:Method|Field)Error:(?: '\S+)?|(?:ClassNotFoundException|NoClassDefFoundError):) '?([\w./]{1,200})"
     r"|\b(\w{1,200}) is not (?:defined|a function|a constructor)"
 )
+_MODULE = re.compile(
+    r"cannot import name '\w+' from '([\w.]{1,200})'|module '([\w.]{1,200})' has no attribute"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +59,12 @@ def missing_name(text: str) -> str | None:
     return _last("".join(found[-1])) or None if found else None
 
 
+def files_lacking_name(text: str) -> list[str]:
+    """How the path may end of the Python module in which the error misses a name."""
+    modules = ["".join(groups).replace(".", "/") for groups in _MODULE.findall(text)[-1:]]
+    return [module + ending for module in modules for ending in ("/__init__.py", ".py")]
+
+
 def error_message(text: str) -> str | None:
     found = _ERROR.findall(text)
     return found[-1].strip()[:MAX_QUERY_CHARACTERS] if found else None
@@ -65,7 +74,9 @@ def queries_for(question: str) -> list[str]:
     """Queries to try in turn: the error's message, and what the person wrote."""
     first, _, rest = question.partition("\n")
     if not rest:
-        return [question]
+        # On one line, only a colon tells a pasted message from a question about an error.
+        message = error_message(question)
+        return [question, message] if message and f": {message}" in question else [question]
     return distinct(
         filter(None, (error_message(question), question, first if len(first.split()) > 4 else None))
     )

@@ -13,7 +13,8 @@ MAX_BARE_WORDS = 4
 _TASKS = Phrasebook(Path(__file__).with_name("tasks.toml"), least_similarity=0.905)
 _NAMES_QUOTH = re.compile(r"\bquoth(?:\b|_[A-Z])", re.IGNORECASE)
 _OWN_WORK = re.compile(
-    r"\b(?:our|this|my) (?:own )?(?:code\w*|repo\w*|project|app\w*|service|library|module|function|class|api)\b"
+    r"\b(?:our|this|my) (?:own )?"
+    r"(?:code\w*|repo(?:s|sitor\w+)?|project|app(?:lication)?s?|service|library|module|function|class|api)\b"
     r"|`|\w\(|[a-z]_[a-z]|\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|c|h)\b",
     re.IGNORECASE,
 )

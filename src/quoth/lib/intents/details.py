@@ -1,6 +1,7 @@
 """The names, lines, versions and dates in a question, told by their form, and the question with slots in their place."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import date
 
@@ -36,6 +37,10 @@ _RANGES = (
 _LINES = _pattern(
     r"(?:\b(?:lines?|zeile|l[ií]nea|ligne) ?|(?<=[a-z])(?::|#L)|第 ?(?=[\d -]+行))"
     r"(\d{1,7})(?: ?(?:-|–|to|through) ?L?(\d{1,7}))?(?: ?行)?"
+)
+# A host and its port look like a file and its line.
+_HAS_PORT = re.compile(
+    r"(?:://[\w.-]+|(?<![\w./-])[a-z][\w-]*|\.(?:com|org|net|io|dev|local|internal)):\d+", re.ASCII
 )
 _VERSION = _pattern(
     r"(?:\b(?:version|release|tag) )?`?(?<![\w./$-])"
@@ -76,6 +81,8 @@ class Details:
     when: str = ""
     first: str | None = None
     last: str | None = None
+    # False if `when` is a period that may as well lie ahead.
+    is_definite: bool = True
 
     @property
     def is_dated(self) -> bool:
@@ -89,13 +96,17 @@ def details_of(question: str, today: date) -> Details:
     text = " ".join(re.sub("[\ue000-\ue004]", " ", question).replace("’", "'").split()).rstrip("?？.。! ")
     text = _COURTESY.sub("", text)
 
-    def take(pattern: re.Pattern[str], slot: str) -> re.Match[str] | None:
+    def take(
+        pattern: re.Pattern[str], slot: str, unless_ending_at: Container[int] = ()
+    ) -> re.Match[str] | None:
         nonlocal text
-        if found := pattern.search(text):
+        if found := next(
+            (each for each in pattern.finditer(text) if each.end() not in unless_ending_at), None
+        ):
             text = f"{text[: found.start()]} {SLOTS[slot]} {text[found.end() :]}".strip()
         return found
 
-    lines = take(_LINES, "LINES")
+    lines = take(_LINES, "LINES", [address.end() for address in _HAS_PORT.finditer(text)])
     when, first, last = "", None, None
     if period := period_in(text, today):
         when, first, last = period.words, str(period.first), str(period.last) if period.last else None
@@ -115,6 +126,7 @@ def details_of(question: str, today: date) -> Details:
         when=when,
         first=first,
         last=last,
+        is_definite=period is None or period.is_definite,
     )
 
 

@@ -28,6 +28,8 @@ class Period(NamedTuple):
     first: date
     # None when it runs to the present.
     last: date | None = None
+    # False for "on Friday", "in March" and "this year", which may as well lie ahead or come round again.
+    is_definite: bool = False
 
 
 def period_in(text: str, today: date) -> Period | None:
@@ -35,7 +37,8 @@ def period_in(text: str, today: date) -> Period | None:
     for match in _PERIOD.finditer(text):
         if days := _days(match, today):
             first, last = days
-            return Period(match[0], first, None if match["since"] or match["onwards"] else last)
+            is_open = match["since"] or match["onwards"]
+            return Period(match[0], first, None if is_open else last, bool(match["unit"] or match["year"]))
     return None
 
 
