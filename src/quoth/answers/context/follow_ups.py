@@ -37,7 +37,10 @@ _CONTINUES = re.compile(
 )
 # These as often open a new subject.
 _OPENS = re.compile(r"^\W*(?:also|so|then|ok|okay)\b", re.IGNORECASE)
-_NOT_THE_PROJECT = r"(?! (?:repo(?:sitory)?|project|code(?:base)?|library|app(?:lication)?|package|framework|service|company)\b)"
+_NOT_THE_PROJECT = (
+    r"(?! (?:repo(?:sitory)?|project|code(?:base)?|library|app(?:lication)?|package|framework|service"
+    r"|company)\b)"
+)
 _POINTS_BACK = re.compile(
     r"\b(?:(?P<owner>its|they|their|the same)|(?-i:[Ii]t)|them|those|these|there(?=\W*$)"
     rf"|(?:is|was|does|did|do|of|for|about|to|in|with) (?:that|this){_NOT_THE_PROJECT}"
