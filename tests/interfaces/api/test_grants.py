@@ -1,8 +1,14 @@
 """Who can do what with a source, as an admin goes about it."""
 
 import json
+from dataclasses import asdict
+from datetime import timedelta
 
+from quoth.platform.access.standing import standings
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.tenancy import GroupMember, Person
 from tests.support.server import wait_for
+from tests.support.statements import counting
 
 SWITCH = "allow_knowledge_qa_without_source_access"
 QUESTION = "When does the library close?"
@@ -115,3 +121,45 @@ def test_uncommitted_changes_reach_a_colleague_only_with_their_authors_consent(s
     assert server.owner.refusal("PUT", grant) == (409, "conflict") and bob.found("midnight") == []
     server.owner.put(grant, include_uncommitted=True)
     assert bob.found("midnight") == ["hours.txt"]
+
+    # Having agreed once, they are not asked again when they give a knowledge base less.
+    team, ann = server.owner.knowledge_base(), server.member("Ann")
+    server.owner.put(f"sources/{source}/shared-into/{team}", include_uncommitted=True)
+    server.owner.put(f"sources/{source}/readers/knowledge_base/{team}", level="ask")
+    assert list(rights(ann).values()) == [["ask"]]
+
+
+def test_the_lists_agree_with_each_persons_own_standing_and_cost_no_more_for_a_crowd(server):
+    owner = server.owner
+    names = "Plain", "Gone", "Blocked", "Editor", "Named", "Grouped", "Lapsed", "Invited"
+    _, gone, blocked, editor, named, grouped, lapsed, invited = people = [*map(server.member, names)]
+    people += [owner, server.member("Admin", role="admin")]
+    base, other = owner.knowledge_base(), owner.knowledge_base(private=True)
+    source, group = owner.source(base), owner.post("groups", name="Readers")["id"]
+    owner.post(f"knowledge-bases/{base}/end-browsing")
+    owner.put(f"sources/{source}/shared-into/{other}")
+    owner.put(f"sources/{source}/readers/person/{named.id}")
+    owner.put(f"sources/{source}/readers/group/{group}")
+    for where, person, role in (base, blocked, "none"), (base, editor, "manager"), (other, invited, "viewer"):
+        owner.put(f"knowledge-bases/{where}/roles/person/{person.id}", role=role)
+    with server.app.database.write() as db:
+        db.get_one(Person, gone.id).active = False
+        db.add(GroupMember(group_id=group, person_id=grouped.id))
+        db.add(GroupMember(group_id=group, person_id=lapsed.id, lapses_at=now() - timedelta(days=1)))
+
+    def listed():
+        with counting(server.app.database) as statements:
+            told = owner.get(f"sources/{source}/people")
+            [reach] = owner.get(f"knowledge-bases/{base}/access")
+        return {each["person_id"]: each for each in told}, reach, len(statements)
+
+    told, reach, queries = listed()
+    with server.app.database.read() as db:
+        each_alone = [standings(db, person.actor, [source])[0] for person in people]
+    assert told == {each.person_id: asdict(each) for each in each_alone if each.level}
+    assert (reach["readers"], reach["askers"]) == (4, 4)
+
+    for number in range(20):
+        server.member(f"Crowd{number}")
+    told, reach, crowded_queries = listed()
+    assert (len(told), reach["askers"]) == (28, 24) and crowded_queries <= queries

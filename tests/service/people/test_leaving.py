@@ -162,6 +162,30 @@ def test_a_named_heir_gets_what_others_use_and_never_what_was_the_leavers_alone(
     assert managed(reader) == {personal_base(reader)}
 
 
+def test_grants_and_policies_keep_their_meaning_through_a_hand_over(server):
+    owner, leaver, reader = server.owner, server.member("Leaver"), server.member("Reader")
+    personal, team, alone = personal_base(leaver), *(leaver.knowledge_base(private=True) for _ in range(2))
+    lent = leaver.source(personal, name="lent")
+    leaver.put(f"sources/{lent}/readers/person/{reader.id}")
+    # With no role there, this grant gives nothing, so nobody else uses the source.
+    leaver.put(f"sources/{leaver.source(alone, name='unused')}/readers/person/{reader.id}")
+    leaver.put(f"knowledge-bases/{team}/roles/person/{reader.id}", role="viewer")
+    leaver.patch(f"knowledge-bases/{team}", allow_knowledge_qa_without_source_access=True, closed_to_mcp=True)
+    leaver.source(team, name="passed over", readers=[])
+
+    owner.delete(f"members/{leaver.id}", heir=owner.id)
+
+    assert [source["name"] for source in owner.get("sources")] == ["lent"]
+    owner.put(f"sources/{lent}/readers/person/{reader.id}", level="ask")
+    assert reader.get(f"sources/{lent}")["rights"] == ["ask"]
+    leaver.post(
+        "/invitation/accept", token=secret_of(owner.post("invitations", email="leaver@example.com")["url"])
+    )
+    [own] = [base for base in leaver.get("knowledge-bases") if base["personal"]]
+    held = {source["name"]: source["knowledge_base_ids"] for source in leaver.get("sources")}
+    assert held == {"passed over": [own["id"]], "unused": [alone]} and own["closed_to_mcp"]
+
+
 def test_a_workspace_goes_with_all_that_it_holds_but_its_usage(q, server, model, home):
     owner, workspaces = server.owner, f"{server.owner.organisation}/workspaces"
     model.add_to(q, input_price="2", output_price="8")

@@ -48,7 +48,10 @@ class Grant:
 def give(db: Session, source: Source, holder: Holder, level: Level) -> None:
     """Replace the holder's grant. Nobody can have a role in a personal knowledge base, so there it needs none."""
     is_personal = db.get_one(KnowledgeBase, source.knowledge_base_id).personal_to is not None
-    needs_role = holder.kind == "knowledge_base" or not is_personal
+    held = select(SourceGrant.needs_role).filter_by(source_id=source.id, **holder.column)
+    # One that needed none stays so after its owner has left, or changing its level would end it.
+    stands_alone = is_personal or db.scalar(held) is False
+    needs_role = holder.kind == "knowledge_base" or not stands_alone
     db.execute(delete(SourceGrant).filter_by(source_id=source.id, **holder.column))
     db.add(SourceGrant(source_id=source.id, level=level, needs_role=needs_role, **holder.column))
 

@@ -1,4 +1,7 @@
-"""The one access predicate. Every lookup, listing, search and citation filters with these conditions."""
+"""The one access predicate. Every lookup, listing, search and citation filters with these conditions.
+
+What they read about a person must also tell people apart in `standing.colleagues_alike`.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal

@@ -1,17 +1,26 @@
 """What people can really do with sources, and why. The predicate says both, run as each of them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import and_, bindparam, select
+from sqlalchemy import Select, and_, bindparam, select, union
 from sqlalchemy.orm import Session, aliased
 
 from quoth.platform.access import predicate
 from quoth.platform.access.grants import Grant
 from quoth.platform.access.predicate import Actor, Level
-from quoth.platform.store.tables.sources import Source, SourceGrant
-from quoth.platform.store.tables.tenancy import Person, WorkspaceMember
+from quoth.platform.identity.lapsing import PLACE_HOLDS
+from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
+from quoth.platform.store.tables.tenancy import (
+    GroupMember,
+    KnowledgeBase,
+    OrganisationMember,
+    Person,
+    RoleGrant,
+    WorkspaceMember,
+)
 
 Obstacle = Literal["inactive", "blocked", "no_role", "no_grant"]
 
@@ -71,10 +80,40 @@ def standings(db: Session, actor: Actor, source_ids: Sequence[str]) -> list[Stan
     return list(found.values())
 
 
-def colleagues(db: Session, actor: Actor) -> list[Actor]:
-    """Everyone in the actor's workspace, the actor too, by name. Nobody else can reach its sources."""
-    members = select(Person.id).join(WorkspaceMember).filter_by(workspace_id=actor.workspace_id)
+def colleagues_alike(db: Session, actor: Actor, source_ids: Sequence[str]) -> dict[str, Actor]:
+    """Everyone in the actor's workspace, by name, each with the first colleague who has the same standings.
+
+    The predicate then runs once for each kind of member. Nobody outside the workspace can reach its sources.
+    """
+    traits: dict[str, set[tuple[object, ...]]] = defaultdict(set)
+    for query in _traits(source_ids):
+        for person_id, *trait in db.execute(query):
+            traits[person_id].add(tuple(trait))
+    belongs = select(OrganisationMember.person_id).filter_by(organisation_id=actor.organisation_id)
+    members = select(Person.id, Person.active, WorkspaceMember.role, Person.id.in_(belongs))
+    members = members.join_from(Person, WorkspaceMember).filter_by(workspace_id=actor.workspace_id)
+    firsts: dict[tuple[object, ...], Actor] = {}
+    return {
+        person_id: firsts.setdefault(
+            (*membership, frozenset(traits[person_id])),
+            Actor(person_id, actor.workspace_id, actor.organisation_id),
+        )
+        for person_id, *membership in db.execute(members.order_by(Person.name, Person.id))
+    }
+
+
+def _traits(source_ids: Sequence[str]) -> list[Select[*tuple[Any, ...]]]:
+    """All that the predicate reads about a member for these sources. Each row starts with a person's id."""
+    bases = union(
+        select(Source.knowledge_base_id).where(Source.id.in_(source_ids)),
+        select(SourceShare.knowledge_base_id).where(SourceShare.source_id.in_(source_ids)),
+    )
+    in_bases, on_sources = RoleGrant.knowledge_base_id.in_(bases), SourceGrant.source_id.in_(source_ids)
+    groups = union(select(RoleGrant.group_id).where(in_bases), select(SourceGrant.group_id).where(on_sources))
+    places = select(GroupMember.person_id, GroupMember.group_id, PLACE_HOLDS)
     return [
-        Actor(person_id, actor.workspace_id, actor.organisation_id)
-        for person_id in db.scalars(members.order_by(Person.name, Person.id))
+        select(KnowledgeBase.personal_to, KnowledgeBase.id).where(KnowledgeBase.id.in_(bases)),
+        select(RoleGrant.person_id, RoleGrant.knowledge_base_id, RoleGrant.role).where(in_bases),
+        select(SourceGrant.person_id, SourceGrant.id).where(on_sources),
+        places.where(GroupMember.group_id.in_(groups)),
     ]

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from quoth.base.errors import InvalidInput
 from quoth.knowledge.sources.moving import move_source
 from quoth.platform.access.audit import audit
+from quoth.platform.access.grants import follows_switch
 from quoth.platform.access.lookups import knowledge_bases_for, managers_of, organisation_of, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.tenancy import personal_knowledge_base
@@ -243,6 +244,7 @@ def _set_aside(db: Session, holding: Holding, person_id: str) -> None:
     personal = personal_knowledge_base(db, _actor(db, person_id, holding.base))
     for source in holding.own:
         move_source(db, source, personal)
+    personal.closed_to_mcp |= holding.base.closed_to_mcp
     limits = ModelLimit.__table__
     limit = db.execute(select(limits).filter_by(knowledge_base_id=holding.base.id)).mappings().first()
     if limit is not None and db.get(ModelLimit, personal.id) is None:
@@ -257,11 +259,13 @@ def _roles_of_others(db: Session, base: KnowledgeBase, person_id: str) -> set[st
 def _is_own(db: Session, source: Source, base: KnowledgeBase, person_id: str, solitary: set[str]) -> bool:
     """Whether it reaches the person and nobody else. `solitary` are the bases in which only they have a role."""
     grants = db.scalars(select(SourceGrant).filter_by(source_id=source.id)).all()
-    shared_into = db.scalars(select(SourceShare.knowledge_base_id).filter_by(source_id=source.id))
+    shared_into = set(db.scalars(select(SourceShare.knowledge_base_id).filter_by(source_id=source.id)))
+    if {base.id, *shared_into} <= solitary:
+        # Nobody else has a role, so a grant that needs one gives nothing.
+        return all(grant.needs_role or grant.person_id == person_id for grant in grants)
     holders = {grant.person_id or grant.group_id or grant.knowledge_base_id for grant in grants}
-    if not holders.union(shared_into) <= {person_id, *solitary}:
-        return False
-    return base.id in solitary or (bool(holders) and not base.allow_knowledge_qa_without_source_access)
+    is_open = base.allow_knowledge_qa_without_source_access and follows_switch(db, source)
+    return bool(holders) and holders | shared_into <= {person_id, *solitary} and not is_open
 
 
 def _held_by(person_id: str) -> ColumnElement[bool]:

@@ -1,5 +1,7 @@
 """Letting a knowledge base's people ask without browsing: how things stand, and ending their browsing."""
 
+from collections import Counter
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -9,7 +11,7 @@ from quoth.platform.access.audit import audit_member
 from quoth.platform.access.grants import Grant, Holder
 from quoth.platform.access.lookups import access_knowledge_base, knowledge_bases_for, sources_for
 from quoth.platform.access.predicate import Actor, Level
-from quoth.platform.access.standing import colleagues, standings
+from quoth.platform.access.standing import colleagues_alike, standings
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.tenancy import KnowledgeBase
 from quoth.service.shapes import Shape
@@ -37,13 +39,13 @@ def get_knowledge_base_access(app: App, actor: Actor, knowledge_base_id: str) ->
         sources = _held_by(db, actor, base)
         is_own = {source.id: source.knowledge_base_id == base.id for source in sources}
         counts = {source.id: {"readers": 0, "askers": 0, "would_gain": 0} for source in sources}
-        for person in colleagues(db, actor):
+        for person, alike in Counter(colleagues_alike(db, actor, list(counts)).values()).items():
             has_role = base in knowledge_bases_for(db, person, "viewer")
             for each in standings(db, person, list(counts)):
                 count = counts[each.source_id]
-                count["readers"] += has_role and each.level == "read"
-                count["askers"] += has_role and each.level == "ask"
-                count["would_gain"] += is_own[each.source_id] and each.obstacle == "no_grant"
+                count["readers"] += alike if has_role and each.level == "read" else 0
+                count["askers"] += alike if has_role and each.level == "ask" else 0
+                count["would_gain"] += alike if is_own[each.source_id] and each.obstacle == "no_grant" else 0
         return [
             SourceReach(
                 source_id=source.id,

@@ -1,5 +1,7 @@
 """Who may read a source or ask about it, and the knowledge bases that it is shared into."""
 
+from dataclasses import replace
+
 from pydantic import Field
 from sqlalchemy import delete, select
 
@@ -16,7 +18,7 @@ from quoth.platform.access.lookups import (
 )
 from quoth.platform.access.members import require_member, require_workspace_admin
 from quoth.platform.access.predicate import Actor, Level
-from quoth.platform.access.standing import Standing, colleagues, standings
+from quoth.platform.access.standing import Standing, colleagues_alike, standings
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.service.shapes import Body, Shape
 
@@ -69,7 +71,9 @@ def list_source_people(app: App, actor: Actor, source_id: str) -> list[Standing]
     """For its managers: all who can really read it, ask about it or manage it, and any whose grant gives nothing."""
     with app.database.read() as db:
         source = access_source(db, actor, "manage", source_id)
-        everyone = [each for person in colleagues(db, actor) for each in standings(db, person, [source.id])]
+        alike = colleagues_alike(db, actor, [source.id])
+        found = {first: standings(db, first, [source.id])[0] for first in set(alike.values())}
+        everyone = [replace(found[first], person_id=person_id) for person_id, first in alike.items()]
         return [each for each in everyone if each.level or each.manages or each.grants]
 
 
@@ -90,7 +94,8 @@ def grant_source(
     with app.database.write() as db:
         source = access_source(db, actor, "manage", source_id)
         grants.require_reader(db, actor, source, holder)
-        if holder.id not in (actor.person_id, source.knowledge_base_id):
+        # Another knowledge base was agreed to when the source was shared into it.
+        if holder.kind != "knowledge_base" and holder.id != actor.person_id:
             _require_consent(source, request)
         grants.give(db, source, holder, request.level)
         audit_member(
