@@ -2,7 +2,7 @@ import { translated } from "../i18n";
 
 export const words = translated(
   {
-    about: "Private facts and preferences that a model is given with your questions. Only you can see them.",
+    about: "Private facts and preferences that a model is given with your questions. They are private to your account.",
     add: "Add a memory",
     text: "What to remember",
     example: "I work on the billing service",
@@ -34,7 +34,7 @@ export const words = translated(
     },
   },
   {
-    about: "随问题一起提供给模型的私人事实和偏好，只有你能看到。",
+    about: "随问题一起提供给模型的私人事实和偏好，仅限你的账号查看。",
     add: "添加记忆",
     text: "要记住的内容",
     example: "我负责计费服务",

@@ -32,7 +32,7 @@ export const sources = {
   excludeHint: "One pattern per line, like vendor/ or *.log.",
   excludeErases: `Passages cited from those files are erased. ${PAST_ANSWERS}`,
   excluded: "Left out",
-  onlyYou: "Only you can see it until you share it.",
+  onlyYou: "It is private to your account until you share it.",
   restrict: "Only for chosen people",
   restrictHint:
     "At first that is just you. The knowledge base’s managers can add anyone, with Share on its page.",

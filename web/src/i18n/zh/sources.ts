@@ -32,7 +32,7 @@ export const sources: Messages["sources"] = {
   excludeHint: "每行一条规则，例如 vendor/ 或 *.log。",
   excludeErases: `这些文件中被引用的段落将被清除。${PAST_ANSWERS}`,
   excluded: "已排除",
-  onlyYou: "在你分享之前，只有你能看到。",
+  onlyYou: "在你分享之前，仅限你的账号查看。",
   restrict: "仅限指定人员",
   restrictHint: "起初只有你。知识库的管理者可在来源页面通过“共享”添加任何人。",
   everyoneReads: "否则，在此拥有角色的所有人都可阅读其文件。",
