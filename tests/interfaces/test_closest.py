@@ -18,7 +18,8 @@ def test_they_are_offered_as_no_answer_and_open_like_citations(q, repo, capsys):
     assert (answer.status, answer.text, answer.citations) == ("no_answer", "", [])
     place = answer.closest[0]
     assert (place.source, place.path, place.revision) == ("shop", "README.md", repo.head)
-    assert place.source_id == q.search("refunds")[0].source_id
+    hit = next(hit for hit in q.search("refunds") if hit.path == place.path)
+    assert place.scope and (place.source_id, place.scope) == (hit.source_id, hit.scope)
     assert "within 30 days" in place.text and q.show(place.id).text == place.text
     print_answer(answer)
     printed = capsys.readouterr().out

@@ -20,6 +20,7 @@ from quoth.app import App
 from quoth.base.evidence import EvidenceKind
 from quoth.base.location import Location
 from quoth.knowledge.sources import work
+from quoth.lib.index.results import NamedBlock
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.reports import Usage
 from quoth.service.shapes import Body, Name, PageSize, Shape
@@ -56,6 +57,7 @@ class CitationSummary(Shape):
 
 class ClosestPlace(CitationSummary):
     source_id: str
+    scope: NamedBlock | None
     revision_label: str
     text: str
     table_header: str | None

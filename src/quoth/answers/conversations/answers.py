@@ -26,6 +26,7 @@ from quoth.knowledge.retrieval.providers import Opened, OpenedAs
 from quoth.knowledge.wiki import cited as wiki_citations
 from quoth.knowledge.wiki.pages import NAME as WIKI_NAME
 from quoth.lib.index.filters import PathFilter
+from quoth.lib.index.results import NamedBlock
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.reports import Usage, usage_of_attempts
@@ -56,6 +57,8 @@ class NearPlace(Citation):
     """A place that came close to a question with no answer. Like a search hit, it is for direct readers."""
 
     source_id: str
+    # The innermost definition or section around its middle line.
+    scope: NamedBlock | None
 
 
 @dataclass(frozen=True)
@@ -239,8 +242,11 @@ def _citations(
             evidence = evidence_of(passage, source.name if source else _NAMES[passage.kind])
             fields = _fields(citation, evidence)
             is_near = statuses[citation.attempt_id] == "no_answer"
+            scope = NamedBlock(**passage.scope) if passage.scope else None
             found[citation.attempt_id].append(
-                NearPlace(**fields, source_id=evidence.source_id) if is_near else Citation(**fields)
+                NearPlace(**fields, source_id=evidence.source_id, scope=scope)
+                if is_near
+                else Citation(**fields)
             )
     return found, outdated, gone
 

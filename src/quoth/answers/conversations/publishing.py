@@ -26,6 +26,7 @@ from quoth.knowledge.retrieval.passages import store_passage
 from quoth.knowledge.sources.rechecks import queue_recheck
 from quoth.knowledge.wiki.cited import Backing, store_backing
 from quoth.lib.documents import Document
+from quoth.lib.index.results import NamedBlock
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import events
@@ -48,7 +49,7 @@ class _LiveReaders:
         backings, depends_on = _backings(self.research, citations), _depends_on(self.turn, self.research)
         with lease.fenced() as db:
             monitor.recheck(db)
-            _store_citations(db, lease.subject, citations, backings)
+            _store_citations(db, lease.subject, citations, backings, {})
             for part in parts:
                 claim_id = monitor.live.add_claim(part.text, [each.id for each in part.citations], depends_on)
                 self._announce(db, events.CLAIM, claim_id=claim_id)
@@ -83,6 +84,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
     """Store the verified answer and end its attempt, in one transaction that first checks access again."""
     verified = early.whole(draft)
     backings, depends_on = _backings(research, verified.citations), _depends_on(turn, research)
+    scopes = {} if verified.text else {place: _scope_of(research, place) for place in draft.closest}
     turn.monitor.activity.sources_read = len(_sources_read(research))
     lease = turn.bound.lease
     shown, wiki = research.evidence.issued.values(), research.roots.wiki
@@ -101,7 +103,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
         attempt.drew_on = versions_to_json(depends_on.sources)
         attempt.remembered = sorted(depends_on.memories.union(attempt.remembered or ())) or None
         cited = verified.citations if verified.text else _closest(db, turn.bound.actor, draft.closest)
-        _store_citations(db, attempt.id, _not_yet_stored(db, turn, cited), backings)
+        _store_citations(db, attempt.id, _not_yet_stored(db, turn, cited), backings, scopes)
         db.add_all(repetitions)
         store_record(db, attempt, turn)
         end_attempt(db, attempt.id, "completed" if verified.text else "no_answer")
@@ -139,13 +141,27 @@ def _not_yet_stored(
 
 
 def _document_of(research: Research, evidence: Evidence) -> Document:
-    root = next(
+    return research.open(Place(_root_of(research, evidence), evidence.path)).document
+
+
+def _scope_of(research: Research, evidence: Evidence) -> NamedBlock | None:
+    """The innermost definition or section around the middle of these lines."""
+    if evidence.kind != "source":
+        return None
+    navigation = research.roots.navigate([research.trees[_root_of(research, evidence)]])
+    middle = (evidence.start_line + evidence.end_line) // 2
+    blocks = (each.block for each in navigation.outline(0, evidence.path))
+    around = [block for block in blocks if block.start_line <= middle <= block.end_line]
+    return min(around, key=lambda block: block.end_line - block.start_line, default=None)
+
+
+def _root_of(research: Research, evidence: Evidence) -> str:
+    return next(
         root
         for root, tree in research.trees.items()
         if (tree.source_id, tree.revision) == (evidence.source_id, evidence.revision)
         and evidence.path in tree.contents.files
     )
-    return research.open(Place(root, evidence.path)).document
 
 
 def _closest(db: Session, actor: Actor, places: Sequence[Evidence]) -> list[NumberedCitation]:
@@ -158,11 +174,17 @@ def _closest(db: Session, actor: Actor, places: Sequence[Evidence]) -> list[Numb
 
 
 def _store_citations(
-    db: Session, attempt_id: str, citations: Sequence[NumberedCitation], backings: Mapping[str, Backing]
+    db: Session,
+    attempt_id: str,
+    citations: Sequence[NumberedCitation],
+    backings: Mapping[str, Backing],
+    scopes: Mapping[Evidence, NamedBlock | None],
 ) -> None:
     passages = [store_passage(db, cited.evidence) for cited in citations]
     db.flush()
     for cited, passage in zip(citations, passages, strict=True):
+        if scopes and (scope := scopes.get(cited.evidence)):
+            passage.scope = asdict(scope)
         if cited.id in backings:
             store_backing(db, passage, backings[cited.id])
     db.add_all(

@@ -3750,6 +3750,7 @@ export interface components {
             locator: components["schemas"]["Location"] | null;
             /** Source Id */
             source_id: string;
+            scope: components["schemas"]["NamedBlock"] | null;
             /** Revision Label */
             revision_label: string;
             /** Text */

@@ -142,6 +142,8 @@ class Passage(Base):
     locator: Mapped[dict[str, Any] | None]
     table_header: Mapped[str | None]
     provenance: Mapped[dict[str, Any] | None]
+    # For a closest place: the definition or section around it.
+    scope: Mapped[dict[str, Any] | None]
 
     # What the last recheck found: its state, and the file that its lines belong to now.
     state: Mapped[str] = mapped_column(server_default="same")
