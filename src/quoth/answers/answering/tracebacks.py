@@ -76,7 +76,7 @@ def queries_for(question: str) -> list[str]:
     if not rest:
         # On one line, only a colon tells a pasted message from a question about an error.
         message = error_message(question)
-        return [question, message] if message and f": {message}" in question else [question]
+        return [message, question] if message and f": {message}" in question else [question]
     return distinct(
         filter(None, (error_message(question), question, first if len(first.split()) > 4 else None))
     )
