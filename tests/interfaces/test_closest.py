@@ -21,7 +21,7 @@ def test_they_are_offered_as_no_answer_and_open_like_citations(q, repo, capsys):
     hit = next(hit for hit in q.search("refunds") if hit.path == place.path)
     assert place.scope and (place.source_id, place.scope) == (hit.source_id, hit.scope)
     assert "within 30 days" in place.text and q.show(place.id).text == place.text
-    print_answer(answer)
+    print_answer(answer, answer.text)
     printed = capsys.readouterr().out
     assert printed.index(CLOSEST) < printed.index("within 30 days") < printed.index("ask with a model")
     assert q.ask("Within how many days are refunds accepted?").closest == []

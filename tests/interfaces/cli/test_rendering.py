@@ -6,7 +6,7 @@ def test_quoted_code_is_printed_once_with_its_line_numbers(q, repo, capsys):
     q.add(repo)
     result = q.ask("What does add_item do?")
 
-    print_answer(result)
+    print_answer(result, result.text)
 
     printed = capsys.readouterr().out
     assert printed.count("def add_item") == 1
@@ -23,7 +23,8 @@ def test_a_long_citation_shows_the_lines_that_the_answer_is_about(q, repo, model
     model.add_to(q)
     model.script(read("long.txt"), answer("They lapse in spring [R1]."))
 
-    print_answer(q.ask("When do vouchers expire?"))
+    result = q.ask("When do vouchers expire?")
+    print_answer(result, result.text)
 
     printed = " ".join(capsys.readouterr().out.split())
     assert "Vouchers expire in May." in printed and "more lines" in printed
@@ -36,7 +37,8 @@ def test_neither_a_source_nor_a_model_can_steer_the_terminal(q, repo, model, cap
     model.add_to(q)
     model.script(read("evil.md"), answer("[bold]Loud[/bold] \x1b]0;title\x07 &#x202e; <b>tag</b> [R1] [E99]"))
 
-    print_answer(q.ask("What is evil?"))
+    result = q.ask("What is evil?")
+    print_answer(result, result.text)
 
     printed = capsys.readouterr().out
     assert not set(printed) & set("\x1b\x07\u202e")
