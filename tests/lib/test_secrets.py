@@ -69,6 +69,20 @@ def test_only_the_value_goes(path, line):
 
 
 @pytest.mark.parametrize(
+    "path, before, value, after",
+    [
+        ("app.py", 'connect("postgres://shop:', f"a{KEY[-9:]}/7Z{KEY[-18:-9]}", '@db/shop")'),
+        ("sentry.js", "init('https://", "0a1b2c3d" * 2 + "9f8e7d6c" * 2, "@o1.ingest.sentry.io/2')"),
+        (".htpasswd", "ada:", f"$apr1$x1Y2z3W4${KEY[-22:]}", "\n"),
+        ("logins.md", "- **Wifi password:** ", "Sunflower!", "\r\n"),
+        ("logins.docx", "Password: ", "48151623", ""),
+    ],
+)
+def test_values_of_other_shapes_go_too(path, before, value, after):
+    assert Masker().mask(before + value + after, path).text == before + MASK + after
+
+
+@pytest.mark.parametrize(
     "path, line",
     [
         (".env.example", "DB_PASSWORD=changeme\nAPI_KEY=your-key-here\nSMTP_PASSWORD=\nPORT=8080"),

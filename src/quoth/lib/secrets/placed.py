@@ -20,6 +20,15 @@ class Place(NamedTuple):
 _IN_A_SENTENCE = r"""[\x20*]+(?:[`"']|“|‘)?([^\s"'`<\x80-\xff]{6,}[^\s"'`<.,;:)*\x80-\xff])"""
 _PLACES = (
     Place("password-in-url", r"""://[^\s:/@"'`]{0,100}:([^\s/"'`]{3,200})@[\w\[$%{]""", is_password_setting),
+    # Base64 has slashes, which people forget to escape. A port has no letter.
+    Place("password-in-url", r"://[\w.-]{1,100}:([\d+=]*[A-Za-z][\w+=]{0,100}/[\w+/=]{1,100})@\w", is_strong),
+    # As in a Sentry address, or a Git remote with a token.
+    Place("key-in-url", r"://([\w-]{24,200})@\w", is_random),
+    Place(
+        "password-hash",
+        r"(?m)^[\w.-]{1,64}:(\$(?:apr1|2[aby]|[156y])\$[^\s:]{20,}|\{SHA\}[\w+/=]{27,})",
+        is_random,
+    ),
     Place("password-in-url", r"""jdbc:oracle:\w+:\w+/([^\s"'`@]{4,200})@""", is_password_setting),
     Place(
         "connection-string",
@@ -63,6 +72,13 @@ _PLACES = (
         (Style.PROSE,),
     ),
     Place("password", rf"(?i)password:?{_IN_A_SENTENCE}", is_strong, (Style.PROSE,)),
+    # A line that holds nothing else, as on a page of logins.
+    Place(
+        "password",
+        r"(?im)^[\x20*>-]*(?:[\w-]+\x20){0,2}password:[\x20*]+(\d{6,}|[a-z]{5,}[!\#$%])\x20*\r?$",
+        bool,
+        (Style.PROSE,),
+    ),
     Place(
         "named-secret",
         rf"""(?i)(?:{PASSWORD_NAME}|{KEY_NAME})(?:_[a-z\d]*[a-z]{{3}}\d*)+["']?[\x20\t]*[=:][\x20\t]*["']?([^\s"'`]{{4,}})""",
