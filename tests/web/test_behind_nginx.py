@@ -95,7 +95,7 @@ def test_events_arrive_one_by_one_under_a_sub_path(scripted, owner):
     owner.ask("How many items fit in a cart?")
     owner.sees("Asking the model")
     search.go.set()
-    expect(owner.main.locator(".steps")).to_contain_text("Asking the modelSearchingAsking the model")
+    expect(owner.main.locator(".steps")).to_contain_text("Searching for MAX_ITEMSAsking the model")
     reading.go.set()
     owner.sees("1 read")
     answering.go.set()

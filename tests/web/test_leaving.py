@@ -48,6 +48,7 @@ def test_an_admin_ends_a_share_hands_over_and_deletes_a_workspace(server, visit)
     admin.sees("Heir will manage it")
     admin.check_accessibility()
     admin.button("Remove").click()
+    expect(admin.dialog).to_have_count(0)
     expect(admin.main.get_by_text("leaver@example.com")).to_have_count(0)
     assert {base, waiting} <= {
         each["id"] for each in heir.get("knowledge-bases") if each["role"] == "manager"

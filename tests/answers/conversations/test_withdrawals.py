@@ -1,8 +1,11 @@
 """Text that is withdrawn from a source reaches no model again, through an earlier answer or a summary."""
 
 import json
+from importlib import import_module
 
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 from sqlalchemy import select, text, update
 
 import quoth
@@ -19,7 +22,7 @@ def is_sent(talk, words):
     return words in json.dumps(talk.last.body["messages"][:-1])
 
 
-def as_stored_by_0_1_0(q, *, deletions, drew_on):
+def upgrade_from_0_1_0(q, *, deletions, drew_on):
     """That release counted a source's excludes and deleted uploads, and kept the sum with each answer."""
     with q.app.database.write() as db:
         source_id = db.scalars(select(Source.id)).one()
@@ -28,7 +31,9 @@ def as_stored_by_0_1_0(q, *, deletions, drew_on):
         db.execute(update(ConversationSummary).values(drew_on=counts))
         db.execute(text("ALTER TABLE sources RENAME COLUMN withdrawal_version TO deletions"))
         db.execute(text("UPDATE sources SET deletions = :deletions"), {"deletions": deletions})
-        db.execute(text("UPDATE alembic_version SET version_num = '0002'"))
+        # The other tables are today's, so only this step can be taken again.
+        with Operations.context(MigrationContext.configure(db.connection())):
+            import_module("quoth.platform.store.migrations.versions.0003_withdrawal_version").upgrade()
     q.close()
 
 
@@ -56,7 +61,7 @@ def test_only_a_withdrawal_takes_an_answer_out_of_the_context(talk, q, repo):
 def test_an_answer_stored_by_0_1_0_stays_usable_or_revoked(talk, q, repo, home, drew_on, is_usable):
     q.add(repo, exclude=["*.log", "*.tmp"])
     talk.cite(QUESTION)
-    as_stored_by_0_1_0(q, deletions=1, drew_on=drew_on)
+    upgrade_from_0_1_0(q, deletions=1, drew_on=drew_on)
 
     with quoth.open(home) as talk.q:
         assert is_sent(talk, "30 days") is is_usable
@@ -72,7 +77,7 @@ def test_a_summary_stored_by_0_1_0_stays_usable_or_revoked(talk, q, repo, home, 
         stored = db.scalars(select(ConversationSummary)).one()
         fact = {"type": "done", "role": "assistant", "text": "Refunds take 30 days.", "messages": ["a1"]}
         stored.content = {**stored.content, "facts": [fact]}
-    as_stored_by_0_1_0(q, deletions=1, drew_on={"{}": count})
+    upgrade_from_0_1_0(q, deletions=1, drew_on={"{}": count})
 
     with quoth.open(home) as talk.q:
         assert is_sent(talk, "Refunds take 30 days.") is is_usable

@@ -42,6 +42,9 @@ def test_each_credential_against_each_route(server):
     def outcome(client, route):
         status, error = send(server, client, route, dict.fromkeys(_PARAMETER.findall(route[1]), "x"))
         assert status < 500, route
+        if route[1].startswith("/scim/"):
+            # SCIM has errors of its own shape.
+            return "unauthenticated" if status == 401 else "let in"
         return json.loads(error)["error"]["code"] if status in (401, 403) else "let in"
 
     # Each kind of secret, in every place where the other kind goes.

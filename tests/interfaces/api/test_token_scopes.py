@@ -24,7 +24,11 @@ def test_every_route_refuses_a_token_below_its_scope(server):
     def let_through(scope):
         http = server.client(server.owner.actor, scope).http
         replies = {r: http.request(r[0], server.url + re.sub(r"{.*?}", "x", r[1])) for r in closed}
-        return {route for route, reply in replies.items() if "insufficient_scope" not in reply.text}
+        return {
+            route
+            for route, reply in replies.items()
+            if reply.is_success or "insufficient_scope" not in reply.text
+        }
 
     reading, asking = let_through("read"), let_through("ask")
 

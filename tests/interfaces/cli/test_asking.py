@@ -73,6 +73,7 @@ def test_an_empty_question_adds_nothing(cli, q, repo):
     assert q.sources() == []
 
 
+@pytest.mark.long
 def test_an_unreachable_model_gets_a_remedy(cli, q, repo):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

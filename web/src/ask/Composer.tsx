@@ -15,7 +15,6 @@ const IME_KEY_CODE = 229;
 /** Unsent questions, kept while one looks at another page. In memory only. */
 const drafts = new Map<string, string>();
 
-
 interface Props {
   draftKey: string;
   placeholder: string;

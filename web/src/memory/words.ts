@@ -2,7 +2,8 @@ import { translated } from "../i18n";
 
 export const words = translated(
   {
-    about: "Private facts and preferences that a model is given with your questions. They are private to your account.",
+    about:
+      "Private facts and preferences that a model is given with your questions. They are private to your account.",
     add: "Add a memory",
     text: "What to remember",
     example: "I work on the billing service",
