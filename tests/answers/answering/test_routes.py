@@ -138,6 +138,8 @@ def test_a_qualifier_is_honoured_or_the_answer_says_that_it_was_not(q, repo):
             "When are refunds paid in 1.2.3?": "30 days",
             "When are refunds paid within days on localhost:8000?": "14 days",
             "When are refunds paid with till 1.2.3?": "30 days",
+            "refunds paid 1.2.3": "30 days",
+            "refunds paid, v1.2.3?": "30 days",
             "where is add_tax defined in version 1.2.3": "amount * 3",
             "what does line 11 of cart.py do": "amount * 2",
         },
@@ -146,6 +148,7 @@ def test_a_qualifier_is_honoured_or_the_answer_says_that_it_was_not(q, repo):
     assert "Adds baskets" in notes and "gift wrap" not in notes and "Lower the tax" not in notes
     for question, status, warning in (
         ("When are refunds paid in 7.0?", "completed", "release_ignored"),
+        ("refunds paid within days 7.0.1", "completed", "release_ignored"),
         ("Were refunds paid within 14 days in 2015?", "completed", "period_ignored"),
         ("Were refunds paid within 14 days last year?", "completed", "period_ignored"),
         ("Were refunds paid within 14 days before 1.3.2?", "completed", "period_ignored"),
@@ -157,6 +160,13 @@ def test_a_qualifier_is_honoured_or_the_answer_says_that_it_was_not(q, repo):
         answer = q.ask(question)
         assert (answer.status, answer.warnings) == (status, [warning]), question
         assert answer.can_retry
+
+
+def test_the_version_of_something_else_is_no_release_though_a_tag_has_its_number(q, repo):
+    repo.commit({"docs/readers.md": "Card readers need firmware 1.2.3 or later.\n"})
+    q.add(repo)
+
+    check(q, {"card readers firmware 1.2.3": "or later"})
 
 
 def test_a_pasted_error_finds_the_module_that_lost_the_name_or_the_code_that_prints_it(

@@ -29,6 +29,8 @@ _AT = (
     rf"|\b(?:with|using|running) %(source)s ){SLOTS['VERSION']}"
 )
 _BEFORE = rf"\b(?:before|until|prior to) (?:%(source)s )?{SLOTS['VERSION']}"
+_TRAILING = re.compile(rf"(?P<word>[A-Za-z]*)[ ,(]*{SLOTS['VERSION']}[ )]*$")
+_COMPARING = frozenset({"to", "from", "than", "before", "until", "is"})
 _YEAR_OR_VERSION = re.compile(r"\d+(?:\.\d+)+|(?:19|20)\d\d")
 _FILE = re.compile(
     r"[\w./-]*\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|cpp|[ch]|md|rst|txt|toml|ya?ml|pdf|docx|xlsx)"
@@ -37,7 +39,23 @@ _FILE = re.compile(
 
 def release_asked(research: Research, details: Details) -> str | None:
     """The release at which the question wants the sources read."""
-    return details.version if _is_worded(research, details, _AT) else None
+    is_asked = _is_worded(research, details, _AT) or _ends_in_release(research, details)
+    return details.version if is_asked else None
+
+
+def _ends_in_release(research: Research, details: Details) -> bool:
+    """Whether a bare version at the end, as in "redirect status 3.1.0", is the source's own."""
+    ending, version = _TRAILING.search(details.masked), details.version
+    if not (ending and version) or version == LATEST_RELEASE or ending["word"].lower() in _COMPARING:
+        return False
+    trees = [research.trees[root] for root in research.first_roots]
+    if ending["word"].casefold() not in {"", *(tree.name.casefold() for tree in trees)}:
+        # "HTTP 1.1" and "Python 3.1.0" are versions of other things, which the sources then write so too.
+        pair = rf"\b{ending['word']}[ /=<>~,-]{{0,4}}v?{re.escape(version.lstrip('vV'))}\b"
+        if research.search(research.first_roots, Query(pair, "regex", ignore_case=True, limit=1)).matches:
+            return False
+    # "2.5" may be any number. "2.5.0" is a release, so the answer must say if there is no such tag.
+    return version.count(".") == 2 or any(tree.last_commit and tag_for(tree, version) for tree in trees)
 
 
 def is_period_ignored(research: Research, details: Details, claims: Sequence[str]) -> bool:
