@@ -59,6 +59,23 @@ def test_other_words_reach_the_guide_unless_ones_own_sources_answer(default_sear
     assert "red key" in q.ask("How do I log out?").text
 
 
+def test_the_guide_takes_no_question_from_sources_that_speak_of_it_unless_quoth_is_named(
+    default_search, q, repo
+):
+    repo.commit(
+        {
+            "docs/survey.md": "To share an answer from the customer survey, print it and pin it up.\n",
+            "src/send.py": 'def attach(request, files):\n    """Encode files as a multipart upload."""\n',
+        }
+    )
+    q.add(repo)
+
+    assert "pin it up" in q.ask(QUESTION).text
+    uploading = q.ask("怎么上传文件？")
+    assert [*uploading.citations, *uploading.closest][0].path == "src/send.py"
+    assert "drop the documents in" in q.ask("How do I upload a PDF to Quoth?").text
+
+
 def test_every_task_is_a_heading_of_the_guide():
     tasks = tomllib.loads((files("quoth.knowledge.guide") / "tasks.toml").read_text("utf-8"))
     lines = [line for page in shipped_guide().pages.values() for line in page.text.split("\n")]

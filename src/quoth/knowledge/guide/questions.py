@@ -11,7 +11,7 @@ MAX_CHARACTERS = 400
 MAX_BARE_WORDS = 4
 
 _TASKS = Phrasebook(Path(__file__).with_name("tasks.toml"), least_similarity=0.905)
-_NAMES_QUOTH = re.compile(r"\bquoth(?:\b|_[A-Z])", re.IGNORECASE)
+_NAMES_QUOTH = re.compile(r"\bquoth(?:\b|_[A-Z])", re.IGNORECASE | re.ASCII)
 _OWN_WORK = re.compile(
     r"\b(?:our|this|my) (?:own )?"
     r"(?:code\w*|repo(?:s|sitor\w+)?|project|app(?:lication)?s?|service|library|module|function|class|api)\b"
@@ -20,11 +20,15 @@ _OWN_WORK = re.compile(
 )
 
 
+def names_quoth(question: str) -> bool:
+    return _NAMES_QUOTH.search(question) is not None
+
+
 def may_be_about_quoth(question: str) -> bool:
     """By its words alone, so it is cheap enough to ask within a transaction."""
     if len(question) > MAX_CHARACTERS:
         return False
-    return bool(_NAMES_QUOTH.search(question) or task_asked(question, None))
+    return names_quoth(question) or task_asked(question, None) is not None
 
 
 def task_asked(question: str, embedder: BuiltinEmbedder | None) -> str | None:
