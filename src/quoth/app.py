@@ -71,7 +71,7 @@ class App:
         self.trees.register(self.wikis.provider)
         self.trees.register(GuideProvider())
         self.memories = Memories(self.database, self.embeddings)
-        self.contexts = Contexts(self.database, self.memories)
+        self.contexts = Contexts(self.database, self.memories, self.embeddings)
         self.reference_opener = ReferenceOpener(self.database, self.trees, self.wikis)
         self.unified_search = UnifiedSearch(
             self.database, self.trees, self.finder, self.memories, self.reference_opener

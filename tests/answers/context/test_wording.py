@@ -6,6 +6,7 @@ from quoth.answers.context.follow_ups import topic_of
 from quoth.answers.context.summary import extract
 from quoth.answers.context.transcript import Exchange, Summary, Transcript
 from quoth.knowledge.memory.wording import asked_to_remember
+from quoth.lib.encoders.embedding import BuiltinEmbedder
 
 RULES = [
     "Never suggest jQuery.",
@@ -18,8 +19,9 @@ RULES = [
 ]
 
 
-def constraints(*messages):
-    summary = extract(Summary(), [Exchange("t", n, text, "Noted.") for n, text in enumerate(messages, 1)])
+def constraints(*messages, embedder=None):
+    exchanges = [Exchange("t", n, text, "Noted.") for n, text in enumerate(messages, 1)]
+    summary = extract(Summary(), exchanges, embedder)
     return [fact.text for fact in summary.facts if fact.type == "constraint"]
 
 
@@ -64,10 +66,47 @@ def test_what_only_looks_like_a_retraction_removes_nothing(message):
         (["The token must be expired.", "It must be the cache.", "The answer must be short."], [2]),
         (["I must have missed something.", "You must be joking.", "You must be brief."], [2]),
         (["I can't find the settings.", "No luck.", "Write a test for the cart.", "Keep going."], []),
+        (["They don't load.", "I do not have access.", "Give dates in UTC from now on."], [2]),
     ],
 )
 def test_constraints_are_set_and_ended(messages, left):
     assert constraints(*messages) == [messages[number] for number in left]
+
+
+def test_rules_in_other_words_are_recognised_by_meaning_and_end_no_other(builtin_embedder):
+    rules = [
+        "Shorter answers would be great.",
+        "I only care about the backend.",
+        "回答里请附上行号。",
+        *RULES,
+    ]
+    remarks = [
+        *("The token must be expired.", "We never saw this before the upgrade.", "这个函数不能用了。"),
+        *("I can't run the tests.", "The docs say you must set a secret key."),
+    ]
+
+    assert constraints(*rules, *remarks, embedder=builtin_embedder) == rules
+    euros = "Always give prices in euros."
+    assert euros in constraints(euros, "It gave prices in yen instead.", embedder=builtin_embedder)
+
+
+def test_a_conversation_keeps_a_rule_by_meaning_and_embeds_it_once(default_search, q, repo, monkeypatch):
+    rule, embedded, embed = "Briefer replies would be nice.", [], BuiltinEmbedder.embed
+    monkeypatch.setattr(
+        BuiltinEmbedder,
+        "embed",
+        lambda self, texts, **how: embedded.extend(texts) or embed(self, texts, **how),
+    )
+    q.add(repo)
+    conversation = q.ask(f"{rule} How long do refunds take?").conversation_id
+    for _ in range(2):
+        q.ask("Here is some background. " * 300, conversation=conversation)
+    assert rule.rstrip(".") in embedded
+    embedded.clear()
+
+    answer = q.ask("Forget the rule about vans. How many items fit in a cart?", conversation=conversation)
+
+    assert answer.context.constraints == 1 and rule.rstrip(".") not in embedded
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from quoth.answers.context import summary as summaries
-from quoth.answers.context.constraints import apply_message
+from quoth.answers.context.constraints import apply_message, may_take_back
 from quoth.answers.context.dependencies import Dependencies
 from quoth.answers.context.snapshot import (
     ROLE_BUDGETS,
@@ -25,6 +25,7 @@ from quoth.base.progress import Progress, Step, silent
 from quoth.knowledge.guide.pages import shipped_guide
 from quoth.knowledge.guide.sections import Section
 from quoth.knowledge.memory.recall import Recalled, Recollection
+from quoth.lib.encoders.embedding import BuiltinEmbedder
 from quoth.lib.llm.sizing import MAX_CONTEXT_BYTES, Size
 from quoth.platform.metering.chat import Chat
 
@@ -81,6 +82,7 @@ class ContextBuilder:
         *,
         record: ContextRecord | None = None,
         summariser: Chat | None = None,
+        embedder: BuiltinEmbedder | None = None,
         progress: Progress = silent,
     ) -> None:
         self._transcript = transcript
@@ -89,6 +91,7 @@ class ContextBuilder:
         self._guide = guide
         self._record = record or ContextRecord()
         self._summariser = summariser
+        self._embedder = embedder
         self._progress = progress
         self._degraded = list(recollection.degraded)
         self._greatest_room = Size(MAX_CONTEXT_BYTES, MAX_CONTEXT_BYTES)
@@ -168,11 +171,11 @@ class ContextBuilder:
         self._progress(Step("compacting"))
         self._note_given(summary, oldest)
         if self._summariser is None:
-            summary = summaries.extract(summary, oldest)
+            summary = summaries.extract(summary, oldest, self._embedder)
         else:
             from quoth.answers.context.compaction import compact
 
-            summary, is_by_model = compact(summary, oldest, self._summariser)
+            summary, is_by_model = compact(summary, oldest, self._summariser, self._embedder)
             if not is_by_model and "summary_extractive" not in self._degraded:
                 self._degraded.append("summary_extractive")
         self._record.new_summary = summary
@@ -190,6 +193,9 @@ class ContextBuilder:
         summary, tail = self._transcript.summary, self._transcript.tail
         if not any(fact.type == "constraint" for fact in summary.facts):
             return summary
+        if not any(map(may_take_back, [self._question, *(exchange.question for exchange in tail)])):
+            return summary
+        # This can run at every turn, so without the embedder: a sentence is embedded only when it is folded.
         facts = list(summary.facts)
         for exchange in tail:
             facts = apply_message(facts, exchange.question_id, exchange.question)

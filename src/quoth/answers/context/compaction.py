@@ -13,6 +13,7 @@ from quoth.answers.context.sentences import MAX_SENTENCE_CHARACTERS, sentences, 
 from quoth.answers.context.transcript import Exchange, FactType, Speaker, Summary, SummaryFact
 from quoth.base.errors import Unavailable
 from quoth.base.sequences import distinct
+from quoth.lib.encoders.embedding import BuiltinEmbedder
 from quoth.lib.llm.messages import Request, System, ToolSchema, User
 from quoth.lib.llm.sizing import request_size
 from quoth.platform.metering.chat import Chat
@@ -82,16 +83,18 @@ class _Arguments(_Strict):
     summary: _Proposal
 
 
-def compact(summary: Summary, exchanges: Sequence[Exchange], chat: Chat) -> tuple[Summary, bool]:
+def compact(
+    summary: Summary, exchanges: Sequence[Exchange], chat: Chat, embedder: BuiltinEmbedder | None
+) -> tuple[Summary, bool]:
     """The new summary, and whether the model wrote all of it."""
     batches = _batches(exchanges, chat)
     by_model = True
     for number, batch in enumerate(batches):
         is_recent = number >= len(batches) - MAX_CALLS
-        written = _ask(summary, batch, chat) if is_recent else None
+        written = _ask(summary, batch, chat, embedder) if is_recent else None
         if written is None:
             by_model = False
-            written = summaries.extract(summary, batch)
+            written = summaries.extract(summary, batch, embedder)
         summary = written
     return summary, by_model
 
@@ -109,7 +112,9 @@ def _batches(exchanges: Sequence[Exchange], chat: Chat) -> list[list[Exchange]]:
     return batches
 
 
-def _ask(summary: Summary, exchanges: Sequence[Exchange], chat: Chat) -> Summary | None:
+def _ask(
+    summary: Summary, exchanges: Sequence[Exchange], chat: Chat, embedder: BuiltinEmbedder | None
+) -> Summary | None:
     """The summary with these turns added by the model. None if it could not write one that passes the checks."""
     room = chat.capacity.scaled(SUMMARY_SHARE)
     shown = summaries.within(summary, room, room)
@@ -128,7 +133,7 @@ def _ask(summary: Summary, exchanges: Sequence[Exchange], chat: Chat) -> Summary
         proposal = _Arguments.model_validate_json(reply.calls[0].arguments).summary
     except ValidationError:
         return None
-    facts = _verified(proposal, summary, shown, exchanges)
+    facts = _verified(proposal, summary, shown, exchanges, embedder)
     return None if facts is None else summaries.advanced(summary, exchanges, facts)
 
 
@@ -141,7 +146,11 @@ def _request(summary: Summary, exchanges: Sequence[Exchange]) -> Request:
 
 
 def _verified(
-    proposal: _Proposal, summary: Summary, shown: Summary, exchanges: Sequence[Exchange]
+    proposal: _Proposal,
+    summary: Summary,
+    shown: Summary,
+    exchanges: Sequence[Exchange],
+    embedder: BuiltinEmbedder | None,
 ) -> list[SummaryFact] | None:
     """The facts to keep. None if any cites what the model was not given, or puts words in the user's mouth."""
     # The text of each message that the model was given, by its id.
@@ -163,7 +172,7 @@ def _verified(
     for exchange in exchanges:
         own[exchange.question_id] = " ".join(unquoted(sentence) for sentence in sentences(exchange.question))
     proposed = [fact for fact in proposed if fact.type != "constraint" or _is_supported(fact, own)]
-    facts = _with_constraints_restored(proposed, summary, exchanges)
+    facts = _with_constraints_restored(proposed, summary, exchanges, embedder)
     for claim in proposal.withdrawn:
         facts = [fact for fact in facts if not _is_withdrawn(fact, claim, own)]
     # What the model was not shown, it cannot have meant to drop.
@@ -183,20 +192,23 @@ def _is_supported(fact: SummaryFact, said: dict[str, str]) -> bool:
 
 
 def _with_constraints_restored(
-    proposed: Sequence[SummaryFact], summary: Summary, exchanges: Sequence[Exchange]
+    proposed: Sequence[SummaryFact],
+    summary: Summary,
+    exchanges: Sequence[Exchange],
+    embedder: BuiltinEmbedder | None,
 ) -> list[SummaryFact]:
-    """The proposed facts, with the person's own wording for each constraint that a pattern finds."""
+    """The proposed facts, with the person's own wording for each constraint that is recognised."""
     current = [fact for fact in summary.facts if fact.type == "constraint"]
     ever = list(current)
     for exchange in exchanges:
-        ever += apply_message([], exchange.question_id, exchange.question)
+        ever += apply_message([], exchange.question_id, exchange.question, embedder)
 
     def repeats_constraint(fact: SummaryFact) -> bool:
         return shares_subject(fact.text, (known.text for known in ever if known.messages[0] in fact.messages))
 
     fresh = [fact for fact in proposed if not repeats_constraint(fact)]
     for exchange in exchanges:
-        current = apply_message(current, exchange.question_id, exchange.question)
+        current = apply_message(current, exchange.question_id, exchange.question, embedder)
         current += [
             fact for fact in fresh if fact.type == "constraint" and fact.position == exchange.position
         ]

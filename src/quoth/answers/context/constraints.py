@@ -1,15 +1,32 @@
 """Finding the standing instructions in a person's messages, and the later words that take them back.
 
-A constraint is removed only when that is certain. Otherwise both stay, in order, for the model to weigh.
+An instruction is recognised by examples. The embedder hardly tells a sentence from its denial, so taking one back goes
+by grammar words. A constraint is removed only when that is certain. Otherwise both stay, in order, for the model to weigh.
 """
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
 from typing import Literal
 
 from quoth.answers.context.sentences import is_question, sentences, unquoted
 from quoth.answers.context.transcript import SummaryFact
+from quoth.lib.encoders.embedding import BuiltinEmbedder
 from quoth.lib.index.words import STOP_WORDS, query_terms, words
+from quoth.lib.intents.phrasebook import MAX_CHARACTERS, Phrasebook, openings
+
+MAX_CLAUSES = 6
+MAX_OPENING_WORDS = 7
+# A snapshot for an outside agent stores no summary, and so folds the same turns each time.
+REMEMBERED_SENTENCES = 2048
+
+_EXAMPLES = Phrasebook(Path(__file__).with_name("constraints.toml"), least_similarity=0.8)
+# One word more, as in "they do not", and it is no instruction.
+_OPENINGS = Phrasebook(
+    Path(__file__).with_name("constraint_openings.toml"), least_similarity=1, least_overlap=1
+)
 
 # "Forget the rule about X"; "X is fine now"; "you need not X"; "stop X"; "Y instead".
 Change = Literal["withdraws", "permits", "waives", "stops", "replaces"]
@@ -23,20 +40,8 @@ _LEAD = (
     r"(?:^|[,;:] |\bbut )\W*+(?:\d+[.)] )?(?:(?:please|also|and|but|so|okay|ok|actually|oh|btw|note|important|remember"
     r"|by the way|one more thing|just|you can(?= forget| ignore| drop))\b\W*+){0,4}"
 )
+_CLAUSE_START = _pattern(rf"{_LEAD}|[，；：]|(?=from now on)")
 _RULE = r"(?:rule|constraint|requirement|restriction|instruction)s?\b"
-_CONSTRAINT = _pattern(
-    rf"{_LEAD}(?:always|never(?! ?mind)|only(?! (?:an?|\d+)\b)|(?:do not|don['’]t)(?! know| understand| see| get| worry)"
-    r"|avoid|use|keep(?! \w+ing\b)|stick|stay|make sure|ensure|assume|treat|prefer|ignore|skip|exclude|leave|limit"
-    r"|restrict|focus|answer|reply|respond|write(?! (?:an?|me|some)\b)|cite|call (?:me|it|them)|be (?:brief|concise))\b"
-    r"|^\W*no (?!such|idea|luck|thank|problem|worries|module|result|error|that|it\b|i\b)(?:\S+ ){0,3}\S+$"
-    r"|\b(?:must(?! have been| be missing)|mustn['’]t|shall|from now on|going forward|for the rest of"
-    r"|in (?:all|every) (?:of )?(?:your )?answers?|should(?:n['’]t| not)|(?:should|may|can) (?:never|only|always)"
-    r"|(?:answers?|repl(?:y|ies)|examples?|you) (?:should|may not)"
-    r"|(?:we|i) (?:can['’]t|cannot|only|never|always|require|prefer|want you|need you|don['’]t want|do not want)"
-    r"(?! (?:find|see|get|got|understand|figure|tell|seem|remember|reproduce|log)\b)"
-    r"|(?:is|are) (?:not allowed|forbidden|required|off[- ]limits|out of scope))\b"
-    r"|必须|不要|不能|不得|不许|禁止|务必|始终|一律|以后|今后|从现在起|总是用|只(?:能|用|看|要)|请(?:用|使用|保持)|^别"
-)
 # "The token must be expired" is worded like "the token must be signed". Only a model's summary can tell them apart.
 _MAY_BE_A_GUESS = _pattern(
     r"\b(?:it|that|this|there|something|(?:the|my|our) (?:\w+ ){0,2}(?!answer|reply|response)\w*[^\Ws])"
@@ -90,20 +95,27 @@ _CHINESE_FRAMING = re.compile(
 )
 
 
-def is_instruction(sentence: str) -> bool:
-    return _is_constraint(sentence) or _change_in(sentence) not in (None, "replaces", "permits")
+def is_instruction(sentence: str, embedder: BuiltinEmbedder | None = None) -> bool:
+    return _is_constraint(sentence, embedder) or _change_in(sentence) not in (None, "replaces", "permits")
+
+
+def may_take_back(message: str) -> bool:
+    return any(map(_change_in, sentences(message)))
 
 
 def is_prohibition(sentence: str) -> bool:
     return _FORBIDS.search(unquoted(sentence)) is not None
 
 
-def apply_message(facts: Sequence[SummaryFact], message_id: str, message: str) -> list[SummaryFact]:
+def apply_message(
+    facts: Sequence[SummaryFact], message_id: str, message: str, embedder: BuiltinEmbedder | None = None
+) -> list[SummaryFact]:
     """The facts without the constraints that this message takes back, and with those that it sets."""
     kept = list(facts)
     for sentence in sentences(message):
-        change, stays = _change_in(sentence), _is_constraint(sentence)
-        if change is not None and (stays or change != "replaces"):
+        change, stays = _change_in(sentence), _is_constraint(sentence, embedder)
+        # To resemble a rule is not certain enough to end another.
+        if change is not None and (change != "replaces" or _is_constraint(sentence, None)):
             constraints = [fact for fact in kept if fact.type == "constraint"]
             if target := _meant(constraints, sentence, change, int(message_id[1:])):
                 kept.remove(target)
@@ -137,12 +149,32 @@ def _asserted(sentence: str) -> str:
     return "" if is_question(sentence) else own
 
 
-def _is_constraint(sentence: str) -> bool:
-    return _CONSTRAINT.search(_MAY_BE_A_GUESS.sub("", _asserted(sentence))) is not None
+@lru_cache(maxsize=REMEMBERED_SENTENCES)
+def _is_constraint(sentence: str, embedder: BuiltinEmbedder | None) -> bool:
+    """Whether a clause opens as a rule does, or else the nearest example to the whole sentence is one."""
+    own = _asserted(sentence)
+    stated = _MAY_BE_A_GUESS.sub("", own)
+    starts = islice(_CLAUSE_START.finditer(stated), MAX_CLAUSES)
+    kinds = {_opening_kind(stated[start.end() :]) for start in starts}
+    if kinds & {"rule", "ban"}:
+        return True
+    return stated == own and bool(own) and _kind_in(_EXAMPLES, own[:MAX_CHARACTERS], embedder) == "rule"
+
+
+def _opening_kind(clause: str) -> str:
+    for opening in openings(clause, MAX_OPENING_WORDS):
+        kind = _kind_in(_OPENINGS, opening)
+        if kind and (kind != "ban" or opening == clause.rstrip(".! ")):
+            return kind
+    return ""
+
+
+def _kind_in(examples: Phrasebook, text: str, embedder: BuiltinEmbedder | None = None) -> str:
+    return next((reading.kind for reading in examples.read(text, embedder)), "")
 
 
 def _is_new_rule(clause: str) -> bool:
-    return _is_constraint(clause.strip()) and _change_in(clause.strip()) in (None, "stops", "replaces")
+    return _is_constraint(clause.strip(), None) and _change_in(clause.strip()) in (None, "stops", "replaces")
 
 
 def _change_in(sentence: str) -> Change | None:

@@ -8,6 +8,7 @@ from quoth.answers.context.constraints import apply_message, is_instruction
 from quoth.answers.context.sentences import is_question, sentences
 from quoth.answers.context.transcript import Exchange, FactType, Summary, SummaryFact
 from quoth.base.sequences import distinct
+from quoth.lib.encoders.embedding import BuiltinEmbedder
 from quoth.lib.llm.sizing import Size, text_size
 
 MAX_CHARACTERS = 16_384
@@ -15,12 +16,12 @@ MAX_BYTES = 64 * 1024
 MAX_FACTS_OF_MESSAGE = 3
 
 
-def extract(summary: Summary, exchanges: Sequence[Exchange]) -> Summary:
+def extract(summary: Summary, exchanges: Sequence[Exchange], embedder: BuiltinEmbedder | None) -> Summary:
     """The extractive summary: whole sentences as they were written, each under its own speaker."""
     facts = list(summary.facts)
     for exchange in exchanges:
-        facts = apply_message(facts, exchange.question_id, exchange.question)
-        facts += _said(exchange)
+        facts = apply_message(facts, exchange.question_id, exchange.question, embedder)
+        facts += _said(exchange, embedder)
     return advanced(summary, exchanges, facts)
 
 
@@ -63,13 +64,13 @@ def as_line(fact: SummaryFact) -> str:
     )
 
 
-def _said(exchange: Exchange) -> list[SummaryFact]:
+def _said(exchange: Exchange, embedder: BuiltinEmbedder | None) -> list[SummaryFact]:
     """The first sentences of the question, other than instructions, and the opening sentence of its answer."""
     is_answered = exchange.outcome == "completed"
     asked: FactType = "background" if is_answered else "pending"
     if exchange.position == 1:
         asked = "goal"
-    said = [sentence for sentence in sentences(exchange.question) if not is_instruction(sentence)]
+    said = [sentence for sentence in sentences(exchange.question) if not is_instruction(sentence, embedder)]
     facts = []
     for text in said[:MAX_FACTS_OF_MESSAGE]:
         fact_type = asked if is_question(text) or len(said) == 1 else "fact"

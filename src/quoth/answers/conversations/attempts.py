@@ -143,6 +143,7 @@ class Attempts:
             guide,
             record=turn.monitor.context,
             summariser=turn.summariser,
+            embedder=self.finder.embeddings.local_embedder,
             progress=turn.monitor.report,
         )
 

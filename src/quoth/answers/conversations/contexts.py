@@ -14,14 +14,16 @@ from quoth.knowledge.guide.questions import may_be_about_quoth
 from quoth.knowledge.guide.sections import Section, search_sections
 from quoth.knowledge.memory.recall import Memories, Recollection
 from quoth.platform.access.predicate import Actor
+from quoth.platform.metering.embeddings import Embeddings
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.store.database import Database
 
 
 class Contexts:
-    def __init__(self, database: Database, memories: Memories) -> None:
+    def __init__(self, database: Database, memories: Memories, embeddings: Embeddings) -> None:
         self._database = database
         self._memories = memories
+        self._embeddings = embeddings
 
     def gather(
         self, actor: Actor, caller: Caller, transcript: Transcript, question: str, *, with_guide: bool
@@ -52,4 +54,5 @@ class Contexts:
         recollection, guide = self.gather(
             actor, Caller.waiting(actor), transcript, question, with_guide=may_be_about_quoth(question)
         )
-        return ContextBuilder(transcript, question, recollection, guide).for_role(role)
+        embedder = self._embeddings.local_embedder
+        return ContextBuilder(transcript, question, recollection, guide, embedder=embedder).for_role(role)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 
 from quoth.base.errors import Unavailable
@@ -72,9 +73,10 @@ class _Phrase:
 class Phrasebook:
     """A TOML file that lists examples under each kind. They may hold the slots NAME, LINES, VERSION, COMMIT, WHEN."""
 
-    def __init__(self, path: Path, least_similarity: float) -> None:
+    def __init__(self, path: Path, least_similarity: float, least_overlap: float = LEAST_OVERLAP) -> None:
         self._path = path
         self._least_similarity = least_similarity
+        self._least_overlap = least_overlap
         # Several parts of one answer ask about the same question.
         self._cached = lru_cache(maxsize=32)(self._read)
 
@@ -139,7 +141,7 @@ class Phrasebook:
         scores = {
             number: 1 + overlap
             for number, overlap in overlaps.items()
-            if overlap >= LEAST_OVERLAP and self._examples[number][1].content == phrase.content
+            if overlap >= self._least_overlap and self._examples[number][1].content == phrase.content
         }
         # Slots alone, as in "In 2024, …", mean nothing.
         has_words = not phrase.words <= set(SLOTS.values())
@@ -156,6 +158,11 @@ class Phrasebook:
             }
         best = max(scores, key=scores.__getitem__, default=None)
         return (OTHER, 0) if best is None else (self._examples[best][0], scores[best])
+
+
+def openings(text: str, most_words: int) -> list[str]:
+    """Each run of words that the text starts with, the longest first."""
+    return [text[: word.end()] for word in islice(_WORD.finditer(text), most_words)][::-1]
 
 
 def _spans(masked: str) -> Iterator[slice]:
