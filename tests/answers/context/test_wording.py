@@ -1,5 +1,8 @@
 """What everyday messages are taken for."""
 
+import gc
+import weakref
+
 import pytest
 
 from quoth.answers.context.follow_ups import topic_of
@@ -7,6 +10,7 @@ from quoth.answers.context.summary import extract
 from quoth.answers.context.transcript import Exchange, Summary, Transcript
 from quoth.knowledge.memory.wording import asked_to_remember
 from quoth.lib.encoders.embedding import BuiltinEmbedder
+from tests.support.embedder import CACHE
 
 RULES = [
     "Never suggest jQuery.",
@@ -88,6 +92,17 @@ def test_rules_in_other_words_are_recognised_by_meaning_and_end_no_other(builtin
     assert constraints(*rules, *remarks, embedder=builtin_embedder) == rules
     euros = "Always give prices in euros."
     assert euros in constraints(euros, "It gave prices in yen instead.", embedder=builtin_embedder)
+
+
+def test_what_was_recognised_is_remembered_without_keeping_the_model_in_memory(builtin_embedder):
+    embedder = BuiltinEmbedder(CACHE)
+    assert constraints("Briefer replies would be nice.", embedder=embedder)
+    held = weakref.ref(embedder)
+
+    del embedder
+    gc.collect()
+
+    assert held() is None
 
 
 def test_a_conversation_keeps_a_rule_by_meaning_and_embeds_it_once(default_search, q, repo, monkeypatch):

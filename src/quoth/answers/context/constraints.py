@@ -6,7 +6,6 @@ by grammar words. A constraint is removed only when that is certain. Otherwise b
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -20,12 +19,17 @@ from quoth.lib.intents.phrasebook import MAX_CHARACTERS, Phrasebook, openings
 MAX_CLAUSES = 6
 MAX_OPENING_WORDS = 7
 # A snapshot for an outside agent stores no summary, and so folds the same turns each time.
-REMEMBERED_SENTENCES = 2048
+REMEMBERED = 2048
 
-_EXAMPLES = Phrasebook(Path(__file__).with_name("constraints.toml"), least_similarity=0.8)
+_EXAMPLES = Phrasebook(
+    Path(__file__).with_name("constraints.toml"), least_similarity=0.8, remembered=REMEMBERED
+)
 # One word more, as in "they do not", and it is no instruction.
 _OPENINGS = Phrasebook(
-    Path(__file__).with_name("constraint_openings.toml"), least_similarity=1, least_overlap=1
+    Path(__file__).with_name("constraint_openings.toml"),
+    least_similarity=1,
+    least_overlap=1,
+    remembered=REMEMBERED,
 )
 
 # "Forget the rule about X"; "X is fine now"; "you need not X"; "stop X"; "Y instead".
@@ -149,7 +153,6 @@ def _asserted(sentence: str) -> str:
     return "" if is_question(sentence) else own
 
 
-@lru_cache(maxsize=REMEMBERED_SENTENCES)
 def _is_constraint(sentence: str, embedder: BuiltinEmbedder | None) -> bool:
     """Whether a clause opens as a rule does, or else the nearest example to the whole sentence is one."""
     own = _asserted(sentence)

@@ -8,6 +8,7 @@ from datetime import date
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
+from weakref import ref
 
 from quoth.base.errors import Unavailable
 from quoth.lib.encoders.embedding import BuiltinEmbedder
@@ -73,19 +74,22 @@ class _Phrase:
 class Phrasebook:
     """A TOML file that lists examples under each kind. They may hold the slots NAME, LINES, VERSION, COMMIT, WHEN."""
 
-    def __init__(self, path: Path, least_similarity: float, least_overlap: float = LEAST_OVERLAP) -> None:
+    def __init__(
+        self, path: Path, least_similarity: float, least_overlap: float = LEAST_OVERLAP, remembered: int = 32
+    ) -> None:
         self._path = path
         self._least_similarity = least_similarity
         self._least_overlap = least_overlap
         # Several parts of one answer ask about the same question.
-        self._cached = lru_cache(maxsize=32)(self._read)
+        self._cached = lru_cache(maxsize=remembered)(self._read)
 
     def read(self, question: str, embedder: BuiltinEmbedder | None = None) -> list[Reading]:
         """What it may ask, the likeliest first. With no embedder it must have nearly an example's own words."""
         if len(question) > MAX_CHARACTERS:
             return []
         try:
-            return self._cached(question, embedder, date.today())
+            # Held weakly, or the cache would keep the model of every closed Quoth in memory.
+            return self._cached(question, ref(embedder) if embedder else None, date.today())
         except Unavailable:
             return self._cached(question, None, date.today())
 
@@ -98,7 +102,8 @@ class Phrasebook:
             for text in texts
         ]
 
-    def _read(self, question: str, embedder: BuiltinEmbedder | None, today: date) -> list[Reading]:
+    def _read(self, question: str, held: ref[BuiltinEmbedder] | None, today: date) -> list[Reading]:
+        embedder = held() if held else None
         details = details_of(question, today)
         scored = []
         for guess, phrase in [(None, _Phrase.of(details.masked)), *self._guesses(details.masked)]:
