@@ -20,7 +20,7 @@ def test_an_empty_installation_answers_from_the_guide_and_from_nothing_else(q):
         QUESTION: "Create link",
         "how can I invite a colleague": "sends them the link",
         "How do I add a model?": "quoth model add",
-        "Who can see my conversations?": "Only you",
+        "Who can see my conversations?": "private to your account",
         "What is Quoth?": "answers questions",
         "How do I upload a PDF?": "drop the documents in",
         "connect a GitHub repo": "paste the repository",
