@@ -68,6 +68,7 @@ def noise(megabytes):
     return base64.encodebytes(data).decode() + "the last straw\n"
 
 
+@pytest.mark.long
 def test_a_full_disk_is_named_damages_nothing_and_all_goes_on_when_there_is_room(
     q, server, disk, repo, tmp_path
 ):

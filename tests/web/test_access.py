@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.long
 def test_an_admin_ends_browsing_shares_a_source_of_their_own_and_sees_who_has_what(server, shop, visit):
     admin, ann = server.owner, server.member("Ann")
     [base] = admin.get(f"sources/{shop}")["knowledge_base_ids"]

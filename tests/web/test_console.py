@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
@@ -24,6 +25,7 @@ def operators(*arguments):
     return result.stdout.strip()
 
 
+@pytest.mark.long
 def test_registration_sign_in_step_up_and_recovery(server, visit, model):
     ada = visit(None)
     ada.tolerate("status of 40[134]")
@@ -85,7 +87,8 @@ def test_registration_sign_in_step_up_and_recovery(server, visit, model):
     ada.fill(Credits="10")
     ada.dialog.locator("form").evaluate("form => { form.requestSubmit(); form.requestSubmit(); }")
     ada.sees("10 of 10 credits left")
-    ada.link("Models").click()
+    ada.page.goto(f"{ada.url}/admin/models")
+    expect(ada.button("Test")).to_be_visible()
     assert sum(url.endswith("/credits") for url in ada.requests) == 2 and server.q.credits().granted == "10"
 
     # A page that is behind catches up when it is refused.

@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.long
 def test_an_admin_ends_a_share_hands_over_and_deletes_a_workspace(server, visit):
     owner, leaver, heir = server.owner, server.member("Leaver"), server.member("Heir")
     base = leaver.knowledge_base(name="Opening times", private=True)

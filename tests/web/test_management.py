@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.model_server import answer, read
 
 
+@pytest.mark.long
 def test_a_private_knowledge_base_is_opened_to_a_group(q, server, shop, visit):
     member = server.member("Member")
     owner = visit(server.owner)

@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.planted import planted
 
 
+@pytest.mark.long
 def test_a_manager_releases_a_match_and_masks_it_again(server, visit):
     secrets = planted()[:12]
     source = server.owner.source(server.owner.knowledge_base(), {each.path: each.text for each in secrets})

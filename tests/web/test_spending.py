@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from quoth.service.people.deletion import delete_person
@@ -11,6 +12,7 @@ from tests.support.streams import Streamed
 QUESTION = "How many items fit in a cart?"
 
 
+@pytest.mark.long
 def test_from_few_credits_to_none(server, shop, scripted, visit):
     server.q.change_model("scripted", input_price=15, output_price=75)
     organisation = f"/organisations/{server.owner.actor.organisation_id}"

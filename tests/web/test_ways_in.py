@@ -1,10 +1,12 @@
 """Service accounts, SCIM's set-up and password links, in the browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.server import PASSWORD
 
 
+@pytest.mark.long
 def test_an_admin_makes_ways_in_for_a_program_a_provider_and_a_member(server, visit):
     server.member("Ada")
     owner = visit(server.owner)
@@ -38,7 +40,7 @@ def test_an_admin_makes_ways_in_for_a_program_a_provider_and_a_member(server, vi
     ada = visit(None)
     ada.page.goto(owner.dialog.get_by_role("textbox").input_value())
     ada.page.locator("input[type=password]").fill(PASSWORD)
-    ada.page.keyboard.press("Enter")
-    expect(ada.page.locator("input[type=password]")).to_have_count(0)
+    ada.page.locator("button[type=submit]").click()
+    ada.sees("Add something to ask about")
     ada.page.goto(f"{ada.url}/account")
     ada.sees("through a link from Owner")

@@ -43,6 +43,7 @@ def stored(q):
         return db.scalar(select(ConversationSummary))
 
 
+@pytest.mark.long
 def test_300_turns_in_a_small_window_keep_the_constraints_that_stand(talk, q, model):
     chance = random.Random(8)
     stated = dict(zip(chance.sample(range(1, 250), 20), CONSTRAINTS, strict=True))

@@ -38,7 +38,7 @@ def team(server):
 
 
 def test_a_page_that_is_cited_mid_stream_opens_but_outlasts_neither_a_stop_nor_a_backup(
-    q, server, team, model, tmp_path
+    q, server, team, model, tmp_path, monkeypatch
 ):
     def pausing(request):
         if len(request.results) < 2:
@@ -61,6 +61,8 @@ def test_a_page_that_is_cited_mid_stream_opens_but_outlasts_neither_a_stop_nor_a
 
     owner.post(f"turns/{turn['id']}/stop")
     assert kept(server.app) == before
+    # Into SQLite, since the PostgreSQL database is in use.
+    monkeypatch.delenv("QUOTH_DATABASE_URL", raising=False)
     with backup.open("rb") as file:
         restore(file, tmp_path / "restored")
     with quoth.open(tmp_path / "restored") as restored:

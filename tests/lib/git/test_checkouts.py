@@ -160,6 +160,7 @@ def test_odd_names_are_listed_once_and_links_submodules_and_pointers_say_why_the
     assert q.show(cite(q, "What does parcel0 weigh?").id).path == names[0]
 
 
+@pytest.mark.long
 def test_fifty_thousand_files_list_in_bounded_pages(q, repo, model):
     blob = repo.git("hash-object", "-w", "--stdin", input="")
     tree = repo.git("mktree", "-z", input="".join(f"100644 blob {blob}\tf{n:05}\0" for n in range(50_000)))

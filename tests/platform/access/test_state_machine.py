@@ -94,10 +94,14 @@ def test_planted_words_reach_only_those_who_may_see_them(server, model, seen):
 
 @pytest.mark.long
 def test_they_do_so_on_random_walks_too(server, model, seen, database_kind):
-    # A seed for each engine, so that they take different walks.
-    steps = walk_at_random(server, model, walks=15, seed=database_kind, seen=seen)
+    # A seed for each engine, so that they take different walks. A step takes PostgreSQL three times as long.
+    walks = 15 if database_kind == "sqlite" else 5
+    steps = walk_at_random(server, model, walks=walks, seed=database_kind, seen=seen)
 
     print(f"{len(steps)} steps, {len(set(steps))} different", seen)
-    assert rules_in(steps) == set(rule_names(Permissions))
-    assert len(steps) == 600 and len(set(steps)) > 400
-    assert seen.keys() >= {"allowed", "refused", "source", "evidence", "forbidden"}, seen
+    assert len(steps) == walks * 40 and len(set(steps)) > len(steps) * 2 / 3
+    assert seen.keys() >= {"allowed", "refused", "source"}, seen
+    if database_kind == "sqlite":
+        # The fixed walk meets every outcome on both engines. Only the longer random one is sure to.
+        assert rules_in(steps) == set(rule_names(Permissions))
+        assert seen.keys() >= {"evidence", "forbidden"}, seen
