@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session, aliased
 from quoth.answers.conversations.lifecycle import announce
 from quoth.answers.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
 from quoth.base.evidence import HISTORY_KINDS, EvidenceKind
+from quoth.base.sequences import in_groups
 from quoth.knowledge.retrieval.freshness import OUTDATED, State
 from quoth.knowledge.retrieval.passages import evidence_of, right_to_see, sources_showing
 from quoth.knowledge.retrieval.present import Present
@@ -88,9 +89,9 @@ class Rechecking:
         present = Present(self.trees, current[0])
         in_files = self._in_changed_files(present, lease.subject)
         due = list(dict.fromkeys(in_files + self._lost_or_back(present, lease.subject)))
-        for start in range(0, len(due), BATCH):
+        for ids in in_groups(due, BATCH):
             with self.database.read() as db:
-                batch = select(Passage).where(Passage.id.in_(due[start : start + BATCH]))
+                batch = select(Passage).where(Passage.id.in_(ids))
                 passages = db.scalars(batch.order_by(Passage.path)).all()
             results = {}
             for passage in passages:
@@ -110,8 +111,8 @@ class Rechecking:
         due = []
         with self.database.read() as db:
             paths = sorted({row.path for row in db.execute(watched.distinct()) if is_due(row)})
-            for start in range(0, len(paths), BATCH):
-                batch = watched.add_columns(Passage.id).where(Passage.path.in_(paths[start : start + BATCH]))
+            for group in in_groups(paths, BATCH):
+                batch = watched.add_columns(Passage.id).where(Passage.path.in_(group))
                 due += [row.id for row in db.execute(batch) if is_due(row)]
         return due
 

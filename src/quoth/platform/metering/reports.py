@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import astuple, dataclass, fields
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Row, bindparam, case, func, select
+from sqlalchemy import Row, bindparam, case, func, select
 from sqlalchemy.orm import Session
 
-from quoth.base.errors import InvalidInput
 from quoth.base.spreadsheets import as_csv
 from quoth.platform.metering.money import to_credits
+from quoth.platform.store.days import within_days
 from quoth.platform.store.tables.metering import ModelCall
 from quoth.platform.store.tables.tenancy import Person
 
@@ -132,16 +132,10 @@ def _is_deleted(row: Row[Any]) -> bool:
 
 
 def _rows(db: Session, selection: Selection) -> Sequence[Row[Any]]:
-    since, until = selection.since, selection.until
-    if since and until and since > until:
-        raise InvalidInput("The period ends before it starts.", "Swap the two dates.")
-    conditions: list[ColumnElement[bool]] = [ModelCall.organisation_id == selection.organisation_id]
+    conditions = within_days(ModelCall.created_at, selection.since, selection.until)
+    conditions.append(ModelCall.organisation_id == selection.organisation_id)
     if selection.person_id:
         conditions.append(ModelCall.person_id == selection.person_id)
-    if since:
-        conditions.append(ModelCall.created_at >= datetime.combine(since, time.min, UTC))
-    if until:
-        conditions.append(ModelCall.created_at <= datetime.combine(until, time.max, UTC))
     day = func.date(ModelCall.created_at).label("day")
     keys = (day, ModelCall.model, ModelCall.purpose, ModelCall.person_id, Person.name, ModelCall.for_person)
     query = select(*keys, *_MEASURES).outerjoin(Person, Person.id == ModelCall.person_id)

@@ -14,6 +14,7 @@ from scim2_models.path import CompareOperator, Comparison
 from scim2_server.storage import ScimStorage, SearchPage
 from sqlalchemy.orm import Session
 
+from quoth.base.sequences import in_groups
 from quoth.platform.store.tables.identity import Directory
 from quoth.service.directory.groups import Groups
 from quoth.service.directory.resources import Collection
@@ -88,5 +89,5 @@ class Tables(ScimStorage):
                 if (column := collection.columns.get(path.attr.lower())) is not None:
                     query = query.where(column.in_([value, value.lower()]))
         ids = self._db.scalars(query).all()
-        for start in range(0, len(ids), PAGE):
-            yield from (each.id for each in collection.load(ids[start : start + PAGE]) if wanted.match(each))
+        for page in in_groups(ids, PAGE):
+            yield from (each.id for each in collection.load(page) if wanted.match(each))

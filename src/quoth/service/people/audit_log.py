@@ -1,7 +1,7 @@
 """Reading the audit log: an organisation's for its admins, and for operators the whole installation's."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -9,7 +9,7 @@ from sqlalchemy import Select, Text, cast, or_, select
 from sqlalchemy.orm import Session
 
 from quoth.app import App
-from quoth.base.errors import InvalidInput, LimitExceeded
+from quoth.base.errors import LimitExceeded
 from quoth.base.sequences import in_groups
 from quoth.base.spreadsheets import as_csv
 from quoth.platform.access.audit_sentences import (
@@ -22,6 +22,7 @@ from quoth.platform.access.audit_sentences import (
 )
 from quoth.platform.access.lookups import knowledge_bases_for, sources_for
 from quoth.platform.access.predicate import Actor
+from quoth.platform.store.days import within_days
 from quoth.platform.store.tables.operators import Operator
 from quoth.platform.store.tables.tenancy import AuditEvent, Group, Organisation, Person, Workspace
 from quoth.service.people.organisations import OrganisationAdmin
@@ -99,19 +100,13 @@ def matching(
     about: str | None, topic: Topic | None, since: date | None, until: date | None
 ) -> Select[AuditEvent]:
     """The entries that pass these filters, newest first."""
-    if since and until and since > until:
-        raise InvalidInput("The period ends before it starts.", "Swap the two days.")
     query = select(AuditEvent).order_by(AuditEvent.created_at.desc(), AuditEvent.id)
     if about:
         is_named = cast(AuditEvent.detail, Text).contains(about, autoescape=True)
         query = query.where(or_(AuditEvent.actor_id == about, AuditEvent.operator_id == about, is_named))
     if topic:
         query = query.where(AuditEvent.action.in_(actions_about(topic)))
-    if since:
-        query = query.where(AuditEvent.created_at >= datetime.combine(since, time.min, UTC))
-    if until:
-        query = query.where(AuditEvent.created_at <= datetime.combine(until, time.max, UTC))
-    return query
+    return query.where(*within_days(AuditEvent.created_at, since, until))
 
 
 def described(
