@@ -1,0 +1,1 @@
+"""The APIs of Git hosts: one file for each, behind `protocol.Host`."""
