@@ -30,6 +30,7 @@ from quoth.platform.access.tenancy import local_owner
 from quoth.platform.data_folder import pair_with_database, prepare_folder
 from quoth.platform.jobs import kinds, queue
 from quoth.platform.jobs.lookout import Lookout
+from quoth.platform.jobs.queue import Share
 from quoth.platform.jobs.runner import Handler, Runner
 from quoth.platform.jobs.worker import Pool, Worker
 from quoth.platform.metering.embeddings import Embeddings
@@ -123,27 +124,32 @@ class App:
         syncing = Syncing(self.database, self.storage, self.vault, settings, self.home)
         rechecking = Rechecking(self.database, self.trees)
         tidying = Tidying(self.database, self.storage, self.searcher, self.embeddings, wikis.indexes.erase)
+        syncs = {kinds.SYNC: Handler(syncing.run), kinds.REFRESH: Handler(syncing.run, max_tries=1)}
+        index = {kinds.INDEX: Handler(self.projections.index)}
+        embed = {kinds.EMBED: Handler(self.projections.embed)}
         return [
             Pool(
                 {kinds.TURN: Handler(attempts.run, KEEP_TRYING)},
                 slots=settings.running_turns,
-                per_organisation=settings.running_turns_per_organisation,
-                in_all=settings.running_turns,
+                share=Share(
+                    in_all=settings.running_turns, per_organisation=settings.running_turns_per_organisation
+                ),
                 drain_seconds=settings.drain_seconds,
             ),
-            # Syncs mostly wait, on a remote or on a parser's process.
-            Pool(
-                {kinds.SYNC: Handler(syncing.run), kinds.REFRESH: Handler(syncing.run, max_tries=1)},
-                slots=6,
-                per_organisation=4,
-            ),
+            # What a person just did has slots of its own, so it waits neither behind nor for background work.
+            # Syncs mostly wait, on a remote or on a parser's process, and uploads wait for no remote.
+            Pool(syncs, slots=4, share=Share(background=False, remote=False, per_organisation=3)),
+            Pool(syncs, slots=8, share=Share(background=False, remote=True, per_organisation=6, per_host=2)),
+            Pool(syncs, slots=8, share=Share(background=True, per_organisation=6, per_host=2)),
+            Pool(index, slots=2, share=Share(background=False)),
+            Pool(index, slots=2, share=Share(background=True)),
+            Pool(embed, slots=1, share=Share(background=False)),
+            Pool(embed, slots=1, share=Share(background=True)),
             Pool({kinds.REMASK: Handler(Remasking(self.database, self.storage).run, KEEP_TRYING)}, slots=1),
-            Pool({kinds.INDEX: Handler(self.projections.index)}, slots=2),
-            Pool({kinds.EMBED: Handler(self.projections.embed)}, slots=1),
             Pool({kinds.RECHECK: Handler(rechecking.run)}, slots=1),
             Pool({kinds.EMBED_MEMORIES: Handler(self.memories.embed)}, slots=1),
             Pool({kinds.COMPILE_WIKI: Handler(wikis.compiler.run)}, slots=1),
-            Pool({kinds.WRITE_WIKI: Handler(wikis.writer.run)}, slots=2, per_organisation=1),
+            Pool({kinds.WRITE_WIKI: Handler(wikis.writer.run)}, slots=2, share=Share(per_organisation=1)),
             Pool({kinds.INDEX_WIKI: Handler(wikis.indexes.run)}, slots=1),
             # Deleted text must leave the disk, however long something stands in the way.
             Pool(
@@ -157,7 +163,7 @@ class App:
         ]
 
     def start_worker(self, *, takes_jobs: bool = True) -> Worker:
-        with self.database.write() as db:
+        with self.database.write() as db, queue.in_background(db):
             queue.enqueue(db, UPKEEP)
             self.projections.queue_outdated(db)
             for job in self.wikis.indexes.outdated(db):

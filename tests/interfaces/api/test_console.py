@@ -135,7 +135,7 @@ def test_upkeep_and_feedback_show_no_more_than_was_submitted(server, team, model
     assert ada.get("/admin/search")["embedding"] is None
 
     with server.app.database.write() as db:
-        queue.fail(queue.enqueue(db, work.sync(team.source)), "unavailable", max_tries=0)
+        queue.fail(db, queue.enqueue(db, work.sync(team.source)), "unavailable", max_tries=0)
     failed = ada.get("/admin/jobs")[0]
     assert (failed["kind"], failed["state"], failed["source_id"]) == ("sync", "failed", team.source)
     pages = [path for method, path, _ in routes(server) if method == "GET" and path.startswith(CONSOLE)]

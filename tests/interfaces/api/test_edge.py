@@ -6,8 +6,8 @@ import select
 
 from quoth.answers.conversations import threads
 from quoth.interfaces.api.application import MAX_BODY_BYTES
-from quoth.knowledge.sources.triggers import MAX_WEBHOOK_BYTES
 from quoth.lib.documents import MAX_FILE_BYTES
+from quoth.lib.git.deliveries import MAX_WEBHOOK_BYTES
 
 
 def begin(server, method, path, **headers):

@@ -350,7 +350,7 @@ def test_schemathesis_finds_no_server_error_in_the_console(server, model, furnis
     owner.put(f"turns/{ids['turn_id']}/feedback", rating="problem")
     owner.post("knowledge/feedback", reference=GUIDE_PAGE, category="outdated")
     with server.app.database.write() as db:
-        queue.fail(queue.enqueue(db, work.sync(ids["source_id"])), "unavailable", max_tries=0)
+        queue.fail(db, queue.enqueue(db, work.sync(ids["source_id"])), "unavailable", max_tries=0)
     ids |= {
         "operator_id": colleague.id,
         "passkey_id": ada.get("/admin/passkeys")[0]["id"],

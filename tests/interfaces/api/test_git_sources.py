@@ -162,6 +162,14 @@ def gitlab_signed(secret, body):
     return {"X-Gitlab-Event": "Tag Push Hook", **headers}
 
 
+def bitbucket(secret, body, event="repo:push"):
+    return {"X-Event-Key": event, "X-Hub-Signature": github(secret, body)["X-Hub-Signature-256"]}
+
+
+def azure(secret, body):
+    return {"Authorization": f"Basic {base64.b64encode(f'anyone:{secret}'.encode()).decode()}"}
+
+
 def test_push_webhooks(server, repo, upstream):
     owner, sender, body = server.owner, server.browser(), '{"ref": "refs/heads/é"}'.encode()
     source, _ = add(owner, upstream)
@@ -176,7 +184,10 @@ def test_push_webhooks(server, repo, upstream):
     assert missing[0] == 404
     assert deliver({}) == deliver(github(secret, b"{}")) == deliver(gitlab_signed(secret, b"{}")) == missing
     assert deliver(github(secret, body, "ping")) == (202, {"sync_queued": False})
-    for signed in (github, gitlab, gitlab_signed):
+    assert deliver(bitbucket(secret, body, "diagnostics:ping")) == (202, {"sync_queued": False})
+    assert deliver(bitbucket(secret, body, "repo:refs_changed")) == (202, {"sync_queued": True})
+    assert deliver(bitbucket(secret, b"{}")) == deliver({"Authorization": "Basic ?"}) == missing
+    for signed in (github, gitlab, gitlab_signed, bitbucket, azure):
         assert deliver(signed(replaced["secret"], body)) == missing
         head = repo.commit({})
         assert deliver(signed(secret, body)) == (202, {"sync_queued": True})
@@ -233,19 +244,21 @@ def test_the_schedule_syncs_and_a_failure_shows_in_the_managers_inboxes(server, 
     assert owner.get("inbox") == []
 
 
-def test_one_organisations_stalled_remotes_hold_up_no_other_and_no_question(server):
+def test_twelve_repositories_on_a_host_that_hangs_hold_up_nobody(server, repo, upstream):
     owner, other, release, stalled = server.owner, server.tenant("Other"), threading.Event(), []
     base = owner.knowledge_base()
-    owner.source(base, {"a.txt": "The library closes at nine.\n"})
     with serving(lambda connection: stalled.append(1) or release.wait(120)) as port:
         allow(server, port)
         try:
-            for _ in range(7):
-                owner.post(f"knowledge-bases/{base}/sources", kind="git", url=f"http://127.0.0.1:{port}/a")
-            wait_for(lambda: len(stalled) >= 4)
+            for n in range(12):
+                owner.post(f"knowledge-bases/{base}/sources", kind="git", url=f"http://127.0.0.1:{port}/{n}")
+            wait_for(lambda: len(stalled) >= 2)
+
+            owner.source(base, {"a.txt": "The library closes at nine.\n"})
+            assert owner.ask("When does the library close?")["status"] == "completed"
+            assert owner.get(f"sources/{add(owner, upstream)[0]}")["revision"] == repo.head
             other.source(other.knowledge_base(), {"b.txt": "Numbat.\n"})
             assert other.found("Numbat") == ["b.txt"]
-            assert owner.ask("When does the library close?")["status"] == "completed"
-            assert len(stalled) == 4
+            assert len(stalled) == 2
         finally:
             release.set()

@@ -36,8 +36,8 @@ class Jobs:
         with self.database.read() as db:
             return db.scalars(select(Job)).all()
 
-    def take(self, **options):
-        return self.runner.take_due(["task"], **options)
+    def take(self, most=1, **share):
+        return self.runner.take_due(["task"], most=most, share=queue.Share(**share))
 
     def let_time_pass(self):
         with self.database.write() as db:

@@ -8,7 +8,7 @@ from sqlalchemy import select, update
 from quoth.base.cancellation import Canceled
 from quoth.base.errors import Unavailable
 from quoth.knowledge.sources import work
-from quoth.platform.jobs.queue import Work
+from quoth.platform.jobs.queue import Share, Work
 from quoth.platform.jobs.worker import Pool, Worker
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job
@@ -165,7 +165,7 @@ def test_a_limit_counts_what_other_workers_are_running(jobs):
     jobs.enqueue(*(Work("task", str(number)) for number in range(12)))
 
     with ThreadPoolExecutor(4) as pool:
-        taken = pool.map(lambda _: jobs.another().take_due(["task"], most=2, in_all=5), range(4))
+        taken = pool.map(lambda _: jobs.another().take_due(["task"], most=2, share=Share(in_all=5)), range(4))
 
     assert sum(map(len, taken)) == 5
 

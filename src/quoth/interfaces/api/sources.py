@@ -5,8 +5,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.routing import Router
-from quoth.knowledge.sources.triggers import MAX_WEBHOOK_BYTES
 from quoth.lib.documents import MAX_FILE_BYTES
+from quoth.lib.git.deliveries import MAX_WEBHOOK_BYTES
 from quoth.service.sources import adding, changing, listing, secrets, uploading, webhooks
 from quoth.service.sources.listing import SourceSummary
 from quoth.service.sources.uploading import FilePath, Uploaded

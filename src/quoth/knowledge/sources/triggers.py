@@ -1,10 +1,5 @@
 """What starts a sync on a server, the schedule and push webhooks, and who hears when one fails."""
 
-import base64
-import hashlib
-import hmac
-import secrets
-from collections.abc import Mapping
 from datetime import timedelta
 
 from sqlalchemy import or_, select
@@ -13,6 +8,7 @@ from sqlalchemy.orm import Session
 from quoth.base.errors import Conflict
 from quoth.knowledge.connectors.registry import connector_for, kinds_taking_uploads
 from quoth.knowledge.sources import work
+from quoth.lib.git.deliveries import random_secret
 from quoth.platform.access.lookups import managers_of
 from quoth.platform.jobs import inbox, kinds, queue
 from quoth.platform.store.tables.base import now
@@ -21,14 +17,6 @@ from quoth.platform.store.tables.notices import InboxEntry
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.vault import Vault
 
-# GitHub's cap on a webhook's payload.
-MAX_WEBHOOK_BYTES = 25 * 1024 * 1024
-_SECRET_PREFIX = "whsec_"
-_PUSHES = {
-    "x-github-event": ("push", "create", "delete", "repository"),
-    "x-gitlab-event": ("Push Hook", "Tag Push Hook"),
-}
-
 
 def queue_scheduled_syncs(db: Session, every: timedelta) -> None:
     cutoff = now() - every
@@ -36,8 +24,9 @@ def queue_scheduled_syncs(db: Session, every: timedelta) -> None:
     in_hand = in_hand.where(or_(Job.state != "failed", Job.due_at > cutoff))
     is_stale = or_(Source.synced_at.is_(None), Source.synced_at <= cutoff)
     has_origin = Source.kind.not_in(kinds_taking_uploads())
-    for source_id in db.scalars(select(Source.id).where(has_origin, is_stale, ~in_hand.exists())).all():
-        queue.enqueue(db, work.refresh(source_id))
+    with queue.in_background(db):
+        for source_id in db.scalars(select(Source.id).where(has_origin, is_stale, ~in_hand.exists())).all():
+            queue.enqueue(db, work.refresh(source_id))
 
 
 def report_lost_syncs(db: Session) -> None:
@@ -52,52 +41,13 @@ def report_lost_syncs(db: Session) -> None:
         record_sync(db, source, "Quoth stopped while it was syncing this. Sync it again.")
 
 
-def random_webhook_secret() -> str:
-    """In the only form that GitLab takes as a signing token. GitHub takes any text."""
-    return _SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
-
-
 def new_webhook_secret(vault: Vault, source: Source) -> str:
     """Give a source a new webhook secret, and return it. The one before stops working."""
     if not connector_for(source.kind).follows_branch:
         raise Conflict("Only a Git URL has pushes to be told about.", "Other sources sync on their schedule.")
-    secret = random_webhook_secret()
+    secret = random_secret()
     source.sealed_webhook_secret = vault.seal(secret)
     return secret
-
-
-class Delivery:
-    """A webhook request, checked as it streams in. Its payload is never parsed: a push only asks for a fetch."""
-
-    def __init__(self, secret: str, headers: Mapping[str, str]) -> None:
-        self._secret = secret
-        self._headers = headers
-        self._signature = hmac.new(secret.encode(), digestmod=hashlib.sha256)
-        signed_first = f"{headers.get('webhook-id')}.{headers.get('webhook-timestamp')}."
-        key = base64.b64decode(secret.removeprefix(_SECRET_PREFIX))
-        self._standard_signature = hmac.new(key, signed_first.encode(), hashlib.sha256)
-
-    def update(self, chunk: bytes) -> None:
-        self._signature.update(chunk)
-        self._standard_signature.update(chunk)
-
-    @property
-    def is_authentic(self) -> bool:
-        """GitHub signs the body. GitLab sends a secret token as it is, or signs as in Standard Webhooks."""
-        expected = {
-            "x-hub-signature-256": f"sha256={self._signature.hexdigest()}",
-            "x-gitlab-token": self._secret,
-            "webhook-signature": f"v1,{base64.b64encode(self._standard_signature.digest()).decode()}",
-        }
-        return any(
-            hmac.compare_digest(given.encode(), value.encode())
-            for name, value in expected.items()
-            for given in self._headers.get(name, "").split()
-        )
-
-    @property
-    def is_push(self) -> bool:
-        return any(self._headers.get(name) in events for name, events in _PUSHES.items())
 
 
 def record_sync(db: Session, source: Source, error: str | None) -> None:

@@ -14,12 +14,12 @@ from quoth.platform.store.tables.sources import Pin, Projection, Source
 
 
 def sync(source_id: str) -> Work:
-    return Work(kinds.SYNC, source_id, source_id, lane=source_id)
+    return Work(kinds.SYNC, source_id, source_id, lane=source_id, fetches=True)
 
 
 def refresh(source_id: str) -> Work:
     """A sync on the way to an answer, which leaves slow repairs and rebuilds for later."""
-    return Work(kinds.REFRESH, source_id, source_id, lane=source_id)
+    return Work(kinds.REFRESH, source_id, source_id, lane=source_id, fetches=True)
 
 
 def remask(source_id: str) -> Work:

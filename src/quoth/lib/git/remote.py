@@ -33,10 +33,17 @@ _REFUSALS = (
         "If the server uses an internal CA, set Git's http.sslCAInfo.",
     ),
     (
-        r"could not resolve|unable to look up|failed to connect|unable to connect|connection (refused|timed out)",
+        r"could not resolve|unable to look up|failed to connect|unable to connect|connection (refused|timed out)"
+        r"|operation too slow|timed out after",
         "git_unreachable",
         "The host of {} cannot be reached.",
         "Check the address, your network and your proxy.",
+    ),
+    (
+        r"error: (429|50[234])",
+        "git_busy",
+        "The host of {} is too busy, or is down for now.",
+        "Try again later.",
     ),
     (
         r"error: 30\d",

@@ -24,6 +24,7 @@ class Lease:
         self.kind = job.kind
         self.token = job.token
         self.subject = job.subject
+        self.is_background = job.is_background
         self.cancellation = Cancellation()
         self.is_withdrawn = False
         self.last_progress: dict[str, object] | None = None
@@ -50,7 +51,7 @@ class Lease:
     @contextmanager
     def fenced(self) -> Iterator[Session]:
         """A write transaction that only the job's present holder can commit."""
-        with self._database.write() as db:
+        with self._database.write() as db, queue.in_background(db, self.is_background):
             self.check(db)
             started = time.monotonic()
             yield db

@@ -8,6 +8,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -15,6 +16,8 @@ from sqlalchemy import Text, and_, bindparam, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from quoth.base.errors import DiskFull
+from quoth.lib.git.addresses import server_of
+from quoth.platform.jobs import back_off
 from quoth.platform.store.database import also_claiming, is_writing
 from quoth.platform.store.signals import signal
 from quoth.platform.store.tables.base import now
@@ -25,6 +28,7 @@ from quoth.platform.store.tables.tenancy import KnowledgeBase, Workspace
 FIRST_BACKOFF = timedelta(seconds=5)
 LONGEST_BACKOFF = timedelta(minutes=30)
 WORK_TOPIC = "jobs"
+_BACKGROUND = "background"
 
 _other = aliased(Job)
 _LANE_IS_FREE = or_(
@@ -36,7 +40,13 @@ _LANE_IS_FREE = or_(
 )
 # Queued and ready to start, or running with a lease that its worker let lapse.
 _IS_DUE = and_(Job.state != "failed", Job.due_at <= bindparam("now"))
-_OF_KINDS = Job.kind.in_(bindparam("kinds", expanding=True))
+_IS_READY = and_(_IS_DUE, _LANE_IS_FREE, ~back_off.IS_PAUSED)
+_IS_REMOTE = Job.host.is_not(None)
+_IS_WANTED = and_(
+    Job.kind.in_(bindparam("kinds", expanding=True)),
+    Job.is_background.in_(bindparam("background", expanding=True)),
+    _IS_REMOTE.in_(bindparam("remote", expanding=True)),
+)
 _BY_KEY = select(Job).where(Job.key == bindparam("key"))
 _LOCKED_BY_KEY = _BY_KEY.with_for_update(key_share=True).execution_options(populate_existing=True)
 _IS_HELD = select(Job.id).where(
@@ -44,23 +54,28 @@ _IS_HELD = select(Job.id).where(
 )
 _FENCE = _IS_HELD.with_for_update(key_share=True)
 _HELD = _FENCE.with_only_columns(Job)
-_DUE_KINDS = select(Job.kind).where(_IS_DUE, _LANE_IS_FREE).distinct()
-_WAITING = select(Job.organisation_id).where(_OF_KINDS, _IS_DUE).distinct()
+_READY = select(Job.kind, Job.is_background, _IS_REMOTE).where(_IS_READY).distinct()
+_WAITING = select(Job.organisation_id).where(_IS_WANTED, _IS_DUE).distinct()
 _RUNNING = (
-    select(Job.organisation_id, func.count())
-    .where(_OF_KINDS, Job.state == "running", Job.due_at > bindparam("now"))
-    .group_by(Job.organisation_id)
+    select(Job.organisation_id, Job.host, func.count())
+    .where(_IS_WANTED, Job.state == "running", Job.due_at > bindparam("now"))
+    .group_by(Job.organisation_id, Job.host)
 )
 _OLDEST = (
     select(Job)
-    .where(_OF_KINDS, Job.organisation_id.is_not_distinct_from(bindparam("organisation", type_=Text)))
-    .where(_IS_DUE, _LANE_IS_FREE, func.coalesce(Job.lane, "").not_in(bindparam("busy", expanding=True)))
+    .where(_IS_WANTED, Job.organisation_id.is_not_distinct_from(bindparam("organisation", type_=Text)))
+    .where(_IS_READY, func.coalesce(Job.lane, "").not_in(bindparam("busy", expanding=True)))
+    .where(func.coalesce(Job.host, "").not_in(bindparam("full_hosts", expanding=True)))
     .order_by(Job.due_at)
     .limit(1)
     .with_for_update(key_share=True, skip_locked=True)
 )
-_ORGANISATION_OF = (
-    select(Workspace.organisation_id).join(KnowledgeBase).join(Source).where(Source.id == bindparam("source"))
+_ABOUT_SOURCE = (
+    select(Workspace.organisation_id, Source.location)
+    .select_from(Workspace)
+    .join(KnowledgeBase)
+    .join(Source)
+    .where(Source.id == bindparam("source"))
 )
 _LANE_MATES = select(Job.id).where(
     Job.lane == bindparam("lane"), Job.state == "running", Job.id != bindparam("id")
@@ -82,10 +97,41 @@ class Work:
     lane: str | None = None
     # The job's `organisation_id` and `person_id`, where capacity is shared out by them.
     owner: dict[str, str] = field(default_factory=dict)
+    # It talks to the host in its source's location, if there is one, and so shares that host's bound and back-off.
+    fetches: bool = False
 
     @property
     def key(self) -> str:
         return f"{self.kind}:{self.subject}"
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """Which jobs of its kinds a pool takes, and how many of those all processes together may be running."""
+
+    # None takes both.
+    background: bool | None = None
+    remote: bool | None = None
+    in_all: int | None = None
+    per_organisation: int | None = None
+    # Of one organisation. A host that has stopped answering gets one at a time.
+    per_host: int | None = None
+
+    def admits(self, is_background: bool, is_remote: bool) -> bool:
+        return self.background in (None, is_background) and self.remote in (None, is_remote)
+
+
+EVERYTHING = Share()
+
+
+@contextmanager
+def in_background(db: Session, is_background: bool = True) -> Iterator[None]:
+    """Mark what is queued meanwhile as scheduled or bulk work. So is whatever those jobs queue in turn."""
+    before, db.info[_BACKGROUND] = db.info.get(_BACKGROUND, False), is_background
+    try:
+        yield
+    finally:
+        db.info[_BACKGROUND] = before
 
 
 def find(db: Session, work: Work) -> Job | None:
@@ -97,54 +143,79 @@ def enqueue(db: Session, work: Work, at: datetime | None = None) -> Job:
     at = at or now()
     signal(db, WORK_TOPIC)
     job = find(db, work)
+    # A job that a person is waiting for stays theirs.
+    is_awaited = job is not None and not job.is_background and _is_under_way(job)
+    organisation_id, location = None, ""
+    if work.source_id is not None and (job is None or work.fetches):
+        organisation_id, location = db.execute(_ABOUT_SOURCE, {"source": work.source_id}).first() or (
+            None,
+            "",
+        )
     if job is None:
         job = Job(key=work.key, kind=work.kind, source_id=work.source_id, lane=work.lane, **work.owner)
-        if work.source_id is not None:
-            job.organisation_id = db.scalar(_ORGANISATION_OF, {"source": work.source_id})
+        job.organisation_id = organisation_id or job.organisation_id
         job.subject, job.state, job.due_at = work.subject, "queued", at
         db.add(job)
-        db.flush()
     elif is_leased(job):
         job.again_at = min(job.again_at or at, at)
     else:
         job.due_at = min(job.due_at, at) if job.state == "queued" else at
         job.state, job.tries = "queued", 0
         job.token += 1
+    job.is_background = db.info.get(_BACKGROUND, False) and not is_awaited
+    if work.fetches:
+        job.host = server_of(location)
+    db.flush()
     return job
+
+
+def _is_under_way(job: Job) -> bool:
+    return job.state == "running" or (job.state == "queued" and job.due_at <= now())
 
 
 def is_leased(job: Job) -> bool:
     return job.state == "running" and job.due_at > now()
 
 
-def due_kinds(db: Session) -> set[str]:
-    return set(db.connection().scalars(_DUE_KINDS, {"now": now()}))
+def ready(db: Session) -> list[tuple[str, bool, bool]]:
+    """The sorts of job that could start now: each one's kind, and whether it is in the background, and remote."""
+    rows = db.execute(_READY, {"now": now()})
+    return [(kind, is_background, is_remote) for kind, is_background, is_remote in rows]
 
 
 def fair_order(
-    db: Session,
-    kinds: Collection[str],
-    last_served: dict[str | None, float],
-    per_organisation: int | None = None,
-    in_all: int | None = None,
+    db: Session, kinds: Collection[str], share: Share, last_served: dict[str | None, float]
 ) -> Iterator[Job]:
     """Due jobs, for the caller to claim one by one.
 
     Each goes to the organisation with the fewest running, and among those to the one served longest ago,
     so a long queue of one organisation delays another's job by at most one free slot.
     """
-    values = {"kinds": list(kinds), "now": now()}
+    values = {
+        "kinds": list(kinds),
+        "background": [False, True] if share.background is None else [share.background],
+        "remote": [False, True] if share.remote is None else [share.remote],
+        "now": now(),
+    }
     waiting = set(db.scalars(_WAITING, values))
-    running = Counter(dict(db.execute(_RUNNING, values).all()))
+    running: Counter[str | None] = Counter()
+    on_host: Counter[tuple[str | None, str | None]] = Counter()
+    for owner, host, count in db.execute(_RUNNING, values):
+        running[owner] += count
+        on_host[owner, host] += count
+    troubled = back_off.troubled_hosts(db) if share.per_host else set()
     busy_lanes: list[str | None] = []
-    while waiting and (in_all is None or running.total() < in_all):
+    while waiting and running.total() < (share.in_all or math.inf):
         organisation = min(waiting, key=lambda each: (running[each], last_served.get(each, -math.inf)))
-        is_full = per_organisation is not None and running[organisation] >= per_organisation
-        job = (
-            None
-            if is_full
-            else db.scalar(_OLDEST, {**values, "organisation": organisation, "busy": busy_lanes})
-        )
+        full_hosts = [
+            host
+            for (owner, host), count in on_host.items()
+            if owner == organisation and host is not None
+            if (owner, host) in troubled or count >= (share.per_host or math.inf)
+        ]
+        wanted = {**values, "organisation": organisation, "busy": busy_lanes, "full_hosts": full_hosts}
+        is_full = running[organisation] >= (share.per_organisation or math.inf)
+        job = None if is_full else db.scalar(_OLDEST, wanted)
         if job is None:
             waiting.remove(organisation)
             continue
@@ -152,6 +223,7 @@ def fair_order(
             busy_lanes.append(job.lane)
             continue
         running[organisation] += 1
+        on_host[organisation, job.host] += 1
         last_served[organisation] = time.monotonic()
         yield job
 
@@ -208,6 +280,7 @@ def is_held(db: Session, job_id: str, token: int) -> bool:
 
 
 def finish(db: Session, job: Job) -> None:
+    back_off.note_outcome(db, job, None)
     if job.again_at is None:
         db.delete(job)
     else:
@@ -222,7 +295,8 @@ def release(db: Session, job: Job) -> None:
     job.tries -= 1
 
 
-def fail(job: Job, code: str, max_tries: int) -> None:
+def fail(db: Session, job: Job, code: str, max_tries: int) -> None:
+    back_off.note_outcome(db, job, code)
     job.error_code = code
     # A disk may stay full for days, and nothing else would ask for the work again.
     gives_up = job.tries >= max_tries and job.again_at is None and code != DiskFull.code

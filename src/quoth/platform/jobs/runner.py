@@ -15,7 +15,7 @@ from quoth.base.progress import Progress, Step, silent
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.heartbeat import Heartbeat
 from quoth.platform.jobs.lease import Lease
-from quoth.platform.jobs.queue import Work
+from quoth.platform.jobs.queue import Share, Work
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job
@@ -75,7 +75,7 @@ class Runner:
     def run_due(self, kinds: Collection[str], progress: Progress = silent) -> None:
         """Do what is due of these kinds. A failure is recorded on its job, to be tried again later."""
         with self._database.read() as db:
-            if queue.due_kinds(db).isdisjoint(kinds):
+            if not any(kind in kinds for kind, _, _ in queue.ready(db)):
                 return
         while leases := self.take_due(kinds, progress):
             [lease] = leases
@@ -90,13 +90,12 @@ class Runner:
         progress: Progress = silent,
         *,
         most: int = 1,
-        per_organisation: int | None = None,
-        in_all: int | None = None,
+        share: Share = queue.EVERYTHING,
     ) -> list[Lease]:
-        """Claim up to `most` due jobs. `per_organisation` and `in_all` limit what all processes together are running."""
+        """Claim up to `most` due jobs."""
         leases = []
         with self._database.claiming() as db:
-            for job in queue.fair_order(db, kinds, self._last_served, per_organisation, in_all):
+            for job in queue.fair_order(db, kinds, share, self._last_served):
                 if job.state == "running" and self._heartbeat.keeps(job):
                     # It is alive in this process, whose heartbeat was held up.
                     job.due_at = now() + self._lease
@@ -125,7 +124,7 @@ class Runner:
             code = explained(error).code
             # If this cannot be recorded, the lease runs out. The first error is the one that says why.
             with suppress(Unavailable):
-                self._end(lease, lambda db, job: queue.fail(job, code, handler.max_tries))
+                self._end(lease, lambda db, job: queue.fail(db, job, code, handler.max_tries))
             raise
         self._end(lease, queue.finish)
 

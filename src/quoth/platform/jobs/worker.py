@@ -12,6 +12,7 @@ from quoth.base.errors import DiskFull, QuothError, explained, where_raised
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.heartbeat import LONGEST_BEAT_SECONDS
 from quoth.platform.jobs.lease import Lease
+from quoth.platform.jobs.queue import Share
 from quoth.platform.jobs.runner import Handler, Runner
 from quoth.platform.store.database import Database
 
@@ -31,9 +32,7 @@ class Pool:
     handlers: Mapping[str, Handler]
     # In this process.
     slots: int
-    # In all processes together.
-    per_organisation: int | None = None
-    in_all: int | None = None
+    share: Share = queue.EVERYTHING
     # How long its jobs may go on when the worker stops. For work that another process cannot take over.
     drain_seconds: float = 0
 
@@ -103,14 +102,13 @@ class Worker:
         if not self._running:
             return
         with self._database.read() as db:
-            due = queue.due_kinds(db)
+            ready = queue.ready(db)
         for pool, running in self._running.items():
             most = min(pool.slots - len(running), CLAIMS_AT_ONCE)
-            if most <= 0 or due.isdisjoint(pool.handlers) or self._stopping:
+            has_work = any(kind in pool.handlers and pool.share.admits(*sort) for kind, *sort in ready)
+            if most <= 0 or not has_work or self._stopping:
                 continue
-            leases = self._runner.take_due(
-                list(pool.handlers), most=most, per_organisation=pool.per_organisation, in_all=pool.in_all
-            )
+            leases = self._runner.take_due(list(pool.handlers), most=most, share=pool.share)
             for lease in leases:
                 running[lease] = threading.Thread(target=self._run, args=(pool, lease), daemon=True)
                 running[lease].start()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from quoth.app import App
 from quoth.base.errors import NotFound
 from quoth.knowledge.sources import triggers, work
-from quoth.knowledge.sources.triggers import Delivery
+from quoth.lib.git.deliveries import Delivery, random_secret
 from quoth.platform import links
 from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import access_source
@@ -46,7 +46,7 @@ def begin_delivery(app: App, source_id: str, headers: Mapping[str, str]) -> Deli
         source = db.get(Source, source_id)
     sealed = source.sealed_webhook_secret if source else None
     # A secret that nobody has, so that a missing source takes the same path as a wrong signature.
-    return Delivery(app.vault.unseal(sealed) if sealed else triggers.random_webhook_secret(), headers)
+    return Delivery(app.vault.unseal(sealed) if sealed else random_secret(), headers)
 
 
 def accept_delivery(app: App, source_id: str, delivery: Delivery) -> Receipt:

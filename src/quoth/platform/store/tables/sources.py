@@ -18,6 +18,9 @@ class Source(Base):
     # Names its connector, in knowledge/connectors.
     kind: Mapped[str]
     location: Mapped[str]
+    # For links to a repository's pages, where its address does not tell. See lib/git/permalinks.py.
+    host_kind: Mapped[str | None]
+    web_url: Mapped[str | None]
     # Added over HTTP: it is fetched with nothing of the machine's own access, and only from where allowed.
     is_hosted: Mapped[bool] = mapped_column(default=False)
     sealed_webhook_secret: Mapped[str | None]
