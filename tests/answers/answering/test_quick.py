@@ -109,3 +109,41 @@ def test_passages_shrink_around_their_best_sentence_to_fit_a_small_window(quick,
 
     shown = model.requests[0].body["messages"][-1]["content"]
     assert shown.count("Vouchers expire after") == shown.count("Passage E") >= 3
+
+
+@pytest.mark.parametrize(
+    ("question", "restated", "shown", "hidden"),
+    [
+        # Nothing in its words points back, so only the model can tell.
+        ("Do weekends count?", "Do weekends count for refunds?", "refunds.md", "holidays.md"),
+        # What nobody said is not searched for.
+        (
+            "Do weekends count?",
+            "Do weekends count for refunds of holiday leave?",
+            "refunds.md",
+            "holidays.md",
+        ),
+        ("Does that count weekends?", "Does that count weekends?", "refunds.md", "holidays.md"),
+        ("Does that count weekends?", None, "refunds.md", "holidays.md"),
+        ("And does leave count weekends?", "And does leave count weekends?", "holidays.md", None),
+    ],
+)
+def test_the_model_says_what_a_follow_up_is_about(q, repo, model, question, restated, shown, hidden):
+    repo.commit(
+        {
+            "refunds.md": "Weekends count towards the time for refunds.\n",
+            "holidays.md": "Weekends do not count as holiday leave. Weekends count as rest.\n",
+        }
+    )
+    q.add(repo)
+    model.add_to(q, answerer="quick")
+    model.fallback = completion(content=json.dumps({"claims": []}))
+    conversation = q.ask(QUESTION).conversation_id
+    model.script(completion(content=json.dumps({"question": restated})))
+
+    q.ask(question, conversation=conversation)
+
+    _, side_call, answering = model.requests
+    assert QUESTION in side_call.body["messages"][1]["content"] and "Passage" not in side_call.text
+    assert f"E1, from {shown}" in answering.text and answering.text.count(f"Question: {question}") == 1
+    assert f"from {hidden}" not in answering.text

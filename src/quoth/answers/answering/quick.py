@@ -1,4 +1,4 @@
-"""The `quick` answerer: Quoth searches and reads, and the model is called once."""
+"""The `quick` answerer: Quoth searches and reads, and the model answers in one call."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -42,6 +42,8 @@ CONSTRAINT_SHARE = 0.7
 FREED_SHARE = 0.6
 # An overflow leaves this much, so that a short conversation does not lose its constraints to it.
 LEAST_TOKENS = 1000
+# An answer names its subject within this much.
+OPENING_CHARACTERS = 1200
 # The reference message's heading and titles.
 FRAME = Size(400, 90)
 
@@ -133,6 +135,14 @@ class ContextBuilder:
         self._note_given(summary, tail, [memory.id for memory in memories])
         shown = SnapshotSummary(summary.through, list(summary.facts))
         return Snapshot(VERSION, _messages(tail), shown, memories, guide, report)
+
+    def last_turns(self, role: AgentRole, room: Size) -> list[Exchange]:
+        """The newest turns that fit a role's budget, for a side call. Nothing is folded, and long answers are cut."""
+        tail = [replace(each, reply=each.reply[:OPENING_CHARACTERS]) for each in self._transcript.tail]
+        fitting = _newest_within(tail, room.capped(Size(MAX_CONTEXT_BYTES, ROLE_BUDGETS[role])))
+        given = tail[len(tail) - fitting :]
+        self._note_given(Summary(), given)
+        return given
 
     def shrink(self) -> bool:
         """Make later snapshots smaller, after a request has proved too long. False if that cannot be done."""

@@ -11,6 +11,7 @@ from quoth.base.sequences import distinct
 from quoth.lib.encoders.embedding import BuiltinEmbedder
 from quoth.lib.index.roles import PROSE_SUFFIXES
 from quoth.lib.index.words import STOP_WORDS, query_words
+from quoth.lib.intents.contrast import Contrast
 from quoth.lib.intents.phrasebook import Phrasebook
 
 MAX_FOLLOW_UP_CHARACTERS = 200
@@ -21,8 +22,11 @@ MAX_SUBJECT_WORDS = 12
 MAX_NAMES = 2
 # How far back the question that named the subject may lie.
 MAX_CHAIN = 6
+# A question that is in doubt stands alone.
+LEAST_LEANING = 0.05
 
 _REQUESTS = Phrasebook(Path(__file__).with_name("follow_ups.toml"), least_similarity=0.89)
+_LEANING = Contrast(Path(__file__).with_name("leaning.toml"))
 _TESTS = ["*[Tt]est*", "*[._]spec.*", "spec/"]
 # For each kind of request: where to look first, and the question that it comes to if the subject is a name.
 _PLACES = {
@@ -31,28 +35,6 @@ _PLACES = {
     "more": [],
 }
 _OF_A_NAME = {"code": "where is it defined", "example": "where is it used"}
-_CONTINUES = re.compile(
-    r"^\W*(?:(?:so|ok|okay)\W+)?(?:and|but|what about|how about|what else)\b|^(?:那|还有).{0,10}$|^.{1,6}呢\W?$",
-    re.I,
-)
-# These as often open a new subject.
-_OPENS = re.compile(r"^\W*(?:also|so|then|ok|okay)\b", re.IGNORECASE)
-_NOT_THE_PROJECT = (
-    r"(?! (?:repo(?:sitory)?|project|code(?:base)?|library|app(?:lication)?|package|framework|service"
-    r"|company)\b)"
-)
-_POINTS_BACK = re.compile(
-    r"\b(?:(?P<owner>its|they|their|the same)|(?-i:[Ii]t)|them|those|these|there(?=\W*$)"
-    rf"|(?:is|was|does|did|do|of|for|about|to|in|with) (?:that|this){_NOT_THE_PROJECT}"
-    rf"|(?:that|this){_NOT_THE_PROJECT}(?=(?: \w+)?\W*$))\b|^\W*(?:why|how|where|when)\W*$"
-    # After a name, 这个 stands for that name.
-    r"|^.{0,6}?(?<!其)它|^(?:那么?|还有|为什么|怎么|如何|谁|哪里)?(?:[在调使]?用了?|测试|修改|配置)?[，,]?"
-    r"(?:这个(?!项目|仓库)|那个|这些)|上面|刚才",
-    re.IGNORECASE,
-)
-_EARLIER_CLAUSE = re.compile(
-    r"\w+ \w+ \w+(?:[,?:;]|\. | (?:and|if|when|after|before|once|while|until|so|because)\b)", re.IGNORECASE
-)
 _ABOUT_THE_ANSWER = re.compile(
     r"^\W*(?:please )?(?:never|do not|don['’]t|avoid|no|skip|ignore|forget|stop|be)\b"
     r"|\b(?:answers?|repl(?:y|ies)|respond|cite|short|brief(?:ly)?|concise|from now on)\b|^请?(?:不要|别)|回答",
@@ -61,11 +43,6 @@ _ABOUT_THE_ANSWER = re.compile(
 _PRONOUN = re.compile(r"\b(?:it|that|this)\b|它")
 _ASKS_FOR_TESTS = re.compile(r"\btest(?:s|ed)?\b|测试", re.IGNORECASE)
 _POINTERS = re.compile("它们?|[这那][个些]?|还有|上面|刚才|[的是在了]")
-_IMPERSONAL = re.compile(
-    r"\bis it (?:possible|safe|ok|okay|common|better|necessary|true) (?:to|for|that)\b|\b(?:is|are) there\b"
-    r"|\bdoes it (?:take|cost|mean) (?:to|for|an?|when)\b",
-    re.I,
-)
 _FILLERS = frozenset(
     ["and", "ok", "okay", "else", "same", "exactly", "more", "tell", "show", "explain", "please"]
 )
@@ -136,18 +113,9 @@ def leans_on_earlier(question: str, embedder: BuiltinEmbedder | None = None) -> 
     kind = _kind_of(question, embedder)
     if kind in _PLACES or (kind == "aspect" and len(own_words(question)) <= MAX_ASPECT_WORDS):
         return True
-    question = _IMPERSONAL.sub(" ", question)
-    words = own_words(question)
-    if len(words) > MAX_FOLLOW_UP_WORDS or _COMPOUND_NAME.search(question):
+    if len(own_words(question)) > MAX_FOLLOW_UP_WORDS or _COMPOUND_NAME.search(question):
         return False
-    # In "what is a blueprint and how is it registered", "it" has its noun already.
-    pointer = _POINTS_BACK.search(question)
-    if pointer and not _EARLIER_CLAUSE.search(question, 0, pointer.start()):
-        # And so has "its" in "how does Flask load its settings".
-        return not pointer["owner"] or len(own_words(question[: pointer.start()])) <= 1
-    if _CONTINUES.search(question):
-        return len(words) <= 3
-    return _OPENS.search(question) is not None and len(words) <= 1
+    return _LEANING.score(question, embedder) > LEAST_LEANING
 
 
 def topic_of(question: str, transcript: Transcript, embedder: BuiltinEmbedder | None = None) -> Topic:

@@ -109,6 +109,13 @@ class Attempts:
             research.degrade("sources_withheld")
         embedder = self.finder.embeddings.local_embedder
         topic = topic_of(turn.question, turn.transcript, embedder)
+        if turn.restater:
+            from quoth.answers.context.restating import restated
+
+            earlier = ContextBuilder(
+                turn.transcript, turn.question, Recollection(), [], record=turn.monitor.context
+            )
+            topic = restated(topic, earlier, turn.restater)
         task = None if topic.subject else task_asked(topic.asked, embedder)
         in_guide = None
         if task or turn.may_need_guide:

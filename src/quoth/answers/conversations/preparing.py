@@ -83,6 +83,8 @@ class PreparedTurn:
     chat: Chat | None
     # Only `explore` has a model write its summaries.
     summariser: Chat | None
+    # Only `quick` has a model restate a follow-up: `explore`'s model searches for itself.
+    restater: Chat | None
 
 
 def prepare_turn(
@@ -126,6 +128,10 @@ def prepare_turn(
     monitor = Monitor(turn, bound)
     payer = Payer(actor.organisation_id, actor.person_id, attempt.id)
     caller = Caller(payer, lease.cancellation, monitor.report, monitor.before_model_call, bound.ids)
+
+    def side_chat(purpose: str) -> Chat:
+        return Chat(gateway, caller, choice.for_side_call(), purpose=purpose)
+
     return PreparedTurn(
         question=turn.question,
         answerer=answerer,
@@ -135,7 +141,6 @@ def prepare_turn(
         monitor=monitor,
         caller=caller,
         chat=Chat(gateway, caller, frozen) if frozen else None,
-        summariser=Chat(gateway, caller, choice.for_summary(), purpose="summary")
-        if answerer == "explore"
-        else None,
+        summariser=side_chat("summary") if answerer == "explore" else None,
+        restater=side_chat("follow_up") if answerer == "quick" and transcript.tail else None,
     )

@@ -164,7 +164,7 @@ def model_of(db: Session, actor: Actor, conversation: Conversation) -> availabil
 
 def may_need_guide(conversation: Conversation, question: str) -> bool:
     return may_be_about_quoth(question) or (
-        leans_on_earlier(question) and may_be_about_quoth(conversation.title)
+        may_be_about_quoth(conversation.title) and leans_on_earlier(question)
     )
 
 

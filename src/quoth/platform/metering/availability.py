@@ -38,7 +38,7 @@ class Choice:
     reasoning: str | None = None
     frozen: Frozen | None = None
 
-    def for_summary(self) -> Frozen:
+    def for_side_call(self) -> Frozen:
         """The same model, at low reasoning if it has that level."""
         assert self.model is not None and self.frozen is not None
         if "low" not in self.model.reasoning_levels:
