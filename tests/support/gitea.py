@@ -1,7 +1,9 @@
 """A real Gitea on loopback. QUOTH_TEST_GITEA names its program; without that, conda-forge's is installed."""
 
+import base64
 import os
 import re
+import secrets
 import shutil
 import socket
 import subprocess
@@ -30,6 +32,12 @@ DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
+; The quickest that it offers, as every request here sends a password.
+PASSWORD_HASH_ALGO = pbkdf2$1$16
+[webhook]
+ALLOWED_HOST_LIST = loopback
+[indexer]
+ISSUE_INDEXER_TYPE = db
 [oauth2]
 JWT_SIGNING_ALGORITHM = ES256
 [cron.update_checker]
@@ -60,6 +68,78 @@ class Gitea:
     def add_user(self, name):
         account = {"username": name, "email": f"{name}@example.com", "password": PASSWORD}
         return self.api("POST", "/admin/users", **account, must_change_password=False)
+
+    def add_organisation(self, name, visibility="private"):
+        """Owned by ADMIN."""
+        return self.api("POST", "/orgs", username=name, visibility=visibility)
+
+    def token(self, user=ADMIN, scopes=("read:organization", "read:repository", "read:issue")):
+        return self.api("POST", f"/users/{user}/tokens", user, name=secrets.token_hex(8), scopes=scopes)[
+            "sha1"
+        ]
+
+    def add_repository(self, full_name, files=None, *, private=True):
+        organisation, name = full_name.split("/")
+        made = self.api(
+            "POST", f"/orgs/{organisation}/repos", name=name, private=private, default_branch="main"
+        )
+        if files:
+            self.commit(full_name, files, "Begin")
+        return made
+
+    def commit(self, full_name, files, message="Change", new_branch=None):
+        """Write files on main, or on a new branch from it. Returns the commit's id."""
+        changes = [
+            {"operation": "upload", "path": path, "content": base64.b64encode(text.encode()).decode()}
+            for path, text in files.items()
+        ]
+        body = {"files": changes, "message": message} | ({"new_branch": new_branch} if new_branch else {})
+        return self.api("POST", f"/repos/{full_name}/contents", **body)["commit"]["sha"]
+
+    def add_team(self, organisation, name, members=(), repositories=(), parts=("code", "issues", "pulls")):
+        """Returns its id, as in `api("DELETE", f"/teams/{id}/members/{login}")`."""
+        units = {f"repo.{part}": "read" for part in parts}
+        team = self.api("POST", f"/orgs/{organisation}/teams", name=name, units_map=units)["id"]
+        for login in members:
+            self.api("PUT", f"/teams/{team}/members/{login}")
+        for repository in repositories:
+            self.api("PUT", f"/teams/{team}/repos/{organisation}/{repository}")
+        return team
+
+    def add_issue(self, full_name, title, body=""):
+        """Returns its number."""
+        return self.api("POST", f"/repos/{full_name}/issues", title=title, body=body)["number"]
+
+    def add_comment(self, full_name, number, body):
+        """Returns its id, as in `api("DELETE", f"/repos/{full_name}/issues/comments/{id}")`."""
+        return self.api("POST", f"/repos/{full_name}/issues/{number}/comments", body=body)["id"]
+
+    def add_pull(self, full_name, title, body, files):
+        """A pull request of one commit, from a new branch. Returns its number."""
+        branch = secrets.token_hex(4)
+        self.commit(full_name, files, title, new_branch=branch)
+        pull = {"title": title, "body": body, "head": branch, "base": "main"}
+        return self.api("POST", f"/repos/{full_name}/pulls", **pull)["number"]
+
+    def merge(self, full_name, number, style="squash"):
+        """Or "merge", or "rebase". Returns the commit's id."""
+        path = f"/repos/{full_name}/pulls/{number}"
+        wait_for(lambda: self.api("GET", path)["mergeable"])
+        self.api("POST", f"{path}/merge", Do=style)
+        return self.api("GET", path)["merge_commit_sha"]
+
+    def add_oauth_app(self, redirect_uri):
+        """Returns its client id and secret."""
+        app = {"name": "Quoth", "redirect_uris": [redirect_uri], "confidential_client": True}
+        made = self.api("POST", "/user/applications/oauth2", **app)
+        return made["client_id"], made["client_secret"]
+
+    def add_webhook(self, organisation, url, secret):
+        events = ["push", "create", "delete", "repository", "issues", "issue_comment", "pull_request"]
+        config = {"url": url, "content_type": "json", "secret": secret}
+        self.api(
+            "POST", f"/orgs/{organisation}/hooks", type="gitea", active=True, events=events, config=config
+        )
 
     def authorise(self, url, user):
         """Sign in and agree, as a browser would. Returns where Gitea sends it back to."""

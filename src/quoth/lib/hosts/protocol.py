@@ -3,14 +3,23 @@
 A listing is complete or it raises, so that nothing is ever taken for deleted because a reply was cut short.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
 HostKind = Literal["github", "gitlab", "gitea"]
 # The parts of a repository that can have different readers.
 Part = Literal["code", "issues", "pulls"]
+
+
+@dataclass(frozen=True, slots=True)
+class AppKey:
+    """A GitHub App's credentials. Any other credentials are a token."""
+
+    # Or its client id.
+    app_id: str
+    private_key: str = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +57,11 @@ class Readers:
     account_ids: frozenset[str] = frozenset()
     # True only where every account of the host may, outside collaborators included.
     every_account: bool = False
+    # True only where the host shows it without signing in. With either, `account_ids` may be partial.
+    anyone: bool = False
+
+
+ANYONE = Readers(every_account=True, anyone=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +74,15 @@ class Comment:
     # For a review's comment: the line that it is about.
     path: str | None = None
     line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PullCommit:
+    """A commit as it was in its pull request. Rebasing changes its id, and keeps the rest."""
+
+    id: str
+    authored_at: datetime
+    title: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +105,8 @@ class Thread:
     head_commit: str | None = None
     # The numbers of the issues of its own repository that it closes.
     closes: tuple[int, ...] = ()
+    # For a merged pull request.
+    commits: tuple[PullCommit, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +131,10 @@ class Host(Protocol):
     """One organisation at one host, as one set of credentials sees it."""
 
     kind: HostKind
-    # As of the last reply that told it.
-    rate_limit: RateLimit | None
+
+    @property
+    def rate_limit(self) -> RateLimit | None:
+        """As of the last reply that told it."""
 
     def git_credentials(self) -> str:
         """What Git needs to fetch, as `Remote` takes it."""
@@ -116,13 +143,24 @@ class Host(Protocol):
         """All of the organisation's. It raises unless the host recognised the credentials."""
 
     def readers(self, repositories: Sequence[Repository]) -> Iterator[tuple[str, Mapping[Part, Readers]]]:
-        """The readers of each repository, by its id. One whose readers the host will not tell is left out."""
+        """The readers of each repository, by its id. One whose readers the host will not tell is left out.
+
+        Give it a fresh listing, as visibility and names are taken from that.
+        """
 
     def changed_threads(self, repositories: Sequence[Repository], since: datetime) -> set[str]:
         """The ids of those whose issues or pull requests may have changed, in as few requests as can tell."""
 
-    def threads(self, repository: Repository, part: Part, since: datetime | None = None) -> Iterator[Thread]:
-        """Whole threads: those changed since then, or all, which is the only way to notice every deletion."""
+    def threads(
+        self, repository: Repository, part: Part, since: datetime | None = None, skip: Container[int] = ()
+    ) -> Iterator[Thread]:
+        """Whole threads: those changed since then, or all, which is the only way to notice every deletion.
+
+        Those whose numbers are in `skip` cost no request of their own, and are left out.
+        """
+
+    def withdrawn(self, repository: Repository, part: Part, since: datetime) -> set[int]:
+        """The numbers of confidential threads that changed since then, and so may have been given before."""
 
     def thread(self, repository: Repository, part: Part, number: int) -> Thread | None:
         """One thread, or None if it was deleted, moved or made confidential."""

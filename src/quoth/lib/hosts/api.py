@@ -1,0 +1,242 @@
+"""A host's JSON API: typed replies, paging, throttling and conditional requests."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from pydantic import TypeAdapter, ValidationError
+
+from quoth.base.cancellation import Cancellation
+from quoth.base.errors import Unavailable
+from quoth.lib.hosts import errors
+from quoth.lib.hosts.protocol import RateLimit
+from quoth.lib.hosts.remembering import LISTINGS, Page, Remembered
+from quoth.lib.hosts.wire import Reply, ServerRules, Wire
+
+T = TypeVar("T")
+Query = Mapping[str, str | int]
+
+PAGE_SIZE = 100
+MAX_PAGES = 20_000
+# A longer wait would hold a worker, so the job comes back instead.
+LONGEST_WAIT = timedelta(seconds=10)
+# What GitHub asks for when it names no time.
+USUAL_WAIT = timedelta(minutes=1)
+MAX_WAIT = timedelta(hours=1)
+RETRY_SECONDS = 0.5
+ATTEMPTS = 3
+# Only the query is taken from a link, so that none can lead to another origin.
+_NEXT_QUERY = re.compile(r'<[^>?]*\?([!-;=?-~]*)>\s*;\s*rel="next"')
+
+
+class Api:
+    """`authorisation` gives that header's present value. `needs` is the remedy for a request that is denied."""
+
+    def __init__(
+        self,
+        base_url: str,
+        authorisation: Callable[[], str | None],
+        needs: str,
+        rules: ServerRules | None,
+        cancellation: Cancellation,
+    ) -> None:
+        self._wire = Wire(base_url, rules, cancellation)
+        self.host = self._wire.host
+        self._authorisation = authorisation
+        self._needs = needs
+        self._cancellation = cancellation
+        self._date: str | None = None
+        self.rate_limit: RateLimit | None = None
+
+    @property
+    def now(self) -> datetime:
+        """The time of the last reply, by the host's clock."""
+        return _parse_date(self._date) or datetime.now(UTC)
+
+    def get(self, path: str, shape: type[T], query: Query | None = None) -> T:
+        value: T = self._page(f"{path}?{urlencode(query)}" if query else path, shape, LISTINGS).value
+        return value
+
+    def post(self, path: str, shape: type[T], form: Query | None = None) -> T:
+        headers = self._headers() | ({"Content-Type": "application/x-www-form-urlencoded"} if form else {})
+        return self._parse(self._send("POST", path, headers, urlencode(form or {}).encode()), shape)
+
+    def is_public(self, path: str) -> bool:
+        """Whether someone who is not signed in is given this."""
+        return self._wire.send("GET", path, {"Accept": "application/json"}).status == 200
+
+    def pages(self, path: str, shape: Any, query: Query, memory: Remembered = LISTINGS) -> Iterator[Page]:
+        """Every page of a listing that links each to the next."""
+        next_query: str | None = urlencode({**query, "per_page": PAGE_SIZE})
+        asked: set[str] = set()
+        while next_query is not None:
+            if next_query in asked or len(asked) == MAX_PAGES:
+                raise errors.cut_short(self.host)
+            asked.add(next_query)
+            page = self._page(f"{path}?{next_query}", shape, memory)
+            yield page
+            next_query = page.next_query
+
+    def linked(
+        self, path: str, item: type[T], query: Query | None = None, memory: Remembered = LISTINGS
+    ) -> Iterator[T]:
+        """Every item of such a listing. It raises at the end if the host had counted more."""
+        count, total = 0, 0
+        for page in self.pages(path, _list_of(item), query or {}, memory):
+            yield from page.value
+            count, total = count + len(page.value), max(total, page.total or 0)
+        if count < total:
+            raise errors.cut_short(self.host)
+
+    def numbered(
+        self, path: str, item: type[T], query: Query | None = None, *, counted: bool = True
+    ) -> Iterator[T]:
+        """Every item of a listing that may have no links, and pages smaller than were asked for.
+
+        Unless it is `counted`, its total may include items that it leaves out.
+        """
+        count, total = 0, 0
+        for number in range(1, MAX_PAGES):
+            target = f"{path}?{urlencode({**(query or {}), 'limit': PAGE_SIZE, 'page': number})}"
+            page = self._page(target, _list_of(item), LISTINGS)
+            yield from page.value
+            count, total = count + len(page.value), max(total, page.total or 0)
+            if page.total is not None and count >= total:
+                return
+            if not page.value and (page.total is None or not counted):
+                return
+            if not page.value:
+                break
+        raise errors.cut_short(self.host)
+
+    def close(self) -> None:
+        self._wire.close()
+
+    def _headers(self) -> dict[str, str]:
+        authorisation = self._authorisation()
+        return {"Accept": "application/json"} | ({"Authorization": authorisation} if authorisation else {})
+
+    def _page(self, target: str, shape: Any, memory: Remembered) -> Page:
+        headers = self._headers()
+        asker = hashlib.sha256(headers.get("Authorization", "").encode()).digest()
+        key = (asker, self._wire.base_url, target, shape)
+        earlier = memory.get(key)
+        if earlier is not None and earlier.etag is not None:
+            headers["If-None-Match"] = earlier.etag
+        reply = self._send("GET", target, headers)
+        if reply.status == 304 and earlier is not None:
+            # A total can change while one page does not.
+            return Page(earlier.value, earlier.etag, earlier.next_query, _total(reply))
+        link = _NEXT_QUERY.search(reply.headers.get("link", ""))
+        page = Page(self._parse(reply, shape), reply.headers.get("etag"), link and link[1], _total(reply))
+        # A last page that is full stays the same when another comes after it.
+        may_gain_a_link = link is None and isinstance(page.value, list) and len(page.value) >= PAGE_SIZE
+        if page.etag is not None and not may_gain_a_link:
+            memory.put(key, page, len(target) + len(_adapter(shape).dump_json(page.value)))
+        return page
+
+    def _parse(self, reply: Reply, shape: type[T]) -> T:
+        try:
+            value: T = _adapter(shape).validate_json(reply.content)  # type: ignore[arg-type]
+        except ValidationError:
+            raise errors.not_understood(self.host) from None
+        return value
+
+    def _send(self, method: str, target: str, headers: Mapping[str, str], body: bytes | None = None) -> Reply:
+        for attempt in range(1, ATTEMPTS + 1):
+            reply = self._wire.send(method, target, headers, body)
+            self._date = reply.headers.get("date")
+            self._note_rate_limit(reply)
+            if reply.status in (200, 201, 304):
+                return reply
+            if (wait := self._wait_asked_by(reply)) is not None:
+                if wait > LONGEST_WAIT or attempt == ATTEMPTS:
+                    raise errors.Throttled(self.host, datetime.now(UTC) + wait)
+                self._cancellation.sleep(wait.total_seconds())
+            elif reply.status >= 500 and attempt < ATTEMPTS:
+                self._cancellation.sleep(RETRY_SECONDS * attempt)
+            else:
+                break
+        raise self._explain(reply)
+
+    def _wait_asked_by(self, reply: Reply) -> timedelta | None:
+        """None unless the reply throttles, which GitHub also does with a 403."""
+        if reply.status not in (403, 429, 503):
+            return None
+        after = reply.headers.get("retry-after")
+        limit = _rate_limit(reply)
+        if (seconds := _number(after)) is not None:
+            wait = timedelta(seconds=seconds)
+        elif (time := _parse_date(after)) is not None:
+            wait = time - self.now
+        elif limit is not None and limit.remaining == 0:
+            wait = limit.resets_at - self.now + timedelta(seconds=1)
+        elif reply.status == 429 or b"secondary rate limit" in reply.content:
+            wait = USUAL_WAIT
+        else:
+            return None
+        return max(timedelta(), min(wait, MAX_WAIT))
+
+    def _note_rate_limit(self, reply: Reply) -> None:
+        # GitHub's search has a small allowance of its own.
+        if reply.headers.get("x-ratelimit-resource", "core") == "core":
+            self.rate_limit = _rate_limit(reply) or self.rate_limit
+
+    def _explain(self, reply: Reply) -> Unavailable:
+        if reply.status == 401:
+            return errors.rejected(self.host)
+        if reply.status == 403 and "x-github-sso" in reply.headers:
+            return Unavailable(
+                "The organisation requires single sign-on, for which the token is not authorised.",
+                'Choose "Configure SSO" beside the token in GitHub\'s settings.',
+                code="host_credentials_rejected",
+            )
+        if reply.status == 403:
+            return errors.Denied(
+                f"{self.host} does not let these credentials read all that is needed.", self._needs
+            )
+        if reply.status in (301, 302, 307, 308, 404, 410, 451):
+            return errors.moved(self.host)
+        family = errors.Refused if reply.status < 500 else Unavailable
+        return family(
+            f"{self.host} answered with status {reply.status}.", "Try again later.", code="host_failed"
+        )
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
+
+
+def _list_of(item: Any) -> Any:
+    return list[item]
+
+
+def _number(text: str | None) -> int | None:
+    return int(text) if text and text.isascii() and text.isdigit() and len(text) <= 10 else None
+
+
+def _parse_date(text: str | None) -> datetime | None:
+    with suppress(ValueError):
+        return parsedate_to_datetime(text or "").replace(tzinfo=UTC)
+    return None
+
+
+def _total(reply: Reply) -> int | None:
+    return _number(reply.headers.get("x-total-count") or reply.headers.get("x-total"))
+
+
+def _rate_limit(reply: Reply) -> RateLimit | None:
+    for prefix in ("x-ratelimit", "ratelimit"):
+        remaining, limit, reset = (
+            _number(reply.headers.get(f"{prefix}-{name}")) for name in ("remaining", "limit", "reset")
+        )
+        if remaining is not None and limit is not None and reset is not None:
+            return RateLimit(remaining, limit, datetime.fromtimestamp(reset, UTC))
+    return None

@@ -1,0 +1,71 @@
+"""What can go wrong with a host. No message quotes a reply, which may repeat the credentials."""
+
+from datetime import datetime
+
+from quoth.base.errors import Unavailable
+
+
+class Throttled(Unavailable):
+    """The host wants a longer pause than is worth waiting for."""
+
+    code = "host_throttled"
+
+    def __init__(self, host: str, until: datetime) -> None:
+        super().__init__(
+            f"{host} takes no more requests with these credentials until {until:%H:%M} UTC.",
+            "If this happens often, give Quoth credentials that nothing else uses, or choose fewer repositories.",
+        )
+        self.until = until
+
+
+class Refused(Unavailable):
+    """The host accepted the credentials, and still did not give this one thing."""
+
+
+class Denied(Refused):
+    code = "host_denied"
+
+
+class Missing(Refused):
+    """Deleted, moved or hidden: hosts do not say which."""
+
+    code = "host_not_found"
+
+
+def moved(host: str) -> Missing:
+    return Missing(
+        f"{host} no longer shows this where it was.",
+        "It was renamed, moved or deleted, or the credentials have lost access to it.",
+    )
+
+
+def rejected(host: str) -> Unavailable:
+    return Unavailable(
+        f"{host} did not accept the credentials.",
+        "They may have expired or been revoked. Give the connection new ones.",
+        code="host_credentials_rejected",
+    )
+
+
+def no_organisation(host: str, name: str) -> Unavailable:
+    return Unavailable(
+        f"{host} shows these credentials no organisation called {name}.",
+        "Check the address, the kind of host and the name, and that the token's owner is a member.",
+        code="host_organisation_not_found",
+    )
+
+
+def cut_short(host: str) -> Unavailable:
+    return Unavailable(
+        f"A listing from {host} was cut short, or changed while it was read.",
+        "Nothing was removed. Try again.",
+        code="host_listing_incomplete",
+    )
+
+
+def not_understood(host: str) -> Unavailable:
+    return Unavailable(
+        f"A reply from {host} is not what its API should give.",
+        "Check the address and the kind of host, and that no sign-in page stands in front of it.",
+        code="host_reply_invalid",
+    )
