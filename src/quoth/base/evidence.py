@@ -96,6 +96,8 @@ class Evidence:
     provenance: Provenance | None = None
     # "branch:NAME" or "tag:NAME", if it was read there and not where the source itself stood.
     ref: str = ""
+    # The encoding that its file was read in, if that was only a weak guess.
+    guessed_encoding: str | None = None
 
     @property
     def is_lines_of_a_file(self) -> bool:
@@ -114,6 +116,16 @@ def is_excluded(path: str, provenance: dict[str, Any] | None, is_allowed: Callab
     if rests_on.paths and not rests_on.count:
         return not any(map(is_allowed, rests_on.paths))
     return not all(map(is_allowed, filter(None, (path, rests_on.old_path, *rests_on.paths))))
+
+
+def encoding_warning(path: str, guessed_encoding: str | None) -> str | None:
+    """What is said of a file whose encoding is ambiguous, and beside all that is cited from it."""
+    if guessed_encoding is None:
+        return None
+    return (
+        f"The encoding of {path} is ambiguous. It was read as {guessed_encoding}, so signs and letters "
+        "outside ASCII may be wrong. The source's encoding setting settles it."
+    )
 
 
 def version_of(text: str) -> str:

@@ -53,6 +53,7 @@ class CitationSummary(Shape):
     start_line: int
     end_line: int
     locator: Location | None
+    guessed_encoding: str | None = Field(description="If its file's encoding is ambiguous: the guess.")
 
 
 class ClosestPlace(CitationSummary):

@@ -31,6 +31,7 @@ class _Excerpt(Shape):
     text: str
     locator: ShownLocator | None
     table_header: str | None
+    guessed_encoding: str | None = Field(description="If its file's encoding is ambiguous: the guess.")
 
 
 class RestrictedEvidence(_Excerpt):

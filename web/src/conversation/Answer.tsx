@@ -4,6 +4,7 @@ import { useContext, useState } from "react";
 import type { Citation, Turn } from "../api/types";
 import { QUOTES } from "../ask/choices";
 import { Given } from "../context/Given";
+import { AmbiguousEncoding } from "../evidence/AmbiguousEncoding";
 import { Opener, OpenId } from "../evidence/opening";
 import { placeOf } from "../evidence/place";
 import { t } from "../i18n";
@@ -68,13 +69,16 @@ export function Answer({ turn }: { turn: Turn }) {
 export function Citations({ citations }: { citations: Citation[] }) {
   if (citations.length === 0) return null;
   return (
-    <ul className="citations" aria-label={t.answer.sources}>
-      {citations.map((citation) => (
-        <li key={citation.id}>
-          <CitationChip citation={citation} />
-        </li>
-      ))}
-    </ul>
+    <>
+      <ul className="citations" aria-label={t.answer.sources}>
+        {citations.map((citation) => (
+          <li key={citation.id}>
+            <CitationChip citation={citation} />
+          </li>
+        ))}
+      </ul>
+      <AmbiguousEncoding cited={citations} />
+    </>
   );
 }
 

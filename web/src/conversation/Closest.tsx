@@ -1,4 +1,5 @@
 import type { Turn } from "../api/types";
+import { AmbiguousEncoding } from "../evidence/AmbiguousEncoding";
 import { t } from "../i18n";
 import { CitationChip } from "./Answer";
 
@@ -16,6 +17,7 @@ export function Closest({ turn }: { turn: Turn }) {
           </li>
         ))}
       </ul>
+      <AmbiguousEncoding cited={turn.closest} />
     </section>
   );
 }

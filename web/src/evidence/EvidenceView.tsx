@@ -9,6 +9,7 @@ import { fileName, shortRevision } from "../lib/format";
 import { IconButton } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
 import { Empty, Notice } from "../ui/Notice";
+import { AmbiguousEncoding } from "./AmbiguousEncoding";
 import { Excerpt } from "./Excerpt";
 import { GuideEvidence } from "./GuideEvidence";
 import { type Origin, type Target, useEvidence } from "./opening";
@@ -73,6 +74,7 @@ function Restricted({ evidence }: { evidence: Schemas["RestrictedEvidence"] }) {
             <Lock aria-hidden /> {t.evidence.restricted}
           </span>
         </div>
+        {isRecorded(evidence.kind) && <AmbiguousEncoding cited={[evidence]} />}
         {evidence.kind === "wiki" && <Notice>{t.evidence.generated}</Notice>}
       </div>
       {isRecorded(evidence.kind) ? (

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "react";
 import type { Schemas } from "../api/types";
 import { Lines } from "../code/Lines";
 import { t } from "../i18n";
+import { AmbiguousEncoding } from "./AmbiguousEncoding";
 
 export const CONTEXT_LINES = 30;
 
@@ -12,7 +13,8 @@ interface Props {
 }
 
 /** The cited lines are always the stored ones. The file only supplies what stands around them. */
-export function Excerpt({ evidence: { path, text, start_line, end_line, table_header }, around }: Props) {
+export function Excerpt({ evidence, around }: Props) {
+  const { path, text, start_line, end_line, table_header } = evidence;
   const scroller = useRef<HTMLDivElement>(null);
   const cited = text.split("\n");
   // A page of very long lines can end before it reaches the cited ones.
@@ -27,6 +29,7 @@ export function Excerpt({ evidence: { path, text, start_line, end_line, table_he
 
   return (
     <>
+      <AmbiguousEncoding cited={[evidence]} />
       {table_header && (
         <p className="table-header">
           <span className="muted">{t.evidence.columns}</span> {table_header.split("\n")[0]}

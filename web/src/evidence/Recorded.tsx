@@ -6,6 +6,7 @@ import { Diff } from "../code/Diff";
 import { printable } from "../code/languages";
 import { t } from "../i18n";
 import { Notice } from "../ui/Notice";
+import { AmbiguousEncoding } from "./AmbiguousEncoding";
 import { browseUrl } from "./place";
 import { RevisionBadge, UpstreamLink } from "./Revision";
 
@@ -42,6 +43,7 @@ export function RecordedEvidence({ evidence }: { evidence: Schemas["SourceEviden
         {evidence.state === "gone" && <Notice tone="warning">{t.evidence.commitGone}</Notice>}
         {evidence.state === "changed" && <Notice tone="warning">{t.evidence.countChanged}</Notice>}
       </div>
+      <AmbiguousEncoding cited={[evidence]} />
       <div className="scroller excerpt" tabIndex={0}>
         <Recorded kind={kind} text={evidence.text} />
       </div>

@@ -28,6 +28,11 @@ export function FileProblems({ source }: { source: Schemas["SourceDetail"] }) {
   );
   const problems = [
     ...refused,
+    ...source.ambiguous.map(({ path, guessed_encoding }) => ({
+      path,
+      reason: t.encodings.readAs(guessed_encoding),
+      label: t.encodings.ambiguous,
+    })),
     ...source.partly_read.map((note) => ({
       path: note.path,
       reason: note.reason,

@@ -29,6 +29,7 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
     const body = {
       name: name === source.name ? null : name,
       embed: embed === settings.embed ? null : embed,
+      encoding: values.text("encoding").trim() || "auto",
       excludes: patternsOf(values),
       credentials: credentialsOf(values),
       ...(isRemote(source) &&
@@ -70,6 +71,14 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
             hint={`${t.sources.excludeHint} ${t.sources.excludeErases}`}
             name="excludes"
             rows={2}
+          />
+          <Field
+            label={t.encodings.label}
+            hint={t.encodings.hint}
+            name="encoding"
+            defaultValue={settings.encoding ?? ""}
+            placeholder={t.encodings.automatic}
+            maxLength={100}
           />
           <Checkbox
             label={t.sources.meaning}

@@ -85,7 +85,14 @@ function Present({ cited, passage }: { cited: Citation; passage: string }) {
               return (
                 <div className="wiki-cited">
                   <Excerpt
-                    evidence={{ ...cited, text, end_line, revision: around.revision, table_header: null }}
+                    evidence={{
+                      ...cited,
+                      text,
+                      end_line,
+                      revision: around.revision,
+                      table_header: null,
+                      guessed_encoding: null,
+                    }}
                     around={around}
                   />
                   <div className="form-actions">

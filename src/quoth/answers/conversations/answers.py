@@ -50,6 +50,8 @@ class Citation:
     text: str
     locator: Locator | None
     table_header: str | None
+    # The encoding that its file was read in, if that was only a weak guess.
+    guessed_encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -305,5 +307,6 @@ def _fields(citation: tables.Citation, evidence: Evidence) -> dict[str, Any]:
         "revision": evidence.revision.id,
         "revision_kind": evidence.revision.kind,
         "revision_label": evidence.revision_label,
+        "guessed_encoding": evidence.guessed_encoding,
         **{name: getattr(evidence, name) for name in same},
     }

@@ -16,7 +16,7 @@ from quoth.answers.answering.declining import CLOSEST, NO_ANSWER, what_to_try
 from quoth.answers.answering.markdown import PARSER
 from quoth.answers.answering.markers import SCHEME
 from quoth.answers.answering.verification import WARNINGS
-from quoth.base.evidence import HISTORY_KINDS
+from quoth.base.evidence import HISTORY_KINDS, encoding_warning
 from quoth.interfaces.cli.terminal import DEGRADED, err, one_line, out, safe, say
 from quoth.lib.index.roles import is_prose
 from quoth.lib.index.words import query_terms, terms
@@ -180,6 +180,12 @@ def _print_place(citation: "Citation") -> None:
     )
     out.print(title, soft_wrap=True)
     say(f"    {citation.source}, {citation.revision_label}", "dim")
+    _print_encoding(citation)
+
+
+def _print_encoding(citation: "Citation") -> None:
+    if warning := encoding_warning(citation.path, citation.guessed_encoding):
+        say(f"    {one_line(warning)}", "yellow")
 
 
 def _print_history(citation: "Citation", about: str | None) -> None:
@@ -189,6 +195,7 @@ def _print_history(citation: "Citation", about: str | None) -> None:
     )
     origin = f"{citation.source}, {citation.revision_label}" if citation.path else citation.source
     say(f"    {origin}", "dim")
+    _print_encoding(citation)
     lines = safe(citation.text).split("\n")
     if citation.kind == "commit":
         # Its first line names the commit, as the title has.

@@ -1,5 +1,6 @@
 """`quoth add`, `sources`, `sync` and `remove`."""
 
+import shlex
 import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 # Of each kind of skipped file, when the list is not asked for in full.
 SKIPPED_SHOWN = 10
 NO_SOURCES = "No sources yet. Add one with `quoth add PATH|URL`."
+Encoding = Annotated[
+    str | None, typer.Option(help="Read text that is not Unicode as this, such as cp1252; auto detects it.")
+]
 
 
 def add(
@@ -24,12 +28,19 @@ def add(
     exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these paths out.")] = None,
     subfolder: Annotated[str, typer.Option(help="Only this folder of the repository.")] = "",
     no_embed: Annotated[bool, typer.Option("--no-embed", help="Search this source by words alone.")] = False,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a folder, a repository or a Git URL, and index it."""
     with open_client() as q:
         source = q.add(
-            location, name=name, kb=kb, exclude=exclude or (), subfolder=subfolder, embed=not no_embed
+            location,
+            name=name,
+            kb=kb,
+            exclude=exclude or (),
+            subfolder=subfolder,
+            embed=not no_embed,
+            encoding=encoding,
         )
     if as_json:
         print_json(source)
@@ -60,6 +71,7 @@ def sync(
     expect: Annotated[
         str | None, typer.Option(help="With --branch: only if it now follows this one.")
     ] = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Bring sources up to date."""
@@ -67,11 +79,13 @@ def sync(
         raise InvalidInput(
             "--branch needs a source, and --expect needs --branch.", "See `quoth sync --help`."
         )
+    if encoding is not None and source is None:
+        raise InvalidInput("--encoding needs a source.", "See `quoth sync --help`.")
     synced, errors = [], []
     with open_client() as q:
         for info in q.sources([source] if source else None):
             try:
-                synced.append(q.sync(info.id, branch=branch, expect=expect))
+                synced.append(q.sync(info.id, branch=branch, expect=expect, encoding=encoding))
             except QuothError as error:
                 if source is not None:
                     raise
@@ -107,6 +121,16 @@ def remove(
     say(f"Removed {what}.")
 
 
+def _print_ambiguous(source: "SourceInfo", *, in_full: bool) -> None:
+    shown = source.ambiguous if in_full else source.ambiguous[:SKIPPED_SHOWN]
+    for file in shown:
+        say(f"  ambiguous encoding {file.path}: It was read as {file.guessed_encoding}, a guess.", "yellow")
+    if more := len(source.ambiguous) - len(shown):
+        say(f"  and {more:,} more ambiguous; `quoth sources {source.name}` lists all", "yellow")
+    if shown:
+        say(f"  To settle it: quoth sync {shlex.quote(source.name)} --encoding ENCODING", "yellow")
+
+
 def _print_source(source: "SourceInfo", *, in_full: bool = False) -> None:
     folder = f", folder {source.subfolder}" if source.subfolder else ""
     say(f"{source.name}  {source.location}{folder}", "bold")
@@ -118,6 +142,7 @@ def _print_source(source: "SourceInfo", *, in_full: bool = False) -> None:
         say(f"  The last sync failed: {source.error}", "red")
     for note in source.partly_read:
         say(f"  partly read {note.path}: {note.reason}", "yellow")
+    _print_ambiguous(source, in_full=in_full)
     seen: Counter[str] = Counter()
     for note in source.skipped:
         seen[note.code] += 1

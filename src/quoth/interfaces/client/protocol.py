@@ -42,9 +42,17 @@ class Client(Navigating, Protocol):
         exclude: Sequence[str] = (),
         subfolder: str = "",
         embed: bool = True,
+        encoding: str | None = None,
     ) -> SourceInfo: ...
 
-    def sync(self, source: str, *, branch: str | None = None, expect: str | None = None) -> SourceInfo: ...
+    def sync(
+        self,
+        source: str,
+        *,
+        branch: str | None = None,
+        expect: str | None = None,
+        encoding: str | None = None,
+    ) -> SourceInfo: ...
 
     def refresh(self, source: str) -> None: ...
 

@@ -10,7 +10,7 @@ from quoth.answers.answering.verification import WARNINGS
 from quoth.answers.conversations.answers import Answer, Citation
 from quoth.answers.conversations.turns import MAX_QUESTION_CHARACTERS
 from quoth.base.errors import QuothError
-from quoth.base.evidence import HISTORY_KINDS
+from quoth.base.evidence import HISTORY_KINDS, encoding_warning
 from quoth.interfaces.mcp.agent import MAX_CHARACTERS, AgentContext, Name, Notify, WaitingTool
 from quoth.knowledge.retrieval.tools.results import Json, describe_lines, shortened
 from quoth.knowledge.retrieval.tools.tool import FILE, LINES, PAGE, Offer, Offset, Tool
@@ -22,7 +22,8 @@ _NOT_AN_ANSWER = "The closest places are not an answer. Read around them, or sea
 _CITES_WIKI = (
     "Citations of kind wiki are generated text. open_citation gives the originals that they rest on."
 )
-_CITED = {"marker": int, "id": str, "kind": str, "original": bool, "title": str, "commit": str} | FILE | LINES
+_PLACE = FILE | LINES | {"warning": str}
+_CITED = {"marker": int, "id": str, "kind": str, "original": bool, "title": str, "commit": str} | _PLACE
 
 
 class ListSources(Tool[AgentContext]):
@@ -116,7 +117,7 @@ class OpenCitation(Tool[AgentContext]):
         "table_header": str,
         "text": str,
         "page": str,
-        "originals": [FILE | LINES | {"text": str}],
+        "originals": [_PLACE | {"text": str}],
     }
 
     id: Name
@@ -157,4 +158,5 @@ def _place(citation: Citation) -> Json:
     if not citation.path:
         return {"source": citation.source}
     lines = describe_lines(citation.start_line, citation.end_line, citation.locator)
-    return {"source": citation.source, "path": citation.path, **lines}
+    warning = encoding_warning(citation.path, citation.guessed_encoding)
+    return {"source": citation.source, "path": citation.path, **lines, "warning": warning}

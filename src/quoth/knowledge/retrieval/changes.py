@@ -51,6 +51,7 @@ class Screen:
         self._prefix = f"{tree.subfolder}/" if tree.subfolder else ""
         self._manifest = tree.contents.manifest
         self._entries = self._manifest.entries
+        self._encoding = tree.contents.manifest.encoding
         self._allowed = PathFilter(exclude=tree.contents.manifest.excludes)
         self._covers = tree.covers
         self._sizes: dict[str, int] = {}
@@ -158,7 +159,7 @@ class Screen:
 
     def _decode(self, oid: str) -> str | None:
         data = self._source_files.original(oid)
-        return None if is_lfs_pointer(data) else decode(data)
+        return None if is_lfs_pointer(data) else decode(data, self._encoding)
 
 
 def _files(change: FileChange) -> list[Side]:

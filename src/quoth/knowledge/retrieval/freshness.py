@@ -121,7 +121,8 @@ class Comparer:
         """A file's whole text when it was cited, or "" if that is not to be had."""
         with suppress(NotFound, Unavailable):
             if not needs_reader(path):
-                return self.tree.masked(decode(self.tree.source_files.original(blob)) or "", path)
+                text = decode(self.tree.source_files.original(blob), self.tree.contents.manifest.encoding)
+                return self.tree.masked(text or "", path)
         return ""
 
 

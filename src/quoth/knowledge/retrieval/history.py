@@ -266,9 +266,16 @@ class History:
         """A diff as evidence, one piece for each hunk."""
         for change, patch in self.patches(diff.changes):
             provenance = Provenance(diff.base, change.old_path)
+            entry = self.tree.contents.manifest.entries.get(change.path)
             for hunk in hunks.hunks(patch or ""):
                 evidence = self._evidence("diff", diff.target.id, hunk.text, provenance)
-                yield replace(evidence, path=change.path, start_line=hunk.start_line, end_line=hunk.end_line)
+                yield replace(
+                    evidence,
+                    path=change.path,
+                    start_line=hunk.start_line,
+                    end_line=hunk.end_line,
+                    guessed_encoding=entry.guessed_encoding if entry else None,
+                )
 
     def message(self, commit: Commit, max_bytes: int = MAX_MESSAGE_BYTES) -> Evidence:
         """A commit's message as evidence. It holds the author, date and release, so that those can be cited too."""

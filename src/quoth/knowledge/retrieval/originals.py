@@ -31,7 +31,9 @@ def _holds_secrets(tree: Tree, path: str, blob: str, data: bytes) -> bool:
     manifest = tree.contents.manifest
     entry = manifest.entries.get(path)
     if entry is None or entry.blob != blob:
-        builder = ManifestBuilder(tree.source_files, [], None, silent, released=manifest.released or ())
+        builder = ManifestBuilder(
+            tree.source_files, [], None, silent, released=manifest.released or (), encoding=manifest.encoding
+        )
         builder.take(path, blob, data)
         builder.finish()
         entry = builder.entries[path]

@@ -74,6 +74,7 @@ def evidence_of(passage: Passage, source_name: str) -> Evidence:
         text=passage.text,
         locator=Locator(**passage.locator) if passage.locator else None,
         table_header=passage.table_header,
+        guessed_encoding=passage.guessed_encoding,
         provenance=Provenance.from_json(passage.provenance) if passage.provenance else None,
         # A passage stored without a ref may have been read on any branch, so it stays with its revision's.
         ref=revision.ref if passage.ref is None and revision.kind == "commit" else passage.ref or "",

@@ -168,6 +168,7 @@ class File:
             text="\n".join(taken),
             locator=self.document.locate(start_line, end_line),
             table_header=self.document.table_header(start_line),
+            guessed_encoding=self.entry.guessed_encoding,
             ref=self.tree.revision.ref if self.tree.is_elsewhere else "",
         )
 

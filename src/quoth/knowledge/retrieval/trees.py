@@ -63,7 +63,12 @@ class Trees:
         contents = self._recent.get(key)
         if contents is None or not source_files.holds(contents.identity, contents.manifest):
             builder = ManifestBuilder(
-                source_files, manifest.excludes, manifest, progress, released=manifest.released or ()
+                source_files,
+                manifest.excludes,
+                manifest,
+                progress,
+                released=manifest.released or (),
+                encoding=manifest.encoding,
             )
             take_commit(builder, source_files, revision.id, subfolder, manifest)
             built = replace(builder.manifest(revision), former_names=manifest.former_names)

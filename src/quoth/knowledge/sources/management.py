@@ -16,6 +16,7 @@ from quoth.knowledge.sources import derived, former_names, own_words, past_answe
 from quoth.knowledge.sources.manifest import Entry
 from quoth.knowledge.sources.origins import Origin, check_name
 from quoth.knowledge.sources.storage import Storage
+from quoth.lib.documents import named_encoding
 from quoth.lib.index.filters import PathFilter, glob_for
 from quoth.platform.access import grants, tenancy
 from quoth.platform.access.lookups import access_source, knowledge_bases_for, sources_for
@@ -39,6 +40,8 @@ class Options:
     excludes: Sequence[str] = ()
     # None leaves an existing source as it is.
     embed: bool | None = None
+    # As typed; "auto" has it detected.
+    encoding: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +82,7 @@ def add(
     exclude(db, storage, source, options.excludes)
     if options.embed is not None:
         source.embed = options.embed
+    set_encoding(db, source, options.encoding)
     if origin.credentials is not None:
         source.sealed_credentials, source.credentials_by = vault.seal(origin.credentials), actor.person_id
     return source, change
@@ -140,6 +144,7 @@ def register(
         # Work in progress is its author's alone.
         reads_uncommitted=origin.has_working_tree and base.personal_to is not None,
         embed=options.embed is not False,
+        encoding=None if options.encoding is None else named_encoding(options.encoding),
     )
     db.add(source)
     db.flush()
@@ -240,6 +245,13 @@ def rename(db: Session, actor: Actor, source: Source, name: str) -> None:
 
 def _taken_names(db: Session, actor: Actor) -> set[str]:
     return {source.name for source in sources_for(db, actor, "see")}
+
+
+def set_encoding(db: Session, source: Source, typed: str | None) -> None:
+    """Have the source's files read again in this encoding. None leaves it as it is."""
+    if typed is not None and (encoding := named_encoding(typed)) != source.encoding:
+        source.encoding = encoding
+        queue.enqueue(db, work.sync(source.id))
 
 
 def switch_branch(db: Session, source: Source, branch: str | None, expected: str | None) -> None:

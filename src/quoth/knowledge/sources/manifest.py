@@ -21,7 +21,8 @@ REASONS = {
 }
 # Not even the names of these are shown to a model.
 WITHHELD = frozenset({"excluded", "secret", "private_key"})
-# Starts the key of a plain file whose text is stored apart, because secrets are masked in it.
+# Starts the key of a plain file whose text is stored apart, because secrets are masked in it
+# or its source's setting gave its encoding.
 MASKED_KEY = "masked-"
 # All of a file's secrets are masked, but only this many are listed.
 MAX_FINDINGS = 1000
@@ -40,6 +41,8 @@ class Entry(NamedTuple):
     retry: bool = False
     # Where its secrets stand, with those that were released.
     findings: tuple[Finding, ...] = ()
+    # The encoding that it was read in, if that was only a weak guess.
+    guessed_encoding: str | None = None
 
     @property
     def has_stored_text(self) -> bool:
@@ -65,6 +68,8 @@ class Manifest:
     released: list[str] | None = None
     # What excluded files were called before. For a name that another file has taken, the blobs that were theirs.
     former_names: dict[str, list[str] | None] = field(default_factory=dict)
+    # The source's setting, by which text that is not Unicode was read.
+    encoding: str | None = None
 
     def masker(self, source_id: str) -> Masker:
         """For the source's text that has no entry here: its history and earlier versions."""
@@ -101,9 +106,11 @@ class Manifest:
         return listing
 
     def to_bytes(self) -> bytes:
-        rows = {path: entry if entry.findings else entry[:-1] for path, entry in sorted(self.entries.items())}
+        rows = {
+            path: entry if any(entry[-2:]) else entry[:-2] for path, entry in sorted(self.entries.items())
+        }
         fields = [asdict(self.revision), self.made_by, self.excludes, rows, self.released, self.former_names]
-        return json.dumps(fields, separators=(",", ":")).encode()
+        return json.dumps([*fields, self.encoding], separators=(",", ":")).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Manifest":

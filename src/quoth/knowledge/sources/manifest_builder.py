@@ -36,6 +36,7 @@ class ManifestBuilder(Collector):
         report: Callable[[Step], None],
         *,
         released: Sequence[str],
+        encoding: str | None,
         retry: bool = False,
     ) -> None:
         self.entries: dict[str, Entry] = {}
@@ -48,8 +49,10 @@ class ManifestBuilder(Collector):
         self._excludes = excludes
         self._filter = PathFilter(exclude=excludes)
         self._previous = previous
-        # Entries that other readers or screening rules made have to be made again.
-        self._reusable = previous if previous and previous.made_by == made_by() else None
+        self._encoding = encoding
+        # Entries that other readers, screening rules or another encoding made have to be made again.
+        is_alike = previous and (previous.made_by, previous.encoding) == (made_by(), encoding)
+        self._reusable = previous if is_alike else None
         self._retry = retry
         self._by_content: dict[tuple[str, str], str] | None = None
         # The paths and sizes of documents that wait for a reader, by their content.
@@ -147,19 +150,26 @@ class ManifestBuilder(Collector):
         elif documents.needs_reader(path):
             self._keep_original(blob, data)
             self._waiting.setdefault((*_identity(path, blob), style_of(path)), []).append((path, len(data)))
-        elif (text := documents.decode(data)) is None:
+        else:
+            self._take_plain(path, entry, data)
+
+    def _take_plain(self, path: str, entry: Entry, data: bytes) -> None:
+        text, guessed_encoding, follows_setting = documents.decode_file(data, self._encoding)
+        if text is None:
             self.entries[path] = entry._replace(skipped="binary")
         elif screening.holds_private_key(text):
             self.entries[path] = entry._replace(skipped="private_key")
         else:
-            self._keep_original(blob, data)
+            self._keep_original(entry.blob, data)
             masked = self._mask(text, path)
             key = (
                 self._source_files.save_document(documents.Document(masked.text), MASKED_KEY)
-                if masked.values
-                else blob
+                if masked.values or follows_setting
+                else entry.blob
             )
-            self.entries[path] = entry._replace(key=key, findings=tuple(masked.findings[:MAX_FINDINGS]))
+            self.entries[path] = entry._replace(
+                key=key, findings=tuple(masked.findings[:MAX_FINDINGS]), guessed_encoding=guessed_encoding
+            )
 
     def take_converted(self, path: str, entry: Entry, document: documents.Document) -> None:
         """Keep what a reader made of a file."""
@@ -183,7 +193,9 @@ class ManifestBuilder(Collector):
             files = (
                 (paths[0][0], self._file(blob, scratch)) for (blob, _, _), paths in self._waiting.items()
             )
-            results = (r for r in documents.read_documents(files, in_repository=self._source_files.is_git))
+            results = documents.read_documents(
+                files, in_repository=self._source_files.is_git, encoding=self._encoding
+            )
             with closing(results):
                 for done, ((blob, _, _), paths) in enumerate(self._waiting.items()):
                     first_path, size = paths[0]
@@ -193,7 +205,8 @@ class ManifestBuilder(Collector):
                             blob, size, None, result.code, result.reason, result.retry
                         )
                     else:
-                        self.take_converted(first_path, Entry(blob, size), result)
+                        entry = Entry(blob, size, guessed_encoding=result.guessed_encoding)
+                        self.take_converted(first_path, entry, result)
                     self.entries |= {path: self.entries[first_path] for path, _ in paths}
         self._waiting.clear()
 
@@ -203,7 +216,9 @@ class ManifestBuilder(Collector):
         return Revision(content_hash(json.dumps(versions).encode()), "documents")
 
     def manifest(self, revision: Revision) -> Manifest:
-        return Manifest(revision, made_by(), self._excludes, self.entries, sorted(self._released))
+        return Manifest(
+            revision, made_by(), self._excludes, self.entries, sorted(self._released), encoding=self._encoding
+        )
 
     def _mask(self, text: str, path: str) -> Masked:
         masked = self._masker.mask(text, path)

@@ -70,7 +70,10 @@ class Remasking:
         old = None
         with suppress(Unavailable):
             old = source_files.manifest(source.manifest) if source.manifest else None
-        builder = ManifestBuilder(source_files, source.excludes, None, lease.report, released=released)
+        encoding = old.encoding if old else source.encoding
+        builder = ManifestBuilder(
+            source_files, source.excludes, None, lease.report, released=released, encoding=encoding
+        )
         # With no manifest nothing can be read, but what was cited is still stored.
         new = builder.manifest(builder.documents_revision())
         if old is not None:

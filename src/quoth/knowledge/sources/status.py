@@ -30,6 +30,14 @@ class FileNote:
 
 
 @dataclass(frozen=True, slots=True)
+class AmbiguousFile:
+    """A file whose encoding could only be guessed."""
+
+    path: str
+    guessed_encoding: str
+
+
+@dataclass(frozen=True, slots=True)
 class SourceInfo:
     id: str
     name: str
@@ -48,6 +56,8 @@ class SourceInfo:
     error: str | None
     skipped: list[FileNote]
     partly_read: list[FileNote]
+    encoding: str | None
+    ambiguous: list[AmbiguousFile]
 
 
 def describe(
@@ -75,7 +85,7 @@ def describe(
         revision = Revision(**source.revision) if source.revision else None
         has_revision = revision is not None and revision.id.strip("0") != ""
         text_state: State = "failed" if source.manifest or source.sync_error else "pending"
-        notes = []
+        notes, ambiguous = [], []
         if source.manifest is not None:
             with suppress(Unavailable):
                 entries = source_files.manifest(source.manifest).entries
@@ -86,6 +96,11 @@ def describe(
                         reason := entry.reason
                         or ("" if entry.is_converted else why_unranked(path, entry.size))
                     )
+                ]
+                ambiguous = [
+                    AmbiguousFile(path, entry.guessed_encoding)
+                    for path, entry in entries.items()
+                    if entry.guessed_encoding
                 ]
                 text_state = "ready" if source.file_count else "empty"
         return SourceInfo(
@@ -108,6 +123,8 @@ def describe(
             error=source.sync_error or (str(DiskFull()) if source.id in out_of_room else None),
             skipped=sorted((note for note in notes if note.code != "partial"), key=lambda note: note.path),
             partly_read=[note for note in notes if note.code == "partial"],
+            encoding=source.encoding,
+            ambiguous=sorted(ambiguous, key=lambda file: file.path),
         )
 
     return [info(source) for source in sources]

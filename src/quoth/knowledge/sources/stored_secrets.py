@@ -85,7 +85,7 @@ class StoredSecrets:
         for path, blob in files:
             with suppress(Unavailable):
                 if blob and not needs_reader(path):
-                    text = decode(self._source_files.original(blob)) or ""
+                    text = decode(self._source_files.original(blob), self._manifest.encoding) or ""
                     if (masked := self._masker.mask(text, path)).values:
                         self._values |= masked.values
                         self._texts[path, blob] = text, masked.text

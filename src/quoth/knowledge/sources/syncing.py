@@ -101,6 +101,7 @@ class Syncing:
             previous,
             lease.report,
             released=released,
+            encoding=source.encoding,
             retry=_is_thorough(lease),
         )
         sync = Sync(
@@ -132,7 +133,7 @@ def _is_thorough(lease: Lease) -> bool:
 
 
 def _what_to_read(source: Source) -> object:
-    return source.branch, source.withdrawal_version
+    return source.branch, source.encoding, source.withdrawal_version
 
 
 def _previous_manifest(source_files: SourceFiles, source: Source) -> Manifest | None:

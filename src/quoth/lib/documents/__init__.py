@@ -3,7 +3,7 @@
 Importing this package loads no parser: readers are imported in the worker that needs them.
 """
 
-from quoth.lib.documents.decoding import decode
+from quoth.lib.documents.decoding import decode, decode_file, named_encoding
 from quoth.lib.documents.document import Document
 from quoth.lib.documents.formats import needs_reader, refusal_by_name
 from quoth.lib.documents.limits import MAX_FILE_BYTES
@@ -17,6 +17,8 @@ __all__ = [
     "Document",
     "Unreadable",
     "decode",
+    "decode_file",
+    "named_encoding",
     "needs_reader",
     "oversized",
     "plain_document",

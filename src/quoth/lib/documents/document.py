@@ -109,6 +109,8 @@ class Document:
     def __init__(self, text: str, layout: Layout | None = None, notes: tuple[str, ...] = ()) -> None:
         self.text = text
         self.notes = notes
+        # Set by a reader that decoded the file on a weak guess. The manifest stores it.
+        self.guessed_encoding: str | None = None
         self._layout = layout
         self._line_count: int | None = None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from quoth.base.errors import InvalidInput, Unavailable
 from quoth.base.process_pool import WorkerFailure, map_in_workers, usable_cores
 from quoth.lib.documents import limits
-from quoth.lib.documents.decoding import decode
+from quoth.lib.documents.decoding import decode_file
 from quoth.lib.documents.document import Document
 from quoth.lib.documents.formats import (
     IMAGE_IN_REPOSITORY,
@@ -22,7 +22,7 @@ from quoth.lib.documents.formats import (
 from quoth.lib.documents.refusals import Unreadable, damaged, empty, oversized, refusal
 
 # Raise this whenever a reader's output changes: stored text is then read again.
-READER_VERSION = "1"
+READER_VERSION = "2"
 
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -35,6 +35,7 @@ class _Request:
     file: Path
     in_repository: bool
     ocr: bool
+    encoding: str | None = None
 
 
 def reader_identity() -> str:
@@ -43,7 +44,7 @@ def reader_identity() -> str:
 
 
 def read_documents(
-    files: Iterable[tuple[str, Path]], *, in_repository: bool
+    files: Iterable[tuple[str, Path]], *, in_repository: bool, encoding: str | None = None
 ) -> Generator[Document | Unreadable, None, None]:
     """A result for each (name, file holding its bytes), in order. Keep each file until its result."""
     ocr = ocr_installed()
@@ -54,7 +55,7 @@ def read_documents(
         for name, file in files:
             turns.append(refusal_by_name(name, in_repository=in_repository))
             if turns[-1] is None:
-                yield _Request(name, file.absolute(), in_repository, ocr)
+                yield _Request(name, file.absolute(), in_repository, ocr, encoding)
 
     results = map_in_workers(
         _read,
@@ -151,11 +152,17 @@ def _read_archive(request: _Request) -> Document:
 
 
 def _read_text(request: _Request, kind: str | None) -> Document | Unreadable:
-    text = decode(request.file.read_bytes())
+    text, guessed_encoding, _ = decode_file(request.file.read_bytes(), request.encoding)
     if text is None:
         if kind is None:
             return unsupported(extension(request.name))
         raise damaged("it holds binary data where text should be")
+    document = _parse_text(request, kind, text)
+    document.guessed_encoding = guessed_encoding
+    return document
+
+
+def _parse_text(request: _Request, kind: str | None, text: str) -> Document:
     if kind == "csv":
         from quoth.lib.documents.delimited import read_delimited
 

@@ -24,6 +24,12 @@ class NamedReader(Body):
     id: Id
 
 
+Encoding = Annotated[
+    Name | None,
+    Field(description="How to read text files that are not Unicode, such as cp1252; `auto` detects it."),
+]
+
+
 class GitCredentials(Body):
     """A token for HTTP, or a private key for SSH. Stored encrypted, and never shown again."""
 
@@ -40,6 +46,7 @@ class _NewSource(Body):
     name: Name | None = None
     excludes: Globs = []
     embed: bool = True
+    encoding: Encoding = None
     readers: Annotated[list[NamedReader], Field(max_length=500)] | None = Field(
         default=None,
         description="Who, besides you, may read it directly. Leave out for the whole knowledge base.",
@@ -81,7 +88,12 @@ def add_source(app: App, actor: Actor, knowledge_base_id: str, request: NewSourc
     with app.database.write() as db:
         base = access_knowledge_base(db, actor, "editor", knowledge_base_id)
         source = management.register(
-            db, app.vault, actor, base, origin, Options(request.name, request.excludes, request.embed)
+            db,
+            app.vault,
+            actor,
+            base,
+            origin,
+            Options(request.name, request.excludes, request.embed, request.encoding),
         )
         source.is_hosted = True
         source.branch = request.branch if isinstance(request, NewGitSource) else None

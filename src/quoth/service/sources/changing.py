@@ -11,7 +11,7 @@ from quoth.platform.access.lookups import access_source
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
 from quoth.service.shapes import Body, Globs, Name
-from quoth.service.sources.adding import Branch, GitCredentials
+from quoth.service.sources.adding import Branch, Encoding, GitCredentials
 from quoth.service.sources.listing import SourceDetail, describe_sources
 from quoth.service.sources.uploading import FilePath
 
@@ -22,6 +22,7 @@ class SourceChange(Body):
         default=None, description="More paths to leave out. Their cited passages are erased."
     )
     embed: bool | None = None
+    encoding: Encoding = None
     credentials: GitCredentials | None = None
     branch: Branch | None = Field(
         default=None, description="The branch to follow; HEAD for the repository's default."
@@ -45,6 +46,7 @@ def update_source(app: App, actor: Actor, source_id: str, request: SourceChange)
         if request.branch is not None:
             management.switch_branch(db, source, named_branch(request.branch), request.expected_branch)
             audit(db, actor.organisation_id, actor.person_id, "branch_switched", source=source.id)
+        management.set_encoding(db, source, request.encoding)
         if request.embed is not None:
             source.embed = request.embed
             queue.enqueue(db, (work.embed if request.embed else work.tidy)(source.id))

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from quoth.app import App
 from quoth.knowledge.connectors.protocol import PublicKind
 from quoth.knowledge.connectors.registry import connector_for
-from quoth.knowledge.sources.status import FileNote, SourceInfo, State, describe
+from quoth.knowledge.sources.status import AmbiguousFile, FileNote, SourceInfo, State, describe
 from quoth.platform.access import predicate
 from quoth.platform.access.lookups import Right, access_source, sources_for, sources_named
 from quoth.platform.access.predicate import Actor
@@ -35,6 +35,7 @@ class SourceSettings(Shape):
     excludes: list[str]
     branch: str | None
     embed: bool
+    encoding: str | None
     has_credentials: bool
     has_webhook: bool
     error: str | None
@@ -65,6 +66,7 @@ class SourceSummary(Shape):
 class SourceDetail(SourceSummary):
     skipped: list[FileNote]
     partly_read: list[FileNote]
+    ambiguous: list[AmbiguousFile]
 
 
 def list_sources(app: App, actor: Actor) -> list[SourceDetail]:
@@ -115,6 +117,7 @@ def describe_sources(db: Session, app: App, actor: Actor, sources: Sequence[Sour
                 settings=_settings(source, info.error) if source.id in held["edit"] else None,
                 skipped=info.skipped if may_read else [],
                 partly_read=info.partly_read if may_read else [],
+                ambiguous=info.ambiguous if may_read else [],
             )
         )
     return details
@@ -127,6 +130,7 @@ def _settings(source: Source, error: str | None) -> SourceSettings:
         excludes=source.excludes,
         branch=source.branch,
         embed=source.embed,
+        encoding=source.encoding,
         has_credentials=source.sealed_credentials is not None,
         has_webhook=source.sealed_webhook_secret is not None,
         error=error,

@@ -27,11 +27,14 @@ def add(app: App, actor: Actor, origin: Origin, kb: str | None, options: Options
     return source.id
 
 
-def sync(app: App, actor: Actor, name: str, branch: str | None, expected_branch: str | None) -> str:
+def sync(
+    app: App, actor: Actor, name: str, branch: str | None, expected_branch: str | None, encoding: str | None
+) -> str:
     """Read a source as it is now, on another branch if one is given. Returns its id once it is indexed."""
     with app.database.write() as db:
         source = access_source(db, actor, "edit", name)
         change = Change.to(source, on_trial=branch is not None)
+        management.set_encoding(db, source, encoding)
         if branch is not None:
             management.switch_branch(db, source, named_branch(branch), expected_branch)
     _read_or_undo(app, work.sync(source.id), change)

@@ -3574,6 +3574,16 @@ export interface components {
             /** Organisation Id */
             organisation_id: string | null;
         };
+        /**
+         * AmbiguousFile
+         * @description A file whose encoding could only be guessed.
+         */
+        AmbiguousFile: {
+            /** Path */
+            path: string;
+            /** Guessed Encoding */
+            guessed_encoding: string;
+        };
         /** AuditEntry */
         AuditEntry: {
             /** Id */
@@ -3723,6 +3733,11 @@ export interface components {
             /** End Line */
             end_line: number;
             locator: components["schemas"]["Location"] | null;
+            /**
+             * Guessed Encoding
+             * @description If its file's encoding is ambiguous: the guess.
+             */
+            guessed_encoding: string | null;
         };
         /** ClosestPlace */
         ClosestPlace: {
@@ -3748,6 +3763,11 @@ export interface components {
             /** End Line */
             end_line: number;
             locator: components["schemas"]["Location"] | null;
+            /**
+             * Guessed Encoding
+             * @description If its file's encoding is ambiguous: the guess.
+             */
+            guessed_encoding: string | null;
             /** Source Id */
             source_id: string;
             scope: components["schemas"]["NamedBlock"] | null;
@@ -4342,6 +4362,11 @@ export interface components {
             locator: components["schemas"]["Location"] | null;
             /** Table Header */
             table_header: string | null;
+            /**
+             * Guessed Encoding
+             * @description If its file's encoding is ambiguous: the guess.
+             */
+            guessed_encoding: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -5170,6 +5195,11 @@ export interface components {
              */
             embed?: boolean;
             /**
+             * Encoding
+             * @description How to read text files that are not Unicode, such as cp1252; `auto` detects it.
+             */
+            encoding?: string | null;
+            /**
              * Readers
              * @description Who, besides you, may read it directly. Leave out for the whole knowledge base.
              */
@@ -5196,6 +5226,11 @@ export interface components {
              * @default true
              */
             embed?: boolean;
+            /**
+             * Encoding
+             * @description How to read text files that are not Unicode, such as cp1252; `auto` detects it.
+             */
+            encoding?: string | null;
             /**
              * Readers
              * @description Who, besides you, may read it directly. Leave out for the whole knowledge base.
@@ -5369,6 +5404,11 @@ export interface components {
              */
             embed?: boolean;
             /**
+             * Encoding
+             * @description How to read text files that are not Unicode, such as cp1252; `auto` detects it.
+             */
+            encoding?: string | null;
+            /**
              * Readers
              * @description Who, besides you, may read it directly. Leave out for the whole knowledge base.
              */
@@ -5487,6 +5527,11 @@ export interface components {
             locator: components["schemas"]["Location"] | null;
             /** Table Header */
             table_header: string | null;
+            /**
+             * Guessed Encoding
+             * @description If its file's encoding is ambiguous: the guess.
+             */
+            guessed_encoding: string | null;
             /** Source Id */
             source_id: string;
             /** Source */
@@ -5938,6 +5983,11 @@ export interface components {
             locator: components["schemas"]["Location"] | null;
             /** Table Header */
             table_header: string | null;
+            /**
+             * Guessed Encoding
+             * @description If its file's encoding is ambiguous: the guess.
+             */
+            guessed_encoding: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -6431,6 +6481,11 @@ export interface components {
             excludes?: string[] | null;
             /** Embed */
             embed?: boolean | null;
+            /**
+             * Encoding
+             * @description How to read text files that are not Unicode, such as cp1252; `auto` detects it.
+             */
+            encoding?: string | null;
             credentials?: components["schemas"]["GitCredentials"] | null;
             /**
              * Branch
@@ -6489,6 +6544,8 @@ export interface components {
             skipped: components["schemas"]["FileNote"][];
             /** Partly Read */
             partly_read: components["schemas"]["FileNote"][];
+            /** Ambiguous */
+            ambiguous: components["schemas"]["AmbiguousFile"][];
         };
         /** SourceEvidence */
         SourceEvidence: {
@@ -6510,6 +6567,11 @@ export interface components {
             locator: components["schemas"]["Location"] | null;
             /** Table Header */
             table_header: string | null;
+            /**
+             * Guessed Encoding
+             * @description If its file's encoding is ambiguous: the guess.
+             */
+            guessed_encoding: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -6590,6 +6652,8 @@ export interface components {
             branch: string | null;
             /** Embed */
             embed: boolean;
+            /** Encoding */
+            encoding: string | null;
             /** Has Credentials */
             has_credentials: boolean;
             /** Has Webhook */
@@ -6996,6 +7060,11 @@ export interface components {
             locator: components["schemas"]["Location"] | null;
             /** Table Header */
             table_header: string | null;
+            /**
+             * Guessed Encoding
+             * @description If its file's encoding is ambiguous: the guess.
+             */
+            guessed_encoding: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}

@@ -1,5 +1,6 @@
 export * from "./asking";
 export * from "./context";
+export * from "./encodings";
 export * from "./frame";
 export * from "./management";
 export * from "./problems";

@@ -81,7 +81,7 @@ export const sources = {
   askOnly: "You can ask about this source and see the lines that answers cite, but not browse or search it.",
   noAccess: "You have not been given access to this source’s text.",
   deleteHint: `Quoth’s copy, its uploads and every passage cited from it are erased for good. ${PAST_ANSWERS} Shared answers that drew on it no longer open. A repository or folder that it came from is not touched.`,
-  problems: (count: number) => `${plural(count, "file")} not fully read`,
+  problems: (count: number) => `${plural(count, "file")} not fully read, or in doubt`,
   skipped: "Skipped",
   partlyRead: "Partly read",
   notUploaded: "Not uploaded",

@@ -80,7 +80,7 @@ export const sources: Messages["sources"] = {
   askOnly: "你可以就此来源提问并查看回答引用的内容，但不能浏览或搜索它。",
   noAccess: "你尚未获得此来源内容的访问权限。",
   deleteHint: `Quoth 保存的副本、上传的文件以及所有被引用的段落将被永久删除。${PAST_ANSWERS}用到此来源的已分享回答将无法再打开。原仓库或目录不受影响。`,
-  problems: (count) => `${count} 个文件未完整读取`,
+  problems: (count) => `${count} 个文件未完整读取或有疑问`,
   skipped: "已跳过",
   partlyRead: "部分读取",
   notUploaded: "未上传",

@@ -13,6 +13,7 @@ from quoth.answers.answering.verification import WARNINGS
 from quoth.answers.conversations.addresses import AnswerLinks, place_of
 from quoth.answers.conversations.answers import Answer
 from quoth.answers.conversations.live import LiveClaim
+from quoth.base.evidence import encoding_warning
 from quoth.interfaces.telling import INCOMPLETE, WITHDRAWN, Told
 from quoth.knowledge.wiki.markup import code
 
@@ -38,6 +39,11 @@ def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
         blocks = [f"Quoted from the {origin}, with no model:"] * (answer.answerer == "quotes")
         blocks.append(_for_others(answer.text, urls))
     blocks += [f"Warning: {WARNINGS[warning]}" for warning in answer.warnings]
+    ambiguous = (
+        encoding_warning(code(each.path), each.guessed_encoding)
+        for each in (*answer.citations, *answer.closest)
+    )
+    blocks += [f"Warning: {warning}" for warning in dict.fromkeys(ambiguous) if warning]
     blocks += [note for cause, note in _LEFT_OUT.items() if cause in answer.degraded]
     if answer.proposal or (answer.memory and answer.memory.text):
         blocks.append("This answer proposes a change. Nothing happens until you confirm it in Quoth.")

@@ -56,15 +56,23 @@ class Quoth(LocalModels, Navigating):
         exclude: Sequence[str] = (),
         subfolder: str = "",
         embed: bool = True,
+        encoding: str | None = None,
     ) -> SourceInfo:
         """Add a folder, a repository or a Git URL, or bring it up to date. Returns once it is indexed."""
         origin = find_origin(os.fspath(location), self.app.home, subfolder)
-        options = Options(name, exclude_globs(origin, _listed(exclude)), embed)
+        options = Options(name, exclude_globs(origin, _listed(exclude)), embed, encoding)
         return self.sources([own_machine.add(self.app, self.actor, origin, kb, options)])[0]
 
-    def sync(self, source: str, *, branch: str | None = None, expect: str | None = None) -> SourceInfo:
+    def sync(
+        self,
+        source: str,
+        *,
+        branch: str | None = None,
+        expect: str | None = None,
+        encoding: str | None = None,
+    ) -> SourceInfo:
         """Read a source as it is now. `branch` changes which one a URL follows ("HEAD": its default)."""
-        return self.sources([own_machine.sync(self.app, self.actor, source, branch, expect)])[0]
+        return self.sources([own_machine.sync(self.app, self.actor, source, branch, expect, encoding)])[0]
 
     def refresh(self, source: str) -> None:
         """Take in the edits to a folder or a checkout, as `scope` does for a path."""

@@ -34,6 +34,8 @@ def source_info(source: SourceDetail, bases: Sequence[KnowledgeBaseInfo]) -> Sou
         error=settings.error if settings else None,
         skipped=source.skipped,
         partly_read=source.partly_read,
+        encoding=settings.encoding if settings else None,
+        ambiguous=source.ambiguous,
     )
 
 
@@ -64,6 +66,7 @@ def citation(cited: CitationSummary, evidence: ShownEvidence | Original) -> Cita
         text=evidence.text,
         locator=evidence.locator,
         table_header=evidence.table_header,
+        guessed_encoding=evidence.guessed_encoding,
     )
 
 

@@ -56,11 +56,14 @@ class RemoteSources:
         exclude: Sequence[str] = (),
         subfolder: str = "",
         embed: bool = True,
+        encoding: str | None = None,
     ) -> SourceInfo:
         """The server fetches a URL itself. A folder's documents are uploaded. If this fails, it leaves nothing new."""
         origin = find_origin(os.fspath(location), find_home(), subfolder)
         excludes = exclude_globs(origin, exclude)
-        settings = checked(SourceChange, excludes=excludes, embed=embed, credentials=_credentials(origin))
+        settings = checked(
+            SourceChange, excludes=excludes, embed=embed, encoding=encoding, credentials=_credentials(origin)
+        )
         self._require_clear_workspace()
         upload = None
         if connector_for(origin.kind).is_local:
@@ -88,10 +91,17 @@ class RemoteSources:
                     self._api.request("DELETE", f"knowledge-bases/{base_id}")
             raise
 
-    def sync(self, source: str, *, branch: str | None = None, expect: str | None = None) -> SourceInfo:
+    def sync(
+        self,
+        source: str,
+        *,
+        branch: str | None = None,
+        expect: str | None = None,
+        encoding: str | None = None,
+    ) -> SourceInfo:
         [source_id] = self.scope([source])
-        if branch is not None:
-            change = checked(SourceChange, branch=branch, expected_branch=expect)
+        if branch is not None or encoding is not None:
+            change = checked(SourceChange, branch=branch, expected_branch=expect, encoding=encoding)
             self._api.send(SourceDetail, f"PATCH sources/{source_id}", change)
         self._api.send(SourceDetail, f"POST sources/{source_id}/sync")
         return self._settled(source_id)
@@ -189,7 +199,12 @@ def _new_source(origin: Origin, name: str | None, settings: SourceChange) -> New
     excludes, embed = settings.excludes or [], bool(settings.embed)
     if connector_for(origin.kind).is_local:
         return checked(
-            NewUploadsSource, kind="uploads", name=name or origin.name, excludes=excludes, embed=embed
+            NewUploadsSource,
+            kind="uploads",
+            name=name or origin.name,
+            excludes=excludes,
+            embed=embed,
+            encoding=settings.encoding,
         )
     return checked(
         NewGitSource,
@@ -200,6 +215,7 @@ def _new_source(origin: Origin, name: str | None, settings: SourceChange) -> New
         name=name,
         excludes=excludes,
         embed=embed,
+        encoding=settings.encoding,
     )
 
 

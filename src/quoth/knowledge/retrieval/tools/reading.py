@@ -5,7 +5,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from quoth.base.errors import InvalidInput, NotFound
-from quoth.base.evidence import MAX_EVIDENCE_BYTES
+from quoth.base.evidence import MAX_EVIDENCE_BYTES, encoding_warning
 from quoth.base.progress import Step
 from quoth.knowledge.retrieval.excerpts import ROUTINES, OutlinedFile
 from quoth.knowledge.retrieval.tools.results import Json, describe_lines, numbered, shortened
@@ -84,6 +84,7 @@ class Read(Tool[ToolContext]):
         "also_defined_at": str,
         "members": str,
         "table_header": str,
+        "warning": str,
         "text": str,
     }
     max_result_bytes = MAX_EVIDENCE_BYTES
@@ -195,6 +196,7 @@ class Read(Tool[ToolContext]):
                 "next_column": reached + 1 if ends_within_a_line else None,
                 "next_line": end + 1 if end < len(file.lines) else None,
                 "table_header": shortened(evidence.table_header or "", 2000) or None,
+                "warning": encoding_warning(file.path, evidence.guessed_encoding),
                 "text": numbered(evidence.text.split("\n"), first),
             }
 

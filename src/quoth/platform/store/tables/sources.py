@@ -37,6 +37,8 @@ class Source(Base):
     # Raised each time text is withdrawn from it. What was written from an earlier version reaches no model again.
     withdrawal_version: Mapped[int] = mapped_column(default=0)
     embed: Mapped[bool] = mapped_column(default=True)
+    # How its text files are read if they are not Unicode. None detects it for each.
+    encoding: Mapped[str | None]
     created_at: Mapped[datetime] = created_column()
 
     # What the last successful sync published.
@@ -144,6 +146,7 @@ class Passage(Base):
     text: Mapped[str]
     locator: Mapped[dict[str, Any] | None]
     table_header: Mapped[str | None]
+    guessed_encoding: Mapped[str | None]
     provenance: Mapped[dict[str, Any] | None]
     # For a closest place: the definition or section around it.
     scope: Mapped[dict[str, Any] | None]
