@@ -2,7 +2,7 @@
 
 import errno
 import traceback
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 
 class QuothError(Exception):
@@ -60,6 +60,19 @@ class DiskFull(Unavailable):
 
     def __init__(self, whose: str = "The data folder's") -> None:
         super().__init__(f"{whose} disk is full.", "Free some space. Nothing that was stored is lost.")
+
+
+class Damaged(Unavailable):
+    """Part of what Quoth holds of a source cannot be read. `where` tells which source, and is never shown."""
+
+    code = "revision_unavailable"
+
+    def __init__(self, where: Path | None = None, name: str = "this source") -> None:
+        super().__init__(
+            f"Part of Quoth's copy of {name} is missing or damaged.",
+            "Sync it to restore it. `quoth doctor` says more.",
+        )
+        self.where = where
 
 
 def explained(error: Exception) -> QuothError:

@@ -56,6 +56,7 @@ DEGRADED = {
 _STAGES = {
     "waiting": "Waiting for another Quoth process",
     "fetching": "Syncing",
+    "mending": "Fetching afresh, as Quoth's copy is damaged:",
     "reading_files": "Reading files",
     "parsing": "Reading documents",
     "indexing": "Indexing",

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from quoth.base.errors import Unavailable
@@ -11,7 +12,6 @@ from quoth.base.files import display_path
 from quoth.knowledge.connectors.protocol import Collector, Connector, PublicKind, Sync
 from quoth.knowledge.connectors.repositories import fetch_head, prepare_store, revision_at
 from quoth.lib.git.checkout import Checkout, find_checkout
-from quoth.lib.git.fetching import Head
 from quoth.lib.git.snapshot import Change, same_tree, write_snapshot
 from quoth.lib.git.store import SYMLINK_MODE, BareStore
 from quoth.platform.store.tables.sources import Source
@@ -31,7 +31,7 @@ class CheckoutConnector(Connector):
             head = fetch_head(sync, checkout.remote, head_only=checkout.is_partial())
         else:
             # A checkout on a branch without commits shows nothing of its other branches.
-            head = Head(None, checkout.branch())
+            head = replace(fetch_head(sync, None), branch=checkout.branch())
         committed = revision_at(head)
         if not source.reads_uncommitted:
             return committed

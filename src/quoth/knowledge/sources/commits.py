@@ -1,12 +1,12 @@
 """Reading a commit of a Git source."""
 
-from quoth.base.errors import Unavailable
+from quoth.base.errors import Damaged, Unavailable
 from quoth.base.files import display_path
 from quoth.base.progress import Step
 from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
 from quoth.knowledge.sources.storage import SourceFiles
-from quoth.lib.git.store import SUBMODULE_MODE, SYMLINK_MODE, damaged_store
+from quoth.lib.git.store import SUBMODULE_MODE, SYMLINK_MODE
 
 _WITHOUT_CONTENT = {SYMLINK_MODE: "symlink", SUBMODULE_MODE: "submodule"}
 REPORT_EVERY = 200
@@ -47,7 +47,7 @@ def take_commit(
         if done % REPORT_EVERY == 0:
             builder.report(Step("reading_files", "", done, len(unread)))
         if oid not in sizes:
-            raise damaged_store()
+            raise Damaged(source_files.git.path)
         if builder.fits(path, sizes[oid]):
             builder.take(path, oid, source_files.original(oid))
     builder.finish()

@@ -1,12 +1,12 @@
 """Reading and writing what Quoth holds of each source: originals, converted texts and manifests."""
 
 import hashlib
-import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from quoth.base.errors import Unavailable
+from quoth.base.errors import Damaged
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.lib.documents import Document, decode, plain_document
@@ -43,7 +43,7 @@ class Storage:
         return self.store.exists(layout.SOURCES)
 
     def source_holding(self, directory: Path) -> str:
-        """The id of the source that an index or a set of vectors belongs to."""
+        """The id of the source that a file, an index or a set of vectors belongs to."""
         return self.sources.name_at(directory).partition("/")[0]
 
     def forget(self, source_id: str) -> None:
@@ -65,9 +65,8 @@ class Storage:
         texts = SourceLayout(self.sources, source_id).texts
         try:
             return Document.from_json(_read(texts, key))
-        except json.JSONDecodeError:
-            texts.delete(key)
-            raise _missing() from None
+        except ValueError:
+            raise _discarded(texts, key) from None
 
 
 class SourceFiles(SourceLayout):
@@ -87,8 +86,7 @@ class SourceFiles(SourceLayout):
             return self._storage.blobs.read(self.git.path, blob)
         data = _read(self.originals, blob)
         if content_hash(data) != blob:
-            self.originals.delete(blob)
-            raise _missing()
+            raise _discarded(self.originals, blob)
         return data
 
     def document(self, path: str, entry: Entry) -> Document:
@@ -115,7 +113,7 @@ class SourceFiles(SourceLayout):
             try:
                 manifest = Manifest.from_bytes(_read(self.manifests, name))
             except ValueError:
-                raise _missing() from None
+                raise Damaged(self.manifests.local_path(name)) from None
             if len(cache) >= CACHED_MANIFESTS:
                 cache.clear()
             cache[self.source_id] = name, manifest
@@ -180,13 +178,12 @@ class Contents:
 def _read(store: FileStore, name: str) -> bytes:
     try:
         return store.read(name)
-    except FileNotFoundError:
-        raise _missing() from None
+    except OSError:
+        raise Damaged(store.local_path(name)) from None
 
 
-def _missing() -> Unavailable:
-    return Unavailable(
-        "Part of Quoth's copy of this source is missing or damaged.",
-        "Run `quoth sync` to restore it.",
-        code="revision_unavailable",
-    )
+def _discarded(store: FileStore, name: str) -> Damaged:
+    """Delete a file whose content is wrong, so that a sync writes it again."""
+    with suppress(OSError):
+        store.delete(name)
+    return Damaged(store.local_path(name))

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Canceled, DeadlineExceeded
-from quoth.base.errors import Unavailable, explained
+from quoth.base.errors import Damaged, Unavailable, explained
 from quoth.base.settings import Settings
 from quoth.knowledge.connectors.protocol import Sync
 from quoth.knowledge.connectors.registry import connector_for
@@ -18,6 +18,7 @@ from quoth.knowledge.sources.commits import take_commit
 from quoth.knowledge.sources.former_names import erase_former_names, with_former_names
 from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
+from quoth.knowledge.sources.mending import mending
 from quoth.knowledge.sources.rechecks import queue_recheck
 from quoth.knowledge.sources.remasking import released_in
 from quoth.knowledge.sources.storage import SourceFiles, Storage
@@ -52,7 +53,9 @@ class Syncing:
         source_files = self._storage.files_of(source.id, source.kind)
         previous = _previous_manifest(source_files, source)
         try:
-            manifest = self._read(lease, source, source_files, previous, released)
+            manifest = mending(
+                source_files, lambda: self._read(lease, source, source_files, previous, released)
+            )
             manifest = with_former_names(manifest, source_files, source.subfolder, lease.cancellation)
             name = source.manifest
             if manifest != previous:
@@ -76,6 +79,9 @@ class Syncing:
             if name != current.manifest or _is_thorough(lease):
                 queue_recheck(db, source.id)
             if name == current.manifest:
+                # It may have failed for damage that this sync has mended.
+                if (index := queue.find(db, work.index(source.id))) and index.error_code == Damaged.code:
+                    queue.enqueue(db, work.index(source.id))
                 return
             current.revision, current.manifest = asdict(manifest.revision), name
             current.file_count = len(manifest.keys)

@@ -12,6 +12,7 @@ from quoth.knowledge.sources import work
 from quoth.knowledge.sources.projections import CHECKPOINT
 from quoth.knowledge.sources.storage import SourceFiles, Storage, revision_of
 from quoth.knowledge.sources.vector_index import VectorIndex
+from quoth.lib.git.soundness import collect_garbage
 from quoth.lib.index.searcher import Searcher
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.lease import Lease
@@ -99,7 +100,7 @@ class Tidying:
         # A turn may pin a branch at any moment, so while any is running, no commit is let go.
         if source_files.is_git and source_files.git.exists() and not in_use.pinned_revisions:
             source_files.git.keep_only(in_use.cited_revisions | set(map(revision_of, in_use.manifests)))
-            source_files.git.collect_garbage()
+            collect_garbage(source_files.git)
 
     def erase(self, lease: Lease) -> None:
         """Finish deleting sources and documents, whose rows are already gone."""

@@ -5,8 +5,9 @@ import threading
 from collections import OrderedDict
 from pathlib import Path
 
+from quoth.base.errors import Damaged
 from quoth.lib.git import process
-from quoth.lib.git.store import damaged_store
+from quoth.lib.git.soundness import hasher_for
 
 MAX_IDLE_PROCESSES = 64
 # Bounds what each idle process keeps mapped and cached.
@@ -27,16 +28,13 @@ class BlobReaders:
     def read(self, store: Path, oid: str) -> bytes:
         with self._lock:
             reader = self._idle.pop(store, None)
-        # An idle process may have been ended meanwhile, by a Ctrl-C at the terminal for one.
-        if reader is None or reader.poll() is not None:
-            arguments = [f"--git-dir={store}", "cat-file", "--batch"]
-            reader = process.start(arguments, process.isolated_environment(_SMALL_CACHES))
-        try:
-            data = _exchange(reader, oid)
-        except BaseException:
-            _end(reader)
-            raise
-        self._put_back(store, reader)
+        # An idle process may have been ended by a Ctrl-C at the terminal, or be reading a store since replaced.
+        if reader is not None and (data := self._ask(reader, store, oid)) is not None:
+            return data
+        arguments = [f"--git-dir={store}", "cat-file", "--batch"]
+        reader = process.start(arguments, process.isolated_environment(_SMALL_CACHES))
+        if (data := self._ask(reader, store, oid)) is None:
+            raise Damaged(store)
         return data
 
     def forget(self, folder: Path) -> None:
@@ -45,6 +43,18 @@ class BlobReaders:
             readers = [self._idle.pop(store) for store in list(self._idle) if store.is_relative_to(folder)]
         for reader in readers:
             _end(reader)
+
+    def _ask(self, reader: subprocess.Popen[bytes], store: Path, oid: str) -> bytes | None:
+        """The blob, or None if this process cannot give it. Only one that could is kept."""
+        data = None
+        try:
+            data = _exchange(reader, oid)
+        finally:
+            if data is None:
+                _end(reader)
+            else:
+                self._put_back(store, reader)
+        return data
 
     def _put_back(self, store: Path, reader: subprocess.Popen[bytes]) -> None:
         with self._lock:
@@ -56,20 +66,22 @@ class BlobReaders:
             _end(surplus)
 
 
-def _exchange(reader: subprocess.Popen[bytes], oid: str) -> bytes:
+def _exchange(reader: subprocess.Popen[bytes], oid: str) -> bytes | None:
     assert reader.stdin is not None and reader.stdout is not None
     try:
         reader.stdin.write(f"{oid}\n".encode())
         reader.stdin.flush()
     except OSError:
-        raise damaged_store() from None
+        return None
     header = reader.stdout.readline().split()
     if len(header) != 3:
-        raise damaged_store()
+        return None
     data = reader.stdout.read(int(header[2]))
-    if reader.stdout.read(1) != b"\n":
-        raise damaged_store()
-    return data
+    # Git does not check that what it found is what the id names.
+    digest = hasher_for(oid)
+    digest.update(b"%s %d\0" % (header[1], len(data)))
+    digest.update(data)
+    return data if digest.hexdigest() == oid and reader.stdout.read(1) == b"\n" else None
 
 
 def _end(reader: subprocess.Popen[bytes]) -> None:

@@ -1,12 +1,15 @@
 """Bringing a remote's branches and tags into the store."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from quoth.base.cancellation import Cancellation
-from quoth.base.errors import NotFound
+from quoth.base.errors import Damaged, NotFound, Unavailable
 from quoth.lib.git import process
+from quoth.lib.git.reasons import reason_in
 from quoth.lib.git.remote import Remote
-from quoth.lib.git.store import BareStore
+from quoth.lib.git.store import BareStore, object_format_of
 
 _BRANCHES = "refs/heads/"
 # Never a mirror's refs/*: that imports replace refs, and its pruning deletes our refs/keep.
@@ -21,6 +24,10 @@ _FETCH = (
     "--no-auto-gc",
     "--no-write-fetch-head",
 )
+_ORIGIN_IS_DAMAGED = "git_origin_damaged"
+_CANNOT_SEND = re.compile(r"repository corruption|did not send all necessary objects")
+# How many commits are asked for in turn, of a history that cannot be had whole.
+_DEPTHS = [4**power for power in range(1, 10)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +36,54 @@ class Head:
 
     commit: str | None
     branch: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    """The line between a store and its remote."""
+
+    store: BareStore
+    remote: Remote
+    timeout: float
+    cancellation: Cancellation
+
+    def talk(self, *arguments: str) -> str:
+        command, remote = [f"--git-dir={self.store.path}", *arguments], self.remote
+        outcome = process.run(
+            command, remote.environment(), timeout=self.timeout, cancellation=self.cancellation
+        )
+        if outcome.status == 0:
+            return outcome.text
+        error = remote.explain(outcome.complaint)
+        if error.code != "git_partial" and _CANNOT_SEND.search(outcome.complaint):
+            error = Unavailable(
+                f"The repository at {remote.url} cannot send all of its files.",
+                "Run `git fsck` in it.",
+                code=_ORIGIN_IS_DAMAGED,
+            )
+        if reason := reason_in(outcome.complaint, remote.credentials):
+            error.message += f" Git said: {reason}."
+        raise error
+
+    def fetches(self, *refspecs: str, depth: int | None = None) -> bool:
+        """Fetch, and say whether the remote could send all of it."""
+        try:
+            how = f"--depth={depth}" if depth else "--update-shallow"
+            self.talk(*_FETCH, how, "--", self.remote.url, *refspecs)
+        except Unavailable as error:
+            if error.code != _ORIGIN_IS_DAMAGED:
+                raise
+            return False
+        return True
+
+    def fetch_recent(self, refspec: str) -> None:
+        """From a remote that has lost an object: one branch, with the history since about then."""
+        if self.fetches(refspec):
+            return
+        self.talk(*_FETCH, "--depth=1", "--", self.remote.url, refspec)
+        for depth in _DEPTHS:
+            if not self.fetches(refspec, depth=depth):
+                return
 
 
 def fetch(
@@ -42,20 +97,14 @@ def fetch(
 ) -> Head:
     """Fetch, and return the head of `branch`, or of the remote's default one."""
 
-    def talk(*arguments: str) -> str:
-        command = [f"--git-dir={store.path}", *arguments]
-        outcome = process.run(command, remote.environment(), timeout=timeout, cancellation=cancellation)
-        if outcome.status != 0:
-            raise remote.explain(outcome.complaint)
-        return outcome.text
-
+    line = _Line(store, remote, timeout, cancellation)
     default, advertised = _parse_listing(
-        talk("ls-remote", "--symref", "--", remote.url, "HEAD", "refs/heads/*", "refs/tags/*")
+        line.talk("ls-remote", "--symref", "--", remote.url, "HEAD", "refs/heads/*", "refs/tags/*")
     )
     if not advertised:
         return Head(None, branch)
     if not store.exists():
-        store.create("sha256" if len(next(iter(advertised.values()))) == 64 else "sha1")
+        store.create(object_format_of(next(iter(advertised.values()))))
 
     branches = [name.removeprefix(_BRANCHES) for name in advertised if name.startswith(_BRANCHES)]
     if branch is None:
@@ -66,16 +115,38 @@ def fetch(
     detached = branch is None and "HEAD" in advertised
     if head_only:
         if (commit := advertised.get("HEAD")) and store.refs("refs/quoth/").get("head") != commit:
-            talk(*_FETCH, "--depth=1", "--", remote.url, f"+HEAD:{_DETACHED_HEAD}")
+            line.talk(*_FETCH, "--depth=1", "--", remote.url, f"+HEAD:{_DETACHED_HEAD}")
         return Head(store.refs("refs/quoth/").get("head"), branch)
     held = {name: oid for name, oid in store.refs("refs/").items() if name.startswith(("heads/", "tags/"))}
     wanted = {name.removeprefix("refs/"): oid for name, oid in advertised.items() if name != "HEAD"}
     if held != wanted or detached:
         extra = [f"+HEAD:{_DETACHED_HEAD}"] if detached else []
-        talk(*_FETCH, "--update-shallow", "--", remote.url, *_REFSPECS, *extra)
+        if not line.fetches(*_REFSPECS, *extra) and (detached or branch):
+            line.fetch_recent(extra[0] if detached else f"+{_BRANCHES}{branch}:{_BRANCHES}{branch}")
+            # The other branches and the tags may need nothing from before that.
+            line.fetches(*_REFSPECS, *extra)
     if detached:
         return Head(store.refs("refs/quoth/").get("head"), None)
-    return Head(store.resolve("branch", branch) if branch else None, branch)
+    if branch is None:
+        return Head(None, None)
+    if (commit := store.resolve("branch", branch)) is None:
+        # The remote has this branch, so the repository is not empty.
+        raise Damaged(store.path)
+    return Head(commit, branch)
+
+
+def fetch_commits(
+    store: BareStore, remote: Remote, commits: Collection[str], *, timeout: float, cancellation: Cancellation
+) -> None:
+    """Fetch and keep those of these commits that the remote still gives out, though no branch leads to them."""
+    for commit in sorted(commits):
+        try:
+            if _Line(store, remote, timeout, cancellation).fetches(commit):
+                store.keep(commit)
+        except Unavailable as error:
+            # Anything but a refusal of this commit may pass, and the next sync can then still save it.
+            if error.code not in ("git_fetch_failed", "git_not_found"):
+                raise
 
 
 def _parse_listing(listing: str) -> tuple[str | None, dict[str, str]]:

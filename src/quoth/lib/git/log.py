@@ -12,9 +12,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from quoth.base.errors import Damaged
 from quoth.base.evidence import RefKind
 from quoth.lib.git import process
-from quoth.lib.git.store import BareStore, damaged_store, lines_file
+from quoth.lib.git.store import BareStore, lines_file
 
 _RAW = ("--raw", "-z", "-r", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _NO_DRIVERS = ("--no-ext-diff", "--no-textconv", "--no-color")
@@ -201,7 +202,7 @@ def records(
     command = [f"--git-dir={store.path}", "--literal-pathspecs", *arguments]
     status = yield from process.records(command, process.isolated_environment(), limit, stdin)
     if status not in success:
-        raise damaged_store()
+        raise Damaged(store.path)
 
 
 def _change(header: bytes, path: bytes) -> RawChange:

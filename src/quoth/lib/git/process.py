@@ -49,7 +49,7 @@ _DURABLE = {"core.fsync": "objects,derived-metadata,reference", "core.fsyncMetho
 class Outcome:
     status: int
     output: bytes
-    # For classifying a failure only: it can hold server paths and credentials, so it is never shown.
+    # It can hold server paths and credentials, so only `reasons.reason_in` may show it.
     complaint: str
 
     @property

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from quoth.base.errors import DiskFull, Unavailable
+from quoth.base.errors import Damaged, DiskFull
 from quoth.base.evidence import RefKind
 from quoth.base.files import delete
 from quoth.lib.git import process
@@ -76,6 +76,8 @@ class BareStore:
         """Everything below a folder, with paths relative to it; None if the commit has no such folder."""
         tree = f"{commit}:{subfolder}"
         if subfolder and self.run("cat-file", "-t", tree).text != "tree":
+            # This fails if the folder only seems missing, because a tree cannot be read.
+            self.must("ls-tree", "-r", "-d", commit)
             return None
         records = self.must("ls-tree", "-r", "-z", tree).output.split(b"\0")[:-1]
         return (_tree_item(record) for record in records)
@@ -107,9 +109,6 @@ class BareStore:
             with lines_file(changes) as request:
                 self.must("update-ref", "--stdin", stdin=request)
 
-    def collect_garbage(self) -> None:
-        self.must("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
-
     def clear_locks(self) -> None:
         """Remove what a killed git left. Only for the holder of the source's lane."""
         for lock in (*self.path.glob("*.lock"), *(self.path / "refs").rglob("*.lock")):
@@ -125,16 +124,12 @@ class BareStore:
     def must(self, *arguments: str, stdin: IO[bytes] | None = None) -> process.Outcome:
         outcome = self.run(*arguments, stdin=stdin)
         if outcome.status != 0:
-            raise DiskFull() if "No space left" in outcome.complaint else damaged_store()
+            raise DiskFull() if "No space left" in outcome.complaint else Damaged(self.path)
         return outcome
 
 
-def damaged_store() -> Unavailable:
-    return Unavailable(
-        "Quoth's copy of this repository cannot be read or written.",
-        "Check the data folder's free space, then run `quoth sync`; failing that, remove the source and add it again.",
-        code="revision_unavailable",
-    )
+def object_format_of(oid: str) -> str:
+    return "sha256" if len(oid) == 64 else "sha1"
 
 
 def _tree_item(record: bytes) -> TreeItem:

@@ -11,9 +11,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from quoth.base.errors import Damaged
 from quoth.base.files import children, delete
 from quoth.lib.git import process
-from quoth.lib.git.store import BareStore, damaged_store, lines_file
+from quoth.lib.git.store import BareStore, lines_file
 from quoth.platform.backup.archive import PART_BYTES, Writer, damaged
 
 _LISTING = "refs.json"
@@ -85,7 +86,7 @@ def _objects(store: BareStore, tips: Collection[str]) -> Iterator[bytes]:
             while chunk := os.read(git.stdout.fileno(), PART_BYTES):
                 yield chunk
             if git.wait() != 0:
-                raise damaged_store()
+                raise Damaged(store.path)
         finally:
             git.kill()
             git.communicate()

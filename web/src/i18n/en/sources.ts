@@ -53,6 +53,7 @@ export const sources = {
     uploading: "Uploading",
     waiting: "Starting",
     fetching: "Syncing",
+    mending: "Repairing a damaged copy",
     reading_files: "Reading files",
     parsing: "Reading documents",
     indexing: "Indexing",

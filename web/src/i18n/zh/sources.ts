@@ -52,6 +52,7 @@ export const sources: Messages["sources"] = {
     uploading: "正在上传",
     waiting: "即将开始",
     fetching: "正在同步",
+    mending: "正在修复损坏的副本",
     reading_files: "正在读取文件",
     parsing: "正在解析文档",
     indexing: "正在建立索引",

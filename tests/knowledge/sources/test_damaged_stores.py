@@ -1,0 +1,117 @@
+"""A sync notices damage in Quoth's copy of a repository, and mends it."""
+
+import pytest
+
+from quoth.base.errors import Unavailable
+from quoth.lib.git import soundness
+from quoth.lib.git.reasons import reason_in
+from quoth.lib.git.store import BareStore
+from tests.support import damage
+from tests.support.damage import loose, store_of
+from tests.support.git_server import GitServer
+from tests.support.sources import cite, paths
+
+pytestmark = pytest.mark.only_sqlite
+
+
+def test_each_kind_of_damage_is_mended_by_the_next_sync(q, repo):
+    source = q.add(repo.url)
+    store, cited, blob = store_of(q, source), cite(q), repo.git("rev-parse", "HEAD:README.md")
+    harms = {
+        "truncated pack": damage.truncate_pack,
+        "corrupt pack": damage.corrupt_pack,
+        "deleted store": damage.delete_store,
+        "missing blob": lambda store: loose(store, blob).unlink(),
+        "corrupt commit": lambda store: damage.rewrite(loose(store, repo.head), damage.flipped),
+        "lost HEAD": lambda store: (store / "HEAD").unlink(),
+        "emptied ref": lambda store: (store / "refs/heads/main").write_text(""),
+    }
+    for name, harm in harms.items():
+        harm(store)
+        assert not soundness.is_sound(BareStore(store)), name
+        synced = q.sync("shop")
+        assert (synced.revision, synced.files, synced.error) == (repo.head, 2, None), name
+        assert soundness.is_sound(BareStore(store)), name
+    assert paths(q, "Refunds") == ["README.md"]
+    assert q.show(cited.id).state == "same"
+
+
+def test_the_last_revision_stays_while_the_remote_is_away_and_cited_commits_are_saved(q, repo):
+    first = repo.head
+    repo.commit({"README.md": "Refunds are accepted within 14 days of delivery.\n"})
+    source = q.add(repo.url)
+    store, cited = store_of(q, source), cite(q)
+    repo.git("reset", "--quiet", "--hard", first)
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "--quiet", "--prune=now")
+    # Git refuses the whole pack, though only its checksum is cut.
+    damage.truncate_pack(store, cut=10)
+
+    away = repo.path.rename(repo.path.with_name("away"))
+    with pytest.raises(Unavailable, match="copy is damaged, and could not be fetched afresh"):
+        q.sync("shop")
+    assert (q.sources()[0].revision, q.sources()[0].files) == (cited.revision, 2)
+
+    away.rename(repo.path)
+    assert q.sync("shop").revision == first
+    assert BareStore(store).commit(cited.revision) and "14 days" in q.show(cited.id).text
+    assert sorted(each.name for each in store.parent.glob("git*")) == ["git"]
+
+
+def test_a_cited_commit_comes_back_from_a_remote_that_still_has_it_on_no_branch(q, repo):
+    source = q.add(repo.url)
+    cited = cite(q)
+    repo.git("commit", "--quiet", "--amend", "--message", "Reworded")
+    damage.delete_store(store_of(q, source))
+
+    assert q.sync("shop").revision == repo.head != cited.revision
+    assert q.show(cited.id).state == "same"
+
+
+def test_a_sound_store_is_not_read_again_even_with_a_badly_formed_commit(q, repo, monkeypatch):
+    odd = f"tree {repo.git('rev-parse', 'HEAD^{tree}')}\nauthor A <a> 1 +051800\ncommitter A 1\n\nOdd\n"
+    commit = repo.git("hash-object", "-t", "commit", "-w", "--literally", "--stdin", input=odd)
+    repo.git("update-ref", "refs/heads/odd", commit)
+    assert soundness.is_sound(BareStore(store_of(q, q.add(repo.url))))
+
+    monkeypatch.setattr(soundness, "is_sound", lambda store: pytest.fail("the whole store was read"))
+    for number in range(2):
+        repo.commit({"notes.md": f"Note {number}\n"})
+        assert q.sync("shop").revision == repo.head
+
+
+def test_a_repository_that_has_lost_an_old_blob_is_read_with_its_recent_history(q, repo):
+    old = repo.git("rev-parse", "HEAD:README.md")
+    repo.git("tag", "v0")
+    for days in range(5):
+        repo.commit({"README.md": f"Refunds take {days} days.\n"})
+    loose(repo.path / ".git", old).unlink()
+
+    store = BareStore(store_of(q, q.add(repo.url)))
+    assert paths(q, "4 days") == ["README.md"]
+    assert store.must("rev-list", "--count", "main").text == "4"
+    repo.commit({"README.md": "Refunds take 9 days.\n"})
+    assert q.sync("shop").revision == repo.head
+
+    repo.commit({"new.md": "Lost at once.\n"})
+    loose(repo.path / ".git", new := repo.git("rev-parse", "HEAD:new.md")).unlink()
+    with pytest.raises(Unavailable, match=f"cannot send all of its files. Git said: .*{new}"):
+        q.sync("shop")
+
+
+def test_a_failed_fetch_gives_gits_reason_without_credentials(q, repo):
+    with (
+        GitServer(repo.path.parent, login="ada:right-password") as git,
+        pytest.raises(Unavailable) as refused,
+    ):
+        q.add(git.url("shop", "ada:wrong-password"))
+    assert "Git said: " in str(refused.value) and "wrong-password" not in str(refused.value)
+
+    complaint = (
+        "remote: ada may not use s3cr/et-token or Basic YWRhOnMzY3IvZXQtdG9rZW4= in Canada\x1b[0m\n"
+        "hint: try again\n"
+        "fatal: unable to access 'https://other:pw@host/r.git?token=abc': bad file /srv/quoth/ca.pem\n"
+    )
+    assert reason_in(complaint, "ada:s3cr/et-token") == (
+        "*** may not use *** or Basic *** in Canada[0m; unable to access 'https://host/r.git': bad file …"
+    )
