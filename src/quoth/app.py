@@ -9,6 +9,8 @@ from quoth.answers.conversations.rechecking import Rechecking
 from quoth.answers.upkeep import UPKEEP, upkeep
 from quoth.base.progress import Progress, silent
 from quoth.base.settings import load_settings
+from quoth.knowledge.connections import rounds
+from quoth.knowledge.connections.declared import apply_declarations
 from quoth.knowledge.guide.tree import GuideProvider
 from quoth.knowledge.memory.recall import Memories
 from quoth.knowledge.retrieval.finding import Finder
@@ -125,6 +127,8 @@ class App:
         rechecking = Rechecking(self.database, self.trees)
         tidying = Tidying(self.database, self.storage, self.searcher, self.embeddings, wikis.indexes.erase)
         syncs = {kinds.SYNC: Handler(syncing.run), kinds.REFRESH: Handler(syncing.run, max_tries=1)}
+        # One that fails is tried again on the schedule.
+        a_round = Handler(rounds.Rounds(self.database, self.storage, self.vault, settings).run, max_tries=1)
         index = {kinds.INDEX: Handler(self.projections.index)}
         embed = {kinds.EMBED: Handler(self.projections.embed)}
         return [
@@ -141,6 +145,7 @@ class App:
             Pool(syncs, slots=4, share=Share(background=False, remote=False, per_organisation=3)),
             Pool(syncs, slots=8, share=Share(background=False, remote=True, per_organisation=6, per_host=2)),
             Pool(syncs, slots=8, share=Share(background=True, per_organisation=6, per_host=2)),
+            Pool(dict.fromkeys(rounds.KINDS, a_round), slots=4, share=Share(per_organisation=2)),
             Pool(index, slots=2, share=Share(background=False)),
             Pool(index, slots=2, share=Share(background=True)),
             Pool(embed, slots=1, share=Share(background=False)),
@@ -163,6 +168,7 @@ class App:
         ]
 
     def start_worker(self, *, takes_jobs: bool = True) -> Worker:
+        apply_declarations(self.database, self.vault, self.settings, self.home, self.owner)
         with self.database.write() as db, queue.in_background(db):
             queue.enqueue(db, UPKEEP)
             self.projections.queue_outdated(db)

@@ -6,6 +6,7 @@ from sqlalchemy import delete, func, select
 
 from quoth.answers.conversations.retention import expire_conversations
 from quoth.base.settings import Settings
+from quoth.knowledge.connections.rounds import queue_scheduled_rounds
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.triggers import queue_scheduled_syncs, report_lost_syncs
 from quoth.knowledge.sources.uploads import sweep_incoming
@@ -30,6 +31,7 @@ def upkeep(lease: Lease, settings: Settings, storage: Storage) -> None:
         queue.enqueue(db, UPKEEP, now() + EVERY)
         report_lost_syncs(db)
         queue_scheduled_syncs(db, timedelta(minutes=settings.sync_minutes))
+        queue_scheduled_rounds(db, timedelta(minutes=settings.sync_minutes))
         queue_outdated(db)
         ledger.close_expired(db)
         for table in (Token, Invitation, RateMark, Ticket, OperatorSession):

@@ -11,7 +11,7 @@ def distinct(items: Iterable[T]) -> list[T]:
     return list(dict.fromkeys(items))
 
 
-def in_groups(ids: Sequence[str], size: int = 500) -> Iterator[Sequence[str]]:
+def in_groups(ids: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
     """Few enough at a time for one SQL statement."""
     for start in range(0, len(ids), size):
         yield ids[start : start + size]

@@ -9,7 +9,16 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import BeforeValidator, Field, SecretStr, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from quoth.base.errors import InvalidInput
@@ -27,6 +36,37 @@ _Origin = Annotated[
         lambda value: re.sub(r"^(http:.*):80$|^(https:.*):443$", r"\1\2", str(value).lower().rstrip("/"))
     ),
 ]
+
+
+class DeclaredConnection(BaseModel):
+    """One `[[connections]]` table. Its keys are the options of `quoth connect`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: Literal["github", "gitlab", "gitea"]
+    url: str
+    org: str
+    token_env: str | None = None
+    app_id: str | int | None = None
+    # Relative to the data folder.
+    app_key: Path | None = None
+    webhook_secret_env: str | None = None
+    kb: str | None = None
+    name: str | None = None
+    include: Annotated[list[str], _Words] = []
+    exclude: Annotated[list[str], _Words] = []
+    topics: Annotated[list[str], _Words] = []
+    forks: bool = False
+    archived: bool = False
+    discussions: bool = True
+    permissions: Literal["host", "quoth"] = "host"
+    embed: bool = True
+
+    @model_validator(mode="after")
+    def _has_credentials(self) -> Self:
+        if not (bool(self.app_id) == bool(self.app_key) != bool(self.token_env)):
+            raise ValueError("it needs either token_env, or app_id and app_key")
+        return self
 
 
 class Settings(BaseSettings):
@@ -52,6 +92,8 @@ class Settings(BaseSettings):
     conversation_retention_days: int | None = Field(default=None, gt=0, le=36_500)
     upload_gigabytes_per_organisation: float = Field(default=100, gt=0)
     sync_minutes: int = Field(default=15, gt=0)
+    connections: Annotated[list[DeclaredConnection], NoDecode, _Table] = []
+    connection_grace_days: float = Field(default=7, ge=0, le=3650)
     git_proxy: SecretStr | None = None
     git_no_proxy: str = ""
     git_ca_file: Path | None = None

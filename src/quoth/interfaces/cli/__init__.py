@@ -15,6 +15,7 @@ from quoth.interfaces.cli import (
     admin,
     asking,
     backing_up,
+    connections,
     doctor,
     evaluating,
     history,
@@ -44,6 +45,7 @@ for command in (
     *(navigation.definition, navigation.references, navigation.outline),
     *(history.blame, history.owners, history.log, history.diff),
     *(sources.add, sources.sources, sources.sync, sources.remove),
+    *(connections.connect, connections.connections, connections.disconnect),
     *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, serving.worker, serving.mcp),
     *(backing_up.backup, backing_up.restore),
 ):

@@ -9,6 +9,7 @@ from quoth.answers.conversations.answers import Answer, OpenedCitation
 from quoth.answers.conversations.live import OnClaims
 from quoth.answers.conversations.rechecking import Verification
 from quoth.answers.conversations.threads import ConversationInfo
+from quoth.interfaces.client.connecting import Connecting
 from quoth.interfaces.client.navigation import Navigating
 from quoth.interfaces.client.parts import KnowledgeClient, MemoryClient, WikiClient
 from quoth.knowledge.retrieval.finding import Hits, Mode
@@ -21,7 +22,7 @@ from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
 Place = str | os.PathLike[str]
 
 
-class Client(Navigating, Protocol):
+class Client(Connecting, Navigating, Protocol):
     """Implemented by `local.Quoth` and `remote.RemoteQuoth`. A source is given by its name or its id."""
 
     @property

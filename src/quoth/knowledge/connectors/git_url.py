@@ -1,14 +1,15 @@
 """A Git repository that is fetched from its URL."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from quoth.base.evidence import Revision
-from quoth.knowledge.connectors import allowances
+from quoth.knowledge.connectors import allowances, connected
 from quoth.knowledge.connectors.protocol import Connector, PublicKind, Sync
 from quoth.knowledge.connectors.repositories import fetch_head, prepare_store, revision_at
 from quoth.lib.git.permalinks import pages_of
 from quoth.lib.git.remote import Remote
-from quoth.lib.git.server_remote import Address, Network, ServerRemote
+from quoth.lib.git.server_remote import Address, ServerRemote
 from quoth.platform.store.tables.sources import Source
 
 
@@ -20,6 +21,9 @@ class GitUrlConnector(Connector):
 
     def read(self, sync: Sync) -> Revision:
         prepare_store(sync)
+        if sync.source.connection_id is not None:
+            with connected.repository_of(sync) as (host, _):
+                sync = replace(sync, credentials=host.git_credentials())
         if not sync.source.is_hosted:
             return revision_at(fetch_head(sync, Remote(sync.source.location, sync.credentials)))
         with sync.stored.scratch_folder() as scratch:
@@ -39,8 +43,7 @@ def _server_remote(sync: Sync, scratch: Path) -> ServerRemote:
     checked = allowances.check_host(
         Address.of(url), allowances.allowed_for(sync.database, "host", sync.source)
     )
-    proxy = settings.git_proxy.get_secret_value() if settings.git_proxy else None
-    network = Network(proxy, settings.git_no_proxy, settings.git_ca_file, settings.ssh_known_hosts)
+    network = connected.network_of(settings)
     return ServerRemote(url, sync.credentials, network=network, checked=checked, scratch=scratch)
 
 

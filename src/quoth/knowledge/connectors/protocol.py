@@ -13,6 +13,7 @@ from quoth.platform.access.grants import Holder
 from quoth.platform.storage.layout import SourceLayout
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.vault import Vault
 
 PublicKind = Literal["git", "folder", "uploads"]
 
@@ -71,6 +72,7 @@ class Sync:
     stored: SourceLayout
     cancellation: Cancellation
     database: Database
+    vault: Vault
     settings: Settings
     # The data folder, which no source may reach into.
     home: Path

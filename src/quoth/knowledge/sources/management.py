@@ -72,7 +72,7 @@ def add(
     options: Options,
 ) -> tuple[Source, Change]:
     """Register a source, or apply the options to the one that it would only repeat."""
-    base, is_new_base = _knowledge_base(db, actor, kb)
+    base, is_new_base = knowledge_base_to_add_to(db, actor, kb)
     source = find_same(db, base, origin, options.name)
     if source is None:
         source = register(db, vault, actor, base, origin, options)
@@ -101,7 +101,7 @@ def undo(db: Session, change: Change) -> None:
         db.execute(delete(KnowledgeBase).filter_by(id=change.new_base_id).where(~in_use))
 
 
-def _knowledge_base(db: Session, actor: Actor, name: str | None) -> tuple[KnowledgeBase, bool]:
+def knowledge_base_to_add_to(db: Session, actor: Actor, name: str | None) -> tuple[KnowledgeBase, bool]:
     """The knowledge base to add to, and whether it had to be created."""
     if name is None:
         return tenancy.personal_knowledge_base(db, actor), False

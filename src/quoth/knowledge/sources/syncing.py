@@ -117,6 +117,7 @@ class Syncing:
             stored=source_files,
             cancellation=lease.cancellation,
             database=self._database,
+            vault=self._vault,
             settings=self._settings,
             home=self._home,
         )

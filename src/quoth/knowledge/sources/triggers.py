@@ -23,7 +23,8 @@ def queue_scheduled_syncs(db: Session, every: timedelta) -> None:
     in_hand = select(Job.id).where(Job.source_id == Source.id, Job.kind.in_((kinds.SYNC, kinds.REFRESH)))
     in_hand = in_hand.where(or_(Job.state != "failed", Job.due_at > cutoff))
     is_stale = or_(Source.synced_at.is_(None), Source.synced_at <= cutoff)
-    has_origin = Source.kind.not_in(kinds_taking_uploads())
+    # A connection's round knows which of its sources have changed.
+    has_origin = Source.kind.not_in(kinds_taking_uploads()) & Source.connection_id.is_(None)
     with queue.in_background(db):
         for source_id in db.scalars(select(Source.id).where(has_origin, is_stale, ~in_hand.exists())).all():
             queue.enqueue(db, work.refresh(source_id))

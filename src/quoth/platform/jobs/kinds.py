@@ -2,6 +2,8 @@
 
 TURN = "turn"
 
+ROUND = "round"
+THOROUGH_ROUND = "thorough_round"
 SYNC = "sync"
 REFRESH = "refresh"
 REMASK = "remask"

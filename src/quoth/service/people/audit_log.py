@@ -12,6 +12,7 @@ from quoth.app import App
 from quoth.base.errors import LimitExceeded
 from quoth.base.sequences import in_groups
 from quoth.base.spreadsheets import as_csv
+from quoth.knowledge.connections.management import connections_for
 from quoth.platform.access.audit_sentences import (
     Language,
     Topic,
@@ -135,5 +136,6 @@ def _names(db: Session, entries: Sequence[AuditEvent], admin: OrganisationAdmin 
     ).all():
         reader = Actor(admin.person_id, workspace_id, admin.organisation_id)
         names.update((source.id, source.name) for source in sources_for(db, reader, "see"))
+        names.update((each.id, each.name) for each in connections_for(db, reader))
         names.update((base.id, base.name) for base in knowledge_bases_for(db, reader, "viewer"))
     return names

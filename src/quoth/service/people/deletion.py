@@ -10,6 +10,7 @@ from quoth.knowledge.sources.management import delete_source
 from quoth.platform.access.audit import audit_account
 from quoth.platform.jobs import queue
 from quoth.platform.store.database import Database
+from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.conversations import Conversation
 from quoth.platform.store.tables.identity import Invitation, RateMark
 from quoth.platform.store.tables.jobs import Job
@@ -55,7 +56,8 @@ def delete_person(
         _erase_own_bases(db, person_id)
         for job in db.scalars(select(Job).filter_by(person_id=person_id)).all():
             queue.withdraw(db, job)
-        db.execute(update(Source).filter_by(credentials_by=person_id).values(sealed_credentials=None))
+        for table in (Source, Connection):
+            db.execute(update(table).filter_by(credentials_by=person_id).values(sealed_credentials=None))
         db.execute(delete(Invitation).where(Invitation.email == person.email))
         db.execute(delete(RateMark).where(RateMark.key.contains(person_id, autoescape=True)))
         # An entry without an actor would read as an operator's.

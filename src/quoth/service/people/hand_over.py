@@ -17,6 +17,7 @@ from quoth.platform.access.grants import follows_switch
 from quoth.platform.access.lookups import knowledge_bases_for, managers_of, organisation_of, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.tenancy import personal_knowledge_base
+from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.metering import ModelLimit
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.tenancy import (
@@ -137,7 +138,8 @@ def hand_over(
         if base.personal_to is not None:
             base.personal_to, base.name = None, LEFT_BEHIND
             # They were given for the person's own use.
-            db.execute(update(Source).filter_by(knowledge_base_id=base.id).values(sealed_credentials=None))
+            for table in (Source, Connection):
+                db.execute(update(table).filter_by(knowledge_base_id=base.id).values(sealed_credentials=None))
         appoint(db, base, heir.id if heir else None, by=by)
     # Last, as their personal knowledge base may be among those that have just passed on.
     for holding in holdings:

@@ -13,6 +13,7 @@ from quoth.platform.access.audit import audit_member
 from quoth.platform.access.grants import Holder, pass_over_if_named, require_holder
 from quoth.platform.access.lookups import access_knowledge_base, knowledge_bases_for
 from quoth.platform.access.predicate import ROLES, Actor, Role
+from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.tenancy import KnowledgeBase, RoleGrant
 from quoth.service.shapes import Body, Name, Shape
@@ -106,6 +107,8 @@ def delete_knowledge_base(app: App, actor: Actor, knowledge_base_id: str) -> Non
             raise Conflict("Your private knowledge base cannot be deleted.", "Remove its sources instead.")
         if db.scalar(select(Source.id).filter_by(knowledge_base_id=base.id).limit(1)):
             raise Conflict(f"{base.name} still holds sources.", "Remove them first.")
+        if db.scalar(select(Connection.id).filter_by(knowledge_base_id=base.id).limit(1)):
+            raise Conflict(f"{base.name} still has a connection.", "Disconnect it first.")
         db.delete(base)
         audit_member(db, actor, "knowledge_base_deleted", knowledge_base=knowledge_base_id)
 

@@ -11,6 +11,8 @@ from quoth.answers.conversations.rechecking import Verification
 from quoth.answers.conversations.threads import ConversationInfo
 from quoth.app import App
 from quoth.base.progress import Progress, silent
+from quoth.interfaces.client.connecting import Connecting, Connections
+from quoth.interfaces.client.local.connections import LocalConnections
 from quoth.interfaces.client.local.knowledge import LocalKnowledge, LocalMemory
 from quoth.interfaces.client.local.models import LocalModels
 from quoth.interfaces.client.local.wiki import LocalWiki
@@ -28,7 +30,7 @@ from quoth.service.shapes import Body
 from quoth.service.sources import changing, listing, own_machine
 
 
-class Quoth(LocalModels, Navigating):
+class Quoth(LocalModels, Connecting, Navigating):
     def __init__(self, home: Path, progress: Progress = silent) -> None:
         self.progress = progress
         self.app = App(home, lambda step: self.progress(step))
@@ -36,6 +38,7 @@ class Quoth(LocalModels, Navigating):
         self.memory = LocalMemory(self.app)
         self.knowledge = LocalKnowledge(self.app)
         self.wiki = LocalWiki(self.app)
+        self._connections: Connections = LocalConnections(self.app)
         housekeeping.catch_up_here(self.app)
 
     def __enter__(self) -> Self:

@@ -16,10 +16,12 @@ from quoth.answers.conversations.rechecking import Verdict, Verification
 from quoth.answers.conversations.threads import ConversationInfo
 from quoth.base.errors import NotFound, QuothError
 from quoth.base.progress import ANSWERING, Progress, Step
+from quoth.interfaces.client.connecting import Connecting, Connections
 from quoth.interfaces.client.navigation import Navigating, UseCase
 from quoth.interfaces.client.remote import conversions
 from quoth.interfaces.client.remote.address import Server
 from quoth.interfaces.client.remote.connection import Connection, Shape, polling, segment
+from quoth.interfaces.client.remote.connections import RemoteConnections
 from quoth.interfaces.client.remote.knowledge import RemoteKnowledge, RemoteMemory
 from quoth.interfaces.client.remote.sources import RemoteSources
 from quoth.interfaces.client.remote.usage import RemoteUsage
@@ -45,12 +47,13 @@ def connect(server: Server, progress: Progress) -> Iterator["RemoteQuoth"]:
         yield RemoteQuoth(connection, progress)
 
 
-class RemoteQuoth(RemoteUsage, RemoteSources, Navigating):
+class RemoteQuoth(RemoteUsage, RemoteSources, Connecting, Navigating):
     def __init__(self, connection: Connection, progress: Progress) -> None:
         super().__init__(connection, progress)
         self.memory = RemoteMemory(connection)
         self.knowledge = RemoteKnowledge(connection, self)
         self.wiki = RemoteWiki(connection, self)
+        self._connections: Connections = RemoteConnections(connection, self)
 
     def search(
         self,

@@ -64,13 +64,12 @@ class RemoteSources:
         settings = checked(
             SourceChange, excludes=excludes, embed=embed, encoding=encoding, credentials=_credentials(origin)
         )
-        self._require_clear_workspace()
         upload = None
         if connector_for(origin.kind).is_local:
             upload = FolderUpload(Path(origin.location, origin.subfolder), find_home(), excludes)
             if not upload.files:
                 raise InvalidInput(f"{location} holds no documents to upload.", "Check the path.")
-        base_id, is_new_base = self._knowledge_base(kb)
+        base_id, is_new_base = self.knowledge_base_to_add_to(kb)
         created = None
         try:
             if same := self._same(base_id, origin, name):
@@ -129,22 +128,28 @@ class RemoteSources:
             choices = ", ".join(f"{server.url}/w/{each.id} ({each.name})" for each in own)
             raise Conflict("You are in several workspaces.", f"Set QUOTH_URL to one of: {choices}.")
 
-    def _knowledge_base(self, name: str | None) -> tuple[str, bool]:
+    def knowledge_base_to_add_to(self, name: str | None) -> tuple[str, bool]:
         """The id of the one named, or else of one's own; and whether it has just been created."""
+        if found := self.find_knowledge_base(name):
+            return found, False
+        request = checked(NewKnowledgeBase, name=name or "")
+        return self._api.send(KnowledgeBaseInfo, "POST knowledge-bases", request).id, True
+
+    def find_knowledge_base(self, name: str | None) -> str | None:
+        self._require_clear_workspace()
         if name is None:
             found = [base for base in self._bases() if base.personal]
         else:
             found = [base for base in self._bases() if name.strip() in (base.id, base.name)]
         match found:
             case []:
-                request = checked(NewKnowledgeBase, name=name or "")
-                return self._api.send(KnowledgeBaseInfo, "POST knowledge-bases", request).id, True
+                return None
             case [base] if base.role == "viewer":
                 raise Forbidden(
                     f"You may not add to {name!r}.", "Ask one of its managers to make you an editor."
                 )
             case [base]:
-                return base.id, False
+                return base.id
             case several:
                 ids = ", ".join(base.id for base in several)
                 raise Conflict(f"Several knowledge bases are called {name!r}.", f"Use an id: {ids}.")

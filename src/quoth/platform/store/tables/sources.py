@@ -27,6 +27,12 @@ class Source(Base):
     sealed_credentials: Mapped[str | None]
     # Who gave them. They are erased with that person.
     credentials_by: Mapped[str | None] = refers_to("people")
+    # For one part ("code", "issues" or "pulls") of a connection's repository, which the host knows by that id.
+    connection_id: Mapped[str | None] = part_of("connections")
+    external_id: Mapped[str | None]
+    part: Mapped[str | None]
+    # Since when the host has lacked it, or it has not been among the chosen. It is removed after a grace period.
+    leaving_since: Mapped[datetime | None]
     subfolder: Mapped[str] = mapped_column(default="")
     excludes: Mapped[list[str]] = mapped_column(default=list)
     # The branch to follow, when it is not the repository's own default.

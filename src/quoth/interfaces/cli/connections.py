@@ -1,0 +1,193 @@
+"""`quoth connect`, `connections` and `disconnect`."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from rich.filesize import decimal
+
+from quoth.base.errors import InvalidInput, QuothError
+from quoth.interfaces.cli.terminal import FAILED, AsJson, err, one_line, open_client, out, print_json, say
+
+if TYPE_CHECKING:
+    from quoth.service.connections.listing import ConnectionInfo
+    from quoth.service.connections.previewing import ImportPreview
+
+# An import says which repository it has reached, and not each step of each.
+STEPS_OF_A_SOURCE = frozenset({"fetching", "reading_files", "parsing", "indexing", "embedding"})
+NAMES_SHOWN = 20
+_LEFT_OUT = {
+    "name": "by name",
+    "topic": "by topic",
+    "fork": "as forks (--forks takes them)",
+    "archived": "as archived (--archived takes them)",
+}
+
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+
+def connect(
+    kind: Annotated[Literal["github", "gitlab", "gitea"], typer.Argument(metavar="github|gitlab|gitea")],
+    url: Annotated[str, typer.Argument(help="The host's address, such as https://github.com.")],
+    org: Annotated[str, typer.Option(help="The organisation, or GitLab's group.")],
+    token_env: Annotated[str | None, typer.Option(metavar="VAR", help="The variable with the token.")] = None,
+    app_id: Annotated[str | None, typer.Option(help="A GitHub App's id, in place of a token.")] = None,
+    app_key: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="The file with that App's private key.")
+    ] = None,
+    kb: Annotated[str | None, typer.Option(help="A shared knowledge base; created if it is new.")] = None,
+    name: Annotated[str | None, typer.Option(help="What to call the connection.")] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Only these repositories.")
+    ] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Not these repositories.")] = None,
+    topic: Annotated[list[str] | None, typer.Option(help="Only repositories with one of these.")] = None,
+    forks: Annotated[bool | None, typer.Option(help="Take forks too.")] = None,
+    archived: Annotated[bool | None, typer.Option(help="Take archived repositories too.")] = None,
+    discussions: Annotated[
+        bool | None, typer.Option(help="Take issues and pull requests, as by default.")
+    ] = None,
+    permissions: Annotated[
+        Literal["host", "quoth"] | None,
+        typer.Option(help="Who decides who reads: the host, as by default, or grants made in Quoth."),
+    ] = None,
+    no_embed: Annotated[bool, typer.Option("--no-embed", help="Search its sources by words alone.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be imported.")] = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Import an organisation's repositories from a Git host. Run it again to change the token or the choice."""
+
+    def review(preview: "ImportPreview") -> None:
+        if dry_run and as_json:
+            print_json(preview)
+        else:
+            _print_preview(preview, in_full=dry_run)
+        if dry_run:
+            raise typer.Exit
+        if preview.sources_removed:
+            _confirm(f"Erase {preview.sources_removed:,} sources that this choice leaves out", yes=yes)
+        elif sys.stdin.isatty() and not yes:
+            typer.confirm("Import them?", default=True, abort=True, err=True)
+
+    with open_client(quiet=STEPS_OF_A_SOURCE) as q:
+        connection = q.connect(
+            kind,
+            url,
+            org,
+            token_env=token_env,
+            app_id=app_id,
+            app_key=app_key.read_text("utf-8-sig", errors="replace") if app_key else None,
+            kb=kb,
+            name=name,
+            include=include,
+            exclude=exclude,
+            topics=topic,
+            forks=forks,
+            archived=archived,
+            discussions=discussions,
+            permissions=permissions,
+            embed=not no_embed,
+            on_preview=review,
+        )
+    if as_json:
+        print_json(connection)
+    else:
+        print_connection(connection)
+    raise typer.Exit(FAILED if connection.counts["failed"] else 0)
+
+
+def connections(
+    connection: Annotated[str | None, typer.Argument(help="Show this one, with every repository.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the connections to Git hosts, and how each stands."""
+    with open_client() as q:
+        found = q.connections([connection] if connection else None)
+    if as_json:
+        print_json({"connections": found})
+    elif not found:
+        say("No connections yet. Make one with `quoth connect`.")
+    for each in () if as_json else found:
+        print_connection(each, in_full=connection is not None)
+
+
+def disconnect(name: str, yes: Yes = False) -> None:
+    """Erase a connection, its credentials and Quoth's copy of its sources. The host is not touched."""
+    with open_client() as q:
+        [connection] = q.connections([name])
+        what = one_line(f"{connection.name}, with its {_repositories(sum(connection.counts.values()))}")
+        _confirm(f"Erase {what}", yes=yes)
+        q.disconnect(connection.id)
+    say(f"Removed {what}.")
+
+
+def failures_of(connection: "ConnectionInfo") -> list[QuothError]:
+    failed = [each for each in connection.repositories if each.state == "failed"]
+    return [
+        QuothError(f"{each.name}: {each.error or 'It is not indexed.'}", code="sync_failed")
+        for each in failed
+    ]
+
+
+def print_connection(connection: "ConnectionInfo", *, in_full: bool = False) -> None:
+    say(f"{connection.name}  {connection.url}/{connection.organisation}", "bold")
+    success = f"last success {_moment(at)}" if (at := connection.last_success_at) else "no success yet"
+    declared = "; declared in settings.toml" if connection.is_declared else ""
+    say(f"  {connection.id} in {connection.knowledge_base}; {success}{declared}")
+    states = ", ".join(f"{count:,} {state}" for state, count in connection.counts.items() if count)
+    say(f"  {_repositories(sum(connection.counts.values()))}{f': {states}' if states else ''}")
+    if limit := connection.rate_limit:
+        say(
+            f"  {limit.remaining:,} of {limit.limit:,} requests were left until {_moment(limit.resets_at)}",
+            "dim",
+        )
+    if error := connection.error:
+        say(f"  The last round failed: {error.message} {error.remedy}", "red")
+    notable = [each for each in connection.repositories if in_full or each.state in ("failed", "leaving")]
+    for each in notable if in_full else notable[:NAMES_SHOWN]:
+        if each.removed_after:
+            why = "no longer chosen" if each.is_listed else "no longer listed by the host"
+            say(f"  {each.name}: {why}; it will be erased after {_moment(each.removed_after)}", "yellow")
+        else:
+            say(f"  {each.name}: {each.error or each.state}", "red" if each.state == "failed" else "")
+    if not in_full and len(notable) > NAMES_SHOWN:
+        say(f"  and more; `quoth connections {connection.name}` lists all", "dim")
+
+
+def _print_preview(preview: "ImportPreview", *, in_full: bool) -> None:
+    console = out if in_full else err
+    amounts = [f"{preview.chosen:,} of {_repositories(preview.found)} chosen"]
+    if preview.size_bytes is not None:
+        amounts.append(f"about {decimal(preview.size_bytes)}")
+    if preview.open_threads is not None:
+        amounts.append(f"with {preview.open_threads:,} open issues and pull requests, and the closed ones")
+    say(f"{', '.join(amounts)}.", "bold", console)
+    chosen = [each for each in preview.repositories if each.left_out is None]
+    for each in chosen if in_full else chosen[:NAMES_SHOWN]:
+        say(f"  {each.name}{'' if each.size_bytes is None else f'  {decimal(each.size_bytes)}'}", "", console)
+    if not in_full and len(chosen) > NAMES_SHOWN:
+        say(f"  and {len(chosen) - NAMES_SHOWN:,} more; --dry-run lists all", "dim", console)
+    for reason, count in preview.left_out.items():
+        say(f"{count:,} left out {_LEFT_OUT[reason]}.", "dim", console)
+    if preview.sources_removed:
+        say(f"{preview.sources_removed:,} sources that it has now would be erased.", "yellow", console)
+
+
+def _confirm(erasing: str, *, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise InvalidInput(f"{erasing}? That needs confirming.", "Add --yes.")
+    question = f"{erasing}? Their cited passages, and their quotations in past answers, are erased too."
+    typer.confirm(question, abort=True, err=True)
+
+
+def _repositories(count: int) -> str:
+    return f"{count:,} {'repository' if count == 1 else 'repositories'}"
+
+
+def _moment(at: datetime) -> str:
+    return f"{at.astimezone():%Y-%m-%d %H:%M}"

@@ -1,0 +1,72 @@
+"""Which of an organisation's repositories are imported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from quoth.lib.hosts.protocol import Repository
+from quoth.platform.store.tables.connections import Connection
+
+LeftOut = Literal["name", "topic", "fork", "archived"]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    # Globs on a repository's name, with or without its organisation, in any letter case. None at all means every one.
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    # A repository needs one of these, if any are given.
+    topics: Sequence[str] = ()
+    forks: bool = False
+    archived: bool = False
+    # Whether issues and pull requests come too.
+    discussions: bool = True
+
+    @classmethod
+    def of(cls, connection: Connection) -> "Choice":
+        return cls(**connection.choice)
+
+    def why_left_out(self, repository: Repository, organisation: str) -> LeftOut | None:
+        names = _names(repository, organisation)
+        if _matches(self.exclude, names) or (self.include and not _matches(self.include, names)):
+            return "name"
+        if self.topics and _folded(self.topics).isdisjoint(_folded(repository.topics)):
+            return "topic"
+        if repository.is_fork and not self.forks:
+            return "fork"
+        if repository.is_archived and not self.archived:
+            return "archived"
+        return None
+
+    def after_renaming(self, renamed: Sequence[tuple[Repository, Repository]], organisation: str) -> "Choice":
+        """A repository that is chosen or left out by its very name stays so under its new one."""
+        new_names = {name: new.full_name for old, new in renamed for name in _names(old, organisation)}
+
+        def followed(globs: Sequence[str]) -> list[str]:
+            return [new_names.get(glob.casefold(), glob) for glob in globs]
+
+        return replace(self, include=followed(self.include), exclude=followed(self.exclude))
+
+
+def short_name(repository: Repository, organisation: str) -> str:
+    """Its name inside the organisation, with any subgroups."""
+    prefix = f"{organisation}/"
+    is_inside = repository.full_name.casefold().startswith(prefix.casefold())
+    return repository.full_name[len(prefix) :] if is_inside else repository.full_name.partition("/")[2]
+
+
+def _names(repository: Repository, organisation: str) -> set[str]:
+    return _folded([repository.full_name, short_name(repository, organisation)])
+
+
+def _matches(globs: Sequence[str], names: set[str]) -> bool:
+    """A glob is matched against the full name only if it has a slash, or `a*` would choose all of acme's."""
+    shortest = min(names, key=len)
+    return any(
+        fnmatchcase(name, glob) for glob in _folded(globs) for name in (names if "/" in glob else [shortest])
+    )
+
+
+def _folded(words: Sequence[str]) -> set[str]:
+    return {word.casefold() for word in words}

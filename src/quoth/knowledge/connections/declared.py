@@ -1,0 +1,95 @@
+"""Connections that settings.toml declares. They are the data folder's owner's, as if made with the command."""
+
+import os
+from dataclasses import asdict, fields
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import InvalidInput, QuothError, Unavailable
+from quoth.base.settings import SETTINGS_FILE, DeclaredConnection, Settings
+from quoth.knowledge.connections import management
+from quoth.knowledge.connections.choice import Choice
+from quoth.knowledge.connectors import connected
+from quoth.knowledge.sources.management import knowledge_base_to_add_to
+from quoth.lib.hosts.addresses import host_url, organisation_name
+from quoth.lib.hosts.protocol import AppKey
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.connections import Connection
+from quoth.platform.store.vault import Vault
+
+
+def apply_declarations(
+    database: Database, vault: Vault, settings: Settings, home: Path, owner: Actor
+) -> None:
+    """Make and change connections to match the file.
+
+    A slip in it erases nothing at once: a connection that it no longer has becomes an ordinary one, and what a new
+    choice leaves out stays for the grace period.
+    """
+    was_declared = select(Connection).filter_by(is_declared=True)
+    with database.read() as db:
+        if not settings.connections and db.scalar(was_declared) is None:
+            return
+    with database.write() as db:
+        present = []
+        for declared in settings.connections:
+            try:
+                present.append(_apply(db, vault, home, owner, declared))
+            except QuothError as error:
+                cause = f"The connection to {declared.org} in {SETTINGS_FILE} cannot be used. {error.message}"
+                raise InvalidInput(cause, error.remedy) from None
+        for connection in db.scalars(was_declared).all():
+            connection.is_declared = connection in present
+
+
+def _apply(db: Session, vault: Vault, home: Path, owner: Actor, declared: DeclaredConnection) -> Connection:
+    url, organisation = host_url(declared.kind, declared.url), organisation_name(declared.kind, declared.org)
+    choice = Choice(**{field.name: getattr(declared, field.name) for field in fields(Choice)})
+    base, _ = knowledge_base_to_add_to(db, owner, declared.kb)
+    connection = management.find_same(db, base.id, url, organisation)
+    if connection is None:
+        connection = Connection(
+            knowledge_base_id=base.id,
+            kind=declared.kind,
+            url=url,
+            organisation=organisation,
+            choice=asdict(choice),
+            embed=declared.embed,
+            follows_host=declared.permissions == "host",
+        )
+        management.register(db, owner, connection, declared.name)
+    elif declared.name is not None:
+        management.rename(db, owner, connection, declared.name)
+    connection.is_declared = True
+    if choice != Choice.of(connection):
+        management.choose(db, connection, choice, None)
+    # A variable that this process lacks leaves what another has stored.
+    credentials = _credentials(declared, home)
+    if credentials and not _holds(
+        vault, connection.sealed_credentials, stored := connected.as_stored(credentials)
+    ):
+        management.give_credentials(db, connection, vault.seal(stored), owner.person_id)
+    secret = os.environ.get(declared.webhook_secret_env or "", "").strip()
+    if secret and not _holds(vault, connection.sealed_webhook_secret, secret):
+        connection.sealed_webhook_secret = vault.seal(secret)
+        management.record(db, connection, None, "connection_webhook", on=True)
+    return connection
+
+
+def _credentials(declared: DeclaredConnection, home: Path) -> str | AppKey | None:
+    if declared.app_id is None or declared.app_key is None:
+        return os.environ.get(declared.token_env or "", "").strip() or None
+    try:
+        return AppKey(str(declared.app_id), (home / declared.app_key.expanduser()).read_text("utf-8-sig"))
+    except (OSError, UnicodeError):
+        return None
+
+
+def _holds(vault: Vault, sealed: str | None, secret: str) -> bool:
+    try:
+        return sealed is not None and vault.unseal(sealed) == secret
+    except Unavailable:
+        return False

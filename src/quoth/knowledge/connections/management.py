@@ -1,0 +1,128 @@
+"""Making, changing and ending connections. The work that follows is queued, not done here."""
+
+from dataclasses import asdict
+from itertools import chain, count
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Conflict, NotFound
+from quoth.knowledge.connections import following, removal, rounds
+from quoth.knowledge.connections.choice import Choice
+from quoth.knowledge.connectors import connected
+from quoth.knowledge.sources import work
+from quoth.knowledge.sources.origins import MAX_NAME_LENGTH, check_name
+from quoth.knowledge.sources.storage import Storage
+from quoth.platform.access import predicate
+from quoth.platform.access.audit import audit
+from quoth.platform.access.lookups import organisation_of
+from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import queue
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.connections import Connection
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.sources import Source
+
+
+def connections_for(db: Session, actor: Actor) -> list[Connection]:
+    """A connection is for the managers of its knowledge base."""
+    query = select(Connection).where(Connection.knowledge_base_id.in_(predicate.KNOWLEDGE_BASES["manager"]))
+    return list(db.scalars(query.order_by(Connection.name, Connection.id), actor.binding))
+
+
+def access_connection(db: Session, actor: Actor, connection_id: str) -> Connection:
+    """Hidden looks the same as missing."""
+    for connection in connections_for(db, actor):
+        if connection.id == connection_id:
+            return connection
+    raise NotFound("There is no such connection.", "`quoth connections` lists them.")
+
+
+def find_same(db: Session, base_id: str, url: str, organisation: str) -> Connection | None:
+    query = select(Connection).filter_by(knowledge_base_id=base_id, url=url)
+    return db.scalar(query.where(func.lower(Connection.organisation) == organisation.lower()))
+
+
+def register(db: Session, actor: Actor, connection: Connection, name: str | None) -> None:
+    """Store a new connection, and queue its first round."""
+    if same := find_same(db, connection.knowledge_base_id, connection.url, connection.organisation):
+        raise Conflict(
+            f"{same.organisation} is already connected to this knowledge base, as {same.name!r}.",
+            "Change that connection instead.",
+        )
+    taken = {each.name for each in connections_for(db, actor)}
+    if name is None:
+        usual = connection.organisation[-(MAX_NAME_LENGTH - 10) :]
+        name = next(each for each in chain([usual], (f"{usual}-{n}" for n in count(2))) if each not in taken)
+    rename(db, actor, connection, name)
+    db.add(connection)
+    db.flush()
+    where = {"knowledge_base": connection.knowledge_base_id, "follows_host": connection.follows_host}
+    record(db, connection, actor.person_id, "connected", **where)
+    queue.enqueue(db, rounds.round_of(db, connection))
+
+
+def rename(db: Session, actor: Actor, connection: Connection, name: str) -> None:
+    name = check_name(name, "connection")
+    if any(each.name == name and each is not connection for each in connections_for(db, actor)):
+        raise Conflict(f"There is already a connection called {name!r}.", "Choose another name.")
+    connection.name = name
+
+
+def give_credentials(db: Session, connection: Connection, sealed: str, by: str) -> None:
+    connection.sealed_credentials, connection.credentials_by = sealed, by
+    connection.error = connection.rate_limit = None
+    record(db, connection, by, "connection_credentials")
+    queue.enqueue(db, rounds.round_of(db, connection))
+
+
+def choose(db: Session, connection: Connection, choice: Choice, by: str | None) -> None:
+    connection.choice = asdict(choice)
+    record(db, connection, by, "connection_chose")
+    queue.enqueue(db, rounds.round_of(db, connection))
+
+
+def dropped_by(db: Session, connection: Connection, choice: Choice) -> list[Source]:
+    """The sources that this choice leaves out, and the present one does not."""
+    rows = following.rows_of(db, connection.id).values()
+    repositories = [connected.repository_from(row.details) for row in rows]
+
+    def wanted(by: Choice) -> set[tuple[str | None, str | None]]:
+        parts = following.wanted_parts(by, connection.organisation, repositories)
+        return {(repository.id, part) for repository, part in parts}
+
+    dropped = wanted(Choice.of(connection)) - wanted(choice)
+    return [
+        each for each in following.sources_of(db, connection.id) if (each.external_id, each.part) in dropped
+    ]
+
+
+def disconnect(database: Database, storage: Storage, connection_id: str, by: str | None) -> None:
+    """Erase a connection with its credentials and all of its sources."""
+    with database.write() as db:
+        # First, so that no round brings back what has been removed.
+        db.get_one(Connection, connection_id).sealed_credentials = None
+        _withdraw_jobs(db, connection_id)
+        source_ids = [source.id for source in following.sources_of(db, connection_id)]
+    removal.remove_sources(database.write, storage, source_ids, by=by)
+    with database.write() as db:
+        if (connection := db.get(Connection, connection_id)) is None:
+            return
+        _withdraw_jobs(db, connection_id)
+        for source in following.sources_of(db, connection_id):
+            removal.remove_source(db, storage, source, by=by)
+        record(db, connection, by, "disconnected")
+        db.delete(connection)
+        queue.enqueue(db, work.ERASE)
+
+
+def record(db: Session, connection: Connection, by: str | None, action: str, **detail: object) -> None:
+    """Write to the audit log of the connection's organisation."""
+    audit(
+        db, organisation_of(db, connection.knowledge_base_id), by, action, connection=connection.id, **detail
+    )
+
+
+def _withdraw_jobs(db: Session, connection_id: str) -> None:
+    for job in db.scalars(select(Job).filter_by(subject=connection_id)).all():
+        queue.withdraw(db, job)

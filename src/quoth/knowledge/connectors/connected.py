@@ -1,0 +1,111 @@
+"""Reaching the host behind a connection, and the repository behind one of its sources."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, fields
+from typing import TYPE_CHECKING, Any, cast
+
+from quoth.base.cancellation import Cancellation
+from quoth.base.errors import Unavailable
+from quoth.base.settings import Settings
+from quoth.knowledge.connectors import allowances
+from quoth.knowledge.connectors.protocol import Sync
+from quoth.lib.git.server_remote import Network
+from quoth.lib.hosts.protocol import AppKey, Host, HostKind, Repository
+from quoth.platform.access.lookups import organisation_of
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.connections import ConnectedRepository, Connection
+from quoth.platform.store.vault import Vault
+
+if TYPE_CHECKING:
+    from quoth.lib.hosts.wire import ServerRules
+
+
+@contextmanager
+def host_of(
+    database: Database,
+    vault: Vault,
+    settings: Settings,
+    connection: Connection,
+    cancellation: Cancellation,
+    organisation_id: str | None = None,
+) -> Iterator[Host]:
+    """A connection's host. `organisation_id` is for a connection that is in no knowledge base yet."""
+    # Imported here, as an HTTP client would slow the start of every command.
+    from quoth.lib.hosts.opening import open_host
+
+    if connection.sealed_credentials is None:
+        raise Unavailable(
+            f"{connection.name} has no credentials.",
+            "Set the variable, or add the key file, that settings.toml names, and start Quoth again."
+            if connection.is_declared
+            else "They were erased when whoever gave them left. Give the connection new ones.",
+            code="host_credentials_missing",
+        )
+    stored = json.loads(vault.unseal(connection.sealed_credentials))
+    host = open_host(
+        cast(HostKind, connection.kind),
+        connection.url,
+        connection.organisation,
+        stored.get("token") or AppKey(**stored),
+        rules=rules_for(database, settings, connection, organisation_id),
+        cancellation=cancellation,
+    )
+    with closing(host):
+        yield host
+
+
+@contextmanager
+def repository_of(sync: Sync) -> Iterator[tuple[Host, Repository]]:
+    """For the connector of a connection's source: its host, and its repository as that last listed it."""
+    source = sync.source
+    with sync.database.read() as db:
+        connection = db.get_one(Connection, source.connection_id)
+        row = db.get_one(ConnectedRepository, (source.connection_id, source.external_id))
+    if not row.is_listed:
+        # Another repository may have its name by now.
+        raise Unavailable(
+            f"{connection.url} no longer lists this repository.",
+            "It was deleted or moved, or the connection's credentials have lost access to it.",
+            code="host_not_found",
+        )
+    with host_of(sync.database, sync.vault, sync.settings, connection, sync.cancellation) as host:
+        yield host, repository_from(row.details)
+
+
+def as_stored(credentials: str | AppKey) -> str:
+    """A token or an App's key, as the text that is sealed."""
+    return json.dumps(asdict(credentials) if isinstance(credentials, AppKey) else {"token": credentials})
+
+
+def rules_for(
+    database: Database, settings: Settings, connection: Connection, organisation_id: str | None = None
+) -> "ServerRules | None":
+    """Where a connection's requests may go, and how. None leaves that to the machine, as for its owner's Git."""
+    from quoth.lib.hosts.wire import ServerRules
+
+    network = network_of(settings)
+    if not connection.is_hosted:
+        return ServerRules(network, lambda address: ()) if network.proxy or network.ca_file else None
+    with database.read() as db:
+        listed = allowances.allowed(
+            db, "host", organisation_id or organisation_of(db, connection.knowledge_base_id)
+        )
+    return ServerRules(network, lambda address: allowances.check_host(address, listed))
+
+
+def network_of(settings: Settings) -> Network:
+    proxy = settings.git_proxy.get_secret_value() if settings.git_proxy else None
+    return Network(proxy, settings.git_no_proxy, settings.git_ca_file, settings.ssh_known_hosts)
+
+
+def details_of(repository: Repository) -> dict[str, Any]:
+    """A repository as it is stored."""
+    details = {field.name: getattr(repository, field.name) for field in fields(repository)}
+    return details | {"parts": sorted(repository.parts), "topics": list(repository.topics)}
+
+
+def repository_from(details: dict[str, Any]) -> Repository:
+    collections: dict[str, Any] = {"parts": frozenset(details["parts"]), "topics": tuple(details["topics"])}
+    return Repository(**details | collections)

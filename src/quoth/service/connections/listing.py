@@ -1,0 +1,147 @@
+"""How connections stand. They are shown to the managers of their knowledge bases."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Literal, get_args
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.app import App
+from quoth.knowledge.connections import following, management, rounds
+from quoth.lib.hosts.protocol import HostKind
+from quoth.platform.access.predicate import MAY_SEE, Actor
+from quoth.platform.jobs import kinds
+from quoth.platform.store.tables.connections import ConnectedRepository, Connection
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.tenancy import KnowledgeBase
+from quoth.service.connections.requests import Permissions, RepositoryChoice
+from quoth.service.shapes import Problem, Shape
+
+RepositoryState = Literal["ready", "importing", "failed", "leaving"]
+_IMPORTING = (kinds.SYNC, kinds.REFRESH, kinds.INDEX)
+
+
+class HostProblem(Problem):
+    # When a host that is throttling will answer again.
+    retry_at: datetime | None
+
+
+class HostRateLimit(Shape):
+    remaining: int
+    limit: int
+    resets_at: datetime
+
+
+class ImportedRepository(Shape):
+    name: str
+    source_id: str
+    state: RepositoryState
+    error: str | None
+    # For one that is leaving: whether the host still lists it, and when it will be erased.
+    is_listed: bool
+    removed_after: datetime | None
+
+
+class ConnectionInfo(Shape):
+    id: str
+    name: str
+    kind: HostKind
+    url: str
+    organisation: str
+    knowledge_base_id: str
+    knowledge_base: str
+    choice: RepositoryChoice
+    permissions: Permissions
+    is_declared: bool
+    has_credentials: bool
+    has_webhook: bool
+    last_delivery_at: datetime | None
+    last_success_at: datetime | None
+    error: HostProblem | None
+    rate_limit: HostRateLimit | None
+    # Whether the host is being listed, or is about to be.
+    is_listing: bool
+    # How many repositories are in each state.
+    counts: dict[RepositoryState, int]
+    # Only those that the person can see. The counts cover all.
+    repositories: list[ImportedRepository]
+
+
+def list_connections(app: App, actor: Actor) -> list[ConnectionInfo]:
+    with app.database.read() as db:
+        return [describe(db, app, actor, each) for each in management.connections_for(db, actor)]
+
+
+def get_connection(app: App, actor: Actor, connection_id: str) -> ConnectionInfo:
+    with app.database.read() as db:
+        return describe(db, app, actor, management.access_connection(db, actor, connection_id))
+
+
+def describe(db: Session, app: App, actor: Actor, connection: Connection) -> ConnectionInfo:
+    repositories = _repositories(db, app, connection)
+    seen = set(
+        db.scalars(select(Source.id).filter_by(connection_id=connection.id).where(MAY_SEE), actor.binding)
+    )
+    listing = select(Job.id).filter_by(subject=connection.id).where(Job.kind.in_(rounds.KINDS))
+    states = [each.state for each in repositories]
+    return ConnectionInfo(
+        **{name: getattr(connection, name) for name in _AS_STORED},
+        knowledge_base=db.get_one(KnowledgeBase, connection.knowledge_base_id).name,
+        permissions="host" if connection.follows_host else "quoth",
+        has_credentials=connection.sealed_credentials is not None,
+        has_webhook=connection.sealed_webhook_secret is not None,
+        last_delivery_at=connection.delivered_at,
+        last_success_at=connection.listed_at,
+        is_listing=db.scalar(listing.where(Job.state != "failed").limit(1)) is not None,
+        counts={state: states.count(state) for state in get_args(RepositoryState)},
+        repositories=[each for each in repositories if each.source_id in seen],
+    )
+
+
+_AS_STORED = (
+    *("id", "name", "kind", "url", "organisation", "knowledge_base_id"),
+    *("choice", "is_declared", "error", "rate_limit"),
+)
+
+
+def _repositories(db: Session, app: App, connection: Connection) -> list[ImportedRepository]:
+    """Each repository as one, although its code, issues and pull requests are separate sources."""
+    sources = following.sources_of(db, connection.id)
+    jobs = select(Job.source_id, Job.kind, Job.state, Job.error_code).join(Source, Source.id == Job.source_id)
+    jobs = jobs.where(Source.connection_id == connection.id, Job.kind.in_(_IMPORTING))
+    busy, unindexed = set(), set()
+    for job in db.execute(jobs):
+        if job.error_code is None or job.state == "running":
+            busy.add(job.source_id)
+        elif job.kind == kinds.INDEX:
+            unindexed.add(job.source_id)
+    at_host = select(ConnectedRepository.external_id).filter_by(connection_id=connection.id, is_listed=True)
+    listed = set(db.scalars(at_host))
+    parts_of = defaultdict(list)
+    for source in sorted(sources, key=lambda source: source.part != "code"):
+        parts_of[source.external_id].append(source)
+    grace = timedelta(days=app.settings.connection_grace_days)
+
+    def described(parts: Sequence[Source]) -> ImportedRepository:
+        first, staying = parts[0], [part for part in parts if part.leaving_since is None]
+        error = next((part.sync_error for part in staying if part.sync_error), None)
+        state: RepositoryState = "ready"
+        if not staying:
+            state = "leaving"
+        elif any(part.id in busy for part in staying):
+            state = "importing"
+        elif error or any(part.id in unindexed or part.manifest is None for part in staying):
+            state = "failed"
+        return ImportedRepository(
+            name=first.name,
+            source_id=first.id,
+            state=state,
+            error=error,
+            is_listed=first.external_id in listed,
+            removed_after=first.leaving_since + grace if first.leaving_since and not staying else None,
+        )
+
+    return [described(parts) for parts in parts_of.values()]

@@ -1,0 +1,106 @@
+"""With no server: doing a connection's import in the caller's thread."""
+
+from collections.abc import Collection
+
+from sqlalchemy import select
+
+from quoth.app import App
+from quoth.base.errors import DiskFull, QuothError, Unavailable
+from quoth.base.progress import Step
+from quoth.knowledge.connections import management, rounds
+from quoth.knowledge.connections.declared import apply_declarations
+from quoth.knowledge.sources import work
+from quoth.knowledge.sources.management import knowledge_base_to_add_to
+from quoth.lib.hosts.errors import Throttled
+from quoth.platform.access.lookups import knowledge_bases_for
+from quoth.platform.access.predicate import Actor
+from quoth.platform.jobs import kinds
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.sources import Source
+from quoth.service.connections import connecting, listing, previewing
+from quoth.service.connections.listing import ConnectionInfo
+from quoth.service.connections.requests import NewConnection
+
+# After so many sources in a row have failed, the host is taken to be in trouble, and the rest wait.
+FAILURES_IN_A_ROW = 10
+
+
+def list_connections(app: App, actor: Actor) -> list[ConnectionInfo]:
+    """With those that settings.toml declares, which a server would have made when it started."""
+    apply_declarations(app.database, app.vault, app.settings, app.home, app.owner)
+    return listing.list_connections(app, actor)
+
+
+def find_knowledge_base(app: App, actor: Actor, name: str | None) -> str | None:
+    """The id of the one named, or else of one's own."""
+    with app.database.read() as db:
+        for base in knowledge_bases_for(db, actor, "editor"):
+            if base.personal_to == actor.person_id if name is None else name.strip() in (base.id, base.name):
+                return base.id
+    return None
+
+
+def connect(app: App, actor: Actor, kb: str | None, request: NewConnection) -> ConnectionInfo:
+    """As on a server, but into a knowledge base by its name, which is created if it is new."""
+    connection = previewing.drafted(app, actor, request)
+    previewing.list_now(app, actor, connection)
+    with app.database.write() as db:
+        base, _ = knowledge_base_to_add_to(db, actor, kb)
+        return connecting.store(db, app, actor, base.id, connection, request.name)
+
+
+def bring_up_to_date(app: App, actor: Actor, connection_id: str, *, thorough: bool) -> None:
+    """Run a round, and then all that waits. Each source is searchable as soon as it is done.
+
+    The queue is the only record of what is left, so after a kill this carries on where it was.
+    """
+    with app.database.read() as db:
+        job = rounds.round_of(db, management.access_connection(db, actor, connection_id), thorough=thorough)
+    app.foreground.run(job)
+    _import(app, connection_id)
+    _embed(app, connection_id)
+    app.foreground.keep_house()
+
+
+def _import(app: App, connection_id: str) -> None:
+    waiting = _waiting(app, connection_id, (kinds.SYNC, kinds.REFRESH, kinds.INDEX))
+    failures = 0
+    for done, ((source_id, name), wanted) in enumerate(waiting.items()):
+        app.progress(Step("importing", name, done, len(waiting)))
+        try:
+            for job in (work.sync(source_id), work.refresh(source_id)):
+                if job.kind in wanted:
+                    app.foreground.run(job)
+            app.foreground.run(work.index(source_id))
+            failures = 0
+        except QuothError as error:
+            # Each is recorded on its source, and one broken repository must not keep out the others.
+            failures += 1
+            if isinstance(error, Throttled | DiskFull) or failures == FAILURES_IN_A_ROW:
+                remedy = f"{error.remedy} `quoth sync` then carries on with the import.".strip()
+                raise Unavailable(error.message, remedy, code=error.code) from None
+
+
+def _embed(app: App, connection_id: str) -> None:
+    """Last, as it is the slowest, and search by words does not wait for it."""
+    waiting = _waiting(app, connection_id, (kinds.EMBED,))
+    for done, (source_id, name) in enumerate(waiting):
+        app.progress(Step("adding_vectors", name, done, len(waiting)))
+        try:
+            app.foreground.run(work.embed(source_id))
+        except Unavailable as error:
+            app.progress(Step("without_vectors", str(error)))
+            return
+
+
+def _waiting(app: App, connection_id: str, of_kinds: Collection[str]) -> dict[tuple[str, str], set[str]]:
+    """The kinds of job that wait, by each source's id and name, in the order of the import."""
+    query = select(Source.id, Source.name, Job.kind).join(Job, Job.source_id == Source.id)
+    query = query.where(Source.connection_id == connection_id, Job.kind.in_(of_kinds))
+    # A sync that gave up is the next round's to ask for again.
+    query = query.where((Job.state != "failed") | Job.kind.in_((kinds.INDEX, kinds.EMBED)))
+    waiting: dict[tuple[str, str], set[str]] = {}
+    with app.database.read() as db:
+        for source_id, name, kind in db.execute(query.order_by(Source.created_at)):
+            waiting.setdefault((source_id, name), set()).add(kind)
+    return waiting

@@ -1,0 +1,134 @@
+"""What a connection would import, before anything is stored."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from quoth.app import App
+from quoth.base.cancellation import Cancellation
+from quoth.base.errors import InvalidInput
+from quoth.knowledge.connections import management
+from quoth.knowledge.connections.choice import Choice, LeftOut, short_name
+from quoth.knowledge.connectors import connected
+from quoth.lib.hosts.addresses import host_url, organisation_name
+from quoth.lib.hosts.protocol import AppKey, Repository
+from quoth.platform.access.lookups import sources_for
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.tables.connections import Connection
+from quoth.service.connections.requests import ConnectionChange, HostCredentials, NewConnection
+from quoth.service.shapes import Shape
+
+# Someone is waiting for the reply.
+LISTING_SECONDS = 100
+
+
+class FoundRepository(Shape):
+    name: str
+    size_bytes: int | None
+    left_out: LeftOut | None
+
+
+class ImportPreview(Shape):
+    found: int
+    chosen: int
+    # As the host counts them, for the chosen ones. None if it does not say.
+    size_bytes: int | None
+    open_threads: int | None
+    left_out: dict[LeftOut, int]
+    # Sources of an existing connection that would be erased.
+    sources_removed: int
+    # With stored credentials, a server names only those that the person can see already.
+    repositories: list[FoundRepository]
+
+
+def preview_connection(app: App, actor: Actor, request: NewConnection) -> ImportPreview:
+    """Asks the host, and stores nothing."""
+    connection = drafted(app, actor, request)
+    return _preview(connection, Choice.of(connection), list_now(app, actor, connection))
+
+
+def preview_connection_change(
+    app: App, actor: Actor, connection_id: str, request: ConnectionChange
+) -> ImportPreview:
+    """Asks the host, and changes nothing."""
+    with app.database.read() as db:
+        connection = management.access_connection(db, actor, connection_id)
+        choice = request.choice.chosen() if request.choice else Choice.of(connection)
+        removed = len(management.dropped_by(db, connection, choice))
+        seen = {
+            each.external_id for each in sources_for(db, actor, "see") if each.connection_id == connection.id
+        }
+    listed = list_now(app, actor, connection, request.credentials)
+    # Whoever holds the credentials could ask the host for the names.
+    knows_all = request.credentials is not None or app.here or connection.credentials_by == actor.person_id
+    return _preview(connection, choice, listed, removed, None if knows_all else seen)
+
+
+def drafted(app: App, actor: Actor, request: NewConnection) -> Connection:
+    """A connection that is not stored, and has no knowledge base or name yet."""
+    return Connection(
+        kind=request.kind,
+        url=host_url(request.kind, request.url),
+        organisation=organisation_name(request.kind, request.organisation),
+        choice=request.choice.model_dump(),
+        embed=request.embed,
+        follows_host=request.permissions == "host",
+        is_hosted=app.here is None,
+        sealed_credentials=sealed(app, request.kind, request.credentials),
+        credentials_by=actor.person_id,
+    )
+
+
+def sealed(app: App, kind: str, credentials: HostCredentials) -> str:
+    if credentials.app_id and kind != "github":
+        raise InvalidInput("Only GitHub has Apps.", "Give a token.")
+    given = credentials.token or AppKey(credentials.app_id or "", credentials.private_key or "")
+    return app.vault.seal(connected.as_stored(given))
+
+
+def list_now(
+    app: App, actor: Actor, connection: Connection, credentials: HostCredentials | None = None
+) -> list[Repository]:
+    """The organisation's repositories, which also proves the credentials: these, or else the connection's."""
+    cancellation = Cancellation()
+    if app.here is None:
+        cancellation.limit_to(LISTING_SECONDS)
+    if credentials is not None:
+        # The connection is in no transaction, so this is not stored.
+        connection.sealed_credentials = sealed(app, connection.kind, credentials)
+    with connected.host_of(
+        app.database, app.vault, app.settings, connection, cancellation, actor.organisation_id
+    ) as host:
+        return host.repositories()
+
+
+def _preview(
+    connection: Connection,
+    choice: Choice,
+    listed: Sequence[Repository],
+    removed: int = 0,
+    named: Collection[str | None] | None = None,
+) -> ImportPreview:
+    reasons = {each.id: choice.why_left_out(each, connection.organisation) for each in listed}
+    chosen = [each for each in listed if reasons[each.id] is None]
+    return ImportPreview(
+        found=len(listed),
+        chosen=len(chosen),
+        size_bytes=_total([each.size_bytes for each in chosen]),
+        open_threads=_total([each.open_threads for each in chosen]) if choice.discussions else None,
+        left_out=Counter(reason for reason in reasons.values() if reason),
+        sources_removed=removed,
+        repositories=[
+            FoundRepository(
+                name=short_name(each, connection.organisation),
+                size_bytes=each.size_bytes,
+                left_out=reasons[each.id],
+            )
+            for each in sorted(listed, key=lambda each: each.full_name.casefold())
+            if named is None or each.id in named
+        ],
+    )
+
+
+def _total(values: Sequence[int | None]) -> int | None:
+    known = [value for value in values if value is not None]
+    return sum(known) if known else None
