@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from sqlalchemy import delete as delete_rows
-from sqlalchemy import func, or_, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, InvalidInput
@@ -100,8 +100,10 @@ def store_upload(db: Session, source_files: SourceFiles, path: str, incoming: In
     if old is not None and old.blob == incoming.hash.hexdigest():
         return old
     folders = [path[:end] for end, character in enumerate(path) if character == "/"]
-    is_below = func.substr(Upload.path, 1, len(path) + 1) == f"{path}/"
-    if db.scalar(own.where(or_(Upload.path.in_(folders), is_below)).limit(1)):
+    # A range can use the index. "0" follows "/" in byte order, which PostgreSQL must be asked for.
+    in_byte_order = Upload.path.collate("BINARY" if db.get_bind().dialect.name == "sqlite" else "C")
+    is_below = (in_byte_order > f"{path}/") & (in_byte_order < f"{path}0")
+    if any(db.scalar(own.where(clash).limit(1)) for clash in (Upload.path.in_(folders), is_below)):
         raise Conflict(f"{path} would be both a file and a folder.", "Choose another name.")
     held = select(func.count()).where(Upload.source_id == source_files.source_id)
     if old is None and (db.scalar(held) or 0) >= MAX_FILES:
