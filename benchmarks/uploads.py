@@ -14,11 +14,13 @@ import sys
 import time
 from itertools import islice
 from pathlib import Path
+from urllib.parse import urlsplit
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import quoth
 from quoth.knowledge.sources import uploads
+from quoth.platform.access.tenancy import personal_knowledge_base
 from quoth.platform.jobs import kinds
 from quoth.service.sources import adding, changing, uploading
 from tests.support import sources
@@ -49,12 +51,12 @@ class Library:
         self.work()
 
     def fill(self, texts):
-        from quoth.platform.access.tenancy import personal_knowledge_base
-
         with self.app.database.write() as db:
             base_id = personal_knowledge_base(db, self.actor).id
         request = adding.NewUploadsSource(kind="uploads", name="library")
-        files = self.app.storage.files_of(adding.add_source(self.app, self.actor, base_id, request).id, "uploads")
+        files = self.app.storage.files_of(
+            adding.add_source(self.app, self.actor, base_id, request).id, "uploads"
+        )
         with self.app.database.write() as db:
             for number, text in enumerate(texts):
                 with uploads.receiving(self.app.storage) as incoming:
@@ -96,7 +98,11 @@ def main():
     texts = list(islice(pieces(prose), max(SIZES)))
     assert len(texts) == max(SIZES), "The folder holds too little text."
     sources.DIMENSIONS = 384
-    with ModelServer() as model:
+    # The address is part of what names the vectors, so the prepared folders need the same one again.
+    port = scratch / "port"
+    with ModelServer(int(port.read_text()) if port.exists() else 0) as model:
+        scratch.mkdir(exist_ok=True)
+        port.write_text(str(urlsplit(model.url).port))
         model.fallback = sources.embeddings
         os.environ.update(
             QUOTH_EMBEDDING_URL=model.url, QUOTH_EMBEDDING_MODEL="counting", QUOTH_EMBEDDING_DIMENSIONS="384"

@@ -87,7 +87,7 @@ class ModelServer:
     evidence that its own calls returned, and the real id is sent in its place.
     """
 
-    def __init__(self):
+    def __init__(self, port=0):
         self.requests = []
         self.errors = []
         self.fallback = None
@@ -95,7 +95,7 @@ class ModelServer:
         self.stalled = threading.Event()
         self._script = []
         self._lock = threading.Lock()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
 

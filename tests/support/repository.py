@@ -16,7 +16,13 @@ def write_files(folder, files):
 
 def files_holding(folder, word):
     """The files below a folder whose bytes hold this word."""
-    return [path for path in Path(folder).rglob("*") if path.is_file() and word.encode() in path.read_bytes()]
+    return [path for path in Path(folder).rglob("*") if path.is_file() and word.encode() in _bytes_of(path)]
+
+
+def _bytes_of(path):
+    # A process that closes a database's file drops its own locks on it.
+    is_database = path.name.startswith("quoth.db")
+    return subprocess.run(["cat", path], capture_output=True).stdout if is_database else path.read_bytes()
 
 
 class Repository:

@@ -78,3 +78,20 @@ def test_usage_limits_and_tokens(server, shop, scripted, visit):
     owner.dialog.get_by_role("button", name="Revoke").click()
     expect(owner.main).not_to_contain_text("Nightly")
     assert server.owner.request("GET", "/me", headers=bearer).status_code == 401
+
+
+def test_excludes_are_edited_as_a_list(server, visit):
+    files = {"a.txt": "Heron one.", "b.txt": "Heron two."}
+    source = server.owner.source(server.owner.knowledge_base(), files, excludes=["a.txt", "*.log"])
+    owner = visit(server.owner)
+    owner.go(f"sources/{source}")
+    owner.button("More actions").click()
+    owner.page.get_by_role("menuitem", name="Settings").click()
+    expect(owner.field("Leave out")).to_have_value("a.txt\n*.log")
+
+    owner.field("Leave out").fill("*.log\nb.txt")
+    owner.button("Save").click()
+
+    owner.sees("*.log, b.txt")
+    server.owner.settled(source)
+    assert server.owner.found("Heron") == ["a.txt"]

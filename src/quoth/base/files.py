@@ -70,15 +70,25 @@ def delete(path: Path) -> None:
     shutil.rmtree(path, ignore_errors=True)
     if path.exists():
         # Git's object files are read-only, which on Windows forbids deleting them.
-        for file in path.rglob("*"):
-            with suppress(FileNotFoundError):
-                file.chmod(stat.S_IRWXU)
+        # Unlike `rglob`, this passes over a folder that someone else deletes meanwhile.
+        for folder, folders, names in os.walk(path):
+            for name in (*folders, *names):
+                with suppress(FileNotFoundError):
+                    Path(folder, name).chmod(stat.S_IRWXU)
         with suppress(FileNotFoundError):
             shutil.rmtree(path)
 
 
 def children(folder: Path) -> list[Path]:
-    return list(folder.iterdir()) if folder.is_dir() else []
+    return [folder / name for name in names_in(folder)]
+
+
+def names_in(folder: Path) -> list[str]:
+    """What a folder holds. One that is missing, or is being deleted, holds nothing."""
+    try:
+        return os.listdir(folder)  # noqa: PTH208 (a Path for each of thousands is slow)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 def leading_folders(path: str, depth: int) -> str:

@@ -66,10 +66,18 @@ class Download:
 
 
 def look_at(
-    app: App, actor: Actor, source: str, revision: str | None, action: Callable[[Browsed], Result]
+    app: App,
+    actor: Actor,
+    source: str,
+    revision: str | None,
+    action: Callable[[Browsed], Result],
+    path: str | None = None,
 ) -> Result:
-    """Run `action` on a source, given by name or id, at a full commit id or else at the present."""
-    return at_present_revision(lambda: action(browse(app.database, app.trees, actor, source, revision)))
+    """Run `action` on a source, given by name or id, at a full commit id or else at the present.
+
+    `path` is the one file that it reads, if so.
+    """
+    return at_present_revision(lambda: action(browse(app.database, app.trees, actor, source, revision, path)))
 
 
 def resolve_revision(app: App, actor: Actor, source: str, name: str | None) -> str | None:
@@ -83,7 +91,7 @@ def open_file(
     app: App, actor: Actor, source: str, path: str, revision: str | None = None
 ) -> tuple[Browsed, File]:
     """A whole file's text, and where it was read."""
-    return look_at(app, actor, source, revision, lambda browsed: (browsed, browsed.tree.open(path)))
+    return look_at(app, actor, source, revision, lambda browsed: (browsed, browsed.tree.open(path)), path)
 
 
 def list_folder(
@@ -146,7 +154,7 @@ def download_original(
         with_secrets = _may_see_secrets(app, actor, browsed)
         return Download(path, original(tree, path, tree.open(path).entry.blob, with_secrets=with_secrets))
 
-    return look_at(app, actor, source_id, revision, download)
+    return look_at(app, actor, source_id, revision, download, path)
 
 
 def _may_see_secrets(app: App, actor: Actor, browsed: Browsed) -> bool:

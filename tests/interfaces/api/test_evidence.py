@@ -29,6 +29,23 @@ def shop(q, server, model, repo, upstream):
     return server.owner.source(base, kind="git", url=upstream)
 
 
+def test_a_link_into_a_document_outlives_changes_to_the_others(team):
+    owner, source = team.owner, f"sources/{team.source}"
+    [hit] = owner.post("search", query="quokka", mode="exact")["hits"]
+    link = {"path": hit["path"], "revision": hit["revision"]}
+
+    owner.upload(team.source, {"a.txt": "One.", "b.txt": "Two."})
+    owner.upload(team.source, {"a.txt": "Three."})
+    owner.delete(f"{source}/files", path="b.txt")
+    owner.settled(team.source)
+
+    assert "quokka" in owner.get(f"{source}/file", **link)["lines"][2]
+    assert "quokka" in owner.request("GET", f"{source}/original", params=link).text
+    assert owner.get(f"{source}/tree", revision=hit["revision"])["total"] == 2
+    for other in ({"path": "a.txt"}, {"revision": "0" * 64}):
+        assert owner.refusal("GET", f"{source}/file", params=link | other) == (409, "superseded")
+
+
 def test_a_citation_opens_by_the_access_of_the_moment(team, model):
     owner, member, source = team.owner, team.member, f"sources/{team.source}"
     model.script(read("hours.txt", 2, 2), answer("At nine. [R1]"))

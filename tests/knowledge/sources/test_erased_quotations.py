@@ -4,7 +4,9 @@ import httpx2
 import pytest
 
 from quoth.base.errors import NotFound, Unavailable
+from quoth.knowledge.sources import pending_erasures
 from quoth.service.conversations import list_turns
+from quoth.service.sources.changing import delete_file
 from tests.support.model_server import answer, call, completion, read
 from tests.support.postgres import tables_holding
 from tests.support.repository import files_holding, write_files
@@ -168,3 +170,33 @@ def test_what_has_gone_is_named_only_to_someone_who_could_still_see_it(server):
 
     assert (gone(stays), gone(leaves)) == (["pay.txt"], [])
     assert "pay" not in leaves.request("GET", f"citations/{turns[leaves]['citations'][0]['id']}").text
+
+
+def test_answers_beyond_the_first_few_are_hidden_until_they_are_rewritten(q, home, tmp_path, monkeypatch):
+    monkeypatch.setattr(pending_erasures, "CONVERSATIONS_AT_ONCE", 1)
+    files = {"pay.txt": PAY, "lunch.txt": LUNCH, "aside.txt": ASIDE}
+    source = q.add(write_files(tmp_path / "papers", files))
+    asked = [q.ask("What does Dana earn?") for _ in range(4)]
+    for each in asked:
+        for question in ("When is lunch served?", "What phrase opens the vault?"):
+            q.ask(question, conversation=each.conversation_id)
+
+    def texts():
+        return [[turn.text for turn in turns_of(q, each)] for each in asked]
+
+    before = texts()
+    assert all(SECRET in pay and "walrus" in aside for pay, _, aside in before)
+
+    # As on a server, where the job that finishes an erasure comes later.
+    for path in ("pay.txt", "aside.txt"):
+        delete_file(q.app.for_server(), q.actor, source.id, path)
+
+    assert [pending_erasures.NOTICE] * 3 in texts()
+    assert SECRET not in str(texts()) and "walrus" not in str(texts())
+
+    q.app.foreground.keep_house()
+
+    assert [[pay[:3], lunch, aside[:3]] for pay, lunch, aside in texts()] == [
+        ["███", lunch, "███"] for _, lunch, _ in before
+    ]
+    assert tables_holding(q, SECRET) == [] and files_holding(home, SECRET) == []

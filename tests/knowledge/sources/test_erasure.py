@@ -1,10 +1,14 @@
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 import quoth
+from quoth.base.cancellation import Canceled
 from quoth.base.errors import NotFound, QuothError
+from quoth.knowledge.sources import work
 from tests.support.model_server import answer, read
 from tests.support.postgres import tables_holding
 from tests.support.repository import files_holding, write_files
@@ -192,3 +196,22 @@ def test_a_file_of_a_repository_or_an_unknown_one_is_not_removed(q, repo, folder
     for source, file, message in (("shop", "README.md", "history"), ("papers", "nothing.txt", "has no file")):
         with pytest.raises(QuothError, match=message):
             q.remove(source, file=file)
+
+
+@pytest.mark.only_sqlite
+def test_tidying_outlives_a_folder_that_is_erased_as_it_looks(q, home, folder, monkeypatch):
+    source = q.add(folder)
+    listdir, removed = os.listdir, []
+
+    def remove_first(path):
+        if not removed and Path(path).name == "originals":
+            removed.append(path)
+            q.remove("papers")
+        return listdir(path)
+
+    monkeypatch.setattr(os, "listdir", remove_first)
+
+    # As a worker runs it: it ends as a job that was withdrawn, and not as a crash.
+    with pytest.raises(Canceled):
+        q.app.runner.run_now(work.tidy(source.id))
+    assert removed and traces(home) == []

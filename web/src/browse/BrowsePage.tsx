@@ -19,7 +19,9 @@ export default function BrowsePage() {
   const source = useApi("get_source", { workspace_id, source_id }, { refetchInterval: 10_000 });
   const [revision, ref, file] = [query.get("revision"), query.get("ref"), query.get("file")];
   const path = file ?? query.get("folder") ?? "";
-  const urlOf = (spot: Spot) => browseUrl(workspace_id, source_id, { revision, ref, ...spot });
+  // Documents have only their present, so a link's revision holds for its own file alone.
+  const kept = source.data?.kind === "git" ? { revision, ref } : {};
+  const urlOf = (spot: Spot) => browseUrl(workspace_id, source_id, { ...kept, ...spot });
   const names = [source.data?.name ?? "…", ...path.split("/").filter(Boolean)];
   const at = { workspace_id, source_id, path, revision };
 

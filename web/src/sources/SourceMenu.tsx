@@ -26,11 +26,15 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
       values.text("branch").trim(),
       values.text("embed") !== "",
     ];
+    // Only the differences are sent, so that what someone else has changed meanwhile stays.
+    const patterns = patternsOf(values);
+    const before = settings.excludes.map((pattern) => pattern.trim());
     const body = {
       name: name === source.name ? null : name,
       embed: embed === settings.embed ? null : embed,
       encoding: values.text("encoding").trim() || "auto",
-      excludes: patternsOf(values),
+      excludes: patterns.filter((pattern) => !before.includes(pattern)),
+      remove_excludes: settings.excludes.filter((pattern) => !patterns.includes(pattern.trim())),
       credentials: credentialsOf(values),
       ...(isRemote(source) &&
         branch !== (settings.branch ?? "") && { branch: branch || "HEAD", expected_branch: settings.branch }),
@@ -67,10 +71,11 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
           {isRemote(source) && <CredentialFields url={settings.location} />}
           {settings.has_credentials && <small>{t.sources.credentialsKept}</small>}
           <TextField
-            label={t.sources.excludeMore}
+            label={t.sources.exclude}
             hint={`${t.sources.excludeHint} ${t.sources.excludeErases}`}
             name="excludes"
-            rows={2}
+            defaultValue={settings.excludes.join("\n")}
+            rows={4}
           />
           <Field
             label={t.encodings.label}

@@ -78,6 +78,7 @@ class _Exploration:
             if isinstance(ending := actions[0].tool, Ending):
                 return ending.draft(is_budget_spent=self._is_near_end)
             self._early.start_over()
+            self._research.catch_up()
             self._window.append(*exchange)
             self._run_batch(actions)
         raise LimitExceeded(

@@ -46,6 +46,9 @@ def opening(research: Research, question: Question, capacity: Size, findings: Fi
     room -= sum(map(message_size, earlier), Size())
 
     if findings.first is None:
+        if earlier:
+            # Summarising them may have taken a model call.
+            research.catch_up()
         for_evidence = Room(room.scaled(EVIDENCE_SHARE).capped(EVIDENCE_ROOM))
         first = first_evidence(research, question, for_evidence.scaled(1 - MAP_SHARE))
         maps = _maps(research, int(for_evidence.rough_characters * MAP_SHARE))

@@ -1,7 +1,7 @@
 """What every answerer starts from (a question), works with (its research) and ends with (a draft)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from quoth.answers.answering.roots import Roots
@@ -89,6 +89,11 @@ class Research:
         self.directories = References[Place]("d")
         # Only what has a name here can be cited.
         self.evidence = References[Evidence]("E")
+        # The files that results spoke of, which may have shown an outline; and the places offered for want of an answer.
+        self.described: set[Place] = set()
+        self.offered: Sequence[Evidence] = ()
+        # Call it before reading on after a wait. It replaces the trees that text was withdrawn from meanwhile.
+        self.catch_up: Callable[[], None] = lambda: None
         # The codes of whatever made the research less than complete.
         self.degraded: list[str] = []
         # None unless the person has memories that the context does not hold.
@@ -104,6 +109,13 @@ class Research:
         root = f"r{len(self.trees) - len(self.wiki_roots) + 1}"
         self.trees[root] = tree
         return root
+
+    def replace_trees(self, trees: dict[str, Tree]) -> None:
+        """Read from these, by the same names, from now on."""
+        bound = [trees[f"r{number + 1}"] for number in range(len(self.roots.trees))]
+        self.trees, self.roots = trees, replace(self.roots, trees=bound)
+        self.roots.wiki.replace_trees([trees[root] for root in self.wiki_roots], bound)
+        self._open.clear()
 
     def remove_root(self, root: str) -> None:
         """Take back the root that was added last, before any model has seen it."""

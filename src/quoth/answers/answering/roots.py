@@ -65,6 +65,13 @@ class Roots:
         is_elsewhere = revision.ref != bound.revision.ref
         return replace(self._at(tree, revision), is_past=False, is_elsewhere=is_elsewhere)
 
+    def reopen(self, tree: Tree, present: Tree) -> Tree:
+        """A tree without what has been withdrawn from its source. Documents have no revision but the `present`."""
+        present = present.limited_to(tree.only)
+        if not present.source_files.is_git or (tree.revision == present.revision and not tree.is_past):
+            return present
+        return replace(self._at(present, tree.revision), is_past=tree.is_past, is_elsewhere=tree.is_elsewhere)
+
     def _at(self, tree: Tree, revision: Revision) -> Tree:
         self.pin(tree.source_id, revision.id)
         tree.source_files.git.keep(revision.id)

@@ -54,6 +54,7 @@ class LoopContext:
 
     def name_file(self, tree: Tree, path: str) -> Json:
         place = Place(self._root_of(tree), path)
+        self.research.described.add(place)
         return {"file": self.research.files.name(place), "root": place.root, "path": path}
 
     def name_child(self, tree: Tree, child: Child) -> Json:

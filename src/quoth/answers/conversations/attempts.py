@@ -61,6 +61,7 @@ class Attempts:
                 turn = self._start(db, lease)
             if turn is not None:
                 research = Research(self._roots(turn))
+                turn.monitor.withdrawals.watch(research, self.wikis.database)
                 early = publishing.early_claims(turn, research)
                 publishing.publish(turn, research, self._answer(turn, research, early), early)
         except Canceled:

@@ -50,21 +50,31 @@ class BoundSources:
         shown = {"files": files, "history": histories}
         return frozenset(version for version in self.versions if version.source_id in shown[version.part])
 
-    def recheck(self, db: Session) -> None:
-        """Raise unless all that was bound may still be read, and the attempt still holds its job."""
+    def recheck(self, db: Session) -> dict[str, int]:
+        """Raise unless all that was bound may still be read, and the attempt still holds its job.
+
+        Gives each source's present withdrawal version.
+        """
         self.lease.check(db)
-        if not self.versions <= readable_versions(db, self.actor, self.ids):
-            raise Forbidden(
-                "A source was removed or restricted while this was being answered.",
-                "Ask again.",
-                code="access_revoked",
-            )
+        readable = readable_versions(db, self.actor, self.ids)
+        parts = {(each.source_id, each.part) for each in readable}
+        if any((each.source_id, each.part) not in parts for each in self.versions):
+            raise revoked()
+        return {each.source_id: each.withdrawal_version for each in readable}
 
     def pin(self, source_id: str, revision_id: str) -> None:
         """Keep one more revision of a bound source until the attempt ends."""
         with self.lease.fenced() as db:
             self.recheck(db)
             work.pin(db, self.lease, source_id, revision_id)
+
+
+def revoked() -> Forbidden:
+    return Forbidden(
+        "A source, or a file that this answer drew on, was removed or restricted while it was being written.",
+        "Ask again.",
+        code="access_revoked",
+    )
 
 
 def bind_sources(

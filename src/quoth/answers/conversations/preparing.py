@@ -15,6 +15,7 @@ from quoth.answers.conversations.live import LiveRecord
 from quoth.answers.conversations.threads import scope_of, sources_in
 from quoth.answers.conversations.transcripts import load_transcript
 from quoth.answers.conversations.turns import may_need_guide, model_of
+from quoth.answers.conversations.withdrawals import Withdrawals
 from quoth.base.errors import Conflict
 from quoth.base.progress import Step
 from quoth.base.version import VERSION
@@ -35,6 +36,7 @@ class Monitor:
 
     turn: Turn
     bound: BoundSources
+    withdrawals: Withdrawals
     # These fill up as the turn runs.
     activity: Activity = field(default_factory=Activity)
     context: ContextRecord = field(default_factory=ContextRecord)
@@ -51,7 +53,7 @@ class Monitor:
 
     def recheck(self, db: Session) -> None:
         """Raise unless the turn may still use its sources, and the memories that it was given."""
-        self.bound.recheck(db)
+        self.withdrawals.check(db)
         memories = self.context.depends_on.memories
         if current_among(db, self.bound.actor.person_id, memories) != memories:
             raise Conflict(
@@ -125,7 +127,7 @@ def prepare_turn(
     }
     announce(db, conversation, attempt)
 
-    monitor = Monitor(turn, bound)
+    monitor = Monitor(turn, bound, Withdrawals(bound, trees, turn))
     payer = Payer(actor.organisation_id, actor.person_id, attempt.id)
     caller = Caller(payer, lease.cancellation, monitor.report, monitor.before_model_call, bound.ids)
 

@@ -46,9 +46,10 @@ class _LiveReaders:
         """In one transaction that first checks access again."""
         monitor, lease = self.turn.monitor, self.turn.bound.lease
         citations = [cited for part in parts for cited in part.citations]
-        backings, depends_on = _backings(self.research, citations), _depends_on(self.turn, self.research)
+        backings = _backings(self.research, citations)
         with lease.fenced() as db:
             monitor.recheck(db)
+            depends_on = _depends_on(self.turn, self.research)
             _store_citations(db, lease.subject, citations, backings, {})
             for part in parts:
                 claim_id = monitor.live.add_claim(part.text, [each.id for each in part.citations], depends_on)
@@ -83,8 +84,9 @@ def early_claims(turn: PreparedTurn, research: Research) -> EarlyClaims:
 def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyClaims) -> None:
     """Store the verified answer and end its attempt, in one transaction that first checks access again."""
     verified = early.whole(draft)
-    backings, depends_on = _backings(research, verified.citations), _depends_on(turn, research)
-    scopes = {} if verified.text else {place: _scope_of(research, place) for place in draft.closest}
+    backings = _backings(research, verified.citations)
+    research.offered = () if verified.text else draft.closest
+    scopes = {place: _scope_of(research, place) for place in research.offered}
     turn.monitor.activity.sources_read = len(_sources_read(research))
     lease = turn.bound.lease
     shown, wiki = research.evidence.issued.values(), research.roots.wiki
@@ -93,6 +95,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
     )
     with lease.fenced() as db:
         turn.monitor.recheck(db)
+        depends_on = _depends_on(turn, research)
         attempt = db.get_one(Attempt, lease.subject)
         # With nothing live, its citations are no longer provisional.
         attempt.text, attempt.live = verified.text, None
@@ -101,6 +104,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
         attempt.proposal = _branch_proposal(research, draft)
         attempt.memory = attempt.memory or remembering.proposal(draft.remember, turn.question)
         attempt.drew_on = versions_to_json(depends_on.sources)
+        attempt.shown = turn.monitor.withdrawals.marks()
         attempt.remembered = sorted(depends_on.memories.union(attempt.remembered or ())) or None
         cited = verified.citations if verified.text else _closest(db, turn.bound.actor, draft.closest)
         _store_citations(db, attempt.id, _not_yet_stored(db, turn, cited), backings, scopes)
@@ -125,8 +129,12 @@ def _backings(research: Research, citations: Sequence[NumberedCitation]) -> dict
 
 
 def _depends_on(turn: PreparedTurn, research: Research) -> Dependencies:
+    """Call it after a recheck. Earlier answers keep their own, older versions, and so does all of the same source."""
+    given = turn.monitor.context.depends_on
     shown = turn.bound.versions_of(_sources_shown(research), research.roots.histories_shown)
-    return turn.monitor.context.depends_on.including([Dependencies(shown)])
+    inherited = {version.source_id for version in given.sources}
+    own = {version for version in shown if version.source_id not in inherited}
+    return given.including([Dependencies((shown - own) | turn.monitor.withdrawals.as_checked(own))])
 
 
 def _not_yet_stored(
@@ -159,7 +167,9 @@ def _root_of(research: Research, evidence: Evidence) -> str:
     return next(
         root
         for root, tree in research.trees.items()
-        if (tree.source_id, tree.revision) == (evidence.source_id, evidence.revision)
+        if tree.source_id == evidence.source_id
+        # After a withdrawal, a turn reads on from the present documents, which have the same version of this one.
+        and (tree.revision == evidence.revision or evidence.revision.kind == "documents")
         and evidence.path in tree.contents.files
     )
 

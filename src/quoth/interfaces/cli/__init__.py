@@ -44,7 +44,7 @@ for command in (
     *(asking.ask, asking.show, asking.verify, searching.search, knowledge.guide),
     *(navigation.definition, navigation.references, navigation.outline),
     *(history.blame, history.owners, history.log, history.diff),
-    *(sources.add, sources.sources, sources.sync, sources.remove),
+    *(sources.add, sources.sources, sources.sync, sources.exclude, sources.remove),
     *(connections.connect, connections.connections, connections.disconnect),
     *(usage.usage, doctor.doctor, evaluating.eval, serving.serve, serving.worker, serving.mcp),
     *(backing_up.backup, backing_up.restore),

@@ -1,4 +1,4 @@
-"""`quoth add`, `sources`, `sync` and `remove`."""
+"""`quoth add`, `sources`, `sync`, `exclude` and `remove`."""
 
 import shlex
 import sys
@@ -99,6 +99,32 @@ def sync(
     for failure in errors:
         report_error(failure, as_json=False)
     raise typer.Exit(FAILED if errors else 0)
+
+
+def exclude(
+    source: str,
+    globs: Annotated[
+        list[str] | None, typer.Argument(metavar="[GLOB]...", help="Default: list them.")
+    ] = None,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Take these back, so that their files return.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List a source's excludes, add to them, or take some back. Adding erases the files' cited passages."""
+    if undo and not globs:
+        raise InvalidInput("--undo needs the globs to take back.", "Without it, this command lists them.")
+    with open_client() as q:
+        [info] = q.sources([source])
+        if globs:
+            info = q.exclude(info.id, remove=globs) if undo else q.exclude(info.id, globs)
+    if as_json:
+        print_json(info)
+        return
+    left_out = sum(note.code == "excluded" for note in info.skipped)
+    say(f"{info.name}: {info.files:,} files, and {left_out:,} excluded", "bold")
+    for glob in info.excludes:
+        say(f"  {glob}")
 
 
 def remove(

@@ -10,6 +10,7 @@ from quoth.base.evidence import Evidence, Revision
 from quoth.base.progress import silent
 from quoth.knowledge.retrieval.tree import File, Tree
 from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.sources.earlier_revisions import is_unchanged_since
 from quoth.lib.git import log
 from quoth.platform.access.lookups import access_source
 from quoth.platform.access.predicate import Actor
@@ -29,10 +30,18 @@ class Browsed:
     tree: Tree
 
 
-def browse(database: Database, trees: Trees, actor: Actor, source_id: str, revision: str | None) -> Browsed:
+def browse(
+    database: Database,
+    trees: Trees,
+    actor: Actor,
+    source_id: str,
+    revision: str | None,
+    path: str | None = None,
+) -> Browsed:
     """Open a source at a revision: a full commit id, or None for the present.
 
     A commit that was force-pushed away, or an earlier snapshot, opens only for those who hold a citation of it.
+    Documents have only their present, which an earlier revision opens if the file at `path` is still the same.
     """
     with database.read() as db:
         source = access_source(db, actor, "read", source_id)
@@ -46,7 +55,10 @@ def browse(database: Database, trees: Trees, actor: Actor, source_id: str, revis
         return Browsed(source, tree)
     source_files = tree.source_files
     if not source_files.is_git:
-        raise Conflict("The documents have changed since this was found.", "Search again.", code="superseded")
+        with database.read() as db:
+            if is_unchanged_since(db, source.id, revision, path):
+                return Browsed(source, tree)
+        raise Conflict("The document has changed since this was found.", "Search again.", code="superseded")
     if source_files.git.commit(revision) != revision or (
         log.unreachable(source_files.git, [revision], tree.last_commit)
         and not _holds_citation(database, actor, source.id, revision)

@@ -168,6 +168,16 @@ def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str])
     )
 
 
+def take_back_excludes(db: Session, source: Source, globs: Sequence[str]) -> None:
+    """Stop leaving these paths out. Their files return with the sync that this queues; what was erased does not."""
+    if unknown := [glob for glob in globs if glob not in source.excludes]:
+        listed = ", ".join(map(repr, source.excludes)) or "none"
+        raise InvalidInput(f"{source.name} has no exclude {unknown[0]!r}.", f"Its excludes are: {listed}.")
+    if globs:
+        source.excludes = [glob for glob in source.excludes if glob not in globs]
+        queue.enqueue(db, work.sync(source.id))
+
+
 def _erase_passages(db: Session, source: Source, is_allowed: Callable[[str], bool]) -> None:
     passages = db.execute(select(Passage.id, Passage.path, Passage.provenance).filter_by(source_id=source.id))
     erased = [row.id for row in passages if is_excluded(row.path, row.provenance, is_allowed)]
@@ -177,12 +187,14 @@ def _erase_passages(db: Session, source: Source, is_allowed: Callable[[str], boo
 
 def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[Entries], Entries]) -> None:
     """Publish the present revision again with less in it, and have the rest erased."""
-    # This stops running turns, and keeps earlier answers and summaries from being given to a model again.
+    # This stops the turns that were shown it, and keeps earlier answers and summaries from being given to a model again.
     source.withdrawal_version += 1
     if source.manifest is not None:
         source_files = storage.files_of(source.id, source.kind)
         old = source_files.manifest(source.manifest)
-        manifest = replace(old, excludes=source.excludes, entries=without(old.entries))
+        # One that was taken back stays here, until a sync has read its files.
+        excludes = list(dict.fromkeys([*old.excludes, *source.excludes]))
+        manifest = replace(old, excludes=excludes, entries=without(old.entries))
         manifest = former_names.with_former_names(manifest, source_files, source.subfolder)
         former_names.erase_former_names(db, storage, source, old, manifest)
         former_names.erase_moved(db, source, old, manifest)
@@ -196,7 +208,7 @@ def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[
 def _release_old_revisions(db: Session, source_id: str) -> None:
     """Drop a source's pins and restart its builds, so that nothing that runs keeps excluded text on disk.
 
-    Running turns fail their next check.
+    A running turn that goes on pins what is left.
     """
     db.execute(delete(Pin).filter_by(source_id=source_id))
     builds = (
@@ -213,7 +225,7 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
     if source_files.is_git:
         raise InvalidInput(
             "A file cannot be erased from a Git source, whose history holds it.",
-            "Leave it out with `quoth add --exclude`, or remove the whole source.",
+            "Leave it out with `quoth exclude`, or remove the whole source.",
         )
     path = Path(path).as_posix()
     cited = db.scalar(select(Passage.id).filter_by(source_id=source.id, path=path).limit(1))

@@ -6,34 +6,32 @@ keeps its place, for the person who could still see it.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Row, delete, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.sequences import in_groups
+from quoth.knowledge.sources import pending_erasures, work
 from quoth.knowledge.sources.phrases import Phrase
-from quoth.knowledge.sources.quotations import Erasure, StoredAnswer
+from quoth.knowledge.sources.quotations import Erasure
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
-from quoth.platform.jobs import kinds
+from quoth.platform.jobs import kinds, queue
 from quoth.platform.store.tables.conversations import (
     Attempt,
     Citation,
     Conversation,
-    ConversationSummary,
     Repetition,
     Turn,
 )
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.metering import DebugOutput
-from quoth.platform.store.tables.sharing import Feedback, Share, ShareCitation
+from quoth.platform.store.tables.sharing import Share, ShareCitation
 from quoth.platform.store.tables.sources import Passage, Source
 
 _AnyRow = Row[*tuple[Any, ...]]
-# An answer or a copy of it, and what stores its new text.
-_Copy = tuple[StoredAnswer, Callable[[str], None]]
 
 
 def erase_passages(
@@ -49,6 +47,8 @@ def erase_passages(
         conversations.update(db.scalars(citing))
     for ids in in_groups(sorted(conversations)):
         _erase_quotations(db, ids, erased, repeated)
+    if conversations and pending_erasures.rewrite_some(db):
+        queue.enqueue(db, work.ERASE)
     erase_debug_outputs(db, source)
     _erase_live_text(db, source)
     may_ask = _who_may_ask(db, source)
@@ -77,7 +77,7 @@ def erase_debug_outputs(db: Session, source: Source) -> None:
 
 
 def _erase_live_text(db: Session, source: Source) -> None:
-    """A running turn that uses the source is about to fail, but its worker may be slow to notice, or dead."""
+    """A running turn that uses the source may be about to fail, but its worker may be slow to notice, or dead."""
     running = select(Attempt).join(Job, Job.subject == Attempt.id).where(Job.kind == kinds.TURN)
     for attempt in db.scalars(running).all():
         if attempt.live and source.id in (attempt.snapshot or {}).get("roots", ()):
@@ -107,49 +107,29 @@ def _erase_quotations(
     cited = select(Turn.conversation_id, Citation.id, Citation.passage_id, Passage.text, Passage.table_header)
     texts: dict[str, list[str]] = defaultdict(list)
     staying: dict[str, list[str]] = defaultdict(list)
-    # A claim whose passage went earlier may have kept words only because one that goes now held them too.
-    gone: set[str | None] = {*erased, None}
-    erased_links: set[str] = set()
+
+    def is_gone(passage_id: str | None) -> bool:
+        # A claim whose passage went earlier may have kept words only because one that goes now held them too.
+        return passage_id is None or passage_id in erased
+
+    links: dict[str, list[str]] = defaultdict(list)
     for row in db.execute(cited.join_from(Turn, Attempt).join(Citation).outerjoin(Passage).where(in_them)):
-        into = texts if row.passage_id in gone else staying
+        into = texts if is_gone(row.passage_id) else staying
         into[row.conversation_id] += filter(None, (row.text, row.table_header))
-        if row.passage_id in gone:
-            erased_links.add(row.id)
+        if is_gone(row.passage_id):
+            links[row.conversation_id].append(row.id)
+    shared = select(Share.id, ShareCitation.marker, ShareCitation.passage_id).join_from(Turn, Share)
+    for share_id, marker, passage_id in db.execute(shared.join(ShareCitation).where(in_them)):
+        if is_gone(passage_id):
+            links[share_id].append(str(marker))
 
     with_no_model = select(Conversation.id).filter_by(model=None).where(Conversation.id.in_(conversation_ids))
     all_quoted = set(db.scalars(with_no_model))
-    for key, copies in _copies(db, conversation_ids, gone, erased_links).items():
-        erasure = Erasure(texts[key], staying[key], repeated.get(key, set()), is_all_quoted=key in all_quoted)
-        for (_, store), text in zip(copies, erasure.applied_to([each for each, _ in copies]), strict=True):
-            store(text)
-
-    # A summary of no known format is made again, and the new generation keeps a running turn from storing its own.
-    summaries = update(ConversationSummary).where(ConversationSummary.conversation_id.in_(conversation_ids))
-    db.execute(summaries.values(format=0, content={}, generation=ConversationSummary.generation + 1))
-    db.flush()
-
-
-def _copies(
-    db: Session, conversation_ids: Sequence[str], gone: set[str | None], erased_links: set[str]
-) -> dict[str, list[_Copy]]:
-    """By conversation: every attempt's answer, and its copies in feedback and in shares."""
-    copies: dict[str, list[_Copy]] = defaultdict(list)
-    turns = select(Turn.conversation_id, Turn.question).where(Turn.conversation_id.in_(conversation_ids))
-    for key, question, attempt in db.execute(turns.add_columns(Attempt).join_from(Turn, Attempt)).all():
-        answer = StoredAnswer(question, attempt.text, erased_links)
-        copies[key].append((answer, partial(setattr, attempt, "text")))
-    for key, question, feedback in db.execute(turns.add_columns(Feedback).join_from(Turn, Feedback)).all():
-        answer = StoredAnswer(question, feedback.snapshot["answer"], erased_links)
-        copies[key].append((answer, partial(_store_in_feedback, feedback)))
-    for key, question, share in db.execute(turns.add_columns(Share).join_from(Turn, Share)).all():
-        shared = db.scalars(select(ShareCitation).filter_by(share_id=share.id))
-        markers = {str(each.marker) for each in shared if each.passage_id in gone}
-        copies[key].append((StoredAnswer(question, share.text, markers), partial(setattr, share, "text")))
-    return copies
-
-
-def _store_in_feedback(feedback: Feedback, answer: str) -> None:
-    feedback.snapshot = feedback.snapshot | {"answer": answer}
+    erasures = {
+        key: Erasure(texts[key], staying[key], repeated.get(key, set()), is_all_quoted=key in all_quoted)
+        for key in conversation_ids
+    }
+    pending_erasures.set_aside(db, erasures, links)
 
 
 def _keep_places(

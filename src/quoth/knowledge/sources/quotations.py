@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from quoth.knowledge.sources.phrases import (
     BLOT,
@@ -54,6 +55,14 @@ class Erasure:
     repeated: set[Phrase]
     # Whether the answers are nothing but quotations, as they are with no model.
     is_all_quoted: bool
+
+    def to_json(self) -> list[Any]:
+        return [self.texts, self.staying, sorted(self.repeated), self.is_all_quoted]
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> "Erasure":
+        texts, staying, repeated, is_all_quoted = stored
+        return cls(texts, staying, set(map(tuple, repeated)), is_all_quoted)
 
     def applied_to(self, answers: Sequence[StoredAnswer]) -> list[str]:
         """All answers at once, so that a long conversation's passages are gone through only once."""

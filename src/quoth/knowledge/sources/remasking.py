@@ -48,6 +48,7 @@ def mask_again(db: Session, source: Source, fingerprint: str) -> None:
     db.merge(UnmaskedSource(source_id=source.id))
     # This stops running turns and syncs, which may have read the value.
     source.withdrawal_version += 1
+    source.remasked_version = source.withdrawal_version
     queue.enqueue(db, work.remask(source.id))
     queue.enqueue(db, work.sync(source.id))
 
@@ -93,7 +94,7 @@ class Remasking:
                 erase_former_names(db, self.storage, current, old, new)
                 _follow(db, current, old, new, was_readable=was_readable)
             if was_readable:
-                # The database's free pages still hold what was overwritten.
+                # The database's log still holds what was overwritten.
                 queue.enqueue(db, work.ERASE)
         return True
 

@@ -11,7 +11,7 @@ from quoth.base.errors import Unavailable
 from quoth.base.evidence import version_of
 from quoth.base.lines import split_lines
 from quoth.base.sequences import in_groups
-from quoth.knowledge.sources import derived, past_answers
+from quoth.knowledge.sources import derived, past_answers, pending_erasures
 from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.storage import SourceFiles
 from quoth.lib.documents import decode, needs_reader
@@ -56,6 +56,9 @@ class StoredSecrets:
         has_secrets = bool(self._values or self._texts or self._masked_paths)
         for ids in in_groups(attempt_ids):
             with lease.fenced() as db:
+                # An answer that is set aside would come back unmasked.
+                while pending_erasures.rewrite_some(db):
+                    pass
                 self._mask_answers(db, ids)
         with lease.fenced() as db:
             if has_secrets:

@@ -13,7 +13,7 @@ from quoth.base.settings import Settings
 from quoth.knowledge.connectors.protocol import Sync
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.connectors.repositories import NO_COMMIT
-from quoth.knowledge.sources import derived, work
+from quoth.knowledge.sources import derived, earlier_revisions, work
 from quoth.knowledge.sources.commits import take_commit
 from quoth.knowledge.sources.former_names import erase_former_names, with_former_names
 from quoth.knowledge.sources.manifest import Manifest
@@ -87,6 +87,7 @@ class Syncing:
             current.file_count = len(manifest.keys)
             if source.manifest is not None and not source_files.is_git:
                 _erase_dropped(db, current, previous, manifest, promptly=_is_thorough(lease))
+                earlier_revisions.record(db, source.id, previous, manifest)
             erase_former_names(db, self._storage, current, previous, manifest)
             derived.follow(db, current, manifest, is_git=source_files.is_git)
             queue.enqueue(db, work.index(source.id))
@@ -140,7 +141,7 @@ def _is_thorough(lease: Lease) -> bool:
 
 
 def _what_to_read(source: Source) -> object:
-    return source.branch, source.encoding, source.withdrawal_version
+    return source.branch, source.encoding, source.excludes, source.withdrawal_version
 
 
 def _previous_manifest(source_files: SourceFiles, source: Source) -> Manifest | None:

@@ -1,5 +1,6 @@
 """The tidy and erase jobs: delete from disk whatever nothing refers to any more."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Unavailable
-from quoth.knowledge.sources import work
+from quoth.knowledge.sources import pending_erasures, work
 from quoth.knowledge.sources.projections import CHECKPOINT
 from quoth.knowledge.sources.storage import SourceFiles, Storage, revision_of
 from quoth.knowledge.sources.vector_index import VectorIndex
@@ -27,6 +28,9 @@ from quoth.platform.store.tables.sources import Passage, Pin, Projection, Source
 UNREFERENCED_FOR = timedelta(hours=24)
 # Longer than a turn may run.
 SUPERSEDED_GRACE = timedelta(minutes=30)
+SWEPT_WITHIN = timedelta(hours=1)
+# Between two batches of rewritten answers, for the writers that are waiting in other processes.
+PAUSE_SECONDS = 0.1
 TRY_AGAIN_AFTER = timedelta(minutes=1)
 DELETED_TOPIC = "deleted"
 
@@ -84,6 +88,15 @@ class Tidying:
             source = db.get(Source, lease.subject)
         if source is None:
             return
+        try:
+            self._tidy(lease, source)
+        except (OSError, Unavailable):
+            # Deleting the source withdraws this job and then erases its folder, so that may be the true cause.
+            with self._database.read() as db:
+                lease.check(db)
+            raise
+
+    def _tidy(self, lease: Lease, source: Source) -> None:
         source_files = self._storage.files_of(source.id, source.kind)
         # Listed before the references are read: whatever appears later is left for the next time.
         directories = source_files.projections.names()
@@ -113,7 +126,20 @@ class Tidying:
                 delete_everywhere(self._database, self._searcher, self._storage.sources, source_id)
         self._erase_wikis(lease)
         self._vector_index.prune()
-        self._database.scrub()
+        self._rewrite_answers(lease)
+        if self._database.is_large and lease.subject != work.SWEEP.subject:
+            with lease.fenced() as db:
+                queue.enqueue(db, work.SWEEP, now() + SWEPT_WITHIN)
+            self._database.scrub()
+        else:
+            self._database.sweep()
+
+    def _rewrite_answers(self, lease: Lease) -> None:
+        while True:
+            with lease.fenced() as db:
+                if not pending_erasures.rewrite_some(db):
+                    return
+            time.sleep(PAUSE_SECONDS)
 
     def _in_use(self, db: Session, lease: Lease, source: Source) -> _InUse:
         moment = queue.revoke_lapsed(db)

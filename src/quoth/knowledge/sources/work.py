@@ -60,6 +60,8 @@ def index_wiki(base_id: str) -> Work:
 # A backup shares it, so that a source that is deleted meanwhile keeps its files until they are copied.
 _ERASURE_LANE = "erasure"
 ERASE = Work(kinds.ERASE, "deleted", lane=_ERASURE_LANE)
+# An erasure that also sweeps a large database, which means reading all of it.
+SWEEP = Work(kinds.ERASE, "strays", lane=_ERASURE_LANE)
 
 
 def backup(run_id: str) -> Work:
@@ -71,7 +73,7 @@ def is_backing_up(db: Session) -> bool:
 
 
 def erase_soon(db: Session) -> None:
-    """Queue an erasure within the hour. Scrubbing rewrites the database, so frequent deletions share one."""
+    """Queue an erasure within the hour. Frequent deletions share one."""
     queue.enqueue(db, ERASE, now() + timedelta(hours=1))
 
 

@@ -57,9 +57,16 @@ class WikiRoots:
             lambda m: m[0] if m["scheme"] is None else m["label"] * (m["scheme"] == "wiki"), lines
         )
 
-    def backing(self, evidence: Evidence) -> Backing:
+    def head_of(self, evidence: Evidence) -> PageHead:
         head = self._view.head(evidence.blob)
         assert head is not None
+        return head
+
+    def replace_trees(self, own: Sequence[Tree], sources: Sequence[Tree]) -> None:
+        self.trees, self._sources = list(own), {tree.source_id: tree for tree in sources}
+
+    def backing(self, evidence: Evidence) -> Backing:
+        head = self.head_of(evidence)
         lines, citations = self._stored(evidence)
         markers = reading.markers_in(lines)
         cited = [each for each in citations if str(each.marker) in markers]

@@ -42,7 +42,7 @@ class LocalFileStore(FileStore):
         return (self._folder / name).exists()
 
     def names(self) -> list[str]:
-        return [child.name for child in files.children(self._folder)]
+        return files.names_in(self._folder)
 
     def delete(self, name: str) -> None:
         files.delete(self._folder / name)

@@ -1,10 +1,12 @@
 """Short transactions over one engine."""
 
 import sqlite3
+import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -22,6 +24,8 @@ BUSY_SECONDS = 30
 # How long a running job waits for a database server that has gone away.
 PATIENCE_SECONDS = 120
 RETRY_SECONDS = 0.25
+# Up to this size, reading all of an SQLite file takes only some milliseconds.
+SMALL_BYTES = 64 << 20
 # As SQLite and PostgreSQL name it.
 _DISK_FULL = ("SQLITE_FULL", "53100")
 
@@ -130,26 +134,47 @@ class Database:
                     postgres.take_for_long(connection)
                 yield connection
 
+    @property
+    def is_large(self) -> bool:
+        """Whether `sweep` has much to read."""
+        return self.is_sqlite and Path(str(self.engine.url.database)).stat().st_size > SMALL_BYTES
+
     def scrub(self) -> None:
-        """Drop the copies of deleted rows that linger in SQLite's free space and write-ahead log."""
+        """Empty SQLite's write-ahead log, which holds deleted rows. In the file itself, deleting has zeroed them."""
+        deadline = time.monotonic() + BUSY_SECONDS
+        while self.is_sqlite and not self._empty_log():
+            if time.monotonic() > deadline:
+                raise _held_open()
+            time.sleep(RETRY_SECONDS)
+
+    def sweep(self) -> None:
+        """Scrub, and also zero the stray copies of rows that SQLite has moved. Writers go on while the file is read."""
         if not self.is_sqlite:
             return
-        with self._writer:
-            connection = self.engine.raw_connection()
+        self.scrub()
+        program = [sys.executable, "-I", "-S", str(Path(__file__).with_name("sweeping.py"))]
+        command = [*program, str(self.engine.url.database), str(BUSY_SECONDS)]
+        if subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode:
+            raise _held_open()
+        # A page that was written meanwhile took its stray copies to the log.
+        self.scrub()
+
+    def _empty_log(self) -> bool:
+        """Try once. Writers wait for this, so it waits only briefly for readers."""
+        with closing(self.engine.raw_connection()) as connection:
+            cursor = connection.cursor()
             try:
-                cursor = connection.cursor()
-                cursor.execute("VACUUM")
-                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-                (blocked, *_) = cursor.fetchall()[0]
+                cursor.execute(f"PRAGMA busy_timeout={RETRY_SECONDS * 1000:.0f}")
+                # This copies most of the log, and holds nobody up.
+                cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                with self._writer:
+                    cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                    [(is_blocked, *_)] = cursor.fetchall()
             except sqlite3.OperationalError:
-                blocked = True
+                is_blocked = True
             finally:
-                connection.close()
-        if blocked:
-            raise Unavailable(
-                "Deleted text may remain in the database's log, which another program is holding open.",
-                "Close that program; the next quoth command finishes the erasure.",
-            )
+                cursor.execute(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")
+        return not is_blocked
 
     def close(self) -> None:
         if self._relay is not None:
@@ -198,6 +223,13 @@ class Database:
                 "Upgrade Quoth here too, and start it again.",
                 code="release_outdated",
             )
+
+
+def _held_open() -> Unavailable:
+    return Unavailable(
+        "Deleted text may remain in the database's log, which another program is holding open.",
+        "Close that program; the next quoth command finishes the erasure.",
+    )
 
 
 def _begin_on_sqlite(connection: Connection) -> None:

@@ -1,6 +1,7 @@
 """Configuring, syncing and deleting a source. With no server, each returns once its work is done."""
 
 from pydantic import Field
+from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.knowledge.connectors.registry import connector_for
@@ -10,6 +11,7 @@ from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import access_source
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
+from quoth.platform.store.tables.sources import Source
 from quoth.service.shapes import Body, Globs, Name
 from quoth.service.sources.adding import Branch, Encoding, GitCredentials
 from quoth.service.sources.listing import SourceDetail, describe_sources
@@ -20,6 +22,9 @@ class SourceChange(Body):
     name: Name | None = None
     excludes: Globs | None = Field(
         default=None, description="More paths to leave out. Their cited passages are erased."
+    )
+    remove_excludes: Globs | None = Field(
+        default=None, description="Excludes to take back, as they are listed. A sync brings their files back."
     )
     embed: bool | None = None
     encoding: Encoding = None
@@ -50,8 +55,16 @@ def update_source(app: App, actor: Actor, source_id: str, request: SourceChange)
         if request.embed is not None:
             source.embed = request.embed
             queue.enqueue(db, (work.embed if request.embed else work.tidy)(source.id))
-        management.exclude(db, app.storage, source, request.excludes or ())
+        _change_excludes(db, app, actor, source, request)
         return describe_sources(db, app, actor, [source])[0]
+
+
+def _change_excludes(db: Session, app: App, actor: Actor, source: Source, request: SourceChange) -> None:
+    management.take_back_excludes(db, source, request.remove_excludes or ())
+    management.exclude(db, app.storage, source, request.excludes or ())
+    if request.remove_excludes:
+        # Its readers gain files.
+        audit(db, actor.organisation_id, actor.person_id, "excludes_removed", source=source.id)
 
 
 def sync_source(app: App, actor: Actor, source_id: str) -> SourceDetail:

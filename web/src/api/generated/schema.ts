@@ -6479,6 +6479,11 @@ export interface components {
              * @description More paths to leave out. Their cited passages are erased.
              */
             excludes?: string[] | null;
+            /**
+             * Remove Excludes
+             * @description Excludes to take back, as they are listed. A sync brings their files back.
+             */
+            remove_excludes?: string[] | null;
             /** Embed */
             embed?: boolean | null;
             /**

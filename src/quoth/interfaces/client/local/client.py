@@ -26,7 +26,7 @@ from quoth.service import asking, browsing, citations, conversations, history, h
 from quoth.service.asking import Question
 from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
 from quoth.service.navigation import NavigationResults
-from quoth.service.shapes import Body
+from quoth.service.shapes import Body, checked
 from quoth.service.sources import changing, listing, own_machine
 
 
@@ -76,6 +76,13 @@ class Quoth(LocalModels, Connecting, Navigating):
     ) -> SourceInfo:
         """Read a source as it is now. `branch` changes which one a URL follows ("HEAD": its default)."""
         return self.sources([own_machine.sync(self.app, self.actor, source, branch, expect, encoding)])[0]
+
+    def exclude(self, source: str, add: Sequence[str] = (), *, remove: Sequence[str] = ()) -> SourceInfo:
+        """Add globs to a source's excludes and take others back. Returns once it is synced and indexed."""
+        change = checked(
+            changing.SourceChange, excludes=list(_listed(add)), remove_excludes=list(_listed(remove))
+        )
+        return self.sync(changing.update_source(self.app, self.actor, source, change).id)
 
     def refresh(self, source: str) -> None:
         """Take in the edits to a folder or a checkout, as `scope` does for a path."""

@@ -105,6 +105,13 @@ class RemoteSources:
         self._api.send(SourceDetail, f"POST sources/{source_id}/sync")
         return self._settled(source_id)
 
+    def exclude(self, source: str, add: Sequence[str] = (), *, remove: Sequence[str] = ()) -> SourceInfo:
+        [source_id] = self.scope([source])
+        added, removed = ([globs] if isinstance(globs, str) else list(globs) for globs in (add, remove))
+        change = checked(SourceChange, excludes=added, remove_excludes=removed)
+        self._api.send(SourceDetail, f"PATCH sources/{source_id}", change)
+        return self._settled(source_id)
+
     def refresh(self, source: str) -> None:
         """A server does not see the edits on this machine."""
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint, false
+from sqlalchemy import JSON, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from quoth.platform.store.tables.base import Base, created_column, id_column, part_of, refers_to
@@ -56,6 +56,8 @@ class Attempt(Base):
     live: Mapped[dict[str, Any] | None]
     # Each source that the answer may repeat, with the `withdrawal_version` that it had then.
     drew_on: Mapped[dict[str, Any] | None]
+    # By source: a mark for each file whose text it was shown. None if it is from before those were kept.
+    shown: Mapped[dict[str, Any] | None]
     # Each memory that it may repeat.
     remembered: Mapped[list[str] | None]
     # The manifest of what it was given.
@@ -96,6 +98,16 @@ class Citation(Base):
     passage_id: Mapped[str | None] = refers_to("passages")
     # Once the passage is erased: its source, path and lines, if the conversation's owner could see them then.
     gone: Mapped[dict[str, Any] | None]
+
+
+class PendingErasure(Base):
+    """A conversation's answers, set aside until erased text has been taken out of them."""
+
+    __tablename__ = "pending_erasures"
+    conversation_id: Mapped[str] = part_of("conversations", primary_key=True)
+    # By the id of an attempt, a share or feedback: its text, and which of its citations are erased.
+    answers: Mapped[dict[str, Any]]
+    erasures: Mapped[list[Any]] = mapped_column(JSON)
 
 
 class Repetition(Base):

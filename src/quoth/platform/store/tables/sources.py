@@ -42,6 +42,8 @@ class Source(Base):
     open_to_questions: Mapped[bool | None]
     # Raised each time text is withdrawn from it. What was written from an earlier version reaches no model again.
     withdrawal_version: Mapped[int] = mapped_column(default=0)
+    # The last of those versions that came from masking a secret again, which may stand in any file or commit.
+    remasked_version: Mapped[int] = mapped_column(server_default="0")
     embed: Mapped[bool] = mapped_column(default=True)
     # How its text files are read if they are not Unicode. None detects it for each.
     encoding: Mapped[str | None]
@@ -95,6 +97,17 @@ class Upload(Base):
     path: Mapped[str]
     blob: Mapped[str]
     size: Mapped[int]
+
+
+class EarlierRevision(Base):
+    """A revision of documents that a sync replaced."""
+
+    __tablename__ = "earlier_revisions"
+    source_id: Mapped[str] = part_of("sources", primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    revision_id: Mapped[str]
+    # A mark for each path that the sync added or replaced.
+    changed: Mapped[str]
 
 
 class Allowance(Base):
