@@ -78,3 +78,9 @@ def test_other_weights_than_the_pinned_ones_are_refused(tmp_path):
         (copy / name).write_text("something else")
     with pytest.raises(Unavailable, match="does not hold"):
         BuiltinEmbedder(tmp_path, copy.parent).install()
+
+
+def test_characters_that_the_model_has_no_token_for_are_passed_over(builtin_embedder):
+    plain, paged, *odd = builtin_embedder.embed(["Refunds", "\fRefunds", "\0\x1f", "\U00040000\U0010ffff"])
+
+    assert paged == plain and all(len(vector) == 384 for vector in odd)

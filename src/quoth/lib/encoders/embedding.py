@@ -70,7 +70,8 @@ class BuiltinEmbedder(BuiltinModel):
         network = self.load()
 
         def vector_of(text: str) -> list[float]:
-            ids = network.tokenizer.encode_ordinary(text[:MAX_QUERY_CHARACTERS] if query else text)
+            found = network.tokenizer.encode_ordinary(text[:MAX_QUERY_CHARACTERS] if query else text)
+            ids = [token for token in found if token < _START]
             total = sum(network.run([_START, *run, _END]) for run in windows(ids, WINDOW_TOKENS))
             vector: list[float] = (total / np.linalg.norm(total)).tolist()
             return vector
@@ -121,6 +122,9 @@ class BuiltinEmbedder(BuiltinModel):
 
         pattern, *tokens = (folder / VOCABULARY).read_text("ascii").split("\n")
         ranks = dict(zip(map(bytes.fromhex, tokens), range(_START), strict=True))
+        # The vocabulary lacks 40 bytes, such as the form feed between pages, and tiktoken aborts on a byte that it
+        # does not know. These get ids past the end, which are dropped.
+        ranks |= {bytes([byte]): _START + byte for byte in range(256) if bytes([byte]) not in ranks}
         return Encoding(self.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
 
 
