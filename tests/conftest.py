@@ -21,6 +21,8 @@ from tests.support.databases import put_empty_tables_in, speed_up_every_engine
 from tests.support.forks import ForkServer
 from tests.support.git_server import GitServer
 from tests.support.gitea import running_gitea
+from tests.support.hosts.github import GitHub
+from tests.support.hosts.gitlab import GitLab
 from tests.support.model_server import ModelServer
 from tests.support.postgres import postgres_database
 from tests.support.repository import Repository
@@ -202,3 +204,15 @@ def gitea():
     """Shared by the run's tests, so each makes its own users and organisations. Mark them `long`."""
     with running_gitea() as running:
         yield running
+
+
+@pytest.fixture
+def github():
+    with GitHub() as mock:
+        yield mock
+
+
+@pytest.fixture
+def gitlab():
+    with GitLab() as mock:
+        yield mock

@@ -33,6 +33,27 @@ class GitServer:
         return f"{self._scheme}://{f'{login}@' if login else ''}127.0.0.1:{self._server.server_port}/{name}"
 
 
+def git_reply(root, method, target, request_headers, body):
+    """The status, headers and content with which Git answers a request."""
+    path, _, query = target.partition("?")
+    request = {
+        "GIT_PROJECT_ROOT": str(root),
+        "GIT_HTTP_EXPORT_ALL": "1",
+        "GIT_PROTOCOL": request_headers.get("Git-Protocol", ""),
+        "REQUEST_METHOD": method,
+        "PATH_INFO": path,
+        "QUERY_STRING": query,
+        "CONTENT_TYPE": request_headers.get("Content-Type", ""),
+        "HTTP_CONTENT_ENCODING": request_headers.get("Content-Encoding", ""),
+    }
+    output = subprocess.run(
+        ["git", "http-backend"], input=body, env=os.environ | request, capture_output=True
+    )
+    head, _, content = output.stdout.partition(b"\r\n\r\n")
+    headers = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
+    return (int(headers.pop("Status", "200")[:3]), headers, content)
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         git = self.server.git
@@ -44,23 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
         ):
             self._reply(401, {"WWW-Authenticate": 'Basic realm="git"'}, b"")
             return
-        path, _, query = self.path.partition("?")
-        request = {
-            "GIT_PROJECT_ROOT": str(git.root),
-            "GIT_HTTP_EXPORT_ALL": "1",
-            "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
-            "REQUEST_METHOD": self.command,
-            "PATH_INFO": path,
-            "QUERY_STRING": query,
-            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
-            "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
-        }
-        output = subprocess.run(
-            ["git", "http-backend"], input=body, env=os.environ | request, capture_output=True
-        )
-        head, _, content = output.stdout.partition(b"\r\n\r\n")
-        headers = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
-        self._reply(int(headers.pop("Status", "200")[:3]), headers, content)
+        self._reply(*git_reply(git.root, self.command, self.path, self.headers, body))
 
     do_POST = do_GET
 

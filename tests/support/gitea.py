@@ -50,6 +50,8 @@ MODE = file
 
 
 class Gitea:
+    kind = "gitea"
+
     def __init__(self, url):
         self.url = url
 
@@ -97,7 +99,7 @@ class Gitea:
         return self.api("POST", f"/repos/{full_name}/contents", **body)["commit"]["sha"]
 
     def add_team(self, organisation, name, members=(), repositories=(), parts=("code", "issues", "pulls")):
-        """Returns its id, as in `api("DELETE", f"/teams/{id}/members/{login}")`."""
+        """Returns its id."""
         units = {f"repo.{part}": "read" for part in parts}
         team = self.api("POST", f"/orgs/{organisation}/teams", name=name, units_map=units)["id"]
         for login in members:
@@ -111,7 +113,7 @@ class Gitea:
         return self.api("POST", f"/repos/{full_name}/issues", title=title, body=body)["number"]
 
     def add_comment(self, full_name, number, body):
-        """Returns its id, as in `api("DELETE", f"/repos/{full_name}/issues/comments/{id}")`."""
+        """Returns its id."""
         return self.api("POST", f"/repos/{full_name}/issues/{number}/comments", body=body)["id"]
 
     def add_pull(self, full_name, title, body, files):
@@ -127,6 +129,31 @@ class Gitea:
         wait_for(lambda: self.api("GET", path)["mergeable"])
         self.api("POST", f"{path}/merge", Do=style)
         return self.api("GET", path)["merge_commit_sha"]
+
+    def remove_member(self, team, login):
+        self.api("DELETE", f"/teams/{team}/members/{login}")
+
+    def add_collaborator(self, full_name, login):
+        self.api("PUT", f"/repos/{full_name}/collaborators/{login}", permission="read")
+
+    def rename(self, full_name, name):
+        self.api("PATCH", f"/repos/{full_name}", name=name)
+
+    def delete_repository(self, full_name):
+        self.api("DELETE", f"/repos/{full_name}")
+
+    def delete_issue(self, full_name, number):
+        self.api("DELETE", f"/repos/{full_name}/issues/{number}")
+
+    def edit_comment(self, full_name, comment, body):
+        self.api("PATCH", f"/repos/{full_name}/issues/comments/{comment}", body=body)
+
+    def delete_comment(self, full_name, comment):
+        self.api("DELETE", f"/repos/{full_name}/issues/comments/{comment}")
+
+    def add_review_comment(self, full_name, number, body, path, line):
+        comments = [{"path": path, "new_position": line, "body": body}]
+        self.api("POST", f"/repos/{full_name}/pulls/{number}/reviews", event="COMMENT", comments=comments)
 
     def add_oauth_app(self, redirect_uri):
         """Returns its client id and secret."""

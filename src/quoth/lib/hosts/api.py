@@ -33,6 +33,7 @@ RETRY_SECONDS = 0.5
 ATTEMPTS = 3
 # Only the query is taken from a link, so that none can lead to another origin.
 _NEXT_QUERY = re.compile(r'<[^>?]*\?([!-;=?-~]*)>\s*;\s*rel="next"')
+_LAST_PAGE = re.compile(r'[?&]page=(\d{1,9})(?:&[^>]*)?>\s*;\s*rel="last"')
 
 
 class Api:
@@ -45,19 +46,22 @@ class Api:
         needs: str,
         rules: ServerRules | None,
         cancellation: Cancellation,
+        headers: Mapping[str, str] | None = None,
     ) -> None:
         self._wire = Wire(base_url, rules, cancellation)
         self.host = self._wire.host
         self._authorisation = authorisation
         self._needs = needs
         self._cancellation = cancellation
-        self._date: str | None = None
+        self._usual_headers = {"Accept": "application/json", **(headers or {})}
+        self.last_headers: Mapping[str, str] = {}
+        self.on_rejection: Callable[[], None] = lambda: None
         self.rate_limit: RateLimit | None = None
 
     @property
     def now(self) -> datetime:
         """The time of the last reply, by the host's clock."""
-        return _parse_date(self._date) or datetime.now(UTC)
+        return _parse_date(self.last_headers.get("date")) or datetime.now(UTC)
 
     def get(self, path: str, shape: type[T], query: Query | None = None) -> T:
         value: T = self._page(f"{path}?{urlencode(query)}" if query else path, shape, LISTINGS).value
@@ -69,29 +73,38 @@ class Api:
 
     def is_public(self, path: str) -> bool:
         """Whether someone who is not signed in is given this."""
-        return self._wire.send("GET", path, {"Accept": "application/json"}).status == 200
+        return self._wire.send("GET", path, self._usual_headers).status == 200
 
     def pages(self, path: str, shape: Any, query: Query, memory: Remembered = LISTINGS) -> Iterator[Page]:
         """Every page of a listing that links each to the next."""
         next_query: str | None = urlencode({**query, "per_page": PAGE_SIZE})
         asked: set[str] = set()
+        promised = 0
         while next_query is not None:
             if next_query in asked or len(asked) == MAX_PAGES:
                 raise errors.cut_short(self.host)
             asked.add(next_query)
             page = self._page(f"{path}?{next_query}", shape, memory)
             yield page
-            next_query = page.next_query
+            next_query, promised = page.next_query, max(promised, page.page_count)
+        if len(asked) < promised:
+            raise errors.cut_short(self.host)
 
     def linked(
-        self, path: str, item: type[T], query: Query | None = None, memory: Remembered = LISTINGS
+        self,
+        path: str,
+        item: type[T],
+        query: Query | None = None,
+        memory: Remembered = LISTINGS,
+        *,
+        counted: bool = True,
     ) -> Iterator[T]:
-        """Every item of such a listing. It raises at the end if the host had counted more."""
+        """Every item of such a listing. If it is `counted`, it raises at the end when its total was higher."""
         count, total = 0, 0
         for page in self.pages(path, _list_of(item), query or {}, memory):
             yield from page.value
             count, total = count + len(page.value), max(total, page.total or 0)
-        if count < total:
+        if counted and count < total:
             raise errors.cut_short(self.host)
 
     def numbered(
@@ -120,7 +133,7 @@ class Api:
 
     def _headers(self) -> dict[str, str]:
         authorisation = self._authorisation()
-        return {"Accept": "application/json"} | ({"Authorization": authorisation} if authorisation else {})
+        return self._usual_headers | ({"Authorization": authorisation} if authorisation else {})
 
     def _page(self, target: str, shape: Any, memory: Remembered) -> Page:
         headers = self._headers()
@@ -134,9 +147,13 @@ class Api:
             # A total can change while one page does not.
             return Page(earlier.value, earlier.etag, earlier.next_query, _total(reply))
         link = _NEXT_QUERY.search(reply.headers.get("link", ""))
-        page = Page(self._parse(reply, shape), reply.headers.get("etag"), link and link[1], _total(reply))
+        last = _LAST_PAGE.search(reply.headers.get("link", ""))
+        value = self._parse(reply, shape)
+        page = Page(
+            value, reply.headers.get("etag"), link and link[1], _total(reply), int(last[1]) if last else 0
+        )
         # A last page that is full stays the same when another comes after it.
-        may_gain_a_link = link is None and isinstance(page.value, list) and len(page.value) >= PAGE_SIZE
+        may_gain_a_link = link is None and isinstance(value, list) and len(value) >= PAGE_SIZE
         if page.etag is not None and not may_gain_a_link:
             memory.put(key, page, len(target) + len(_adapter(shape).dump_json(page.value)))
         return page
@@ -151,7 +168,7 @@ class Api:
     def _send(self, method: str, target: str, headers: Mapping[str, str], body: bytes | None = None) -> Reply:
         for attempt in range(1, ATTEMPTS + 1):
             reply = self._wire.send(method, target, headers, body)
-            self._date = reply.headers.get("date")
+            self.last_headers = reply.headers
             self._note_rate_limit(reply)
             if reply.status in (200, 201, 304):
                 return reply
@@ -163,6 +180,8 @@ class Api:
                 self._cancellation.sleep(RETRY_SECONDS * attempt)
             else:
                 break
+        if reply.status == 401:
+            self.on_rejection()
         raise self._explain(reply)
 
     def _wait_asked_by(self, reply: Reply) -> timedelta | None:

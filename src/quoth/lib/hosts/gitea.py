@@ -11,7 +11,7 @@ from quoth.lib.hosts.addresses import api_url
 from quoth.lib.hosts.api import Api
 from quoth.lib.hosts.gitea_threads import GiteaThreads
 from quoth.lib.hosts.protocol import ANYONE, HostKind, Part, RateLimit, Readers, Repository, Thread
-from quoth.lib.hosts.shapes import FullName, Identified, Shape, Time, WebUrl, push_mark, timestamp
+from quoth.lib.hosts.shapes import FullName, Identified, Shape, Time, WebUrl, each_once, push_mark, timestamp
 from quoth.lib.hosts.wire import ServerRules
 
 _NEEDS = (
@@ -98,9 +98,7 @@ class Gitea:
         # Anyone may list public repositories. This is refused with a 401 unless the token was recognised.
         with suppress(errors.Denied):
             self._api.get(f"{self._root}/teams", list[Identified], {"limit": 1})
-        if len({repository.id for repository in found}) < len(found):
-            raise errors.cut_short(self._api.host)
-        return found
+        return each_once(found, self._api.host)
 
     def readers(self, repositories: Sequence[Repository]) -> Iterator[tuple[str, Mapping[Part, Readers]]]:
         # A site can require signing in, and then keeps "public" repositories from restricted users.

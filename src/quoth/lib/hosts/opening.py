@@ -6,6 +6,8 @@ from quoth.base.cancellation import Cancellation
 from quoth.base.errors import InvalidInput
 from quoth.lib.hosts.addresses import host_url, organisation_name
 from quoth.lib.hosts.gitea import Gitea
+from quoth.lib.hosts.github import GitHub
+from quoth.lib.hosts.gitlab import GitLab
 from quoth.lib.hosts.protocol import AppKey, Host, HostKind
 from quoth.lib.hosts.wire import ServerRules
 
@@ -22,9 +24,12 @@ def open_host(
     """Nothing is sent until something is asked. The host is for one thread, and must be closed."""
     url, organisation = host_url(kind, url), organisation_name(kind, organisation)
     cancellation = cancellation or Cancellation()
+    credentials = credentials if isinstance(credentials, AppKey) else _token(credentials)
+    if kind == "github":
+        return GitHub(url, organisation, credentials, rules, cancellation)
     if isinstance(credentials, AppKey):
         raise InvalidInput("Only GitHub has Apps.", "Give a token.")
-    return Gitea(url, organisation, _token(credentials), rules, cancellation)
+    return (GitLab if kind == "gitlab" else Gitea)(url, organisation, credentials, rules, cancellation)
 
 
 def _token(text: str) -> str:

@@ -105,7 +105,7 @@ class Thread:
     head_commit: str | None = None
     # The numbers of the issues of its own repository that it closes.
     closes: tuple[int, ...] = ()
-    # For a merged pull request.
+    # For a merged pull request. May be empty if it was merged with two parents, or squashed as "… (#12)".
     commits: tuple[PullCommit, ...] = ()
 
 

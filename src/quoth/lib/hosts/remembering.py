@@ -17,6 +17,7 @@ class Page:
     next_query: str | None = None
     # How many items all the pages hold, if the host says.
     total: int | None = None
+    page_count: int = 0
 
 
 class Remembered:

@@ -7,7 +7,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, StringConstraints
 
-from quoth.lib.hosts.protocol import Comment, PullCommit
+from quoth.lib.hosts import errors
+from quoth.lib.hosts.protocol import Comment, PullCommit, Repository
 
 # It is shown as a link, so it must not be a script.
 WebUrl = Annotated[str, StringConstraints(pattern=r"^https?://[^\s<>\"]+$")]
@@ -71,6 +72,13 @@ def in_order(comments: Iterable[Comment]) -> tuple[Comment, ...]:
     """Oldest first, each once, and without the empty ones that a bare approval leaves."""
     written = {comment.id: comment for comment in comments if comment.body.strip()}
     return tuple(sorted(written.values(), key=lambda comment: comment.created_at))
+
+
+def each_once(repositories: list[Repository], host: str) -> list[Repository]:
+    """One that comes twice means that the pages shifted, and so that another may be missing."""
+    if len({repository.id for repository in repositories}) < len(repositories):
+        raise errors.cut_short(host)
+    return repositories
 
 
 def timestamp(time: datetime) -> str:

@@ -1,0 +1,102 @@
+"""Signing in to GitHub as an App: its key buys a token for one organisation, which lasts an hour."""
+
+import base64
+import hashlib
+import json
+import time
+from contextlib import closing
+from typing import Annotated
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from pydantic import Field
+
+from quoth.base.cancellation import Cancellation
+from quoth.base.errors import InvalidInput, Unavailable
+from quoth.lib.hosts import errors
+from quoth.lib.hosts.api import Api
+from quoth.lib.hosts.protocol import AppKey
+from quoth.lib.hosts.shapes import Identified, Shape, Time
+from quoth.lib.hosts.wire import ServerRules
+
+# A token is replaced this long before it ends, so that a fetch begun with it can finish.
+SPARE_SECONDS = 15 * 60
+_REMEDY = "Install the App for the organisation, or end its suspension there."
+
+# By App and organisation: a token, and until when to use it. Each job opens the host anew.
+_tokens: dict[bytes, tuple[str, float]] = {}
+
+
+class _Token(Shape):
+    token: Annotated[str, Field(pattern=r"^[!-~]+$")]
+    expires_at: Time
+
+
+class Installation:
+    """An App in one organisation."""
+
+    def __init__(
+        self,
+        api_url: str,
+        organisation: str,
+        key: AppKey,
+        rules: ServerRules | None,
+        cancellation: Cancellation,
+    ) -> None:
+        self._api_url = api_url
+        self._organisation = organisation
+        self._key = key
+        self._rules = rules
+        self._cancellation = cancellation
+        self._name = hashlib.sha256(
+            json.dumps([api_url, organisation, key.app_id, key.private_key]).encode()
+        ).digest()
+
+    def token(self) -> str:
+        token, until = _tokens.get(self._name, ("", 0.0))
+        if time.time() >= until:
+            token, until = _tokens[self._name] = self._buy_token()
+        return token
+
+    def forget_token(self) -> None:
+        """It ends early if the App is installed anew."""
+        _tokens.pop(self._name, None)
+
+    def _buy_token(self) -> tuple[str, float]:
+        proof = f"Bearer {_signed_claim(self._key)}"
+        with closing(Api(self._api_url, lambda: proof, _REMEDY, self._rules, self._cancellation)) as api:
+            try:
+                installation = api.get(f"/orgs/{self._organisation}/installation", Identified)
+            except errors.Missing:
+                raise Unavailable(
+                    f"The App is not installed for an organisation called {self._organisation}.",
+                    "Check the name, and install the App from its page at GitHub.",
+                    code="host_organisation_not_found",
+                ) from None
+            bought = api.post(f"/app/installations/{installation.id}/access_tokens", _Token)
+            return bought.token, time.time() + (bought.expires_at - api.now).total_seconds() - SPARE_SECONDS
+
+
+def _signed_claim(key: AppKey) -> str:
+    """A JSON Web Token. GitHub takes one for ten minutes at most, and advises dating it a minute back."""
+    # A key that was kept in a variable often has its line ends spelt out.
+    pem = key.private_key.replace("\\n", "\n").strip().encode()
+    try:
+        private = serialization.load_pem_private_key(pem, None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        private = None
+    if not isinstance(private, rsa.RSAPrivateKey):
+        raise InvalidInput(
+            "That is not a GitHub App's private key.", "Give the whole .pem file that GitHub made."
+        )
+    now = int(time.time())
+    claims = {"iat": now - 60, "exp": now + 8 * 60, "iss": key.app_id.strip()}
+    signed = b".".join(
+        _encode(json.dumps(part).encode()) for part in ({"alg": "RS256", "typ": "JWT"}, claims)
+    )
+    return (signed + b"." + _encode(private.sign(signed, padding.PKCS1v15(), hashes.SHA256()))).decode()
+
+
+def _encode(content: bytes) -> bytes:
+    return base64.urlsafe_b64encode(content).rstrip(b"=")

@@ -1,0 +1,127 @@
+"""What holds for every kind of host."""
+
+import subprocess
+from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from quoth.base.errors import QuothError
+from quoth.lib.git.remote import Remote
+from quoth.lib.hosts.errors import Missing
+from quoth.lib.hosts.linking import OAuthApp
+from quoth.lib.hosts.opening import open_host
+from quoth.lib.hosts.protocol import Account
+
+pytestmark = pytest.mark.only_sqlite
+
+
+@pytest.fixture(params=["github", "gitlab", pytest.param("gitea", marks=pytest.mark.long)])
+def site(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_repositories_readers_and_threads_follow_the_host(site):
+    people = {str(site.add_user(name)["id"]): name for name in ("ada", "bob", "eve")}
+    site.add_organisation("acme")
+    site.add_repository("acme/shop", {"cart.py": "MAX = 20\n"})
+    site.add_repository("acme/vault")
+    team = site.add_team("acme", "devs", ["ada"], ["shop"])
+    site.add_collaborator("acme/shop", "bob")
+    issue = site.add_issue("acme/shop", "Carts are too small", "Twenty is not enough.")
+    kept, dropped = (site.add_comment("acme/shop", issue, text) for text in ("Make it 24.", "Oops."))
+    number = site.add_pull("acme/shop", "Raise the limit", f"Fixes #{issue}", {"cart.py": "MAX = 25\n"})
+    site.add_review_comment("acme/shop", number, "Why 25?", "cart.py", 1)
+    merge_commit = site.merge("acme/shop", number, "rebase")
+    earlier, later = (datetime.now(UTC) + timedelta(hours=hours) for hours in (-1, 1))
+
+    with closing(open_host(site.kind, site.url, "acme", site.token())) as host:
+        shop, vault = host.repositories()
+        assert (shop.full_name, shop.visibility, shop.default_branch) == ("acme/shop", "private", "main")
+        environment = Remote(shop.clone_url, host.git_credentials()).environment()
+        refs = subprocess.run(
+            ["git", "ls-remote", shop.clone_url], env=environment, capture_output=True, text=True
+        )
+        assert f"{merge_commit}\trefs/heads/main" in refs.stdout
+
+        def readers():
+            found = dict(host.readers([shop, vault]))
+            assert not any(
+                each.every_account or each.anyone for parts in found.values() for each in parts.values()
+            )
+            return [
+                {people[id] for id in found[each.id]["code"].account_ids if id in people}
+                for each in (shop, vault)
+            ]
+
+        assert readers() == [{"ada", "bob"}, set()]
+        site.remove_member(team, "ada")
+        assert readers() == [{"bob"}, set()]
+
+        [pull] = host.threads(shop, "pulls")
+        assert (pull.title, pull.state, pull.author) == ("Raise the limit", "merged", "boss")
+        assert (pull.merge_commit, pull.closes) == (merge_commit, (issue,))
+        assert [(each.id, each.title) for each in pull.commits] == [(pull.head_commit, "Raise the limit")]
+        assert [(each.body, each.path, each.line) for each in pull.comments] == [("Why 25?", "cart.py", 1)]
+        assert host.thread(shop, "pulls", number) == pull
+        assert list(host.threads(shop, "pulls", earlier)) == [pull]
+        assert host.thread(shop, "issues", number) is None
+        assert (
+            list(host.threads(shop, "pulls", skip={number})) == list(host.threads(shop, "pulls", later)) == []
+        )
+        assert host.changed_threads([shop, vault], earlier) == {shop.id}
+        assert host.changed_threads([shop, vault], later) == set()
+
+        site.edit_comment("acme/shop", kept, "Make it 25.")
+        site.delete_comment("acme/shop", dropped)
+        [found] = host.threads(shop, "issues")
+        [comment] = found.comments
+        assert (found.body, comment.body) == ("Twenty is not enough.", "Make it 25.")
+        assert comment.web_url.startswith(f"{found.web_url}#") and comment.web_url.endswith(str(kept))
+        site.delete_issue("acme/shop", issue)
+        assert host.thread(shop, "issues", issue) is None
+
+        # Another repository takes the name, and its issues are not given as the first one's.
+        site.rename("acme/shop", "store")
+        site.add_repository("acme/shop")
+        site.add_issue("acme/shop", "Secret")
+        with suppress(Missing):
+            assert list(host.threads(shop, "issues")) == []
+        assert {each.id: each.full_name for each in host.repositories()}[shop.id] == "acme/store"
+        site.delete_repository("acme/store")
+        with pytest.raises(Missing):
+            host.thread(shop, "pulls", number)
+
+
+def test_a_wrong_token_or_name_is_told_apart(site):
+    site.add_organisation("open", "public")
+    for name, token, code in [
+        ("open", "0" * 40, "host_credentials_rejected"),
+        ("nowhere", site.token(), "host_organisation_not_found"),
+    ]:
+        with (
+            closing(open_host(site.kind, site.url, name, token)) as host,
+            pytest.raises(QuothError) as refusal,
+        ):
+            host.repositories()
+        assert refusal.value.code == code
+
+
+def test_signing_in_proves_an_account_once(site):
+    user = site.add_user("linker")
+    back = "http://localhost/back"
+    app = OAuthApp(site.kind, site.url, *site.add_oauth_app(back), back)
+    verifier = "v" * 43
+
+    def sign_in():
+        reply = dict(parse_qsl(urlsplit(site.authorise(app.sign_in_url("mine", verifier), "linker")).query))
+        assert reply["state"] == "mine"
+        return reply["code"]
+
+    with pytest.raises(QuothError, match="did not confirm"):
+        app.account(sign_in(), "w" * 43)
+    code = sign_in()
+    assert app.account(code, verifier) == Account(str(user["id"]), "linker")
+    with pytest.raises(QuothError, match="did not confirm"):
+        app.account(code, verifier)
