@@ -11,6 +11,7 @@ from quoth.base.progress import Progress, silent
 from quoth.base.settings import load_settings
 from quoth.knowledge.connections import rounds
 from quoth.knowledge.connections.declared import apply_declarations
+from quoth.knowledge.connections.readers import ReaderMirror
 from quoth.knowledge.guide.tree import GuideProvider
 from quoth.knowledge.memory.recall import Memories
 from quoth.knowledge.retrieval.finding import Finder
@@ -128,6 +129,7 @@ class App:
         tidying = Tidying(self.database, self.storage, self.searcher, self.embeddings, wikis.indexes.erase)
         syncs = {kinds.SYNC: Handler(syncing.run), kinds.REFRESH: Handler(syncing.run, max_tries=1)}
         # One that fails is tried again on the schedule.
+        mirror = Handler(ReaderMirror(self.database, self.vault, settings).run, max_tries=1)
         a_round = Handler(rounds.Rounds(self.database, self.storage, self.vault, settings).run, max_tries=1)
         index = {kinds.INDEX: Handler(self.projections.index)}
         embed = {kinds.EMBED: Handler(self.projections.embed)}
@@ -146,6 +148,8 @@ class App:
             Pool(syncs, slots=8, share=Share(background=False, remote=True, per_organisation=6, per_host=2)),
             Pool(syncs, slots=8, share=Share(background=True, per_organisation=6, per_host=2)),
             Pool(dict.fromkeys(rounds.KINDS, a_round), slots=4, share=Share(per_organisation=2)),
+            # Apart, so that no import delays a removal.
+            Pool({kinds.READERS: mirror}, slots=8, share=Share(per_organisation=4)),
             Pool(index, slots=2, share=Share(background=False)),
             Pool(index, slots=2, share=Share(background=True)),
             Pool(embed, slots=1, share=Share(background=False)),

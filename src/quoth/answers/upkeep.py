@@ -6,6 +6,7 @@ from sqlalchemy import delete, func, select
 
 from quoth.answers.conversations.retention import expire_conversations
 from quoth.base.settings import Settings
+from quoth.knowledge.connections.readers import queue_scheduled_refreshes
 from quoth.knowledge.connections.rounds import queue_scheduled_rounds
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.triggers import queue_scheduled_syncs, report_lost_syncs
@@ -32,6 +33,7 @@ def upkeep(lease: Lease, settings: Settings, storage: Storage) -> None:
         report_lost_syncs(db)
         queue_scheduled_syncs(db, timedelta(minutes=settings.sync_minutes))
         queue_scheduled_rounds(db, timedelta(minutes=settings.sync_minutes))
+        queue_scheduled_refreshes(db)
         queue_outdated(db)
         ledger.close_expired(db)
         for table in (Token, Invitation, RateMark, Ticket, OperatorSession):

@@ -94,6 +94,8 @@ class Settings(BaseSettings):
     sync_minutes: int = Field(default=15, gt=0)
     connections: Annotated[list[DeclaredConnection], NoDecode, _Table] = []
     connection_grace_days: float = Field(default=7, ge=0, le=3650)
+    # How long mirrored grants hold if their host cannot be asked. It is asked every five minutes.
+    host_access_minutes: int = Field(default=60, ge=10, le=7 * 24 * 60)
     git_proxy: SecretStr | None = None
     git_no_proxy: str = ""
     git_ca_file: Path | None = None

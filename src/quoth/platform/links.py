@@ -1,5 +1,7 @@
 """Links that people are sent. A secret travels in the fragment, which reaches no log or referrer."""
 
+from urllib.parse import urlsplit
+
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
@@ -11,6 +13,7 @@ DEFAULT_PORT = 8765
 SET_PASSWORD = "/password"
 INVITATION = "/invitation"
 SIGN_ON = "/sign-on"
+LINK_ACCOUNT = "/link-account"
 CONSOLE = "/admin"
 OPERATOR_INVITATION = "/admin/invitation"
 SHARE = "/kb/shared"
@@ -24,6 +27,11 @@ def base_url(db: Session, settings: Settings) -> str:
 
 def link(db: Session, settings: Settings, page: str, secret: str) -> str:
     return f"{base_url(db, settings)}{page}#{secret}"
+
+
+def account_link_callback(db: Session, settings: Settings, host_url: str) -> str:
+    """Where a host sends people back to. Each has its own, so that none can be handed another's code."""
+    return f"{base_url(db, settings)}{LINK_ACCOUNT}/{urlsplit(host_url).netloc}"
 
 
 def remember_port(db: Session, port: int) -> None:

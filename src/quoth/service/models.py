@@ -14,6 +14,7 @@ from quoth.app import App
 from quoth.base.errors import Conflict, InvalidInput, NotFound, QuothError, Unavailable
 from quoth.knowledge.sources import work
 from quoth.platform.access.audit import audit_member
+from quoth.platform.access.linked_accounts import why_hosts_show_nothing
 from quoth.platform.access.lookups import access_knowledge_base, has_source_with_text, knowledge_bases_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.switch import read_switch, require_switch_on
@@ -187,7 +188,9 @@ def _why_no_questions(db: Session, actor: Actor, *, has_worker: bool) -> QuothEr
         return Unavailable(
             "Quoth is not taking questions just now.", "Try again shortly.", code="runtime_unavailable"
         )
-    return None if has_source_with_text(db, actor, None) else nothing_to_ask()
+    if has_source_with_text(db, actor, None):
+        return None
+    return why_hosts_show_nothing(db, actor) or nothing_to_ask()
 
 
 def _describe_offer(offer: Offer, limited: dict[str, RecipientLimit]) -> ModelOption:

@@ -22,6 +22,7 @@ from sqlalchemy import select
 from quoth.knowledge.guide.pages import shipped_guide
 from quoth.knowledge.sources import work
 from quoth.platform.jobs import queue
+from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.jobs import Job
 from tests.support.metering import able_reply
 from tests.support.model_server import ModelServer, answer, call, completion, read
@@ -97,6 +98,7 @@ def belongings(server, model, admin, upstream):
         "service_token_id": server.signed_in(admin).post(f"service-accounts/{account}/tokens", name=name)[
             "id"
         ],
+        "connection_id": _a_connection(server, admin.knowledge_base(private=True)),
         "page_id": wiki[0]["overview_id"],
         "organisation_id": admin.actor.organisation_id,
         "workspace_id": admin.actor.workspace_id,
@@ -114,6 +116,14 @@ def belongings(server, model, admin, upstream):
         "memory_id": admin.post("memories", text=name)["id"],
         "token_id": admin.get("/me/tokens")[0]["id"],
     }
+
+
+def _a_connection(server, base):
+    """With no credentials, so nothing is asked of its host."""
+    where = {"kind": "gitea", "url": "http://127.0.0.1:9", "organisation": "acme", "choice": {}}
+    with server.app.database.write() as db:
+        db.add(connection := Connection(knowledge_base_id=base, name="acme", follows_host=False, **where))
+    return connection.id
 
 
 def _is_answering(server):

@@ -27,7 +27,7 @@ class GrantRules:
         kind, holder = ("knowledge_base", source.base.id) if to_base else self.holder(whom)
         url = f"sources/{source.id}/readers/{kind}/{holder}"
         request = ("PUT", url, {"level": level}) if level else ("DELETE", url)
-        if not self.attempt(self.people, who, lambda person: oracle.may_manage(person, source), *request)[0]:
+        if not self.attempt(self.people, who, lambda person: oracle.may_grant(person, source), *request)[0]:
             return
         if level:
             source.grants[holder] = Grant(level, stands_alone=bool(source.base.owner) and not to_base)
@@ -40,7 +40,7 @@ class GrantRules:
     def open_to_questions(self, which, who, is_open):
         base, body = self.oracle.bases[which % 2], {"allow_knowledge_qa_without_source_access": is_open}
         url, were_askable = f"knowledge-bases/{base.id}", self._askers(base)
-        _, preview = self.attempt(self.people, who, self.manages(base), "GET", f"{url}/access")
+        manager, preview = self.attempt(self.people, who, self.manages(base), "GET", f"{url}/access")
         if not self.attempt(self.people, who, self.manages(base), "PATCH", url, body)[0]:
             return
         if is_open and not base.open_to_questions:
@@ -54,7 +54,11 @@ class GrantRules:
                 for each in preview.json()
                 if each["open_to_questions"] is not None
             }
-            assert said == {key: count - were_askable[key] for key, count in self._askers(base).items()}
+            hidden = {
+                each.id for each in self.oracle.sources if not self.oracle.host_allows(manager.id, each)
+            }
+            gained = {key: count - were_askable[key] for key, count in self._askers(base).items()}
+            assert said | dict.fromkeys(hidden & gained.keys(), 0) == gained and not hidden & said.keys()
             self.seen["switch opened" if any(said.values()) else "switch opened nothing"] += 1
 
     def _askers(self, base):
@@ -68,7 +72,7 @@ class GrantRules:
     def agree_to_questions(self, which, who, agrees):
         source = self.oracle.sources[which % len(self.oracle.sources)]
         request = "PUT", f"sources/{source.id}/open-to-questions", {"open": agrees}
-        if self.attempt(self.people, who, lambda person: self.oracle.may_manage(person, source), *request)[0]:
+        if self.attempt(self.people, who, lambda person: self.oracle.may_grant(person, source), *request)[0]:
             source.switch = "agreed" if agrees else "passed over"
 
     @rule(which=PICKS, who=PICKS)
@@ -101,7 +105,7 @@ class GrantRules:
             (manager, person)
             for manager in self.people
             for person in self.people
-            if manager is not person and oracle.may_manage(manager.id, source) and person.id in oracle.members
+            if manager is not person and oracle.may_grant(manager.id, source) and person.id in oracle.members
         ]
         if not pairs:
             return

@@ -15,6 +15,7 @@ from quoth.platform.store.tables.tenancy import Workspace
 from tests.platform.access.grant_rules import GrantRules
 from tests.platform.access.history_rules import HistoryRules
 from tests.platform.access.memory_rules import MemoryRules
+from tests.platform.access.mirror_rules import MirrorRules
 from tests.platform.access.narrowing_rules import NarrowingRules
 from tests.platform.access.navigation_rules import NavigationRules
 from tests.platform.access.oracle import RANK, Base, Grant, Oracle, Source
@@ -62,6 +63,7 @@ class Permissions(
     GrantRules,
     HistoryRules,
     MemoryRules,
+    MirrorRules,
     NarrowingRules,
     NavigationRules,
     ProgramRules,
@@ -200,7 +202,8 @@ class Permissions(
 
         def may(person):
             sides = self.oracle.may_manage(person, source), self.manages(other)(person)
-            return not source.deleted and (any(sides) if is_shared else all(sides))
+            may_share = all(sides) and not (level and source.host)
+            return not source.deleted and (any(sides) if is_shared else may_share)
 
         url = f"sources/{source.id}/shared-into/{other.id}"
         if self.attempt(

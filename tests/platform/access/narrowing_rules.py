@@ -21,8 +21,12 @@ class NarrowingRules:
         self.model.script(read("gate.txt"), answer(f"`GATE_CODE` is 4711 [R1{':13' * names_line}]."))
         turn = person.ask("What opens it?", model="scripted", scope={"paths": {source.id: ["gate.txt"]}})
         [citation] = turn["citations"]
-        share = reader.post("/shares/open", token=person.share(turn))["id"]
-        for opener, url in ((person, f"citations/{citation['id']}"), (reader, f"/shares/{share}/evidence/1")):
+        share = reader.request("POST", "/shares/open", {"token": person.share(turn)})
+        assert share.is_success == oracle.host_allows(reader.id, source)
+        openers = [(person, f"citations/{citation['id']}")]
+        if share.is_success:
+            openers.append((reader, f"/shares/{share.json()['id']}/evidence/1"))
+        for opener, url in openers:
             opened, is_direct = json.dumps(opener.get(url)), oracle.may_read(opener.id, source)
             assert ("4711" in opened) == (is_direct or not oracle.is_denied(opener.id, source.base))
             assert ("Besidethepoint" in opened) == is_direct

@@ -24,6 +24,16 @@ class Grant:
     stands_alone: bool = False
 
 
+@dataclass
+class HostSays:
+    """Who may read a source, by its host's last word."""
+
+    accounts: frozenset
+    every_account: bool
+    anyone: bool
+    has_lapsed: bool = False
+
+
 @dataclass(eq=False)
 class Source:
     id: str
@@ -36,6 +46,8 @@ class Source:
     # The word planted in each file, by path.
     files: dict = field(default_factory=dict)
     deleted: bool = False
+    # Set while it follows its host's permissions.
+    host: HostSays | None = None
 
 
 @dataclass
@@ -48,6 +60,8 @@ class Oracle:
     sources: list = field(default_factory=list)
     # People whose places in groups rest on a sign-on that was not renewed.
     lapsed: set = field(default_factory=set)
+    # By a person's id: their linked account at the host.
+    links: dict = field(default_factory=dict)
 
     def live_sources(self, personal=None):
         return [s for s in self.sources if not s.deleted and personal in (None, bool(s.base.owner))]
@@ -69,17 +83,26 @@ class Oracle:
         default = 0 if base.private else RANK["manager" if person in self.admins else "viewer"]
         return max(default, *(RANK.get(base.roles.get(holder), 0) for holder in self.holds(person)))
 
+    def host_allows(self, person, source):
+        says, account = source.host, self.links.get(person)
+        if says is None:
+            return True
+        is_reader = account is not None and (says.every_account or account in says.accounts)
+        return not says.has_lapsed and (says.anyone or is_reader)
+
     def level(self, person, source, over_mcp=False):
         """The best of all the person's ways in: "read", "ask" or None."""
         if source.deleted or person not in self.members or self.is_denied(person, source.base):
             return None
-        if over_mcp and source.base.closed_to_mcp:
+        if not self.host_allows(person, source) or (over_mcp and source.base.closed_to_mcp):
             return None
         doors = {
             base.id
             for base in (source.base, *source.shared_into)
             if self.rank(person, base) and not (over_mcp and base.closed_to_mcp)
         }
+        if source.host and doors:
+            return "read"
         levels = {
             grant.level
             for holder, grant in source.grants.items()
@@ -102,7 +125,11 @@ class Oracle:
         return self.level(person, source, over_mcp=True) is not None
 
     def may_manage(self, person, source):
-        return not source.deleted and self.rank(person, source.base) == RANK["manager"]
+        is_manager = self.rank(person, source.base) == RANK["manager"]
+        return not source.deleted and is_manager and self.host_allows(person, source)
+
+    def may_grant(self, person, source):
+        return source.host is None and self.may_manage(person, source)
 
     def may_edit(self, person, source):
         is_editor = self.rank(person, source.base) >= RANK["editor"] and self.may_read(person, source)

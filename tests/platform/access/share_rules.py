@@ -15,7 +15,12 @@ class Shared:
     ended: bool = False
 
     def is_open(self, oracle):
-        return not self.ended and oracle.may_ask(self.cited.asker.id, self.cited.source)
+        source = self.cited.source
+        return (
+            not self.ended
+            and oracle.may_ask(self.cited.asker.id, source)
+            and oracle.host_allows(self.reader.id, source)
+        )
 
 
 class ShareRules:
@@ -37,7 +42,10 @@ class ShareRules:
         turn = asker.ask("What is the code?", model="quotes", scope={"sources": [source.id]})
         token, citation = asker.share(turn, audience=audience), turn["citations"][0]
         opened = reader.request("POST", "/shares/open", {"token": token})
-        assert opened.is_success == (audience == "any_account" or reader in self.people)
+        is_in_audience = audience == "any_account" or reader in self.people
+        assert opened.is_success == (is_in_audience and self.oracle.host_allows(reader.id, source))
+        if is_in_audience and not opened.is_success:
+            self.seen["share kept by host"] += 1
         if opened.is_success:
             cited = replace(
                 cited, turn=turn, citation=citation, word=source.files[citation["path"]], erased=False

@@ -18,6 +18,8 @@ OUTCOMES = {
     *("navigated", "navigation withheld"),
     *("context", "context withheld", "share closed"),
     *("switch opened", "agent kept out", "blocked, though shared"),
+    *("read by mirrored grant", "manager kept out by host", "share kept by host"),
+    *("host access lapsed", "own grants chosen"),
     *("source", "evidence", "forbidden", "source_deleted", "target_unavailable"),
 }
 
@@ -36,6 +38,11 @@ def walk_through_every_outcome(machine):
         lambda: machine.ask_what_has_no_answer(who=2),
         lambda: machine.navigate(which=0),
         lambda: machine.share_answer(which=-1, whom=3),
+        lambda: machine.host_names_readers(which=0, whom=2, audience="one"),
+        lambda: machine.share_answer(which=-1, whom=1),
+        lambda: machine.change_link_or_lapse(whom=0, change="lapse"),
+        lambda: machine.host_names_readers(which=0, whom=0, audience="two"),
+        lambda: machine.use_own_grants(who=1),
         lambda: machine.grant(which=0, who=1, whom=0, to_base=True, level=None),
         lambda: machine.open_to_questions(which=0, who=1, is_open=True),
         lambda: machine.ask_what_has_no_answer(who=2),

@@ -14,6 +14,7 @@ import { Modal } from "../ui/Modal";
 import { Avatar, Section } from "../ui/Page";
 import "./access.css";
 import { AddHolder, HolderItem, nameOf, useHolders } from "./holders";
+import { MirroredGrants } from "./MirroredGrants";
 import { StandingItem } from "./StandingItem";
 import { words } from "./words";
 
@@ -28,9 +29,18 @@ export function ShareDialog(props: { source: Source; people: Standing[]; onClose
     workspace_id: useWorkspace().workspace_id,
     source_id: source.id,
   });
+  const description = access.data?.mirrored ? words.mirroredHint : words.levelsHint;
   return (
-    <Modal title={words.shareNamed(source.name)} description={words.levelsHint} onClose={onClose}>
-      <Loaded query={access}>{(loaded) => <Grants source={source} access={loaded} />}</Loaded>
+    <Modal title={words.shareNamed(source.name)} description={description} onClose={onClose}>
+      <Loaded query={access}>
+        {(loaded) =>
+          loaded.mirrored ? (
+            <MirroredGrants source={source} readers={loaded.mirrored} sharedInto={loaded.shared_into} />
+          ) : (
+            <Grants source={source} access={loaded} />
+          )
+        }
+      </Loaded>
       <RealAccess people={people} />
     </Modal>
   );

@@ -28,6 +28,7 @@ export function StandingItem({ standing, holders, title, lead }: Props) {
     });
   const why = dotted(
     ...(obstacle ? [words.obstacles[obstacle]] : reasons),
+    standing.by_host && words.byHost[standing.by_host],
     level === "ask" && standing.by_switch && words.bySwitch,
     standing.manages && !reasons.includes(words.owns) && words.manages,
   );

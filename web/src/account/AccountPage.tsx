@@ -5,6 +5,7 @@ import { useAction, useApi } from "../api/queries";
 import { NewPasswordField } from "../entry/Entry";
 import { t } from "../i18n";
 import { credits } from "../lib/format";
+import { LinkedAccounts } from "../linking/LinkedAccounts";
 import { Usage } from "../organisation/Usage";
 import { OwnShares } from "../sharing/SentShares";
 import { Session, signOut, useMe } from "../shell/session";
@@ -42,6 +43,7 @@ export default function AccountPage() {
           </Item>
         </div>
       </Section>
+      <LinkedAccounts />
       <Tokens />
       {organisationId && <OwnUsage organisation_id={organisationId} />}
       <OwnShares />

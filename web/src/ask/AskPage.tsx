@@ -2,13 +2,14 @@ import { Link } from "react-router";
 
 import { useApi } from "../api/queries";
 import { t } from "../i18n";
+import { LinkPrompt } from "../linking/LinkPrompt";
 import { useWorkspace } from "../shell/session";
 import { AddSource } from "../sources/AddSource";
 import { SourceItem } from "../sources/SourceItem";
 import { isBusy, useSources } from "../sources/status";
 import { Loaded } from "../ui/Loaded";
 import { TopBar } from "../ui/Page";
-import { usePolicy } from "./Blocker";
+import { Blocker, usePolicy } from "./Blocker";
 import { NewQuestion } from "./NewQuestion";
 
 const SOURCES_SHOWN = 4;
@@ -41,6 +42,10 @@ export function AskPage() {
               <div className="welcome">
                 <h1>{t.ask.firstTitle}</h1>
                 <p className="lead">{t.ask.firstHint}</p>
+                <LinkPrompt />
+                {data.policy.reason?.code === "host_access_lapsed" && (
+                  <Blocker problem={data.policy.reason} />
+                )}
                 <AddSource bases={data.bases} />
                 <h2 className="welcome-sources">{t.guide.askAbout}</h2>
                 <NewQuestion {...data} />
@@ -49,6 +54,7 @@ export function AskPage() {
               <div className="welcome">
                 <h1>{t.ask.title}</h1>
                 <p className="lead">{t.ask.hint}</p>
+                <LinkPrompt />
                 <NewQuestion {...data} />
                 <div className="row welcome-sources">
                   <h2 className="grow">{t.nav.sources}</h2>

@@ -19,7 +19,8 @@ export function usePolicy() {
 }
 
 /** With no source, one can still ask about Quoth itself, or have something remembered. */
-export const blocks = (problem?: Problem | null) => Boolean(problem) && problem?.code !== "scope_empty";
+const NO_SOURCE = ["scope_empty", "account_not_linked", "host_access_lapsed"];
+export const blocks = (problem?: Problem | null) => Boolean(problem && !NO_SOURCE.includes(problem.code));
 
 /** Warns before a question is asked that credits are running out for its model. */
 export function LowCredits({ policy, model }: { policy: Schemas["QaPolicy"]; model: string }) {

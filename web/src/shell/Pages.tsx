@@ -17,6 +17,7 @@ const AccountPage = lazy(() => import("../account/AccountPage"));
 const BrowsePage = lazy(() => import("../browse/BrowsePage"));
 const GuidePage = lazy(() => import("../guide/GuidePage"));
 const KnowledgePage = lazy(() => import("../knowledge/KnowledgePage"));
+const LinkAccountPage = lazy(() => import("../linking/LinkAccountPage"));
 const MemoryPage = lazy(() => import("../memory/MemoryPage"));
 const Console = lazy(() => import("../console/Console"));
 const KnowledgeBasePage = lazy(() => import("../access/KnowledgeBasePage"));
@@ -53,6 +54,7 @@ export function Pages() {
       <Route element={<Shell />}>
         <Route index element={<Home />} />
         <Route path="account" element={<AccountPage />} />
+        <Route path="link-account/:host" element={<LinkAccountPage />} />
         <Route path="guide/:name?" element={<GuidePage />} />
         <Route path="kb/shared" element={<RedeemPage />} />
         <Route path="shared/:id" element={<SharedPage />} />

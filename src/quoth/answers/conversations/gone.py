@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from quoth.answers.answering.roots import nothing_to_ask
 from quoth.answers.conversations.threads import scope_of, sources_in
 from quoth.base.errors import Unavailable
+from quoth.platform.access.linked_accounts import why_hosts_show_nothing
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
@@ -39,9 +40,11 @@ def why_nothing_to_ask(db: Session, actor: Actor, conversation: Conversation) ->
     deleted = sorted(
         {gone["source"] for gone in db.scalars(cited.where(Citation.source_id.is_(None))) if gone}
     )
-    if sources_for(db, actor, "ask", sources_in(db, actor, scope)) or not (
-        deleted or (scope and scope.sources)
-    ):
+    if sources_for(db, actor, "ask", sources_in(db, actor, scope)):
+        return nothing_to_ask()
+    if not deleted and (refusal := why_hosts_show_nothing(db, actor)):
+        return refusal
+    if not (deleted or (scope and scope.sources)):
         return nothing_to_ask()
     return Unavailable(
         f"This conversation cannot go on: {', '.join(deleted)} {'was' if len(deleted) == 1 else 'were'} deleted."

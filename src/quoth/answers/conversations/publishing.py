@@ -27,6 +27,7 @@ from quoth.knowledge.sources.rechecks import queue_recheck
 from quoth.knowledge.wiki.cited import Backing, store_backing
 from quoth.lib.documents import Document
 from quoth.lib.index.results import NamedBlock
+from quoth.platform.access.linked_accounts import hosts_to_link
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import events
@@ -99,7 +100,8 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
         attempt = db.get_one(Attempt, lease.subject)
         # With nothing live, its citations are no longer provisional.
         attempt.text, attempt.live = verified.text, None
-        attempt.warnings = verified.warnings
+        may_be_hidden = not verified.text and hosts_to_link(db, turn.bound.actor)
+        attempt.warnings = [*verified.warnings, *(["account_not_linked"] if may_be_hidden else [])]
         attempt.degraded = list(research.degraded)
         attempt.proposal = _branch_proposal(research, draft)
         attempt.memory = attempt.memory or remembering.proposal(draft.remember, turn.question)

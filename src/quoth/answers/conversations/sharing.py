@@ -1,11 +1,13 @@
 """Sharing one answer with signed-in people, who get its words and its cited passages and nothing else.
 
-A share is worth no more than its sharer's access today, which is checked on every read.
+A share is worth no more than its sharer's access today, which is checked on every read. Where a source
+follows its host's permissions, the host must let the share's reader see it too.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from itertools import islice
 from typing import Any, Literal
 
@@ -15,17 +17,19 @@ from sqlalchemy.orm import Session
 from quoth.answers.answering.markers import CITATION_LINK, without_citation_routes
 from quoth.answers.conversations.binding import readable_versions
 from quoth.answers.conversations.threads import access_turn
-from quoth.answers.conversations.transcripts import versions_to_json
+from quoth.answers.conversations.transcripts import dependencies_from_json, versions_to_json
 from quoth.base.errors import Conflict, Forbidden, NotFound
 from quoth.knowledge.retrieval.passages import open_passage, sources_of
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.platform.access.audit import audit, audit_member
 from quoth.platform.access.lookups import is_denied, sources_for
+from quoth.platform.access.mirrored import kept_by_host
 from quoth.platform.access.predicate import Actor
 from quoth.platform.identity.secrets import fingerprint, new_secret
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import new_id, now
+from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
 from quoth.platform.store.tables.sharing import Share, ShareCitation, ShareRecipient
 from quoth.platform.store.tables.tenancy import OrganisationMember, Person, Workspace
@@ -47,7 +51,9 @@ _SHARES = (
 )
 _READER = bindparam("reader", type_=Text)
 _READERS_ORGANISATIONS = select(OrganisationMember.organisation_id).filter_by(person_id=_READER)
-_FOR_READER = _SHARES.where(
+# Spares a server with no such connection the question of what hosts keep from the reader.
+_MIRRORS_A_HOST = select(Connection.id).where(Connection.follows_host).exists().label("mirrors_a_host")
+_FOR_READER = _SHARES.add_columns(_MIRRORS_A_HOST).where(
     or_(Share.audience == "any_account", Workspace.organisation_id.in_(_READERS_ORGANISATIONS))
 )
 _RECEIVED = _FOR_READER.join(ShareRecipient, ShareRecipient.share_id == Share.id).where(
@@ -109,6 +115,20 @@ class _Sharers:
 
     def is_open(self, share: Row[*tuple[Any, ...]]) -> bool:
         return self.may_see(_sharer(share), share.drew_on)
+
+
+def _open_to(db: Session, person_id: str) -> Callable[[Row[*tuple[Any, ...]]], bool]:
+    """Tells whether a share is open, and draws on nothing that a host keeps from this reader."""
+    sharers = _Sharers(db)
+    # What a host shows someone does not depend on a workspace, and a reader may be in none.
+    hidden = cache(lambda: kept_by_host(db, Actor(person_id, "", "")))
+
+    def is_open(share: Row[*tuple[Any, ...]]) -> bool:
+        drew_on = dependencies_from_json(share.drew_on, None).sources
+        is_kept = share.mirrors_a_host and not hidden().isdisjoint(each.source_id for each in drew_on)
+        return sharers.is_open(share) and not is_kept
+
+    return is_open
 
 
 def share_turn(db: Session, actor: Actor, turn_id: str, audience: Audience) -> str:
@@ -207,7 +227,7 @@ def received_shares(db: Session, person_id: str) -> list[ShareSummary]:
     rows = db.execute(query, {"reader": person_id}).all()
     return [
         ShareSummary(row.id, row.owner_name, row.question, row.shared_at, row.last_opened_at)
-        for row in islice(filter(_Sharers(db).is_open, rows), MAX_LISTED)
+        for row in islice(filter(_open_to(db, person_id), rows), MAX_LISTED)
     ]
 
 
@@ -232,7 +252,8 @@ def open_shared_evidence(
 def no_such_share() -> NotFound:
     return NotFound(
         "There is no such shared answer.",
-        "The link may have been replaced or ended, or be for another organisation. Ask its sender.",
+        "The link may have been replaced or ended, be for another organisation, or need an account at a Git host "
+        "that you have not linked. Ask its sender.",
     )
 
 
@@ -240,7 +261,7 @@ def _access_share(db: Session, person_id: str, share_id: str) -> Row[*tuple[Any,
     """A share that the person has received and may still read, with its text."""
     query = _RECEIVED.add_columns(Share.text).where(Share.id == share_id)
     share = db.execute(query, {"reader": person_id}).first()
-    if share is None or not _Sharers(db).is_open(share):
+    if share is None or not _open_to(db, person_id)(share):
         raise no_such_share()
     return share
 

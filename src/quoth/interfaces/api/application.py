@@ -15,6 +15,7 @@ from quoth.interfaces.api import (
     conversations,
     evidence,
     knowledge,
+    linking,
     mcp,
     memory,
     models,
@@ -44,7 +45,7 @@ MAX_BODY_BYTES = 1024 * 1024
 HASHING_REQUESTS = 4
 
 _FEATURES = (
-    *(sign_in, account, organisations, workspaces, permissions, scim),
+    *(sign_in, account, linking, organisations, workspaces, permissions, scim),
     *(sources, browsing, conversations, evidence, shares, notices, programs),
     *(memory, knowledge, wiki),
     *(console, models, usage),

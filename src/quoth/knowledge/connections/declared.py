@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import InvalidInput, QuothError, Unavailable
 from quoth.base.settings import SETTINGS_FILE, DeclaredConnection, Settings
-from quoth.knowledge.connections import management
+from quoth.knowledge.connections import management, readers
 from quoth.knowledge.connections.choice import Choice
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.sources.management import knowledge_base_to_add_to
@@ -64,6 +64,7 @@ def _apply(db: Session, vault: Vault, home: Path, owner: Actor, declared: Declar
     elif declared.name is not None:
         management.rename(db, owner, connection, declared.name)
     connection.is_declared = True
+    readers.set_following(db, connection, None, follows_host=declared.permissions == "host")
     if choice != Choice.of(connection):
         management.choose(db, connection, choice, None)
     # A variable that this process lacks leaves what another has stored.

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from quoth.knowledge.connections import rounds
+from quoth.knowledge.connections import readers, rounds
 from quoth.knowledge.sources import work
 from quoth.lib.hosts.protocol import Event
 from quoth.platform.jobs import queue
@@ -13,6 +13,7 @@ from quoth.platform.store.tables.sources import Source
 
 def act_on(db: Session, connection: Connection, event: Event) -> None:
     if event.about == "readers":
+        readers.queue_refresh(db, connection.id, event.repository_id)
         return
     if (
         event.about == "repositories"

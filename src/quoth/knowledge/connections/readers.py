@@ -1,14 +1,174 @@
-"""Who may read a connection's sources."""
+"""Asking a connection's host who may read its repositories, apart from their content, and mirroring that as grants."""
 
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+
+from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session
 
-from quoth.platform.access import grants
+from quoth.base.cancellation import Canceled, DeadlineExceeded
+from quoth.base.errors import explained
+from quoth.base.sequences import in_groups
+from quoth.base.settings import Settings
+from quoth.knowledge.connectors import connected
+from quoth.lib.hosts.errors import Throttled
+from quoth.lib.hosts.protocol import Host, Readers
+from quoth.platform.access import grants, linked_accounts, mirrored
+from quoth.platform.access.audit import audit
+from quoth.platform.access.lookups import organisation_of
+from quoth.platform.jobs import kinds, queue
+from quoth.platform.jobs.lease import Lease
+from quoth.platform.jobs.queue import Work
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.vault import Vault
+
+# The schedule is looked at each minute, which leaves five for asking before a removal is ten minutes old.
+ASK_EVERY = timedelta(minutes=4)
+# Repositories in one transaction, so that a removal need not wait until the host has told about all the others.
+APPLIED_AT_ONCE = 25
+
+# By a repository's id: the readers of each of its parts, or None if the host does not show or tell them.
+Told = dict[str, Mapping[str, Readers] | None]
 
 
-def admit_new(db: Session, connection: Connection, source: Source) -> None:
-    """A new source has no readers, but for the owner who connected their own machine."""
-    source.open_to_questions = False
-    if not connection.is_hosted and connection.credentials_by is not None:
-        grants.give(db, source, grants.Holder("person", connection.credentials_by), "read")
+def queue_refresh(db: Session, connection_id: str, repository_id: str | None = None) -> None:
+    """Have the host asked about one repository, or about all."""
+    connection = db.get_one(Connection, connection_id)
+    if connection.follows_host:
+        subject = connection.id if repository_id is None else f"{connection.id} {repository_id}"
+        owner = {"organisation_id": organisation_of(db, connection.knowledge_base_id)}
+        queue.enqueue(db, Work(kinds.READERS, subject, owner=owner))
+
+
+def queue_scheduled_refreshes(db: Session) -> None:
+    is_due = or_(Connection.readers_due_at.is_(None), Connection.readers_due_at <= now())
+    for connection_id in db.scalars(select(Connection.id).where(Connection.follows_host, is_due)).all():
+        queue_refresh(db, connection_id)
+
+
+def admit_new(db: Session, connection: Connection, source: Source, by: str | None = None) -> None:
+    """A source's first grants: none until its host has been asked, or else those of any new source."""
+    everyone = grants.Holder("knowledge_base", source.knowledge_base_id)
+    grants.grant_new_source(db, by or connection.credentials_by, source, [everyone])
+
+
+def set_following(db: Session, connection: Connection, by: str | None, *, follows_host: bool) -> None:
+    """Choose between the host's permissions and Quoth's own grants. Either way, its sources start afresh."""
+    if connection.follows_host == follows_host:
+        return
+    connection.follows_host, connection.readers_error = follows_host, None
+    mirrored.forget_grants(db, connection)
+    for source in db.scalars(select(Source).filter_by(connection_id=connection.id)).all():
+        source.open_to_questions = None
+        admit_new(db, connection, source, by)
+    queue_refresh(db, connection.id)
+    _audit(db, connection, by, "connection_permissions", follows_host=follows_host)
+
+
+class ReaderMirror:
+    def __init__(self, database: Database, vault: Vault, settings: Settings) -> None:
+        self._database = database
+        self._vault = vault
+        self._settings = settings
+
+    def run(self, lease: Lease) -> None:
+        """What the host has told holds even if it then fails. The rest is not renewed, and so lapses in time."""
+        connection_id, _, only = lease.subject.partition(" ")
+        asked_at = now()
+        with lease.fenced() as db:
+            connection = db.get(Connection, connection_id)
+            if connection is None or not connection.follows_host:
+                return
+            if connection.readers_due_at is None:
+                linked_accounts.link_earlier_sign_ons(db, connection.url)
+            if not only:
+                connection.readers_due_at = asked_at + ASK_EVERY
+            wanted = [each for each in _longest_unconfirmed(db, connection_id) if only in ("", each)]
+        if not wanted:
+            return
+        try:
+            with connected.host_of(
+                self._database, self._vault, self._settings, connection, lease.cancellation
+            ) as host:
+                for told in _ask(host, wanted):
+                    with lease.fenced() as db:
+                        self._apply(db, connection_id, told, asked_at)
+        except (Canceled, DeadlineExceeded):
+            raise
+        except Exception as error:
+            with lease.fenced() as db:
+                _record_failure(db, connection_id, error)
+            raise
+        if not only:
+            with lease.fenced() as db:
+                db.execute(update(Connection).filter_by(id=connection_id).values(readers_error=None))
+
+    def _apply(self, db: Session, connection_id: str, told: Told, asked_at: datetime) -> None:
+        connection = db.get(Connection, connection_id)
+        if connection is None or not connection.follows_host:
+            return
+        # A webhook's job may have overtaken this one, and what it heard is newer.
+        is_older = or_(Source.readers_checked_at.is_(None), Source.readers_checked_at <= asked_at)
+        sources = select(Source).filter_by(connection_id=connection_id)
+        expires_at = asked_at + timedelta(minutes=self._settings.host_access_minutes)
+        added = removed = 0
+        for source in db.scalars(sources.where(Source.external_id.in_(told), is_older)).all():
+            parts = told[str(source.external_id)]
+            readers = (parts or {}).get(str(source.part), Readers())
+            more, fewer = mirrored.set_readers(db, source, connection.url, readers)
+            added, removed = added + more, removed + fewer
+            source.readers_checked_at = asked_at
+            source.readers_expire_at = None if parts is None else expires_at
+        if added or removed:
+            _audit(db, connection, None, "readers_mirrored", added=added, removed=removed)
+
+
+def _longest_unconfirmed(db: Session, connection_id: str) -> list[str]:
+    """Its repositories' ids. In this order, a host that always throttles halfway still confirms each in turn."""
+    query = select(Source.external_id).filter_by(connection_id=connection_id)
+    ids = db.scalars(query.order_by(Source.readers_checked_at.nulls_first()))
+    return list(dict.fromkeys(filter(None, ids)))
+
+
+def _ask(host: Host, wanted: list[str]) -> Iterator[Told]:
+    """What the host says of these repositories, a few at a time."""
+    # Listed afresh, as one that was public at the last round may be private now.
+    listed = {repository.id: repository for repository in host.repositories()}
+    for gone in in_groups([each for each in wanted if each not in listed]):
+        yield dict.fromkeys(gone)
+    untold = {each: listed[each] for each in wanted if each in listed}
+    told: Told = {}
+    try:
+        for repository_id, parts in host.readers(list(untold.values())):
+            told[repository_id] = {str(part): readers for part, readers in parts.items()}
+            untold.pop(repository_id, None)
+            if len(told) == APPLIED_AT_ONCE:
+                yield told
+                told = {}
+    except Exception:
+        yield told
+        raise
+    yield told
+    for refused in in_groups(list(untold)):
+        yield dict.fromkeys(refused)
+
+
+def _record_failure(db: Session, connection_id: str, error: Exception) -> None:
+    """It is tried again with the next minute's schedule, or when a host that is throttling said to."""
+    problem = explained(error)
+    db.execute(
+        update(Connection)
+        .filter_by(id=connection_id)
+        .values(
+            readers_error={"code": problem.code, "message": problem.message, "remedy": problem.remedy},
+            readers_due_at=error.until if isinstance(error, Throttled) else now(),
+        )
+    )
+
+
+def _audit(db: Session, connection: Connection, by: str | None, action: str, **detail: object) -> None:
+    organisation_id = organisation_of(db, connection.knowledge_base_id)
+    audit(db, organisation_id, by, action, connection=connection.id, host=connection.url, **detail)

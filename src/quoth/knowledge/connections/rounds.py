@@ -12,7 +12,7 @@ from quoth.base.errors import QuothError, explained
 from quoth.base.progress import Step
 from quoth.base.sequences import in_groups
 from quoth.base.settings import Settings
-from quoth.knowledge.connections import following, removal
+from quoth.knowledge.connections import following, readers, removal
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.storage import Storage
@@ -97,12 +97,15 @@ class Rounds:
         with lease.fenced() as db, queue.in_background(db):
             new = following.take_listing(db, db.get_one(Connection, lease.subject), listed)
             _queue_overdue(db, lease.subject, thorough=lease.kind == kinds.THOROUGH_ROUND)
+            if lease.kind == kinds.THOROUGH_ROUND:
+                readers.queue_refresh(db, lease.subject)
             grace = timedelta(days=self._settings.connection_grace_days)
             expired = select(Source.id).filter_by(connection_id=lease.subject)
             expired_ids = db.scalars(expired.where(Source.leaving_since <= now() - grace)).all()
         for group in in_groups(new, ADDED_AT_ONCE):
             with lease.fenced() as db, queue.in_background(db):
                 following.add_sources(db, db.get_one(Connection, lease.subject), group)
+                readers.queue_refresh(db, lease.subject)
         removal.remove_sources(lease.fenced, self._storage, expired_ids, by=None)
 
     def _follow_threads(

@@ -148,7 +148,7 @@ def register(
     )
     db.add(source)
     db.flush()
-    grants.grant_new_source(db, actor, source, connector_for(source.kind).readers(source))
+    grants.grant_new_source(db, actor.person_id, source, connector_for(source.kind).readers(source))
     queue.enqueue(db, work.sync(source.id))
     return source
 

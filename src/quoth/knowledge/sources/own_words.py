@@ -16,6 +16,7 @@ from quoth.base.errors import Unavailable
 from quoth.base.evidence import version_of
 from quoth.knowledge.sources.phrases import BLOT, Phrase, among, blotted, phrases_in
 from quoth.knowledge.sources.storage import Storage
+from quoth.platform.access.mirrored import followed_host
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.wiki import WikiDependency, WikiPage, WikiVersion
 
@@ -50,11 +51,14 @@ def keep(db: Session, storage: Storage, source: Source, is_erased: Callable[[Wik
 
 def hand_over(db: Session, source: Source) -> None:
     """Move a departing source's cut edits to another source that they rest on, if that shows them to nobody new."""
+    # Only its host knows who will read a mirrored source tomorrow.
+    if followed_host(db, source):
+        return
     readers = _readers(db, source.id)
     for trace in db.scalars(select(WikiDependency).filter_by(source_id=source.id, path="")).all():
         others = select(WikiDependency.source_id).filter_by(version_id=trace.version_id).distinct()
         for other in db.scalars(others.where(WikiDependency.source_id != source.id)).all():
-            if _readers(db, other) <= readers:
+            if not followed_host(db, db.get_one(Source, other)) and _readers(db, other) <= readers:
                 trace.source_id = other
     db.flush()
 

@@ -44,6 +44,8 @@ def ids_in(entry: AuditEvent) -> set[str]:
 def actor_of(entry: AuditEvent, names: Mapping[str, str], language: Language) -> str:
     if who := entry.actor_id or entry.detail.get("deleted_actor"):
         return _named(who, names, language)
+    if entry.action == "readers_mirrored":
+        return str(entry.detail["host"])
     if entry.detail.get("scim"):
         return _word("scim", language)
     if entry.operator_id is None:

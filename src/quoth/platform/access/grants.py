@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import NotFound
 from quoth.platform.access.members import find_group, require_member
+from quoth.platform.access.mirrored import followed_host, refuse_if_mirrored
 from quoth.platform.access.predicate import Actor, Level
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.tenancy import KnowledgeBase, RoleGrant
@@ -47,6 +48,7 @@ class Grant:
 
 def give(db: Session, source: Source, holder: Holder, level: Level) -> None:
     """Replace the holder's grant. Nobody can have a role in a personal knowledge base, so there it needs none."""
+    refuse_if_mirrored(db, source)
     is_personal = db.get_one(KnowledgeBase, source.knowledge_base_id).personal_to is not None
     held = select(SourceGrant.needs_role).filter_by(source_id=source.id, **holder.column)
     # One that needed none stays so after its owner has left, or changing its level would end it.
@@ -62,13 +64,16 @@ def take(db: Session, source: Source, holder: Holder) -> None:
         pass_over_if_named(db, source)
 
 
-def grant_new_source(db: Session, actor: Actor, source: Source, holders: Sequence[Holder]) -> None:
+def grant_new_source(db: Session, adder_id: str | None, source: Source, holders: Sequence[Holder]) -> None:
     """Its first grants. Where people are meant to ask without browsing, a new source must not undo that."""
+    if followed_host(db, source):
+        return
     base = db.get_one(KnowledgeBase, source.knowledge_base_id)
     for holder in holders:
         if holder.id == base.id and base.allow_knowledge_qa_without_source_access:
             give(db, source, holder, "ask")
-            give(db, source, Holder("person", actor.person_id), "read")
+            if adder_id is not None:
+                give(db, source, Holder("person", adder_id), "read")
         else:
             give(db, source, holder, "read")
     pass_over_if_named(db, source)
@@ -94,6 +99,8 @@ def pass_over_if_named(db: Session, source: Source) -> None:
 
 def follows_switch(db: Session, source: Source) -> bool:
     """Whether the questions switch opens the source now, or would if it were turned on."""
+    if followed_host(db, source):
+        return False
     if source.open_to_questions is not None:
         return source.open_to_questions
     base = db.get_one(KnowledgeBase, source.knowledge_base_id)
@@ -101,7 +108,7 @@ def follows_switch(db: Session, source: Source) -> bool:
 
 
 def _has_only_named_readers(db: Session, source: Source) -> bool:
-    bases = set(db.scalars(select(SourceGrant.knowledge_base_id).filter_by(source_id=source.id)))
+    bases = set(db.scalars(select(SourceGrant.knowledge_base_id).filter_by(source_id=source.id, origin=None)))
     # A person's or a group's grant names no knowledge base.
     return None in bases and source.knowledge_base_id not in bases
 

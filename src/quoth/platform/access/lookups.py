@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, Forbidden, NotFound
 from quoth.platform.access import predicate
+from quoth.platform.access.linked_accounts import hosts_to_link
 from quoth.platform.access.predicate import Actor, Role
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.tenancy import (
@@ -61,11 +62,18 @@ def sources_named(db: Session, actor: Actor, right: Right, names: Sequence[str] 
             case []:
                 if right != "see" and any(name in (s.id, s.name) for s in sources_for(db, actor, "see")):
                     raise Forbidden(f"You may not {right} the source {name!r}.", "Ask one of its managers.")
-                raise NotFound(f"There is no source {name!r}.", "`quoth sources` lists them.")
+                raise NotFound(f"There is no source {name!r}.", _where_to_look(db, actor))
             case several:
                 ids = ", ".join(source.id for source in several)
                 raise Conflict(f"Several sources are called {name!r}.", f"Use an id: {ids}.")
     return list(found.values())
+
+
+def _where_to_look(db: Session, actor: Actor) -> str:
+    """The same whether the source is hidden or missing."""
+    if hosts := hosts_to_link(db, actor):
+        return f"If it is at {' or '.join(hosts)}, link your account there, on the web app's Account page."
+    return "`quoth sources` lists them."
 
 
 def access_source(db: Session, actor: Actor, right: Right, name: str) -> Source:

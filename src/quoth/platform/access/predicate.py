@@ -6,13 +6,16 @@ What they read about a person must also tell people apart in `standing.colleague
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sqlalchemy import Boolean, ColumnElement, Select, Text, and_, bindparam, or_, select
+from sqlalchemy import Boolean, ColumnElement, Select, Text, and_, bindparam, or_, select, union_all
 from sqlalchemy.orm import InstrumentedAttribute
 
-from quoth.platform.identity.lapsing import PLACE_HOLDS
+from quoth.platform.identity.lapsing import NOW, PLACE_HOLDS
+from quoth.platform.store.tables.connections import ConnectedRepository, Connection
+from quoth.platform.store.tables.identity import LinkedAccount
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.tenancy import (
     GroupMember,
+    Installation,
     KnowledgeBase,
     OrganisationMember,
     Person,
@@ -25,6 +28,9 @@ Role = Literal["none", "viewer", "editor", "manager"]
 ROLES: tuple[Role, ...] = ("none", "viewer", "editor", "manager")
 # What a grant gives: reading files, or only asking and seeing the cited lines.
 Level = Literal["read", "ask"]
+# In place of an account's id on a mirrored grant: every account of its host, and even those who have none.
+EVERY_ACCOUNT = "(every account)"
+ANYONE = "(anyone)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +121,9 @@ def _owned_by(*conditions: ColumnElement[bool] | InstrumentedAttribute[bool]) ->
 
 
 _IS_NAMED = _held_by_actor(SourceGrant.person_id, SourceGrant.group_id)
-_IS_HELD = or_(_IS_NAMED, SourceGrant.knowledge_base_id.in_(_VIEWED))
+# Said outright, so that a database need not look through the mirrored grants, which can be very many.
+_IS_HAND_MADE = SourceGrant.account_id.is_(None)
+_IS_HELD = and_(_IS_HAND_MADE, or_(_IS_NAMED, SourceGrant.knowledge_base_id.in_(_VIEWED)))
 # The ids of the grants that the actor holds: in person, through a group, or through a role.
 HELD_GRANTS = select(SourceGrant.id).where(_IS_HELD).correlate(None)
 
@@ -123,6 +131,45 @@ HELD_GRANTS = select(SourceGrant.id).where(_IS_HELD).correlate(None)
 def _with_grant(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
     return Source.id.in_(select(SourceGrant.source_id).where(*conditions).correlate(None))
 
+
+def _of_connection(*conditions: ColumnElement[bool] | InstrumentedAttribute[bool]) -> ColumnElement[bool]:
+    connections = select(Connection.id).where(*conditions).correlate(None)
+    return and_(Source.connection_id.is_not(None), Source.connection_id.in_(connections))
+
+
+def _mirrored_for(account_id: InstrumentedAttribute[str] | str) -> Select[str]:
+    at_host = and_(SourceGrant.origin == LinkedAccount.host, SourceGrant.account_id == account_id)
+    mirrored = select(SourceGrant.source_id).join_from(LinkedAccount, SourceGrant, at_host)
+    return mirrored.where(LinkedAccount.person_id == ACTING_PERSON)
+
+
+FOLLOWS_HOST = _of_connection(Connection.follows_host)
+# Of a Connection: it was made on this machine, so its token is the data folder's owner's, who is the actor.
+OWNS_TOKEN = and_(
+    ~Connection.is_hosted,
+    select(Installation.id).where(Installation.owner_id == ACTING_PERSON).correlate(None).exists(),
+)
+_IS_OWN_IMPORT = _of_connection(Connection.follows_host, OWNS_TOKEN)
+_IS_GONE_FROM_HOST = (
+    select(ConnectedRepository.external_id)
+    .where(ConnectedRepository.connection_id == Source.connection_id)
+    .where(ConnectedRepository.external_id == Source.external_id)
+    .where(~ConnectedRepository.is_listed)
+    .correlate(Source)
+    .exists()
+)
+# The owner sees what their token last saw, with no expiry: it is on their own disk, and they may be offline.
+BY_OWN_TOKEN = and_(_IS_OWN_IMPORT, ~_IS_GONE_FROM_HOST)
+_MIRRORED = union_all(
+    _mirrored_for(LinkedAccount.account_id),
+    _mirrored_for(EVERY_ACCOUNT),
+    select(SourceGrant.source_id).where(SourceGrant.account_id == ANYONE),
+).cte("mirrored")
+IS_CONFIRMED = and_(Source.readers_expire_at.is_not(None), Source.readers_expire_at > NOW)
+BY_MIRRORED_GRANT = and_(IS_CONFIRMED, Source.id.in_(select(_MIRRORED.c.source_id).correlate(None)))
+_HOST_GRANTS = or_(BY_MIRRORED_GRANT, BY_OWN_TOKEN)
+# Where a source follows its host, nothing in Quoth opens it to someone whom the host keeps out.
+HOST_ALLOWS = or_(~FOLLOWS_HOST, _HOST_GRANTS)
 
 # An explicit "none" in the owning knowledge base follows its sources wherever they are shared.
 IS_DENIED = Source.knowledge_base_id.in_(_granted("none"))
@@ -134,10 +181,12 @@ HAS_ROLE = or_(
     ),
 )
 # The owning knowledge base's policies hold, whichever way the source is reached.
-_IS_ADMITTED = and_(~IS_DENIED, or_(~_OVER_MCP, ~_owned_by(KnowledgeBase.closed_to_mcp)))
+_IS_ADMITTED = and_(~IS_DENIED, HOST_ALLOWS, or_(~_OVER_MCP, ~_owned_by(KnowledgeBase.closed_to_mcp)))
 _READS_FILES = SourceGrant.level == "read"
 _IS_OPEN = and_(
-    _owned_by(KnowledgeBase.allow_knowledge_qa_without_source_access), Source.open_to_questions.is_not(False)
+    _owned_by(KnowledgeBase.allow_knowledge_qa_without_source_access),
+    Source.open_to_questions.is_not(False),
+    ~FOLLOWS_HOST,
 )
 
 
@@ -147,22 +196,28 @@ def _reached(with_role: ColumnElement[bool], *of_level: ColumnElement[bool]) -> 
         select(SourceGrant.source_id)
         .join(Source, Source.id == SourceGrant.source_id)
         .join(KnowledgeBase, KnowledgeBase.id == Source.knowledge_base_id)
-        .where(_IS_NAMED, ~SourceGrant.needs_role, *of_level)
+        .where(_IS_HAND_MADE, _IS_NAMED, ~SourceGrant.needs_role, *of_level)
         .where(KnowledgeBase.workspace_id == ACTING_WORKSPACE, WORKSPACE_ROLE.exists())
         .correlate(None)
     )
     return and_(_IS_ADMITTED, or_(and_(HAS_ROLE, with_role), Source.id.in_(without_role)))
 
 
-_HAS_READ_GRANT = _with_grant(_IS_HELD, _READS_FILES)
+_HAS_READ_GRANT = or_(_with_grant(_IS_HELD, _READS_FILES), _HOST_GRANTS)
 
 # Search, browse and read directly.
 MAY_READ = _reached(_HAS_READ_GRANT, _READS_FILES)
 # Ask about, and see the passages that an answer cites.
-MAY_ASK = _reached(or_(_with_grant(_IS_HELD), _IS_OPEN))
+MAY_ASK = _reached(or_(_with_grant(_IS_HELD), _HOST_GRANTS, _IS_OPEN))
 # The part of that which needs no grant.
 OPENED_BY_SWITCH = and_(_IS_ADMITTED, HAS_ROLE, _IS_OPEN)
-MAY_MANAGE = Source.knowledge_base_id.in_(KNOWLEDGE_BASES["manager"])
+# Even its name is the host's to show. The owner goes on seeing one that their token has lost, until it is removed.
+MAY_MANAGE = and_(
+    Source.knowledge_base_id.in_(KNOWLEDGE_BASES["manager"]),
+    or_(~FOLLOWS_HOST, BY_MIRRORED_GRANT, _IS_OWN_IMPORT),
+)
 # Sync, reconfigure and delete. An editor needs direct access; a manager could grant it to themselves.
-MAY_EDIT = or_(MAY_MANAGE, and_(Source.knowledge_base_id.in_(KNOWLEDGE_BASES["editor"]), _HAS_READ_GRANT))
+MAY_EDIT = or_(
+    MAY_MANAGE, and_(Source.knowledge_base_id.in_(KNOWLEDGE_BASES["editor"]), _HAS_READ_GRANT, HOST_ALLOWS)
+)
 MAY_SEE = or_(MAY_ASK, MAY_MANAGE)

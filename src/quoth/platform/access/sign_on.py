@@ -6,6 +6,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, Forbidden, Unauthenticated
+from quoth.platform.access import linked_accounts
 from quoth.platform.access.audit import audit, audit_own_account
 from quoth.platform.access.members import is_only_in, is_owner
 from quoth.platform.access.tenancy import join_workspace
@@ -73,9 +74,11 @@ def admit(
             # Whoever holds the earlier subject is not to stay signed in.
             tokens.revoke_all(db, person.id, "cookie")
             db.execute(delete(SignOn).filter_by(person_id=person.id))
+            linked_accounts.unlink(db, person.id)
         db.add(known := SignOn(issuer=identity.issuer, subject=identity.subject, person_id=person.id))
         if namesake is not None:
             audit_own_account(db, person.id, "sign_on_connected")
+    linked_accounts.link_signed_on(db, known)
     lapses_at = now() + renewal
     # The owner's tokens come from the command line too, which no provider has a say in.
     known.lapses_at = None if is_owner(db, person.id) else lapses_at

@@ -12,9 +12,12 @@ from quoth.platform.access import predicate
 from quoth.platform.access.grants import Grant
 from quoth.platform.access.predicate import Actor, Level
 from quoth.platform.identity.lapsing import PLACE_HOLDS
+from quoth.platform.store.tables.connections import Connection
+from quoth.platform.store.tables.identity import LinkedAccount
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.tenancy import (
     GroupMember,
+    Installation,
     KnowledgeBase,
     OrganisationMember,
     Person,
@@ -22,9 +25,18 @@ from quoth.platform.store.tables.tenancy import (
     WorkspaceMember,
 )
 
-Obstacle = Literal["inactive", "blocked", "no_role", "no_grant"]
+Obstacle = Literal[
+    "inactive", "blocked", "no_role", "host_not_asked", "not_linked", "host_refuses", "no_grant"
+]
+# Why a source's host lets someone read it: by their linked account or as it is public, or by the owner's own token.
+HostReason = Literal["mirrored", "own_token"]
 
 _grant = aliased(SourceGrant)
+_IS_LINKED = Source.connection_id.in_(
+    select(Connection.id)
+    .join(LinkedAccount, LinkedAccount.host == Connection.url)
+    .where(LinkedAccount.person_id == predicate.ACTING_PERSON)
+)
 _STANDINGS = (
     select(
         Source.id,
@@ -36,6 +48,11 @@ _STANDINGS = (
         predicate.HAS_ROLE.label("has_role"),
         predicate.IS_DENIED.label("is_denied"),
         predicate.WORKSPACE_ROLE.exists().label("is_active"),
+        predicate.FOLLOWS_HOST.label("follows_host"),
+        predicate.IS_CONFIRMED.label("is_confirmed"),
+        predicate.BY_MIRRORED_GRANT.label("is_mirrored"),
+        predicate.BY_OWN_TOKEN.label("is_own"),
+        _IS_LINKED.label("is_linked"),
     )
     .outerjoin(_grant, and_(_grant.source_id == Source.id, _grant.id.in_(predicate.HELD_GRANTS)))
     .where(Source.id.in_(bindparam("ids", expanding=True)))
@@ -58,6 +75,8 @@ class Standing:
     manages: bool
     # The grants that they hold, even those that an obstacle keeps from counting.
     grants: list[Grant]
+    # Set if the source follows a host that lets them read it, even if an obstacle here keeps them out.
+    by_host: HostReason | None
 
 
 def standings(db: Session, actor: Actor, source_ids: Sequence[str]) -> list[Standing]:
@@ -70,11 +89,19 @@ def standings(db: Session, actor: Actor, source_ids: Sequence[str]) -> list[Stan
                 "inactive": not row.is_active,
                 "blocked": row.is_denied,
                 "no_role": not row.has_role,
+                "host_not_asked": row.follows_host and not row.is_confirmed,
+                "not_linked": row.follows_host and not row.is_linked,
+                "host_refuses": row.follows_host,
                 "no_grant": True,
             }
             obstacle = None if level else next(name for name, holds in obstacles.items() if holds)
             by_switch, manages = bool(row.is_opened), bool(row.may_manage)
-            found[row.id] = Standing(actor.person_id, row.id, level, obstacle, by_switch, manages, [])
+            by_host: HostReason | None = (
+                "own_token" if row.is_own else "mirrored" if row.is_mirrored else None
+            )
+            found[row.id] = Standing(
+                actor.person_id, row.id, level, obstacle, by_switch, manages, [], by_host
+            )
         if (grant := row[1]) is not None:
             found[row.id].grants.append(Grant.of(grant))
     return list(found.values())
@@ -111,9 +138,17 @@ def _traits(source_ids: Sequence[str]) -> list[Select[*tuple[Any, ...]]]:
     in_bases, on_sources = RoleGrant.knowledge_base_id.in_(bases), SourceGrant.source_id.in_(source_ids)
     groups = union(select(RoleGrant.group_id).where(in_bases), select(SourceGrant.group_id).where(on_sources))
     places = select(GroupMember.person_id, GroupMember.group_id, PLACE_HOLDS)
+    same_account = and_(
+        SourceGrant.origin == LinkedAccount.host, SourceGrant.account_id == LinkedAccount.account_id
+    )
     return [
         select(KnowledgeBase.personal_to, KnowledgeBase.id).where(KnowledgeBase.id.in_(bases)),
         select(RoleGrant.person_id, RoleGrant.knowledge_base_id, RoleGrant.role).where(in_bases),
-        select(SourceGrant.person_id, SourceGrant.id).where(on_sources),
+        select(SourceGrant.person_id, SourceGrant.id).where(on_sources, SourceGrant.person_id.is_not(None)),
+        select(Installation.owner_id, Installation.id),
+        select(LinkedAccount.person_id, LinkedAccount.host),
+        select(LinkedAccount.person_id, SourceGrant.source_id)
+        .join(SourceGrant, same_account)
+        .where(on_sources),
         places.where(GroupMember.group_id.in_(groups)),
     ]

@@ -9,10 +9,10 @@ from quoth.platform.store.tables.base import UtcTime, now
 from quoth.platform.store.tables.identity import Directory, DirectoryUser, SignOn
 from quoth.platform.store.tables.tenancy import GroupMember, OrganisationMember, Person
 
-_NOW = bindparam("lapsed_by", callable_=now, type_=UtcTime)
+NOW = bindparam("lapsed_by", callable_=now, type_=UtcTime)
 
 # Of a GroupMember. A place that has lapsed grants nothing, but a denial must still follow it.
-PLACE_HOLDS = or_(GroupMember.lapses_at.is_(None), GroupMember.lapses_at > _NOW)
+PLACE_HOLDS = or_(GroupMember.lapses_at.is_(None), GroupMember.lapses_at > NOW)
 
 # SCIM will say when they leave. A directory answers only for an account that is in no other organisation.
 _KEPT_CURRENT = (
@@ -34,7 +34,7 @@ _KEPT_CURRENT = (
 # Of a Person: their password, sign-ins and API tokens do not work until they sign on again.
 SIGN_ON_HAS_LAPSED = and_(
     select(SignOn.subject)
-    .where(SignOn.person_id == Person.id, SignOn.lapses_at <= _NOW)
+    .where(SignOn.person_id == Person.id, SignOn.lapses_at <= NOW)
     .correlate(Person)
     .exists(),
     ~_KEPT_CURRENT,

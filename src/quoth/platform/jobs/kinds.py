@@ -4,6 +4,7 @@ TURN = "turn"
 
 ROUND = "round"
 THOROUGH_ROUND = "thorough_round"
+READERS = "readers"
 SYNC = "sync"
 REFRESH = "refresh"
 REMASK = "remask"

@@ -24,6 +24,7 @@ from quoth.base.progress import Progress, Step, silent
 from quoth.base.settings import SETTINGS_FILE, load_settings
 from quoth.knowledge.connectors.registry import kinds_taking_uploads
 from quoth.knowledge.sources import work
+from quoth.platform.access import mirrored
 from quoth.platform.access.audit import audit
 from quoth.platform.backup import archive, repositories, rows
 from quoth.platform.backup.archive import Header, Reader, Totals, damaged
@@ -95,6 +96,8 @@ def restore(
                 _check_identity(db, staging)
                 if not keep_tokens:
                     _end_ways_in(db)
+                # A host may have taken access away since the backup.
+                mirrored.lapse(db)
                 turns = _end_what_was_running(db)
                 sources = _queue_rebuilding(db)
             is_unused = _move_in(staging, home)

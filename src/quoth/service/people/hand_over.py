@@ -15,6 +15,7 @@ from quoth.knowledge.sources.moving import move_source
 from quoth.platform.access.audit import audit
 from quoth.platform.access.grants import follows_switch
 from quoth.platform.access.lookups import knowledge_bases_for, managers_of, organisation_of, sources_for
+from quoth.platform.access.mirrored import kept_by_host
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.tenancy import personal_knowledge_base
 from quoth.platform.store.tables.connections import Connection
@@ -101,6 +102,14 @@ def holdings_of(db: Session, person_id: str, workspace_ids: Sequence[str] | None
     return holdings
 
 
+def known_to(db: Session, person_id: str, base: KnowledgeBase, sources: list[Source]) -> list[Source]:
+    """Those of their own sources that a person may be told of. A host can hide one even from whoever connected it."""
+    if not any(source.connection_id for source in sources):
+        return sources
+    hidden = kept_by_host(db, _actor(db, person_id, base))
+    return [source for source in sources if source.id not in hidden]
+
+
 def foresee(
     db: Session,
     person_id: str,
@@ -112,7 +121,7 @@ def foresee(
     """No workspaces means all of them, and no asker the data folder's owner."""
     holdings = holdings_of(db, person_id, workspace_ids)
     inheritances = _inheritances(db, holdings, person_id, heir_id)
-    own = [source.name for holding in holdings for source in holding.own]
+    own = [source.name for each in holdings for source in known_to(db, person_id, each.base, each.own)]
     sees_all = asker_id in (None, person_id)
     candidates = _colleagues({holding.base.workspace_id for holding, _ in inheritances}, person_id)
     return HandOver(
@@ -120,7 +129,7 @@ def foresee(
             _described(db, holding.base, len(holding.others_use), heir, None if sees_all else asker_id)
             for holding, heir in inheritances
         ],
-        own_sources=len(own),
+        own_sources=sum(len(holding.own) for holding in holdings),
         own_source_names=own if sees_all else None,
         possible_heirs=[Colleague.model_validate(p) for p in db.scalars(candidates.order_by(Person.name))],
     )
@@ -158,7 +167,7 @@ def waiting_bases(db: Session, workspace_id: str) -> list[KnowledgeBase]:
     """Those that people still use, but whose managers have all left. A deactivated one has not left yet."""
     roles = select(RoleGrant.knowledge_base_id)
     managed = roles.where(RoleGrant.role == "manager", RoleGrant.person_id.is_not(None))
-    named = select(SourceGrant.source_id).where(SourceGrant.knowledge_base_id.is_(None))
+    named = select(SourceGrant.source_id).filter_by(knowledge_base_id=None, origin=None)
     lent = select(Source.knowledge_base_id).where(
         or_(Source.id.in_(select(SourceShare.source_id)), Source.id.in_(named))
     )

@@ -17,7 +17,14 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.storage.layout import SourceLayout
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.conversations import Conversation, Turn
-from quoth.platform.store.tables.identity import DirectoryUser, Invitation, Removal, SignOn, Token
+from quoth.platform.store.tables.identity import (
+    DirectoryUser,
+    Invitation,
+    LinkedAccount,
+    Removal,
+    SignOn,
+    Token,
+)
 from quoth.platform.store.tables.memory import Memory
 from quoth.platform.store.tables.metering import ModelCall, MonthlyLimit
 from quoth.platform.store.tables.notices import InboxEntry
@@ -35,7 +42,7 @@ from quoth.platform.store.tables.tenancy import (
     WorkspaceMember,
 )
 from quoth.platform.store.tables.wiki import WikiVersion
-from quoth.service.people.hand_over import holdings_of
+from quoth.service.people.hand_over import holdings_of, known_to
 
 Files = Iterator[tuple[str, Iterable[bytes]]]
 
@@ -51,6 +58,7 @@ RECORDS: tuple[tuple[InstrumentedAttribute[Any], str], ...] = (
     (Token.person_id, "id kind name scope created_at expires_at"),
     (Removal.person_id, "organisation_id"),
     (SignOn.person_id, "issuer subject lapses_at"),
+    (LinkedAccount.person_id, "host account_id login created_at"),
     (DirectoryUser.person_id, "organisation_id external_id profile"),
     (Invitation.invited_by, "workspace_id email role expires_at"),
     (Conversation.owner_id, "id workspace_id title created_at updated_at"),
@@ -122,7 +130,12 @@ def _private_sources(database: Database, storage: Storage, person_id: str) -> Fi
         ids = [
             source.id
             for holding in holdings_of(db, person_id, db.scalars(joined).all())
-            for source in holding.own + (holding.others_use if holding.base.personal_to else [])
+            for source in known_to(
+                db,
+                person_id,
+                holding.base,
+                holding.own + (holding.others_use if holding.base.personal_to else []),
+            )
         ]
         is_theirs = Source.id.in_(ids)
         sources = db.execute(

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.errors import Conflict, Forbidden, NotFound
+from quoth.platform.access import linked_accounts
 from quoth.platform.access.audit import audit_own_account
 from quoth.platform.access.members import enter_workspace
 from quoth.platform.access.predicate import Actor
@@ -97,6 +98,8 @@ def use_password_link(app: App, request: NewPassword) -> str:
             # A reset may follow a break-in, so every way in that an intruder could have made goes with it.
             tokens.revoke_all(db, person.id, "api")
             db.execute(delete(SignOn).filter_by(person_id=person.id))
+            # Nor may an admin who uses the link read with the person's accounts at other hosts.
+            linked_accounts.unlink(db, person.id)
         tokens.revoke_all(db, person.id, "cookie", "password")
         person.password_hash = password_hash
         if sent_by is not None:

@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 
 from quoth.app import App
 from quoth.base.errors import Conflict, NotFound
-from quoth.platform.access import grants
+from quoth.platform.access import grants, mirrored
 from quoth.platform.access.audit import audit_member
 from quoth.platform.access.grants import Grant, Holder, HolderKind
 from quoth.platform.access.lookups import (
@@ -17,6 +17,7 @@ from quoth.platform.access.lookups import (
     sources_for,
 )
 from quoth.platform.access.members import require_member, require_workspace_admin
+from quoth.platform.access.mirrored import HostReaders
 from quoth.platform.access.predicate import Actor, Level
 from quoth.platform.access.standing import Standing, colleagues_alike, standings
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
@@ -49,14 +50,16 @@ class SourceAccess(Shape):
     # Whether the switch of its knowledge base opens it, whenever that is on.
     open_to_questions: bool
     holds_uncommitted: bool
+    # Set if its host says who reads it. It then has no other grants.
+    mirrored: HostReaders | None
 
 
 def get_source_access(app: App, actor: Actor, source_id: str) -> SourceAccess:
     """For its managers: what was granted, and where it is shared."""
     with app.database.read() as db:
         source = access_source(db, actor, "manage", source_id)
-        rows = db.scalars(select(SourceGrant).filter_by(source_id=source.id).order_by(SourceGrant.id))
-        given = [Grant.of(row) for row in rows]
+        hand_made = select(SourceGrant).filter_by(source_id=source.id, origin=None)
+        given = [Grant.of(row) for row in db.scalars(hand_made.order_by(SourceGrant.id))]
         shares = db.scalars(select(SourceShare.knowledge_base_id).filter_by(source_id=source.id)).all()
         return SourceAccess(
             grants=given,
@@ -64,6 +67,7 @@ def get_source_access(app: App, actor: Actor, source_id: str) -> SourceAccess:
             shared_into=sorted(shares),
             open_to_questions=grants.follows_switch(db, source),
             holds_uncommitted=source.reads_uncommitted,
+            mirrored=mirrored.host_readers(db, source),
         )
 
 
@@ -74,7 +78,7 @@ def list_source_people(app: App, actor: Actor, source_id: str) -> list[Standing]
         alike = colleagues_alike(db, actor, [source.id])
         found = {first: standings(db, first, [source.id])[0] for first in set(alike.values())}
         everyone = [replace(found[first], person_id=person_id) for person_id, first in alike.items()]
-        return [each for each in everyone if each.level or each.manages or each.grants]
+        return [each for each in everyone if each.level or each.manages or each.grants or each.by_host]
 
 
 def get_member_access(app: App, actor: Actor, person_id: str) -> list[Standing]:
@@ -107,6 +111,7 @@ def revoke_source(app: App, actor: Actor, source_id: str, kind: HolderKind, hold
     holder = Holder(kind, holder_id)
     with app.database.write() as db:
         source = access_source(db, actor, "manage", source_id)
+        mirrored.refuse_if_mirrored(db, source)
         grants.require_reader(db, actor, source, holder)
         grants.take(db, source, holder)
         audit_member(db, actor, "source_grant", source=source.id, holder=holder.id, granted=False)
@@ -116,6 +121,7 @@ def open_source_to_questions(app: App, actor: Actor, source_id: str, request: Op
     """Say whether the switch of its knowledge base opens this source, with or without named readers."""
     with app.database.write() as db:
         source = access_source(db, actor, "manage", source_id)
+        mirrored.refuse_if_mirrored(db, source)
         source.open_to_questions = request.open
         audit_member(db, actor, "source_questions", source=source.id, open=request.open)
 

@@ -434,6 +434,112 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/me/linked-accounts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Host Accounts
+         * @description The hosts at which you have linked an account, or need one.
+         */
+        get: operations["list_host_accounts"];
+        put?: never;
+        post?: never;
+        /**
+         * Unlink Account
+         * @description What the host let that account read closes to you at once. Signing on with the host links it again.
+         */
+        delete: operations["unlink_account"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/connections/{connection_id}/permissions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Connection Permissions */
+        get: operations["get_connection_permissions"];
+        /**
+         * Set Connection Permissions
+         * @description Deletes the grants on its sources. With Quoth's own, each is then granted as a new source would be.
+         */
+        put: operations["set_connection_permissions"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/connections/{connection_id}/oauth-app": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Set Oauth App */
+        put: operations["set_oauth_app"];
+        post?: never;
+        /**
+         * Delete Oauth App
+         * @description Accounts that are linked stay so.
+         */
+        delete: operations["delete_oauth_app"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/linked-accounts/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Linking
+         * @description Where to send the browser. Only that browser can finish, with the same sign-in.
+         */
+        post: operations["start_linking"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/linked-accounts/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Finish Linking
+         * @description The host sends people back to a page of the web app, which calls this.
+         */
+        post: operations["finish_linking"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/organisations/{organisation_id}": {
         parameters: {
             query?: never;
@@ -3851,6 +3957,26 @@ export interface components {
             /** Conclusion */
             conclusion: string;
         };
+        /** ConnectionPermissions */
+        ConnectionPermissions: {
+            /** Host */
+            host: string;
+            /** Follows Host */
+            follows_host: boolean;
+            /** Can Change */
+            can_change: boolean;
+            /** Lapse Minutes */
+            lapse_minutes: number;
+            /** Checked At */
+            checked_at: string | null;
+            error: components["schemas"]["Problem"] | null;
+            /** Untold */
+            untold: number;
+            /** Oauth Client Id */
+            oauth_client_id: string | null;
+            /** Oauth Callback */
+            oauth_callback: string;
+        };
         /**
          * ContextReport
          * @description What a snapshot holds, as ids, versions and counts; never content.
@@ -4199,6 +4325,11 @@ export interface components {
              */
             request_id?: string | null;
         };
+        /** Following */
+        Following: {
+            /** Follows Host */
+            follows_host: boolean;
+        };
         /** FoundSecret */
         FoundSecret: {
             /** Path */
@@ -4445,6 +4576,54 @@ export interface components {
             kind: "person" | "group" | "knowledge_base";
             /** Id */
             id: string;
+        };
+        /** HostAccount */
+        HostAccount: {
+            /** Host */
+            host: string;
+            /** Workspace Ids */
+            workspace_ids: string[];
+            /**
+             * Way
+             * @description How to link. None until a manager sets that up.
+             */
+            way: ("oauth" | "sign_on") | null;
+            /** Linked At */
+            linked_at: string | null;
+            /** Login */
+            login: string | null;
+        };
+        /**
+         * HostReaders
+         * @description What a host last said about one source's readers.
+         */
+        HostReaders: {
+            /** Host */
+            host: string;
+            /** Is Public */
+            is_public: boolean;
+            /** Every Account */
+            every_account: boolean;
+            /** Accounts */
+            accounts: number;
+            /** Checked At */
+            checked_at: string | null;
+            /** Expires At */
+            expires_at: string | null;
+            /** Is Confirmed */
+            is_confirmed: boolean;
+        };
+        /** HostReply */
+        HostReply: {
+            /** Code */
+            code: string;
+            /** State */
+            state: string;
+            /**
+             * Host Name
+             * @description The last part of the address that the host sent the browser to.
+             */
+            host_name: string;
         };
         /** InboxItem */
         InboxItem: {
@@ -4757,6 +4936,18 @@ export interface components {
         LinkToken: {
             /** Token */
             token: string;
+        };
+        /** Linked */
+        Linked: {
+            /** Host */
+            host: string;
+            /** Login */
+            login: string;
+        };
+        /** Linking */
+        Linking: {
+            /** Host */
+            host: string;
         };
         /** Listing */
         Listing: {
@@ -5433,6 +5624,16 @@ export interface components {
             reason: "forbidden" | "source_deleted" | "revision_unavailable" | "target_unavailable";
             /** Message */
             message: string;
+        };
+        /** OAuthClient */
+        OAuthClient: {
+            /** Client Id */
+            client_id: string;
+            /**
+             * Client Secret
+             * @description Stored encrypted, and never shown again.
+             */
+            client_secret: string;
         };
         /**
          * Omitted
@@ -6469,6 +6670,7 @@ export interface components {
             open_to_questions: boolean;
             /** Holds Uncommitted */
             holds_uncommitted: boolean;
+            mirrored: components["schemas"]["HostReaders"] | null;
         };
         /** SourceChange */
         SourceChange: {
@@ -6742,13 +6944,15 @@ export interface components {
             /** Level */
             level: ("read" | "ask") | null;
             /** Obstacle */
-            obstacle: ("inactive" | "blocked" | "no_role" | "no_grant") | null;
+            obstacle: ("inactive" | "blocked" | "no_role" | "host_not_asked" | "not_linked" | "host_refuses" | "no_grant") | null;
             /** By Switch */
             by_switch: boolean;
             /** Manages */
             manages: boolean;
             /** Grants */
             grants: components["schemas"]["Grant"][];
+            /** By Host */
+            by_host: ("mirrored" | "own_token") | null;
         };
         /** Submitted */
         Submitted: {
@@ -8125,6 +8329,260 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_host_accounts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HostAccount"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    unlink_account: {
+        parameters: {
+            query: {
+                host: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_connection_permissions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionPermissions"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    set_connection_permissions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Following"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    set_oauth_app: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OAuthClient"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    delete_oauth_app: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    start_linking: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Linking"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Link"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    finish_linking: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["HostReply"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Linked"];
+                };
             };
             /** @description An error */
             "4XX": {

@@ -32,6 +32,14 @@ export const problems = {
     cause: "This conversation cannot go on: its sources were deleted, or you may no longer ask about them.",
     remedy: "Start a new conversation, with other sources.",
   },
+  account_not_linked: {
+    cause: "Sources here follow a Git host’s permissions, and your account there is not linked.",
+    remedy: "Link it on the Account page.",
+  },
+  host_access_lapsed: {
+    cause: "Quoth cannot ask the Git host who may read its repositories, so they are closed for now.",
+    remedy: "They open again when it answers. The connection’s managers can see why it does not.",
+  },
   scope_empty: {
     cause: "There is no text to ask about yet.",
     remedy: "Add a source, or open one to see why its files were not read.",

@@ -24,6 +24,14 @@ export const problems: Messages["problems"] = {
     cause: "此对话无法继续：其来源已被删除，或你已无权就其提问。",
     remedy: "请选择其他来源，开始新的对话。",
   },
+  account_not_linked: {
+    cause: "这里的来源沿用托管平台的权限，而你尚未关联那里的账号。",
+    remedy: "请在账号页面关联。",
+  },
+  host_access_lapsed: {
+    cause: "无法向托管平台确认权限，其仓库暂时关闭。",
+    remedy: "平台恢复响应后会重新开放。",
+  },
   scope_empty: { cause: "还没有可供提问的文本。", remedy: "请添加来源，或打开来源查看文件未被读取的原因。" },
   runtime_unavailable: { cause: "Quoth 暂时无法接受提问。", remedy: "请稍后重试。" },
   queue_full: { cause: "你排队中的问题过多。", remedy: "请等待部分完成，或将其停止。" },

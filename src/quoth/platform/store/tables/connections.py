@@ -42,6 +42,9 @@ class Connection(Base):
     error: Mapped[dict[str, Any] | None]
     rate_limit: Mapped[dict[str, Any] | None]
     delivered_at: Mapped[datetime | None]
+    # When the host is next asked who may read what, and why that last failed.
+    readers_due_at: Mapped[datetime | None]
+    readers_error: Mapped[dict[str, Any] | None]
 
 
 class ConnectedRepository(Base):

@@ -58,6 +58,20 @@ class SignOn(Base):
     lapses_at: Mapped[datetime | None]
 
 
+class LinkedAccount(Base):
+    """Someone's account at a connected host, which they proved by signing in there."""
+
+    __tablename__ = "linked_accounts"
+    __table_args__ = (UniqueConstraint("host", "account_id"),)
+    person_id: Mapped[str] = part_of("people", primary_key=True)
+    # As a connection's `url` spells it.
+    host: Mapped[str] = mapped_column(primary_key=True)
+    account_id: Mapped[str]
+    # Only for showing, as logins change and are reused. Single sign-on tells none.
+    login: Mapped[str | None]
+    created_at: Mapped[datetime] = created_column()
+
+
 class Directory(Base):
     """An organisation's identity provider, which keeps its people and groups current over SCIM."""
 

@@ -58,23 +58,33 @@ class Source(Base):
     # Indexes keep deleted text until they are built afresh, which is due by this time.
     fresh_index_due: Mapped[datetime | None]
 
+    # For its mirrored grants: when its host was last asked, when they lapse, and a hash that shows them unchanged.
+    readers_checked_at: Mapped[datetime | None]
+    readers_expire_at: Mapped[datetime | None]
+    readers_digest: Mapped[str | None]
+
 
 class SourceGrant(Base):
-    """Access to a source, for a person, a group, or everyone with a role in a knowledge base."""
+    """Access to a source, for a person, a group, everyone with a role in a knowledge base, or an account at a host."""
 
     __tablename__ = "source_grants"
     __table_args__ = (
         CheckConstraint(
             "CASE WHEN person_id IS NULL THEN 0 ELSE 1 END + CASE WHEN group_id IS NULL THEN 0 ELSE 1 END"
-            " + CASE WHEN knowledge_base_id IS NULL THEN 0 ELSE 1 END = 1",
+            " + CASE WHEN knowledge_base_id IS NULL THEN 0 ELSE 1 END"
+            " + CASE WHEN account_id IS NULL THEN 0 ELSE 1 END = 1",
             name="one_holder",
         ),
+        Index(None, "account_id", "origin", "source_id"),
     )
     id: Mapped[str] = id_column("grt")
     source_id: Mapped[str] = part_of("sources")
     person_id: Mapped[str | None] = part_of("people")
     group_id: Mapped[str | None] = part_of("groups")
     knowledge_base_id: Mapped[str | None] = part_of("knowledge_bases")
+    # On a mirrored grant: the host that it comes from, and the account there. Its source's row holds its expiry.
+    origin: Mapped[str | None]
+    account_id: Mapped[str | None]
     # "read" for its files, or "ask" for cited lines only.
     level: Mapped[str] = mapped_column(server_default="read")
     # False where the grant is enough by itself, as on a source in someone's personal knowledge base.
