@@ -95,7 +95,7 @@ def test_text_boxes_controls_fields_and_equations():
         f"<w:p><w:r><mc:AlternateContent><mc:Choice><w:drawing>{box}</w:drawing></mc:Choice>"
         f"<mc:Fallback><w:pict>{box}</w:pict></mc:Fallback></mc:AlternateContent></w:r></w:p>"
     )
-    assert read("a.docx", package(body)).text == "In a control\n\n10^3~~ old~~\n\n(r^2)/4\n\nIn a box\n"
+    assert read("a.docx", package(body)).text == "In a control\n\n10^3 ~~old~~\n\n(r^2)/4\n\nIn a box\n"
 
 
 def test_relationships_to_missing_parts_are_ignored():

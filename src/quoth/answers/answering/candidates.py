@@ -20,6 +20,7 @@ SEARCHED = 40
 PASSAGES = 20
 MAX_HEADER_CHARACTERS = 300
 MAX_EXAMPLE_LINES = 200
+MAX_WHOLE_LINE = 4000
 
 # A statement of Python, JavaScript, Go, Java, Rust, C, Ruby or PHP, with a list in brackets or the start of one.
 _IMPORT = re.compile(
@@ -80,7 +81,11 @@ class Candidate:
         return replace(self, thought=Thought((Block(0, len(self.passage.text), "code"),)))
 
     def evidence(self, research: Research) -> Evidence:
-        return research.open(self.place).excerpt(self.start_line, self.start_line + self.text.count("\n"))
+        """Its lines, or only itself out of a line too long to show, such as a whole file of JSON."""
+        file, breaks = research.open(self.place), self.text.count("\n")
+        lines = file.excerpt(self.start_line, self.start_line + breaks)
+        is_part = not breaks and len(self.text) < MAX_WHOLE_LINE < len(lines.text)
+        return replace(lines, text=self.text) if is_part else lines
 
 
 def find_candidates(

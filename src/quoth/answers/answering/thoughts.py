@@ -35,12 +35,13 @@ _DEFINITION = re.compile(
     re.MULTILINE,
 )
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|@)")
-# Where to cut, best first: between sentences, lines, clauses and words.
+# Where to cut, best first: between sentences, lines, the records of JSON, clauses and words.
 _CUTS = [
     re.compile(pattern)
     for pattern in (
         r"""(?<!\b[A-Z])[.!?]["'”’)\]]*\s+(?=[^\sa-z])|[。！？][”’」）]*""",
         r"\n",
+        r'\}, ?(?=[{"])',
         r"[;,] |[；，]",
         " ",
     )

@@ -1,11 +1,13 @@
 """Short views of search matches."""
 
 import re
+from bisect import bisect_left
 
 from quoth.base.lines import split_lines
-from quoth.lib.index.words import query_terms, telling_line, words
+from quoth.lib.index.words import query_terms, query_words, telling_line
 
 PREVIEW_CHARACTERS = 200
+MAX_WORDS_PLACED = 30
 
 
 def preview(text: str, query: str) -> tuple[int, str]:
@@ -20,9 +22,22 @@ def preview(text: str, query: str) -> tuple[int, str]:
 
 def part_around(line: str, query: str, length: int) -> range:
     """The positions of that many characters of a long line, around what was searched for."""
-    parts = (query, *sorted(words(query), key=len, reverse=True))
-    found = (re.search(re.escape(part), line, re.IGNORECASE) for part in parts)
-    start = max(0, next((each.start() for each in found if each), 0) - length // 4)
+    found = [
+        [each.start() for each in re.finditer(re.escape(part), line, re.IGNORECASE)]
+        for part in dict.fromkeys((query, *query_words(query)[:MAX_WORDS_PLACED]))
+    ]
+
+    def worth(place: int) -> float:
+        """In a line of many records, the rare words tell which one is meant."""
+        first = max(0, place - length // 4)
+        return sum(
+            1 / len(places)
+            for places in found
+            if bisect_left(places, first) < bisect_left(places, first + length)
+        )
+
+    starts = found[0][:1] or sorted(place for places in found for place in places[:MAX_WORDS_PLACED])
+    start = max(0, max(starts, key=worth, default=0) - length // 4)
     return range(start, min(start + length, len(line)))
 
 

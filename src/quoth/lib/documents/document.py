@@ -91,7 +91,9 @@ class Layout:
             first_row += max(0, start - self.run_starts[first])
         if self._has_line_per_row(last):
             last_row -= max(0, self.run_ends[last] - end)
-        return first_row, last_row
+        # Tables that stand side by side are written one after the other, so rows can start again.
+        earliest = min(filter(None, (first_row, *self.run_first_rows[first + 1 : last + 1])))
+        return earliest, max(last_row, *self.run_last_rows[first:last], 0)
 
     def header(self, line: int) -> str | None:
         index = bisect_right(self.body_starts, line) - 1

@@ -27,12 +27,14 @@ def read_epub(archive: Archive) -> Document:
         for element in book.iterfind(f"{{*}}metadata//{{*}}{tag}"):
             if value := squash(element.text or ""):
                 writer.paragraph(f"{label}: {value}")
+    sheets = (name for name in members.values() if name.lower().endswith(".css") and name in archive)
+    css = "\n".join(decode(archive.read(name)) or "" for name in sheets)
     missing = 0
     for chapter in chapters:
         text = decode(archive.read(chapter)) if chapter in archive else None
         if text is None:
             missing += 1
-        elif (root := parse_html(text)) is not None:
+        elif (root := parse_html(text, css)) is not None:
             writer.end_sections()
             write_html(writer, root)
     if missing == len(chapters):

@@ -6,6 +6,7 @@ import sys
 from lxml import etree
 
 from quoth.lib.documents.archive import Element, integer
+from quoth.lib.documents.html_marks import write_in_marks
 from quoth.lib.documents.limits import MAX_HTML_NESTING
 from quoth.lib.documents.refusals import too_deep
 from quoth.lib.documents.tables import Cell, write_grid
@@ -28,24 +29,29 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGN
 _SITE_BANNERS = etree.XPath("//header[not(ancestor::main or ancestor::article or .//main or .//h1 or .//p)]")
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗"})
 _SPACES = re.compile(r"\s+")
+_OLD_STRIKE = re.compile(r"<(/?)(?:s|strike)(?=[\s>])", re.IGNORECASE)
 _CLOSING_ROOT = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 
 
-def parse_html(text: str) -> Element | None:
-    """The page's tree, without scripts, navigation and hidden parts."""
+def parse_html(text: str, css: str = "") -> Element | None:
+    """The page's tree, without scripts, navigation and hidden parts. `css` holds its linked style sheets."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # libxml2 would end these at the first paragraph inside them.
+    text = _OLD_STRIKE.sub(r"<\1del", text)
     # Browsers show what follows </html>; libxml2 would drop it.
     root: Element | None = etree.fromstring(_CLOSING_ROOT.sub("", text).encode("utf-8", "replace"), parser)
     if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
         raise too_deep(MAX_HTML_NESTING)
     if root is None:
         return None
+    css = "\n".join([css, *(sheet.text or "" for sheet in root.iter("style"))])
     # Tabs and accordions hide their panels only until a click.
     panels = {name for names in root.xpath("//@aria-controls") for name in names.split()}
     left_out = [element for element in root.iter(etree.Element) if _is_left_out(element, panels)]
     for element in left_out + _SITE_BANNERS(root) * (root.find(".//main") is not None):
         if not (element.tag == "title" and element.getparent() is root.find("head")):
             element.clear(keep_tail=True)
+    write_in_marks(root, css, _BLOCKS)
     return root
 
 
@@ -177,12 +183,7 @@ def _marks(element: Element) -> tuple[str, str]:
             return "\n", ""
         case "img" if alternative := squash(element.get("alt", "")):
             return f" [Image: {alternative}] ", ""
-        case "sup" if (element.text or "").lstrip("-−").isdigit():
-            # Without a mark, 10<sup>3</sup> would read as 103.
-            return "^", ""
-        case "del" | "s" | "strike" if element.text or len(element):
-            return "~~", "~~"
-        case "button" | "label":
+        case "button" | "label" | "textarea":
             return " ", " "
     return "", ""
 

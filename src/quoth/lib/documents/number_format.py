@@ -9,11 +9,13 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
-# Formats 14 and 22, and the East Asian dates, follow the viewer's region. ISO order is unambiguous.
+from quoth.lib.documents.calendars import Calendar, calendars_of, era_name, year_in
+
+# Formats 14 and 22, and the East Asian and Thai dates, follow the viewer's region. ISO order is unambiguous.
 BUILT_IN_FORMATS = {
-    **dict.fromkeys((14, *range(27, 32), 36, *range(50, 55), 57, 58), "yyyy-mm-dd"),
-    **dict.fromkeys((21, 33, 35, 56), "h:mm:ss"),
-    **dict.fromkeys((20, 32, 34, 55), "h:mm"),
+    **dict.fromkeys((14, *range(27, 32), 36, *range(50, 55), 57, 58, *range(71, 75), 81), "yyyy-mm-dd"),
+    **dict.fromkeys((21, 33, 35, 56, 76), "h:mm:ss"),
+    **dict.fromkeys((20, 32, 34, 55, 75), "h:mm"),
     **dict.fromkeys((5, 6, 37, 38, 41, 42), "#,##0;(#,##0)"),
     **dict.fromkeys((7, 8, 39, 40, 43, 44), "#,##0.00;(#,##0.00)"),
     1: "0",
@@ -31,6 +33,7 @@ BUILT_IN_FORMATS = {
     18: "h:mm AM/PM",
     19: "h:mm:ss AM/PM",
     22: "yyyy-mm-dd h:mm",
+    77: "yyyy-mm-dd h:mm",
     45: "mm:ss",
     46: "[h]:mm:ss",
     47: "mm:ss.0",
@@ -40,7 +43,8 @@ BUILT_IN_FORMATS = {
 _TOKENS = re.compile(
     r'"(?P<quoted>[^"]*)"?|[\\!](?P<escaped>.)|(?P<space>_.)|(?P<fill>\*.)'
     r"|\[\$(?P<currency>[^\]-]*)[^\]]*\]|\[(?P<condition>[<>=]{1,2}\s*-?\d*\.?\d+)\]"
-    r"|(?P<date>\[(?:h+|m+|s+)\]|am/pm|a/p|上午/下午|y+|m+|d+|h+|s+|aaa+|e(?![+-]))|(?P<colour>\[[^\]]*\])"
+    r"|(?P<date>\[(?:h+|m+|s+)\]|am/pm|a/p|上午/下午|y+|m+|d+|h+|s+|aaa+"
+    r"|e{1,2}(?![+-])|g{1,3}(?=[ey](?!neral))|bb(?:bb)?)|(?P<colour>\[[^\]]*\]|b[12](?=[dmy]))"
     r"|(?P<general>general|@)|(?P<exponent>e[+-])|(?P<digit>[0#?])|(?P<sign>[.,%/;])|(?P<text>.)",
     re.IGNORECASE | re.DOTALL,
 )
@@ -69,6 +73,7 @@ def formatter(code: str, from_1904: bool = False) -> Callable[[str], str]:
     """A function from a number as the file stores it to the text that its cell shows."""
     sections = _sections(code if len(code) <= _LONGEST_CODE else "General")
     is_general = [[kind for kind, _ in tokens] for _, tokens in sections] == [["general"]]
+    calendars = calendars_of(code[:_LONGEST_CODE])
 
     @lru_cache(maxsize=512)
     def show(stored: str) -> str:
@@ -80,7 +85,7 @@ def formatter(code: str, from_1904: bool = False) -> Callable[[str], str]:
             return _general(value)
         tokens, signed = _choose(sections, value)
         if any(kind == "date" for kind, _ in tokens):
-            text = _date(tokens, value, from_1904)
+            text = _date(tokens, value, from_1904, calendars)
         else:
             text = _number(tokens, abs(value))
             if signed and value < 0 and any(digit in text for digit in "123456789"):
@@ -215,7 +220,7 @@ def _fraction(tokens: list[Token], number: Decimal) -> str:
     return f"{_whole(tokens[:start], str(whole))}{numerator}/{denominator}{suffix}"
 
 
-def _date(tokens: list[Token], value: float, from_1904: bool) -> str:
+def _date(tokens: list[Token], value: float, from_1904: bool, calendars: tuple[Calendar, Calendar]) -> str:
     codes = [(index, text.lower()) for index, (kind, text) in enumerate(tokens) if kind == "date"]
     is_duration = any(code.startswith("[") for _, code in codes)
     if value < 0 and not is_duration:
@@ -228,6 +233,11 @@ def _date(tokens: list[Token], value: float, from_1904: bool) -> str:
         moment = epoch + timedelta(seconds=seconds)
     except OverflowError:
         return _general(value)
+    if calendars[0] == "other" and any(code[0] in "yde" for _, code in codes):
+        # Its days and months are not worked out, and Gregorian ones in its pattern would pass for them.
+        return (
+            f"{moment:%Y-%m-%d %H:%M}" if any(code[0] == "h" for _, code in codes) else f"{moment:%Y-%m-%d}"
+        )
     twelve_hours = any("/" in code for _, code in codes)
     digits = iter(f"{fraction:0{decimals}}")
     shown = [next(digits) if token == ("digit", "0") else token[1] for token in tokens]
@@ -237,9 +247,21 @@ def _date(tokens: list[Token], value: float, from_1904: bool) -> str:
             shown[index] = str(seconds // {"h": 3600, "m": 60, "s": 1}[code[1]]).zfill(len(code) - 2)
         elif code in ("m", "mm") and (units[position] == "h" or units[position + 2] == "s"):
             shown[index] = str(moment.minute).zfill(len(code))
+        elif code[0] in "yegb":
+            shown[index] = _year(code, moment, calendars)
         else:
             shown[index] = _date_part(code, moment, twelve_hours)
     return "-" * (value < 0) + "".join(shown)
+
+
+def _year(code: str, moment: datetime, calendars: tuple[Calendar, Calendar]) -> str:
+    calendar = "buddhist" if code[0] == "b" else calendars[code[0] != "y"]
+    if code[0] == "g":
+        return era_name(calendar, moment, len(code))
+    year = year_in(calendar, moment)
+    if code[0] == "e" or calendar in ("japanese", "taiwanese"):
+        return str(year).zfill(2 if code == "ee" else 1)
+    return f"{year % 100:02}" if len(code) <= 2 else str(year)
 
 
 def _date_part(code: str, moment: datetime, twelve_hours: bool) -> str:
@@ -247,10 +269,6 @@ def _date_part(code: str, moment: datetime, twelve_hours: bool) -> str:
     if "/" in code:
         return code.upper().split("/")[moment.hour >= 12]
     match code[0]:
-        case "y" if size <= 2:
-            return f"{moment.year % 100:02}"
-        case "y" | "e":
-            return str(moment.year)
         case "m" if size > 2:
             return f"{moment:%B}"[: {3: 3, 5: 1}.get(size)]
         case "d" | "a" if size > 2:

@@ -7,6 +7,7 @@ from posixpath import split
 from quoth.base.errors import InvalidInput
 from quoth.lib.documents.archive import Archive, Element, attribute, integer, local_name, resolve
 from quoth.lib.documents.equations import equation_text
+from quoth.lib.documents.marks import PLAIN, Look, marked
 from quoth.lib.documents.number_format import format_number
 from quoth.lib.documents.ocr import recognise_embedded
 from quoth.lib.documents.refusals import INSTALL_OCR
@@ -72,22 +73,23 @@ def drawing_text(element: Element | None) -> str:
 
 
 def drawing_paragraph(paragraph: Element) -> str:
-    pieces = []
+    runs = []
     for child in paragraph:
         if local_name(child) == "br":
-            pieces.append(" ")
+            runs.append((" ", PLAIN))
         elif (math := child.find(".//{*}oMath")) is not None:
-            pieces.append(equation_text(math))
+            runs.append((equation_text(math), PLAIN))
         elif text := child.findtext("{*}t"):
-            properties = child.find("{*}rPr")
-            raised = properties is not None and integer(properties.get("baseline"), 0) > 0
-            pieces.append(superscript(text) if raised else text)
-    return squash("".join(pieces))
+            runs.append((text, _look(child.find("{*}rPr"))))
+    return squash(marked(runs))
 
 
-def superscript(text: str) -> str:
-    # Without a mark, 10³ would read as 103.
-    return "^" + text if text.lstrip("-−").isdigit() else text
+def _look(properties: Element | None) -> Look:
+    if properties is None:
+        return PLAIN
+    # Strict files give the height as "30%".
+    is_raised = integer(properties.get("baseline", "").rstrip("%"), 0) > 0
+    return Look(properties.get("strike", "noStrike") != "noStrike", is_raised)
 
 
 def write_graphics(writer: Writer, part: Part, holder: Element) -> None:

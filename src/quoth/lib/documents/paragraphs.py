@@ -5,7 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-CJK = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+from quoth.base.look_alikes import RADICALS
+
+CJK = "\u2e80-\u2fd5\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _WITHOUT_SPACES = re.compile(f"[{CJK}]")
 _STARTS_ITEM = re.compile(r"[•●▪◦■\uf0b7]|[-–*] |\(?(?:\d{1,2}|[a-z])[.)] |\d{1,2}、")
 _NOT_LETTERS = re.compile(r"[\W_]+")
@@ -26,7 +28,11 @@ class Line:
 
 
 def is_number(word: str) -> bool:
-    return _NUMBER.fullmatch(word) is not None
+    return _NUMBER.fullmatch(word.strip("~")) is not None
+
+
+def is_unspaced(text: str) -> bool:
+    return _WITHOUT_SPACES.match(text) is not None
 
 
 def starts_item(line: str) -> bool:
@@ -35,10 +41,14 @@ def starts_item(line: str) -> bool:
 
 def letters_of(text: str) -> str:
     """Letters and digits only, for comparing two readings of one page."""
-    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text))
+    return _NOT_LETTERS.sub(
+        "", unicodedata.normalize("NFKC", text if text.isascii() else text.translate(RADICALS))
+    )
 
 
 def join_wrapped(before: str, after: str) -> str:
+    if before.endswith("~~") and after.startswith("~~") and before[-3:-2] not in ".!?。":
+        return join_wrapped(before[:-2], after[2:])
     if before[-1:] == "-" and before[-2:-1].isalpha():
         return before[:-1] + after if before[-2].islower() and after[:1].islower() else before + after
     if _WITHOUT_SPACES.match(before[-1:]) and _WITHOUT_SPACES.match(after):

@@ -17,10 +17,15 @@ from quoth.lib.documents.document import Document
 from quoth.lib.documents.limits import MAX_PAGES
 from quoth.lib.documents.ocr import LONGEST_SIDE, recognise, report_unread
 from quoth.lib.documents.paragraphs import letters_of, paragraphs
-from quoth.lib.documents.pdf_blocks import BlockWriter, block_text
-from quoth.lib.documents.pdf_letters import placed_lines, raised_numbers
+from quoth.lib.documents.pdf_blocks import BlockWriter, block_text, drop_markup
+from quoth.lib.documents.pdf_columns import has_interleaved_prose, join_number_columns, part_ruled_tables
+from quoth.lib.documents.pdf_forms import write_remarks
+from quoth.lib.documents.pdf_letters import Letters, is_upright
+from quoth.lib.documents.pdf_lines import RIGHT_TO_LEFT, placed_lines
+from quoth.lib.documents.pdf_looks import find_looks
+from quoth.lib.documents.pdf_marking import mark_page
 from quoth.lib.documents.refusals import damaged, locked, numbered, too_large
-from quoth.lib.documents.writer import Writer, squash
+from quoth.lib.documents.writer import Writer
 
 _PAGES_PER_BATCH = 50
 _LEAST_KEPT = 0.98
@@ -31,7 +36,7 @@ _LARGEST_FIGURE = 595
 _MOST_LETTERS_ON_A_SCAN = 120
 _LEAST_PICTURED_SHARE = 0.5
 _LEAST_PATHS_OF_OUTLINED_TEXT = 30
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_PHRASE = re.compile(f"(?:{RIGHT_TO_LEFT.pattern} ?)+")
 # What a font without a character map yields.
 _UNMAPPED = re.compile("[\0\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
@@ -55,7 +60,7 @@ def read_pdf(file: Path, *, ocr: bool) -> Document:
             except pypdfium2.PdfiumError:
                 broken.append(number)
             if parsed:
-                _write_remarks(writer, parsed)
+                write_remarks(writer, parsed)
         if attachments := pdf.count_attachments():
             writer.notes.append(f"Attached files are not read ({attachments}). Add them separately.")
         if pdf.get_formtype() == pdfium.FORMTYPE_XFA_FULL:
@@ -117,18 +122,15 @@ def _sideways_pages(pdf: Any) -> Iterator[tuple[int, int]]:
     """Pages that are displayed turned though their text is upright, on which liteparse loses columns."""
     for index in range(len(pdf)):
         with suppress(pypdfium2.PdfiumError), closing(pdf[index]) as page:
-            if rotation := page.get_rotation():
-                text_page = page.get_textpage()
-                sample = range(0, text_page.count_chars(), 25)
-                if 2 * sum(pdfium.FPDFText_GetCharAngle(text_page, at) == 0 for at in sample) > len(sample):
-                    yield index + 1, rotation
+            if (rotation := page.get_rotation()) and is_upright(page.get_textpage()):
+                yield index + 1, rotation
 
 
 def _write_page(blocks: BlockWriter, page: Any, parsed: ParsedPage | None, *, ocr: bool) -> bool:
     """False if the page is a picture whose text could not be read."""
     writer = blocks.writer
-    text_page = page.get_textpage()
-    text = text_page.get_text_range(errors="replace")
+    placed = Letters(page)
+    text = placed.text
     letters = letters_of(text)
     is_garbled = len(_UNMAPPED.findall(text)) > max(len(letters), 20)
     is_picture = is_garbled or (len(letters) <= _MOST_LETTERS_ON_A_SCAN and _is_picture(page, bool(letters)))
@@ -144,22 +146,42 @@ def _write_page(blocks: BlockWriter, page: Any, parsed: ParsedPage | None, *, oc
     if is_garbled:
         return False
 
-    kept = letters_of(block_text(parsed)) if parsed else ""
-    missing = Counter(letters) - Counter(kept)
-    if parsed is None or missing.total() > (1 - _LEAST_KEPT) * len(letters) or _is_scrambled(text, kept):
-        for paragraph in paragraphs(placed_lines(text_page, text)):
-            writer.paragraph(paragraph)
-    else:
-        blocks.write(parsed, text, raised_numbers(text_page, text))
-        if missing:
-            writer.paragraph("\n".join(_lost_lines(text, kept, missing)))
+    _write_text(blocks, placed, parsed)
     return not is_picture
 
 
+def _write_text(blocks: BlockWriter, placed: Letters, parsed: ParsedPage | None) -> None:
+    """As liteparse's blocks if they hold up, and else as PDFium's lines."""
+    text, looks = placed.text, find_looks(placed)
+    if parsed is not None:
+        letters, kept = letters_of(text), letters_of(block_text(parsed))
+        missing = Counter(letters) - Counter(kept)
+        is_whole = missing.total() <= (1 - _LEAST_KEPT) * len(letters)
+        if is_whole and not (
+            _is_scrambled(text, kept) or _is_reversed(placed, kept) or has_interleaved_prose(parsed, placed)
+        ):
+            drop_markup(parsed, text)
+            join_number_columns(parsed)
+            part_ruled_tables(parsed, placed)
+            if mark_page(parsed, placed, looks):
+                blocks.write(parsed, text)
+                blocks.writer.paragraph("\n".join(_lost_lines(text, kept, missing) if missing else ()))
+                return
+    for paragraph in paragraphs(placed_lines(placed, looks)):
+        blocks.writer.paragraph(paragraph)
+
+
+def _is_reversed(placed: Letters, kept: str) -> bool:
+    """liteparse mixes up the letters and words of right-to-left lines."""
+    count = len(RIGHT_TO_LEFT.findall(placed.text))
+    if count < 2 or 4 * count > len(kept):
+        return count >= 2
+    lines = (line.text for line in placed_lines(placed, {}))
+    return any(letters_of(phrase) not in kept for line in lines for phrase in _PHRASE.findall(line))
+
+
 def _is_scrambled(text: str, kept: str) -> bool:
-    """liteparse mixes up the words of right-to-left lines, and can take columns of prose for a table."""
-    if 4 * len(_RIGHT_TO_LEFT.findall(text)) > len(kept):
-        return True
+    """liteparse can take columns of prose for a table."""
     lines = list(map(letters_of, text.split("\r\n")))
     torn = sum(
         len(line) >= 35 and line not in kept and 10 * sum(map(str.isdigit, line)) < len(line)
@@ -205,16 +227,3 @@ def _holds_image(page: Any, part: Any) -> bool:
     if part.type == pdfium.FPDF_PAGEOBJ_FORM:
         return any(page.get_objects(filter=[pdfium.FPDF_PAGEOBJ_IMAGE], form=part))
     return bool(part.type == pdfium.FPDF_PAGEOBJ_IMAGE)
-
-
-def _write_remarks(writer: Writer, page: ParsedPage) -> None:
-    """What people added to the page: comments, and the values in a form."""
-    for note in page.annotations or []:
-        if note.subtype.lower() not in ("link", "popup", "widget") and (text := squash(note.contents or "")):
-            writer.paragraph(f"Comment by {note.title}: {text}" if note.title else f"Comment: {text}")
-    filled: dict[str, None] = {}
-    for field in page.form_fields or []:
-        value = ", ".join(field.selected_options) or field.value
-        if value and value != "Off" and field.checked is not False:
-            filled[squash(f"{field.alternate_name or field.name or 'Field'}: {value}")] = None
-    writer.block(filled)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median
 
 from liteparse import ParsedPage
 from liteparse.types import AnnotationRect, LayoutBlock, LayoutCell, TextItem
@@ -22,7 +23,7 @@ from quoth.lib.documents.writer import Writer, squash
 # Paragraphs come as Markdown. Emphasis marks in mid-sentence would defeat a search for the sentence.
 _MARKUP = re.compile(r"\\([^\w\s]|_)|\*+|`([^`]+)`")
 _WRAP_IN_CJK = re.compile(f"(?<=[{CJK}]) (?=[{CJK}])")
-_DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
+_BETWEEN_STRUCK = re.compile(r"(?<![.!?。])~~ ~~")
 _TICK_BOXES = frozenset("□☐☑☒✓✔√✗✘")
 
 
@@ -34,14 +35,22 @@ def block_text(page: ParsedPage) -> str:
     return " ".join(pieces)
 
 
+def drop_markup(page: ParsedPage, plain_text: str) -> None:
+    """liteparse's own strikes go too: it misses those that cover only part of a line."""
+    for block in page.blocks or []:
+        if block.text:
+            text = block.text if "~~" in plain_text else block.text.replace("~~", "")
+            block.text = squash(_MARKUP.sub(lambda mark: mark[1] or mark[2] or "", text))
+
+
 class BlockWriter:
     def __init__(self, writer: Writer) -> None:
         self.writer = writer
         # The header of the table that a page ended with, and that page's number.
         self._open_table: tuple[list[str], int] = ([], 0)
 
-    def write(self, parsed: ParsedPage, plain_text: str, raised: dict[str, str]) -> None:
-        page = _Page(parsed, plain_text, raised)
+    def write(self, parsed: ParsedPage, plain_text: str) -> None:
+        page = _Page(parsed, plain_text)
         blocks = [block for block in parsed.blocks or [] if block.kind not in ("rule", "figure")]
         table: list[list[str]] = []
         prose: list[str] = []
@@ -115,17 +124,14 @@ def _continues(block: LayoutBlock, following: LayoutBlock) -> bool:
 
 
 class _Page:
-    def __init__(self, parsed: ParsedPage, plain_text: str, raised: dict[str, str]) -> None:
+    def __init__(self, parsed: ParsedPage, plain_text: str) -> None:
         self.items = sorted(parsed.text_items, key=lambda item: (round(item.y), item.x))
         self.letters = letters_of(plain_text)
-        self.raised = raised
 
     def text_of(self, block: LayoutBlock) -> str:
-        return self.mend(squash(_MARKUP.sub(lambda mark: mark[1] or mark[2] or "", block.text or "")))
+        return self.mend(block.text or "")
 
     def mend(self, text: str) -> str:
-        if self.raised:
-            text = _DIGITS.sub(lambda number: self.raised.get(number[0], number[0]), text)
         return _WRAP_IN_CJK.sub("", text)
 
     def _within(self, box: AnnotationRect, top: float, bottom: float) -> list[TextItem]:
@@ -150,7 +156,7 @@ class _Page:
         room = 0.0
         for line in lines:
             line.sort(key=lambda item: item.x)
-            own = " ".join(item.text for item in line)
+            own = _BETWEEN_STRUCK.sub(" ", " ".join(item.text for item in line)).replace(" ^", "^")
             first_word = (own.find(" ") + 2) * line[0].width / max(len(line[0].text), 1)
             wraps = room < max(0.3 * box.width, first_word) or own[:1].islower()
             if texts and wraps and not (texts[-1][-1:] in ".:" and starts_item(own)):
@@ -165,8 +171,11 @@ class _Page:
     def table_rows(self, block: LayoutBlock) -> Iterator[list[str]]:
         rows = _rows(block)
         tops = [min((cell.bbox.y for cell in row if cell.bbox and cell.text), default=None) for row in rows]
+        set_apart = _after_gaps(tops)
         tops.append(block.bbox.y + block.bbox.height if block.bbox else None)
         for index, (row, (top, bottom)) in enumerate(zip(rows, pairwise(tops), strict=True)):
+            if index in set_apart:
+                yield [""] * len(row)
             lines = None
             suspects = [column for column, cell in enumerate(row) if self._is_suspect(cell.text, index)]
             if suspects and top is not None and bottom is not None and block.bbox:
@@ -184,6 +193,15 @@ class _Page:
             return True
         # A cell that wraps is drawn in one piece, so its words are together in the plain text.
         return letters_of(text) not in self.letters
+
+
+def _after_gaps(tops: list[float | None]) -> set[int]:
+    """The rows with more room above them than most, where another table may start."""
+    steps = {
+        index: b - a for index, (a, b) in enumerate(pairwise(tops), 1) if a is not None and b is not None
+    }
+    usual = median(steps.values()) if steps else 0
+    return {index for index, step in steps.items() if index > 1 and step > 1.25 * usual}
 
 
 def _unstack(

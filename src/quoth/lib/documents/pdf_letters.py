@@ -1,65 +1,122 @@
-"""What only the positions of a page's letters can tell, from PDFium."""
+"""A page's letters as PDFium has them, and where each one stands."""
 
+import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
-from ctypes import c_double
-from typing import Any
+from ctypes import c_double, c_float
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
+from pypdfium2 import PdfMatrix
 
-from quoth.lib.documents.paragraphs import Line
-from quoth.lib.documents.writer import squash
-
-_CHANGE_OF_DIRECTION = re.compile("(?<=[A-Za-z])(?=[\u0590-\u08ff])")
-_ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
-# PDFium starts a new line at digits that are raised far enough.
-_NUMBER = re.compile(r"(?<![\d.,])\d+(?:[.,]\d+)*(?:\r\n(?=(\d{1,2})(?![\d.,]\d|\d)))?")
+# U+FFFE is a hyphen at the end of a line, with no line break after it.
+LINE = re.compile(r"\S(?:[^\r\n\ufffe]*\S)?")
+_DEEPEST_FORM = 8
 
 
-def placed_lines(text_page: Any, text: str) -> Iterator[Line]:
-    def box(position: int) -> tuple[float, float, float, float]:
-        index = pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, position)
-        left, bottom, right, top = text_page.get_charbox(min(max(index, 0), last_index), loose=True)
-        return left, -top, right, -bottom
+class Box(NamedTuple):
+    """Measured from the page's top left corner, as liteparse does."""
 
-    def unswap(pair: re.Match[str]) -> str:
-        # PDFium reverses the two letters of a lam-alef ligature, which share one glyph.
-        return pair[0][::-1] if box(pair.start()) == box(pair.end() - 1) else pair[0]
+    left: float
+    top: float
+    right: float
+    bottom: float
 
-    last_index = text_page.count_chars() - 1
-    # U+FFFE is a hyphen at the end of a line, with no line break after it.
-    for found in re.finditer(r"\S(?:[^\r\n\ufffe]*\S)?", _ALEF_LAM.sub(unswap, text)):
-        first, last = box(found.start()), box(found.end() - 1)
-        line = _CHANGE_OF_DIRECTION.sub(" ", found[0].replace("\ufffe", "-"))
-        yield Line(squash(line), min(first[0], last[0]), last[1], max(first[2], last[2]), last[3])
+    @property
+    def middle(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
 
-def raised_numbers(text_page: Any, text: str) -> dict[str, str]:
-    """liteparse runs a power or a footnote mark into the number before it. This maps 8,9353 to 8,935^3."""
+def is_upright(text_page: Any) -> bool:
+    """Whether most of the text is level before the page is turned for display."""
+    sample = range(0, text_page.count_chars(), 25)
+    return 2 * sum(pdfium.FPDFText_GetCharAngle(text_page, at) == 0 for at in sample) > len(sample)
 
-    def origin(position: int) -> tuple[float, float]:
+
+class Letters:
+    """Each letter is known by its position in `text`. Every measurement is a call, so ask for few."""
+
+    def __init__(self, page: Any) -> None:
+        self.page = page
+        self._text_page = page.get_textpage()
+        self._raw = self._text_page.raw
+        self.text: str = self._text_page.get_text_range(errors="replace")
+        self._count = self._text_page.count_chars()
+        self._edges = page.get_bbox()
+        rotation = page.get_rotation()
+        self._rotation = 0 if not rotation or is_upright(self._text_page) else rotation
+
+    def place(self, x: float, y: float) -> tuple[float, float]:
+        """A point of the PDF's own space, on the page turned so that its text is level."""
+        left, bottom, right, top = self._edges
+        match self._rotation:
+            case 90:
+                return y - bottom, x - left
+            case 180:
+                return right - x, y - bottom
+            case 270:
+                return top - y, right - x
+        return x - left, top - y
+
+    def place_box(self, left: float, bottom: float, right: float, top: float) -> Box:
+        (x, y), (other_x, other_y) = self.place(left, top), self.place(right, bottom)
+        return Box(min(x, other_x), min(y, other_y), max(x, other_x), max(y, other_y))
+
+    def box(self, position: int) -> Box:
+        """As wide as the letter's advance, and as high as its font."""
+        return self.place_box(*self._text_page.get_charbox(self._index(position), loose=True))
+
+    def baseline(self, position: int) -> float:
         x, y = c_double(), c_double()
-        pdfium.FPDFText_GetCharOrigin(
-            text_page, pdfium.FPDFText_GetCharIndexFromTextIndex(text_page, position), x, y
+        pdfium.FPDFText_GetCharOrigin(self._raw, self._index(position), x, y)
+        return self.place(x.value, y.value)[1]
+
+    def size(self, position: int) -> float:
+        """The size of the type, in points. 0 for a letter that is not level."""
+        index, matrix = self._index(position), pdfium.FS_MATRIX()
+        pdfium.FPDFText_GetMatrix(self._raw, index, matrix)
+        (x, y), (next_x, next_y) = self.place(0, 0), self.place(matrix.a, matrix.b)
+        if abs(next_y - y) > 0.02 * (next_x - x):
+            return 0
+        return float(pdfium.FPDFText_GetFontSize(self._raw, index) * math.hypot(matrix.c, matrix.d))
+
+    def is_one_run(self, start: int, end: int) -> bool:
+        """Whether these letters were drawn together, and so in one size on one line."""
+        first = self._index(start)
+        return bool(pdfium.FPDFText_CountRects(self._raw, first, self._index(end - 1) - first + 1) <= 1)
+
+    @cached_property
+    def paths(self) -> list[tuple[Box, Any]]:
+        """The lines and shapes that are drawn among the letters, each with its bounds."""
+        count = pdfium.FPDFPage_CountObjects(self.page.raw)
+        return list(
+            self._paths(map(pdfium.FPDFPage_GetObject, [self.page.raw] * count, range(count)), PdfMatrix(), 0)
         )
-        return x.value, y.value
 
-    def is_raised(base: tuple[float, float], position: int) -> bool:
-        x, y = origin(position)
-        return x > base[0] + 1 and 1.5 < y - base[1] < 9
+    def _paths(self, parts: Iterator[Any], outer: Any, depth: int) -> Iterator[tuple[Box, Any]]:
+        """`outer` is the matrix of the forms that these parts lie in."""
+        edges = c_float(), c_float(), c_float(), c_float()
+        for part in parts:
+            kind = pdfium.FPDFPageObj_GetType(part)
+            if kind == pdfium.FPDF_PAGEOBJ_PATH and pdfium.FPDFPageObj_GetBounds(part, *edges):
+                bounds = [edge.value for edge in edges]
+                yield self.place_box(*(outer.on_rect(*bounds) if depth else bounds)), part
+            elif kind == pdfium.FPDF_PAGEOBJ_FORM and depth < _DEEPEST_FORM:
+                pdfium.FPDFPageObj_GetMatrix(part, matrix := pdfium.FS_MATRIX())
+                count = pdfium.FPDFFormObj_CountObjects(part)
+                inner = map(pdfium.FPDFFormObj_GetObject, [part] * count, range(count))
+                yield from self._paths(inner, PdfMatrix.from_raw(matrix).multiply(outer), depth + 1)
 
-    raised: dict[str, str] = {}
-    level: set[str] = set()
-    for found in _NUMBER.finditer(text):
-        number, mark = found[0].rstrip(), found[1]
-        if len(number) == 1 and not mark:
-            continue
-        base = origin(found.start())
-        if mark and is_raised(base, found.end()):
-            raised[number + mark] = f"{number}^{mark}"
-        elif is_raised(base, found.start() + len(number) - 1):
-            cut = next(at for at in range(len(number)) if is_raised(base, found.start() + at))
-            raised[number] = f"{number[:cut]}^{number[cut:]}"
-        else:
-            level.add(number)
-    return {number: shown for number, shown in raised.items() if number not in level}
+    def _index(self, position: int) -> int:
+        if len(self.text) == self._count:
+            return position
+        # PDFium counts in UTF-16, and leaves some letters out of its text.
+        position += bisect_left(self._astral, position)
+        index = pdfium.FPDFText_GetCharIndexFromTextIndex(self._raw, position)
+        return int(min(max(index, 0), self._count - 1))
+
+    @cached_property
+    def _astral(self) -> list[int]:
+        return [position for position, letter in enumerate(self.text) if letter > "\uffff"]

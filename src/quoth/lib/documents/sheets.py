@@ -7,12 +7,13 @@ many programs write it wrongly.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from quoth.base.process_pool import restart_clock
 from quoth.lib.documents.archive import Element, attribute, integer, local_name
 from quoth.lib.documents.document import Document
 from quoth.lib.documents.limits import MEGABYTE
+from quoth.lib.documents.marks import PLAIN, Look, marked
 from quoth.lib.documents.number_format import BUILT_IN_FORMATS, formatter
 from quoth.lib.documents.office import (
     Part,
@@ -22,12 +23,14 @@ from quoth.lib.documents.office import (
     read_pictures_instead,
     write_graphics,
 )
+from quoth.lib.documents.sheet_controls import controls
 from quoth.lib.documents.table_shape import Row
 from quoth.lib.documents.tables import check_merged_copies, write_rows
 from quoth.lib.documents.writer import Writer, squash
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})["']""")
+_RANGE = re.compile(r"(?:'?(.+?)'?!)?\$?([A-Z]{1,3})\$?(\d{1,7})(?::\S+)?")
 _ROWS_PER_CLOCK = 100_000
 _DIGITS = "0123456789"
 
@@ -36,6 +39,7 @@ _DIGITS = "0123456789"
 class _Style:
     show: Callable[[str], str]
     is_bold: bool = False
+    look: Look = PLAIN
 
 
 def read_sheets(main: Part, root: Element, *, ocr: bool) -> Document:
@@ -80,15 +84,30 @@ def _unescape(text: str) -> str:
     return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
 
 
-def _rich_text(element: Element | None) -> str:
-    """Without the phonetic guides that Japanese text carries."""
+def _rich_text(element: Element | None, look: Look = PLAIN) -> str:
+    """Without the phonetic guides that Japanese text carries. `look` is the cell's, for runs with no font."""
     if element is None:
         return ""
-    if len(element) == 1 and element[0].text:
+    if len(element) == 1 and element[0].text and look is PLAIN:
         return squash(_unescape(element[0].text))
-    runs = (run for run in element if local_name(run) != "rPh")
-    pieces = (piece.text or "" for run in runs for piece in run.iter("{*}t"))
-    return squash(_unescape("".join(pieces)))
+    runs = (
+        (_unescape(piece.text or ""), look if (font := run.find("{*}rPr")) is None else _look(font))
+        for run in element
+        if local_name(run) != "rPh"
+        for piece in run.iter("{*}t")
+    )
+    return squash(marked(runs))
+
+
+def _is_on(font: Element, name: str) -> bool:
+    flag = font.find("{*}" + name)
+    return flag is not None and flag.get("val") not in ("0", "false")
+
+
+def _look(font: Element) -> Look:
+    height = font.find("{*}vertAlign")
+    look = Look(_is_on(font, "strike"), height is not None and height.get("val") == "superscript")
+    return look if any(look) else PLAIN
 
 
 @cache
@@ -102,9 +121,18 @@ def _column(letters: str) -> int:
 class _Workbook:
     def __init__(self, main: Part, root: Element) -> None:
         strings = main.first("sharedStrings")
-        self.strings = (
-            [_rich_text(item) for item in main.archive.stream(strings.name, "si")] if strings else []
-        )
+        self.strings: list[str] = []
+        # How the strings of several runs read in a struck-out cell, where only some runs follow the cell's font.
+        self.struck_strings: dict[int, str] = {}
+        for item in main.archive.stream(strings.name, "si") if strings else ():
+            if len(item) and not item[0].text:
+                self.struck_strings[len(self.strings)] = _rich_text(item, Look(is_struck=True))
+            self.strings.append(_rich_text(item))
+        self.sheets = {
+            entry.get("name"): main.by_id(attribute(entry, "id"))
+            for entry in root.iterfind("{*}sheets/{*}sheet")
+        }
+        self._lists: dict[tuple[str, int], dict[int, str]] = {}
         self.people = {
             person.get("id"): person.get("displayName") for person in main.elements("person", "person")
         }
@@ -123,20 +151,22 @@ class _Workbook:
             integer(entry.get("numFmtId"), 0): entry.get("formatCode", "General")
             for entry in root.iterfind("{*}numFmts/{*}numFmt")
         }
-        bold = {
-            index
+        fonts = {
+            index: (_is_on(font, "b"), _look(font))
             for index, font in enumerate(root.iterfind("{*}fonts/{*}font"))
-            if (flag := font.find("{*}b")) is not None and flag.get("val") not in ("0", "false")
         }
         for index, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
             code = codes.get(integer(style.get("numFmtId"), 0), "General")
             self.styles[str(index)] = _Style(
-                formatter(code, from_1904), integer(style.get("fontId"), 0) in bold
+                formatter(code, from_1904), *fonts.get(integer(style.get("fontId"), 0), (False, PLAIN))
             )
         self.plain = self.styles.get("0", self.plain)
 
     def rows(self, sheet: Part) -> Iterator[Row]:
         merges, comments = _merges(sheet), self._comments(sheet)
+        for number, column, value in controls(sheet, partial(self._list_entry, sheet)):
+            remarks = comments.setdefault(number, {})
+            remarks[column] = f"{remarks.get(column, '')} {value}".lstrip()
         spanning: dict[int, tuple[int, int, str]] = {}
         commented = sorted(comments, reverse=True)
         copies = 0
@@ -159,6 +189,18 @@ class _Workbook:
             yield row
         for number in reversed(commented):
             yield Row(number, comments[number])
+
+    def _list_entry(self, sheet: Part, cells: str, number: int) -> str:
+        found = _RANGE.fullmatch(cells)
+        holder = self.sheets.get(found[1].replace("''", "'")) if found and found[1] else sheet
+        if found is None or holder is None:
+            return ""
+        column = _column(found[2])
+        if (holder.name, column) not in self._lists:
+            uncalculated, rows = self.uncalculated, self._filled_rows(holder)
+            self._lists[holder.name, column] = {row.number: row.cells.get(column, "") for row in rows}
+            self.uncalculated = uncalculated
+        return self._lists[holder.name, column].get(int(found[3]) + number - 1, "")
 
     def _filled_rows(self, sheet: Part) -> Iterator[Row]:
         number = 0
@@ -189,13 +231,20 @@ class _Workbook:
             elif tag.endswith("}f"):
                 formula = child.text or "…"
             elif tag.endswith("}is"):
-                return _rich_text(child)
+                return _rich_text(child, style.look)
         if value is None or (formula and value == "0" and self.never_calculated):
             # Scripts write formulas with no result, or with 0. A true result that is empty has the type "str".
             if formula is None or (kind == "str" and len(cell) > 1):
                 return ""
             self.uncalculated += 1
             return squash("=" + formula)
+        if style.look is PLAIN:
+            return self._value(value, kind, style)
+        if kind == "s" and integer(value, -1) in self.struck_strings:
+            return (self.struck_strings if style.look.is_struck else self.strings)[int(value)]
+        return marked([(self._value(value, kind, style), style.look)])
+
+    def _value(self, value: str, kind: str | None, style: _Style) -> str:
         match kind:
             case None | "n":
                 return style.show(value)

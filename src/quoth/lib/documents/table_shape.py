@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Literal
 
 Role = Literal["title", "header", "first_body", "body"]
@@ -80,10 +80,10 @@ def covered(columns: list[int], start: int, width: int) -> list[int]:
     return columns[bisect_left(columns, start) : bisect_left(columns, start + width)]
 
 
-def _kind(text: str | None) -> str | None:
+def kind_of(text: str | None) -> str | None:
     if text is None:
         return None
-    match = _KINDS.fullmatch(text) if len(text) < 40 else None
+    match = _KINDS.fullmatch(text.strip("~")) if len(text) < 40 else None
     return match.lastgroup if match else "text"
 
 
@@ -104,13 +104,13 @@ def _is_title(row: Row, ahead: Sequence[Row]) -> bool:
     for index, other in enumerate(islice(ahead, 8)):
         if len(other.cells) > width:
             set_apart = other.number > row.number + index + 1 and min(row.cells) <= min(other.cells)
-            is_label = row.cells[min(row.cells)].endswith((":", "：")) or not _is_words(row)
-            return _is_words(other) and (set_apart or is_label or 2 * width <= len(other.cells))
+            is_label = row.cells[min(row.cells)].endswith((":", "：")) or not is_words(row)
+            return is_words(other) and (set_apart or is_label or 2 * width <= len(other.cells))
     return False
 
 
-def _is_words(row: Row) -> bool:
-    return all(_kind(text) != "number" for text in row.cells.values())
+def is_words(row: Row) -> bool:
+    return all(kind_of(text) != "number" for text in row.cells.values())
 
 
 def _is_header(row: Row, ahead: Sequence[Row]) -> bool:
@@ -119,7 +119,7 @@ def _is_header(row: Row, ahead: Sequence[Row]) -> bool:
         return False
     below = ahead[0].cells
     return row.stands_out or not any(
-        _kind(text) != "text" and _kind(text) == _kind(below.get(column))
+        kind_of(text) != "text" and kind_of(text) == kind_of(below.get(column))
         for column, text in row.cells.items()
     )
 
@@ -135,28 +135,49 @@ def _continues_header(header: list[Row], row: Row, ahead: Sequence[Row]) -> bool
     fills_gaps = any(column > first and column not in above.cells for column in row.cells)
     if divides and (row.stands_out or row.inherited):
         return _is_header(row, ahead)
-    return (divides or fills_gaps) and _is_words(row) and _differs_in_kind(row, ahead[0])
+    return (divides or fills_gaps) and is_words(row) and _differs_in_kind(row, ahead[0])
 
 
 def _differs_in_kind(names: Row, data: Row) -> bool:
     """Whether `names` has words or years wherever `data` has numbers, and `data` has some."""
     kinds = [
-        (_kind(text), kind)
+        (kind_of(text), kind)
         for column, text in names.cells.items()
-        if (kind := _kind(data.cells.get(column))) not in (None, "text")
+        if (kind := kind_of(data.cells.get(column))) not in (None, "text")
     ]
     return bool(kinds) and all(above != below and above != "number" for above, below in kinds)
 
 
 def _starts_anew(header: list[Row], previous: Row, row: Row, ahead: Sequence[Row]) -> bool:
-    """Whether another table starts after a gap. Empty rows alone do not end a table."""
-    if row.number == previous.number + 1 or not ahead:
+    """Whether another table starts here, perhaps under titles. Empty rows alone do not end a table."""
+    if not ahead:
         return False
-    candidates = [row, *islice(ahead, 4)]
-    while len(candidates) > 2 and len(candidates[0].cells) == 1:
-        del candidates[0]
-    names, data = candidates[:2]
-    if len(names.cells) < 2 or not _is_words(names):
+    if row.number == previous.number + 1:
+        return _follows_at_once(header, previous, row, ahead)
+    for names, data in pairwise([row, *islice(ahead, 5)]):
+        if _is_new_header(header, previous, names, data):
+            return True
+        if not _may_be_title(names, data):
+            return False
+    return False
+
+
+def _may_be_title(row: Row, below: Row) -> bool:
+    return len(row.cells) == 1 or (2 * len(row.cells) <= len(below.cells) and is_words(row))
+
+
+def _follows_at_once(header: list[Row], previous: Row, row: Row, ahead: Sequence[Row]) -> bool:
+    """With no empty row before it, only the same header again starts a table, or one that stands out."""
+    is_titled = len(row.cells) < len(ahead[0].cells) and len(ahead) > 1 and _may_be_title(row, ahead[0])
+    names, data = (ahead[0], ahead[1]) if is_titled else (row, ahead[0])
+    if names.cells == header[0].cells:
+        return len(names.cells) > 1 and is_words(names)
+    stands_out = names.stands_out and not (data.stands_out or previous.stands_out)
+    return stands_out and len(names.cells) > 1 and is_words(names) and _differs_in_kind(names, data)
+
+
+def _is_new_header(header: list[Row], previous: Row, names: Row, data: Row) -> bool:
+    if len(names.cells) < 2 or not is_words(names):
         return False
     if names.cells == header[0].cells or names.cells.keys().isdisjoint(header[0].cells | previous.cells):
         return True
@@ -165,5 +186,5 @@ def _starts_anew(header: list[Row], previous: Row, row: Row, ahead: Sequence[Row
     # "n/a" or "pending" in a column of numbers is still data, and so is a number that looks like a year.
     texts = names.cells.values()
     is_names = len(set(texts)) == len(texts) and not any(text.lower() in _NO_VALUE for text in texts)
-    has_one_year = sum(_kind(text) != "text" for text in texts) == 1
+    has_one_year = sum(kind_of(text) != "text" for text in texts) == 1
     return is_names and not has_one_year and _differs_in_kind(names, data)

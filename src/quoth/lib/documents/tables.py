@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from quoth.lib.documents.limits import MAX_MERGED_COPIES_PER_ROW, MERGED_COPIES_ALWAYS_ALLOWED
 from quoth.lib.documents.refusals import too_large
+from quoth.lib.documents.side_by_side import one_after_another
 from quoth.lib.documents.table_shape import Row, assign_roles, covered
 from quoth.lib.documents.writer import Writer, squash
 
 ROWS_PER_BLOCK = 20
 CHARACTERS_PER_BLOCK = 1_500
 _MAX_SPAN = 1_000
+_LONGEST_TITLE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +27,7 @@ class Cell:
 def rows_from_cells(grid: Iterable[Iterable[Cell]]) -> Iterator[Row]:
     """Lay out cells as HTML does. A cell that spans rows gives its value to each of them."""
     spanning: dict[int, tuple[int, Cell]] = {}
-    number = copies = 0
+    copies = 0
     for index, cells in enumerate(grid):
         spanning = {column: span for column, span in spanning.items() if span[0] > index}
         placed = {column: cell for column, (_, cell) in spanning.items()}
@@ -40,9 +43,8 @@ def rows_from_cells(grid: Iterable[Iterable[Cell]]) -> Iterator[Row]:
                 spanning[column] = (index + cell.height, cell)
             column += _width(cell)
         if texts := {column: text for column, cell in placed.items() if (text := squash(cell.text))}:
-            number += 1
             widths = {column: _width(placed[column]) for column in texts if placed[column].width > 1}
-            yield Row(number, texts, all(placed[column].stands_out for column in texts), widths, inherited)
+            yield Row(index + 1, texts, all(placed[column].stands_out for column in texts), widths, inherited)
 
 
 def check_merged_copies(copies: int, rows: int) -> None:
@@ -62,18 +64,33 @@ def write_grid(writer: Writer, grid: Iterable[Iterable[Cell]]) -> None:
 
 def write_rows(writer: Writer, rows: Iterable[Row], *, numbered: bool) -> None:
     """`numbered` says that the rows' numbers are the file's own, and can be cited."""
+    tables = [
+        table for stretch in one_after_another(rows) for table in _write_tables(writer, stretch, numbered)
+    ]
+    # A row that is cited alone comes with its header, which must then say which of two like tables it is in.
+    titles: dict[str, set[str]] = {}
+    for table in tables:
+        titles.setdefault(table.header, set()).add(table.title)
+    for table in tables:
+        if table.header and table.title and len(titles[table.header]) > 1:
+            table.add_title_to_header()
+
+
+def _write_tables(writer: Writer, rows: Iterable[Row], numbered: bool) -> Iterator["_Table"]:
     table = _Table(writer, numbered)
-    previous_role = None
+    previous_role, title = None, ""
     for role, row, ahead in assign_roles(rows):
         if row.remarks:
             row = _with_remarks(row, row.remarks)
         if role == "title":
             values = [row.cells[column] for column in sorted(row.cells)]
             text = values[0] if len(values) == 1 else _pipe_row(values)
+            title = ", ".join(values)
             table.cite(writer.line(text, new_block=previous_role != "title"), row.number, row.number)
         elif role == "header":
             if previous_role != "header":
-                table = _Table(writer, numbered, ahead)
+                table = _Table(writer, numbered, ahead, title if previous_role == "title" else "")
+                yield table
             table.header_rows.append(row)
         else:
             if role == "first_body":
@@ -88,8 +105,11 @@ def _with_remarks(row: Row, remarks: dict[int, str]) -> Row:
 
 
 class _Table:
-    def __init__(self, writer: Writer, numbered: bool, ahead: Sequence[Row] = ()) -> None:
+    def __init__(self, writer: Writer, numbered: bool, ahead: Sequence[Row] = (), title: str = "") -> None:
         self.writer = writer
+        self.title = title
+        # Its stretches of rows in the layout.
+        self.bodies = range(len(writer.layout.body_starts), 0)
         self.numbered = numbered
         self.names: dict[int, list[str]] = {}
         self.header_rows: list[Row] = []
@@ -107,8 +127,9 @@ class _Table:
     def _name_columns(self) -> None:
         columns = sorted(self.known.union(*(row.cells for row in self.header_rows)))
         for row in self.header_rows:
+            groups = _groups_named_by(row, self.header_rows[-1])
             for start, text in row.cells.items():
-                for column in covered(columns, start, row.widths.get(start, 1)):
+                for column in groups.get(start) or covered(columns, start, row.widths.get(start, 1)):
                     if text not in self.names.setdefault(column, []):
                         self.names[column].append(text)
 
@@ -139,6 +160,16 @@ class _Table:
         self.cite(line, row.number, row.number)
         if self.header:
             self.writer.layout.add_body(line, line, self.header)
+            self.bodies = range(self.bodies.start, len(self.writer.layout.body_starts))
+
+    def add_title_to_header(self) -> None:
+        layout, title = self.writer.layout, self.title[:_LONGEST_TITLE].replace("|", "\\|")
+        for body in self.bodies:
+            rest = layout.headers[layout.body_headers[body]].removeprefix("| ")
+            titled = f"| {title}{rest}" if rest.startswith(" |") else f"| {title} / {rest}"
+            if layout.headers[-1] != titled:
+                layout.headers.append(titled)
+            layout.body_headers[body] = len(layout.headers) - 1
 
     def _start_block(self) -> None:
         self.rows_left = ROWS_PER_BLOCK
@@ -152,6 +183,20 @@ class _Table:
         if self.header_rows:
             self.cite(line, self.header_rows[0].number, self.header_rows[-1].number)
             self.header_rows = []
+
+
+def _groups_named_by(upper: Row, names: Row) -> dict[int, list[int]]:
+    """Where empty columns part the names into groups, and each has one label above it: the label's columns."""
+    groups = [
+        [column for _, column in run]
+        for _, run in groupby(enumerate(sorted(names.cells)), lambda pair: pair[1] - pair[0])
+    ]
+    labels = [[column for column in group if column in upper.cells] for group in groups]
+    if upper is names or not 1 < len(groups) < len(names.cells):
+        return {}
+    if any(len(own) != 1 for own in labels) or len({len(group) for group in groups}) > 1:
+        return {}
+    return {own[0]: group for own, group in zip(labels, groups, strict=True)}
 
 
 def _pipe_row(values: list[str]) -> str:

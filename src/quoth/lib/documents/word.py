@@ -7,16 +7,16 @@ from quoth.lib.documents.archive import Element, attribute, integer, local_name
 from quoth.lib.documents.decoding import decode
 from quoth.lib.documents.document import Document
 from quoth.lib.documents.equations import equation_text
+from quoth.lib.documents.marks import PLAIN, Look, Run, marked
 from quoth.lib.documents.office import (
     Part,
     comment,
     drop_fallbacks,
     read_pictures_instead,
-    superscript,
     write_graphics,
 )
 from quoth.lib.documents.tables import Cell, write_grid
-from quoth.lib.documents.word_numbering import Numbering, Styles, setting
+from quoth.lib.documents.word_numbering import Numbering, Styles, setting, settings_in
 from quoth.lib.documents.writer import Writer, squash
 
 _SKIPPED = frozenset({"del", "moveFrom", "pPr", "rPr", "sdtPr", "sectPr", "tcPr", "trPr", "rt", "instrText"})
@@ -190,43 +190,57 @@ class _Reader:
                 pieces.append(f"{label} {self._inline(block)} ")
         return squash("".join(pieces))
 
-    def _inline(self, element: Element) -> str:
-        pieces = []
+    def _inline(self, paragraph: Element) -> str:
+        return marked(self._runs(paragraph, self.styles.run_settings(setting(paragraph, "pPr/pStyle"))))
+
+    def _runs(self, element: Element, inherited: dict[str, str]) -> Iterator[Run]:
+        """`inherited` holds the settings that the paragraph's style gives its text."""
         for child in element:
             name = local_name(child)
-            if name == "t":
-                pieces.append(child.text or "")
+            if name == "r":
+                yield self._run(child, inherited)
+            elif name == "t":
+                yield child.text or "", PLAIN
             elif name in _SKIPPED:
                 continue
-            elif name == "r":
-                pieces.append(self._run(child))
-            elif name in _CHARACTERS:
-                pieces.append(_CHARACTERS[name])
-            elif name in _NOTES:
-                pieces.append(self._refer(_NOTES[name], attribute(child, "id")))
-            elif name in ("drawing", "pict", "object"):
-                self.waiting.append(("", child))
-            elif name == "oMath":
-                pieces.append(equation_text(child))
-            elif name == "sym":
-                pieces.append(_symbol(child))
-            elif name == "checkBox":
-                is_set = _is_on(child, "checked" if child.find("{*}checked") is not None else "default")
-                pieces.append("☒" if is_set else "☐")
+            elif name == "sdt" and _is_on(child.find("{*}sdtPr"), "showingPlcHdr"):
+                yield f"[Not filled in: {marked(self._runs(child, inherited)).strip()}]", PLAIN
+            elif (text := self._special(name, child)) is not None:
+                yield text, PLAIN
             else:
-                pieces.append(self._inline(child))
-        return "".join(pieces)
+                yield from self._runs(child, inherited)
 
-    def _run(self, run: Element) -> str:
-        properties = run[0] if len(run) and local_name(run[0]) == "rPr" else ()
-        marks = {local_name(mark): mark for mark in properties}
-        on = {name for name in ("vanish", "strike", "dstrike") if name in marks and _is_set(marks[name])}
+    def _special(self, name: str, element: Element) -> str | None:
+        """The text of what is not plain letters, or None for what only holds other things."""
+        if name in _NOTES:
+            return self._refer(_NOTES[name], attribute(element, "id"))
+        match name:
+            case "drawing" | "pict" | "object":
+                self.waiting.append(("", element))
+                return ""
+            case "oMath":
+                return equation_text(element)
+            case "sym":
+                return _symbol(element)
+            case "checkBox":
+                is_set = _is_on(element, "checked" if element.find("{*}checked") is not None else "default")
+                return "☒" if is_set else "☐"
+            case "ddList":
+                entries = [attribute(entry, "val") or "" for entry in element.iterfind("{*}listEntry")]
+                chosen = integer(setting(element, "result") or setting(element, "default"), 0)
+                return entries[chosen] if 0 <= chosen < len(entries) else ""
+        return _CHARACTERS.get(name)
+
+    def _run(self, run: Element, settings: dict[str, str]) -> Run:
+        if len(run) and local_name(run[0]) == "rPr":
+            own = settings_in(run[0])
+            settings = settings | self.styles.run_settings(own.get("rStyle")) | own
+        on = {name for name in ("vanish", "strike", "dstrike") if settings.get(name, "0") not in _OFF}
         if "vanish" in on:
-            return ""
-        text = self._inline(run)
-        if on and text.strip():
-            return f"~~{text}~~"
-        return superscript(text) if attribute(marks.get("vertAlign"), "val") == "superscript" else text
+            return "", PLAIN
+        text = marked(self._runs(run, {}))
+        # A footnote's mark is raised too, and is written already.
+        return text, Look(bool(on), settings.get("vertAlign") == "superscript" and "[^" not in text)
 
     def _refer(self, kind: str, identifier: str | None) -> str:
         note = self.notes.pop((kind, identifier), None)

@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from quoth.lib.documents.archive import Element, attribute, integer
+from quoth.lib.documents.archive import Element, attribute, integer, local_name
 from quoth.lib.documents.office import Part
 
 _HEADING_STYLE = re.compile(r"heading ?([1-9])", re.IGNORECASE)
+_LOOKS = ("strike", "dstrike", "vertAlign")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 _CHINESE_DIGITS = "零一二三四五六七八九"
@@ -16,6 +17,14 @@ _CHINESE_FORMATS = ("chineseCounting", "japaneseCounting", "taiwaneseCounting")
 def setting(element: Element | None, path: str) -> str | None:
     """The value of the element at a path such as "numPr/ilvl"."""
     return None if element is None else attribute(element.find("{*}" + path.replace("/", "/{*}")), "val")
+
+
+def settings_in(properties: Element | None) -> dict[str, str]:
+    """The value of each child, by its name. A switch that is only named has ""."""
+    return {
+        local_name(child): attribute(child, "val") or ""
+        for child in (() if properties is None else properties)
+    }
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +55,18 @@ class Styles:
             attribute(style, "styleId") or "": style for style in main.elements("styles", "style")
         }
         self._formats: dict[str, Format] = {}
+        self._run_settings: dict[str | None, dict[str, str]] = {None: {}}
+
+    def run_settings(self, identifier: str | None) -> dict[str, str]:
+        """Whether a style strikes out or raises its text, by itself or through those that it is based on."""
+        if identifier not in self._run_settings:
+            self._run_settings[identifier] = {}
+            if (style := self._elements.get(identifier or "")) is not None:
+                own = {
+                    name: value for name, value in settings_in(style.find("{*}rPr")).items() if name in _LOOKS
+                }
+                self._run_settings[identifier] = self.run_settings(setting(style, "basedOn")) | own
+        return self._run_settings[identifier]
 
     def of(self, properties: Element | None) -> Format:
         return self._style(setting(properties, "pStyle") or "").under(properties)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from quoth.base.look_alikes import RADICALS
 from quoth.lib.documents.document import Document, Layout, Unit
 from quoth.lib.documents.limits import MAX_TEXT_CHARACTERS
 from quoth.lib.documents.refusals import empty, too_large
@@ -11,8 +12,8 @@ from quoth.lib.documents.refusals import empty, too_large
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]{0,32}[@-~]")
 # Controls, soft hyphens, zero-width spaces, lone surrogates and non-characters: they only break searches.
 _INVISIBLE = re.compile("[\0-\x08\x0b\r-\x1f\x7f-\x9f\xad\u200b\u2060\ud800-\udfff\ufeff\ufffe\uffff]")
-# Ligatures, Kangxi radicals and Arabic letter shapes, which fonts put in place of the letters typed.
-_GLYPH_FORMS = re.compile("[\u2f00-\u2fd5\ufb00-\ufdff\ufe70-\ufefc]+")
+# Ligatures, CJK radicals and Arabic letter shapes, which fonts put in place of the letters typed.
+_GLYPH_FORMS = re.compile("[\u2e80-\u2ef3\u2f00-\u2fd5\ufb00-\ufdff\ufe70-\ufefc]+")
 
 
 def squash(text: str) -> str:
@@ -24,7 +25,7 @@ def _clean(text: str) -> str:
     text = _INVISIBLE.sub("", _TERMINAL_CODES.sub("", text))
     if text.isascii():
         return text
-    text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
+    text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0].translate(RADICALS)), text)
     return unicodedata.normalize("NFC", text)
 
 

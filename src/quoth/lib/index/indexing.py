@@ -18,7 +18,7 @@ from quoth.lib.index.corpus import Corpus
 from quoth.lib.index.segments import Segment
 from quoth.lib.index.storage import Array, Part, PartList, Unusable, Writer
 
-INDEX_FORMAT = f"lexical-4.{CHUNKING}"
+INDEX_FORMAT = f"lexical-5.{CHUNKING}"
 
 BATCH_CHARACTERS = 1 << 20
 # Starting workers costs more than they save on fewer batches than this.

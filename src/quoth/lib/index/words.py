@@ -9,6 +9,8 @@ from itertools import pairwise
 
 import Stemmer
 
+from quoth.base.look_alikes import folded, in_one_script
+
 # Anything longer is encoded data, not a word.
 MAX_WORD_LENGTH = 160
 
@@ -49,7 +51,7 @@ def words(text: str) -> list[str]:
     """Identifiers, words, dotted numbers and unbroken runs of unspaced script, as written."""
     if text.isascii():
         return _INNER_DOT.sub("\0", text.replace("\0", " ")).translate(_ASCII_SEPARATORS).split()
-    return _WORD.findall(unicodedata.normalize("NFKC", text))
+    return _WORD.findall(unicodedata.normalize("NFKC", folded(text)))
 
 
 def terms(text: str) -> list[str]:
@@ -111,6 +113,7 @@ def _spaced_terms(word: str) -> tuple[str, ...]:
         return (word.lower(),)
     if not word.isascii():
         word = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word)))
+        word = in_one_script(word)
     parts = (_PART if word.replace("_", "").isalnum() else _MARKED_PART).findall(word)
     stems = tuple(map(_cached_stem, parts))
     # Most compounds are seen once, and would push the common parts out of the cache.
