@@ -18,8 +18,12 @@ class Locator:
     cell: int | None = None
     last_cell: int | None = None
     heading: str | None = None
+    # For an issue or a pull request: the page of that comment at its host. `heading` says whose it is.
+    url: str | None = None
 
     def __str__(self) -> str:
+        if self.url and self.heading:
+            return self.heading
         parts = [
             _range("page", self.page, self.last_page),
             _range("slide", self.slide, self.last_slide),

@@ -131,7 +131,10 @@ def _of_source(app: App, actor: Actor, opened: Opened) -> SourceEvidence:
     with app.database.read() as db:
         source = access_source(db, actor, "read", evidence.source_id)
     connector = connector_for(source.kind)
-    if evidence.provenance or not evidence.path:
+    url: str | None
+    if evidence.locator and evidence.locator.url:
+        url = evidence.locator.url
+    elif evidence.provenance or not evidence.path:
         url = connector.permalink(source, revision.id)
     else:
         url = connector.permalink(

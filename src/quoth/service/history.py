@@ -1,6 +1,6 @@
 """A Git source's blame, owners, log and diffs. All of it needs direct access to the source."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -10,12 +10,14 @@ from quoth.app import App
 from quoth.base.errors import InvalidInput
 from quoth.knowledge.retrieval import comparing, hunks
 from quoth.knowledge.retrieval.blame import Standing, blame
+from quoth.knowledge.retrieval.chains import Chain, Link
 from quoth.knowledge.retrieval.comparing import Totals
 from quoth.knowledge.retrieval.history import MAX_MESSAGE_BYTES, Commit, History, Selection
 from quoth.knowledge.retrieval.owners import ownership
 from quoth.lib.git.codeowners import Rule
 from quoth.platform.access.predicate import Actor
 from quoth.service.browsing import InnerPath, look_at
+from quoth.service.searching import find_chains
 from quoth.service.shapes import Number, Offset, PageSize, Shape
 
 Result = TypeVar("Result")
@@ -25,6 +27,21 @@ SUMMARY_BYTES = 200
 
 RefName = Annotated[str, Field(max_length=255, description="A tag, a branch, a commit or HEAD.")]
 Bound = Annotated[str | None, Field(max_length=255, description="A date, a tag, a branch or a commit.")]
+
+
+class LinkedThread(Shape):
+    """An issue or a pull request, and where Quoth has it."""
+
+    number: int
+    title: str
+    url: str | None
+    source_id: str
+    path: str
+
+
+class PullRequest(LinkedThread):
+    # Those of its repository's issues that it closed, and that the person may read.
+    closed: list[LinkedThread]
 
 
 class BlameRun(Shape):
@@ -39,6 +56,8 @@ class BlameRun(Shape):
     # The first tag that holds the commit.
     release: str | None = None
     summary: str | None = None
+    # The one that merged the commit, for someone who may read it.
+    pull_request: PullRequest | None = None
 
 
 class Contributor(Shape):
@@ -66,6 +85,7 @@ class LoggedCommit(Shape):
     # The first 20 that it changed.
     paths: list[str]
     is_merge: bool
+    pull_request: PullRequest | None = None
 
 
 class CommitLog(Shape):
@@ -104,13 +124,21 @@ def blame_lines(
     end_line: Number | None = None,
 ) -> list[BlameRun]:
     """The commit that last changed each of these lines, by default from the first to the last."""
-    runs = _in_history(app, actor, source_id, lambda history: blame(history, path, start_line, end_line))
-    return [
-        BlameRun(
-            start_line=run.start_line, end_line=run.end_line, standing=run.standing, **_blamed(run.commit)
-        )
-        for run in runs
-    ]
+
+    def read(history: History) -> list[BlameRun]:
+        runs = blame(history, path, start_line, end_line)
+        chains = find_chains(app, actor, history, [run.commit for run in runs if run.commit])
+        return [
+            BlameRun(
+                start_line=run.start_line,
+                end_line=run.end_line,
+                standing=run.standing,
+                **_blamed(run.commit, chains),
+            )
+            for run in runs
+        ]
+
+    return _in_history(app, actor, source_id, read)
 
 
 def find_owners(app: App, actor: Actor, source_id: str, path: InnerPath = "") -> Owners:
@@ -148,8 +176,9 @@ def list_commits(
 
     def read(history: History) -> CommitLog:
         page = history.page(Selection(path, since or None, until or None), query, offset, limit)
+        chains = find_chains(app, actor, history, page.commits)
         return CommitLog(
-            commits=[_logged(commit) for commit in page.commits],
+            commits=[_logged(commit, chains) for commit in page.commits],
             next_offset=offset + limit if page.has_more else None,
             degraded=page.gaps,
         )
@@ -215,14 +244,15 @@ def _check_page(offset: int, limit: int) -> None:
         raise InvalidInput("The limit must be from 1 to 200, and the offset at least 0.")
 
 
-def _blamed(commit: Commit | None) -> dict[str, Any]:
+def _blamed(commit: Commit | None, chains: Mapping[str, Chain]) -> dict[str, Any]:
     if commit is None:
         return {}
     summary = hunks.shortened(commit.message.partition("\n")[0], SUMMARY_BYTES)
-    return dict(_logged(commit), summary=summary)
+    return dict(_logged(commit, chains), summary=summary)
 
 
-def _logged(commit: Commit) -> LoggedCommit:
+def _logged(commit: Commit, chains: Mapping[str, Chain]) -> LoggedCommit:
+    chain = chains.get(commit.id)
     return LoggedCommit(
         commit=commit.id,
         author=commit.author,
@@ -231,4 +261,14 @@ def _logged(commit: Commit) -> LoggedCommit:
         message=hunks.shortened(commit.message, MAX_MESSAGE_BYTES),
         paths=[change.path for change in commit.changes],
         is_merge=len(commit.parents) > 1,
+        pull_request=PullRequest(**dict(_linked(chain.pull)), closed=[*map(_linked, chain.issues)])
+        if chain
+        else None,
+    )
+
+
+def _linked(link: Link) -> LinkedThread:
+    file, head = link.file, link.head
+    return LinkedThread(
+        number=link.number, title=head.title, url=head.url, source_id=file.tree.source_id, path=file.path
     )

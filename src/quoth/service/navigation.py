@@ -75,7 +75,7 @@ def find_references(app: App, actor: Actor, request: ReferencesRequest) -> Navig
     """The lines of code that use a name. With a depth, also those that use the definitions they stand in."""
 
     def look_up() -> NavigationResults:
-        navigation = navigate(app, actor, indexed_trees(app, actor, "read", request.sources))
+        navigation = navigate(app, actor, _file_trees(app, actor, request.sources))
         found = navigation.references(
             request.name,
             kinds=[request.kind] if request.kind else [],
@@ -111,7 +111,7 @@ def _listed(
     whole: bool,
 ) -> NavigationResults:
     def look_up() -> NavigationResults:
-        navigation = navigate(app, actor, indexed_trees(app, actor, "read", request.sources))
+        navigation = navigate(app, actor, _file_trees(app, actor, request.sources))
         found, hits = find(navigation), []
         opened = lru_cache(1)(lambda target, path: navigation.trees[target].open(path))
         for each in found[request.offset : request.offset + request.limit]:
@@ -154,3 +154,8 @@ def _page(
         truncated=total > request.offset + len(hits),
         degraded=[SCAN_STOPPED] if stopped else [],
     )
+
+
+def _file_trees(app: App, actor: Actor, sources: Sequence[str] | None) -> list[Tree]:
+    """An issue that mentions a name neither defines nor uses it."""
+    return [tree for tree in indexed_trees(app, actor, "read", sources) if not tree.is_threads]

@@ -1,6 +1,6 @@
 """Searching sources. It needs direct access to them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -11,8 +11,9 @@ from quoth.base.cancellation import Cancellation
 from quoth.base.errors import NotFound
 from quoth.base.evidence import Revision
 from quoth.base.progress import silent
+from quoth.knowledge.retrieval.chains import Chain, chains_of
 from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS, Found, Hit, Hits, Mode, Query, Route
-from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.history import Commit, History
 from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.lib.index.results import INDEX_BUILDING
@@ -85,7 +86,7 @@ def trees_at(
         try:
             at = Revision(History(tree).resolve(revision), "commit")
         except NotFound:
-            if sources is None:
+            if sources is None or tree.is_threads:
                 continue
             raise _no_revision(f"{tree.name} has no", revision) from None
         if at.id != tree.revision.id:
@@ -118,6 +119,14 @@ def search(app: App, actor: Actor, request: SearchRequest) -> SearchResults:
     hits = find(app, actor, query, request.sources, request.revision)
     shortened = [replace(hit, text=hit.text[:MAX_HIT_CHARACTERS]) for hit in hits]
     return SearchResults.model_validate(vars(hits) | {"hits": shortened})
+
+
+def find_chains(app: App, actor: Actor, history: History, commits: Iterable[Commit]) -> dict[str, Chain]:
+    """The pull requests and issues behind commits that the actor has been shown, as far as they may read those."""
+    if history.tree.repository is None:
+        return {}
+    trees, caller = indexed_trees(app, actor, "read", [history.tree.source_id]), _caller(app, actor)
+    return chains_of(history, commits, trees, lambda some, query: app.finder.find(some, query, caller))
 
 
 def navigate(app: App, actor: Actor, trees: Sequence[Tree]) -> Navigation:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from quoth.app import App
 from quoth.base.errors import Unavailable
 from quoth.knowledge.retrieval.tree import Tree
-from quoth.platform.access.lookups import Right, sources_named
+from quoth.platform.access.lookups import Right, sources_named, with_their_threads
 from quoth.platform.access.predicate import Actor
 
 Result = TypeVar("Result")
@@ -63,4 +63,5 @@ def indexed_trees(
 
 def _current(app: App, actor: Actor, right: Right, names: Sequence[str] | None) -> list[Tree]:
     with app.database.read() as db:
-        return app.trees.current(db, sources_named(db, actor, right, names))
+        sources = sources_named(db, actor, right, names)
+        return app.trees.current(db, with_their_threads(db, actor, right, sources) if names else sources)

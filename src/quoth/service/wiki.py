@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.errors import InvalidInput, QuothError, Unavailable
+from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS
 from quoth.knowledge.sources import derived, work
 from quoth.knowledge.unified.opening import page_reference
@@ -77,7 +78,9 @@ class WikiDiff(Shape):
 
 def describe_wikis(app: App, actor: Actor, sources: Sequence[str] | None = None) -> list[WikiStatus]:
     with app.database.read() as db:
-        return status.describe(db, app.wikis.views.view(db, actor), sources_named(db, actor, "read", sources))
+        named = sources_named(db, actor, "read", sources)
+        listed = named if sources else [each for each in named if not connector_for(each.kind).holds_threads]
+        return status.describe(db, app.wikis.views.view(db, actor), listed)
 
 
 def build_wiki(app: App, actor: Actor, source_id: str) -> None:

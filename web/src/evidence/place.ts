@@ -17,6 +17,7 @@ export const span = (first: number, last?: number | null) =>
 export function placeOf({ kind, revision, start_line, end_line, locator }: Located) {
   if (revision && (kind === "commit" || kind === "diff" || kind === "search"))
     return t.evidence[kind](shortRevision(revision));
+  if (locator?.url && locator.heading) return locator.heading;
   const parts = locator && [
     locator.page && t.evidence.page(span(locator.page, locator.last_page)),
     locator.slide && t.evidence.slide(span(locator.slide, locator.last_slide)),

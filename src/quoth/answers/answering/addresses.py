@@ -39,9 +39,10 @@ class _Roots(Address):
     roots: list[str] = []
 
     def resolve(self, research: Research) -> Places:
-        if not set(self.roots) <= research.trees.keys():
+        roots = [research.root_called(name) for name in self.roots]
+        if None in roots:
             raise _broken("root_unknown", "roots")
-        return Places(frozenset(self.roots or research.first_roots))
+        return Places(frozenset(filter(None, roots or research.first_roots)))
 
 
 class _Root(Address):
@@ -58,7 +59,7 @@ class _Folder(Address):
     def resolve(self, research: Research) -> Places:
         top = None if self.root is None else _in_root(research, self.root)
         if self.directory is not None:
-            return _issued(research.directories.issued.get(self.directory), self.root, "directory")
+            return _issued(research.directories.issued.get(self.directory), top, "directory")
         if top is None:
             raise _broken("list_target_missing")
         return top
@@ -72,12 +73,12 @@ class _File(Address):
     def resolve(self, research: Research) -> Places:
         top = None if self.root is None else _in_root(research, self.root)
         if self.file is not None:
-            place = _issued(research.files.issued.get(self.file), self.root, "file")
+            place = _issued(research.files.issued.get(self.file), top, "file")
             if self.path not in (None, place.path):
                 raise _broken("read_target_invalid")
             return place
         if top is None:
-            top = Places(frozenset(research.first_roots))
+            top = Places(frozenset(research.file_roots or research.first_roots))
         if self.path is None:
             # Only a symbol can say which file is meant.
             return top
@@ -97,17 +98,17 @@ ADDRESSES: Mapping[PlaceKind, type[Address]] = {
 }
 
 
-def _in_root(research: Research, root: str) -> Places:
-    if root not in research.trees:
+def _in_root(research: Research, name: str) -> Places:
+    if (root := research.root_called(name)) is None:
         raise _broken("root_unknown", "root")
     return Places(frozenset([root]))
 
 
-def _issued(place: Place | None, root: str | None, argument: str) -> Places:
+def _issued(place: Place | None, top: Places | None, argument: str) -> Places:
     """The place behind a reference such as f1. A root that is given beside it must be its own."""
     if place is None:
         raise _broken(f"{argument}_unknown", argument)
-    if root not in (None, place.root):
+    if top is not None and place.root not in top.roots:
         raise _broken("root_mismatch", "root")
     return Places(frozenset([place.root]), place.path)
 

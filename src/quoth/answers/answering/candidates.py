@@ -11,6 +11,7 @@ from quoth.answers.answering.thoughts import Block, Thought, thoughts_of
 from quoth.answers.context.follow_ups import Topic
 from quoth.base.evidence import Evidence
 from quoth.knowledge.retrieval.finding import Query
+from quoth.lib.documents.threads import unquoted
 from quoth.lib.index.fusion import fuse
 from quoth.lib.index.passages import compact
 from quoth.lib.index.results import Match
@@ -137,6 +138,8 @@ def _lead_in(research: Research, place: Place, match: Match) -> str:
 
 
 def _cut(research: Research, place: Place, match: Match, rank: int) -> Iterator[Candidate]:
+    if research.trees[place.root].is_threads:
+        match = replace(match, text=unquoted(match.text))
     before = _lead_in(research, place, match)
     for thought in thoughts_of(match.text, is_prose=is_running_text(match.path, match.text), before=before):
         header = None

@@ -37,7 +37,7 @@ def definitions(research: Research, reading: Reading) -> Draft | None:
         return None
     shown, claims = found[:MAX_DEFINITIONS], []
     for each in shown:
-        file = research.open(Place(research.first_roots[each.target], each.path))
+        file = research.open(Place(research.file_roots[each.target], each.path))
         lines = file.excerpt(each.block.name_line, each.block.end_line, DEFINITION_BYTES // len(shown))
         claims += [
             f"{code_span(each.qualified_name)}, in {code_span(each.path)}:",
@@ -77,7 +77,7 @@ def _places(research: Research, reading: Reading) -> list[Place] | None:
 
 
 def _item(research: Research, reference: Reference) -> str:
-    file = research.open(Place(research.first_roots[reference.target], reference.path))
+    file = research.open(Place(research.file_roots[reference.target], reference.path))
     line = file.excerpt(reference.line, reference.line, REFERENCE_BYTES)
     scope = f", in {code_span(reference.scope.qualified_name)}" if reference.scope else ""
     doubt = " (matched by name only)" if reference.by_name else ""

@@ -13,8 +13,11 @@ from quoth.answers.answering.research import Research
 from quoth.base.errors import InvalidInput, NotFound
 from quoth.base.evidence import Evidence
 from quoth.base.progress import Step
+from quoth.base.sequences import distinct
+from quoth.knowledge.retrieval.chains import Chain
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.retrieval.history import DEADLINE_SECONDS, Commit, Diff, History, Selection
+from quoth.knowledge.retrieval.tree import Tree
 from quoth.lib.git.process import OutOfTime
 from quoth.lib.index.roles import is_prose
 from quoth.lib.index.words import query_terms, query_words, terms
@@ -24,6 +27,9 @@ MAX_IN_RANGE = 15
 MAX_RECENT = 3
 MAX_CONSIDERED = 200
 MESSAGE_BYTES = 800
+DESCRIPTION_BYTES = 600
+# Each takes several runs of Git.
+MAX_HISTORIES = 8
 
 Event = Literal["added", "removed", "changed", "range"]
 # By the kinds of questions.toml.
@@ -33,6 +39,7 @@ EVENTS: dict[str, Event] = {
     "removed": "removed",
     "fate": "removed",
     "changed": "changed",
+    "became": "changed",
     "evolution": "changed",
     "changes": "range",
     "work": "range",
@@ -54,6 +61,8 @@ class Asked:
     last: str | None = None
     author: str = ""
     is_everyday: bool = False
+    # What the subject is said to have been changed to.
+    value: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +73,8 @@ class FoundCommit:
     hunk: Evidence | None = None
     # Found by plain words, which may be about the world and not the repository: "When was the tax introduced?"
     is_guess: bool = False
+    # The pull request that merged it, and the issues that this closed.
+    chain: Chain | None = None
 
     @classmethod
     def of(cls, history: History, commit: Commit, hunk: Evidence | None = None) -> "FoundCommit":
@@ -72,6 +83,10 @@ class FoundCommit:
     @property
     def evidence(self) -> list[Evidence]:
         return [self.message, self.hunk] if self.hunk else [self.message]
+
+    @property
+    def reasons(self) -> list[Evidence]:
+        return [link.evidence(DESCRIPTION_BYTES) for link in self.chain.links] if self.chain else []
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,14 +109,14 @@ def commits_for(research: Research, questions: Iterable[Asked]) -> FoundCommits:
     warnings: list[str] = []
     for asked in questions:
         found: list[FoundCommit] = []
-        for tree in filter(research.roots.has_history, research.roots.trees):
+        for tree in _repositories(research, asked):
             history = research.roots.history(tree, deadline - time.monotonic())
             research.report(Step("searching", f"the history of {tree.name}"))
             try:
                 with suppress(NotFound, InvalidInput):
                     commits = _range(history, asked) if asked.event == "range" else _about(history, asked)
-                    if asked.event in ("added", "removed"):
-                        commits = [_with_release(history, each) for each in commits]
+                    if asked.event != "range":
+                        commits = _with_reasons(research, history, asked, commits)
                     found += [each for each in commits if not (asked.is_everyday and each.is_guess)]
             except OutOfTime:
                 research.degrade("history_incomplete")
@@ -117,6 +132,25 @@ def commits_for(research: Research, questions: Iterable[Asked]) -> FoundCommits:
     return FoundCommits([], warnings)
 
 
+def _repositories(research: Research, asked: Asked) -> list[Tree]:
+    """Those whose history is searched. Of many: the one that is named, or those that speak most of the subject."""
+    trees = list(filter(research.roots.has_history, research.roots.trees))
+    if len(trees) <= MAX_HISTORIES:
+        return trees
+    named = [research.trees[root] for root in research.roots_named_in(asked.place)]
+    if (meant := list(filter(research.roots.has_history, named))) or not asked.subject:
+        return meant or trees
+    # What was removed is no longer in the code, but its pull request may name it.
+    query = Query(f"{asked.subject} {asked.value}", limit=MAX_CONSIDERED, rerank=False)
+    matched = (
+        research.roots.trees[each.target]
+        for each in research.roots.find(research.roots.trees, query).results.matches
+    )
+    by_key = {tree.repository or tree.source_id: tree for tree in trees}
+    keys = [key for key in distinct(tree.repository or tree.source_id for tree in matched) if key in by_key]
+    return [by_key[key] for key in keys[:MAX_HISTORIES]] or trees
+
+
 def _asked(research: Research, reading: Reading) -> Asked:
     details, names = reading.details, [*reading.names, "", ""]
     first, last = details.first, details.last or details.version or details.commit
@@ -124,15 +158,28 @@ def _asked(research: Research, reading: Reading) -> Asked:
         return Asked("range", place=names[1], first=first, last=last, author=names[0])
     if reading.kind == "changes":
         return Asked("range", place=names[0], first=first, last=last)
+    if reading.kind == "became":
+        return Asked("changed", names[0], value=names[1])
     is_name = names[0] != reading.guess or bool(defined(navigate(research), reading))
     return Asked(
         EVENTS[reading.kind], names[0], is_name, names[1], first, last, "", reading.kind in _EVERYDAY
     )
 
 
-def _with_release(history: History, found: FoundCommit) -> FoundCommit:
-    [commit] = history.with_releases([found.commit])
-    return replace(FoundCommit.of(history, commit, found.hunk), is_guess=found.is_guess)
+def _with_reasons(
+    research: Research, history: History, asked: Asked, found: list[FoundCommit]
+) -> list[FoundCommit]:
+    """The commits with their pull requests and issues, and with their releases unless they are merely the latest."""
+    commits = [each.commit for each in found]
+    chains = research.roots.chains(history, commits)
+    if commits and (chains or asked.value or asked.event != "changed"):
+        commits = history.with_releases(commits)
+    return [
+        replace(
+            each, commit=commit, message=history.message(commit, MESSAGE_BYTES), chain=chains.get(commit.id)
+        )
+        for each, commit in zip(found, commits, strict=True)
+    ]
 
 
 def _is_still_there(research: Research, history: History, asked: Asked) -> bool:
@@ -203,6 +250,8 @@ def _spelt(history: History, name: str) -> str:
 def _about(history: History, asked: Asked) -> list[FoundCommit]:
     """The commits that added, removed or changed the subject: taken as a path, a name in the code, or plain words."""
     phrase, within = asked.subject, replace(_selection(history, asked), oldest_first=asked.event == "added")
+    if asked.value:
+        return _of_value(history, asked) or _of_message(history, asked, within, f"{phrase} {asked.value}")
     name, path = phrase if asked.is_name else None, path_in(history.tree, phrase)
     is_surely_path = re.search("[./]", name or "") or (path and (name or asked.event == "changed"))
     if is_surely_path and (found := _of_path(history, asked, path or phrase)):
@@ -253,6 +302,18 @@ def _of_text(history: History, asked: Asked, selection: Selection) -> list[Found
     return [
         FoundCommit.of(history, commit, _hunk_with(history, commit, selection.text or "")) for commit in found
     ]
+
+
+def _of_value(history: History, asked: Asked) -> list[FoundCommit]:
+    """The latest commit that wrote the new value, and whose message or that very hunk speaks of the subject."""
+    wanted = set(query_terms(asked.subject))
+    with closing(history.commits(Selection(text=asked.value, as_name=True))) as commits:
+        for commit in islice((each for each in commits if each.balance > 0), MAX_CONSIDERED):
+            hunk = _hunk_with(history, commit, asked.value)
+            said = set(terms(f"{commit.message} {hunk.path} {hunk.text}")) if hunk else set()
+            if 2 * len(wanted & said) > len(wanted):
+                return [FoundCommit.of(history, commit, hunk)]
+    return []
 
 
 def _hunk_with(history: History, commit: Commit, text: str) -> Evidence | None:

@@ -35,6 +35,9 @@ MAX_NAMESAKES = 2
 FOLLOWED_DEFINITIONS = 2
 USES = 3
 POINTERS = 6
+# This many issues or pull requests come along, if they are among that many hits. One that leads them all brings more.
+THREADS, THREADS_AMONG = 2, 10
+THREAD_CHARACTERS, LEADING_THREAD_CHARACTERS = 400, 1500
 
 # The files of the best hits come whole if they are this small.
 LEADING_FILES = 2
@@ -53,12 +56,18 @@ def first_evidence(research: Research, question: Question, room: Room) -> Json:
     context = LoopContext(research, question.text, Places(frozenset(research.first_roots)))
     everywhere = replace(context, places=Places(frozenset(research.trees)))
     search = _Search(context, question.topic.query)
-    hits = search.ranked(question.topic.globs, HITS)
+    ranked = search.ranked(question.topic.globs, HITS)
+    threads = [hit for hit in ranked if hit.file.file.tree.is_threads]
+    hits = [hit for hit in ranked if hit not in threads] or ranked
     named = search.named_in(question.topic.asked, hits)
     chosen = _Chosen(everywhere, room)
     candidates = [*_pages(context, question), *named, *_spread(hits)]
 
     best = chosen.add_hits(candidates, named, BEST_SHARE)
+    # Issues and pull requests get none of the best hits' room, and only a little of the rest.
+    for hit in filter(chosen.lacks, [hit for hit in ranked[:THREADS_AMONG] if hit in threads][:THREADS]):
+        allowance = LEADING_THREAD_CHARACTERS if hit is ranked[0] else THREAD_CHARACTERS
+        chosen.add("found", hit.widened(allowance), EVIDENCE_SHARE)
     # What the best hits lack is more often in their own files than in the next-best ones.
     leading = distinct(hit.file for hit, _ in best)[:LEADING_FILES]
     for file in leading:

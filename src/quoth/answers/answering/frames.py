@@ -49,7 +49,7 @@ def _files(research: Research, frame: Frame) -> Iterator[tuple[Place, bool]]:
     """The files whose paths end as the frame's does, the longest match first, and whether that alone is proof."""
     parts = frame.path.replace("\\", "/").split("/")
     shared = {}
-    for root in research.first_roots:
+    for root in research.file_roots:
         tree = research.trees[root]
         for path in tree.contents.files:
             if path.endswith(parts[-1]) and (own := f"{tree.name}/{path}".split("/"))[-1] == parts[-1]:

@@ -21,6 +21,7 @@ EXPLORING_ROOM = Size(512 * 1024, 48_000)
 # The maps' share of the evidence's room, and how many roots get one.
 MAP_SHARE = 0.04
 MAPPED_ROOTS = 3
+NAMED_ROOTS = 8
 
 
 @dataclass
@@ -35,7 +36,7 @@ class Findings:
 def opening(research: Research, question: Question, capacity: Size, findings: Findings) -> list[Message]:
     """The messages that the loop starts from. `capacity` is what the tools' schemas leave of the window."""
     prompt = System(prompts.EXPLORE)
-    roots = {"roots": [research.describe_root(root) for root in research.trees]}
+    roots = _roots(research, question)
     rest = [f"Question: {question.text}"]
     if findings.results:
         rest[:0] = ["You have made these calls already.", *findings.results.values()]
@@ -56,12 +57,21 @@ def opening(research: Research, question: Question, capacity: Size, findings: Fi
     return [prompt, *earlier, User("\n\n".join([to_text(roots | findings.first), *rest]))]
 
 
+def _roots(research: Research, question: Question) -> Json:
+    """Every root or, of very many, those that the question names. Results name the source of each file."""
+    if not research.has_many_roots:
+        return {"roots": [research.describe_root(root) for root in research.trees]}
+    named = research.roots_named_in(question.text)
+    listed = [*named[:NAMED_ROOTS], *research.wiki_roots[:NAMED_ROOTS]]
+    others = f"{len(research.trees) - len(listed)} more. A search covers them. A source's name will do as its root."
+    return {"roots": [*map(research.describe_root, listed)], "other_roots": others}
+
+
 def _maps(research: Research, characters: int) -> dict[str, str]:
     """For the roots with most evidence, or a few that have none: their largest folders, with how many files."""
-    shown = Counter(
-        place.root for place in research.files.issued.values() if place.root in research.first_roots
-    )
-    roots = [root for root, _ in shown.most_common(MAPPED_ROOTS)] or research.first_roots[:MAPPED_ROOTS]
+    mappable = research.file_roots
+    shown = Counter(place.root for place in research.files.issued.values() if place.root in mappable)
+    roots = [root for root, _ in shown.most_common(MAPPED_ROOTS)] or mappable[:MAPPED_ROOTS]
     maps = {}
     for root in roots:
         paths = research.trees[root].contents.files

@@ -41,11 +41,11 @@ _DECORATION = re.compile(r"!?\[!\[.*?\)\]\S*|!\[[^\]]*\]\S*|<[^>]*>|\]\([^)]*\)"
 def overview(research: Research, reading: Reading) -> Draft | None:
     """The answer for each source that may be meant."""
     roots = roots_meant(research, reading)
-    if len(roots or research.first_roots) > MAX_SOURCES:
+    if len(roots or research.file_roots) > MAX_SOURCES:
         return None
     claims = [claim for root in roots for claim in KINDS[reading.kind](_Source(research, root))]
     if reading.kind == "version" and len(reading.names) == 1 and not roots:
-        sources = (_Source(research, root) for root in research.first_roots)
+        sources = (_Source(research, root) for root in research.file_roots)
         claims = [claim for source in sources for claim in _required_version(source, reading.names[0])]
     return Draft(claims) if claims else None
 

@@ -97,7 +97,7 @@ def release_notes(research: Research, version: str) -> list[str]:
     """The section of a change log that is headed by this very version."""
     number = version.lstrip("vV")
     whole = re.compile(rf"(?<![\d.]){re.escape(number)}(?:\.0)?(?![\w-]|\.\d)")
-    roots = research.first_roots
+    roots = research.file_roots
     logs = [
         Place(root, path)
         for root in roots

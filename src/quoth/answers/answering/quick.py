@@ -62,8 +62,9 @@ def quick(research: Research, question: Question, chat: Chat, early: EarlyClaims
     candidates = [candidate for candidate in ranked if candidate.confidence >= PLAUSIBLE]
     history = find_commits(research, question.topic.asked)
 
-    # The schema lists every evidence id, and a commit can bring two: its message and a hunk.
-    most_ids = [f"E{number + 1}" for number in range(MAX_PASSAGES + 2 * len(history.commits))]
+    # The schema lists every evidence id, and a commit brings several.
+    of_commits = sum(2 + len(commit.reasons) for commit in history.commits)
+    most_ids = [f"E{number + 1}" for number in range(MAX_PASSAGES + of_commits)]
     room = chat.capacity - request_size(_request(question, (), {}, most_ids))
     tokens = min(MOST_TOKENS, max(LEAST_TOKENS, int(chat.capacity.tokens * WINDOW_SHARE)))
     for_passages = room.capped(Size(room.bytes // 2, tokens))
@@ -130,7 +131,7 @@ def _read(
     """The best passages by evidence id, each as the model is shown it: whole, or else its best thoughts."""
     share = room.scaled(LARGEST_SHARE)
     passages: dict[str, Evidence] = {}
-    for cited in (evidence for commit in commits for evidence in commit.evidence):
+    for cited in (evidence for commit in commits for evidence in (*commit.evidence, *commit.reasons)):
         size = text_size(_show("E00", cited))
         if size.fits(room):
             room -= size

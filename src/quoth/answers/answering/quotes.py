@@ -51,7 +51,7 @@ def quotes(research: Research, question: Question) -> Draft:
         return replace(traced, claims=[*traced.claims, *_about_the_error(research, topic.asked)])
     if len(topic.asked) > MAX_CHARACTERS or "\n" in topic.asked:
         # The paths and versions in pasted text qualify nothing.
-        return quote_passages(research, topic)
+        return history_answers.about_pasted_line(research, topic.asked) or quote_passages(research, topic)
 
     readings = readings_of(research, topic.in_full)
     if readings and readings[0].kind in EVENTS and (draft := _from_history(research, topic, readings[0])):

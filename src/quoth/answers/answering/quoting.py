@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from quoth.answers.answering.candidates import Candidate, is_running_text
 from quoth.answers.answering.display import as_markdown
+from quoth.answers.answering.markdown import literal
 from quoth.answers.answering.relevance import CONFIDENT, confidence
 from quoth.answers.answering.research import Draft, Research
 from quoth.answers.answering.thoughts import blocks_of
@@ -54,17 +55,26 @@ def quotation(research: Research, evidence: Evidence) -> str:
     """A claim that shows these lines, and cites them."""
     blocks = blocks_of(evidence.text, is_prose=is_running_text(evidence.path, evidence.text))
     header = (evidence.table_header or "").partition("\n")[0]
-    return _cited(as_markdown(evidence.text, blocks, evidence.path, header), research.issue(evidence))
+    return cited(as_markdown(evidence.text, blocks, evidence.path, header), research.issue(evidence))
 
 
 def _claim(research: Research, candidate: Candidate) -> str:
     shown = as_markdown(
         candidate.passage.text, candidate.thought.blocks, candidate.place.path, candidate.header
     )
-    return _cited(shown, research.issue(candidate.evidence(research)))
+    evidence = candidate.evidence(research)
+    if research.trees[candidate.place.root].is_threads:
+        shown = f"{_whose(research, candidate, evidence)}:\n\n{shown}"
+    return cited(shown, research.issue(evidence))
 
 
-def _cited(shown: str, evidence_id: str) -> str:
+def _whose(research: Research, candidate: Candidate, evidence: Evidence) -> str:
+    """The thread and the comment that a quotation is from. It stands outside the quotation, which anyone could write."""
+    thread = research.open(candidate.place).lines[0].removeprefix("# ")
+    return literal(" — ".join(distinct([thread, str(evidence.locator or thread)])))
+
+
+def cited(shown: str, evidence_id: str) -> str:
     ends_in_prose = shown.rpartition("\n")[2].startswith(">")
     return f"{shown} [{evidence_id}]" if ends_in_prose else f"{shown}\n\n[{evidence_id}]"
 

@@ -1,6 +1,7 @@
 """What a question may ask of the tools, and the checks of its names against the sources."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from quoth.answers.answering.research import Place, Research
@@ -12,11 +13,14 @@ from quoth.lib.index.filters import glob_for
 from quoth.lib.index.results import Definition
 from quoth.lib.index.roles import Role, role_of
 from quoth.lib.intents.details import LATEST_RELEASE, undressed
-from quoth.lib.intents.phrasebook import Phrasebook, Reading
+from quoth.lib.intents.phrasebook import MAX_CHARACTERS, Phrasebook, Reading
 
 _QUESTIONS = Phrasebook(Path(__file__).with_name("questions.toml"), least_similarity=0.905)
 # The other kinds are about a name in the code or a source that is one word.
-_TAKE_PHRASES = ("definition", "code", "added", "removed", "changed", "changes", "work", "owners")
+_TAKE_PHRASES = ("definition", "code", "added", "removed", "changed", "became", "changes", "work", "owners")
+_NEW_VALUE = re.compile(
+    r"""(?: from \S+)?(?: to |(?<=改)[成为]了? ?)[`'"“]?(?P<value>[^\s`'"”]+?)[`'"”]?[?？.!]*$"""
+)
 
 
 def readings_of(research: Research, question: str) -> list[Reading]:
@@ -25,7 +29,15 @@ def readings_of(research: Research, question: str) -> list[Reading]:
     embedder = research.roots.finder.embeddings.local_embedder
     # A second clause often only says why they ask.
     clause = re.split(r"[,?] |[，？]", asked)[0]
-    readings = (reading for text in distinct((asked, clause)) for reading in _QUESTIONS.read(text, embedder))
+    readings = [reading for text in distinct((asked, clause)) for reading in _QUESTIONS.read(text, embedder)]
+    if new := _NEW_VALUE.search(clause[:MAX_CHARACTERS]):
+        # "Why did redirect change to 303" is "why did redirect change", with what to look for.
+        changes = [
+            each for each in _QUESTIONS.read(clause[: new.start()], embedder) if each.kind == "changed"
+        ]
+        readings[:0] = [
+            replace(each, kind="became", names=(each.names[0], new["value"])) for each in changes[:1]
+        ]
     return [
         each
         for each in readings
@@ -46,7 +58,7 @@ def path_in(tree: Tree, words: str) -> str | None:
 
 def places_named(research: Research, words: str) -> list[Place]:
     """That file or folder, in each root that is searched and has it."""
-    paths = {root: path_in(research.trees[root], words) for root in research.first_roots}
+    paths = {root: path_in(research.trees[root], words) for root in research.file_roots}
     return [Place(root, path) for root, path in paths.items() if path]
 
 
@@ -57,7 +69,7 @@ def globs_for(places: list[Place]) -> tuple[str, ...]:
 def roots_meant(research: Research, reading: Reading) -> list[str]:
     """For a question about a whole source: the one that it names, or else all."""
     named = {name.casefold() for name in reading.names}
-    return [root for root in research.first_roots if named <= {research.trees[root].name.casefold()}]
+    return [root for root in research.file_roots if named <= {research.trees[root].name.casefold()}]
 
 
 def tag_for(tree: Tree, version: str) -> str | None:
@@ -71,8 +83,8 @@ def tag_for(tree: Tree, version: str) -> str | None:
 
 
 def navigate(research: Research) -> Navigation:
-    """A result's `target` is a position in `first_roots`."""
-    return research.roots.navigate([research.trees[root] for root in research.first_roots])
+    """A result's `target` is a position in `file_roots`."""
+    return research.roots.navigate([research.trees[root] for root in research.file_roots])
 
 
 def _defined_by_words(navigation: Navigation, words: list[str]) -> list[Definition]:

@@ -1,5 +1,6 @@
 """What every answerer starts from (a question), works with (its research) and ends with (a draft)."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
@@ -19,6 +20,7 @@ from quoth.lib.index.results import Results
 T = TypeVar("T")
 
 OPEN_FILES = 16
+MAX_LISTED_ROOTS = 30
 
 _ABOUT_ROOTS = {
     "wiki": "generated overviews, decisions and disagreements; searched only if named",
@@ -83,7 +85,11 @@ class Research:
         wikis = {f"w{number}": tree for number, tree in enumerate(roots.wiki.trees, 1)}
         self.trees = sources | wikis
         # Where a search looks unless it names its roots.
-        self.first_roots = list(sources)
+        # The threads of a repository that is limited to some files only explain those files' history.
+        limited = {tree.repository for tree in roots.trees if tree.only and not tree.is_threads}
+        self.first_roots = [
+            r for r, tree in sources.items() if not (tree.is_threads and tree.repository in limited)
+        ]
         self.wiki_roots = list(wikis)
         self.files = References[Place]("f")
         self.directories = References[Place]("d")
@@ -99,6 +105,30 @@ class Research:
         # None unless the person has memories that the context does not hold.
         self.memory: MemorySearch | None = None
         self._open: dict[Place, File] = {}
+
+    @property
+    def file_roots(self) -> list[str]:
+        """Those of `first_roots` that hold code or documents, and not issues or pull requests."""
+        return [root for root in self.first_roots if not self.trees[root].is_threads]
+
+    @property
+    def has_many_roots(self) -> bool:
+        """Then a model is told only of those that it meets, and can name the others by their sources."""
+        return len(self.roots.trees) + len(self.wiki_roots) > MAX_LISTED_ROOTS
+
+    def roots_named_in(self, text: str) -> list[str]:
+        """The roots of the sources whose names stand in the text as words."""
+        words = set(re.findall(r"\w(?:[\w.-]*\w)?", text.casefold()))
+        return [
+            root for root in self.file_roots if self.trees[root].name.casefold().rpartition("/")[2] in words
+        ]
+
+    def root_called(self, name: str) -> str | None:
+        """A root by its own name, or by that of its source if no other has the same."""
+        if name in self.trees:
+            return name
+        called = [root for root in self.first_roots if self.trees[root].name == name]
+        return called[0] if len(called) == 1 and self.has_many_roots else None
 
     def add_root(self, tree: Tree) -> str:
         """Make a tree a root, unless it is one already, and give its name."""
@@ -130,7 +160,9 @@ class Research:
         """What the model is told about a root."""
         tree = self.trees[root]
         described: Json = {"root": root, "source": tree.name, "kind": tree.kind}
-        if tree.provided_as is None:
+        if tree.is_threads:
+            described["kind"] = tree.part
+        elif tree.provided_as is None:
             described["kind"] = "git" if connector_for(tree.kind).has_history else "documents"
         elif about := _ABOUT_ROOTS.get(tree.kind):
             described["about"] = about

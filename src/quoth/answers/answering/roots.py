@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from quoth.base.errors import NotFound, Unavailable
 from quoth.base.evidence import RefKind, Revision
+from quoth.knowledge.retrieval.chains import Chain, chains_of
 from quoth.knowledge.retrieval.finding import Finder, Found, Query
-from quoth.knowledge.retrieval.history import DEADLINE_SECONDS, History
+from quoth.knowledge.retrieval.history import DEADLINE_SECONDS, Commit, History
 from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
@@ -47,6 +48,10 @@ class Roots:
             raise NotFound("This root has no history that you may read.", code="history_unavailable")
         self.histories_shown.add(tree.source_id)
         return History(tree, self.caller.cancellation, seconds)
+
+    def chains(self, history: History, commits: Iterable[Commit]) -> dict[str, Chain]:
+        """The pull requests and issues behind these commits, from the trees that are bound."""
+        return chains_of(history, commits, self.trees, self.find)
 
     def at_commit(self, tree: Tree, name: str) -> Tree:
         """The same source at a commit of its history."""

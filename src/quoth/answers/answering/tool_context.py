@@ -1,14 +1,15 @@
 """What the answer loop gives a tool: pinned roots, and short names for what it shows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 from quoth.answers.answering.addresses import Places
 from quoth.answers.answering.research import Place, Research
 from quoth.base.progress import Step
+from quoth.knowledge.retrieval.chains import Chain
 from quoth.knowledge.retrieval.finding import Query
-from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.history import Commit, History
 from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tools.results import Json, Room
 from quoth.knowledge.retrieval.tools.tool import Audience
@@ -45,9 +46,12 @@ class LoopContext:
     def history(self) -> History:
         return self.research.roots.history(self.tree())
 
+    def chains(self, history: History, commits: Iterable[Commit]) -> Mapping[str, Chain]:
+        return self.research.roots.chains(history, commits)
+
     def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
-        trees = self.trees()
-        return trees, self.research.search([self._root_of(tree) for tree in trees], query)
+        roots = [root for root in self.research.trees if root in self.places.roots]
+        return self.trees(), self.research.search(roots, query)
 
     def navigate(self) -> Navigation:
         return self.research.roots.navigate(self.trees())
@@ -55,7 +59,8 @@ class LoopContext:
     def name_file(self, tree: Tree, path: str) -> Json:
         place = Place(self._root_of(tree), path)
         self.research.described.add(place)
-        return {"file": self.research.files.name(place), "root": place.root, "path": path}
+        source = {"source": tree.name} if self.research.has_many_roots else {}
+        return {"file": self.research.files.name(place), "root": place.root, **source, "path": path}
 
     def name_child(self, tree: Tree, child: Child) -> Json:
         place = Place(self._root_of(tree), child.path)

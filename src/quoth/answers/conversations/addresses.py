@@ -29,5 +29,7 @@ def place_of(citation: Citation) -> str:
         return f"{citation.source}: {citation.path}, diff of {citation.revision_label}"
     first, last = citation.start_line, citation.end_line
     lines = f"line {first}" if first == last else f"lines {first}–{last}"
+    if citation.locator and citation.locator.url:
+        return f"{citation.source}: {citation.locator}, {citation.locator.url}"
     is_numbered = citation.locator is not None and citation.locator.to_json().keys() != {"heading"}
     return f"{citation.source}: {citation.path}, {citation.locator if is_numbered else lines}"

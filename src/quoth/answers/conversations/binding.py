@@ -13,6 +13,7 @@ from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources import work
+from quoth.platform.access.lookups import AMONG_WITH_THREADS
 from quoth.platform.access.predicate import MAY_ASK, MAY_READ, Actor
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering.limits import Recipient, barred_sources, not_allowed
@@ -21,7 +22,7 @@ from quoth.platform.store.tables.sources import Pin, Source
 # Built once, because SQLAlchemy walks a new statement's whole tree to find it in its cache.
 _AMONG = Source.id.in_(bindparam("ids", expanding=True))
 _SOURCES = select(Source, MAY_READ).where(MAY_ASK, Source.file_count > 0).order_by(Source.name, Source.id)
-_SOURCES_AMONG = _SOURCES.where(_AMONG)
+_SOURCES_AMONG = _SOURCES.where(AMONG_WITH_THREADS)
 _VERSIONS = select(Source.id, Source.withdrawal_version, MAY_READ).where(MAY_ASK)
 _VERSIONS_AMONG = _VERSIONS.where(_AMONG)
 

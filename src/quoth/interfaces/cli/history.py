@@ -15,7 +15,7 @@ from quoth.interfaces.cli.terminal import DEGRADED, AsJson, err, one_line, open_
 
 if TYPE_CHECKING:
     from quoth.interfaces.client.protocol import Client
-    from quoth.service.history import ChangedFile, Comparison
+    from quoth.service.history import ChangedFile, Comparison, PullRequest
 
 ID_CHARACTERS = 10
 SHOWN_AUTHORS = 10
@@ -34,7 +34,7 @@ def blame(
     place: Place = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the commit that last changed each line, and the first release that held it."""
+    """Show the commit that last changed each line, its pull request, and its first release."""
     from quoth.knowledge.retrieval.blame import EXPLANATIONS, line_range
 
     match = re.fullmatch(r"(.+):(\d[-–,\d]*)", lines)
@@ -49,10 +49,11 @@ def blame(
         said = EXPLANATIONS.get(run.standing) or run.summary or ""
         if run.commit and run.date:
             made = [run.commit[:ID_CHARACTERS], str(run.date.date()), run.author or ""]
-            rows.append([span, *made, run.release or UNRELEASED, said])
+            rows.append([span, *made, run.release or UNRELEASED, _number(run.pull_request), said])
         else:
-            rows.append([span, "", "", "", "", said])
-    return _print_columns(rows)
+            rows.append([span, "", "", "", "", "", said])
+    _print_columns(rows)
+    return _print_pull_requests(run.pull_request for run in runs)
 
 
 def owners(path: str, place: Place = None, as_json: AsJson = False) -> None:
@@ -94,7 +95,7 @@ def log(
     offset: Annotated[int, typer.Option(help="How many to skip.")] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """List commits, the newest first, with the first release that held each."""
+    """List commits, the newest first, with the pull request and the first release of each."""
     with open_client() as q:
         page = q.log(
             *_locate(q, place, path), query=query, since=since, until=until, offset=offset, limit=limit
@@ -107,10 +108,12 @@ def log(
             str(each.date.date()),
             each.author,
             each.release or UNRELEASED,
+            _number(each.pull_request),
             each.message.partition("\n")[0],
         ]
         for each in page.commits
     )
+    _print_pull_requests(each.pull_request for each in page.commits)
     if not page.commits:
         say("No commits.", "dim", err)
     if page.next_offset:
@@ -170,6 +173,18 @@ def _locate(q: "Client", place: str | None, path: str) -> tuple[str, str]:
     if not place:
         say(f"In {sources[0].name}:", "dim", err)
     return sources[0].id, path
+
+
+def _number(pull: "PullRequest | None") -> str:
+    return f"#{pull.number}" if pull else ""
+
+
+def _print_pull_requests(pulls: Iterable["PullRequest | None"]) -> None:
+    for pull in {pull.number: pull for pull in pulls if pull}.values():
+        say("")
+        say(one_line(f"Pull request #{pull.number}: {pull.title}  {pull.url or ''}"))
+        for issue in pull.closed:
+            say("  " + one_line(f"closed issue #{issue.number}: {issue.title}  {issue.url or ''}"))
 
 
 def _print_comparison(comparison: "Comparison", *, with_patches: bool) -> None:

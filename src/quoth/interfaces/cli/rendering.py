@@ -180,6 +180,8 @@ def _print_place(citation: "Citation") -> None:
     )
     out.print(title, soft_wrap=True)
     say(f"    {citation.source}, {citation.revision_label}", "dim")
+    if locator and locator.url:
+        say(f"    {locator.url}", "dim")
     _print_encoding(citation)
 
 

@@ -75,6 +75,8 @@ def _print_hits(hits: "Hits", query: str, mode: "Mode") -> None:
             within = hit.locator or (hit.scope and hit.scope.name)
             line.append(one_line(f" ({within})") if within else "", "cyan")
             line.append(one_line(f": {preview(hit.text, query)[1]}"), "default")
+        if hit.locator and hit.locator.url:
+            line.append(one_line(f" {hit.locator.url}"), "dim")
         out.print(line, soft_wrap=True)
     if not hits:
         say("No matches.", "dim", err)

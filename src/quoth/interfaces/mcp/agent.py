@@ -1,6 +1,6 @@
 """An outside agent, and what its tools are given: sources by name, through the service's access checks."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar
@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field, WithJsonSchema
 from quoth.answers.conversations.addresses import AnswerLinks
 from quoth.app import App
 from quoth.base.progress import Step
+from quoth.knowledge.retrieval.chains import Chain
 from quoth.knowledge.retrieval.finding import Query
-from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.history import Commit, History
 from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tools.results import Json, Room
 from quoth.knowledge.retrieval.tools.tool import Audience, PlaceKind, Text, Tool
@@ -128,6 +129,9 @@ class AgentContext:
 
     def history(self) -> History:
         return History(self.tree())
+
+    def chains(self, history: History, commits: Iterable[Commit]) -> Mapping[str, Chain]:
+        return searching.find_chains(self.app, self.actor, history, commits)
 
     def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
         trees, found = searching.find_in_trees(

@@ -4,7 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.knowledge.connections import readers, rounds
-from quoth.knowledge.sources import work
+from quoth.knowledge.sources import threads, work
 from quoth.lib.hosts.protocol import Event
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.connections import ConnectedRepository, Connection
@@ -22,5 +22,9 @@ def act_on(db: Session, connection: Connection, event: Event) -> None:
         queue.enqueue(db, rounds.round_of(db, connection))
         return
     place = {"connection_id": connection.id, "external_id": event.repository_id, "part": event.part or "code"}
-    if source := db.scalar(select(Source).filter_by(**place)):
-        queue.enqueue(db, work.refresh(source.id) if event.about == "push" else work.sync(source.id))
+    if (source := db.scalar(select(Source).filter_by(**place))) is None:
+        return
+    if event.about == "push":
+        queue.enqueue(db, work.refresh(source.id))
+    else:
+        threads.announce(db, source, event.number)

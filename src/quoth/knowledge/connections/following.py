@@ -12,6 +12,7 @@ from quoth.knowledge.connections import readers
 from quoth.knowledge.connections.choice import Choice, short_name
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.connectors.git_url import GIT_URL
+from quoth.knowledge.connectors.threads import THREADS
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.origins import MAX_NAME_LENGTH
 from quoth.lib.hosts.protocol import Part, Repository
@@ -25,9 +26,7 @@ from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.tenancy import KnowledgeBase
 
 # The parts that become sources, in the order in which they are imported.
-PARTS: tuple[Part, ...] = ("code",)
-# The connector of a repository's issues, and of its pull requests.
-THREADS_KIND = "threads"
+PARTS: tuple[Part, ...] = ("code", "issues", "pulls")
 
 Wanted = tuple[Repository, Part]
 
@@ -101,7 +100,7 @@ def add_sources(db: Session, connection: Connection, new: Sequence[Wanted]) -> N
         source = Source(
             knowledge_base_id=connection.knowledge_base_id,
             name=_free_name(connection, repository, part, taken),
-            kind=GIT_URL.kind if part == "code" else THREADS_KIND,
+            kind=GIT_URL.kind if part == "code" else THREADS.kind,
             host_kind=connection.kind,
             location=repository.clone_url,
             web_url=repository.web_url,
@@ -162,6 +161,9 @@ def _follow_moves(
     for before, repository in moved:
         for source in parts_of[repository.id]:
             source.location, source.web_url = repository.clone_url, repository.web_url
+            if source.kind == THREADS.kind:
+                # Its documents hold links to the old address, which another repository may take.
+                queue.enqueue(db, work.sync(source.id))
             # A name that somebody chose stays.
             if source.name in _usual_names(connection, before, source.part):
                 renamed.append((source, repository))

@@ -14,6 +14,7 @@ from quoth.base.sequences import in_groups
 from quoth.base.settings import Settings
 from quoth.knowledge.connections import following, readers, removal
 from quoth.knowledge.connectors import connected
+from quoth.knowledge.connectors.threads import LIST_COMPLETELY_EVERY
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.storage import Storage
 from quoth.lib.hosts.errors import Throttled
@@ -27,6 +28,7 @@ from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.connections import ConnectedRepository, Connection
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.threads import ThreadCursor
 from quoth.platform.store.vault import Vault
 
 KINDS = (kinds.ROUND, kinds.THOROUGH_ROUND)
@@ -131,6 +133,9 @@ def _queue_overdue(db: Session, connection_id: str, *, thorough: bool) -> None:
     listed = select(Source.id).filter_by(connection_id=connection_id).where(Source.external_id.in_(at_host))
     long_ago = now() - READ_ANYWAY_AFTER
     is_overdue = or_(Source.sync_error.is_not(None), Source.synced_at.is_(None), Source.synced_at <= long_ago)
+    # Frequent changes must not put off the complete listing, which is what shows deletions.
+    unlisted = select(ThreadCursor.source_id).where(ThreadCursor.listed_at <= now() - LIST_COMPLETELY_EVERY)
+    is_overdue |= Source.id.in_(unlisted)
     is_in_hand = select(Job.id).where(Job.source_id == Source.id, Job.state != "failed")
     is_in_hand = is_in_hand.where(Job.kind.in_((kinds.SYNC, kinds.REFRESH)))
     for source_id in db.scalars(listed.where(is_overdue, ~is_in_hand.exists())).all():

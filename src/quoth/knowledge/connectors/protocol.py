@@ -1,9 +1,11 @@
 """What Quoth needs from each kind of source, and what it gives a connector to work with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
+
+from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.evidence import Revision
@@ -15,7 +17,7 @@ from quoth.platform.store.database import Database
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.vault import Vault
 
-PublicKind = Literal["git", "folder", "uploads"]
+PublicKind = Literal["git", "folder", "uploads", "threads"]
 
 
 class Sieve(Protocol):
@@ -54,6 +56,9 @@ class Collector(Sieve, Protocol):
     def keep_as_before(self, path: str) -> bool:
         """Keep the last revision's version of a file, if it had one."""
 
+    def earlier_paths(self) -> Collection[str] | None:
+        """Those of the last revision. None if there is none, or its files must all be read again."""
+
     def had_files_in(self, folder: str) -> bool:
         """Whether the last revision had anything in this folder, or anything at all for ""."""
 
@@ -76,6 +81,10 @@ class Sync:
     settings: Settings
     # The data folder, which no source may reach into.
     home: Path
+    # Someone asked for it, so it takes no shortcuts.
+    is_thorough: bool = False
+    # What a connector adds here is done in the transaction that publishes what it read, or not at all.
+    on_publishing: list[Callable[[Session], None]] = field(default_factory=list)
 
 
 class Connector(Protocol):
@@ -93,6 +102,8 @@ class Connector(Protocol):
     follows_branch: bool = False
     # Its files are uploaded, so Quoth holds the only copy and there is no origin to poll.
     takes_uploads: bool = False
+    # Its files are issues or pull requests. What is deleted at their host is erased, and they have no wiki.
+    holds_threads: bool = False
 
     def read(self, sync: Sync) -> Revision | None:
         """Find out what the origin holds now. If this raises, the last revision stays as it is.

@@ -1,7 +1,7 @@
 """Searching trees: the four modes, the routes, and what happens when a part is missing."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, get_args
 
@@ -10,6 +10,7 @@ from pydantic import Field
 from quoth.base.errors import InvalidInput, Unavailable
 from quoth.base.location import ShownLocator
 from quoth.base.settings import Settings
+from quoth.knowledge.retrieval import blending
 from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
@@ -114,24 +115,12 @@ class Finder:
     def find(self, trees: Sequence[Tree], query: Query, caller: Caller) -> Found:
         """Search these trees as one. A match's `target` is the position of its tree."""
         _check(query)
-        targets = [tree.target for tree in trees]
         paths = PathFilter(query.globs, query.exclude) if query.globs or query.exclude else None
         if query.mode == "ranked":
             found = self._ranked(trees, query, paths, caller)
-        elif query.mode == "files":
-            found = Found(self._searcher.names(targets, query.text, paths=paths, limit=query.limit))
         else:
-            results = self._searcher.exact(
-                targets,
-                query.text,
-                regex=query.mode == "regex",
-                ignore_case=query.ignore_case,
-                paths=paths,
-                limit=query.limit,
-                count_all=query.count_all,
-                should_stop=caller.cancellation.is_over,
-            )
-            found = Found(results)
+            results, *threads = _apart(trees, lambda some: self._matching(some, query, paths, caller))
+            found = Found(blending.append(results, threads[0], query.limit) if threads else results)
         caller.cancellation.check()
         if found.results.damaged:
             self._trees.repair(trees, found.results.damaged)
@@ -143,6 +132,23 @@ class Finder:
 
     def term_weights(self, trees: Sequence[Tree], asked: Iterable[str]) -> TermWeights:
         return self._searcher.term_weights([tree.target for tree in trees], asked)
+
+    def _matching(
+        self, trees: Sequence[Tree], query: Query, paths: PathFilter | None, caller: Caller
+    ) -> Results:
+        targets = [tree.target for tree in trees]
+        if query.mode == "files":
+            return self._searcher.names(targets, query.text, paths=paths, limit=query.limit)
+        return self._searcher.exact(
+            targets,
+            query.text,
+            regex=query.mode == "regex",
+            ignore_case=query.ignore_case,
+            paths=paths,
+            limit=query.limit,
+            count_all=query.count_all,
+            should_stop=caller.cancellation.is_over,
+        )
 
     def _ranked(self, trees: Sequence[Tree], query: Query, paths: PathFilter | None, caller: Caller) -> Found:
         if len(trees) == 1 and (own_ranking := trees[0].own_ranking):
@@ -156,6 +162,30 @@ class Finder:
         except Unavailable:
             vector = None
             degraded.append("embedder_unavailable")
+        results, *threads = _apart(trees, lambda some: self._scored(some, query, paths, vector, caller))
+        try:
+            results = replace(results, matches=self._reranked(trees, query, results.matches, caller))
+        except Unavailable:
+            degraded.append("reranker_unavailable")
+        if threads:
+            results = blending.blend(results, threads[0], query.limit)
+        results = replace(
+            results,
+            matches=results.matches[: query.limit],
+            truncated=results.truncated or len(results.matches) > query.limit,
+            degraded=list(dict.fromkeys([*results.degraded, *degraded])),
+        )
+        return Found(results, "hybrid" if vector is not None and self._route == "hybrid" else "lexical")
+
+    def _scored(
+        self,
+        trees: Sequence[Tree],
+        query: Query,
+        paths: PathFilter | None,
+        vector: Sequence[float] | None,
+        caller: Caller,
+    ) -> Results:
+        """The index's own order, on the route that is in use, with enough matches to rerank."""
 
         def rank(query_vector: Sequence[float] | None) -> Results:
             return self._searcher.ranked(
@@ -168,28 +198,15 @@ class Finder:
                 should_stop=caller.cancellation.is_over,
             )
 
-        is_hybrid = vector is not None and self._route == "hybrid"
-        results = rank(vector if is_hybrid else None)
-        if vector is not None and not is_hybrid:
-            _log_shadow(results, rank(vector))
-        if (
-            is_hybrid
-            and self._is_only_nearest(query.text, results.matches)
-            and not (by_words := rank(None)).matches
-        ):
-            results = by_words
-        try:
-            matches = self._reranked(trees, query, results.matches, caller)
-        except Unavailable:
-            matches = results.matches
-            degraded.append("reranker_unavailable")
-        results = replace(
-            results,
-            matches=matches[: query.limit],
-            truncated=results.truncated or len(matches) > query.limit,
-            degraded=list(dict.fromkeys([*results.degraded, *degraded])),
-        )
-        return Found(results, "hybrid" if is_hybrid else "lexical")
+        if vector is None or not any(tree.target.vectors for tree in trees):
+            return rank(None)
+        results = rank(vector)
+        if self._route != "hybrid":
+            _log_shadow(by_words := rank(None), results)
+            return by_words
+        if self._is_only_nearest(query.text, results.matches) and not (by_words := rank(None)).matches:
+            return by_words
+        return results
 
     def _is_only_nearest(self, query: str, matches: Sequence[Match]) -> bool:
         """Whether an endpoint's best matches are unrelated to the query.
@@ -229,6 +246,15 @@ class Finder:
         return [first[position] for position in order] + rest
 
 
+def _apart(trees: Sequence[Tree], search: Callable[[Sequence[Tree]], Results]) -> list[Results]:
+    """The results among the files and then among the threads, or just one if the trees are all of one sort."""
+    files = [position for position, tree in enumerate(trees) if not tree.is_threads]
+    threads = [position for position, tree in enumerate(trees) if tree.is_threads]
+    if not (files and threads):
+        return [search(trees)]
+    return [blending.among(search([trees[each] for each in some]), some) for some in (files, threads)]
+
+
 def _carrying(caller: Caller, trees: Iterable[Tree]) -> Caller:
     """The caller, held to the limits that these trees' sources set on who may be sent their text."""
     return caller.carrying({source_id for tree in trees for source_id in tree.source_ids})
@@ -248,8 +274,8 @@ def _check(query: Query) -> None:
 def _hit(tree: Tree, match: Match) -> Hit:
     entry = tree.contents.manifest.entries[match.path]
     locator = None
-    if entry.is_converted and match.start_line:
-        locator = tree.contents.document(match.path, entry).locate(match.start_line, match.end_line)
+    if (entry.is_converted or tree.is_threads) and match.start_line:
+        locator = tree.open(match.path).document.locate(match.start_line, match.end_line)
     return Hit(
         source=tree.name,
         source_id=tree.source_id,

@@ -24,7 +24,7 @@ from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.sources.screening import holds_private_key
 from quoth.lib.documents import decode
 from quoth.lib.git import log
-from quoth.lib.git.blame import first_releases
+from quoth.lib.git.blame import first_releases, merges_bringing
 from quoth.lib.git.process import Limit, OutOfTime
 
 DEADLINE_SECONDS = 20
@@ -174,6 +174,11 @@ class History:
         with self.limit.restarted(RELEASES_SECONDS):
             releases = first_releases(self.store, self.limit, {each.id: each.committed for each in commits})
         return [replace(commit, release=releases.get(commit.id)) for commit in commits]
+
+    def merges_bringing(self, ids: Sequence[str]) -> dict[str, list[str]]:
+        """The first merges that brought each commit into another branch. May raise OutOfTime, after its own time."""
+        with self.limit.restarted(RELEASES_SECONDS):
+            return merges_bringing(self.store, self.limit, ids, self._tip)
 
     def commits(self, selection: Selection) -> Generator[Commit]:
         """The commits with a change that may be shown, following a file through renames. May raise OutOfTime."""

@@ -1,7 +1,7 @@
 """Storing cited evidence, and the one function that opens it again."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import cast
 
 from sqlalchemy.orm import Session
@@ -145,7 +145,9 @@ def open_passage(
     present = Present(trees, tree)
     freshness = present.freshness(evidence)
     if not is_direct:
-        return Opened(evidence, "evidence", Freshness(freshness.state))
+        # A link to the host would name the repository.
+        unlinked = replace(evidence, locator=evidence.locator and replace(evidence.locator, url=None))
+        return Opened(unlinked, "evidence", Freshness(freshness.state))
     lines = present.comparer.lines_then(evidence) if evidence.is_lines_of_a_file else []
     before = lines[: evidence.start_line - 1][-CONTEXT_LINES:]
     after = lines[evidence.end_line :][:CONTEXT_LINES]

@@ -17,7 +17,7 @@ from quoth.base.evidence import (
 from quoth.base.lines import split_lines
 from quoth.knowledge.sources.manifest import WITHHELD, Entry, Manifest
 from quoth.knowledge.sources.storage import Contents, SourceFiles
-from quoth.lib.documents import Document
+from quoth.lib.documents import Document, threads
 from quoth.lib.index.corpus import Corpus, Target
 from quoth.lib.index.results import Match
 
@@ -68,6 +68,10 @@ class Tree:
     # Takes a query and a limit. A tree that has one ranks its own text, when it is searched alone.
     own_ranking: Callable[[str, int], list[Match]] | None = None
 
+    # For one part of a connection's repository: what its parts have in common, and "code", "issues" or "pulls".
+    repository: tuple[str, str] | None = None
+    part: str | None = None
+
     # For a tree that is limited to some files and folders: their paths, and the tree that it was cut from.
     only: tuple[str, ...] = ()
     whole: "Tree | None" = None
@@ -85,6 +89,11 @@ class Tree:
     def covers(self, path: str) -> bool:
         """Whether a path, of this revision or another, lies within its limits."""
         return not self.only or any(f"{path}/".startswith(f"{each}/") for each in self.only)
+
+    @property
+    def is_threads(self) -> bool:
+        """Whether its files are issues or pull requests."""
+        return self.part in threads.NOUNS
 
     @property
     def source_ids(self) -> frozenset[str]:
@@ -128,6 +137,8 @@ class Tree:
         if entry.key is None:
             raise Unavailable(f"{path} has no text. {entry.reason}", code="target_unavailable")
         document = self.contents.document(path, entry)
+        if self.is_threads:
+            document = threads.ThreadDocument(document.text)
         return File(self, path, entry, document, split_lines(document.text))
 
 

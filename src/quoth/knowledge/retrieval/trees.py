@@ -123,4 +123,6 @@ class Trees:
             is_embedded=vectors is not None and vectors.manifest == source.manifest,
             last_sync_failed=source.sync_error is not None,
             subfolder=source.subfolder,
+            repository=(source.connection_id, source.external_id or "") if source.connection_id else None,
+            part=source.part,
         )

@@ -200,12 +200,12 @@ def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[
         former_names.erase_moved(db, source, old, manifest)
         source.manifest, source.file_count = source_files.save_manifest(manifest), len(manifest.keys)
         work.schedule_erasure(db, source, now())
-        _release_old_revisions(db, source.id)
+        release_old_revisions(db, source.id)
         queue.enqueue(db, work.index(source.id))
     queue.enqueue(db, work.sync(source.id))
 
 
-def _release_old_revisions(db: Session, source_id: str) -> None:
+def release_old_revisions(db: Session, source_id: str) -> None:
     """Drop a source's pins and restart its builds, so that nothing that runs keeps excluded text on disk.
 
     A running turn that goes on pins what is left.

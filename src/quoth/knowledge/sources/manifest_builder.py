@@ -1,7 +1,7 @@
 """Turning a source's files into manifest entries: screen, decode or hand to a reader, and mask."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from pathlib import Path, PurePosixPath
 
@@ -119,6 +119,9 @@ class ManifestBuilder(Collector):
         if self.admits(path) and self.fits(path, len(data)) and not self.reuse(path, blob):
             self.take(path, blob, data)
         return blob
+
+    def earlier_paths(self) -> Collection[str] | None:
+        return self._reusable.entries if self._reusable else None
 
     def had_files_in(self, folder: str) -> bool:
         previous = self._previous

@@ -1,5 +1,6 @@
 """The sync job: read a source as it is now, and publish that revision."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
@@ -13,7 +14,7 @@ from quoth.base.settings import Settings
 from quoth.knowledge.connectors.protocol import Sync
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.connectors.repositories import NO_COMMIT
-from quoth.knowledge.sources import derived, earlier_revisions, work
+from quoth.knowledge.sources import derived, earlier_revisions, threads, work
 from quoth.knowledge.sources.commits import take_commit
 from quoth.knowledge.sources.former_names import erase_former_names, with_former_names
 from quoth.knowledge.sources.manifest import Manifest
@@ -52,15 +53,19 @@ class Syncing:
                 queue.enqueue(db, work.tidy(source.id))
         source_files = self._storage.files_of(source.id, source.kind)
         previous = _previous_manifest(source_files, source)
+        on_publishing: list[Callable[[Session], None]] = []
         try:
             manifest = mending(
-                source_files, lambda: self._read(lease, source, source_files, previous, released)
+                source_files,
+                lambda: self._read(lease, source, source_files, previous, released, on_publishing),
             )
             manifest = with_former_names(manifest, source_files, source.subfolder, lease.cancellation)
             name = source.manifest
             if manifest != previous:
                 name = source_files.save_manifest(manifest)
                 source_files.flush_originals(manifest, previous)
+            follows_deletions = connector_for(source.kind).holds_threads and source.manifest is not None
+            thinned = threads.with_deletions(source_files, previous, manifest) if follows_deletions else set()
         except (Canceled, DeadlineExceeded):
             raise
         except Exception as error:
@@ -75,6 +80,8 @@ class Syncing:
                 return
             current.synced_at = now()
             record_sync(db, current, None)
+            for step in on_publishing:
+                step(db)
             # A thorough sync may have moved another branch, or a tag, that was cited.
             if name != current.manifest or _is_thorough(lease):
                 queue_recheck(db, source.id)
@@ -88,6 +95,8 @@ class Syncing:
             if source.manifest is not None and not source_files.is_git:
                 _erase_dropped(db, current, previous, manifest, promptly=_is_thorough(lease))
                 earlier_revisions.record(db, source.id, previous, manifest)
+            if thinned:
+                threads.erase_deleted(db, current, source_files, manifest, thinned)
             erase_former_names(db, self._storage, current, previous, manifest)
             derived.follow(db, current, manifest, is_git=source_files.is_git)
             queue.enqueue(db, work.index(source.id))
@@ -100,6 +109,7 @@ class Syncing:
         source_files: SourceFiles,
         previous: Manifest | None,
         released: list[str],
+        on_publishing: list[Callable[[Session], None]],
     ) -> Manifest:
         """Have the source's connector read its origin, and list what that holds."""
         builder = ManifestBuilder(
@@ -121,6 +131,8 @@ class Syncing:
             vault=self._vault,
             settings=self._settings,
             home=self._home,
+            is_thorough=_is_thorough(lease),
+            on_publishing=on_publishing,
         )
         commit = connector_for(source.kind).read(sync)
         if commit is None:

@@ -9,9 +9,10 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import DeadlineExceeded
-from quoth.base.errors import Conflict, Unavailable
+from quoth.base.errors import Conflict, InvalidInput, Unavailable
 from quoth.base.progress import Step
 from quoth.base.sequences import in_groups
+from quoth.knowledge.connectors.threads import THREADS
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.derived import cut_edits
 from quoth.knowledge.sources.manifest import WITHHELD
@@ -43,6 +44,11 @@ def stamp(source: Source) -> str:
 
 def request(db: Session, source: Source) -> WikiSource:
     """Give a source a wiki if it has none, and queue the compile."""
+    if source.kind == THREADS.kind:
+        raise InvalidInput(
+            "Issues and pull requests have no wiki: they hold opinions, and what was once so.",
+            "Name the repository.",
+        )
     if db.get(Wiki, source.knowledge_base_id) is None:
         db.add(Wiki(knowledge_base_id=source.knowledge_base_id))
     if (wanted := db.get(WikiSource, source.id)) is None:
@@ -52,8 +58,12 @@ def request(db: Session, source: Source) -> WikiSource:
 
 
 def queue_outdated(db: Session) -> None:
-    """On a server every source has a wiki. This finds new and renamed ones, and those of an earlier release."""
-    rows = select(Source, WikiSource).outerjoin(WikiSource).where(Source.file_count > 0)
+    """On a server every source of files has a wiki. This finds new and renamed ones, and those of an earlier release."""
+    rows = (
+        select(Source, WikiSource)
+        .outerjoin(WikiSource)
+        .where(Source.file_count > 0, Source.kind != THREADS.kind)
+    )
     for source, wanted in db.execute(rows).all():
         # A job that has given up is not started again until its sources change or someone asks.
         if wanted is None or (

@@ -1,10 +1,12 @@
-"""Which commit last changed each line of a file, and which tag first held a commit."""
+"""Which commit last changed each line of a file, which merge brought a commit in, and which tag first held it."""
 
 import math
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,8 @@ from quoth.lib.git.process import Limit
 from quoth.lib.git.store import BareStore, lines_file
 
 CLOCK_ERROR_SECONDS = 30 * 24 * 3600
+# Every branch that is brought up to date merges a commit again. The one that first took it in comes early.
+MAX_MERGES = 4
 
 _GROUP = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$.*?^filename ([^\n]*)$", re.MULTILINE | re.DOTALL)
 _LISTED_ID = re.compile(r"^[ \t]*([0-9a-fA-F]+)[ \t\r]*(?:#.*)?$", re.MULTILINE)
@@ -55,14 +59,7 @@ def first_releases(store: BareStore, limit: Limit, commits: Mapping[str, int]) -
     # They come newest first, so of several tags on one commit the oldest stays.
     if not (tags := {ref.commit: ref.name for ref in refs}):
         return {}
-    shared = log.output(store, ("merge-base", "--octopus", *commits), limit, success=(0, 1)).decode().strip()
-    arguments = ("rev-list", "--parents", "--date-order", "--reverse", "--stdin")
-    # What comes before all of the commits need not be walked.
-    with lines_file(tags) as request:
-        listing = log.output(
-            store, (*arguments, "--not", *([f"{shared}^@"] if shared else [])), limit, stdin=request
-        )
-    unclaimed = {commit: parents for commit, *parents in map(str.split, listing.decode().splitlines())}
+    unclaimed = _parents_since(store, limit, commits, tags)
     releases = {}
     for tagged in [commit for commit in unclaimed if commit in tags]:
         waiting = [tagged]
@@ -71,6 +68,35 @@ def first_releases(store: BareStore, limit: Limit, commits: Mapping[str, int]) -
                 releases[commit] = tags[tagged]
                 waiting += unclaimed.pop(commit)
     return {commit: releases[commit] for commit in commits if commit in releases}
+
+
+def merges_bringing(store: BareStore, limit: Limit, commits: Sequence[str], tip: str) -> dict[str, list[str]]:
+    """For each commit, the first few merges that brought it into a branch which lacked it."""
+    bits = {commit: 1 << number for number, commit in enumerate(commits)}
+    # Which of the commits each one holds.
+    held: dict[str, int] = {}
+    merges: dict[str, list[str]] = {commit: [] for commit in commits}
+    for commit, parents in _parents_since(store, limit, commits, [tip]).items():
+        before = held.get(parents[0], 0) if parents else 0
+        brought = reduce(or_, (held.get(parent, 0) for parent in parents[1:]), 0) & ~before
+        held[commit] = before | brought | bits.get(commit, 0)
+        for each in commits if brought else ():
+            if brought & bits[each] and len(merges[each]) < MAX_MERGES:
+                merges[each].append(commit)
+    return merges
+
+
+def _parents_since(
+    store: BareStore, limit: Limit, commits: Collection[str], tips: Collection[str]
+) -> dict[str, list[str]]:
+    """The history of these tips, the oldest first, without what comes before all of the commits."""
+    shared = log.output(store, ("merge-base", "--octopus", *commits), limit, success=(0, 1)).decode().strip()
+    arguments = ("rev-list", "--parents", "--date-order", "--reverse", "--stdin")
+    with lines_file(tips) as request:
+        listing = log.output(
+            store, (*arguments, "--not", *([f"{shared}^@"] if shared else [])), limit, stdin=request
+        )
+    return {commit: parents for commit, *parents in map(str.split, listing.decode().splitlines())}
 
 
 def _unquoted(name: bytes) -> bytes:

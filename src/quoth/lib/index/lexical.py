@@ -50,9 +50,10 @@ class TermScores:
         self.scope_names = np.zeros(len(self.body), np.float32)
         self.weights = np.zeros(len(self.terms))
         self.found = np.zeros(len(self.terms), bool)
+        self.frequency: dict[str, int] = {}
         for number, (rows, marked) in enumerate(chunk_table.occurrences(self.terms, Field.BODY).by_term()):
             counts = (marked & COUNT).astype(np.float32)
-            holding = np.count_nonzero(marked & COUNT)
+            holding = self.frequency[self.terms[number]] = int(np.count_nonzero(marked & COUNT))
             rarity = np.log1p((chunk_table.chunk_count - holding + 0.5) / (holding + 0.5))
             # A word that is repeated where it occurs is a subject; one that never is, is mere phrasing.
             repetition = (counts.sum(dtype=np.float64) + 1) / (holding + 1)

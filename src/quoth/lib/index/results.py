@@ -42,6 +42,14 @@ class FileCount(NamedTuple):
 
 
 @dataclass(frozen=True)
+class TermWeights:
+    """How many chunks there are, and how many hold each term."""
+
+    documents: int
+    frequency: dict[str, int]
+
+
+@dataclass(frozen=True)
 class Results:
     matches: list[Match]
     total: int
@@ -50,6 +58,8 @@ class Results:
     truncated: bool = False
     degraded: list[str] = field(default_factory=list)
     damaged: list[Path] = field(default_factory=list)
+    # In a ranked search: those of the query's terms.
+    weights: TermWeights = field(default=TermWeights(0, {}), compare=False)
 
 
 class File(NamedTuple):
@@ -106,11 +116,3 @@ class References:
     definitions: list[Definition]
     # The last page, though time ran out or there were too many callers to follow.
     is_incomplete: bool
-
-
-@dataclass(frozen=True)
-class TermWeights:
-    """How many chunks there are, and how many hold each term."""
-
-    documents: int
-    frequency: dict[str, int]

@@ -101,7 +101,9 @@ class Searcher:
         chunks, scores = ranking.run(chunk_table.allowed(paths), _checked(limit), vectors, least_similarity)
         matches = best_matches(reader, parsed, chunks, scores, _checked(limit), ranking.similarity)
         counted = vectors is None and INDEX_BUILDING not in degraded
-        return Results(matches, ranking.total, counted, [], ranking.total > len(matches), degraded, damaged)
+        term_weights = TermWeights(chunk_table.chunk_count, ranking.terms.frequency)
+        is_cut = ranking.total > len(matches)
+        return Results(matches, ranking.total, counted, [], is_cut, degraded, damaged, term_weights)
 
     def symbols(
         self, targets: Sequence[Target], should_stop: Callable[[], bool] = _never

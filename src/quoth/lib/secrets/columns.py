@@ -12,8 +12,8 @@ _KEY_HEADING = re.compile(r"\W*(?:\w+[ _-])?(?:api[ _-]?key|secret|token)\W*", r
 HEADER_WITHIN_ROWS = 6
 _FILLER = re.compile(rb"[-: ]*|[A-Z]|(?:Column|Unnamed:) \d+")
 _ROW = re.compile(rb"[^\r\n]+")
-# The rule under a header, and the rows below it.
-_MARKDOWN_BODY = re.compile(rb"\n\|[ :]*-[-|: ]*\r?\n((?:\|[^\n]*\n?)+)")
+# The rule under a header, and the rows below it, perhaps in a quotation.
+_MARKDOWN_BODY = re.compile(rb"\n(?:> )?\|[ :]*-[-|: ]*\r?\n((?:(?:> )?\|[^\n]*\n?)+)")
 _MARKDOWN_CELL = re.compile(rb"\|((?:\\.|[^|\n])*+)")
 _NO_VALUE = re.compile(rb"(?i)\W*(?:yes|no|none|n/a|true|false|required|optional|masked)?\W*")
 

@@ -26,7 +26,7 @@ _PLACES = (
     Place("key-in-url", r"://([\w-]{24,200})@\w", is_random),
     Place(
         "password-hash",
-        r"(?m)^[\w.-]{1,64}:(\$(?:apr1|2[aby]|[156y])\$[^\s:]{20,}|\{SHA\}[\w+/=]{27,})",
+        r"(?m)^(?:>\x20)?[\w.-]{1,64}:(\$(?:apr1|2[aby]|[156y])\$[^\s:]{20,}|\{SHA\}[\w+/=]{27,})",
         is_random,
     ),
     Place("password-in-url", r"""jdbc:oracle:\w+:\w+/([^\s"'`@]{4,200})@""", is_password_setting),

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from sqlalchemy import bindparam, select, union
-from sqlalchemy.orm import Session
+from sqlalchemy import bindparam, select, tuple_, union
+from sqlalchemy.orm import Session, aliased
 
 from quoth.base.errors import Conflict, Forbidden, NotFound
 from quoth.platform.access import predicate
@@ -33,6 +33,12 @@ _SOURCES = {
 }
 # Built once, because SQLAlchemy walks a new statement's whole tree to find it in its cache.
 _AMONG = Source.id.in_(bindparam("ids", expanding=True))
+_code = aliased(Source)
+_REPOSITORIES = select(_code.connection_id, _code.external_id).where(
+    _code.id.in_(bindparam("ids", expanding=True)), _code.part == "code"
+)
+# Naming a repository names its issues and pull requests too. Each still has readers of its own.
+AMONG_WITH_THREADS = _AMONG | tuple_(Source.connection_id, Source.external_id).in_(_REPOSITORIES)
 _SOURCES_AMONG = {right: query.where(_AMONG) for right, query in _SOURCES.items()}
 _WITH_TEXT = select(Source.id).where(predicate.MAY_ASK, Source.file_count > 0).limit(1)
 _WITH_TEXT_AMONG = _WITH_TEXT.where(_AMONG)
@@ -74,6 +80,15 @@ def _where_to_look(db: Session, actor: Actor) -> str:
     if hosts := hosts_to_link(db, actor):
         return f"If it is at {' or '.join(hosts)}, link your account there, on the web app's Account page."
     return "`quoth sources` lists them."
+
+
+def with_their_threads(db: Session, actor: Actor, right: Right, sources: list[Source]) -> list[Source]:
+    """These sources, and then their repositories' issues and pull requests on which the actor has the right."""
+    if not any(source.part == "code" for source in sources):
+        return sources
+    ids = [source.id for source in sources]
+    related = db.scalars(_SOURCES[right].where(AMONG_WITH_THREADS), {**actor.binding, "ids": ids})
+    return list({source.id: source for source in (*sources, *related)}.values())
 
 
 def access_source(db: Session, actor: Actor, right: Right, name: str) -> Source:

@@ -3742,6 +3742,7 @@ export interface components {
             release: string | null;
             /** Summary */
             summary: string | null;
+            pull_request: components["schemas"]["PullRequest"] | null;
         };
         /** Ceremony */
         Ceremony: {
@@ -4944,6 +4945,22 @@ export interface components {
             /** Login */
             login: string;
         };
+        /**
+         * LinkedThread
+         * @description An issue or a pull request, and where Quoth has it.
+         */
+        LinkedThread: {
+            /** Number */
+            number: number;
+            /** Title */
+            title: string;
+            /** Url */
+            url: string | null;
+            /** Source Id */
+            source_id: string;
+            /** Path */
+            path: string;
+        };
         /** Linking */
         Linking: {
             /** Host */
@@ -4996,6 +5013,8 @@ export interface components {
             last_cell: number | null;
             /** Heading */
             heading: string | null;
+            /** Url */
+            url: string | null;
         };
         /**
          * Locator
@@ -5022,6 +5041,8 @@ export interface components {
             last_cell?: number | null;
             /** Heading */
             heading?: string | null;
+            /** Url */
+            url?: string | null;
         };
         /** LoggedCommit */
         LoggedCommit: {
@@ -5042,6 +5063,7 @@ export interface components {
             paths: string[];
             /** Is Merge */
             is_merge: boolean;
+            pull_request: components["schemas"]["PullRequest"] | null;
         };
         /** Me */
         Me: {
@@ -5969,6 +5991,21 @@ export interface components {
             /** State */
             state: string;
         };
+        /** PullRequest */
+        PullRequest: {
+            /** Number */
+            number: number;
+            /** Title */
+            title: string;
+            /** Url */
+            url: string | null;
+            /** Source Id */
+            source_id: string;
+            /** Path */
+            path: string;
+            /** Closed */
+            closed: components["schemas"]["LinkedThread"][];
+        };
         /** QaPolicy */
         QaPolicy: {
             /**
@@ -6715,7 +6752,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "git" | "folder" | "uploads";
+            kind: "git" | "folder" | "uploads" | "threads";
             /** Knowledge Base Ids */
             knowledge_base_ids: string[];
             /** Rights */
@@ -6899,7 +6936,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "git" | "folder" | "uploads";
+            kind: "git" | "folder" | "uploads" | "threads";
             /** Knowledge Base Ids */
             knowledge_base_ids: string[];
             /** Rights */

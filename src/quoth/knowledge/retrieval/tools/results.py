@@ -132,4 +132,5 @@ def numbered(lines: Iterable[str], first: int) -> NumberedLines:
 def describe_lines(start_line: int, end_line: int, locator: Locator | None) -> Json:
     """A range of lines, with the page, slide or heading that it stands on."""
     where = shortened(str(locator), 200) if locator else None
-    return {"start_line": start_line or None, "end_line": end_line or None, "where": where or None}
+    lines = {"start_line": start_line or None, "end_line": end_line or None}
+    return lines | {"where": where or None, "link": locator and locator.url}

@@ -1,5 +1,6 @@
 """The tools that show a Git source's commits, their changes, and who made or owns a file."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from functools import partial
 from itertools import islice
@@ -10,12 +11,13 @@ from quoth.base.evidence import Evidence
 from quoth.base.progress import Step
 from quoth.knowledge.retrieval import comparing
 from quoth.knowledge.retrieval.blame import EXPLANATIONS, blame, line_range
+from quoth.knowledge.retrieval.chains import Link
 from quoth.knowledge.retrieval.changes import FileChange
 from quoth.knowledge.retrieval.history import GAPS, MAX_MESSAGE_BYTES, Commit, History, Selection
 from quoth.knowledge.retrieval.hunks import counts
 from quoth.knowledge.retrieval.owners import ownership
-from quoth.knowledge.retrieval.tools.results import Json, Room
-from quoth.knowledge.retrieval.tools.tool import PAGE, Line, Offer, Offset, Text, Tool, ToolContext
+from quoth.knowledge.retrieval.tools.results import Json, Room, numbered
+from quoth.knowledge.retrieval.tools.tool import FILE, PAGE, Line, Offer, Offset, Text, Tool, ToolContext
 from quoth.knowledge.retrieval.tree import File
 from quoth.lib.git.codeowners import Rule
 
@@ -28,6 +30,8 @@ MAX_AUTHORS = 10
 LISTED_MESSAGE_BYTES = 600
 BLAMED_MESSAGE_BYTES = 300
 TITLE_BYTES = 80
+# The first pull requests of a result come with this much of their own and their issues' descriptions.
+DESCRIPTION_BYTES = (1200, 500, 500)
 MAX_RULE_BYTES = 2000
 LISTED_PATHS = 4
 ID_CHARACTERS = 12
@@ -37,17 +41,19 @@ LEADING_SHARE = 0.5
 DIFF_IN_TWO_STEPS = {"model": True, "agent": False}
 
 _COMMIT = {"commit": str, "date": str, "author": str, "release": str, "message": str, "merge": bool}
+_LINK = FILE | {"number": int, "title": str, "link": str, "text": str}
+_REASONS = {"pull_request": _LINK, "closed": [_LINK]}
 _HUNK = {"path": str, "from": str, "patch": str}
 
 
 class Log(Tool[ToolContext]):
-    """Commits, newest first, with their first release: why, when and by whom something changed. A file is
-    followed through renames."""
+    """Commits, newest first, with their pull request, its issues and their first release: why, when and by whom
+    something changed. A file is followed through renames."""
 
     offers = {
         "model": Offer(
             "knowledge_history",
-            "List a Git root's commits, newest first, with their first release, as evidence.",
+            "List a Git root's commits, newest first, with pull request, issues and release, as evidence.",
             without={"limit"},
         ),
         # An agent has a tool for each of these two. A model pays for every tool in every request.
@@ -55,7 +61,7 @@ class Log(Tool[ToolContext]):
     }
     points_at = "source"
     returns = PAGE | {
-        "commits": [_COMMIT | {"paths": [str], "query_was": str}],
+        "commits": [_COMMIT | _REASONS | {"paths": [str], "query_was": str}],
         "refs": [{"tag": str, "branch": str, "commit": str, "date": str}],
         "total": int,
         "degraded": [str],
@@ -105,7 +111,8 @@ class Log(Tool[ToolContext]):
         # Counting to the end of a long history would cost far more than the page.
         if page.commits and not (page.has_more or page.gaps):
             head["total"] = self.offset + len(page.commits)
-        commits = [_listed_commit(history, commit) for commit in page.commits]
+        reasons = _Reasons(context, history, page.commits)
+        commits = [_listed_commit(history, commit) | reasons.of(commit) for commit in page.commits]
         return context.room.page(head, "commits", commits, self.offset, has_more=page.has_more)
 
     def _refs(self, history: History, room: Room) -> Json:
@@ -119,11 +126,14 @@ class Log(Tool[ToolContext]):
 
 
 class Blame(Tool[ToolContext]):
-    """The commit that last changed each run of a file's lines, and its first release."""
+    """The commit that last changed each run of a file's lines, with its pull request, issues and release."""
 
     offers = {"agent": Offer("blame")}
     points_at = "source"
-    returns = PAGE | {"total": int, "runs": [_COMMIT | {"start_line": int, "end_line": int, "note": str}]}
+    returns = PAGE | {
+        "total": int,
+        "runs": [_COMMIT | _REASONS | {"start_line": int, "end_line": int, "note": str}],
+    }
 
     path: Text
     start_line: Line | None = None
@@ -238,15 +248,52 @@ class Diff(Tool[ToolContext]):
         return room.page(head, "files", files, offset, has_more=end < len(diff.changes))
 
 
+class _Reasons:
+    """Describes the pull requests and issues behind the commits of one result: each in full only once."""
+
+    def __init__(self, context: ToolContext, history: History, commits: Iterable[Commit]) -> None:
+        self._context = context
+        self._chains = context.chains(history, commits)
+        self._described: set[Link] = set()
+
+    def of(self, commit: Commit) -> Json:
+        if (chain := self._chains.get(commit.id)) is None:
+            return {}
+        if chain.pull in self._described:
+            return {"pull_request": {"number": chain.pull.number}}
+        wanted = next(iter(DESCRIPTION_BYTES[len(self._described) :]), 0)
+        self._described.add(chain.pull)
+
+        def describe(description_bytes: int) -> Json:
+            pull, *issues = (self._link(link, description_bytes) for link in chain.links)
+            return {"pull_request": pull, "closed": issues or None}
+
+        room = self._context.room.scaled(LEADING_SHARE)
+        # In a small window even the bare facts could take the room of the commit itself.
+        if not room.holds(describe(0)):
+            return {"pull_request": {"number": chain.pull.number}}
+        return describe(room.most(describe, wanted))
+
+    def _link(self, link: Link, description_bytes: int) -> Json:
+        evidence = link.evidence(description_bytes)
+        named = self._context.name_file(link.file.tree, link.file.path) | {"number": link.number}
+        if self._context.audience == "agent":
+            named |= {"title": link.head.title, "link": link.head.url}
+        return named | {"evidence": evidence, "text": numbered(evidence.text.split("\n"), 1)}
+
+
 def _blamed(context: ToolContext, path: str, first: int | None, last: int | None, offset: int) -> Json:
     history = context.history()
     context.report(Step("searching", f"the history of {history.tree.name} {path}"))
     runs = blame(history, path, first, last)
+    reasons = _Reasons(
+        context, history, [run.commit for run in runs[offset : offset + MAX_RUNS] if run.commit]
+    )
     listed, described = [], set()
     for run in runs[offset : offset + MAX_RUNS]:
         entry: Json = {"start_line": run.start_line, "end_line": run.end_line}
         if run.commit:
-            entry |= _describe_commit(history, run.commit, BLAMED_MESSAGE_BYTES)
+            entry |= _describe_commit(history, run.commit, BLAMED_MESSAGE_BYTES) | reasons.of(run.commit)
             if run.commit.id in described:
                 del entry["message"]
             described.add(run.commit.id)

@@ -1,6 +1,6 @@
 """What a tool is, and what it may ask of whoever serves it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from quoth.base.errors import InvalidInput
 from quoth.base.progress import Step
+from quoth.knowledge.retrieval.chains import Chain
 from quoth.knowledge.retrieval.finding import Query
-from quoth.knowledge.retrieval.history import History
+from quoth.knowledge.retrieval.history import Commit, History
 from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tools.results import Json, Room
 from quoth.knowledge.retrieval.tree import Child, File, Tree
@@ -31,7 +32,7 @@ Line = Annotated[int, Field(ge=1)]
 Fields = dict[str, Any]
 # What `name_file`, `describe_lines` and `Room.page` give an agent.
 FILE: Fields = {"source": str, "path": str}
-LINES: Fields = {"start_line": int, "end_line": int, "where": str}
+LINES: Fields = {"start_line": int, "end_line": int, "where": str, "link": str}
 PAGE: Fields = {"truncated": bool, "next_offset": int}
 
 
@@ -60,6 +61,9 @@ class ToolContext(Protocol):
     def file(self) -> File: ...
 
     def history(self) -> History: ...
+
+    def chains(self, history: History, commits: Iterable[Commit]) -> Mapping[str, Chain]:
+        """By commit id: the pull request and issues behind it, as far as the caller may see those."""
 
     def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
         """Search the sources that the call names. A match's `target` is a position among the trees."""
