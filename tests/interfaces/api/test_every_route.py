@@ -19,10 +19,10 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
+from quoth.knowledge.connectors import allowances
 from quoth.knowledge.guide.pages import shipped_guide
 from quoth.knowledge.sources import work
 from quoth.platform.jobs import queue
-from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.jobs import Job
 from tests.support.metering import able_reply
 from tests.support.model_server import ModelServer, answer, call, completion, read
@@ -37,6 +37,7 @@ OPEN = {
     "/healthz",
     "/readyz",
     *(f"{PREFIX}/{path}" for path in ("openapi.json", "sign-in", "webhooks/{source_id}")),
+    f"{PREFIX}/webhooks/connections/{{connection_id}}",
     *(f"{PREFIX}/{path}" for path in ("password-link/inspect", "password-link/use")),
     *(f"{PREFIX}/{path}" for path in ("invitation/inspect", "invitation/accept")),
     *(f"{PREFIX}/sign-on{path}" for path in ("", "/start", "/finish")),
@@ -67,7 +68,7 @@ _numbers = count()
 _PARAMETER = re.compile(r"\{(\w+)(?::path)?\}")
 
 
-def belongings(server, model, admin, upstream):
+def belongings(server, model, admin, upstream, host):
     """One of everything, by the name that paths give its id. What is hidden is hidden from colleagues too."""
     # An earlier request's turn would take the replies that are scripted below.
     wait_for(lambda: not _is_answering(server))
@@ -92,13 +93,17 @@ def belongings(server, model, admin, upstream):
     wiki = wait_for(
         lambda: [w for w in admin.get("wikis") if w["source_id"] == source and w["state"] == "ready"]
     )
+    where = {"kind": "github", "url": host.url, "organisation": "acme", "permissions": "quoth"}
+    where["credentials"] = {"token": host.token()}
+    connection = admin.post(f"knowledge-bases/{admin.knowledge_base(private=True)}/connections", **where)
     account = admin.post("service-accounts", name=name)["id"]
     return {
         "account_id": account,
         "service_token_id": server.signed_in(admin).post(f"service-accounts/{account}/tokens", name=name)[
             "id"
         ],
-        "connection_id": _a_connection(server, admin.knowledge_base(private=True)),
+        "connection_id": connection["id"],
+        "a_connection": where,
         "page_id": wiki[0]["overview_id"],
         "organisation_id": admin.actor.organisation_id,
         "workspace_id": admin.actor.workspace_id,
@@ -116,14 +121,6 @@ def belongings(server, model, admin, upstream):
         "memory_id": admin.post("memories", text=name)["id"],
         "token_id": admin.get("/me/tokens")[0]["id"],
     }
-
-
-def _a_connection(server, base):
-    """With no credentials, so nothing is asked of its host."""
-    where = {"kind": "gitea", "url": "http://127.0.0.1:9", "organisation": "acme", "choice": {}}
-    with server.app.database.write() as db:
-        db.add(connection := Connection(knowledge_base_id=base, name="acme", follows_host=False, **where))
-    return connection.id
 
 
 def _is_answering(server):
@@ -185,7 +182,15 @@ KNOWN_TO_COLLEAGUES = {
 
 
 @pytest.fixture
-def furnish(q, server, model, repo, upstream):
+def host(server, github):
+    github.add_organisation("acme")
+    with server.app.database.write() as db:
+        allowances.allow(db, "host", f"127.0.0.1:{github.port}")
+    return github
+
+
+@pytest.fixture
+def furnish(q, server, model, repo, upstream, host):
     model.add_to(q)
     model.fallback = completion(call("no_answer"))
     repo.git("branch", "next")
@@ -193,7 +198,7 @@ def furnish(q, server, model, repo, upstream):
     with ModelServer() as writer:
         writer.add_to(q, "writer")
         writer.fallback = writer.stall
-        yield partial(belongings, server, model, upstream=upstream)
+        yield partial(belongings, server, model, upstream=upstream, host=host)
 
 
 def routes(server):
@@ -230,11 +235,12 @@ def send(server, client, route, ids):
     operation = spec["paths"].get(path, {}).get(method.lower(), {})
     required = [p for p in operation.get("parameters", ()) if p["in"] == "query" and p["required"]]
     content = operation.get("requestBody", {}).get("content", {}).get("application/json")
+    body = ids.get("a_connection") if name in ("connect", "preview_connection") else BODIES.get(name)
     with client.http.stream(
         method,
         server.url + _PARAMETER.sub(lambda match: (NOT_IDS | ids)[match[1]], path),
         params=QUERIES.get(name) or {each["name"]: smallest(each["schema"], spec) for each in required},
-        json=BODIES.get(name) or (content and smallest(content["schema"], spec)),
+        json=body or (content and smallest(content["schema"], spec)),
     ) as response:
         error = "" if response.is_success else response.read().decode()
     return response.status_code, re.sub(r"[a-z]+_[0-9a-f]{16}", "ID", error)
@@ -285,9 +291,9 @@ def test_the_same_requests_succeed_for_whoever_owns_the_ids(server, furnish):
 
 
 @pytest.fixture
-def confined(server, model, upstream, monkeypatch):
+def confined(server, model, upstream, host, monkeypatch):
     """A generated host is never looked up, and nothing is connected to but this test's own servers."""
-    own = {("127.0.0.1", urlsplit(url).port) for url in (server.url, model.url, upstream)}
+    own = {("127.0.0.1", urlsplit(url).port) for url in (server.url, model.url, upstream, host.url)}
     resolve, connect = socket.getaddrinfo, socket.socket.connect
 
     def connect_to_our_own(connection, address):
@@ -297,7 +303,7 @@ def confined(server, model, upstream, monkeypatch):
 
     # Quoth then refuses a generated Git URL as private, and does not start Git.
     monkeypatch.setattr(
-        socket, "getaddrinfo", lambda host, *rest, **options: resolve("127.0.0.1", *rest, **options)
+        socket, "getaddrinfo", lambda name, *rest, **options: resolve("127.0.0.1", *rest, **options)
     )
     monkeypatch.setattr(socket.socket, "connect", connect_to_our_own)
 

@@ -18,7 +18,7 @@ export function MemberAccess({
   onClose: () => void;
 }) {
   const { workspace_id, home } = useWorkspace();
-  const [holders, sources] = [useHolders(), useSources().data];
+  const [holders, sources] = [useHolders(), useSources({ everyPart: true }).data];
   return (
     <Modal title={words.accessOf(person.name)} description={words.accessOfHint} onClose={onClose}>
       <Loaded query={useApi("get_member_access", { workspace_id, person_id: person.id })}>

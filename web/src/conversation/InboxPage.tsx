@@ -37,13 +37,15 @@ export function InboxPage() {
                   key={item.id}
                   className={item.unread ? "item unread" : "item"}
                   to={
-                    item.source_id
-                      ? `${home}/sources/${item.source_id}`
-                      : `${home}/c/${item.conversation_id ?? ""}`
+                    item.connection_id
+                      ? `${home}/connections/${item.connection_id}`
+                      : item.source_id
+                        ? `${home}/sources/${item.source_id}`
+                        : `${home}/c/${item.conversation_id ?? ""}`
                   }
                   onClick={() => item.unread && reading.mutate(item.id)}
                 >
-                  {item.source_id ? (
+                  {(item.source_id ?? item.connection_id) ? (
                     <TriangleAlert className="bad" aria-hidden />
                   ) : item.kind === "outdated" ? (
                     <GitCompareArrows aria-hidden />
@@ -54,7 +56,7 @@ export function InboxPage() {
                     <div className="clip">{item.title}</div>
                     <small>
                       {dotted(
-                        item.source_id
+                        (item.source_id ?? item.connection_id)
                           ? t.sources.syncFailed
                           : item.kind === "outdated"
                             ? t.outdated.title

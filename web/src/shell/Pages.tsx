@@ -15,6 +15,7 @@ import { Home, InWorkspace, Shell } from "./Shell";
 
 const AccountPage = lazy(() => import("../account/AccountPage"));
 const BrowsePage = lazy(() => import("../browse/BrowsePage"));
+const ConnectionPage = lazy(() => import("../connections/ConnectionPage"));
 const GuidePage = lazy(() => import("../guide/GuidePage"));
 const KnowledgePage = lazy(() => import("../knowledge/KnowledgePage"));
 const LinkAccountPage = lazy(() => import("../linking/LinkAccountPage"));
@@ -70,6 +71,7 @@ export function Pages() {
           <Route path="sources" element={<SourcesPage />} />
           <Route path="sources/:id" element={<SourcePage />} />
           <Route path="sources/:id/browse" element={<BrowsePage />} />
+          <Route path="connections/:id" element={<ConnectionPage />} />
           <Route path="knowledge-bases/:id" element={<KnowledgeBasePage />} />
           <Route path="members" element={<MembersPage />} />
           <Route path="organisation" element={<OrganisationPage />} />

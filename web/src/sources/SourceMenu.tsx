@@ -5,6 +5,7 @@ import { useNavigate } from "react-router";
 import { api } from "../api/client";
 import { queries } from "../api/queries";
 import type { Schemas, Source } from "../api/types";
+import { words } from "../connections/words";
 import { t } from "../i18n";
 import { useWorkspace } from "../shell/session";
 import { Checkbox, Field, TextField, type Values } from "../ui/Form";
@@ -68,7 +69,7 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
               placeholder={t.sources.defaultBranch}
             />
           )}
-          {isRemote(source) && <CredentialFields url={settings.location} />}
+          {isRemote(source) && !source.connection_id && <CredentialFields url={settings.location} />}
           {settings.has_credentials && <small>{t.sources.credentialsKept}</small>}
           <TextField
             label={t.sources.exclude}
@@ -96,7 +97,9 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
       {modal === "delete" && (
         <FormModal
           title={t.common.deleteNamed(source.name)}
-          description={t.sources.deleteHint}
+          description={
+            source.part === "code" ? `${words.comesBack} ${t.sources.deleteHint}` : t.sources.deleteHint
+          }
           submit={t.common.delete}
           danger
           refreshes={false}

@@ -5,6 +5,7 @@ import { SourceAccess } from "../access/SourceAccess";
 import { api } from "../api/client";
 import { useAction } from "../api/queries";
 import type { Schemas } from "../api/types";
+import { RestOfRepository } from "../connections/RestOfRepository";
 import { browseUrl } from "../evidence/place";
 import { t } from "../i18n";
 import { ago, number, shortRevision } from "../lib/format";
@@ -68,8 +69,13 @@ export default function SourcePage() {
             )}
             <FileProblems source={source} />
             {source.rights.includes("manage") && <MaskedSecrets source={source} />}
-            {source.settings && isRemote(source) && (
-              <Webhook source_id={source_id} exists={source.settings.has_webhook} />
+            {source.connection_id && <RestOfRepository source={source} />}
+            {source.settings && isRemote(source) && !source.connection_id && (
+              <Webhook
+                exists={source.settings.has_webhook}
+                create={() => api("create_webhook", { workspace_id, source_id })}
+                remove={() => api("delete_webhook", { workspace_id, source_id })}
+              />
             )}
           </>
         )}

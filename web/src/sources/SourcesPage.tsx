@@ -1,4 +1,4 @@
-import { Lock, Plus, Settings2 } from "lucide-react";
+import { Lock, Plug, Plus, Settings2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useNavigate } from "react-router";
 
@@ -6,11 +6,15 @@ import { baseName, canEdit, isSharedWithYou } from "../access/names";
 import { api } from "../api/client";
 import { useApi } from "../api/queries";
 import type { KnowledgeBase, Source } from "../api/types";
+import { Connect } from "../connections/Connect";
+import { ConnectionItem, useConnections } from "../connections/ConnectionItem";
+import { words } from "../connections/words";
 import { t } from "../i18n";
 import { useWorkspace } from "../shell/session";
 import { Button, IconButton } from "../ui/Button";
 import { Checkbox, Field } from "../ui/Form";
 import { Loaded } from "../ui/Loaded";
+import { LongList } from "../ui/LongList";
 import { FormModal, Modal } from "../ui/Modal";
 import { Page, Section } from "../ui/Page";
 import { AddSource } from "./AddSource";
@@ -26,6 +30,8 @@ export default function SourcesPage() {
   ];
   const [adding, setAdding] = useState<{ into?: string }>();
   const [isCreating, setCreating] = useState(false);
+  const [isConnecting, setConnecting] = useState(false);
+  const connections = useConnections().data ?? [];
   const add = (
     <Button look="primary" icon={Plus} onClick={() => setAdding({})}>
       {t.sources.add}
@@ -38,6 +44,15 @@ export default function SourcesPage() {
           <Loaded query={sources}>
             {(all) => (
               <>
+                {connections.length > 0 && (
+                  <Section title={words.connections}>
+                    <div className="card">
+                      {connections.map((connection) => (
+                        <ConnectionItem key={connection.id} connection={connection} />
+                      ))}
+                    </div>
+                  </Section>
+                )}
                 {list.map((base) => (
                   <Base
                     key={base.id}
@@ -55,6 +70,12 @@ export default function SourcesPage() {
                     </div>
                   </Section>
                 )}
+                <div className="row wrap">
+                  <Button icon={Plug} onClick={() => setConnecting(true)}>
+                    {words.connect}
+                  </Button>
+                  <small>{words.connectHint}</small>
+                </div>
                 <div className="row wrap">
                   <Button icon={Plus} onClick={() => setCreating(true)}>
                     {t.access.newBase}
@@ -75,6 +96,7 @@ export default function SourcesPage() {
           />
         </Modal>
       )}
+      {isConnecting && bases.data && <Connect bases={bases.data} onClose={() => setConnecting(false)} />}
       {isCreating && (
         <FormModal
           title={t.access.newBase}
@@ -129,14 +151,11 @@ function Base({ base, sources, onAdd }: { base: KnowledgeBase; sources: Source[]
       }
       action={actions}
     >
-      <div className="card">
-        {sources.map((source) => (
-          <SourceItem key={source.id} source={source} />
-        ))}
+      <LongList items={sources} show={(source) => <SourceItem key={source.id} source={source} />}>
         {sources.length === 0 && (
           <p className="item muted">{canEdit(base) ? t.sources.noneYet : t.sources.noneVisible}</p>
         )}
-      </div>
+      </LongList>
     </Section>
   );
 }

@@ -1,11 +1,9 @@
 import { Webhook as WebhookIcon } from "lucide-react";
 import { useState } from "react";
 
-import { api } from "../api/client";
 import { useAction } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { translated } from "../i18n";
-import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { FormModal, Modal, Secret } from "../ui/Modal";
 import { Item, Section } from "../ui/Page";
@@ -20,7 +18,7 @@ const words = translated(
     replace: "Replace secret",
     replaceHint: "The present secret stops working at once.",
     remove: "Remove webhook",
-    removeHint: "The source goes on syncing on its schedule.",
+    removeHint: "Syncing goes on, on the schedule.",
     enter: "Enter both in the repository’s webhook settings. The secret is not shown again.",
     url: "Webhook URL",
     secret: "Secret",
@@ -34,23 +32,30 @@ const words = translated(
     replace: "更换密钥",
     replaceHint: "当前密钥将立即失效。",
     remove: "移除 Webhook",
-    removeHint: "此来源仍会定时同步。",
+    removeHint: "仍会定时同步。",
     enter: "请将这两项填入仓库的 Webhook 设置。密钥不会再次显示。",
     url: "Webhook 地址",
     secret: "密钥",
   },
 );
 
-export function Webhook({ source_id, exists }: { source_id: string; exists: boolean }) {
-  const at = { workspace_id: useWorkspace().workspace_id, source_id };
+interface Props {
+  exists: boolean;
+  create: () => Promise<Schemas["Webhook"]>;
+  remove: () => Promise<unknown>;
+  /** In place of the words for one repository. */
+  wording?: Pick<typeof words, "hint" | "enter" | "on">;
+}
+
+export function Webhook({ exists, remove, wording = words, ...props }: Props) {
   const [confirming, setConfirming] = useState<"replace" | "remove">();
   const [made, setMade] = useState<Schemas["Webhook"]>();
-  const create = () => api("create_webhook", at).then(setMade);
+  const create = () => props.create().then(setMade);
   const creating = useAction(create);
   return (
-    <Section title={words.title} hint={words.hint}>
+    <Section title={words.title} hint={wording.hint}>
       <div className="card">
-        <Item lead={<WebhookIcon aria-hidden />} title={exists ? words.on : words.off}>
+        <Item lead={<WebhookIcon aria-hidden />} title={exists ? wording.on : words.off}>
           {exists ? (
             <div className="row wrap">
               <Button onClick={() => setConfirming("replace")}>{words.replace}</Button>
@@ -69,12 +74,12 @@ export function Webhook({ source_id, exists }: { source_id: string; exists: bool
           description={words[`${confirming}Hint`]}
           submit={words[confirming]}
           danger
-          action={confirming === "replace" ? create : () => api("delete_webhook", at)}
+          action={confirming === "replace" ? create : remove}
           onClose={() => setConfirming(undefined)}
         />
       )}
       {made && !confirming && (
-        <Modal title={words.title} description={words.enter} onClose={() => setMade(undefined)}>
+        <Modal title={words.title} description={wording.enter} onClose={() => setMade(undefined)}>
           {(["url", "secret"] as const).map((part) => (
             <div key={part} className="field">
               <small>{words[part]}</small>

@@ -3,14 +3,28 @@ import type { Source } from "../api/types";
 import { useWorkspace } from "../shell/session";
 
 export const isBusy = (source: Source) => source.work !== null;
-export const pollWhileBusy = (sources: Source[] = []) => (sources.some(isBusy) ? 1000 : 30_000);
+// A long list is fetched less often.
+export const pollWhileBusy = (sources: Source[] = []) =>
+  sources.some(isBusy) ? Math.min(Math.max(1000, sources.length * 10), 15_000) : 30_000;
 
-export function useSources() {
+const repositoryOf = ({ connection_id, repository_id }: Source) => `${connection_id} ${repository_id}`;
+export const isSameRepository = (a: Source, b: Source) => repositoryOf(a) === repositoryOf(b);
+
+/** A repository stands for its issues and pull requests too, except to someone who sees only those. */
+function withoutParts(sources: Source[]) {
+  const withCode = new Set(sources.filter(({ part }) => part === "code").map(repositoryOf));
+  return sources.filter((source) => source.part === "code" || !withCode.has(repositoryOf(source)));
+}
+
+export function useSources({ everyPart = false } = {}) {
   const { workspace_id } = useWorkspace();
   return useApi(
     "list_sources",
     { workspace_id },
-    { refetchInterval: ({ state }) => pollWhileBusy(state.data) },
+    {
+      refetchInterval: ({ state }) => pollWhileBusy(state.data),
+      select: everyPart ? undefined : withoutParts,
+    },
   );
 }
 

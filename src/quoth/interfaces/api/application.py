@@ -11,6 +11,7 @@ from quoth.interfaces.api import (
     account,
     browsing,
     completions,
+    connections,
     console,
     conversations,
     evidence,
@@ -46,7 +47,7 @@ HASHING_REQUESTS = 4
 
 _FEATURES = (
     *(sign_in, account, linking, organisations, workspaces, permissions, scim),
-    *(sources, browsing, conversations, evidence, shares, notices, programs),
+    *(sources, connections, browsing, conversations, evidence, shares, notices, programs),
     *(memory, knowledge, wiki),
     *(console, models, usage),
 )

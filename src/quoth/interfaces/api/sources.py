@@ -18,6 +18,7 @@ KNOWLEDGE_BASE = WORKSPACE + "/knowledge-bases/{knowledge_base_id}"
 SOURCE = WORKSPACE + "/sources/{source_id}"
 
 router.serve(f"GET {WORKSPACE}/sources", listing.list_sources, response_model=list[SourceSummary])
+router.serve(f"GET {WORKSPACE}/source-details", listing.list_source_details)
 router.serve(f"GET {WORKSPACE}/server-folders", adding.list_server_folders)
 router.serve(f"POST {KNOWLEDGE_BASE}/sources", adding.add_source, status_code=201)
 router.serve(f"GET {SOURCE}", listing.get_source)

@@ -124,12 +124,22 @@ def disconnect(name: str, yes: Yes = False) -> None:
     say(f"Removed {what}.")
 
 
-def failures_of(connection: "ConnectionInfo") -> list[QuothError]:
-    failed = [each for each in connection.repositories if each.state == "failed"]
-    return [
-        QuothError(f"{each.name}: {each.error or 'It is not indexed.'}", code="sync_failed")
-        for each in failed
-    ]
+def sync_connections(known: "list[ConnectionInfo]", errors: list[QuothError]) -> "list[ConnectionInfo]":
+    """For `quoth sync`. Returns those that synced, and adds what failed to `errors`."""
+    synced = []
+    with open_client(quiet=STEPS_OF_A_SOURCE) as q:
+        for each in known:
+            try:
+                synced.append(connection := q.sync_connection(each.id))
+            except QuothError as error:
+                errors.append(QuothError(f"{each.name}: {error.message}", error.remedy, code=error.code))
+                continue
+            if failed := connection.counts["failed"]:
+                cause = f"{each.name}: {_repositories(failed)} failed to sync."
+                errors.append(
+                    QuothError(cause, f"`quoth connections {each.id}` says why.", code="sync_failed")
+                )
+    return synced
 
 
 def print_connection(connection: "ConnectionInfo", *, in_full: bool = False) -> None:

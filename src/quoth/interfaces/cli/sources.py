@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from quoth.base.errors import InvalidInput, QuothError
+from quoth.base.errors import InvalidInput, NotFound, QuothError
+from quoth.interfaces.cli.connections import print_connection, sync_connections
 from quoth.interfaces.cli.terminal import FAILED, AsJson, one_line, open_client, print_json, report_error, say
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # Of each kind of skipped file, when the list is not asked for in full.
 SKIPPED_SHOWN = 10
+_UNITS: dict[str | None, str] = {"code": "files", "issues": "issues", "pulls": "pull requests"}
 NO_SOURCES = "No sources yet. Add one with `quoth add PATH|URL`."
 Encoding = Annotated[
     str | None, typer.Option(help="Read text that is not Unicode as this, such as cp1252; auto detects it.")
@@ -59,12 +61,14 @@ def sources(
         print_json({"sources": found})
     elif not found:
         say(NO_SOURCES)
-    for info in () if as_json else found:
-        _print_source(info, in_full=source is not None)
+    elif source is not None:
+        _print_source(found[0], in_full=True)
+    else:
+        _print_list(found)
 
 
 def sync(
-    source: Annotated[str | None, typer.Argument(help="Default: all of them.")] = None,
+    source: Annotated[str | None, typer.Argument(help="A source or a connection. Default: all.")] = None,
     branch: Annotated[
         str | None, typer.Option(help="Follow this branch from now on; HEAD for the default.")
     ] = None,
@@ -83,19 +87,38 @@ def sync(
         raise InvalidInput("--encoding needs a source.", "See `quoth sync --help`.")
     synced, errors = [], []
     with open_client() as q:
-        for info in q.sources([source] if source else None):
+        connections = [each for each in q.connections() if source in (None, each.id, each.name)]
+        try:
+            own = q.sources([source] if source else None)
+        except NotFound:
+            if not connections or branch or encoding:
+                raise
+            own = []
+        if source is None:
+            # A connection's round knows which of its sources have changed.
+            own = [info for info in own if info.connection_id is None]
+        elif own:
+            # Where a source and a connection share a name, it means the source.
+            connections = []
+        for info in own:
             try:
                 synced.append(q.sync(info.id, branch=branch, expect=expect, encoding=encoding))
             except QuothError as error:
                 if source is not None:
                     raise
                 errors.append(QuothError(f"{info.name}: {error.message}", error.remedy, code=error.code))
+    if connections:
+        connections = sync_connections(connections, errors)
     if as_json:
-        print_json({"sources": synced, "errors": [vars(error) for error in errors]})
-    elif not synced and not errors:
+        print_json(
+            {"sources": synced, "connections": connections, "errors": [vars(error) for error in errors]}
+        )
+    elif not synced and not errors and not connections:
         say(NO_SOURCES)
     for info in () if as_json else synced:
         _print_source(info)
+    for connection in () if as_json else connections:
+        print_connection(connection)
     for failure in errors:
         report_error(failure, as_json=False)
     raise typer.Exit(FAILED if errors else 0)
@@ -138,6 +161,8 @@ def remove(
     with open_client() as q:
         [info] = q.sources([source])
         what = one_line(info.name if file is None else f"{file} from {info.name}")
+        if info.part == "code" and file is None:
+            what += ", with its issues and pull requests"
         if not yes:
             if not sys.stdin.isatty():
                 raise InvalidInput(f"Removing {what} needs confirming.", "Add --yes.")
@@ -145,6 +170,22 @@ def remove(
             typer.confirm(question, abort=True, err=True)
         q.remove(info.id, file=file)
     say(f"Removed {what}.")
+
+
+def _print_list(found: "list[SourceInfo]") -> None:
+    """A connection may have hundreds of repositories, so each takes one line, with its issues and pull requests."""
+    repositories: dict[tuple[str, str], list[SourceInfo]] = {}
+    for info in found:
+        if info.connection_id is None:
+            _print_source(info)
+        else:
+            repositories.setdefault((info.connection_id, info.location), []).append(info)
+    for parts in repositories.values():
+        parts.sort(key=lambda part: part.part or "")
+        amounts = ", ".join(f"{part.files:,} {_UNITS[part.part]}" for part in parts)
+        states = {part.search_state for part in parts if part.text_state != "empty"} - {"ready"}
+        state = "failed" if any(part.error for part in parts) else min(states, default="ready")
+        say(f"{parts[0].name}  {amounts}; {state}", "red" if state == "failed" else "")
 
 
 def _print_ambiguous(source: "SourceInfo", *, in_full: bool) -> None:

@@ -100,7 +100,8 @@ class Connecting(Protocol):
         change = checked(ConnectionChange, name=name, credentials=credentials, choice=choice)
         if on_preview is not None:
             on_preview(steps.preview_change(same.id, change))
-        steps.change(same.id, change)
+        if name or credentials or choice:
+            steps.change(same.id, change)
         return _succeeded(steps.finish(same.id, sync=True))
 
     def connections(self, names: Sequence[str] | None = None) -> list[ConnectionInfo]:

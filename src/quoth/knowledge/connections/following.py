@@ -43,6 +43,14 @@ def sources_of(db: Session, connection_id: str) -> list[Source]:
     return list(db.scalars(select(Source).filter_by(connection_id=connection_id).order_by(Source.name)))
 
 
+def parts_of(db: Session, source: Source) -> list[Source]:
+    """A source, and then any others that hold a part of its repository."""
+    if source.connection_id is None:
+        return [source]
+    same = select(Source).filter_by(connection_id=source.connection_id, external_id=source.external_id)
+    return [source, *db.scalars(same.where(Source.id != source.id).order_by(Source.part))]
+
+
 def rows_of(db: Session, connection_id: str) -> dict[str, ConnectedRepository]:
     rows = db.scalars(select(ConnectedRepository).filter_by(connection_id=connection_id))
     return {row.external_id: row for row in rows}
@@ -53,9 +61,9 @@ def take_listing(db: Session, connection: Connection, listed: Sequence[Repositor
     rows = rows_of(db, connection.id)
     _adopt_transferred(db, connection, [each for each in listed if each.id not in rows], rows)
     sources = sources_of(db, connection.id)
-    parts_of = defaultdict(list)
+    by_repository = defaultdict(list)
     for source in sources:
-        parts_of[source.external_id].append(source)
+        by_repository[source.external_id].append(source)
 
     moved = []
     for repository in listed:
@@ -69,17 +77,17 @@ def take_listing(db: Session, connection: Connection, listed: Sequence[Repositor
         if (before.full_name, before.web_url) != (repository.full_name, repository.web_url):
             moved.append((before, repository))
         if not row.is_listed or _may_have_new_commits(before, repository):
-            for source in parts_of[repository.id]:
+            for source in by_repository[repository.id]:
                 if source.part == "code" or not row.is_listed:
                     queue.enqueue(db, work.refresh(source.id))
         row.details, row.is_listed = details, True
     for external_id in rows.keys() - {repository.id for repository in listed}:
-        if parts_of[external_id]:
+        if by_repository[external_id]:
             rows[external_id].is_listed = False
         else:
             db.delete(rows[external_id])
     if moved:
-        _follow_moves(db, connection, moved, parts_of)
+        _follow_moves(db, connection, moved, by_repository)
 
     wanted = wanted_parts(Choice.of(connection), connection.organisation, listed)
     staying = {(repository.id, part) for repository, part in wanted}
@@ -154,12 +162,13 @@ def _follow_moves(
     db: Session,
     connection: Connection,
     moved: Sequence[tuple[Repository, Repository]],
-    parts_of: dict[str | None, list[Source]],
+    by_repository: dict[str | None, list[Source]],
 ) -> None:
-    connection.choice = asdict(Choice.of(connection).after_renaming(moved, connection.organisation))
+    if not connection.is_declared:
+        connection.choice = asdict(Choice.of(connection).after_renaming(moved, connection.organisation))
     renamed = []
     for before, repository in moved:
-        for source in parts_of[repository.id]:
+        for source in by_repository[repository.id]:
             source.location, source.web_url = repository.clone_url, repository.web_url
             if source.kind == THREADS.kind:
                 # Its documents hold links to the old address, which another repository may take.

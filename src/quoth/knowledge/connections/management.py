@@ -1,6 +1,6 @@
 """Making, changing and ending connections. The work that follows is queued, not done here."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain, count
 
 from sqlalchemy import func, select
@@ -19,7 +19,7 @@ from quoth.platform.access.lookups import organisation_of
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
 from quoth.platform.store.database import Database
-from quoth.platform.store.tables.connections import Connection
+from quoth.platform.store.tables.connections import ConnectedRepository, Connection
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source
 
@@ -71,7 +71,8 @@ def rename(db: Session, actor: Actor, connection: Connection, name: str) -> None
 
 def give_credentials(db: Session, connection: Connection, sealed: str, by: str) -> None:
     connection.sealed_credentials, connection.credentials_by = sealed, by
-    connection.error = connection.rate_limit = None
+    connection.rate_limit = None
+    rounds.clear_error(db, connection)
     record(db, connection, by, "connection_credentials")
     queue.enqueue(db, rounds.round_of(db, connection))
 
@@ -97,6 +98,34 @@ def dropped_by(db: Session, connection: Connection, choice: Choice) -> list[Sour
     ]
 
 
+def require_undeclared(connection: Connection) -> None:
+    if connection.is_declared:
+        raise Conflict(
+            f"The connection {connection.name} is declared in settings.toml.",
+            "Change it there, or take it out of that file first.",
+            code="connection_declared",
+        )
+
+
+def leave_out(db: Session, storage: Storage, source: Source, by: str) -> None:
+    """Remove a repository with its issues and pull requests, and keep later rounds from bringing it back."""
+    connection = db.get_one(Connection, source.connection_id)
+    parts = following.parts_of(db, source)
+    if source.leaving_since is None:
+        if source.part != "code" and any(part.part == "code" for part in parts):
+            raise Conflict(
+                f"{source.name} comes with its repository.",
+                "Remove the repository, or have its connection leave out issues and pull requests.",
+            )
+        require_undeclared(connection)
+        row = db.get_one(ConnectedRepository, (connection.id, source.external_id))
+        name, choice = connected.repository_from(row.details).full_name, Choice.of(connection)
+        connection.choice = asdict(replace(choice, exclude=[*choice.exclude, name]))
+        record(db, connection, by, "connection_chose")
+    for part in parts if source.leaving_since is None or source.part == "code" else [source]:
+        removal.remove_source(db, storage, part, by=by)
+
+
 def disconnect(database: Database, storage: Storage, connection_id: str, by: str | None) -> None:
     """Erase a connection with its credentials and all of its sources."""
     with database.write() as db:
@@ -112,6 +141,7 @@ def disconnect(database: Database, storage: Storage, connection_id: str, by: str
         for source in following.sources_of(db, connection_id):
             removal.remove_source(db, storage, source, by=by)
         record(db, connection, by, "disconnected")
+        rounds.clear_error(db, connection)
         db.delete(connection)
         queue.enqueue(db, work.ERASE)
 

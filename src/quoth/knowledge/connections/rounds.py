@@ -19,8 +19,8 @@ from quoth.knowledge.sources import work
 from quoth.knowledge.sources.storage import Storage
 from quoth.lib.hosts.errors import Throttled
 from quoth.lib.hosts.protocol import Host, Repository
-from quoth.platform.access.lookups import organisation_of
-from quoth.platform.jobs import kinds, queue
+from quoth.platform.access.lookups import managers_of, organisation_of
+from quoth.platform.jobs import inbox, kinds, queue
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.jobs.queue import Work
 from quoth.platform.store.database import Database
@@ -32,6 +32,7 @@ from quoth.platform.store.tables.threads import ThreadCursor
 from quoth.platform.store.vault import Vault
 
 KINDS = (kinds.ROUND, kinds.THOROUGH_ROUND)
+CONNECTION_FAILED = "connection_failed"
 # The host's clock may be behind ours.
 OVERLAP = timedelta(minutes=5)
 # A listing does not show every change, so each source is read this often in any case.
@@ -88,12 +89,12 @@ class Rounds:
             raise
         except Exception as error:
             with lease.fenced() as db:
-                _record(db.get_one(Connection, connection.id), host, explained(error))
+                _record(db, db.get_one(Connection, connection.id), host, explained(error))
             raise
         with lease.fenced() as db:
             connection = db.get_one(Connection, connection.id)
             connection.listed_at = started
-            _record(connection, host, None)
+            _record(db, connection, host, None)
 
     def _follow(self, lease: Lease, listed: Sequence[Repository]) -> None:
         with lease.fenced() as db, queue.in_background(db):
@@ -146,12 +147,14 @@ def _queue_overdue(db: Session, connection_id: str, *, thorough: bool) -> None:
             queue.enqueue(db, work.sync(source_id))
 
 
-def _record(connection: Connection, host: Host | None, error: QuothError | None) -> None:
+def _record(db: Session, connection: Connection, host: Host | None, error: QuothError | None) -> None:
+    """Note how a round ended. Managers hear once that a connection is failing, until it recovers."""
     if host is not None and (limit := host.rate_limit) is not None:
         connection.rate_limit = asdict(limit) | {"resets_at": limit.resets_at.isoformat()}
     if error is None:
-        connection.error = None
+        clear_error(db, connection)
         return
+    is_news = connection.error is None or connection.error["code"] != error.code
     retry_at = error.until.isoformat() if isinstance(error, Throttled) else None
     connection.error = {
         "code": error.code,
@@ -159,3 +162,14 @@ def _record(connection: Connection, host: Host | None, error: QuothError | None)
         "remedy": error.remedy,
         "retry_at": retry_at,
     }
+    # Throttling passes by itself.
+    for manager in managers_of(db, connection.knowledge_base_id) if is_news and retry_at is None else ():
+        inbox.notify(
+            db, manager.person_id, manager.workspace_id, CONNECTION_FAILED, connection_id=connection.id
+        )
+
+
+def clear_error(db: Session, connection: Connection) -> None:
+    if connection.error is not None:
+        inbox.withdraw(db, CONNECTION_FAILED, connection.id)
+    connection.error = None

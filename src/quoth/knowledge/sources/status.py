@@ -45,6 +45,9 @@ class SourceInfo:
     location: str
     subfolder: str
     knowledge_base: str
+    # For a connection's source: which, and whether this is a repository's "code", "issues" or "pulls".
+    connection_id: str | None
+    part: str | None
     excludes: list[str]
     revision: str | None
     revision_label: str | None
@@ -61,8 +64,9 @@ class SourceInfo:
 
 
 def describe(
-    db: Session, storage: Storage, projections: Projections, sources: Sequence[Source]
+    db: Session, storage: Storage, projections: Projections, sources: Sequence[Source], *, brief: bool = False
 ) -> list[SourceInfo]:
+    """With `brief`, the files of connections' sources are not looked at, as there may be millions."""
     ids = [source.id for source in sources]
     published = projections.published(db, ids)
     failed = select(Job.source_id, Job.kind, Job.error_code).where(Job.source_id.in_(ids))
@@ -86,7 +90,9 @@ def describe(
         has_revision = revision is not None and revision.id.strip("0") != ""
         text_state: State = "failed" if source.manifest or source.sync_error else "pending"
         notes, ambiguous = [], []
-        if source.manifest is not None:
+        if source.manifest is not None and brief and source.connection_id:
+            text_state = "ready" if source.file_count else "empty"
+        elif source.manifest is not None:
             with suppress(Unavailable):
                 entries = source_files.manifest(source.manifest).entries
                 notes = [
@@ -110,6 +116,8 @@ def describe(
             location=source.location,
             subfolder=source.subfolder,
             knowledge_base=bases[source.knowledge_base_id],
+            connection_id=source.connection_id,
+            part=source.part,
             excludes=source.excludes,
             revision=revision.id if revision and has_revision else None,
             revision_label=str(revision) if has_revision else None,

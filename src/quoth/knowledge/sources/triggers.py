@@ -46,17 +46,26 @@ def new_webhook_secret(vault: Vault, source: Source) -> str:
     """Give a source a new webhook secret, and return it. The one before stops working."""
     if not connector_for(source.kind).follows_branch:
         raise Conflict("Only a Git URL has pushes to be told about.", "Other sources sync on their schedule.")
+    if source.connection_id is not None:
+        raise Conflict(
+            f"{source.name} comes from a connection.", "That has one webhook for all its repositories."
+        )
     secret = random_secret()
     source.sealed_webhook_secret = vault.seal(secret)
     return secret
 
 
 def record_sync(db: Session, source: Source, error: str | None) -> None:
-    """Note how a sync ended. Managers each hear once that a source is failing, until it recovers."""
+    """Note how a sync ended. Managers each hear once that a source is failing, until it recovers.
+
+    Of a connection's sources, which tend to fail together, they hear of one at a time.
+    """
     if error is not None:
-        told = set(
-            db.scalars(select(InboxEntry.person_id).filter_by(kind="sync_failed", source_id=source.id))
+        alike = (
+            Source.connection_id == source.connection_id if source.connection_id else Source.id == source.id
         )
+        entries = select(InboxEntry.person_id).filter_by(kind="sync_failed").join(Source).where(alike)
+        told = set(db.scalars(entries))
         for manager in managers_of(db, source.knowledge_base_id):
             if manager.person_id not in told:
                 inbox.notify(db, manager.person_id, manager.workspace_id, "sync_failed", source_id=source.id)

@@ -16,8 +16,9 @@ def notify(
     *,
     conversation_id: str | None = None,
     source_id: str | None = None,
+    connection_id: str | None = None,
 ) -> None:
-    key = f"{kind}:{conversation_id or source_id}"
+    key = key_of(kind, conversation_id or source_id or connection_id)
     entry = db.scalar(select(InboxEntry).filter_by(person_id=person_id, key=key))
     if entry is None:
         entry = InboxEntry(person_id=person_id, workspace_id=workspace_id, key=key, kind=kind)
@@ -27,7 +28,11 @@ def notify(
     events.publish(db, person_id, workspace_id, "inbox.updated")
 
 
-def withdraw(db: Session, kind: str, source_id: str) -> None:
-    for entry in db.scalars(select(InboxEntry).filter_by(kind=kind, source_id=source_id)).all():
+def key_of(kind: str, subject_id: str | None) -> str:
+    return f"{kind}:{subject_id}"
+
+
+def withdraw(db: Session, kind: str, subject_id: str) -> None:
+    for entry in db.scalars(select(InboxEntry).filter_by(key=key_of(kind, subject_id))).all():
         db.delete(entry)
         events.publish(db, entry.person_id, entry.workspace_id, "inbox.updated")

@@ -3,7 +3,6 @@
 from sqlalchemy.orm import Session
 
 from quoth.app import App
-from quoth.base.errors import Conflict
 from quoth.knowledge.connections import management, removal, rounds
 from quoth.knowledge.connections.choice import Choice
 from quoth.knowledge.sources import work
@@ -39,7 +38,8 @@ def update_connection(
 ) -> ConnectionInfo:
     """New credentials are kept only if the host accepts them."""
     with app.database.read() as db:
-        connection = _undeclared(management.access_connection(db, actor, connection_id))
+        connection = management.access_connection(db, actor, connection_id)
+    management.require_undeclared(connection)
     if request.credentials is not None:
         list_now(app, actor, connection, request.credentials)
     dropped: list[str] = []
@@ -70,17 +70,7 @@ def sync_connection(app: App, actor: Actor, connection_id: str) -> ConnectionInf
 def disconnect(app: App, actor: Actor, connection_id: str) -> None:
     """Erases its credentials, and its sources with their cited passages. Nothing at the host is touched."""
     with app.database.read() as db:
-        _undeclared(management.access_connection(db, actor, connection_id))
+        management.require_undeclared(management.access_connection(db, actor, connection_id))
     management.disconnect(app.database, app.storage, connection_id, actor.person_id)
     if app.here:
         app.here.run(work.ERASE)
-
-
-def _undeclared(connection: Connection) -> Connection:
-    if connection.is_declared:
-        raise Conflict(
-            f"{connection.name} is declared in settings.toml.",
-            "Change it there, or take it out of that file first.",
-            code="connection_declared",
-        )
-    return connection

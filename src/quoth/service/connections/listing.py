@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.knowledge.connections import following, management, rounds
+from quoth.lib.hosts.events import EVENTS_TO_SEND
 from quoth.lib.hosts.protocol import HostKind
 from quoth.platform.access.predicate import MAY_SEE, Actor
 from quoth.platform.jobs import kinds
@@ -55,9 +56,13 @@ class ConnectionInfo(Shape):
     knowledge_base: str
     choice: RepositoryChoice
     permissions: Permissions
+    # How long a repository is kept after it has gone from the host, or from the choice by a change there.
+    grace_days: float
     is_declared: bool
     has_credentials: bool
     has_webhook: bool
+    # What the webhook should send, in the words of the host's own form.
+    webhook_events: list[str]
     last_delivery_at: datetime | None
     last_success_at: datetime | None
     error: HostProblem | None
@@ -93,6 +98,8 @@ def describe(db: Session, app: App, actor: Actor, connection: Connection) -> Con
         permissions="host" if connection.follows_host else "quoth",
         has_credentials=connection.sealed_credentials is not None,
         has_webhook=connection.sealed_webhook_secret is not None,
+        webhook_events=list(EVENTS_TO_SEND[cast(HostKind, connection.kind)]),
+        grace_days=app.settings.connection_grace_days,
         last_delivery_at=connection.delivered_at,
         last_success_at=connection.listed_at,
         is_listing=db.scalar(listing.where(Job.state != "failed").limit(1)) is not None,

@@ -97,6 +97,12 @@ def holdings_of(db: Session, person_id: str, workspace_ids: Sequence[str] | None
         sources = db.scalars(select(Source).filter_by(knowledge_base_id=base.id).order_by(Source.name)).all()
         is_sole_manager = base.private and "manager" not in other_roles[base.id]
         own = [s for s in sources if is_sole_manager and _is_own(db, s, base, person_id, solitary)]
+        if base.id not in solitary or len(own) < len(sources):
+            # They stay with their connection, and no heir can read what the host does not let them.
+            mirrored = set(
+                db.scalars(select(Connection.id).filter_by(knowledge_base_id=base.id, follows_host=True))
+            )
+            own = [source for source in own if source.connection_id not in mirrored]
         rest = [source for source in sources if source not in own]
         holdings.append(Holding(base, own, rest, is_solitary=base.id in solitary))
     return holdings
@@ -255,6 +261,10 @@ def _set_aside(db: Session, holding: Holding, person_id: str) -> None:
     personal = personal_knowledge_base(db, _actor(db, person_id, holding.base))
     for source in holding.own:
         move_source(db, source, personal)
+    # A connection goes with the last of its sources, or it would import them again for the heir.
+    theirs = Connection.id.in_({source.connection_id for source in holding.own})
+    stays = select(Source.id).filter_by(connection_id=Connection.id, knowledge_base_id=holding.base.id)
+    db.execute(update(Connection).where(theirs, ~stays.exists()).values(knowledge_base_id=personal.id))
     personal.closed_to_mcp |= holding.base.closed_to_mcp
     limits = ModelLimit.__table__
     limit = db.execute(select(limits).filter_by(knowledge_base_id=holding.base.id)).mappings().first()

@@ -4,6 +4,8 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from quoth.app import App
+from quoth.knowledge.connections.following import parts_of
+from quoth.knowledge.connections.management import leave_out
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import hosted, management, uploads, work
 from quoth.knowledge.sources.former_names import look_ahead
@@ -70,7 +72,8 @@ def _change_excludes(db: Session, app: App, actor: Actor, source: Source, reques
 def sync_source(app: App, actor: Actor, source_id: str) -> SourceDetail:
     with app.database.write() as db:
         source = access_source(db, actor, "edit", source_id)
-        queue.enqueue(db, work.sync(source.id))
+        for part in parts_of(db, source) if source.part == "code" else [source]:
+            queue.enqueue(db, work.sync(part.id))
         # These do nothing if all is well, and otherwise are how a failed build is tried again.
         queue.enqueue(db, work.index(source.id))
         return describe_sources(db, app, actor, [source])[0]
@@ -82,10 +85,14 @@ def named_branch(typed: str) -> str | None:
 
 
 def delete_source(app: App, actor: Actor, source_id: str) -> None:
+    """A connection's repository goes with its issues and pull requests, and is left out from now on."""
     with app.database.write() as db:
         source = access_source(db, actor, "edit", source_id)
-        audit(db, actor.organisation_id, actor.person_id, "source_deleted", source=source.id)
-        management.remove_source(db, app.storage, source)
+        if source.connection_id is not None:
+            leave_out(db, app.storage, source, actor.person_id)
+        else:
+            audit(db, actor.organisation_id, actor.person_id, "source_deleted", source=source.id)
+            management.remove_source(db, app.storage, source)
     if app.here:
         app.here.run(work.ERASE)
 

@@ -47,6 +47,10 @@ class SourceSummary(Shape):
     kind: PublicKind
     # Those that hold it, of the ones that the person can see; the owning one first.
     knowledge_base_ids: list[str]
+    # For a connection's source: which, the host's id of its repository, and what it holds of that.
+    connection_id: str | None
+    repository_id: str | None
+    part: str | None
     rights: list[Right]
     files: int
     text_state: State
@@ -70,6 +74,13 @@ class SourceDetail(SourceSummary):
 
 
 def list_sources(app: App, actor: Actor) -> list[SourceDetail]:
+    """Skipped files are not counted for the sources of connections."""
+    with app.database.read() as db:
+        return describe_sources(db, app, actor, sources_for(db, actor, "see"), brief=True)
+
+
+def list_source_details(app: App, actor: Actor) -> list[SourceDetail]:
+    """Each with the files that were skipped."""
     with app.database.read() as db:
         return describe_sources(db, app, actor, sources_for(db, actor, "see"))
 
@@ -85,7 +96,9 @@ def describe_here(app: App, actor: Actor, names: Sequence[str] | None) -> list[S
         return describe(db, app.storage, app.projections, sources_named(db, actor, "see", names))
 
 
-def describe_sources(db: Session, app: App, actor: Actor, sources: Sequence[Source]) -> list[SourceDetail]:
+def describe_sources(
+    db: Session, app: App, actor: Actor, sources: Sequence[Source], *, brief: bool = False
+) -> list[SourceDetail]:
     ids = [source.id for source in sources]
     held = {right: {source.id for source in sources_for(db, actor, right, ids)} for right in RIGHTS}
     visible = set(db.scalars(predicate.KNOWLEDGE_BASES["viewer"], actor.binding))
@@ -94,7 +107,8 @@ def describe_sources(db: Session, app: App, actor: Actor, sources: Sequence[Sour
         shares[share.source_id].append(share.knowledge_base_id)
     work = _work(db, ids)
     details = []
-    for source, info in zip(sources, describe(db, app.storage, app.projections, sources), strict=True):
+    infos = describe(db, app.storage, app.projections, sources, brief=brief)
+    for source, info in zip(sources, infos, strict=True):
         may_read = source.id in held["read"]
         details.append(
             SourceDetail(
@@ -104,6 +118,9 @@ def describe_sources(db: Session, app: App, actor: Actor, sources: Sequence[Sour
                 knowledge_base_ids=[
                     base for base in (source.knowledge_base_id, *shares[source.id]) if base in visible
                 ],
+                connection_id=source.connection_id,
+                repository_id=source.external_id,
+                part=source.part,
                 rights=[right for right in RIGHTS if source.id in held[right]],
                 files=info.files,
                 text_state=info.text_state,
@@ -113,7 +130,9 @@ def describe_sources(db: Session, app: App, actor: Actor, sources: Sequence[Sour
                 synced_at=info.synced_at,
                 revision=info.revision if may_read else None,
                 revision_label=info.revision_label if may_read else None,
-                skipped_count=len(info.skipped) if may_read else None,
+                skipped_count=len(info.skipped)
+                if may_read and not (brief and source.connection_id)
+                else None,
                 settings=_settings(source, info.error) if source.id in held["edit"] else None,
                 skipped=info.skipped if may_read else [],
                 partly_read=info.partly_read if may_read else [],

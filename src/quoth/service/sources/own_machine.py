@@ -4,8 +4,11 @@ The person waits for the first read, so a request that it shows to be wrong is u
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from quoth.app import App
+from quoth.base.errors import Unavailable
+from quoth.knowledge.connections import following, rounds
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import management, work
 from quoth.knowledge.sources.former_names import look_ahead
@@ -15,6 +18,7 @@ from quoth.platform.access.lookups import access_source, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds
 from quoth.platform.jobs.queue import Work
+from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.sources import Source
 from quoth.service.sources.changing import named_branch
 
@@ -37,9 +41,25 @@ def sync(
         management.set_encoding(db, source, encoding)
         if branch is not None:
             management.switch_branch(db, source, named_branch(branch), expected_branch)
+    if source.connection_id is not None:
+        _sync_rest_of_repository(app, source)
     _read_or_undo(app, work.sync(source.id), change)
     app.foreground.complete(source.id)
     return source.id
+
+
+def _sync_rest_of_repository(app: App, source: Source) -> None:
+    """Learn what the host calls it now, and sync its issues and pull requests."""
+    with app.database.read() as db:
+        a_round = rounds.round_of(db, db.get_one(Connection, source.connection_id))
+    app.foreground.run(a_round)
+    with app.database.read() as db:
+        others = following.parts_of(db, source)[1:] if source.part == "code" else []
+    for part in others:
+        # Each keeps its own error, and must not hold back the code.
+        with suppress(Unavailable):
+            app.foreground.run(work.sync(part.id))
+            app.foreground.complete(part.id)
 
 
 def refresh(app: App, actor: Actor, name: str) -> None:

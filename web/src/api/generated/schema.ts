@@ -1256,8 +1256,31 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Sources */
+        /**
+         * List Sources
+         * @description Skipped files are not counted for the sources of connections.
+         */
         get: operations["list_sources"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/source-details": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Source Details
+         * @description Each with the files that were skipped.
+         */
+        get: operations["list_source_details"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1317,7 +1340,10 @@ export interface paths {
         get: operations["get_source"];
         put?: never;
         post?: never;
-        /** Delete Source */
+        /**
+         * Delete Source
+         * @description A connection's repository goes with its issues and pull requests, and is left out from now on.
+         */
         delete: operations["delete_source"];
         options?: never;
         head?: never;
@@ -1438,6 +1464,166 @@ export interface paths {
         put?: never;
         /** Receive Webhook */
         post: operations["receive_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/connections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Connections */
+        get: operations["list_connections"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/connection-previews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Connection
+         * @description Asks the host, and stores nothing.
+         */
+        post: operations["preview_connection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/knowledge-bases/{knowledge_base_id}/connections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Connect
+         * @description Returns once the host has accepted the credentials; the connection tells how the import goes.
+         */
+        post: operations["connect"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/connections/{connection_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Connection */
+        get: operations["get_connection"];
+        put?: never;
+        post?: never;
+        /**
+         * Disconnect
+         * @description Erases its credentials, and its sources with their cited passages. Nothing at the host is touched.
+         */
+        delete: operations["disconnect"];
+        options?: never;
+        head?: never;
+        /**
+         * Update Connection
+         * @description New credentials are kept only if the host accepts them.
+         */
+        patch: operations["update_connection"];
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/connections/{connection_id}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Connection Change
+         * @description Asks the host, and changes nothing.
+         */
+        post: operations["preview_connection_change"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/connections/{connection_id}/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Sync Connection
+         * @description Lists the host now, and syncs what has changed there.
+         */
+        post: operations["sync_connection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/connections/{connection_id}/webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Create Connection Webhook
+         * @description The secret is shown once, and replaces any earlier one.
+         */
+        post: operations["create_connection_webhook"];
+        /** Delete Connection Webhook */
+        delete: operations["delete_connection_webhook"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/webhooks/connections/{connection_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Receive Connection Webhook */
+        post: operations["receive_connection_webhook"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3958,6 +4144,64 @@ export interface components {
             /** Conclusion */
             conclusion: string;
         };
+        /** ConnectionChange */
+        ConnectionChange: {
+            /** Name */
+            name?: string | null;
+            credentials?: components["schemas"]["HostCredentials"] | null;
+            /** @description Replaces the present one. What it leaves out is erased at once. */
+            choice?: components["schemas"]["RepositoryChoice"] | null;
+        };
+        /** ConnectionInfo */
+        ConnectionInfo: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "github" | "gitlab" | "gitea";
+            /** Url */
+            url: string;
+            /** Organisation */
+            organisation: string;
+            /** Knowledge Base Id */
+            knowledge_base_id: string;
+            /** Knowledge Base */
+            knowledge_base: string;
+            choice: components["schemas"]["RepositoryChoice"];
+            /**
+             * Permissions
+             * @enum {string}
+             */
+            permissions: "host" | "quoth";
+            /** Grace Days */
+            grace_days: number;
+            /** Is Declared */
+            is_declared: boolean;
+            /** Has Credentials */
+            has_credentials: boolean;
+            /** Has Webhook */
+            has_webhook: boolean;
+            /** Webhook Events */
+            webhook_events: string[];
+            /** Last Delivery At */
+            last_delivery_at: string | null;
+            /** Last Success At */
+            last_success_at: string | null;
+            error: components["schemas"]["HostProblem"] | null;
+            rate_limit: components["schemas"]["HostRateLimit"] | null;
+            /** Is Listing */
+            is_listing: boolean;
+            /** Counts */
+            counts: {
+                [key: string]: number;
+            };
+            /** Repositories */
+            repositories: components["schemas"]["ImportedRepository"][];
+        };
         /** ConnectionPermissions */
         ConnectionPermissions: {
             /** Host */
@@ -4331,6 +4575,15 @@ export interface components {
             /** Follows Host */
             follows_host: boolean;
         };
+        /** FoundRepository */
+        FoundRepository: {
+            /** Name */
+            name: string;
+            /** Size Bytes */
+            size_bytes: number | null;
+            /** Left Out */
+            left_out: ("name" | "topic" | "fork" | "archived") | null;
+        };
         /** FoundSecret */
         FoundSecret: {
             /** Path */
@@ -4595,6 +4848,41 @@ export interface components {
             login: string | null;
         };
         /**
+         * HostCredentials
+         * @description A token, or a GitHub App's id and private key. Stored encrypted, and never shown again.
+         */
+        HostCredentials: {
+            /** Token */
+            token?: string | null;
+            /** App Id */
+            app_id?: string | null;
+            /** Private Key */
+            private_key?: string | null;
+        };
+        /** HostProblem */
+        HostProblem: {
+            /** Code */
+            code: string;
+            /** Message */
+            message: string;
+            /** Remedy */
+            remedy: string;
+            /** Retry At */
+            retry_at: string | null;
+        };
+        /** HostRateLimit */
+        HostRateLimit: {
+            /** Remaining */
+            remaining: number;
+            /** Limit */
+            limit: number;
+            /**
+             * Resets At
+             * Format: date-time
+             */
+            resets_at: string;
+        };
+        /**
          * HostReaders
          * @description What a host last said about one source's readers.
          */
@@ -4626,6 +4914,43 @@ export interface components {
              */
             host_name: string;
         };
+        /** ImportPreview */
+        ImportPreview: {
+            /** Found */
+            found: number;
+            /** Chosen */
+            chosen: number;
+            /** Size Bytes */
+            size_bytes: number | null;
+            /** Open Threads */
+            open_threads: number | null;
+            /** Left Out */
+            left_out: {
+                [key: string]: number;
+            };
+            /** Sources Removed */
+            sources_removed: number;
+            /** Repositories */
+            repositories: components["schemas"]["FoundRepository"][];
+        };
+        /** ImportedRepository */
+        ImportedRepository: {
+            /** Name */
+            name: string;
+            /** Source Id */
+            source_id: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "ready" | "importing" | "failed" | "leaving";
+            /** Error */
+            error: string | null;
+            /** Is Listed */
+            is_listed: boolean;
+            /** Removed After */
+            removed_after: string | null;
+        };
         /** InboxItem */
         InboxItem: {
             /** Id */
@@ -4647,6 +4972,8 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+            /** Connection Id */
+            connection_id?: string | null;
         };
         /** IndexState */
         IndexState: {
@@ -5373,6 +5700,47 @@ export interface components {
             truncated: boolean;
             /** Degraded */
             degraded: string[];
+        };
+        /** NewConnection */
+        NewConnection: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "github" | "gitlab" | "gitea";
+            /**
+             * Url
+             * @description The host's address, such as https://github.com.
+             */
+            url: string;
+            /** Organisation */
+            organisation: string;
+            credentials: components["schemas"]["HostCredentials"];
+            /**
+             * @default {
+             *       "include": [],
+             *       "exclude": [],
+             *       "topics": [],
+             *       "forks": false,
+             *       "archived": false,
+             *       "discussions": true
+             *     }
+             */
+            choice?: components["schemas"]["RepositoryChoice"];
+            /** Name */
+            name?: string | null;
+            /**
+             * Embed
+             * @default true
+             */
+            embed?: boolean;
+            /**
+             * Permissions
+             * @description Who reads its sources: those whom the host lets, or those who are given them in Quoth.
+             * @default host
+             * @enum {string}
+             */
+            permissions?: "host" | "quoth";
         };
         /** NewConversation */
         NewConversation: {
@@ -6198,6 +6566,42 @@ export interface components {
             /** Currency */
             currency: string;
         };
+        /** RepositoryChoice */
+        RepositoryChoice: {
+            /**
+             * Include
+             * @description Globs on repositories' names. Empty for all.
+             * @default []
+             */
+            include?: string[];
+            /**
+             * Exclude
+             * @default []
+             */
+            exclude?: string[];
+            /**
+             * Topics
+             * @description A repository needs one of these. Empty for any.
+             * @default []
+             */
+            topics?: string[];
+            /**
+             * Forks
+             * @default false
+             */
+            forks?: boolean;
+            /**
+             * Archived
+             * @default false
+             */
+            archived?: boolean;
+            /**
+             * Discussions
+             * @description Whether issues and pull requests come too.
+             * @default true
+             */
+            discussions?: boolean;
+        };
         /**
          * RestrictedEvidence
          * @description For someone without direct access: the cited lines, and no way to anything else.
@@ -6755,6 +7159,12 @@ export interface components {
             kind: "git" | "folder" | "uploads" | "threads";
             /** Knowledge Base Ids */
             knowledge_base_ids: string[];
+            /** Connection Id */
+            connection_id: string | null;
+            /** Repository Id */
+            repository_id: string | null;
+            /** Part */
+            part: string | null;
             /** Rights */
             rights: ("see" | "ask" | "read" | "edit" | "manage")[];
             /** Files */
@@ -6939,6 +7349,12 @@ export interface components {
             kind: "git" | "folder" | "uploads" | "threads";
             /** Knowledge Base Ids */
             knowledge_base_ids: string[];
+            /** Connection Id */
+            connection_id: string | null;
+            /** Repository Id */
+            repository_id: string | null;
+            /** Part */
+            part: string | null;
             /** Rights */
             rights: ("see" | "ask" | "read" | "edit" | "manage")[];
             /** Files */
@@ -10296,6 +10712,37 @@ export interface operations {
             };
         };
     };
+    list_source_details: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SourceDetail"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     list_server_folders: {
         parameters: {
             query?: never;
@@ -10700,6 +11147,367 @@ export interface operations {
             header?: never;
             path: {
                 source_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_connections: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionInfo"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    preview_connection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewConnection"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportPreview"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    connect: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                knowledge_base_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewConnection"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionInfo"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_connection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionInfo"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    disconnect: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    update_connection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConnectionChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionInfo"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    preview_connection_change: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConnectionChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportPreview"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    sync_connection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionInfo"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    create_connection_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Webhook"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    delete_connection_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    receive_connection_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection_id: string;
             };
             cookie?: never;
         };

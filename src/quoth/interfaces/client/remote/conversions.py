@@ -23,6 +23,8 @@ def source_info(source: SourceDetail, bases: Sequence[KnowledgeBaseInfo]) -> Sou
         location=settings.location if settings else "",
         subfolder=settings.subfolder if settings else "",
         knowledge_base=next((base.name for base in bases if [base.id] == source.knowledge_base_ids[:1]), ""),
+        connection_id=source.connection_id,
+        part=source.part,
         excludes=settings.excludes if settings else [],
         revision=source.revision,
         revision_label=source.revision_label,

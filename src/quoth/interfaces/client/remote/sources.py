@@ -43,9 +43,12 @@ class RemoteSources:
         return [f"{_named(known, name).id}/{path}".rstrip("/") for name, path in parts]
 
     def sources(self, names: Sequence[str] | None = None) -> list[SourceInfo]:
-        ids = [source.id for source in self._known()] if names is None else self.scope(names)
+        if names is None:
+            found = self._api.fetch(list[SourceDetail], "source-details")
+        else:
+            found = [self._api.fetch(SourceDetail, f"sources/{each}") for each in self.scope(names)]
         bases = self._bases()
-        return [source_info(self._api.fetch(SourceDetail, f"sources/{each}"), bases) for each in ids]
+        return [source_info(source, bases) for source in found]
 
     def add(
         self,

@@ -1,0 +1,55 @@
+import { Plug } from "lucide-react";
+import { Link } from "react-router";
+
+import { useApi } from "../api/queries";
+import type { Schemas } from "../api/types";
+import { dotted } from "../lib/format";
+import { useWorkspace } from "../shell/session";
+import { KINDS, words } from "./words";
+
+export type Connection = Schemas["ConnectionInfo"];
+
+export const sizeOf = ({ counts }: Connection) => Object.values(counts).reduce((sum, each) => sum + each, 0);
+const isBusy = ({ is_listing, counts }: Connection) => is_listing || Boolean(counts.importing);
+export const pollWhileBusy = (connections: Connection[] = []) => (connections.some(isBusy) ? 1500 : 15_000);
+
+export function useConnections() {
+  return useApi(
+    "list_connections",
+    { workspace_id: useWorkspace().workspace_id },
+    { refetchInterval: ({ state }) => pollWhileBusy(state.data) },
+  );
+}
+
+export function ConnectionItem({ connection }: { connection: Connection }) {
+  const { id, name, kind, url, knowledge_base } = connection;
+  return (
+    <Link className="item" to={`${useWorkspace().home}/connections/${id}`}>
+      <Plug aria-hidden />
+      <div className="grow">
+        <div className="item-title clip">{name}</div>
+        <small>
+          {dotted(KINDS[kind], new URL(url).host, words.count(sizeOf(connection)), knowledge_base)}
+        </small>
+      </div>
+      <ConnectionStatus connection={connection} />
+    </Link>
+  );
+}
+
+export function ConnectionStatus({ connection }: { connection: Connection }) {
+  const { importing = 0, failed = 0 } = connection.counts;
+  const all = sizeOf(connection);
+  if (connection.error && !connection.is_listing) return <span className="badge bad">{words.failed}</span>;
+  if (isBusy(connection)) {
+    const label = importing ? words.progress(all - importing, all) : words.listing;
+    return (
+      <span className="work">
+        <small>{label}</small>
+        <progress aria-label={label} {...(importing ? { max: all, value: all - importing } : {})} />
+      </span>
+    );
+  }
+  if (failed) return <span className="badge bad">{words.someFailed(failed)}</span>;
+  return <span className="badge good">{words.upToDate}</span>;
+}
