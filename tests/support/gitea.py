@@ -19,6 +19,8 @@ from filelock import FileLock
 from tests.support.server import PASSWORD, wait_for
 
 ADMIN = "boss"
+# It gives no more at once, whatever is asked for.
+PAGE_SIZE = 10
 _SETTINGS = """\
 RUN_USER = {user}
 [server]
@@ -34,6 +36,8 @@ SQLITE_JOURNAL_MODE = WAL
 INSTALL_LOCK = true
 ; The quickest that it offers, as every request here sends a password.
 PASSWORD_HASH_ALGO = pbkdf2$1$16
+[api]
+MAX_RESPONSE_ITEMS = {page_size}
 [webhook]
 ALLOWED_HOST_LIST = loopback
 [indexer]
@@ -194,7 +198,7 @@ def running_gitea():
         options = {"cwd": home, "stdout": subprocess.DEVNULL}
         # Gitea refuses to run as root.
         user = "nobody" if os.geteuid() == 0 else Path(home).owner()
-        settings.write_text(_SETTINGS.format(user=user, port=port))
+        settings.write_text(_SETTINGS.format(user=user, port=port, page_size=PAGE_SIZE))
         if os.geteuid() == 0:
             options["user"] = user
             for path in (home, settings):

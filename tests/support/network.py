@@ -50,7 +50,7 @@ def proxy_to(port):
 
 
 def internal_tls(folder):
-    """The file of a new CA, and a server context with its certificate for 127.0.0.1."""
+    """The file of a new CA, and a server context with its certificate for 127.0.0.1 and git.test."""
     ca_key, key, now = (
         ec.generate_private_key(ec.SECP256R1()),
         ec.generate_private_key(ec.SECP256R1()),
@@ -65,7 +65,9 @@ def internal_tls(folder):
         return signed.public_bytes(serialization.Encoding.PEM)
 
     (folder / "ca.pem").write_bytes(certificate("Internal CA", ca_key, x509.BasicConstraints(True, None)))
-    address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    address = x509.SubjectAlternativeName(
+        [x509.IPAddress(ipaddress.ip_address("127.0.0.1")), x509.DNSName("git.test")]
+    )
     (folder / "host.pem").write_bytes(certificate("Git", key, address) + _private(key, "PKCS8"))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(folder / "host.pem")

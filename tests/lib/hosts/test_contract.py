@@ -23,22 +23,22 @@ def site(request):
 
 
 def test_repositories_readers_and_threads_follow_the_host(site):
-    people = {str(site.add_user(name)["id"]): name for name in ("ada", "bob", "eve")}
-    site.add_organisation("acme")
-    site.add_repository("acme/shop", {"cart.py": "MAX = 20\n"})
-    site.add_repository("acme/vault")
-    team = site.add_team("acme", "devs", ["ada"], ["shop"])
-    site.add_collaborator("acme/shop", "bob")
-    issue = site.add_issue("acme/shop", "Carts are too small", "Twenty is not enough.")
-    kept, dropped = (site.add_comment("acme/shop", issue, text) for text in ("Make it 24.", "Oops."))
-    number = site.add_pull("acme/shop", "Raise the limit", f"Fixes #{issue}", {"cart.py": "MAX = 25\n"})
-    site.add_review_comment("acme/shop", number, "Why 25?", "cart.py", 1)
-    merge_commit = site.merge("acme/shop", number, "rebase")
+    people = {str(site.add_user(name)["id"]): name for name in ("ines", "otto", "nils")}
+    site.add_organisation("whole")
+    site.add_repository("whole/shop", {"cart.py": "MAX = 20\n"})
+    site.add_repository("whole/vault")
+    team = site.add_team("whole", "devs", ["ines"], ["shop"])
+    site.add_collaborator("whole/shop", "otto")
+    issue = site.add_issue("whole/shop", "Carts are too small", "Twenty is not enough.")
+    kept, dropped = (site.add_comment("whole/shop", issue, text) for text in ("Make it 24.", "Oops."))
+    number = site.add_pull("whole/shop", "Raise the limit", f"Fixes #{issue}", {"cart.py": "MAX = 25\n"})
+    site.add_review_comment("whole/shop", number, "Why 25?", "cart.py", 1)
+    merge_commit = site.merge("whole/shop", number, "rebase")
     earlier, later = (datetime.now(UTC) + timedelta(hours=hours) for hours in (-1, 1))
 
-    with closing(open_host(site.kind, site.url, "acme", site.token())) as host:
+    with closing(open_host(site.kind, site.url, "whole", site.token())) as host:
         shop, vault = host.repositories()
-        assert (shop.full_name, shop.visibility, shop.default_branch) == ("acme/shop", "private", "main")
+        assert (shop.full_name, shop.visibility, shop.default_branch) == ("whole/shop", "private", "main")
         environment = Remote(shop.clone_url, host.git_credentials()).environment()
         refs = subprocess.run(
             ["git", "ls-remote", shop.clone_url], env=environment, capture_output=True, text=True
@@ -55,9 +55,9 @@ def test_repositories_readers_and_threads_follow_the_host(site):
                 for each in (shop, vault)
             ]
 
-        assert readers() == [{"ada", "bob"}, set()]
-        site.remove_member(team, "ada")
-        assert readers() == [{"bob"}, set()]
+        assert readers() == [{"ines", "otto"}, set()]
+        site.remove_member(team, "ines")
+        assert readers() == [{"otto"}, set()]
 
         [pull] = host.threads(shop, "pulls")
         assert (pull.title, pull.state, pull.author) == ("Raise the limit", "merged", "boss")
@@ -73,23 +73,23 @@ def test_repositories_readers_and_threads_follow_the_host(site):
         assert host.changed_threads([shop, vault], earlier) == {shop.id}
         assert host.changed_threads([shop, vault], later) == set()
 
-        site.edit_comment("acme/shop", kept, "Make it 25.")
-        site.delete_comment("acme/shop", dropped)
+        site.edit_comment("whole/shop", kept, "Make it 25.")
+        site.delete_comment("whole/shop", dropped)
         [found] = host.threads(shop, "issues")
         [comment] = found.comments
         assert (found.body, comment.body) == ("Twenty is not enough.", "Make it 25.")
         assert comment.web_url.startswith(f"{found.web_url}#") and comment.web_url.endswith(str(kept))
-        site.delete_issue("acme/shop", issue)
+        site.delete_issue("whole/shop", issue)
         assert host.thread(shop, "issues", issue) is None
 
         # Another repository takes the name, and its issues are not given as the first one's.
-        site.rename("acme/shop", "store")
-        site.add_repository("acme/shop")
-        site.add_issue("acme/shop", "Secret")
+        site.rename("whole/shop", "store")
+        site.add_repository("whole/shop")
+        site.add_issue("whole/shop", "Secret")
         with suppress(Missing):
             assert list(host.threads(shop, "issues")) == []
-        assert {each.id: each.full_name for each in host.repositories()}[shop.id] == "acme/store"
-        site.delete_repository("acme/store")
+        assert {each.id: each.full_name for each in host.repositories()}[shop.id] == "whole/store"
+        site.delete_repository("whole/store")
         with pytest.raises(Missing):
             host.thread(shop, "pulls", number)
 

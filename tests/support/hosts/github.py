@@ -24,8 +24,8 @@ class GitHub(Mock):
     authorise_path = "/login/oauth/authorize"
     token_path = "/login/oauth/access_token"
 
-    def __init__(self):
-        super().__init__()
+    def __init__(self, tls=None):
+        super().__init__(tls)
         # What every member of an organisation may do with its repositories.
         self.base_permission = "none"
         # Those of a classic token; None for any other.

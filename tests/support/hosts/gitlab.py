@@ -28,8 +28,8 @@ class GitLab(Mock):
     authorise_path = "/oauth/authorize"
     token_path = "/oauth/token"
 
-    def __init__(self):
-        super().__init__()
+    def __init__(self, tls=None):
+        super().__init__(tls)
         # By login: what to say instead of them in lists of members, such as {"state": "blocked"}.
         self.member_facts = {}
 

@@ -63,7 +63,7 @@ class Mock(Contents):
 
     kind = api_root = authorise_path = token_path = None
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self._temporary = tempfile.TemporaryDirectory()
         super().__init__(self._temporary.name)
         self.page_size = 100
@@ -88,7 +88,9 @@ class Mock(Contents):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.mock = self
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -143,8 +145,7 @@ class Mock(Contents):
         """One page of the items, and the links to others."""
         size = min(int(request.query.get("per_page", 20)), self.page_size)
         page, last = int(request.query.get("page", 1)), max(1, -(-len(items) // size))
-        if page >= (self.cut_at_page or last + 1) and page > 1:
-            request.reply_headers["Link"] = ""
+        if self.cut_at_page is not None and page >= self.cut_at_page:
             return []
         links = {"next": page + 1, "last": last} if page < last else {}
         request.reply_headers["Link"] = ", ".join(
@@ -177,7 +178,9 @@ class Mock(Contents):
         except Refusal as refusal:
             return refusal.status, refusal.headers, json.dumps({"message": refusal.message}).encode()
         content = json.dumps(reply).encode()
-        etag = request.reply_headers["ETag"] = f'W/"{hashlib.sha256(content).hexdigest()}"'
+        # A real page that is not full has none after it, but these smaller ones do.
+        links = request.reply_headers.get("Link", "") if self.page_size < 100 else ""
+        etag = request.reply_headers["ETag"] = f'W/"{hashlib.sha256(content + links.encode()).hexdigest()}"'
         if request.headers.get("If-None-Match") == etag:
             return 304, {"ETag": etag}, b""
         self.answered(request, template, status, reply)

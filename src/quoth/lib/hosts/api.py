@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -73,22 +74,31 @@ class Api:
 
     def is_public(self, path: str) -> bool:
         """Whether someone who is not signed in is given this."""
-        return self._wire.send("GET", path, self._usual_headers).status == 200
+        reply = self._wire.send("GET", path, self._usual_headers)
+        if reply.status >= 500:
+            raise self._explain(reply)
+        return reply.status == 200
 
-    def pages(self, path: str, shape: Any, query: Query, memory: Remembered = LISTINGS) -> Iterator[Page]:
+    def pages(
+        self, path: str, shape: Any, query: Query, memory: Remembered = LISTINGS, *, counted: bool = True
+    ) -> Iterator[Page]:
         """Every page of a listing that links each to the next."""
-        next_query: str | None = urlencode({**query, "per_page": PAGE_SIZE})
-        asked: set[str] = set()
-        promised = 0
-        while next_query is not None:
-            if next_query in asked or len(asked) == MAX_PAGES:
+        first_query = urlencode({**query, "per_page": PAGE_SIZE})
+        first = page = self._page(f"{path}?{first_query}", shape, memory)
+        yield first
+        asked = {first_query}
+        while page.next_query is not None:
+            if page.next_query in asked or len(asked) == MAX_PAGES:
                 raise errors.cut_short(self.host)
-            asked.add(next_query)
-            page = self._page(f"{path}?{next_query}", shape, memory)
+            asked.add(page.next_query)
+            page = self._page(f"{path}?{page.next_query}", shape, memory)
             yield page
-            next_query, promised = page.next_query, max(promised, page.page_count)
-        if len(asked) < promised:
-            raise errors.cut_short(self.host)
+        filled = max(1, len(asked) - (page.value == []))
+        # The first page's count may be a remembered one, from before the listing shrank.
+        if counted and filled < first.page_count:
+            first = self._page(f"{path}?{first_query}", shape, memory, afresh=True)
+            if filled < first.page_count:
+                raise errors.cut_short(self.host)
 
     def linked(
         self,
@@ -101,7 +111,7 @@ class Api:
     ) -> Iterator[T]:
         """Every item of such a listing. If it is `counted`, it raises at the end when its total was higher."""
         count, total = 0, 0
-        for page in self.pages(path, _list_of(item), query or {}, memory):
+        for page in self.pages(path, _list_of(item), query or {}, memory, counted=counted):
             yield from page.value
             count, total = count + len(page.value), max(total, page.total or 0)
         if counted and count < total:
@@ -135,17 +145,17 @@ class Api:
         authorisation = self._authorisation()
         return self._usual_headers | ({"Authorization": authorisation} if authorisation else {})
 
-    def _page(self, target: str, shape: Any, memory: Remembered) -> Page:
+    def _page(self, target: str, shape: Any, memory: Remembered, *, afresh: bool = False) -> Page:
         headers = self._headers()
         asker = hashlib.sha256(headers.get("Authorization", "").encode()).digest()
         key = (asker, self._wire.base_url, target, shape)
-        earlier = memory.get(key)
+        earlier = None if afresh else memory.get(key)
         if earlier is not None and earlier.etag is not None:
             headers["If-None-Match"] = earlier.etag
         reply = self._send("GET", target, headers)
         if reply.status == 304 and earlier is not None:
             # A total can change while one page does not.
-            return Page(earlier.value, earlier.etag, earlier.next_query, _total(reply))
+            return replace(earlier, total=_total(reply))
         link = _NEXT_QUERY.search(reply.headers.get("link", ""))
         last = _LAST_PAGE.search(reply.headers.get("link", ""))
         value = self._parse(reply, shape)

@@ -71,6 +71,22 @@ class _Found(Shape):
     repository: Identified
 
 
+class _Teams:
+    """What an organisation's teams allow. The two tables are by repository and part."""
+
+    def __init__(self) -> None:
+        # These read all that is not private, though in some releases not where their team says "no access".
+        self.members: set[str] = set()
+        self.kept_out: defaultdict[tuple[str, Part], set[str]] = defaultdict(set)
+        self.readers: defaultdict[tuple[str, Part], set[str]] = defaultdict(set)
+
+    def of(self, repository: Repository, part: Part) -> set[str]:
+        readers = self.readers[repository.id, part]
+        if repository.visibility == "private":
+            return readers
+        return readers | (self.members - self.kept_out[repository.id, part])
+
+
 class Gitea:
     kind: HostKind = "gitea"
 
@@ -113,15 +129,21 @@ class Gitea:
                 hidden.append(repository)
         if not hidden:
             return
-        members, through_teams = self._teams()
+        try:
+            teams = self._teams()
+        except errors.Refused:
+            raise errors.Denied(
+                f"{self._api.host} does not tell this token who is in each team.", _NEEDS
+            ) from None
         for repository in hidden:
             try:
                 direct = _ids(self._users(f"/repos/{repository.full_name}/collaborators"))
             except errors.Refused:
                 continue
-            of_all = direct if repository.visibility == "private" else direct | members
-            parts = {part: Readers(of_all | through_teams[repository.id, part]) for part in repository.parts}
-            yield repository.id, parts
+            yield (
+                repository.id,
+                {part: Readers(direct | teams.of(repository, part)) for part in repository.parts},
+            )
 
     def changed_threads(self, repositories: Sequence[Repository], since: datetime) -> set[str]:
         recent = {"since": timestamp(since)}
@@ -152,18 +174,19 @@ class Gitea:
     def close(self) -> None:
         self._api.close()
 
-    def _teams(self) -> tuple[frozenset[str], defaultdict[tuple[str, Part], set[str]]]:
-        """The members who read all that is not private, and those whom a team lets read a repository's part."""
-        members: frozenset[str] = frozenset()
-        readers: defaultdict[tuple[str, Part], set[str]] = defaultdict(set)
+    def _teams(self) -> _Teams:
+        teams = _Teams()
         for team in list(self._api.numbered(f"{self._root}/teams", _Team)):
             users = self._users(f"/teams/{team.id}/members")
-            members |= _ids([user for user in users if not user.restricted])
+            teams.members |= _ids([user for user in users if not user.restricted])
             ids = _ids(users)
             for repository in self._api.numbered(f"/teams/{team.id}/repos", Identified, counted=False):
-                for part in filter(team.reads, _UNITS):
-                    readers[str(repository.id), part] |= ids
-        return members, readers
+                for part, unit in _UNITS.items():
+                    if team.reads(part):
+                        teams.readers[str(repository.id), part] |= ids
+                    elif unit in (team.units_map or {}):
+                        teams.kept_out[str(repository.id), part] |= ids
+        return teams
 
     def _users(self, path: str) -> list[_User]:
         return [user for user in self._api.numbered(path, _User) if user.may_sign_in]

@@ -55,7 +55,7 @@ class _Member(Shape):
     state: str
     locked: bool = False
     # "awaiting" until a seat is approved.
-    membership_state: str = "active"
+    membership_state: str | None = "active"
     access_level: int
     # The first day without access, in UTC. Some releases add a time.
     expires_at: str | None = None

@@ -13,7 +13,7 @@ from quoth.lib.hosts.protocol import Comment, PullCommit, Repository
 # It is shown as a link, so it must not be a script.
 WebUrl = Annotated[str, StringConstraints(pattern=r"^https?://[^\s<>\"]+$")]
 # It becomes part of addresses that credentials are sent to, so no part of it may be "..".
-_NAME = r"\.*[A-Za-z0-9_-][A-Za-z0-9_.-]*|\.{3,}"
+_NAME = r"\.*[A-Za-z0-9_+~-][A-Za-z0-9_+~.-]*|\.{3,}"
 FullName = Annotated[str, StringConstraints(pattern=rf"^(?:{_NAME})(?:/(?:{_NAME}))+$")]
 Time = Annotated[AwareDatetime, AfterValidator(lambda time: time.astimezone(UTC))]
 
@@ -50,7 +50,7 @@ class _Signature(Shape):
 
 
 class _CommitText(Shape):
-    author: _Signature
+    author: _Signature | None
     message: str
 
 
@@ -61,7 +61,8 @@ class Commit(Shape):
     commit: _CommitText
 
     def plain(self) -> PullCommit:
-        return PullCommit(self.sha, self.commit.author.date, self.commit.message.partition("\n")[0].strip())
+        authored_at = self.commit.author.date if self.commit.author else datetime.fromtimestamp(0, UTC)
+        return PullCommit(self.sha, authored_at, self.commit.message.partition("\n")[0].strip())
 
 
 def login_of(author: Author | None) -> str:
