@@ -83,9 +83,12 @@ def test_repositories_readers_and_threads_follow_the_host(site):
         assert host.thread(shop, "issues", issue) is None
 
         # Another repository takes the name, and its issues are not given as the first one's.
+        host.confirm(shop)
         site.rename("whole/shop", "store")
         site.add_repository("whole/shop")
         site.add_issue("whole/shop", "Secret")
+        with pytest.raises(Missing):
+            host.confirm(shop)
         with suppress(Missing):
             assert list(host.threads(shop, "issues")) == []
         assert {each.id: each.full_name for each in host.repositories()}[shop.id] == "whole/store"

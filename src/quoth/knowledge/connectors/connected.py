@@ -71,7 +71,11 @@ def repository_of(sync: Sync) -> Iterator[tuple[Host, Repository]]:
             code="host_not_found",
         )
     with host_of(sync.database, sync.vault, sync.settings, connection, sync.cancellation) as host:
-        yield host, repository_from(row.details)
+        repository = repository_from(row.details)
+        if source.part == "code":
+            # Git fetches by name.
+            host.confirm(repository)
+        yield host, repository
 
 
 def as_stored(credentials: str | AppKey) -> str:

@@ -116,6 +116,10 @@ class Gitea:
             self._api.get(f"{self._root}/teams", list[Identified], {"limit": 1})
         return each_once(found, self._api.host)
 
+    def confirm(self, repository: Repository) -> None:
+        if str(self._api.get(f"/repos/{repository.full_name}", Identified).id) != repository.id:
+            raise errors.moved(self._api.host)
+
     def readers(self, repositories: Sequence[Repository]) -> Iterator[tuple[str, Mapping[Part, Readers]]]:
         # A site can require signing in, and then keeps "public" repositories from restricted users.
         is_open = any(each.visibility == "public" for each in repositories) and self._api.is_public(
@@ -162,6 +166,7 @@ class Gitea:
     def threads(
         self, repository: Repository, part: Part, since: datetime | None = None, skip: Container[int] = ()
     ) -> Iterator[Thread]:
+        self.confirm(repository)
         threads = GiteaThreads(self._api, repository, part)
         return threads.all(skip) if since is None else threads.changed(since, skip)
 
@@ -169,6 +174,7 @@ class Gitea:
         return set()
 
     def thread(self, repository: Repository, part: Part, number: int) -> Thread | None:
+        self.confirm(repository)
         return GiteaThreads(self._api, repository, part).one(number)
 
     def close(self) -> None:

@@ -10,7 +10,6 @@ from quoth.lib.hosts.protocol import Comment, Part, PullCommit, Repository, Thre
 from quoth.lib.hosts.shapes import (
     Author,
     Commit,
-    Identified,
     Label,
     Shape,
     Time,
@@ -92,9 +91,6 @@ class GiteaThreads:
         self._repository = repository
         self._part = part
         self._root = f"/repos/{repository.full_name}"
-        # Another repository may have taken the name, and its threads have other readers.
-        if str(api.get(self._root, Identified).id) != repository.id:
-            raise errors.moved(api.host)
 
     def all(self, skip: Container[int]) -> Iterator[Thread]:
         comments = defaultdict(list)

@@ -97,6 +97,10 @@ class GitHub:
         listed = self._installed() if isinstance(self._credentials, Installation) else self._of_organisation()
         return each_once([self._plain(found) for found in listed], self._api.host)
 
+    def confirm(self, repository: Repository) -> None:
+        if str(self._api.get(f"/repos/{repository.full_name}", Identified).id) != repository.id:
+            raise errors.moved(self._api.host)
+
     def readers(self, repositories: Sequence[Repository]) -> Iterator[tuple[str, Mapping[Part, Readers]]]:
         is_open = any(each.visibility == "public" for each in repositories) and self._is_open()
         hidden = []
@@ -137,6 +141,7 @@ class GitHub:
     def threads(
         self, repository: Repository, part: Part, since: datetime | None = None, skip: Container[int] = ()
     ) -> Iterator[Thread]:
+        self.confirm(repository)
         threads = GitHubThreads(self._api, repository, part)
         return threads.all(skip) if since is None else threads.changed(since, skip)
 
@@ -144,6 +149,7 @@ class GitHub:
         return set()
 
     def thread(self, repository: Repository, part: Part, number: int) -> Thread | None:
+        self.confirm(repository)
         return GitHubThreads(self._api, repository, part).one(number)
 
     def close(self) -> None:

@@ -14,7 +14,6 @@ from quoth.lib.hosts.remembering import TEXTS
 from quoth.lib.hosts.shapes import (
     Author,
     Commit,
-    Identified,
     Label,
     Shape,
     Time,
@@ -103,9 +102,6 @@ class GitHubThreads:
         self._root = f"/repos/{repository.full_name}"
         # For each commit that is known: how many parents it has, and its title.
         self._history: dict[str, tuple[int, str]] = {}
-        # Another repository may have taken the name, and its threads have other readers.
-        if str(api.get(self._root, Identified).id) != repository.id:
-            raise errors.moved(api.host)
 
     def all(self, skip: Container[int]) -> Iterator[Thread]:
         return self._in_bulk([issue for issue in self._issues({}) if issue.number not in skip])

@@ -100,6 +100,10 @@ class GitLab:
         self._api.get("/user", Identified)
         return each_once(found, self._api.host)
 
+    def confirm(self, repository: Repository) -> None:
+        if self._api.get(f"/projects/{repository.id}", _Project).path_with_namespace != repository.full_name:
+            raise errors.moved(self._api.host)
+
     def readers(self, repositories: Sequence[Repository]) -> Iterator[tuple[str, Mapping[Part, Readers]]]:
         has_public = any(each.visibility == "public" for each in repositories)
         is_open = has_public and self._api.is_public(f"{self._root}?with_projects=false")

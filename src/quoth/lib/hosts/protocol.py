@@ -142,6 +142,9 @@ class Host(Protocol):
     def repositories(self) -> list[Repository]:
         """All of the organisation's. It raises unless the host recognised the credentials."""
 
+    def confirm(self, repository: Repository) -> None:
+        """Raise unless it still has this name. Another that took the name would have other readers."""
+
     def readers(self, repositories: Sequence[Repository]) -> Iterator[tuple[str, Mapping[Part, Readers]]]:
         """The readers of each repository, by its id. One whose readers the host will not tell is left out.
 
