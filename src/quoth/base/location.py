@@ -21,6 +21,7 @@ class Location(BaseModel):
     last_row: int | None = None
     last_cell: int | None = None
     heading: str | None = None
+    member: str | None = None
     url: str | None = None
 
     @model_validator(mode="before")

@@ -18,6 +18,8 @@ class Locator:
     cell: int | None = None
     last_cell: int | None = None
     heading: str | None = None
+    # In a zip or a mail: the file or the message that the rest is about, as in "message 3/offer.pdf".
+    member: str | None = None
     # For an issue or a pull request: the page of that comment at its host. `heading` says whose it is.
     url: str | None = None
 
@@ -32,7 +34,8 @@ class Locator:
             _range("cell", self.cell, self.last_cell),
         ]
         numbered = ", ".join(part for part in parts if part)
-        return numbered or (f"section “{self.heading}”" if self.heading else "")
+        place = numbered or (f"section “{self.heading}”" if self.heading else "")
+        return ", ".join(filter(None, (self.member, place)))
 
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}

@@ -66,6 +66,11 @@ def unzipped(data):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+# One text, one workbook and one deck that were written for these tests, as LibreOffice saves them in each of the
+# older formats, and an Outlook message.
+SAVED = unzipped(Path(__file__).with_name("saved.zip").read_bytes())
+
+
 def edited(data, member, old, new):
     members = unzipped(data)
     assert old.encode() in members[member]

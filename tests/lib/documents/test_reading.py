@@ -14,7 +14,7 @@ from quoth.lib.documents import (
     read_documents,
     refusal_by_name,
 )
-from tests.lib.documents.samples import edited, pdf, read_all, refuse, saved, unzipped, zipped
+from tests.lib.documents.samples import SAVED, edited, pdf, read_all, refuse, saved, unzipped, zipped
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
 
@@ -39,7 +39,7 @@ def test_which_files_need_a_reader():
 
 
 def test_refusals_that_need_no_bytes():
-    assert "Save it as .docx" in refusal_by_name("a/Minutes.DOC", in_repository=False).reason
+    assert "Save it as .docx" in refusal_by_name("a/Minutes.WPD", in_repository=False).reason
     assert refusal_by_name("a/~$plan.docx", in_repository=False).code == "temporary"
     assert refusal_by_name("plan.docx", in_repository=False) is None
 
@@ -47,13 +47,18 @@ def test_refusals_that_need_no_bytes():
 def test_a_doc_in_a_repository_may_be_plain_text():
     results = read_all({"notes.doc": "Just text\n", "real.doc": COMPOUND_FILE}, in_repository=True)
     assert results["notes.doc"].text == "Just text\n"
-    assert results["real.doc"].code == "unsupported"
+    assert results["real.doc"].code == "damaged"
 
 
 def test_bad_files_are_named_in_order_and_stop_nothing():
     nested = "<w:sdt>" * 5000 + "</w:sdt>" * 5000 + "<w:body>"
+    # A compound file whose one stream has this name.
+    locked_by_office = SAVED["depot.doc"].replace(
+        "WordDocument".encode("utf-16-le").ljust(64, b"\0") + b"\x1a",
+        "EncryptedPackage".encode("utf-16-le").ljust(64, b"\0") + b"\x22",
+    )
     cases = {
-        "first.xls": (b"", "unsupported"),
+        "first.xlsb": (b"", "unsupported"),
         "cut.pdf": (pdf("Words")[:300], "damaged"),
         "login.pdf": ("<!DOCTYPE html><p>Sign in", "damaged"),
         "nothing.pdf": (b"", "empty"),
@@ -62,8 +67,8 @@ def test_bad_files_are_named_in_order_and_stop_nothing():
         "blank.docx": (word(""), "empty"),
         "cut.docx": (word()[:5000], "damaged"),
         "malformed.docx": (edited(word(), "word/document.xml", "</w:body>", ""), "damaged"),
-        "renamed.docx": (COMPOUND_FILE, "unsupported"),
-        "locked.xlsx": (COMPOUND_FILE + "EncryptedPackage".encode("utf-16-le"), "locked"),
+        "renamed.docx": (COMPOUND_FILE, "damaged"),
+        "locked.xlsx": (locked_by_office, "locked"),
         "photos.pptx": (zipped({"a.txt": "x"}), "damaged"),
         "noise.csv": (random.Random(1).randbytes(999), "damaged"),
         "odd.ipynb": ('{"cells": [7]}', "damaged"),
@@ -73,7 +78,7 @@ def test_bad_files_are_named_in_order_and_stop_nothing():
         "spans.html": ("<table><tr>" + "<td rowspan=65000>x" * 2000 + "<tr><td>y" * 9000, "too_large"),
         "deep.ipynb": ("[" * 200_000, "too_deep"),
         "good.csv": ("a,b\n", None),
-        "last.odt": (b"", "unsupported"),
+        "last.pages": (b"", "unsupported"),
     }
     results = read_all({name: data for name, (data, _) in cases.items()})
     assert {name: getattr(result, "code", None) for name, result in results.items()} == {

@@ -26,7 +26,9 @@ export function placeOf({ kind, revision, start_line, end_line, locator }: Locat
     locator.cell && t.evidence.cell(span(locator.cell, locator.last_cell)),
   ];
   const lines = t.evidence.line(span(start_line, end_line));
-  return parts?.filter(Boolean).join(", ") || (locator?.heading ? `${lines} · ${locator.heading}` : lines);
+  const place =
+    parts?.filter(Boolean).join(", ") || (locator?.heading ? `${lines} · ${locator.heading}` : lines);
+  return locator?.member ? `${locator.member}, ${place}` : place;
 }
 
 export interface Spot {

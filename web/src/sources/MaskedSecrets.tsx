@@ -12,6 +12,7 @@ import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { FormModal } from "../ui/Modal";
 import { Item, Section } from "../ui/Page";
+import { usePaging } from "../ui/paging";
 
 const AT_A_TIME = 10;
 
@@ -25,8 +26,6 @@ const words = translated(
     releaseHint:
       "Do this only if it is no secret. Wherever this source holds it, models and everyone who may ask about the source will see it.",
     mask: "Mask again",
-    previous: "Previous",
-    next: "Next",
   },
   {
     title: (count: number) => `发现的机密（${number(count)}）`,
@@ -36,8 +35,6 @@ const words = translated(
     releaseTitle: "放行这个值？",
     releaseHint: "请仅在它并非机密时放行。模型和所有可就此来源提问的人，都将在此来源中的任何位置看到它。",
     mask: "重新遮盖",
-    previous: "上一页",
-    next: "下一页",
   },
 );
 
@@ -48,11 +45,11 @@ export function MaskedSecrets({ source }: { source: Schemas["SourceDetail"] }) {
 
 function Found({ source_id }: { source_id: string }) {
   const { workspace_id } = useWorkspace();
-  const [offset, setOffset] = useState(0);
+  const { page, pager } = usePaging(AT_A_TIME);
   const [releasing, setReleasing] = useState<string>();
   const { data } = useApi(
     "list_secrets",
-    { workspace_id, source_id, offset, limit: AT_A_TIME },
+    { workspace_id, source_id, ...page },
     { placeholderData: keepPreviousData, refetchOnMount: "always" },
   );
   const decide = (fingerprint: string, is_released: boolean) =>
@@ -64,7 +61,7 @@ function Found({ source_id }: { source_id: string }) {
       <div className="card">
         {data.secrets.map(({ path, line, rule, fingerprint, is_released }, index) => (
           <Item
-            key={offset + index}
+            key={page.offset + index}
             title={
               <Link to={browseUrl(workspace_id, source_id, { path, lines: String(line) })}>
                 {path}:{line}
@@ -86,16 +83,7 @@ function Found({ source_id }: { source_id: string }) {
           </Item>
         ))}
       </div>
-      {data.total > AT_A_TIME && (
-        <div className="row">
-          <Button disabled={offset === 0} onClick={() => setOffset(offset - AT_A_TIME)}>
-            {words.previous}
-          </Button>
-          <Button disabled={offset + AT_A_TIME >= data.total} onClick={() => setOffset(offset + AT_A_TIME)}>
-            {words.next}
-          </Button>
-        </div>
-      )}
+      {pager(data.secrets.length, data.total)}
       {releasing && (
         <FormModal
           title={words.releaseTitle}

@@ -3,21 +3,25 @@ import { useState } from "react";
 import { translated } from "../i18n";
 import { Button } from "./Button";
 
-const PAGE_SIZE = 50;
 const words = translated({ previous: "Previous", next: "Next" }, { previous: "上一页", next: "下一页" });
 
-export function usePaging() {
+export function usePaging(limit = 50) {
   const [offset, setOffset] = useState(0);
-  const pager = (shown: number) =>
-    (offset > 0 || shown === PAGE_SIZE) && (
-      <div className="row">
-        <Button disabled={offset === 0} onClick={() => setOffset(offset - PAGE_SIZE)}>
-          {words.previous}
-        </Button>
-        <Button disabled={shown < PAGE_SIZE} onClick={() => setOffset(offset + PAGE_SIZE)}>
-          {words.next}
-        </Button>
-      </div>
+  /** Without a total, a full page is taken to have another after it. */
+  const pager = (shown: number, total = Infinity) => {
+    const hasMore = shown === limit && offset + limit < total;
+    return (
+      (offset > 0 || hasMore) && (
+        <div className="row">
+          <Button disabled={offset === 0} onClick={() => setOffset(offset - limit)}>
+            {words.previous}
+          </Button>
+          <Button disabled={!hasMore} onClick={() => setOffset(offset + limit)}>
+            {words.next}
+          </Button>
+        </div>
+      )
     );
-  return { page: { offset, limit: PAGE_SIZE }, pager, rewind: () => setOffset(0) };
+  };
+  return { page: { offset, limit }, pager, rewind: () => setOffset(0) };
 }

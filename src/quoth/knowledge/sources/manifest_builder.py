@@ -106,7 +106,7 @@ class ManifestBuilder(Collector):
 
     def admits_content(self, path: str, data: bytes) -> bool:
         text = documents.decode(data)
-        if text is None and not documents.needs_reader(path):
+        if text is None and not _needs_reader(path, data):
             self.skip(path, "binary")
             return False
         if text is not None and screening.holds_private_key(text):
@@ -150,7 +150,7 @@ class ManifestBuilder(Collector):
         entry = Entry(blob, len(data))
         if screening.is_lfs_pointer(data):
             self.entries[path] = entry._replace(skipped="lfs")
-        elif documents.needs_reader(path):
+        elif _needs_reader(path, data):
             self._keep_original(blob, data)
             self._waiting.setdefault((*_identity(path, blob), style_of(path)), []).append((path, len(data)))
         else:
@@ -197,7 +197,7 @@ class ManifestBuilder(Collector):
                 (paths[0][0], self._file(blob, scratch)) for (blob, _, _), paths in self._waiting.items()
             )
             results = documents.read_documents(
-                files, in_repository=self._source_files.is_git, encoding=self._encoding
+                files, in_repository=self._source_files.is_git, encoding=self._encoding, scratch=scratch
             )
             with closing(results):
                 for done, ((blob, _, _), paths) in enumerate(self._waiting.items()):
@@ -253,3 +253,7 @@ class ManifestBuilder(Collector):
 def _identity(path: str, blob: str) -> tuple[str, str]:
     # The same bytes read differently under another extension.
     return blob, PurePosixPath(path).suffix.lower()
+
+
+def _needs_reader(path: str, data: bytes) -> bool:
+    return documents.needs_reader(path) or documents.is_misnamed_document(path, data)

@@ -1,6 +1,5 @@
-"""Zip archives of XML (Office files and EPUB), read within the limits on size and nesting."""
+"""Zip archives, which Office files, OpenDocument and EPUB are too, read within the limits on size and nesting."""
 
-import mmap
 import posixpath
 import zipfile
 import zlib
@@ -14,7 +13,8 @@ from lxml import etree
 
 from quoth.base.errors import InvalidInput
 from quoth.lib.documents import limits
-from quoth.lib.documents.refusals import damaged, locked, too_deep, too_large
+from quoth.lib.documents.members import Allowance
+from quoth.lib.documents.refusals import damaged, locked, too_deep
 
 Element = etree._Element
 
@@ -48,27 +48,23 @@ def resolve(base: str, target: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(base), target.replace("\\", "/"))).lstrip("/")
 
 
-def refuse_if_encrypted(file: Path) -> None:
-    """Office wraps a password-protected file in a compound file, with a stream of this name."""
-    with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        if data.find("EncryptedPackage".encode("utf-16-le")) >= 0:
-            raise locked()
-
-
 def _key(name: str) -> str:
     return unquote(name).replace("\\", "/").lstrip("/").lower()
 
 
 class Archive:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, allowance: Allowance | None = None) -> None:
+        """`allowance` is for one that lies in another file."""
         try:
             self._zip = zipfile.ZipFile(file)
         except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
             raise damaged("it is cut short, or its zip directory is broken") from error
         self._members = {_key(member.filename): member for member in self._zip.infolist()}
-        by_ratio = file.stat().st_size * limits.MAX_UNPACKED_RATIO
-        self._allowed = min(max(by_ratio, limits.UNPACKED_BYTES_ALWAYS_ALLOWED), limits.MAX_UNPACKED_BYTES)
-        self._unpacked = 0
+        self.allowance = allowance or Allowance(file.stat().st_size)
+
+    @property
+    def files(self) -> list[zipfile.ZipInfo]:
+        return [member for member in self._zip.infolist() if not member.is_dir()]
 
     def __enter__(self) -> Self:
         return self
@@ -80,22 +76,18 @@ class Archive:
         return _key(name) in self._members
 
     @contextmanager
-    def open(self, name: str, *, again: bool = False) -> Iterator[IO[bytes]]:
+    def open(self, part: str | zipfile.ZipInfo, *, again: bool = False) -> Iterator[IO[bytes]]:
         """`again` is for a second pass over a member, which is not counted against the limit twice."""
-        member = self._members.get(_key(name))
+        name = part if isinstance(part, str) else part.filename
+        member = self._members.get(_key(part)) if isinstance(part, str) else part
         if member is None:
             raise damaged(f"its part {name} is missing")
         if member.flag_bits & 1:
             raise locked()
         # zipfile stops at the declared size, so a false one gains nothing.
-        self._unpacked += 0 if again else member.file_size
-        if self._unpacked > self._allowed:
-            raise too_large(
-                f"It unpacks to at least {self._unpacked // limits.MEGABYTE:,} MB",
-                f"{self._allowed // limits.MEGABYTE:,} MB for a file of its size",
-            )
+        self.allowance.unpack(0 if again else member.file_size)
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise damaged(f"its part {name} is packed in a way that the format does not allow")
+            raise damaged(f"its part {name} is packed by another method than Deflate")
         try:
             with self._zip.open(member) as stream:
                 yield stream
@@ -104,8 +96,8 @@ class Archive:
         except etree.XMLSyntaxError as error:
             raise _explain(name, error) from error
 
-    def read(self, name: str) -> bytes:
-        with self.open(name) as stream:
+    def read(self, part: str | zipfile.ZipInfo, *, again: bool = False) -> bytes:
+        with self.open(part, again=again) as stream:
             # Without a size, zipfile unpacks a whole false-sized member before it cuts it short.
             return b"".join(iter(lambda: stream.read(limits.MEGABYTE), b""))
 

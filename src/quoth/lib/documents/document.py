@@ -13,12 +13,17 @@ Unit = Literal["page", "slide", "sheet", "cell"]
 
 @dataclass(slots=True)
 class Layout:
-    """Four maps from 1-based lines. Each is parallel lists in line order, which load and bisect quickly."""
+    """Five maps from 1-based lines. Each is parallel lists in line order, which load and bisect quickly."""
 
     # A part (page, slide, sheet or notebook cell) runs until the next one.
     unit: Unit | None = None
     part_lines: list[int] = field(default_factory=list)
     part_names: list[Any] = field(default_factory=list)
+
+    # A member (a file in a zip, a message, an attachment) runs until the next one, and has its own unit of parts.
+    member_lines: list[int] = field(default_factory=list)
+    member_names: list[str] = field(default_factory=list)
+    member_units: list[Unit | None] = field(default_factory=list)
 
     # A section runs until the next one of its level or above. Its parent is an index, or -1.
     section_lines: list[int] = field(default_factory=list)
@@ -70,6 +75,38 @@ class Layout:
         self.body_starts.append(start)
         self.body_ends.append(end)
         self.body_headers.append(len(self.headers) - 1)
+
+    def add_member(self, line: int, name: str, unit: Unit | None) -> None:
+        self.member_lines.append(line)
+        self.member_names.append(name)
+        self.member_units.append(unit)
+
+    def include(self, inner: "Layout", after: int, name: str) -> None:
+        """Add the maps of a member, whose text follows the line `after` that names it."""
+
+        def moved(lines: list[int]) -> list[int]:
+            return [line + after for line in lines]
+
+        self.add_member(after, name, inner.unit)
+        for line, own, unit in zip(
+            moved(inner.member_lines), inner.member_names, inner.member_units, strict=True
+        ):
+            self.add_member(line, f"{name}/{own}", unit)
+        # The line that names it goes with its first part.
+        self.part_lines += [after, *moved(inner.part_lines[1:])] if inner.unit else moved(inner.part_lines)
+        self.part_names += inner.part_names
+        for section in zip(
+            moved(inner.section_lines), inner.section_levels, inner.section_titles, strict=True
+        ):
+            self.add_section(*section)
+        self.run_starts += moved(inner.run_starts)
+        self.run_ends += moved(inner.run_ends)
+        self.run_first_rows += inner.run_first_rows
+        self.run_last_rows += inner.run_last_rows
+        self.body_starts += moved(inner.body_starts)
+        self.body_ends += moved(inner.body_ends)
+        self.body_headers += [index + len(self.headers) for index in inner.body_headers]
+        self.headers += inner.headers
 
     def parts(self, start: int, end: int) -> tuple[Any, Any]:
         first, last = bisect_right(self.part_lines, start), bisect_right(self.part_lines, end)
@@ -138,13 +175,17 @@ class Document:
             return None
         layout = self.layout
         first, last = layout.parts(start_line, end_line)
-        fields: dict[str, Any] = {}
-        if layout.unit == "sheet":
+        member = bisect_right(layout.member_lines, start_line) - 1
+        if member != bisect_right(layout.member_lines, end_line) - 1:
+            return None
+        unit = layout.member_units[member] if member >= 0 else layout.unit
+        fields: dict[str, Any] = {"member": layout.member_names[member] if member >= 0 else None}
+        if unit == "sheet":
             if first != last:
-                return None
+                return Locator(**fields) if fields["member"] else None
             fields["sheet"] = first
-        elif layout.unit:
-            fields |= {layout.unit: first, f"last_{layout.unit}": last if last != first else None}
+        elif unit:
+            fields |= {unit: first, f"last_{unit}": last if last != first else None}
         row, last_row = layout.rows(start_line, end_line)
         fields |= {"row": row, "last_row": last_row if last_row != row else None}
         fields["heading"] = layout.section(start_line, end_line)
@@ -159,6 +200,7 @@ class Document:
         layout = replace(
             self.layout,
             part_names=[reword(name) if isinstance(name, str) else name for name in self.layout.part_names],
+            member_names=[*map(reword, self.layout.member_names)],
             section_titles=[*map(reword, self.layout.section_titles)],
             headers=[*map(reword, self.layout.headers)],
         )

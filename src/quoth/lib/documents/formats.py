@@ -1,4 +1,4 @@
-"""What a file's name says about reading it."""
+"""What a file's name and first bytes say about reading it."""
 
 from importlib.util import find_spec
 
@@ -9,6 +9,14 @@ _EXTENSIONS = {
     "word": "docx docm dotx dotm",
     "slides": "pptx pptm ppsx ppsm potx potm",
     "sheets": "xlsx xlsm xltx xltm",
+    "doc": "doc",
+    "ppt": "ppt pps",
+    "xls": "xls",
+    "rtf": "rtf",
+    "open_document": "odt ott ods ots odp otp odg",
+    "mail": "eml mbox mht mhtml",
+    "msg": "msg",
+    "zip": "zip",
     "csv": "csv tsv",
     "html": "html htm xhtml",
     "epub": "epub",
@@ -17,18 +25,15 @@ _EXTENSIONS = {
 }
 _KINDS = {name: kind for kind, names in _EXTENSIONS.items() for name in names.split()}
 
-# Extensions that source code also uses (.dot, .pot, .key, .msg) are left out.
+# In a zip or a mail, these are read too. Code and settings there are not, as nobody can exclude one by its path.
+_PROSE = frozenset({"txt", "text", "md", "markdown", "rst", "adoc"})
+
+PDF, RTF, ZIP = b"%PDF-", b"{\\rtf", b"PK\x03\x04"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+
+# Extensions that source code also uses (.dot, .pot, .key) are left out.
 _UNSUPPORTED = {
-    "doc": ("Word 97–2003", ".docx"),
-    "xls": ("Excel 97–2003", ".xlsx"),
     "xlsb": ("binary Excel", ".xlsx"),
-    "ppt": ("PowerPoint 97–2003", ".pptx"),
-    "pps": ("PowerPoint 97–2003", ".pptx"),
-    "rtf": ("Rich Text", ".docx"),
-    "odt": ("OpenDocument", ".docx"),
-    "ods": ("OpenDocument", ".xlsx"),
-    "odp": ("OpenDocument", ".pptx"),
-    "odg": ("OpenDocument", ".pdf"),
     "pages": ("Apple Pages", ".docx"),
     "numbers": ("Apple Numbers", ".xlsx"),
     "wps": ("WPS or Works", ".docx"),
@@ -39,8 +44,6 @@ _UNSUPPORTED = {
     "vsdx": ("Visio", ".pdf"),
     "xps": ("XPS", ".pdf"),
     "djvu": ("DjVu", ".pdf"),
-    "mht": ("web archive", ".html"),
-    "mhtml": ("web archive", ".html"),
     "mobi": ("Kindle", ".epub"),
     "azw3": ("Kindle", ".epub"),
     "heic": ("HEIC image", ".jpg"),
@@ -48,8 +51,8 @@ _UNSUPPORTED = {
     "gsheet": ("Google Sheets shortcut", ".xlsx"),
     "gslides": ("Google Slides shortcut", ".pptx"),
 }
-# In a repository these are often plain text (README.doc), so there the contents decide.
-_TEXT_IN_REPOSITORIES = frozenset({"doc", "pages", "numbers", "one"})
+# In a repository these are often plain text, so there the contents decide.
+_TEXT_IN_REPOSITORIES = frozenset({"pages", "numbers", "one"})
 
 IMAGE_IN_REPOSITORY = Unreadable(
     "image", "Images in a repository are not read. To read its text, add it as a document."
@@ -68,6 +71,19 @@ def kind_by_name(path: str) -> str | None:
 def needs_reader(path: str) -> bool:
     """False for code, Markdown and plain text, which keep their own lines and need only `decode`."""
     return extension(path) in _KINDS or extension(path) in _UNSUPPORTED
+
+
+def is_document(path: str) -> bool:
+    return needs_reader(path) or extension(path) in _PROSE
+
+
+def is_misnamed_document(path: str, data: bytes) -> bool:
+    """Whether a file with no extension, or a text's, holds a PDF or an Office file, as downloads often do."""
+    is_office = data.startswith(ZIP) and any(
+        sign in data for sign in (b"[Content_Types].xml", b"application/vnd.oasis.opendocument")
+    )
+    has_signature = is_office or data.startswith((PDF, RTF, COMPOUND_FILE))
+    return has_signature and (extension(path) in _PROSE or not extension(path).isalpha())
 
 
 def ocr_installed() -> bool:

@@ -12,6 +12,9 @@ from quoth.lib.documents.refusals import too_deep
 from quoth.lib.documents.tables import Cell, write_grid
 from quoth.lib.documents.writer import Writer, squash
 
+# For readers that write through HTML: the attribute with an item's own label, such as "2.1" or "(b)".
+LIST_LABEL = "quoth-label"
+
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = frozenset({"ul", "ol", "menu"})
 _BLOCKS = {
@@ -108,9 +111,9 @@ class _Flow:
         if tag in _BLOCKS:
             self.flush()
         if tag in _HEADINGS and next(element.iter("p", "table", "ul"), None) is None:
-            self.writer.heading(_HEADINGS[tag], _text(element))
+            self.writer.heading(_HEADINGS[tag], text_of(element))
         elif tag == "pre":
-            self.writer.code(_text(element, keep_spaces=True))
+            self.writer.code(text_of(element, keep_spaces=True))
         elif tag == "table" and not _is_layout(element):
             self._table(element)
         elif tag in _LISTS:
@@ -133,7 +136,7 @@ class _Flow:
             if child.tag == "li":
                 self.flush()
                 number = integer(child.get("value"), number)
-                self.marker = f"{number}." if element.tag == "ol" else "-"
+                self.marker = child.get(LIST_LABEL) or (f"{number}." if element.tag == "ol" else "-")
                 number += 1
             self.visit(child)
             self.marker = ""
@@ -149,7 +152,7 @@ class _Flow:
         for row in rows:
             for cell in list(row.iter("td", "th")):
                 cell.clear(keep_tail=True)
-        self.writer.paragraph(_text(table))
+        self.writer.paragraph(text_of(table))
         write_grid(self.writer, grid)
 
 
@@ -173,7 +176,7 @@ def _is_layout(table: Element) -> bool:
 
 def _cell(cell: Element, row: Element) -> Cell:
     is_header = cell.tag == "th" or getattr(row.getparent(), "tag", None) == "thead"
-    return Cell(_text(cell), integer(cell.get("colspan"), 1), integer(cell.get("rowspan"), 1), is_header)
+    return Cell(text_of(cell), integer(cell.get("colspan"), 1), integer(cell.get("rowspan"), 1), is_header)
 
 
 def _marks(element: Element) -> tuple[str, str]:
@@ -188,7 +191,7 @@ def _marks(element: Element) -> tuple[str, str]:
     return "", ""
 
 
-def _text(element: Element, *, keep_spaces: bool = False) -> str:
+def text_of(element: Element, *, keep_spaces: bool = False) -> str:
     pieces: list[str] = []
     for event, node in etree.iterwalk(element, events=("start", "end")):
         before, after = _marks(node)

@@ -13,6 +13,12 @@ MAX_HTML_NESTING = 2_048
 MERGED_COPIES_ALWAYS_ALLOWED = 200_000
 MAX_MERGED_COPIES_PER_ROW = 50
 
+# OpenDocument stores alike cells once, with a count.
+MAX_REPEATED_CELLS = 5_000_000
+# The documents in a zip or attached to mail, and how deep one may lie in others.
+MAX_MEMBERS = 50_000
+MAX_MEMBER_DEPTH = 4
+
 # Office XML packs 5 to 30 times; a zip bomb packs about 1,000 times.
 MAX_UNPACKED_RATIO = 200
 UNPACKED_BYTES_ALWAYS_ALLOWED = 32 * MEGABYTE

@@ -25,7 +25,7 @@ from quoth.lib.documents.office import (
 )
 from quoth.lib.documents.sheet_controls import controls
 from quoth.lib.documents.table_shape import Row
-from quoth.lib.documents.tables import check_merged_copies, write_rows
+from quoth.lib.documents.tables import with_merges, write_rows
 from quoth.lib.documents.writer import Writer, squash
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -167,28 +167,7 @@ class _Workbook:
         for number, column, value in controls(sheet, partial(self._list_entry, sheet)):
             remarks = comments.setdefault(number, {})
             remarks[column] = f"{remarks.get(column, '')} {value}".lstrip()
-        spanning: dict[int, tuple[int, int, str]] = {}
-        commented = sorted(comments, reverse=True)
-        copies = 0
-        for index, row in enumerate(self._filled_rows(sheet)):
-            while commented and commented[-1] < row.number:
-                yield Row(commented[-1], comments[commented.pop()])
-            if spanning:
-                spanning = {column: span for column, span in spanning.items() if span[0] >= row.number}
-                row.inherited = frozenset(spanning)
-                copies += len(spanning)
-                check_merged_copies(copies, index)
-                row.cells |= {column: text for column, (_, _, text) in spanning.items()}
-                row.widths |= {column: width for column, (_, width, _) in spanning.items() if width > 1}
-            for column, last_row, width in merges.get(row.number, ()):
-                if column in row.cells:
-                    spanning[column] = (last_row, width, row.cells[column])
-                    row.widths |= {column: width} if width > 1 else {}
-            if commented and commented[-1] == row.number:
-                row.remarks = comments[commented.pop()]
-            yield row
-        for number in reversed(commented):
-            yield Row(number, comments[number])
+        return with_merges(self._filled_rows(sheet), merges, comments)
 
     def _list_entry(self, sheet: Part, cells: str, number: int) -> str:
         found = _RANGE.fullmatch(cells)

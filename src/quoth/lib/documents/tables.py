@@ -1,6 +1,6 @@
 """Rows as pipe tables, with the header repeated so that a passage from deep inside carries it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -45,6 +45,39 @@ def rows_from_cells(grid: Iterable[Iterable[Cell]]) -> Iterator[Row]:
         if texts := {column: text for column, cell in placed.items() if (text := squash(cell.text))}:
             widths = {column: _width(placed[column]) for column in texts if placed[column].width > 1}
             yield Row(index + 1, texts, all(placed[column].stands_out for column in texts), widths, inherited)
+
+
+def with_merges(
+    rows: Iterable[Row],
+    merges: Mapping[int, Iterable[tuple[int, int, int]]],
+    comments: dict[int, dict[int, str]],
+) -> Iterator[Row]:
+    """A sheet's rows, with a merged cell's value in each row that it covers, and with the comments on cells.
+
+    Both are by row. A merge is its column, its last row and its width.
+    """
+    spanning: dict[int, tuple[int, int, str]] = {}
+    commented = sorted(comments, reverse=True)
+    copies = 0
+    for index, row in enumerate(rows):
+        while commented and commented[-1] < row.number:
+            yield Row(commented[-1], comments[commented.pop()])
+        if spanning:
+            spanning = {column: span for column, span in spanning.items() if span[0] >= row.number}
+            row.inherited = frozenset(spanning)
+            copies += len(spanning)
+            check_merged_copies(copies, index)
+            row.cells |= {column: text for column, (_, _, text) in spanning.items()}
+            row.widths |= {column: width for column, (_, width, _) in spanning.items() if width > 1}
+        for column, last_row, width in merges.get(row.number, ()):
+            if column in row.cells:
+                spanning[column] = (last_row, width, row.cells[column])
+                row.widths |= {column: width} if width > 1 else {}
+        if commented and commented[-1] == row.number:
+            row.remarks = comments[commented.pop()]
+        yield row
+    for number in reversed(commented):
+        yield Row(number, comments[number])
 
 
 def check_merged_copies(copies: int, rows: int) -> None:

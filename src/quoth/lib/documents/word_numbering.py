@@ -154,12 +154,13 @@ class Numbering:
         def shown(slot: re.Match[str]) -> str:
             source = levels.get(int(slot[1]) - 1, level)
             number = counts.get(int(slot[1]) - 1, source.start)
-            return _spell(number, "decimal" if level.all_decimal else source.kind)
+            return spelled(number, "decimal" if level.all_decimal else source.kind)
 
         return re.sub(r"%(\d)", shown, level.pattern), depth
 
 
-def _spell(number: int, kind: str) -> str:
+def spelled(number: int, kind: str) -> str:
+    """The number in one of Word's formats, such as "lowerRoman"."""
     if kind == "none":
         return ""
     if kind == "decimalZero":

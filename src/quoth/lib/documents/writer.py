@@ -101,6 +101,19 @@ class Writer:
             # The blank line before the next block still belongs to what came before.
             self.layout.add_section(self.last_line + 2, 0, "")
 
+    def begin_member(self, name: str) -> None:
+        """What follows is one of the messages of a mailbox."""
+        self.end_sections()
+        self.layout.add_member(self.last_line + 2 if self._lines else 1, name, None)
+
+    def include(self, name: str, document: Document) -> None:
+        """Add a whole file that lies in this one, under a line that names it."""
+        self.end_sections()
+        name = _clean(name)
+        self.layout.include(document.layout, self.line(f"File: {name}", new_block=True), name)
+        for text in document.text.removesuffix("\n").split("\n"):
+            self.line(text)
+
     def finish(self) -> Document:
         self._lines.append("")
         text = _clean("\n".join(self._lines))

@@ -5340,6 +5340,8 @@ export interface components {
             last_cell: number | null;
             /** Heading */
             heading: string | null;
+            /** Member */
+            member: string | null;
             /** Url */
             url: string | null;
         };
@@ -5368,6 +5370,8 @@ export interface components {
             last_cell?: number | null;
             /** Heading */
             heading?: string | null;
+            /** Member */
+            member?: string | null;
             /** Url */
             url?: string | null;
         };
