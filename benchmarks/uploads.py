@@ -7,6 +7,7 @@ the next run. Each figure covers the request and every job that follows it: sync
 Vectors come from a word counter on loopback, so no model's time is in it.
 """
 
+import gc
 import os
 import resource
 import statistics
@@ -108,6 +109,9 @@ def main():
             QUOTH_EMBEDDING_URL=model.url, QUOTH_EMBEDDING_MODEL="counting", QUOTH_EMBEDDING_DIMENSIONS="384"
         )
         libraries = {size: Library(scratch / str(size), texts[:size]) for size in SIZES}
+        # As the `quoth` command sets it.
+        gc.set_threshold(50_000)
+        gc.freeze()
         results = {(action, size): [] for action in ("add", "replace", "delete") for size in SIZES}
         for turn in range(rounds):
             for size, library in libraries.items():

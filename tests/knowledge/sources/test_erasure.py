@@ -9,6 +9,7 @@ import quoth
 from quoth.base.cancellation import Canceled
 from quoth.base.errors import NotFound, QuothError
 from quoth.knowledge.sources import work
+from quoth.lib.index import indexing
 from tests.support.model_server import answer, read
 from tests.support.postgres import tables_holding
 from tests.support.repository import files_holding, write_files
@@ -215,3 +216,42 @@ def test_tidying_outlives_a_folder_that_is_erased_as_it_looks(q, home, folder, m
     with pytest.raises(Canceled):
         q.app.runner.run_now(work.tidy(source.id))
     assert removed and traces(home) == []
+
+
+@pytest.mark.only_sqlite
+def test_erasing_one_file_of_many_writes_only_the_parts_that_held_it(q, home, folder, model, monkeypatch):
+    monkeypatch.setattr(indexing, "PART_FILES", 4)
+    notes = {f"{letter}.txt": f"Heron {letter * 3}." for letter in "abcdefghijklmnqrstuvwx"}
+    q.add(write_files(folder, notes))
+    # An edit only hides the old version in its part, for a day.
+    write_files(folder, {"a.txt": "Heron again."})
+    q.sync("papers")
+    embedded(model)
+
+    def parts():
+        return {file.name for file in home.rglob("*.part")}
+
+    before = parts()
+    q.remove("papers", file="plan [1].html")
+
+    assert traces(home) == [] and embedded(model) == []
+    assert len(before) >= 12 and 2 <= len(parts() - before) <= 5
+    assert paths(q, "Heron") == list(notes) and paths(q, "aaa") == []
+    assert q.search("xxx")[0].path == "x.txt" and q.sources()[0].vector_state == "ready"
+
+
+@pytest.mark.only_sqlite
+def test_an_upload_is_restored_from_its_other_copy_or_reported_lost(server, home):
+    owner, files = server.owner, {"a.txt": "Heron one.", "b.txt": "Heron two."}
+    source = owner.source(owner.knowledge_base(), files)
+    for file in files_holding(home, "Heron two"):
+        file.unlink()
+    [original] = files_holding(home / "sources" / source / "originals", "Heron one")
+    original.unlink()
+
+    owner.post(f"sources/{source}/sync")
+
+    assert [(each["path"], each["code"]) for each in owner.settled(source)["skipped"]] == [("b.txt", "lost")]
+    assert owner.found("Heron") == ["a.txt"]
+    owner.upload(source, {"b.txt": files["b.txt"]})
+    assert owner.found("Heron") == list(files)

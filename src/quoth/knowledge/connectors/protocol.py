@@ -1,6 +1,6 @@
 """What Quoth needs from each kind of source, and what it gives a connector to work with."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -49,6 +49,9 @@ class Collector(Sieve, Protocol):
 
     def reuse(self, path: str, blob: str) -> bool:
         """Keep a file without its bytes, if the last revision had this blob."""
+
+    def reuse_all(self, blobs: Mapping[str, str]) -> list[str]:
+        """`admits` and `reuse` for many files at once, given the blob of each path. Returns those still to `take`."""
 
     def take(self, path: str, blob: str, data: bytes) -> None:
         """Keep an admitted file that could not be reused."""

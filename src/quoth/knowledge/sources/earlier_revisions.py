@@ -9,14 +9,14 @@ from quoth.platform.store.tables.sources import EarlierRevision
 
 
 def record(db: Session, source_id: str, before: Manifest | None, after: Manifest) -> None:
-    """Note that a sync went from one revision of documents to the next."""
+    """Note that a source went from one revision of documents to the next."""
     if before is None:
         # With the earlier manifest lost, anything may have changed.
         db.execute(delete(EarlierRevision).filter_by(source_id=source_id))
         return
     last = db.scalar(select(func.max(EarlierRevision.number)).filter_by(source_id=source_id)) or 0
-    known = before.keys
-    changed = " ".join(_mark(path) for path, key in after.keys.items() if known.get(path) != key)
+    written = after.differing_from(before).items()
+    changed = " ".join(_mark(path) for path, entry in written if before.keys.get(path) != entry.key)
     db.add(
         EarlierRevision(source_id=source_id, number=last + 1, revision_id=before.revision.id, changed=changed)
     )

@@ -1,7 +1,7 @@
 """Registering, reconfiguring and deleting sources. The work that follows is queued, not done here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
@@ -10,9 +10,9 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound
-from quoth.base.evidence import is_excluded
+from quoth.base.evidence import is_excluded, version_of
 from quoth.knowledge.connectors.registry import connector_for
-from quoth.knowledge.sources import derived, former_names, own_words, past_answers, work
+from quoth.knowledge.sources import derived, earlier_revisions, former_names, own_words, past_answers, work
 from quoth.knowledge.sources.manifest import Entry
 from quoth.knowledge.sources.origins import Origin, check_name
 from quoth.knowledge.sources.storage import Storage
@@ -198,11 +198,18 @@ def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[
         manifest = former_names.with_former_names(manifest, source_files, source.subfolder)
         former_names.erase_former_names(db, storage, source, old, manifest)
         former_names.erase_moved(db, source, old, manifest)
+        if not source_files.is_git and len(manifest.keys) != len(old.keys):
+            # A name that no revision has had, so that whatever pins it keeps none of the old files on disk.
+            name = version_of(f"{old.revision.id} {source.withdrawal_version}")
+            manifest = replace(manifest, revision=replace(old.revision, id=name))
+            source.revision = asdict(manifest.revision)
+            earlier_revisions.record(db, source.id, old, manifest)
         source.manifest, source.file_count = source_files.save_manifest(manifest), len(manifest.keys)
         work.schedule_erasure(db, source, now())
         release_old_revisions(db, source.id)
         queue.enqueue(db, work.index(source.id))
     queue.enqueue(db, work.sync(source.id))
+    queue.enqueue(db, work.tidy(source.id))
 
 
 def release_old_revisions(db: Session, source_id: str) -> None:

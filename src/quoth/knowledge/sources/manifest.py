@@ -1,8 +1,10 @@
 """A manifest: every path of a source at one revision, with its content or why it has none."""
 
 import json
+import operator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 from quoth.base.evidence import Revision
@@ -17,6 +19,7 @@ REASONS = {
     "lfs": "It is stored in Git LFS, so the repository holds only a pointer.",
     "binary": "It is binary, not text.",
     "special": "It is not a regular file.",
+    "lost": "Quoth's copy of it is lost. Upload it again.",
     "unreadable": "It cannot be opened. Check its permissions.",
 }
 # Not even the names of these are shown to a model.
@@ -57,6 +60,9 @@ class Entry(NamedTuple):
         return self.note or REASONS.get(self.skipped or "", "")
 
 
+_FINDINGS = Entry._fields.index("findings")
+
+
 @dataclass(frozen=True)
 class Manifest:
     revision: Revision
@@ -85,6 +91,17 @@ class Manifest:
         blobs = self.former_names.get(path)
         return path in self.former_names and (blobs is None or not blob or blob in blobs)
 
+    def differing_from(self, other: "Manifest | None") -> dict[str, Entry]:
+        """Its entries with text that the other lacks, or has otherwise."""
+        theirs = other.entries if other else {}
+        # A sync hands unchanged entries on, so nearly all are told apart by identity.
+        others = compress(
+            self.entries, map(operator.is_not, self.entries.values(), map(theirs.get, self.entries))
+        )
+        return {
+            path: entry for path in others if (entry := self.entries[path]).key and entry != theirs.get(path)
+        }
+
     @cached_property
     def keys(self) -> dict[str, str]:
         return {path: entry.key for path, entry in self.entries.items() if entry.key is not None}
@@ -106,11 +123,9 @@ class Manifest:
         return listing
 
     def to_bytes(self) -> bytes:
-        rows = {
-            path: entry if any(entry[-2:]) else entry[:-2] for path, entry in sorted(self.entries.items())
-        }
-        fields = [asdict(self.revision), self.made_by, self.excludes, rows, self.released, self.former_names]
-        return json.dumps([*fields, self.encoding], separators=(",", ":")).encode()
+        head = [asdict(self.revision), self.made_by, self.excludes]
+        fields = [*head, self.entries, self.released, self.former_names, self.encoding]
+        return json.dumps(fields, separators=(",", ":"), sort_keys=True, check_circular=False).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Manifest":
@@ -121,5 +136,6 @@ class Manifest:
 
 
 def _entry(row: list[Any]) -> Entry:
-    entry = Entry(*row)
-    return entry._replace(findings=tuple(map(Finding._make, entry.findings))) if entry.findings else entry
+    if len(row) > _FINDINGS:
+        row[_FINDINGS] = tuple(map(Finding._make, row[_FINDINGS]))
+    return Entry(*row)

@@ -1,8 +1,8 @@
 """Turning a source's files into manifest entries: screen, decode or hand to a reader, and mask."""
 
-import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from quoth.base.evidence import Revision
@@ -12,6 +12,7 @@ from quoth.knowledge.sources import screening
 from quoth.knowledge.sources.manifest import MASKED_KEY, MAX_FINDINGS, Entry, Manifest
 from quoth.knowledge.sources.storage import SourceFiles, content_hash
 from quoth.lib import documents
+from quoth.lib.index.corpus import to_bytes
 from quoth.lib.index.filters import PathFilter
 from quoth.lib.secrets.judging import Style, style_of
 from quoth.lib.secrets.masking import Masked, Masker
@@ -53,8 +54,11 @@ class ManifestBuilder(Collector):
         # Entries that other readers, screening rules or another encoding made have to be made again.
         is_alike = previous and (previous.made_by, previous.encoding) == (made_by(), encoding)
         self._reusable = previous if is_alike else None
+        # These need no screening again.
+        rules = (previous.excludes, previous.released) if previous else None
+        is_same = self._reusable and rules == (excludes, sorted(self._released))
+        self._under_same_rules = previous.entries if previous and is_same else {}
         self._retry = retry
-        self._by_content: dict[tuple[str, str], str] | None = None
         # The paths and sizes of documents that wait for a reader, by their content.
         self._waiting: dict[tuple[str, str, Style], list[tuple[str, int]]] = {}
 
@@ -92,6 +96,8 @@ class ManifestBuilder(Collector):
         self.entries[path] = Entry(skipped=self.withheld(path) or code, note=note)
 
     def admits(self, path: str) -> bool:
+        if (known := self._under_same_rules.get(path)) and known.key:
+            return path not in self.entries
         if code := self.withheld(path):
             self.entries[path] = Entry(skipped=code)
         elif refusal := documents.refusal_by_name(path, in_repository=self._source_files.is_git):
@@ -137,14 +143,34 @@ class ManifestBuilder(Collector):
         entry = self._reusable.entries.get(path)
         if entry is None or entry.blob != blob:
             # It may have been renamed or copied.
-            if self._by_content is None:
-                self._by_content = {_identity(p, e.blob): p for p, e in self._reusable.entries.items()}
-            twin = self._by_content.get(_identity(path, blob))
-            entry = self._reusable.entries[twin] if twin and style_of(twin) == style_of(path) else None
+            twin = self._paths_by_blob.get(blob)
+            is_read_alike = twin and _identity(twin, blob) == _identity(path, blob)
+            entry = (
+                self._reusable.entries[twin]
+                if twin and is_read_alike and style_of(twin) == style_of(path)
+                else None
+            )
         if entry is None or self._needs_work(entry) or self.outdates(self._reusable, entry):
             return False
         self.entries[path] = entry
         return True
+
+    def reuse_all(self, blobs: Mapping[str, str]) -> list[str]:
+        unchanged = self._unchanged(blobs)
+        self.entries |= unchanged
+        others = sorted(blobs.keys() - unchanged.keys())
+        return [path for path in others if self.admits(path) and not self.reuse(path, blobs[path])]
+
+    def _unchanged(self, blobs: Mapping[str, str]) -> dict[str, Entry]:
+        """The entries that plainly stay as they are: they were admitted under the same rules, and lack nothing."""
+        originals = self._stored_originals
+        return {
+            path: entry
+            for path, entry in self._under_same_rules.items()
+            if (blob := entry.blob) == blobs.get(path)
+            and (entry.key == blob or entry.key in self._stored_texts)
+            and blob in originals
+        }
 
     def take(self, path: str, blob: str, data: bytes) -> None:
         entry = Entry(blob, len(data))
@@ -213,10 +239,14 @@ class ManifestBuilder(Collector):
                     self.entries |= {path: self.entries[first_path] for path, _ in paths}
         self._waiting.clear()
 
-    def documents_revision(self) -> Revision:
-        """Outside Git, a revision is named by its paths and their versions."""
-        versions = sorted((path, entry.key) for path, entry in self.entries.items() if entry.key)
-        return Revision(content_hash(json.dumps(versions).encode()), "documents")
+    def documents_manifest(self) -> Manifest:
+        """Outside Git, a new revision is named by its paths and their versions."""
+        manifest = self.manifest(self._previous.revision if self._previous else Revision("", "documents"))
+        if self._previous and manifest.keys == self._previous.keys:
+            return manifest
+        paths = sorted(manifest.keys)
+        versions = "\0".join([*paths, *map(manifest.keys.__getitem__, paths)])
+        return self.manifest(Revision(content_hash(to_bytes(versions)), "documents"))
 
     def manifest(self, revision: Revision) -> Manifest:
         return Manifest(
@@ -232,9 +262,22 @@ class ManifestBuilder(Collector):
         """Whether an earlier entry failed and is to be tried again, or has lost one of its files."""
         if entry.key is None:
             return entry.retry and self._retry
-        if entry.has_stored_text and not self._source_files.texts.exists(entry.key):
+        if entry.has_stored_text and entry.key not in self._stored_texts:
             return True
-        return not self._source_files.is_git and not self._source_files.originals.exists(entry.blob)
+        return not self._source_files.is_git and entry.blob not in self._stored_originals
+
+    # Listing a folder once is far quicker than looking for each of its files.
+    @cached_property
+    def _stored_texts(self) -> set[str]:
+        return set(self._source_files.texts.names())
+
+    @cached_property
+    def _stored_originals(self) -> set[str]:
+        return set(self._source_files.originals.names())
+
+    @cached_property
+    def _paths_by_blob(self) -> dict[str, str]:
+        return {entry.blob: path for path, entry in self._reusable.entries.items()} if self._reusable else {}
 
     def _keep_original(self, blob: str, data: bytes) -> None:
         if not self._source_files.is_git:

@@ -1,11 +1,12 @@
 """The index and embed jobs: build a new directory, then publish its name behind the fence."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Canceled
@@ -16,7 +17,7 @@ from quoth.knowledge.sources.storage import Contents, SourceFiles, Storage, revi
 from quoth.knowledge.sources.vector_index import VectorIndex
 from quoth.lib.documents import READER_VERSION
 from quoth.lib.index.corpus import Target
-from quoth.lib.index.indexing import INDEX_FORMAT, build_index, index_is_usable
+from quoth.lib.index.indexing import INDEX_FORMAT, build_index, files_per_part, index_is_usable
 from quoth.platform.access.lookups import organisation_of
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.lease import Lease
@@ -87,6 +88,15 @@ class Projections:
             stale = delete(Projection).filter_by(source_id=source_id, kind="vectors")
             db.execute(stale.where(Projection.manifest != current))
 
+    def index_from_nothing(self, db: Session, source_id: str) -> None:
+        """Queue a build that takes nothing from the published index, which serves meanwhile."""
+        # One that is running would publish what it copied.
+        if running := queue.find(db, work.index(source_id)):
+            queue.withdraw(db, running)
+            db.flush()
+        db.execute(update(Projection).filter_by(source_id=source_id, kind="lexical").values(manifest=""))
+        queue.enqueue(db, work.index(source_id))
+
     def index(self, lease: Lease) -> None:
         source, contents, current = self._begin(lease, "lexical")
         if contents is None:
@@ -94,17 +104,23 @@ class Projections:
         erasing = source.fresh_index_due is not None and source.fresh_index_due <= now()
         if erasing:
             _delete_journals(contents.source_files.projections)
-        # A build reuses what it can of the published index, unless that is damaged or holds erased text.
-        base = contents.source_files.projection(current.directory) if current and not erasing else None
-        if base is not None and not index_is_usable(base):
-            base = None
-        if base is None or (current and current.manifest != contents.identity):
+        # A build reuses what it can of the published index, unless that is damaged or is to be built from nothing.
+        base = contents.source_files.projection(current.directory) if current and current.manifest else None
+        is_outdated = current is None or current.manifest != contents.identity
+        if base is None or erasing or is_outdated or not index_is_usable(base):
             progress = _reporter(lease, "indexing", source.name)
             self._build(
                 lease,
                 contents,
                 Projection(kind="lexical", spec=LEXICAL_SPEC),
-                lambda directory: build_index(contents, directory, base=base, progress=progress),
+                lambda directory: build_index(
+                    contents,
+                    directory,
+                    base=base,
+                    progress=progress,
+                    part_files=_part_files(contents),
+                    erasing=erasing,
+                ),
             )
         with lease.fenced() as db:
             source = db.get_one(Source, source.id)
@@ -148,6 +164,7 @@ class Projections:
                 checkpoint=checkpoint,
                 progress=progress,
                 hurried=hurried,
+                part_files=_part_files(contents),
             ):
                 row.manifest = PART + row.manifest
 
@@ -209,7 +226,12 @@ class Projections:
             db.add(row)
             if row.kind == "vectors":
                 self.vector_index.adopt(db, row.source_id, row.spec, source_files.projection(row.directory))
-            queue.enqueue(db, work.tidy(row.source_id))
+            work.tidy_after_build(db, row.source_id)
+
+
+def _part_files(contents: Contents) -> int:
+    """A repository's files are not erased one by one, so its parts are as large as they can be."""
+    return sys.maxsize if contents.source_files.is_git else files_per_part(contents)
 
 
 def _delete_journals(projections: FileStore) -> None:

@@ -76,7 +76,7 @@ class Remasking:
             source_files, source.excludes, None, lease.report, released=released, encoding=encoding
         )
         # With no manifest nothing can be read, but what was cited is still stored.
-        new = builder.manifest(builder.documents_revision())
+        new = builder.documents_manifest()
         if old is not None:
             new = replace(old, entries=old.entries | _remasked(builder, old, source_files), released=released)
             with suppress(Unavailable):

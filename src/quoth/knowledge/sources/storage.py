@@ -121,7 +121,7 @@ class SourceFiles(SourceLayout):
 
     def flush_originals(self, manifest: Manifest, previous: Manifest | None) -> None:
         """Make a revision's new originals durable, before a row names it. Together is far quicker than one by one."""
-        if not self.is_git and (new := _blobs(manifest) - _blobs(previous)):
+        if not self.is_git and (new := {entry.blob for entry in manifest.differing_from(previous).values()}):
             self.originals.flush(new)
         else:
             self.store.flush()
@@ -138,10 +138,6 @@ class SourceFiles(SourceLayout):
         if is_current:
             self._storage.manifests[self.source_id] = name, manifest
         return name
-
-
-def _blobs(manifest: Manifest | None) -> set[str]:
-    return {entry.blob for entry in manifest.entries.values() if entry.key} if manifest else set()
 
 
 def revision_of(manifest: str) -> str:

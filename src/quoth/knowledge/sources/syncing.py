@@ -137,7 +137,7 @@ class Syncing:
         commit = connector_for(source.kind).read(sync)
         if commit is None:
             builder.finish()
-            return builder.manifest(builder.documents_revision())
+            return builder.documents_manifest()
         # Uncommitted files that are skipped change the manifest, but not the commit.
         if previous is not None and not source.reads_uncommitted and builder.is_current(commit):
             return previous
@@ -172,8 +172,9 @@ def _erase_dropped(
         # With the earlier manifest lost, anything may have been deleted.
         work.schedule_erasure(db, source, now())
         return
-    kept = set(after.keys.values())
-    dropped = [path for path, key in before.keys.items() if key not in kept]
+    changed = before.differing_from(after)
+    kept = set(after.keys.values()) if changed else set()
+    dropped = [path for path, entry in changed.items() if entry.key not in kept]
     if dropped:
         vanished = any(path not in after.keys for path in dropped)
         work.schedule_erasure(db, source, now() if promptly and vanished else now() + ERASED_WITHIN)

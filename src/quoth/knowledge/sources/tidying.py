@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import filterfalse
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Unavailable
@@ -56,7 +57,6 @@ class _InUse:
     # The published manifest's name, if there is one.
     manifests: set[str]
     directories: set[str]
-    upload_ids: set[str]
     cited_revisions: set[str]
     cited_blobs: set[str]
     pinned_revisions: set[str]
@@ -85,7 +85,7 @@ class Tidying:
     def tidy(self, lease: Lease) -> None:
         """Delete those of one source's files, directories and commits that nothing uses."""
         with self._database.read() as db:
-            source = db.get(Source, lease.subject)
+            source = db.get(Source, lease.subject.partition("/")[0])
         if source is None:
             return
         try:
@@ -100,16 +100,23 @@ class Tidying:
         source_files = self._storage.files_of(source.id, source.kind)
         # Listed before the references are read: whatever appears later is left for the next time.
         directories = source_files.projections.names()
-        objects = {part: part.names() for part in (*source_files.primary_parts, source_files.scratch)}
+        is_whole = lease.subject == source.id
+        parts = (*source_files.primary_parts, source_files.scratch) if is_whole else ()
+        objects = {part: part.names() for part in parts}
         with lease.fenced() as db:
             if work.is_backing_up(db):
                 queue.enqueue(db, work.tidy(source.id), now() + TRY_AGAIN_AFTER)
                 return
             in_use = self._in_use(db, lease, db.get_one(Source, source.id))
             if in_use.pinned_revisions:
-                queue.enqueue(db, work.tidy(source.id), now() + TRY_AGAIN_AFTER)
+                keeps_files = (
+                    is_whole and _pinned(objects[source_files.manifests], in_use) != in_use.manifests
+                )
+                again = work.tidy if keeps_files else work.tidy_builds
+                queue.enqueue(db, again(source.id), now() + TRY_AGAIN_AFTER)
         self._delete_directories(source_files.projections, directories, in_use)
-        _delete_objects(source_files, objects, in_use)
+        if is_whole:
+            _delete_objects(source_files, objects, in_use, self._upload_ids(source))
         # A turn may pin a branch at any moment, so while any is running, no commit is let go.
         if source_files.is_git and source_files.git.exists() and not in_use.pinned_revisions:
             source_files.git.keep_only(in_use.cited_revisions | set(map(revision_of, in_use.manifests)))
@@ -150,13 +157,19 @@ class Tidying:
         ).all()
         return _InUse(
             manifests={source.manifest} if source.manifest else set(),
-            upload_ids=set(db.scalars(select(Upload.id).filter_by(source_id=source.id))),
             cited_revisions={revision_id for revision_id, _ in cited},
             cited_blobs={blob for _, blob in cited},
             pinned_revisions=set(db.scalars(pins)),
             running_job_ids=set(db.scalars(running.where(Job.source_id == source.id))),
             directories=self._live_directories(db, source),
         )
+
+    def _upload_ids(self, source: Source) -> list[str]:
+        """Read after a write transaction, which has waited for any upload whose file was there before its row."""
+        # As one string, which is several times quicker than a row for each.
+        query = select(func.aggregate_strings(Upload.id, " ")).filter_by(source_id=source.id)
+        with self._database.read() as db:
+            return (db.scalar(query) or "").split()
 
     def _delete_directories(self, projections: FileStore, found: list[str], in_use: _InUse) -> None:
         for name in found:
@@ -182,24 +195,30 @@ class Tidying:
                 if row.unreferenced_since + UNREFERENCED_FOR <= now():
                     db.delete(row)
                     continue
-                queue.enqueue(db, work.tidy(source.id), row.unreferenced_since + UNREFERENCED_FOR)
+                queue.enqueue(db, work.tidy_builds(source.id), row.unreferenced_since + UNREFERENCED_FOR)
             else:
                 row.unreferenced_since = None
             names.add(row.directory)
         return names
 
 
-def _delete_objects(source_files: SourceFiles, found: dict[FileStore, list[str]], in_use: _InUse) -> None:
-    pinned = {name for name in found[source_files.manifests] if revision_of(name) in in_use.pinned_revisions}
-    if in_use.pinned_revisions - set(map(revision_of, pinned)):
-        # A pinned revision without a manifest is still being read, and what it needs is not known yet.
+def _pinned(manifests: list[str], in_use: _InUse) -> set[str] | None:
+    """Those of pinned revisions. None if such a revision is still being read, so that its needs are not known yet."""
+    pinned = {name for name in manifests if revision_of(name) in in_use.pinned_revisions}
+    return None if in_use.pinned_revisions - set(map(revision_of, pinned)) else pinned
+
+
+def _delete_objects(
+    source_files: SourceFiles, found: dict[FileStore, list[str]], in_use: _InUse, upload_ids: list[str]
+) -> None:
+    if (pinned := _pinned(found[source_files.manifests], in_use)) is None:
         return
     manifests = pinned | in_use.manifests
-    needed = manifests | _listed_in(source_files, manifests) | in_use.upload_ids | in_use.cited_blobs
+    needed = _listed_in(source_files, manifests)
+    needed.update(manifests, upload_ids, in_use.cited_blobs)
     for part, names in found.items():
-        for name in names:
-            if name not in needed:
-                part.delete(name)
+        for name in filterfalse(needed.__contains__, names):
+            part.delete(name)
 
 
 def _listed_in(source_files: SourceFiles, manifests: set[str]) -> set[str]:
@@ -207,8 +226,10 @@ def _listed_in(source_files: SourceFiles, manifests: set[str]) -> set[str]:
     needed: set[str] = set()
     for name in manifests:
         try:
-            entries = source_files.manifest(name).entries.values()
+            manifest = source_files.manifest(name)
         except Unavailable:
             continue
-        needed.update(part for entry in entries if entry.key for part in (entry.key, entry.blob))
+        needed.update(
+            manifest.keys.values(), [entry.blob for entry in manifest.entries.values() if entry.key]
+        )
     return needed

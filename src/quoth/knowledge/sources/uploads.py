@@ -93,11 +93,13 @@ def refuse_secret(path: str) -> None:
 
 
 def store_upload(db: Session, source_files: SourceFiles, path: str, incoming: Incoming) -> Upload:
-    """Add a document or replace its version. The same bytes again only queue a sync, in case the last failed."""
+    """Add a document or replace its version. The same bytes again mend its copy, and queue a sync."""
     queue.enqueue(db, work.sync(source_files.source_id))
     own = select(Upload).filter_by(source_id=source_files.source_id)
     old = db.scalar(own.filter_by(path=path))
     if old is not None and old.blob == incoming.hash.hexdigest():
+        # The stored copy may be what was lost.
+        source_files.uploads.publish(old.id, incoming.file)
         return old
     folders = [path[:end] for end, character in enumerate(path) if character == "/"]
     # A range can use the index. "0" follows "/" in byte order, which PostgreSQL must be asked for.

@@ -31,6 +31,17 @@ def tidy(source_id: str) -> Work:
     return Work(kinds.TIDY, source_id, source_id, lane=source_id)
 
 
+def tidy_builds(source_id: str) -> Work:
+    """Tidying that leaves the source's files alone, and so costs the same however many there are."""
+    return Work(kinds.TIDY, f"{source_id}/builds", source_id, lane=source_id)
+
+
+def tidy_after_build(db: Session, source_id: str) -> None:
+    """A tidying that still waits may have been kept from the files by this very build's pin."""
+    whole = tidy(source_id)
+    queue.enqueue(db, whole if queue.find(db, whole) else tidy_builds(source_id))
+
+
 def index(source_id: str) -> Work:
     return Work(kinds.INDEX, source_id, source_id)
 
@@ -83,7 +94,7 @@ def erase_again(source_id: str) -> Work:
 
 
 def schedule_erasure(db: Session, source: Source, index_due: datetime) -> None:
-    """Have a source's index built afresh by `index_due`, and its vectors expire: both hold text that has gone."""
+    """Have a source's index cleared by `index_due`, and its vectors expire: both hold text that has gone."""
     source.fresh_index_due = min(source.fresh_index_due or index_due, index_due)
     vectors = update(Projection).filter_by(source_id=source.id, kind="vectors", unreferenced_since=None)
     db.execute(vectors.values(unreferenced_since=now()))

@@ -1,9 +1,11 @@
 """Building the lexical index of a corpus, from nothing or from the index of another revision."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+import operator
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,6 +32,9 @@ SEGMENT_POSTINGS = 12_000_000
 # A smaller segment is rewritten on every build, which keeps their number low and drops deleted text.
 SMALL_SEGMENT_BYTES = 2 << 20
 MAX_HIDDEN_SHARE = 0.25
+# Where single files come and go, a part holds this many, or more if there would be too many parts to search quickly.
+PART_FILES = 1024
+MOST_PARTS = 16
 
 Progress = Callable[[int, int], None]
 Result = TypeVar("Result")
@@ -44,40 +49,55 @@ def open_index(directory: Path) -> tuple[PartList, list[Segment]]:
     return manifest, [Segment.from_arrays(manifest.load(part)) for part in manifest.parts]
 
 
+def files_per_part(corpus: Corpus) -> int:
+    """For a corpus whose files are erased one by one, each of which means writing its part again."""
+    return max(PART_FILES, len(corpus.files) // MOST_PARTS)
+
+
 def current_files(segments: Iterable[Segment], files: Mapping[str, str]) -> tuple[list[Array], list[str]]:
     """For each segment, which of its files are in `files` unchanged; and the paths that none of them has."""
     missing = dict(files)
-    masks = []
-    for segment in segments:
-        mask = np.zeros(len(segment.paths), bool)
-        for number, (path, key) in enumerate(zip(segment.paths, segment.keys, strict=True)):
-            if missing.get(path) == key:
-                mask[number] = True
-                del missing[path]
-        masks.append(mask)
+    masks = [take_unchanged(missing, segment.paths, segment.keys) for segment in segments]
     return masks, sorted(missing)
 
 
+def take_unchanged(missing: dict[str, str], paths: Sequence[str], keys: Sequence[str]) -> Array:
+    """Which of a part's files are missing with these very keys. They are then missing no longer."""
+    mask = list(map(operator.eq, map(missing.get, paths), keys))
+    for path in compress(paths, mask):
+        del missing[path]
+    return np.array(mask, bool)
+
+
 def build_index(
-    corpus: Corpus, directory: Path, *, base: Path | None = None, progress: Progress | None = None
+    corpus: Corpus,
+    directory: Path,
+    *,
+    base: Path | None = None,
+    progress: Progress | None = None,
+    part_files: int = sys.maxsize,
+    erasing: bool = False,
 ) -> None:
-    """Write a new directory, reading only the files that `base` lacks. `progress` may raise to abort."""
+    """Write a new directory, reading only the files that `base` lacks. `progress` may raise to abort.
+
+    With `erasing`, nothing stays of the files that `base` has and the corpus lacks.
+    """
     report = progress or (lambda done, total: None)
     manifest, segments = _open_base(base)
     masks, changed = current_files(segments, corpus.files)
     with storage.new_projection(directory, INDEX_FORMAT, corpus.identity) as writer:
-        merger = _Merger(writer)
+        merger = _Merger(writer, part_files)
         report(0, len(changed))
         if manifest:
             for part, segment, mask in zip(manifest.parts, segments, masks, strict=True):
-                if _is_worth_keeping(part, segment, mask):
+                if _is_worth_keeping(part, segment, mask, part_files) and (mask.all() or not erasing):
                     writer.keep(manifest, part, np.flatnonzero(~mask).tolist())
                 elif mask.any():
                     merger.add(segment, mask)
         done = 0
         with closing(map_batches(analyse, corpus, changed)) as analysed:
             for segment in analysed:
-                merger.add(segment, None)
+                merger.add(segment, np.ones(len(segment.paths), bool))
                 done += len(segment.paths)
                 report(done, len(changed))
         merger.flush()
@@ -90,9 +110,10 @@ def _open_base(base: Path | None) -> tuple[PartList | None, list[Segment]]:
         return None, []
 
 
-def _is_worth_keeping(part: Part, segment: Segment, mask: Array) -> bool:
+def _is_worth_keeping(part: Part, segment: Segment, mask: Array, part_files: int) -> bool:
     sizes = segment.files["chunks"] + 1
-    return bool(part.size > SMALL_SEGMENT_BYTES and sizes[~mask].sum() <= MAX_HIDDEN_SHARE * sizes.sum())
+    is_small = part.size <= SMALL_SEGMENT_BYTES and len(mask) < part_files // 2
+    return bool(not is_small and sizes[~mask].sum() <= MAX_HIDDEN_SHARE * sizes.sum())
 
 
 def map_batches(
@@ -136,22 +157,29 @@ def _one_by_one(function: Callable[..., Result], corpus: Corpus, paths: list[str
 class _Merger:
     """Gathers small segments into large ones."""
 
-    def __init__(self, writer: Writer) -> None:
-        self.writer = writer
-        self.waiting: list[tuple[Segment, Array | None]] = []
-        self.chunks = self.postings = 0
+    def __init__(self, writer: Writer, part_files: int) -> None:
+        self.writer, self.part_files = writer, part_files
+        self.waiting: list[tuple[Segment, Array]] = []
+        self.files = self.chunks = self.postings = 0
 
-    def add(self, segment: Segment, mask: Array | None) -> None:
+    def add(self, segment: Segment, mask: Array) -> None:
+        """Add the files that the mask keeps."""
         if (
             self.chunks + len(segment.chunks) > SEGMENT_CHUNKS
             or self.postings + segment.postings > SEGMENT_POSTINGS
         ):
             self.flush()
-        self.waiting.append((segment, mask))
-        self.chunks += len(segment.chunks)
-        self.postings += segment.postings
+        while mask.any():
+            fitting = mask & (np.cumsum(mask) <= self.part_files - self.files)
+            self.waiting.append((segment, fitting))
+            self.files += int(fitting.sum())
+            self.chunks += len(segment.chunks)
+            self.postings += segment.postings
+            if self.files == self.part_files:
+                self.flush()
+            mask = mask & ~fitting
 
     def flush(self) -> None:
         if self.waiting:
             self.writer.add(Segment.merged(self.waiting).to_arrays())
-        self.waiting, self.chunks, self.postings = [], 0, 0
+        self.waiting, self.files, self.chunks, self.postings = [], 0, 0, 0

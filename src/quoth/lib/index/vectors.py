@@ -1,12 +1,12 @@
 """Building the vectors of a corpus. A text is embedded once, whichever file or revision it turns up in."""
 
+import sys
 import zlib
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import compress
 from pathlib import Path
 from secrets import token_hex
 from threading import Thread
@@ -20,8 +20,9 @@ from quoth.lib.index import storage
 from quoth.lib.index.analysis import batches
 from quoth.lib.index.chunks import CHUNKING
 from quoth.lib.index.corpus import Corpus, to_bytes
-from quoth.lib.index.indexing import Progress, map_batches
+from quoth.lib.index.indexing import Progress, map_batches, take_unchanged
 from quoth.lib.index.passages import PASSAGES, Passages, passages_of
+from quoth.lib.index.postings import look_up
 from quoth.lib.index.roles import Role, is_prose, role_of
 from quoth.lib.index.storage import Array, PartList, Unusable, Writer, from_json, to_json
 
@@ -80,6 +81,7 @@ def build_vectors(
     checkpoint: Path,
     progress: Progress | None = None,
     hurried: bool = False,
+    part_files: int = sys.maxsize,
 ) -> bool:
     """Write a new directory, prose first, and say whether it has every file.
 
@@ -91,10 +93,9 @@ def build_vectors(
         with suppress(Unusable):
             manifest, shards = open_vectors(base, embedder.spec)
     missing = dict(corpus.files)
-    masks = [[missing.get(path) == key for path, key, _, _ in shard.files] for shard in shards]
-    for shard, mask in zip(shards, masks, strict=True):
-        for path, *_ in compress(shard.files, mask):
-            del missing[path]
+    masks = [
+        take_unchanged(missing, [f[0] for f in each.files], [f[1] for f in each.files]) for each in shards
+    ]
 
     done, step = 0, HURRIED_TEXTS_AT_ONCE if hurried else TEXTS_AT_ONCE
 
@@ -108,9 +109,10 @@ def build_vectors(
         storage.new_projection(directory, VECTOR_FORMAT, identity) as writer,
     ):
         report()
-        gathered = _ShardWriter(writer)
+        gathered = _ShardWriter(writer, part_files)
         for number, (shard, mask) in enumerate(zip(shards, masks, strict=True)):
-            if manifest and all(mask) and len(shard.chunks) >= SHARD_ROWS // 2:
+            is_half_full = len(shard.chunks) >= SHARD_ROWS // 2 or len(shard.files) >= part_files // 2
+            if manifest and mask.all() and is_half_full:
                 writer.keep(manifest, manifest.parts[number])
             else:
                 gathered.copy(shard, mask)
@@ -174,8 +176,11 @@ class _Memory:
         self.embedder, self.checkpoint, self.heartbeat = embedder, checkpoint, heartbeat
         self.dimensions = embedder.spec.dimensions
         self.known: dict[bytes, Array] = {}
+        # Each shard with its keys in order, and their rows. Few of its vectors are wanted, so they are looked up.
+        self.stored: list[tuple[Shard, Array, Array]] = []
         for shard in shards:
-            self.known.update(shard.records())
+            keys = shard.keys
+            self.stored.append((shard, keys[order := keys.argsort()], order))
             heartbeat()
         # Starting the checksum from the spec keeps another model's journal out.
         self.seed = zlib.crc32(embedder.spec.digest.encode())
@@ -194,11 +199,12 @@ class _Memory:
                 self.known[record[:_DIGEST_BYTES]] = np.frombuffer(record, np.int8, offset=_DIGEST_BYTES)
 
     def learn(self, texts: list[str], step: int) -> None:
-        unknown = [
-            (digest, text)
-            for digest, text in {_digest(t): t for t in texts}.items()
-            if digest not in self.known
-        ]
+        wanted = {_digest(text): text for text in texts}
+        keys = np.frombuffer(b"".join(digest[:8] for digest in wanted), "<i8")
+        for shard, ascending, rows in self.stored:
+            for row in rows[look_up(ascending, keys)[1]]:
+                self.known[bytes(shard.digests[row])] = shard.vectors[row]
+        unknown = [(digest, text) for digest, text in wanted.items() if digest not in self.known]
         for start in range(0, len(unknown), step):
             digests, batch = zip(*unknown[start : start + step], strict=True)
             for digest, vector in zip(
@@ -254,8 +260,8 @@ class _Memory:
 
 
 class _ShardWriter:
-    def __init__(self, writer: Writer) -> None:
-        self.writer = writer
+    def __init__(self, writer: Writer, part_files: int) -> None:
+        self.writer, self.part_files = writer, part_files
         self.files: list[tuple[str, str, int, int]] = []
         self.rows: list[tuple[int, bytes, Array]] = []
 
@@ -264,7 +270,7 @@ class _ShardWriter:
         rows = [(chunk, digest, memory.known[digest]) for chunk, digest in digests]
         self._append((file.path, file.key, file.chunk_count, len(rows)), rows)
 
-    def copy(self, shard: Shard, mask: list[bool]) -> None:
+    def copy(self, shard: Shard, mask: Array) -> None:
         rows = [
             (chunk, *record) for chunk, record in zip(shard.chunks.tolist(), shard.records(), strict=True)
         ]
@@ -277,7 +283,7 @@ class _ShardWriter:
     def _append(self, file: tuple[str, str, int, int], rows: list[tuple[int, bytes, Array]]) -> None:
         self.files.append(file)
         self.rows += rows
-        if len(self.rows) >= SHARD_ROWS:
+        if len(self.rows) >= SHARD_ROWS or len(self.files) >= self.part_files:
             self.flush()
 
     def flush(self) -> None:

@@ -13,7 +13,6 @@ from quoth.knowledge.sources.status import State, describe
 from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import organisation_of
 from quoth.platform.jobs import queue
-from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.memory import Memory, MemoryCounter
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.wiki import WikiIndex, WikiSource
@@ -106,8 +105,7 @@ def _rebuild_source_index(db: Session, projections: Projections, source_id: str,
             queue.withdraw(db, embedding)
         if published := projections.published(db, [source.id]).get((source.id, "vectors")):
             db.delete(published)
-    source.fresh_index_due = now()
-    queue.enqueue(db, work.index(source.id))
+    projections.index_from_nothing(db, source.id)
     organisation_id = organisation_of(db, source.knowledge_base_id)
     audit(db, organisation_id, None, "index_rebuilt", source=source.id, vectors=vectors)
 

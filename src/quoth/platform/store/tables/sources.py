@@ -55,7 +55,7 @@ class Source(Base):
     file_count: Mapped[int] = mapped_column(default=0)
     synced_at: Mapped[datetime | None]
     sync_error: Mapped[str | None]
-    # Indexes keep deleted text until they are built afresh, which is due by this time.
+    # Indexes keep deleted text until the parts that hold it are written again, which is due by this time.
     fresh_index_due: Mapped[datetime | None]
 
     # For its mirrored grants: when its host was last asked, when they lapse, and a hash that shows them unchanged.
