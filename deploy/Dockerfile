@@ -22,7 +22,8 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates git openssh-client \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home quoth \
-    && install --directory --owner quoth --group quoth --mode 0700 /data /cache
+    && install --directory --owner quoth --group quoth --mode 0700 /data /cache /backups
+COPY deploy/known_hosts /etc/ssh/ssh_known_hosts
 COPY --from=package /opt/quoth /opt/quoth
 ENV PATH=/opt/quoth/bin:$PATH QUOTH_HOME=/data QUOTH_CACHE_DIR=/cache
 USER 10001

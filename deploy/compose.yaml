@@ -14,11 +14,14 @@ x-quoth: &quoth
   environment:
     QUOTH_DATABASE_URL: postgresql://quoth@database/quoth
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in deploy/.env}
-    # A proxy on the host arrives from Docker's own network.
-    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-172.16.0.0/12}
+    # A proxy on the host arrives from Docker's own network, which may be in any private range.
+    # Nothing else can arrive, as long as the port is published on loopback alone.
+    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-10.0.0.0/8,172.16.0.0/12,192.168.0.0/16}
   volumes:
     - data:/data
     - cache:/cache
+    # Used once .env has QUOTH_BACKUP_FOLDER=/backups. BACKUPS may name a folder on another disk.
+    - ${BACKUPS:-backups}:/backups
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   depends_on:
@@ -54,3 +57,4 @@ volumes:
   database:
   data:
   cache:
+  backups:

@@ -3,6 +3,8 @@
 import copy
 from pathlib import Path
 
+from quoth.answers.backups.schedule import Schedule
+from quoth.answers.backups.writing import Writing
 from quoth.answers.conversations.attempts import Attempts
 from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.rechecking import Rechecking
@@ -90,6 +92,8 @@ class App:
             self.contexts,
             self.wikis,
         )
+        self.backup_writing = Writing(self.database, self.storage, home)
+        self.backup_schedule = Schedule(self.backup_writing, settings, self.owner.person_id)
         self.lookout = Lookout(self.database)
         self.runner = Runner(self.database, settings.job_lease_seconds)
         self._pools = self._job_pools(attempts)
@@ -160,6 +164,7 @@ class App:
             Pool({kinds.COMPILE_WIKI: Handler(wikis.compiler.run)}, slots=1),
             Pool({kinds.WRITE_WIKI: Handler(wikis.writer.run)}, slots=2, share=Share(per_organisation=1)),
             Pool({kinds.INDEX_WIKI: Handler(wikis.indexes.run)}, slots=1),
+            Pool({kinds.SCHEDULED_BACKUP: Handler(self.backup_schedule.run, KEEP_TRYING)}, slots=1),
             # Deleted text must leave the disk, however long something stands in the way.
             Pool(
                 {
@@ -175,6 +180,8 @@ class App:
         apply_declarations(self.database, self.vault, self.settings, self.home, self.owner)
         with self.database.write() as db, queue.in_background(db):
             queue.enqueue(db, UPKEEP)
+            if self.settings.backup_folder:
+                queue.enqueue(db, work.SCHEDULED_BACKUP)
             self.projections.queue_outdated(db)
             for job in self.wikis.indexes.outdated(db):
                 queue.enqueue(db, job)

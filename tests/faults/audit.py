@@ -120,6 +120,12 @@ def the_ledger_balances(run):
         yield f"the account has reserved, settled and left {held}, and its calls make that {due}"
 
 
+def the_store_is_mended(run):
+    """By Git's own judgement. That no damage passed for an empty repository is checked with the revisions."""
+    if (checked := run.store.run("fsck", "--full")).status != 0:
+        yield f"the repository's copy is still damaged: {checked.complaint}"
+
+
 def every_citation_opens(run):
     for turn in run.askers.endings.values():
         if turn["status"] == "completed" and not (turn["citations"] or turn["warnings"]):

@@ -2,6 +2,7 @@
 
 import random
 import sqlite3
+import subprocess
 import time
 from collections import Counter
 from contextlib import closing, suppress
@@ -9,6 +10,7 @@ from contextlib import closing, suppress
 from quoth.base.errors import Unavailable
 from tests.faults import witness
 from tests.faults.cluster import wait_until_up
+from tests.support import damage
 
 # The change that starts a job of each kind.
 _CAUSES = {"sync": ("upload", "push"), "index": ("upload", "push"), "wiki": ("upload", "push")}
@@ -16,14 +18,16 @@ _CAUSES["wiki_model"] = ("wiki_model",)
 LOOK_SECONDS = 0.025
 AIM_SECONDS = 6
 TRIES = 40
+_HARMS = (damage.truncate_pack, damage.delete_store, damage.corrupt_pack)
 
 
 class Injector:
-    def __init__(self, database, postgres, nodes, library, seed, lease_seconds, longest_pause):
+    def __init__(self, database, postgres, nodes, library, store, seed, lease_seconds, longest_pause):
         # Faults by name, and the running jobs that each caught by their kind.
         self.counts = Counter()
         self.caught = {}
         self._database, self._postgres, self._nodes, self._library = database, postgres, nodes, library
+        self._store = store
         self._lease, self._longest_pause = lease_seconds, longest_pause
         self._dice = random.Random(f"{seed}/faults")
         self._wait = library.people.wait
@@ -86,6 +90,18 @@ class Injector:
             self._postgres.stop(("immediate", "fast")[self.counts["outage"] % 2])
             self._wait(self._dice.uniform(0, 1.5 * self._lease))
             self._postgres.start()
+        return jobs
+
+    def damage(self, node, kind):
+        """Harm Quoth's copy of the repository. Nobody asks for a sync: whoever meets the damage must."""
+        jobs = witness.holders(self._database)
+        if not any(job.kind == kind for job in jobs):
+            return []
+        try:
+            _HARMS[self.counts["damage"] % len(_HARMS)](self._store)
+        except (OSError, subprocess.CalledProcessError):
+            # The last damage has not been mended yet.
+            return []
         return jobs
 
     def _count(self, fault, jobs):

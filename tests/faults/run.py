@@ -31,6 +31,7 @@ ROUND = (
     *(("kill", kind) for kind in ("turn", "turn", "sync", "index", "wiki", "wiki_model")),
     *(("pause", kind) for kind in ("turn", "turn", "sync", "index", "wiki", "wiki_model")),
     *(("outage", kind) for kind in ("turn", "turn", "sync")),
+    *(("damage", kind) for kind in ("turn", "sync", "index")),
     ("kill_all", "turn"),
 )
 TURNS_PER_ROUND = 500
@@ -70,7 +71,7 @@ class Run:
             self._set_up(stack)
             self._say("set up")
             self._work_under_faults()
-            self._check(self.all_work_is_finished, audit.every_citation_opens)
+            self._check(self.all_work_is_finished, audit.the_store_is_mended, audit.every_citation_opens)
             if stuck := stop_all(self.nodes):
                 self.problems["stopping"] = stuck
             self._check(
@@ -124,12 +125,14 @@ class Run:
         stack.enter_context(self.people.http)
         self.library = Library(self.people, Repository.create(self.folder / "shop"), plan.seed)
         self.library.create(git.url("shop"))
+        self.store = q.app.storage.files_of(self.library.sources["git"], "mirror").git
         self.askers = Askers(self.people, self.library, plan.seed)
         self.injector = Injector(
             self.database,
             postgres,
             self.nodes,
             self.library,
+            self.store.path,
             plan.seed,
             plan.lease_seconds,
             plan.longest_pause,
@@ -173,6 +176,9 @@ class Run:
     def all_work_is_finished(self, _):
         """Nobody asks again: every change that was accepted must reach the search and the wiki by itself."""
         deadline = time.monotonic() + SETTLING_SECONDS
+        if self.injector.counts["damage"]:
+            # Damage that no question has met waits for the schedule, which this stands in for.
+            self.people.call("POST", f"sources/{self.library.sources['git']}/sync")
         while (left := self._unfinished()) and time.monotonic() < deadline:
             time.sleep(0.25)
         yield from left
@@ -211,6 +217,9 @@ class Run:
             "turns": len(self.askers.numbers),
             "attempts": tally("SELECT status, count(*) FROM attempts"),
             "failures": tally(f"SELECT {failure}, count(*) FROM attempts WHERE status = 'failed'"),
+            "answers that left a source out": sum(
+                bool(turn["left_out"]) for turn in self.askers.endings.values()
+            ),
             "changes": dict(self.library.counts),
             "faults": dict(self.injector.counts),
             **{f"jobs caught by {fault}": dict(jobs) for fault, jobs in self.injector.caught.items()},

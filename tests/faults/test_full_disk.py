@@ -175,7 +175,7 @@ def test_a_full_disk_is_named_damages_nothing_and_all_goes_on_when_there_is_room
     assert len(owner.get("conversations")) == 1 + len(accepted)
     owner.upload(uploads, {"rates.md": "Postage costs 5 euros.\n"})
     assert "5 euros" in owner.ask("What does postage cost?")["text"]
-    assert save_to(q.app, backup, replace=True).missing == {}
+    assert save_to(q.app, backup, replace=True).damaged == {}
     q.app.storage.files_of(shop, "mirror").git.must("fsck", "--full")
     with database.read() as db:
         assert not database.is_sqlite or db.scalar(text("PRAGMA integrity_check")) == "ok"

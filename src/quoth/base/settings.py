@@ -27,6 +27,9 @@ SETTINGS_FILE = "settings.toml"
 
 # The environment holds only text, where the file has lists and tables.
 _Words = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
+_Commas = BeforeValidator(
+    lambda value: re.split(r"\s*,\s*", value.strip()) if isinstance(value, str) else value
+)
 _Table = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
 # As a browser sends it: in lower case, with no path and no default port.
 _Origin = Annotated[
@@ -100,6 +103,12 @@ class Settings(BaseSettings):
     git_no_proxy: str = ""
     git_ca_file: Path | None = None
     ssh_known_hosts: Path | None = None
+
+    backup_folder: Path | None = None
+    backup_hours: float = Field(default=24, ge=0.01, le=24 * 366)
+    backups_kept: int = Field(default=7, gt=0)
+    # Public keys. An SSH one holds spaces, so only commas part them.
+    backup_recipients: Annotated[list[str], NoDecode, _Commas] = []
 
     oidc_issuer: str | None = Field(
         default=None, pattern=r"^(https://[^/?#\s]+|http://(localhost|127\.0\.0\.1)(:\d+)?)(/[^?#\s]*)?$"

@@ -34,6 +34,8 @@ class CitationStanding(Shape):
     # For lines that have moved.
     current_path: str | None = None
     current_start_line: int | None = None
+    # While the source's sync is failing: when `state` was last known to hold.
+    last_checked: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,7 @@ def show_citation(app: App, actor: Actor, citation_id: str) -> tuple[OpenedCitat
         state=opened.state,
         current_path=opened.current_path if has_moved else None,
         current_start_line=opened.current_start_line if has_moved else None,
+        last_checked=opened.last_checked.isoformat(timespec="seconds") if opened.last_checked else None,
     )
 
 

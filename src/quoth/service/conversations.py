@@ -82,6 +82,7 @@ class ShownTurn(Shape):
     gone: list[GoneCitation] = Field(description="Where the citations of erased files and sources pointed.")
     warnings: list[str]
     degraded: list[str]
+    left_out: list[str] = Field(description="The names of the damaged sources that it did without.")
     answerer: str | None
     model: str | None
     usage: Usage

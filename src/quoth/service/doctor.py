@@ -26,6 +26,7 @@ from quoth.platform.metering.probing import Check, inspect_model
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.metering import Model, ModelCall
 from quoth.platform.store.tables.sources import Source
+from quoth.service.doctor_storage import check_backups, check_sources
 
 OLDEST_GIT = (2, 32)
 LOW_SPACE_BYTES = 1024**3
@@ -41,7 +42,14 @@ def examine(home: Path) -> Iterator[Check]:
         return
     with closing(app):
         yield _folder(home)
-        for name, checks in (("database", _database), ("models", _models), ("embedder", _search)):
+        parts = {
+            "database": _database,
+            "sources": check_sources,
+            "backups": check_backups,
+            "models": _models,
+            "embedder": _search,
+        }
+        for name, checks in parts.items():
             try:
                 yield from checks(app)
             except QuothError as error:

@@ -1,6 +1,7 @@
 """An opened citation as the web app is given it. How much it shows depends on who opened it."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -57,6 +58,8 @@ class SourceEvidence(_Excerpt):
     current_path: str | None
     current_start_line: int | None
     diff: str | None
+    # While the source's sync is failing: the last one that worked, which the comparison is as of.
+    last_checked: datetime | None
     # A few lines on either side, as they were then.
     before: list[str]
     after: list[str]
@@ -151,6 +154,7 @@ def _of_source(app: App, actor: Actor, opened: Opened) -> SourceEvidence:
         current_path=freshness.path,
         current_start_line=freshness.start_line,
         diff=changes_since(evidence, freshness.changed_file) if freshness.changed_file else None,
+        last_checked=opened.last_checked,
         before=list(opened.before),
         after=list(opened.after),
     )

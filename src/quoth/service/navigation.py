@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from quoth.app import App
+from quoth.knowledge.retrieval.damage import LeftOut
 from quoth.knowledge.retrieval.finding import Hit
 from quoth.knowledge.retrieval.navigation import MAX_DEPTH, Navigation
 from quoth.knowledge.retrieval.tree import Tree
@@ -17,7 +18,7 @@ from quoth.lib.index.symbols import MAX_NAME_CHARACTERS
 from quoth.platform.access.predicate import Actor
 from quoth.service.searching import MAX_HIT_CHARACTERS, navigate
 from quoth.service.shapes import Body, Globs, Ids, Shape
-from quoth.service.trees import at_present_revision, indexed_trees
+from quoth.service.trees import around_damage, indexed_trees
 
 
 class PageRequest(Body):
@@ -59,6 +60,7 @@ class NavigationResults(Shape):
     total_is_exact: bool
     truncated: bool
     degraded: list[str]
+    left_out: list[str] = Field(description="The names of the damaged sources that it did without.")
 
 
 def find_definitions(app: App, actor: Actor, request: DefinitionsRequest) -> NavigationResults:
@@ -74,8 +76,8 @@ def outline_file(app: App, actor: Actor, request: OutlineRequest) -> NavigationR
 def find_references(app: App, actor: Actor, request: ReferencesRequest) -> NavigationResults:
     """The lines of code that use a name. With a depth, also those that use the definitions they stand in."""
 
-    def look_up() -> NavigationResults:
-        navigation = navigate(app, actor, _file_trees(app, actor, request.sources))
+    def look_up(left_out: LeftOut) -> NavigationResults:
+        navigation = navigate(app, actor, left_out.rest_of(_file_trees(app, actor, request.sources)))
         found = navigation.references(
             request.name,
             kinds=[request.kind] if request.kind else [],
@@ -97,9 +99,9 @@ def find_references(app: App, actor: Actor, request: ReferencesRequest) -> Navig
             )
             for each in found.page
         ]
-        return _page(request, hits, found.total, found.total_is_exact, found.is_incomplete)
+        return _page(request, hits, found.total, found.total_is_exact, found.is_incomplete, left_out)
 
-    return at_present_revision(look_up)
+    return around_damage(app, look_up)
 
 
 def _listed(
@@ -110,8 +112,8 @@ def _listed(
     *,
     whole: bool,
 ) -> NavigationResults:
-    def look_up() -> NavigationResults:
-        navigation = navigate(app, actor, _file_trees(app, actor, request.sources))
+    def look_up(left_out: LeftOut) -> NavigationResults:
+        navigation = navigate(app, actor, left_out.rest_of(_file_trees(app, actor, request.sources)))
         found, hits = find(navigation), []
         opened = lru_cache(1)(lambda target, path: navigation.trees[target].open(path))
         for each in found[request.offset : request.offset + request.limit]:
@@ -122,9 +124,11 @@ def _listed(
             if file.entry.is_converted:
                 place["locator"] = file.document.locate(block.start_line, block.end_line)
             hits.append(CodeHit(**place, kind=block.kind))
-        return _page(request, hits, len(found), not navigation.was_cut_short, navigation.was_cut_short)
+        return _page(
+            request, hits, len(found), not navigation.was_cut_short, navigation.was_cut_short, left_out
+        )
 
-    return at_present_revision(look_up)
+    return around_damage(app, look_up)
 
 
 def _place(
@@ -145,14 +149,15 @@ def _place(
 
 
 def _page(
-    request: PageRequest, hits: list[CodeHit], total: int, is_exact: bool, stopped: bool
+    request: PageRequest, hits: list[CodeHit], total: int, is_exact: bool, stopped: bool, left_out: LeftOut
 ) -> NavigationResults:
     return NavigationResults(
         hits=hits,
         total=total,
         total_is_exact=is_exact,
         truncated=total > request.offset + len(hits),
-        degraded=[SCAN_STOPPED] if stopped else [],
+        degraded=[SCAN_STOPPED] * stopped + left_out.degraded,
+        left_out=left_out.names,
     )
 
 

@@ -12,6 +12,7 @@ from quoth.base.errors import NotFound
 from quoth.base.evidence import Revision
 from quoth.base.progress import silent
 from quoth.knowledge.retrieval.chains import Chain, chains_of
+from quoth.knowledge.retrieval.damage import LeftOut
 from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS, Found, Hit, Hits, Mode, Query, Route
 from quoth.knowledge.retrieval.history import Commit, History
 from quoth.knowledge.retrieval.navigation import Navigation
@@ -21,7 +22,7 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
 from quoth.service.shapes import Body, Globs, Ids, Shape
-from quoth.service.trees import at_present_revision, indexed_trees
+from quoth.service.trees import around_damage, indexed_trees
 
 MAX_HIT_CHARACTERS = 8000
 CATCH_UP_SEARCHES = 30
@@ -45,21 +46,30 @@ class SearchResults(Shape):
     truncated: bool
     route: Route
     degraded: list[str]
+    left_out: list[str] = Field(description="The names of the damaged sources that it did without.")
 
 
 def find(
     app: App, actor: Actor, query: Query, sources: Sequence[str] | None = None, revision: str | None = None
 ) -> Hits:
     """Search the sources with these names or ids, or all that the actor may read."""
-    return at_present_revision(lambda: Hits.of(*find_in_trees(app, actor, query, sources, revision)))
+    return around_damage(
+        app,
+        lambda left_out: Hits.of(*find_in_trees(app, actor, query, sources, revision, left_out), left_out),
+    )
 
 
 def find_in_trees(
-    app: App, actor: Actor, query: Query, sources: Sequence[str] | None, revision: str | None = None
+    app: App,
+    actor: Actor,
+    query: Query,
+    sources: Sequence[str] | None,
+    revision: str | None,
+    left_out: LeftOut,
 ) -> tuple[list[Tree], Found]:
-    """As `find`, for a caller that goes on to read the trees. Call it within `at_present_revision`."""
+    """As `find`, for a caller that goes on to read the trees. Call it within `around_damage`."""
     caller = _caller(app, actor)
-    trees = trees_at(app, actor, sources, revision, by_meaning=query.mode == "ranked")
+    trees = trees_at(app, actor, sources, revision, left_out, by_meaning=query.mode == "ranked")
     found = app.finder.find(trees, query, caller)
     # Each search goes on analysing the files that differ. A command has no later search to leave them to.
     for _ in range(CATCH_UP_SEARCHES if revision and app.here and query.mode == "ranked" else 0):
@@ -70,15 +80,23 @@ def find_in_trees(
     # The finder has withdrawn those indexes and queued their rebuilding, so a second search goes around them.
     if app.here:
         app.here.repair(found.results.damaged, wait=False)
-    trees = trees_at(app, actor, sources, revision)
+    trees = trees_at(app, actor, sources, revision, left_out)
     return trees, app.finder.find(trees, query, caller)
 
 
 def trees_at(
-    app: App, actor: Actor, sources: Sequence[str] | None, revision: str | None, *, by_meaning: bool = False
+    app: App,
+    actor: Actor,
+    sources: Sequence[str] | None,
+    revision: str | None,
+    left_out: LeftOut,
+    *,
+    by_meaning: bool = False,
 ) -> list[Tree]:
     """The sources at a tag, branch or commit. Each that is named must have it; of all sources, one must."""
-    trees = indexed_trees(app, actor, "read", sources, by_meaning=by_meaning and revision is None)
+    trees = left_out.rest_of(
+        indexed_trees(app, actor, "read", sources, by_meaning=by_meaning and revision is None)
+    )
     if revision is None:
         return trees
     found = []

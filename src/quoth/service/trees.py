@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from quoth.app import App
-from quoth.base.errors import Unavailable
+from quoth.base.errors import Damaged, Unavailable
+from quoth.knowledge.retrieval.damage import LeftOut
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.platform.access.lookups import Right, sources_named, with_their_threads
 from quoth.platform.access.predicate import Actor
@@ -23,6 +24,16 @@ def at_present_revision(action: Callable[[], Result]) -> Result:
             if error.code != "revision_unavailable":
                 raise
     return action()
+
+
+def around_damage(app: App, action: Callable[[LeftOut], Result], *, even_the_last: bool = False) -> Result:
+    """Run a search, and again without each source that it finds damaged. It takes its trees through `rest_of`."""
+    left_out = LeftOut(app.database)
+    while True:
+        try:
+            return at_present_revision(lambda: action(left_out))
+        except Damaged as error:
+            left_out.add(left_out.notice(error), even_the_last=even_the_last)
 
 
 def indexed_trees(

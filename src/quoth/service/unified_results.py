@@ -72,6 +72,8 @@ class SearchReport:
     token_budget: int
     tokens: int
     degraded: list[str]
+    # The names of the damaged sources that it did without.
+    left_out: list[str]
 
 
 @dataclass(frozen=True)

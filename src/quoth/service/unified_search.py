@@ -16,7 +16,7 @@ from quoth.platform.access.lookups import sources_named
 from quoth.platform.access.predicate import Actor
 from quoth.service.memory import embed_memories_here
 from quoth.service.shapes import Body
-from quoth.service.trees import at_present_revision, indexed_trees
+from quoth.service.trees import around_damage, indexed_trees
 from quoth.service.unified_results import (
     MAX_DEPENDENCIES,
     VERSION,
@@ -80,7 +80,12 @@ def search_knowledge(app: App, actor: Actor, request: KnowledgeQuery) -> Knowled
     if app.here:
         embed_memories_here(app)
         indexed_trees(app, actor, "read", None, by_meaning=True)
-    outcome = at_present_revision(lambda: app.unified_search.find(actor, request.query, part, request.limit))
+    outcome = around_damage(
+        app,
+        lambda left_out: app.unified_search.find(actor, request.query, part, request.limit, left_out),
+        # Memories, the wiki and the guide remain.
+        even_the_last=True,
+    )
     hits, tokens = [], 0
     for referenced in outcome.found:
         hit = hit_of(referenced, request.query)
@@ -97,6 +102,7 @@ def search_knowledge(app: App, actor: Actor, request: KnowledgeQuery) -> Knowled
         token_budget=request.max_tokens,
         tokens=tokens,
         degraded=outcome.degraded,
+        left_out=outcome.left_out,
     )
     return KnowledgeResults(VERSION, hits, report)
 

@@ -44,7 +44,7 @@ def all_rows(home):
 def backup_of(home):
     output = io.BytesIO()
     with closing(App(home)) as app:
-        assert saving.save(app, output).missing == {}
+        assert saving.save(app, output).damaged == {}
     return io.BytesIO(output.getvalue())
 
 
@@ -189,7 +189,7 @@ def test_a_backup_is_of_one_instant_whatever_happens_meanwhile(q, server, model,
 
     # Another object graph, as another process would have.
     with closing(App(q.app.home)) as other:
-        assert saving.save_to(other, tmp_path / "b.tar.gz", meanwhile).missing == {}
+        assert saving.save_to(other, tmp_path / "b.tar.gz", meanwhile).damaged == {}
 
     # What was held back then goes ahead.
     q.app.runner.run_now(work.tidy(kept))

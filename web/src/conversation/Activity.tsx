@@ -4,6 +4,7 @@ import { type ReactNode, useState } from "react";
 import type { Turn } from "../api/types";
 import { lookUp, t } from "../i18n";
 import { credits, dotted, number } from "../lib/format";
+import { gap } from "../search/gaps";
 import { Spinner } from "../ui/Button";
 import { Notice } from "../ui/Notice";
 import type { Live } from "./live";
@@ -91,7 +92,7 @@ export function Activity({ turn, live, children }: { turn: Turn; live?: Live; ch
       )}
       {turn.degraded.map((code) => (
         <small key={code} className="degraded">
-          {lookUp(t.activity.degraded, code) ?? code}
+          {gap(code, turn.left_out)}
         </small>
       ))}
     </div>

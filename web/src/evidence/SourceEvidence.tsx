@@ -7,7 +7,8 @@ import { UNCACHED, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { Diff } from "../code/Diff";
 import { isPdf, languageOf } from "../code/languages";
-import { t } from "../i18n";
+import { t, translated } from "../i18n";
+import { moment } from "../lib/format";
 import { Notice } from "../ui/Notice";
 import { Segments } from "../ui/Segments";
 import { CONTEXT_LINES, Excerpt } from "./Excerpt";
@@ -18,6 +19,17 @@ import { RevisionBadge, UpstreamLink } from "./Revision";
 type Evidence = Schemas["SourceEvidence"];
 
 const LINES_FOR_GRAMMAR = 2000;
+
+const checks = translated(
+  {
+    sameThen: (when: string) => `Unchanged when last checked, on ${when}. This source’s sync is failing.`,
+    asOf: (when: string) => `Last checked on ${when}. This source’s sync is failing.`,
+  },
+  {
+    sameThen: (when: string) => `上次检查（${when}）时未改动。此来源目前同步失败。`,
+    asOf: (when: string) => `上次检查于 ${when}。此来源目前同步失败。`,
+  },
+);
 
 export function SourceEvidence({
   evidence,
@@ -47,6 +59,7 @@ export function SourceEvidence({
     ("workspace_id" in origin
       ? urlOf("download_cited_original", { ...origin, citation_id: target.id })
       : hasFile && urlOf("download_original", file));
+  const { last_checked } = evidence;
   const views = { cited: t.evidence.asCited, changes: t.evidence.changes };
 
   return (
@@ -57,7 +70,7 @@ export function SourceEvidence({
         </p>
         <div className="row wrap">
           <RevisionBadge revision={evidence.revision} named={ref} />
-          {state === "same" && !isPast && (
+          {state === "same" && !isPast && !last_checked && (
             <span className="row muted">
               <Check className="good" aria-hidden /> {t.evidence.states.same}
             </span>
@@ -67,6 +80,11 @@ export function SourceEvidence({
           <Notice tone={state === "moved" ? "info" : "warning"}>
             {isPast ? t.evidence.commitGone : t.evidence.states[state]}{" "}
             {state !== "gone" && <Today evidence={evidence} />}
+          </Notice>
+        )}
+        {last_checked && (
+          <Notice tone="warning">
+            {(state === "same" && !isPast ? checks.sameThen : checks.asOf)(moment(last_checked))}
           </Notice>
         )}
         {diff && <Segments label={t.evidence.view} options={views} value={view} onChange={setView} />}

@@ -5,8 +5,9 @@ import { useLocation, useSearchParams } from "react-router";
 import { api } from "../api/client";
 import { UNCACHED } from "../api/queries";
 import type { Schemas } from "../api/types";
-import { lookUp, t } from "../i18n";
+import { t } from "../i18n";
 import { fileName } from "../lib/format";
+import { gap } from "../search/gaps";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Options } from "../ui/Form";
@@ -115,7 +116,7 @@ function Results({ body, linkTo }: { body: Schemas["KnowledgeQuery"]; linkTo: Li
       {({ hits, manifest }) => (
         <div className="results">
           {manifest.degraded.map((code) => (
-            <Notice key={code}>{lookUp(t.activity.degraded, code) ?? code}</Notice>
+            <Notice key={code}>{gap(code, manifest.left_out)}</Notice>
           ))}
           {hits.map((hit) => (
             <Found key={hit.reference.id} hit={hit} to={linkTo({ read: hit.reference.id })} />

@@ -5,7 +5,8 @@ import { useLocation, useSearchParams } from "react-router";
 
 import { api } from "../api/client";
 import { UNCACHED, useApi } from "../api/queries";
-import { lookUp, t } from "../i18n";
+import { t } from "../i18n";
+import { gap } from "./gaps";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Checkbox } from "../ui/Form";
@@ -154,10 +155,10 @@ function Results({
   });
   return (
     <Loaded query={results}>
-      {({ hits, total, total_is_exact, degraded }) => (
+      {({ hits, total, total_is_exact, degraded, left_out }) => (
         <div className="results">
           {degraded.map((code) => (
-            <Notice key={code}>{lookUp(t.activity.degraded, code) ?? code}</Notice>
+            <Notice key={code}>{gap(code, left_out)}</Notice>
           ))}
           {hits.length === 0 ? (
             <Empty icon={SearchX} title={t.search.none}>

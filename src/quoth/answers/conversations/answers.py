@@ -77,6 +77,8 @@ class OpenedCitation(Citation):
     # With direct access: a few lines on either side, as they were then. They are not cited.
     before: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
+    # With direct access, while its source's sync is failing: when `state` was last known to hold.
+    last_checked: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +117,8 @@ class Answer:
     gone: list[GoneCitation]
     warnings: list[str]
     degraded: list[str]
+    # The names of the damaged sources that it did without, as far as the person may still ask about them.
+    left_out: list[str]
     answerer: str | None
     model: str | None
     usage: Usage
@@ -170,6 +174,8 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
     statuses = {attempt.id: attempt.status for _, _, attempt, _, _ in rows}
     citations, outdated, gone = _citations(db, actor, statuses)
     used = usage_of_attempts(db, started) if started else {}
+    damaged = list({each for _, _, attempt, _, _ in rows for each in _left_out(attempt)})
+    names = {source.id: source.name for source in sources_for(db, actor, "ask", damaged)} if damaged else {}
     return [
         Answer(
             id=turn.id,
@@ -184,6 +190,7 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
             gone=gone[attempt.id],
             warnings=attempt.warnings,
             degraded=attempt.degraded,
+            left_out=[names[each] for each in _left_out(attempt) if each in names],
             answerer=attempt.snapshot["answerer"] if attempt.snapshot else None,
             model=model,
             usage=used.get(attempt.id, Usage()),
@@ -199,6 +206,10 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
         )
         for model, turn, attempt, feedback, last_position in reversed(rows)
     ]
+
+
+def _left_out(attempt: tables.Attempt) -> list[str]:
+    return list((attempt.snapshot or {}).get("left_out", ()))
 
 
 def _citations(
@@ -296,6 +307,7 @@ def as_citation(citation: tables.Citation, opened: Opened) -> OpenedCitation:
         originals=[Citation(**_fields(citation, each.evidence)) for each in opened.originals],
         before=list(opened.before),
         after=list(opened.after),
+        last_checked=opened.last_checked,
     )
 
 

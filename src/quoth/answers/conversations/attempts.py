@@ -17,13 +17,15 @@ from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.lifecycle import end_attempt, interrupted
 from quoth.answers.conversations.preparing import PreparedTurn, prepare_turn
 from quoth.base.cancellation import Canceled
-from quoth.base.errors import QuothError, explained
+from quoth.base.errors import Damaged, QuothError, explained
 from quoth.base.settings import Settings
 from quoth.knowledge.guide.questions import task_asked
 from quoth.knowledge.guide.sections import Section
 from quoth.knowledge.memory.recall import Memories, Recollection
 from quoth.knowledge.memory.wording import asked_to_remember, may_ask_to_remember
+from quoth.knowledge.retrieval.damage import LeftOut
 from quoth.knowledge.retrieval.finding import Finder
+from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.wiki.roots import WikiRoots
 from quoth.knowledge.wiki.wikis import Wikis
@@ -60,10 +62,7 @@ class Attempts:
             with lease.fenced() as db:
                 turn = self._start(db, lease)
             if turn is not None:
-                research = Research(self._roots(turn))
-                turn.monitor.withdrawals.watch(research, self.wikis.database)
-                early = publishing.early_claims(turn, research)
-                publishing.publish(turn, research, self._answer(turn, research, early), early)
+                self._answer_around_damage(turn)
         except Canceled:
             raise
         except QuothError as error:
@@ -94,16 +93,41 @@ class Attempts:
             db, self.trees, self.gateway, lease, actor, conversation, turn, attempt, switch_version
         )
 
-    def _roots(self, turn: PreparedTurn) -> Roots:
+    def _answer_around_damage(self, turn: PreparedTurn) -> None:
+        """Answer and publish. On meeting damage, start again: without that source's history, or else without it."""
+        left_out, without_history = LeftOut(self.wikis.database), set[str]()
+        while True:
+            trees = left_out.rest_of(turn.bound.trees)
+            research = Research(self._roots(turn, trees, turn.bound.readable_histories - without_history))
+            turn.monitor.withdrawals.watch(research, self.wikis.database)
+            early = publishing.early_claims(turn, research)
+            try:
+                draft = self._answer(turn, research, early)
+                for code in left_out.degraded + ["history_damaged"] * bool(without_history):
+                    research.degrade(code)
+                publishing.publish(turn, research, draft, early)
+                return
+            except Damaged as error:
+                tree = left_out.notice(error)
+            early.start_over()
+            if tree.source_id in research.roots.histories_shown - without_history:
+                without_history.add(tree.source_id)
+                continue
+            without_history.discard(tree.source_id)
+            left_out.add(tree)
+            with turn.bound.lease.fenced() as db:
+                attempt = db.get_one(Attempt, turn.bound.lease.subject)
+                ids = [each.source_id for each in left_out.trees]
+                attempt.snapshot = {**(attempt.snapshot or {}), "left_out": ids}
+
+    def _roots(self, turn: PreparedTurn, trees: list[Tree], histories: frozenset[str]) -> Roots:
         bound = turn.bound
         # Not part of preparing, where loading a large wiki would hold up every writer.
         # A wiki speaks of all of a source, so a source that is limited to some files has none.
-        whole = {tree.source_id for tree in bound.trees if not tree.only}
+        whole = {tree.source_id for tree in trees if not tree.only}
         sources = [source for source in bound.sources if source.id in whole]
-        wiki = WikiRoots(self.wikis, bound.actor, sources, bound.trees)
-        return Roots(
-            bound.trees, wiki, bound.readable_histories, turn.caller, self.finder, self.trees, bound.pin
-        )
+        wiki = WikiRoots(self.wikis, bound.actor, sources, trees)
+        return Roots(trees, wiki, histories, turn.caller, self.finder, self.trees, bound.pin)
 
     def _answer(self, turn: PreparedTurn, research: Research, early: EarlyClaims) -> Draft:
         if turn.bound.some_withheld:

@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +18,10 @@ STREAM = "-"
 def backup(
     file: Annotated[str, typer.Argument(help="Such as quoth.tar.gz, or - for standard output.")],
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    recipient: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY", help="Encrypt it with age, to this age or SSH public key; repeatable."),
+    ] = None,
 ) -> None:
     """Write the database, the files and the secret key to one private file. A server may keep running."""
     from quoth.app import App
@@ -32,12 +36,13 @@ def backup(
     with showing_progress() as progress, closing(App(home)) as app:
         if file == STREAM:
             _make_private(sys.stdout.fileno())
-            saved = save(app, sys.stdout.buffer, progress)
+            saved = save(app, sys.stdout.buffer, progress, recipients=recipient or ())
             sys.stdout.buffer.flush()
         else:
-            saved = save_to(app, Path(file), progress, replace=force)
-    for source_id, count in saved.missing.items():
-        say(f"The data folder had lost {count:,} of the files or commits of {source_id}.", "yellow", err)
+            saved = save_to(app, Path(file), progress, replace=force, recipients=recipient or ())
+    for source_id, name in saved.damaged.items():
+        lost = f"The data folder had lost part of {name} ({source_id}), and the backup holds what is left."
+        say(f"{lost} `quoth doctor` says more.", "yellow", err)
     say(f"Backed up {_sources(saved.sources)} and {saved.rows:,} rows. Keep it private.", console=err)
 
 
@@ -50,9 +55,13 @@ def restore(
             "--keep-tokens", help="Keep sign-ins, tokens and links. Only if none was revoked since."
         ),
     ] = False,
+    identity: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The private key of an encrypted backup.")
+    ] = None,
 ) -> None:
     """Restore a backup into an empty data folder, and into QUOTH_DATABASE_URL's database if that is set."""
     from quoth.app import App
+    from quoth.platform.backup.encryption import decrypting
     from quoth.service.backup import restoring
 
     home = local_home()
@@ -60,7 +69,10 @@ def restore(
         raise NotFound(f"There is no file {file}.", "Give the file that `quoth backup` wrote.")
     with (
         showing_progress() as progress,
-        nullcontext(sys.stdin.buffer) if file == STREAM else Path(file).expanduser().open("rb") as content,
+        os.fdopen(sys.stdin.fileno(), "rb", closefd=False)
+        if file == STREAM
+        else Path(file).expanduser().open("rb") as stored,
+        decrypting(stored, identity) as content,
     ):
         restored = restoring.restore(content, home, progress, keep_tokens=keep_tokens)
     say(f"Restored the backup of {restored.created_at}, with {_sources(restored.sources)}, into {home}.")

@@ -14,7 +14,7 @@ _STYLES = {"ok": "", "warning": "yellow", "failed": "red"}
 
 
 def doctor(as_json: AsJson = False) -> None:
-    """Check Git, the data folder, the database, the models and the embedder. No source text is sent."""
+    """Check Git, the data folder, the database, each source, the models and the embedder. No source text is sent."""
     from quoth.service.doctor import examine
 
     report_checks(examine(local_home()), as_json=as_json)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from quoth.interfaces.cli.terminal import (
-    DEGRADED,
     NOTHING_FOUND,
     AsJson,
     err,
@@ -15,6 +14,7 @@ from quoth.interfaces.cli.terminal import (
     print_json,
     safe,
     say,
+    say_gaps,
 )
 
 if TYPE_CHECKING:
@@ -58,8 +58,7 @@ def search(
         _print_hit(hit, query)
     if not results.hits:
         say("No matches.", "dim", err)
-    for code in results.manifest.degraded:
-        say(DEGRADED[code], "dim", err)
+    say_gaps(results.manifest.degraded, results.manifest.left_out)
 
 
 @app.command()

@@ -6,7 +6,6 @@ import typer
 from rich.text import Text
 
 from quoth.interfaces.cli.terminal import (
-    DEGRADED,
     AsJson,
     Places,
     err,
@@ -15,6 +14,7 @@ from quoth.interfaces.cli.terminal import (
     out,
     print_json,
     say,
+    say_gaps,
 )
 from quoth.lib.index.results import ReferenceKind
 
@@ -94,5 +94,4 @@ def _print(hits: "CodeHits", noun: str, offset: int, as_json: bool) -> None:
         say(f"Showing {len(hits):,} of {total} {noun}; --offset {offset + len(hits)} goes on.", "dim", err)
     elif not hits:
         say(f"No more {noun}: there are {total}." if hits.total else f"No {noun}.", "dim", err)
-    for code in hits.degraded:
-        say(DEGRADED[code], "dim", err)
+    say_gaps(hits.degraded, hits.left_out)

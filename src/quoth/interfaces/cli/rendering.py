@@ -17,7 +17,7 @@ from quoth.answers.answering.markdown import PARSER
 from quoth.answers.answering.markers import SCHEME
 from quoth.answers.answering.verification import WARNINGS
 from quoth.base.evidence import HISTORY_KINDS, encoding_warning
-from quoth.interfaces.cli.terminal import DEGRADED, err, one_line, out, safe, say
+from quoth.interfaces.cli.terminal import DEGRADED, err, one_line, out, safe, say, say_gaps
 from quoth.lib.index.roles import is_prose
 from quoth.lib.index.words import query_terms, terms
 
@@ -71,8 +71,7 @@ def print_answer(answer: "Answer", unprinted: str) -> None:
         say(f"To have this remembered, run: {shlex.join(['quoth', 'memory', 'add', memory.text])}", "bold")
     if memory and memory.has_conflicts:
         say("It may conflict with another memory; `quoth memory list` shows both.", "yellow")
-    for code in answer.degraded:
-        say(DEGRADED[code], "dim", err)
+    say_gaps(answer.degraded, answer.left_out)
     if answer.context and answer.answerer != "quotes":
         _print_given(answer.context)
 
@@ -241,6 +240,9 @@ def print_verification(verification: "Verification") -> None:
 
 
 def print_freshness(citation: "OpenedCitation") -> None:
+    if citation.last_checked:
+        moment = f"{citation.last_checked.astimezone():%Y-%m-%d %H:%M %Z}"
+        say(f"Its source's sync is failing. When it was last checked, on {moment}:", "yellow")
     if citation.kind == "wiki":
         if citation.page_id:
             say(f"Its page: quoth wiki show {citation.page_id}. It rests on these originals:", "bold")

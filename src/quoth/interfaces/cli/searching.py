@@ -7,7 +7,6 @@ from rich.text import Text
 
 from quoth.base.errors import InvalidInput
 from quoth.interfaces.cli.terminal import (
-    DEGRADED,
     AsJson,
     Places,
     err,
@@ -16,6 +15,7 @@ from quoth.interfaces.cli.terminal import (
     out,
     print_json,
     say,
+    say_gaps,
 )
 
 if TYPE_CHECKING:
@@ -83,5 +83,4 @@ def _print_hits(hits: "Hits", query: str, mode: "Mode") -> None:
     elif hits.truncated and mode != "ranked":
         total = f"{'' if hits.total_is_exact else 'at least '}{hits.total:,}"
         say(f"Showing {len(hits):,} of {total} matches; --limit shows more.", "dim", err)
-    for code in hits.degraded:
-        say(DEGRADED[code], "dim", err)
+    say_gaps(hits.degraded, hits.left_out)

@@ -6,7 +6,7 @@ import json
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -47,6 +47,8 @@ DEGRADED = {
     "sources_withheld": "Some sources were left out: their knowledge base does not allow this model.",
     "memory_vectors_incomplete": "Some memories were recalled by their words alone.",
     "summary_extractive": "The model could not summarise earlier turns, so their own sentences were kept.",
+    "sources_damaged": "A source was left out, because Quoth's copy of it is damaged.",
+    "history_damaged": "A repository's history was left out, because Quoth's copy of it is damaged.",
     "history_cut": "More commits match than are shown. Name a path or a shorter range.",
     "history_incomplete": "The history is too long to search in time, so older commits were left out.",
     "history_shallow": "This is a shallow clone, so older commits are missing.",
@@ -102,6 +104,16 @@ def one_line(text: str) -> str:
 
 def say(text: str, style: str = "", console: Console = out) -> None:
     console.print(Text(one_line(text), style), soft_wrap=True)
+
+
+def say_gaps(degraded: Sequence[str], left_out: Sequence[str]) -> None:
+    """Say why a result is less than complete."""
+    for code in degraded:
+        if code == "sources_damaged" and left_out:
+            names = ", ".join(left_out)
+            say(f"Left out, because Quoth's copy is damaged: {names}. `quoth sync` mends it.", "yellow", err)
+        else:
+            say(DEGRADED[code], "dim", err)
 
 
 def print_json(value: Any) -> None:

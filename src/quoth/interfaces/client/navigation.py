@@ -23,7 +23,7 @@ class CodeHits(list[CodeHit]):
     def __init__(self, found: NavigationResults) -> None:
         super().__init__(found.hits)
         self.total, self.total_is_exact = found.total, found.total_is_exact
-        self.truncated, self.degraded = found.truncated, found.degraded
+        self.truncated, self.degraded, self.left_out = found.truncated, found.degraded, found.left_out
 
 
 class Navigating(Protocol):

@@ -11,6 +11,7 @@ from quoth.answers.conversations.addresses import AnswerLinks
 from quoth.app import App
 from quoth.base.progress import Step
 from quoth.knowledge.retrieval.chains import Chain
+from quoth.knowledge.retrieval.damage import LeftOut
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.retrieval.history import Commit, History
 from quoth.knowledge.retrieval.navigation import Navigation
@@ -104,6 +105,7 @@ class AgentContext:
 
     agent: Agent
     named: Named
+    left_out: LeftOut
 
     @property
     def app(self) -> App:
@@ -118,7 +120,9 @@ class AgentContext:
         return inner_path(self.named.path)
 
     def trees(self) -> Sequence[Tree]:
-        return searching.trees_at(self.app, self.actor, self.named.sources or None, self.named.revision)
+        return searching.trees_at(
+            self.app, self.actor, self.named.sources or None, self.named.revision, self.left_out
+        )
 
     def tree(self) -> Tree:
         commit = browsing.resolve_revision(self.app, self.actor, self.named.source, self.named.revision)
@@ -135,7 +139,7 @@ class AgentContext:
 
     def find(self, query: Query) -> tuple[Sequence[Tree], Results]:
         trees, found = searching.find_in_trees(
-            self.app, self.actor, query, self.named.sources or None, self.named.revision
+            self.app, self.actor, query, self.named.sources or None, self.named.revision, self.left_out
         )
         return trees, found.results
 

@@ -58,6 +58,7 @@ class Ask(WaitingTool):
         "closest": [_CITED | {"text": str}],
         "warnings": [str],
         "degraded": [str],
+        "left_out": [str],
         "model": str,
         "conversation_id": str,
     }
@@ -100,6 +101,7 @@ class Ask(WaitingTool):
             or None,
             "warnings": warnings or None,
             "degraded": answer.degraded or None,
+            "left_out": answer.left_out or None,
             "model": answer.model or "quotes",
             "conversation_id": answer.conversation_id,
         }
@@ -112,6 +114,7 @@ class OpenCitation(Tool[AgentContext]):
     returns = _CITED | {
         "revision": str,
         "state": str,
+        "last_checked": str,
         "current_path": str,
         "current_start_line": int,
         "table_header": str,

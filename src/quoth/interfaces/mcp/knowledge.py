@@ -43,7 +43,7 @@ class SearchKnowledge(Tool[AgentContext]):
     """Search code, documents, wiki, memories and Quoth's guide at once. `disputed`: sources disagree on it."""
 
     offers = {"agent": Offer("search_knowledge")}
-    returns = {"hits": [_ITEM | {"preview": str}], "degraded": [str]} | _MORE
+    returns = {"hits": [_ITEM | {"preview": str}], "degraded": [str], "left_out": [str]} | _MORE
 
     query: Words
     kinds: list[ContentKind] | None = Field(None, max_length=10)
@@ -63,7 +63,11 @@ class SearchKnowledge(Tool[AgentContext]):
         )
         found = unified_search.search_knowledge(context.app, context.actor, query)
         report, end = found.manifest, self.offset + self.limit
-        head = {"total_at_least": len(found.hits) + report.omitted, "degraded": report.degraded or None}
+        head = {
+            "total_at_least": len(found.hits) + report.omitted,
+            "degraded": report.degraded or None,
+            "left_out": report.left_out or None,
+        }
         hits = [_item(hit) | {"preview": hit.preview} for hit in found.hits[self.offset : end]]
         return context.room.page(head, "hits", hits, self.offset, has_more=end < len(found.hits))
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from itertools import count
 from typing import Any
@@ -20,11 +21,13 @@ from quoth.base.errors import InvalidInput, QuothError, explained, where_raised
 from quoth.interfaces.mcp import asking, knowledge
 from quoth.interfaces.mcp.agent import ADDRESSES, Agent, AgentContext, Named, Notify, WaitingTool
 from quoth.interfaces.mcp.protocol import RequestContext, failure, over_stdio, plain_server, result_of
+from quoth.knowledge.retrieval.damage import LeftOut
 from quoth.knowledge.retrieval.tools.registry import OfferedTool, tools_for
 from quoth.knowledge.retrieval.tools.results import Json, with_evidence_ids
+from quoth.knowledge.retrieval.tools.tool import Tool
 from quoth.platform.access.predicate import Actor
 from quoth.service import agents
-from quoth.service.trees import at_present_revision
+from quoth.service.trees import around_damage
 
 log = logging.getLogger(__name__)
 
@@ -89,13 +92,18 @@ def create_server(agent_of: Callable[[RequestContext], Agent]) -> Server[Any]:
 
 async def _call(offered: OfferedTool[BaseModel], arguments: Json, agent: Agent, notify: Notify) -> Json:
     address, tool = offered.split(_parse(offered.arguments, arguments))
-    context = AgentContext(agent, Named(**dict(address)))
+    context = AgentContext(agent, Named(**dict(address)), LeftOut(agent.app.database))
     tool.check(context)
     with agent.admit(tool.is_read_only):
         await run_sync(agent.catching_up.with_edits)
         if isinstance(tool, WaitingTool):
             return await tool.wait(context, notify)
-        return await run_sync(at_present_revision, lambda: tool.run(context))
+        return await run_sync(around_damage, agent.app, lambda left_out: _run(tool, context, left_out))
+
+
+def _run(tool: Tool[AgentContext], context: AgentContext, left_out: LeftOut) -> Json:
+    result = tool.run(replace(context, left_out=left_out))
+    return result | {"left_out": left_out.names} if left_out.names else result
 
 
 def _parse(arguments: type[BaseModel], given: Json) -> BaseModel:

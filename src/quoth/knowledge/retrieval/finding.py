@@ -11,6 +11,7 @@ from quoth.base.errors import InvalidInput, Unavailable
 from quoth.base.location import ShownLocator
 from quoth.base.settings import Settings
 from quoth.knowledge.retrieval import blending
+from quoth.knowledge.retrieval.damage import LeftOut
 from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
@@ -80,6 +81,7 @@ class Hits(list[Hit]):
         truncated: bool,
         route: Route,
         degraded: list[str],
+        left_out: list[str],
         file_counts: list[tuple[str, str, int]] | None = None,
     ) -> None:
         super().__init__(hits)
@@ -90,9 +92,11 @@ class Hits(list[Hit]):
         self.file_counts = file_counts
         self.route = route
         self.degraded = degraded
+        # The names of the damaged sources that it did without.
+        self.left_out = left_out
 
     @classmethod
-    def of(cls, trees: Sequence[Tree], found: Found) -> "Hits":
+    def of(cls, trees: Sequence[Tree], found: Found, left_out: LeftOut) -> "Hits":
         results = found.results
         return cls(
             (_hit(trees[match.target], match) for match in results.matches),
@@ -100,7 +104,8 @@ class Hits(list[Hit]):
             total_is_exact=results.total_is_exact,
             truncated=results.truncated,
             route=found.route,
-            degraded=results.degraded,
+            degraded=results.degraded + left_out.degraded,
+            left_out=left_out.names,
             file_counts=[(trees[target].name, path, count) for target, path, count in results.file_counts],
         )
 

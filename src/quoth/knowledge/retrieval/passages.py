@@ -151,4 +151,6 @@ def open_passage(
     lines = present.comparer.lines_then(evidence) if evidence.is_lines_of_a_file else []
     before = lines[: evidence.start_line - 1][-CONTEXT_LINES:]
     after = lines[evidence.end_line :][:CONTEXT_LINES]
-    return Opened(evidence, "source", freshness, (), [*map(shortened, before)], [*map(shortened, after)])
+    before, after = [*map(shortened, before)], [*map(shortened, after)]
+    last_checked = sources[0].synced_at if sources[0].sync_error else None
+    return Opened(evidence, "source", freshness, (), before, after, last_checked)

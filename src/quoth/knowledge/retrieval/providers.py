@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal, Protocol
 
 from sqlalchemy.orm import Session
@@ -28,6 +29,8 @@ class Opened:
     # With direct access: a few lines of the same revision on either side.
     before: Sequence[str] = ()
     after: Sequence[str] = ()
+    # With direct access, while the source's sync is failing: the last one that worked, which `freshness` is as of.
+    last_checked: datetime | None = None
 
 
 class Provider(Protocol):

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from quoth.base.cancellation import Canceled
-from quoth.base.errors import NotFound, QuothError, Unavailable
+from quoth.base.errors import Damaged, NotFound, QuothError, Unavailable
 from quoth.base.progress import Progress, Step
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.projections import Projections
@@ -68,8 +68,14 @@ class Foreground:
         self.keep_house()
 
     def catch_up(self, source_id: str, *, wait: bool, has_vectors: bool) -> None:
-        """Update an index before a search. Without `wait`, one that another process is building is left to it."""
-        self.run(work.index(source_id), wait=wait)
+        """Update an index before a search. Without `wait`, one that another process is building is left to it.
+
+        If it cannot be written, the search reads the files themselves. If they are damaged, it finds that out.
+        """
+        try:
+            self.run(work.index(source_id), wait=wait)
+        except (Damaged, OSError):
+            return
         if has_vectors:
             self._embed_quietly(source_id, BRIEF_EMBEDDING_SECONDS)
 
@@ -121,7 +127,7 @@ class Foreground:
 
     def _embed_quietly(self, source_id: str, seconds: float | None) -> None:
         if self._embeddings.is_ready():
-            with suppress(Unavailable):
+            with suppress(Unavailable, OSError):
                 self.run(work.embed(source_id), wait=seconds is None, seconds=seconds)
 
     def _exists(self, source_id: str) -> bool:

@@ -79,8 +79,12 @@ def backup(run_id: str) -> Work:
     return Work(kinds.BACKUP, run_id, lane=_ERASURE_LANE)
 
 
+SCHEDULED_BACKUP = Work(kinds.SCHEDULED_BACKUP, "installation", lane=_ERASURE_LANE)
+
+
 def is_backing_up(db: Session) -> bool:
-    return any(map(queue.is_leased, db.scalars(select(Job).filter_by(kind=kinds.BACKUP))))
+    backups = select(Job).where(Job.kind.in_((kinds.BACKUP, kinds.SCHEDULED_BACKUP)))
+    return any(map(queue.is_leased, db.scalars(backups)))
 
 
 def erase_soon(db: Session) -> None:

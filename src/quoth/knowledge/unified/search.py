@@ -12,6 +12,7 @@ from quoth.base.errors import InvalidInput
 from quoth.base.evidence import version_of
 from quoth.knowledge.guide.tree import GUIDE
 from quoth.knowledge.memory.recall import Memories
+from quoth.knowledge.retrieval.damage import LeftOut
 from quoth.knowledge.retrieval.finding import Finder, Query
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
@@ -103,6 +104,8 @@ class SearchOutcome:
     candidates: dict[str, int]
     stale: int
     degraded: list[str]
+    # The names of the damaged sources that it did without.
+    left_out: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,8 +123,12 @@ class UnifiedSearch:
     memories: Memories
     opener: ReferenceOpener
 
-    def find(self, actor: Actor, text: str, part: SearchedPart, limit: int) -> SearchOutcome:
-        rankings = list(self._rankings(actor, Query(text, limit=CANDIDATES_FOR_A_HIT * limit), part))
+    def find(
+        self, actor: Actor, text: str, part: SearchedPart, limit: int, left_out: LeftOut
+    ) -> SearchOutcome:
+        rankings = list(
+            self._rankings(actor, Query(text, limit=CANDIDATES_FOR_A_HIT * limit), part, left_out)
+        )
         ranked = fuse(ranking.ids for ranking in rankings)
         # Half as many again are opened, to stand in for any that turn out stale.
         best = _spread(ranked)[: limit + limit // 2]
@@ -131,10 +138,14 @@ class UnifiedSearch:
             found=fresh[:limit],
             candidates=dict(Counter(each.kind for each in ranked)),
             stale=len(best) - len(fresh),
-            degraded=list(dict.fromkeys(code for ranking in rankings for code in ranking.degraded)),
+            degraded=list(dict.fromkeys(code for ranking in rankings for code in ranking.degraded))
+            + left_out.degraded,
+            left_out=left_out.names,
         )
 
-    def _rankings(self, actor: Actor, query: Query, part: SearchedPart) -> Iterator[_Ranking]:
+    def _rankings(
+        self, actor: Actor, query: Query, part: SearchedPart, left_out: LeftOut
+    ) -> Iterator[_Ranking]:
         """One for each kind that is wanted. Of candidates with the same rank, an earlier kind's comes first."""
         caller = Caller.waiting(actor)
         with self.database.read() as db:
@@ -149,7 +160,7 @@ class UnifiedSearch:
             recalled = self.memories.recall(actor, query.text, caller, query.limit)
             ids = [ReferenceId("memory", memory.id, version_of(memory.id)) for memory in recalled.memories]
             yield _Ranking(ids, recalled.degraded)
-        yield self._rank_files(source_trees, query, part, caller)
+        yield self._rank_files(left_out.rest_of(source_trees), query, part, caller)
         if pages := provided.get("wiki"):
             yield self._rank_pages(pages, query, part, caller)
         if guide := provided.get(GUIDE):

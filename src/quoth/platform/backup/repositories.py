@@ -1,9 +1,11 @@
 """A Git store as one pack and a list of refs.
 
 Git reads the store, so a fetch or a repack may run meanwhile; and no configuration or hook is carried over.
+Git cannot pack a damaged store, so its object files are copied as they are, for a sync to save what it can from.
 """
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -13,16 +15,18 @@ from pydantic import BaseModel, Field, ValidationError
 
 from quoth.base.errors import Damaged
 from quoth.base.files import children, delete
-from quoth.lib.git import process
-from quoth.lib.git.store import BareStore, lines_file
+from quoth.lib.git import process, soundness
+from quoth.lib.git.store import BareStore, lines_file, object_format_of
 from quoth.platform.backup.archive import PART_BYTES, Writer, damaged
 
 _LISTING = "refs.json"
 _PACK = "pack"
+_OBJECTS = "objects"
 _MAX_LISTING_BYTES = 256 << 20
 _INDEXING_SECONDS = 24 * 3600
 
-ObjectId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
+_OBJECT_ID = r"^([0-9a-f]{40}|[0-9a-f]{64})$"
+ObjectId = Annotated[str, Field(pattern=_OBJECT_ID)]
 
 
 class _Listing(BaseModel):
@@ -30,21 +34,31 @@ class _Listing(BaseModel):
     # Named from below refs/.
     refs: dict[Annotated[str, Field(pattern=r"^[^\x00-\x20]+$")], ObjectId]
     shallow: list[ObjectId]
+    is_damaged: bool = False
 
 
-def pack(store: BareStore, needed: Collection[str], archive: Writer, folder: str) -> set[str]:
-    """Write a store into a backup, and return those of the needed commits that it has, even if no ref leads to them."""
-    found = set(store.sizes(needed))
-    refs = store.refs("refs/") | {f"keep/{commit}": commit for commit in found}
-    shallow = store.path / "shallow"
-    listing = {
-        "object_format": store.must("rev-parse", "--show-object-format").text,
-        "refs": refs,
-        "shallow": shallow.read_text().split() if shallow.exists() else [],
-    }
+def pack(store: BareStore, needed: Collection[str], archive: Writer, folder: str) -> set[str] | None:
+    """Write a store into a backup, and return those of the needed commits that it has, even if no ref leads to them.
+
+    None means that it is damaged.
+    """
+    file = store.path / "shallow"
+    shallow = file.read_text(errors="replace").split() if file.exists() else []
+    try:
+        # Git copies packed objects unchecked, and a restore would refuse the whole backup for one bad byte.
+        if not soundness.is_sound(store):
+            raise Damaged(store.path)
+        found = set(store.sizes(needed))
+        refs = store.refs("refs/") | _kept(found)
+        object_format = store.must("rev-parse", "--show-object-format").text
+        if refs:
+            archive.add_parts(f"{folder}/{_PACK}", _objects(store, set(refs.values())))
+    except Damaged:
+        _copy_object_files(store, archive, folder)
+        shallow = [oid for oid in shallow if re.fullmatch(_OBJECT_ID, oid)]
+        found, refs, object_format = None, _kept(needed), object_format_of(min(needed, default=""))
+    listing = {"object_format": object_format, "refs": refs, "shallow": shallow, "is_damaged": found is None}
     archive.add(f"{folder}/{_LISTING}", _Listing.model_validate(listing).model_dump_json().encode())
-    if refs:
-        archive.add_parts(f"{folder}/{_PACK}", _objects(store, set(refs.values())))
     return found
 
 
@@ -60,7 +74,12 @@ def unpack(folder: Path, store: BareStore) -> None:
     store.create(listing.object_format)
     if listing.shallow:
         (store.path / "shallow").write_bytes("".join(f"{oid}\n" for oid in listing.shallow).encode())
-    if listing.refs:
+    if listing.is_damaged:
+        _place_object_files(folder, store)
+        # Written directly, since Git sets no ref to a commit that it cannot read.
+        lines = (f"{oid} refs/{name}\n" for name, oid in _kept(set(listing.refs.values())).items())
+        (store.path / "packed-refs").write_bytes("".join(lines).encode())
+    elif listing.refs:
         with (folder / "whole.pack").open("w+b") as whole:
             for part in sorted(children(folder / _PACK)):
                 with part.open("rb") as data:
@@ -74,6 +93,27 @@ def unpack(folder: Path, store: BareStore) -> None:
         with lines_file(f"create refs/{name} {oid}" for name, oid in listing.refs.items()) as request:
             _check(store.run("update-ref", "--stdin", stdin=request))
     delete(folder)
+
+
+def _kept(commits: Collection[str]) -> dict[str, str]:
+    return {f"keep/{commit}": commit for commit in sorted(commits)}
+
+
+def _copy_object_files(store: BareStore, archive: Writer, folder: str) -> None:
+    for name in soundness.object_files(store):
+        try:
+            content = (store.path / _OBJECTS / name).open("rb")
+        except OSError:
+            continue
+        with content:
+            archive.add_file(f"{folder}/{_OBJECTS}/{name}", content)
+
+
+def _place_object_files(folder: Path, store: BareStore) -> None:
+    for name in list(soundness.object_files(BareStore(folder))):
+        target = store.path / _OBJECTS / name
+        target.parent.mkdir(exist_ok=True)
+        (folder / _OBJECTS / name).rename(target)
 
 
 def _objects(store: BareStore, tips: Collection[str]) -> Iterator[bytes]:

@@ -21,6 +21,7 @@ INDEX_WIKI = "wiki_index"
 TIDY = "tidy"
 ERASE = "erase"
 UPKEEP = "upkeep"
+SCHEDULED_BACKUP = "scheduled_backup"
 
 # No worker takes it: it writes to a file that only the command which asked for it has open.
 BACKUP = "backup"

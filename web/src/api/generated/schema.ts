@@ -5704,6 +5704,11 @@ export interface components {
             truncated: boolean;
             /** Degraded */
             degraded: string[];
+            /**
+             * Left Out
+             * @description The names of the damaged sources that it did without.
+             */
+            left_out: string[];
         };
         /** NewConnection */
         NewConnection: {
@@ -6767,6 +6772,8 @@ export interface components {
             tokens: number;
             /** Degraded */
             degraded: string[];
+            /** Left Out */
+            left_out: string[];
         };
         /** SearchRequest */
         SearchRequest: {
@@ -6815,6 +6822,11 @@ export interface components {
             route: "lexical" | "hybrid";
             /** Degraded */
             degraded: string[];
+            /**
+             * Left Out
+             * @description The names of the damaged sources that it did without.
+             */
+            left_out: string[];
         };
         /** SearchSetup */
         SearchSetup: {
@@ -7038,6 +7050,11 @@ export interface components {
             warnings: string[];
             /** Degraded */
             degraded: string[];
+            /**
+             * Left Out
+             * @description The names of the damaged sources that it did without.
+             */
+            left_out: string[];
             /** Answerer */
             answerer: string | null;
             /** Model */
@@ -7267,6 +7284,8 @@ export interface components {
             current_start_line: number | null;
             /** Diff */
             diff: string | null;
+            /** Last Checked */
+            last_checked: string | null;
             /** Before */
             before: string[];
             /** After */

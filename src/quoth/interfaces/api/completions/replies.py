@@ -20,6 +20,7 @@ from quoth.knowledge.wiki.markup import code
 _TAG = re.compile(r"<(?=[A-Za-z/!?])")
 _LEFT_OUT = {
     "sources_withheld": "Some sources were left out: their knowledge base does not allow this model.",
+    "history_damaged": "A repository's history was left out, because Quoth's copy of it is damaged.",
     "index_building": "An index is still being built, so some files were not searched.",
 }
 
@@ -45,6 +46,8 @@ def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
     )
     blocks += [f"Warning: {warning}" for warning in dict.fromkeys(ambiguous) if warning]
     blocks += [note for cause, note in _LEFT_OUT.items() if cause in answer.degraded]
+    if answer.left_out:
+        blocks.append(f"Left out, because Quoth's copy is damaged: {', '.join(map(code, answer.left_out))}.")
     if answer.proposal or (answer.memory and answer.memory.text):
         blocks.append("This answer proposes a change. Nothing happens until you confirm it in Quoth.")
     if answer.citations:

@@ -93,4 +93,5 @@ def opened_citation(cited: CitationSummary, evidence: ShownEvidence, *, is_outda
         originals=[citation(cited, original) for original in page.originals] if page else [],
         before=in_source.before if in_source else [],
         after=in_source.after if in_source else [],
+        last_checked=in_source.last_checked if in_source else None,
     )

@@ -65,6 +65,7 @@ class Search(Tool[ToolContext]):
         "files": [FILE | {"hits": int}],
         "hint": str,
         "degraded": [str],
+        "left_out": [str],
         "incomplete": str,
     }
     rules = {"offset_too_large": f"The offset can be at most {MAX_OFFSET:,}. Narrow the search instead."}

@@ -43,6 +43,7 @@ class Navigate(Tool[ToolContext]):
         "total_at_least": int,
         "defined_at": [str],
         "incomplete": str,
+        "left_out": [str],
     } | PAGE
 
     name: Text = Field(description="Like run or Flask.run; for outline, a path")
