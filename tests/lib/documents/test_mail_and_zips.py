@@ -31,7 +31,9 @@ def test_encoded_mail_reads_as_it_was_typed(how):
 def test_mail_with_a_loose_label_or_none():
     labelled = b"Subject: Rent\nContent-Type: text/plain; charset=iso-8859-1\n\n\x80900 a month\n"
     bare = "\ufeffSubject: Größe\r\nFrom: <<broken\r\n\r\nZwölf Kisten\r\n".encode()
+    spaced = b"Subject: Rent \rContent-Transfer-Encoding: BASE64 \r\rRHVlIHRvZGF5Lg== \r"
 
+    assert read("a.eml", spaced).text == "# Rent\n\nDue today.\n"
     assert "€900 a month" in read("a.eml", labelled).text
     assert read("a.eml", bare).text == "# Größe\n\nFrom: <<broken\n\nZwölf Kisten\n"
 

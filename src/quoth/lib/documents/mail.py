@@ -40,6 +40,8 @@ class Mail:
 
 def read_mail(file: Path, members: Members) -> Document:
     data = file.read_bytes().lstrip(b"\xef\xbb\xbf \t\r\n")
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
     is_mailbox = _SEPARATOR.match(data) is not None
     messages = _SEPARATOR.split(data)[1:] if is_mailbox else [data]
     writer = Writer()
@@ -91,7 +93,7 @@ def _parsed(raw: bytes, members: Members) -> Mail:
                 if name and "." in name
                 else f"{name or 'attachment'}{mimetypes.guess_extension(kind) or ''}"
             )
-            mail.attachments.append((named, cast(bytes, part.get_payload(decode=True) or b"")))
+            mail.attachments.append((named, _bytes_of(part)))
     return mail
 
 
@@ -125,8 +127,15 @@ def _is_decoration(part: MIMEPart) -> bool:
     return is_signature or (is_embedded and not is_document and not part.is_attachment())
 
 
+def _bytes_of(part: MIMEPart) -> bytes:
+    # With a space after "base64", Python would hand back the encoded text.
+    if transfer := part.get("Content-Transfer-Encoding"):
+        part.replace_header("Content-Transfer-Encoding", transfer.strip())
+    return cast(bytes, part.get_payload(decode=True) or b"")
+
+
 def _text_of(part: MIMEPart, members: Members) -> str:
-    data = cast(bytes, part.get_payload(decode=True) or b"")
+    data = _bytes_of(part)
     declared = part.get_content_charset("us-ascii")
     # As browsers read the labels: mail that says Latin-1 or GB2312 uses the larger sets of Windows.
     if declared != "us-ascii" and (encoding := webencodings.lookup(declared)):
