@@ -3,16 +3,22 @@
 import subprocess
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
+from http.client import parse_headers
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 from quoth.base.errors import QuothError
+from quoth.lib.git.deliveries import Delivery, random_secret
 from quoth.lib.git.remote import Remote
 from quoth.lib.hosts.errors import Missing
+from quoth.lib.hosts.events import events_of
 from quoth.lib.hosts.linking import OAuthApp
 from quoth.lib.hosts.opening import open_host
-from quoth.lib.hosts.protocol import Account
+from quoth.lib.hosts.protocol import Account, Event
+from tests.support.network import serving
+from tests.support.server import wait_for
 
 pytestmark = pytest.mark.only_sqlite
 
@@ -22,9 +28,30 @@ def site(request):
     return request.getfixturevalue(request.param)
 
 
-def test_repositories_readers_and_threads_follow_the_host(site):
+@pytest.fixture
+def webhook(site):
+    """Its address and secret, and the events of the authentic deliveries that it gets."""
+    hook = SimpleNamespace(secret=random_secret(), events=[])
+
+    def receive(connection):
+        stream = connection.makefile("rb")
+        stream.readline()
+        headers = parse_headers(stream)
+        delivery = Delivery(hook.secret, headers)
+        delivery.update(body := stream.read(int(headers["Content-Length"])))
+        if delivery.is_authentic:
+            hook.events += events_of(site.kind, headers, body)
+        connection.sendall(b"HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n")
+
+    with serving(receive) as port:
+        hook.url = f"http://127.0.0.1:{port}/"
+        yield hook
+
+
+def test_repositories_readers_and_threads_follow_the_host(site, webhook):
     people = {str(site.add_user(name)["id"]): name for name in ("ines", "otto", "nils")}
     site.add_organisation("whole")
+    site.add_webhook("whole", webhook.url, webhook.secret)
     site.add_repository("whole/shop", {"cart.py": "MAX = 20\n"})
     site.add_repository("whole/vault")
     team = site.add_team("whole", "devs", ["ines"], ["shop"])
@@ -72,6 +99,15 @@ def test_repositories_readers_and_threads_follow_the_host(site):
         )
         assert host.changed_threads([shop, vault], earlier) == {shop.id}
         assert host.changed_threads([shop, vault], later) == set()
+
+        announced = {
+            Event("push", shop.id),
+            Event("thread", shop.id, "issues", issue),
+            Event("thread", shop.id, "pulls", number),
+        }
+        wait_for(lambda: announced <= set(webhook.events))
+        assert {each for each in webhook.events if each.about in ("push", "thread")} == announced
+        assert "repositories" in {each.about for each in webhook.events}
 
         site.edit_comment("whole/shop", kept, "Make it 25.")
         site.delete_comment("whole/shop", dropped)

@@ -120,21 +120,9 @@ def test_no_reply_leads_credentials_elsewhere_or_on_without_end(github, monkeypa
 
 
 @pytest.mark.parametrize("kind", ["github", "gitlab"])
-def test_deliveries_say_what_to_ask_again(request, kind):
+def test_deliveries_about_members_nothing_and_nonsense(request, kind):
     site = request.getfixturevalue(kind)
-    id = str(site.add_repository("acme/shop", {"a": "b"})["id"])
-    site.add_issue("acme/shop", "Issue")
-    site.add_pull("acme/shop", "Pull", "", {"a": "c"})
-    shop = site.repositories["acme/shop"]
-
-    def events(*change):
-        return events_of(kind, *site.delivery("secret", *change))
-
-    assert events("push", shop) == [Event("push", id)]
-    assert events("member") == [Event("readers")]
-    assert [each.about for each in events("repository", shop)] == ["repositories", "readers"]
-    assert events("thread", shop, shop.threads[1]) == [Event("thread", id, "issues", 1)]
-    assert events("thread", shop, shop.threads[2]) == [Event("thread", id, "pulls", 2)]
+    assert events_of(kind, *site.delivery("secret", "member")) == [Event("readers")]
     assert events_of(kind, {f"X-{kind}-Event": "ping"}, b"payload=%7B%7D") == []
     for body in (b"[]", b"{", b"[" * 100_000, b'{"repository": {"id": "x"}, "project": 1}'):
         with pytest.raises(InvalidInput):
