@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, ParamSpec, TypeVar
 
 from pydantic import (
+    AfterValidator,
     AwareDatetime,
     BaseModel,
     ConfigDict,
@@ -15,10 +16,20 @@ from pydantic import (
 )
 
 from quoth.base.errors import InvalidInput
+from quoth.base.names import HIDDEN, MAX_NAME_LENGTH, has_hidden
+
+
+def _plain(name: str) -> str:
+    if has_hidden(name):
+        raise ValueError("a name must not hold hidden or control characters")
+    return name
+
 
 Name = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$"),
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH),
+    AfterValidator(_plain),
+    Field(json_schema_extra={"pattern": f"^[^{HIDDEN}]*$"}),
 ]
 Id = Annotated[str, Field(max_length=100)]
 Ids = Annotated[list[Id], Field(max_length=1000)]

@@ -2,13 +2,17 @@ import base64
 import contextlib
 import os
 import socket
+import threading
 from pathlib import Path
 
 import psutil
 import pytest
 
-from quoth.base.errors import Conflict, QuothError
+from quoth.base.errors import Conflict, QuothError, Unavailable
+from quoth.knowledge.sources import work
+from quoth.lib.git import fetching, process
 from tests.support.git_server import GitServer
+from tests.support.network import serving
 from tests.support.repository import Repository, files_holding
 from tests.support.sources import cite, paths
 
@@ -18,8 +22,8 @@ ENCODED = base64.b64encode(f"ann:{TOKEN}".encode()).decode()
 
 @pytest.fixture
 def server(tmp_path, repo):
-    with GitServer(tmp_path, f"ann:{TOKEN}") as serving:
-        yield serving
+    with GitServer(tmp_path, f"ann:{TOKEN}") as git:
+        yield git
 
 
 def configure_git(text):
@@ -198,3 +202,27 @@ def test_locks_that_a_killed_git_left_do_not_fail_the_next_sync(q, home, repo):
     repo.commit({"new.txt": "gift cards"})
 
     assert q.sync("shop").revision == repo.head
+
+
+def test_an_unchanged_repository_costs_one_request_and_two_commands(q, server, monkeypatch):
+    source = q.add(server.url("shop", server.login), embed=False)
+    # The first look after a fetch reads the new pack.
+    q.app.foreground.run(work.refresh(source.id))
+    requests, commands, start = [], [], process.start
+    server.on_request = lambda: requests.append(1)
+    monkeypatch.setattr(process, "start", lambda *given, **more: commands.append(1) or start(*given, **more))
+
+    q.app.foreground.run(work.refresh(source.id))
+
+    assert (len(requests), len(commands)) == (1, 2)
+
+
+def test_a_silent_host_is_given_up_long_before_a_fetch_would_be(q, monkeypatch):
+    monkeypatch.setattr(fetching, "LISTING_SECONDS", 1)
+    monkeypatch.setattr(fetching, "LISTING_SHARE", 0)
+    over = threading.Event()
+    with serving(lambda connection: over.wait(60)) as port, pytest.raises(Unavailable) as failure:
+        q.add(f"http://127.0.0.1:{port}/shop")
+    over.set()
+
+    assert (failure.value.code, "does not answer" in failure.value.message) == ("git_timeout", True)

@@ -22,6 +22,7 @@ from quoth.answers.conversations.threads import (
     sources_in,
 )
 from quoth.base.errors import Conflict, InvalidInput, LimitExceeded
+from quoth.base.names import tidy_name
 from quoth.base.settings import Settings
 from quoth.knowledge.guide.questions import may_be_about_quoth
 from quoth.knowledge.memory.wording import asked_to_remember
@@ -97,7 +98,7 @@ def start_conversation(
         id=new_id("con"),
         workspace_id=actor.workspace_id,
         owner_id=actor.person_id,
-        title=" ".join((earlier[0].question if earlier else question).split())[:TITLE_CHARACTERS],
+        title=tidy_name(earlier[0].question if earlier else question)[:TITLE_CHARACTERS],
         model=choice.model.name if choice.model else None,
         reasoning=choice.reasoning,
         scope=None if scope is None else asdict(scope),

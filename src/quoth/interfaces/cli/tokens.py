@@ -19,7 +19,7 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Print a new token. It is shown only now."""
-    from quoth.knowledge.sources.origins import check_name
+    from quoth.base.names import check_name
     from quoth.service.people.tokens import TokenRequest, create_token
 
     with open_local() as q:

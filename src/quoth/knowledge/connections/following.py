@@ -8,13 +8,13 @@ from itertools import chain, count
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from quoth.base.names import MAX_NAME_LENGTH
 from quoth.knowledge.connections import readers
 from quoth.knowledge.connections.choice import Choice, short_name
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.connectors.git_url import GIT_URL
 from quoth.knowledge.connectors.threads import THREADS
 from quoth.knowledge.sources import work
-from quoth.knowledge.sources.origins import MAX_NAME_LENGTH
 from quoth.lib.hosts.protocol import Part, Repository
 from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import organisation_of

@@ -7,11 +7,11 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, NotFound
+from quoth.base.names import MAX_NAME_LENGTH, check_name
 from quoth.knowledge.connections import following, removal, rounds
 from quoth.knowledge.connections.choice import Choice
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.sources import work
-from quoth.knowledge.sources.origins import MAX_NAME_LENGTH, check_name
 from quoth.knowledge.sources.storage import Storage
 from quoth.platform.access import predicate
 from quoth.platform.access.audit import audit

@@ -25,7 +25,8 @@ class GitUrlConnector(Connector):
             with connected.repository_of(sync) as (host, _):
                 sync = replace(sync, credentials=host.git_credentials())
         if not sync.source.is_hosted:
-            return revision_at(fetch_head(sync, Remote(sync.source.location, sync.credentials)))
+            remote = Remote(sync.source.location, sync.credentials, sync.source.host_kind)
+            return revision_at(fetch_head(sync, remote))
         with sync.stored.scratch_folder() as scratch:
             return revision_at(fetch_head(sync, _server_remote(sync, scratch)))
 
@@ -43,8 +44,8 @@ def _server_remote(sync: Sync, scratch: Path) -> ServerRemote:
     checked = allowances.check_host(
         Address.of(url), allowances.allowed_for(sync.database, "host", sync.source)
     )
-    network = connected.network_of(settings)
-    return ServerRemote(url, sync.credentials, network=network, checked=checked, scratch=scratch)
+    network, kind = connected.network_of(settings), sync.source.host_kind
+    return ServerRemote(url, sync.credentials, kind, network=network, checked=checked, scratch=scratch)
 
 
 GIT_URL = GitUrlConnector()

@@ -57,6 +57,7 @@ def _fetch(sync: Sync, store: BareStore, remote: Remote | None, head_only: bool)
         remote,
         branch=sync.source.branch,
         head_only=head_only,
+        may_prompt=not sync.source.is_hosted and sync.source.manifest is None,
         timeout=sync.settings.git_timeout_seconds,
         cancellation=sync.cancellation,
     )

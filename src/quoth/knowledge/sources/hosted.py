@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, InvalidInput, NotFound
+from quoth.base.names import tidy_name
 from quoth.knowledge.connectors import allowances
 from quoth.knowledge.connectors.folder import FOLDER
 from quoth.knowledge.connectors.git_url import GIT_URL
@@ -66,7 +67,7 @@ def folder_origin(database: Database, home: Path, organisation_id: str, path: st
         is_folder = False
     if not is_folder:
         raise NotFound("There is no such folder.", "Check the path.")
-    return Origin(FOLDER.kind, str(folder), folder.name[:80] or "folder")
+    return Origin(FOLDER.kind, str(folder), tidy_name(folder.name)[:80] or "folder")
 
 
 def _listed(database: Database, kind: allowances.Kind, organisation_id: str) -> list[str]:

@@ -11,10 +11,11 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound
 from quoth.base.evidence import is_excluded, version_of
+from quoth.base.names import check_name
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import derived, earlier_revisions, former_names, own_words, past_answers, work
 from quoth.knowledge.sources.manifest import Entry
-from quoth.knowledge.sources.origins import Origin, check_name
+from quoth.knowledge.sources.origins import Origin
 from quoth.knowledge.sources.storage import Storage
 from quoth.lib.documents import named_encoding
 from quoth.lib.index.filters import PathFilter, glob_for

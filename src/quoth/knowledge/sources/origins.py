@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
 
 from quoth.base.errors import Conflict, InvalidInput, NotFound, Unavailable
+from quoth.base.names import MAX_NAME_LENGTH, tidy_name
 from quoth.knowledge.connectors.checkout import CHECKOUT
 from quoth.knowledge.connectors.folder import FOLDER
 from quoth.knowledge.connectors.git_url import GIT_URL
@@ -18,7 +20,6 @@ from quoth.lib.git.checkout import find_checkout
 from quoth.lib.git.remote import Remote, is_url
 from quoth.platform.store.tables.sources import Source
 
-MAX_NAME_LENGTH = 100
 # Not str.isprintable, which also refuses the no-break and ideographic spaces of real folder names.
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
@@ -52,7 +53,11 @@ def find_origin(text: str, home: Path, subfolder: str = "") -> Origin:
         )
     if is_url(text) and not is_folder(text):
         remote = Remote.parse(text)
-        name = parts[-1] if parts else re.split(r"[/:]", remote.url.removesuffix("/.git"))[-1]
+        name = (
+            parts[-1]
+            if parts
+            else unquote(re.split(r"[/:]", remote.url.removesuffix("/.git"))[-1]).replace("/", " ")
+        )
         return Origin(GIT_URL.kind, remote.url, _tidy_name(name), "/".join(parts), remote.credentials)
     return _local_origin(_expanded(text).joinpath(*parts), home)
 
@@ -144,15 +149,6 @@ def _expanded(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
-def check_name(name: str, what: str) -> str:
-    name = name.strip()
-    if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
-        raise InvalidInput(
-            f"The {what}'s name needs 1 to {MAX_NAME_LENGTH} printable characters.", "Choose another."
-        )
-    return name
-
-
 def _local_origin(path: Path, home: Path) -> Origin:
     try:
         folder = path.resolve(strict=True)
@@ -176,4 +172,4 @@ def _local_origin(path: Path, home: Path) -> Origin:
 
 
 def _tidy_name(name: str) -> str:
-    return " ".join(name.removesuffix(".git").split())[: MAX_NAME_LENGTH - 10] or "source"
+    return tidy_name(name.removesuffix(".git"))[: MAX_NAME_LENGTH - 10] or "source"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import Damaged, NotFound, Unavailable
@@ -24,6 +24,9 @@ _FETCH = (
     "--no-auto-gc",
     "--no-write-fetch-head",
 )
+# Listing a remote's refs gets this part of a fetch's time, and at least these seconds.
+LISTING_SHARE = 1 / 30
+LISTING_SECONDS = 60
 _ORIGIN_IS_DAMAGED = "git_origin_damaged"
 _CANNOT_SEND = re.compile(r"repository corruption|did not send all necessary objects")
 # How many commits are asked for in turn, of a history that cannot be had whole.
@@ -46,11 +49,15 @@ class _Line:
     remote: Remote
     timeout: float
     cancellation: Cancellation
+    variables: dict[str, str] = field(default_factory=dict)
 
     def talk(self, *arguments: str) -> str:
         command, remote = [f"--git-dir={self.store.path}", *arguments], self.remote
         outcome = process.run(
-            command, remote.environment(), timeout=self.timeout, cancellation=self.cancellation
+            command,
+            remote.environment() | self.variables,
+            timeout=self.timeout,
+            cancellation=self.cancellation,
         )
         if outcome.status == 0:
             return outcome.text
@@ -64,6 +71,18 @@ class _Line:
         if reason := reason_in(outcome.complaint, remote.credentials):
             error.message += f" Git said: {reason}."
         raise error
+
+    def listing(self, *, may_prompt: bool) -> str:
+        """The remote's branches and tags. A host that hangs is found out here, long before a fetch's deadline."""
+        seconds = max(LISTING_SECONDS, round(self.timeout * LISTING_SHARE))
+        # This also ends Git's HTTP helper, which outlives a Git that is terminated.
+        silence = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": str(seconds)}
+        timeout = self.timeout if may_prompt else min(self.timeout, 2 * seconds)
+        # Version 0 of the protocol lists them in one request, and version 2 in two.
+        command = ("-c", "protocol.version=0", "ls-remote", "--symref", "--", self.remote.url)
+        return replace(self, timeout=timeout, variables=silence).talk(
+            *command, "HEAD", "refs/heads/*", "refs/tags/*"
+        )
 
     def fetches(self, *refspecs: str, depth: int | None = None) -> bool:
         """Fetch, and say whether the remote could send all of it."""
@@ -92,15 +111,16 @@ def fetch(
     *,
     branch: str | None = None,
     head_only: bool = False,
+    may_prompt: bool = False,
     timeout: float,
     cancellation: Cancellation,
 ) -> Head:
-    """Fetch, and return the head of `branch`, or of the remote's default one."""
+    """Fetch, and return the head of `branch`, or of the remote's default one.
 
+    With `may_prompt`, someone may be typing a passphrase or signing in, and is given the whole time for it.
+    """
     line = _Line(store, remote, timeout, cancellation)
-    default, advertised = _parse_listing(
-        line.talk("ls-remote", "--symref", "--", remote.url, "HEAD", "refs/heads/*", "refs/tags/*")
-    )
+    default, advertised = _parse_listing(line.listing(may_prompt=may_prompt))
     if not advertised:
         return Head(None, branch)
     if not store.exists():
@@ -119,6 +139,8 @@ def fetch(
         return Head(store.refs("refs/quoth/").get("head"), branch)
     held = {name: oid for name, oid in store.refs("refs/").items() if name.startswith(("heads/", "tags/"))}
     wanted = {name.removeprefix("refs/"): oid for name, oid in advertised.items() if name != "HEAD"}
+    if held == wanted and branch in branches:
+        return Head(wanted[f"heads/{branch}"], branch)
     if held != wanted or detached:
         extra = [f"+HEAD:{_DETACHED_HEAD}"] if detached else []
         if not line.fetches(*_REFSPECS, *extra) and (detached or branch):

@@ -75,6 +75,12 @@ def pages_of(git_url: str, kind: str | None = None, web_url: str | None = None) 
     return Pages(kind, web_url or _front_page(parts, kind))
 
 
+def kind_of(git_url: str) -> HostKind | None:
+    """The kind of host, if an address tells."""
+    parts = parts_of(git_url)
+    return _kind_of(parts) if parts else None
+
+
 def _kind_of(parts: Parts) -> HostKind | None:
     words, path = set(re.split(r"[.-]", parts.host)), f"/{parts.path}"
     if "/_git/" in path or parts.host.endswith(("dev.azure.com", ".visualstudio.com")):

@@ -1,11 +1,12 @@
 """A repository to fetch from: its address, its credentials, and what its refusals mean."""
 
-import base64
 import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from quoth.base.errors import InvalidInput, Unavailable
+from quoth.lib.git import tokens
+from quoth.lib.git.permalinks import kind_of
 from quoth.lib.git.process import owner_environment
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
@@ -27,14 +28,19 @@ _REFUSALS = (
         "Connect once with ssh, check the key and accept it.",
     ),
     (
+        r"operation too slow|timed out after|connection timeout",
+        "git_timeout",
+        "The host of {} does not answer.",
+        "Try again later; for a slow remote, raise QUOTH_GIT_TIMEOUT_SECONDS.",
+    ),
+    (
         r"certificate|\bssl\b|\btls\b|gnutls",
         "git_certificate",
         "No trusted, secure connection could be made to {}.",
         "If the server uses an internal CA, set Git's http.sslCAInfo.",
     ),
     (
-        r"could not resolve|unable to look up|failed to connect|unable to connect|connection (refused|timed out)"
-        r"|operation too slow|timed out after",
+        r"could not resolve|unable to look up|failed to connect|unable to connect|connection (refused|timed out)",
         "git_unreachable",
         "The host of {} cannot be reached.",
         "Check the address, your network and your proxy.",
@@ -83,6 +89,8 @@ class Remote:
 
     url: str
     credentials: str | None = field(default=None, repr=False)
+    # For a host whose address does not tell.
+    host_kind: str | None = None
 
     @classmethod
     def parse(cls, text: str) -> "Remote":
@@ -117,10 +125,16 @@ class Remote:
             user, _, password = self.credentials.partition(":")
             config |= {f"credential.{self.url}.username": user, "http.followRedirects": "false"}
             if password or len(user) >= 20:
-                basic = base64.b64encode(f"{user}:{password}".encode()).decode()
-                config[f"http.{self.url}.extraHeader"] = f"Authorization: Basic {basic}"
+                config |= self._authorization()
         # More than the address's own protocol, since the user's insteadOf rules may rewrite it.
         return owner_environment(config) | {"GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS)}
+
+    def _authorization(self) -> dict[str, str]:
+        """Git's setting that sends the credentials, to this address alone."""
+        kind = self.host_kind or kind_of(self.url)
+        if self.credentials is None or tokens.is_user_name(self.credentials, kind):
+            return {}
+        return {f"http.{self.url}.extraHeader": tokens.authorization(self.credentials, kind)}
 
     def explain(self, complaint: str) -> Unavailable:
         # The address itself may hold any of the words that are looked for.

@@ -1,6 +1,5 @@
 """Fetching for someone other than the machine's owner: with none of its identity, from a checked address."""
 
-import base64
 import os
 import re
 import shlex
@@ -14,8 +13,12 @@ from quoth.lib.git.remote import Remote
 _HOST = r"(?P<host>[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?|\[[0-9A-Fa-f:.]+\])"
 _USER = r"(?:[A-Za-z0-9_][\w.-]*@)?"
 # Narrow on purpose: Git, curl and ssh must all find in an address the very host that was checked.
-_URL = re.compile(rf"(?P<scheme>https?|ssh)://{_USER}{_HOST}(?::(?P<port>\d{{1,5}}))?/[\w./~+%-]+", re.ASCII)
-_SCP_LIKE = re.compile(rf"{_USER}{_HOST}:(?!//)[\w/~][\w./~+-]*", re.ASCII)
+_URL = re.compile(
+    rf"(?P<scheme>https?|ssh)://{_USER}{_HOST}(?::(?P<port>\d{{1,5}}))?/[\w./~+%()-]+", re.ASCII
+)
+_SCP_LIKE = re.compile(rf"{_USER}{_HOST}:(?!//)[\w/~][\w./~+%()-]*", re.ASCII)
+# Git decodes an ssh:// address before it looks for the host in it. Spaces and letters beyond ASCII cannot mislead it.
+_MISLEADING_ESCAPE = re.compile(r"%(?!20|[89a-f][0-9a-f])", re.IGNORECASE)
 _PORTS = {"https": 443, "http": 80, "ssh": 22}
 _SYSTEM_TRUST = ("GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR")
 # A remote that sends nothing for this long gives up its slot.
@@ -41,11 +44,10 @@ class Address:
         parts = match.groupdict() if match else {}
         protocol = parts.get("scheme", "ssh")
         port = int(parts.get("port") or _PORTS[protocol])
-        # Git decodes an ssh:// address before it looks for the host in it.
         if (
             match is None
             or not 0 < port < 65536
-            or (protocol == "ssh" and "%" in url)
+            or (protocol == "ssh" and _MISLEADING_ESCAPE.search(url))
             or parts["host"] == "file"
         ):
             raise InvalidInput(
@@ -99,10 +101,7 @@ class ServerRemote(Remote):
         if self.checked and ":" not in address.host:
             listed = ",".join(f"[{ip}]" if ":" in ip else ip for ip in self.checked)
             config["http.curloptResolve"] = f"{address.host}:{address.port}:{listed}"
-        if self.credentials is not None:
-            user, _, password = self.credentials.partition(":")
-            basic = base64.b64encode(f"{user}:{password}".encode()).decode()
-            config[f"http.{self.url}.extraHeader"] = f"Authorization: Basic {basic}"
+        config |= self._authorization()
         return isolated_environment(config) | variables
 
     def explain(self, complaint: str) -> Unavailable:

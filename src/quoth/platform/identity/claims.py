@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from quoth.base.errors import Forbidden
+from quoth.base.names import has_hidden, tidy_name
 from quoth.base.settings import Settings
 from quoth.platform.identity.accounts import check_email
 
@@ -41,7 +42,7 @@ def identity_from(settings: Settings, statements: Sequence[Mapping[str, Any]]) -
     is_unmanaged = claims["iss"] == _GOOGLE and domain != "gmail.com" and not claims.get("hd")
     if "*" not in allowed and (domain not in allowed or is_unmanaged):
         raise Forbidden(f"{email} may not sign in here.", "Use your work account.", code="domain_not_allowed")
-    name = "".join(filter(str.isprintable, str(claims.get("name") or ""))).strip() or local_part
+    name = tidy_name(str(claims.get("name") or "")) or local_part
     # Read as "no groups", this would also take someone out of a group that is denied access.
     elsewhere = claims.get("_claim_names") or {}
     if settings.oidc_groups and settings.oidc_groups_claim in set(elsewhere) - claims.keys():
@@ -52,7 +53,11 @@ def identity_from(settings: Settings, statements: Sequence[Mapping[str, Any]]) -
         )
     groups = claims.get(settings.oidc_groups_claim) or []
     groups = groups if isinstance(groups, list) else [groups]
-    return Identity(claims["iss"], str(claims["sub"]), email, name[:100], frozenset(map(str, groups)))
+    # Marked, since with a hidden character dropped, one group would pass for another.
+    names = frozenset(
+        tidy_name(group, "\ufffd") if has_hidden(group) else group for group in map(str, groups)
+    )
+    return Identity(claims["iss"], str(claims["sub"]), email, name[:100], names)
 
 
 def _vouches_for_address(settings: Settings, statement: Mapping[str, Any]) -> bool:

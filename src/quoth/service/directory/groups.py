@@ -7,6 +7,7 @@ from scim2_models import InvalidValueException, UniquenessException
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from quoth.base.names import has_hidden
 from quoth.platform.access.audit import audit
 from quoth.platform.store.tables import tenancy
 from quoth.platform.store.tables.base import now
@@ -113,6 +114,8 @@ def _name(sent: Group) -> str:
     require_storable(sent.display_name, sent.external_id)
     if not sent.display_name or sent.display_name.isspace():
         raise InvalidValueException(detail="A group needs a displayName.")
+    if has_hidden(sent.display_name):
+        raise InvalidValueException(detail="A displayName holds no hidden or control characters.")
     return sent.display_name
 
 

@@ -13,6 +13,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Forbidden, InvalidInput
+from quoth.base.names import tidy_name
 from quoth.platform.access.audit import audit
 from quoth.platform.access.members import is_only_in, is_owner
 from quoth.platform.access.tenancy import join_workspace
@@ -186,5 +187,5 @@ def _name(user: User) -> str:
     name = user.name
     whole = name and (name.formatted or " ".join(filter(None, [name.given_name, name.family_name])))
     spellings = (user.display_name, whole, user.user_name)
-    printable = ("".join(filter(str.isprintable, each or "")).strip() for each in spellings)
+    printable = (tidy_name(each or "") for each in spellings)
     return next(filter(None, printable), "?")[:100]

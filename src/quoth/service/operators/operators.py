@@ -5,8 +5,8 @@ from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.errors import Conflict, NotFound
+from quoth.base.names import check_name
 from quoth.base.settings import Settings
-from quoth.knowledge.sources.origins import check_name
 from quoth.platform import links
 from quoth.platform.access.audit import acting_operator, audit
 from quoth.platform.identity import tickets

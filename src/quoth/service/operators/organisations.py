@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from quoth.answers.conversations.retention import delete_in_batches
 from quoth.app import App
 from quoth.base.errors import Conflict, NotFound
+from quoth.base.names import check_name
 from quoth.knowledge.sources import work
-from quoth.knowledge.sources.origins import check_name
 from quoth.platform.access import tenancy
 from quoth.platform.access.audit import audit
 from quoth.platform.access.switch import read_switch
