@@ -48,6 +48,23 @@ def test_a_private_knowledge_base_is_opened_to_a_group(q, server, shop, visit):
     assert [source["name"] for source in member.get("sources")] == ["Documents"]
 
 
+def test_a_mistyped_url_is_corrected_and_given_links(server, repo, upstream, visit):
+    source = server.owner.source(server.owner.knowledge_base(), kind="git", url=f"{upstream}p")
+    owner = visit(server.owner)
+    owner.go(f"sources/{source}")
+    owner.button("More actions").click()
+    owner.page.get_by_role("menuitem", name="Settings").click()
+
+    owner.field("Git URL").fill(upstream)
+    owner.page.get_by_text("Links to the host").click()
+    owner.field("Kind of host").select_option(label="GitLab")
+    owner.check_accessibility()
+    owner.button("Save").click()
+
+    owner.sees(repo.head[:7])
+    assert server.owner.get(f"sources/{source}")["settings"]["host_kind"] == "gitlab"
+
+
 def test_usage_limits_and_tokens(server, shop, scripted, visit):
     scripted.script(read("src/cart.py"), answer("A cart holds 25 items. [R1]"))
     server.owner.ask("How many items fit in a cart?")

@@ -1,5 +1,6 @@
 import json
 
+from tests.support.git_server import GitServer
 from tests.support.repository import write_files
 
 
@@ -50,3 +51,23 @@ def test_bad_input_is_one_line_and_json_when_asked(cli):
 
     assert result.returncode == 2 and result.stderr.count("\n") == 1
     assert json.loads(result.stdout)["error"]["code"] == "not_found"
+
+
+def test_add_takes_several_and_goes_on_past_one_that_fails(cli, repo, tmp_path):
+    write_files(tmp_path / "notes", {"a.txt": "Numbat.\n"})
+
+    result = cli("add", repo, "missing", "notes", "--no-embed", "--json")
+
+    printed = json.loads(result.stdout)
+    assert [source["name"] for source in printed["sources"]] == ["shop", "notes"]
+    assert result.returncode and "Argument 2: There is no folder" in printed["errors"][0]["message"]
+
+
+def test_sync_tries_a_host_that_is_down_only_once(cli, q, repo):
+    with GitServer(repo.path.parent) as git:
+        for name in ("one", "two"):
+            q.add(git.url("shop"), name=name, embed=False)
+
+    first, second = json.loads(cli("sync", "--json").stdout)["errors"]
+
+    assert first["code"] == "git_unreachable" and "was not tried" in second["message"]

@@ -12,6 +12,8 @@ from typer.testing import CliRunner
 from quoth.base.errors import QuothError
 from quoth.interfaces.cli import app
 from quoth.interfaces.client.remote.connection import Connection
+from tests.interfaces.api.test_git_sources import allow
+from tests.support.git_server import GitServer
 from tests.support.model_server import answer, read
 from tests.support.server import wait_for
 
@@ -192,3 +194,15 @@ def test_ctrl_c_stops_the_turn_on_the_server(server, team, model, cli, connect):
     assert (process.returncode, json.loads(printed)["status"]) == (130, "canceled")
     [conversation] = team.member.get("conversations")
     wait_for(lambda: team.member.get(f"conversations/{conversation['id']}/turns")[0]["status"] == "canceled")
+
+
+def test_a_token_alone_in_a_url_is_kept_and_the_url_can_be_edited(server, repo, connect):
+    connect(server.url, server.owner.token)
+    with GitServer(repo.path.parent, "numbat-token:") as git:
+        allow(server, git.port)
+        added = run("add", git.url("shop", "numbat-token"), "--json")
+        assert added["revision"] == repo.head
+        assert run("add", git.url("shop/.git", "numbat-token"), "--json")["id"] == added["id"]
+        repo.path.rename(repo.path.with_name("store"))
+        [moved] = run("sync", "shop", "--url", git.url("store"), "--json")["sources"]
+    assert (moved["location"], moved["error"]) == (git.url("store"), None)

@@ -1,5 +1,6 @@
 import pytest
 
+from quoth.knowledge.sources.origins import is_same_repository
 from quoth.lib.git.permalinks import pages_of
 
 pytestmark = pytest.mark.only_sqlite
@@ -35,3 +36,14 @@ def test_other_hosts_need_their_kind_and_perhaps_their_pages():
         pages_of(url, "gitea", "http://web.test:3000/acme/cart/").link("c0ffee", "a", (3, 3))
         == "http://web.test:3000/acme/cart/src/commit/c0ffee/a?display=source#L3"
     )
+
+
+def test_the_usual_spellings_are_one_repository():
+    for one, other in (
+        ("https://GitHub.com:443/Acme/cart.git", "git@github.com:acme/cart"),
+        ("http://code.test/acme/cart/", "ssh://git@code.test:2222/acme/cart.git"),
+        ("https://dev.azure.com/acme/My%20Shop/_git/cart", "git@ssh.dev.azure.com:v3/acme/My%20Shop/cart"),
+        ("https://code.test/scm/shop/cart.git", "ssh://git@code.test:7999/shop/cart.git"),
+    ):
+        assert is_same_repository(one, other) and not is_same_repository(one, other.replace("cart", "till"))
+    assert not is_same_repository("http://code.test:3000/a", "http://code.test:3001/a")

@@ -11,7 +11,8 @@ import { useWorkspace } from "../shell/session";
 import { Checkbox, Field, TextField, type Values } from "../ui/Form";
 import { Menu, MenuItem } from "../ui/Menu";
 import { FormModal } from "../ui/Modal";
-import { CredentialFields, credentialsOf, patternsOf } from "./Credentials";
+import { AddressFields, addressOf } from "./Address";
+import { credentialsOf, patternsOf } from "./Credentials";
 import { isRemote } from "./status";
 
 export function SourceMenu({ source, settings }: { source: Source; settings: Schemas["SourceSettings"] }) {
@@ -20,6 +21,7 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
   const [modal, setModal] = useState<"settings" | "delete">();
   const close = () => setModal(undefined);
   const at = { workspace_id, source_id: source.id };
+  const hasAddress = isRemote(source) && !source.connection_id;
 
   const save = (values: Values) => {
     const [name, branch, embed] = [
@@ -37,6 +39,7 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
       excludes: patterns.filter((pattern) => !before.includes(pattern)),
       remove_excludes: settings.excludes.filter((pattern) => !patterns.includes(pattern.trim())),
       credentials: credentialsOf(values),
+      ...(hasAddress && addressOf(values, settings)),
       ...(isRemote(source) &&
         branch !== (settings.branch ?? "") && { branch: branch || "HEAD", expected_branch: settings.branch }),
     };
@@ -69,8 +72,7 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
               placeholder={t.sources.defaultBranch}
             />
           )}
-          {isRemote(source) && !source.connection_id && <CredentialFields url={settings.location} />}
-          {settings.has_credentials && <small>{t.sources.credentialsKept}</small>}
+          {hasAddress && <AddressFields settings={settings} />}
           <TextField
             label={t.sources.exclude}
             hint={`${t.sources.excludeHint} ${t.sources.excludeErases}`}

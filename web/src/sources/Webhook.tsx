@@ -11,7 +11,7 @@ import { Item, Section } from "../ui/Page";
 const words = translated(
   {
     title: "Webhook",
-    hint: "Lets GitHub or GitLab start a sync on every push.",
+    hint: "Lets the repository’s host start a sync on every push.",
     on: "Pushes can start a sync",
     off: "Synced on a schedule only",
     create: "Create webhook",
@@ -19,13 +19,14 @@ const words = translated(
     replaceHint: "The present secret stops working at once.",
     remove: "Remove webhook",
     removeHint: "Syncing goes on, on the schedule.",
-    enter: "Enter both in the repository’s webhook settings. The secret is not shown again.",
+    enter:
+      "Enter both in the repository’s webhook settings; in Azure DevOps the secret is the password of basic authentication. The secret is not shown again.",
     url: "Webhook URL",
     secret: "Secret",
   },
   {
     title: "Webhook",
-    hint: "让 GitHub 或 GitLab 在每次推送时触发同步。",
+    hint: "让仓库所在的主机在每次推送时触发同步。",
     on: "推送可触发同步",
     off: "仅定时同步",
     create: "创建 Webhook",
@@ -33,7 +34,8 @@ const words = translated(
     replaceHint: "当前密钥将立即失效。",
     remove: "移除 Webhook",
     removeHint: "仍会定时同步。",
-    enter: "请将这两项填入仓库的 Webhook 设置。密钥不会再次显示。",
+    enter:
+      "请将这两项填入仓库的 Webhook 设置；在 Azure DevOps 中，密钥填作基本身份验证的密码。密钥不会再次显示。",
     url: "Webhook 地址",
     secret: "密钥",
   },

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from quoth.base.errors import InvalidInput, NotFound, QuothError
+from quoth.base.errors import InvalidInput, NotFound, QuothError, Unavailable
 from quoth.interfaces.cli.connections import print_connection, sync_connections
 from quoth.interfaces.cli.terminal import FAILED, AsJson, one_line, open_client, print_json, report_error, say
 
@@ -24,7 +24,7 @@ Encoding = Annotated[
 
 
 def add(
-    location: Annotated[str, typer.Argument(metavar="PATH|URL")],
+    locations: Annotated[list[str], typer.Argument(metavar="PATH|URL...")],
     name: Annotated[str | None, typer.Option(help="What to call the source.")] = None,
     kb: Annotated[str | None, typer.Option(help="A shared knowledge base; created if it is new.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these paths out.")] = None,
@@ -33,21 +33,38 @@ def add(
     encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add a folder, a repository or a Git URL, and index it."""
+    """Add folders, repositories or Git URLs, and index them."""
+    if name is not None and len(locations) > 1:
+        raise InvalidInput("--name is for one source, and several are given.", "Add them one at a time.")
+    added, errors = {}, []
     with open_client() as q:
-        source = q.add(
-            location,
-            name=name,
-            kb=kb,
-            exclude=exclude or (),
-            subfolder=subfolder,
-            embed=not no_embed,
-            encoding=encoding,
-        )
-    if as_json:
+        for number, location in enumerate(locations, 1):
+            try:
+                source = q.add(
+                    location,
+                    name=name,
+                    kb=kb,
+                    exclude=exclude or (),
+                    subfolder=subfolder,
+                    embed=not no_embed,
+                    encoding=encoding,
+                )
+            except QuothError as error:
+                if len(locations) == 1:
+                    raise
+                # By its place, as a URL may hold a token.
+                errors.append(_about(f"Argument {number}", error))
+            else:
+                added[source.id] = source
+    if as_json and len(locations) == 1:
         print_json(source)
-    else:
-        _print_source(source)
+    elif as_json:
+        print_json({"sources": list(added.values()), "errors": [vars(error) for error in errors]})
+    for info in () if as_json else added.values():
+        _print_source(info)
+    for failure in errors:
+        report_error(failure, as_json=False)
+    raise typer.Exit(FAILED if errors else 0)
 
 
 def sources(
@@ -76,9 +93,26 @@ def sync(
         str | None, typer.Option(help="With --branch: only if it now follows this one.")
     ] = None,
     encoding: Encoding = None,
+    url: Annotated[
+        str | None,
+        typer.Option(help="Fetch from this Git URL from now on. Stored credentials go to no other host."),
+    ] = None,
+    host_kind: Annotated[
+        str | None,
+        typer.Option(help="For links: github, gitlab, gitea, bitbucket, bitbucket-dc, azure, or auto."),
+    ] = None,
+    web_url: Annotated[
+        str | None, typer.Option(help="For links: the repository's web page, or auto.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Bring sources up to date."""
+    from quoth.lib.git.addresses import server_of
+    from quoth.platform.jobs.back_off import HOST_TROUBLE
+
+    address = {"url": url, "host_kind": host_kind, "web_url": web_url}
+    if source is None and any(address.values()):
+        raise InvalidInput("--url, --host-kind and --web-url need a source.", "See `quoth sync --help`.")
     if (branch is not None and source is None) or (expect is not None and branch is None):
         raise InvalidInput(
             "--branch needs a source, and --expect needs --branch.", "See `quoth sync --help`."
@@ -86,12 +120,13 @@ def sync(
     if encoding is not None and source is None:
         raise InvalidInput("--encoding needs a source.", "See `quoth sync --help`.")
     synced, errors = [], []
+    silent_hosts: set[str | None] = set()
     with open_client() as q:
         connections = [each for each in q.connections() if source in (None, each.id, each.name)]
         try:
             own = q.sources([source] if source else None)
         except NotFound:
-            if not connections or branch or encoding:
+            if not connections or branch or encoding or any(address.values()):
                 raise
             own = []
         if source is None:
@@ -101,12 +136,17 @@ def sync(
             # Where a source and a connection share a name, it means the source.
             connections = []
         for info in own:
+            host = server_of(info.location)
             try:
-                synced.append(q.sync(info.id, branch=branch, expect=expect, encoding=encoding))
+                if host is not None and host in silent_hosts:
+                    raise Unavailable(f"It was not tried, as {host} does not answer.", "Sync it by its name.")
+                synced.append(q.sync(info.id, branch=branch, expect=expect, encoding=encoding, **address))
             except QuothError as error:
                 if source is not None:
                     raise
-                errors.append(QuothError(f"{info.name}: {error.message}", error.remedy, code=error.code))
+                if error.code in HOST_TROUBLE:
+                    silent_hosts.add(host)
+                errors.append(_about(info.name, error))
     if connections:
         connections = sync_connections(connections, errors)
     if as_json:
@@ -196,6 +236,10 @@ def _print_ambiguous(source: "SourceInfo", *, in_full: bool) -> None:
         say(f"  and {more:,} more ambiguous; `quoth sources {source.name}` lists all", "yellow")
     if shown:
         say(f"  To settle it: quoth sync {shlex.quote(source.name)} --encoding ENCODING", "yellow")
+
+
+def _about(what: str, error: QuothError) -> QuothError:
+    return QuothError(f"{what}: {error.message}", error.remedy, code=error.code)
 
 
 def _print_source(source: "SourceInfo", *, in_full: bool = False) -> None:

@@ -53,6 +53,9 @@ class Client(Connecting, Navigating, Protocol):
         branch: str | None = None,
         expect: str | None = None,
         encoding: str | None = None,
+        url: str | None = None,
+        host_kind: str | None = None,
+        web_url: str | None = None,
     ) -> SourceInfo: ...
 
     def exclude(self, source: str, add: Sequence[str] = (), *, remove: Sequence[str] = ()) -> SourceInfo: ...

@@ -12,8 +12,10 @@ from quoth.knowledge.connectors.folder import FOLDER
 from quoth.knowledge.connectors.git_url import GIT_URL
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.origins import Origin, find_origin
+from quoth.lib.git.permalinks import kind_of
 from quoth.lib.git.remote import Remote
 from quoth.lib.git.server_remote import Address
+from quoth.lib.git.tokens import is_user_name
 from quoth.platform.jobs import queue
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.sources import Source
@@ -29,8 +31,8 @@ def git_origin(
     origin = find_origin(url, home, subfolder)
     if origin.kind != GIT_URL.kind:
         raise InvalidInput("That is not a Git URL.", "Give one like https://host/team/repo.git.")
-    origin = replace(origin, credentials=credentials or origin.credentials)
-    check_credentials(origin.location, origin.credentials)
+    if credentials or is_user_name(origin.credentials or "", kind_of(origin.location)):
+        origin = replace(origin, credentials=credentials)
     allowances.check_host(address, _listed(database, "host", organisation_id))
     return origin
 
@@ -44,11 +46,23 @@ def check_credentials(url: str, credentials: str | None) -> None:
         )
 
 
+def require_added_here(source: Source) -> None:
+    """One that was added at the command line is fetched with the machine's own access, which is not for members."""
+    if source.connection_id is not None:
+        raise Conflict(
+            f"{source.name} has the address and credentials of its connection.", "Change them there."
+        )
+    if source.kind != GIT_URL.kind or not source.is_hosted:
+        raise Conflict(
+            "Only a Git URL that was added here has its address and credentials set here.",
+            "Use `quoth add` or `quoth sync --url` on the server.",
+        )
+
+
 def replace_credentials(
     db: Session, vault: Vault, source: Source, credentials: str | None, given_by: str
 ) -> None:
-    if source.kind != GIT_URL.kind or not source.is_hosted:
-        raise Conflict("Only a Git URL that was added here has its credentials set here.", "Use `quoth add`.")
+    require_added_here(source)
     check_credentials(source.location, credentials)
     source.sealed_credentials = vault.seal(credentials) if credentials else None
     source.credentials_by = given_by if credentials else None

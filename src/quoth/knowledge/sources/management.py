@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
@@ -15,12 +16,12 @@ from quoth.base.names import check_name
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import derived, earlier_revisions, former_names, own_words, past_answers, work
 from quoth.knowledge.sources.manifest import Entry
-from quoth.knowledge.sources.origins import Origin
+from quoth.knowledge.sources.origins import Origin, is_same_repository
 from quoth.knowledge.sources.storage import Storage
 from quoth.lib.documents import named_encoding
 from quoth.lib.index.filters import PathFilter, glob_for
 from quoth.platform.access import grants, tenancy
-from quoth.platform.access.lookups import access_source, knowledge_bases_for, sources_for
+from quoth.platform.access.lookups import knowledge_bases_for, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds, queue
 from quoth.platform.store.tables.base import now
@@ -31,6 +32,17 @@ from quoth.platform.store.vault import Vault
 
 # By then, a worker that was busy with a deleted source has noticed and stopped writing.
 WORKERS_STOP_WITHIN = timedelta(minutes=1)
+
+# What a request may put on trial.
+_ON_TRIAL = (
+    "branch",
+    "location",
+    "host_kind",
+    "web_url",
+    "sealed_credentials",
+    "credentials_by",
+    "sync_error",
+)
 
 Entries = dict[str, Entry]
 
@@ -50,17 +62,15 @@ class Change:
     """How a source stood before a request that only a successful sync confirms."""
 
     source_id: str
-    branch: str | None
-    sealed_credentials: str | None
-    sync_error: str | None
-    # Whether the request set the branch or the credentials.
+    before: dict[str, Any]
+    # Whether the request set the branch, the address or the credentials.
     is_on_trial: bool
     is_new: bool = False
     new_base_id: str | None = None
 
     @classmethod
     def to(cls, source: Source, *, on_trial: bool = False) -> "Change":
-        return cls(source.id, source.branch, source.sealed_credentials, source.sync_error, on_trial)
+        return cls(source.id, {name: getattr(source, name) for name in _ON_TRIAL}, on_trial)
 
 
 def add(
@@ -74,17 +84,18 @@ def add(
 ) -> tuple[Source, Change]:
     """Register a source, or apply the options to the one that it would only repeat."""
     base, is_new_base = knowledge_base_to_add_to(db, actor, kb)
-    source = find_same(db, base, origin, options.name)
+    source = next(iter(find_same(db, actor, base, origin, options.name)), None)
     if source is None:
         source = register(db, vault, actor, base, origin, options)
         return source, replace(Change.to(source), is_new=True, new_base_id=base.id if is_new_base else None)
-    access_source(db, actor, "edit", source.id)
     change = Change.to(source, on_trial=origin.credentials is not None)
     exclude(db, storage, source, options.excludes)
     if options.embed is not None:
         source.embed = options.embed
     set_encoding(db, source, options.encoding)
-    if origin.credentials is not None:
+    if origin.credentials is not None and source.connection_id is None:
+        # They are for the address as it is spelt now.
+        source.location = origin.location
         source.sealed_credentials, source.credentials_by = vault.seal(origin.credentials), actor.person_id
     return source, change
 
@@ -95,8 +106,8 @@ def undo(db: Session, change: Change) -> None:
     if source is not None and change.is_new and source.manifest is None:
         delete_source(db, source.id)
     elif source is not None and change.is_on_trial:
-        source.branch, source.sealed_credentials = change.branch, change.sealed_credentials
-        source.sync_error = change.sync_error
+        for name, value in change.before.items():
+            setattr(source, name, value)
     if change.new_base_id is not None:
         in_use = select(Source.id).filter_by(knowledge_base_id=change.new_base_id).exists()
         db.execute(delete(KnowledgeBase).filter_by(id=change.new_base_id).where(~in_use))
@@ -115,11 +126,24 @@ def knowledge_base_to_add_to(db: Session, actor: Actor, name: str | None) -> tup
     return tenancy.create_knowledge_base(db, actor, name), True
 
 
-def find_same(db: Session, base: KnowledgeBase, origin: Origin, name: str | None) -> Source | None:
-    """The source that adding this origin again would only repeat."""
-    same = {"knowledge_base_id": base.id, "location": origin.location, "subfolder": origin.subfolder}
-    query = select(Source).filter_by(**same, kind=origin.kind, is_hosted=False).order_by(Source.created_at)
-    return db.scalar(query if name is None else query.filter_by(name=name.strip()))
+def find_same(
+    db: Session, actor: Actor, base: KnowledgeBase, origin: Origin, name: str | None
+) -> list[Source]:
+    """The sources that adding this origin again would only repeat, oldest first.
+
+    Only those that the actor may edit: nobody else is shown a source's location.
+    """
+    query = select(Source.id, Source.location, Source.is_hosted)
+    query = query.filter_by(knowledge_base_id=base.id, kind=origin.kind, subfolder=origin.subfolder)
+    rows = db.execute(query if name is None else query.filter_by(name=name.strip()))
+    # A server's folder is read by other rules than the same folder of its owner's.
+    is_local = connector_for(origin.kind).is_local
+    ids = [
+        row.id
+        for row in rows
+        if is_same_repository(row.location, origin.location) and not (is_local and row.is_hosted)
+    ]
+    return sorted(sources_for(db, actor, "edit", ids), key=lambda source: source.created_at) if ids else []
 
 
 def register(

@@ -16,7 +16,9 @@ from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.connectors.uploads import UPLOADS
 from quoth.knowledge.sources.screening import holds_private_key, is_secret_name
 from quoth.lib.documents import MAX_FILE_BYTES, decode
+from quoth.lib.git.addresses import identity_of
 from quoth.lib.git.checkout import find_checkout
+from quoth.lib.git.permalinks import pages_of
 from quoth.lib.git.remote import Remote, is_url
 from quoth.platform.store.tables.sources import Source
 
@@ -60,6 +62,17 @@ def find_origin(text: str, home: Path, subfolder: str = "") -> Origin:
         )
         return Origin(GIT_URL.kind, remote.url, _tidy_name(name), "/".join(parts), remote.credentials)
     return _local_origin(_expanded(text).joinpath(*parts), home)
+
+
+def is_same_repository(location: str, other: str) -> bool:
+    """Whether two locations are equal, or are usual spellings of one Git URL."""
+
+    def identity(url: str) -> str:
+        # At some hosts the paths for SSH and for HTTPS differ, and lead to one page.
+        pages = pages_of(url)
+        return identity_of(pages.url if pages else url)
+
+    return location == other or identity(location) == identity(other)
 
 
 def find_place(text: str, known: Sequence[Source], home: Path) -> Origin | str:

@@ -57,4 +57,5 @@ def identity_of(location: str) -> str:
     parts = parts_of(location)
     if parts is None:
         return location
-    return f"{parts.server}/{unquote(parts.path).lower()}"
+    # An SSH port says nothing about which repository it is.
+    return f"{parts.host if parts.protocol == 'ssh' else parts.server}/{unquote(parts.path).lower()}"

@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from quoth.app import App
+from quoth.base.errors import Conflict
 from quoth.knowledge.connectors import allowances
 from quoth.knowledge.sources import hosted, management
 from quoth.knowledge.sources.management import Options
 from quoth.knowledge.sources.origins import UPLOADS_ORIGIN, Origin
+from quoth.lib.git.tokens import ANY_USER
 from quoth.platform.access import grants
 from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import access_knowledge_base
@@ -33,13 +35,17 @@ Encoding = Annotated[
 class GitCredentials(Body):
     """A token for HTTP, or a private key for SSH. Stored encrypted, and never shown again."""
 
-    username: Annotated[str, Field(max_length=200, pattern="^[^:]*$")] = "git"
+    username: Annotated[str, Field(max_length=200, pattern="^[^:]*$")] | None = Field(
+        default=ANY_USER, description="null sends the token alone, as https://TOKEN@host does."
+    )
     token: Annotated[str, Field(max_length=4000)] | None = None
     ssh_key: Annotated[str, Field(max_length=20_000)] | None = None
 
     @property
     def secret(self) -> str | None:
-        return self.ssh_key or (f"{self.username}:{self.token.strip()}" if self.token else None)
+        if self.ssh_key or not self.token:
+            return self.ssh_key or None
+        return self.token.strip() if self.username is None else f"{self.username}:{self.token.strip()}"
 
 
 class _NewSource(Body):
@@ -87,6 +93,13 @@ def add_source(app: App, actor: Actor, knowledge_base_id: str, request: NewSourc
     origin = _origin(app, actor, request)
     with app.database.write() as db:
         base = access_knowledge_base(db, actor, "editor", knowledge_base_id)
+        if isinstance(request, NewGitSource):
+            for same in management.find_same(db, actor, base, origin, request.name):
+                if same.branch == request.branch:
+                    raise Conflict(
+                        f"This repository is here already, as {same.name!r}.",
+                        "Use that source, or give this one another name to have both.",
+                    )
         source = management.register(
             db,
             app.vault,
@@ -116,9 +129,11 @@ def _origin(app: App, actor: Actor, request: NewSource) -> Origin:
     match request:
         case NewGitSource():
             secret = request.credentials.secret if request.credentials else None
-            return hosted.git_origin(
+            origin = hosted.git_origin(
                 app.database, app.home, actor.organisation_id, request.url, request.subfolder, secret
             )
+            hosted.check_credentials(origin.location, origin.credentials)
+            return origin
         case NewFolderSource():
             return hosted.folder_origin(app.database, app.home, actor.organisation_id, request.path)
         case NewUploadsSource():

@@ -1,5 +1,7 @@
 """Configuring, syncing and deleting a source. With no server, each returns once its work is done."""
 
+from typing import Literal
+
 from pydantic import Field
 from sqlalchemy.orm import Session
 
@@ -7,20 +9,36 @@ from quoth.app import App
 from quoth.knowledge.connections.following import parts_of
 from quoth.knowledge.connections.management import leave_out
 from quoth.knowledge.connectors.registry import connector_for
-from quoth.knowledge.sources import hosted, management, uploads, work
+from quoth.knowledge.sources import addressing, hosted, management, uploads, work
 from quoth.knowledge.sources.former_names import look_ahead
+from quoth.knowledge.sources.origins import Origin
+from quoth.lib.git.permalinks import HostKind
 from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import access_source
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.sources import Source
-from quoth.service.shapes import Body, Globs, Name
+from quoth.service.shapes import Body, Globs, Name, Secret
 from quoth.service.sources.adding import Branch, Encoding, GitCredentials
 from quoth.service.sources.listing import SourceDetail, describe_sources
 from quoth.service.sources.uploading import FilePath
 
 
-class SourceChange(Body):
+class AddressChange(Body):
+    url: Secret | None = Field(
+        default=None,
+        description="Stored credentials are removed if this is another host, or if they are someone else's"
+        " and this is another repository.",
+    )
+    host_kind: Literal[HostKind, "auto"] | None = Field(
+        default=None, description="For links and tokens, where the URL does not tell."
+    )
+    web_url: Secret | None = Field(
+        default=None, description="The repository's page, where the URL does not lead to it; or `auto`."
+    )
+
+
+class SourceChange(AddressChange):
     name: Name | None = None
     excludes: Globs | None = Field(
         default=None, description="More paths to leave out. Their cited passages are erased."
@@ -40,6 +58,7 @@ class SourceChange(Body):
 
 
 def update_source(app: App, actor: Actor, source_id: str, request: SourceChange) -> SourceDetail:
+    origin = _new_origin(app, actor, source_id, request)
     if request.excludes:
         with app.database.read() as db:
             source = access_source(db, actor, "edit", source_id)
@@ -48,7 +67,11 @@ def update_source(app: App, actor: Actor, source_id: str, request: SourceChange)
         source = access_source(db, actor, "edit", source_id)
         if request.name is not None:
             management.rename(db, actor, source, request.name)
-        if request.credentials is not None:
+        if origin is not None:
+            addressing.move(db, app.vault, actor, source, origin)
+        addressing.set_links(source, request.host_kind, request.web_url)
+        # Those that come with an address are stored already.
+        if request.credentials is not None and not (origin and origin.credentials):
             hosted.replace_credentials(db, app.vault, source, request.credentials.secret, actor.person_id)
         if request.branch is not None:
             management.switch_branch(db, source, named_branch(request.branch), request.expected_branch)
@@ -67,6 +90,16 @@ def _change_excludes(db: Session, app: App, actor: Actor, source: Source, reques
     if request.remove_excludes:
         # Its readers gain files.
         audit(db, actor.organisation_id, actor.person_id, "excludes_removed", source=source.id)
+
+
+def _new_origin(app: App, actor: Actor, source_id: str, request: SourceChange) -> Origin | None:
+    if request.url is None:
+        return None
+    # First, so that nobody else can have the server look up a host.
+    with app.database.read() as db:
+        hosted.require_added_here(access_source(db, actor, "edit", source_id))
+    secret = request.credentials.secret if request.credentials else None
+    return hosted.git_origin(app.database, app.home, actor.organisation_id, request.url, "", secret)
 
 
 def sync_source(app: App, actor: Actor, source_id: str) -> SourceDetail:

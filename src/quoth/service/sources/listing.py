@@ -14,7 +14,7 @@ from quoth.knowledge.sources.status import AmbiguousFile, FileNote, SourceInfo, 
 from quoth.platform.access import predicate
 from quoth.platform.access.lookups import Right, access_source, sources_for, sources_named
 from quoth.platform.access.predicate import Actor
-from quoth.platform.jobs import kinds
+from quoth.platform.jobs import back_off, kinds
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source, SourceShare
@@ -34,6 +34,8 @@ class SourceSettings(Shape):
     subfolder: str
     excludes: list[str]
     branch: str | None
+    host_kind: str | None
+    web_url: str | None
     embed: bool
     encoding: str | None
     has_credentials: bool
@@ -148,6 +150,8 @@ def _settings(source: Source, error: str | None) -> SourceSettings:
         subfolder=source.subfolder,
         excludes=source.excludes,
         branch=source.branch,
+        host_kind=source.host_kind,
+        web_url=source.web_url,
         embed=source.embed,
         encoding=source.encoding,
         has_credentials=source.sealed_credentials is not None,
@@ -159,13 +163,14 @@ def _settings(source: Source, error: str | None) -> SourceSettings:
 def _work(db: Session, source_ids: list[str]) -> dict[str | None, WorkUnderWay]:
     """The running job's progress, or else that one is about to start."""
     is_active = (Job.state == "running") | ((Job.state == "queued") & (Job.due_at <= now()))
-    jobs = select(Job).where(
+    jobs = select(Job, back_off.IS_PAUSED).where(
         Job.source_id.in_(source_ids), Job.kind.not_in((kinds.TIDY, kinds.WRITE_WIKI)), is_active
     )
-    ordered = sorted(db.scalars(jobs), key=lambda job: (job.kind != kinds.EMBED, job.state == "running"))
+    rows = db.execute(jobs, {"now": now()})
+    ordered = sorted(rows, key=lambda row: (row.Job.kind != kinds.EMBED, row.Job.state == "running"))
     return {
         job.source_id: WorkUnderWay(**job.progress)
         if job.progress and job.state == "running"
-        else WorkUnderWay(stage="waiting")
-        for job in ordered
+        else WorkUnderWay(stage="host_paused" if is_paused else "waiting")
+        for job, is_paused in ordered
     }

@@ -10,17 +10,24 @@ from quoth.app import App
 from quoth.base.errors import Unavailable
 from quoth.knowledge.connections import following, rounds
 from quoth.knowledge.connectors.registry import connector_for
-from quoth.knowledge.sources import management, work
+from quoth.knowledge.sources import addressing, management, work
 from quoth.knowledge.sources.former_names import look_ahead
 from quoth.knowledge.sources.management import Change, Options
-from quoth.knowledge.sources.origins import Origin, find_part, find_place, is_folder_of
+from quoth.knowledge.sources.origins import (
+    Origin,
+    find_origin,
+    find_part,
+    find_place,
+    is_folder_of,
+    is_same_repository,
+)
 from quoth.platform.access.lookups import access_source, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds
 from quoth.platform.jobs.queue import Work
 from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.sources import Source
-from quoth.service.sources.changing import named_branch
+from quoth.service.sources.changing import SourceChange, named_branch
 
 
 def add(app: App, actor: Actor, origin: Origin, kb: str | None, options: Options) -> str:
@@ -31,16 +38,18 @@ def add(app: App, actor: Actor, origin: Origin, kb: str | None, options: Options
     return source.id
 
 
-def sync(
-    app: App, actor: Actor, name: str, branch: str | None, expected_branch: str | None, encoding: str | None
-) -> str:
-    """Read a source as it is now, on another branch if one is given. Returns its id once it is indexed."""
+def sync(app: App, actor: Actor, name: str, request: SourceChange) -> str:
+    """Read a source as it is now, at another address or branch if one is given. Returns its id once it is indexed."""
+    origin = None if request.url is None else find_origin(request.url, app.home)
     with app.database.write() as db:
         source = access_source(db, actor, "edit", name)
-        change = Change.to(source, on_trial=branch is not None)
-        management.set_encoding(db, source, encoding)
-        if branch is not None:
-            management.switch_branch(db, source, named_branch(branch), expected_branch)
+        change = Change.to(source, on_trial=request.branch is not None or origin is not None)
+        management.set_encoding(db, source, request.encoding)
+        if origin is not None:
+            addressing.move(db, app.vault, actor, source, origin)
+        addressing.set_links(source, request.host_kind, request.web_url)
+        if request.branch is not None:
+            management.switch_branch(db, source, named_branch(request.branch), request.expected_branch)
     if source.connection_id is not None:
         _sync_rest_of_repository(app, source)
     _read_or_undo(app, work.sync(source.id), change)
@@ -120,7 +129,7 @@ def _register(
         with app.database.read() as db:
             known = sources_for(db, actor, "edit")
         for source in known:
-            if (source.location, source.subfolder) == (origin.location, origin.subfolder):
+            if source.subfolder == origin.subfolder and is_same_repository(source.location, origin.location):
                 look_ahead(app.storage, source, options.excludes)
     with app.database.write() as db:
         return management.add(db, app.vault, app.storage, actor, kb, origin, options)

@@ -4638,9 +4638,10 @@ export interface components {
         GitCredentials: {
             /**
              * Username
+             * @description null sends the token alone, as https://TOKEN@host does.
              * @default git
              */
-            username?: string;
+            username?: string | null;
             /** Token */
             token?: string | null;
             /** Ssh Key */
@@ -7136,6 +7137,21 @@ export interface components {
         };
         /** SourceChange */
         SourceChange: {
+            /**
+             * Url
+             * @description Stored credentials are removed if this is another host, or if they are someone else's and this is another repository.
+             */
+            url?: string | null;
+            /**
+             * Host Kind
+             * @description For links and tokens, where the URL does not tell.
+             */
+            host_kind?: ("github" | "gitlab" | "gitea" | "bitbucket" | "bitbucket-dc" | "azure" | "auto") | null;
+            /**
+             * Web Url
+             * @description The repository's page, where the URL does not lead to it; or `auto`.
+             */
+            web_url?: string | null;
             /** Name */
             name?: string | null;
             /**
@@ -7327,6 +7343,10 @@ export interface components {
             excludes: string[];
             /** Branch */
             branch: string | null;
+            /** Host Kind */
+            host_kind: string | null;
+            /** Web Url */
+            web_url: string | null;
             /** Embed */
             embed: boolean;
             /** Encoding */

@@ -51,6 +51,7 @@ export const sources = {
   stages: {
     uploading: "Uploading",
     waiting: "Starting",
+    host_paused: "Waiting for its host to answer",
     fetching: "Syncing",
     mending: "Repairing a damaged copy",
     reading_files: "Reading files",

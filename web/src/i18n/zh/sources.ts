@@ -50,6 +50,7 @@ export const sources: Messages["sources"] = {
   stages: {
     uploading: "正在上传",
     waiting: "即将开始",
+    host_paused: "正在等待主机响应",
     fetching: "正在同步",
     mending: "正在修复损坏的副本",
     reading_files: "正在读取文件",

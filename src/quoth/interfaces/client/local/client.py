@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from quoth.answers.conversations.answers import Answer, OpenedCitation
 from quoth.answers.conversations.live import OnClaims
@@ -73,9 +73,16 @@ class Quoth(LocalModels, Connecting, Navigating):
         branch: str | None = None,
         expect: str | None = None,
         encoding: str | None = None,
+        url: str | None = None,
+        host_kind: str | None = None,
+        web_url: str | None = None,
     ) -> SourceInfo:
-        """Read a source as it is now. `branch` changes which one a URL follows ("HEAD": its default)."""
-        return self.sources([own_machine.sync(self.app, self.actor, source, branch, expect, encoding)])[0]
+        """Read a source as it is now. `branch` changes which one a URL follows ("HEAD": its default), and `url` the URL."""
+        address: dict[str, Any] = {"url": url, "host_kind": host_kind, "web_url": web_url}
+        change = checked(
+            changing.SourceChange, branch=branch, expected_branch=expect, encoding=encoding, **address
+        )
+        return self.sources([own_machine.sync(self.app, self.actor, source, change)])[0]
 
     def exclude(self, source: str, add: Sequence[str] = (), *, remove: Sequence[str] = ()) -> SourceInfo:
         """Add globs to a source's excludes and take others back. Returns once it is synced and indexed."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound, QuothError, Unavailable
 from quoth.base.progress import Progress, Step
@@ -14,9 +15,18 @@ from quoth.interfaces.client.remote.connection import Connection, polling
 from quoth.interfaces.client.remote.conversions import source_info
 from quoth.interfaces.client.remote.uploading import FolderUpload
 from quoth.knowledge.connectors.registry import connector_for
-from quoth.knowledge.sources.origins import Origin, exclude_globs, find_origin, is_folder, split_place
+from quoth.knowledge.sources.origins import (
+    Origin,
+    exclude_globs,
+    find_origin,
+    is_folder,
+    is_same_repository,
+    split_place,
+)
 from quoth.knowledge.sources.status import SourceInfo
+from quoth.lib.git.permalinks import kind_of
 from quoth.lib.git.remote import is_url
+from quoth.lib.git.tokens import is_user_name
 from quoth.service.people.account import Me
 from quoth.service.people.knowledge_bases import KnowledgeBaseInfo, NewKnowledgeBase
 from quoth.service.shapes import checked
@@ -76,6 +86,9 @@ class RemoteSources:
         created = None
         try:
             if same := self._same(base_id, origin, name):
+                if settings.credentials and same.settings and same.settings.location != origin.location:
+                    # They are for the address as it is spelt now.
+                    settings.url = origin.location
                 source = self._api.send(SourceDetail, f"PATCH sources/{same.id}", settings)
             else:
                 request = _new_source(origin, name, settings)
@@ -100,10 +113,15 @@ class RemoteSources:
         branch: str | None = None,
         expect: str | None = None,
         encoding: str | None = None,
+        url: str | None = None,
+        host_kind: str | None = None,
+        web_url: str | None = None,
     ) -> SourceInfo:
         [source_id] = self.scope([source])
-        if branch is not None or encoding is not None:
-            change = checked(SourceChange, branch=branch, expected_branch=expect, encoding=encoding)
+        fields: dict[str, Any] = {"branch": branch, "expected_branch": expect, "encoding": encoding}
+        fields |= {"url": url, "host_kind": host_kind, "web_url": web_url}
+        if given := {name: value for name, value in fields.items() if value is not None}:
+            change = checked(SourceChange, **given)
             self._api.send(SourceDetail, f"PATCH sources/{source_id}", change)
         self._api.send(SourceDetail, f"POST sources/{source_id}/sync")
         return self._settled(source_id)
@@ -193,7 +211,7 @@ class RemoteSources:
         """Wait until the server has no more work for the source."""
         for _ in polling():
             source = self._api.fetch(SourceDetail, f"sources/{source_id}")
-            if (work := source.work) is None:
+            if (work := source.work) is None or work.stage == "host_paused":
                 break
             stage = work.stage if work.stage in ("parsing", "indexing", "embedding") else "fetching"
             self.progress(Step(stage, source.name, work.done, work.total))
@@ -204,10 +222,10 @@ class RemoteSources:
 
 
 def _credentials(origin: Origin) -> GitCredentials | None:
-    if origin.credentials is None:
+    if origin.credentials is None or is_user_name(origin.credentials, kind_of(origin.location)):
         return None
     username, _, token = origin.credentials.partition(":")
-    return checked(GitCredentials, username=username, token=token)
+    return checked(GitCredentials, username=username if token else None, token=token or username)
 
 
 def _new_source(origin: Origin, name: str | None, settings: SourceChange) -> NewGitSource | NewUploadsSource:
@@ -251,7 +269,9 @@ def _named(known: list[SourceSummary], place: str) -> SourceSummary:
 
 def _follows(source: SourceSummary, origin: Origin) -> bool:
     settings = source.settings
-    return settings is not None and (settings.location, settings.subfolder) == (
-        origin.location,
-        origin.subfolder,
+    return (
+        source.kind == "git"
+        and settings is not None
+        and settings.subfolder == origin.subfolder
+        and is_same_repository(settings.location, origin.location)
     )
