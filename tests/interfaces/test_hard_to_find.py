@@ -1,9 +1,11 @@
-"""Text that is there, but that a search or a small model could miss."""
+"""Text that is there, but that a search or a small model could miss or mistake."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from quoth.knowledge.wiki.facts import facts_of
 from tests.support.model_server import answer, call, completion
 
 pytestmark = pytest.mark.only_sqlite
@@ -53,3 +55,14 @@ def test_a_small_model_finds_reads_and_cites_a_record_deep_in_one_line(q, model,
     for cited in (read_part, quoted, quick):
         assert "41 months" in cited.text and len(cited.text) < 5000
         assert q.show(cited.id).state == "same"
+
+
+def test_a_struck_value_is_quoted_as_struck_and_disputes_nothing(q, cli, tmp_path):
+    (folder := tmp_path / "terms").mkdir()
+    (folder / "terms.html").write_text("<p>The notice period is <del>14</del>28 days.</p>")
+    q.add(folder)
+    asked = cli("ask", "How long is the notice period?").stdout
+    assert "is ~~14~~28 days" in asked and "Warning" not in asked
+
+    [(_, facts)] = facts_of([SimpleNamespace(path="terms.html", text="The notice period is ~~14~~28 days.")])
+    assert "is 28 days" in str(facts["statements"])

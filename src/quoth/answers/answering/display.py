@@ -108,6 +108,9 @@ def _inline(text: str) -> str:
             shown += f"{token.markup}{padding}{token.content}{padding}{token.markup}"
         elif token.type.startswith(("em_", "strong_")):
             shown += token.markup
+        elif token.type in ("s_open", "s_close"):
+            # As tildes: wherever a strike is not drawn, such as in a pipe, ~~14~~28 would read as 1428.
+            shown += literal(token.markup)
         elif token.content:
             # Between letters, so that the spaces at its ends are kept.
             shown += literal(f"x{token.content}x")[1:-1]

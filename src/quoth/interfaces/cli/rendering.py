@@ -310,6 +310,9 @@ def _markdown(text: str) -> Markdown:
         for number, token in enumerate(children):
             # Character references are only decoded by the parser, and can spell control characters.
             token.content = safe(token.content)
+            if token.type in ("s_open", "s_close"):
+                # A pipe, and many a terminal, would show struck text as if it stood.
+                children[number] = token.copy(type="text", tag="", nesting=0, content=token.markup)
             if token.type == "link_open" and str(token.attrs["href"]).startswith(SCHEME):
                 label = children[number + 1]
                 children[number : number + 3] = [

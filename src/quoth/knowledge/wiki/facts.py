@@ -13,6 +13,7 @@ from quoth.knowledge.wiki.markup import bare, one_line, title_of
 from quoth.knowledge.wiki.terms import Term
 from quoth.lib import statements
 from quoth.lib.documents import READER_VERSION
+from quoth.lib.documents.marks import without_struck
 from quoth.lib.index import roles
 from quoth.lib.index.analysis import File
 from quoth.lib.index.chunks import CHUNKING, chunks
@@ -81,7 +82,7 @@ def _facts(path: str, text: str, parse: bool) -> dict[str, Any]:
         # A changelog disagrees with everything, and other people's documents are not this team's claims.
         is_own = role <= Role.PROSE and parse
         found = _terms(paragraphs, scopes) if is_own else []
-        stated = statements.extract(scanned, path)[:MAX_STATEMENTS] if is_own else []
+        stated = statements.extract(without_struck(scanned), path)[:MAX_STATEMENTS] if is_own else []
     else:
         is_python, title = suffix in ("py", "pyi"), ""
         entries = code.main_definitions(lines, is_python, scopes) if suffix else []

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _TERM = re.compile(r"[-+−–]?[^\W_]+(?:[.,]\d+)*[-+−]?")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])((?<=。)|\s+)(?=[^\sa-z])")
+_STRUCK = re.compile(r"(?<!~)~~(?![~\s]).*?~~")
 _LONGEST_SUPERSCRIPT = 16
 
 
@@ -26,6 +27,11 @@ Run = tuple[str, Look]
 def struck(text: str) -> str:
     """Each line between tildes, with its outer spaces left outside them."""
     return "\n".join(_around(by_sentence(line), "~~", "~~") for line in text.split("\n"))
+
+
+def without_struck(text: str) -> str:
+    """What still stands, on the same lines."""
+    return _STRUCK.sub("", text)
 
 
 def by_sentence(text: str) -> str:

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from quoth.base.look_alikes import RADICALS
-
 CJK = "\u2e80-\u2fd5\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _WITHOUT_SPACES = re.compile(f"[{CJK}]")
 _STARTS_ITEM = re.compile(r"[•●▪◦■\uf0b7]|[-–*] |\(?(?:\d{1,2}|[a-z])[.)] |\d{1,2}、")
@@ -41,9 +39,7 @@ def starts_item(line: str) -> bool:
 
 def letters_of(text: str) -> str:
     """Letters and digits only, for comparing two readings of one page."""
-    return _NOT_LETTERS.sub(
-        "", unicodedata.normalize("NFKC", text if text.isascii() else text.translate(RADICALS))
-    )
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text))
 
 
 def join_wrapped(before: str, after: str) -> str:

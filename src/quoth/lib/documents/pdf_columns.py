@@ -1,5 +1,6 @@
 """Columns that liteparse reads the wrong way: prose or two tables across, and a table of numbers down."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from quoth.lib.documents.paragraphs import is_number, is_unspaced, letters_of
 from quoth.lib.documents.pdf_letters import LINE, Letters
 
 _LEAST_WORDS_OF_PROSE = 4
+_WORD_START = re.compile(r"(?<!\S)[^\W\d]")
 _LEAST_ROWS = 3
 # In points.
 _LEAST_GAP_BETWEEN_TABLES = 6
@@ -20,6 +22,7 @@ def has_interleaved_prose(parsed: ParsedPage, placed: Letters) -> bool:
     """Whether a line of the next column stands in the middle of a sentence that PDFium has whole."""
     kept = letters_of("".join(map(_prose_of, parsed.blocks or [])))
     lines = list(LINE.finditer(placed.text))
+    prose: list[tuple[re.Match[str], str]] = []
     for above, below in pairwise(lines):
         runs_on = (above[0][-1].isalnum() or above[0][-1] in ",，、") and (
             below[0][0].islower() or is_unspaced(below[0])
@@ -29,18 +32,18 @@ def has_interleaved_prose(parsed: ParsedPage, placed: Letters) -> bool:
         first = letters_of(above[0])
         if first + letters_of(below[0]) in kept or first not in kept:
             continue
-        end = placed.box(above.end() - 1)
-        for other in lines:
-            start = placed.box(other.start())
-            is_beside = start.left > end.right and end.top < start.middle[1] < end.bottom
-            if is_beside and _is_prose(other[0]) and first + letters_of(other[0]) in kept:
-                return True
+        end, after = placed.box(above.end() - 1), kept.partition(first)[2]
+        prose = prose or [(line, letters_of(line[0])) for line in lines if _is_prose(line[0])]
+        for other, letters in prose:
+            if after.startswith(letters):
+                start = placed.box(other.start())
+                if start.left > end.right and end.top < start.middle[1] < end.bottom:
+                    return True
     return False
 
 
 def _is_prose(text: str) -> bool:
-    words = sum(word[:1].isalpha() for word in text.split())
-    return words >= _LEAST_WORDS_OF_PROSE or (len(text) >= 8 and is_unspaced(text))
+    return len(_WORD_START.findall(text)) >= _LEAST_WORDS_OF_PROSE or (len(text) >= 8 and is_unspaced(text))
 
 
 def _prose_of(block: LayoutBlock) -> str:

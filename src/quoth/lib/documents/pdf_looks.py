@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from ctypes import c_int, c_uint
+from itertools import pairwise
 from typing import Any
 
 import pypdfium2.raw as pdfium
@@ -16,6 +17,8 @@ from quoth.lib.documents.pdf_letters import LINE, Box, Letters
 Looks = dict[int, Look]
 
 _WORD = re.compile(r"\S+")
+# The last of some digits or of some letters: if any are raised, these are.
+_ENDING = re.compile(r"\d(?!\d)|[^\W\d](?![^\W\d])")
 _NOTE_START = re.compile(r"(\d{1,3})\s*[^\W\d]")
 # In points.
 _THICKEST_STROKE = 4
@@ -47,18 +50,19 @@ def _may_be_base(before: str) -> bool:
 
 def _raised_runs(letters: Letters, lines: list[range]) -> Iterator[range]:
     text = letters.text
-    for number, line in enumerate(lines):
-        is_even = letters.is_one_run(line.start, line.stop)
-        for word in _WORD.finditer(text, line.start, line.stop):
-            positions = list(range(*word.span()))
-            # PDFium starts a new line at letters that are raised far enough.
-            last = lines[number - 1][-1]
-            if number and word.start() == line.start and _rises(letters, last, line.start):
-                yield from _raised_in(letters, [last, *positions])
-            elif not is_even and len(positions) > 1 and not letters.is_one_run(*word.span()):
-                yield from _raised_in(letters, positions)
-            if is_even:
-                break
+    for above, line in pairwise([range(0), *lines]):
+        words = _WORD.finditer(text, line.start, line.stop)
+        # PDFium starts a new line at letters that are raised far enough.
+        if above and _rises(letters, above[-1], line.start):
+            yield from _raised_in(letters, [above[-1], *range(*next(words).span())])
+        if letters.is_one_run(line.start, line.stop):
+            continue
+        for word in words:
+            ends = {found.start() for found in _ENDING.finditer(text, word.start() + 1, word.end())}
+            if ends and not letters.is_one_run(*word.span()):
+                level = letters.baseline(word.start())
+                if any(abs(letters.baseline(end) - level) > 1 for end in ends):
+                    yield from _raised_in(letters, list(range(*word.span())))
 
 
 def _raised_in(letters: Letters, word: list[int]) -> Iterator[range]:
@@ -111,10 +115,10 @@ def _under_strokes(letters: Letters, lines: list[range]) -> Iterator[int]:
     heights = [stroke.middle[1] for stroke in strokes]
     crossed: dict[Box, list[int]] = {}
     for line in lines if strokes else ():
-        levels, size = [letters.baseline(line[0]), letters.baseline(line[-1])], letters.size(line[0])
-        near = strokes[
-            bisect_left(heights, min(levels) - size * 0.6) : bisect_right(heights, max(levels) - 0.5)
-        ]
+        levels = letters.baseline(line[0]), letters.baseline(line[-1])
+        size = letters.size(line[0])
+        top, bottom = min(levels) - 0.6 * size, max(levels) - 0.1 * size
+        near = strokes[bisect_left(heights, top) : bisect_right(heights, bottom)]
         for position in line if near else ():
             if not letters.text[position].isspace():
                 for stroke in _through(letters, position, near):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, takewhile
 
 from liteparse import ParsedPage
@@ -24,15 +25,18 @@ def with_looks(text: Sequence[str], looks: Looks) -> str:
     """The letters joined, with marks. Spaces between struck words are struck, and those before a power go."""
     runs: list[tuple[str, Look]] = []
     spaces = ""
-    for position, letter in enumerate(text):
-        if letter.isspace():
-            spaces += letter
+    for look, positions in groupby(range(len(text)), lambda position: looks.get(position, PLAIN)):
+        part = "".join(map(text.__getitem__, positions))
+        if not (printed := part.strip()):
+            spaces += part
             continue
-        look = looks.get(position, PLAIN)
-        if spaces and not look.is_raised:
-            runs.append((spaces, Look(is_struck=look.is_struck and bool(runs) and runs[-1][1].is_struck)))
-        runs.append((letter, look))
-        spaces = ""
+        before, _, after = part.partition(printed)
+        if not look.is_raised:
+            runs.append(
+                (spaces + before, Look(is_struck=look.is_struck and bool(runs) and runs[-1][1].is_struck))
+            )
+        runs.append((printed, look))
+        spaces = after
     return marked(runs) + spaces
 
 
@@ -45,8 +49,14 @@ class _Piece:
     box: AnnotationRect | TextItem | None
     looks: Looks = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        self.positions, self.printed = _printed(self.text)
+    @cached_property
+    def positions(self) -> list[int]:
+        """Where each letter of `printed` stands in `text`."""
+        return [found.start() for found in _PRINTED.finditer(self.text)]
+
+    @cached_property
+    def printed(self) -> str:
+        return _printed(self.text)
 
     def distance(self, x: float, y: float) -> float:
         if (box := self.box) is None:
@@ -54,9 +64,8 @@ class _Piece:
         return max(0, box.x - x, x - box.x - box.width, box.y - y, y - box.y - box.height)
 
 
-def _printed(text: str) -> tuple[list[int], str]:
-    positions = [found.start() for found in _PRINTED.finditer(text)]
-    return positions, "".join(text[position] for position in positions).translate(_ALIKE)
+def _printed(text: str) -> str:
+    return "".join(text.replace("\ufffe", "").split()).translate(_ALIKE)
 
 
 def mark_page(parsed: ParsedPage, letters: Letters, looks: Looks) -> bool:
@@ -75,20 +84,18 @@ def _pieces(parsed: ParsedPage) -> Iterator[_Piece]:
 
 
 def _mark(pieces: list[_Piece], letters: Letters, looks: Looks) -> bool:
-    positions, printed = _printed(letters.text)
     is_complete = True
     # Word by word, since a struck row runs through several cells.
-    words = groupby(enumerate(positions), lambda pair: (pair[1] - pair[0], looks.get(pair[1])))
-    for (offset, look), pairs in words:
-        if look is None:
-            continue
-        indexes = [index for index, _ in pairs]
-        span = range(indexes[0], indexes[-1] + 1)
-        if place := _find(pieces, printed, span, letters.box(span.start + offset).middle):
+    words = groupby(enumerate(sorted(looks)), lambda pair: (pair[1] - pair[0], looks[pair[1]]))
+    for (_, look), pairs in words:
+        positions = [position for _, position in pairs]
+        span = range(positions[0], positions[-1] + 1)
+        word = _printed(letters.text[span.start : span.stop])
+        if word and (place := _find(pieces, letters, span, word)):
             piece, start = place
-            piece.looks |= dict.fromkeys(piece.positions[start : start + len(span)], look)
+            piece.looks |= dict.fromkeys(piece.positions[start : start + len(word)], look)
         # A list's bullet or number is no part of its text.
-        elif look.is_struck and sum(map(str.isalnum, printed[span.start : span.stop])) > 2:
+        elif look.is_struck and sum(map(str.isalnum, word)) > 2:
             is_complete = False
     for piece in pieces:
         if piece.looks:
@@ -100,18 +107,14 @@ def _mark(pieces: list[_Piece], letters: Letters, looks: Looks) -> bool:
     return is_complete
 
 
-def _find(
-    pieces: list[_Piece], page: str, span: range, point: tuple[float, float]
-) -> tuple[_Piece, int] | None:
-    """Where these letters of the page stand: in a piece at that point, with most of the same letters around."""
-    word = page[span.start : span.stop]
-    before, after = (
-        page[max(0, span.start - _CONTEXT) : span.start][::-1],
-        page[span.stop : span.stop + _CONTEXT],
-    )
+def _find(pieces: list[_Piece], letters: Letters, span: range, word: str) -> tuple[_Piece, int] | None:
+    """Where these letters of the page stand: in a piece at their place, with most of the same letters around."""
+    point = letters.box(span.start).middle
+    before = _printed(letters.text[max(0, span.start - _CONTEXT) : span.start])[::-1]
+    after = _printed(letters.text[span.stop : span.stop + _CONTEXT])
     best: tuple[tuple[int, float], _Piece, int] | None = None
     for piece in pieces:
-        if word not in piece.printed or (distance := piece.distance(*point)) > _SLACK:
+        if (distance := piece.distance(*point)) > _SLACK:
             continue
         for found in re.finditer(f"(?={re.escape(word)})", piece.printed):
             start, end = found.start(), found.start() + len(word)
