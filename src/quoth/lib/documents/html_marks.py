@@ -25,7 +25,7 @@ def write_in_marks(root: Element, css: str, blocks: Collection[str]) -> None:
         if len(power) == 2:
             power[1].tag = "sup"
     rules = _rules(css)
-    powers = dict.fromkeys(_styled(root, ("sup",), _RAISES, rules))
+    powers = dict.fromkeys(_styled(root, "sup", _RAISES, rules))
     for element in powers:
         text = "".join(element.xpath(".//text()"))
         following = element.getnext()
@@ -39,7 +39,7 @@ def write_in_marks(root: Element, css: str, blocks: Collection[str]) -> None:
         elif (raised := superscript(text)) != text:
             _replace(element, raised)
     done: set[Element] = set()
-    for element in _styled(root, ("del",), _STRIKES, rules):
+    for element in _styled(root, "del", _STRIKES, rules):
         if element not in done:
             done.update(element.iter())
             _strike(element, blocks)
@@ -80,7 +80,7 @@ def _rules(css: str) -> list[tuple[str, str]]:
 
 
 def _styled(
-    root: Element, tags: Collection[str], look: re.Pattern[str], rules: list[tuple[str, str]]
+    root: Element, tag: str, look: re.Pattern[str], rules: list[tuple[str, str]]
 ) -> Iterator[Element]:
     classes = {
         found.groups()
@@ -89,10 +89,10 @@ def _styled(
         for selector in selectors.split(",")
         if (found := _CLASS_SELECTOR.fullmatch(selector.strip()))
     }
-    for element in root.iter(etree.Element):
+    for element in root.iter(etree.Element) if classes else root.xpath(f"//*[@style] | //{tag}"):
         names = element.get("class", "").split() if classes else ()
         has_class = any(("", name) in classes or (element.tag, name) in classes for name in names)
-        if element.tag in tags or has_class or look.search(element.get("style", "")):
+        if element.tag == tag or has_class or look.search(element.get("style", "")):
             yield element
 
 

@@ -9,6 +9,7 @@ CJK = "\u2e80-\u2fd5\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _WITHOUT_SPACES = re.compile(f"[{CJK}]")
 _STARTS_ITEM = re.compile(r"[•●▪◦■\uf0b7]|[-–*] |\(?(?:\d{1,2}|[a-z])[.)] |\d{1,2}、")
 _NOT_LETTERS = re.compile(r"[\W_]+")
+_NOT_ASCII_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 _LONGEST_LABEL = 80
 _NUMBER = re.compile(r"[-+(]?[$€£]?\d[\d.,]*%?\)?")
 
@@ -39,6 +40,8 @@ def starts_item(line: str) -> bool:
 
 def letters_of(text: str) -> str:
     """Letters and digits only, for comparing two readings of one page."""
+    if text.isascii():
+        return text.encode().translate(None, _NOT_ASCII_LETTERS).decode()
     return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text))
 
 

@@ -28,6 +28,7 @@ from quoth.lib.documents.refusals import damaged, locked, numbered, too_large
 from quoth.lib.documents.writer import Writer
 
 _PAGES_PER_BATCH = 50
+_PAGES_KEPT_OPEN = 20
 _LEAST_KEPT = 0.98
 _MOST_TORN_LINES = 3
 # In points: the length of an A5 page.
@@ -51,10 +52,11 @@ def read_pdf(file: Path, *, ocr: bool) -> Document:
     with closing(_open(data)) as pdf:
         if len(pdf) > MAX_PAGES:
             raise too_large(f"It has {len(pdf):,} pages", f"{MAX_PAGES:,}")
-        for number, parsed in enumerate(_parse(data, pdf), 1):
+        opened: dict[int, Any] = {}
+        for number, parsed in enumerate(_parse(data, pdf, opened), 1):
             writer.begin(number)
             try:
-                with closing(pdf[number - 1]) as page:
+                with closing(opened.pop(number - 1, None) or pdf[number - 1]) as page:
                     if not _write_page(blocks, page, parsed, ocr=ocr):
                         unread.append(number)
             except pypdfium2.PdfiumError:
@@ -90,7 +92,7 @@ def _open(data: bytes | Path) -> Any:
     return pdf
 
 
-def _parse(data: bytes, pdf: Any) -> Iterator[ParsedPage | None]:
+def _parse(data: bytes, pdf: Any, opened: dict[int, Any]) -> Iterator[ParsedPage | None]:
     """Each page in turn, or None where liteparse fails. Batches keep memory flat."""
     count = len(pdf)
     parser = LiteParse(
@@ -104,7 +106,7 @@ def _parse(data: bytes, pdf: Any) -> Iterator[ParsedPage | None]:
         extract_form_fields=True,
         extract_links=False,
         quiet=True,
-        page_orientation_corrections=list(_sideways_pages(pdf)),
+        page_orientation_corrections=list(_sideways_pages(pdf, opened)),
     )
     done = 0
     try:
@@ -118,12 +120,20 @@ def _parse(data: bytes, pdf: Any) -> Iterator[ParsedPage | None]:
     yield from [None] * (count - done)
 
 
-def _sideways_pages(pdf: Any) -> Iterator[tuple[int, int]]:
-    """Pages that are displayed turned though their text is upright, on which liteparse loses columns."""
+def _sideways_pages(pdf: Any, opened: dict[int, Any]) -> Iterator[tuple[int, int]]:
+    """Pages that are displayed turned though their text is upright, on which liteparse loses columns.
+
+    Opening a page is slow, so the first few are left in `opened`.
+    """
     for index in range(len(pdf)):
-        with suppress(pypdfium2.PdfiumError), closing(pdf[index]) as page:
+        with suppress(pypdfium2.PdfiumError):
+            page = pdf[index]
             if (rotation := page.get_rotation()) and is_upright(page.get_textpage()):
                 yield index + 1, rotation
+            if index < _PAGES_KEPT_OPEN:
+                opened[index] = page
+            else:
+                page.close()
 
 
 def _write_page(blocks: BlockWriter, page: Any, parsed: ParsedPage | None, *, ocr: bool) -> bool:
@@ -155,7 +165,7 @@ def _write_text(blocks: BlockWriter, placed: Letters, parsed: ParsedPage | None)
     text, looks = placed.text, find_looks(placed)
     if parsed is not None:
         letters, kept = letters_of(text), letters_of(block_text(parsed))
-        missing = Counter(letters) - Counter(kept)
+        missing = Counter[str]() if letters == kept else Counter(letters) - Counter(kept)
         is_whole = missing.total() <= (1 - _LEAST_KEPT) * len(letters)
         if is_whole and not (
             _is_scrambled(text, kept) or _is_reversed(placed, kept) or has_interleaved_prose(parsed, placed)

@@ -2,9 +2,9 @@
 
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
-from statistics import median
 
 from liteparse import ParsedPage
 from liteparse.types import AnnotationRect, LayoutBlock, LayoutCell, TextItem
@@ -126,6 +126,8 @@ def _continues(block: LayoutBlock, following: LayoutBlock) -> bool:
 class _Page:
     def __init__(self, parsed: ParsedPage, plain_text: str) -> None:
         self.items = sorted(parsed.text_items, key=lambda item: (round(item.y), item.x))
+        self._tops = [round(item.y) for item in self.items]
+        self._tallest = 1 + max((item.height for item in self.items), default=0)
         self.letters = letters_of(plain_text)
 
     def text_of(self, block: LayoutBlock) -> str:
@@ -137,7 +139,9 @@ class _Page:
     def _within(self, box: AnnotationRect, top: float, bottom: float) -> list[TextItem]:
         return [
             item
-            for item in self.items
+            for item in self.items[
+                bisect_left(self._tops, top - self._tallest) : bisect_right(self._tops, bottom + 1)
+            ]
             if top <= item.y + item.height / 2 < bottom
             and box.x <= item.x + item.width / 2 <= box.x + box.width
         ]
@@ -200,7 +204,7 @@ def _after_gaps(tops: list[float | None]) -> set[int]:
     steps = {
         index: b - a for index, (a, b) in enumerate(pairwise(tops), 1) if a is not None and b is not None
     }
-    usual = median(steps.values()) if steps else 0
+    usual = sorted(steps.values())[(len(steps) - 1) // 2] if steps else 0
     return {index for index, step in steps.items() if index > 1 and step > 1.25 * usual}
 
 

@@ -27,10 +27,10 @@ def has_interleaved_prose(parsed: ParsedPage, placed: Letters) -> bool:
         runs_on = (above[0][-1].isalnum() or above[0][-1] in ",，、") and (
             below[0][0].islower() or is_unspaced(below[0])
         )
-        if not (runs_on and _is_prose(above[0])):
+        if not runs_on:
             continue
         first = letters_of(above[0])
-        if first + letters_of(below[0]) in kept or first not in kept:
+        if first + letters_of(below[0]) in kept or first not in kept or not _is_prose(above[0]):
             continue
         end, after = placed.box(above.end() - 1), kept.partition(first)[2]
         prose = prose or [(line, letters_of(line[0])) for line in lines if _is_prose(line[0])]

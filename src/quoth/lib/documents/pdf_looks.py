@@ -16,7 +16,9 @@ from quoth.lib.documents.pdf_letters import LINE, Box, Letters
 # By position in the page's text. Plain letters are left out.
 Looks = dict[int, Look]
 
-_WORD = re.compile(r"\S+")
+# Measuring every word would be slow. Powers and marks have a digit, or are one letter on another.
+_WORTH_MEASURING = re.compile(r"(?<!\S)(?:[^\s\d]*+\d\S*|\W?[A-Za-z]{2}\W?(?!\S))")
+_MARK = re.compile(r"(?:[-+−–]?\d|[-+−–]?[A-Za-z]\b)\S*")
 # The last of some digits or of some letters: if any are raised, these are.
 _ENDING = re.compile(r"\d(?!\d)|[^\W\d](?![^\W\d])")
 _NOTE_START = re.compile(r"(\d{1,3})\s*[^\W\d]")
@@ -51,13 +53,14 @@ def _may_be_base(before: str) -> bool:
 def _raised_runs(letters: Letters, lines: list[range]) -> Iterator[range]:
     text = letters.text
     for above, line in pairwise([range(0), *lines]):
-        words = _WORD.finditer(text, line.start, line.stop)
+        start = line.start
         # PDFium starts a new line at letters that are raised far enough.
-        if above and _rises(letters, above[-1], line.start):
-            yield from _raised_in(letters, [above[-1], *range(*next(words).span())])
+        if above and (first := _MARK.match(text, start)) and _rises(letters, above[-1], start):
+            yield from _raised_in(letters, [above[-1], *range(*first.span())])
+            start = first.end()
         if letters.is_one_run(line.start, line.stop):
             continue
-        for word in words:
+        for word in _WORTH_MEASURING.finditer(text, start, line.stop):
             ends = {found.start() for found in _ENDING.finditer(text, word.start() + 1, word.end())}
             if ends and not letters.is_one_run(*word.span()):
                 level = letters.baseline(word.start())
@@ -116,8 +119,8 @@ def _under_strokes(letters: Letters, lines: list[range]) -> Iterator[int]:
     crossed: dict[Box, list[int]] = {}
     for line in lines if strokes else ():
         levels = letters.baseline(line[0]), letters.baseline(line[-1])
-        size = letters.size(line[0])
-        top, bottom = min(levels) - 0.6 * size, max(levels) - 0.1 * size
+        size = max(letters.size(line[0]), letters.size(line[-1]))
+        top, bottom = min(levels) - _HIGHEST_STRIKE * size, max(levels) - 0.5
         near = strokes[bisect_left(heights, top) : bisect_right(heights, bottom)]
         for position in line if near else ():
             if not letters.text[position].isspace():
