@@ -105,6 +105,7 @@ def _parse(data: bytes, pdf: Any, opened: dict[int, Any]) -> Iterator[ParsedPage
         extract_annotations=True,
         extract_form_fields=True,
         extract_links=False,
+        image_mode="off",
         quiet=True,
         page_orientation_corrections=list(_sideways_pages(pdf, opened)),
     )
