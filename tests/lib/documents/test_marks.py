@@ -178,6 +178,7 @@ def test_form_values():
         f"<w:r><w:fldChar><w:ffData><w:ddList>{entries}</w:ddList></w:ffData></w:fldChar></w:r></w:p>"
         "<w:p><w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr>"
         "<w:sdtContent><w:r><w:t>Monthly</w:t></w:r></w:sdtContent></w:sdt></w:p>"
+        "<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:p><w:r><w:t>Name</w:t></w:r></w:p></w:sdt>"
     )
     html = (
         "<p>Berth size: <select><option>Small<option selected>Large</select></p>"
@@ -194,7 +195,7 @@ def test_form_values():
     texts = {name: result.text for name, result in read_all(files).items()}
     assert texts["a.pdf"].endswith("Berth size: Large\nTerm: ☒ Yearly\n")
     assert all(row in texts["a.xlsx"] for row in ("| Berth size: | Large |", "| Term: | ☒ Yearly |"))
-    assert texts["a.docx"] == "Berth size: Large\n\n[Not filled in: Monthly]\n"
+    assert texts["a.docx"] == "Berth size: Large\n\n[Not filled in: Monthly]\n\n[Not filled in: Name]\n"
     assert texts["a.html"] == "Berth size: Large\n\n☐ Monthly ☒ Yearly\n\nVessel: Grey Heron\n"
     assert texts["a.epub"].endswith(texts["a.html"])
 

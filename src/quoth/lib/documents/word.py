@@ -191,7 +191,8 @@ class _Reader:
         return squash("".join(pieces))
 
     def _inline(self, paragraph: Element) -> str:
-        return marked(self._runs(paragraph, self.styles.run_settings(setting(paragraph, "pPr/pStyle"))))
+        text = marked(self._runs(paragraph, self.styles.run_settings(setting(paragraph, "pPr/pStyle"))))
+        return _as_prompt(text) if any(map(_is_unfilled, paragraph.iterancestors("{*}sdt"))) else text
 
     def _runs(self, element: Element, inherited: dict[str, str]) -> Iterator[Run]:
         """`inherited` holds the settings that the paragraph's style gives its text."""
@@ -203,8 +204,8 @@ class _Reader:
                 yield child.text or "", PLAIN
             elif name in _SKIPPED:
                 continue
-            elif name == "sdt" and _is_on(child.find("{*}sdtPr"), "showingPlcHdr"):
-                yield f"[Not filled in: {marked(self._runs(child, inherited)).strip()}]", PLAIN
+            elif name == "sdt" and _is_unfilled(child):
+                yield _as_prompt(marked(self._runs(child, inherited))), PLAIN
             elif (text := self._special(name, child)) is not None:
                 yield text, PLAIN
             else:
@@ -252,6 +253,15 @@ class _Reader:
             mark = f"[^{'e' * (kind == 'endnote')}{self.note_counts[kind]}]"
         self.waiting.append((mark, note))
         return mark
+
+
+def _is_unfilled(control: Element) -> bool:
+    return _is_on(control.find("{*}sdtPr"), "showingPlcHdr")
+
+
+def _as_prompt(text: str) -> str:
+    """What an empty field shows must not pass for its value."""
+    return f"[Not filled in: {text.strip()}]" if text.strip() else text
 
 
 def _is_set(flag: Element) -> bool:
