@@ -6,7 +6,7 @@ from tests.faults.run import Plan, Run
 
 SHORT = Plan(
     turns=24,
-    faults=(("kill", "sync"), ("pause", "turn"), ("outage", "turn")),
+    faults=(("damage", "turn"), ("kill", "sync"), ("pause", "turn"), ("outage", "turn")),
     askers=6,
     lease_seconds=2,
     longest_pause=5,

@@ -1,7 +1,6 @@
 """What people do during a fault run, over HTTP, and what they were told."""
 
 import hashlib
-import json
 import queue
 import random
 import threading
@@ -147,8 +146,9 @@ class Library:
 
     def _remember(self, kind, changed, commit=None):
         files = self._files[kind] = self._files[kind] | changed
-        versions = sorted((path, sha256(text)) for path, text in files.items())
-        self.history[kind][commit or sha256(json.dumps(versions))] = files
+        paths = sorted(files)
+        versions = "\0".join([*paths, *(sha256(files[path]) for path in paths)])
+        self.history[kind][commit or sha256(versions)] = files
 
 
 def sha256(text):

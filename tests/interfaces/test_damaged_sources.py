@@ -39,6 +39,9 @@ def test_python_and_the_command_line_go_on_without_a_damaged_repository(q, cli, 
     for command in (("ask", REFUND_QUESTION), ("search", "refunds"), ("knowledge", "search", "refunds")):
         result = cli(*command)
         assert result.returncode == 0 and "refunds.md" in result.stdout and NAMED in result.stderr
+    # Its branch is not taken for one that does not exist.
+    with pytest.raises(Unavailable, match="copy of shop is"):
+        q.search("refunds", ["shop"], revision="main")
     with pytest.raises(Unavailable, match="copy of shop is missing or damaged"):
         q.search("refunds", ["shop"])
     assert "copy of shop" in cli("ask", REFUND_QUESTION, "--in", shop.id).stderr
@@ -106,6 +109,8 @@ def test_an_upload_that_lost_its_copy_is_left_out_and_then_restored(q, home, ser
         shutil.rmtree(part.local_path(""))
     assert "notes.md" in next(check.detail for check in examine(home) if check.name == "source notes")
     assert owner.ask(REFUND_QUESTION)["status"] == "completed"
+    owner.post(f"sources/{notes}/sync")
+    assert [note["path"] for note in owner.settled(notes)["skipped"]] == ["notes.md"]
 
 
 @pytest.mark.only_sqlite
@@ -132,7 +137,8 @@ def test_a_damaged_old_blob_costs_a_question_only_the_history(q, repo, model):
     model.script(diff, read("README.md"), answer("Two weeks. [R1]"))
 
     answered = q.ask("How long do refunds take?")
-    assert (answered.status, answered.degraded, answered.left_out) == ("completed", ["history_damaged"], [])
+    assert (answered.citations[0].source, answered.left_out) == ("shop", ["shop"])
+    assert answered.degraded == ["sources_damaged", "history_damaged"]
 
 
 @pytest.mark.only_sqlite

@@ -2,8 +2,8 @@
 
 import pytest
 
-from quoth.base.errors import Unavailable
-from quoth.lib.git import soundness
+from quoth.base.errors import Damaged, Unavailable
+from quoth.lib.git import log, soundness
 from quoth.lib.git.reasons import reason_in
 from quoth.lib.git.store import BareStore
 from tests.support import damage
@@ -46,6 +46,9 @@ def test_the_last_revision_stays_while_the_remote_is_away_and_cited_commits_are_
     repo.git("gc", "--quiet", "--prune=now")
     # Git refuses the whole pack, though only its checksum is cut.
     damage.truncate_pack(store, cut=10)
+
+    with pytest.raises(Damaged):
+        log.unreachable(BareStore(store), [first], cited.revision)
 
     away = repo.path.rename(repo.path.with_name("away"))
     with pytest.raises(Unavailable, match="copy is damaged, and could not be fetched afresh"):

@@ -33,6 +33,7 @@ def trouble(home):
     return {check.name: (check.status, check.detail) for check in checks if check.status != "ok"}
 
 
+@pytest.mark.long
 def test_doctor_and_a_backup_name_the_damaged_source_and_the_rest_is_restored(q, cli, home, repo, tmp_path):
     q.add(write_files(tmp_path / "handbook", {"hours.txt": "The library closes at nine.\n"}))
     first = repo.head
@@ -74,6 +75,7 @@ def test_rot_that_changes_no_files_time_is_found_by_a_backup_and_then_mended(q, 
     assert trouble(home) == {}
 
 
+@pytest.mark.long
 def test_an_encrypted_backup_opens_only_with_its_key(q, cli, repo, tmp_path, monkeypatch):
     q.add(repo.url)
     key, other = (pyrage.x25519.Identity.generate() for _ in range(2))

@@ -4,12 +4,12 @@ const words = translated(
   {
     leftOut: (names: string[]) => `Left out, because Quoth’s copy is damaged: ${names.join(", ")}.`,
     sources_damaged: "A source was left out, because Quoth’s copy of it is damaged.",
-    history_damaged: "A repository’s history was left out, because Quoth’s copy of it is damaged.",
+    history_damaged: "Where a repository’s files could still be read, only its history was left out.",
   },
   {
     leftOut: (names: string[]) => `以下来源在 Quoth 中的副本已损坏，本次未使用：${names.join("、")}。`,
     sources_damaged: "有一个来源在 Quoth 中的副本已损坏，本次未使用。",
-    history_damaged: "有一个仓库在 Quoth 中的副本已损坏，本次未使用其历史。",
+    history_damaged: "对于文件仍可读取的仓库，本次仅未使用其历史。",
   },
 );
 

@@ -23,7 +23,7 @@ from quoth.knowledge.guide.questions import task_asked
 from quoth.knowledge.guide.sections import Section
 from quoth.knowledge.memory.recall import Memories, Recollection
 from quoth.knowledge.memory.wording import asked_to_remember, may_ask_to_remember
-from quoth.knowledge.retrieval.damage import LeftOut
+from quoth.knowledge.retrieval.damage import SOURCES_DAMAGED, LeftOut
 from quoth.knowledge.retrieval.finding import Finder
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
@@ -103,8 +103,10 @@ class Attempts:
             early = publishing.early_claims(turn, research)
             try:
                 draft = self._answer(turn, research, early)
-                for code in left_out.degraded + ["history_damaged"] * bool(without_history):
-                    research.degrade(code)
+                if left_out.trees or without_history:
+                    research.degrade(SOURCES_DAMAGED)
+                if without_history:
+                    research.degrade("history_damaged")
                 publishing.publish(turn, research, draft, early)
                 return
             except Damaged as error:
@@ -112,12 +114,12 @@ class Attempts:
             early.start_over()
             if tree.source_id in research.roots.histories_shown - without_history:
                 without_history.add(tree.source_id)
-                continue
-            without_history.discard(tree.source_id)
-            left_out.add(tree)
+            else:
+                without_history.discard(tree.source_id)
+                left_out.add(tree)
             with turn.bound.lease.fenced() as db:
                 attempt = db.get_one(Attempt, turn.bound.lease.subject)
-                ids = [each.source_id for each in left_out.trees]
+                ids = [each.source_id for each in left_out.trees] + sorted(without_history)
                 attempt.snapshot = {**(attempt.snapshot or {}), "left_out": ids}
 
     def _roots(self, turn: PreparedTurn, trees: list[Tree], histories: frozenset[str]) -> Roots:

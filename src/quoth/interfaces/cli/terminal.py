@@ -48,7 +48,7 @@ DEGRADED = {
     "memory_vectors_incomplete": "Some memories were recalled by their words alone.",
     "summary_extractive": "The model could not summarise earlier turns, so their own sentences were kept.",
     "sources_damaged": "A source was left out, because Quoth's copy of it is damaged.",
-    "history_damaged": "A repository's history was left out, because Quoth's copy of it is damaged.",
+    "history_damaged": "Where a repository's files could still be read, only its history was left out.",
     "history_cut": "More commits match than are shown. Name a path or a shorter range.",
     "history_incomplete": "The history is too long to search in time, so older commits were left out.",
     "history_shallow": "This is a shallow clone, so older commits are missing.",

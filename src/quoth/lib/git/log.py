@@ -169,6 +169,8 @@ def unreachable(store: BareStore, commits: Collection[str], tip: str | None) -> 
     """Those that no branch or tag leads to, nor `tip`: what was force-pushed away, and snapshots."""
     held = store.sizes(commits).keys()
     if not held:
+        if tip and not store.commit(tip):
+            raise Damaged(store.path)
         return set(commits)
     with lines_file([*held, *([f"^{tip}"] if tip else [])]) as request:
         lost = store.must("rev-list", "--stdin", "--not", "--branches", "--tags", stdin=request).text.split()

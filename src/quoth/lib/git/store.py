@@ -50,6 +50,9 @@ class BareStore:
         if not name.isprintable():
             return None
         shown = self.run("show-ref", "--verify", "--hash", _NAMESPACES[kind] + name)
+        if "bad ref" in shown.complaint:
+            # It exists, but what it names cannot be read.
+            raise Damaged(self.path)
         return self.commit(shown.text) if shown.status == 0 else None
 
     def commit(self, oid: str) -> str | None:

@@ -20,7 +20,6 @@ from quoth.knowledge.wiki.markup import code
 _TAG = re.compile(r"<(?=[A-Za-z/!?])")
 _LEFT_OUT = {
     "sources_withheld": "Some sources were left out: their knowledge base does not allow this model.",
-    "history_damaged": "A repository's history was left out, because Quoth's copy of it is damaged.",
     "index_building": "An index is still being built, so some files were not searched.",
 }
 
@@ -48,6 +47,8 @@ def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
     blocks += [note for cause, note in _LEFT_OUT.items() if cause in answer.degraded]
     if answer.left_out:
         blocks.append(f"Left out, because Quoth's copy is damaged: {', '.join(map(code, answer.left_out))}.")
+        if "history_damaged" in answer.degraded:
+            blocks.append("Where a repository's files could still be read, only its history was left out.")
     if answer.proposal or (answer.memory and answer.memory.text):
         blocks.append("This answer proposes a change. Nothing happens until you confirm it in Quoth.")
     if answer.citations:
