@@ -18,11 +18,13 @@ from quoth.platform.identity.tokens import issue_api_token
 from quoth.platform.metering import credits
 from tests.faults import audit, witness
 from tests.faults.cluster import Node, Postgres, stop_all, wait_until_up
+from tests.faults.hanging_host import HangingHost
 from tests.faults.injection import Injector
 from tests.faults.unruly_model import TIMEOUT_SECONDS, UnrulyModel
 from tests.faults.workload import Aborted, Askers, Library, People
 from tests.support.git_server import GitServer
 from tests.support.model_server import ModelServer
+from tests.support.network import serving
 from tests.support.repository import Repository
 from tests.support.server import wait_for
 
@@ -79,6 +81,7 @@ class Run:
                 audit.no_stale_worker_publishes,
                 audit.the_ledger_balances,
                 audit.nothing_crashed,
+                self.hanging.a_hanging_host_takes_few_slots,
             )
             self._count()
         return self
@@ -95,12 +98,16 @@ class Run:
         server.fallback = self.model = UnrulyModel(server, plan.seed)
         self._model_errors = server.errors
         git = stack.enter_context(GitServer(self.folder))
+        self.hanging = HangingHost()
+        hanging_port = stack.enter_context(serving(self.hanging.hang))
+        stack.callback(self.hanging.end)
         q = stack.enter_context(quoth.open(home))
         self.database = q.app.database
         server.add_to(q, "unruly", input_price=str(audit.INPUT_PRICE), output_price=str(audit.OUTPUT_PRICE))
         with self.database.write() as db:
             credits.grant(db, q.actor.organisation_id, audit.GRANTED_ATOMS)
-            allowances.allow(db, "host", f"127.0.0.1:{git.port}")
+            for port in (git.port, hanging_port):
+                allowances.allow(db, "host", f"127.0.0.1:{port}")
             _, token = issue_api_token(db, q.actor.person_id, "faults")
         witness.install(self.database)
 
@@ -123,6 +130,8 @@ class Run:
 
         self.people = People(servers, q.actor.workspace_id, token)
         stack.enter_context(self.people.http)
+        # First, so that all else has to get past them.
+        self.hanging.add_repositories(self.people, hanging_port)
         self.library = Library(self.people, Repository.create(self.folder / "shop"), plan.seed)
         self.library.create(git.url("shop"))
         self.store = q.app.storage.files_of(self.library.sources["git"], "mirror").git
@@ -168,6 +177,7 @@ class Run:
         assert not self._model_errors, self._model_errors
 
     def _wait_for_turns(self, turns):
+        self.hanging.count_fetches(self.database)
         while len(self.askers.numbers) < turns:
             self.people.wait(0.1)
             for node in self.nodes:
@@ -185,7 +195,8 @@ class Run:
 
     def _unfinished(self):
         # Four kinds may rightly wait for a later time. A model's run may give up on a source that never rests.
-        jobs = """SELECT key, state, error_code FROM jobs WHERE CASE WHEN state = 'failed'
+        jobs = f"""SELECT key, state, error_code FROM jobs WHERE subject NOT IN ({witness.HANGING})
+            AND CASE WHEN state = 'failed'
             THEN (kind, error_code) <> ('wiki_model', 'wiki_source_changed')
             ELSE kind NOT IN ('upkeep', 'tidy', 'erase', 'index') END"""
         calls = "SELECT id FROM model_calls WHERE state = 'reserved'"
@@ -193,7 +204,11 @@ class Run:
             witness.rows(self.database, jobs)
             or (self.plan.waits_for_upkeep and witness.rows(self.database, calls))
             or self.library.behind()
-            or [wiki for wiki in self.people.get("wikis") if wiki["state"] != "ready"]
+            or [
+                wiki
+                for wiki in self.people.get("wikis")
+                if wiki["state"] != "ready" and wiki["source_id"] not in self.hanging.sources
+            ]
         )
 
     def _check(self, *checks):
@@ -221,6 +236,7 @@ class Run:
                 bool(turn["left_out"]) for turn in self.askers.endings.values()
             ),
             "changes": dict(self.library.counts),
+            "hanging host": {"connections": self.hanging.connections, "at once": self.hanging.most_at_once},
             "faults": dict(self.injector.counts),
             **{f"jobs caught by {fault}": dict(jobs) for fault, jobs in self.injector.caught.items()},
             "jobs taken over": tally("SELECT kind, count(*) FROM seen_claims WHERE was = 'running'"),

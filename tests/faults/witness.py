@@ -9,6 +9,8 @@ import sqlite3
 from sqlalchemy import Engine, event
 
 ENDED = "('completed', 'no_answer', 'failed', 'canceled')"
+# The sources on the host that hangs. Their syncs never end, so a fault that hit one would show nothing.
+HANGING = "SELECT id FROM sources WHERE knowledge_base_id IN (SELECT id FROM knowledge_bases WHERE name = 'Hanging')"
 
 _TABLES = (
     "CREATE TABLE seen_claims (job TEXT, token INTEGER, kind TEXT, process TEXT, was TEXT)",
@@ -107,4 +109,4 @@ def rows(database, query):
 
 def holders(database):
     """Each running job, with the process that claimed it."""
-    return rows(database, "SELECT * FROM seen_holders")
+    return rows(database, f"SELECT * FROM seen_holders WHERE subject NOT IN ({HANGING})")

@@ -155,7 +155,8 @@ def set_model_limit(app: App, actor: Actor, knowledge_base_id: str, request: Lim
         # The embedder may just have been let in.
         for source in db.scalars(select(Source).filter_by(knowledge_base_id=base.id)).all():
             if app.settings.embedding_url and app.projections.wants_vectors(source):
-                queue.enqueue(db, work.embed(source.id))
+                with queue.in_background(db):
+                    queue.enqueue(db, work.embed(source.id))
         return _describe_limit(base, limit, known)
 
 

@@ -73,7 +73,9 @@ def test_after_kill_9_each_job_is_finished_or_failed_by_name(q, cli, model, repo
             assert model.stalled.wait(120)
 
             git.on_request = lambda: (fetching.release(), release.wait(120))
-            mirror = owner.post(f"knowledge-bases/{base}/sources", kind="git", url=git.url("shop"))["id"]
+            mirror = owner.post(
+                f"knowledge-bases/{base}/sources", kind="git", url=git.url("shop"), name="mirror"
+            )["id"]
             with q.app.database.write() as db:
                 queue.enqueue(db, work.refresh(pushed))
             assert fetching.acquire(timeout=120)

@@ -245,9 +245,10 @@ def _queue_rebuilding(db: Session) -> int:
     db.execute(delete_rows(Projection))
     db.execute(delete_rows(WikiIndex))
     sources = db.scalars(select(Source.id)).all()
-    for source_id in sources:
-        queue.enqueue(db, work.index(source_id))
-        queue.enqueue(db, work.tidy(source_id))
+    with queue.in_background(db):
+        for source_id in sources:
+            queue.enqueue(db, work.index(source_id))
+            queue.enqueue(db, work.tidy(source_id))
     for base_id in db.scalars(select(Wiki.knowledge_base_id)).all():
         queue.enqueue(db, work.index_wiki(base_id))
     return len(sources)
