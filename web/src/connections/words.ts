@@ -45,8 +45,7 @@ export const words = translated(
     back: "Back",
     chosen: (chosen: number, found: number) => `${chosen.toLocaleString("en")} of ${repositories(found)}`,
     about: (size: string) => `about ${size}`,
-    threads: (count: number) =>
-      `${count.toLocaleString("en")} open issues and pull requests, and the closed ones`,
+    threads: (count: number) => `all issues and pull requests (${count.toLocaleString("en")} open)`,
     leftOut: { name: "Left out by name", topic: "Left out by topic", fork: "Fork", archived: "Archived" },
     unnamed: (count: number) => `${repositories(count)} that you cannot see here`,
     erases: (count: number) => `This erases ${plural(count, "source")} at once. ${ERASED}`,
@@ -70,7 +69,7 @@ export const words = translated(
     rateLimit: "Rate limit",
     requestsLeft: (left: string, all: string, until: string) =>
       `${left} of ${all} requests were left until ${until}`,
-    noRateLimit: "The host states none",
+    noRateLimit: "None was reported",
     choice: "Choice",
     everything: "All names and topics",
     except: (names: string) => `except ${names}`,

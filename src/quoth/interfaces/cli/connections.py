@@ -53,7 +53,7 @@ def connect(
         Literal["host", "quoth"] | None,
         typer.Option(help="Who decides who reads: the host, as by default, or grants made in Quoth."),
     ] = None,
-    no_embed: Annotated[bool, typer.Option("--no-embed", help="Search its sources by words alone.")] = False,
+    embed: Annotated[bool | None, typer.Option(help="Search by meaning too, as by default.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be imported.")] = False,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -89,7 +89,7 @@ def connect(
             archived=archived,
             discussions=discussions,
             permissions=permissions,
-            embed=not no_embed,
+            embed=embed,
             on_preview=review,
         )
     if as_json:
@@ -149,6 +149,11 @@ def print_connection(connection: "ConnectionInfo", *, in_full: bool = False) -> 
     say(f"  {connection.id} in {connection.knowledge_base}; {success}{declared}")
     states = ", ".join(f"{count:,} {state}" for state, count in connection.counts.items() if count)
     say(f"  {_repositories(sum(connection.counts.values()))}{f': {states}' if states else ''}")
+    if hidden := sum(connection.counts.values()) - len(connection.repositories):
+        say(
+            f"  You cannot read {hidden:,} of them. If the host lets you, link your account in the web app.",
+            "yellow",
+        )
     if limit := connection.rate_limit:
         say(
             f"  {limit.remaining:,} of {limit.limit:,} requests were left until {_moment(limit.resets_at)}",
@@ -173,7 +178,7 @@ def _print_preview(preview: "ImportPreview", *, in_full: bool) -> None:
     if preview.size_bytes is not None:
         amounts.append(f"about {decimal(preview.size_bytes)}")
     if preview.open_threads is not None:
-        amounts.append(f"with {preview.open_threads:,} open issues and pull requests, and the closed ones")
+        amounts.append(f"with all issues and pull requests ({preview.open_threads:,} open)")
     say(f"{', '.join(amounts)}.", "bold", console)
     chosen = [each for each in preview.repositories if each.left_out is None]
     for each in chosen if in_full else chosen[:NAMES_SHOWN]:

@@ -63,7 +63,7 @@ class Connecting(Protocol):
         archived: bool | None = None,
         discussions: bool | None = None,
         permissions: Permissions | None = None,
-        embed: bool = True,
+        embed: bool | None = None,
         on_preview: Callable[[ImportPreview], None] | None = None,
     ) -> ConnectionInfo:
         """Import an organisation's repositories, and return once they are searchable.
@@ -88,7 +88,7 @@ class Connecting(Protocol):
                 credentials=credentials,
                 choice=checked(RepositoryChoice, **given),
                 name=name,
-                embed=embed,
+                embed=embed is not False,
                 permissions=permissions or "host",
             )
             if on_preview is not None:
@@ -97,10 +97,10 @@ class Connecting(Protocol):
         if permissions not in (None, same.permissions):
             raise Conflict(f"{same.name} has other permissions.", "Change them on its page in the web app.")
         choice = checked(RepositoryChoice, **same.choice.model_dump() | given) if given else None
-        change = checked(ConnectionChange, name=name, credentials=credentials, choice=choice)
+        change = checked(ConnectionChange, name=name, credentials=credentials, choice=choice, embed=embed)
         if on_preview is not None:
             on_preview(steps.preview_change(same.id, change))
-        if name or credentials or choice:
+        if name or credentials or choice or embed is not None:
             steps.change(same.id, change)
         return _succeeded(steps.finish(same.id, sync=True))
 

@@ -65,6 +65,7 @@ def _apply(db: Session, vault: Vault, home: Path, owner: Actor, declared: Declar
         management.rename(db, owner, connection, declared.name)
     connection.is_declared = True
     readers.set_following(db, connection, None, follows_host=declared.permissions == "host")
+    management.set_embedding(db, connection, embed=declared.embed)
     if choice != Choice.of(connection):
         management.choose(db, connection, choice, None)
     # A variable that this process lacks leaves what another has stored.

@@ -135,7 +135,7 @@ def _adopt_transferred(
     db: Session, connection: Connection, new: Sequence[Repository], rows: dict[str, ConnectedRepository]
 ) -> None:
     """Take over the sources of repositories that came from another connected organisation, with their citations."""
-    same = ("knowledge_base_id", "kind", "url", "is_hosted")
+    same = ("knowledge_base_id", "kind", "url", "is_hosted", "follows_host")
     siblings = select(Connection.id).filter_by(**{name: getattr(connection, name) for name in same})
     theirs = select(ConnectedRepository).where(
         ConnectedRepository.connection_id.in_(siblings.where(Connection.id != connection.id))

@@ -83,6 +83,16 @@ def choose(db: Session, connection: Connection, choice: Choice, by: str | None) 
     queue.enqueue(db, rounds.round_of(db, connection))
 
 
+def set_embedding(db: Session, connection: Connection, *, embed: bool) -> None:
+    if embed == connection.embed:
+        return
+    connection.embed = embed
+    with queue.in_background(db):
+        for source in following.sources_of(db, connection.id):
+            source.embed = embed
+            queue.enqueue(db, (work.embed if embed else work.tidy)(source.id))
+
+
 def dropped_by(db: Session, connection: Connection, choice: Choice) -> list[Source]:
     """The sources that this choice leaves out, and the present one does not."""
     rows = following.rows_of(db, connection.id).values()

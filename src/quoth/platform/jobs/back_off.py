@@ -14,7 +14,7 @@ from quoth.platform.store.tables.jobs import HostPause, Job
 FIRST_PAUSE = timedelta(seconds=30)
 LONGEST_PAUSE = timedelta(minutes=15)
 # The errors that say more about a host than about the one repository that was asked for.
-HOST_TROUBLE = frozenset({"git_timeout", "git_unreachable", "git_busy"})
+HOST_TROUBLE = frozenset({"git_timeout", "git_unreachable", "git_busy", "host_unreachable", "host_throttled"})
 
 # Of a job, given `now`. What a person asks for is always tried: they may just have mended the host.
 IS_PAUSED = (

@@ -50,6 +50,8 @@ def update_connection(
         if request.credentials is not None:
             credentials = sealed(app, connection.kind, request.credentials)
             management.give_credentials(db, connection, credentials, actor.person_id)
+        if request.embed is not None:
+            management.set_embedding(db, connection, embed=request.embed)
         if request.choice is not None and (choice := request.choice.chosen()) != Choice.of(connection):
             dropped = [source.id for source in management.dropped_by(db, connection, choice)]
             management.choose(db, connection, choice, actor.person_id)

@@ -67,7 +67,7 @@ class ConnectionInfo(Shape):
     last_success_at: datetime | None
     error: HostProblem | None
     rate_limit: HostRateLimit | None
-    # Whether the host is being listed, or is about to be.
+    # Whether the host is being asked for its repositories or their readers, or is about to be.
     is_listing: bool
     # How many repositories are in each state.
     counts: dict[RepositoryState, int]
@@ -90,7 +90,9 @@ def describe(db: Session, app: App, actor: Actor, connection: Connection) -> Con
     seen = set(
         db.scalars(select(Source.id).filter_by(connection_id=connection.id).where(MAY_SEE), actor.binding)
     )
-    listing = select(Job.id).filter_by(subject=connection.id).where(Job.kind.in_(rounds.KINDS))
+    # With no server, nobody asks for readers: the owner reads what the token sees.
+    asking = rounds.KINDS if app.here else (*rounds.KINDS, kinds.READERS)
+    listing = select(Job.id).filter_by(subject=connection.id).where(Job.kind.in_(asking))
     states = [each.state for each in repositories]
     return ConnectionInfo(
         **{name: getattr(connection, name) for name in _AS_STORED},
@@ -117,11 +119,12 @@ _AS_STORED = (
 def _repositories(db: Session, app: App, connection: Connection) -> list[ImportedRepository]:
     """Each repository as one, although its code, issues and pull requests are separate sources."""
     sources = following.sources_of(db, connection.id)
-    jobs = select(Job.source_id, Job.kind, Job.state, Job.error_code).join(Source, Source.id == Job.source_id)
+    jobs = select(Job.source_id, Job.kind, Job.state, Job.tries).join(Source, Source.id == Job.source_id)
     jobs = jobs.where(Source.connection_id == connection.id, Job.kind.in_(_IMPORTING))
     busy, unindexed = set(), set()
     for job in db.execute(jobs):
-        if job.error_code is None or job.state == "running":
+        # One that waits to be tried again counts as failed.
+        if job.state == "running" or (job.state == "queued" and job.tries == 0):
             busy.add(job.source_id)
         elif job.kind == kinds.INDEX:
             unindexed.add(job.source_id)

@@ -1,6 +1,7 @@
 """With no server: doing a connection's import in the caller's thread."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 from sqlalchemy import select
 
@@ -11,18 +12,20 @@ from quoth.knowledge.connections import management, rounds
 from quoth.knowledge.connections.declared import apply_declarations
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.management import knowledge_base_to_add_to
-from quoth.lib.hosts.errors import Throttled
+from quoth.lib.hosts.errors import Refused, Throttled
 from quoth.platform.access.lookups import knowledge_bases_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds
+from quoth.platform.jobs.back_off import HOST_TROUBLE
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source
 from quoth.service.connections import connecting, listing, previewing
 from quoth.service.connections.listing import ConnectionInfo
 from quoth.service.connections.requests import NewConnection
 
-# After so many sources in a row have failed, the host is taken to be in trouble, and the rest wait.
-FAILURES_IN_A_ROW = 10
+# After so many sources in a row have met one of these, the rest wait. Other errors are about one repository.
+FAILURES_IN_A_ROW = 3
+_OF_THE_WHOLE_HOST = HOST_TROUBLE | {"host_credentials_rejected", "host_failed"}
 
 
 def list_connections(app: App, actor: Actor) -> list[ConnectionInfo]:
@@ -56,7 +59,9 @@ def bring_up_to_date(app: App, actor: Actor, connection_id: str, *, thorough: bo
     """
     with app.database.read() as db:
         job = rounds.round_of(db, management.access_connection(db, actor, connection_id), thorough=thorough)
-    app.foreground.run(job)
+    # The connection keeps the error. A token that may not read issues must not hold back the code.
+    with suppress(Refused):
+        app.foreground.run(job)
     _import(app, connection_id)
     _embed(app, connection_id)
     app.foreground.keep_house()
@@ -75,7 +80,7 @@ def _import(app: App, connection_id: str) -> None:
             failures = 0
         except QuothError as error:
             # Each is recorded on its source, and one broken repository must not keep out the others.
-            failures += 1
+            failures = failures + 1 if error.code in _OF_THE_WHOLE_HOST else 0
             if isinstance(error, Throttled | DiskFull) or failures == FAILURES_IN_A_ROW:
                 remedy = f"{error.remedy} `quoth sync` then carries on with the import.".strip()
                 raise Unavailable(error.message, remedy, code=error.code) from None

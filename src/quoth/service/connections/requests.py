@@ -58,6 +58,7 @@ class NewConnection(Body):
 class ConnectionChange(Body):
     name: Name | None = None
     credentials: HostCredentials | None = None
+    embed: bool | None = Field(default=None, description="For all of its sources, and those to come.")
     choice: RepositoryChoice | None = Field(
         default=None, description="Replaces the present one. What it leaves out is erased at once."
     )

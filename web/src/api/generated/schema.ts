@@ -4149,6 +4149,11 @@ export interface components {
             /** Name */
             name?: string | null;
             credentials?: components["schemas"]["HostCredentials"] | null;
+            /**
+             * Embed
+             * @description For all of its sources, and those to come.
+             */
+            embed?: boolean | null;
             /** @description Replaces the present one. What it leaves out is erased at once. */
             choice?: components["schemas"]["RepositoryChoice"] | null;
         };

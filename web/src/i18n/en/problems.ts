@@ -168,6 +168,25 @@ export const broadProblems = {
     cause: "A call’s usage figures were invalid, or could not be recorded.",
     remedy: "Retry. If it happens again, tell whoever runs this server.",
   },
+  host_credentials_rejected: {
+    cause: "The host did not accept the credentials.",
+    remedy: "Give the connection new ones.",
+  },
+  host_credentials_missing: { cause: "The connection has no credentials.", remedy: "Give it new ones." },
+  host_denied: {
+    cause: "The credentials may not read this at the host.",
+    remedy: "Give them the scopes that the form names.",
+  },
+  host_organisation_not_found: {
+    cause: "The host shows no such organisation.",
+    remedy: "Check the address and the name.",
+  },
+  host_throttled: { cause: "The host is limiting requests.", remedy: "Quoth waits for it." },
+  host_unreachable: { cause: "The host cannot be reached.", remedy: "Check the address." },
+  host_listing_incomplete: {
+    cause: "The host’s listing was cut short.",
+    remedy: "Nothing was removed. Try again.",
+  },
   credits_exhausted: {
     cause: "The organisation has too few credits left.",
     remedy: "Ask whoever runs this server for more, or start a question with a cheaper model.",

@@ -105,6 +105,22 @@ export const broadProblems: Messages["broadProblems"] = {
     cause: "某次调用的用量数据无效，或未能记录。",
     remedy: "请重试。如再次出现，请告知运维人员。",
   },
+  host_credentials_rejected: {
+    cause: "托管平台不接受这些凭据。",
+    remedy: "凭据可能已过期或被撤销，请更换。",
+  },
+  host_credentials_missing: { cause: "此连接没有凭据。", remedy: "请提供新的凭据。" },
+  host_denied: { cause: "凭据无权在托管平台上读取所需内容。", remedy: "请为其授予表单中列出的权限。" },
+  host_organisation_not_found: {
+    cause: "托管平台上找不到此组织。",
+    remedy: "请检查地址、平台类型和名称，并确认令牌所有者是该组织的成员。",
+  },
+  host_throttled: {
+    cause: "托管平台正在限制请求。",
+    remedy: "如经常发生，请为 Quoth 使用专用凭据，或减少所选仓库。",
+  },
+  host_unreachable: { cause: "无法连接托管平台。", remedy: "请检查地址、网络和代理。" },
+  host_listing_incomplete: { cause: "托管平台返回的列表不完整。", remedy: "没有删除任何内容，请重试。" },
   credits_exhausted: {
     cause: "组织的剩余积分不足。",
     remedy: "请联系运维人员充值，或使用更便宜的模型发起新提问。",

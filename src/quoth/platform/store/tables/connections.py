@@ -10,7 +10,7 @@ from quoth.platform.store.tables.base import Base, created_column, id_column, pa
 
 class Connection(Base):
     __tablename__ = "connections"
-    id: Mapped[str] = id_column("con")
+    id: Mapped[str] = id_column("cnx")
     knowledge_base_id: Mapped[str] = part_of("knowledge_bases")
     name: Mapped[str]
     # Which program the host runs.
