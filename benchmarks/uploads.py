@@ -1,12 +1,14 @@
 """Processor time and writes for adding, replacing and deleting one upload among 1,000 and among 10,000.
 
-python benchmarks/uploads.py path/to/prose path/to/scratch
+python benchmarks/uploads.py path/to/prose path/to/scratch [--rounds N] [--wiki]
 
 The uploads are pieces of the first folder's .rst, .md and .txt files. The second keeps the prepared data folders, for
 the next run. Each figure covers the request and every job that follows it: sync, index, vectors, tidying and erasure.
-Vectors come from a word counter on loopback, so no model's time is in it.
+Vectors come from a word counter on loopback, so no model's time is in it. With --wiki the source has a wiki, as
+it does on a server. The compile that changes share every five minutes is left out: see wiki.py.
 """
 
+import argparse
 import gc
 import os
 import resource
@@ -29,8 +31,7 @@ from tests.support.model_server import ModelServer
 
 SIZES = (1_000, 10_000)
 CHARACTERS = 1500
-ROUNDS = 7
-JOBS = (kinds.SYNC, kinds.REFRESH, kinds.INDEX, kinds.EMBED, kinds.RECHECK, kinds.TIDY, kinds.ERASE)
+JOBS = (kinds.SYNC, kinds.INDEX, kinds.EMBED, kinds.RECHECK, kinds.TIDY, kinds.ERASE, kinds.INDEX_WIKI)
 
 
 def pieces(folder):
@@ -76,6 +77,10 @@ class Library:
         changing.delete_file(self.app, self.actor, self.id, path)
         self.work()
 
+    def compile(self):
+        self.q.wiki.build()
+        self.work()
+
     def work(self):
         self.app.runner.run_due(JOBS)
 
@@ -94,8 +99,12 @@ def measured(action, *arguments):
 
 
 def main():
-    prose, scratch = map(Path, sys.argv[1:3])
-    rounds = int(sys.argv[3]) if len(sys.argv) > 3 else ROUNDS
+    parser = argparse.ArgumentParser()
+    parser.add_argument("folders", nargs=2, type=Path)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--wiki", action="store_true")
+    options = parser.parse_args()
+    prose, scratch = options.folders
     texts = list(islice(pieces(prose), max(SIZES)))
     assert len(texts) == max(SIZES), "The folder holds too little text."
     sources.DIMENSIONS = 384
@@ -109,11 +118,13 @@ def main():
             QUOTH_EMBEDDING_URL=model.url, QUOTH_EMBEDDING_MODEL="counting", QUOTH_EMBEDDING_DIMENSIONS="384"
         )
         libraries = {size: Library(scratch / str(size), texts[:size]) for size in SIZES}
+        for library in libraries.values() if options.wiki else ():
+            library.compile()
         # As the `quoth` command sets it.
         gc.set_threshold(50_000)
         gc.freeze()
         results = {(action, size): [] for action in ("add", "replace", "delete") for size in SIZES}
-        for turn in range(rounds):
+        for turn in range(options.rounds):
             for size, library in libraries.items():
                 # Old uploads from all over the source, which the round leaves as large as it was.
                 one, other = ((time.time_ns() // 1000 + step) * 7919 % size for step in (0, 1))

@@ -4,12 +4,14 @@ import pytest
 
 import quoth
 from quoth.base.errors import NotFound
+from quoth.knowledge.sources import derived
+from quoth.platform.jobs import kinds
 from tests.knowledge.wiki.conftest import PLANS
 from tests.support.model_server import completion
 from tests.support.postgres import tables_holding
 from tests.support.repository import files_holding
 from tests.support.server import wait_for
-from tests.support.sources import embedded, embeddings, use_embedder
+from tests.support.sources import embedded, embeddings, let_pass, use_embedder
 
 # Stemming leaves it whole, so that it shows in an index too.
 WORD = "zanzibarquux"
@@ -180,3 +182,18 @@ def test_a_source_that_changes_in_mid_compile_is_read_again(q, home, add, page, 
     q.wiki.build()
 
     assert "Dinner" in page("keep.txt").text and page("keep.txt").info.number == 1
+
+
+def test_changes_to_many_documents_share_a_later_compile_but_old_pages_go_at_once(q, add, monkeypatch):
+    monkeypatch.setattr(derived, "MANY_DOCUMENTS", 2)
+    add("notes", {"a.md": "# Otters\n\nThey like zanzibarquux.\n", "b.md": "# Herons\n\nThey wade.\n"})
+    q.wiki.build()
+    assert "wiki_versions" in tables_holding(q, "zanzibarquux")
+
+    add("notes", {"a.md": "# Otters\n\nThey like marzipan.\n"})
+    q.app.runner.run_due([kinds.COMPILE_WIKI])
+    assert tables_holding(q, "zanzibarquux") == [] and tables_holding(q, "marzipan") == []
+
+    let_pass(q, minutes=5)
+    q.app.runner.run_due([kinds.COMPILE_WIKI])
+    assert "wiki_versions" in tables_holding(q, "marzipan")

@@ -1,12 +1,14 @@
 """What a change to a source means for its wiki, in the transaction that makes the change."""
 
 from collections.abc import Callable, Mapping
+from datetime import timedelta
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.sequences import in_groups
+from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import own_words, past_answers, work
 from quoth.knowledge.sources.manifest import Entry, Manifest
 from quoth.knowledge.sources.storage import Storage
@@ -24,6 +26,10 @@ from quoth.platform.store.tables.wiki import (
     WikiVersion,
 )
 
+# Compiling goes through all of a source, so the changes to this many documents share one compile every few minutes.
+MANY_DOCUMENTS = 500
+COMPILED_WITHIN = timedelta(minutes=5)
+
 _IS_AN_EDIT = select(WikiVersion.id).filter_by(id=WikiDependency.version_id, written_by="person").exists()
 _IS_A_BATCH = select(WikiNote.id).filter_by(id=WikiDependency.note_id, kind="batch").exists()
 
@@ -36,7 +42,7 @@ class UsedFile(NamedTuple):
     blob: str
 
 
-def follow(db: Session, source: Source, manifest: Manifest, *, is_git: bool) -> None:
+def follow(db: Session, source: Source, before: Manifest | None, manifest: Manifest, *, is_git: bool) -> None:
     """After a sync, delete what the wiki made of superseded documents, and queue a compile.
 
     Pages made from a repository stay until that compile, since Git keeps earlier versions anyway.
@@ -45,18 +51,28 @@ def follow(db: Session, source: Source, manifest: Manifest, *, is_git: bool) -> 
         return
     if not is_git:
         keys = manifest.keys
-        if _delete(db, source, lambda file: file.path not in keys, ~_IS_AN_EDIT):
+        changed = before.differing_from(manifest) if before else None
+        among = [~_IS_AN_EDIT]
+        if changed is not None and len(changed) < MANY_DOCUMENTS:
+            among.append(WikiDependency.path.in_(changed))
+        if _delete(db, source, lambda file: file.path not in keys, *among):
             queue.enqueue(db, work.ERASE)
         # The next compile keeps the model's batches whose own chunks are unchanged, and deletes the rest.
-        if _delete(db, source, lambda file: keys.get(file.path) != file.key, ~_IS_AN_EDIT, ~_IS_A_BATCH):
+        if _delete(db, source, lambda file: keys.get(file.path) != file.key, *among, ~_IS_A_BATCH):
             work.erase_soon(db)
     compile_again(db, source)
 
 
-def erase_files(db: Session, storage: Storage, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
-    """Delete what was made from these files, but not what people wrote beside it."""
+def erase_files(
+    db: Session,
+    storage: Storage,
+    source: Source,
+    is_erased: Callable[[UsedFile], bool],
+    *among: ColumnElement[bool],
+) -> None:
+    """Delete what was made from these files, but not what people wrote beside it. `among` only saves looking at all."""
     cut_edits(db, storage, source, is_erased)
-    erase(db, source, lambda file: bool(file.path) and is_erased(file))
+    erase(db, source, lambda file: bool(file.path) and is_erased(file), *among)
 
 
 def cut_edits(db: Session, storage: Storage, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
@@ -66,11 +82,13 @@ def cut_edits(db: Session, storage: Storage, source: Source, is_erased: Callable
         touch(db, source.knowledge_base_id)
 
 
-def erase(db: Session, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
+def erase(
+    db: Session, source: Source, is_erased: Callable[[UsedFile], bool], *among: ColumnElement[bool]
+) -> None:
     """Delete all that rests on these files, people's edits and cited pages included, and stop what may write more."""
     if db.get(WikiSource, source.id) is None:
         return
-    _delete(db, source, is_erased)
+    _delete(db, source, is_erased, *among)
     cited = select(WikiDependency.passage_id, WikiDependency.path, WikiDependency.key, WikiDependency.blob)
     rows = db.execute(cited.filter_by(source_id=source.id).where(WikiDependency.passage_id.is_not(None)))
     past_answers.erase_passages(
@@ -97,7 +115,10 @@ def write_again(db: Session, source: Source, is_affected: Callable[[UsedFile], b
 def compile_again(db: Session, source: Source) -> None:
     """Mark a source's wiki as outdated, and queue its compile."""
     db.execute(update(WikiSource).filter_by(source_id=source.id).values(compiled=new_id("outdated")))
-    queue.enqueue(db, work.compile_wiki(source.knowledge_base_id))
+    can_wait = source.file_count >= MANY_DOCUMENTS and not connector_for(source.kind).has_history
+    queue.enqueue(
+        db, work.compile_wiki(source.knowledge_base_id), now() + COMPILED_WITHIN if can_wait else None
+    )
 
 
 def erase_document(
@@ -110,7 +131,7 @@ def erase_document(
         is_a_copy = file.path in entries and entries[file.path].blob == blob
         return file.path == path or (file.blob == blob and not is_a_copy)
 
-    erase_files(db, storage, source, is_erased)
+    erase_files(db, storage, source, is_erased, (WikiDependency.path == path) | (WikiDependency.blob == blob))
 
 
 def rests_on(db: Session, source: Source, path: str) -> bool:
@@ -134,14 +155,17 @@ def _delete(
     gone = set(filter(is_gone, {file for _, _, file in rows}))
     if not gone:
         return False
+    present = select(WikiVersion.id).filter_by(page_id=WikiPage.id, number=WikiPage.current).exists()
     for ids in in_groups(list({version for version, _, file in rows if version and file in gone})):
-        db.execute(delete(WikiVersion).where(WikiVersion.id.in_(ids)))
+        pages = db.scalars(
+            delete(WikiVersion).where(WikiVersion.id.in_(ids)).returning(WikiVersion.page_id)
+        ).all()
+        db.execute(
+            update(WikiPage).where(WikiPage.id.in_(pages), ~present).values(current=None, is_held=False)
+        )
     for ids in in_groups(list({note for _, note, file in rows if note and file in gone})):
         db.execute(delete(WikiNote).where(WikiNote.id.in_(ids)))
     base_id = source.knowledge_base_id
-    present = select(WikiVersion.id).filter_by(page_id=WikiPage.id, number=WikiPage.current).exists()
-    emptied = update(WikiPage).filter_by(knowledge_base_id=base_id).where(~present)
-    db.execute(emptied.values(current=None, is_held=False))
     _outdate_indexes(db, base_id)
     touch(db, base_id)
     return True

@@ -98,7 +98,7 @@ class Syncing:
             if thinned:
                 threads.erase_deleted(db, current, source_files, manifest, thinned)
             erase_former_names(db, self._storage, current, previous, manifest)
-            derived.follow(db, current, manifest, is_git=source_files.is_git)
+            derived.follow(db, current, previous, manifest, is_git=source_files.is_git)
             queue.enqueue(db, work.index(source.id))
             queue.enqueue(db, work.tidy(source.id))
 

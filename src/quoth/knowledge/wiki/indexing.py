@@ -16,7 +16,7 @@ from quoth.knowledge.sources.tidying import delete_everywhere
 from quoth.knowledge.sources.vector_index import VectorIndex
 from quoth.knowledge.wiki.views import PageCorpus, Views
 from quoth.lib.index.corpus import Target
-from quoth.lib.index.indexing import INDEX_FORMAT, build_index, index_is_usable
+from quoth.lib.index.indexing import INDEX_FORMAT, build_index, files_per_part, index_is_usable
 from quoth.lib.index.searcher import Searcher
 from quoth.lib.index.storage import Unusable
 from quoth.platform.access.lookups import organisation_of
@@ -80,16 +80,9 @@ class Indexes:
             embeddable = self._views.whole(db, base_id, embeddable=True)
             index, vectors = (self._published(db, base_id, kind) for kind in ("lexical", "vectors"))
 
-        def report(done: int, total: int) -> None:
-            lease.report(Step("indexing", "the wiki", done, total))
-
-        is_sound = (
-            index and not index.holds_erased_text and index_is_usable(self._store.local_path(index.directory))
-        )
-        base = self._store.local_path(index.directory) if index and is_sound else None
-        if not (index and is_sound and index.identity == corpus.identity):
-            build = _Build(lease, base_id, corpus, "lexical", INDEX_FORMAT)
-            self._publish(build, lambda directory: build_index(corpus, directory, base=base, progress=report))
+        is_current = index and index.identity == corpus.identity and not index.holds_erased_text
+        if not (index and is_current and index_is_usable(self._store.local_path(index.directory))):
+            self._index(lease, base_id, corpus, index)
         if self._embeddings.digest and embeddable.files:
             self._embeddings.install_if_reachable(lease.report)
         if self._embeddings.digest and embeddable.files and self._embeddings.is_ready():
@@ -103,7 +96,7 @@ class Indexes:
         self._delete_unused()
 
     def erase(self, lease: Lease) -> None:
-        """Drop what holds erased text. The other pages' vectors are copied first, so none is paid for twice."""
+        """Drop what holds erased text. What the other pages have is copied first, so none is paid for twice."""
         self._views.forget()
         with self._database.read() as db:
             for_erasure = db.scalars(select(WikiIndex).filter_by(holds_erased_text=True)).all()
@@ -111,12 +104,30 @@ class Indexes:
             if row.kind == "vectors" and row.spec == self._embeddings.digest:
                 with suppress(Unusable, Unavailable):
                     self._embed(lease, row.knowledge_base_id, self._already_embedded(row), row)
+            elif row.kind == "lexical" and row.spec == INDEX_FORMAT:
+                with self._database.read() as db:
+                    corpus = self._views.whole(db, row.knowledge_base_id)
+                with suppress(Unavailable):
+                    self._index(lease, row.knowledge_base_id, corpus, row)
             with lease.fenced() as db:
                 present = db.get(WikiIndex, (row.knowledge_base_id, row.kind))
                 if present and present.holds_erased_text:
                     db.delete(present)
                 queue.enqueue(db, work.index_wiki(row.knowledge_base_id))
         self._delete_unused()
+
+    def _index(self, lease: Lease, base_id: str, corpus: PageCorpus, old: WikiIndex | None) -> None:
+        def report(done: int, total: int) -> None:
+            lease.report(Step("indexing", "the wiki", done, total))
+
+        def build(directory: Path) -> None:
+            base = self._store.local_path(old.directory) if old else None
+            # Always erasing: a page that an earlier build only hid may be erased at any time.
+            build_index(
+                corpus, directory, base=base, progress=report, part_files=files_per_part(corpus), erasing=True
+            )
+
+        self._publish(_Build(lease, base_id, corpus, "lexical", INDEX_FORMAT), build)
 
     def _already_embedded(self, row: WikiIndex) -> PageCorpus:
         from quoth.lib.index.vectors import open_vectors
@@ -145,7 +156,15 @@ class Indexes:
 
         def build(directory: Path) -> None:
             with self._store.temporary(f"{lease.name}.checkpoint") as checkpoint:
-                build_vectors(corpus, directory, embedder, base=base, checkpoint=checkpoint, progress=report)
+                build_vectors(
+                    corpus,
+                    directory,
+                    embedder,
+                    base=base,
+                    checkpoint=checkpoint,
+                    progress=report,
+                    part_files=files_per_part(corpus),
+                )
 
         self._publish(_Build(lease, base_id, corpus, "vectors", embedder.spec.digest), build)
 
