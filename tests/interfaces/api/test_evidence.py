@@ -73,7 +73,16 @@ def test_a_citation_opens_by_the_access_of_the_moment(team, model):
     owner.patch(f"knowledge-bases/{team.base}", allow_knowledge_qa_without_source_access=True)
     opened = member.cited(turn)
     assert (opened.pop("mode"), opened.pop("text")) == ("evidence", LINE)
-    assert opened.keys() == {"kind", "path", "revision", "start_line", "end_line", "locator", "table_header"}
+    assert opened.keys() == {
+        "kind",
+        "path",
+        "revision",
+        "start_line",
+        "end_line",
+        "locator",
+        "table_header",
+        "guessed_encoding",
+    }
     for path in (
         original,
         *(f"{source}/{part}?path=hours.txt" for part in ("tree", "file", "original", "refs")),
