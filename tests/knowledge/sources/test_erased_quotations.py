@@ -1,10 +1,14 @@
 """What an erasure takes out of past answers, what it leaves, and what the conversation then says."""
 
+import gzip
+
 import httpx2
 import pytest
 
 from quoth.base.errors import NotFound, Unavailable
 from quoth.knowledge.sources import pending_erasures
+from quoth.platform.jobs import kinds
+from quoth.service.backup.saving import save_to
 from quoth.service.conversations import list_turns
 from quoth.service.sources.changing import delete_file
 from tests.support.model_server import answer, call, completion, read
@@ -172,7 +176,10 @@ def test_what_has_gone_is_named_only_to_someone_who_could_still_see_it(server):
     assert "pay" not in leaves.request("GET", f"citations/{turns[leaves]['citations'][0]['id']}").text
 
 
-def test_answers_beyond_the_first_few_are_hidden_until_they_are_rewritten(q, home, tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_backed_up", [False, True])
+def test_answers_beyond_the_first_few_are_hidden_until_they_are_rewritten(
+    q, home, tmp_path, monkeypatch, is_backed_up
+):
     monkeypatch.setattr(pending_erasures, "CONVERSATIONS_AT_ONCE", 1)
     files = {"pay.txt": PAY, "lunch.txt": LUNCH, "aside.txt": ASIDE}
     source = q.add(write_files(tmp_path / "papers", files))
@@ -194,6 +201,10 @@ def test_answers_beyond_the_first_few_are_hidden_until_they_are_rewritten(q, hom
     assert [pending_erasures.NOTICE] * 3 in texts()
     assert SECRET not in str(texts()) and "walrus" not in str(texts())
 
+    if is_backed_up:
+        q.app.runner.run_due([kinds.TIDY])
+        save_to(q.app, backup := tmp_path / "backup.tar.gz")
+        assert SECRET.encode() not in gzip.decompress(backup.read_bytes())
     q.app.foreground.keep_house()
 
     assert [[pay[:3], lunch, aside[:3]] for pay, lunch, aside in texts()] == [

@@ -17,6 +17,7 @@ from quoth.base.errors import Conflict, Unavailable
 from quoth.base.progress import Step
 from quoth.base.version import VERSION
 from quoth.knowledge.connectors.repositories import NO_COMMIT
+from quoth.knowledge.sources import pending_erasures
 from quoth.knowledge.sources.manifest import Entry
 from quoth.knowledge.sources.mending import ask_for_mending
 from quoth.knowledge.sources.storage import SourceFiles, Storage, revision_of
@@ -64,6 +65,8 @@ class Writing:
                 counts[table.name] += 1
                 yield line
 
+        # Answers that are set aside still hold erased text.
+        pending_erasures.finish(lease)
         with archive.writing(output) as writer, self.database.read() as snapshot:
             then = snapshot.connection()
             sources = then.execute(select(Source.id, Source.kind, Source.name)).all()

@@ -45,7 +45,8 @@ class Withdrawals:
         self._reading_at = dict(self._bound_at)
 
     def watch(self, research: Research, database: Database) -> None:
-        self._research = research
+        """Follow research that starts from the bound trees."""
+        self._research, self._reading_at = research, self._bound_at
         research.catch_up = partial(self._catch_up, research, database)
 
     def check(self, db: Session) -> list[Tree]:

@@ -4,6 +4,7 @@ Rewriting takes milliseconds for each answer, which is too long for thousands in
 that erases only moves the answers to where nothing shows them, and leaves a notice in their place.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,11 +14,14 @@ from sqlalchemy.orm import Session
 
 from quoth.base.sequences import in_groups
 from quoth.knowledge.sources.quotations import Erasure, StoredAnswer
+from quoth.platform.jobs.lease import Lease
 from quoth.platform.store.tables.conversations import Attempt, ConversationSummary, PendingErasure, Turn
 from quoth.platform.store.tables.sharing import Feedback, Share
 
 NOTICE = "(This answer is hidden for a moment, while deleted text is erased from it.)"
 CONVERSATIONS_AT_ONCE = 25
+# Between two batches, for the writers that are waiting in other processes.
+PAUSE_SECONDS = 0.1
 
 
 class _Copy(NamedTuple):
@@ -54,6 +58,15 @@ def set_aside(db: Session, erasures: Mapping[str, Erasure], links: Mapping[str, 
     db.execute(delete(PendingErasure).where(is_theirs))
     db.execute(insert(PendingErasure), list(pending.values()))
     _store(db, ids, [copy._replace(text=NOTICE) for copy in copies])
+
+
+def finish(lease: Lease) -> None:
+    """Rewrite all the answers that are waiting, in short transactions."""
+    while True:
+        with lease.fenced() as db:
+            if not rewrite_some(db):
+                return
+        time.sleep(PAUSE_SECONDS)
 
 
 def rewrite_some(db: Session) -> bool:

@@ -1,6 +1,5 @@
 """The tidy and erase jobs: delete from disk whatever nothing refers to any more."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -30,8 +29,6 @@ UNREFERENCED_FOR = timedelta(hours=24)
 # Longer than a turn may run.
 SUPERSEDED_GRACE = timedelta(minutes=30)
 SWEPT_WITHIN = timedelta(hours=1)
-# Between two batches of rewritten answers, for the writers that are waiting in other processes.
-PAUSE_SECONDS = 0.1
 TRY_AGAIN_AFTER = timedelta(minutes=1)
 DELETED_TOPIC = "deleted"
 
@@ -133,20 +130,13 @@ class Tidying:
                 delete_everywhere(self._database, self._searcher, self._storage.sources, source_id)
         self._erase_wikis(lease)
         self._vector_index.prune()
-        self._rewrite_answers(lease)
+        pending_erasures.finish(lease)
         if self._database.is_large and lease.subject != work.SWEEP.subject:
             with lease.fenced() as db:
                 queue.enqueue(db, work.SWEEP, now() + SWEPT_WITHIN)
             self._database.scrub()
         else:
             self._database.sweep()
-
-    def _rewrite_answers(self, lease: Lease) -> None:
-        while True:
-            with lease.fenced() as db:
-                if not pending_erasures.rewrite_some(db):
-                    return
-            time.sleep(PAUSE_SECONDS)
 
     def _in_use(self, db: Session, lease: Lease, source: Source) -> _InUse:
         moment = queue.revoke_lapsed(db)
