@@ -31,7 +31,12 @@ def test_only_signing_in_at_the_host_links_an_account_and_it_is_one_persons(serv
     # Her name and address are those of the account at the host.
     ada, bo = server.member("ada"), server.member("Bo")
     browser, question = mirror.browser(ada), {"question": "What is the launch code?"}
-    agent = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "ask", "arguments": question}}
+    agent = {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": "ask", "arguments": question},
+    }
     chat = {"model": "quoth", "messages": [{"role": "user", "content": question["question"]}]}
     told = [
         ada.request("POST", "conversations", question).text,
@@ -40,7 +45,9 @@ def test_only_signing_in_at_the_host_links_an_account_and_it_is_one_persons(serv
         ada.request("POST", "search", {"query": "heron", "sources": ["other"]}).text,
     ]
     assert all(github.url in each and "Account page" in each and "skunk" not in each for each in told), told
-    assert ada.get("sources") == [] and ada.refusal("POST", f"{ACCOUNTS}/start", {"host": github.url})[0] == 403
+    assert (
+        ada.get("sources") == [] and ada.refusal("POST", f"{ACCOUNTS}/start", {"host": github.url})[0] == 403
+    )
     ada.source(ada.knowledge_base(private=True), {"hours.txt": "We close at nine.\n"})
     assert ada.ask(**question)["warnings"] == ["account_not_linked"]
     assert server.tenant("Outsider").get(ACCOUNTS) == []
@@ -49,16 +56,24 @@ def test_only_signing_in_at_the_host_links_an_account_and_it_is_one_persons(serv
     reply, elsewhere = mirror.reply(browser, "ada"), mirror.browser(bo)
     mirror.reply(elsewhere, "bo")
     assert elsewhere.refusal("POST", FINISH, reply) == (403, "linking_expired")
-    assert elsewhere.refusal("POST", FINISH, mirror.reply(elsewhere, "bo") | {"code": reply["code"]}) == (403, "link_failed")
+    assert elsewhere.refusal("POST", FINISH, mirror.reply(elsewhere, "bo") | {"code": reply["code"]}) == (
+        403,
+        "link_failed",
+    )
     reply = mirror.reply(browser, "ada")
     elsewhere.http.cookies.delete("quoth-linking")
     elsewhere.http.cookies.set("quoth-linking", browser.http.cookies["quoth-linking"])
     assert elsewhere.refusal("POST", FINISH, reply) == (403, "linking_expired")
-    assert browser.refusal("POST", FINISH, reply | {"host_name": "git.example.com"}) == (403, "linking_expired")
+    assert browser.refusal("POST", FINISH, reply | {"host_name": "git.example.com"}) == (
+        403,
+        "linking_expired",
+    )
 
     asked_before = len(github.requests)
     assert browser.post(FINISH, **reply) == {"host": github.url, "login": "ada"}
-    assert ada.found("heron") == ["plan.md"] and [path for path, _ in github.requests[asked_before:]] == ["/user"]
+    assert ada.found("heron") == ["plan.md"] and [path for path, _ in github.requests[asked_before:]] == [
+        "/user"
+    ]
     assert browser.refusal("POST", FINISH, reply) == (403, "linking_expired")
     second = mirror.browser(bo)
     assert second.refusal("POST", FINISH, mirror.reply(second, "ada")) == (409, "account_taken")
@@ -82,6 +97,14 @@ def test_only_signing_in_at_the_host_links_an_account_and_it_is_one_persons(serv
     mirror.link(ada, "ada")
     browser.post("/me/deletion", email="ada@example.com")
     assert mirror.link(mirror.manager, "ada")["login"] == "ada"
+
+    # Inheriting the knowledge base and its connection gives none of its repositories.
+    manager, heir = mirror.manager, server.client(bo.actor)
+    manager.put(f"knowledge-bases/{mirror.base}/roles/person/{bo.id}", role="viewer")
+    manager.patch(f"knowledge-bases/{mirror.base}", private=True)
+    mirror.browser(manager).post("/me/deletion", email="manager@example.com", heir=bo.id)
+    assert len(heir.get("connections")) == 1 and heir.get("sources") == []
+
     log = server.owner.request("GET", f"{server.owner.organisation}/audit").text
     assert f"Bo linked their account at {github.url}." in log
     assert f"The account of Bo at {github.url} was unlinked." in log
@@ -99,7 +122,11 @@ def test_signing_on_links_the_account_only_if_the_provider_is_the_connected_host
         """With no credentials, so nothing is asked of it."""
         base = server.owner.knowledge_base()
         with server.app.database.write() as db:
-            db.add(Connection(knowledge_base_id=base, name=base, kind="gitea", url=url, organisation="acme", choice={}))
+            db.add(
+                Connection(
+                    knowledge_base_id=base, name=base, kind="gitea", url=url, organisation="acme", choice={}
+                )
+            )
         let_minutes_pass(server, 0)
 
     def linked(browser):

@@ -7,6 +7,7 @@ import pytest
 import quoth
 from quoth.platform.access.lookups import sources_for
 from quoth.service.backup.restoring import restore
+from quoth.service.backup.saving import save_to
 from tests.support.hosts.mock import Refusal
 from tests.support.mirroring import Mirror, let_minutes_pass, settle
 from tests.support.model_server import answer
@@ -139,11 +140,24 @@ def test_nothing_in_quoth_shows_what_the_host_would_not(server, gitlab, acme):
     for person in (manager, admin, guest):
         seen = [
             person.request("GET", path).text
-            for path in ("sources", "wikis", "wiki/pages", "inbox", "connections", f"{base}/access", "/me/hand-over")
+            for path in (
+                "sources",
+                "wikis",
+                "wiki/pages",
+                "inbox",
+                "connections",
+                f"{base}/access",
+                "/me/hand-over",
+            )
         ]
         seen += [person.request("POST", "wiki/search", {"query": "launch"}).text, str(person.ask(QUESTION))]
         assert not any("skunk" in each or "code is heron" in each for each in seen), seen
-        for method, path in ("GET", source), ("GET", f"{source}/secrets"), ("DELETE", source), ("POST", f"{source}/sync"):
+        for method, path in (
+            ("GET", source),
+            ("GET", f"{source}/secrets"),
+            ("DELETE", source),
+            ("POST", f"{source}/sync"),
+        ):
             assert person.refusal(method, path) == (404, "not_found")
         assert person.refusal("POST", "/shares/open", share) == (404, "not_found")
     assert "skunk" not in admin.request("GET", f"{admin.organisation}/audit").text
@@ -154,13 +168,18 @@ def test_nothing_in_quoth_shows_what_the_host_would_not(server, gitlab, acme):
     mirror.link(bo, "bo")
     told = ada.get(f"{source}/access")
     assert (told["grants"], told["open_to_questions"]) == ([], False)
-    assert (told["mirrored"]["host"], told["mirrored"]["accounts"], told["mirrored"]["is_confirmed"]) == (gitlab.url, 3, True)
+    assert (told["mirrored"]["host"], told["mirrored"]["accounts"], told["mirrored"]["is_confirmed"]) == (
+        gitlab.url,
+        3,
+        True,
+    )
     really = {each["person_id"]: (each["level"], each["by_host"]) for each in ada.get(f"{source}/people")}
     assert really == dict.fromkeys((ada.id, bo.id), ("read", "mirrored"))
+    admin.patch(f"members/{ada.id}", role="admin")
     obstacles = {
         each["obstacle"]
         for person in (manager, guest)
-        for each in _as_admin(server, ada).get(f"members/{person.id}/access")
+        for each in ada.get(f"members/{person.id}/access")
         if each["level"] is None
     }
     assert obstacles == {"not_linked", "host_refuses"}
@@ -176,13 +195,8 @@ def test_nothing_in_quoth_shows_what_the_host_would_not(server, gitlab, acme):
     assert "skunkworks" in names(bo) - names(guest) and ada.get(f"{source}/access")["grants"] == []
 
 
-def _as_admin(server, person):
-    server.owner.patch(f"members/{person.id}", role="admin")
-    return person
-
-
 @pytest.mark.only_sqlite
-def test_the_owner_reads_what_their_token_sees_and_a_restore_trusts_no_old_grant(q, gitlab, acme, cli, tmp_path):
+def test_the_owner_reads_what_their_token_sees_and_a_restore_trusts_no_old_grant(q, gitlab, acme, tmp_path):
     connection = q.connect("gitlab", gitlab.url, "acme", token=gitlab.token(), kb="Code", discussions=False)
     assert {hit.source for hit in q.search("heron")} == {"site", "skunkworks"}
 
@@ -190,7 +204,7 @@ def test_the_owner_reads_what_their_token_sees_and_a_restore_trusts_no_old_grant
         colleague = server.member("Colleague", "admin")
         settle(server)
         assert names(colleague) == {"site"} and server.owner.get("/me/linked-accounts") == []
-        cli("backup", tmp_path / "backup.tar.gz")
+        save_to(q.app, tmp_path / "backup.tar.gz")
         gitlab.fail(503)
         let_minutes_pass(server, 24 * 60)
         assert (names(server.owner), names(colleague)) == ({"site", "skunkworks"}, set())

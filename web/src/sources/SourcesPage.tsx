@@ -10,6 +10,7 @@ import { Connect } from "../connections/Connect";
 import { ConnectionItem, useConnections } from "../connections/ConnectionItem";
 import { words } from "../connections/words";
 import { t } from "../i18n";
+import { LinkPrompt } from "../linking/LinkPrompt";
 import { useWorkspace } from "../shell/session";
 import { Button, IconButton } from "../ui/Button";
 import { Checkbox, Field } from "../ui/Form";
@@ -39,6 +40,7 @@ export default function SourcesPage() {
   );
   return (
     <Page title={t.nav.sources} actions={add}>
+      <LinkPrompt />
       <Loaded query={bases}>
         {(list) => (
           <Loaded query={sources}>

@@ -29,6 +29,8 @@ from quoth.platform.store.vault import Vault
 ASK_EVERY = timedelta(minutes=4)
 # Repositories in one transaction, so that a removal need not wait until the host has told about all the others.
 APPLIED_AT_ONCE = 25
+# Fewer if they have this many readers, whose first grants would keep other writers waiting.
+GRANTS_AT_ONCE = 10_000
 
 # By a repository's id: the readers of each of its parts, or None if the host does not show or tell them.
 Told = dict[str, Mapping[str, Readers] | None]
@@ -101,7 +103,9 @@ class ReaderMirror:
         except Exception as error:
             with lease.fenced() as db:
                 _record_failure(db, connection_id, error)
-            raise
+            # Asking about all is now due, so a job for one repository is not left behind as failed.
+            if not only:
+                raise
         if not only:
             with lease.fenced() as db:
                 db.execute(update(Connection).filter_by(id=connection_id).values(readers_error=None))
@@ -141,13 +145,15 @@ def _ask(host: Host, wanted: list[str]) -> Iterator[Told]:
         yield dict.fromkeys(gone)
     untold = {each: listed[each] for each in wanted if each in listed}
     told: Told = {}
+    size = 0
     try:
         for repository_id, parts in host.readers(list(untold.values())):
             told[repository_id] = {str(part): readers for part, readers in parts.items()}
             untold.pop(repository_id, None)
-            if len(told) == APPLIED_AT_ONCE:
+            size += sum(len(readers.account_ids) for readers in parts.values())
+            if len(told) == APPLIED_AT_ONCE or size >= GRANTS_AT_ONCE:
                 yield told
-                told = {}
+                told, size = {}, 0
     except Exception:
         yield told
         raise

@@ -94,13 +94,13 @@ def forget_grants(db: Session, connection: Connection) -> None:
     """Delete every grant on a connection's sources, whether mirrored or made by hand."""
     is_its = Source.connection_id == connection.id
     db.execute(delete(SourceGrant).where(SourceGrant.source_id.in_(select(Source.id).where(is_its))))
-    db.execute(update(Source).where(is_its).values(readers_digest=None, readers_checked_at=None))
+    db.execute(update(Source).where(is_its).values(readers_digest=None))
     lapse(db, is_its)
 
 
 def lapse(db: Session, *which: ColumnElement[bool]) -> None:
     """End the mirrored access to these sources, or to all, until their hosts have been asked again."""
-    db.execute(update(Source).where(*which).values(readers_expire_at=None))
+    db.execute(update(Source).where(*which).values(readers_checked_at=None, readers_expire_at=None))
     theirs = select(Source.connection_id).where(*which)
     db.execute(update(Connection).where(Connection.id.in_(theirs)).values(readers_due_at=None))
 
