@@ -166,6 +166,8 @@ def test_nothing_in_quoth_shows_what_the_host_would_not(server, gitlab, acme):
     bo = server.member("Bo")
     manager.put(f"{base}/roles/person/{bo.id}", role="editor")
     mirror.link(bo, "bo")
+    reach = ada.get(f"{base}/access")
+    assert {(each["follows_host"], each["would_gain"], each["askers"]) for each in reach} == {(True, 0, 0)}
     told = ada.get(f"{source}/access")
     assert (told["grants"], told["open_to_questions"]) == ([], False)
     assert (told["mirrored"]["host"], told["mirrored"]["accounts"], told["mirrored"]["is_confirmed"]) == (

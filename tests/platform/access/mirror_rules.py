@@ -2,11 +2,13 @@
 
 from datetime import timedelta
 
+from sqlalchemy import delete
+
 from quoth.lib.hosts.protocol import Readers
 from quoth.platform.access import linked_accounts, mirrored
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.connections import Connection
-from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.sources import Source, SourceGrant
 from tests.platform.access.oracle import Grant, HostSays
 from tests.platform.access.steps import PICKS, rule
 
@@ -27,7 +29,7 @@ class MirrorRules:
 
     @rule(when=lambda self: self.oracle.live_sources(), which=PICKS, whom=PICKS, audience=AUDIENCES)
     def host_names_readers(self, which, whom, audience):
-        """Of one source at a time. Its hand-made grants stay in the table, and must give nothing."""
+        """Of one source at a time. Its grants to people and groups stay in the table, and must give nothing."""
         sources = mirrored_sources(self) or self.oracle.live_sources()
         source = sources[which % len(sources)]
         chosen = [self.people[(whom + n) % len(self.people)] for n in range(1 + (audience == "two"))]
@@ -51,6 +53,9 @@ class MirrorRules:
                 row.connection_id = self.connections[source.id] = connection.id
             connection = db.get_one(Connection, row.connection_id)
             connection.follows_host, connection.readers_due_at, row.readers_expire_at = True, later, later
+            for base in (source.base, *source.shared_into):
+                source.grants.pop(base.id, None)
+                db.execute(delete(SourceGrant).filter_by(source_id=source.id, knowledge_base_id=base.id))
             readers = Readers(accounts, every_account=source.host.every_account, anyone=source.host.anyone)
             mirrored.set_readers(db, row, HOST, readers)
         self._note_mirroring(source)

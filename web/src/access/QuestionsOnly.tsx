@@ -44,9 +44,10 @@ export function QuestionsOnly({ base }: { base: KnowledgeBase }) {
       await api("open_source_to_questions", { workspace_id, source_id, body: { open: true } });
     await setSwitch(true);
   };
-  const describe = ({ readers, askers, everyone, open_to_questions }: Reach) =>
+  const describe = ({ readers, askers, everyone, open_to_questions, follows_host }: Reach) =>
     dotted(
       words.counts(readers, askers),
+      follows_host && words.followsHost,
       open_to_questions === null
         ? words.sharedIn
         : isOn && !everyone && (open_to_questions ? words.opened : words.passedOver),
@@ -110,7 +111,7 @@ export function QuestionsOnly({ base }: { base: KnowledgeBase }) {
 
 function Consequences({ sources }: { sources: Reach[] }) {
   const opened = sources.filter(({ open_to_questions, would_gain }) => open_to_questions && would_gain > 0);
-  const passedOver = sources.filter(({ open_to_questions }) => open_to_questions === false);
+  const passedOver = sources.filter((each) => each.open_to_questions === false && !each.follows_host);
   const browsed = browsedNames(sources);
   return (
     <>

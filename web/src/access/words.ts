@@ -73,6 +73,7 @@ export const words = translated(
     everyone: (level: string) => `Granted to all: ${level}`,
     opened: "Opened by the switch",
     passedOver: "The switch passes over it",
+    followsHost: "Its host says who reads it",
     sharedIn: "Shared from another knowledge base",
     stillBrowsed: (names: string) => `Everyone here can still browse, search and download ${names}.`,
     browsedOtherwise: (names: string) =>
@@ -151,6 +152,7 @@ export const words = translated(
     everyone: (level) => `对所有人的授权：${level}`,
     opened: "已由开关开放",
     passedOver: "开关不会开放它",
+    followsHost: "读者由托管平台决定",
     sharedIn: "由其他知识库共享而来",
     stillBrowsed: (names) => `这里的所有人仍可浏览、搜索和下载 ${names}。`,
     browsedOtherwise: (names) => `这里的所有人仍可通过其他授权阅读 ${names} 的文件。`,

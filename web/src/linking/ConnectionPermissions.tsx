@@ -10,6 +10,7 @@ import { Field } from "../ui/Form";
 import { FormModal, Secret } from "../ui/Modal";
 import { ProblemNotice } from "../ui/Notice";
 import { Item, Section } from "../ui/Page";
+import { LinkPrompt } from "./LinkPrompt";
 import { hostName } from "./start";
 import { words } from "./words";
 
@@ -34,6 +35,7 @@ export function ConnectionPermissions({ connectionId }: { connectionId: string }
   return (
     <Section title={words.permissions}>
       {now.error && <ProblemNotice tone="warning" problem={now.error} />}
+      {now.oauth_client_id && <LinkPrompt />}
       <div className="card">
         <Item title={now.follows_host ? words.follows(host) : words.own} hint={hint}>
           {now.can_change && <Button onClick={() => setChanging(true)}>{change}</Button>}

@@ -4,7 +4,7 @@ import { plural } from "../i18n/plural";
 export const words = translated(
   {
     explanation:
-      "Those who open the link get this question, its answer and the cited lines, for as long as you may see the answer’s sources. The rest of the conversation stays private.",
+      "Those who open the link get this question, its answer and the cited lines, for as long as you may see the answer’s sources. If a source follows a Git host’s permissions, that host must let them read it too. The rest of the conversation stays private.",
     audience: "Who can open it",
     audiences: { organisation: "People in this organisation", any_account: "Any account on this server" },
     own: "Answers that you shared",
@@ -20,7 +20,7 @@ export const words = translated(
   },
   {
     explanation:
-      "只要你仍可查看该回答的来源，打开链接的人就能阅读这个问题、回答及被引用的内容。对话的其余部分不会公开。",
+      "只要你仍可查看该回答的来源，打开链接的人就能阅读这个问题、回答及被引用的内容。若来源沿用托管平台的权限，对方还须获该平台允许。对话的其余部分不会公开。",
     audience: "谁可以打开",
     audiences: { organisation: "本组织的成员", any_account: "此服务器上的任何账号" },
     own: "你分享的回答",

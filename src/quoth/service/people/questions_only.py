@@ -10,6 +10,7 @@ from quoth.platform.access import grants
 from quoth.platform.access.audit import audit_member
 from quoth.platform.access.grants import Grant, Holder
 from quoth.platform.access.lookups import access_knowledge_base, knowledge_bases_for, sources_for
+from quoth.platform.access.mirrored import followed_host
 from quoth.platform.access.predicate import Actor, Level
 from quoth.platform.access.standing import colleagues_alike, standings
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
@@ -24,6 +25,8 @@ class SourceReach(Shape):
     everyone: Level | None
     # Whether this knowledge base's switch opens it, when on. None if it is shared in, and follows another's.
     open_to_questions: bool | None
+    # Its host says who reads it, so the switch cannot be made to open it.
+    follows_host: bool
     # Of the people with a role here: how many can read its files, and how many can only ask.
     readers: int = 0
     askers: int = 0
@@ -52,6 +55,7 @@ def get_knowledge_base_access(app: App, actor: Actor, knowledge_base_id: str) ->
                 name=source.name,
                 everyone=levels.get(source.id),
                 open_to_questions=grants.follows_switch(db, source) if is_own[source.id] else None,
+                follows_host=followed_host(db, source) is not None,
                 **counts[source.id],
             )
             for source in sources
