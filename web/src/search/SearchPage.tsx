@@ -7,6 +7,7 @@ import { api } from "../api/client";
 import { UNCACHED, useApi } from "../api/queries";
 import { t } from "../i18n";
 import { gap } from "./gaps";
+import { LinkPrompt } from "../linking/LinkPrompt";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Checkbox } from "../ui/Form";
@@ -48,6 +49,7 @@ export default function SearchPage() {
 
   return (
     <Page title={t.nav.search}>
+      <LinkPrompt />
       <form className="search-form" role="search" onSubmit={submit}>
         <div className="search-box">
           <Search aria-hidden />

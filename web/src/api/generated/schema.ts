@@ -7322,6 +7322,8 @@ export interface components {
             everyone: ("read" | "ask") | null;
             /** Open To Questions */
             open_to_questions: boolean | null;
+            /** Follows Host */
+            follows_host: boolean;
             /**
              * Readers
              * @default 0
