@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 from sqlalchemy.orm import Session
@@ -14,23 +15,25 @@ from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.sources.commits import take_commit
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
 from quoth.knowledge.sources.projections import Projections
-from quoth.knowledge.sources.storage import Contents, Storage
+from quoth.knowledge.sources.storage import Contents, SourceFiles, Storage
 from quoth.lib.index.corpus import Target
 from quoth.lib.index.filters import PathFilter
 from quoth.lib.index.searcher import Searcher
 from quoth.platform.store.tables.sources import Projection, Source
 
 CACHED_COMMITS = 8
+CACHED_PLACES = 8192
 
 
 class Trees:
     def __init__(self, storage: Storage, projections: Projections, searcher: Searcher) -> None:
-        self._storage = storage
         self._projections = projections
         self._searcher = searcher
         # Other commits that were opened lately, by source, its present manifest and their revision.
         self._recent: dict[tuple[str, str, Revision], Contents] = {}
         self._lock = threading.Lock()
+        # With a thousand sources, spelling out their paths would take longer than searching them.
+        self._places = lru_cache(CACHED_PLACES)(partial(_places, storage))
         # By the kind of evidence that each gives.
         self.providers: dict[str, Provider] = {}
 
@@ -104,20 +107,17 @@ class Trees:
 
     def _tree(self, source: Source, index: Projection | None, vectors: Projection | None) -> Tree:
         assert source.manifest is not None and source.revision is not None
-        source_files = self._storage.files_of(source.id, source.kind)
-        contents = Contents(source_files, source.manifest)
         wants_vectors = self._projections.wants_vectors(source)
+        directories = (index and index.directory, vectors.directory if vectors and wants_vectors else None)
+        source_files, index_path, vectors_path = self._places(source.id, source.kind, *directories)
+        contents = Contents(source_files, source.manifest)
         return Tree(
             source_id=source.id,
             name=source.name,
             kind=source.kind,
             revision=Revision(**source.revision),
             contents=contents,
-            target=Target(
-                contents,
-                source_files.projection(index.directory) if index else None,
-                source_files.projection(vectors.directory) if vectors and wants_vectors else None,
-            ),
+            target=Target(contents, index_path, vectors_path),
             is_indexed=index is not None and index.manifest == source.manifest,
             wants_vectors=wants_vectors,
             is_embedded=vectors is not None and vectors.manifest == source.manifest,
@@ -126,3 +126,11 @@ class Trees:
             repository=(source.connection_id, source.external_id or "") if source.connection_id else None,
             part=source.part,
         )
+
+
+def _places(
+    storage: Storage, source_id: str, kind: str, index: str | None, vectors: str | None
+) -> tuple[SourceFiles, Path | None, Path | None]:
+    """Where a source's files, index and vectors lie. Nothing is read."""
+    files = storage.files_of(source_id, kind)
+    return files, files.projection(index) if index else None, files.projection(vectors) if vectors else None

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from quoth.lib.index.filters import PathFilter
-from quoth.lib.index.postings import offsets_of
+from quoth.lib.index.postings import offsets_of, spans_in
 from quoth.lib.index.segments import FILE, Field, Outline, Segment, term_keys
 from quoth.lib.index.snapshots import Coverage
 from quoth.lib.index.storage import Array
@@ -129,9 +129,8 @@ class ChunkTable:
     def rough_frequencies(self, terms: Sequence[str]) -> list[int]:
         """About how many chunks hold each term, without reading their lists."""
         keys, sizes = term_keys(terms, Field.BODY), [0] * len(terms)
-        for segment in self.segments:
-            for term, start, stop in segment.chunk_terms.spans(keys):
-                sizes[term] += stop - start
+        for _, term, start, stop in spans_in([segment.chunk_terms for segment in self.segments], keys):
+            sizes[term] += stop - start
         return sizes
 
     def occurrences(self, terms: Sequence[str], field: Field) -> Occurrences:
@@ -139,12 +138,11 @@ class ChunkTable:
         by_file = field >= Field.DIRECTORY
         keys = term_keys(terms, field)
         found: list[list[tuple[Array, Array, int]]] = [[] for _ in terms]
-        for segment, first in zip(
-            self.segments if terms else (), self.first_files if by_file else self.first_chunks, strict=False
-        ):
-            postings = segment.file_terms if by_file else segment.chunk_terms
-            for term, start, stop in postings.spans(keys):
-                found[term].append((postings.rows[start:stop], postings.counts[start:stop], first))
+        postings = [segment.file_terms if by_file else segment.chunk_terms for segment in self.segments]
+        offsets = self.first_files if by_file else self.first_chunks
+        for number, term, start, stop in spans_in(postings, keys):
+            own = postings[number]
+            found[term].append((own.rows[start:stop], own.counts[start:stop], offsets[number]))
         lists = [entry for entries in found for entry in entries]
         if not lists:
             return Occurrences(np.empty(0, np.intp), np.empty(0, np.uint8), np.zeros(len(terms), np.int64))

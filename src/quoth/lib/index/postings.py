@@ -112,3 +112,20 @@ class Postings:
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], prefix: str) -> "Postings":
         return cls(*(arrays[f"{prefix}.{name}"] for name in cls.__slots__))
+
+
+def spans_in(lists: Sequence[Postings], keys: Array) -> Iterator[tuple[int, int, int, int]]:
+    """As `Postings.spans` for each of many, after its position. There can be thousands, so each gets few calls."""
+    filled = [number for number, postings in enumerate(lists) if len(postings.keys)] if len(keys) else []
+    if not filled:
+        return
+    positions = np.empty((len(filled), len(keys)), np.intp)
+    nearest = np.empty(positions.shape, keys.dtype)
+    for row, number in enumerate(filled):
+        own = lists[number].keys
+        positions[row] = found = own.searchsorted(keys)
+        nearest[row] = own.take(found, mode="clip")
+    rows, terms = np.nonzero(nearest == keys)
+    for row, term, position in zip(rows.tolist(), terms.tolist(), positions[rows, terms].tolist(), strict=True):
+        offsets = lists[filled[row]].offsets
+        yield filled[row], term, offsets.item(position), offsets.item(position + 1)

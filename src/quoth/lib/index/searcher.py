@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 # For open indexes, and as much again for vectors.
 CACHE_BYTES = 400 << 20
+# It stretches for what is in use, or each search of hundreds of sources would push out the next one's indexes.
+STRETCH, IN_USE_SECONDS = 4, 600
 MAX_CHUNK_TABLES = 8
 # How long one ranked search may spend on files that no index holds yet.
 CATCH_UP_SECONDS = 2.0
@@ -128,6 +130,16 @@ class Searcher:
         sizes = [int(np.count_nonzero(counts & COUNT)) for _, counts in found.by_term()]
         return TermWeights(chunk_table.chunk_count, dict(zip(distinct, sizes, strict=True)))
 
+    def damaged(self, target: Target) -> list[Path]:
+        """Those of its directories that are missing, damaged or outdated. The others stay open for a search."""
+        damaged = [target.index] if target.index and self._snapshot(target).damaged else []
+        try:
+            if target.vectors:
+                self._vector_set(target.vectors)
+        except Unusable as unusable:
+            damaged.append(unusable.args[0])
+        return damaged
+
     def forget(self, directory_prefix: Path) -> None:
         """Let go of what is open at or below this directory. Windows cannot delete a mapped file."""
         with self._lock:
@@ -182,7 +194,7 @@ class Searcher:
         if snapshot is None or not snapshot.still_fits(target.corpus):
             snapshot = Snapshot(target.corpus, target.index)
         with self._lock:
-            self._snapshots[key] = snapshot
+            self._snapshots[key], snapshot.used_at = snapshot, time.monotonic()
             self._snapshots.move_to_end(key)
         return snapshot
 
@@ -207,7 +219,7 @@ class Searcher:
         if vectors is None or not vectors.is_unchanged():
             vectors = VectorSet(directory)
         with self._lock:
-            self._vectors[directory] = vectors
+            self._vectors[directory], vectors.used_at = vectors, time.monotonic()
             self._vectors.move_to_end(directory)
         return vectors
 
@@ -216,9 +228,12 @@ class Searcher:
             while len(self._chunk_tables) > MAX_CHUNK_TABLES:
                 self._chunk_tables.popitem(last=False)
             for cache in (self._snapshots, self._vectors):
-                excess = sum(entry.cost for entry in cache.values()) - CACHE_BYTES
-                while excess > 0 and len(cache) > 1:
-                    excess -= cache.popitem(last=False)[1].cost
+                held = sum(entry.cost for entry in cache.values())
+                while held > CACHE_BYTES and len(cache) > 1:
+                    is_in_use = next(iter(cache.values())).used_at > time.monotonic() - IN_USE_SECONDS
+                    if is_in_use and held <= STRETCH * CACHE_BYTES:
+                        break
+                    held -= cache.popitem(last=False)[1].cost
                     self._chunk_tables.clear()
 
 

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
+from weakref import ref
 
 import numpy as np
 
 from quoth.base.errors import InvalidInput
 from quoth.lib.index.chunk_table import ChunkTable
 from quoth.lib.index.postings import offsets_of
+from quoth.lib.index.snapshots import Coverage
 from quoth.lib.index.storage import MAX_UNMAPPED_BYTES, Array, Unusable
 from quoth.lib.index.vectors import open_vectors
 
@@ -31,9 +34,38 @@ class VectorSet:
 
     def __init__(self, directory: Path) -> None:
         self.manifest, self.shards = open_vectors(directory)
+        self.used_at = 0.0
         self.stamp = self.manifest.stamp()
         self.spec_digest = self.manifest.identity.partition(" ")[0]
         self.cost = sum(min(part.size, MAX_UNMAPPED_BYTES) for part in self.manifest.parts)
+        self._placed: tuple[ref[Coverage], Array, bool] | None = None
+
+    def placed_in(self, coverage: Coverage) -> tuple[Array, bool]:
+        """Each vector's chunk within one source, or -1; and whether every file has its vectors.
+
+        It is remembered, so that a change to one source among many does not line up the others again.
+        """
+        if (placed := self._placed) and placed[0]() is coverage:
+            return placed[1], placed[2]
+        # The first chunk and the number of chunks of each live file.
+        lacking: dict[tuple[str, str], tuple[int, int]] = {}
+        first = 0
+        for segment, live in coverage.segments:
+            files = zip(segment.paths, segment.keys, segment.files["chunks"].tolist(), live.tolist(), strict=True)
+            for path, key, count, is_live in files:
+                if is_live:
+                    lacking[path, key] = first, count
+                first += count
+        chunks = [np.empty(0, np.int64)]
+        for shard in self.shards:
+            firsts = []
+            for path, key, count, _ in shard.files:
+                first, indexed = lacking.pop((path, key), (-1, count))
+                firsts.append(first if indexed == count else -1)
+            of_rows = np.repeat(np.array(firsts, np.int64), [rows for *_, rows in shard.files])
+            chunks.append(np.where(of_rows < 0, -1, of_rows + shard.chunks))
+        self._placed = placed = ref(coverage), np.concatenate(chunks), not lacking
+        return placed[1], placed[2]
 
     def is_unchanged(self) -> bool:
         try:
@@ -53,24 +85,19 @@ class Alignment:
         digests = {vectors.spec_digest for vectors in sets if vectors}
         if len(digests) > 1:
             raise InvalidInput("Vectors of different embedding models cannot be searched together.")
-        keys = [key for segment in chunk_table.segments for key in segment.keys]
-        listed = zip(chunk_table.targets.tolist(), chunk_table.paths, keys, strict=True)
-        lacking = {entry: file for file, entry in enumerate(listed) if chunk_table.live[file]}
-        first_chunks, chunk_counts = chunk_table.chunk_offsets.tolist(), chunk_table.files["chunks"].tolist()
         self.shards = [shard for vectors in sets if vectors for shard in vectors.shards]
-        chunks = [np.empty(0, np.int64)]
-        for target, vectors in enumerate(sets):
-            for shard in vectors.shards if vectors else ():
-                firsts = []
-                for path, key, count, _ in shard.files:
-                    file = lacking.pop((target, path, key), None)
-                    firsts.append(
-                        first_chunks[file] if file is not None and chunk_counts[file] == count else -1
-                    )
-                first = np.repeat(np.array(firsts, np.int64), [rows for *_, rows in shard.files])
-                chunks.append(np.where(first < 0, -1, first + shard.chunks))
-        self.is_complete = not lacking
+        self.is_complete = True
+        chunks, first = [np.empty(0, np.int64)], 0
+        for coverage, vectors in zip(chunk_table.coverages, sets, strict=True):
+            if vectors:
+                own, is_complete = vectors.placed_in(coverage)
+                chunks.append(np.where(own < 0, -1, own + first))
+            else:
+                is_complete = not any(live.any() for _, live in coverage.segments)
+            self.is_complete &= is_complete
+            first += sum(len(segment.chunks) for segment, _ in coverage.segments)
         self._first_rows = offsets_of([len(shard.chunks) for shard in self.shards])
+        self._scales = np.concatenate([np.empty(0, np.float32), *(shard.scales for shard in self.shards)])
         # Unwanted rows go to one spare place after the last chunk.
         self._size = chunk_table.first_chunks[-1]
         self._chunks = np.concatenate(chunks) % (self._size + 1)
@@ -94,17 +121,18 @@ class Alignment:
             wanted[near] = True
         wanted[also] = True
         rows = wanted[self._chunks]
-        best = np.full(self._size + 1, UNKNOWN, np.float32)
-        for shard, first in zip(self.shards, self._first_rows, strict=False):
-            own = np.flatnonzero(rows[first : first + len(shard.chunks)])
-            is_whole = len(own) == len(shard.chunks)
-            cosines = np.empty(len(own), np.float32)
-            for start in range(0, len(own), _BLOCK_ROWS):
-                block = slice(start, start + _BLOCK_ROWS)
-                vectors = shard.vectors[block if is_whole else own[block]]
+        chosen = np.flatnonzero(rows)
+        bounds = chosen.searchsorted(self._first_rows).tolist()
+        cosines = np.empty(len(chosen), np.float32)
+        for shard, first, (begin, end) in zip(self.shards, self._first_rows.tolist(), pairwise(bounds), strict=False):
+            is_whole = end - begin == len(shard.chunks)
+            for start in range(begin, end, _BLOCK_ROWS):
+                stop = min(start + _BLOCK_ROWS, end)
+                block = slice(start - begin, stop - begin) if is_whole else chosen[start:stop] - first
                 # Not `@`: BLAS would start threads that spin against every other request.
-                cosines[block] = np.vecdot(vectors.astype(np.float32), query)
-            np.maximum.at(best, self._chunks[first + own], cosines * shard.scales[own])
+                np.vecdot(shard.vectors[block].astype(np.float32), query, out=cosines[start:stop])
+        best = np.full(self._size + 1, UNKNOWN, np.float32)
+        np.maximum.at(best, self._chunks[chosen], cosines * self._scales[chosen])
         return best[:-1]
 
     def _candidates(self, query: Array, wanted: Array, chunks: int, files: int) -> Array | None:

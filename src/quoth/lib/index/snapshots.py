@@ -32,6 +32,7 @@ class Coverage:
 class Snapshot:
     def __init__(self, corpus: Corpus, directory: Path | None) -> None:
         self.damaged = False
+        self.used_at = 0.0
         self._directory = directory
         self._manifest: PartList | None = None
         self._files: Mapping[str, str] | None = None

@@ -9,6 +9,8 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ MANIFEST = "manifest"
 # A mapping holds a file descriptor, and there can be hundreds of small sources.
 MAX_UNMAPPED_BYTES = 4 << 20
 _ALIGNMENT = 64
+_STAMPED = attrgetter("st_ino", "st_size", "st_mtime_ns")
 
 
 class Unusable(Exception):
@@ -58,12 +61,14 @@ class PartList:
 
     def stamp(self) -> Stamp:
         """Differs once any file of the projection has been replaced or written to."""
-        directory = str(self.directory) + os.sep
         try:
-            stats = [os.stat(directory + name) for name in (MANIFEST, *(part.name for part in self.parts))]  # noqa: PTH116
+            return tuple(map(_STAMPED, map(os.stat, self._files)))
         except OSError as error:
             raise Unusable(self.directory) from error
-        return tuple((stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats)
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return [f"{self.directory}{os.sep}{name}" for name in (MANIFEST, *(part.name for part in self.parts))]
 
     def load(self, part: Part) -> dict[str, Array]:
         """Checks a large part in full only if it was touched since it was written."""
