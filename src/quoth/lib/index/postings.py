@@ -126,6 +126,8 @@ def spans_in(lists: Sequence[Postings], keys: Array) -> Iterator[tuple[int, int,
         positions[row] = found = own.searchsorted(keys)
         nearest[row] = own.take(found, mode="clip")
     rows, terms = np.nonzero(nearest == keys)
-    for row, term, position in zip(rows.tolist(), terms.tolist(), positions[rows, terms].tolist(), strict=True):
+    for row, term, position in zip(
+        rows.tolist(), terms.tolist(), positions[rows, terms].tolist(), strict=True
+    ):
         offsets = lists[filled[row]].offsets
         yield filled[row], term, offsets.item(position), offsets.item(position + 1)

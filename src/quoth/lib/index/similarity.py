@@ -51,7 +51,9 @@ class VectorSet:
         lacking: dict[tuple[str, str], tuple[int, int]] = {}
         first = 0
         for segment, live in coverage.segments:
-            files = zip(segment.paths, segment.keys, segment.files["chunks"].tolist(), live.tolist(), strict=True)
+            files = zip(
+                segment.paths, segment.keys, segment.files["chunks"].tolist(), live.tolist(), strict=True
+            )
             for path, key, count, is_live in files:
                 if is_live:
                     lacking[path, key] = first, count
@@ -124,7 +126,9 @@ class Alignment:
         chosen = np.flatnonzero(rows)
         bounds = chosen.searchsorted(self._first_rows).tolist()
         cosines = np.empty(len(chosen), np.float32)
-        for shard, first, (begin, end) in zip(self.shards, self._first_rows.tolist(), pairwise(bounds), strict=False):
+        for shard, first, (begin, end) in zip(
+            self.shards, self._first_rows.tolist(), pairwise(bounds), strict=False
+        ):
             is_whole = end - begin == len(shard.chunks)
             for start in range(begin, end, _BLOCK_ROWS):
                 stop = min(start + _BLOCK_ROWS, end)
