@@ -71,11 +71,11 @@ def add_issues(github, arguments):
     ]
 
 
-def report(label, q, server, questions):
+def report(label, q, server, questions, sources=None):
     rows = []
     for question, relevant in questions:
-        hits = [hit.path for hit in q.search(question)]
-        q.ask(question, model="listener")
+        hits = [hit.path for hit in q.search(question, sources)]
+        q.ask(question, sources, model="listener")
         shown = {file["path"] for file in server.requests.pop().opening.get("found", ())}
         found = [bool(relevant.intersection(paths)) for paths in (hits[:1], hits[:5], hits, shown)]
         rows.append([*found, hits[0].startswith("issue-")])
@@ -112,6 +112,7 @@ def main():
         issues = q.sync("flask#issues").files
         report(f"Code, with {issues:,} issues", q, server, on_code)
         report("An issue, by its commit's title", q, server, on_flask)
+        report("  the same, searching only issues", q, server, on_flask, ["flask#issues"])
         report("An issue, by a question of XQuAD", q, server, on_others)
 
 

@@ -54,7 +54,7 @@ def _check_source(app: App, source_id: str) -> Check | None:
         return Check(name, "failed", detail, "Correct the folder's permissions.")
     if source.sync_error:
         return Check(name, "warning", f"Its last sync failed. {source.sync_error}", f"{sync} tries again.")
-    if any(app.projections.damaged(tree.target) for tree in trees):
+    if app.trees.damaged(trees):
         return Check(name, "warning", "Its index is damaged.", f"The next search, or {sync}, rebuilds it.")
     if source_files.git.exists() and (gone := cited - source_files.git.sizes(cited).keys()):
         detail = f"Cited commits that could not be saved, and whose citations do not open: {len(gone):,}."

@@ -55,7 +55,7 @@ def indexed_trees(
     if app.here is None:
         return trees
     behind = [tree for tree in trees if not tree.is_indexed]
-    damaged = [each for tree in trees for each in app.projections.damaged(tree.target)] if to_answer else []
+    damaged = app.trees.damaged(trees) if to_answer else []
     if behind or damaged:
         app.here.repair(damaged, wait=True)
         for tree in behind:

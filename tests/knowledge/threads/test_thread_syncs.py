@@ -41,6 +41,11 @@ def scheduled_round(q):
     q.app.runner.run_due(["refresh", "sync", "index"])
 
 
+def is_for_a_pull(path):
+    """A rebased pull request costs a request of its own."""
+    return re.search(r"/pulls/\d+/commits$", path) is not None
+
+
 def cite(q, model, text):
     """An answer that cites the line of an issue which holds this text."""
     model.script(completion(call("search", query=text, mode="exact")), lambda request: cited(request, text))
@@ -144,11 +149,7 @@ def test_a_failed_listing_deletes_nothing_and_the_next_carries_on(q, acme):
     [source] = q.sources(["web#pulls"])
 
     def asked_for_commits():
-        return [
-            path.split("/")[-2]
-            for path, status in acme.requests
-            if path.endswith("/commits") and status < 400
-        ]
+        return [path.split("/")[-2] for path, status in acme.requests if is_for_a_pull(path) and status < 400]
 
     def throttle_the_last(request):
         if len(asked_for_commits()) == 2:
@@ -181,7 +182,7 @@ def test_a_killed_listing_carries_on(q, acme):
     asked = []
 
     def kill_at_the_third(request):
-        asked.extend([request.path] * request.path.endswith("/commits"))
+        asked.extend([request.path] * is_for_a_pull(request.path))
         if len(asked) == 3:
             process.kill()
 
@@ -190,13 +191,13 @@ def test_a_killed_listing_carries_on(q, acme):
     acme.fail(None)
     with q.app.database.write() as db:
         db.execute(update(Job).values(due_at=datetime.now(UTC)))
-    wait_for(lambda: sum(path.endswith("/commits") for path, _ in acme.requests) == 3)
+    wait_for(lambda: sum(is_for_a_pull(path) for path, _ in acme.requests) == 3)
     acme.requests.clear()
 
     q.sync("web#pulls")
 
     assert len(paths(q, "wallaby")) == 5
-    assert sum(path.endswith("/commits") for path, _ in acme.requests) == 3
+    assert sum(is_for_a_pull(path) for path, _ in acme.requests) == 3
 
 
 def test_a_webhook_takes_out_what_was_deleted_or_hidden_at_once(q, gitlab):

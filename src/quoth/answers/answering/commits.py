@@ -148,7 +148,7 @@ def _repositories(research: Research, asked: Asked) -> list[Tree]:
     )
     by_key = {tree.repository or tree.source_id: tree for tree in trees}
     keys = [key for key in distinct(tree.repository or tree.source_id for tree in matched) if key in by_key]
-    return [by_key[key] for key in keys[:MAX_HISTORIES]] or trees
+    return [by_key[key] for key in keys[:MAX_HISTORIES]]
 
 
 def _asked(research: Research, reading: Reading) -> Asked:

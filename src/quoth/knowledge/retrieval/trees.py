@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
 from pathlib import Path
 
 from sqlalchemy.orm import Session
@@ -14,26 +13,24 @@ from quoth.knowledge.retrieval.providers import Provider
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.sources.commits import take_commit
 from quoth.knowledge.sources.manifest_builder import ManifestBuilder
-from quoth.knowledge.sources.projections import Projections
-from quoth.knowledge.sources.storage import Contents, SourceFiles, Storage
+from quoth.knowledge.sources.projections import Projections, Published
+from quoth.knowledge.sources.storage import Contents, Storage
 from quoth.lib.index.corpus import Target
 from quoth.lib.index.filters import PathFilter
 from quoth.lib.index.searcher import Searcher
-from quoth.platform.store.tables.sources import Projection, Source
+from quoth.platform.store.tables.sources import Source
 
 CACHED_COMMITS = 8
-CACHED_PLACES = 8192
 
 
 class Trees:
     def __init__(self, storage: Storage, projections: Projections, searcher: Searcher) -> None:
+        self._storage = storage
         self._projections = projections
         self._searcher = searcher
         # Other commits that were opened lately, by source, its present manifest and their revision.
         self._recent: dict[tuple[str, str, Revision], Contents] = {}
         self._lock = threading.Lock()
-        # With a thousand sources, spelling out their paths would take longer than searching them.
-        self._places = lru_cache(CACHED_PLACES)(partial(_places, storage))
         # By the kind of evidence that each gives.
         self.providers: dict[str, Provider] = {}
 
@@ -96,6 +93,10 @@ class Trees:
         )
         return found.total if found.total_is_exact else None
 
+    def damaged(self, trees: Sequence[Tree]) -> list[Path]:
+        """Their indexes and vectors that are missing, damaged or in an outdated format."""
+        return self._searcher.damaged([tree.target for tree in trees])
+
     def repair(self, trees: Sequence[Tree], damaged: Collection[Path]) -> None:
         """Queue the rebuilding of the directories that a search of these trees found damaged."""
         for tree in trees:
@@ -105,19 +106,22 @@ class Trees:
             elif own:
                 self._projections.discard(own)
 
-    def _tree(self, source: Source, index: Projection | None, vectors: Projection | None) -> Tree:
+    def _tree(self, source: Source, index: Published | None, vectors: Published | None) -> Tree:
         assert source.manifest is not None and source.revision is not None
-        wants_vectors = self._projections.wants_vectors(source)
-        directories = (index and index.directory, vectors.directory if vectors and wants_vectors else None)
-        source_files, index_path, vectors_path = self._places(source.id, source.kind, *directories)
+        source_files = self._storage.files_of(source.id, source.kind)
         contents = Contents(source_files, source.manifest)
+        wants_vectors = self._projections.wants_vectors(source)
         return Tree(
             source_id=source.id,
             name=source.name,
             kind=source.kind,
             revision=Revision(**source.revision),
             contents=contents,
-            target=Target(contents, index_path, vectors_path),
+            target=Target(
+                contents,
+                source_files.projection(index.directory) if index else None,
+                source_files.projection(vectors.directory) if vectors and wants_vectors else None,
+            ),
             is_indexed=index is not None and index.manifest == source.manifest,
             wants_vectors=wants_vectors,
             is_embedded=vectors is not None and vectors.manifest == source.manifest,
@@ -126,11 +130,3 @@ class Trees:
             repository=(source.connection_id, source.external_id or "") if source.connection_id else None,
             part=source.part,
         )
-
-
-def _places(
-    storage: Storage, source_id: str, kind: str, index: str | None, vectors: str | None
-) -> tuple[SourceFiles, Path | None, Path | None]:
-    """Where a source's files, index and vectors lie. Nothing is read."""
-    files = storage.files_of(source_id, kind)
-    return files, files.projection(index) if index else None, files.projection(vectors) if vectors else None

@@ -2,11 +2,12 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import Select, delete, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Canceled
@@ -16,7 +17,6 @@ from quoth.knowledge.sources import work
 from quoth.knowledge.sources.storage import Contents, SourceFiles, Storage, revision_of
 from quoth.knowledge.sources.vector_index import VectorIndex
 from quoth.lib.documents import READER_VERSION
-from quoth.lib.index.corpus import Target
 from quoth.lib.index.indexing import INDEX_FORMAT, build_index, files_per_part, index_is_usable
 from quoth.platform.access.lookups import organisation_of
 from quoth.platform.jobs import queue
@@ -35,6 +35,17 @@ LEXICAL_SPEC = f"{INDEX_FORMAT}/{READER_VERSION}"
 CHECKPOINT = "checkpoint-"
 # Starts the `manifest` of vectors that cover only some of that manifest's files.
 PART = "part of "
+# Plain columns, as a question over a thousand sources reads two rows for each.
+_PUBLISHED = select(
+    Projection.source_id, Projection.kind, Projection.spec, Projection.manifest, Projection.directory
+)
+
+
+class Published(NamedTuple):
+    """An index or a set of vectors: the manifest that it was built from, and its directory's name."""
+
+    manifest: str
+    directory: str
 
 
 class Projections:
@@ -44,13 +55,17 @@ class Projections:
         self._embeddings = embeddings
         self.vector_index = VectorIndex(database, storage.store)
 
-    def published(self, db: Session, source_ids: Sequence[str]) -> dict[tuple[str, str], Projection]:
+    def published(self, db: Session, source_ids: Sequence[str]) -> dict[tuple[str, str], Published]:
         """Projections that this release and these settings can use, by source id and kind."""
-        return self._usable(db.scalars(select(Projection).where(Projection.source_id.in_(source_ids))))
+        return self._usable(db, _PUBLISHED.where(Projection.source_id.in_(source_ids)))
 
-    def _usable(self, rows: Iterable[Projection]) -> dict[tuple[str, str], Projection]:
+    def _usable(self, db: Session, query: Select[*tuple[Any, ...]]) -> dict[tuple[str, str], Published]:
         specs = {"lexical": LEXICAL_SPEC, "vectors": self._embeddings.digest}
-        return {(row.source_id, row.kind): row for row in rows if row.spec == specs[row.kind]}
+        return {
+            (source_id, kind): Published(manifest, directory)
+            for source_id, kind, spec, manifest, directory in db.execute(query)
+            if spec == specs[kind]
+        }
 
     def wants_vectors(self, source: Source) -> bool:
         return source.embed and self._embeddings.digest is not None
@@ -58,17 +73,12 @@ class Projections:
     def queue_outdated(self, db: Session) -> None:
         """Queue what an upgrade or a change of embedder has left without an index or without vectors."""
         sources = db.scalars(select(Source).where(Source.manifest.is_not(None))).all()
-        published = self._usable(db.scalars(select(Projection)))
+        published = self._usable(db, _PUBLISHED)
         for source in sources:
             if (source.id, "lexical") not in published:
                 queue.enqueue(db, work.index(source.id))
             elif self.wants_vectors(source) and (source.id, "vectors") not in published:
                 queue.enqueue(db, work.embed(source.id))
-
-    def damaged(self, target: Target) -> list[Path]:
-        """Those of a target's directories that are missing, damaged or in an outdated format."""
-        damaged = [target.index] if target.index and not index_is_usable(target.index) else []
-        return damaged + ([target.vectors] if target.vectors and not self._are_usable(target.vectors) else [])
 
     def discard(self, directories: Sequence[Path]) -> set[str]:
         """Withdraw damaged directories and queue their rebuilding. Returns the ids of their sources."""
@@ -180,7 +190,7 @@ class Projections:
 
         return vectors_are_usable(vectors, self._embeddings.spec)
 
-    def _begin(self, lease: Lease, kind: str) -> tuple[Source, Contents | None, Projection | None]:
+    def _begin(self, lease: Lease, kind: str) -> tuple[Source, Contents | None, Published | None]:
         """Pin the source's present revision. Returns its contents, and what is published of this kind."""
         with lease.fenced() as db:
             source = db.get_one(Source, lease.subject)

@@ -15,8 +15,9 @@ from quoth.platform.storage import layout
 from quoth.platform.storage.interface import FileStore
 from quoth.platform.storage.layout import SourceLayout
 
-CACHED_MANIFESTS = 512
+CACHED_MANIFESTS = 2048
 CACHED_DOCUMENTS = 32
+CACHED_LAYOUTS = 8192
 
 
 def content_hash(data: bytes) -> str:
@@ -35,9 +36,8 @@ class Storage:
         # Each source's latest manifest, with its name.
         self.manifests: dict[str, tuple[str, Manifest]] = {}
         self.converted = lru_cache(CACHED_DOCUMENTS)(self._load_converted)
-
-    def files_of(self, source_id: str, kind: str) -> "SourceFiles":
-        return SourceFiles(self, source_id, is_git=connector_for(kind).has_history)
+        # With a thousand sources, spelling out their paths would take longer than searching them.
+        self.files_of = lru_cache(CACHED_LAYOUTS)(self._files_of)
 
     def is_reachable(self) -> bool:
         return self.store.exists(layout.SOURCES)
@@ -61,6 +61,9 @@ class Storage:
     def close(self) -> None:
         self.blobs.forget(self.store.local_path(layout.SOURCES))
 
+    def _files_of(self, source_id: str, kind: str) -> "SourceFiles":
+        return SourceFiles(self, source_id, is_git=connector_for(kind).has_history)
+
     def _load_converted(self, source_id: str, key: str) -> Document:
         texts = SourceLayout(self.sources, source_id).texts
         try:
@@ -76,10 +79,8 @@ class SourceFiles(SourceLayout):
         super().__init__(storage.sources, source_id)
         self._storage = storage
         self.is_git = is_git
-
-    def projection(self, name: str) -> Path:
-        """The local directory of an index or of a set of vectors."""
-        return self.projections.local_path(name)
+        # The local directory of an index or of a set of vectors, by its name.
+        self.projection = lru_cache(4)(self.projections.local_path)
 
     def original(self, blob: str) -> bytes:
         if self.is_git:

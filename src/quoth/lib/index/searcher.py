@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -130,14 +130,15 @@ class Searcher:
         sizes = [int(np.count_nonzero(counts & COUNT)) for _, counts in found.by_term()]
         return TermWeights(chunk_table.chunk_count, dict(zip(distinct, sizes, strict=True)))
 
-    def damaged(self, target: Target) -> list[Path]:
-        """Those of its directories that are missing, damaged or outdated. The others stay open for a search."""
-        damaged = [target.index] if target.index and self._snapshot(target).damaged else []
-        try:
-            if target.vectors:
-                self._vector_set(target.vectors)
-        except Unusable as unusable:
-            damaged.append(unusable.args[0])
+    def damaged(self, targets: Sequence[Target]) -> list[Path]:
+        """Their directories that are missing, damaged or outdated. The others stay open for a search."""
+        damaged = [target.index for target in targets if target.index and self._snapshot(target).damaged]
+        for directory in filter(None, (target.vectors for target in targets)):
+            try:
+                self._vector_set(directory)
+            except Unusable:
+                damaged.append(directory)
+        self._trim()
         return damaged
 
     def forget(self, directory_prefix: Path) -> None:
@@ -227,7 +228,8 @@ class Searcher:
         with self._lock:
             while len(self._chunk_tables) > MAX_CHUNK_TABLES:
                 self._chunk_tables.popitem(last=False)
-            for cache in (self._snapshots, self._vectors):
+            caches: list[OrderedDict[Any, Any]] = [self._snapshots, self._vectors]
+            for cache in caches:
                 held = sum(entry.cost for entry in cache.values())
                 while held > CACHE_BYTES and len(cache) > 1:
                     is_in_use = next(iter(cache.values())).used_at > time.monotonic() - IN_USE_SECONDS

@@ -14,7 +14,7 @@ from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import organisation_of
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.memory import Memory, MemoryCounter
-from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.sources import Projection, Source
 from quoth.platform.store.tables.wiki import WikiIndex, WikiSource
 from quoth.service.operators.authority import OperatorActor, requires
 from quoth.service.shapes import Body, Offset, PageSize, Shape
@@ -104,7 +104,7 @@ def _rebuild_source_index(db: Session, projections: Projections, source_id: str,
         if embedding := queue.find(db, work.embed(source.id)):
             queue.withdraw(db, embedding)
         if published := projections.published(db, [source.id]).get((source.id, "vectors")):
-            db.delete(published)
+            db.execute(delete(Projection).filter_by(source_id=source.id, directory=published.directory))
     projections.index_from_nothing(db, source.id)
     organisation_id = organisation_of(db, source.knowledge_base_id)
     audit(db, organisation_id, None, "index_rebuilt", source=source.id, vectors=vectors)
