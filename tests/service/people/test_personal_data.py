@@ -29,6 +29,7 @@ NOT_EXPORTED = {
     "memory_counters.person_id",
     "installation.owner_id",
     "sources.credentials_by",
+    "connections.credentials_by",
 }
 # These rows stay when their person goes.
 OUTLIVE = {
@@ -36,6 +37,7 @@ OUTLIVE = {
     "model_calls.person_id",
     "wiki_versions.person_id",
     "sources.credentials_by",
+    "connections.credentials_by",
 }
 
 
