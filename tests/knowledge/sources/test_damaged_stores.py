@@ -3,13 +3,16 @@
 import pytest
 
 from quoth.base.errors import Damaged, Unavailable
+from quoth.knowledge.sources import work
+from quoth.knowledge.sources.mending import ask_for_mending
 from quoth.lib.git import log, soundness
 from quoth.lib.git.reasons import reason_in
 from quoth.lib.git.store import BareStore
+from quoth.platform.jobs import queue
 from tests.support import damage
 from tests.support.damage import loose, store_of
 from tests.support.git_server import GitServer
-from tests.support.sources import cite, paths
+from tests.support.sources import cite, let_pass, paths
 
 pytestmark = pytest.mark.only_sqlite
 
@@ -55,6 +58,17 @@ def test_the_last_revision_stays_while_the_remote_is_away_and_cited_commits_are_
         q.sync("shop")
     assert (q.sources()[0].revision, q.sources()[0].files) == (cited.revision, 2)
 
+    # Whoever meets the damage asks for another sync, but not at every search.
+    with q.app.database.write() as db:
+        queue.find(db, work.sync(source.id)).state = "failed"
+    for minutes, state in ((0, "failed"), (60, "queued")):
+        let_pass(q, minutes=minutes)
+        ask_for_mending(q.app.database, q.app.storage.files_of(source.id, "mirror"))
+        with q.app.database.read() as db:
+            assert queue.find(db, work.sync(source.id)).state == state
+
+    # As a sync leaves it that is killed while it swaps the stores.
+    store.rename(store.with_suffix(".damaged"))
     away.rename(repo.path)
     assert q.sync("shop").revision == first
     assert BareStore(store).commit(cited.revision) and "14 days" in q.show(cited.id).text

@@ -131,7 +131,7 @@ def _copy_source(writer: Writer, source_files: SourceFiles, needed: set[str]) ->
                 needed.discard(part.full_name(name))
     commits = {name for name in needed if "/" not in name}
     is_sound = True
-    if source_files.git.path.exists():
+    if "git" in _names_in(source_files.store):
         folder = source_files.store.full_name(archive.GIT)
         found = repositories.pack(source_files.git, commits, writer, folder)
         is_sound = found is not None

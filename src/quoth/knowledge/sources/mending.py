@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 
 from quoth.base.errors import Damaged, Unavailable
 from quoth.knowledge.sources import work
@@ -10,8 +11,11 @@ from quoth.knowledge.sources.storage import SourceFiles
 from quoth.lib.git import soundness
 from quoth.platform.jobs import queue
 from quoth.platform.store.database import Database
+from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.sources import Source
 
+# How long a sync that has been given up is left alone.
+ASK_AGAIN_AFTER = timedelta(minutes=15)
 # A fetch that fails like this may have tripped over Quoth's own copy.
 _UNEXPLAINED = (Damaged.code, "git_fetch_failed")
 
@@ -41,5 +45,7 @@ def ask_for_mending(database: Database, source_files: SourceFiles) -> None:
     job = work.sync(source_files.source_id)
     # Whoever met the damage can go on without this, as on a full disk.
     with suppress(Unavailable), database.write() as db:
-        if db.get(Source, source_files.source_id) and queue.find(db, job) is None:
+        known = queue.find(db, job)
+        is_due = known is None or (known.state == "failed" and known.due_at + ASK_AGAIN_AFTER <= now())
+        if is_due and db.get(Source, source_files.source_id) is not None:
             queue.enqueue(db, job)

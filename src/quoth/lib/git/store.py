@@ -1,5 +1,6 @@
 """Quoth's own bare copy of one repository."""
 
+import os
 import re
 import tempfile
 import time
@@ -34,7 +35,7 @@ class BareStore:
         self.path = path
 
     def exists(self) -> bool:
-        return (self.path / "HEAD").is_file()
+        return os.path.isfile(self.path / "HEAD")  # noqa: PTH113 (a Path raises if a folder may not be entered)
 
     def create(self, object_format: str = "sha1") -> None:
         # Under another name first, because a killed `git init` leaves a HEAD without a repository.

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -42,8 +43,9 @@ def pack(store: BareStore, needed: Collection[str], archive: Writer, folder: str
 
     None means that it is damaged.
     """
-    file = store.path / "shallow"
-    shallow = file.read_text(errors="replace").split() if file.exists() else []
+    shallow = []
+    with suppress(OSError):
+        shallow = (store.path / "shallow").read_text(errors="replace").split()
     try:
         # Git copies packed objects unchecked, and a restore would refuse the whole backup for one bad byte.
         if not soundness.is_sound(store):
