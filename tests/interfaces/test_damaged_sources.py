@@ -67,6 +67,9 @@ def test_a_server_names_it_only_to_those_who_may_see_it_and_mends_it(q, server, 
     assert owner.post("search", query="refunds")["left_out"] == ["shop"]
     for name, arguments in (("search", {"query": "refunds"}), ("ask", {"question": REFUND_QUESTION})):
         assert _over_mcp(server, owner, name, arguments)["left_out"] == ["shop"]
+    model = owner.http.get(f"{server.url}/v1/models").json()["data"][0]["id"]
+    chat = {"model": model, "messages": [{"role": "user", "content": REFUND_QUESTION}]}
+    assert "copy is damaged: `shop`." in owner.http.post(f"{server.url}/v1/chat/completions", json=chat).text
     for unaware in (ada.ask(REFUND_QUESTION), ada.post("search", query="refunds")):
         assert (unaware["degraded"], unaware["left_out"]) == ([], [])
 
