@@ -3,7 +3,7 @@
 import hashlib
 from contextlib import suppress
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from quoth.base.progress import Step
 from quoth.base.sequences import in_groups
@@ -19,8 +19,11 @@ class UploadsConnector(Connector):
 
     def read(self, sync: Sync) -> None:
         own = select(Upload.path, Upload.blob).filter_by(source_id=sync.source.id)
+        # As one string, which is quicker than a row for each. No path holds a line break.
+        listing = own.with_only_columns(func.aggregate_strings(Upload.path + "\n" + Upload.blob, "\n"))
         with sync.database.read() as db:
-            blobs = dict(db.connection().execute(own).all())
+            lines = text.split("\n") if (text := db.scalar(listing)) else []
+            blobs = dict(zip(lines[::2], lines[1::2], strict=True))
             unread = [
                 row
                 for paths in in_groups(sync.files.reuse_all(blobs))
