@@ -122,7 +122,11 @@ class Import:
         while command.poll() is None:
             with suppress(psutil.Error):
                 used = sum(command.cpu_times()[:4])
-                held = sum(each.memory_info().rss for each in (command, *command.children(recursive=True)))
+                # A child that has yet to start its program shows its parent's memory as its own.
+                children = [
+                    each for each in command.children(recursive=True) if each.cmdline() != command.cmdline()
+                ]
+                held = sum(each.memory_info().rss for each in (command, *children))
                 self.peak_bytes = max(self.peak_bytes, held)
             done = self.searchable()
             if done and self.first_answer is None:
