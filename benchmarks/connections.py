@@ -182,7 +182,7 @@ def measure_import(q, options, url, counts):
     for part, first, second in zip(PARTS, seconds[::2], seconds[1::2], strict=True):
         print(f"  {part}: {first:.1f} s for the first half, {second:.1f} s for the second")
     print(f"  vectors and tidying: {running.ended - halves[-1]:.1f} s")
-    print(f"  at most {running.peak_bytes / 2**20:.0f} MB (target 1,024)")
+    print(f"  at most {running.peak_bytes / 2**20:.0f} MB resident, with its Git processes (target 1,024)")
     print(
         f"  killed halfway and resumed: {requests:,} requests, {counted:,} against the limit, {fetches:,} Git requests"
     )
