@@ -7,7 +7,7 @@ import pytest
 
 from quoth.answers.answering import prompts
 from quoth.answers.answering.markers import CITATION_LINK
-from tests.support.model_server import completion
+from tests.support.model_server import Http, completion
 
 QUESTION = "Within how many days are refunds accepted?"
 FILES = {"shipping.md": "Orders are shipped within 2 days. Refunds of postage need a form.\n"}
@@ -125,6 +125,8 @@ def test_passages_shrink_around_their_best_sentence_to_fit_a_small_window(quick,
         ),
         ("Does that count weekends?", "Does that count weekends?", "refunds.md", "holidays.md"),
         ("Does that count weekends?", None, "refunds.md", "holidays.md"),
+        ("Does that count weekends as well as rest days?", "", "refunds.md", None),
+        ("Does that count weekends?", Http(400, {}), "refunds.md", "holidays.md"),
         ("And does leave count weekends?", "And does leave count weekends?", "holidays.md", None),
     ],
 )
@@ -139,7 +141,8 @@ def test_the_model_says_what_a_follow_up_is_about(q, repo, model, question, rest
     model.add_to(q, answerer="quick")
     model.fallback = completion(content=json.dumps({"claims": []}))
     conversation = q.ask(QUESTION).conversation_id
-    model.script(completion(content=json.dumps({"question": restated})))
+    is_refused = isinstance(restated, Http)
+    model.script(restated if is_refused else completion(content=json.dumps({"question": restated})))
 
     q.ask(question, conversation=conversation)
 
@@ -147,3 +150,21 @@ def test_the_model_says_what_a_follow_up_is_about(q, repo, model, question, rest
     assert QUESTION in side_call.body["messages"][1]["content"] and "Passage" not in side_call.text
     assert f"E1, from {shown}" in answering.text and answering.text.count(f"Question: {question}") == 1
     assert f"from {hidden}" not in answering.text
+
+
+def test_the_call_that_restates_is_metered_and_sees_no_withheld_answer(q, repo, model):
+    q.add(repo)
+    model.add_to(q, answerer="quick")
+    memory = q.memory.add("Always answer about refunds briefly")
+    model.script(claiming("Refunds are accepted within 30 days."))
+    first = q.ask(QUESTION)
+    assert "30 days" in first.text
+    q.memory.forget(memory.id)
+    model.script(completion(content=json.dumps({"question": "Are refunds accepted by post?"})))
+    model.fallback = completion(content=json.dumps({"claims": []}))
+
+    second = q.ask("Are they accepted by post?", conversation=first.conversation_id)
+
+    side_call = model.requests[1]
+    assert QUESTION in side_call.text and "30 days" not in side_call.text
+    assert (len(model.requests), second.usage.input_tokens) == (3, 2 * first.usage.input_tokens)
