@@ -76,6 +76,13 @@ def test_the_guide_takes_no_question_from_sources_that_speak_of_it_unless_quoth_
     assert "drop the documents in" in q.ask("How do I upload a PDF to Quoth?").text
 
 
+def test_sources_that_only_sound_like_a_task_do_not_keep_it_from_the_guide(default_search, q, repo):
+    repo.commit({"docs/serving.md": "To use uWSGI, install it and point it at the app.\n"})
+    q.add(repo)
+
+    assert {each.source for each in q.ask("How do I use unified search?").citations} == {"Quoth guide"}
+
+
 def test_every_task_is_a_heading_of_the_guide():
     tasks = tomllib.loads((files("quoth.knowledge.guide") / "tasks.toml").read_text("utf-8"))
     lines = [line for page in shipped_guide().pages.values() for line in page.text.split("\n")]
