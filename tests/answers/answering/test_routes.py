@@ -207,6 +207,26 @@ def test_a_follow_up_asks_the_tool_about_the_last_name(q, repo):
     assert "def add_tax" in q.ask("Show me the code", conversation=conversation).text
 
 
+def test_a_follow_up_is_not_answered_with_the_last_answer_again(default_search, q, repo):
+    repo.commit(
+        {
+            "docs/leave.md": "Staff get 25 days of paid vacation each year.\n",
+            "docs/pension.md": "The pension scheme matches 4% of salary. It was introduced in 2019.\n",
+            "examples/colours.md": "Vacation photos are best printed in colour.\n",
+        }
+    )
+    q.add(repo)
+
+    def after(first, then):
+        return q.ask(then, conversation=q.ask(first).conversation_id)
+
+    vacation = "How many days of paid vacation do staff get?"
+    changed = after(vacation, "when did that change")
+    assert (changed.status, changed.closest[0].path) == ("no_answer", "docs/leave.md")
+    assert "25 days" not in after(vacation, "Can you give an example?").text
+    assert "2019" in after("How much does the pension scheme match?", "when was it introduced").text
+
+
 def test_a_stack_trace_opens_its_innermost_frame_in_the_sources(q, repo):
     q.add(repo)
 

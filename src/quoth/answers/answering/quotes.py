@@ -1,6 +1,6 @@
 """The `quotes` answerer: the tool that the question calls for or else the sources' own words, with no model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -21,7 +21,7 @@ from quoth.answers.answering.readings import readings_of
 from quoth.answers.answering.research import Draft, Place, Question, Research
 from quoth.answers.answering.tracebacks import error_message
 from quoth.answers.answering.wiki import opening_of, starting_pages
-from quoth.answers.context.follow_ups import Topic
+from quoth.answers.context.follow_ups import Topic, own_words
 from quoth.lib.index.words import query_terms, terms
 from quoth.lib.intents.details import LATEST_RELEASE, Details, details_of
 from quoth.lib.intents.phrasebook import MAX_CHARACTERS, Reading
@@ -118,6 +118,11 @@ def _from_passages(research: Research, topic: Topic, details: Details, readings:
         else:
             topic = replace(topic, asked=" ".join(code.names), request="code")
     draft = quote_within(research, topic, details)
+    if _points_at_history(research, topic):
+        # The last answer matches best, but says nothing of who wrote it or when.
+        wanted = set(query_terms(" ".join(own_words(topic.asked))))
+        claims = [claim for claim in draft.claims if wanted <= set(terms(claim))]
+        return _keeping(research, draft, claims, draft.warnings)
     if not readings or readings[0].kind in orientation.KINDS:
         return draft
     needed = [name.rpartition(".")[2] for name in details.names[:1] if "/" not in name]
@@ -132,6 +137,18 @@ def _from_passages(research: Research, topic: Topic, details: Details, readings:
     if EVENTS.get(readings[0].kind) == "removed":
         # What is there today says nothing of what went, unless it names that.
         claims = [claim for claim in claims if set(query_terms(readings[0].guess)) <= set(terms(claim))]
+    return _keeping(research, draft, claims, warnings)
+
+
+def _points_at_history(research: Research, topic: Topic) -> bool:
+    """Whether it is a follow-up such as "who wrote that", whatever "that" may be."""
+    if not topic.subject or topic.request or (named := topic.asked_of("something")) == topic.asked:
+        return False
+    return any(reading.kind in EVENTS for reading in readings_of(research, named)[:1])
+
+
+def _keeping(research: Research, draft: Draft, claims: list[str], warnings: Sequence[str]) -> Draft:
+    """The draft with only these claims. With none, it has these warnings, and its quotations become the closest places."""
     if claims or not draft.claims:
         return replace(draft, claims=claims, warnings=draft.warnings if claims else warnings)
     near = (research.evidence.issued[name] for name in cited_ids("\n".join(draft.claims)))

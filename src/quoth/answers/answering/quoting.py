@@ -90,8 +90,8 @@ def _ranked(research: Research, topic: Topic) -> list[Candidate]:
         if confidence(found) >= CONFIDENT:
             return found
         ranked = ranked or found
-    if topic.subject and len(own_words(topic.asked)) > 2:
-        # It may only have looked like a follow-up.
+    if topic.subject and topic.request != "example" and len(own_words(topic.asked)) > 2:
+        # It may only have looked like a follow-up. For an example, this would just repeat the last answer.
         return max(ranked, _ranked(research, Topic(topic.asked)), key=confidence)
     return ranked
 

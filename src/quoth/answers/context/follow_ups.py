@@ -68,8 +68,11 @@ class Topic:
         """The question, with the name in place of "it" if the last question was about one."""
         shared = [name for name in self.names if name in self.subject.split()]
         name = next(iter(_COMPOUND_NAME.findall(self.subject) or shared), None)
-        asked = _OF_A_NAME.get(self.request, self.asked)
-        return _PRONOUN.sub(lambda _: f"`{name}`", asked, count=1) if name else self.asked
+        return self.asked_of(name) if name else self.asked
+
+    def asked_of(self, name: str) -> str:
+        """The question, with this name in place of "it"."""
+        return _PRONOUN.sub(lambda _: f"`{name}`", _OF_A_NAME.get(self.request, self.asked), count=1)
 
     @property
     def query(self) -> str:
