@@ -6,6 +6,16 @@ import pytest
 
 # A test that asks for one of these, directly or through another fixture, touches a database.
 DATABASE_FIXTURES = {"home", "cli"}
+# The code that these are about holds no SQL, and the statements that it causes are sent by other tests too.
+# So they run on PostgreSQL only when `--postgresql` asks for it, or they are marked `both_databases`.
+ABOUT_NO_DATABASE = (
+    "tests/answers/answering/",
+    "tests/interfaces/cli/",
+    "tests/knowledge/connectors/",
+    "tests/knowledge/guide/",
+    "tests/lib/",
+    "tests/web/",
+)
 
 
 def pytest_addoption(parser):
@@ -27,11 +37,16 @@ def _has_postgresql(config):
     return _has_long_tests(config) or config.option.postgresql or "QUOTH_TEST_POSTGRES_URL" in os.environ
 
 
+def _once_is_enough(test, config):
+    is_wanted = config.option.postgresql or test.get_closest_marker("both_databases")
+    return test.nodeid.startswith(ABOUT_NO_DATABASE) and not is_wanted
+
+
 def pytest_generate_tests(metafunc):
     test = metafunc.definition
     if test.get_closest_marker("only_postgresql"):
         metafunc.parametrize("database_kind", ["postgresql"], indirect=True)
-    elif test.get_closest_marker("only_sqlite"):
+    elif test.get_closest_marker("only_sqlite") or _once_is_enough(test, metafunc.config):
         return
     elif touches_a_database(metafunc) and _has_postgresql(metafunc.config):
         metafunc.parametrize("database_kind", ["sqlite", "postgresql"], indirect=True)

@@ -33,6 +33,7 @@ def drop(visitor, folder):
         drag(kind, visitor.page.get_by_text("Drop files or a folder here"))
 
 
+@pytest.mark.both_databases
 def test_from_the_printed_link_to_an_opened_citation(printed, browse, tmp_path):
     url, link = printed
     owner = browse(url)

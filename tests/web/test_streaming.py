@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.model_server import Streamed, answer, call, completion, read
 
 
+@pytest.mark.both_databases
 def test_claims_show_as_they_are_written_and_a_stop_leaves_them_incomplete(server, shop, scripted, visit):
     reply = Streamed(
         answer("A cart holds 25 items. [R1]", "More is refused. [R1]"), piece=1, pause_after="More"

@@ -9,6 +9,8 @@ from quoth.base.errors import QuothError
 from quoth.interfaces.cli import app
 from tests.support.server import PASSWORD, secret_of
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def run():
