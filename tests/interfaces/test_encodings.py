@@ -63,7 +63,9 @@ def test_over_http_and_mcp(server):
         token = owner.http.headers["Authorization"].removeprefix("Bearer ")
         async with over_http(f"{server.url}/mcp", token) as client:
             [cited] = (await use(client, "ask", question=QUESTION))["citations"]
-            return cited, await use(client, "read_file", source="fares", path="fares.txt")
+            [hit] = (await use(client, "search", query="ferry"))["hits"]
+            [item] = (await use(client, "search_knowledge", query="ferry", kinds=["document"]))["hits"]
+            return cited, hit, item, await use(client, "read_file", source="fares", path="fares.txt")
 
     for result in anyio.run(agent):
         assert f"fares.txt is ambiguous. It was read as {file['guessed_encoding']}" in result["warning"]

@@ -43,6 +43,8 @@ class KnowledgeItem:
     is_original: bool
     dependencies: list[str]
     total_dependencies: int
+    # If its file's encoding is ambiguous: the guess.
+    guessed_encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,7 @@ def item_of(referenced: Referenced) -> KnowledgeItem:
         is_original=at.is_original,
         dependencies=[str(each) for each in referenced.dependencies[:MAX_DEPENDENCIES]],
         total_dependencies=len(referenced.dependencies),
+        guessed_encoding=evidence.guessed_encoding if evidence else None,
     )
 
 

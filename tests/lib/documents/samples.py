@@ -67,7 +67,7 @@ def unzipped(data):
 
 
 # One text, one workbook and one deck that were written for these tests, as LibreOffice saves them in each of the
-# older formats, and an Outlook message.
+# older formats, an Outlook message, and a .doc with a struck style and a form.
 SAVED = unzipped(Path(__file__).with_name("saved.zip").read_bytes())
 
 

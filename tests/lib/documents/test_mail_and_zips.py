@@ -93,6 +93,7 @@ def test_an_outlook_message_and_a_text_with_its_extension():
 
 @pytest.mark.only_sqlite
 def test_the_documents_in_a_zip_are_searched_and_cited(q, tmp_path):
+    token = "ghp_" + "a8Kd93Lq0ZxTn4Vb7Rw2Yc6Mh1Pe5Sj8Uf3G"
     (tmp_path / "files").mkdir()
     (tmp_path / "files" / "papers.zip").write_bytes(
         zipped(
@@ -102,10 +103,12 @@ def test_the_documents_in_a_zip_are_searched_and_cited(q, tmp_path):
                 "__MACOSX/deck/._tour.odp": b"\0\5",
                 ".env": "WORD=swordfish",
                 "settings.json": '{"word": "swordfish"}',
+                f"{token}.bin": "Left out, and so named only in a note.",
             }
         )
     )
-    q.add(tmp_path / "files")
+    added = repr(q.add(tmp_path / "files"))
+    assert "settings.json" in added and token not in added
 
     [citation] = q.ask("Where is diesel kept?").citations
     assert str(citation.locator) == "old.zip/notes.md, section “Fuel”"
@@ -122,3 +125,38 @@ def test_a_zip_shares_one_limit_with_all_that_it_holds():
     assert refuse("a.zip", zipped({f"{number}.zip": inner for number in range(3)})).code == "too_large"
     assert "more than 4 levels deep" in refuse("a.zip", deep).reason
     assert "main.py" in refuse("a.zip", zipped({"main.py": "x = 1"})).reason
+
+
+def test_one_bad_file_or_message_costs_only_itself():
+    deep = "".join(f"Content-Type: multipart/mixed; boundary=b{level}\n\n--b{level}\n" for level in range(40))
+    long = "=?utf-8?q?a?= " * 100_000
+    mailbox = f"From a 10:00\n{deep}\nx\n\nFrom a 10:00\nTo: {long}\n\nThe gate is green.\n"
+    workbook, message = SAVED["rates.xls"], SAVED["offer.msg"]
+    cut = {"cut.xls": workbook[:-150], "cut.msg": message[: len(message) * 9 // 10]}
+
+    document = read("a.zip", zipped(cut | {"inbox.mbox": mailbox}))
+
+    assert "The gate is green." in document.text
+    assert [note.partition(" was not read")[0] for note in document.notes] == [
+        *("cut.msg", "cut.xls", "inbox.mbox: message 1")
+    ]
+
+
+def test_parts_as_mail_programs_really_send_them():
+    parts = (
+        "Content-Type: text/plain; charset=iso-8859-1; format=flowed; delsp=yes\n\nThe depo \nsit is due.",
+        "Content-Type: multipart/alternative; boundary=c\n\n--c\n\nPlain only.\n--c\nContent-Type: text/html\n\n\n--c--",
+        "Content-Type: message/delivery-status\n\nReporting-MTA: dns; a\n\nStatus: 5.1.1\n",
+        "Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\nU3ViamVjdDogSGkKCkhlbGxvIHRoZXJlLgo=",
+        "Content-Type: text/plain; charset=cp1252\nContent-Disposition: attachment; filename=fee.txt\n\n£5",
+        "Content-Disposition: inline; filename=prod.env\n\nWORD=swordfish",
+        "Content-Disposition: attachment; filename=.env.txt\n\nWORD=swordfish",
+    )
+    body = "".join(f"--b\n{part}\n" for part in parts)
+    raw = f"Subject: Größe\nContent-Type: multipart/mixed; boundary=b\n\n{body}--b--\n"
+
+    document = read("a.eml", raw.encode("cp1252"))
+
+    lines = set(document.text.splitlines())
+    assert {"# Größe", "The deposit is due.", "Plain only.", "Status: 5.1.1", "Hello there.", "£5"} <= lines
+    assert "swordfish" not in document.text

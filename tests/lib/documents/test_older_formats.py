@@ -4,23 +4,26 @@ import random
 
 import pytest
 
-from tests.lib.documents.samples import SAVED, cite, edited, header_of, read, read_all, refuse
+from quoth.lib.documents import formats
+from quoth.lib.index.roles import is_prose
+from tests.lib.documents.samples import SAVED, cite, edited, header_of, read, read_all, refuse, zipped
 
 
 @pytest.mark.parametrize("ending", ["doc", "rtf", "odt"])
 def test_a_text_reads_alike_in_each_format(ending):
     document = read(f"depot.{ending}", SAVED[f"depot.{ending}"])
 
-    lines = document.text.splitlines()
+    # In RTF, a comment is a note with a mark.
+    lines = document.text.replace("[^1]", "").splitlines()
     for line in (
         *("The return window is ~~14~~28 days.", "A seal may leak 10^-3 litres a day."),
         *("1. Weigh the crate.", "2. Print the label.", "- Mind the step.", "Größe: 退货期限为二十八天。"),
     ):
         assert line in lines
     assert header_of(document, "€40") == "| Carrier | Fee |"
+    assert "Measured in winter." in document.text and "Depot handbook" in document.text
     if ending != "rtf":
         assert cite(document, "£12") == "section “Carriers”"
-        assert "Measured in winter." in document.text and "Depot handbook" in document.text
 
 
 @pytest.mark.parametrize("ending", ["xls", "ods"])
@@ -101,3 +104,56 @@ def test_damaged_files_give_text_or_a_cause():
     codes = {getattr(result, "code", "read") for result in read_all(files).values()}
 
     assert {"read", "damaged"} <= codes <= {"read", "damaged", "empty", "unsupported"}
+
+
+def test_rtf_reads_as_word_shows_it():
+    rtf = (
+        rb"{\rtf1\ansi{\fonttbl{\f0 Arial;}{\f3\fcharset2{\*\panose 0505}Symbol;}}"
+        rb"{\footer Draft{\field{\*\fldinst PAGE}{\fldrslt\plain 2}}}"
+        rb"\pard Pay in {\deleted 9\'30\u8364?}{\revised 30} days\v  or never\v0 .{\*\annotation Agreed.}\par "
+        rb"Take 5 {\f3 m}g of 10{\up6 3}.\par "
+        rb"Tier: {\field{\*\fldinst FORMDROPDOWN{\*\formfield{\fftype2\ffres1{\*\ffl Tin}{\*\ffl Gold}}}}{\fldrslt}} "
+        rb"{\field{\*\fldinst FORMCHECKBOX{\*\formfield{\fftype1\ffres25\ffdefres1}}}{\fldrslt}} Paid\par}"
+    )
+    whole, cut = read_all({"whole.rtf": rtf, "cut.rtf": rtf[: rtf.index(b"Tier")]}).values()
+
+    assert whole.text.split("\n\n") == [
+        *(
+            "Draft",
+            "Pay in 30 days.[^1]",
+            "Take 5 μg of 10^3.",
+            "Tier: Gold ☒ Paid",
+            "[^1]: Comment: Agreed.\n",
+        )
+    ]
+    assert not whole.notes and "cut short" in cut.notes[0]
+
+
+def test_open_document_forms_hidden_sections_and_what_stands_in_a_struck_paragraph():
+    def style(name, setting):
+        return f'<style o:name="{name}"><text-properties {setting}/></style>'
+
+    content = f"""<content xmlns="urn:o" xmlns:o="urn:o">
+        {style("Old", 'o:text-line-through-style="solid"')}{style("New", 'o:text-line-through-style="none"')}
+        {style("Sign", 'o:font-name="Symbol1"')}<body><text>
+        <p o:style-name="Old">Rent is 10 <span o:style-name="New">12</span></p>
+        <section o:display="none"><p>Not shown.</p></section>
+        <p>Take 5 <span o:style-name="Sign">\uf06d</span>g</p>
+        <p><fieldmark o:type="field.FORMCHECKBOX"/>Tier: <fieldmark o:type="field.FORMDROPDOWN">
+        <param o:name="Dropdown_ListEntry" o:value="Tin"/><param o:name="Dropdown_ListEntry" o:value="Gold"/>
+        <param o:name="Dropdown_Selected" o:value="1"/></fieldmark></p></text></body></content>"""
+
+    document = read("a.odt", zipped({"META-INF/manifest.xml": "<manifest/>", "content.xml": content}))
+
+    assert document.text == "~~Rent is 10~~ 12\n\nTake 5 μg\n\n☐ Tier: Gold\n"
+
+
+def test_every_format_with_a_reader_counts_as_a_document():
+    assert [ending for ending in formats._KINDS if not is_prose(f"a.{ending}")] == []
+
+
+def test_a_doc_shows_the_strike_of_a_named_style_and_says_what_it_cannot_read():
+    document = read("styled.doc", SAVED["styled.doc"])
+
+    assert document.text.startswith("Pay in ~~16~~31 days.\n\nPay in 1631 days.\n")
+    assert "drop-down lists were not read" in document.notes[0]

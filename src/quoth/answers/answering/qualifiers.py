@@ -33,7 +33,8 @@ _TRAILING = re.compile(rf"(?P<word>[A-Za-z]*)[ ,(]*{SLOTS['VERSION']}[ )]*$")
 _COMPARING = frozenset({"to", "from", "than", "before", "until", "is"})
 _YEAR_OR_VERSION = re.compile(r"\d+(?:\.\d+)+|(?:19|20)\d\d")
 _FILE = re.compile(
-    r"[\w./-]*\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|cpp|[ch]|md|rst|txt|toml|ya?ml|pdf|docx|xlsx)"
+    r"[\w./-]*\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|cpp|[ch]|md|rst|txt|toml|ya?ml"
+    r"|pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|eml|mbox|zip)"
 )
 
 

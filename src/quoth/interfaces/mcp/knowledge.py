@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from quoth.base.errors import InvalidInput
+from quoth.base.evidence import encoding_warning
 from quoth.interfaces.mcp.agent import AgentContext, Name, inner_path
 from quoth.knowledge.retrieval.tools.results import Json, Room, describe_lines
 from quoth.knowledge.retrieval.tools.tool import FILE, LINES, Line, Offer, Offset, Text, Tool
@@ -26,7 +27,7 @@ Reference = Annotated[str, Field(max_length=5000)]
 PageName = Annotated[Name, Field(description="Its id, or a source's name for its overview")]
 
 _STANDING = {"original": bool, "disputed": bool}
-_ITEM = {"kind": str, "title": str, "page": str, "reference": str} | FILE | LINES | _STANDING
+_ITEM = {"kind": str, "title": str, "page": str, "reference": str, "warning": str} | FILE | LINES | _STANDING
 _MORE = {"total_at_least": int, "truncated": bool, "next_offset": int}
 _WIKI_PAGE = _STANDING | {
     "page": str,
@@ -207,7 +208,12 @@ def _item(item: KnowledgeItem) -> Json:
     place: Json = {"title": item.title, "page": reference.source_id if reference.kind == "wiki" else None}
     if reference.kind in ("code", "document"):
         lines = describe_lines(item.start_line, item.end_line, reference.locator)
-        place = {"source": item.source, "path": item.path, **lines}
+        place = {
+            "source": item.source,
+            "path": item.path,
+            **lines,
+            "warning": encoding_warning(item.path, item.guessed_encoding),
+        }
     standing = _standing(is_original=item.is_original, is_disputed=item.assessment == "disputed")
     return {"kind": reference.kind, **place, **standing, "reference": reference.id}
 

@@ -120,8 +120,10 @@ class Comparer:
     def _text_before(self, path: str, blob: str) -> str:
         """A file's whole text when it was cited, or "" if that is not to be had."""
         with suppress(NotFound, Unavailable):
-            if not needs_reader(path):
-                text = decode(self.tree.source_files.original(blob), self.tree.contents.manifest.encoding)
+            if needs_reader(path):
+                return ""
+            if not needs_reader(path, data := self.tree.source_files.original(blob)):
+                text = decode(data, self.tree.contents.manifest.encoding)
                 return self.tree.masked(text or "", path)
         return ""
 

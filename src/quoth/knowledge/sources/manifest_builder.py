@@ -112,7 +112,7 @@ class ManifestBuilder(Collector):
 
     def admits_content(self, path: str, data: bytes) -> bool:
         text = documents.decode(data)
-        if text is None and not _needs_reader(path, data):
+        if text is None and not documents.needs_reader(path, data):
             self.skip(path, "binary")
             return False
         if text is not None and screening.holds_private_key(text):
@@ -176,7 +176,7 @@ class ManifestBuilder(Collector):
         entry = Entry(blob, len(data))
         if screening.is_lfs_pointer(data):
             self.entries[path] = entry._replace(skipped="lfs")
-        elif _needs_reader(path, data):
+        elif documents.needs_reader(path, data):
             self._keep_original(blob, data)
             self._waiting.setdefault((*_identity(path, blob), style_of(path)), []).append((path, len(data)))
         else:
@@ -206,7 +206,8 @@ class ManifestBuilder(Collector):
             self.entries[path] = entry._replace(skipped="private_key")
             return
         masked = self._mask(document.text, path)
-        if masked.values:
+        # Notes name files inside it, which its text may not.
+        if masked.values or self._mask(" ".join(document.notes), path).values:
             document = document.with_text(masked.text, lambda label: self._masker.mask(label, path).text)
         self.entries[path] = entry._replace(
             key=self._source_files.save_document(document),
@@ -230,9 +231,8 @@ class ManifestBuilder(Collector):
                     first_path, size = paths[0]
                     self.report(Step("parsing", first_path, done, len(self._waiting)))
                     if isinstance(result := next(results), documents.Unreadable):
-                        self.entries[first_path] = Entry(
-                            blob, size, None, result.code, result.reason, result.retry
-                        )
+                        reason = self._mask(result.reason, first_path).text
+                        self.entries[first_path] = Entry(blob, size, None, result.code, reason, result.retry)
                     else:
                         entry = Entry(blob, size, guessed_encoding=result.guessed_encoding)
                         self.take_converted(first_path, entry, result)
@@ -296,7 +296,3 @@ class ManifestBuilder(Collector):
 def _identity(path: str, blob: str) -> tuple[str, str]:
     # The same bytes read differently under another extension.
     return blob, PurePosixPath(path).suffix.lower()
-
-
-def _needs_reader(path: str, data: bytes) -> bool:
-    return documents.needs_reader(path) or documents.is_misnamed_document(path, data)

@@ -87,8 +87,10 @@ class StoredSecrets:
             files = db.execute(cited.union(used)).all()
         for path, blob in files:
             with suppress(Unavailable):
-                if blob and not needs_reader(path):
-                    text = decode(self._source_files.original(blob), self._manifest.encoding) or ""
+                if not blob or needs_reader(path):
+                    continue
+                if not needs_reader(path, data := self._source_files.original(blob)):
+                    text = decode(data, self._manifest.encoding) or ""
                     if (masked := self._masker.mask(text, path)).values:
                         self._values |= masked.values
                         self._texts[path, blob] = text, masked.text

@@ -5,7 +5,7 @@ Importing this package loads no parser: readers are imported in the worker that 
 
 from quoth.lib.documents.decoding import decode, decode_file, named_encoding
 from quoth.lib.documents.document import Document
-from quoth.lib.documents.formats import is_misnamed_document, needs_reader, refusal_by_name
+from quoth.lib.documents.formats import needs_reader, refusal_by_name
 from quoth.lib.documents.limits import MAX_FILE_BYTES
 from quoth.lib.documents.markdown import plain_document
 from quoth.lib.documents.reading import READER_VERSION, read_documents, reader_identity
@@ -18,7 +18,6 @@ __all__ = [
     "Unreadable",
     "decode",
     "decode_file",
-    "is_misnamed_document",
     "named_encoding",
     "needs_reader",
     "oversized",

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from quoth.base.errors import InvalidInput
+from quoth.base.errors import InvalidInput, Unavailable
 from quoth.lib.documents.decoding import decode_file
 from quoth.lib.documents.document import Document
 from quoth.lib.documents.formats import (
@@ -22,7 +22,7 @@ from quoth.lib.documents.formats import (
 )
 from quoth.lib.documents.markdown import plain_document
 from quoth.lib.documents.members import Allowance, Members
-from quoth.lib.documents.refusals import Unreadable, damaged, empty, refusal
+from quoth.lib.documents.refusals import Unreadable, damaged, empty, failure
 
 _PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|meta|body|style|table|div)\b", re.I)
 # Confluence's "Export to Word", among others, is a web page packed as a mail.
@@ -163,8 +163,11 @@ def _read_member(inner: Request, name: str, data: bytes) -> Document | Unreadabl
         file.write_bytes(data)
         try:
             return read_file(replace(inner, name=name, file=file), data[:1024])
-        except InvalidInput as error:
+        except (Unavailable, ImportError, MemoryError):
+            raise
+        # A panic in a reader that is written in Rust is no Exception.
+        except BaseException as error:
             assert inner.allowance is not None
             if inner.allowance.is_spent:
                 raise
-            return refusal(error)
+            return failure(error)

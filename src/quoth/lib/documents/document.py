@@ -196,7 +196,7 @@ class Document:
         return self.layout.header(line)
 
     def with_text(self, text: str, reword: Callable[[str], str]) -> "Document":
-        """The same lines in other words. `reword` changes the titles and headers, which repeat some of them."""
+        """The same lines in other words. `reword` changes the titles, headers and notes, which repeat some of them."""
         layout = replace(
             self.layout,
             part_names=[reword(name) if isinstance(name, str) else name for name in self.layout.part_names],
@@ -204,7 +204,7 @@ class Document:
             section_titles=[*map(reword, self.layout.section_titles)],
             headers=[*map(reword, self.layout.headers)],
         )
-        return Document(text, layout, self.notes)
+        return Document(text, layout, tuple(map(reword, self.notes)))
 
     def to_json(self) -> str:
         layout = {name: value for name in Layout.__slots__ if (value := getattr(self.layout, name))}

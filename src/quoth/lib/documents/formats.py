@@ -68,16 +68,19 @@ def kind_by_name(path: str) -> str | None:
     return _KINDS.get(extension(path))
 
 
-def needs_reader(path: str) -> bool:
-    """False for code, Markdown and plain text, which keep their own lines and need only `decode`."""
-    return extension(path) in _KINDS or extension(path) in _UNSUPPORTED
+def needs_reader(path: str, data: bytes = b"") -> bool:
+    """False for code, Markdown and plain text, which keep their own lines and need only `decode`.
+
+    Without `data`, only the name is judged.
+    """
+    return extension(path) in _KINDS or extension(path) in _UNSUPPORTED or _is_misnamed_document(path, data)
 
 
 def is_document(path: str) -> bool:
     return needs_reader(path) or extension(path) in _PROSE
 
 
-def is_misnamed_document(path: str, data: bytes) -> bool:
+def _is_misnamed_document(path: str, data: bytes) -> bool:
     """Whether a file with no extension, or a text's, holds a PDF or an Office file, as downloads often do."""
     is_office = data.startswith(ZIP) and any(
         sign in data for sign in (b"[Content_Types].xml", b"application/vnd.oasis.opendocument")

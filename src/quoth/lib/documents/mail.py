@@ -1,5 +1,6 @@
 """Mail in the Internet's format, alone or in a mailbox: its headers, its text and its attachments."""
 
+import base64
 import mimetypes
 import re
 from collections.abc import Iterator
@@ -8,25 +9,37 @@ from dataclasses import dataclass, field
 from email import message_from_bytes, policy
 from email.message import EmailMessage, MIMEPart
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import webencodings
 
 from quoth.base.process_pool import restart_clock
-from quoth.lib.documents.decoding import decode_file
+from quoth.lib.documents.decoding import decode, decode_file
 from quoth.lib.documents.document import Document
 from quoth.lib.documents.html import parse_html, write_html
 from quoth.lib.documents.members import Members
-from quoth.lib.documents.refusals import too_deep
+from quoth.lib.documents.refusals import failure, too_deep
 from quoth.lib.documents.writer import Writer
 
 MAX_PART_DEPTH = 32
+# The time that Python takes to parse a header grows with the square of its length.
+MAX_HEADER_CHARACTERS = 32_000
+_MAX_PART_HEADER_CHARACTERS = 2_000
 
 # Not Bcc, which its sender meant others not to see.
 _HEADERS = ("From", "To", "Cc", "Date")
 # The line before each message of a mailbox. Programs that leave "From " unescaped in a text are why it needs a time.
 _SEPARATOR = re.compile(rb"^From (?=.*\d\d:\d\d|-\s*$).*\n", re.MULTILINE)
 _ESCAPED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
+
+
+class _Policy(policy.EmailPolicy):
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        return super().header_fetch_parse(name, value[:_MAX_PART_HEADER_CHARACTERS])
+
+
+# Without refolding, which could fail on a header that reads well enough.
+_POLICY = _Policy(refold_source="none")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +61,16 @@ def read_mail(file: Path, members: Members) -> Document:
     for number, raw in enumerate(messages, 1):
         if number % 1000 == 0:
             restart_clock()
-        mail = _parsed(_ESCAPED_FROM.sub(b"", raw) if is_mailbox else raw, members)
-        write_mail(writer, mail, members, f"message {number}" if len(messages) > 1 else "")
+        name = f"message {number}" if len(messages) > 1 else ""
+        try:
+            mail = _parsed(_ESCAPED_FROM.sub(b"", raw) if is_mailbox else raw, members)
+        # Python's parser raises all kinds of errors on malformed mail.
+        except Exception as error:
+            if not name or isinstance(error, MemoryError):
+                raise
+            members.refuse(name, failure(error).reason)
+        else:
+            write_mail(writer, mail, members, name)
     return members.finish(writer)
 
 
@@ -74,18 +95,26 @@ def write_mail(writer: Writer, mail: Mail, members: Members, name: str = "") -> 
 
 def _parsed(raw: bytes, members: Members) -> Mail:
     try:
-        message = message_from_bytes(raw, policy=policy.default)
+        message = cast(EmailMessage, message_from_bytes(raw, policy=_POLICY))
     except RecursionError:
         raise too_deep(MAX_PART_DEPTH) from None
-    mail = Mail(header(message, "Subject"), {name: header(message, name) for name in _HEADERS})
-    for part in _leaves(message, 0):
+    leaves = list(_leaves(message, 0))
+    charset = next(filter(None, (part.get_content_charset() for part in leaves)), None)
+    # Older programs leave headers unencoded, in the character set of the text.
+    subject, *others = (header(message, name, charset or members.encoding) for name in ("Subject", *_HEADERS))
+    mail = Mail(subject, dict(zip(_HEADERS, others, strict=True)))
+    for part in leaves:
         kind, name = part.get_content_type(), part.get_filename()
-        if part.get_content_maintype() == "message" and part.is_multipart():
-            enclosed = cast(list[EmailMessage], part.get_payload())[0]
-            # Without refolding, which could fail on a header that reads well enough.
-            data = enclosed.as_bytes(policy=policy.default.clone(refold_source="none"))
+        # One that says it has parts, and has none, is its own text.
+        is_text = kind in ("text/plain", "text/html") or part.get_content_maintype() == "multipart"
+        if kind == "message/delivery-status" and part.is_multipart():
+            mail.texts.extend((_enclosed(each).decode(errors="replace"), False) for each in _inside(part))
+        elif part.get_content_maintype() == "message" and part.is_multipart():
+            data = _enclosed(_inside(part)[0])
+            if part.get("Content-Transfer-Encoding", "").strip().lower() == "base64":
+                data = base64.b64decode(data + b"==")
             mail.attachments.append((f"{(name or 'forwarded').removesuffix('.eml')}.eml", data))
-        elif kind in ("text/plain", "text/html") and not part.is_attachment():
+        elif is_text and not part.is_attachment() and not (name and kind == "text/plain"):
             mail.texts.append((_text_of(part, members), kind == "text/html"))
         elif not _is_decoration(part):
             named = (
@@ -93,13 +122,27 @@ def _parsed(raw: bytes, members: Members) -> Mail:
                 if name and "." in name
                 else f"{name or 'attachment'}{mimetypes.guess_extension(kind) or ''}"
             )
-            mail.attachments.append((named, _bytes_of(part)))
+            # On its own, the file would no longer say what its encoding is.
+            declared = _as_declared(part) if part.get_content_maintype() == "text" else None
+            mail.attachments.append((named, _bytes_of(part) if declared is None else declared.encode()))
     return mail
 
 
-def header(message: EmailMessage, name: str) -> str:
+def _inside(part: MIMEPart) -> list[EmailMessage]:
+    return cast(list[EmailMessage], part.get_payload())
+
+
+def _enclosed(message: EmailMessage) -> bytes:
+    return message.as_bytes(policy=_POLICY)
+
+
+def header(message: EmailMessage, name: str, charset: str | None = None) -> str:
     """Decoded. It is read as free text, since the parser of addresses drops or fails on what it finds malformed."""
     raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
+    if len(raw) > MAX_HEADER_CHARACTERS:
+        raw = f"{raw[:MAX_HEADER_CHARACTERS]} ..."
+    data = raw.encode(errors="surrogateescape")
+    raw = _decoded(data, "utf-8") or _decoded(data, charset) or decode(data) or raw
     return str(policy.default.header_factory("subject", " ".join(raw.split())))
 
 
@@ -113,10 +156,14 @@ def _leaves(part: MIMEPart, depth: int) -> Iterator[MIMEPart]:
     choices = [list(_leaves(inner, depth + 1)) for inner in part.iter_parts()]
     if part.get_content_subtype() == "alternative":
         # Only HTML shows what is struck out.
-        with_html = [each for each in choices if any(p.get_content_type() == "text/html" for p in each)]
+        with_html = [each for each in choices if any(map(_is_filled_page, each))]
         choices = with_html[-1:] or choices[:1]
     for leaves in choices:
         yield from leaves
+
+
+def _is_filled_page(part: MIMEPart) -> bool:
+    return part.get_content_type() == "text/html" and bool(_bytes_of(part).strip())
 
 
 def _is_decoration(part: MIMEPart) -> bool:
@@ -135,12 +182,24 @@ def _bytes_of(part: MIMEPart) -> bytes:
 
 
 def _text_of(part: MIMEPart, members: Members) -> str:
+    if (text := _as_declared(part)) is None:
+        text, guessed_encoding, _ = decode_file(_bytes_of(part), members.encoding)
+        members.guessed_encoding = members.guessed_encoding or guessed_encoding
+    # With this, a space at the end of a line says only that the line was wrapped, perhaps inside a word.
+    is_wrapped = str(part.get_param("delsp")).lower() == "yes"
+    return re.sub(r"(?<!\n--) \r?\n(?!>)", "", text or "") if is_wrapped else text or ""
+
+
+def _as_declared(part: MIMEPart) -> str | None:
     data = _bytes_of(part)
-    declared = part.get_content_charset("us-ascii")
+    # A byte-order mark outranks the label.
+    has_mark = data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"))
+    return None if has_mark else _decoded(data, part.get_content_charset())
+
+
+def _decoded(data: bytes, charset: str | None) -> str | None:
     # As browsers read the labels: mail that says Latin-1 or GB2312 uses the larger sets of Windows.
-    if declared != "us-ascii" and (encoding := webencodings.lookup(declared)):
+    if charset and charset != "us-ascii" and (encoding := webencodings.lookup(charset)):
         with suppress(UnicodeDecodeError):
             return str(encoding.codec_info.decode(data)[0])
-    text, guessed_encoding, _ = decode_file(data, members.encoding)
-    members.guessed_encoding = members.guessed_encoding or guessed_encoding
-    return text or ""
+    return None

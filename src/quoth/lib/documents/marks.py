@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 _TERM = re.compile(r"[-+−–]?[^\W_]+(?:[.,]\d+)*[-+−]?")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])((?<=。)|\s+)(?=[^\sa-z])")
-_STRUCK = re.compile(r"(?<!~)~~(?![~\s]).*?~~")
+_STRUCK = re.compile(r"(?<!~)(?:~~(?![~\s]).*?~~)+")
 _LONGEST_SUPERSCRIPT = 16
 
 

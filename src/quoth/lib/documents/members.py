@@ -60,7 +60,8 @@ class Members:
     def add(self, writer: Writer, name: str, data: bytes, within: str = "") -> None:
         """`within` names the message that it is attached to, in a mailbox."""
         shown = _shown(name, within)
-        if not is_document(name):
+        # Hidden files, such as .env.txt, hold settings.
+        if not is_document(name) or name.startswith("."):
             self.pass_over(shown)
         elif self._depth > limits.MAX_MEMBER_DEPTH:
             self.refuse(shown, f"It is packed more than {limits.MAX_MEMBER_DEPTH} levels deep.")

@@ -11,6 +11,7 @@ from lxml import etree
 from quoth.lib.documents.archive import Element, attribute, integer, local_name
 from quoth.lib.documents.html import LIST_LABEL, parse_html, text_of
 from quoth.lib.documents.office import comment
+from quoth.lib.documents.symbols import as_drawn
 from quoth.lib.documents.word_numbering import spelled
 from quoth.lib.documents.writer import squash
 
@@ -38,10 +39,12 @@ _OUTLINE = ""
 
 @dataclass(frozen=True, slots=True)
 class Style:
-    is_struck: bool = False
+    # None leaves it as the text around it is.
+    is_struck: bool | None = None
     is_raised: bool = False
     is_bold: bool = False
     is_hidden: bool = False
+    font: str | None = None
 
 
 class Styles:
@@ -77,8 +80,21 @@ def _applied(inherited: Style, element: Element) -> Style:
         style = replace(style, is_raised=position.startswith(("super", *"123456789")))
     if weight := attribute(text, "font-weight"):
         style = replace(style, is_bold=weight == "bold")
+    if font := attribute(text, "font-name"):
+        # A font that is declared twice has a number after its name.
+        style = replace(style, font=font.rstrip("0123456789"))
     shown = (attribute(text, "display"), attribute(element.find("{*}table-properties"), "display"))
     return replace(style, is_hidden=True) if {"none", "false"} & set(shown) else style
+
+
+def _form_value(field: Element) -> str:
+    """Of a check box or a drop-down list, as LibreOffice stores those of Word."""
+    settings = [(attribute(each, "name"), attribute(each, "value") or "") for each in field]
+    if (attribute(field, "type") or "").endswith("FORMCHECKBOX"):
+        return "☒" if ("Checkbox_Checked", "true") in settings else "☐"
+    entries = [value for name, value in settings if name == "Dropdown_ListEntry"]
+    chosen = integer(dict(settings).get("Dropdown_Selected"), -1)
+    return entries[chosen] if 0 <= chosen < len(entries) else ""
 
 
 class Page:
@@ -98,15 +114,21 @@ class Page:
         parsed = parse_html(etree.tostring(root, method="html", encoding="unicode"))
         return root if parsed is None else parsed
 
-    def _add(self, parent: Element, element: Element, lists: tuple[str | None, ...]) -> None:
-        """`lists` are the styles of the lists that it stands in."""
-        name, style = local_name(element), self._styles.named(attribute(element, "style-name"))
-        if name in _HIDDEN or style.is_hidden:
+    def _add(
+        self, parent: Element, element: Element, lists: tuple[str | None, ...], in_struck: bool = False
+    ) -> None:
+        """`lists` are the styles of the lists that it stands in. `in_struck` leaves the strike for it to draw."""
+        name, style = local_name(element), self._style_of(element)
+        is_hidden = attribute(element, "display") == "none" or attribute(element, "is-hidden") == "true"
+        if name in _HIDDEN or style.is_hidden or (is_hidden and name in ("section", "hidden-text")):
             return
         made = etree.SubElement(parent, _TAGS.get(name, "span"))
         match name:
             case "s" | "tab":
                 made.text = " "
+            case "fieldmark":
+                made.text = f"{_form_value(element)} "
+                return
             case "title" | "desc" if ":svg" in str(element.tag):
                 made.tag = "img"
                 made.set("alt", element.text or "")
@@ -143,17 +165,27 @@ class Page:
                 )
                 made.set("colspan", attribute(element, "number-columns-spanned") or "1")
                 made.set("rowspan", attribute(element, "number-rows-spanned") or "1")
-        inner = made
-        if name in ("p", "h", "span"):
-            inner = etree.SubElement(inner, "del") if style.is_struck else inner
-            inner = etree.SubElement(inner, "sup") if style.is_raised else inner
-        inner.text = (inner.text or "") + (element.text or "")
+        inner, is_text = made, name in ("p", "h", "span")
+        is_struck = style.is_struck if is_text and style.is_struck is not None else in_struck
+        is_partly_struck = is_struck and any(
+            self._style_of(each).is_struck is False for each in element.iter()
+        )
+        if is_struck and not is_partly_struck:
+            inner = etree.SubElement(inner, "del")
+        if is_text and style.is_raised:
+            inner = etree.SubElement(inner, "sup")
+        own_tag = "del" if is_partly_struck else "span"
+        first = etree.SubElement(inner, own_tag) if is_partly_struck else inner
+        first.text = (first.text or "") + as_drawn(element.text or "", style.font)
         for child in element:
-            self._add(inner, child, lists)
-            etree.SubElement(inner, "span").text = child.tail
+            self._add(inner, child, lists, is_partly_struck)
+            etree.SubElement(inner, own_tag).text = as_drawn(child.tail or "", style.font)
         if name == "table-cell":
             for _ in range(min(integer(attribute(element, "number-columns-repeated"), 1), MAX_REPEATS) - 1):
                 etree.SubElement(parent, made.tag).text = "".join(made.itertext())
+
+    def _style_of(self, element: Element) -> Style:
+        return self._styles.named(attribute(element, "style-name"))
 
     def _next_label(self, style: str | None, level: int, item: Element) -> str:
         """Count an item or a heading, and give its label, such as "2.1". It is "" for a bullet."""

@@ -27,6 +27,13 @@ def refusal(error: InvalidInput) -> Unreadable:
     return Unreadable(error.code, " ".join(str(error).split()))
 
 
+def failure(error: BaseException) -> Unreadable:
+    """For whatever a reader raised."""
+    if isinstance(error, InvalidInput):
+        return refusal(error)
+    return refusal(damaged(f"its reader failed with {type(error).__name__}"))
+
+
 def damaged(cause: str) -> InvalidInput:
     return InvalidInput(f"It is damaged: {cause}.", "Save or download it again.", code="damaged")
 

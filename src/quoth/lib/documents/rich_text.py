@@ -1,23 +1,19 @@
 """Rich Text Format, through anydoc, whose model of a document is turned into HTML for the one HTML writer."""
 
-import re
 from collections.abc import Iterable, Iterator
 from html import escape
 
 import anydoc
 
+from quoth.base.errors import InvalidInput
 from quoth.lib.documents.archive import Element
 from quoth.lib.documents.document import Document
 from quoth.lib.documents.html import LIST_LABEL, parse_html, write_html
 from quoth.lib.documents.refusals import damaged, locked, too_large
+from quoth.lib.documents.rich_text_marks import rewritten
 from quoth.lib.documents.word_numbering import spelled
 from quoth.lib.documents.writer import Writer
 
-# anydoc drops superscripts, so that 10³ would read as 103. It keeps italics, which are not needed, so the one is
-# written as the other. An escaped backslash is matched only to be passed over.
-_CONTROL = re.compile(rb"\\\\|\\(super|nosupersub|sub|a?i)(?![a-z])\d*")
-_AS_ITALICS = {b"super": rb"\i", b"nosupersub": rb"\i0", b"sub": rb"\i0"}
-_IGNORED = rb"\shad0"
 _NUMBER_FORMATS = {
     "lower_alpha": "lowerLetter",
     "upper_alpha": "upperLetter",
@@ -27,20 +23,21 @@ _NUMBER_FORMATS = {
 
 
 def read_rtf(data: bytes) -> Document:
-    marked = _CONTROL.sub(
-        lambda found: _AS_ITALICS.get(found[1], _IGNORED) if found[1] else found[0], data[data.index(b"{") :]
-    )
+    marked, is_whole = rewritten(data)
     writer = Writer()
+    if not is_whole:
+        writer.notes.append("It is cut short, so its end is missing. Save or download it again.")
     if (root := parse_html(_as_html(marked, "rtf"))) is not None:
         write_html(writer, root)
     return writer.finish()
 
 
-def list_labels(data: bytes) -> Iterator[tuple[str, str]]:
-    """The opening text and the label of each item of a Word 97–2003 file's lists."""
-    root = parse_html(_as_html(data, "doc"))
-    for item in () if root is None else root.iter("li"):
-        yield opening_of(item), item.get(LIST_LABEL, "-")
+def second_reading(data: bytes) -> str:
+    """A Word 97–2003 file as HTML, for what its own reader misses. It is "" if anydoc cannot read it."""
+    try:
+        return _as_html(data, "doc")
+    except InvalidInput:
+        return ""
 
 
 def opening_of(item: Element) -> str:
@@ -114,6 +111,7 @@ class _Page:
             case "checkbox":
                 return "☒" if inline.checked else "☐"
         text = escape(inline.text or "")
+        # See `rewritten`.
         if inline.style and inline.style.italic:
             text = f"<sup>{text}</sup>"
         return f"<del>{text}</del>" if inline.style and inline.style.strike else text

@@ -15,6 +15,7 @@ from quoth.lib.documents.office import (
     read_pictures_instead,
     write_graphics,
 )
+from quoth.lib.documents.symbols import SYMBOLS
 from quoth.lib.documents.tables import Cell, write_grid
 from quoth.lib.documents.word_numbering import Numbering, Styles, setting, settings_in
 from quoth.lib.documents.writer import Writer, squash
@@ -23,17 +24,6 @@ _SKIPPED = frozenset({"del", "moveFrom", "pPr", "rPr", "sdtPr", "sectPr", "tcPr"
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
 _OFF = ("0", "false", "off")
-# The Symbol font's letters and commonest signs, and the ticks and boxes of Wingdings.
-_SYMBOLS = {
-    "Symbol": dict(
-        zip(
-            "abcdefghiklmnpqrstwxyzDFGLPSW\xa3\xb0\xb1\xb3\xb4\xb8\xb9\xbb\xae",
-            "αβχδεφγηικλμνπθρστωξψζΔΦΓΛΠΣΩ≤°±≥×÷≠≈→",
-            strict=True,
-        )
-    ),
-    "Wingdings": dict(zip("\xfb\xfc\xfd\xfe\xa8o\xe0", "✗✓☒☑☐☐→", strict=True)),
-}
 
 
 def read_word(main: Part, root: Element, *, ocr: bool) -> Document:
@@ -282,4 +272,4 @@ def _symbol(element: Element) -> str:
         character = chr(int(attribute(element, "char") or "", 16) & 0xFF)
     except ValueError:
         return ""
-    return _SYMBOLS.get(attribute(element, "font") or "", {}).get(character, "")
+    return SYMBOLS.get(attribute(element, "font") or "", {}).get(character, "")

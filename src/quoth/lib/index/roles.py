@@ -8,10 +8,16 @@ from quoth.lib.index.grammars import GRAMMARS
 MAX_CODE_CHARACTERS = 1 << 20
 MAX_RANKED_CHARACTERS = 64 << 20
 
-OFFICE_SUFFIXES = frozenset({"pdf", "docx", "pptx", "xlsx", "epub"})
+OFFICE_SUFFIXES = frozenset(
+    {"pdf", "epub", "rtf", "eml", "mbox", "msg", "mht", "mhtml", "zip"}
+    | {"doc", "docx", "docm", "dotx", "dotm", "xls", "xlsx", "xlsm", "xltx", "xltm"}
+    | {"ppt", "pps", "pptx", "pptm", "ppsx", "ppsm", "potx", "potm"}
+    | {"odt", "ott", "ods", "ots", "odp", "otp", "odg"}
+)
 # Converted formats: their text arrives as Markdown.
 DOCUMENT_SUFFIXES = OFFICE_SUFFIXES.union(
-    {"ipynb", "html", "htm", "csv", "tsv", "png", "jpg", "jpeg", "tif", "tiff", "bmp", "gif", "webp"}
+    {"ipynb", "html", "htm", "xhtml", "csv", "tsv"},
+    {"png", "jpg", "jpeg", "jfif", "tif", "tiff", "bmp", "gif", "webp", "avif"},
 )
 MARKDOWN_SUFFIXES = frozenset({"md", "markdown", "mdx", "rmd", "qmd"})
 PLAIN_SUFFIXES = frozenset({"txt", "text", "rst", "adoc", "asciidoc", "org", "tex"})

@@ -5160,6 +5160,8 @@ export interface components {
             dependencies: string[];
             /** Total Dependencies */
             total_dependencies: number;
+            /** Guessed Encoding */
+            guessed_encoding: string | null;
             /** Preview */
             preview: string;
         };
@@ -5225,6 +5227,8 @@ export interface components {
             dependencies: string[];
             /** Total Dependencies */
             total_dependencies: number;
+            /** Guessed Encoding */
+            guessed_encoding: string | null;
             /** Text */
             text: string;
             /** Offset */

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from quoth.base.evidence import encoding_warning
 from quoth.knowledge.retrieval.counts import count_evidence
 from quoth.knowledge.retrieval.finding import Mode, Query
 from quoth.knowledge.retrieval.previews import PREVIEW_CHARACTERS, cut, part_around
@@ -57,7 +58,9 @@ class Search(Tool[ToolContext]):
     }
     points_at = "sources"
     returns = {
-        "hits": [FILE | LINES | {"within": str, "within_lines": str, "column": int, "excerpt": str}],
+        "hits": [
+            FILE | LINES | {"within": str, "within_lines": str, "column": int, "excerpt": str, "warning": str}
+        ],
         "total": int,
         "total_at_least": int,
         "more": bool,
@@ -151,7 +154,8 @@ class Search(Tool[ToolContext]):
                 described |= {"column": part.start + 1} if number == hit.line else {}
                 line = cut(line, part)
             excerpt.append(numbered([line], number))
-        return described | {"excerpt": "\n".join(excerpt)}
+        warning = encoding_warning(file.path, file.entry.guessed_encoding)
+        return described | {"excerpt": "\n".join(excerpt), "warning": warning}
 
 
 def _file_counts(context: ToolContext, trees: Sequence[Tree], found: Results) -> list[Json]:
