@@ -2,6 +2,7 @@
 
 import errno
 import traceback
+from datetime import datetime
 from pathlib import Path, PurePath
 
 
@@ -9,6 +10,8 @@ class QuothError(Exception):
     """Something that a person can act on: what went wrong, and what to do about it."""
 
     code = "error"
+    # When trying again can succeed, where whoever refused has said so.
+    until: datetime | None = None
 
     def __init__(self, message: str, remedy: str = "", *, code: str | None = None) -> None:
         super().__init__(message)

@@ -1,5 +1,7 @@
 import pytest
 
+from quoth import QuothError
+
 
 @pytest.mark.long
 @pytest.mark.only_sqlite
@@ -19,3 +21,13 @@ def test_an_organisation_is_imported_and_followed(q, gitea):
     [after] = q.search("VAT_RATE")
     assert (after.source, after.source_id) == ("invoices", before.source_id)
     assert "23" in after.text
+
+    with pytest.raises(QuothError, match=f"without the organisation: {gitea.url}$"):
+        q.connect("gitea", f"{gitea.url}/Imported/invoices", "imported", token=gitea.token())
+
+    gitea.api("POST", "/orgs/imported/rename", new_name="renamed")
+    with pytest.raises(QuothError, match="connect the new name"):
+        q.sync_connection("imported")
+    q.connect("gitea", gitea.url, "renamed", token=gitea.token())
+    q.disconnect("imported")
+    assert [hit.source_id for hit in q.search("VAT_RATE")] == [before.source_id]

@@ -40,6 +40,7 @@ export function ConnectionItem({ connection }: { connection: Connection }) {
 export function ConnectionStatus({ connection }: { connection: Connection }) {
   const { importing = 0, failed = 0 } = connection.counts;
   const all = sizeOf(connection);
+  if (connection.error?.retry_at) return <span className="badge">{words.throttled}</span>;
   if (connection.error && !connection.is_listing) return <span className="badge bad">{words.failed}</span>;
   if (isBusy(connection)) {
     const label = importing ? words.progress(all - importing, all) : words.listing;

@@ -18,7 +18,12 @@ import { type Connection, ConnectionStatus, pollWhileBusy, sizeOf } from "./Conn
 import { ConnectionMenu, ReplaceCredentials } from "./ConnectionMenu";
 import { KINDS, words } from "./words";
 
-const NEEDS_CREDENTIALS = ["host_credentials_rejected", "host_credentials_missing", "host_denied"];
+const NEEDS_CREDENTIALS = [
+  "host_credentials_rejected",
+  "host_credentials_missing",
+  "host_denied",
+  "host_lists_fewer",
+];
 // In the order in which they are listed: what needs attention comes first.
 const TONES = { failed: "bad", leaving: "", importing: "", ready: "good" };
 

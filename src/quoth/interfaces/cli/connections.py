@@ -160,7 +160,7 @@ def print_connection(connection: "ConnectionInfo", *, in_full: bool = False) -> 
             "dim",
         )
     if error := connection.error:
-        say(f"  The last round failed: {error.message} {error.remedy}", "red")
+        say(f"  {error.message} {error.remedy}", "yellow" if error.retry_at else "red")
     notable = [each for each in connection.repositories if in_full or each.state in ("failed", "leaving")]
     for each in notable if in_full else notable[:NAMES_SHOWN]:
         if each.removed_after:

@@ -61,6 +61,7 @@ _STAGES = {
     "mending": "Fetching afresh, as Quoth's copy is damaged:",
     "listing_host": "Listing the repositories of",
     "importing": "Importing",
+    "throttled": "Waiting, and then carrying on:",
     "adding_vectors": "Embedding",
     "reading_files": "Reading files",
     "parsing": "Reading documents",
@@ -84,7 +85,9 @@ _STAGES = {
     "arbitrating": "Labelling differences",
     "debating": "Debating a difference",
 }
-_LASTING = frozenset({"searching", "listing", "reading", "opening_ref", "repairing", "without_vectors"})
+_LASTING = frozenset(
+    {"searching", "listing", "reading", "opening_ref", "repairing", "without_vectors", "throttled"}
+)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 LOG_EVERY_SECONDS = 5
 BAR_WIDTH = 20

@@ -143,6 +143,10 @@ def _credentials(
         )
     if token is None and app_id is None and app_key is None:
         return None
+    if bool(app_id) != bool(app_key) or (token and app_id):
+        raise InvalidInput(
+            "Those credentials do not go together.", "Give --token-env, or --app-id with --app-key."
+        )
     return checked(HostCredentials, token=token, app_id=app_id, private_key=app_key)
 
 

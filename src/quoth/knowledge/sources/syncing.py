@@ -69,8 +69,11 @@ class Syncing:
         except (Canceled, DeadlineExceeded):
             raise
         except Exception as error:
-            with lease.fenced() as db:
-                record_sync(db, db.get_one(Source, source.id), str(explained(error)))
+            problem = explained(error)
+            # An import that waits for its host has not failed, and leaves nothing out of date.
+            if problem.until is None or source.manifest is not None:
+                with lease.fenced() as db:
+                    record_sync(db, db.get_one(Source, source.id), str(problem))
             raise
         with lease.fenced() as db:
             current = db.get_one(Source, source.id)

@@ -9,6 +9,7 @@ class Throttled(Unavailable):
     """The host wants a longer pause than is worth waiting for."""
 
     code = "host_throttled"
+    until: datetime
 
     def __init__(self, host: str, until: datetime) -> None:
         super().__init__(
@@ -32,6 +33,10 @@ class Missing(Refused):
     code = "host_not_found"
 
 
+class CutShort(Unavailable):
+    code = "host_listing_incomplete"
+
+
 def moved(host: str) -> Missing:
     return Missing(
         f"{host} no longer shows this where it was.",
@@ -47,19 +52,25 @@ def rejected(host: str) -> Unavailable:
     )
 
 
-def no_organisation(host: str, name: str) -> Unavailable:
+def no_organisation(url: str, name: str) -> Unavailable:
+    host, is_a_page, _ = f"{url}/".lower().partition(f"/{name}/".lower())
+    remedy = (
+        f"Give the host's address without the organisation: {url[: len(host)]}"
+        if is_a_page and "//" in host
+        else "Check the address, the kind of host and the name, and that the token's owner is a member. "
+        "If it was renamed, connect the new name before you disconnect the old."
+    )
     return Unavailable(
-        f"{host} shows these credentials no organisation called {name}.",
-        "Check the address, the kind of host and the name, and that the token's owner is a member.",
+        f"{url} shows these credentials no organisation called {name}.",
+        remedy,
         code="host_organisation_not_found",
     )
 
 
-def cut_short(host: str) -> Unavailable:
-    return Unavailable(
+def cut_short(host: str) -> CutShort:
+    return CutShort(
         f"A listing from {host} was cut short, or changed while it was read.",
         "Nothing was removed. Try again.",
-        code="host_listing_incomplete",
     )
 
 

@@ -110,7 +110,10 @@ class Gitea:
         try:
             found = [self._plain(each) for each in self._api.numbered(f"{self._root}/repos", _Repository)]
         except errors.Missing:
-            raise errors.no_organisation(self._api.host, self._organisation) from None
+            raise errors.no_organisation(self._url, self._organisation) from None
+        except errors.CutShort as error:
+            cause = "Gitea also counts the repositories that it hides from a token."
+            raise errors.CutShort(error.message, f"Nothing was removed. {cause} {_NEEDS}") from None
         # Anyone may list public repositories. This is refused with a 401 unless the token was recognised.
         with suppress(errors.Denied):
             self._api.get(f"{self._root}/teams", list[Identified], {"limit": 1})

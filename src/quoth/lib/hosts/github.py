@@ -171,7 +171,7 @@ class GitHub:
         try:
             found = list(self._api.linked(f"{self._root}/repos", _Repository, query))
         except errors.Missing:
-            raise errors.no_organisation(self._api.host, self._organisation) from None
+            raise errors.no_organisation(self._url, self._organisation) from None
         # Anyone may list public repositories. This is refused with a 401 unless the token was recognised.
         self._api.get("/user", Identified)
         scopes = self._api.last_headers.get("x-oauth-scopes")

@@ -95,7 +95,7 @@ class GitLab:
                 self._plain(each) for each in self._api.linked(f"{self._root}/projects", _Project, query)
             ]
         except errors.Missing:
-            raise errors.no_organisation(self._api.host, self._organisation) from None
+            raise errors.no_organisation(self._url, self._organisation) from None
         # Anyone may list public projects. This is refused with a 401 unless the token was recognised.
         self._api.get("/user", Identified)
         return each_once(found, self._api.host)

@@ -3,7 +3,7 @@
 Each organisation keeps its own account of a host, so that none can slow another's work, or learn of it.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam, delete, select
 from sqlalchemy.orm import Session
@@ -31,19 +31,28 @@ def troubled_hosts(db: Session) -> set[tuple[str | None, str | None]]:
     return {(organisation_id, host) for organisation_id, host in db.execute(_TROUBLED)}
 
 
-def note_outcome(db: Session, job: Job, error_code: str | None) -> None:
-    """Pause a job's host if it was the trouble, for twice as long as last time. Any answer ends the pause."""
+def note_outcome(db: Session, job: Job, error_code: str | None, until: datetime | None = None) -> None:
+    """Pause a job's host if it was the trouble: until the time that it named, or twice as long as last time.
+
+    Any answer ends the pause.
+    """
     if job.host is None:
         return
     of_host = {"organisation_id": job.organisation_id, "host": job.host}
     if error_code not in HOST_TROUBLE:
-        db.execute(delete(HostPause).filter_by(**of_host))
+        end_pause(db, job.organisation_id, job.host)
         return
     # Nobody is waiting for the next try.
     job.is_background = job.is_background or job.again_at is None
     pause = db.get(HostPause, of_host)
     if pause is None:
-        db.add(HostPause(**of_host, failures=1, until=now() + FIRST_PAUSE))
+        db.add(HostPause(**of_host, failures=1, until=until or now() + FIRST_PAUSE))
+    elif until is not None:
+        pause.until = until
     elif pause.until <= now():
         pause.until = now() + min(FIRST_PAUSE * 2 ** min(pause.failures, 16), LONGEST_PAUSE)
         pause.failures += 1
+
+
+def end_pause(db: Session, organisation_id: str | None, host: str | None) -> None:
+    db.execute(delete(HostPause).filter_by(organisation_id=organisation_id, host=host))

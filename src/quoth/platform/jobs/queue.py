@@ -295,9 +295,14 @@ def release(db: Session, job: Job) -> None:
     job.tries -= 1
 
 
-def fail(db: Session, job: Job, code: str, max_tries: int) -> None:
-    back_off.note_outcome(db, job, code)
+def fail(db: Session, job: Job, code: str, max_tries: int, until: datetime | None = None) -> None:
+    """`until` is when the job's host has said that it will answer again."""
+    back_off.note_outcome(db, job, code, until)
     job.error_code = code
+    if until is not None and job.host is not None:
+        # Waiting is no failure. The host's pause holds the job back.
+        job.state, job.tries, job.due_at = "queued", 0, now() + FIRST_BACKOFF
+        return
     # A disk may stay full for days, and nothing else would ask for the work again.
     gives_up = job.tries >= max_tries and job.again_at is None and code != DiskFull.code
     job.state = "failed" if gives_up else "queued"

@@ -121,10 +121,10 @@ class Runner:
             self._end(lease, queue.release)
             raise
         except Exception as error:
-            code = explained(error).code
+            code, until = explained(error).code, explained(error).until
             # If this cannot be recorded, the lease runs out. The first error is the one that says why.
             with suppress(Unavailable):
-                self._end(lease, lambda db, job: queue.fail(db, job, code, handler.max_tries))
+                self._end(lease, lambda db, job: queue.fail(db, job, code, handler.max_tries, until))
             raise
         self._end(lease, queue.finish)
 

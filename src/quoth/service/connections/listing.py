@@ -10,12 +10,14 @@ from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.knowledge.connections import following, management, rounds
+from quoth.lib.hosts.errors import Throttled
 from quoth.lib.hosts.events import EVENTS_TO_SEND
 from quoth.lib.hosts.protocol import HostKind
 from quoth.platform.access.predicate import MAY_SEE, Actor
 from quoth.platform.jobs import kinds
+from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.connections import ConnectedRepository, Connection
-from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.jobs import HostPause, Job
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.tenancy import KnowledgeBase
 from quoth.service.connections.requests import Permissions, RepositoryChoice
@@ -97,6 +99,7 @@ def describe(db: Session, app: App, actor: Actor, connection: Connection) -> Con
     return ConnectionInfo(
         **{name: getattr(connection, name) for name in _AS_STORED},
         knowledge_base=db.get_one(KnowledgeBase, connection.knowledge_base_id).name,
+        error=HostProblem(**connection.error) if connection.error else _throttling(db, connection),
         permissions="host" if connection.follows_host else "quoth",
         has_credentials=connection.sealed_credentials is not None,
         has_webhook=connection.sealed_webhook_secret is not None,
@@ -112,8 +115,19 @@ def describe(db: Session, app: App, actor: Actor, connection: Connection) -> Con
 
 _AS_STORED = (
     *("id", "name", "kind", "url", "organisation", "knowledge_base_id"),
-    *("choice", "is_declared", "error", "rate_limit"),
+    *("choice", "is_declared", "rate_limit"),
 )
+
+
+def _throttling(db: Session, connection: Connection) -> HostProblem | None:
+    """If its syncs are waiting for the time that the host has named."""
+    of_job = (Job.organisation_id == HostPause.organisation_id) & (Job.host == HostPause.host)
+    pauses = select(HostPause).join(Job, of_job).join(Source, Source.id == Job.source_id)
+    pauses = pauses.where(Source.connection_id == connection.id, Job.error_code == Throttled.code)
+    if (pause := db.scalar(pauses.where(HostPause.until > now()).limit(1))) is None:
+        return None
+    error = Throttled(pause.host, pause.until)
+    return HostProblem(code=error.code, message=error.message, remedy=error.remedy, retry_at=error.until)
 
 
 def _repositories(db: Session, app: App, connection: Connection) -> list[ImportedRepository]:

@@ -1,5 +1,6 @@
 """With no server: doing a connection's import in the caller's thread."""
 
+import time
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -17,6 +18,8 @@ from quoth.platform.access.lookups import knowledge_bases_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds
 from quoth.platform.jobs.back_off import HOST_TROUBLE
+from quoth.platform.jobs.queue import Work
+from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source
 from quoth.service.connections import connecting, listing, previewing
@@ -26,6 +29,8 @@ from quoth.service.connections.requests import NewConnection
 # After so many sources in a row have met one of these, the rest wait. Other errors are about one repository.
 FAILURES_IN_A_ROW = 3
 _OF_THE_WHOLE_HOST = HOST_TROUBLE | {"host_credentials_rejected", "host_failed"}
+# For one job. A host lets about an hour's requests through after each.
+MOST_WAITS = 12
 
 
 def list_connections(app: App, actor: Actor) -> list[ConnectionInfo]:
@@ -61,10 +66,21 @@ def bring_up_to_date(app: App, actor: Actor, connection_id: str, *, thorough: bo
         job = rounds.round_of(db, management.access_connection(db, actor, connection_id), thorough=thorough)
     # The connection keeps the error. A token that may not read issues must not hold back the code.
     with suppress(Refused):
-        app.foreground.run(job)
+        _run_patiently(app, job)
     _import(app, connection_id)
     _embed(app, connection_id)
     app.foreground.keep_house()
+
+
+def _run_patiently(app: App, job: Work) -> None:
+    """A large import needs more requests than a host allows in an hour."""
+    for _ in range(MOST_WAITS):
+        try:
+            return app.foreground.run(job)
+        except Throttled as error:
+            app.progress(Step("throttled", error.message))
+            time.sleep(max(0, (error.until - now()).total_seconds()))
+    return app.foreground.run(job)
 
 
 def _import(app: App, connection_id: str) -> None:
@@ -75,7 +91,7 @@ def _import(app: App, connection_id: str) -> None:
         try:
             for job in (work.sync(source_id), work.refresh(source_id)):
                 if job.kind in wanted:
-                    app.foreground.run(job)
+                    _run_patiently(app, job)
             app.foreground.run(work.index(source_id))
             failures = 0
         except QuothError as error:

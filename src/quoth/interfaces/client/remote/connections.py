@@ -44,12 +44,17 @@ class RemoteConnections:
     def finish(self, connection_id: str, *, sync: bool) -> ConnectionInfo:
         if sync:
             self._api.send(ConnectionInfo, f"POST connections/{connection_id}/sync")
+        said = None
         for _ in polling():
             connection = self._api.fetch(ConnectionInfo, f"connections/{connection_id}")
             waiting, total = connection.counts["importing"], sum(connection.counts.values())
-            if not connection.is_listing and (connection.error or not waiting):
+            error = connection.error
+            if not connection.is_listing and (not waiting or (error and error.retry_at is None)):
                 break
-            self._sources.progress(Step("importing", connection.name, total - waiting, total))
+            if error is None or error.retry_at is None:
+                self._sources.progress(Step("importing", connection.name, total - waiting, total))
+            elif error.message != said:
+                self._sources.progress(Step("throttled", said := error.message))
         return connection
 
     def delete(self, connection_id: str) -> None:
