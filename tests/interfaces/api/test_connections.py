@@ -121,3 +121,20 @@ def test_an_heir_does_not_get_a_leavers_own_connection(server, github):
 
     assert base in [each["id"] for each in owner.get("knowledge-bases")]
     assert ([each["name"] for each in owner.get("sources")], owner.get("connections")) == (["lent"], [])
+
+
+@pytest.mark.only_sqlite
+def test_nobody_widens_a_choice_to_read_with_anothers_token(server, github):
+    allow(server, organisation(github, "docs", "salaries"))
+    giver, other = server.member("Giver"), server.owner
+    base = giver.knowledge_base()
+    choice = {"exclude": ["salaries"], "discussions": False}
+    made = giver.post(
+        f"knowledge-bases/{base}/connections", **request_for(github, choice=choice, embed=False)
+    )
+    at, wider = f"connections/{made['id']}", {"choice": {"discussions": False}}
+
+    assert other.refusal("PATCH", at, wider) == (403, "forbidden")
+    assert other.refusal("POST", f"{at}/preview", wider) == (403, "forbidden")
+    assert other.patch(at, choice=choice | {"include": ["d*"]})["choice"]["include"] == ["d*"]
+    assert giver.patch(at, **wider)["choice"]["exclude"] == []

@@ -34,3 +34,19 @@ def test_settings_declare_a_connection_and_a_slip_in_them_erases_nothing(home, g
     with opened("") as q:
         [left] = q.connections()
         assert (left.is_declared, left.knowledge_base, len(q.sources())) == (False, "Engineering", 2)
+
+
+def test_correcting_a_declaration_leaves_nothing_of_the_mistake(home, github, monkeypatch):
+    organisation(github, "billing")
+    home.mkdir(exist_ok=True)
+    monkeypatch.setenv("T", github.token())
+
+    def declared(kind, url):
+        table = f'kind = "{kind}"\nurl = "{url}"\norg = "acme"\ntoken_env = "T"\n'
+        (home / "settings.toml").write_text(f"[[connections]]\n{table}")
+        with quoth.open(home) as q:
+            return [(each.name, each.kind, each.url) for each in q.connections()]
+
+    declared("gitea", f"{github.url}/typo")
+    declared("gitea", github.url)
+    assert declared("github", github.url) == [("acme", "github", github.url)]

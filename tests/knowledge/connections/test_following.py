@@ -219,3 +219,27 @@ def test_what_fails_holds_back_nothing_else(q, github):
     github.commit("acme/d", {"tax.py": "VAT = 21\n"})
     assert "does not let these credentials" in q.sync_connection("acme").repositories[0].error
     assert found_in(q, "VAT") == ["d"]
+
+
+@pytest.mark.only_sqlite
+def test_a_new_choice_keeps_what_has_just_come_to_fit_it(q, github):
+    connect(q, organisation(github, "billing", "docs"), embed=False)
+    billing = next(each.id for each in q.sources() if each.name == "billing")
+    github.repositories["acme/billing"].topics = ("money",)
+    previews = []
+
+    connect(q, github, topics=["money"], on_preview=previews.append)
+
+    assert ([each.id for each in q.sources()], previews[0].sources_removed) == ([billing], 1)
+
+
+@pytest.mark.only_sqlite
+def test_a_token_that_loses_its_access_is_an_error_until_it_is_mended(q, github):
+    connect(q, organisation(github, "billing", "docs"), embed=False)
+    github.add_user("leaver")
+
+    with pytest.raises(QuothError, match="no longer lists 2 of the 2"):
+        connect(q, github, token=github.token("leaver"))
+
+    mended = connect(q, github)
+    assert (states(mended), mended.error) == ({"billing": "ready", "docs": "ready"}, None)

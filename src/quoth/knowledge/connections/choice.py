@@ -39,6 +39,21 @@ class Choice:
             return "archived"
         return None
 
+    def is_within(self, other: "Choice") -> bool:
+        """Whether it can take nothing that the other leaves out, whatever the host comes to hold."""
+
+        def is_narrower(mine: Sequence[str], theirs: Sequence[str]) -> bool:
+            return not theirs or (bool(mine) and _folded(mine) <= _folded(theirs))
+
+        return (
+            is_narrower(self.include, other.include)
+            and is_narrower(self.topics, other.topics)
+            and _folded(self.exclude) >= _folded(other.exclude)
+            and all(
+                getattr(self, name) <= getattr(other, name) for name in ("forks", "archived", "discussions")
+            )
+        )
+
     def after_renaming(self, renamed: Sequence[tuple[Repository, Repository]], organisation: str) -> "Choice":
         """A repository that is chosen or left out by its very name stays so under its new one."""
         new_names = {name: new.full_name for old, new in renamed for name in _names(old, organisation)}

@@ -1,6 +1,8 @@
 """Connections that settings.toml declares. They are the data folder's owner's, as if made with the command."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import InvalidInput, QuothError, Unavailable
 from quoth.base.settings import SETTINGS_FILE, DeclaredConnection, Settings
-from quoth.knowledge.connections import management, readers
+from quoth.knowledge.connections import following, management, readers
 from quoth.knowledge.connections.choice import Choice
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.sources.management import knowledge_base_to_add_to
@@ -26,8 +28,8 @@ def apply_declarations(
 ) -> None:
     """Make and change connections to match the file.
 
-    A slip in it erases nothing at once: a connection that it no longer has becomes an ordinary one, and what a new
-    choice leaves out stays for the grace period.
+    A slip in it erases nothing at once: a connection that it no longer has becomes an ordinary one if it has sources,
+    and what a new choice leaves out stays for the grace period.
     """
     was_declared = select(Connection).filter_by(is_declared=True)
     with database.read() as db:
@@ -36,23 +38,41 @@ def apply_declarations(
     with database.write() as db:
         present = []
         for declared in settings.connections:
-            try:
-                present.append(_apply(db, vault, home, owner, declared))
-            except QuothError as error:
-                cause = f"The connection to {declared.org} in {SETTINGS_FILE} cannot be used. {error.message}"
-                raise InvalidInput(cause, error.remedy) from None
+            with _naming(declared):
+                present.append(management.find_same(db, *_place_of(db, owner, declared)))
+        # First, so that a corrected one gets the name of the mistaken one.
         for connection in db.scalars(was_declared).all():
             connection.is_declared = connection in present
+            # One with a mistyped address would go on sending its token there.
+            if not connection.is_declared and not following.sources_of(db, connection.id):
+                management.delete_emptied(db, connection, None)
+        for declared in settings.connections:
+            with _naming(declared):
+                _apply(db, vault, home, owner, declared)
 
 
-def _apply(db: Session, vault: Vault, home: Path, owner: Actor, declared: DeclaredConnection) -> Connection:
-    url, organisation = host_url(declared.kind, declared.url), organisation_name(declared.kind, declared.org)
-    choice = Choice(**{field.name: getattr(declared, field.name) for field in fields(Choice)})
+@contextmanager
+def _naming(declared: DeclaredConnection) -> Iterator[None]:
+    try:
+        yield
+    except QuothError as error:
+        cause = f"The connection to {declared.org} in {SETTINGS_FILE} cannot be used. {error.message}"
+        raise InvalidInput(cause, error.remedy) from None
+
+
+def _place_of(db: Session, owner: Actor, declared: DeclaredConnection) -> tuple[str, str, str]:
+    """What tells one connection from another: its knowledge base's id, its address and its organisation."""
     base, _ = knowledge_base_to_add_to(db, owner, declared.kb)
-    connection = management.find_same(db, base.id, url, organisation)
+    return base.id, host_url(declared.kind, declared.url), organisation_name(declared.kind, declared.org)
+
+
+def _apply(db: Session, vault: Vault, home: Path, owner: Actor, declared: DeclaredConnection) -> None:
+    base_id, url, organisation = _place_of(db, owner, declared)
+    choice = Choice(**{field.name: getattr(declared, field.name) for field in fields(Choice)})
+    connection = management.find_same(db, base_id, url, organisation)
     if connection is None:
         connection = Connection(
-            knowledge_base_id=base.id,
+            knowledge_base_id=base_id,
             kind=declared.kind,
             url=url,
             organisation=organisation,
@@ -63,7 +83,9 @@ def _apply(db: Session, vault: Vault, home: Path, owner: Actor, declared: Declar
         management.register(db, owner, connection, declared.name)
     elif declared.name is not None:
         management.rename(db, owner, connection, declared.name)
-    connection.is_declared = True
+    if connection.kind != declared.kind and following.rows_of(db, connection.id):
+        raise InvalidInput(f"{url} is connected as {connection.kind}.", "Correct its kind.")
+    connection.kind, connection.is_declared = declared.kind, True
     readers.set_following(db, connection, None, follows_host=declared.permissions == "host")
     management.set_embedding(db, connection, embed=declared.embed)
     if choice != Choice.of(connection):
@@ -78,7 +100,6 @@ def _apply(db: Session, vault: Vault, home: Path, owner: Actor, declared: Declar
     if secret and not _holds(vault, connection.sealed_webhook_secret, secret):
         connection.sealed_webhook_secret = vault.seal(secret)
         management.record(db, connection, None, "connection_webhook", on=True)
-    return connection
 
 
 def _credentials(declared: DeclaredConnection, home: Path) -> str | AppKey | None:

@@ -1,23 +1,26 @@
 """Making, changing and ending connections. The work that follows is queued, not done here."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import chain, count
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from quoth.base.errors import Conflict, NotFound
+from quoth.base.errors import Conflict, Forbidden, NotFound
 from quoth.base.names import MAX_NAME_LENGTH, check_name
 from quoth.knowledge.connections import following, removal, rounds
 from quoth.knowledge.connections.choice import Choice
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.storage import Storage
+from quoth.lib.git.addresses import server_of
+from quoth.lib.hosts.protocol import Repository
 from quoth.platform.access import predicate
 from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import organisation_of
 from quoth.platform.access.predicate import Actor
-from quoth.platform.jobs import queue
+from quoth.platform.jobs import back_off, queue
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.connections import ConnectedRepository, Connection
 from quoth.platform.store.tables.jobs import Job
@@ -72,6 +75,10 @@ def rename(db: Session, actor: Actor, connection: Connection, name: str) -> None
 def give_credentials(db: Session, connection: Connection, sealed: str, by: str) -> None:
     connection.sealed_credentials, connection.credentials_by = sealed, by
     connection.rate_limit = None
+    # They may have an allowance of their own.
+    back_off.end_pause(
+        db, organisation_of(db, connection.knowledge_base_id), server_of(f"{connection.url}/api")
+    )
     rounds.clear_error(db, connection)
     record(db, connection, by, "connection_credentials")
     queue.enqueue(db, rounds.round_of(db, connection))
@@ -93,16 +100,30 @@ def set_embedding(db: Session, connection: Connection, *, embed: bool) -> None:
             queue.enqueue(db, (work.embed if embed else work.tidy)(source.id))
 
 
-def dropped_by(db: Session, connection: Connection, choice: Choice) -> list[Source]:
-    """The sources that this choice leaves out, and the present one does not."""
-    rows = following.rows_of(db, connection.id).values()
-    repositories = [connected.repository_from(row.details) for row in rows]
+def require_may_choose(connection: Connection, choice: Choice, person_id: str) -> None:
+    """With Quoth's own grants, whoever widens the choice reads what it adds, by the rights of the credentials."""
+    is_theirs = connection.credentials_by == person_id
+    if not (connection.follows_host or is_theirs or choice.is_within(Choice.of(connection))):
+        raise Forbidden(
+            f"Only whoever gave {connection.name} its credentials may widen its choice.",
+            "Ask them to, or give it credentials of your own first.",
+        )
 
-    def wanted(by: Choice) -> set[tuple[str | None, str | None]]:
+
+def dropped_by(
+    db: Session, connection: Connection, choice: Choice, listed: Sequence[Repository]
+) -> list[Source]:
+    """The sources that this choice leaves out, and the present one does not.
+
+    One that fits by the fresh listing stays, as it may have got its topic or name since the last round.
+    """
+    known = [connected.repository_from(row.details) for row in following.rows_of(db, connection.id).values()]
+
+    def wanted(by: Choice, repositories: Sequence[Repository]) -> set[tuple[str | None, str | None]]:
         parts = following.wanted_parts(by, connection.organisation, repositories)
         return {(repository.id, part) for repository, part in parts}
 
-    dropped = wanted(Choice.of(connection)) - wanted(choice)
+    dropped = wanted(Choice.of(connection), known) - wanted(choice, known) - wanted(choice, listed)
     return [
         each for each in following.sources_of(db, connection.id) if (each.external_id, each.part) in dropped
     ]
@@ -147,13 +168,18 @@ def disconnect(database: Database, storage: Storage, connection_id: str, by: str
     with database.write() as db:
         if (connection := db.get(Connection, connection_id)) is None:
             return
-        _withdraw_jobs(db, connection_id)
         for source in following.sources_of(db, connection_id):
             removal.remove_source(db, storage, source, by=by)
-        record(db, connection, by, "disconnected")
-        rounds.clear_error(db, connection)
-        db.delete(connection)
-        queue.enqueue(db, work.ERASE)
+        delete_emptied(db, connection, by)
+
+
+def delete_emptied(db: Session, connection: Connection, by: str | None) -> None:
+    """Delete a connection that has no sources, and have its credentials erased from the disk."""
+    _withdraw_jobs(db, connection.id)
+    record(db, connection, by, "disconnected")
+    rounds.clear_error(db, connection)
+    db.delete(connection)
+    queue.enqueue(db, work.ERASE)
 
 
 def record(db: Session, connection: Connection, by: str | None, action: str, **detail: object) -> None:

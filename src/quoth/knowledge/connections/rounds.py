@@ -8,7 +8,7 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Canceled, DeadlineExceeded
-from quoth.base.errors import QuothError, explained
+from quoth.base.errors import QuothError, Unavailable, explained
 from quoth.base.progress import Step
 from quoth.base.sequences import in_groups
 from quoth.base.settings import Settings
@@ -94,7 +94,7 @@ class Rounds:
         with lease.fenced() as db:
             connection = db.get_one(Connection, connection.id)
             connection.listed_at = started
-            _record(db, connection, host, None)
+            _record(db, connection, host, _if_most_have_gone(db, connection))
 
     def _follow(self, lease: Lease, listed: Sequence[Repository]) -> None:
         with lease.fenced() as db, queue.in_background(db):
@@ -145,6 +145,21 @@ def _queue_overdue(db: Session, connection_id: str, *, thorough: bool) -> None:
         longest_ago = listed.where(Source.synced_at.is_not(None)).order_by(Source.synced_at)
         for source_id in db.scalars(longest_ago.limit(REREAD_AT_ONCE)).all():
             queue.enqueue(db, work.sync(source_id))
+
+
+def _if_most_have_gone(db: Session, connection: Connection) -> QuothError | None:
+    """A token that has lost its access is still accepted, so managers must hear before the grace period ends."""
+    imported = select(Source.external_id).filter_by(connection_id=connection.id)
+    rows = select(ConnectedRepository.is_listed).filter_by(connection_id=connection.id)
+    are_listed = db.scalars(rows.where(ConnectedRepository.external_id.in_(imported))).all()
+    gone = are_listed.count(False)
+    if gone < 2 or gone * 2 <= len(are_listed):
+        return None
+    return Unavailable(
+        f"{connection.url} no longer lists {gone:,} of the {len(are_listed):,} repositories, which will be erased.",
+        "If the credentials have lost access to them, restore it or give new ones before the grace period ends.",
+        code="host_lists_fewer",
+    )
 
 
 def _record(db: Session, connection: Connection, host: Host | None, error: QuothError | None) -> None:

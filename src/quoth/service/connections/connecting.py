@@ -11,7 +11,7 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.connections import Connection
 from quoth.service.connections.listing import ConnectionInfo, describe, get_connection
-from quoth.service.connections.previewing import drafted, list_now, sealed
+from quoth.service.connections.previewing import drafted, list_now, new_choice, sealed
 from quoth.service.connections.requests import ConnectionChange, NewConnection
 
 
@@ -40,8 +40,10 @@ def update_connection(
     with app.database.read() as db:
         connection = management.access_connection(db, actor, connection_id)
     management.require_undeclared(connection)
-    if request.credentials is not None:
-        list_now(app, actor, connection, request.credentials)
+    is_choosing = new_choice(app, actor, connection, request) != Choice.of(connection)
+    listed = (
+        list_now(app, actor, connection, request.credentials) if is_choosing or request.credentials else []
+    )
     dropped: list[str] = []
     with app.database.write() as db:
         connection = management.access_connection(db, actor, connection_id)
@@ -52,8 +54,9 @@ def update_connection(
             management.give_credentials(db, connection, credentials, actor.person_id)
         if request.embed is not None:
             management.set_embedding(db, connection, embed=request.embed)
-        if request.choice is not None and (choice := request.choice.chosen()) != Choice.of(connection):
-            dropped = [source.id for source in management.dropped_by(db, connection, choice)]
+        if is_choosing:
+            choice = new_choice(app, actor, connection, request)
+            dropped = [source.id for source in management.dropped_by(db, connection, choice, listed)]
             management.choose(db, connection, choice, actor.person_id)
     removal.remove_sources(app.database.write, app.storage, dropped, by=actor.person_id)
     if app.here and dropped:

@@ -52,15 +52,24 @@ def preview_connection_change(
     """Asks the host, and changes nothing."""
     with app.database.read() as db:
         connection = management.access_connection(db, actor, connection_id)
-        choice = request.choice.chosen() if request.choice else Choice.of(connection)
-        removed = len(management.dropped_by(db, connection, choice))
+    choice = new_choice(app, actor, connection, request)
+    listed = list_now(app, actor, connection, request.credentials)
+    with app.database.read() as db:
+        removed = len(management.dropped_by(db, connection, choice, listed))
         seen = {
             each.external_id for each in sources_for(db, actor, "see") if each.connection_id == connection.id
         }
-    listed = list_now(app, actor, connection, request.credentials)
     # Whoever holds the credentials could ask the host for the names.
     knows_all = request.credentials is not None or app.here or connection.credentials_by == actor.person_id
     return _preview(connection, choice, listed, removed, None if knows_all else seen)
+
+
+def new_choice(app: App, actor: Actor, connection: Connection, request: ConnectionChange) -> Choice:
+    """The choice after this change, if it is one that the actor may make."""
+    choice = request.choice.chosen() if request.choice else Choice.of(connection)
+    if request.credentials is None and app.here is None:
+        management.require_may_choose(connection, choice, actor.person_id)
+    return choice
 
 
 def drafted(app: App, actor: Actor, request: NewConnection) -> Connection:
