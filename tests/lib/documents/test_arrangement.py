@@ -2,6 +2,7 @@
 
 import docx
 import pptx
+import pytest
 from reportlab.platypus import Table
 
 from tests.lib.documents.samples import cite, edited, header_of, pdf, read, read_all, saved
@@ -164,3 +165,16 @@ def test_radicals_become_the_characters_that_they_stand_for():
     typed, drawn = "东门的马车", "东\u2ed4的\u2ee2\u2ecb"
     files = in_every_format([[drawn]]) | {"a.pdf": placed_glyphs((72, 700, drawn))}
     assert all(typed in document.text for document in read_all(files).values())
+
+
+@pytest.mark.only_sqlite
+def test_of_two_alike_tables_only_the_year_asked_for_is_quoted(q, tmp_path):
+    (folder := tmp_path / "reports").mkdir()
+    # With the year in the file's name too, both tables hold all the words of the question.
+    (folder / "sales 2030 2031.md").write_text(
+        "| Depot | Sales 2031 |\n|---|---|\n| North | 410 |\n\n| Depot | Sales 2030 |\n|---|---|\n| North | 385 |\n"
+    )
+    q.add(folder)
+
+    for year, row in {2030: "| North | 385 |", 2031: "| North | 410 |"}.items():
+        assert [each.text for each in q.ask(f"What were North's sales in {year}?").citations] == [row]

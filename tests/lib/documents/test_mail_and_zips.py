@@ -100,6 +100,8 @@ def test_the_documents_in_a_zip_are_searched_and_cited(q, tmp_path):
             {
                 "deck/tour.odp": SAVED["tour.odp"],
                 "old.zip": zipped({"notes.md": "# Fuel\n\nDiesel is kept in the north shed.\n"}),
+                "p.txt": "The crane is blue.",
+                "q.txt": "The crane weighs 40 tonnes.",
                 "__MACOSX/deck/._tour.odp": b"\0\5",
                 ".env": "WORD=swordfish",
                 "settings.json": '{"word": "swordfish"}',
@@ -114,6 +116,7 @@ def test_the_documents_in_a_zip_are_searched_and_cited(q, tmp_path):
     assert str(citation.locator) == "old.zip/notes.md, section “Fuel”"
     assert [str(hit.locator) for hit in q.search("weighbridge", mode="exact")] == ["deck/tour.odp, slide 3"]
     assert not q.search("swordfish", mode="exact")
+    assert str(q.ask("Is the crane blue?").citations[0].locator) == "p.txt"
 
 
 def test_a_zip_shares_one_limit_with_all_that_it_holds():

@@ -143,7 +143,9 @@ def test_open_document_forms_hidden_sections_and_what_stands_in_a_struck_paragra
         <param o:name="Dropdown_ListEntry" o:value="Tin"/><param o:name="Dropdown_ListEntry" o:value="Gold"/>
         <param o:name="Dropdown_Selected" o:value="1"/></fieldmark></p></text></body></content>"""
 
-    document = read("a.odt", zipped({"META-INF/manifest.xml": "<manifest/>", "content.xml": content}))
+    document = read(
+        "a.odt", zipped({"META-INF/manifest.xml": "<manifest:manifest/>", "content.xml": content})
+    )
 
     assert document.text == "~~Rent is 10~~ 12\n\nTake 5 μg\n\n☐ Tier: Gold\n"
 

@@ -38,6 +38,8 @@ POINTS_PER_LOGIT = 0.6
 POINTS_PER_RANK = 0.4
 # Tests, change logs and imports name many things and explain few.
 ONLY_MENTIONS = 4.0
+# For a row whose table is headed by other years than the question's. The encoders hardly tell years apart.
+OTHER_YEAR = 6.0
 # For the definition of a name that the question writes as code.
 DEFINES_NAME = 3.0
 # What the cross-encoder starts from when there is no embedder.
@@ -50,6 +52,7 @@ ODDS_PER_POINT_OF_LEAD = 0.22
 # As if the sources had this many more passages, so that a word is not "rare" for missing from a single file.
 SMOOTHING_PASSAGES = 20
 
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
 
@@ -153,7 +156,13 @@ def _for_its_kind(candidate: Candidate, topic: Topic) -> float:
     is_aside = role_of(candidate.place.path) >= Role.TEST and not topic.wants_tests
     name = name_defined(candidate.text)
     is_named = f"{name}(" in topic.asked or (_JOINT.search(name) and name in topic.asked)
-    return (DEFINES_NAME if name and is_named else 0) - ONLY_MENTIONS * (is_aside + candidate.is_imports)
+    points = (DEFINES_NAME if name and is_named else 0) - ONLY_MENTIONS * (is_aside + candidate.is_imports)
+    return points - OTHER_YEAR * _is_of_other_year(candidate, topic)
+
+
+def _is_of_other_year(row: Candidate, topic: Topic) -> bool:
+    asked = _YEAR.findall(topic.asked) if _YEAR.search(row.header) else []
+    return bool(asked) and not any(year in row.header or year in row.text for year in asked)
 
 
 def _term_groups(topic: Topic) -> list[list[str]]:

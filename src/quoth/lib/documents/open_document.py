@@ -17,7 +17,8 @@ _MAX_COLUMNS = 16_384
 
 
 def read_open_document(archive: Archive) -> Document:
-    if archive.xml("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
+    # Not parsed, since older programs leave its namespace undeclared.
+    if b"encryption-data" in archive.read("META-INF/manifest.xml"):
         raise locked()
     content = archive.xml("content.xml")
     shared = [archive.xml("styles.xml")] if "styles.xml" in archive else []

@@ -38,6 +38,7 @@ class Writer:
         self._waiting_part: int | str | None = None
         self._waiting_title = ""
         self._in_list = False
+        self._starts_member = False
 
     @property
     def last_line(self) -> int:
@@ -58,6 +59,10 @@ class Writer:
             self._in_list = False
             if self._lines:
                 self._lines.append("")
+        # No passage runs past a form feed, so none holds text of two files or messages.
+        if self._starts_member and self._lines:
+            text = "\f" + text
+        self._starts_member = False
         if self._waiting_part is not None:
             if self._lines and self.layout.unit != "cell":
                 text = "\f" + text
@@ -104,12 +109,13 @@ class Writer:
     def begin_member(self, name: str) -> None:
         """What follows is one of the messages of a mailbox."""
         self.end_sections()
+        self._starts_member = True
         self.layout.add_member(self.last_line + 2 if self._lines else 1, name, None)
 
     def include(self, name: str, document: Document) -> None:
         """Add a whole file that lies in this one, under a line that names it."""
         self.end_sections()
-        name = _clean(name)
+        name, self._starts_member = _clean(name), True
         self.layout.include(document.layout, self.line(f"File: {name}", new_block=True), name)
         for text in document.text.removesuffix("\n").split("\n"):
             self.line(text)
