@@ -142,7 +142,7 @@ def check_backups(app: App) -> Iterator[Check]:
         yield Check("backups", "failed", f"The last try failed ({job.error_code}). {detail}", remedy)
     elif newest is None or newest.made_at + 2 * schedule.every < now():
         yield Check("backups", "warning", detail, "They are made only while a server or a worker runs.")
-    elif newest.has_damage:
+    elif newest.losses:
         yield Check("backups", "warning", f"{detail} A source was damaged then.", "Keep an earlier one too.")
     else:
         yield Check("backups", "ok", detail)

@@ -162,6 +162,33 @@ def test_a_worker_backs_up_on_schedule_and_keeps_the_newest_and_the_last_whole_o
     assert set(folder.iterdir()) - set(made()) == others
 
 
+def test_the_last_backup_from_before_each_loss_is_kept_whatever_the_clock_once_said(
+    q, home, tmp_path, monkeypatch
+):
+    source = q.add(write_files(tmp_path / "notes", {"a.txt": "Numbat.\n", "b.txt": "Quoll.\n"}))
+    originals = q.app.storage.files_of(source.id, "folder").originals
+    folder = tmp_path / "backups"
+    folder.mkdir()
+    monkeypatch.setenv("QUOTH_BACKUP_FOLDER", str(folder))
+    monkeypatch.setenv("QUOTH_BACKUPS_KEPT", "1")
+
+    with closing(App(home)) as app:
+
+        def on_day(day):
+            monkeypatch.setattr(clock, "_offset", timedelta(days=day))
+            app.runner.run_now(work.SCHEDULED_BACKUP)
+            return [each.losses for each in app.backup_schedule.kept()]
+
+        on_day(1000)
+        assert on_day(0) == [0, 0]
+        max(folder.iterdir()).unlink()
+        cut, deleted = map(originals.local_path, originals.names())
+        damage.rewrite(cut, lambda data: data[:2])
+        assert on_day(2) == on_day(4) == [0, 1]
+        deleted.unlink()
+        assert on_day(6) == on_day(8) == [0, 1, 2]
+
+
 def next_due(app):
     with app.database.read() as db:
         return db.scalar(select(Job.due_at).filter_by(kind=kinds.SCHEDULED_BACKUP, state="queued"))

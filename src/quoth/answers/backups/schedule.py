@@ -20,15 +20,15 @@ from quoth.platform.store.tables.base import now
 log = logging.getLogger(__name__)
 
 _TIME = "%Y%m%dT%H%M%SZ"
-_DAMAGED = "-damaged"
+_DAMAGED = "-damaged-"
 
 
 @dataclass(frozen=True, slots=True)
 class Kept:
     file: Path
     made_at: datetime
-    # A source was damaged when it was made.
-    has_damage: bool
+    # How many files, commits and stores were lost or damaged when it was made.
+    losses: int
 
 
 class Schedule:
@@ -44,19 +44,22 @@ class Schedule:
         """This installation's scheduled backups, oldest first."""
         assert self.folder is not None
         files.check_folder(self.folder, self._writing.home)
-        own = re.compile(rf"{re.escape(self._prefix)}(\d{{8}}T\d{{6}}Z)({_DAMAGED})?\.tar\.gz(\.age)?")
+        own = re.compile(rf"{re.escape(self._prefix)}(\d{{8}}T\d{{6}}Z)(?:{_DAMAGED}(\d+))?\.tar\.gz(\.age)?")
         return [
-            Kept(file, datetime.strptime(name[1], _TIME).replace(tzinfo=UTC), bool(name[2]))
+            Kept(file, datetime.strptime(name[1], _TIME).replace(tzinfo=UTC), int(name[2] or 0))
             for file in sorted(self.folder.iterdir())
             if (name := own.fullmatch(file.name))
         ]
+
+    def _past(self) -> list[Kept]:
+        """One dated in the future, by a clock that was wrong, must neither put off nor push out the others."""
+        return [each for each in self.kept() if each.made_at <= now()]
 
     def run(self, lease: Lease) -> None:
         """Back up if that is due, and queue the next time."""
         if self.folder is None:
             return
-        # One dated in the future, by a clock that was wrong, must not put off all others.
-        last = max((each.made_at for each in self.kept() if each.made_at <= now()), default=None)
+        last = max((each.made_at for each in self._past()), default=None)
         if last is None or last + self.every <= now():
             last = now()
             self._write(lease, self.folder, last)
@@ -74,14 +77,14 @@ class Schedule:
             saved = self._writing.write(lease, draft.output, recipients)
             with self._writing.database.read() as db:
                 lease.check(db)
-            draft.publish(folder / f"{stem}{_DAMAGED if saved.damaged else ''}{suffix}")
+            mark = f"{_DAMAGED}{saved.losses}" if saved.losses else ""
+            draft.publish(folder / f"{stem}{mark}{suffix}")
         for source_id in saved.damaged:
             log.warning("source %s is damaged, and the backup holds what is left of it", source_id)
 
     def _delete_old(self) -> None:
-        """The newest backup with nothing damaged stays too, since it may hold the only copy of an upload."""
-        kept = self.kept()
-        last_whole = [each for each in kept if not each.has_damage][-1:]
-        for old in kept[: -self._settings.backups_kept]:
-            if old not in last_whole:
+        """One that lacks less than every later one stays too, since it may hold the only copy of an upload."""
+        past = self._past()
+        for number, old in enumerate(past[: -self._settings.backups_kept]):
+            if any(later.losses <= old.losses for later in past[number + 1 :]):
                 old.file.unlink(missing_ok=True)

@@ -20,7 +20,7 @@ from quoth.knowledge.connectors.repositories import NO_COMMIT
 from quoth.knowledge.sources import pending_erasures
 from quoth.knowledge.sources.manifest import Entry
 from quoth.knowledge.sources.mending import ask_for_mending
-from quoth.knowledge.sources.storage import SourceFiles, Storage, revision_of
+from quoth.knowledge.sources.storage import SourceFiles, Storage, content_hash, revision_of
 from quoth.platform.backup import archive, repositories, rows
 from quoth.platform.backup.archive import Header, Totals, Writer
 from quoth.platform.data_folder import KEPT_FILES
@@ -39,6 +39,8 @@ class Saved:
     rows: int
     # The names, by id, of the sources of which the data folder itself had lost something.
     damaged: dict[str, str]
+    # How many files, commits and stores those were.
+    losses: int
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Writing:
     def _write(self, lease: Lease, output: IO[bytes]) -> Saved:
         tables = Base.metadata.sorted_tables
         counts: Counter[str] = Counter({table.name: 0 for table in tables})
-        damaged = {}
+        damaged, losses = {}, 0
 
         def counted(table: Table) -> Iterator[bytes]:
             for line in rows.lines_of(then, lasting_rows(table)):
@@ -85,20 +87,21 @@ class Writing:
             for done, source in enumerate(sources):
                 lease.report(Step("backing_up", source.name, done, len(sources)))
                 source_files = self.storage.files_of(source.id, source.kind)
-                lacking, is_damaged = _copy_source(writer, source_files, _needed(then, source_files))
+                lacking, is_sound = _copy_source(writer, source_files, _needed(then, source_files))
                 if lacking:
                     # Only a backup that was paused past its lease can be overtaken.
                     with self.database.read() as db:
                         if lacking - _needed(db.connection(), source_files):
                             raise Conflict("Files were erased while this backup was paused.", "Run it again.")
-                if is_damaged:
+                if lacking or not is_sound:
                     damaged[source.id] = source.name
+                    losses += len(lacking) + (not is_sound)
             totals = Totals(members=writer.members, rows=counts, sequences=rows.sequences(then, tables))
             writer.add(archive.TOTALS, totals.model_dump_json().encode())
         for source in sources:
             if source.id in damaged:
                 ask_for_mending(self.database, self.storage.files_of(source.id, source.kind))
-        return Saved(len(sources), counts.total(), damaged)
+        return Saved(len(sources), counts.total(), damaged, losses)
 
 
 def _needed(connection: Connection, source_files: SourceFiles) -> set[str]:
@@ -124,10 +127,11 @@ def _needed(connection: Connection, source_files: SourceFiles) -> set[str]:
 
 
 def _copy_source(writer: Writer, source_files: SourceFiles, needed: set[str]) -> tuple[set[str], bool]:
-    """Copy a source's files and commits. Returns the needed ones that were not found, and whether it is damaged."""
+    """Copy a source's files and commits. Returns the needed ones that are lost, and whether Git's store is sound."""
     for part in source_files.primary_parts:
         for name in _names_in(part):
-            if _copy(writer, part, name, OSError):
+            is_original = part.full_name(name) == source_files.originals.full_name(name)
+            if _copy(writer, part, name, OSError) and (not is_original or _matches_name(part, name)):
                 needed.discard(part.full_name(name))
     commits = {name for name in needed if "/" not in name}
     is_sound = True
@@ -136,7 +140,15 @@ def _copy_source(writer: Writer, source_files: SourceFiles, needed: set[str]) ->
         found = repositories.pack(source_files.git, commits, writer, folder)
         is_sound = found is not None
         needed -= commits if found is None else found
-    return needed, bool(needed) or not is_sound
+    return needed, is_sound
+
+
+def _matches_name(originals: FileStore, name: str) -> bool:
+    """Unchecked, a file that was cut short would in time replace every backup that holds all of it."""
+    try:
+        return content_hash(originals.read(name)) == name
+    except OSError:
+        return False
 
 
 def _names_in(part: FileStore) -> list[str]:
