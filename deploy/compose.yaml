@@ -16,7 +16,8 @@ x-quoth: &quoth
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in deploy/.env}
     # A proxy on the host arrives from Docker's own network, which may be in any private range.
     # Nothing else can arrive, as long as the port is published on loopback alone.
-    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-10.0.0.0/8,172.16.0.0/12,192.168.0.0/16}
+    QUOTH_ONE_PROXY: "true"
+    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-}
   volumes:
     - data:/data
     - cache:/cache

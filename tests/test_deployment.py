@@ -1,12 +1,18 @@
 """What the files in deploy/ and their page must agree on. No container is built, and no unit is started."""
 
+import asyncio
 import re
 import shlex
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
+import httpx2
 import pytest
-from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
+from fastapi import FastAPI, Request
+
+from quoth.app import App
+from quoth.interfaces.api.server import create_server
 
 ROOT = Path(__file__).parents[1]
 
@@ -28,12 +34,37 @@ def test_the_image_has_the_published_host_keys_where_ssh_looks():
     }
 
 
-@pytest.mark.parametrize("file", ["deploy/compose.yaml", "docs/deployment.md"])
-def test_a_proxy_is_trusted_from_whichever_network_docker_chooses(file):
-    ranges = re.search(r"FORWARDED_ALLOW_IPS(?::-|=)([\d./,]+)", text_of(file))[1]
-    trusted = ProxyHeadersMiddleware(None, ranges).trusted_hosts
-    assert all(gateway in trusted for gateway in ("172.18.0.1", "192.168.16.1", "192.168.65.1", "10.89.0.1"))
-    assert "203.0.113.7" not in trusted
+@pytest.mark.only_sqlite
+def test_a_proxy_is_believed_from_whichever_network_docker_chooses_and_a_client_is_not(home, monkeypatch):
+    assert 'QUOTH_ONE_PROXY: "true"' in text_of("deploy/compose.yaml")
+    assert "-e QUOTH_ONE_PROXY=true" in text_of("docs/deployment.md")
+    monkeypatch.setenv("QUOTH_ONE_PROXY", "true")
+    api = FastAPI()
+
+    @api.get("/")
+    def address(request: Request):
+        return request.client.host
+
+    async def seen(app, peer, *forwarded):
+        config = create_server(app, api).config
+        config.load()
+        async with httpx2.AsyncClient(
+            transport=httpx2.ASGITransport(config.loaded_app, client=(peer, 1))
+        ) as http:
+            return (
+                await http.get(
+                    "http://quoth.test/", headers=[("X-Forwarded-For", each) for each in forwarded]
+                )
+            ).json()
+
+    with closing(App(home)) as app:
+        monkeypatch.setenv("FORWARDED_ALLOW_IPS", "")
+        for gateway in ("172.18.0.1", "192.168.65.1", "10.89.0.1"):
+            assert asyncio.run(seen(app, gateway, "203.0.113.7", "203.0.113.8, 10.1.2.3")) == "10.1.2.3"
+        assert asyncio.run(seen(app, "172.18.0.1")) == "172.18.0.1"
+        assert asyncio.run(seen(app, "11.0.0.1", "10.1.2.3")) == "11.0.0.1"
+        monkeypatch.setenv("FORWARDED_ALLOW_IPS", "172.18.0.1,10.1.2.3")
+        assert asyncio.run(seen(app, "172.18.0.1", "203.0.113.8, 10.1.2.3")) == "203.0.113.8"
 
 
 def test_the_documented_doctor_command_has_the_units_user_and_environment():

@@ -85,6 +85,8 @@ class Settings(BaseSettings):
     drain_seconds: float = Field(default=20, ge=0)
 
     public_url: str | None = Field(default=None, pattern=r"^https?://[^/?#\s]+[^?#\s]*$")
+    # Every request comes through one proxy, from a private address that is not known beforehand.
+    one_proxy: bool = False
     # Web apps whose pages may call /v1 with a token.
     cors_origins: Annotated[list[_Origin], NoDecode, _Words] = []
     running_turns: int = Field(default=128, gt=0)

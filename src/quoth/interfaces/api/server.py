@@ -1,5 +1,6 @@
 """Listening for HTTP."""
 
+import os
 import socket
 from contextlib import suppress
 from types import FrameType
@@ -10,6 +11,7 @@ from fastapi import FastAPI
 from quoth.app import App
 from quoth.base.errors import Unavailable
 from quoth.base.logs import configure_logs
+from quoth.interfaces.api.proxy import OneProxy
 
 SHUTDOWN_SECONDS = 5
 
@@ -34,9 +36,11 @@ def create_server(app: App, api: FastAPI | None = None) -> uvicorn.Server:
         from quoth.interfaces.api.application import create_api
 
         api = create_api(app)
+    has_one_proxy = app.settings.one_proxy and not os.environ.get("FORWARDED_ALLOW_IPS")
     # No access log, as a query string can hold a file's name or someone's words.
     config = uvicorn.Config(
-        api,
+        OneProxy(api) if has_one_proxy else api,
+        proxy_headers=not has_one_proxy,
         log_config=None,
         access_log=False,
         server_header=False,
