@@ -15,6 +15,7 @@ from quoth.platform.jobs.runner import Handler
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import HostPause, Job
 from quoth.platform.store.tables.sources import Source
+from quoth.service.sources.listing import get_source
 
 
 def fetches(q, *urls):
@@ -64,6 +65,15 @@ def test_each_host_has_its_own_bound(q, jobs):
     assert subjects(jobs.take(9, remote=False)) == ["/folder"]
 
 
+def test_a_few_hanging_hosts_leave_slots_for_another(q, jobs):
+    *hanging, healthy = fetches(q, *(f"https://{host}.test/{n}" for n, host in enumerate("aabbccdde")))
+    jobs.enqueue(*hanging)
+    assert len(jobs.take(9, per_organisation=6, per_host=2)) == 5
+
+    jobs.enqueue(healthy)
+    assert subjects(jobs.take(9, per_organisation=6, per_host=2)) == [healthy.subject]
+
+
 def test_a_silent_host_is_left_alone_for_longer_each_time_until_it_answers(q, jobs):
     def hang(lease):
         raise Unavailable("No answer.", "Wait.", code="git_timeout")
@@ -80,6 +90,7 @@ def test_a_silent_host_is_left_alone_for_longer_each_time_until_it_answers(q, jo
     *silent, healthy = fetches(q, *(f"https://a.test/{n}" for n in range(4)), "https://b.test/1")
     in_bulk(jobs, *silent)
     assert fail(jobs.take(9, per_host=2)) == 1
+    assert get_source(q.app, q.actor, silent[3].source_id).work.stage == "host_paused"
 
     in_bulk(jobs, healthy)
     assert subjects(jobs.take(9, per_host=2)) == [healthy.subject]

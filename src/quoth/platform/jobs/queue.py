@@ -114,7 +114,8 @@ class Share:
     remote: bool | None = None
     in_all: int | None = None
     per_organisation: int | None = None
-    # Of one organisation. A host that has stopped answering gets one at a time.
+    # Of one organisation. A host that has stopped answering gets one at a time. So does every host once half of
+    # the organisation's share is taken, or a few that hang would fill it.
     per_host: int | None = None
 
     def admits(self, is_background: bool, is_remote: bool) -> bool:
@@ -207,11 +208,13 @@ def fair_order(
     busy_lanes: list[str | None] = []
     while waiting and running.total() < (share.in_all or math.inf):
         organisation = min(waiting, key=lambda each: (running[each], last_served.get(each, -math.inf)))
+        is_crowded = 2 * running[organisation] >= (share.per_organisation or math.inf)
+        per_host = (1 if is_crowded else share.per_host) if share.per_host else math.inf
         full_hosts = [
             host
             for (owner, host), count in on_host.items()
             if owner == organisation and host is not None
-            if (owner, host) in troubled or count >= (share.per_host or math.inf)
+            if (owner, host) in troubled or count >= per_host
         ]
         wanted = {**values, "organisation": organisation, "busy": busy_lanes, "full_hosts": full_hosts}
         is_full = running[organisation] >= (share.per_organisation or math.inf)
