@@ -3,6 +3,9 @@
 import pytest
 
 from quoth.base.errors import InvalidInput
+from quoth.platform.identity.claims import identity_from
+from tests.support.repository import write_files
+from tests.support.scim import GROUP, Scim
 
 pytestmark = pytest.mark.only_sqlite
 
@@ -26,6 +29,23 @@ def test_typed_names_refuse_hidden_characters(server):
             response = owner.request(method, path, json={"name": name, **more})
             assert "hidden or control" in response.json()["error"]["message"], (path, name)
     assert owner.patch(f"sources/{source}", name=FINE)["name"] == FINE
+
+    scim = Scim(server, owner)
+    assert scim.refusal("POST", "Groups", {"schemas": [GROUP], "displayName": HIDDEN[0]}) == 400
+    scim.add_user("ada@example.com", displayName="A\u202eda\u2028L\x9b")
+    assert "Ada L" in [member["name"] for member in owner.get("members")]
+
+
+def test_a_sign_on_providers_names_lose_them_and_no_group_passes_for_another(q):
+    claims = {"iss": "https://id.test", "sub": "1", "email": "ada@example.com", "email_verified": True}
+    settings = q.app.settings.model_copy(update={"oidc_domains": ["example.com"]})
+    identity = identity_from(settings, [claims | {"name": "A\u202eda", "groups": ["ad\u200bmins", FINE]}])
+    assert (identity.name, identity.groups) == ("Ada", {"ad\ufffdmins", FINE})
+
+
+def test_the_terminal_marks_them_in_paths(q, cli, tmp_path):
+    q.add(write_files(tmp_path / "notes", {"a\u202eb\u2028c\x9b.txt": "Numbat.\n"}))
+    assert "a\ufffdb\ufffdc\ufffd.txt:1" in cli("search", "Numbat").stdout
 
 
 def test_a_folders_name_loses_them(q, tmp_path):

@@ -26,3 +26,11 @@ def test_pages_tell_of_a_failing_sync_and_of_a_source_that_was_left_out(server, 
     owner.sees("Left out, because Quoth’s copy is damaged: shop.")
     owner.go("search?q=refunds")
     owner.sees("Left out, because Quoth’s copy is damaged: shop.")
+
+
+def test_a_path_cannot_reverse_itself(server, visit):
+    source = server.owner.source(server.owner.knowledge_base(), {"re\u202etxt.md": "Numbat.\n"})
+    owner = visit(server.owner)
+    for page in (f"sources/{source}/browse", "search?q=numbat"):
+        owner.go(page)
+        expect(owner.main).to_contain_text("re\ufffdtxt.md")

@@ -4,7 +4,7 @@ import { Link, useParams, useSearchParams } from "react-router";
 import { useApi } from "../api/queries";
 import { browseUrl, type Spot } from "../evidence/place";
 import { t } from "../i18n";
-import { fileName } from "../lib/format";
+import { fileName, shownPath } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Loaded } from "../ui/Loaded";
 import { TopBar } from "../ui/Page";
@@ -44,11 +44,13 @@ export default function BrowsePage() {
         <h1 className="grow crumbs">
           {names.slice(0, -1).map((name, depth) => (
             <Fragment key={depth}>
-              <Link to={urlOf({ path: names.slice(1, depth + 1).join("/"), folder: true })}>{name}</Link>
+              <Link to={urlOf({ path: names.slice(1, depth + 1).join("/"), folder: true })}>
+                {shownPath(name)}
+              </Link>
               <span aria-hidden>/</span>
             </Fragment>
           ))}
-          <strong>{names.at(-1)}</strong>
+          <strong>{shownPath(names.at(-1) ?? "")}</strong>
         </h1>
       </TopBar>
       <Loaded query={source}>

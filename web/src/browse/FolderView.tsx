@@ -8,7 +8,7 @@ import { UNCACHED } from "../api/queries";
 import type { Source } from "../api/types";
 import type { Spot } from "../evidence/place";
 import { t } from "../i18n";
-import { bytes } from "../lib/format";
+import { bytes, shownPath } from "../lib/format";
 import { Button, IconButton } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
 import { FormModal } from "../ui/Modal";
@@ -45,20 +45,20 @@ export function FolderView({ at, source, urlOf }: { at: At; source: Source; urlO
                       ) : (
                         <File aria-hidden />
                       )}
-                      <span className="grow clip">{name}</span>
+                      <span className="grow clip">{shownPath(name)}</span>
                       {size !== null && <small>{bytes(size)}</small>}
                     </Link>
                   ) : (
                     <div className="muted" title={note ?? undefined}>
                       <FileX aria-hidden />
-                      <span className="grow clip">{name}</span>
+                      <span className="grow clip">{shownPath(name)}</span>
                       <small>{t.sources.skipped}</small>
                     </div>
                   )}
                   {canDelete && kind !== "directory" && (
                     <IconButton
                       icon={Trash2}
-                      label={t.common.removeNamed(name)}
+                      label={t.common.removeNamed(shownPath(name))}
                       onClick={() => setDoomed(path)}
                     />
                   )}
@@ -76,7 +76,7 @@ export function FolderView({ at, source, urlOf }: { at: At; source: Source; urlO
       </div>
       {doomed && (
         <FormModal
-          title={t.common.deleteNamed(doomed)}
+          title={t.common.deleteNamed(shownPath(doomed))}
           description={t.browse.deleteHint}
           submit={t.common.delete}
           danger

@@ -8,7 +8,7 @@ import { AmbiguousEncoding } from "../evidence/AmbiguousEncoding";
 import { Opener, OpenId } from "../evidence/opening";
 import { placeOf } from "../evidence/place";
 import { t } from "../i18n";
-import { fileName } from "../lib/format";
+import { fileName, shownPath } from "../lib/format";
 import { saveMarkdown } from "../lib/saving";
 import { Markdown } from "../markdown/Markdown";
 import { MemoryNote } from "../memory/MemoryNote";
@@ -87,7 +87,7 @@ export function CitationChip({ citation }: { citation: Citation }) {
   return (
     <button
       className="citation"
-      title={`${citation.source} / ${citation.path}`}
+      title={`${citation.source} / ${shownPath(citation.path)}`}
       aria-expanded={openId === citation.id}
       onClick={() => opener?.open(citation)}
     >

@@ -1,5 +1,6 @@
 import type { Turn } from "../api/types";
 import { t } from "../i18n";
+import { shownPath } from "../lib/format";
 
 /** The citations whose file or source has been erased: they say where they pointed, and no longer open. */
 export function GoneCitations({ turn }: { turn: Turn }) {
@@ -9,8 +10,8 @@ export function GoneCitations({ turn }: { turn: Turn }) {
       {turn.gone.map(({ id, marker, source, path }) => (
         <li key={id} className="citation gone">
           <span className="citation-number">{marker}</span>
-          <span className="clip" title={path}>
-            {[source, path].filter(Boolean).join(" / ")}
+          <span className="clip" title={path && shownPath(path)}>
+            {shownPath([source, path].filter(Boolean).join(" / "))}
           </span>
           <span className="muted">{t.answer.gone}</span>
         </li>

@@ -5,7 +5,7 @@ import { isRefusal } from "../api/client";
 import type { Schemas } from "../api/types";
 import { citationLost } from "../conversation/turns";
 import { t } from "../i18n";
-import { fileName, shortRevision } from "../lib/format";
+import { fileName, shortRevision, shownPath } from "../lib/format";
 import { IconButton } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
 import { Empty, Notice } from "../ui/Notice";
@@ -67,7 +67,7 @@ function Restricted({ evidence }: { evidence: Schemas["RestrictedEvidence"] }) {
   return (
     <>
       <div className="evidence-facts">
-        <p className="path">{evidence.path}</p>
+        <p className="path">{shownPath(evidence.path)}</p>
         <div className="row wrap">
           <span className="badge mono">{shortRevision(evidence.revision)}</span>
           <span className="row muted">

@@ -3,6 +3,7 @@ import { useContext, useState } from "react";
 
 import { Lines } from "../code/Lines";
 import { t } from "../i18n";
+import { shownPath } from "../lib/format";
 import { Loaded } from "../ui/Loaded";
 import { Opener, OpenId, type Origin, useEvidence } from "./opening";
 import { placeOf } from "./place";
@@ -49,7 +50,7 @@ function Preview({ origin, id }: { origin: Origin; id: string }) {
         return (
           <>
             <header className="clip">
-              <strong>{evidence.path}</strong> <span className="muted">{placeOf(evidence)}</span>
+              <strong>{shownPath(evidence.path)}</strong> <span className="muted">{placeOf(evidence)}</span>
             </header>
             {isRecorded(evidence.kind) ? (
               <Recorded kind={evidence.kind} text={evidence.text} most={PREVIEW_LINES} />

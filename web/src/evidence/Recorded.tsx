@@ -5,6 +5,7 @@ import type { Schemas } from "../api/types";
 import { Diff } from "../code/Diff";
 import { printable } from "../code/languages";
 import { t } from "../i18n";
+import { shownPath } from "../lib/format";
 import { Notice } from "../ui/Notice";
 import { AmbiguousEncoding } from "./AmbiguousEncoding";
 import { browseUrl } from "./place";
@@ -30,7 +31,7 @@ export function RecordedEvidence({ evidence }: { evidence: Schemas["SourceEviden
     <>
       <div className="evidence-facts">
         <p className="path">
-          <strong>{evidence.source}</strong> {path && `/ ${path}`}
+          <strong>{evidence.source}</strong> {path && `/ ${shownPath(path)}`}
         </p>
         <div className="row wrap">
           {base && (

@@ -8,7 +8,7 @@ import type { Schemas } from "../api/types";
 import { Diff } from "../code/Diff";
 import { isPdf, languageOf } from "../code/languages";
 import { t, translated } from "../i18n";
-import { moment } from "../lib/format";
+import { moment, shownPath } from "../lib/format";
 import { Notice } from "../ui/Notice";
 import { Segments } from "../ui/Segments";
 import { CONTEXT_LINES, Excerpt } from "./Excerpt";
@@ -66,7 +66,7 @@ export function SourceEvidence({
     <>
       <div className="evidence-facts">
         <p className="path">
-          <strong>{evidence.source}</strong> / {path}
+          <strong>{evidence.source}</strong> / {shownPath(path)}
         </p>
         <div className="row wrap">
           <RevisionBadge revision={evidence.revision} named={ref} />

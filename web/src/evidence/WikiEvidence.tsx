@@ -6,6 +6,7 @@ import { Link } from "react-router";
 import type { Schemas } from "../api/types";
 import { Lines } from "../code/Lines";
 import { t, translated } from "../i18n";
+import { shownPath } from "../lib/format";
 import { Notice } from "../ui/Notice";
 import { browseUrl, placeOf, span } from "./place";
 
@@ -44,7 +45,7 @@ export function WikiEvidence({ evidence }: { evidence: Schemas["WikiEvidence"] }
                   revision: original.state === "same" ? null : revision,
                 })}
               >
-                {original.source} / {path}
+                {original.source} / {shownPath(path)}
               </Link>{" "}
               <span className="muted">{placeOf(original)}</span>
             </h4>

@@ -1,6 +1,6 @@
 import type { Schemas } from "../api/types";
 import { t } from "../i18n";
-import { shortRevision } from "../lib/format";
+import { shortRevision, shownPath } from "../lib/format";
 
 interface Located {
   kind?: string;
@@ -28,7 +28,7 @@ export function placeOf({ kind, revision, start_line, end_line, locator }: Locat
   const lines = t.evidence.line(span(start_line, end_line));
   const place =
     parts?.filter(Boolean).join(", ") || (locator?.heading ? `${lines} · ${locator.heading}` : lines);
-  return locator?.member ? `${locator.member}, ${place}` : place;
+  return locator?.member ? `${shownPath(locator.member)}, ${place}` : place;
 }
 
 export interface Spot {

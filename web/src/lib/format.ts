@@ -42,6 +42,8 @@ export function bytes(size: number) {
   return size < 1e6 ? `${number(size / 1e3)} kB` : `${number(size / 1e6)} MB`;
 }
 
-export const fileName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+/** A path to show, with a mark for each character that would reverse it or break its line. */
+export const shownPath = (path: string) => path.replace(/[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, "\ufffd");
+export const fileName = (path: string) => shownPath(path.slice(path.lastIndexOf("/") + 1));
 export const shortRevision = (revision: string) => revision.slice(0, 8);
 export const dotted = (...parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join(" · ");

@@ -3,6 +3,7 @@ import { useState } from "react";
 import type { Schemas } from "../api/types";
 import { language, lookUp, t } from "../i18n";
 import { explain } from "../i18n/explain";
+import { shownPath } from "../lib/format";
 import { Button } from "../ui/Button";
 import { Item, Section } from "../ui/Page";
 import { uploads } from "./uploads";
@@ -45,7 +46,7 @@ export function FileProblems({ source }: { source: Schemas["SourceDetail"] }) {
     <Section title={t.sources.problems(problems.length)}>
       <div className="card">
         {problems.slice(0, shown).map(({ path, reason, label }) => (
-          <Item key={label + path} title={path} hint={reason}>
+          <Item key={label + path} title={shownPath(path)} hint={reason}>
             <span className="badge">{label}</span>
           </Item>
         ))}

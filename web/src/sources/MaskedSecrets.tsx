@@ -7,7 +7,7 @@ import { useAction, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { browseUrl } from "../evidence/place";
 import { translated } from "../i18n";
-import { number } from "../lib/format";
+import { number, shownPath } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { FormModal } from "../ui/Modal";
@@ -64,7 +64,7 @@ function Found({ source_id }: { source_id: string }) {
             key={page.offset + index}
             title={
               <Link to={browseUrl(workspace_id, source_id, { path, lines: String(line) })}>
-                {path}:{line}
+                {shownPath(path)}:{line}
               </Link>
             }
             hint={rule}

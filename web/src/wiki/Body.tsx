@@ -6,7 +6,7 @@ import type { Schemas } from "../api/types";
 import { CONTEXT_LINES, Excerpt } from "../evidence/Excerpt";
 import { browseUrl, placeOf } from "../evidence/place";
 import { t } from "../i18n";
-import { dotted } from "../lib/format";
+import { dotted, shownPath } from "../lib/format";
 import { Markdown } from "../markdown/Markdown";
 import { useWorkspace } from "../shell/session";
 import { Loaded } from "../ui/Loaded";
@@ -36,7 +36,7 @@ export function Body({ page, text = page.text }: { page: Schemas["WikiPageText"]
         type="button"
         className="marker"
         aria-label={t.evidence.numbered(cited.marker)}
-        title={dotted(cited.path, placeOf(cited))}
+        title={dotted(shownPath(cited.path), placeOf(cited))}
         onClick={() => setOpened(cited)}
       >
         {cited.marker}
@@ -53,7 +53,7 @@ export function Body({ page, text = page.text }: { page: Schemas["WikiPageText"]
 
 export function CitedLines({ cited, onClose }: { cited: Citation; onClose: () => void }) {
   return (
-    <Modal title={cited.path} description={dotted(cited.source, placeOf(cited))} onClose={onClose}>
+    <Modal title={shownPath(cited.path)} description={dotted(cited.source, placeOf(cited))} onClose={onClose}>
       {cited.passage_id ? (
         <Present cited={cited} passage={cited.passage_id} />
       ) : (

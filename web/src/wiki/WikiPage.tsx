@@ -10,7 +10,7 @@ import type { Schemas } from "../api/types";
 import { placeOf } from "../evidence/place";
 import { t } from "../i18n";
 import { FeedbackButton } from "../knowledge/FeedbackButton";
-import { ago, dotted } from "../lib/format";
+import { ago, dotted, shownPath } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
@@ -129,7 +129,7 @@ function Article({ page }: { page: Shown }) {
             {page.uses.map((each) => (
               <li key={each.marker}>
                 <Button onClick={() => setUse(each)}>
-                  {each.path} <span className="muted">{placeOf(each)}</span>
+                  {shownPath(each.path)} <span className="muted">{placeOf(each)}</span>
                 </Button>
               </li>
             ))}

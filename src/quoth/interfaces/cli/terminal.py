@@ -88,7 +88,7 @@ _STAGES = {
 _LASTING = frozenset(
     {"searching", "listing", "reading", "opening_ref", "repairing", "without_vectors", "throttled"}
 )
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 LOG_EVERY_SECONDS = 5
 BAR_WIDTH = 20
 
