@@ -117,7 +117,7 @@ def test_an_upload_that_lost_its_copy_is_left_out_and_then_restored(q, home, ser
 
 
 @pytest.mark.only_sqlite
-def test_a_source_whose_index_cannot_be_written_is_searched_without_one(q, home, repo, handbook):
+def test_a_source_whose_index_cannot_be_written_is_searched_without_one(q, home, repo, handbook, tmp_path):
     q.add(repo.url)
     # A file in the folder's place stops root too, as permissions would not.
     folder = q.app.storage.files_of(handbook.id, "folder").projection("")
@@ -127,6 +127,9 @@ def test_a_source_whose_index_cannot_be_written_is_searched_without_one(q, home,
     assert paths(q, "Refunds") == ["README.md", "refunds.md"]
     assert q.ask(REFUND_QUESTION).status == "completed"
     assert [check.name for check in examine(home) if check.status == "failed"] == ["source handbook"]
+    (tmp_path / "handbook/new.md").write_text("New.\n")
+    with pytest.raises(Unavailable, match="index of handbook cannot be written"):
+        q.sync("handbook")
 
 
 @pytest.mark.only_sqlite

@@ -15,7 +15,7 @@ from quoth.knowledge.retrieval.originals import may_see_secrets, original
 from quoth.knowledge.retrieval.tree import Child, File
 from quoth.platform.access.predicate import Actor
 from quoth.service.shapes import Shape
-from quoth.service.trees import at_present_revision
+from quoth.service.trees import naming_damage
 
 Result = TypeVar("Result")
 
@@ -77,7 +77,9 @@ def look_at(
 
     `path` is the one file that it reads, if so.
     """
-    return at_present_revision(lambda: action(browse(app.database, app.trees, actor, source, revision, path)))
+    return naming_damage(
+        app, actor, lambda: action(browse(app.database, app.trees, actor, source, revision, path))
+    )
 
 
 def resolve_revision(app: App, actor: Actor, source: str, name: str | None) -> str | None:

@@ -20,7 +20,7 @@ from quoth.service import evidence
 from quoth.service.browsing import Download
 from quoth.service.evidence import OpenedEvidence
 from quoth.service.shapes import Body, Id, Ids, checked
-from quoth.service.trees import at_present_revision
+from quoth.service.trees import naming_damage
 
 
 class CitationCheck(Body):
@@ -61,8 +61,10 @@ def get_citing_turn(app: App, actor: Actor, citation_id: str) -> Answer:
 
 def check_citations(app: App, actor: Actor, request: CitationCheck) -> list[Verdict]:
     """What has become of each citation in your answers, as of its source's last sync."""
-    return at_present_revision(
-        lambda: rechecking.verify(app.database, app.trees, actor, request.sources, request.conversation_id)
+    return naming_damage(
+        app,
+        actor,
+        lambda: rechecking.verify(app.database, app.trees, actor, request.sources, request.conversation_id),
     )
 
 

@@ -36,6 +36,16 @@ def around_damage(app: App, action: Callable[[LeftOut], Result], *, even_the_las
             left_out.add(left_out.notice(error), even_the_last=even_the_last)
 
 
+def naming_damage(app: App, actor: Actor, action: Callable[[], Result]) -> Result:
+    """Run what cannot go on without a source. Damage that it meets is named, and is then to be mended."""
+    try:
+        return at_present_revision(action)
+    except Damaged as error:
+        left_out = LeftOut(app.database)
+        left_out.rest_of(_current(app, actor, "ask", None))
+        raise Damaged(error.where, left_out.notice(error).name) from None
+
+
 def indexed_trees(
     app: App,
     actor: Actor,

@@ -1,20 +1,29 @@
 """A sync notices damage in Quoth's copy of a repository, and mends it."""
 
+import os
+
 import pytest
 
-from quoth.base.errors import Damaged, Unavailable
+from quoth.base.errors import Damaged, NotFound, Unavailable
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.mending import ask_for_mending
 from quoth.lib.git import log, soundness
 from quoth.lib.git.reasons import reason_in
 from quoth.lib.git.store import BareStore
 from quoth.platform.jobs import queue
+from quoth.service.browsing import list_refs
 from tests.support import damage
 from tests.support.damage import loose, store_of
 from tests.support.git_server import GitServer
 from tests.support.sources import cite, let_pass, paths
 
 pytestmark = pytest.mark.only_sqlite
+
+
+def forget_all_but(repo, commit):
+    repo.git("reset", "--quiet", "--hard", commit)
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "--quiet", "--prune=now")
 
 
 def test_each_kind_of_damage_is_mended_by_the_next_sync(q, repo):
@@ -44,9 +53,7 @@ def test_the_last_revision_stays_while_the_remote_is_away_and_cited_commits_are_
     repo.commit({"README.md": "Refunds are accepted within 14 days of delivery.\n"})
     source = q.add(repo.url)
     store, cited = store_of(q, source), cite(q)
-    repo.git("reset", "--quiet", "--hard", first)
-    repo.git("reflog", "expire", "--expire=now", "--all")
-    repo.git("gc", "--quiet", "--prune=now")
+    forget_all_but(repo, first)
     # Git refuses the whole pack, though only its checksum is cut.
     damage.truncate_pack(store, cut=10)
 
@@ -132,3 +139,72 @@ def test_a_failed_fetch_gives_gits_reason_without_credentials(q, repo):
     assert reason_in(complaint, "ada:s3cr/et-token") == (
         "*** may not use *** or Basic *** in Canada[0m; unable to access 'https://host/r.git': bad file …"
     )
+
+
+def test_a_cited_commit_is_saved_though_its_history_is_not(q, repo):
+    first = repo.head
+    repo.commit({"README.md": "A draft.\n"})
+    draft = repo.git("rev-parse", "HEAD:README.md")
+    repo.commit({"README.md": "Refunds are accepted within 14 days of delivery.\n"})
+    store, cited = store_of(q, q.add(repo.url)), cite(q)
+    forget_all_but(repo, first)
+    loose(store, draft).unlink()
+
+    assert q.sync("shop").revision == first
+    assert "14 days of delivery" in q.show(cited.id).text and soundness.is_sound(BareStore(store))
+    assert q.log("shop").degraded == []
+    repo.commit({"notes.md": "Later.\n"})
+    assert q.sync("shop").revision == repo.head
+
+
+def test_a_copy_that_may_not_be_read_is_not_given_up(q, repo, monkeypatch):
+    first = repo.head
+    repo.commit({"README.md": "Refunds are accepted within 14 days of delivery.\n"})
+    store, cited = store_of(q, q.add(repo.url)), cite(q)
+    forget_all_but(repo, first)
+    # Root reads whatever the permissions, so the file is emptied, and said to be closed.
+    file = loose(store, cited.revision)
+    content = file.read_bytes()
+    damage.rewrite(file, lambda _: b"")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda path, *_, **__: str(path) != str(file))
+        with pytest.raises(Unavailable, match="may not read"):
+            q.sync("shop")
+
+    damage.rewrite(file, lambda _: content)
+    assert q.sync("shop").revision == first
+    assert "14 days of delivery" in q.show(cited.id).text
+
+
+def test_history_and_verify_name_the_damaged_source(q, repo):
+    old = repo.git("rev-parse", "HEAD:README.md")
+    repo.commit({"README.md": "Refunds are accepted within 14 days of delivery.\n"})
+    store = store_of(q, q.add(repo.url))
+    cite(q)
+    loose(store, old).unlink()
+    with pytest.raises(Damaged, match="copy of shop is"):
+        q.diff("shop", None, repo.head)
+
+    repo.commit({"README.md": "No refunds.\n"})
+    q.sync("shop")
+    damage.truncate_pack(store)
+    q.app.storage.close()
+    for action in (lambda: q.log("shop"), lambda: q.verify(sync=False)):
+        with pytest.raises(Damaged, match="copy of shop is"):
+            action()
+
+
+def test_nothing_of_the_old_address_opens_when_the_new_one_is_empty(q, repo, tmp_path):
+    repo.git("tag", "v1")
+    q.add(repo.url)
+    repo.git("init", "--quiet", "--bare", str(tmp_path / "empty.git"))
+
+    assert q.sync("shop", url=(tmp_path / "empty.git").as_uri()).files == 0
+    with pytest.raises(NotFound):
+        q.search("Refunds", ["shop"], revision=repo.head)
+    assert list_refs(q.app, q.actor, "shop").model_dump() == {"branches": {}, "tags": {}}
+
+
+def test_a_token_with_no_user_name_leaves_gits_reason_readable():
+    said = "fatal: repository 'https://host.test/a.git/' not found for numbat-token"
+    assert reason_in(said, "git:numbat-token") == "repository 'https://host.test/a.git/' not found for ***"

@@ -1,5 +1,7 @@
 """What the connectors of Git repositories share."""
 
+from collections.abc import Collection
+
 from sqlalchemy import select, union
 
 from quoth.base.errors import Unavailable
@@ -73,11 +75,14 @@ def _fetch_afresh(sync: Sync, remote: Remote | None, head_only: bool) -> Head:
         in_use = _commits_in_use(sync)
         if not fresh.exists():
             fresh.create(object_format_of(_last_commit(sync) or min(in_use, default="")))
-        lost = salvage.rescue(damaged, fresh, in_use, cancellation)
-        # A partial clone would download whatever it was asked for.
-        if remote is not None and not head_only:
-            timeout = sync.settings.git_timeout_seconds
-            fetch_commits(fresh, remote, lost, timeout=timeout, cancellation=cancellation)
+
+        def ask_remote(lost: Collection[str]) -> None:
+            # A partial clone would download whatever it was asked for.
+            if remote is not None and not head_only:
+                timeout = sync.settings.git_timeout_seconds
+                fetch_commits(fresh, remote, lost, timeout=timeout, cancellation=cancellation)
+
+        salvage.rescue(damaged, fresh, in_use, ask_remote, cancellation)
         fresh.keep_only(in_use)
         soundness.vouch_for(fresh)
         cancellation.check()

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
+from quoth.base.errors import Damaged
 from quoth.base.files import display_path
 from quoth.knowledge.retrieval.renames import pair_up
 from quoth.knowledge.retrieval.tree import Tree
@@ -143,7 +144,11 @@ class Screen:
         return self._manifest.was_excluded_file(path, side.oid)
 
     def _text(self, side: Side) -> str | None:
-        if side.mode in (SYMLINK_MODE, SUBMODULE_MODE) or self._sizes[side.oid] > MAX_COMPARED_BYTES:
+        if side.mode in (SYMLINK_MODE, SUBMODULE_MODE):
+            return None
+        if side.oid not in self._sizes:
+            raise Damaged(self._source_files.git.path)
+        if self._sizes[side.oid] > MAX_COMPARED_BYTES:
             return None
         self._limit.check()
         return self._decoded(side.oid)
@@ -153,7 +158,7 @@ class Screen:
             return False
         if oid not in self._has_key:
             # As in a sync, a larger file is known by its name and never read.
-            is_read = self._sizes.setdefault(oid, MAX_FILE_BYTES + 1) <= MAX_FILE_BYTES
+            is_read = oid in self._sizes and self._sizes[oid] <= MAX_FILE_BYTES
             self._has_key[oid] = is_read and holds_private_key(self._decoded(oid) or "")
         return self._has_key[oid]
 

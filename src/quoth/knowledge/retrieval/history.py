@@ -115,7 +115,9 @@ class History:
 
     @property
     def is_shallow(self) -> bool:
-        return bool(self.shallow_edge)
+        # A cited commit that was saved without its history is on no branch, and cuts nothing short.
+        edge = self.shallow_edge
+        return bool(edge and edge - log.unreachable(self.store, edge, self._tip))
 
     def from_top(self, path: str) -> str:
         """A path of the source, from the top of its repository."""

@@ -60,7 +60,16 @@ class Foreground:
 
     def complete(self, source_id: str) -> None:
         """Bring a synced source's index and vectors up to date."""
-        self.run(work.index(source_id))
+        try:
+            self.run(work.index(source_id))
+        except (PermissionError, NotADirectoryError, FileExistsError) as error:
+            with self._database.read() as db:
+                name = db.get_one(Source, source_id).name
+            raise Unavailable(
+                f"The index of {name} cannot be written: {error.strerror}. Searches read its changed files instead.",
+                "`quoth doctor` names the folder to correct.",
+                code="index_not_written",
+            ) from error
         try:
             self.run(work.embed(source_id))
         except Unavailable as error:

@@ -122,6 +122,8 @@ def fetch(
     line = _Line(store, remote, timeout, cancellation)
     default, advertised = _parse_listing(line.listing(may_prompt=may_prompt))
     if not advertised:
+        if store.exists():
+            store.drop_branches_and_tags()
         return Head(None, branch)
     if not store.exists():
         store.create(object_format_of(next(iter(advertised.values()))))

@@ -4,6 +4,8 @@ import base64
 import re
 from urllib.parse import quote
 
+from quoth.lib.git.tokens import ANY_USER
+
 MAX_CHARACTERS = 400
 
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
@@ -33,4 +35,4 @@ def _spellings(credentials: str | None) -> list[str]:
     user, _, password = credentials.partition(":")
     basic = base64.b64encode(f"{user}:{password}".encode()).decode()
     spellings = {basic, user, password, quote(user, safe=""), quote(password, safe="")}
-    return sorted(filter(None, spellings), key=len, reverse=True)
+    return sorted(spellings - {"", ANY_USER}, key=len, reverse=True)

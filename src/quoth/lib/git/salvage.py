@@ -2,38 +2,48 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from quoth.base.cancellation import Cancellation
-from quoth.base.errors import DiskFull
-from quoth.base.files import delete, flush
+from quoth.base.errors import DiskFull, Unavailable
+from quoth.base.files import delete, flush, write_atomically
 from quoth.lib.git import process
 from quoth.lib.git.store import BareStore, lines_file, object_format_of
 
 
 def rescue(
-    damaged: BareStore, fresh: BareStore, commits: Collection[str], cancellation: Cancellation
-) -> set[str]:
-    """Copy and keep each commit whose files and history the two stores hold between them. Returns the others."""
+    damaged: BareStore,
+    fresh: BareStore,
+    commits: Collection[str],
+    fetch: Callable[[Collection[str]], None],
+    cancellation: Cancellation,
+) -> None:
+    """Bring into the fresh store each commit whose files can still be had, with its history if that can too.
 
-    def copy_from(stores: Sequence[BareStore], wanted: Collection[str]) -> set[str]:
-        return {commit for commit in sorted(wanted) if not _copy(stores, fresh, commit, cancellation)}
+    `fetch` asks the remote for those that the two stores do not hold between them.
+    """
 
-    lost = copy_from([damaged], set(commits) - fresh.sizes(commits).keys())
-    if not lost:
-        return lost
-    # Git will not open a pack that was cut short or has lost its index, but it can read one from its start.
-    pieces = BareStore(fresh.path.with_name("pieces"))
-    pieces.create(object_format_of(min(lost)))
-    for pack in damaged.path.glob("objects/pack/pack-*.pack"):
-        with suppress(OSError), pack.open("rb") as content:
-            command = [f"--git-dir={pieces.path}", "unpack-objects", "-r", "-q"]
-            # Not in one batch, which Git would drop when it meets the damage.
-            environment = _borrowing_from([fresh], {"core.fsync": "none", "core.fsyncMethod": "fsync"})
-            _check_room(process.run(command, environment, stdin=content, cancellation=cancellation))
-    return copy_from([pieces], lost) & copy_from([pieces, damaged], lost)
+    def lost() -> list[str]:
+        return sorted(set(commits) - fresh.sizes(commits).keys())
+
+    for commit in lost():
+        _copy([damaged], fresh, commit, cancellation)
+    if not lost():
+        return
+    pieces = _unpacked(damaged, fresh, object_format_of(min(commits)), cancellation)
+    # A damaged object in one store hides a whole one in the next, so the pieces are tried alone too.
+    ways = ([pieces], [pieces, damaged])
+    for stores in ways:
+        for commit in lost():
+            _copy(stores, fresh, commit, cancellation)
+    fetch(lost())
+    if lost():
+        _require_readable(damaged)
+    for stores in ways:
+        for commit in lost():
+            _copy_without_history(stores, fresh, commit, cancellation)
 
 
 def put_in_place(fresh: BareStore, damaged: BareStore) -> None:
@@ -54,6 +64,50 @@ def undo_interrupted(store: BareStore) -> None:
 
 def _aside(store: BareStore) -> Path:
     return store.path.with_suffix(".damaged")
+
+
+def _unpacked(
+    damaged: BareStore, fresh: BareStore, object_format: str, cancellation: Cancellation
+) -> BareStore:
+    """Git will not open a pack that was cut short or has lost its index, but it can read one from its start."""
+    pieces = BareStore(fresh.path.with_name("pieces"))
+    pieces.create(object_format)
+    for pack in damaged.path.glob("objects/pack/pack-*.pack"):
+        with suppress(OSError), pack.open("rb") as content:
+            command = [f"--git-dir={pieces.path}", "unpack-objects", "-r", "-q"]
+            # Not in one batch, which Git would drop when it meets the damage.
+            environment = _borrowing_from([fresh], {"core.fsync": "none", "core.fsyncMethod": "fsync"})
+            _check_room(process.run(command, environment, stdin=content, cancellation=cancellation))
+    return pieces
+
+
+def _require_readable(store: BareStore) -> None:
+    """Files that are only closed to Quoth, as after a run as root, must not be given up for damaged."""
+    inside = (
+        Path(folder, name) for folder, folders, files in os.walk(store.path) for name in folders + files
+    )
+    for path in (store.path, *inside):
+        if os.path.lexists(path) and not os.access(path, os.R_OK):
+            raise Unavailable(
+                "Quoth may not read part of it, which may hold cited commits.",
+                "Give all of the data folder to the user that Quoth runs as.",
+                code="copy_unreadable",
+            )
+
+
+def _copy_without_history(
+    stores: Sequence[BareStore], fresh: BareStore, commit: str, cancellation: Cancellation
+) -> None:
+    """As the first commit of a shallow clone, which is enough for its citations."""
+    file = fresh.path / "shallow"
+    before = file.read_bytes() if file.exists() else b""
+    write_atomically(file, before + f"{commit}\n".encode())
+    if _copy(stores, fresh, commit, cancellation):
+        return
+    if before:
+        write_atomically(file, before)
+    else:
+        file.unlink()
 
 
 def _copy(stores: Sequence[BareStore], fresh: BareStore, commit: str, cancellation: Cancellation) -> bool:

@@ -109,6 +109,14 @@ class BareStore:
         kept = self.refs(_KEEP).keys()
         changes = [f"delete {_KEEP}{commit}" for commit in kept - set(commits)]
         changes += [f"update {_KEEP}{c} {c}" for c in set(commits) - kept if self.commit(c)]
+        self._update_refs(changes)
+
+    def drop_branches_and_tags(self) -> None:
+        self._update_refs(
+            [f"delete {space}{name}" for space in _NAMESPACES.values() for name in self.refs(space)]
+        )
+
+    def _update_refs(self, changes: list[str]) -> None:
         if changes:
             with lines_file(changes) as request:
                 self.must("update-ref", "--stdin", stdin=request)
