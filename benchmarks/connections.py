@@ -44,6 +44,8 @@ TEAMS, TEAM_SIZE = 20, 10
 DIMENSIONS = 384
 # In the order of the import.
 PARTS = ("code", "issues", "pulls")
+# Every repository can answer it, whatever CODE holds.
+FIRST_QUESTION, ITS_FILE = "Where is RETRY_LIMIT defined?", {"limits.py": "RETRY_LIMIT = 3\n"}
 QUESTIONS = [
     "How long does a session cookie last by default?",
     "Which password hasher is used by default?",
@@ -69,9 +71,8 @@ def fill(github, options):
     github.add_organisation("acme")
     names = [f"r{number}" for number in range(options.repositories)]
     for name in (f"acme/{name}" for name in names):
-        github.add_repository(
-            name, {f"part{n}/{file}": text for n, (file, text) in enumerate(islice(code, FILES))}
-        )
+        files = {f"part{n}/{file}": text for n, (file, text) in enumerate(islice(code, FILES))}
+        github.add_repository(name, files | ITS_FILE)
         for _ in range(ISSUES):
             number = github.add_issue(name, " ".join(next(pieces).split()[:8]), next(pieces))
             for _ in range(COMMENTS):
@@ -131,7 +132,7 @@ class Import:
             done = self.searchable()
             if done and self.first_answer is None:
                 before = time.process_time()
-                self.q.ask(QUESTIONS[0], ["r0"])
+                assert self.q.ask(FIRST_QUESTION, ["r0"]).citations, "The first answer cites nothing."
                 self.first_answer = (time.perf_counter() - self.started, used + time.process_time() - before)
             while done >= self.repositories * len(self.halves) / 2:
                 self.halves.append(self.ended + used)
@@ -230,6 +231,7 @@ def measure_searches(q):
             statistics.median, zip(*(timed(action, each, scope) for each in QUESTIONS), strict=True)
         )
         print(f"{name:40}{clock:8.0f}{processor:8.0f}")
+    assert all(len(q.search(each)) for each in QUESTIONS), "A search that was timed finds nothing."
     if degraded := q.search(QUESTIONS[0]).degraded:
         print(f"Not in use: {degraded}")
 
