@@ -12,6 +12,7 @@ from quoth.knowledge.retrieval.history import Commit, History
 from quoth.knowledge.retrieval.tree import File, Tree
 from quoth.lib.documents import threads
 from quoth.lib.documents.threads import Head, ThreadDocument
+from quoth.lib.git.blame import leads_straight_to
 from quoth.lib.git.process import OutOfTime
 
 MAX_ISSUES = 5
@@ -112,14 +113,13 @@ def _merging(
     if ended := next((pull for pull in candidates if pull.head.merge_commit == commit.id), None):
         return ended
     signs = commit.id, threads.authorship(commit.date, commit.message.partition("\n")[0])
-    precedes = history.store.precedes
     first: tuple[Link, str] | None = None
     for pull in candidates:
         merge = pull.head.merge_commit or ""
         is_listed = not pull.document.commits.isdisjoint(signs) and re.fullmatch("[0-9a-f]{40,64}", merge)
         # A cherry-pick keeps its date and title too, but its original's merge does not hold it.
-        holds_it = merge in merges or (is_listed and precedes(commit.id, merge))
-        if holds_it and (first is None or precedes(merge, first[1])):
+        holds_it = merge in merges or (is_listed and leads_straight_to(history.store, commit.id, merge))
+        if holds_it and (first is None or history.store.precedes(merge, first[1])):
             first = pull, merge
     return first[0] if first else None
 

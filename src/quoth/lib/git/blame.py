@@ -71,19 +71,36 @@ def first_releases(store: BareStore, limit: Limit, commits: Mapping[str, int]) -
 
 
 def merges_bringing(store: BareStore, limit: Limit, commits: Sequence[str], tip: str) -> dict[str, list[str]]:
-    """For each commit, the first few merges that brought it into a branch which lacked it."""
+    """For each commit, the first few merges that brought it into a branch which lacked it.
+
+    Once a commit is on the tip's own branch, merges that carry it from there to others do not count.
+    """
     bits = {commit: 1 << number for number, commit in enumerate(commits)}
-    # Which of the commits each one holds.
+    # Which of the commits each one holds, and which of those it has from the tip's own branch.
     held: dict[str, int] = {}
+    landed: dict[str, int] = {}
     merges: dict[str, list[str]] = {commit: [] for commit in commits}
-    for commit, parents in _parents_since(store, limit, commits, [tip]).items():
+    history, mainline = _parents_since(store, limit, commits, [tip]), set()
+    while tip in history:
+        mainline.add(tip)
+        tip = next(iter(history[tip]), "")
+    for commit, parents in history.items():
         before = held.get(parents[0], 0) if parents else 0
         brought = reduce(or_, (held.get(parent, 0) for parent in parents[1:]), 0) & ~before
         held[commit] = before | brought | bits.get(commit, 0)
+        inherited = reduce(or_, (landed.get(parent, 0) for parent in parents), 0)
+        landed[commit] = held[commit] if commit in mainline else inherited
         for each in commits if brought else ():
-            if brought & bits[each] and len(merges[each]) < MAX_MERGES:
+            if brought & ~inherited & bits[each] and len(merges[each]) < MAX_MERGES:
                 merges[each].append(commit)
     return merges
+
+
+def leads_straight_to(store: BareStore, commit: str, later: str) -> bool:
+    """Whether the commit is among the later one's first parents, and so did not reach it by a merge."""
+    return store.precedes(commit, later) and (
+        commit in store.run("rev-list", "--first-parent", later, "--not", f"{commit}^@").text
+    )
 
 
 def _parents_since(
