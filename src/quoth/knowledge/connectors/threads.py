@@ -1,6 +1,6 @@
 """The issues, or the pull requests, of one repository of a connection. Each is a document."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 
@@ -10,8 +10,9 @@ from quoth.base.progress import Step
 from quoth.knowledge.connectors.connected import repository_of
 from quoth.knowledge.connectors.protocol import Connector, PublicKind, Sync
 from quoth.knowledge.connectors.thread_journal import Journal, Listing
+from quoth.knowledge.sources.screening import holds_private_key
 from quoth.lib.documents.threads import as_text, number_of, path_of
-from quoth.lib.hosts.protocol import Host, Part, Repository
+from quoth.lib.hosts.protocol import Host, Part, Repository, Thread
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.threads import ThreadCursor
 
@@ -22,6 +23,7 @@ OVERLAP = timedelta(minutes=5)
 REPORT_EVERY = 50
 # Each thread that a complete listing lacks is asked for before it is erased, unless there are more than this.
 MAX_DOUBTED = 200
+KEY_LEFT_OUT = "(Left out by Quoth: it holds a private key.)"
 
 
 class ThreadsConnector(Connector):
@@ -66,7 +68,7 @@ class _Reading:
 
     def fetch(self, number: int) -> None:
         if thread := self.host.thread(self.repository, self.part, number):
-            self._take(number, as_text(thread))
+            self._take(number, _screened_text(thread))
         self.settled.add(number)
 
     def list(self, journal: Journal) -> None:
@@ -80,7 +82,7 @@ class _Reading:
             self._take(number, text)
         with journal.recording() as record:
             for thread in self.host.threads(self.repository, self.part, since, skip=frozenset(self.settled)):
-                record(thread.number, text := as_text(thread))
+                record(thread.number, text := _screened_text(thread))
                 self._take(thread.number, text)
 
     def keep(self, numbers: set[int]) -> None:
@@ -98,6 +100,18 @@ class _Reading:
             self.sync.files.report(Step("fetching", self.sync.source.name))
         self.sync.files.add(path_of(self.part, number), text.encode())
         self.settled.add(number)
+
+
+def _screened_text(thread: Thread) -> str:
+    """Its text without what holds a private key. That would withhold the whole file, and anyone can comment."""
+
+    def screened(words: str) -> str:
+        return KEY_LEFT_OUT if holds_private_key(words) else words
+
+    comments = tuple(replace(comment, body=screened(comment.body)) for comment in thread.comments)
+    return as_text(
+        replace(thread, title=screened(thread.title), body=screened(thread.body), comments=comments)
+    )
 
 
 def cursor_of(db: Session, source_id: str) -> ThreadCursor:
