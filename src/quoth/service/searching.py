@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
@@ -144,7 +145,9 @@ def find_chains(app: App, actor: Actor, history: History, commits: Iterable[Comm
     if history.tree.repository is None:
         return {}
     trees, caller = indexed_trees(app, actor, "read", [history.tree.source_id]), _caller(app, actor)
-    return chains_of(history, commits, trees, lambda some, query: app.finder.find(some, query, caller))
+    find, wanted = partial(app.finder.find, caller=caller), list(commits)
+    # Damaged threads cost the chain, and not the blame or the log.
+    return around_damage(app, lambda left_out: chains_of(history, wanted, left_out.rest_of(trees), find))
 
 
 def navigate(app: App, actor: Actor, trees: Sequence[Tree]) -> Navigation:

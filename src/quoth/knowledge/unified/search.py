@@ -31,7 +31,7 @@ from quoth.lib.index.filters import glob_for
 from quoth.lib.index.fusion import fuse
 from quoth.lib.index.results import Match
 from quoth.lib.index.roles import PROSE_SUFFIXES
-from quoth.platform.access.lookups import knowledge_bases_for, sources_for
+from quoth.platform.access.lookups import knowledge_bases_for, sources_for, with_their_threads
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.store.database import Database
@@ -194,6 +194,9 @@ class UnifiedSearch:
 def _sources_covered(db: Session, actor: Actor, part: SearchedPart) -> list[Source]:
     """With direct access only: being allowed to ask about a source gives nothing here."""
     sources = sources_for(db, actor, "read", part.source_ids)
+    if part.source_ids is not None:
+        whole = [source for source in sources if source.id not in part.paths]
+        sources += [each for each in with_their_threads(db, actor, "read", whole) if each not in sources]
     if part.ownership == "all":
         return sources
     is_personal = part.ownership == "personal"
