@@ -1,6 +1,7 @@
 """From a line to its commit, its pull request, the issues that this closed, and its release."""
 
 import json
+import shutil
 
 import anyio
 import pytest
@@ -22,6 +23,7 @@ def shipped(acme):
         "acme/web", "Answer with See Other", "It always forces a GET.\n\nFixes #1", SEE_OTHER
     )
     acme.merge("acme/web", pull, "merge")
+    acme.edit_issue("acme/web", 1, state="closed")
     acme.tag("acme/web", "v2.0")
     return acme
 
@@ -73,7 +75,28 @@ def test_an_earlier_commit_of_a_rebased_pull_request_leads_to_it(q, acme):
 
 
 @pytest.mark.only_sqlite
-def test_why_is_answered_with_the_chain_with_no_model(q, shipped, cli):
+def test_a_pull_request_that_only_carried_a_commit_to_another_branch_is_not_its_reason(q, acme):
+    repository = acme.repositories["acme/web"]
+    begun, direct = repository.head, acme.commit("acme/web", {"direct.py": "A = 1\n"})
+
+    def carry_main_to(branch):
+        number = acme.add_issue("acme/web", f"Update {branch}", is_pull=True, head=direct)
+        main, repository.head = repository.head, begun
+        merge = acme._write(repository, f"heads/{branch}", {}, f"Update {branch}", merged=direct)
+        repository.head = main
+        acme.edit_issue("acme/web", number, state="merged", merge_commit=merge)
+        return merge
+
+    carry_main_to("production")
+    # This branch comes back, and its merge with it.
+    acme._land(repository, acme._write(repository, "heads/main", {}, "Back", merged=carry_main_to("feature")))
+    connect(q, acme)
+
+    assert [(run.commit, run.pull_request) for run in q.blame("web", "direct.py")] == [(direct, None)]
+
+
+@pytest.mark.only_sqlite
+def test_why_is_answered_with_the_chain_with_no_model_or_a_small_one(q, shipped, cli, model):
     connect(q, shipped)
 
     for question, scope in (
@@ -96,9 +119,28 @@ def test_why_is_answered_with_the_chain_with_no_model(q, shipped, cli):
     # The threads explain a file's history, but a question that is limited to the file does not search them.
     assert "Netscape" not in q.ask("What does Netscape repeat after a 302?", ["web/redirect.py"]).text
 
+    found = q.ask("Where is `redirect` defined?", ["web"])
+    followed = q.ask("Why is this line here?", conversation=found.conversation_id)
+    assert "It closed issue 1: Forms are sent twice" in followed.text
+    assert "pull request" not in q.ask("Why is this line here?", ["web"]).text
+
     printed = cli("blame", "redirect.py:2", "--in", "web").stdout
     assert f"Pull request #2: Answer with See Other  {shipped.url}/acme/web/pull/2" in printed
     assert "closed issue #1: Forms are sent twice" in printed
+
+    shipped.edit_issue("acme/web", 1, state="open")
+    q.sync("web#issues")
+    assert "It was to close issue 1, which is open" in q.ask("why did redirect change to 303").text
+
+    model.add_to(q, answerer="quick")
+    model.fallback = completion(content=json.dumps({"claims": []}))
+    q.ask("Why is this line here? redirect.py:2", ["web"])
+    assert all(words in model.requests[-1].text for words in ("v2.0", "forces a GET", "Netscape"))
+
+    # Damage to the threads costs the chain, and not the blame.
+    [pulls] = q.sources(["web#pulls"])
+    shutil.rmtree(q.app.storage.files_of(pulls.id, "threads").originals.local_path(""))
+    assert [run.pull_request for run in q.blame("web", "redirect.py")] == [None, None]
 
 
 def test_one_call_gives_the_chain_as_far_as_the_asker_may_read_it(q, shipped, model):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from quoth.answers.answering import research
+from quoth.answers.answering import commits, research
 from tests.support.model_server import answer, call, completion
 
 pytestmark = pytest.mark.only_sqlite
@@ -49,6 +49,13 @@ def test_of_very_many_sources_a_model_is_told_only_of_those_that_it_meets(q, acm
     acme.add_repository("acme/billing", {"tax.py": "VAT_RATE = 21\n"})
     acme.add_repository("acme/unrelated", {"b.py": "B = 1\n"})
     q.connect("github", acme.url, "acme", token=acme.token(), discussions=False)
+    added = "When was VAT_RATE added?"
+    assert q.ask(added).degraded == []
+    monkeypatch.setattr(commits, "MAX_HISTORIES", 2)
+    likeliest = q.ask(added)
+    assert {each.source for each in likeliest.citations if each.kind == "commit"} == {"billing"}
+    assert likeliest.degraded == ["histories_left_out"]
+
     model.add_to(q)
     model.script(completion(call("read", root="web", path="redirect.py")), answer("It redirects. [R1]"))
 

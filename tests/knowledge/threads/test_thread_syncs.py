@@ -64,6 +64,7 @@ def test_a_thread_is_a_document_cited_to_the_comment(q, acme, cli):
     forged = acme.add_comment("acme/web", issue, FORGERY)
     comment = acme.add_comment("acme/web", issue, "The zanzibar proxy caches each response for nine hours.")
     pull = acme.add_pull("acme/web", "Use See Other", "It forces a GET.", {"a.py": "A = 1\n"})
+    acme.add_comment("acme/web", pull, f"-----BEGIN {'PRIVATE'} KEY-----\n{'MIIEvQ' * 10}")
     acme.add_review_comment("acme/web", pull, "Prefer the quokka constant.", "a.py", 1)
     connect(q, acme)
     page = f"{acme.url}/acme/web/issues/{issue}"
@@ -88,6 +89,10 @@ def test_a_thread_is_a_document_cited_to_the_comment(q, acme, cli):
         "Comment by boss on 2024-03-01",
         f"{page}#issuecomment-{forged}",
     )
+    # A private key costs only its own comment.
+    assert paths(q, "MIIEvQ") == [] and paths(q, "it holds a private key") == ["pull-2.md"]
+    assert [hit.path for hit in q.knowledge.search("quokka", documents=["web"]).hits] == ["pull-2.md"]
+    assert q.knowledge.search("quokka", documents=["web/redirect.py"]).hits == []
     [review] = q.search("quokka", ["web"])
     assert str(review.locator) == "Review comment by boss on 2024-03-01, about a.py, line 1"
 
@@ -169,6 +174,7 @@ def test_a_failed_listing_deletes_nothing_and_the_next_carries_on(q, acme):
 
 
 @pytest.mark.only_sqlite
+@pytest.mark.long
 def test_a_killed_listing_carries_on(q, acme):
     connect(q, acme)
     for number in range(1, 6):

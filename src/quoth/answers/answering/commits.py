@@ -28,8 +28,9 @@ MAX_RECENT = 3
 MAX_CONSIDERED = 200
 MESSAGE_BYTES = 800
 DESCRIPTION_BYTES = 600
-# Each takes several runs of Git.
-MAX_HISTORIES = 8
+# Each history takes several runs of Git. Of more than this many, only the likeliest few are searched.
+MAX_HISTORIES = 30
+LIKELIEST_HISTORIES = 8
 
 Event = Literal["added", "removed", "changed", "range"]
 # By the kinds of questions.toml.
@@ -146,9 +147,10 @@ def _repositories(research: Research, asked: Asked) -> list[Tree]:
         research.roots.trees[each.target]
         for each in research.roots.find(research.roots.trees, query).results.matches
     )
+    research.degrade("histories_left_out")
     by_key = {tree.repository or tree.source_id: tree for tree in trees}
     keys = [key for key in distinct(tree.repository or tree.source_id for tree in matched) if key in by_key]
-    return [by_key[key] for key in keys[:MAX_HISTORIES]]
+    return [by_key[key] for key in keys[:LIKELIEST_HISTORIES]]
 
 
 def _asked(research: Research, reading: Reading) -> Asked:

@@ -12,8 +12,9 @@ from quoth.answers.answering.readings import places_named, readings_of
 from quoth.answers.answering.research import Draft, Place, Research
 from quoth.answers.answering.thoughts import blocks_of
 from quoth.base.errors import InvalidInput, LimitExceeded, NotFound
+from quoth.base.evidence import Evidence
 from quoth.base.sequences import distinct
-from quoth.knowledge.retrieval.blame import EXPLANATIONS, blame
+from quoth.knowledge.retrieval.blame import EXPLANATIONS, Run, blame
 from quoth.knowledge.retrieval.chains import Chain, Link
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.retrieval.history import Commit, History
@@ -43,27 +44,22 @@ def commit_claims(research: Research, commits: Sequence[FoundCommit]) -> list[st
 def last_changes(research: Research, reading: Reading) -> Draft | None:
     """The commits that last changed these lines. Nothing else answers that, so without them there is no answer."""
     claims = []
-    meant = _lines_meant(research, reading)
-    for place, history in _histories(research, list(meant)):
-        with suppress(InvalidInput, LimitExceeded, NotFound, OutOfTime):
-            runs = blame(history, place.path, *meant[place])[:MAX_RUNS]
-            chains = research.roots.chains(history, [run.commit for run in runs if run.commit])
-            lines = research.open(place).excerpt(runs[0].start_line, runs[-1].end_line, LINES_BYTES)
-            items = []
-            for run in runs:
-                span = (
-                    f"Line {run.start_line}"
-                    if run.start_line == run.end_line
-                    else f"Lines {run.start_line}–{run.end_line}"
-                )
-                said = [_line(research, _found(history, run.commit, chains))] if run.commit else []
-                items.append(" ".join([f"- {span}:", *said, EXPLANATIONS.get(run.standing, "")]).rstrip())
-            claims += [
-                f"Last changes to {code_span(place.path)}:",
-                "\n".join(items),
-                quotation(research, lines),
-                *_reasons(research, [chains.get(run.commit.id) for run in runs if run.commit]),
-            ]
+    for lines, runs in _blamed(research, reading):
+        items = []
+        for run, found in runs:
+            span = (
+                f"Line {run.start_line}"
+                if run.start_line == run.end_line
+                else f"Lines {run.start_line}–{run.end_line}"
+            )
+            said = [_line(research, found)] if found else []
+            items.append(" ".join([f"- {span}:", *said, EXPLANATIONS.get(run.standing, "")]).rstrip())
+        claims += [
+            f"Last changes to {code_span(lines.path)}:",
+            "\n".join(items),
+            quotation(research, lines),
+            *_reasons(research, [found.chain for _, found in runs if found]),
+        ]
     if not (claims or reading.details.lines):
         return None
     return Draft(claims, [] if claims else ["lines_ignored"])
@@ -71,16 +67,18 @@ def last_changes(research: Research, reading: Reading) -> Draft | None:
 
 def about_pasted_line(research: Research, asked: str) -> Draft | None:
     """For "Why is this line here?" with the line pasted above or below it."""
-    lines = [
-        line.strip() for line in asked.split("\n") if line.strip() and not line.lstrip().startswith("```")
-    ]
-    if len(lines) != 2:
-        return None
-    for question, pasted in (lines, lines[::-1]):
-        for reading in readings_of(research, question)[:1]:
-            if reading.kind == "blame":
-                return last_changes(research, replace(reading, names=reading.names or (pasted,)))
-    return None
+    reading = _asking_for_blame(research, asked)
+    return last_changes(research, reading) if reading else None
+
+
+def commits_behind_lines(research: Research, asked: str) -> list[FoundCommit]:
+    """For a model to read: the first few commits that last changed the lines which a question is about."""
+    reading = _asking_for_blame(research, asked) if research.roots.readable_histories else None
+    blamed = _blamed(research, reading) if reading else ()
+    commits = {
+        found.commit.id: replace(found, hunk=lines) for lines, runs in blamed for _, found in runs if found
+    }
+    return list(commits.values())[:MAX_CHAINS]
 
 
 def owners(research: Research, reading: Reading) -> Draft | None:
@@ -106,16 +104,58 @@ def owners(research: Research, reading: Reading) -> Draft | None:
     return Draft(claims) if claims else None
 
 
+def _asking_for_blame(research: Research, asked: str) -> Reading | None:
+    """The reading of a question about some lines. One that is pasted above or below it becomes its name."""
+    lines = [
+        line.strip() for line in asked.split("\n") if line.strip() and not line.lstrip().startswith("```")
+    ]
+    for question, *pasted in (lines, lines[::-1])[: len(lines)] if len(lines) <= 2 else ():
+        for reading in readings_of(research, question)[:1]:
+            if reading.kind == "blame":
+                return replace(reading, names=reading.names or tuple(pasted))
+    return None
+
+
+def _blamed(
+    research: Research, reading: Reading
+) -> Iterator[tuple[Evidence, list[tuple[Run, FoundCommit | None]]]]:
+    """For each place that is meant: its lines, and their runs with the commit of each."""
+    meant = _lines_meant(research, reading)
+    for place, history in _histories(research, list(meant)):
+        with suppress(InvalidInput, LimitExceeded, NotFound, OutOfTime):
+            runs = blame(history, place.path, *meant[place])[:MAX_RUNS]
+            chains = research.roots.chains(history, [run.commit for run in runs if run.commit])
+            lines = research.open(place).excerpt(runs[0].start_line, runs[-1].end_line, LINES_BYTES)
+            yield lines, [(run, _found(history, run.commit, chains) if run.commit else None) for run in runs]
+
+
 def _lines_meant(research: Research, reading: Reading) -> dict[Place, tuple[int, int]]:
-    """Numbered lines of the file that is named or that the question is limited to, or else a line that is quoted."""
+    """Numbered lines of the file that is named or that the question is limited to, a quoted line, or those just cited."""
     if reading.details.lines is None:
-        return _lines_holding(research, reading.names[0]) if reading.names and not reading.guess else {}
+        if not reading.names:
+            return _lines_last_cited(research)
+        return {} if reading.guess else _lines_holding(research, reading.names[0])
     if reading.names:
         places = places_named(research, reading.names[0])
     else:
         places = [Place(root, path) for root in research.file_roots for path in research.trees[root].only]
         places = places if len(places) == 1 else []
     return dict.fromkeys(places, reading.details.lines)
+
+
+def _lines_last_cited(research: Research) -> dict[Place, tuple[int, int]]:
+    """The first lines of a repository that the last answer cited, wherever they now stand in their file."""
+    roots = {research.trees[root].source_id: root for root in research.file_roots}
+    for earlier in research.last_cited():
+        tree = research.trees.get(roots.get(earlier.source_id, ""))
+        if tree and research.roots.has_history(tree) and earlier.path in tree.contents.files:
+            place, wanted = Place(roots[earlier.source_id], earlier.path), earlier.text.split("\n")
+            lines = research.open(place).lines
+            starts = [n + 1 for n in range(len(lines)) if lines[n : n + len(wanted)] == wanted]
+            if starts:
+                start = min(starts, key=lambda line: abs(line - earlier.start_line))
+                return {place: (start, start + len(wanted) - 1)}
+    return {}
 
 
 def _lines_holding(research: Research, text: str) -> dict[Place, tuple[int, int]]:
@@ -136,7 +176,11 @@ def _reasons(research: Research, chains: Sequence[Chain | None]) -> list[str]:
     claims = []
     for chain in distinct(filter(None, chains))[:MAX_CHAINS]:
         claims.append(_in_own_words(research, f"Pull request {chain.pull.number}", chain.pull))
-        claims += [_in_own_words(research, f"It closed issue {each.number}", each) for each in chain.issues]
+        for issue in chain.issues:
+            # It may have been reopened, or named only after the merge.
+            is_open = issue.head.state == "open"
+            said = "It was to close issue {}, which is open" if is_open else "It closed issue {}"
+            claims.append(_in_own_words(research, said.format(issue.number), issue))
     return claims
 
 

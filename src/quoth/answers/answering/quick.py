@@ -9,9 +9,10 @@ from pydantic import BaseModel, ValidationError
 
 from quoth.answers.answering import prompts
 from quoth.answers.answering.candidates import Candidate
-from quoth.answers.answering.commits import FoundCommit, find_commits
+from quoth.answers.answering.commits import FoundCommit, FoundCommits, find_commits
 from quoth.answers.answering.early import EarlyClaims
 from quoth.answers.answering.following import QuickFollower
+from quoth.answers.answering.history_answers import commits_behind_lines
 from quoth.answers.answering.markers import has_content, join_claims, without_markers
 from quoth.answers.answering.overflow import compacting_on_overflow
 from quoth.answers.answering.parse_limit import limited_parsing
@@ -60,7 +61,8 @@ def quick(research: Research, question: Question, chat: Chat, early: EarlyClaims
     ranked = [] if wiki_pages else best_thoughts(research, question.topic)
     # A small model makes an answer of whatever it is shown.
     candidates = [candidate for candidate in ranked if candidate.confidence >= PLAUSIBLE]
-    history = find_commits(research, question.topic.asked)
+    blamed = commits_behind_lines(research, question.topic.asked)
+    history = FoundCommits(blamed) if blamed else find_commits(research, question.topic.asked)
 
     # The schema lists every evidence id, and a commit brings several.
     of_commits = sum(2 + len(commit.reasons) for commit in history.commits)

@@ -37,6 +37,16 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
+class CitedLines:
+    """Lines that an earlier answer cited, as they were then."""
+
+    source_id: str
+    path: str
+    start_line: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Question:
     """What was asked, what to search for, and the conversation that it continues."""
 
@@ -100,6 +110,8 @@ class Research:
         self.offered: Sequence[Evidence] = ()
         # Call it before reading on after a wait. It replaces the trees that text was withdrawn from meanwhile.
         self.catch_up: Callable[[], None] = lambda: None
+        # What the answer before this one cited, in its order.
+        self.last_cited: Callable[[], Sequence[CitedLines]] = list
         # The codes of whatever made the research less than complete.
         self.degraded: list[str] = []
         # None unless the person has memories that the context does not hold.

@@ -40,7 +40,7 @@ _ABOUT_THE_ANSWER = re.compile(
     r"|\b(?:answers?|repl(?:y|ies)|respond|cite|short|brief(?:ly)?|concise|from now on)\b|^请?(?:不要|别)|回答",
     re.IGNORECASE,
 )
-_PRONOUN = re.compile(r"\b(?:it|that|this)\b|它")
+_PRONOUN = re.compile(r"\b(?:it|that|this)\b(?! line\b)|它")
 _ASKS_FOR_TESTS = re.compile(r"\btest(?:s|ed)?\b|测试", re.IGNORECASE)
 _POINTERS = re.compile("它们?|[这那][个些]?|还有|上面|刚才|[的是在了]")
 _FILLERS = frozenset(

@@ -1,6 +1,7 @@
 """The turn job: prepare the turn, run its answerer, and publish the result in one transaction."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
@@ -16,6 +17,7 @@ from quoth.answers.conversations import publishing, remembering
 from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.lifecycle import end_attempt, interrupted
 from quoth.answers.conversations.preparing import PreparedTurn, prepare_turn
+from quoth.answers.conversations.transcripts import last_cited
 from quoth.base.cancellation import Canceled
 from quoth.base.errors import Damaged, QuothError, explained
 from quoth.base.settings import Settings
@@ -99,6 +101,7 @@ class Attempts:
         while True:
             trees = left_out.rest_of(turn.bound.trees)
             research = Research(self._roots(turn, trees, turn.bound.readable_histories - without_history))
+            research.last_cited = partial(last_cited, self.wikis.database, turn.transcript)
             turn.monitor.withdrawals.watch(research, self.wikis.database)
             early = publishing.early_claims(turn, research)
             try:

@@ -8,12 +8,21 @@ from sqlalchemy import Row, bindparam, select
 from sqlalchemy.orm import Session
 
 from quoth.answers.answering.markers import without_citation_routes
+from quoth.answers.answering.research import CitedLines
 from quoth.answers.context.dependencies import Dependencies, SourceVersion
 from quoth.answers.context.transcript import Exchange, Summary, SummaryFact, Transcript
 from quoth.answers.conversations.lifecycle import TERMINAL
 from quoth.answers.conversations.threads import IS_CURRENT_ATTEMPT
 from quoth.knowledge.memory.facts import current_among
-from quoth.platform.store.tables.conversations import Attempt, Conversation, ConversationSummary, Turn
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.conversations import (
+    Attempt,
+    Citation,
+    Conversation,
+    ConversationSummary,
+    Turn,
+)
+from quoth.platform.store.tables.sources import Passage
 
 # A summary in another format is not read, and so is made again.
 SUMMARY_FORMAT = 1
@@ -63,6 +72,23 @@ def load_transcript(
             # Only the answer is withheld. A question that holds a forgotten memory's words goes altogether.
             tail.append(replace(exchange, reply=WITHHELD, outcome="withheld", depends_on=_saved_memory(row)))
     return Transcript(conversation.id, summary, tuple(tail), _generation(stored))
+
+
+def last_cited(database: Database, transcript: Transcript) -> list[CitedLines]:
+    """The lines of files that the last turn's answer cited, unless that answer is withheld."""
+    if not transcript.tail or transcript.tail[-1].outcome != "completed":
+        return []
+    query = (
+        select(Passage.source_id, Passage.path, Passage.start_line, Passage.text)
+        .select_from(Turn)
+        .join(Attempt, IS_CURRENT_ATTEMPT)
+        .join(Citation, Citation.attempt_id == Attempt.id)
+        .join(Passage, Passage.id == Citation.passage_id)
+        .where(Turn.id == transcript.tail[-1].turn_id, Passage.kind == "source")
+        .order_by(Citation.marker)
+    )
+    with database.read() as db:
+        return [CitedLines(row.source_id, row.path, row.start_line, row.text) for row in db.execute(query)]
 
 
 def store_summary(db: Session, transcript: Transcript, summary: Summary) -> None:

@@ -49,6 +49,7 @@ DEGRADED = {
     "summary_extractive": "The model could not summarise earlier turns, so their own sentences were kept.",
     "sources_damaged": "A source was left out, because Quoth's copy of it is damaged.",
     "history_damaged": "Where a repository's files could still be read, only its history was left out.",
+    "histories_left_out": "Only the likeliest repositories had their history searched. Name one with --in.",
     "history_cut": "More commits match than are shown. Name a path or a shorter range.",
     "history_incomplete": "The history is too long to search in time, so older commits were left out.",
     "history_shallow": "This is a shallow clone, so older commits are missing.",

@@ -112,6 +112,8 @@ export const activity = {
     sources_withheld: "Some sources were left out: their knowledge base does not allow this model.",
     memory_vectors_incomplete: "Some memories were recalled by their words alone.",
     summary_extractive: "The model could not summarise earlier turns, so their own sentences were kept.",
+    histories_left_out:
+      "Only the likeliest repositories had their history searched. Limit the question to one to search its history.",
     history_cut: "More commits match than are shown. Name a path or a shorter range.",
     history_incomplete: "The history is too long to search in time, so older commits were left out.",
     history_shallow: "This is a shallow clone, so older commits are missing.",

@@ -108,6 +108,7 @@ export const activity: Messages["activity"] = {
     sources_withheld: "部分来源所在的知识库不允许使用此模型，已被排除。",
     memory_vectors_incomplete: "部分记忆仅按字词召回。",
     summary_extractive: "模型未能总结较早的对话，因此保留了其中的原句。",
+    histories_left_out: "只搜索了最可能相关的仓库的历史。将问题限定到某个仓库，即可搜索其历史。",
     history_cut: "匹配的提交多于所示。请指定路径或缩小范围。",
     history_incomplete: "历史过长，未能及时搜索完，较早的提交已略去。",
     history_shallow: "这是浅克隆，缺少较早的提交。",
