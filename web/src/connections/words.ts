@@ -87,7 +87,7 @@ export const words = translated(
     webhookEnter: (events: string) =>
       `Enter both in the organisation’s webhook settings, choose JSON, and tick: ${events}. The secret is not shown again.`,
     webhookOn: (when?: string) => (when ? `Last delivery: ${when}` : "Nothing has been delivered yet"),
-    parts: "Issues and pull requests",
+    parts: "Of the same repository",
     connection: "Connection",
     comesBack: "Its issues and pull requests go too, and its connection leaves it out from now on.",
   },
@@ -166,7 +166,7 @@ export const words = translated(
     webhookEnter: (events) =>
       `请将这两项填入组织的 Webhook 设置，选择 JSON，并勾选：${events}。密钥不会再次显示。`,
     webhookOn: (when) => (when ? `上次收到通知：${when}` : "尚未收到任何通知"),
-    parts: "议题和拉取请求",
+    parts: "同一仓库的其他部分",
     connection: "连接",
     comesBack: "其议题和拉取请求也会一并删除，此后连接将不再导入它。",
   },
