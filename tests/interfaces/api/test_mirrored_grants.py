@@ -3,9 +3,11 @@
 import threading
 
 import pytest
+from sqlalchemy import select
 
 import quoth
 from quoth.platform.access.lookups import sources_for
+from quoth.platform.store.tables.connections import Connection
 from quoth.service.backup.restoring import restore
 from quoth.service.backup.saving import save_to
 from tests.support.hosts.mock import Refusal
@@ -189,6 +191,12 @@ def test_nothing_in_quoth_shows_what_the_host_would_not(server, gitlab, acme):
     # Only someone who may read it all can set the host's permissions aside.
     own_grants = "PUT", f"{mirror.path}/permissions", {"follows_host": False}
     assert manager.refusal(*own_grants) == admin.refusal(*own_grants) == (403, "host_refuses")
+    # Nor just after widening the choice, while nobody knows who may read what it adds.
+    with server.app.database.write() as db:
+        db.scalars(select(Connection)).one().choice = {"discussions": True}
+    assert ada.refusal(*own_grants) == (403, "host_refuses")
+    with server.app.database.write() as db:
+        db.scalars(select(Connection)).one().choice = CODE_ONLY
     ada.call(*own_grants)
     assert "heron" in guest.ask(QUESTION)["text"] and guest.post("/shares/open", **share)
     assert "Ada set acme to use Quoth’s own grants" in str(admin.get(f"{admin.organisation}/audit"))

@@ -56,6 +56,15 @@ def rows_of(db: Session, connection_id: str) -> dict[str, ConnectedRepository]:
     return {row.external_id: row for row in rows}
 
 
+def lacks_sources(db: Session, connection: Connection) -> bool:
+    """Whether the choice takes something that no round has made a source of yet."""
+    rows = rows_of(db, connection.id).values()
+    listed = [connected.repository_from(row.details) for row in rows if row.is_listed]
+    present = {(source.external_id, source.part) for source in sources_of(db, connection.id)}
+    wanted = wanted_parts(Choice.of(connection), connection.organisation, listed)
+    return any((repository.id, part) not in present for repository, part in wanted)
+
+
 def take_listing(db: Session, connection: Connection, listed: Sequence[Repository]) -> list[Wanted]:
     """Follow renames, pushes and departures. Returns the parts that have no source yet."""
     rows = rows_of(db, connection.id)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.errors import Conflict, Forbidden
-from quoth.knowledge.connections import readers
+from quoth.knowledge.connections import following, readers
 from quoth.knowledge.connections.management import access_connection, record
 from quoth.platform import links
 from quoth.platform.access.predicate import MAY_MANAGE, Actor
@@ -98,6 +98,7 @@ def _why_unchangeable(db: Session, actor: Actor, connection: Connection) -> Conf
         )
     its = select(Source.id).filter_by(connection_id=connection.id)
     is_unknown = connection.listed_at is None or not db.scalar(its.limit(1))
+    is_unknown = is_unknown or following.lacks_sources(db, connection)
     if connection.follows_host and (is_unknown or db.scalar(its.where(~MAY_MANAGE).limit(1), actor.binding)):
         return Forbidden(
             "Only a manager whom the host lets read all its repositories may set its permissions aside.",
