@@ -48,8 +48,7 @@ def main(scratch):
         )
         report("Rewriting the answers, 25 in each transaction", q.app.foreground.run, work.ERASE)
         report("An erasure with no answers to rewrite", q.app.foreground.run, work.ERASE)
-        report("The hourly sweep", q.app.foreground.run, work.SWEEP)
-        report("VACUUM", q.app.database.engine.raw_connection().execute, "VACUUM")
+        report("The VACUUM that a day's erasures share", q.app.foreground.run, work.COMPACT)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ from quoth.platform.store.tables.sources import Passage, Pin, Projection, Source
 UNREFERENCED_FOR = timedelta(hours=24)
 # Longer than a turn may run.
 SUPERSEDED_GRACE = timedelta(minutes=30)
-SWEPT_WITHIN = timedelta(hours=1)
+COMPACTED_WITHIN = timedelta(hours=24)
 TRY_AGAIN_AFTER = timedelta(minutes=1)
 DELETED_TOPIC = "deleted"
 
@@ -131,12 +131,12 @@ class Tidying:
         self._erase_wikis(lease)
         self._vector_index.prune()
         pending_erasures.finish(lease)
-        if self._database.is_large and lease.subject != work.SWEEP.subject:
+        if self._database.is_large and lease.subject != work.COMPACT.subject:
             with lease.fenced() as db:
-                queue.enqueue(db, work.SWEEP, now() + SWEPT_WITHIN)
+                queue.enqueue(db, work.COMPACT, now() + COMPACTED_WITHIN)
             self._database.scrub()
         else:
-            self._database.sweep()
+            self._database.compact()
 
     def _in_use(self, db: Session, lease: Lease, source: Source) -> _InUse:
         moment = queue.revoke_lapsed(db)

@@ -71,8 +71,8 @@ def index_wiki(base_id: str) -> Work:
 # A backup shares it, so that a source that is deleted meanwhile keeps its files until they are copied.
 _ERASURE_LANE = "erasure"
 ERASE = Work(kinds.ERASE, "deleted", lane=_ERASURE_LANE)
-# An erasure that also sweeps a large database, which means reading all of it.
-SWEEP = Work(kinds.ERASE, "strays", lane=_ERASURE_LANE)
+# An erasure that also compacts a large database. All of a day's erasures share one.
+COMPACT = Work(kinds.ERASE, "strays", lane=_ERASURE_LANE)
 
 
 def backup(run_id: str) -> Work:

@@ -1,8 +1,6 @@
 """Short transactions over one engine."""
 
 import sqlite3
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -24,8 +22,8 @@ BUSY_SECONDS = 30
 # How long a running job waits for a database server that has gone away.
 PATIENCE_SECONDS = 120
 RETRY_SECONDS = 0.25
-# Up to this size, reading all of an SQLite file takes only some milliseconds.
-SMALL_BYTES = 64 << 20
+# Up to this size, writing an SQLite file anew takes under a tenth of a second.
+SMALL_BYTES = 8 << 20
 # As SQLite and PostgreSQL name it.
 _DISK_FULL = ("SQLITE_FULL", "53100")
 
@@ -136,7 +134,7 @@ class Database:
 
     @property
     def is_large(self) -> bool:
-        """Whether `sweep` has much to read."""
+        """Whether `compact` would hold writers up noticeably."""
         return self.is_sqlite and Path(str(self.engine.url.database)).stat().st_size > SMALL_BYTES
 
     def scrub(self) -> None:
@@ -144,19 +142,27 @@ class Database:
         deadline = time.monotonic() + BUSY_SECONDS
         while self.is_sqlite and not self._empty_log():
             if time.monotonic() > deadline:
-                raise _held_open()
+                raise Unavailable(
+                    "Deleted text may remain in the database's log, which another program is holding open.",
+                    "Close that program; the next quoth command finishes the erasure.",
+                )
             time.sleep(RETRY_SECONDS)
 
-    def sweep(self) -> None:
-        """Scrub, and also zero the stray copies of rows that SQLite has moved. Writers go on while the file is read."""
+    def compact(self) -> None:
+        """Scrub, and have SQLite write its file anew. Writers wait for it.
+
+        When SQLite rearranges a page it can leave a stray copy of a row there, which nothing but VACUUM clears.
+        """
         if not self.is_sqlite:
             return
+        # First, since the new file goes through the log, and a reader that holds that open would make it pile up.
         self.scrub()
-        program = [sys.executable, "-I", "-S", str(Path(__file__).with_name("sweeping.py"))]
-        command = [*program, str(self.engine.url.database), str(BUSY_SECONDS)]
-        if subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode:
-            raise _held_open()
-        # A page that was written meanwhile took its stray copies to the log.
+        with (
+            _explained(),
+            self._writer,
+            self.engine.execution_options(autocommits=True).connect() as connection,
+        ):
+            connection.exec_driver_sql("VACUUM")
         self.scrub()
 
     def _empty_log(self) -> bool:
@@ -225,18 +231,11 @@ class Database:
             )
 
 
-def _held_open() -> Unavailable:
-    return Unavailable(
-        "Deleted text may remain in the database's log, which another program is holding open.",
-        "Close that program; the next quoth command finishes the erasure.",
-    )
-
-
 def _begin_on_sqlite(connection: Connection) -> None:
-    # A deferred transaction that later writes fails at once when another has written meanwhile.
-    connection.exec_driver_sql(
-        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
-    )
+    options = connection.get_execution_options()
+    if not options.get("autocommits"):
+        # A deferred transaction that later writes fails at once when another has written meanwhile.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

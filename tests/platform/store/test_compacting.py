@@ -1,4 +1,4 @@
-"""Deleted rows leave SQLite's file without its being rewritten."""
+"""The stray copies that SQLite leaves of deleted rows go too, but no erasure waits for a large file to be rewritten."""
 
 import random
 import sqlite3
@@ -63,14 +63,14 @@ def test_stray_copies_go_while_others_write_and_nothing_else_changes(q, home):
         assert found[: len(rows)] == rows and len(found) == len(rows) + len(written)
 
 
-def test_a_large_database_is_not_read_for_each_erasure_but_within_the_hour(q, home, monkeypatch):
+def test_a_large_database_is_not_rewritten_for_each_erasure_but_within_a_day(q, home, monkeypatch):
     monkeypatch.setattr(store, "SMALL_BYTES", 0)
     churn(home)
 
     q.app.foreground.run(work.ERASE)
     assert files_holding(home, "walrus") == [home / "quoth.db"]
 
-    let_pass(q, hours=1)
+    let_pass(q, hours=24)
     q.app.foreground.keep_house()
     with q.app.database.read() as db:
         assert files_holding(home, "walrus") == [] and db.scalars(select(Job)).all() == []
