@@ -7,7 +7,6 @@ import pytest
 
 from quoth.base.errors import NotFound, Unavailable
 from quoth.knowledge.sources import pending_erasures
-from quoth.platform.jobs import kinds
 from quoth.service.backup.saving import save_to
 from quoth.service.conversations import list_turns
 from quoth.service.sources.changing import delete_file
@@ -202,7 +201,8 @@ def test_answers_beyond_the_first_few_are_hidden_until_they_are_rewritten(
     assert SECRET not in str(texts()) and "walrus" not in str(texts())
 
     if is_backed_up:
-        q.app.runner.run_due([kinds.TIDY])
+        # The originals have not been tidied away yet either.
+        assert files_holding(home / "sources", SECRET)
         save_to(q.app, backup := tmp_path / "backup.tar.gz")
         assert SECRET.encode() not in gzip.decompress(backup.read_bytes())
     q.app.foreground.keep_house()

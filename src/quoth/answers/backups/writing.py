@@ -130,6 +130,9 @@ def _copy_source(writer: Writer, source_files: SourceFiles, needed: set[str]) ->
     """Copy a source's files and commits. Returns the needed ones that are lost, and whether Git's store is sound."""
     for part in source_files.primary_parts:
         for name in _names_in(part):
+            if part.full_name(name) not in needed:
+                # It only waits to be tidied away, and may be a deleted document.
+                continue
             is_original = part.full_name(name) == source_files.originals.full_name(name)
             if _copy(writer, part, name, OSError) and (not is_original or _matches_name(part, name)):
                 needed.discard(part.full_name(name))
