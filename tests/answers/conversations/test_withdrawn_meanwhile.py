@@ -1,10 +1,13 @@
 """Deleting or excluding a file fails only the running turns that were shown it. The others go on without it."""
 
+import json
+import re
+
 import pytest
 
 from quoth.service.sources import changing
 from tests.support.model_server import answer, call, completion, read
-from tests.support.repository import files_holding
+from tests.support.repository import files_holding, write_files
 from tests.support.server import wait_for
 
 WORD = "zanzibarquux"
@@ -103,3 +106,36 @@ def test_a_turn_that_goes_on_cannot_read_the_text_in_the_wiki(q, repo, model):
 
     model.script(read("hours.txt"), after(exclude, search), answer("At nine. [R1]"))
     assert q.ask(QUESTION).status == "completed" and WORD not in model.requests[-1].text
+
+
+def test_the_titles_in_a_listing_of_the_wiki_are_text_that_was_shown(q, repo, model):
+    glossary = f"# Glossary\n\n- **{WORD}**: the room where the money is kept.\n"
+    repo.commit({"hours.txt": FILES["hours.txt"], "vault.md": glossary})
+    source = q.add(repo)
+    q.wiki.build()
+    model.add_to(q)
+
+    def exclude():
+        changing.update_source(q.app, q.actor, source.id, changing.SourceChange(excludes=["vault.*"]))
+
+    def list_each_folder(request):
+        folders = sorted(set(re.findall(r'"directory": ?"(d\d+)"', request.body["messages"][-1]["content"])))
+        return completion(*(call("list", directory=folder) for folder in folders))
+
+    model.script(completion(call("list", root="w2")), list_each_folder, after(exclude, answer("Nine. [E1]")))
+    turn = q.ask(QUESTION)
+    assert WORD in model.requests[-1].text and turn.error.code == "access_revoked"
+
+
+def test_a_file_deleted_while_a_follow_up_is_restated_is_not_taken_for_damage(q, model, tmp_path):
+    q.add(write_files(tmp_path / "papers", FILES | {"safe.txt": "The vault code changes weekly.\n"}))
+    model.add_to(q, answerer="quick")
+    model.fallback = completion(content=json.dumps({"claims": []}))
+    conversation = q.ask(QUESTION).conversation_id
+    restated = completion(content=json.dumps({"question": "What is its vault code?"}))
+    model.script(after(lambda: q.remove("papers", file="vault.txt"), restated))
+
+    turn = q.ask("What is its vault code?", conversation=conversation)
+
+    assert (turn.status, turn.error) == ("no_answer", None) and "sources_damaged" not in turn.degraded
+    assert "weekly" in model.requests[-1].text and WORD not in model.requests[-1].text

@@ -14,6 +14,8 @@ from quoth.knowledge.retrieval.navigation import Navigation
 from quoth.knowledge.retrieval.tools.results import Json, Room
 from quoth.knowledge.retrieval.tools.tool import Audience
 from quoth.knowledge.retrieval.tree import Child, File, Tree
+from quoth.knowledge.wiki.pages import NAMED_BY_PLACE
+from quoth.knowledge.wiki.trees import heads_of
 from quoth.lib.index.results import Results
 
 
@@ -68,6 +70,9 @@ class LoopContext:
         if child.kind == "directory":
             entry["directory"] = self.research.directories.name(place)
         elif child.kind == "file":
+            if (page := heads_of(tree).get(child.path)) and page.kind not in NAMED_BY_PLACE:
+                # Its name is a term or a title from its sources' text.
+                self.research.described.add(place)
             entry |= {"file": self.research.files.name(place), "bytes": child.size}
         return entry | {"note": child.note}
 

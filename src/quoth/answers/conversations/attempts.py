@@ -14,6 +14,7 @@ from quoth.answers.context.builder import ContextBuilder
 from quoth.answers.context.follow_ups import topic_of
 from quoth.answers.context.memory_search import MemorySearch
 from quoth.answers.conversations import publishing, remembering
+from quoth.answers.conversations.binding import revoked
 from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.lifecycle import end_attempt, interrupted
 from quoth.answers.conversations.preparing import PreparedTurn, prepare_turn
@@ -113,6 +114,9 @@ class Attempts:
                 publishing.publish(turn, research, draft, early)
                 return
             except Damaged as error:
+                if turn.monitor.withdrawals.is_behind(self.wikis.database):
+                    # The file was not lost but erased, so the source is neither left out nor mended.
+                    raise revoked() from None
                 tree = left_out.notice(error)
             early.start_over()
             if tree.source_id in research.roots.histories_shown - without_history:
@@ -146,6 +150,7 @@ class Attempts:
                 turn.transcript, turn.question, Recollection(), [], record=turn.monitor.context
             )
             topic = restated(topic, earlier, turn.restater)
+            research.catch_up()
         task = None if topic.subject else task_asked(topic.asked, embedder)
         in_guide = None
         if task or turn.may_need_guide:

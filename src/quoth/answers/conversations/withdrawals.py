@@ -82,12 +82,16 @@ class Withdrawals:
                 )
         return {source_id: sorted(each) for source_id, each in marks.items()}
 
-    def _catch_up(self, research: Research, database: Database) -> None:
-        """Have the turn read on from trees that lack what was withdrawn. The files of its own are being erased."""
-        lease = self._bound.lease
+    def is_behind(self, database: Database) -> bool:
+        """Whether the turn still reads from trees that have lost text, whose files are being erased."""
         with database.read() as db:
-            if self._bound.recheck(db) == self._reading_at:
-                return
+            return self._bound.recheck(db) != self._reading_at
+
+    def _catch_up(self, research: Research, database: Database) -> None:
+        """Have the turn read on from trees that lack what was withdrawn."""
+        if not self.is_behind(database):
+            return
+        lease = self._bound.lease
         with lease.fenced() as db:
             present = {tree.source_id: tree for tree in self.check(db)}
             for tree in present.values():

@@ -28,6 +28,8 @@ DisputeLabel = Literal["equivalent", "different_scope", "superseded", "contradic
 # What a citation of the wiki gives as its source.
 NAME = "Wiki"
 LEXICON: tuple[PageKind, ...] = ("term", "entity")
+# The pages whose title is only the name of a source, a folder or a file.
+NAMED_BY_PLACE: tuple[PageKind, ...] = ("overview", "folder", "file", "coverage")
 
 
 class Dependency(NamedTuple):
