@@ -5,18 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Unavailable
 from quoth.base.progress import Step
 from quoth.knowledge.sources import work
+from quoth.knowledge.sources.derived import COMPILED_WITHIN, MANY_DOCUMENTS
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.tidying import delete_everywhere
 from quoth.knowledge.sources.vector_index import VectorIndex
+from quoth.knowledge.wiki.remains import Remains
 from quoth.knowledge.wiki.views import PageCorpus, Views
 from quoth.lib.index.corpus import Target
-from quoth.lib.index.indexing import INDEX_FORMAT, build_index, files_per_part, index_is_usable
+from quoth.lib.index.indexing import INDEX_FORMAT, build_index, files_per_part, index_is_usable, open_index
 from quoth.lib.index.searcher import Searcher
 from quoth.lib.index.storage import Unusable
 from quoth.platform.access.lookups import organisation_of
@@ -27,6 +29,7 @@ from quoth.platform.metering.embeddings import Embeddings
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.ledger import Payer
 from quoth.platform.store.database import Database
+from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.wiki import Wiki, WikiIndex, WikiPage, WikiVersion
 
@@ -35,7 +38,7 @@ from quoth.platform.store.tables.wiki import Wiki, WikiIndex, WikiPage, WikiVers
 class _Build:
     lease: Lease
     base_id: str
-    corpus: PageCorpus
+    corpus: PageCorpus | Remains
     kind: str
     spec: str
 
@@ -101,22 +104,23 @@ class Indexes:
         with self._database.read() as db:
             for_erasure = db.scalars(select(WikiIndex).filter_by(holds_erased_text=True)).all()
         for row in for_erasure:
-            if row.kind == "vectors" and row.spec == self._embeddings.digest:
+            base_id, kept = row.knowledge_base_id, 0
+            if self._is_of_this_spec(row):
                 with suppress(Unusable, Unavailable):
-                    self._embed(lease, row.knowledge_base_id, self._already_embedded(row), row)
-            elif row.kind == "lexical" and row.spec == INDEX_FORMAT:
-                with self._database.read() as db:
-                    corpus = self._views.whole(db, row.knowledge_base_id)
-                with suppress(Unavailable):
-                    self._index(lease, row.knowledge_base_id, corpus, row)
+                    remains = self._remains_of(row)
+                    (self._index if row.kind == "lexical" else self._embed)(lease, base_id, remains, row)
+                    kept = len(remains.files)
             with lease.fenced() as db:
-                present = db.get(WikiIndex, (row.knowledge_base_id, row.kind))
+                present = db.get(WikiIndex, (base_id, row.kind))
                 if present and present.holds_erased_text:
                     db.delete(present)
-                queue.enqueue(db, work.index_wiki(row.knowledge_base_id))
+                    kept = 0
+                # That job loads every page, so a large wiki's erasures share one.
+                due = now() + COMPILED_WITHIN if kept >= MANY_DOCUMENTS else None
+                queue.enqueue(db, work.index_wiki(base_id), due)
         self._delete_unused()
 
-    def _index(self, lease: Lease, base_id: str, corpus: PageCorpus, old: WikiIndex | None) -> None:
+    def _index(self, lease: Lease, base_id: str, corpus: PageCorpus | Remains, old: WikiIndex | None) -> None:
         def report(done: int, total: int) -> None:
             lease.report(Step("indexing", "the wiki", done, total))
 
@@ -129,16 +133,20 @@ class Indexes:
 
         self._publish(_Build(lease, base_id, corpus, "lexical", INDEX_FORMAT), build)
 
-    def _already_embedded(self, row: WikiIndex) -> PageCorpus:
+    def _remains_of(self, row: WikiIndex) -> Remains:
         from quoth.lib.index.vectors import open_vectors
 
-        _, shards = open_vectors(self._store.local_path(row.directory))
-        held = {(path, key) for shard in shards for path, key, _, _ in shard.files}
+        directory = self._store.local_path(row.directory)
+        if row.kind == "lexical":
+            _, segments = open_index(directory)
+            indexed = [page for each in segments for page in zip(each.paths, each.keys, strict=True)]
+        else:
+            _, shards = open_vectors(directory)
+            indexed = [(path, key) for shard in shards for path, key, _, _ in shard.files]
         with self._database.read() as db:
-            heads = self._views.whole(db, row.knowledge_base_id, embeddable=True).heads.values()
-        return PageCorpus(self._database, (head for head in heads if (head.path, head.version) in held))
+            return Remains(db, row.knowledge_base_id, indexed)
 
-    def _embed(self, lease: Lease, base_id: str, corpus: PageCorpus, old: WikiIndex | None) -> None:
+    def _embed(self, lease: Lease, base_id: str, corpus: PageCorpus | Remains, old: WikiIndex | None) -> None:
         from quoth.lib.index.vectors import build_vectors, vectors_are_usable
 
         base = self._store.local_path(old.directory) if old else None
@@ -147,8 +155,7 @@ class Indexes:
             return
         with self._database.read() as db:
             payer = Payer(organisation_of(db, base_id))
-        source_ids = {lines.source_id for head in corpus.heads.values() for lines in head.dependencies}
-        caller = Caller(payer, lease.cancellation, guard=lease.check).carrying(source_ids)
+        caller = Caller(payer, lease.cancellation, guard=lease.check).carrying(corpus.source_ids)
         embedder = self._embeddings.embedder(caller)
 
         def report(done: int, total: int) -> None:
@@ -177,8 +184,9 @@ class Indexes:
                 # Pages that went meanwhile may have been erased, or their whole knowledge base.
                 if db.get(Wiki, build.base_id) is not None:
                     of_base = WikiPage.knowledge_base_id == build.base_id
-                    present = set(db.scalars(select(WikiVersion.id).join(WikiPage).where(of_base)))
-                    is_clean = all(head.version_id in present for head in build.corpus.heads.values())
+                    texts = select(func.aggregate_strings(WikiVersion.version, " ")).join(WikiPage)
+                    present = set((db.scalar(texts.where(of_base)) or "").split())
+                    is_clean = present.issuperset(build.corpus.files.values())
                     row = WikiIndex(knowledge_base_id=build.base_id, kind=build.kind, spec=build.spec)
                     row.identity, row.directory = build.corpus.identity, name
                     row.holds_erased_text = not is_clean

@@ -41,6 +41,11 @@ class PageCorpus:
     def identity(self) -> str:
         return digest(sorted(self.files.items()))
 
+    @property
+    def source_ids(self) -> frozenset[str]:
+        """The sources that the pages were made from."""
+        return frozenset(lines.source_id for head in self.heads.values() for lines in head.dependencies)
+
     def only(self, is_wanted: Callable[[PageHead], bool]) -> "PageCorpus":
         return PageCorpus(self._database, filter(is_wanted, self.heads.values()))
 
