@@ -1,11 +1,15 @@
 import json
 
 import pytest
+from sqlalchemy import select
 
 import quoth
 from quoth.base.errors import NotFound
 from quoth.knowledge.sources import derived
+from quoth.knowledge.wiki import indexing, views
 from quoth.platform.jobs import kinds
+from quoth.platform.store.tables.wiki import WikiIndex
+from quoth.service.sources.changing import delete_file
 from tests.knowledge.wiki.conftest import PLANS
 from tests.support.model_server import completion
 from tests.support.postgres import tables_holding
@@ -197,3 +201,19 @@ def test_changes_to_many_documents_share_a_later_compile_but_old_pages_go_at_onc
     let_pass(q, minutes=5)
     q.app.runner.run_due([kinds.COMPILE_WIKI])
     assert "wiki_versions" in tables_holding(q, "marzipan")
+
+
+def test_an_erasure_from_a_large_wiki_leaves_loading_its_pages_for_later(q, home, model, add, monkeypatch):
+    monkeypatch.setattr(indexing, "MANY_DOCUMENTS", 1)
+    model.fallback = reply
+    source = add("papers", {"keep.txt": SECRET["keep.txt"], f"{WORD}.md": SECRET["secret.md"]})
+    q.wiki.build()
+    assert any("wikis" in file.parts for file in files_holding(home, WORD))
+    monkeypatch.setattr(views.Views, "whole", lambda *_, **__: pytest.fail("The pages were loaded."))
+
+    delete_file(q.app.for_server(), q.actor, source.id, f"{WORD}.md")
+    q.app.runner.run_due([kinds.ERASE, kinds.INDEX_WIKI])
+
+    assert not any("wikis" in file.parts for file in files_holding(home, WORD))
+    with q.app.database.read() as db:
+        assert set(db.scalars(select(WikiIndex.kind))) == {"lexical", "vectors"}
