@@ -4,9 +4,12 @@ import gzip
 
 import httpx2
 import pytest
+from sqlalchemy import select
 
+from quoth.answers.conversations.sharing import share_turn
 from quoth.base.errors import NotFound, Unavailable
 from quoth.knowledge.sources import pending_erasures
+from quoth.platform.store.tables.sharing import Share
 from quoth.service.backup.saving import save_to
 from quoth.service.conversations import list_turns
 from quoth.service.sources.changing import delete_file
@@ -199,6 +202,13 @@ def test_answers_beyond_the_first_few_are_hidden_until_they_are_rewritten(
 
     assert [pending_erasures.NOTICE] * 3 in texts()
     assert SECRET not in str(texts()) and "walrus" not in str(texts())
+
+    hidden = [
+        each.id for each, (pay, *_) in zip(asked, texts(), strict=True) if pay == pending_erasures.NOTICE
+    ]
+    with q.app.database.write() as db:
+        share_turn(db, q.actor, hidden[0], "organisation")
+        assert db.scalars(select(Share.text)).one().startswith("███")
 
     if is_backed_up:
         # The originals have not been tidied away yet either.

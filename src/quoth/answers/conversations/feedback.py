@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from quoth.answers.conversations.activity import Activity
 from quoth.answers.conversations.threads import access_turn
 from quoth.base.errors import Conflict, InvalidInput, NotFound
+from quoth.knowledge.sources import pending_erasures
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
@@ -44,6 +45,7 @@ def give_feedback(
         raise Conflict("Only a completed answer takes feedback.", "Wait for it, or retry it.")
     if rating == "helpful" and (reasons or comment):
         raise InvalidInput("Reasons and a comment go with a problem.", "Leave them out, or report a problem.")
+    pending_erasures.rewrite_now(db, attempt)
     db.execute(delete(Feedback).filter_by(turn_id=turn.id, person_id=actor.person_id))
     feedback = Feedback(
         turn_id=turn.id,

@@ -22,6 +22,7 @@ from quoth.base.errors import Conflict, Forbidden, NotFound
 from quoth.knowledge.retrieval.passages import open_passage, sources_of
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.sources import pending_erasures
 from quoth.platform.access.audit import audit, audit_member
 from quoth.platform.access.lookups import is_denied, sources_for
 from quoth.platform.access.mirrored import kept_by_host
@@ -142,6 +143,7 @@ def share_turn(db: Session, actor: Actor, turn_id: str, audience: Audience) -> s
             "Ask the question in a new conversation, and share that answer.",
             code="share_sources_closed",
         )
+    pending_erasures.rewrite_now(db, attempt)
     citations = db.scalars(select(Citation).filter_by(attempt_id=attempt.id)).all()
     markers = {citation.id: citation.marker for citation in citations}
     linked = CITATION_LINK.sub(

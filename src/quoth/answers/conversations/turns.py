@@ -26,6 +26,7 @@ from quoth.base.names import tidy_name
 from quoth.base.settings import Settings
 from quoth.knowledge.guide.questions import may_be_about_quoth
 from quoth.knowledge.memory.wording import asked_to_remember
+from quoth.knowledge.sources import pending_erasures
 from quoth.platform.access.lookups import has_source_with_text
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.switch import require_switch_on
@@ -225,6 +226,7 @@ def _carry_over(db: Session, actor: Actor, conversation: Conversation, position:
     copy = Attempt(turn_id=turn.id, organisation_id=actor.organisation_id, number=1, status="canceled")
     copy.finished_at = now()
     if old := said.attempt:
+        pending_erasures.rewrite_now(db, old)
         copy.status, copy.text, copy.failure = old.status, without_citation_routes(old.text), old.failure
         copy.drew_on, copy.remembered, copy.warnings = old.drew_on, old.remembered, old.warnings
         copy.memory = old.memory if old.memory and old.memory["state"] == "saved" else None

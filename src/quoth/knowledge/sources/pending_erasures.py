@@ -72,9 +72,24 @@ def finish(lease: Lease) -> None:
 def rewrite_some(db: Session) -> bool:
     """Rewrite the answers of a few conversations, and show them again. Returns whether others are still waiting."""
     rows = db.execute(select(PendingErasure.__table__).limit(CONVERSATIONS_AT_ONCE + 1)).all()
-    pending = {row.conversation_id: row for row in rows[:CONVERSATIONS_AT_ONCE]}
-    if not pending:
-        return False
+    _rewrite(db, rows[:CONVERSATIONS_AT_ONCE])
+    return len(rows) > CONVERSATIONS_AT_ONCE
+
+
+def rewrite_now(db: Session, attempt: Attempt) -> None:
+    """Call it before copying an answer, since a copy of the notice would stay for ever."""
+    if attempt.text == NOTICE:
+        own = select(Turn.conversation_id).filter_by(id=attempt.turn_id)
+        _rewrite(
+            db,
+            db.execute(select(PendingErasure.__table__).where(PendingErasure.conversation_id.in_(own))).all(),
+        )
+        db.refresh(attempt)
+
+
+def _rewrite(db: Session, rows: Sequence[Any]) -> None:
+    if not (pending := {row.conversation_id: row for row in rows}):
+        return
     hidden: dict[str, list[_Copy]] = defaultdict(list)
     for copy in _copies(db, list(pending)):
         if copy.text == NOTICE and copy.id in pending[copy.conversation_id].answers:
@@ -82,7 +97,6 @@ def rewrite_some(db: Session) -> bool:
     rewritten = [each for key, copies in hidden.items() for each in _rewritten(copies, pending[key])]
     _store(db, list(pending), rewritten)
     db.execute(delete(PendingErasure).where(PendingErasure.conversation_id.in_(pending)))
-    return len(rows) > len(pending)
 
 
 def _rewritten(copies: Sequence[_Copy], pending: Any) -> list[_Copy]:
