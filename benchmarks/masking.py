@@ -16,8 +16,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from quoth.knowledge.sources import screening
 from quoth.lib.documents import decode
+from quoth.lib.secrets import screening
 from quoth.lib.secrets.masking import Masker
 from tests.support.planted import planted
 

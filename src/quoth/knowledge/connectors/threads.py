@@ -10,9 +10,9 @@ from quoth.base.progress import Step
 from quoth.knowledge.connectors.connected import repository_of
 from quoth.knowledge.connectors.protocol import Connector, PublicKind, Sync
 from quoth.knowledge.connectors.thread_journal import Journal, Listing
-from quoth.knowledge.sources.screening import holds_private_key
 from quoth.lib.documents.threads import as_text, number_of, path_of
 from quoth.lib.hosts.protocol import Host, Part, Repository, Thread
+from quoth.lib.secrets.screening import holds_private_key
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.threads import ThreadCursor
 

@@ -21,11 +21,11 @@ from quoth.base.files import display_path
 from quoth.knowledge.retrieval import hunks
 from quoth.knowledge.retrieval.changes import MAX_COMPARED_BYTES, FileChange, Screen
 from quoth.knowledge.retrieval.tree import Tree
-from quoth.knowledge.sources.screening import holds_private_key
 from quoth.lib.documents import decode
 from quoth.lib.git import log
 from quoth.lib.git.blame import first_releases, merges_bringing
 from quoth.lib.git.process import Limit, OutOfTime
+from quoth.lib.secrets.screening import holds_private_key
 
 DEADLINE_SECONDS = 20
 MAX_PATHS = 20

@@ -8,12 +8,12 @@ from pathlib import Path, PurePosixPath
 from quoth.base.evidence import Revision
 from quoth.base.progress import Step
 from quoth.knowledge.connectors.protocol import Collector
-from quoth.knowledge.sources import screening
 from quoth.knowledge.sources.manifest import MASKED_KEY, MAX_FINDINGS, Entry, Manifest
 from quoth.knowledge.sources.storage import SourceFiles, content_hash
 from quoth.lib import documents
 from quoth.lib.index.corpus import to_bytes
 from quoth.lib.index.filters import PathFilter
+from quoth.lib.secrets import screening
 from quoth.lib.secrets.judging import Style, style_of
 from quoth.lib.secrets.masking import Masked, Masker
 

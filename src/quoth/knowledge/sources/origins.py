@@ -14,12 +14,12 @@ from quoth.knowledge.connectors.folder import FOLDER
 from quoth.knowledge.connectors.git_url import GIT_URL
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.connectors.uploads import UPLOADS
-from quoth.knowledge.sources.screening import holds_private_key, is_secret_name
 from quoth.lib.documents import MAX_FILE_BYTES, decode
 from quoth.lib.git.addresses import identity_of
 from quoth.lib.git.checkout import find_checkout
 from quoth.lib.git.permalinks import pages_of
 from quoth.lib.git.remote import Remote, is_url
+from quoth.lib.secrets.screening import holds_private_key, is_secret_name
 from quoth.platform.store.tables.sources import Source
 
 # Not str.isprintable, which also refuses the no-break and ideographic spaces of real folder names.

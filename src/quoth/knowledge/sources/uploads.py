@@ -15,8 +15,8 @@ from sqlalchemy.orm import Session
 from quoth.base.errors import Conflict, InvalidInput
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import work
-from quoth.knowledge.sources.screening import is_secret_name
 from quoth.knowledge.sources.storage import SourceFiles, Storage
+from quoth.lib.secrets.screening import is_secret_name
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.base import new_id
 from quoth.platform.store.tables.sources import Source, Upload

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from quoth.base.files import display_path, read_without_links
 from quoth.knowledge.connectors.folder import walk
-from quoth.knowledge.sources import screening
 from quoth.knowledge.sources.manifest import Entry
 from quoth.knowledge.sources.status import FileNote
 from quoth.lib import documents
 from quoth.lib.git import process
 from quoth.lib.git.checkout import find_checkout
 from quoth.lib.index.filters import PathFilter
+from quoth.lib.secrets import screening
 
 
 class FolderUpload:
