@@ -1,0 +1,1 @@
+"""Services that keep pages: Confluence, Notion, Google Drive and websites."""
