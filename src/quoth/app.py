@@ -170,9 +170,13 @@ class App:
                 {
                     kinds.TIDY: Handler(tidying.tidy, KEEP_TRYING),
                     kinds.ERASE: Handler(tidying.erase, KEEP_TRYING),
-                    kinds.UPKEEP: Handler(lambda lease: upkeep(lease, settings, self.storage), KEEP_TRYING),
                 },
                 slots=2,
+            ),
+            # It has hosts asked about readers, so no long erasure may hold it up.
+            Pool(
+                {kinds.UPKEEP: Handler(lambda lease: upkeep(lease, settings, self.storage), KEEP_TRYING)},
+                slots=1,
             ),
         ]
 

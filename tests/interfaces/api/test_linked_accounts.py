@@ -110,6 +110,18 @@ def test_only_signing_in_at_the_host_links_an_account_and_it_is_one_persons(serv
     assert f"The account of Bo at {github.url} was unlinked." in log
 
 
+@pytest.mark.only_sqlite
+def test_a_members_own_application_vouches_for_nobody_beside_an_older_one(server, mirror, github):
+    bo = server.member("Bo")
+    his = Mirror(server, github, bo, choice=CODE_ONLY | {"include": ["none-*"]})
+    older = mirror.manager.get(f"{mirror.path}/permissions")["oauth_client_id"]
+    mirror.manager.delete(f"{mirror.path}/oauth-app")
+    reply = his.reply(browser := his.browser(bo), "ada")
+    mirror.manager.put(f"{mirror.path}/oauth-app", client_id=older, client_secret="secret")
+
+    assert browser.refusal("POST", FINISH, reply) == (403, "linking_expired")
+
+
 def test_signing_on_links_the_account_only_if_the_provider_is_the_connected_host(server_with):
     def sign_on(subject):
         provider.person = {"sub": subject, "email": f"user{subject}@example.com", "email_verified": True}

@@ -197,12 +197,67 @@ def test_nothing_in_quoth_shows_what_the_host_would_not(server, gitlab, acme):
     assert ada.refusal(*own_grants) == (403, "host_refuses")
     with server.app.database.write() as db:
         db.scalars(select(Connection)).one().choice = CODE_ONLY
+    # Nor with someone else's token, which would go on to bring repositories that she may not read.
+    assert ada.refusal(*own_grants) == (403, "forbidden")
+    ada.patch(mirror.path, credentials={"token": gitlab.token()})
+    settle(server)
     ada.call(*own_grants)
     assert "heron" in guest.ask(QUESTION)["text"] and guest.post("/shares/open", **share)
     assert "Ada set acme to use Quoth’s own grants" in str(admin.get(f"{admin.organisation}/audit"))
     manager.put(f"{mirror.path}/permissions", follows_host=True)
     settle(server)
     assert "skunkworks" in names(bo) - names(guest) and ada.get(f"{source}/access")["grants"] == []
+
+
+@pytest.mark.only_sqlite
+def test_one_failing_repository_holds_up_no_removal_and_does_not_stay_public(server, gitlab, acme):
+    ada, bo = server.member("Ada"), server.member("Bo")
+    mirror, site = Mirror(server, gitlab, ada, choice=CODE_ONLY), gitlab.repositories["acme/site"]
+    mirror.link(ada, "ada")
+    mirror.link(bo, "bo")
+
+    def fail_for(repository):
+        def fail(request):
+            if request.path.startswith(f"/projects/{repository.id}"):
+                raise Refusal(500)
+
+        gitlab.on_request = fail
+
+    fail_for(site)
+    let_minutes_pass(server, 5)
+    gitlab.remove_member(acme, "bo")
+    let_minutes_pass(server, 5)
+    assert (names(ada), names(bo)) == ({"site", "skunkworks"}, {"site"})
+    assert ada.get(f"{mirror.path}/permissions")["error"]["code"] == "host_failed"
+
+    site.visibility = "private"
+    let_minutes_pass(server, 5)
+    assert (names(ada), names(bo)) == ({"skunkworks"}, set())
+
+
+def test_a_choice_tells_another_manager_no_hidden_name(server, gitlab, acme):
+    gitlab.add_repository("acme/takeover", {"bid.md": "Ten million.\n"})
+    gitlab.add_user("stranger")
+    giver, admin = server.member("Giver"), server.owner
+    mirror = Mirror(server, gitlab, giver, choice=CODE_ONLY | {"exclude": ["acme/takeover", "tmp-*"]})
+    shown, preview = admin.get(mirror.path)["choice"], f"{mirror.path}/preview"
+    assert shown["exclude"] == ["tmp-*", "(hidden)"] and "takeover" not in str(admin.get("connections"))
+    assert admin.post(preview, choice=shown)["found"] == 1
+
+    guess = {"choice": shown | {"exclude": [*shown["exclude"], "sk*"]}}
+    assert admin.refusal("POST", preview, guess) == admin.refusal("PATCH", mirror.path, guess)
+    assert admin.refusal("POST", preview, guess) == (403, "forbidden")
+    assert (
+        admin.post(preview, **guess, credentials={"token": gitlab.token("stranger")})["sources_removed"] == 0
+    )
+
+    # Whoever sees all that is imported may narrow the choice, and the hidden names stay in it.
+    mirror.link(admin, "ada")
+    for name in ("acme/takeover", "acme/no-such"):
+        named = {"choice": shown | {"exclude": ["tmp-*", name]}}
+        assert admin.refusal("POST", preview, named) == (403, "forbidden")
+    admin.patch(mirror.path, **guess)
+    assert giver.get(mirror.path)["choice"]["exclude"] == ["tmp-*", "sk*", "acme/takeover"]
 
 
 @pytest.mark.only_sqlite

@@ -37,6 +37,21 @@ def test_a_command_waits_for_the_host_and_finishes_the_import(q, github, monkeyp
     assert waits == [pytest.approx(1800, abs=60)]
 
 
+@pytest.mark.only_sqlite
+def test_an_import_leaves_requests_for_asking_who_may_read(q, github):
+    organisation(github, "a").add_issue("acme/a", "Slow", "It takes a minute.")
+    app, request = q.app, request_for(github, permissions="host", choice={}, embed=False)
+    own_machine.connect(app, app.owner, None, NewConnection(**request))
+    github.counted = 4100
+
+    app.runner.run_due((kinds.ROUND, kinds.SYNC, kinds.REFRESH))
+    app.runner.run_due((kinds.READERS,))
+
+    asked = {path for path, _ in github.requests}
+    assert "/repos/acme/a/collaborators" in asked and "/repos/acme/a/issues" not in asked
+    assert (q.connections()[0].error.retry_at - now()).total_seconds() == pytest.approx(3600, abs=60)
+
+
 def test_a_worker_asks_nothing_until_the_named_time_and_then_goes_on(q, github):
     throttle_at(organisation(github, "a", "b", "c"), "/acme/b")
     app = q.app

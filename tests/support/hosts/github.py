@@ -63,9 +63,12 @@ class GitHub(Mock):
             return Refusal(403, "You have exceeded a secondary rate limit.", {"Retry-After": seconds})
         return Refusal(403, "API rate limit exceeded", self._limit(0, seconds))
 
+    def allowance(self):
+        return self._limit(max(1, HOURLY_REQUESTS - self.counted), 3600)
+
     def answered(self, request, template, status, reply):
         self.counted += 1
-        request.reply_headers |= self._limit(max(1, HOURLY_REQUESTS - self.counted), 3600)
+        request.reply_headers |= self.allowance()
         self.check(request, template, status, reply)
 
     def delivery(self, secret, about, repository=None, thread=None):

@@ -182,7 +182,7 @@ class Mock(Contents):
         links = request.reply_headers.get("Link", "") if self.page_size < 100 else ""
         etag = request.reply_headers["ETag"] = f'W/"{hashlib.sha256(content + links.encode()).hexdigest()}"'
         if request.headers.get("If-None-Match") == etag:
-            return 304, {"ETag": etag}, b""
+            return 304, {"ETag": etag} | self.allowance(), b""
         self.answered(request, template, status, reply)
         return status, request.reply_headers, content
 
@@ -200,6 +200,10 @@ class Mock(Contents):
         if token not in self.tokens:
             raise Refusal(401, "Bad credentials")
         return self.tokens[token]
+
+    def allowance(self):
+        """The headers that tell how many requests are left."""
+        return {}
 
     def answered(self, request, template, status, reply):
         """Told of each reply that has content."""

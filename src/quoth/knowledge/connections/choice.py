@@ -28,7 +28,7 @@ class Choice:
         return cls(**connection.choice)
 
     def why_left_out(self, repository: Repository, organisation: str) -> LeftOut | None:
-        names = _names(repository, organisation)
+        names = names_of(repository, organisation)
         if _matches(self.exclude, names) or (self.include and not _matches(self.include, names)):
             return "name"
         if self.topics and _folded(self.topics).isdisjoint(_folded(repository.topics)):
@@ -56,7 +56,7 @@ class Choice:
 
     def after_renaming(self, renamed: Sequence[tuple[Repository, Repository]], organisation: str) -> "Choice":
         """A repository that is chosen or left out by its very name stays so under its new one."""
-        new_names = {name: new.full_name for old, new in renamed for name in _names(old, organisation)}
+        new_names = {name: new.full_name for old, new in renamed for name in names_of(old, organisation)}
 
         def followed(globs: Sequence[str]) -> list[str]:
             return [new_names.get(glob.casefold(), glob) for glob in globs]
@@ -71,7 +71,7 @@ def short_name(repository: Repository, organisation: str) -> str:
     return repository.full_name[len(prefix) :] if is_inside else repository.full_name.partition("/")[2]
 
 
-def _names(repository: Repository, organisation: str) -> set[str]:
+def names_of(repository: Repository, organisation: str) -> set[str]:
     return _folded([repository.full_name, short_name(repository, organisation)])
 
 

@@ -7,7 +7,7 @@ from itertools import chain, count
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from quoth.base.errors import Conflict, Forbidden, NotFound
+from quoth.base.errors import Conflict, NotFound
 from quoth.base.names import MAX_NAME_LENGTH, check_name
 from quoth.knowledge.connections import following, removal, rounds
 from quoth.knowledge.connections.choice import Choice
@@ -100,24 +100,16 @@ def set_embedding(db: Session, connection: Connection, *, embed: bool) -> None:
             queue.enqueue(db, (work.embed if embed else work.tidy)(source.id))
 
 
-def require_may_choose(connection: Connection, choice: Choice, person_id: str) -> None:
-    """With Quoth's own grants, whoever widens the choice reads what it adds, by the rights of the credentials."""
-    is_theirs = connection.credentials_by == person_id
-    if not (connection.follows_host or is_theirs or choice.is_within(Choice.of(connection))):
-        raise Forbidden(
-            f"Only whoever gave {connection.name} its credentials may widen its choice.",
-            "Ask them to, or give it credentials of your own first.",
-        )
-
-
 def dropped_by(
     db: Session, connection: Connection, choice: Choice, listed: Sequence[Repository]
 ) -> list[Source]:
     """The sources that this choice leaves out, and the present one does not.
 
     One that fits by the fresh listing stays, as it may have got its topic or name since the last round.
+    One that it lacks has the grace period, as whoever gave new credentials may not know of it.
     """
-    known = [connected.repository_from(row.details) for row in following.rows_of(db, connection.id).values()]
+    rows = following.rows_of(db, connection.id)
+    known = [connected.repository_from(rows[each.id].details) for each in listed if each.id in rows]
 
     def wanted(by: Choice, repositories: Sequence[Repository]) -> set[tuple[str | None, str | None]]:
         parts = following.wanted_parts(by, connection.organisation, repositories)

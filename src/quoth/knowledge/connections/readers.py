@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from typing import cast
 
 from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Canceled, DeadlineExceeded
-from quoth.base.errors import explained
+from quoth.base.errors import Unavailable, explained
 from quoth.base.sequences import in_groups
 from quoth.base.settings import Settings
 from quoth.knowledge.connectors import connected
 from quoth.lib.hosts.errors import Throttled
-from quoth.lib.hosts.protocol import Host, Readers
+from quoth.lib.hosts.protocol import Host, Part, Readers, Repository
 from quoth.platform.access import grants, linked_accounts, mirrored
 from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import organisation_of
@@ -31,9 +32,12 @@ ASK_EVERY = timedelta(minutes=4)
 APPLIED_AT_ONCE = 25
 # Fewer if they have this many readers, whose first grants would keep other writers waiting.
 GRANTS_AT_ONCE = 10_000
+# In one run. After so many of these errors, the trouble is taken to be the whole host's.
+MOST_FAILURES = 10
+_MAYBE_OF_ONE_REPOSITORY = ("host_failed", "host_listing_incomplete", "host_reply_invalid")
 
 # By a repository's id: the readers of each of its parts, or None if the host does not show or tell them.
-Told = dict[str, Mapping[str, Readers] | None]
+Told = dict[str, Mapping[Part, Readers] | None]
 
 
 def queue_refresh(db: Session, connection_id: str, repository_id: str | None = None) -> None:
@@ -89,13 +93,14 @@ class ReaderMirror:
             if not only:
                 connection.readers_due_at = asked_at + ASK_EVERY
             wanted = [each for each in _longest_unconfirmed(db, connection_id) if only in ("", each)]
+            were_public = mirrored.open_to_anyone(db, connection)
         if not wanted:
             return
         try:
             with connected.host_of(
                 self._database, self._vault, self._settings, connection, lease.cancellation
             ) as host:
-                for told in _ask(host, wanted):
+                for told in _ask(host, wanted, were_public):
                     with lease.fenced() as db:
                         self._apply(db, connection_id, told, asked_at)
         except (Canceled, DeadlineExceeded):
@@ -121,7 +126,7 @@ class ReaderMirror:
         added = removed = 0
         for source in db.scalars(sources.where(Source.external_id.in_(told), is_older)).all():
             parts = told[str(source.external_id)]
-            readers = (parts or {}).get(str(source.part), Readers())
+            readers = (parts or {}).get(cast(Part, source.part), Readers())
             more, fewer = mirrored.set_readers(db, source, connection.url, readers)
             added, removed = added + more, removed + fewer
             source.readers_checked_at = asked_at
@@ -137,20 +142,24 @@ def _longest_unconfirmed(db: Session, connection_id: str) -> list[str]:
     return list(dict.fromkeys(filter(None, ids)))
 
 
-def _ask(host: Host, wanted: list[str]) -> Iterator[Told]:
+def _ask(host: Host, wanted: list[str], were_public: set[str]) -> Iterator[Told]:
     """What the host says of these repositories, a few at a time."""
     # Listed afresh, as one that was public at the last round may be private now.
     listed = {repository.id: repository for repository in host.repositories()}
-    for gone in in_groups([each for each in wanted if each not in listed]):
-        yield dict.fromkeys(gone)
-    untold = {each: listed[each] for each in wanted if each in listed}
+    closed = [
+        each
+        for each in wanted
+        if each not in listed or (each in were_public and listed[each].visibility != "public")
+    ]
+    # These close at once, whether or not the host goes on to tell their readers.
+    for group in in_groups(closed):
+        yield dict.fromkeys(group)
     told: Told = {}
     size = 0
     try:
-        for repository_id, parts in host.readers(list(untold.values())):
-            told[repository_id] = {str(part): readers for part, readers in parts.items()}
-            untold.pop(repository_id, None)
-            size += sum(len(readers.account_ids) for readers in parts.values())
+        for repository_id, parts in _readers_of(host, [listed[each] for each in wanted if each in listed]):
+            told[repository_id] = parts
+            size += sum(len(readers.account_ids) for readers in (parts or {}).values())
             if len(told) == APPLIED_AT_ONCE or size >= GRANTS_AT_ONCE:
                 yield told
                 told, size = {}, 0
@@ -158,8 +167,33 @@ def _ask(host: Host, wanted: list[str]) -> Iterator[Told]:
         yield told
         raise
     yield told
-    for refused in in_groups(list(untold)):
-        yield dict.fromkeys(refused)
+
+
+def _readers_of(
+    host: Host, repositories: list[Repository]
+) -> Iterator[tuple[str, Mapping[Part, Readers] | None]]:
+    """Each one's readers, or None if the host will not tell them.
+
+    One that keeps failing is always the first to be asked about, so its error is raised only after the others.
+    """
+    batches = [repositories]
+    failures: list[Unavailable] = []
+    while batches and len(failures) < MOST_FAILURES:
+        untold = {each.id: each for each in batches.pop()}
+        try:
+            for repository_id, parts in host.readers(list(untold.values())):
+                untold.pop(repository_id, None)
+                yield repository_id, parts
+        except Unavailable as error:
+            if error.code not in _MAYBE_OF_ONE_REPOSITORY:
+                raise
+            failures.append(error)
+            if len(rest := list(untold.values())) > 1:
+                batches += [rest[1:], rest[:1]]
+        else:
+            yield from dict.fromkeys(untold).items()
+    if failures:
+        raise failures[0]
 
 
 def _record_failure(db: Session, connection_id: str, error: Exception) -> None:

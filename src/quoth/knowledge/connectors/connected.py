@@ -21,6 +21,9 @@ from quoth.platform.store.vault import Vault
 if TYPE_CHECKING:
     from quoth.lib.hosts.wire import ServerRules
 
+# The share of a host's rate limit that imports leave, so that it can still be asked who may read.
+RESERVE = 0.2
+
 
 @contextmanager
 def host_of(
@@ -71,6 +74,8 @@ def repository_of(sync: Sync) -> Iterator[tuple[Host, Repository]]:
             code="host_not_found",
         )
     with host_of(sync.database, sync.vault, sync.settings, connection, sync.cancellation) as host:
+        if connection.follows_host:
+            host.keep_in_reserve(RESERVE)
         repository = repository_from(row.details)
         if source.part == "code":
             # Git fetches by name.

@@ -30,6 +30,7 @@ LONGEST_WAIT = timedelta(seconds=10)
 # What GitHub asks for when it names no time.
 USUAL_WAIT = timedelta(minutes=1)
 MAX_WAIT = timedelta(hours=1)
+RENEWED_SOON = timedelta(minutes=1)
 RETRY_SECONDS = 0.5
 ATTEMPTS = 3
 # Only the query is taken from a link, so that none can lead to another origin.
@@ -58,6 +59,8 @@ class Api:
         self.last_headers: Mapping[str, str] = {}
         self.on_rejection: Callable[[], None] = lambda: None
         self.rate_limit: RateLimit | None = None
+        # The share of that limit which is left for others.
+        self.reserve = 0.0
 
     @property
     def now(self) -> datetime:
@@ -176,6 +179,7 @@ class Api:
         return value
 
     def _send(self, method: str, target: str, headers: Mapping[str, str], body: bytes | None = None) -> Reply:
+        self._keep_reserve()
         for attempt in range(1, ATTEMPTS + 1):
             reply = self._wire.send(method, target, headers, body)
             self.last_headers = reply.headers
@@ -193,6 +197,14 @@ class Api:
         if reply.status == 401:
             self.on_rejection()
         raise self._explain(reply)
+
+    def _keep_reserve(self) -> None:
+        limit = self.rate_limit
+        if limit is None or limit.remaining >= self.reserve * limit.limit:
+            return
+        # What is about to be renewed need not be kept.
+        if (wait := min(limit.resets_at - self.now, MAX_WAIT)) > RENEWED_SOON:
+            raise errors.Throttled(self.host, datetime.now(UTC) + wait)
 
     def _wait_asked_by(self, reply: Reply) -> timedelta | None:
         """None unless the reply throttles, which GitHub also does with a 403."""

@@ -103,6 +103,9 @@ class Gitea:
     def rate_limit(self) -> RateLimit | None:
         return self._api.rate_limit
 
+    def keep_in_reserve(self, share: float) -> None:
+        self._api.reserve = share
+
     def git_credentials(self) -> str:
         return f"quoth:{self._token}"
 

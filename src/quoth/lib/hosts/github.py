@@ -90,6 +90,9 @@ class GitHub:
     def rate_limit(self) -> RateLimit | None:
         return self._api.rate_limit
 
+    def keep_in_reserve(self, share: float) -> None:
+        self._api.reserve = share
+
     def git_credentials(self) -> str:
         return f"x-access-token:{self._token()}"
 

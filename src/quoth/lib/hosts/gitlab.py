@@ -85,6 +85,9 @@ class GitLab:
     def rate_limit(self) -> RateLimit | None:
         return self._api.rate_limit
 
+    def keep_in_reserve(self, share: float) -> None:
+        self._api.reserve = share
+
     def git_credentials(self) -> str:
         return f"oauth2:{self._token}"
 

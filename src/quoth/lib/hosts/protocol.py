@@ -136,6 +136,9 @@ class Host(Protocol):
     def rate_limit(self) -> RateLimit | None:
         """As of the last reply that told it."""
 
+    def keep_in_reserve(self, share: float) -> None:
+        """From now on, raise `Throttled` once less than this share of the rate limit is left."""
+
     def git_credentials(self) -> str:
         """What Git needs to fetch, as `Remote` takes it."""
 

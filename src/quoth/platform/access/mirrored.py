@@ -69,6 +69,12 @@ def kept_by_host(db: Session, actor: Actor) -> set[str]:
     return set(db.scalars(_KEPT_BY_HOST, actor.binding))
 
 
+def open_to_anyone(db: Session, connection: Connection) -> set[str]:
+    """The host's ids of the repositories of which it last showed some part without a sign-in."""
+    public = select(Source.external_id).filter_by(connection_id=connection.id).join(SourceGrant)
+    return set(filter(None, db.scalars(public.where(SourceGrant.account_id == ANYONE))))
+
+
 def set_readers(db: Session, source: Source, host: str, readers: Readers) -> tuple[int, int]:
     """Make a source's mirrored grants these. Returns how many were added, and how many removed."""
     if readers.anyone:

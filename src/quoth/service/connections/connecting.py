@@ -10,8 +10,9 @@ from quoth.platform.access.lookups import access_knowledge_base
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.connections import Connection
+from quoth.service.connections.choosing import new_choice
 from quoth.service.connections.listing import ConnectionInfo, describe, get_connection
-from quoth.service.connections.previewing import drafted, list_now, new_choice, sealed
+from quoth.service.connections.previewing import drafted, list_now, sealed
 from quoth.service.connections.requests import ConnectionChange, NewConnection
 
 
@@ -39,14 +40,15 @@ def update_connection(
     """New credentials are kept only if the host accepts them."""
     with app.database.read() as db:
         connection = management.access_connection(db, actor, connection_id)
-    management.require_undeclared(connection)
-    is_choosing = new_choice(app, actor, connection, request) != Choice.of(connection)
+        management.require_undeclared(connection)
+        is_choosing = new_choice(db, app, actor, connection, request) != Choice.of(connection)
     listed = (
         list_now(app, actor, connection, request.credentials) if is_choosing or request.credentials else []
     )
     dropped: list[str] = []
     with app.database.write() as db:
         connection = management.access_connection(db, actor, connection_id)
+        choice = new_choice(db, app, actor, connection, request)
         if request.name is not None:
             management.rename(db, actor, connection, request.name)
         if request.credentials is not None:
@@ -55,7 +57,6 @@ def update_connection(
         if request.embed is not None:
             management.set_embedding(db, connection, embed=request.embed)
         if is_choosing:
-            choice = new_choice(app, actor, connection, request)
             dropped = [source.id for source in management.dropped_by(db, connection, choice, listed)]
             management.choose(db, connection, choice, actor.person_id)
     removal.remove_sources(app.database.write, app.storage, dropped, by=actor.person_id)

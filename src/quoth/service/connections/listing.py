@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import Literal, cast, get_args
 
@@ -20,6 +21,7 @@ from quoth.platform.store.tables.connections import ConnectedRepository, Connect
 from quoth.platform.store.tables.jobs import HostPause, Job
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.tenancy import KnowledgeBase
+from quoth.service.connections.choosing import shown_choice
 from quoth.service.connections.requests import Permissions, RepositoryChoice
 from quoth.service.shapes import Problem, Shape
 
@@ -98,6 +100,7 @@ def describe(db: Session, app: App, actor: Actor, connection: Connection) -> Con
     states = [each.state for each in repositories]
     return ConnectionInfo(
         **{name: getattr(connection, name) for name in _AS_STORED},
+        choice=RepositoryChoice.model_construct(**asdict(shown_choice(db, app, actor, connection))),
         knowledge_base=db.get_one(KnowledgeBase, connection.knowledge_base_id).name,
         error=HostProblem(**connection.error) if connection.error else _throttling(db, connection),
         permissions="host" if connection.follows_host else "quoth",
@@ -115,7 +118,7 @@ def describe(db: Session, app: App, actor: Actor, connection: Connection) -> Con
 
 _AS_STORED = (
     *("id", "name", "kind", "url", "organisation", "knowledge_base_id"),
-    *("choice", "is_declared", "rate_limit"),
+    *("is_declared", "rate_limit"),
 )
 
 

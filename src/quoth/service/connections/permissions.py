@@ -105,4 +105,10 @@ def _why_unchangeable(db: Session, actor: Actor, connection: Connection) -> Conf
             "Link such an account, or disconnect, and connect again with a token and Quoth's own grants.",
             code="host_refuses",
         )
+    # The repositories to come are opened too, by the rights of the credentials.
+    if connection.follows_host and connection.credentials_by not in (None, actor.person_id):
+        return Forbidden(
+            f"Only whoever gave {connection.name} its credentials may set the host's permissions aside.",
+            "Ask them to, or give it credentials of your own first.",
+        )
     return None

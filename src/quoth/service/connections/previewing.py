@@ -1,7 +1,7 @@
 """What a connection would import, before anything is stored."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from quoth.app import App
 from quoth.base.cancellation import Cancellation
@@ -11,9 +11,9 @@ from quoth.knowledge.connections.choice import Choice, LeftOut, short_name
 from quoth.knowledge.connectors import connected
 from quoth.lib.hosts.addresses import host_url, organisation_name
 from quoth.lib.hosts.protocol import AppKey, Repository
-from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.connections import Connection
+from quoth.service.connections.choosing import holds_credentials, new_choice, repositories_seen
 from quoth.service.connections.requests import ConnectionChange, HostCredentials, NewConnection
 from quoth.service.shapes import Shape
 
@@ -36,7 +36,7 @@ class ImportPreview(Shape):
     left_out: dict[LeftOut, int]
     # Sources of an existing connection that would be erased.
     sources_removed: int
-    # With stored credentials, a server names only those that the person can see already.
+    # With someone else's credentials, a server names and counts only those that the person can see already.
     repositories: list[FoundRepository]
 
 
@@ -52,24 +52,14 @@ def preview_connection_change(
     """Asks the host, and changes nothing."""
     with app.database.read() as db:
         connection = management.access_connection(db, actor, connection_id)
-    choice = new_choice(app, actor, connection, request)
+        choice = new_choice(db, app, actor, connection, request)
     listed = list_now(app, actor, connection, request.credentials)
     with app.database.read() as db:
         removed = len(management.dropped_by(db, connection, choice, listed))
-        seen = {
-            each.external_id for each in sources_for(db, actor, "see") if each.connection_id == connection.id
-        }
-    # Whoever holds the credentials could ask the host for the names.
-    knows_all = request.credentials is not None or app.here or connection.credentials_by == actor.person_id
-    return _preview(connection, choice, listed, removed, None if knows_all else seen)
-
-
-def new_choice(app: App, actor: Actor, connection: Connection, request: ConnectionChange) -> Choice:
-    """The choice after this change, if it is one that the actor may make."""
-    choice = request.choice.chosen() if request.choice else Choice.of(connection)
-    if request.credentials is None and app.here is None:
-        management.require_may_choose(connection, choice, actor.person_id)
-    return choice
+        if request.credentials is None and not holds_credentials(app, actor, connection):
+            seen = repositories_seen(db, actor, connection)
+            listed = [each for each in listed if each.id in seen]
+    return _preview(connection, choice, listed, removed)
 
 
 def drafted(app: App, actor: Actor, request: NewConnection) -> Connection:
@@ -111,11 +101,7 @@ def list_now(
 
 
 def _preview(
-    connection: Connection,
-    choice: Choice,
-    listed: Sequence[Repository],
-    removed: int = 0,
-    named: Collection[str | None] | None = None,
+    connection: Connection, choice: Choice, listed: Sequence[Repository], removed: int = 0
 ) -> ImportPreview:
     reasons = {each.id: choice.why_left_out(each, connection.organisation) for each in listed}
     chosen = [each for each in listed if reasons[each.id] is None]
@@ -133,7 +119,6 @@ def _preview(
                 left_out=reasons[each.id],
             )
             for each in sorted(listed, key=lambda each: each.full_name.casefold())
-            if named is None or each.id in named
         ],
     )
 

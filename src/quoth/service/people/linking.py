@@ -91,7 +91,7 @@ def start_linking(app: App, me: Authenticated, request: Linking, attempt: str) -
         at_host = [each for each in _connections(db, me) if each.url == request.host.rstrip("/")]
         if not at_host:
             raise NotFound("No source that you can reach follows that host.")
-        if (connection := next((each for each in at_host if each.oauth_client_id), None)) is None:
+        if (connection := _linking_through(at_host).get(at_host[0].url)) is None:
             raise Conflict(
                 "Linking is not set up for that host.",
                 "A manager can add an OAuth application to the connection.",
@@ -133,6 +133,11 @@ def _connections(db: Session, me: Authenticated) -> list[Connection]:
     return sorted(found, key=lambda connection: connection.created_at)
 
 
+def _linking_through(connections: list[Connection]) -> dict[str, Connection]:
+    """By host, the first that has an application. Any member can add a later one, so no reply counts for that."""
+    return {each.url: each for each in reversed(connections) if each.oauth_client_id}
+
+
 def _way(app: App, connections: list[Connection]) -> Literal["oauth", "sign_on"] | None:
     if any(each.oauth_client_id for each in connections):
         return "oauth"
@@ -144,8 +149,8 @@ def _way(app: App, connections: list[Connection]) -> Literal["oauth", "sign_on"]
 
 
 def _begun_with(db: Session, me: Authenticated, reply: HostReply, attempt: str | None) -> Connection:
-    for connection in _connections(db, me):
-        if attempt and connection.oauth_client_id and urlsplit(connection.url).netloc == reply.host_name:
+    for connection in _linking_through(_connections(db, me)).values():
+        if attempt and urlsplit(connection.url).netloc == reply.host_name:
             state, _ = _secrets(attempt, me, connection)
             if hmac.compare_digest(reply.state.encode(), state.encode()):
                 return connection
