@@ -23,6 +23,9 @@ class Location(BaseModel):
     heading: str | None = None
     member: str | None = None
     url: str | None = None
+    title: str | None = None
+    ancestors: tuple[str, ...] | None = None
+    edited_at: str | None = None
 
     @model_validator(mode="before")
     @classmethod

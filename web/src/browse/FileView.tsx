@@ -8,7 +8,7 @@ import { UNCACHED, useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { isPdf } from "../code/languages";
 import type { Range } from "../code/Lines";
-import { isGitLab, UpstreamLink } from "../evidence/Revision";
+import { Edited, isGitLab, UpstreamLink } from "../evidence/Revision";
 import { t } from "../i18n";
 import { Button, CopyButton } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
@@ -70,7 +70,7 @@ export function FileView({ at }: { at: At }) {
 
   return (
     <Loaded query={{ ...file, data: data?.pages[0] }}>
-      {({ total_lines, is_converted, may_download, upstream_url }) => {
+      {({ total_lines, is_converted, may_download, upstream_url, locator }) => {
         const original = urlOf("download_original", at);
         return (
           <>
@@ -78,6 +78,7 @@ export function FileView({ at }: { at: At }) {
               <small className="grow">
                 {t.browse.lines(total_lines)} {is_converted && `· ${t.browse.converted}`}
               </small>
+              <Edited at={locator?.edited_at} />
               <input
                 key={query.get("lines")}
                 className="go-to"
@@ -111,7 +112,9 @@ export function FileView({ at }: { at: At }) {
                   <Download aria-hidden />
                 </a>
               )}
-              {upstream_url && <UpstreamLink url={withLines(upstream_url, selected)} />}
+              {locator?.title
+                ? locator.url && <UpstreamLink url={locator.url} isPage />
+                : upstream_url && <UpstreamLink url={withLines(upstream_url, selected)} />}
             </div>
             <div className="scroller file" tabIndex={0} role="region" aria-label={at.path}>
               <LongFile

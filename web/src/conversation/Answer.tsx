@@ -6,9 +6,8 @@ import { QUOTES } from "../ask/choices";
 import { Given } from "../context/Given";
 import { AmbiguousEncoding } from "../evidence/AmbiguousEncoding";
 import { Opener, OpenId } from "../evidence/opening";
-import { placeOf } from "../evidence/place";
+import { nameOf, pathOf, placeOf } from "../evidence/place";
 import { t } from "../i18n";
-import { fileName, shownPath } from "../lib/format";
 import { saveMarkdown } from "../lib/saving";
 import { Markdown } from "../markdown/Markdown";
 import { MemoryNote } from "../memory/MemoryNote";
@@ -87,13 +86,13 @@ export function CitationChip({ citation }: { citation: Citation }) {
   return (
     <button
       className="citation"
-      title={`${citation.source} / ${shownPath(citation.path)}`}
+      title={`${citation.source} / ${pathOf(citation)}`}
       aria-expanded={openId === citation.id}
       onClick={() => opener?.open(citation)}
     >
       <span className="citation-number">{citation.marker}</span>
       <span className="clip">
-        {citation.kind === "wiki" ? t.nav.wiki : fileName(citation.path)}{" "}
+        {citation.kind === "wiki" ? t.nav.wiki : nameOf(citation)}{" "}
         <span className="muted">{placeOf(citation)}</span>
       </span>
     </button>

@@ -5,7 +5,7 @@ import { isRefusal } from "../api/client";
 import type { Schemas } from "../api/types";
 import { citationLost } from "../conversation/turns";
 import { t } from "../i18n";
-import { fileName, shortRevision, shownPath } from "../lib/format";
+import { shortRevision } from "../lib/format";
 import { IconButton } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
 import { Empty, Notice } from "../ui/Notice";
@@ -13,8 +13,9 @@ import { AmbiguousEncoding } from "./AmbiguousEncoding";
 import { Excerpt } from "./Excerpt";
 import { GuideEvidence } from "./GuideEvidence";
 import { type Origin, type Target, useEvidence } from "./opening";
-import { placeOf } from "./place";
+import { nameOf, pathOf, placeOf } from "./place";
 import { isRecorded, Recorded, RecordedEvidence } from "./Recorded";
+import { Edited } from "./Revision";
 import { SourceEvidence } from "./SourceEvidence";
 import { WikiEvidence } from "./WikiEvidence";
 
@@ -38,7 +39,7 @@ export function EvidenceView({
       <header className="top-bar">
         <span className="marker lit">{target.marker}</span>
         <h2 className="grow clip">
-          {shown ? (shown.kind === "wiki" ? t.nav.wiki : fileName(shown.path)) : t.evidence.title}{" "}
+          {shown ? (shown.kind === "wiki" ? t.nav.wiki : nameOf(shown)) : t.evidence.title}{" "}
           {shown && <span className="muted">{placeOf(shown)}</span>}
         </h2>
         <IconButton icon={X} label={t.common.close} onClick={onClose} />
@@ -67,9 +68,13 @@ function Restricted({ evidence }: { evidence: Schemas["RestrictedEvidence"] }) {
   return (
     <>
       <div className="evidence-facts">
-        <p className="path">{shownPath(evidence.path)}</p>
+        <p className="path">{pathOf(evidence)}</p>
         <div className="row wrap">
-          <span className="badge mono">{shortRevision(evidence.revision)}</span>
+          {evidence.locator?.title ? (
+            <Edited at={evidence.locator.edited_at} />
+          ) : (
+            <span className="badge mono">{shortRevision(evidence.revision)}</span>
+          )}
           <span className="row muted">
             <Lock aria-hidden /> {t.evidence.restricted}
           </span>

@@ -3,10 +3,9 @@ import { useContext, useState } from "react";
 
 import { Lines } from "../code/Lines";
 import { t } from "../i18n";
-import { shownPath } from "../lib/format";
 import { Loaded } from "../ui/Loaded";
 import { Opener, OpenId, type Origin, useEvidence } from "./opening";
-import { placeOf } from "./place";
+import { pathOf, placeOf } from "./place";
 import { isRecorded, Recorded } from "./Recorded";
 
 const PREVIEW_LINES = 10;
@@ -50,7 +49,7 @@ function Preview({ origin, id }: { origin: Origin; id: string }) {
         return (
           <>
             <header className="clip">
-              <strong>{shownPath(evidence.path)}</strong> <span className="muted">{placeOf(evidence)}</span>
+              <strong>{pathOf(evidence)}</strong> <span className="muted">{placeOf(evidence)}</span>
             </header>
             {isRecorded(evidence.kind) ? (
               <Recorded kind={evidence.kind} text={evidence.text} most={PREVIEW_LINES} />

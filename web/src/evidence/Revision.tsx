@@ -1,7 +1,12 @@
 import { ExternalLink, GitBranch, Tag } from "lucide-react";
 
-import { t } from "../i18n";
-import { shortRevision } from "../lib/format";
+import { t, translated } from "../i18n";
+import { date, moment, shortRevision } from "../lib/format";
+
+export const pageWords = translated(
+  { edited: (day: string) => `Edited ${day}`, open: "Open the original" },
+  { edited: (day: string) => `编辑于 ${day}`, open: "打开原页面" },
+);
 
 export function refLabel(named?: string | null) {
   const [, kind, name] = /^(branch|tag):(.+)$/.exec(named ?? "") ?? [];
@@ -24,12 +29,23 @@ export function RevisionBadge({ revision, named }: { revision: string; named?: s
   );
 }
 
+/** When a site's page was last edited, as of the text that is shown. */
+export function Edited({ at }: { at?: string | null }) {
+  return (
+    at && (
+      <time className="badge" dateTime={at} title={moment(at)}>
+        {pageWords.edited(date(at))}
+      </time>
+    )
+  );
+}
+
 export const isGitLab = (url: string) => /\/-\/(?:blob|commit)\//.test(url);
 
-export function UpstreamLink({ url }: { url: string }) {
+export function UpstreamLink({ url, isPage }: { url: string; isPage?: boolean }) {
   return (
     <a className="button plain" href={url} target="_blank" rel="noopener noreferrer">
-      <ExternalLink aria-hidden /> {isGitLab(url) ? "GitLab" : "GitHub"}
+      <ExternalLink aria-hidden /> {isPage ? pageWords.open : isGitLab(url) ? "GitLab" : "GitHub"}
     </a>
   );
 }

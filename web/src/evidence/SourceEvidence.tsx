@@ -8,13 +8,13 @@ import type { Schemas } from "../api/types";
 import { Diff } from "../code/Diff";
 import { isPdf, languageOf } from "../code/languages";
 import { t, translated } from "../i18n";
-import { moment, shownPath } from "../lib/format";
+import { moment } from "../lib/format";
 import { Notice } from "../ui/Notice";
 import { Segments } from "../ui/Segments";
 import { CONTEXT_LINES, Excerpt } from "./Excerpt";
 import type { Origin, Target } from "./opening";
-import { browseUrl } from "./place";
-import { RevisionBadge, UpstreamLink } from "./Revision";
+import { browseUrl, pathOf } from "./place";
+import { Edited, RevisionBadge, UpstreamLink } from "./Revision";
 
 type Evidence = Schemas["SourceEvidence"];
 
@@ -43,6 +43,7 @@ export function SourceEvidence({
   const { workspace_id, source_id, path, start_line, end_line, state, diff } = evidence;
   const [view, setView] = useState(target.view ?? "cited");
   const isPast = evidence.kind === "past";
+  const isPage = Boolean(evidence.locator?.title);
   const isCommit = evidence.revision_kind === "commit";
   // Only Git keeps whole files of the past. Other sources can show a file only as it is now.
   const hasFile = isCommit || state === "same";
@@ -66,10 +67,14 @@ export function SourceEvidence({
     <>
       <div className="evidence-facts">
         <p className="path">
-          <strong>{evidence.source}</strong> / {shownPath(path)}
+          <strong>{evidence.source}</strong> {isPage ? "›" : "/"} {pathOf(evidence)}
         </p>
         <div className="row wrap">
-          <RevisionBadge revision={evidence.revision} named={ref} />
+          {isPage ? (
+            <Edited at={evidence.locator?.edited_at} />
+          ) : (
+            <RevisionBadge revision={evidence.revision} named={ref} />
+          )}
           {state === "same" && !isPast && !last_checked && (
             <span className="row muted">
               <Check className="good" aria-hidden /> {t.evidence.states.same}
@@ -125,7 +130,7 @@ export function SourceEvidence({
             <Download aria-hidden /> {t.evidence.original}
           </a>
         )}
-        {evidence.upstream_url && <UpstreamLink url={evidence.upstream_url} />}
+        {evidence.upstream_url && <UpstreamLink url={evidence.upstream_url} isPage={isPage} />}
       </footer>
     </>
   );

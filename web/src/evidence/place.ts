@@ -1,6 +1,6 @@
 import type { Schemas } from "../api/types";
 import { t } from "../i18n";
-import { shortRevision, shownPath } from "../lib/format";
+import { fileName, shortRevision, shownPath } from "../lib/format";
 
 interface Located {
   kind?: string;
@@ -17,7 +17,7 @@ export const span = (first: number, last?: number | null) =>
 export function placeOf({ kind, revision, start_line, end_line, locator }: Located) {
   if (revision && (kind === "commit" || kind === "diff" || kind === "search"))
     return t.evidence[kind](shortRevision(revision));
-  if (locator?.url && locator.heading) return locator.heading;
+  if (locator?.url && locator.heading && !locator.title) return locator.heading;
   const parts = locator && [
     locator.page && t.evidence.page(span(locator.page, locator.last_page)),
     locator.slide && t.evidence.slide(span(locator.slide, locator.last_slide)),
@@ -26,10 +26,22 @@ export function placeOf({ kind, revision, start_line, end_line, locator }: Locat
     locator.cell && t.evidence.cell(span(locator.cell, locator.last_cell)),
   ];
   const lines = t.evidence.line(span(start_line, end_line));
-  const place =
-    parts?.filter(Boolean).join(", ") || (locator?.heading ? `${lines} · ${locator.heading}` : lines);
+  const heading = locator?.heading !== locator?.title && locator?.heading;
+  // A site's page has no line numbers in the original.
+  const section = heading && (locator.title ? heading : `${lines} · ${heading}`);
+  const place = parts?.filter(Boolean).join(", ") || section || lines;
   return locator?.member ? `${shownPath(locator.member)}, ${place}` : place;
 }
+
+type Named = Pick<Located, "locator"> & { path: string };
+
+/** A site's page goes by its title, and a file by its name. */
+export const nameOf = ({ path, locator }: Named) =>
+  locator?.title ? shownPath(locator.title) : fileName(path);
+
+/** The same, with all that it stands under. */
+export const pathOf = ({ path, locator }: Named) =>
+  shownPath(locator?.title ? [...(locator.ancestors ?? []), locator.title].join(" › ") : path);
 
 export interface Spot {
   path?: string | null;

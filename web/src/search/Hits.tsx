@@ -4,8 +4,8 @@ import { Link } from "react-router";
 import type { Schemas } from "../api/types";
 import { printable } from "../code/languages";
 import { gutter, Hanging } from "../code/Lines";
-import { browseUrl, placeOf } from "../evidence/place";
-import { dotted, shownPath } from "../lib/format";
+import { browseUrl, pathOf, placeOf } from "../evidence/place";
+import { dotted } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { type Asked, patternOf, type Spans, useMatches } from "./matching";
 
@@ -54,7 +54,10 @@ export function Hits({ hits, asked: { query, mode, ignore_case } }: { hits: Hit[
             {index === 0 && (
               <h2>
                 <Link to={urlOf(hit)}>
-                  <span className="muted">{hit.source} /</span> {shownPath(hit.path)}
+                  <span className="muted">
+                    {hit.source} {hit.locator?.title ? "›" : "/"}
+                  </span>{" "}
+                  {pathOf(hit)}
                 </Link>
               </h2>
             )}

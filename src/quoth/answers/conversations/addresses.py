@@ -29,6 +29,9 @@ def place_of(citation: Citation) -> str:
         return f"{citation.source}: {citation.path}, diff of {citation.revision_label}"
     first, last = citation.start_line, citation.end_line
     lines = f"line {first}" if first == last else f"lines {first}–{last}"
+    if (at := citation.locator) and at.title:
+        parts = (at.page_path, str(at), at.edited_on and f"edited {at.edited_on}", at.url)
+        return f"{citation.source}: {', '.join(filter(None, parts))}"
     if citation.locator and citation.locator.url:
         return f"{citation.source}: {citation.locator}, {citation.locator.url}"
     is_numbered = citation.locator is not None and citation.locator.to_json().keys() != {"heading"}

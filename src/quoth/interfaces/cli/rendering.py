@@ -174,11 +174,15 @@ def _print_place(citation: "Citation") -> None:
     # A page or a row is what the reader can find in the original; a heading only adds to the lines.
     is_numbered = locator is not None and locator.to_json().keys() != {"heading"}
     where = str(locator) if is_numbered else ", ".join(filter(None, (lines, str(locator or ""))))
+    name, origin = citation.path, f"{citation.source}, {citation.revision_label}"
+    if locator and locator.title:
+        name, above = locator.title, " › ".join((citation.source, *(locator.ancestors or ())))
+        origin = f"{above}, edited {locator.edited_on}" if locator.edited_on else above
     title = Text.assemble(
-        (f"[{citation.marker}] ", "bold cyan"), (one_line(citation.path), "bold"), one_line(f", {where}")
+        (f"[{citation.marker}] ", "bold cyan"), (one_line(name), "bold"), one_line(f", {where or lines}")
     )
     out.print(title, soft_wrap=True)
-    say(f"    {citation.source}, {citation.revision_label}", "dim")
+    say(f"    {one_line(origin)}", "dim")
     if locator and locator.url:
         say(f"    {locator.url}", "dim")
     _print_encoding(citation)

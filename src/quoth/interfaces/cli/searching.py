@@ -72,7 +72,7 @@ def _print_hits(hits: "Hits", query: str, mode: "Mode") -> None:
         if hit.start_line:
             last = f"-{hit.end_line}" if hit.end_line > hit.start_line else ""
             line.append(f":{hit.start_line}{last}", "green")
-            within = hit.locator or (hit.scope and hit.scope.name)
+            within = str(hit.locator) if hit.locator else hit.scope and hit.scope.name
             line.append(one_line(f" ({within})") if within else "", "cyan")
             line.append(one_line(f": {preview(hit.text, query)[1]}"), "default")
         if hit.locator and hit.locator.url:

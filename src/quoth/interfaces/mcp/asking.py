@@ -12,7 +12,7 @@ from quoth.answers.conversations.turns import MAX_QUESTION_CHARACTERS
 from quoth.base.errors import QuothError
 from quoth.base.evidence import HISTORY_KINDS, encoding_warning
 from quoth.interfaces.mcp.agent import MAX_CHARACTERS, AgentContext, Name, Notify, WaitingTool
-from quoth.knowledge.retrieval.tools.results import Json, describe_lines, shortened
+from quoth.knowledge.retrieval.tools.results import Json, describe_lines, describe_page, shortened
 from quoth.knowledge.retrieval.tools.tool import FILE, LINES, PAGE, Offer, Offset, Tool
 from quoth.service import agents, waiting
 from quoth.service.asking import Question
@@ -161,5 +161,6 @@ def _place(citation: Citation) -> Json:
     if not citation.path:
         return {"source": citation.source}
     lines = describe_lines(citation.start_line, citation.end_line, citation.locator)
+    lines |= describe_page(citation.locator)
     warning = encoding_warning(citation.path, citation.guessed_encoding)
     return {"source": citation.source, "path": citation.path, **lines, "warning": warning}

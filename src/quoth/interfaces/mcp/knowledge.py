@@ -7,7 +7,7 @@ from pydantic import Field
 from quoth.base.errors import InvalidInput
 from quoth.base.evidence import encoding_warning
 from quoth.interfaces.mcp.agent import AgentContext, Name, inner_path
-from quoth.knowledge.retrieval.tools.results import Json, Room, describe_lines
+from quoth.knowledge.retrieval.tools.results import Json, Room, describe_lines, describe_page
 from quoth.knowledge.retrieval.tools.tool import FILE, LINES, Line, Offer, Offset, Text, Tool
 from quoth.knowledge.unified.references import ContentKind, ReferenceId
 from quoth.knowledge.wiki.reading import WikiPageText
@@ -212,6 +212,7 @@ def _item(item: KnowledgeItem) -> Json:
             "source": item.source,
             "path": item.path,
             **lines,
+            **describe_page(reference.locator),
             "warning": encoding_warning(item.path, item.guessed_encoding),
         }
     standing = _standing(is_original=item.is_original, is_disputed=item.assessment == "disputed")

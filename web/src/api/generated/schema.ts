@@ -5354,10 +5354,16 @@ export interface components {
             member: string | null;
             /** Url */
             url: string | null;
+            /** Title */
+            title: string | null;
+            /** Ancestors */
+            ancestors: string[] | null;
+            /** Edited At */
+            edited_at: string | null;
         };
         /**
          * Locator
-         * @description Only what the file itself says; a field that it does not give stays None.
+         * @description Only what the file or its site says; a field that it does not give stays None.
          */
         Locator: {
             /** Page */
@@ -5384,6 +5390,12 @@ export interface components {
             member?: string | null;
             /** Url */
             url?: string | null;
+            /** Title */
+            title?: string | null;
+            /** Ancestors */
+            ancestors?: string[] | null;
+            /** Edited At */
+            edited_at?: string | null;
         };
         /** LoggedCommit */
         LoggedCommit: {

@@ -134,3 +134,11 @@ def describe_lines(start_line: int, end_line: int, locator: Locator | None) -> J
     where = shortened(str(locator), 200) if locator else None
     lines = {"start_line": start_line or None, "end_line": end_line or None}
     return lines | {"where": where or None, "link": locator and locator.url}
+
+
+def describe_page(locator: Locator | None) -> Json:
+    """For a connected site's page: its title, what it stands under, and the day of its last edit."""
+    if locator is None or not locator.title:
+        return {}
+    under = shortened(" › ".join(locator.ancestors or ()), 400)
+    return {"title": shortened(locator.title, 200), "under": under or None, "edited": locator.edited_on}
