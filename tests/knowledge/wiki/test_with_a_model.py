@@ -74,8 +74,46 @@ def test_a_run_stops_at_its_budget_shows_its_gaps_and_pays_for_no_batch_twice(q,
     add("book", {"book.md": "\n\n" + book.replace("Part 59", "The end")})
     assert q.wiki.pages(only="written") == []
     q.wiki.build()
-    assert len(q.wiki.pages(only="written")) == 3
-    assert build()[:2] == ("finished", 1)
+    assert ["**Partial:**" in text for text in written_texts(q)] == [True] * 4
+    assert build()[:2] == ("finished", 1) and len(chunks(model.requests[0])) == 1
+    assert not any("Partial" in text for text in written_texts(q))
+
+
+def written_texts(q):
+    return [q.wiki.read(each.id).text for each in q.wiki.pages(only="written")]
+
+
+def test_a_page_goes_stale_with_what_it_cites_is_erased_with_what_was_seen_and_spans_sources(
+    q, add, model, page
+):
+    first = {
+        "a/notes.md": "# Notes\n\nKestrel is a bird.\n",
+        "README.md": "# Shop\n\nWe refund in a month.\n",
+    }
+    add("shop", first)
+    add("desk", {"README.md": "# Desk\n\nRefunds need a ticket.\n"})
+    model.add_to(q)
+    model.fallback = says(pages=[])
+    model.script(says(pages=[written("Uncited", ("No chunk says so.", []))]))
+    (failed,) = q.wiki.build("desk", model="scripted")
+    assert (failed.run.state, failed.run.unusable) == ("failed", 1) and "None of" in failed.run.error
+
+    model.fallback = lambda request: says(pages=[written("Refunds", (chunks(request)[0]["text"], ["c1"]))])
+    q.wiki.build(model="scripted")
+    merged = page("Refunds")
+    assert [(each.source, each.path) for each in merged.citations] == [
+        ("desk", "README.md"),
+        ("shop", "README.md"),
+    ]
+    assert merged.info.source_id is None and "## desk" in merged.text and "## shop" in merged.text
+
+    add("shop", {"a/notes.md": "# Notes\n\nKestrel is a falcon.\n"})
+    assert page("Refunds").text == merged.text
+    q.wiki.build()
+    assert "We refund in a month" in page("Refunds").text
+
+    q.remove("shop", file="a/notes.md")
+    assert "We refund in a month" not in page("Refunds").text
 
 
 NOTES = "".join(

@@ -44,6 +44,8 @@ export const w = translated(
       decision: "Decision",
       digest: "Digest",
       coverage: "Coverage",
+      tour: "Tour",
+      chapter: "Chapter",
     },
     authors: {
       compiler: "Compiled from the sources",
@@ -131,6 +133,8 @@ export const w = translated(
       decision: "决策",
       digest: "摘要",
       coverage: "覆盖范围",
+      tour: "导览",
+      chapter: "章节",
     },
     authors: { compiler: "根据来源编译", model: "由模型撰写", person: "经人工编辑" },
     badges: { disputed: "有分歧", edited: "已编辑", stale: "已过期" },

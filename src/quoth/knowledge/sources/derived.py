@@ -31,7 +31,11 @@ MANY_DOCUMENTS = 500
 COMPILED_WITHIN = timedelta(minutes=5)
 
 _IS_AN_EDIT = select(WikiVersion.id).filter_by(id=WikiDependency.version_id, written_by="person").exists()
-_IS_A_BATCH = select(WikiNote.id).filter_by(id=WikiDependency.note_id, kind="batch").exists()
+# The next compile keeps of these what rests on unchanged lines, and deletes the rest.
+_IS_CARRIED_OVER = (
+    select(WikiNote.id).where(WikiNote.id == WikiDependency.note_id, WikiNote.kind.in_(("batch", "chapter")))
+).exists()
+_IS_ONLY_SEEN = WikiDependency.start_line == 0
 
 
 class UsedFile(NamedTuple):
@@ -57,8 +61,8 @@ def follow(db: Session, source: Source, before: Manifest | None, manifest: Manif
             among.append(WikiDependency.path.in_(changed))
         if _delete(db, source, lambda file: file.path not in keys, *among):
             queue.enqueue(db, work.ERASE)
-        # The next compile keeps the model's batches whose own chunks are unchanged, and deletes the rest.
-        if _delete(db, source, lambda file: keys.get(file.path) != file.key, *among, ~_IS_A_BATCH):
+        among += [~_IS_CARRIED_OVER, ~_IS_ONLY_SEEN]
+        if _delete(db, source, lambda file: keys.get(file.path) != file.key, *among):
             work.erase_soon(db)
     compile_again(db, source)
 

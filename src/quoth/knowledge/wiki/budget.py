@@ -1,7 +1,7 @@
 """A run with a model: its estimate, and the budget that every one of its calls passes."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
@@ -11,10 +11,11 @@ from quoth.base.cancellation import Cancellation
 from quoth.base.errors import Forbidden, LimitExceeded
 from quoth.knowledge.wiki import semantic
 from quoth.knowledge.wiki.compiling import require_unchanged
+from quoth.knowledge.wiki.importance import by_importance
 from quoth.knowledge.wiki.material import Material, SourceChunk
 from quoth.knowledge.wiki.notes import Note
 from quoth.lib.llm.failures import ModelFailure
-from quoth.lib.llm.messages import Request
+from quoth.lib.llm.messages import Assistant, Partial, Request
 from quoth.lib.llm.sizing import capacity, request_size
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
@@ -29,6 +30,8 @@ from quoth.platform.store.tables.wiki import WikiSource
 RunState = Literal["running", "finished", "budget_spent", "stopped", "failed"]
 
 BUDGET_SPENT = "wiki_budget_spent"
+# Failures that say nothing of how the next request will fare.
+ABOUT_ONE_TEXT = ("model_cut_off", "model_declined")
 # A chunk's id and the JSON around it, in the request and in its schema.
 _FRAME_BYTES = 50
 
@@ -47,6 +50,9 @@ class Run:
     calls: int = 0
     cost: int = 0
     debates: int = 0
+    # How many of the things that the model was asked for could be used, and how many could not.
+    usable: int = 0
+    unusable: int = 0
     state: RunState = "running"
     error: str | None = None
 
@@ -63,6 +69,12 @@ def run_of(db: Session, source_id: str) -> Run | None:
 def change_run(db: Session, source_id: str, **changes: Any) -> None:
     wanted = db.get_one(WikiSource, source_id)
     wanted.run = asdict(replace(Run(**wanted.run or {}), **changes))
+
+
+def count_reply(db: Session, source_id: str, *, is_usable: bool) -> None:
+    run = run_of(db, source_id)
+    assert run is not None
+    change_run(db, source_id, usable=run.usable + is_usable, unusable=run.unusable + (not is_usable))
 
 
 def most_cost(frozen: Frozen, request_bytes: int) -> int:
@@ -82,10 +94,10 @@ def size_of(chunks: Sequence[SourceChunk]) -> int:
 
 
 def unsent(material: Material, done: Collection[Note], frozen: Frozen) -> Iterator[list[SourceChunk]]:
-    """What is left, in batches. Those that are done keep their bounds, so a change shifts nothing."""
+    """What is left, in batches, the most important files first. Those that are done keep their bounds."""
     sent = {lines for batch in done for lines in batch.lines}
     limit, batch, size = room(frozen), list[SourceChunk](), 0
-    for chunk in material.chunks():
+    for chunk in material.chunks(by_importance(material)):
         if chunk.lines not in sent:
             if batch and size + size_of([chunk]) > limit:
                 yield batch
@@ -107,6 +119,20 @@ class Asker:
     def fits(self, request: Request) -> bool:
         return request_size(request).fits(capacity(self.frozen.model))
 
+    def chat(
+        self,
+        materials: Sequence[Material],
+        *,
+        cancellation: Cancellation | None = None,
+        retries: int = TRANSIENT_RETRIES,
+    ) -> Chat:
+        """The model, for one thread. `materials` are the sources whose text its requests hold."""
+        return _BudgetedChat(self, materials, cancellation or self.lease.cancellation, retries)
+
+    @property
+    def payer(self) -> Payer:
+        return Payer(self.run.organisation_id, self.run.person_id)
+
     def ask(
         self,
         request: Request,
@@ -115,30 +141,11 @@ class Asker:
         cancellation: Cancellation | None = None,
         retries: int = TRANSIENT_RETRIES,
     ) -> dict[str, Any] | None:
-        """The reply, if it is a JSON object. `materials` are the sources whose text the request holds."""
-        source_ids = {material.source_id for material in materials}
-        cost = most_cost(self.frozen, request_size(request).bytes)
-
-        def guard(db: Session) -> None:
-            self.lease.check(db)
-            require_unchanged(db, materials)
-            actor = self.run.actor
-            readable = sources_for(db, actor, "read", list(source_ids))
-            if len(readable) < len(source_ids) or not sources_for(db, actor, "manage", [self.source_id]):
-                raise Forbidden("Whoever started this run has lost access.", "A manager can start another.")
-            run = run_of(db, self.source_id)
-            assert run is not None
-            if run.calls >= run.max_calls or (run.max_cost is not None and run.cost + cost > run.max_cost):
-                raise LimitExceeded("The budget is spent.", "Build again to carry on.", code=BUDGET_SPENT)
-            change_run(db, self.source_id, calls=run.calls + 1, cost=run.cost + cost)
-
-        payer = Payer(self.run.organisation_id, self.run.person_id)
-        caller = Caller(payer, cancellation or self.lease.cancellation, guard=guard).carrying(source_ids)
+        """The reply, if it is a JSON object."""
         try:
-            reply = Chat(self.gateway, caller, self.frozen, purpose="wiki", retries=retries).complete(request)
+            reply = self.chat(materials, cancellation=cancellation, retries=retries).complete(request)
         except ModelFailure as failure:
-            # These are about one text, and say nothing of how the next will fare.
-            if failure.code in ("model_cut_off", "model_declined"):
+            if failure.code in ABOUT_ONE_TEXT:
                 return None
             raise
         try:
@@ -146,3 +153,38 @@ class Asker:
         except (ValueError, RecursionError):
             return None
         return parsed if isinstance(parsed, dict) else None
+
+
+class _BudgetedChat(Chat):
+    """Before each physical call, checks access and the sources, and takes the call out of the run's budget."""
+
+    def __init__(
+        self, asker: Asker, materials: Sequence[Material], cancellation: Cancellation, retries: int
+    ) -> None:
+        self._asker, self._materials, self._cost = asker, materials, 0
+        self._source_ids = {material.source_id for material in materials}
+        caller = Caller(asker.payer, cancellation, guard=self._guard).carrying(self._source_ids)
+        super().__init__(asker.gateway, caller, asker.frozen, purpose="wiki", retries=retries)
+
+    def complete(
+        self, request: Request, on_reply: Callable[[Partial], None] | None = None
+    ) -> Assistant | None:
+        self._cost = most_cost(self._asker.frozen, request_size(request).bytes)
+        return super().complete(request, on_reply)
+
+    def _guard(self, db: Session) -> None:
+        source_id, actor = self._asker.source_id, self._asker.run.actor
+        self._asker.lease.check(db)
+        require_unchanged(db, self._materials)
+        readable = sources_for(db, actor, "read", list(self._source_ids))
+        if len(readable) < len(self._source_ids) or not sources_for(db, actor, "manage", [source_id]):
+            raise Forbidden("Whoever started this run has lost access.", "A manager can start another.")
+        run = run_of(db, source_id)
+        assert run is not None
+        if run.calls >= run.max_calls or (run.max_cost is not None and run.cost + self._cost > run.max_cost):
+            raise spent()
+        change_run(db, source_id, calls=run.calls + 1, cost=run.cost + self._cost)
+
+
+def spent() -> LimitExceeded:
+    return LimitExceeded("The budget is spent.", "Build again to carry on.", code=BUDGET_SPENT)

@@ -1,6 +1,6 @@
 """The compile job: bring a knowledge base's pages up to date, with no model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import chain
@@ -23,7 +23,7 @@ from quoth.knowledge.wiki.gathering import Gathering
 from quoth.knowledge.wiki.material import Material
 from quoth.knowledge.wiki.notes import Note
 from quoth.knowledge.wiki.outlines import Outlines
-from quoth.knowledge.wiki.pages import digest, file_name
+from quoth.knowledge.wiki.pages import PageDraft, digest, file_name
 from quoth.knowledge.wiki.publishing import PAGES_AT_ONCE, publish
 from quoth.lib.index.indexing import map_batches
 from quoth.platform.jobs import queue
@@ -124,6 +124,8 @@ class Compiler:
         files = {source_id: material.contents.files for source_id, material in materials.items()}
         verdicts = {n.id: (n.data, n.lines) for n in verdict_notes.values() if n.is_current(files)}
 
+        batches = {s.id: self.batches(lease, materials[s.id]) for s, wanted in needed if wanted.run}
+
         for source, wanted in outdated:
             lease.report(Step("compiling", source.name))
             material = materials[source.id]
@@ -131,12 +133,17 @@ class Compiler:
             drafts = chain(
                 Outlines(material).drafts(),
                 Gathering(source.id, [material], verdicts).drafts(),
-                semantic.drafts(material, self.batches(lease, material)) if wanted.run else (),
+                semantic.drafts(material, batches[source.id]) if wanted.run else (),
             )
             publish(self._database, partial(checked, lease, [material]), base_id, source.id, drafts)
 
         together = list(materials.values())
-        spanning = Gathering(base_id, together, verdicts).drafts() if len(rows) > 1 else ()
+        spanning: Iterable[PageDraft] = ()
+        if len(rows) > 1:
+            written = [(materials[source_id], own) for source_id, own in batches.items() if own]
+            spanning = chain(
+                Gathering(base_id, together, verdicts).drafts(), semantic.spanning_drafts(base_id, written)
+            )
         publish(self._database, partial(checked, lease, together), base_id, None, spanning)
         with checked(lease, together) as db:
             for source, wanted in outdated:

@@ -26,6 +26,7 @@ _WRITTEN_BY = {
     "person": "Edited by a person.",
 }
 _GROUPS = {
+    "Tours": ("tour",),
     "Overviews": ("overview",),
     "Topics and decisions": ("topic", "decision", "digest", "coverage"),
     "Subjects": ("subject",),
@@ -42,7 +43,8 @@ class Export:
         # With those that a cross-source page covers, if something links to them.
         linked = (view.readable(page) for head in listed.values() for page in head.links)
         self._heads = listed | {head.id: head for head in linked if head}
-        files = dict.fromkeys(lines[:2] for head in self._heads.values() for lines in head.dependencies)
+        used = (lines for head in self._heads.values() for lines in head.dependencies)
+        files = dict.fromkeys(lines[:2] for lines in used if not lines.is_only_seen)
         # The files whose passages can be linked to, by the start of those passages' ids.
         self._files = {_file_part(passage_id(*file, 0)): file for file in files if self._exists(*file)}
         self._spans: dict[str, list[tuple[int, int]]] = {}
@@ -125,7 +127,11 @@ class Export:
 
     def _index(self, heads: Sequence[PageHead]) -> str:
         groups = {title: [h for h in heads if h.kind in kinds] for title, kinds in _GROUPS.items()}
-        groups = {"Overviews": [], "Disagreements": [h for h in heads if h.disagreements]} | groups
+        groups = {
+            "Tours": [],
+            "Overviews": [],
+            "Disagreements": [h for h in heads if h.disagreements],
+        } | groups
         groups["Edited"] = [head for head in heads if head.is_held]
         blocks = ["# Wiki"]
         for title, members in groups.items():

@@ -1,7 +1,7 @@
 """Writing Markdown and Mermaid in which text from sources and models stays text."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from quoth.base.code_blocks import fenced
 
@@ -30,7 +30,7 @@ def one_line(text: str, limit: int = 2000) -> str:
 
 
 def plain(text: str) -> str:
-    return _inline(_escaped(one_line(text)))
+    return _inline(escaped(one_line(text)))
 
 
 def code(text: str) -> str:
@@ -43,7 +43,7 @@ def prose(text: str) -> str:
     """Text that may hold Markdown or reStructuredText. Only its code spans keep their form."""
     text = bare(one_line(text))
     parts = _CODE_SPAN.split(text) if "`" in text else [text]
-    written = (code(_named(part)) if number % 2 else _escaped(part) for number, part in enumerate(parts))
+    written = (code(_named(part)) if number % 2 else escaped(part) for number, part in enumerate(parts))
     return _inline("".join(written).strip())
 
 
@@ -73,10 +73,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def flowchart(edges: Sequence[tuple[str, str]]) -> str:
+def flowchart(edges: Sequence[tuple[str, str]], labels: Mapping[tuple[str, str], str] | None = None) -> str:
     names = {name: f"n{n}" for n, name in enumerate(dict.fromkeys(end for edge in edges for end in edge))}
     nodes = [f'  {node}["{_label(name)}"]' for name, node in names.items()]
-    arrows = [f"  {names[start]} --> {names[end]}" for start, end in edges]
+    said = {edge: f'|"{_label(label)}"|' for edge, label in (labels or {}).items() if label.strip()}
+    arrows = [f"  {names[start]} -->{said.get((start, end), '')} {names[end]}" for start, end in edges]
     return fenced("\n".join(["flowchart TD", *nodes, *arrows]), "mermaid")
 
 
@@ -117,7 +118,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     # A closing "!" would turn the link that follows into an image.
     text = _SPECIAL.sub(lambda found: f"\\{found[0]}", text)
     return f"{text[:-1]}\\!" if text.endswith("!") else text

@@ -10,7 +10,7 @@ from quoth.base.sequences import in_groups
 from quoth.knowledge.wiki.pages import Dependency
 from quoth.platform.store.tables.wiki import WikiDependency, WikiNote
 
-NoteKind = Literal["facts", "batch", "verdict", "debate"]
+NoteKind = Literal["facts", "batch", "verdict", "debate", "outline", "chapter"]
 DEPENDENCY = [getattr(WikiDependency, name) for name in Dependency._fields]
 
 

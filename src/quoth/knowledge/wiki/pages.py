@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -21,6 +22,8 @@ PageKind = Literal[
     "decision",
     "digest",
     "coverage",
+    "tour",
+    "chapter",
 ]
 Author = Literal["compiler", "model", "person"]
 DisputeLabel = Literal["equivalent", "different_scope", "superseded", "contradictory", "to_be_checked"]
@@ -50,6 +53,14 @@ class Dependency(NamedTuple):
     def lines(self, start_line: int, end_line: int) -> "Dependency":
         return Dependency(*self[:5], start_line, end_line)
 
+    def only_seen(self) -> "Dependency":
+        """The file as one that a model saw and did not cite. Erasing it erases the text; changing it does not."""
+        return self.lines(0, 0)
+
+    @property
+    def is_only_seen(self) -> bool:
+        return self.start_line == 0
+
 
 @dataclass(frozen=True, slots=True)
 class PageHead:
@@ -72,7 +83,7 @@ class PageHead:
     is_held: bool
     disagreements: int
     links: list[str]
-    # One for each file, from the first line that the page uses to the last.
+    # One for each file, from the first line that the page uses to the last. Then those that were only seen.
     dependencies: tuple[Dependency, ...]
 
     @property
@@ -104,6 +115,7 @@ class PageDraft:
     citations: dict[Dependency, int] = field(default_factory=dict)
     used: dict[tuple[str, str], Dependency] = field(default_factory=dict)
     differences: dict[Difference, DisputeLabel | None] = field(default_factory=dict)
+    seen: set[Dependency] = field(default_factory=set)
 
     @cached_property
     def id(self) -> str:
@@ -112,6 +124,14 @@ class PageDraft:
     @property
     def text(self) -> str:
         return "\n\n".join([f"# {markup.plain(self.title)}", *self.blocks]) + "\n"
+
+    @property
+    def dependencies(self) -> list[Dependency]:
+        used = list(self.used.values())
+        return [*used, *sorted(self.seen - {lines.only_seen() for lines in used})]
+
+    def has_seen(self, files: Iterable[Dependency]) -> None:
+        self.seen.update(lines.only_seen() for lines in files)
 
     def add(self, *blocks: str) -> None:
         self.blocks += filter(None, blocks)

@@ -68,7 +68,7 @@ def _version(draft: PageDraft) -> dict[str, Any]:
         "page_id": draft.id,
         "written_by": draft.written_by,
         "title": draft.title,
-        "digest": digest(text, cited, list(draft.used.values())),
+        "digest": digest(text, cited, draft.dependencies),
         "disagreements": len(draft.differences),
         "citations": {"lines": cited},
         "text": text,
@@ -93,7 +93,7 @@ def _write(
             old = delete(WikiVersion).filter_by(page_id=page.id).where(WikiVersion.written_by != "person")
             if number > KEPT_COMPILED_VERSIONS:
                 db.execute(old.where(WikiVersion.number <= number - KEPT_COMPILED_VERSIONS))
-        versions.append((row | text_columns(row["text"]) | {"number": number}, draft.used.values()))
+        versions.append((row | text_columns(row["text"]) | {"number": number}, draft.dependencies))
     if new:
         db.connection().execute(insert(WikiPage), new)
     if versions:

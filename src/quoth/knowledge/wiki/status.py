@@ -27,6 +27,8 @@ class WikiRun:
     calls: int
     max_calls: int
     error: str | None
+    # How many batches, chapters or verdicts came back with nothing that could be used.
+    unusable: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,4 +90,4 @@ def last_run(db: Session, source: Source) -> WikiRun | None:
     job = queue.find(db, work.write_wiki(source))
     if run.state == "running" and job and job.state == "failed":
         run = replace(run, state="failed", error=f"It gave up after {job.tries} tries ({job.error_code}).")
-    return WikiRun(run.model, run.state, run.calls, run.max_calls, run.error)
+    return WikiRun(run.model, run.state, run.calls, run.max_calls, run.error, run.unusable)

@@ -201,7 +201,7 @@ def _may_see(contents: Mapping[str, Contents], lines: Dependency) -> bool:
 
 
 def _is_current(contents: Mapping[str, Contents], lines: Dependency) -> bool:
-    return contents[lines.source_id].files.get(lines.path) == lines.key
+    return lines.is_only_seen or contents[lines.source_id].files.get(lines.path) == lines.key
 
 
 def _load_heads(db: Session, base_id: str) -> list[PageHead]:

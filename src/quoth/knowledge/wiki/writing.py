@@ -42,6 +42,7 @@ FAILURES_IN_A_ROW = 3
 TURN_SECONDS = 120
 # Allowed for in the estimate of one arbitration or one call of a debate.
 _CASE_BYTES = 12_000
+NOTHING_USABLE = "None of the model's replies could be used. Try a stronger model."
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +128,9 @@ class ModelWriter:
                 derived.compile_again(db, source)
             self._compiler.compile(lease, source.knowledge_base_id)
             with lease.fenced() as db:
+                done = budget.run_of(db, source.id) or run
+                if ending.get("state") == "finished" and done.unusable and not done.usable:
+                    ending = {"state": "failed", "error": NOTHING_USABLE}
                 budget.change_run(db, source.id, **ending)
                 if not ending:
                     queue.enqueue(db, work.write_wiki(source))
@@ -193,6 +197,7 @@ class ModelWriter:
             "contents": [chunk.content for chunk in chunks],
         }
         with checked(asker.lease, [material]) as db:
+            budget.count_reply(db, asker.source_id, is_usable=not result["gap"])
             earlier = [batch for each in lines for batch in replaced.get(each, ())]
             # What another model wrote is not given up for a failure.
             notes.discard(db, {batch.id for batch in earlier if batch.data["gap"] or not result["gap"]})
@@ -217,11 +222,10 @@ class ModelWriter:
             chunks = case.around() or list(case.difference)
             request = case.request(chunks)
             reply = asker.ask(request, case.sources) if asker.fits(request) else None
-            verdict = case.verdict(reply, chunks) or {
-                "label": "to_be_checked",
-                "reason": "The model could not tell.",
-            }
+            given = case.verdict(reply, chunks)
+            verdict = given or {"label": "to_be_checked", "reason": "The model could not tell."}
             with checked(asker.lease, case.sources) as db:
+                budget.count_reply(db, asker.source_id, is_usable=given is not None)
                 note = Note(case.difference.id, verdict | {"run": asker.run.id}, chunks)
                 notes.save(db, "verdict", asker.source_id, [note])
 

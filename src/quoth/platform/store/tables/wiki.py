@@ -25,6 +25,10 @@ class WikiSource(Base):
     compiled: Mapped[str]
     # The last run with a model: who asked, its budget, what it has spent and how it ended.
     run: Mapped[dict[str, Any] | None]
+    # What a manager wrote to steer its tour.
+    tour_outline: Mapped[str | None]
+    # Who lets which model spend how much in a month to keep its tour up to date, and what it has spent.
+    standing_budget: Mapped[dict[str, Any] | None]
 
 
 class WikiPage(Base):
@@ -65,7 +69,7 @@ class WikiVersion(Base):
 
 
 class WikiNote(Base):
-    """Work that is kept for the next compile: a file's facts, a model's batch, a verdict, a debate."""
+    """Work that is kept for the next compile: a file's facts, a model's batch or chapter, a verdict, a debate."""
 
     __tablename__ = "wiki_notes"
     id: Mapped[str] = mapped_column(primary_key=True)
