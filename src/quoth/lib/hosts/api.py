@@ -1,9 +1,10 @@
 """A host's JSON API: typed replies, paging, throttling and conditional requests."""
 
 import hashlib
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -11,6 +12,7 @@ from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
+import httpx2
 from pydantic import TypeAdapter, ValidationError
 
 from quoth.base.cancellation import Cancellation
@@ -33,8 +35,11 @@ MAX_WAIT = timedelta(hours=1)
 RENEWED_SOON = timedelta(minutes=1)
 RETRY_SECONDS = 0.5
 ATTEMPTS = 3
+MAX_REDIRECTS = 5
+_REDIRECTS = (301, 302, 303, 307, 308)
 # Only the query is taken from a link, so that none can lead to another origin.
 _NEXT_QUERY = re.compile(r'<[^>?]*\?([!-;=?-~]*)>\s*;\s*rel="next"')
+_THROTTLED = re.compile(rb"secondary rate limit|[rR]ateLimitExceeded")
 _LAST_PAGE = re.compile(r'[?&]page=(\d{1,9})(?:&[^>]*)?>\s*;\s*rel="last"')
 
 
@@ -54,10 +59,13 @@ class Api:
         self.host = self._wire.host
         self._authorisation = authorisation
         self._needs = needs
+        self._rules = rules
         self._cancellation = cancellation
         self._usual_headers = {"Accept": "application/json", **(headers or {})}
         self.last_headers: Mapping[str, str] = {}
         self.on_rejection: Callable[[], None] = lambda: None
+        # May give a better error than the usual one, for a service whose reasons are in the reply.
+        self.explain: Callable[[Reply], Unavailable | None] = lambda reply: None
         self.rate_limit: RateLimit | None = None
         # The share of that limit which is left for others.
         self.reserve = 0.0
@@ -74,6 +82,29 @@ class Api:
     def post(self, path: str, shape: type[T], form: Query | None = None) -> T:
         headers = self._headers() | ({"Content-Type": "application/x-www-form-urlencoded"} if form else {})
         return self._parse(self._send("POST", path, headers, urlencode(form or {}).encode()), shape)
+
+    def post_json(self, path: str, shape: type[T], body: object) -> T:
+        headers = self._headers() | {"Content-Type": "application/json"}
+        return self._parse(self._send("POST", path, headers, json.dumps(body).encode()), shape)
+
+    def download(self, path: str, max_bytes: int, query: Query | None = None) -> bytes:
+        """A file's bytes. Past `max_bytes`, it raises `TooLarge`."""
+        target = f"{path}?{urlencode(query)}" if query else path
+        return self.download_url(self._wire.base_url + target, max_bytes)
+
+    def download_url(self, url: str, max_bytes: int) -> bytes:
+        """The same from any address that the rules allow. The credentials go only below the API's own."""
+        base_url = self._wire.base_url
+        for _ in range(MAX_REDIRECTS):
+            if url.startswith(f"{base_url}/"):
+                headers = self._headers() | {"Accept": "*/*"}
+                reply = self._send("GET", url.removeprefix(base_url), headers, file_bytes=max_bytes)
+            else:
+                reply = self._get_elsewhere(url, max_bytes)
+            if reply.status not in _REDIRECTS:
+                return reply.content
+            url = str(self._address(url, reply.headers.get("location", "")))
+        raise errors.not_understood(self.host)
 
     def is_public(self, path: str) -> bool:
         """Whether someone who is not signed in is given this."""
@@ -148,6 +179,22 @@ class Api:
         authorisation = self._authorisation()
         return self._usual_headers | ({"Authorization": authorisation} if authorisation else {})
 
+    def _address(self, start: str, link: str) -> httpx2.URL:
+        """Where a link leads, which must be as secure as the API is."""
+        with suppress(httpx2.InvalidURL):
+            url = httpx2.URL(start).join(link)
+            if url.host and url.scheme in ("https", httpx2.URL(self._wire.base_url).scheme):
+                return url.copy_with(fragment=None)
+        raise errors.not_understood(self.host)
+
+    def _get_elsewhere(self, link: str, max_bytes: int) -> Reply:
+        url = self._address(self._wire.base_url, link)
+        origin = f"{url.scheme}://{url.netloc.decode()}"
+        with closing(Api(origin, lambda: None, self._needs, self._rules, self._cancellation)) as other:
+            # A link that has expired says nothing of the credentials, nor that the file has gone.
+            other.explain = lambda reply: errors.failed(other.host, reply.status)
+            return other._send("GET", url.raw_path.decode(), {"Accept": "*/*"}, file_bytes=max_bytes)
+
     def _page(self, target: str, shape: Any, memory: Remembered, *, afresh: bool = False) -> Page:
         headers = self._headers()
         asker = hashlib.sha256(headers.get("Authorization", "").encode()).digest()
@@ -178,13 +225,22 @@ class Api:
             raise errors.not_understood(self.host) from None
         return value
 
-    def _send(self, method: str, target: str, headers: Mapping[str, str], body: bytes | None = None) -> Reply:
+    def _send(
+        self,
+        method: str,
+        target: str,
+        headers: Mapping[str, str],
+        body: bytes | None = None,
+        *,
+        file_bytes: int | None = None,
+    ) -> Reply:
+        """With `file_bytes`, the most that a file may have, a redirect is a good reply too."""
         self._keep_reserve()
         for attempt in range(1, ATTEMPTS + 1):
-            reply = self._wire.send(method, target, headers, body)
+            reply = self._wire.send(method, target, headers, body, file_bytes)
             self.last_headers = reply.headers
             self._note_rate_limit(reply)
-            if reply.status in (200, 201, 304):
+            if reply.status in (200, 201, 304) or (file_bytes and reply.status in _REDIRECTS):
                 return reply
             if (wait := self._wait_asked_by(reply)) is not None:
                 if wait > LONGEST_WAIT or attempt == ATTEMPTS:
@@ -196,7 +252,7 @@ class Api:
                 break
         if reply.status == 401:
             self.on_rejection()
-        raise self._explain(reply)
+        raise self.explain(reply) or self._explain(reply)
 
     def _keep_reserve(self) -> None:
         limit = self.rate_limit
@@ -207,8 +263,8 @@ class Api:
             raise errors.Throttled(self.host, datetime.now(UTC) + wait)
 
     def _wait_asked_by(self, reply: Reply) -> timedelta | None:
-        """None unless the reply throttles, which GitHub also does with a 403."""
-        if reply.status not in (403, 429, 503):
+        """None unless the reply throttles, which GitHub and Google also do with a 403, and Notion with a 529."""
+        if reply.status not in (403, 429, 503, 529):
             return None
         after = reply.headers.get("retry-after")
         limit = _rate_limit(reply)
@@ -218,7 +274,7 @@ class Api:
             wait = time - self.now
         elif limit is not None and limit.remaining == 0:
             wait = limit.resets_at - self.now + timedelta(seconds=1)
-        elif reply.status == 429 or b"secondary rate limit" in reply.content:
+        elif reply.status == 429 or _THROTTLED.search(reply.content):
             wait = USUAL_WAIT
         else:
             return None
@@ -244,10 +300,7 @@ class Api:
             )
         if reply.status in (301, 302, 307, 308, 404, 410, 451):
             return errors.moved(self.host)
-        family = errors.Refused if reply.status < 500 else Unavailable
-        return family(
-            f"{self.host} answered with status {reply.status}.", "Try again later.", code="host_failed"
-        )
+        return errors.failed(self.host, reply.status)
 
 
 @cache

@@ -33,6 +33,10 @@ class Missing(Refused):
     code = "host_not_found"
 
 
+class TooLarge(Unavailable):
+    code = "host_reply_too_large"
+
+
 class CutShort(Unavailable):
     code = "host_listing_incomplete"
 
@@ -50,6 +54,11 @@ def rejected(host: str) -> Unavailable:
         "They may have expired or been revoked. Give the connection new ones.",
         code="host_credentials_rejected",
     )
+
+
+def failed(host: str, status: int) -> Unavailable:
+    family = Refused if status < 500 else Unavailable
+    return family(f"{host} answered with status {status}.", "Try again later.", code="host_failed")
 
 
 def no_organisation(url: str, name: str) -> Unavailable:

@@ -14,6 +14,7 @@ from quoth.base.cancellation import Cancellation
 from quoth.base.errors import Unavailable
 from quoth.base.version import VERSION
 from quoth.lib.git.server_remote import Address, Network
+from quoth.lib.hosts.errors import TooLarge
 
 # A page of a hundred issues, each as long as GitHub allows, fits.
 MAX_REPLY_BYTES = 32 * 1024 * 1024
@@ -57,12 +58,21 @@ class Wire:
                 code="network_settings_invalid",
             ) from None
 
-    def send(self, method: str, target: str, headers: Mapping[str, str], body: bytes | None = None) -> Reply:
+    def send(
+        self,
+        method: str,
+        target: str,
+        headers: Mapping[str, str],
+        body: bytes | None = None,
+        max_bytes: int | None = None,
+    ) -> Reply:
         """`target` is a path with its query, both already encoded."""
         while True:
             self._cancellation.check()
             try:
-                return self._exchange(self._request(method, target, headers, body))
+                return self._exchange(
+                    self._request(method, target, headers, body), max_bytes or MAX_REPLY_BYTES
+                )
             except httpx2.RequestError as error:
                 never_connected = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
                 if not never_connected or len(self._checked) < 2:
@@ -104,8 +114,8 @@ class Wire:
             },
         )
 
-    def _exchange(self, request: httpx2.Request) -> Reply:
-        deadline = time.monotonic() + MAX_REPLY_SECONDS
+    def _exchange(self, request: httpx2.Request, max_bytes: int) -> Reply:
+        deadline = time.monotonic() + MAX_REPLY_SECONDS * max(1, max_bytes // MAX_REPLY_BYTES)
         response = self._client.send(request, stream=True)
         content = bytearray()
         try:
@@ -114,11 +124,10 @@ class Wire:
                 self._cancellation.check()
                 if time.monotonic() > deadline:
                     raise httpx2.ReadTimeout("The reply took too long.")
-                if len(content) > MAX_REPLY_BYTES:
-                    raise Unavailable(
-                        f"A reply from {self.host} is over {MAX_REPLY_BYTES // 2**20} MB.",
+                if len(content) > max_bytes:
+                    raise TooLarge(
+                        f"A reply from {self.host} is over {max_bytes // 2**20} MB.",
                         "Check the address and the kind of host.",
-                        code="host_reply_too_large",
                     )
         finally:
             response.close()

@@ -1,0 +1,27 @@
+"""Choosing the code for a kind of site."""
+
+from quoth.base.cancellation import Cancellation
+from quoth.base.errors import InvalidInput
+from quoth.lib.hosts.wire import ServerRules
+from quoth.lib.sites.protocol import Site, SiteKind
+
+
+def site_url(kind: SiteKind, url: str) -> str:
+    """A pasted address in its one spelling. It still names the space, page or folder that it named."""
+    raise _unknown(kind)
+
+
+def open_site(
+    kind: SiteKind,
+    url: str,
+    credentials: str | None,
+    *,
+    rules: ServerRules | None = None,
+    cancellation: Cancellation | None = None,
+) -> Site:
+    """Nothing is sent until something is asked. The site is for one thread, and must be closed."""
+    raise _unknown(kind)
+
+
+def _unknown(kind: str) -> InvalidInput:
+    return InvalidInput(f"Quoth cannot connect a site of the kind {kind}.", "Choose another kind.")
