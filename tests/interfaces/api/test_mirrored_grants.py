@@ -259,6 +259,12 @@ def test_a_choice_tells_another_manager_no_hidden_name(server, gitlab, acme):
     admin.patch(mirror.path, **guess)
     assert giver.get(mirror.path)["choice"]["exclude"] == ["tmp-*", "sk*", "acme/takeover"]
 
+    # Nor does giving it a token that cannot see them show the names, before the next listing or after.
+    changed = admin.patch(mirror.path, credentials={"token": gitlab.token("stranger")})
+    settle(server)
+    assert changed["choice"] == admin.get(mirror.path)["choice"]
+    assert changed["choice"]["exclude"] == ["tmp-*", "sk*", "(hidden)"]
+
 
 @pytest.mark.only_sqlite
 def test_the_owner_reads_what_their_token_sees_and_a_restore_trusts_no_old_grant(q, gitlab, acme, tmp_path):

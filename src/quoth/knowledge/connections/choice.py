@@ -39,6 +39,9 @@ class Choice:
             return "archived"
         return None
 
+    def names_exactly(self, repository: Repository, organisation: str) -> bool:
+        return not names_of(repository, organisation).isdisjoint(_folded([*self.include, *self.exclude]))
+
     def is_within(self, other: "Choice") -> bool:
         """Whether it can take nothing that the other leaves out, whatever the host comes to hold."""
 

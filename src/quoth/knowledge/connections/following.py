@@ -90,11 +90,7 @@ def take_listing(db: Session, connection: Connection, listed: Sequence[Repositor
                 if source.part == "code" or not row.is_listed:
                     queue.enqueue(db, work.refresh(source.id))
         row.details, row.is_listed = details, True
-    for external_id in rows.keys() - {repository.id for repository in listed}:
-        if by_repository[external_id]:
-            rows[external_id].is_listed = False
-        else:
-            db.delete(rows[external_id])
+    note_missing(db, connection, listed)
     if moved:
         _follow_moves(db, connection, moved, by_repository)
 
@@ -105,6 +101,22 @@ def take_listing(db: Session, connection: Connection, listed: Sequence[Repositor
         source.leaving_since = None if stays else source.leaving_since or now()
     present = {(source.external_id, source.part) for source in sources}
     return [(repository, part) for repository, part in wanted if (repository.id, part) not in present]
+
+
+def note_missing(db: Session, connection: Connection, listed: Sequence[Repository]) -> None:
+    """Mark the repositories that a complete listing lacks, and forget those that nothing refers to.
+
+    One that the choice names is remembered, so that its name can be kept from whoever gave these credentials.
+    """
+    choice, rows = Choice.of(connection), rows_of(db, connection.id)
+    imported = set(db.scalars(select(Source.external_id).filter_by(connection_id=connection.id)))
+    for external_id in rows.keys() - {repository.id for repository in listed}:
+        row = rows[external_id]
+        is_named = choice.names_exactly(connected.repository_from(row.details), connection.organisation)
+        if is_named or external_id in imported:
+            row.is_listed = False
+        else:
+            db.delete(row)
 
 
 def add_sources(db: Session, connection: Connection, new: Sequence[Wanted]) -> None:

@@ -22,7 +22,7 @@ _REMEDY = "Ask them to, or give it credentials of your own first."
 
 
 def holds_credentials(app: App, actor: Actor, connection: Connection) -> bool:
-    """Whoever does could ask the host for all that the connection knows."""
+    """Whoever does could ask the host for all that it lists for the connection."""
     return app.here is not None or connection.credentials_by == actor.person_id
 
 
@@ -76,19 +76,22 @@ def new_choice(
 
 
 def _hidden_names(db: Session, app: App, actor: Actor, connection: Connection) -> set[str]:
-    """The exact names in the choice, but for those of repositories that the actor sees."""
+    """The exact names in the choice, but for those of repositories that the actor sees.
+
+    From whoever gave the credentials, only those of repositories that earlier ones listed, and theirs do not.
+    """
     choice = Choice.of(connection)
     exact = {glob for glob in (*choice.include, *choice.exclude) if set(glob).isdisjoint("*?[")}
-    if not exact or not connection.follows_host or holds_credentials(app, actor, connection):
+    if not exact or not connection.follows_host or app.here is not None:
         return set()
-    seen = repositories_seen(db, actor, connection)
-    known = {
-        name
-        for external_id, row in following.rows_of(db, connection.id).items()
-        if external_id in seen
-        for name in names_of(connected.repository_from(row.details), connection.organisation)
-    }
-    return {glob for glob in exact if glob.casefold() not in known}
+    seen, is_holder = repositories_seen(db, actor, connection), holds_credentials(app, actor, connection)
+    known: set[str] = set()
+    unknown: set[str] = set()
+    for external_id, row in following.rows_of(db, connection.id).items():
+        names = names_of(connected.repository_from(row.details), connection.organisation)
+        (known if external_id in seen or (is_holder and row.is_listed) else unknown).update(names)
+    hidden = {glob for glob in exact if glob.casefold() not in known}
+    return {glob for glob in hidden if glob.casefold() in unknown} if is_holder else hidden
 
 
 def _restored(globs: Sequence[str], hidden: list[str]) -> list[str]:

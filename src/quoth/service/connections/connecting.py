@@ -3,7 +3,7 @@
 from sqlalchemy.orm import Session
 
 from quoth.app import App
-from quoth.knowledge.connections import management, removal, rounds
+from quoth.knowledge.connections import following, management, removal, rounds
 from quoth.knowledge.connections.choice import Choice
 from quoth.knowledge.sources import work
 from quoth.platform.access.lookups import access_knowledge_base
@@ -54,6 +54,7 @@ def update_connection(
         if request.credentials is not None:
             credentials = sealed(app, connection.kind, request.credentials)
             management.give_credentials(db, connection, credentials, actor.person_id)
+            following.note_missing(db, connection, listed)
         if request.embed is not None:
             management.set_embedding(db, connection, embed=request.embed)
         if is_choosing:

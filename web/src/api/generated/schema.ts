@@ -7846,7 +7846,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage";
+            kind: "overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage" | "tour" | "chapter";
             /** Title */
             title: string;
             /** Source Id */
@@ -7928,6 +7928,8 @@ export interface components {
             max_calls: number;
             /** Error */
             error: string | null;
+            /** Unusable */
+            unusable: number;
         };
         /** WikiRunRequest */
         WikiRunRequest: {
@@ -7956,7 +7958,7 @@ export interface components {
              * Kinds
              * @default []
              */
-            kinds?: ("overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage")[];
+            kinds?: ("overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage" | "tour" | "chapter")[];
             /**
              * Limit
              * @default 8
@@ -13947,7 +13949,7 @@ export interface operations {
             query?: {
                 /** @description A source's id. */
                 source?: string | null;
-                kind?: ("overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage")[] | null;
+                kind?: ("overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage" | "tour" | "chapter")[] | null;
                 group?: ("disputed" | "lexicon" | "written" | "subjects" | "edited") | null;
                 offset?: number;
                 limit?: number;
