@@ -6,8 +6,8 @@ import pytest
 
 # A test that asks for one of these, directly or through another fixture, touches a database.
 DATABASE_FIXTURES = {"home", "cli"}
-# The code that these are about holds no SQL, and the statements that it causes are sent by other tests too.
-# So they run on PostgreSQL only when `--postgresql` asks for it, or they are marked `both_databases`.
+# The code that these are about holds no SQL, so they run on PostgreSQL only when `--postgresql` asks for it.
+# One that sends a query which no other folder's tests send is marked `both_databases`.
 ABOUT_NO_DATABASE = (
     "tests/answers/answering/",
     "tests/interfaces/cli/",

@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.model_server import answer, read
 
 
+@pytest.mark.both_databases
 def test_a_newcomer_asks_the_guide_saves_a_memory_and_searches_everything(server, visit, q, model):
     owner = visit(server.owner)
     owner.go()

@@ -65,6 +65,7 @@ def test_a_mistyped_url_is_corrected_and_given_links(server, repo, upstream, vis
     assert server.owner.get(f"sources/{source}")["settings"]["host_kind"] == "gitlab"
 
 
+@pytest.mark.both_databases
 def test_usage_limits_and_tokens(server, shop, scripted, visit):
     scripted.script(read("src/cart.py"), answer("A cart holds 25 items. [R1]"))
     server.owner.ask("How many items fit in a cart?")

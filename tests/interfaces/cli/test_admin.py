@@ -55,6 +55,7 @@ def test_the_owners_tokens(server, cli, run):
     assert "366" in run("token", "create", "--days", 0, fails=True)
 
 
+@pytest.mark.both_databases
 def test_a_new_organisation_a_reset_and_a_deactivation(server, run):
     ada, plain, email = server.browser(), server.browser(), "ada@example.com"
     link = run("admin", "create-organisation", "Acme", "--admin", email)
@@ -85,6 +86,7 @@ def test_a_new_organisation_a_reset_and_a_deactivation(server, run):
     assert plain.post("/invitation/inspect", token=invitation)["workspace"] == "Acme"
 
 
+@pytest.mark.both_databases
 def test_what_its_last_manager_left_can_be_given_to_another(server, run):
     leaver, heir = server.member("Leaver"), server.member("Heir")
     base = leaver.knowledge_base(private=True)

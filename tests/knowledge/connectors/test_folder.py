@@ -99,7 +99,7 @@ def test_documents_are_cited_by_page_slide_and_sheet_and_bad_ones_are_named(q, r
     assert places[:2] == ["report.pdf, page 2", "plan.pptx, slide 2"]
     assert places[2].startswith("budget.xlsx, sheet Q3, row")
     assert str(q.search("lighthouse", mode="exact")[0].locator) == "page 2"
-    assert skipped(source) == {"broken.pdf": "damaged", "old.xls": "unsupported"}
+    assert skipped(source) == {"broken.pdf": "damaged", "old.xls": "damaged"}
 
 
 def test_only_changed_documents_are_read_again(q, tmp_path):

@@ -15,6 +15,7 @@ from tests.support.talk import reference
 QUESTION = "How do I share an answer?"
 
 
+@pytest.mark.both_databases
 def test_an_empty_installation_answers_from_the_guide_and_from_nothing_else(q):
     for question, expected in {
         QUESTION: "Create link",

@@ -118,9 +118,10 @@ def test_a_whole_conversation_with_batches_repairs_and_both_answerers(q, repo, p
 
     q.change_model("m", answerer="quick")
     claim = {"text": "Refunds are accepted within 30 days.", "evidence": "E1"}
-    provider.play(json.dumps({"claims": [claim]}))
+    question = "Are refunds accepted after delivery?"
+    provider.play(json.dumps({"question": question}), json.dumps({"claims": [claim]}))
 
-    follow_up = q.ask("Are refunds accepted after delivery?", conversation=answer.conversation_id)
+    follow_up = q.ask(question, conversation=answer.conversation_id)
 
     assert (follow_up.status, provider.errors) == ("completed", [])
     assert "Within 30 days." in provider.requests[-1].text
