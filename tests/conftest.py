@@ -28,6 +28,7 @@ from tests.support.postgres import postgres_database
 from tests.support.repository import Repository
 from tests.support.selection import touches_a_database
 from tests.support.server import Server
+from tests.support.sites.confluence import ConfluenceCloud
 from tests.support.talk import Talk
 
 settings.register_profile(
@@ -209,6 +210,12 @@ def gitea():
 @pytest.fixture
 def github():
     with GitHub() as mock:
+        yield mock
+
+
+@pytest.fixture
+def confluence():
+    with ConfluenceCloud() as mock:
         yield mock
 
 

@@ -14,7 +14,7 @@ from quoth.lib.git.deliveries import Delivery, random_secret
 from quoth.lib.git.remote import Remote
 from quoth.lib.hosts.errors import Missing
 from quoth.lib.hosts.events import events_of
-from quoth.lib.hosts.linking import OAuthApp
+from quoth.lib.hosts.linking import OAuthApp, host_sign_in
 from quoth.lib.hosts.opening import open_host
 from quoth.lib.hosts.protocol import Account, Event
 from tests.support.network import serving
@@ -150,7 +150,7 @@ def test_a_wrong_token_or_name_is_told_apart(site):
 def test_signing_in_proves_an_account_once(site):
     user = site.add_user("linker")
     back = "http://localhost/back"
-    app = OAuthApp(site.kind, site.url, *site.add_oauth_app(back), back)
+    app = OAuthApp(host_sign_in(site.kind, site.url), *site.add_oauth_app(back), back)
     verifier = "v" * 43
 
     def sign_in():

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urljoin, urlsplit
 
 import httpx2
 
@@ -58,30 +58,18 @@ def is_since(time, text):
     return text is None or time.replace(microsecond=0) >= datetime.fromisoformat(text)
 
 
-class Mock(Contents):
-    """Use it in a `with`, which fails at its end if a request had an unknown route or parameter."""
+class Served:
+    """A server with routes and an OAuth sign-in. A subclass has `serve(request, target)` and `token_for(user)`.
 
-    kind = api_root = authorise_path = token_path = None
+    Use it in a `with`, which fails at its end if a request had an unknown route or parameter.
+    """
+
+    kind = authorise_path = None
 
     def __init__(self, tls=None):
-        self._temporary = tempfile.TemporaryDirectory()
-        super().__init__(self._temporary.name)
-        self.page_size = 100
-        self.needs_sign_in = False
-        # As a proxy might, so that every request is served as anonymous.
-        self.drops_credentials = False
-        # Called with each Request to the API. It may raise a Refusal.
-        self.on_request = lambda request: None
-        # From this page on, listings are empty.
-        self.cut_at_page = None
-        # For each request to the API: its path and the reply's status.
-        self.requests = []
-        self.fetches = 0
         self.errors = []
-        self._throttles = []
         self._oauth_apps = {}
         self._codes = {}
-        self._webhooks = []
         members = (getattr(type(self), name) for name in dir(type(self)))
         routes = [(*each, member) for member in members for each in getattr(member, "routes", ())]
         self._routes = sorted(routes, key=lambda each: each[2].count("{"))
@@ -99,8 +87,75 @@ class Mock(Contents):
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
-        self._temporary.cleanup()
         assert not self.errors, self.errors
+
+    def add_oauth_app(self, redirect_uri):
+        """Returns its client id and secret."""
+        client_id, secret = secrets.token_hex(8), secrets.token_hex(20)
+        self._oauth_apps[client_id] = (secret, redirect_uri)
+        return client_id, secret
+
+    def authorise(self, url, user):
+        """Sign in and agree. Returns where the browser is sent back to."""
+        assert url.startswith(urljoin(self.url, self.authorise_path) + "?")
+        asked = dict(parse_qsl(urlsplit(url).query))
+        assert asked["redirect_uri"] == self._oauth_apps[asked["client_id"]][1]
+        assert asked["code_challenge_method"] == "S256"
+        code = secrets.token_hex(10)
+        self._codes[code] = (user, asked["client_id"], asked["code_challenge"])
+        return f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
+
+    def dispatch(self, request):
+        for method, pattern, template, parameters, status, handler in self._routes:
+            if method == request.method and (match := pattern.fullmatch(request.path)):
+                if unknown := request.query.keys() - parameters:
+                    self.errors.append(f"{template} does not take {unknown}")
+                    raise Refusal(400)
+                return template, status, handler(self, request, *map(unquote, match.groups()))
+        self.errors.append(f"no route for {request.method} {request.path}")
+        raise Refusal(404)
+
+    def redeem_code(self, form):
+        user, client_id, challenge = self._codes.pop(form["code"], (None, None, None))
+        digest = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest())
+        given = (form["client_secret"], form["redirect_uri"])
+        if (form["client_id"], digest.decode().rstrip("=")) != (
+            client_id,
+            challenge,
+        ) or given != self._oauth_apps[client_id]:
+            return 200 if self.kind == "github" else 400, {"error": "invalid_grant"}
+        return 200, {"access_token": self.token_for(user), "token_type": "bearer"}
+
+
+class Mock(Served, Contents):
+    """A Git host."""
+
+    api_root = token_path = None
+
+    def __init__(self, tls=None):
+        self._temporary = tempfile.TemporaryDirectory()
+        Served.__init__(self, tls)
+        Contents.__init__(self, self._temporary.name)
+        self.page_size = 100
+        self.needs_sign_in = False
+        # As a proxy might, so that every request is served as anonymous.
+        self.drops_credentials = False
+        # Called with each Request to the API. It may raise a Refusal.
+        self.on_request = lambda request: None
+        # From this page on, listings are empty.
+        self.cut_at_page = None
+        # For each request to the API: its path and the reply's status.
+        self.requests = []
+        self.fetches = 0
+        self._throttles = []
+        self._webhooks = []
+
+    def __exit__(self, *_):
+        with self._temporary:
+            super().__exit__()
+
+    def token_for(self, user):
+        return self.token(user)
 
     def throttle(self, seconds, times=1):
         """Ask the next requests to come back later."""
@@ -114,22 +169,6 @@ class Mock(Contents):
                 raise Refusal(status)
 
         self.on_request = refuse
-
-    def add_oauth_app(self, redirect_uri):
-        """Returns its client id and secret."""
-        client_id, secret = secrets.token_hex(8), secrets.token_hex(20)
-        self._oauth_apps[client_id] = (secret, redirect_uri)
-        return client_id, secret
-
-    def authorise(self, url, user):
-        """Sign in and agree. Returns where the browser is sent back to."""
-        assert url.startswith(f"{self.url}{self.authorise_path}?")
-        asked = dict(parse_qsl(urlsplit(url).query))
-        assert asked["redirect_uri"] == self._oauth_apps[asked["client_id"]][1]
-        assert asked["code_challenge_method"] == "S256"
-        code = secrets.token_hex(10)
-        self._codes[code] = (user, asked["client_id"], asked["code_challenge"])
-        return f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
 
     def add_webhook(self, organisation, url, secret):
         """Each change is then delivered before its helper returns."""
@@ -161,7 +200,7 @@ class Mock(Contents):
             self.requests.append((request.path, status))
             return status, {"Content-Type": "application/json", **headers}, content
         if request.path == self.token_path:
-            status, reply = self._redeem(dict(parse_qsl(request.body.decode())))
+            status, reply = self.redeem_code(dict(parse_qsl(request.body.decode())))
             return status, {"Content-Type": "application/json"}, json.dumps(reply).encode()
         return self._serve_git(request, target)
 
@@ -174,7 +213,7 @@ class Mock(Contents):
             request.user = token and self.user_of(token.removeprefix("Bearer "))
             if self.needs_sign_in and not request.user:
                 raise Refusal(401, "Must authenticate")
-            template, status, reply = self._dispatch(request)
+            template, status, reply = self.dispatch(request)
         except Refusal as refusal:
             return refusal.status, refusal.headers, json.dumps({"message": refusal.message}).encode()
         content = json.dumps(reply).encode()
@@ -185,16 +224,6 @@ class Mock(Contents):
             return 304, {"ETag": etag} | self.allowance(), b""
         self.answered(request, template, status, reply)
         return status, request.reply_headers, content
-
-    def _dispatch(self, request):
-        for method, pattern, template, parameters, status, handler in self._routes:
-            if method == request.method and (match := pattern.fullmatch(request.path)):
-                if unknown := request.query.keys() - parameters:
-                    self.errors.append(f"{template} does not take {unknown}")
-                    raise Refusal(400)
-                return template, status, handler(self, request, *map(unquote, match.groups()))
-        self.errors.append(f"no route for {request.method} {request.path}")
-        raise Refusal(404)
 
     def user_of(self, token):
         if token not in self.tokens:
@@ -207,17 +236,6 @@ class Mock(Contents):
 
     def answered(self, request, template, status, reply):
         """Told of each reply that has content."""
-
-    def _redeem(self, form):
-        user, client_id, challenge = self._codes.pop(form["code"], (None, None, None))
-        digest = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest())
-        given = (form["client_secret"], form["redirect_uri"])
-        if (form["client_id"], digest.decode().rstrip("=")) != (
-            client_id,
-            challenge,
-        ) or given != self._oauth_apps[client_id]:
-            return 200 if self.kind == "github" else 400, {"error": "invalid_grant"}
-        return 200, {"access_token": self.token(user), "token_type": "bearer"}
 
     def _serve_git(self, request, target):
         name, _, rest = target.removeprefix("/").partition(".git/")

@@ -56,7 +56,7 @@ class Api:
         headers: Mapping[str, str] | None = None,
     ) -> None:
         self._wire = Wire(base_url, rules, cancellation)
-        self.host = self._wire.host
+        self.host, self.base_url = self._wire.host, base_url
         self._authorisation = authorisation
         self._needs = needs
         self._rules = rules
@@ -90,11 +90,11 @@ class Api:
     def download(self, path: str, max_bytes: int, query: Query | None = None) -> bytes:
         """A file's bytes. Past `max_bytes`, it raises `TooLarge`."""
         target = f"{path}?{urlencode(query)}" if query else path
-        return self.download_url(self._wire.base_url + target, max_bytes)
+        return self.download_url(self.base_url + target, max_bytes)
 
     def download_url(self, url: str, max_bytes: int) -> bytes:
         """The same from any address that the rules allow. The credentials go only below the API's own."""
-        base_url = self._wire.base_url
+        base_url = self.base_url
         for _ in range(MAX_REDIRECTS):
             if url.startswith(f"{base_url}/"):
                 headers = self._headers() | {"Accept": "*/*"}
@@ -183,12 +183,12 @@ class Api:
         """Where a link leads, which must be as secure as the API is."""
         with suppress(httpx2.InvalidURL):
             url = httpx2.URL(start).join(link)
-            if url.host and url.scheme in ("https", httpx2.URL(self._wire.base_url).scheme):
+            if url.host and url.scheme in ("https", httpx2.URL(self.base_url).scheme):
                 return url.copy_with(fragment=None)
         raise errors.not_understood(self.host)
 
     def _get_elsewhere(self, link: str, max_bytes: int) -> Reply:
-        url = self._address(self._wire.base_url, link)
+        url = self._address(self.base_url, link)
         origin = f"{url.scheme}://{url.netloc.decode()}"
         with closing(Api(origin, lambda: None, self._needs, self._rules, self._cancellation)) as other:
             # A link that has expired says nothing of the credentials, nor that the file has gone.
@@ -198,7 +198,7 @@ class Api:
     def _page(self, target: str, shape: Any, memory: Remembered, *, afresh: bool = False) -> Page:
         headers = self._headers()
         asker = hashlib.sha256(headers.get("Authorization", "").encode()).digest()
-        key = (asker, self._wire.base_url, target, shape)
+        key = (asker, self.base_url, target, shape)
         earlier = None if afresh else memory.get(key)
         if earlier is not None and earlier.etag is not None:
             headers["If-None-Match"] = earlier.etag
@@ -265,6 +265,9 @@ class Api:
     def _wait_asked_by(self, reply: Reply) -> timedelta | None:
         """None unless the reply throttles, which GitHub and Google also do with a 403, and Notion with a 529."""
         if reply.status not in (403, 429, 503, 529):
+            return None
+        # Confluence Data Center names a time to wait in every reply.
+        if reply.status == 403 and "x-ratelimit-fillrate" in reply.headers:
             return None
         after = reply.headers.get("retry-after")
         limit = _rate_limit(reply)

@@ -2,10 +2,11 @@
 
 import base64
 import hashlib
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Annotated
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from pydantic import AliasChoices, Field
 
@@ -34,38 +35,56 @@ class _Token(Shape):
 
 
 class _User(Shape):
-    id: int
-    login: str = Field(validation_alias=AliasChoices("login", "username"))
+    id: int | Annotated[str, Field(min_length=1)] = Field(
+        validation_alias=AliasChoices("id", "account_id", "userKey")
+    )
+    login: str = Field(validation_alias=AliasChoices("login", "username", "nickname"))
+
+
+@dataclass(frozen=True, slots=True)
+class SignIn:
+    """A service's addresses for OAuth."""
+
+    authorise_url: str
+    token_url: str
+    # Tells whose a token is.
+    user_url: str
+    # The scope, and whatever else the first address wants.
+    query: Mapping[str, str]
+
+
+def host_sign_in(kind: HostKind, url: str) -> SignIn:
+    url, (authorise, token, scope) = host_url(kind, url), _OAUTH[kind]
+    return SignIn(url + authorise, url + token, f"{api_url(kind, url)}/user", {"scope": scope})
 
 
 @dataclass(frozen=True, slots=True)
 class OAuthApp:
     """Quoth, as it is registered at a host."""
 
-    kind: HostKind
-    url: str
+    sign_in: SignIn
     client_id: str
     client_secret: str = field(repr=False)
     redirect_uri: str
 
     def sign_in_url(self, state: str, verifier: str) -> str:
         """Where to send the person. `verifier` is a secret of 43 to 128 letters, digits, "-" and "_"."""
-        path, _, scope = _OAUTH[self.kind]
         challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=")
         query = {
             "client_id": self.client_id,
             "redirect_uri": self.redirect_uri,
             "response_type": "code",
-            "scope": scope,
+            **self.sign_in.query,
             "state": state,
             "code_challenge": challenge.decode(),
             "code_challenge_method": "S256",
         }
-        return f"{host_url(self.kind, self.url)}{path}?{urlencode(query)}"
+        return f"{self.sign_in.authorise_url}?{urlencode(query)}"
 
     def account(self, code: str, verifier: str, rules: ServerRules | None = None) -> Account:
         """Whose sign-in the code came from."""
-        url = host_url(self.kind, self.url)
+        url, token_path = _split(self.sign_in.token_url)
+        user_origin, user_path = _split(self.sign_in.user_url)
         form = {
             "grant_type": "authorization_code",
             "client_id": self.client_id,
@@ -77,15 +96,18 @@ class OAuthApp:
         refusal = Forbidden(f"{url} did not confirm the sign-in.", _REMEDY, code="link_failed")
         try:
             with closing(Api(url, lambda: None, _REMEDY, rules, Cancellation())) as site:
-                token = site.post(_OAUTH[self.kind][1], _Token, form).access_token
+                token = site.post(token_path, _Token, form).access_token
             if not token:
                 raise refusal
-            with closing(
-                Api(api_url(self.kind, url), lambda: f"Bearer {token}", _REMEDY, rules, Cancellation())
-            ) as api:
-                user = api.get("/user", _User)
+            with closing(Api(user_origin, lambda: f"Bearer {token}", _REMEDY, rules, Cancellation())) as api:
+                user = api.get(user_path, _User)
         except Unavailable as error:
             if isinstance(error, Refused) or error.code == "host_credentials_rejected":
                 raise refusal from None
             raise
         return Account(str(user.id), user.login)
+
+
+def _split(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}", parts.path

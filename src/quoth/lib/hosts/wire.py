@@ -36,6 +36,8 @@ class Reply:
     status: int
     headers: httpx2.Headers
     content: bytes
+    # What was asked for, without its query.
+    path: str = ""
 
 
 class Wire:
@@ -131,7 +133,7 @@ class Wire:
                     )
         finally:
             response.close()
-        return Reply(response.status_code, response.headers, bytes(content))
+        return Reply(response.status_code, response.headers, bytes(content), request.url.path)
 
     def _explain(self, error: httpx2.RequestError) -> Unavailable:
         cause: BaseException | None = error

@@ -2,12 +2,17 @@
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import InvalidInput
+from quoth.lib.hosts.linking import SignIn
 from quoth.lib.hosts.wire import ServerRules
+from quoth.lib.sites.confluence import Confluence
+from quoth.lib.sites.confluence_addresses import ConfluenceAddress
 from quoth.lib.sites.protocol import Site, SiteKind
 
 
 def site_url(kind: SiteKind, url: str) -> str:
     """A pasted address in its one spelling. It still names the space, page or folder that it named."""
+    if kind == "confluence":
+        return str(ConfluenceAddress.of(url))
     raise _unknown(kind)
 
 
@@ -20,6 +25,16 @@ def open_site(
     cancellation: Cancellation | None = None,
 ) -> Site:
     """Nothing is sent until something is asked. The site is for one thread, and must be closed."""
+    cancellation = cancellation or Cancellation()
+    if kind == "confluence":
+        return Confluence(url, credentials, rules, cancellation)
+    raise _unknown(kind)
+
+
+def site_sign_in(kind: SiteKind, url: str) -> SignIn:
+    """Where people link their accounts, for a site that tells its readers."""
+    if kind == "confluence":
+        return ConfluenceAddress.of(url).sign_in()
     raise _unknown(kind)
 
 

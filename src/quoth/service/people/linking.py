@@ -7,7 +7,7 @@ the sign-in and from the connection, so a reply counts for no other browser, per
 import hmac
 from collections import defaultdict
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Literal, cast, get_args
 from urllib.parse import urlsplit
 
 from pydantic import Field
@@ -18,6 +18,7 @@ from quoth.app import App
 from quoth.base.errors import Conflict, Forbidden, NotFound
 from quoth.knowledge.connectors import connected
 from quoth.lib.hosts.protocol import HostKind
+from quoth.lib.sites.protocol import SiteKind
 from quoth.platform import links
 from quoth.platform.access import linked_accounts
 from quoth.platform.access.predicate import Actor
@@ -168,10 +169,13 @@ def _secrets(attempt: str, me: Authenticated, connection: Connection) -> tuple[s
 
 
 def _oauth_app(db: Session, app: App, connection: Connection) -> "OAuthApp":
-    from quoth.lib.hosts.linking import OAuthApp
+    from quoth.lib.hosts.linking import OAuthApp, host_sign_in
+    from quoth.lib.sites.opening import site_sign_in
 
     secret = app.vault.unseal(connection.sealed_oauth_secret) if connection.sealed_oauth_secret else ""
     callback = links.account_link_callback(db, app.settings, connection.url)
-    return OAuthApp(
-        cast(HostKind, connection.kind), connection.url, str(connection.oauth_client_id), secret, callback
-    )
+    if connection.kind in get_args(HostKind):
+        sign_in = host_sign_in(cast(HostKind, connection.kind), connection.url)
+    else:
+        sign_in = site_sign_in(cast(SiteKind, connection.kind), connection.url)
+    return OAuthApp(sign_in, str(connection.oauth_client_id), secret, callback)

@@ -1,0 +1,1 @@
+"""Strict mocks of services that keep pages."""
