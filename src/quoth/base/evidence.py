@@ -98,6 +98,8 @@ class Evidence:
     ref: str = ""
     # The encoding that its file was read in, if that was only a weak guess.
     guessed_encoding: str | None = None
+    # For a site's page: Quoth's id for it, which outlasts its path and its source.
+    site_page_id: str | None = None
 
     @property
     def is_lines_of_a_file(self) -> bool:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from quoth.answers.conversations.threads import Scope
 from quoth.app import App
 from quoth.base.errors import InvalidInput, NotFound
+from quoth.base.sequences import distinct
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.sources.origins import paths_by_source, split_place
-from quoth.platform.access.lookups import sources_for, sources_named
+from quoth.platform.access.lookups import site_id, sources_for, sources_named, with_their_threads
 from quoth.platform.access.predicate import Actor
 
 MAX_PATHS = 100
@@ -21,9 +22,15 @@ def scope_named(app: App, actor: Actor, places: Sequence[str]) -> Scope:
         names = [name for source in known for name in (source.id, source.name)]
         parts = [split_place(place, names) for place in places]
         sources = sources_named(db, actor, "ask", [name for name, _ in parts])
-    ids = {source.name: source.id for source in sources} | {source.id: source.id for source in sources}
+    # One of a site's sources stands for them all.
+    standing = {site_id(source) or source.id: source.id for source in reversed(sources)}
+    ids = {
+        getattr(source, key): standing[site_id(source) or source.id]
+        for key in ("name", "id")
+        for source in sources
+    }
     paths = paths_by_source((ids[name], path) for name, path in parts)
-    return checked_scope(app, actor, Scope([source.id for source in sources], paths=paths))
+    return checked_scope(app, actor, Scope(distinct(ids[source.id] for source in sources), paths=paths))
 
 
 def checked_scope(app: App, actor: Actor, scope: Scope) -> Scope:
@@ -33,20 +40,27 @@ def checked_scope(app: App, actor: Actor, scope: Scope) -> Scope:
     if sum(map(len, scope.paths.values())) > MAX_PATHS:
         raise InvalidInput(f"A question can be limited to {MAX_PATHS} paths.", "Name their folders.")
     with app.database.read() as db:
-        trees = app.trees.current(db, sources_for(db, actor, "ask", list(scope.paths)))
-    if {tree.source_id for tree in trees} != scope.paths.keys():
+        trees = {
+            source.id: app.trees.current(
+                db, with_their_threads(db, actor, "ask", [source]) if site_id(source) else [source]
+            )
+            for source in sources_for(db, actor, "ask", list(scope.paths))
+        }
+    if not all(map(trees.get, scope.paths)):
         raise NotFound("There is no such source, or it is not synced yet.", "Choose the sources again.")
     paths = paths_by_source(
-        (tree.source_id, _path_in(tree, path)) for tree in trees for path in scope.paths[tree.source_id]
+        (source_id, _path_in(own, path))
+        for source_id, own in trees.items()
+        for path in scope.paths[source_id]
     )
     return replace(scope, sources=list(dict.fromkeys([*scope.sources, *scope.paths])), paths=paths)
 
 
-def _path_in(tree: Tree, typed: str) -> str:
-    manifest = tree.contents.manifest
-    path = typed if typed in manifest.keys else typed.replace("\\", "/")
+def _path_in(trees: Sequence[Tree], typed: str) -> str:
+    tree, manifests = trees[0], [each.contents.manifest for each in trees]
+    path = typed if any(typed in manifest.keys for manifest in manifests) else typed.replace("\\", "/")
     path = "/".join(part for part in path.split("/") if part not in ("", "."))
-    if path in manifest.keys or path in manifest.directories:
+    if any(path in manifest.keys or path in manifest.directories for manifest in manifests):
         return path
     raise NotFound(
         f"{tree.name} has no folder, or file with text, at {path!r}.",

@@ -85,4 +85,7 @@ def indexed_trees(
 def _current(app: App, actor: Actor, right: Right, names: Sequence[str] | None) -> list[Tree]:
     with app.database.read() as db:
         sources = sources_named(db, actor, right, names)
-        return app.trees.current(db, with_their_threads(db, actor, right, sources) if names else sources)
+        has_threads = names and any(source.part == "code" for source in sources)
+        return app.trees.current(
+            db, with_their_threads(db, actor, right, sources) if has_threads else sources
+        )

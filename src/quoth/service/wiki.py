@@ -79,7 +79,7 @@ class WikiDiff(Shape):
 def describe_wikis(app: App, actor: Actor, sources: Sequence[str] | None = None) -> list[WikiStatus]:
     with app.database.read() as db:
         named = sources_named(db, actor, "read", sources)
-        listed = named if sources else [each for each in named if not connector_for(each.kind).holds_threads]
+        listed = named if sources else [each for each in named if connector_for(each.kind).has_wiki]
         return status.describe(db, app.wikis.views.view(db, actor), listed)
 
 

@@ -1,4 +1,4 @@
-import { Files, Folder, FolderGit2, MessagesSquare } from "lucide-react";
+import { Files, Folder, FolderGit2, Globe, MessagesSquare } from "lucide-react";
 import { Link } from "react-router";
 
 import type { Source } from "../api/types";
@@ -7,7 +7,7 @@ import { ago, dotted, number } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { uploads } from "./uploads";
 
-const ICONS = { git: FolderGit2, folder: Folder, uploads: Files, threads: MessagesSquare };
+const ICONS = { git: FolderGit2, folder: Folder, uploads: Files, threads: MessagesSquare, site: Globe };
 
 export function SourceItem({ source }: { source: Source }) {
   const { home } = useWorkspace();

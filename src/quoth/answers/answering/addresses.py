@@ -42,14 +42,15 @@ class _Roots(Address):
         roots = [research.root_called(name) for name in self.roots]
         if None in roots:
             raise _broken("root_unknown", "roots")
-        return Places(frozenset(filter(None, roots or research.first_roots)))
+        named = [each for root in filter(None, roots) for each in research.roots_with(root)]
+        return Places(frozenset(named or research.first_roots))
 
 
 class _Root(Address):
     root: str
 
     def resolve(self, research: Research) -> Places:
-        return _in_root(research, self.root)
+        return _holding(research, _in_root(research, self.root))
 
 
 class _Folder(Address):
@@ -59,7 +60,8 @@ class _Folder(Address):
     def resolve(self, research: Research) -> Places:
         top = None if self.root is None else _in_root(research, self.root)
         if self.directory is not None:
-            return _issued(research.directories.issued.get(self.directory), top, "directory")
+            place = _issued(research.directories.issued.get(self.directory), top, "directory")
+            return Places(frozenset(research.roots_with(*place.roots)), place.path)
         if top is None:
             raise _broken("list_target_missing")
         return top
@@ -82,11 +84,11 @@ class _File(Address):
         if self.path is None:
             # Only a symbol can say which file is meant.
             return top
-        if len(top.roots) != 1:
+        if len(research.as_shown(top.roots)) != 1:
             raise _broken("read_target_invalid")
         if any(part in ("", ".", "..") for part in self.path.split("/")):
             raise _broken("path_invalid", "path")
-        return Places(top.roots, self.path)
+        return _holding(research, Places(top.roots, self.path))
 
 
 ADDRESSES: Mapping[PlaceKind, type[Address]] = {
@@ -101,7 +103,14 @@ ADDRESSES: Mapping[PlaceKind, type[Address]] = {
 def _in_root(research: Research, name: str) -> Places:
     if (root := research.root_called(name)) is None:
         raise _broken("root_unknown", "root")
-    return Places(frozenset([root]))
+    return Places(frozenset(research.roots_with(root)))
+
+
+def _holding(research: Research, places: Places) -> Places:
+    """Of a site's roots, the one with that file."""
+    roots = sorted(places.roots)
+    having = (root for root in roots if places.path in research.trees[root].contents.manifest.entries)
+    return Places(frozenset([next(having, roots[0])]), places.path)
 
 
 def _issued(place: Place | None, top: Places | None, argument: str) -> Places:

@@ -59,11 +59,12 @@ def opening(research: Research, question: Question, capacity: Size, findings: Fi
 
 def _roots(research: Research, question: Question) -> Json:
     """Every root or, of very many, those that the question names. Results name the source of each file."""
+    shown = research.as_shown(research.trees)
     if not research.has_many_roots:
-        return {"roots": [research.describe_root(root) for root in research.trees]}
-    named = research.roots_named_in(question.text)
+        return {"roots": [*map(research.describe_root, shown)]}
+    named = research.as_shown(research.roots_named_in(question.text))
     listed = [*named[:NAMED_ROOTS], *research.wiki_roots[:NAMED_ROOTS]]
-    others = f"{len(research.trees) - len(listed)} more. A search covers them. A source's name will do as its root."
+    others = f"{len(shown) - len(listed)} more. A search covers them. A source's name will do as its root."
     return {"roots": [*map(research.describe_root, listed)], "other_roots": others}
 
 
@@ -71,19 +72,23 @@ def _maps(research: Research, characters: int) -> dict[str, str]:
     """For the roots with most evidence, or a few that have none: their largest folders, with how many files."""
     mappable = research.file_roots
     shown = Counter(place.root for place in research.files.issued.values() if place.root in mappable)
-    roots = [root for root, _ in shown.most_common(MAPPED_ROOTS)] or mappable[:MAPPED_ROOTS]
+    roots = research.as_shown([root for root, _ in shown.most_common()] or mappable)[:MAPPED_ROOTS]
     maps = {}
     for root in roots:
-        paths = research.trees[root].contents.files
-        sizes = Counter(leading_folders(path, 2) or path for path in paths if not path.startswith("."))
+        sizes, holders = Counter[str](), dict[str, str]()
+        for each in research.roots_with(root):
+            paths = research.trees[each].contents.files
+            own = Counter(leading_folders(path, 2) or path for path in paths if not path.startswith("."))
+            sizes.update(own)
+            holders |= dict.fromkeys(own, each)
         entries, left = [], characters // len(roots)
         for name, files in sizes.most_common():
             entry = f"{shortened(name, 80)} {files}" if name.endswith("/") else shortened(name, 80)
             if (left := left - len(entry) - 2) < 0:
                 break
             entries.append(entry)
+            # Its name is shown, so the answer depends on this source.
+            research.directories.name(Place(holders[name], ""))
         if entries:
-            # Names are shown, so the answer depends on this source.
-            research.directories.name(Place(root, ""))
             maps[root] = ", ".join(sorted(entries) + ["…"] * (len(entries) < len(sizes)))
     return maps

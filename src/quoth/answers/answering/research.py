@@ -1,7 +1,7 @@
 """What every answerer starts from (a question), works with (its research) and ends with (a draft)."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
@@ -11,6 +11,7 @@ from quoth.answers.context.follow_ups import Topic
 from quoth.answers.context.memory_search import MemorySearch
 from quoth.base.evidence import Evidence
 from quoth.base.progress import Step
+from quoth.base.sequences import distinct
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.retrieval.tools.results import Json
@@ -101,6 +102,11 @@ class Research:
             r for r, tree in sources.items() if not (tree.is_threads and tree.repository in limited)
         ]
         self.wiki_roots = list(wikis)
+        # A site has a tree for each set of readers. Its first root stands for them all.
+        self._of_site: dict[str | None, list[str]] = {}
+        for root, tree in sources.items():
+            if tree.site is not None:
+                self._of_site.setdefault(tree.site, []).append(root)
         self.files = References[Place]("f")
         self.directories = References[Place]("d")
         # Only what has a name here can be cited.
@@ -126,7 +132,16 @@ class Research:
     @property
     def has_many_roots(self) -> bool:
         """Then a model is told only of those that it meets, and can name the others by their sources."""
-        return len(self.roots.trees) + len(self.wiki_roots) > MAX_LISTED_ROOTS
+        unlisted = sum(len(roots) - 1 for roots in self._of_site.values())
+        return len(self.roots.trees) - unlisted + len(self.wiki_roots) > MAX_LISTED_ROOTS
+
+    def roots_with(self, root: str) -> list[str]:
+        """The roots that a model knows as one with this, the one that it knows them by first."""
+        return self._of_site.get(self.trees[root].site) or [root]
+
+    def as_shown(self, roots: Iterable[str]) -> list[str]:
+        """The names by which a model knows these roots."""
+        return distinct(self.roots_with(root)[0] for root in roots)
 
     def roots_named_in(self, text: str) -> list[str]:
         """The roots of the sources whose names stand in the text as words."""
@@ -139,7 +154,7 @@ class Research:
         """A root by its own name, or by that of its source if no other has the same."""
         if name in self.trees:
             return name
-        called = [root for root in self.first_roots if self.trees[root].name == name]
+        called = self.as_shown(root for root in self.first_roots if self.trees[root].name == name)
         return called[0] if len(called) == 1 and self.has_many_roots else None
 
     def add_root(self, tree: Tree) -> str:
@@ -186,7 +201,7 @@ class Research:
             described["uncommitted_changes"] = True
         if tree.only:
             described["limited"] = "Only the files that the user chose. The source has others."
-        if tree.last_sync_failed:
+        if any(self.trees[each].last_sync_failed for each in self.roots_with(root)):
             described["may_be_stale"] = True
         return described
 

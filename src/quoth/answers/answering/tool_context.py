@@ -7,6 +7,7 @@ from typing import ClassVar
 from quoth.answers.answering.addresses import Places
 from quoth.answers.answering.research import Place, Research
 from quoth.base.progress import Step
+from quoth.knowledge.retrieval import sites
 from quoth.knowledge.retrieval.chains import Chain
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.retrieval.history import Commit, History
@@ -38,8 +39,10 @@ class LoopContext:
         return [tree for root, tree in self.research.trees.items() if root in self.places.roots]
 
     def tree(self) -> Tree:
-        [tree] = self.trees()
-        return tree
+        return sites.holding(self.trees(), self.path)
+
+    def children(self) -> Sequence[tuple[Tree, Child]]:
+        return sites.listing(self.trees(), self.path)
 
     def file(self) -> File:
         [root] = self.places.roots
@@ -62,7 +65,8 @@ class LoopContext:
         place = Place(self._root_of(tree), path)
         self.research.described.add(place)
         source = {"source": tree.name} if self.research.has_many_roots else {}
-        return {"file": self.research.files.name(place), "root": place.root, **source, "path": path}
+        [root] = self.research.as_shown([place.root])
+        return {"file": self.research.files.name(place), "root": root, **source, "path": path}
 
     def name_child(self, tree: Tree, child: Child) -> Json:
         place = Place(self._root_of(tree), child.path)

@@ -13,7 +13,7 @@ from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources import work
-from quoth.platform.access.lookups import AMONG_WITH_THREADS
+from quoth.platform.access.lookups import AMONG_WITH_THREADS, site_id
 from quoth.platform.access.predicate import MAY_ASK, MAY_READ, Actor
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering.limits import Recipient, barred_sources, not_allowed
@@ -103,13 +103,25 @@ def bind_sources(
             sources.append(source)
             with_history = may_read and connector_for(source.kind).has_history
             versions |= _parts(source.id, source.withdrawal_version, with_history)
-    limited = (tree.limited_to(paths.get(tree.source_id, ())) for tree in trees.current(db, sources))
+    limits = _with_sites(db, paths)
+    limited = (
+        tree.limited_to(limits.get(tree.site or tree.source_id, ())) for tree in trees.current(db, sources)
+    )
     current = [tree for tree in limited if not tree.only or tree.contents.files]
     if not current and not may_be_empty:
         raise not_allowed(recipient) if recipient and withheld else nothing_to_ask()
     for tree in current:
         db.add(Pin(job_id=lease.job_id, source_id=tree.source_id, revision_id=tree.revision.id))
     return BoundSources(actor, lease, sources, current, frozenset(versions), some_withheld=bool(withheld))
+
+
+def _with_sites(db: Session, paths: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
+    """The same by each site's id too: the paths that are given for one of its sources hold for all."""
+    limits = dict(paths)
+    for source in db.scalars(select(Source).where(Source.id.in_(paths))) if paths else ():
+        if site := site_id(source):
+            limits[site] = [*limits.get(site, ()), *paths[source.id]]
+    return limits
 
 
 def readable_versions(

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, WithJsonSchema
 from quoth.answers.conversations.addresses import AnswerLinks
 from quoth.app import App
 from quoth.base.progress import Step
+from quoth.knowledge.retrieval import sites
 from quoth.knowledge.retrieval.chains import Chain
 from quoth.knowledge.retrieval.damage import LeftOut
 from quoth.knowledge.retrieval.finding import Query
@@ -22,6 +23,7 @@ from quoth.lib.index.results import Results
 from quoth.platform.access.predicate import Actor
 from quoth.service import browsing, searching
 from quoth.service.catching_up import CatchingUp
+from quoth.service.trees import indexed_trees
 from quoth.service.waiting import Recheck
 
 MAX_CHARACTERS = 20_000
@@ -125,8 +127,15 @@ class AgentContext:
         )
 
     def tree(self) -> Tree:
+        return sites.holding(self._trees_named(), self.path)
+
+    def children(self) -> Sequence[tuple[Tree, Child]]:
+        return sites.listing(self._trees_named(), self.path)
+
+    def _trees_named(self) -> Sequence[Tree]:
         commit = browsing.resolve_revision(self.app, self.actor, self.named.source, self.named.revision)
-        return browsing.look_at(self.app, self.actor, self.named.source, commit, lambda browsed: browsed.tree)
+        tree = browsing.look_at(self.app, self.actor, self.named.source, commit, lambda browsed: browsed.tree)
+        return indexed_trees(self.app, self.actor, "read", [self.named.source]) if tree.site else [tree]
 
     def file(self) -> File:
         return self.tree().open(self.path)

@@ -1,4 +1,4 @@
-"""Which of an organisation's repositories are imported."""
+"""Which of an organisation's repositories, or of a site's places, are imported."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -65,6 +65,24 @@ class Choice:
             return [new_names.get(glob.casefold(), glob) for glob in globs]
 
         return replace(self, include=followed(self.include), exclude=followed(self.exclude))
+
+
+@dataclass(frozen=True, slots=True)
+class SiteChoice:
+    # Each with its "id", "title" and "kind". None at all means everything at the address.
+    places: Sequence[dict[str, str]] = ()
+
+    @classmethod
+    def of(cls, connection: Connection) -> "SiteChoice":
+        return cls(connection.choice.get("places", []))
+
+    @property
+    def ids(self) -> list[str]:
+        return [place["id"] for place in self.places]
+
+    def is_within(self, other: "SiteChoice") -> bool:
+        """Whether it can take nothing that the other leaves out."""
+        return not other.ids or (bool(self.ids) and set(self.ids) <= set(other.ids))
 
 
 def short_name(repository: Repository, organisation: str) -> str:

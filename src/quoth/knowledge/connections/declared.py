@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import InvalidInput, QuothError, Unavailable
 from quoth.base.settings import SETTINGS_FILE, DeclaredConnection, Settings
-from quoth.knowledge.connections import following, management, readers
+from quoth.knowledge.connections import following, management
 from quoth.knowledge.connections.choice import Choice
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.sources.management import knowledge_base_to_add_to
@@ -86,7 +86,7 @@ def _apply(db: Session, vault: Vault, home: Path, owner: Actor, declared: Declar
     if connection.kind != declared.kind and following.rows_of(db, connection.id):
         raise InvalidInput(f"{url} is connected as {connection.kind}.", "Correct its kind.")
     connection.kind, connection.is_declared = declared.kind, True
-    readers.set_following(db, connection, None, follows_host=declared.permissions == "host")
+    management.set_following(db, connection, None, follows_host=declared.permissions == "host")
     management.set_embedding(db, connection, embed=declared.embed)
     if choice != Choice.of(connection):
         management.choose(db, connection, choice, None)

@@ -4,21 +4,24 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import chain, count
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, NotFound
 from quoth.base.names import MAX_NAME_LENGTH, check_name
-from quoth.knowledge.connections import following, removal, rounds
-from quoth.knowledge.connections.choice import Choice
+from quoth.knowledge.connections import audiences, following, pages, removal, rounds
+from quoth.knowledge.connections import readers as mirroring
+from quoth.knowledge.connections.choice import Choice, SiteChoice
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.sources import work
+from quoth.knowledge.sources.management import refuse_if_of_site
 from quoth.knowledge.sources.storage import Storage
 from quoth.lib.git.addresses import server_of
 from quoth.lib.hosts.protocol import Repository
 from quoth.platform.access import predicate
 from quoth.platform.access.audit import audit
-from quoth.platform.access.lookups import organisation_of
+from quoth.platform.access.grants import Holder
+from quoth.platform.access.lookups import organisation_of, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import back_off, queue
 from quoth.platform.store.database import Database
@@ -46,11 +49,20 @@ def find_same(db: Session, base_id: str, url: str, organisation: str) -> Connect
     return db.scalar(query.where(func.lower(Connection.organisation) == organisation.lower()))
 
 
-def register(db: Session, actor: Actor, connection: Connection, name: str | None) -> None:
-    """Store a new connection, and queue its first round."""
+def register(
+    db: Session,
+    actor: Actor,
+    connection: Connection,
+    name: str | None,
+    readers: Sequence[Holder] | None = None,
+) -> None:
+    """Store a new connection, and queue its first round.
+
+    `readers` is for a site whose own permissions are not followed. With none, it is private to the actor.
+    """
     if same := find_same(db, connection.knowledge_base_id, connection.url, connection.organisation):
         raise Conflict(
-            f"{same.organisation} is already connected to this knowledge base, as {same.name!r}.",
+            f"{same.organisation or same.url} is already connected to this knowledge base, as {same.name!r}.",
             "Change that connection instead.",
         )
     taken = {each.name for each in connections_for(db, actor)}
@@ -60,6 +72,9 @@ def register(db: Session, actor: Actor, connection: Connection, name: str | None
     rename(db, actor, connection, name)
     db.add(connection)
     db.flush()
+    if connected.is_site(connection.kind):
+        connection.site_host = connected.site_host(connection)
+        audiences.add_first_sources(db, actor, connection, readers)
     where = {"knowledge_base": connection.knowledge_base_id, "follows_host": connection.follows_host}
     record(db, connection, actor.person_id, "connected", **where)
     queue.enqueue(db, rounds.round_of(db, connection))
@@ -69,6 +84,12 @@ def rename(db: Session, actor: Actor, connection: Connection, name: str) -> None
     name = check_name(name, "connection")
     if any(each.name == name and each is not connection for each in connections_for(db, actor)):
         raise Conflict(f"There is already a connection called {name!r}.", "Choose another name.")
+    if connected.is_site(connection.kind) and name != connection.name:
+        others = (each for each in sources_for(db, actor, "see") if each.name == name)
+        if any(each.connection_id is None or each.connection_id != connection.id for each in others):
+            raise Conflict(f"There is already a source called {name!r}.", "Choose another name.")
+        if connection.id is not None:
+            db.execute(update(Source).filter_by(connection_id=connection.id).values(name=name))
     connection.name = name
 
 
@@ -84,10 +105,24 @@ def give_credentials(db: Session, connection: Connection, sealed: str, by: str) 
     queue.enqueue(db, rounds.round_of(db, connection))
 
 
-def choose(db: Session, connection: Connection, choice: Choice, by: str | None) -> None:
+def choose(db: Session, connection: Connection, choice: Choice | SiteChoice, by: str | None) -> None:
+    if isinstance(choice, SiteChoice):
+        # A slip in settings.toml must erase nothing at once.
+        if not (connection.is_declared or SiteChoice.of(connection).is_within(choice)):
+            pages.forget_listing(db, connection)
+        rounds.start_over(db, connection)
+    else:
+        queue.enqueue(db, rounds.round_of(db, connection))
     connection.choice = asdict(choice)
     record(db, connection, by, "connection_chose")
-    queue.enqueue(db, rounds.round_of(db, connection))
+
+
+def set_following(db: Session, connection: Connection, by: str | None, *, follows_host: bool) -> None:
+    """Choose between the host's permissions and Quoth's own grants. A site's pages then move to other sources."""
+    if connection.follows_host != follows_host:
+        mirroring.set_following(db, connection, by, follows_host=follows_host)
+        if connected.is_site(connection.kind):
+            rounds.start_over(db, connection)
 
 
 def set_embedding(db: Session, connection: Connection, *, embed: bool) -> None:
@@ -132,6 +167,7 @@ def require_undeclared(connection: Connection) -> None:
 
 def leave_out(db: Session, storage: Storage, source: Source, by: str) -> None:
     """Remove a repository with its issues and pull requests, and keep later rounds from bringing it back."""
+    refuse_if_of_site(source)
     connection = db.get_one(Connection, source.connection_id)
     parts = following.parts_of(db, source)
     if source.leaving_since is None:

@@ -1,8 +1,8 @@
-"""Asking a connection's host who may read its repositories, apart from their content, and mirroring that as grants."""
+"""Asking a connection's host who may read its sources, apart from their content, and mirroring that as grants."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
-from typing import cast
+from typing import Any
 
 from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session
@@ -11,9 +11,11 @@ from quoth.base.cancellation import Canceled, DeadlineExceeded
 from quoth.base.errors import Unavailable, explained
 from quoth.base.sequences import in_groups
 from quoth.base.settings import Settings
+from quoth.knowledge.connections import audiences
 from quoth.knowledge.connectors import connected
 from quoth.lib.hosts.errors import Throttled
 from quoth.lib.hosts.protocol import Host, Part, Readers, Repository
+from quoth.lib.sites.protocol import Audience, Site
 from quoth.platform.access import grants, linked_accounts, mirrored
 from quoth.platform.access.audit import audit
 from quoth.platform.access.lookups import organisation_of
@@ -22,12 +24,14 @@ from quoth.platform.jobs.lease import Lease
 from quoth.platform.jobs.queue import Work
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import now
-from quoth.platform.store.tables.connections import Connection
+from quoth.platform.store.tables.connections import PAGES_PART, Connection
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.vault import Vault
 
 # The schedule is looked at each minute, which leaves five for asking before a removal is ten minutes old.
 ASK_EVERY = timedelta(minutes=4)
+# A site whose permissions are followed is listed at least this often, since that is what shows a restriction.
+LIST_EVERY = timedelta(minutes=15)
 # Repositories in one transaction, so that a removal need not wait until the host has told about all the others.
 APPLIED_AT_ONCE = 25
 # Fewer if they have this many readers, whose first grants would keep other writers waiting.
@@ -36,8 +40,8 @@ GRANTS_AT_ONCE = 10_000
 MOST_FAILURES = 10
 _MAYBE_OF_ONE_REPOSITORY = ("host_failed", "host_listing_incomplete", "host_reply_invalid")
 
-# By a repository's id: the readers of each of its parts, or None if the host does not show or tell them.
-Told = dict[str, Mapping[Part, Readers] | None]
+# By a repository's id, or an audience's key: the readers of each of its parts, or None if the host does not tell them.
+Told = dict[str, Mapping[Any, Readers] | None]
 
 
 def queue_refresh(db: Session, connection_id: str, repository_id: str | None = None) -> None:
@@ -67,9 +71,12 @@ def set_following(db: Session, connection: Connection, by: str | None, *, follow
         return
     connection.follows_host, connection.readers_error = follows_host, None
     mirrored.forget_grants(db, connection)
-    for source in db.scalars(select(Source).filter_by(connection_id=connection.id)).all():
-        source.open_to_questions = None
-        admit_new(db, connection, source, by)
+    if not connected.is_site(connection.kind):
+        for source in db.scalars(select(Source).filter_by(connection_id=connection.id)).all():
+            source.open_to_questions = None
+            admit_new(db, connection, source, by)
+    elif not follows_host:
+        audiences.close_to_all_but(db, connection, by or connection.credentials_by)
     queue_refresh(db, connection.id)
     _audit(db, connection, by, "connection_permissions", follows_host=follows_host)
 
@@ -93,16 +100,12 @@ class ReaderMirror:
             if not only:
                 connection.readers_due_at = asked_at + ASK_EVERY
             wanted = [each for each in _longest_unconfirmed(db, connection_id) if only in ("", each)]
-            were_public = mirrored.open_to_anyone(db, connection)
         if not wanted:
             return
         try:
-            with connected.host_of(
-                self._database, self._vault, self._settings, connection, lease.cancellation
-            ) as host:
-                for told in _ask(host, wanted, were_public):
-                    with lease.fenced() as db:
-                        self._apply(db, connection_id, told, asked_at)
+            for told in self._hear(lease, connection, wanted):
+                with lease.fenced() as db:
+                    self._apply(db, connection_id, told, asked_at)
         except (Canceled, DeadlineExceeded):
             raise
         except Exception as error:
@@ -115,6 +118,21 @@ class ReaderMirror:
             with lease.fenced() as db:
                 db.execute(update(Connection).filter_by(id=connection_id).values(readers_error=None))
 
+    def _hear(self, lease: Lease, connection: Connection, wanted: list[str]) -> Iterator[Told]:
+        reaching = self._database, self._vault, self._settings, connection, lease.cancellation
+        if connected.is_site(connection.kind):
+            with self._database.read() as db:
+                rules = select(Source.external_id, Source.audience).filter_by(connection_id=connection.id)
+                stored = dict(db.execute(rules).all())
+            with connected.site_of(*reaching) as site:
+                asked = (connected.audience_from(stored.get(key)) for key in wanted)
+                yield from _in_batches(_members_of(site, [each for each in asked if each is not None]))
+        else:
+            with self._database.read() as db:
+                were_public = mirrored.open_to_anyone(db, connection)
+            with connected.host_of(*reaching) as host:
+                yield from _ask(host, wanted, were_public)
+
     def _apply(self, db: Session, connection_id: str, told: Told, asked_at: datetime) -> None:
         connection = db.get(Connection, connection_id)
         if connection is None or not connection.follows_host:
@@ -122,12 +140,16 @@ class ReaderMirror:
         # A webhook's job may have overtaken this one, and what it heard is newer.
         is_older = or_(Source.readers_checked_at.is_(None), Source.readers_checked_at <= asked_at)
         sources = select(Source).filter_by(connection_id=connection_id)
-        expires_at = asked_at + timedelta(minutes=self._settings.host_access_minutes)
+        confirmed_at = asked_at
+        if connected.is_site(connection.kind):
+            # An audience's members say nothing of which pages still have it.
+            confirmed_at = min(asked_at, (connection.listed_at or connection.created_at) + LIST_EVERY)
+        expires_at = confirmed_at + timedelta(minutes=self._settings.host_access_minutes)
         added = removed = 0
         for source in db.scalars(sources.where(Source.external_id.in_(told), is_older)).all():
             parts = told[str(source.external_id)]
-            readers = (parts or {}).get(cast(Part, source.part), Readers())
-            more, fewer = mirrored.set_readers(db, source, connection.url, readers)
+            readers = (parts or {}).get(source.part, Readers())
+            more, fewer = mirrored.set_readers(db, source, connection.account_host, readers)
             added, removed = added + more, removed + fewer
             source.readers_checked_at = asked_at
             source.readers_expire_at = None if parts is None else expires_at
@@ -154,11 +176,25 @@ def _ask(host: Host, wanted: list[str], were_public: set[str]) -> Iterator[Told]
     # These close at once, whether or not the host goes on to tell their readers.
     for group in in_groups(closed):
         yield dict.fromkeys(group)
+    yield from _in_batches(_readers_of(host, [listed[each] for each in wanted if each in listed]))
+
+
+def _members_of(site: Site, asked: list[Audience]) -> Iterator[tuple[str, Mapping[str, Readers] | None]]:
+    untold = set(asked)
+    for audience, readers in site.readers(asked):
+        untold.discard(audience)
+        yield audiences.key_of(audience), {PAGES_PART: readers}
+    for audience in untold:
+        yield audiences.key_of(audience), None
+
+
+def _in_batches(heard: Iterable[tuple[str, Mapping[Any, Readers] | None]]) -> Iterator[Told]:
+    """What was heard before an error is given before that is raised."""
     told: Told = {}
     size = 0
     try:
-        for repository_id, parts in _readers_of(host, [listed[each] for each in wanted if each in listed]):
-            told[repository_id] = parts
+        for key, parts in heard:
+            told[key] = parts
             size += sum(len(readers.account_ids) for readers in (parts or {}).values())
             if len(told) == APPLIED_AT_ONCE or size >= GRANTS_AT_ONCE:
                 yield told

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
-from sqlalchemy import or_, select
+from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import Session
 
 from quoth.base.cancellation import Canceled, DeadlineExceeded
@@ -12,13 +12,14 @@ from quoth.base.errors import QuothError, Unavailable, explained
 from quoth.base.progress import Step
 from quoth.base.sequences import in_groups
 from quoth.base.settings import Settings
-from quoth.knowledge.connections import following, readers, removal
+from quoth.knowledge.connections import following, pages, readers, removal
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.connectors.threads import LIST_COMPLETELY_EVERY
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.storage import Storage
 from quoth.lib.hosts.errors import Throttled
 from quoth.lib.hosts.protocol import Host, Repository
+from quoth.lib.sites.protocol import Site
 from quoth.platform.access.lookups import managers_of, organisation_of
 from quoth.platform.jobs import inbox, kinds, queue
 from quoth.platform.jobs.lease import Lease
@@ -49,12 +50,27 @@ def round_of(db: Session, connection: Connection, *, thorough: bool = False) -> 
     return Work(kind, connection.id, lane=connection.id, owner=owner)
 
 
+def start_over(db: Session, connection: Connection) -> None:
+    """Queue a round in place of any that is running, which goes by what the connection was before."""
+    for thorough in (False, True):
+        if job := queue.find(db, round_of(db, connection, thorough=thorough)):
+            queue.withdraw(db, job)
+    db.flush()
+    queue.enqueue(db, round_of(db, connection))
+
+
 def queue_scheduled_rounds(db: Session, every: timedelta) -> None:
-    cutoff = now() - every
+    # Only a listing shows that a site's page has been restricted.
+    tells_by_listing = Connection.follows_host & Connection.site_host.is_not(None)
+    _queue_stale(db, now() - every, ~tells_by_listing)
+    _queue_stale(db, now() - min(every, readers.LIST_EVERY), tells_by_listing)
+
+
+def _queue_stale(db: Session, cutoff: datetime, among: ColumnElement[bool]) -> None:
     in_hand = select(Job.id).where(Job.subject == Connection.id, Job.kind.in_(KINDS))
     in_hand = in_hand.where(or_(Job.state != "failed", Job.due_at > cutoff))
     is_stale = or_(Connection.listed_at.is_(None), Connection.listed_at <= cutoff)
-    for connection in db.scalars(select(Connection).where(is_stale, ~in_hand.exists())).all():
+    for connection in db.scalars(select(Connection).where(among, is_stale, ~in_hand.exists())).all():
         comes_back = (connection.error or {}).get("retry_at")
         if comes_back is None or datetime.fromisoformat(comes_back) <= now():
             with queue.in_background(db):
@@ -75,16 +91,22 @@ class Rounds:
         if connection is None:
             return
         lease.report(Step("listing_host", connection.name))
-        host = None
+        reaching = self._database, self._vault, self._settings, connection, lease.cancellation
+        is_site = connected.is_site(connection.kind)
+        host: Host | Site | None = None
         try:
-            with connected.host_of(
-                self._database, self._vault, self._settings, connection, lease.cancellation
-            ) as host:
-                listed = host.repositories()
-                self._follow(lease, listed)
-                self._follow_threads(
-                    lease, host, listed, connection.listed_at or connection.created_at, started
-                )
+            if is_site:
+                with self._database.read() as db:
+                    listing = pages.Listing(db, lease, self._storage, self._settings, connection)
+                with connected.site_of(*reaching) as host:
+                    listing.run(host)
+            else:
+                with connected.host_of(*reaching) as host:
+                    listed = host.repositories()
+                    self._follow(lease, listed)
+                    self._follow_threads(
+                        lease, host, listed, connection.listed_at or connection.created_at, started
+                    )
         except (Canceled, DeadlineExceeded):
             raise
         except Exception as error:
@@ -93,8 +115,12 @@ class Rounds:
             raise
         with lease.fenced() as db:
             connection = db.get_one(Connection, connection.id)
-            connection.listed_at = started
-            _record(db, connection, host, _if_most_have_gone(db, connection))
+            connection.listed_at = now() if is_site else started
+            if is_site:
+                # How long its grants may last depends on that time.
+                readers.queue_refresh(db, connection.id)
+            warning = (pages.if_most_have_gone if is_site else _if_most_have_gone)(db, connection)
+            _record(db, connection, host, warning)
 
     def _follow(self, lease: Lease, listed: Sequence[Repository]) -> None:
         with lease.fenced() as db, queue.in_background(db):
@@ -162,7 +188,7 @@ def _if_most_have_gone(db: Session, connection: Connection) -> QuothError | None
     )
 
 
-def _record(db: Session, connection: Connection, host: Host | None, error: QuothError | None) -> None:
+def _record(db: Session, connection: Connection, host: Host | Site | None, error: QuothError | None) -> None:
     """Note how a round ended. Managers hear once that a connection is failing, until it recovers."""
     if host is not None and (limit := host.rate_limit) is not None:
         connection.rate_limit = asdict(limit) | {"resets_at": limit.resets_at.isoformat()}

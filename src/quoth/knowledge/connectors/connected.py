@@ -1,10 +1,12 @@
-"""Reaching the host behind a connection, and the repository behind one of its sources."""
+"""Reaching the host or the site behind a connection, and the repository behind one of its sources."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, fields
-from typing import TYPE_CHECKING, Any, cast
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import Unavailable
@@ -13,6 +15,7 @@ from quoth.knowledge.connectors import allowances
 from quoth.knowledge.connectors.protocol import Sync
 from quoth.lib.git.server_remote import Network
 from quoth.lib.hosts.protocol import AppKey, Host, HostKind, Repository
+from quoth.lib.sites.protocol import Audience, Page, Site, SiteKind
 from quoth.platform.access.lookups import organisation_of
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.connections import ConnectedRepository, Connection
@@ -23,6 +26,9 @@ if TYPE_CHECKING:
 
 # The share of a host's rate limit that imports leave, so that it can still be asked who may read.
 RESERVE = 0.2
+
+# The kinds of site that say who may read each page.
+TELLS_READERS = ("confluence", "drive")
 
 
 @contextmanager
@@ -38,15 +44,7 @@ def host_of(
     # Imported here, as an HTTP client would slow the start of every command.
     from quoth.lib.hosts.opening import open_host
 
-    if connection.sealed_credentials is None:
-        raise Unavailable(
-            f"{connection.name} has no credentials.",
-            "Set the variable, or add the key file, that settings.toml names, and start Quoth again."
-            if connection.is_declared
-            else "They were erased when whoever gave them left. Give the connection new ones.",
-            code="host_credentials_missing",
-        )
-    stored = json.loads(vault.unseal(connection.sealed_credentials))
+    stored = _unsealed(vault, connection)
     host = open_host(
         cast(HostKind, connection.kind),
         connection.url,
@@ -57,6 +55,52 @@ def host_of(
     )
     with closing(host):
         yield host
+
+
+def is_site(kind: str) -> bool:
+    return kind in get_args(SiteKind)
+
+
+@contextmanager
+def site_of(
+    database: Database,
+    vault: Vault,
+    settings: Settings,
+    connection: Connection,
+    cancellation: Cancellation,
+    organisation_id: str | None = None,
+) -> Iterator[Site]:
+    """As `host_of`, for a connection to a site. Only a website can do without credentials."""
+    from quoth.lib.sites.opening import open_site
+
+    is_open = connection.kind == "website" and connection.sealed_credentials is None
+    site = open_site(
+        cast(SiteKind, connection.kind),
+        connection.url,
+        None if is_open else _unsealed(vault, connection)["token"],
+        rules=rules_for(database, settings, connection, organisation_id),
+        cancellation=cancellation,
+    )
+    with closing(site):
+        yield site
+
+
+def site_host(connection: Connection) -> str:
+    """Where a site's accounts are, whichever of its spaces or folders the address names."""
+    parts = {"confluence": r"/(?:spaces|display|pages)/", "drive": r"(?<![/:])/"}
+    return re.split(parts.get(connection.kind, "$"), connection.url)[0]
+
+
+def _unsealed(vault: Vault, connection: Connection) -> Any:
+    if connection.sealed_credentials is None:
+        raise Unavailable(
+            f"{connection.name} has no credentials.",
+            "Set the variable, or add the key file, that settings.toml names, and start Quoth again."
+            if connection.is_declared
+            else "They were erased when whoever gave them left. Give the connection new ones.",
+            code="host_credentials_missing",
+        )
+    return json.loads(vault.unseal(connection.sealed_credentials))
 
 
 @contextmanager
@@ -118,3 +162,30 @@ def details_of(repository: Repository) -> dict[str, Any]:
 def repository_from(details: dict[str, Any]) -> Repository:
     collections: dict[str, Any] = {"parts": frozenset(details["parts"]), "topics": tuple(details["topics"])}
     return Repository(**details | collections)
+
+
+def page_details(page: Page) -> dict[str, Any]:
+    """A page as it is stored. Its readers are stored once, with its source."""
+    return {
+        "version": page.version,
+        "title": page.title,
+        "suffix": page.suffix,
+        "ancestors": list(page.ancestors),
+        # Every reader is shown it, as a link.
+        "web_url": page.web_url if re.fullmatch(r"https?://\S+", page.web_url) else "",
+        "edited_at": page.edited_at and page.edited_at.isoformat(timespec="seconds"),
+        "size_bytes": page.size_bytes,
+        "left_out": page.left_out,
+        # As it will be read back, so that the two compare equal.
+        "notes": json.loads(json.dumps(page.notes)) if page.notes else {},
+    }
+
+
+def page_from(page_id: str, details: dict[str, Any], audience: Audience | None) -> Page:
+    edited_at = details["edited_at"] and datetime.fromisoformat(details["edited_at"])
+    parsed: dict[str, Any] = {"ancestors": tuple(details["ancestors"]), "edited_at": edited_at}
+    return Page(page_id, audience=audience, **details | parsed)
+
+
+def audience_from(stored: list[list[str]] | None) -> Audience | None:
+    return None if stored is None else frozenset(map(frozenset, stored))

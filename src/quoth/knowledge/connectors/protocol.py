@@ -11,13 +11,14 @@ from quoth.base.cancellation import Cancellation
 from quoth.base.evidence import Revision
 from quoth.base.progress import Step
 from quoth.base.settings import Settings
+from quoth.lib.documents.site_pages import PageFacts
 from quoth.platform.access.grants import Holder
 from quoth.platform.storage.layout import SourceLayout
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.vault import Vault
 
-PublicKind = Literal["git", "folder", "uploads", "threads"]
+PublicKind = Literal["git", "folder", "uploads", "threads", "site"]
 
 
 class Sieve(Protocol):
@@ -58,6 +59,9 @@ class Collector(Sieve, Protocol):
 
     def keep_as_before(self, path: str) -> bool:
         """Keep the last revision's version of a file, if it had one."""
+
+    def describe(self, path: str, facts: PageFacts) -> None:
+        """Say which page of a site a file is, for its citations."""
 
     def earlier_paths(self) -> Collection[str] | None:
         """Those of the last revision. None if there is none, or its files must all be read again."""
@@ -105,8 +109,14 @@ class Connector(Protocol):
     follows_branch: bool = False
     # Its files are uploaded, so Quoth holds the only copy and there is no origin to poll.
     takes_uploads: bool = False
-    # Its files are issues or pull requests. What is deleted at their host is erased, and they have no wiki.
+    # Its files are issues or pull requests. What is deleted at their host is erased.
     holds_threads: bool = False
+    # Its files are a site's pages, which move between its connection's sources as their readers change.
+    holds_pages: bool = False
+
+    @property
+    def has_wiki(self) -> bool:
+        return not (self.holds_threads or self.holds_pages)
 
     def read(self, sync: Sync) -> Revision | None:
         """Find out what the origin holds now. If this raises, the last revision stays as it is.

@@ -4,10 +4,11 @@ from quoth.knowledge.connectors.checkout import CHECKOUT
 from quoth.knowledge.connectors.folder import FOLDER
 from quoth.knowledge.connectors.git_url import GIT_URL
 from quoth.knowledge.connectors.protocol import Connector
+from quoth.knowledge.connectors.site import SITE
 from quoth.knowledge.connectors.threads import THREADS
 from quoth.knowledge.connectors.uploads import UPLOADS
 
-CONNECTORS: list[Connector] = [GIT_URL, CHECKOUT, FOLDER, UPLOADS, THREADS]
+CONNECTORS: list[Connector] = [GIT_URL, CHECKOUT, FOLDER, UPLOADS, THREADS, SITE]
 
 
 def connector_for(kind: str) -> Connector:

@@ -279,7 +279,7 @@ def _check(query: Query) -> None:
 def _hit(tree: Tree, match: Match) -> Hit:
     entry = tree.contents.manifest.entries[match.path]
     locator = None
-    if (entry.is_converted or tree.is_threads) and match.start_line:
+    if tree.has_places(entry) and match.start_line:
         locator = tree.open(match.path).document.locate(match.start_line, match.end_line)
     return Hit(
         source=tree.name,

@@ -75,6 +75,7 @@ def evidence_of(passage: Passage, source_name: str) -> Evidence:
         locator=Locator(**passage.locator) if passage.locator else None,
         table_header=passage.table_header,
         guessed_encoding=passage.guessed_encoding,
+        site_page_id=passage.site_page_id,
         provenance=Provenance.from_json(passage.provenance) if passage.provenance else None,
         # A passage stored without a ref may have been read on any branch, so it stays with its revision's.
         ref=revision.ref if passage.ref is None and revision.kind == "commit" else passage.ref or "",

@@ -18,6 +18,7 @@ from quoth.base.lines import split_lines
 from quoth.knowledge.sources.manifest import WITHHELD, Entry, Manifest
 from quoth.knowledge.sources.storage import Contents, SourceFiles
 from quoth.lib.documents import Document, threads
+from quoth.lib.documents.site_pages import PageDocument
 from quoth.lib.index.corpus import Corpus, Target
 from quoth.lib.index.results import Match
 
@@ -71,6 +72,8 @@ class Tree:
     # For one part of a connection's repository: what its parts have in common, and "code", "issues" or "pulls".
     repository: tuple[str, str] | None = None
     part: str | None = None
+    # For some pages of a site: its connection's id. People and models see all trees with the same one as one.
+    site: str | None = None
 
     # For a tree that is limited to some files and folders: their paths, and the tree that it was cut from.
     only: tuple[str, ...] = ()
@@ -94,6 +97,10 @@ class Tree:
     def is_threads(self) -> bool:
         """Whether its files are issues or pull requests."""
         return self.part in threads.NOUNS
+
+    def has_places(self, entry: Entry) -> bool:
+        """Whether the lines of this file are known by more than their numbers."""
+        return entry.is_converted or self.is_threads or self.site is not None
 
     @property
     def source_ids(self) -> frozenset[str]:
@@ -139,6 +146,8 @@ class Tree:
         document = self.contents.document(path, entry)
         if self.is_threads:
             document = threads.ThreadDocument(document.text)
+        elif facts := self.contents.manifest.pages.get(path):
+            document = PageDocument(document, facts)
         return File(self, path, entry, document, split_lines(document.text))
 
 
@@ -166,6 +175,7 @@ class File:
             room -= len(data) + 1
             taken.append(line)
         end_line = start_line + len(taken) - 1
+        page = self.tree.contents.manifest.pages.get(self.path)
         return Evidence(
             kind=self.tree.provided_as or ("past" if self.tree.is_past else "source"),
             source_id=self.tree.source_id,
@@ -181,6 +191,7 @@ class File:
             table_header=self.document.table_header(start_line),
             guessed_encoding=self.entry.guessed_encoding,
             ref=self.tree.revision.ref if self.tree.is_elsewhere else "",
+            site_page_id=page.id if page else None,
         )
 
     @cached_property

@@ -18,6 +18,7 @@ from quoth.knowledge.sources.storage import Contents, Storage
 from quoth.lib.index.corpus import Target
 from quoth.lib.index.filters import PathFilter
 from quoth.lib.index.searcher import Searcher
+from quoth.platform.access.lookups import site_id
 from quoth.platform.store.tables.sources import Source
 
 CACHED_COMMITS = 8
@@ -111,6 +112,8 @@ class Trees:
         source_files = self._storage.files_of(source.id, source.kind)
         contents = Contents(source_files, source.manifest)
         wants_vectors = self._projections.wants_vectors(source)
+        site = site_id(source)
+        is_of_repository = source.connection_id and not site
         return Tree(
             source_id=source.id,
             name=source.name,
@@ -127,6 +130,7 @@ class Trees:
             is_embedded=vectors is not None and vectors.manifest == source.manifest,
             last_sync_failed=source.sync_error is not None,
             subfolder=source.subfolder,
-            repository=(source.connection_id, source.external_id or "") if source.connection_id else None,
+            repository=(str(source.connection_id), source.external_id or "") if is_of_repository else None,
             part=source.part,
+            site=site,
         )

@@ -183,12 +183,13 @@ def exclude(db: Session, storage: Storage, source: Source, globs: Sequence[str])
     excludes = list(dict.fromkeys([*source.excludes, *globs]))
     if excludes == source.excludes:
         return
+    refuse_if_of_site(source)
     allowed = PathFilter(exclude=excludes)
     source.excludes = excludes
     _erase_passages(db, source, allowed.matches)
     derived.erase_files(db, storage, source, lambda file: not allowed.matches(file.path))
     excluded = Entry(skipped="excluded")
-    _take_out(
+    take_out(
         db, storage, source, lambda old: {p: e if allowed.matches(p) else excluded for p, e in old.items()}
     )
 
@@ -210,7 +211,7 @@ def _erase_passages(db: Session, source: Source, is_allowed: Callable[[str], boo
     queue.enqueue(db, work.ERASE)
 
 
-def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[Entries], Entries]) -> None:
+def take_out(db: Session, storage: Storage, source: Source, without: Callable[[Entries], Entries]) -> None:
     """Publish the present revision again with less in it, and have the rest erased."""
     # This stops the turns that were shown it, and keeps earlier answers and summaries from being given to a model again.
     source.withdrawal_version += 1
@@ -219,7 +220,9 @@ def _take_out(db: Session, storage: Storage, source: Source, without: Callable[[
         old = source_files.manifest(source.manifest)
         # One that was taken back stays here, until a sync has read its files.
         excludes = list(dict.fromkeys([*old.excludes, *source.excludes]))
-        manifest = replace(old, excludes=excludes, entries=without(old.entries))
+        entries = without(old.entries)
+        pages = {path: facts for path, facts in old.pages.items() if path in entries}
+        manifest = replace(old, excludes=excludes, entries=entries, pages=pages)
         manifest = former_names.with_former_names(manifest, source_files, source.subfolder)
         former_names.erase_former_names(db, storage, source, old, manifest)
         former_names.erase_moved(db, source, old, manifest)
@@ -253,6 +256,7 @@ def release_old_revisions(db: Session, source_id: str) -> None:
 
 def delete_document(db: Session, storage: Storage, source: Source, path: str) -> None:
     """Erase one file with its cited passages, and keep later syncs from bringing it back."""
+    refuse_if_of_site(source)
     source_files = storage.files_of(source.id, source.kind)
     if source_files.is_git:
         raise InvalidInput(
@@ -275,16 +279,28 @@ def delete_document(db: Session, storage: Storage, source: Source, path: str) ->
     if connector_for(source.kind).takes_uploads:
         db.execute(delete(Upload).filter_by(source_id=source.id, path=path))
         _erase_passages(db, source, lambda each: each != path)
-        _take_out(db, storage, source, lambda old: {p: entry for p, entry in old.items() if p != path})
+        take_out(db, storage, source, lambda old: {p: entry for p, entry in old.items() if p != path})
     else:
         exclude(db, storage, source, [glob_for(path)])
     queue.enqueue(db, work.ERASE)
 
 
 def rename(db: Session, actor: Actor, source: Source, name: str) -> None:
+    if name != source.name:
+        refuse_if_of_site(source)
     if name != source.name and name in _taken_names(db, actor):
         raise Conflict(f"There is already a source called {name!r}.", "Choose another name.")
     source.name = check_name(name, "source")
+
+
+def refuse_if_of_site(source: Source) -> None:
+    """Its pages move between sources, so what is set on one of those would not hold."""
+    if connector_for(source.kind).holds_pages:
+        raise Conflict(
+            f"{source.name} is a connected site.",
+            "Choose its spaces, pages or folders, rename it or disconnect it, as a connection.",
+            code="follows_connection",
+        )
 
 
 def _taken_names(db: Session, actor: Actor) -> set[str]:

@@ -8,6 +8,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from quoth.base.evidence import Revision
+from quoth.lib.documents.site_pages import PageFacts
 from quoth.lib.secrets.masking import Finding, Masker
 
 REASONS = {
@@ -20,6 +21,8 @@ REASONS = {
     "binary": "It is binary, not text.",
     "special": "It is not a regular file.",
     "lost": "Quoth's copy of it is lost. Upload it again.",
+    "refused": "The site does not give its content to the connection's credentials.",
+    "unfetched": "The site failed to give its content. The next round asks again.",
     "unreadable": "It cannot be opened. Check its permissions.",
 }
 # Not even the names of these are shown to a model.
@@ -76,6 +79,8 @@ class Manifest:
     former_names: dict[str, list[str] | None] = field(default_factory=dict)
     # The source's setting, by which text that is not Unicode was read.
     encoding: str | None = None
+    # For a site: which page each path is.
+    pages: dict[str, PageFacts] = field(default_factory=dict)
 
     def masker(self, source_id: str) -> Masker:
         """For the source's text that has no entry here: its history and earlier versions."""
@@ -125,11 +130,13 @@ class Manifest:
     def to_bytes(self) -> bytes:
         head = [asdict(self.revision), self.made_by, self.excludes]
         fields = [*head, self.entries, self.released, self.former_names, self.encoding]
+        fields += [self.pages] if self.pages else []
         return json.dumps(fields, separators=(",", ":"), sort_keys=True, check_circular=False).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Manifest":
         revision, made_by, excludes, rows, *rest = json.loads(data)
+        rest[3:] = [{path: PageFacts(*row) for path, row in pages.items()} for pages in rest[3:]]
         return cls(
             Revision(**revision), made_by, excludes, {p: _entry(row) for p, row in rows.items()}, *rest
         )

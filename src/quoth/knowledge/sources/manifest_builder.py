@@ -11,6 +11,7 @@ from quoth.knowledge.connectors.protocol import Collector
 from quoth.knowledge.sources.manifest import MASKED_KEY, MAX_FINDINGS, Entry, Manifest
 from quoth.knowledge.sources.storage import SourceFiles, content_hash
 from quoth.lib import documents
+from quoth.lib.documents.site_pages import PageFacts
 from quoth.lib.index.corpus import to_bytes
 from quoth.lib.index.filters import PathFilter
 from quoth.lib.secrets import screening
@@ -41,6 +42,7 @@ class ManifestBuilder(Collector):
         retry: bool = False,
     ) -> None:
         self.entries: dict[str, Entry] = {}
+        self._pages: dict[str, PageFacts] = {}
         # The values that it has masked.
         self.secrets: set[str] = set()
         self._released = frozenset(released)
@@ -125,6 +127,9 @@ class ManifestBuilder(Collector):
         if self.admits(path) and self.fits(path, len(data)) and not self.reuse(path, blob):
             self.take(path, blob, data)
         return blob
+
+    def describe(self, path: str, facts: PageFacts) -> None:
+        self._pages[path] = facts
 
     def earlier_paths(self) -> Collection[str] | None:
         return self._reusable.entries if self._reusable else None
@@ -250,7 +255,13 @@ class ManifestBuilder(Collector):
 
     def manifest(self, revision: Revision) -> Manifest:
         return Manifest(
-            revision, made_by(), self._excludes, self.entries, sorted(self._released), encoding=self._encoding
+            revision,
+            made_by(),
+            self._excludes,
+            self.entries,
+            sorted(self._released),
+            encoding=self._encoding,
+            pages=self._pages,
         )
 
     def _mask(self, text: str, path: str) -> Masked:

@@ -14,7 +14,7 @@ from quoth.base.settings import Settings
 from quoth.knowledge.connectors.protocol import Sync
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.connectors.repositories import NO_COMMIT
-from quoth.knowledge.sources import derived, earlier_revisions, threads, work
+from quoth.knowledge.sources import derived, earlier_revisions, site_pages, threads, work
 from quoth.knowledge.sources.commits import take_commit
 from quoth.knowledge.sources.former_names import erase_former_names, with_former_names
 from quoth.knowledge.sources.manifest import Manifest
@@ -85,6 +85,8 @@ class Syncing:
             record_sync(db, current, None)
             for step in on_publishing:
                 step(db)
+            if connector_for(source.kind).holds_pages:
+                site_pages.follow(db, self._storage, current, previous, manifest)
             # A thorough sync may have moved another branch, or a tag, that was cited.
             if name != current.manifest or _is_thorough(lease):
                 queue_recheck(db, source.id)

@@ -22,6 +22,7 @@ from quoth.platform.storage.interface import FileStore
 from quoth.platform.store.database import Database
 from quoth.platform.store.signals import signal
 from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.connections import ConnectedPage
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Passage, Pin, Projection, Source, Upload
 
@@ -113,7 +114,7 @@ class Tidying:
                 queue.enqueue(db, again(source.id), now() + TRY_AGAIN_AFTER)
         self._delete_directories(source_files.projections, directories, in_use)
         if is_whole:
-            _delete_objects(source_files, objects, in_use, self._upload_ids(source))
+            _delete_objects(source_files, objects, in_use, self._waiting_files(source))
         # A turn may pin a branch at any moment, so while any is running, no commit is let go.
         if source_files.is_git and source_files.git.exists() and not in_use.pinned_revisions:
             source_files.git.keep_only(in_use.cited_revisions | set(map(revision_of, in_use.manifests)))
@@ -154,12 +155,17 @@ class Tidying:
             directories=self._live_directories(db, source),
         )
 
-    def _upload_ids(self, source: Source) -> list[str]:
-        """Read after a write transaction, which has waited for any upload whose file was there before its row."""
+    def _waiting_files(self, source: Source) -> list[str]:
+        """Its uploads, and the fetched pages that no sync has published yet.
+
+        Read after a write transaction, which has waited for any whose file was there before its row.
+        """
         # As one string, which is several times quicker than a row for each.
         query = select(func.aggregate_strings(Upload.id, " ")).filter_by(source_id=source.id)
+        pages = select(func.aggregate_strings(ConnectedPage.blob, " ")).filter_by(source_id=source.id)
+        pages = pages.where(ConnectedPage.published_change != ConnectedPage.change)
         with self._database.read() as db:
-            return (db.scalar(query) or "").split()
+            return [name for each in (query, pages) for name in (db.scalar(each) or "").split()]
 
     def _delete_directories(self, projections: FileStore, found: list[str], in_use: _InUse) -> None:
         for name in found:
@@ -199,13 +205,13 @@ def _pinned(manifests: list[str], in_use: _InUse) -> set[str] | None:
 
 
 def _delete_objects(
-    source_files: SourceFiles, found: dict[FileStore, list[str]], in_use: _InUse, upload_ids: list[str]
+    source_files: SourceFiles, found: dict[FileStore, list[str]], in_use: _InUse, waiting: list[str]
 ) -> None:
     if (pinned := _pinned(found[source_files.manifests], in_use)) is None:
         return
     manifests = pinned | in_use.manifests
     needed = _listed_in(source_files, manifests)
-    needed.update(manifests, upload_ids, in_use.cited_blobs)
+    needed.update(manifests, waiting, in_use.cited_blobs)
     for part, names in found.items():
         for name in filterfalse(needed.__contains__, names):
             part.delete(name)

@@ -12,6 +12,7 @@ from quoth.base.cancellation import DeadlineExceeded
 from quoth.base.errors import Conflict, InvalidInput, Unavailable
 from quoth.base.progress import Step
 from quoth.base.sequences import in_groups
+from quoth.knowledge.connectors.site import SITE
 from quoth.knowledge.connectors.threads import THREADS
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.derived import cut_edits
@@ -49,6 +50,11 @@ def request(db: Session, source: Source) -> WikiSource:
             "Issues and pull requests have no wiki: they hold opinions, and what was once so.",
             "Name the repository.",
         )
+    if source.kind == SITE.kind:
+        raise InvalidInput(
+            "A connected site has no wiki: each of its pages can have other readers.",
+            "Search or browse its pages.",
+        )
     if db.get(Wiki, source.knowledge_base_id) is None:
         db.add(Wiki(knowledge_base_id=source.knowledge_base_id))
     if (wanted := db.get(WikiSource, source.id)) is None:
@@ -62,7 +68,7 @@ def queue_outdated(db: Session) -> None:
     rows = (
         select(Source, WikiSource)
         .outerjoin(WikiSource)
-        .where(Source.file_count > 0, Source.kind != THREADS.kind)
+        .where(Source.file_count > 0, Source.kind.not_in((THREADS.kind, SITE.kind)))
     )
     for source, wanted in db.execute(rows).all():
         # A job that has given up is not started again until its sources change or someone asks.

@@ -36,7 +36,7 @@ def connections_needing_link(db: Session, actor: Actor) -> list[Connection]:
 
 
 def hosts_to_link(db: Session, actor: Actor) -> list[str]:
-    hosts = dict.fromkeys(connection.url for connection in connections_needing_link(db, actor))
+    hosts = dict.fromkeys(connection.account_host for connection in connections_needing_link(db, actor))
     return [host for host in hosts if db.get(LinkedAccount, (actor.person_id, host)) is None]
 
 
@@ -54,7 +54,7 @@ def why_hosts_show_nothing(db: Session, actor: Actor) -> Unavailable | None:
             current.where(Source.readers_expire_at > now()).limit(1)
         ):
             return Unavailable(
-                f"Quoth cannot ask {connection.url} who may read its repositories, so they are closed for now.",
+                f"Quoth cannot ask {connection.url} who may read what, so its sources are closed for now.",
                 "They open again when it answers. The connection's managers can see why it does not.",
                 code="host_access_lapsed",
             )

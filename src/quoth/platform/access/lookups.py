@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from sqlalchemy import bindparam, select, tuple_, union
+from sqlalchemy import and_, bindparam, select, tuple_, union
 from sqlalchemy.orm import Session, aliased
 
 from quoth.base.errors import Conflict, Forbidden, NotFound
 from quoth.platform.access import predicate
 from quoth.platform.access.linked_accounts import hosts_to_link
 from quoth.platform.access.predicate import Actor, Role
+from quoth.platform.store.tables.connections import PAGES_PART
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.tenancy import (
     GroupMember,
@@ -37,11 +38,17 @@ _code = aliased(Source)
 _REPOSITORIES = select(_code.connection_id, _code.external_id).where(
     _code.id.in_(bindparam("ids", expanding=True)), _code.part == "code"
 )
-# Naming a repository names its issues and pull requests too. Each still has readers of its own.
-AMONG_WITH_THREADS = _AMONG | tuple_(Source.connection_id, Source.external_id).in_(_REPOSITORIES)
+_SITES = select(_code.connection_id).where(_code.id.in_(bindparam("ids", expanding=True)))
+# Naming a repository names its issues and pull requests too, and naming one of a site's sources names them all.
+# Each still has readers of its own.
+AMONG_WITH_THREADS = (
+    _AMONG
+    | tuple_(Source.connection_id, Source.external_id).in_(_REPOSITORIES)
+    | and_(Source.part == PAGES_PART, Source.connection_id.in_(_SITES))
+)
 _SOURCES_AMONG = {right: query.where(_AMONG) for right, query in _SOURCES.items()}
 _WITH_TEXT = select(Source.id).where(predicate.MAY_ASK, Source.file_count > 0).limit(1)
-_WITH_TEXT_AMONG = _WITH_TEXT.where(_AMONG)
+_WITH_TEXT_AMONG = _WITH_TEXT.where(AMONG_WITH_THREADS)
 
 
 def sources_for(db: Session, actor: Actor, right: Right, ids: Sequence[str] | None = None) -> list[Source]:
@@ -51,28 +58,39 @@ def sources_for(db: Session, actor: Actor, right: Right, ids: Sequence[str] | No
 
 
 def sources_named(db: Session, actor: Actor, right: Right, names: Sequence[str] | None) -> list[Source]:
-    """Sources by name or id, all of which must be allowed. None means every allowed one."""
+    """Sources by name or id, all of which must be allowed. None means every allowed one.
+
+    A site's name, or the id of one of its sources, gives all of them that are allowed.
+    """
     allowed = sources_for(db, actor, right)
     if names is None:
         return allowed
-    known: dict[str, list[Source]] = {}
+    wholes: dict[str, list[Source]] = {}
     for source in allowed:
-        known.setdefault(source.name, []).append(source)
+        wholes.setdefault(site_id(source) or source.id, []).append(source)
+    known: dict[str, list[list[Source]]] = {}
+    for whole in wholes.values():
+        known.setdefault(whole[0].name, []).append(whole)
     # Ids come first, so that nobody can block a source by naming another after its id.
-    known |= {source.id: [source] for source in allowed}
-    found = {}
+    known |= {source.id: [whole] for whole in wholes.values() for source in whole}
+    found: dict[str, Source] = {}
     for name in names:
         match known.get(name, []):
-            case [source]:
-                found[source.id] = source
+            case [whole]:
+                found |= {source.id: source for source in whole}
             case []:
                 if right != "see" and any(name in (s.id, s.name) for s in sources_for(db, actor, "see")):
                     raise Forbidden(f"You may not {right} the source {name!r}.", "Ask one of its managers.")
                 raise NotFound(f"There is no source {name!r}.", _where_to_look(db, actor))
             case several:
-                ids = ", ".join(source.id for source in several)
+                ids = ", ".join(whole[0].id for whole in several)
                 raise Conflict(f"Several sources are called {name!r}.", f"Use an id: {ids}.")
     return list(found.values())
+
+
+def site_id(source: Source) -> str | None:
+    """For one of a site's sources, which people see as one: its connection's id."""
+    return source.connection_id if source.part == PAGES_PART else None
 
 
 def _where_to_look(db: Session, actor: Actor) -> str:
@@ -83,8 +101,8 @@ def _where_to_look(db: Session, actor: Actor) -> str:
 
 
 def with_their_threads(db: Session, actor: Actor, right: Right, sources: list[Source]) -> list[Source]:
-    """These sources, and then their repositories' issues and pull requests on which the actor has the right."""
-    if not any(source.part == "code" for source in sources):
+    """These sources, and then those that come with them on which the actor has the right."""
+    if not any(source.part in ("code", PAGES_PART) for source in sources):
         return sources
     ids = [source.id for source in sources]
     related = db.scalars(_SOURCES[right].where(AMONG_WITH_THREADS), {**actor.binding, "ids": ids})

@@ -42,7 +42,7 @@ class HostReaders:
 def followed_host(db: Session, source: Source) -> str | None:
     """The address of the host whose permissions the source follows, if there is one."""
     connection = db.get(Connection, source.connection_id) if source.connection_id else None
-    return connection.url if connection and connection.follows_host else None
+    return connection.account_host if connection and connection.follows_host else None
 
 
 def refuse_if_mirrored(db: Session, source: Source) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import Boolean, ColumnElement, Select, Text, and_, bindparam, or
 from sqlalchemy.orm import InstrumentedAttribute
 
 from quoth.platform.identity.lapsing import NOW, PLACE_HOLDS
-from quoth.platform.store.tables.connections import ConnectedRepository, Connection
+from quoth.platform.store.tables.connections import HIDDEN_PART, ConnectedRepository, Connection
 from quoth.platform.store.tables.identity import LinkedAccount
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.tenancy import (
@@ -168,8 +168,10 @@ _MIRRORED = union_all(
 IS_CONFIRMED = and_(Source.readers_expire_at.is_not(None), Source.readers_expire_at > NOW)
 BY_MIRRORED_GRANT = and_(IS_CONFIRMED, Source.id.in_(select(_MIRRORED.c.source_id).correlate(None)))
 _HOST_GRANTS = or_(BY_MIRRORED_GRANT, BY_OWN_TOKEN)
+# A site's hidden source is for nobody, whatever their rights.
+_IS_SHOWN = Source.part.is_distinct_from(HIDDEN_PART)
 # Where a source follows its host, nothing in Quoth opens it to someone whom the host keeps out.
-HOST_ALLOWS = or_(~FOLLOWS_HOST, _HOST_GRANTS)
+HOST_ALLOWS = and_(_IS_SHOWN, or_(~FOLLOWS_HOST, _HOST_GRANTS))
 
 # An explicit "none" in the owning knowledge base follows its sources wherever they are shared.
 IS_DENIED = Source.knowledge_base_id.in_(_granted("none"))
@@ -215,6 +217,7 @@ OPENED_BY_SWITCH = and_(_IS_ADMITTED, HAS_ROLE, _IS_OPEN)
 MAY_MANAGE = and_(
     Source.knowledge_base_id.in_(KNOWLEDGE_BASES["manager"]),
     or_(~FOLLOWS_HOST, BY_MIRRORED_GRANT, _IS_OWN_IMPORT),
+    _IS_SHOWN,
 )
 # Sync, reconfigure and delete. An editor needs direct access; a manager could grant it to themselves.
 MAY_EDIT = or_(

@@ -34,7 +34,7 @@ HostReason = Literal["mirrored", "own_token"]
 _grant = aliased(SourceGrant)
 _IS_LINKED = Source.connection_id.in_(
     select(Connection.id)
-    .join(LinkedAccount, LinkedAccount.host == Connection.url)
+    .join(LinkedAccount, LinkedAccount.host == Connection.account_host)
     .where(LinkedAccount.person_id == predicate.ACTING_PERSON)
 )
 _STANDINGS = (

@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.errors import Conflict, Forbidden
-from quoth.knowledge.connections import following, readers
-from quoth.knowledge.connections.management import access_connection, record
+from quoth.knowledge.connections import following
+from quoth.knowledge.connections.management import access_connection, record, set_following
 from quoth.platform import links
 from quoth.platform.access.predicate import MAY_MANAGE, Actor
 from quoth.platform.store.tables.connections import Connection
@@ -71,7 +71,7 @@ def set_connection_permissions(app: App, actor: Actor, connection_id: str, reque
         connection = access_connection(db, actor, connection_id)
         if refusal := _why_unchangeable(db, actor, connection):
             raise refusal
-        readers.set_following(db, connection, actor.person_id, follows_host=request.follows_host)
+        set_following(db, connection, actor.person_id, follows_host=request.follows_host)
 
 
 def set_oauth_app(app: App, actor: Actor, connection_id: str, request: OAuthClient) -> None:

@@ -7214,7 +7214,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "git" | "folder" | "uploads" | "threads";
+            kind: "git" | "folder" | "uploads" | "threads" | "site";
             /** Knowledge Base Ids */
             knowledge_base_ids: string[];
             /** Connection Id */
@@ -7412,7 +7412,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "git" | "folder" | "uploads" | "threads";
+            kind: "git" | "folder" | "uploads" | "threads" | "site";
             /** Knowledge Base Ids */
             knowledge_base_ids: string[];
             /** Connection Id */

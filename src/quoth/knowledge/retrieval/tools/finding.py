@@ -139,7 +139,7 @@ class Search(Tool[ToolContext]):
 
     def _for_agent(self, context: ToolContext, hit: Hit, shown: Shown) -> Json:
         file, passage = hit.file.file, hit.passage
-        has_own_places = file.entry.is_converted or file.tree.is_threads
+        has_own_places = file.tree.has_places(file.entry)
         locator = file.document.locate(passage[0], passage[-1]) if has_own_places else None
         described = context.name_file(file.tree, file.path) | describe_lines(passage[0], passage[-1], locator)
         if not locator and (blocks := hit.file.around(hit.line, hit.line)):

@@ -53,8 +53,8 @@ class List(Tool[ToolContext]):
     def run(self, context: ToolContext) -> Json:
         tree, end = context.tree(), self.offset + MAX_LISTED[context.audience]
         context.report(Step("listing", f"{tree.name}/{context.path}", source_id=tree.source_id))
-        children = tree.list(context.path)
-        entries = [context.name_child(tree, child) for child in children[self.offset : end]]
+        children = context.children()
+        entries = [context.name_child(*child) for child in children[self.offset : end]]
         head = {"path": context.path, "total": len(children)}
         return context.room.page(head, "entries", entries, self.offset, has_more=end < len(children))
 

@@ -58,6 +58,9 @@ class ToolContext(Protocol):
     def tree(self) -> Tree:
         """The one source that the call names."""
 
+    def children(self) -> Sequence[tuple[Tree, Child]]:
+        """What is in the folder that the call names, each with its tree: a site has several."""
+
     def file(self) -> File: ...
 
     def history(self) -> History: ...

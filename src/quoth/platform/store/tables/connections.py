@@ -1,11 +1,17 @@
-"""Connections to a whole organisation at a host, and what each last found there."""
+"""Connections to a whole organisation at a host, or to a site, and what each last found there."""
 
 from datetime import datetime
 from typing import Any
 
+from sqlalchemy import ColumnElement, func
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column
 
 from quoth.platform.store.tables.base import Base, created_column, id_column, part_of, refers_to
+
+# The `part` of a site's sources. The hidden one holds the citations of pages that nobody may see.
+PAGES_PART = "pages"
+HIDDEN_PART = "hidden"
 
 
 class Connection(Base):
@@ -17,8 +23,11 @@ class Connection(Base):
     kind: Mapped[str]
     # Where the host's pages are, with no slash at the end. It never changes, so credentials go nowhere else.
     url: Mapped[str]
+    # For a site, whose address may name a space or a folder: where its accounts are.
+    site_host: Mapped[str | None]
+    # Empty for a site.
     organisation: Mapped[str]
-    # Which repositories are imported: a `Choice`.
+    # What is imported: a `Choice` of repositories, or a `SiteChoice`.
     choice: Mapped[dict[str, Any]]
     embed: Mapped[bool] = mapped_column(default=True)
     # Whether the host's permissions decide who reads its sources, or else grants made in Quoth.
@@ -36,7 +45,7 @@ class Connection(Base):
     sealed_oauth_secret: Mapped[str | None]
     created_at: Mapped[datetime] = created_column()
 
-    # When the last round that succeeded began.
+    # When the last round that succeeded began. For a site, when it ended.
     listed_at: Mapped[datetime | None]
     # Why the last round failed: its code, message and remedy.
     error: Mapped[dict[str, Any] | None]
@@ -45,6 +54,16 @@ class Connection(Base):
     # When the host is next asked who may read what, and why that last failed.
     readers_due_at: Mapped[datetime | None]
     readers_error: Mapped[dict[str, Any] | None]
+
+    @hybrid_property
+    def account_host(self) -> str:
+        """The host at which people link their accounts, and from which its mirrored grants come."""
+        return self.site_host or self.url
+
+    @account_host.inplace.expression
+    @classmethod
+    def _account_host(cls) -> ColumnElement[str]:
+        return func.coalesce(cls.site_host, cls.url)
 
 
 class ConnectedRepository(Base):
@@ -56,3 +75,28 @@ class ConnectedRepository(Base):
     details: Mapped[dict[str, Any]]
     # False once a complete listing has lacked it. The row goes with its last source.
     is_listed: Mapped[bool] = mapped_column(default=True)
+
+
+class ConnectedPage(Base):
+    """A page, an attachment or a file as its site last listed it."""
+
+    __tablename__ = "connected_pages"
+    id: Mapped[str] = id_column("pag")
+    connection_id: Mapped[str] = part_of("connections")
+    external_id: Mapped[str]
+    details: Mapped[dict[str, Any]]
+    # Where it belongs. It has no source if it is left out or leaving.
+    source_id: Mapped[str | None] = refers_to("sources")
+    path: Mapped[str]
+    left_out: Mapped[str | None]
+    # When a listing last gave it. None after a narrower choice, until one does again.
+    seen_at: Mapped[datetime | None]
+    # Since when it has been hidden because most pages vanished together. It is erased after a grace period.
+    leaving_since: Mapped[datetime | None]
+    # Raised whenever a listing finds it changed. It waits for a sync until the second number has caught up.
+    change: Mapped[int]
+    published_change: Mapped[int]
+    # Its content among its source's originals, or the site's refusal to give it, and the version that this is of.
+    blob: Mapped[str | None]
+    fetched_version: Mapped[str | None]
+    is_refused: Mapped[bool]

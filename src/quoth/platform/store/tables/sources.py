@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint, true
+from sqlalchemy import JSON, CheckConstraint, Index, UniqueConstraint, true
 from sqlalchemy.orm import Mapped, mapped_column
 
 from quoth.platform.store.tables.base import Base, created_column, id_column, part_of, refers_to
@@ -28,9 +28,12 @@ class Source(Base):
     # Who gave them. They are erased with that person.
     credentials_by: Mapped[str | None] = refers_to("people")
     # For one part ("code", "issues" or "pulls") of a connection's repository, which the host knows by that id.
+    # For a site: the part is "pages" or "hidden", and the id is made from the audience.
     connection_id: Mapped[str | None] = part_of("connections")
     external_id: Mapped[str | None]
     part: Mapped[str | None]
+    # The site's rule for who may read its pages. It can be long, and few queries need it.
+    audience: Mapped[list[list[str]] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     # Since when the host has lacked it, or it has not been among the chosen. It is removed after a grace period.
     leaving_since: Mapped[datetime | None]
     subfolder: Mapped[str] = mapped_column(default="")
@@ -177,6 +180,8 @@ class Passage(Base):
     table_header: Mapped[str | None]
     guessed_encoding: Mapped[str | None]
     provenance: Mapped[dict[str, Any] | None]
+    # For a site's page: the id of its row, by which the passage follows it to another path or source.
+    site_page_id: Mapped[str | None] = mapped_column(index=True)
     # For a closest place: the definition or section around it.
     scope: Mapped[dict[str, Any] | None]
 

@@ -1,0 +1,95 @@
+"""A site's sources: one for each set of readers, and a hidden one for the citations of pages that have none."""
+
+import json
+from collections.abc import Sequence
+
+from sqlalchemy import Text, cast, select, update
+from sqlalchemy.orm import Session
+
+from quoth.base.evidence import version_of
+from quoth.knowledge.connectors.site import SITE
+from quoth.lib.sites.protocol import Audience
+from quoth.platform.access import grants
+from quoth.platform.access.predicate import Actor
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.connections import HIDDEN_PART, PAGES_PART, ConnectedPage, Connection
+from quoth.platform.store.tables.conversations import Citation, Conversation
+from quoth.platform.store.tables.sources import Source
+
+# In place of an audience's key, for the one source of a site whose readers are named in Quoth.
+ALL_PAGES = "all"
+
+
+def key_of(audience: Audience | None) -> str:
+    return ALL_PAGES if audience is None else version_of(json.dumps(_as_json(audience)))[:32]
+
+
+def source_for(db: Session, connection: Connection, audience: Audience | None) -> Source:
+    """The source of the pages that have these readers. A new one has no grants."""
+    key = key_of(audience)
+    place = select(Source).filter_by(connection_id=connection.id, external_id=key, part=PAGES_PART)
+    return db.scalar(place) or _add(db, connection, PAGES_PART, key, audience)
+
+
+def add_first_sources(
+    db: Session, actor: Actor, connection: Connection, readers: Sequence[grants.Holder] | None
+) -> None:
+    _add(db, connection, HIDDEN_PART, None, None)
+    if connection.follows_host:
+        return
+    source = source_for(db, connection, None)
+    everyone = grants.Holder("knowledge_base", connection.knowledge_base_id)
+    if everyone in (readers or ()):
+        grants.grant_new_source(db, actor.person_id, source, [everyone])
+    else:
+        grants.restrict_new_source(db, actor, source, readers or ())
+
+
+def close_to_all_but(db: Session, connection: Connection, person_id: str | None) -> None:
+    """For a site that is no longer followed: its restricted pages must not open to a whole knowledge base unasked."""
+    source = source_for(db, connection, None)
+    source.open_to_questions = False
+    if person_id is not None:
+        grants.give(db, source, grants.Holder("person", person_id), "read")
+
+
+def note_emptied(db: Session, connection: Connection) -> None:
+    """Start the grace period of each source that has no pages, and end that of each that has some again."""
+    has_pages = select(ConnectedPage.id).where(ConnectedPage.source_id == Source.id).exists()
+    stays = has_pages if connection.follows_host else has_pages | (Source.external_id == ALL_PAGES)
+    own = update(Source).filter_by(connection_id=connection.id, part=PAGES_PART)
+    db.execute(own.where(~stays, Source.leaving_since.is_(None)).values(leaving_since=now()))
+    db.execute(own.where(stays, Source.leaving_since.is_not(None)).values(leaving_since=None))
+
+
+def is_still_named(db: Session, source_id: str) -> bool:
+    """In a conversation's scope, any of a site's sources stands for them all. A citation says there what became of it."""
+    in_scope = select(Conversation.id).where(cast(Conversation.scope, Text).contains(source_id))
+    cited = select(Citation.id).filter_by(source_id=source_id)
+    return any(db.scalar(query.limit(1)) for query in (cited, in_scope))
+
+
+def _add(
+    db: Session, connection: Connection, part: str, key: str | None, audience: Audience | None
+) -> Source:
+    source = Source(
+        knowledge_base_id=connection.knowledge_base_id,
+        name=connection.name,
+        kind=SITE.kind,
+        host_kind=connection.kind,
+        location=connection.url,
+        is_hosted=connection.is_hosted,
+        embed=connection.embed,
+        open_to_questions=None if key == ALL_PAGES else False,
+        connection_id=connection.id,
+        external_id=key,
+        part=part,
+        audience=None if audience is None else _as_json(audience),
+    )
+    db.add(source)
+    db.flush()
+    return source
+
+
+def _as_json(audience: Audience) -> list[list[str]]:
+    return sorted(map(sorted, audience))

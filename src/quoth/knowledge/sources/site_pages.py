@@ -1,0 +1,150 @@
+"""What becomes of a page's citations when it changes readers, is renamed, or is deleted.
+
+A page that leaves its readers leaves its source at once. Its citations wait in the connection's hidden source, which
+nobody may see, until a sync publishes the page elsewhere. They are found by the page's id, never by its path.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any
+
+from sqlalchemy import delete, insert, select, update
+from sqlalchemy.orm import Session
+
+from quoth.base.errors import Damaged
+from quoth.base.evidence import is_excluded
+from quoth.base.locator import Locator
+from quoth.base.sequences import in_groups
+from quoth.knowledge.connectors.site import SITE
+from quoth.knowledge.sources import management, past_answers, work
+from quoth.knowledge.sources.manifest import Manifest
+from quoth.knowledge.sources.storage import Storage
+from quoth.lib.documents.site_pages import PageFacts
+from quoth.platform.jobs import queue
+from quoth.platform.store.tables.connections import HIDDEN_PART, ConnectedPage
+from quoth.platform.store.tables.conversations import Citation, Repetition
+from quoth.platform.store.tables.sharing import ShareCitation
+from quoth.platform.store.tables.sources import Passage, Source
+
+
+def hidden_source(db: Session, connection_id: str | None) -> Source:
+    return db.scalars(select(Source).filter_by(connection_id=connection_id, part=HIDDEN_PART)).one()
+
+
+def withdraw(db: Session, storage: Storage, source: Source, page_ids: Collection[str]) -> None:
+    """Take these pages away from a source's readers, with their citations."""
+    hidden = hidden_source(db, source.connection_id)
+    paths = _take_out(db, storage, source, page_ids)
+    _move_passages(db, storage, _passages_of(db, source, page_ids), hidden)
+    # There, a page's id stands for its path.
+    _move_repetitions(db, source, hidden, paths)
+    past_answers.erase_passages(db, source, _counts_resting_on(db, source, paths))
+
+
+def erase(db: Session, storage: Storage, source: Source, page_ids: Collection[str]) -> None:
+    """Erase deleted pages of a source, with their cited passages and what answers quoted of them."""
+    paths = _take_out(db, storage, source, page_ids)
+    cited = [passage.id for passage in _passages_of(db, source, page_ids)]
+    past_answers.erase_passages(db, source, cited + _counts_resting_on(db, source, paths), paths.__contains__)
+    erase_hidden(db, hidden_source(db, source.connection_id), page_ids)
+
+
+def erase_hidden(db: Session, hidden: Source, page_ids: Collection[str]) -> None:
+    cited = [passage.id for passage in _passages_of(db, hidden, page_ids)]
+    past_answers.erase_passages(db, hidden, cited, set(page_ids).__contains__)
+    queue.enqueue(db, work.tidy(hidden.id))
+    queue.enqueue(db, work.ERASE)
+
+
+def follow(db: Session, storage: Storage, source: Source, before: Manifest | None, after: Manifest) -> None:
+    """As a sync publishes: bring the citations of its pages to where those are now."""
+    hidden = hidden_source(db, source.connection_id)
+    paths = {facts.id: path for path, facts in after.pages.items()}
+    astray = select(Passage).join(ConnectedPage, ConnectedPage.id == Passage.site_page_id)
+    astray = astray.where(ConnectedPage.source_id == source.id)
+    astray = astray.where((Passage.source_id != source.id) | (Passage.path != ConnectedPage.path))
+    passages = [passage for passage in db.scalars(astray) if passage.site_page_id in paths]
+    for passage in passages:
+        passage.path = passage.current_path = path = paths[str(passage.site_page_id)]
+        # It matches no content, so the recheck that follows this sync compares the passage again.
+        passage.compared_with = ""
+        passage.locator = _placed_anew(Locator(**passage.locator or {}), after.pages[path]).to_json()
+        if path in after.keys and after.entries[path].blob == passage.blob:
+            passage.revision_id, passage.revision = after.revision.id, asdict(after.revision)
+    _move_passages(db, storage, [each for each in passages if each.source_id != source.id], source)
+    earlier = before.pages if before else {}
+    renamed = {path: paths[facts.id] for path, facts in earlier.items() if paths.get(facts.id, path) != path}
+    _move_repetitions(db, source, source, renamed)
+    _move_repetitions(db, hidden, source, paths)
+
+
+def copy_original(storage: Storage, blob: str, from_id: str, to_id: str, *, durable: bool) -> None:
+    """One that is lost stays so: a citation opens without it, and a sync fetches a page again."""
+    target = storage.files_of(to_id, SITE.kind).originals
+    if not target.exists(blob):
+        with suppress(FileNotFoundError):
+            target.write(blob, storage.files_of(from_id, SITE.kind).originals.read(blob), durable=durable)
+
+
+def _placed_anew(locator: Locator, facts: PageFacts) -> Locator:
+    """Its section and the time of the cited edit stay."""
+    _, mark, anchor = (locator.url or "").partition("#")
+    url = facts.url if "#" in facts.url else facts.url + mark + anchor
+    return replace(facts.placing(locator), url=url or None, edited_at=locator.edited_at)
+
+
+def _take_out(db: Session, storage: Storage, source: Source, page_ids: Collection[str]) -> dict[str, str]:
+    """Publish the source without these pages. Returns the ids of those that it showed, by their paths."""
+    leaving = set(page_ids)
+    try:
+        files = storage.files_of(source.id, source.kind)
+        pages = files.manifest(source.manifest).pages if source.manifest else {}
+    except Damaged:
+        # Nothing can be read of it, and the sync that mends it goes by the pages' rows.
+        source.withdrawal_version += 1
+        queue.enqueue(db, work.sync(source.id))
+        return {}
+    paths = {path: facts.id for path, facts in pages.items() if facts.id in leaving}
+    # Even if it showed none, since a sync that is under way may be about to.
+    management.take_out(db, storage, source, lambda old: {p: e for p, e in old.items() if p not in paths})
+    return paths
+
+
+def _passages_of(db: Session, source: Source, page_ids: Collection[str]) -> list[Passage]:
+    own = select(Passage).filter_by(source_id=source.id)
+    return [
+        each
+        for ids in in_groups(list(page_ids))
+        for each in db.scalars(own.where(Passage.site_page_id.in_(ids)))
+    ]
+
+
+def _counts_resting_on(db: Session, source: Source, paths: Collection[str]) -> list[str]:
+    counts = select(Passage.id, Passage.provenance).filter_by(source_id=source.id, kind="search")
+    return [row.id for row in db.execute(counts) if is_excluded("", row.provenance, lambda p: p not in paths)]
+
+
+def _move_passages(db: Session, storage: Storage, passages: Sequence[Passage], target: Source) -> None:
+    for source_id, blob in {(str(passage.source_id), passage.blob) for passage in passages}:
+        copy_original(storage, blob, source_id, target.id, durable=True)
+    for source_id in {str(passage.source_id) for passage in passages}:
+        queue.enqueue(db, work.tidy(source_id))
+    for passage in passages:
+        passage.source_id = target.id
+    for ids in in_groups([passage.id for passage in passages]):
+        for table in (Citation, ShareCitation):
+            db.execute(update(table).where(table.passage_id.in_(ids)).values(source_id=target.id))
+
+
+def _move_repetitions(db: Session, source: Source, target: Source, new_paths: Mapping[str, str]) -> None:
+    """What answers repeated of a page uncited must still be found when the page is deleted."""
+    held = db.scalars(select(Repetition.path).filter_by(source_id=source.id).distinct()).all()
+    moved: list[Any] = []
+    for paths in in_groups([path for path in held if path in new_paths]):
+        taken = delete(Repetition).filter_by(source_id=source.id).where(Repetition.path.in_(paths))
+        moved += db.execute(taken.returning(Repetition.attempt_id, Repetition.path, Repetition.phrases)).all()
+    for attempt_id, path, phrases in moved:
+        place = {"attempt_id": attempt_id, "source_id": target.id, "path": new_paths[path]}
+        there = db.scalar(delete(Repetition).filter_by(**place).returning(Repetition.phrases)) or []
+        db.execute(insert(Repetition).values(**place, phrases=[*there, *phrases]))
