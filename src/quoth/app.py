@@ -9,6 +9,7 @@ from quoth.answers.conversations.attempts import Attempts
 from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.rechecking import Rechecking
 from quoth.answers.upkeep import UPKEEP, upkeep
+from quoth.answers.verified.serving import Serving
 from quoth.base.progress import Progress, silent
 from quoth.base.settings import load_settings
 from quoth.knowledge.connections import rounds
@@ -91,6 +92,7 @@ class App:
             self.memories,
             self.contexts,
             self.wikis,
+            Serving(self.database, self.trees, self.embeddings).serve,
         )
         self.backup_writing = Writing(self.database, self.storage, home)
         self.backup_schedule = Schedule(self.backup_writing, settings, self.owner.person_id)

@@ -44,6 +44,7 @@ class FollowUp(Body):
     request_id: Annotated[str, Field(min_length=1, max_length=100)] | None = Field(
         default=None, description="Yours to choose. Sending the same one again returns the same turn."
     )
+    anyway: bool = Field(default=False, description="Answer afresh, even if there is a verified answer.")
 
 
 class NewConversation(FollowUp):
@@ -68,6 +69,8 @@ class Question:
     reasoning: str | None = None
     # Makes it a follow-up.
     conversation_id: str | None = None
+    # Passes over a verified answer.
+    anyway: bool = False
 
     def __post_init__(self) -> None:
         turns.check_question(self.text)
@@ -91,6 +94,7 @@ def start_conversation(app: App, actor: Actor, request: NewConversation) -> Answ
             reasoning=request.reasoning,
             request_id=request.request_id,
             limits=app.settings,
+            asks_anyway=request.anyway,
         )
         return load_answer(db, actor, asked.turn.id)
 
@@ -98,7 +102,13 @@ def start_conversation(app: App, actor: Actor, request: NewConversation) -> Answ
 def follow_up(app: App, actor: Actor, conversation_id: str, request: FollowUp) -> Answer:
     with app.database.write() as db:
         asked = turns.follow_up(
-            db, actor, conversation_id, request.question, request_id=request.request_id, limits=app.settings
+            db,
+            actor,
+            conversation_id,
+            request.question,
+            request_id=request.request_id,
+            limits=app.settings,
+            asks_anyway=request.anyway,
         )
         return load_answer(db, actor, asked.turn.id)
 
@@ -180,7 +190,9 @@ def _add_turn(
     db: Session, actor: Actor, question: Question, scope: Scope | None, limits: Settings | None
 ) -> turns.Submission:
     if question.conversation_id is not None:
-        return turns.follow_up(db, actor, question.conversation_id, question.text, limits=limits)
+        return turns.follow_up(
+            db, actor, question.conversation_id, question.text, limits=limits, asks_anyway=question.anyway
+        )
     return turns.start_conversation(
         db,
         actor,
@@ -190,6 +202,7 @@ def _add_turn(
         reasoning=question.reasoning,
         limits=limits,
         notify=False,
+        asks_anyway=question.anyway,
     )
 
 

@@ -16,6 +16,7 @@ from quoth.answers.conversations.live import Live, LiveStep, load_live
 from quoth.answers.conversations.proposals import confirm_proposal
 from quoth.answers.conversations.remembering import MemoryNote, settle_proposal
 from quoth.answers.conversations.threads import ConversationInfo
+from quoth.answers.conversations.vouching import SimilarQuestion, Vouched
 from quoth.app import App
 from quoth.base.evidence import EvidenceKind
 from quoth.base.location import Location
@@ -92,6 +93,9 @@ class ShownTurn(Shape):
     memory: MemoryNote | None
     context: ContextReport | None
     feedback: OwnFeedback | None
+    verified: Vouched | None = Field(description="If this is a verified answer: who vouches for it.")
+    similar: SimilarQuestion | None = Field(description="A similar question that has a verified answer.")
+    is_reported: bool
     can_retry: bool
     created_at: datetime
     finished_at: datetime | None

@@ -89,6 +89,8 @@ def belongings(server, model, admin, upstream, host):
         ),
     )
     turn = admin.ask("Switch to branch next.", scope={"sources": [source]})
+    verified = admin.post(f"turns/{turn['id']}/publication", questions=[f"Who is {name}?"])
+    admin.put(f"turns/{turn['id']}/report")
     admin.post(f"sources/{source}/wiki")
     wiki = wait_for(
         lambda: [w for w in admin.get("wikis") if w["source_id"] == source and w["state"] == "ready"]
@@ -117,6 +119,9 @@ def belongings(server, model, admin, upstream, host):
         "turn_id": turn["id"],
         "citation_id": turn["citations"][0]["id"],
         **dict.fromkeys(("share_id", "link_id"), admin.post("/shares/open", token=admin.share(turn))["id"]),
+        "verified_id": verified["id"],
+        "a_stamp": {"stamp": verified["stamp"]},
+        "report_id": admin.get("unanswered")[0]["questions"][0]["id"],
         "entry_id": admin.get("inbox")[0]["id"],
         "memory_id": admin.post("memories", text=name)["id"],
         "token_id": admin.get("/me/tokens")[0]["id"],
@@ -236,6 +241,7 @@ def send(server, client, route, ids):
     required = [p for p in operation.get("parameters", ()) if p["in"] == "query" and p["required"]]
     content = operation.get("requestBody", {}).get("content", {}).get("application/json")
     body = ids.get("a_connection") if name in ("connect", "preview_connection") else BODIES.get(name)
+    body = ids.get("a_stamp") if name == "confirm_verified_answer" else body
     with client.http.stream(
         method,
         server.url + _PARAMETER.sub(lambda match: (NOT_IDS | ids)[match[1]], path),

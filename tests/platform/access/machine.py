@@ -23,6 +23,7 @@ from tests.platform.access.program_rules import ProgramRules
 from tests.platform.access.share_rules import ShareRules
 from tests.platform.access.sign_on_rules import SignOnRules
 from tests.platform.access.steps import EITHER, PICKS, invariant, rule, walk
+from tests.platform.access.verified_rules import VerifiedRules
 from tests.platform.access.wiki_rules import WikiRules
 from tests.support.model_server import answer, call, completion
 
@@ -69,6 +70,7 @@ class Permissions(
     ProgramRules,
     ShareRules,
     SignOnRules,
+    VerifiedRules,
     WikiRules,
 ):
     def __init__(self, server, model, seen):

@@ -135,6 +135,20 @@ class Oracle:
         is_editor = self.rank(person, source.base) >= RANK["editor"] and self.may_read(person, source)
         return is_editor or self.may_manage(person, source)
 
+    def may_get_verified(self, person, published):
+        return published.is_current and all(self.may_ask(person, source) for source in published.sources)
+
+    def may_keep_verified(self, person, published):
+        """A deleted source leaves it to its keeper alone."""
+        live = [source for source in published.sources if not source.deleted]
+        cited = published.cited.source
+        return (
+            person in self.members
+            and (len(live) == len(published.sources) or person == published.keeper)
+            and all(self.may_ask(person, source) for source in live)
+            and (cited.deleted or (self.may_edit(person, cited) and self.may_read(person, cited)))
+        )
+
     def token_may(self, scope, is_live, act):
         """Whether a token lets its person's own rights count for an act: "read", "ask" or "manage"."""
         return is_live and act in {"read": ["read"], "ask": ["read", "ask"], "manage": [act]}[scope]

@@ -20,6 +20,7 @@ OUTCOMES = {
     *("switch opened", "agent kept out", "blocked, though shared"),
     *("read by mirrored grant", "manager kept out by host", "share kept by host"),
     *("host access lapsed", "own grants chosen"),
+    *("verified served", "verified withheld", "verified confirmed", "verified refused"),
     *("source", "evidence", "forbidden", "source_deleted", "target_unavailable"),
 }
 
@@ -38,9 +39,14 @@ def walk_through_every_outcome(machine):
         lambda: machine.ask_what_has_no_answer(who=2),
         lambda: machine.navigate(which=0),
         lambda: machine.share_answer(which=-1, whom=3),
+        lambda: machine.publish_answer(who=2, which=0, only_cited=True),
+        lambda: machine.publish_answer(who=0, which=0, only_cited=True),
+        lambda: machine.ask_verified(who=2, which=0),
+        lambda: machine.confirm_answer(who=0, which=0),
         lambda: machine.host_names_readers(which=0, whom=2, audience="one"),
         lambda: machine.share_answer(which=-1, whom=1),
         lambda: machine.change_link_or_lapse(whom=0, change="lapse"),
+        lambda: machine.ask_verified(who=1, which=0),
         lambda: machine.host_names_readers(which=0, whom=0, audience="two"),
         lambda: machine.use_own_grants(who=1),
         lambda: machine.grant(which=0, who=1, whom=0, to_base=True, level=None),

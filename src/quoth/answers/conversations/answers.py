@@ -16,6 +16,7 @@ from quoth.answers.conversations.lifecycle import Status
 from quoth.answers.conversations.remembering import MemoryNote
 from quoth.answers.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
 from quoth.answers.conversations.turns import can_retry
+from quoth.answers.conversations.vouching import SimilarQuestion, Vouched, labels_of, similar_of
 from quoth.base.errors import NotFound
 from quoth.base.evidence import Evidence, EvidenceKind
 from quoth.base.locator import Locator
@@ -33,6 +34,7 @@ from quoth.platform.metering.reports import Usage, usage_of_attempts
 from quoth.platform.store.tables import conversations as tables
 from quoth.platform.store.tables.sharing import Feedback
 from quoth.platform.store.tables.sources import Passage, Source
+from quoth.platform.store.tables.verified import UnansweredReport
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,11 @@ class Answer:
     # What it was given besides the sources.
     context: ContextReport | None
     feedback: OwnFeedback | None
+    # The label, if this is a verified answer. Otherwise, a similar question that has one.
+    verified: Vouched | None
+    similar: SimilarQuestion | None
+    # Whether the person has reported the question to editors, and none has dismissed it.
+    is_reported: bool
     can_retry: bool
     created_at: datetime
     finished_at: datetime | None
@@ -139,8 +146,10 @@ _later = aliased(tables.Turn)
 _LAST_POSITION = select(func.max(_later.position)).where(
     _later.conversation_id == tables.Turn.conversation_id
 )
+_IS_REPORTED = select(UnansweredReport.id).where(UnansweredReport.turn_id == tables.Turn.id).exists()
 _OWN_TURNS = (
     select(tables.Conversation.model, tables.Turn, tables.Attempt, Feedback, _LAST_POSITION.scalar_subquery())
+    .add_columns(_IS_REPORTED)
     .join_from(tables.Conversation, tables.Turn)
     .join(tables.Attempt, IS_CURRENT_ATTEMPT)
     .outerjoin(
@@ -170,11 +179,13 @@ def load_answers(
 def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **values: str) -> list[Answer]:
     """In the same few queries however many turns there are."""
     rows = db.execute(query, actor.binding | values).all()
-    started = [attempt.id for _, _, attempt, _, _ in rows if attempt.status != "queued"]
-    statuses = {attempt.id: attempt.status for _, _, attempt, _, _ in rows}
+    attempts = [attempt for _, _, attempt, *_ in rows]
+    labels = labels_of(db, attempts)
+    started = [attempt.id for attempt in attempts if attempt.status != "queued"]
+    statuses = {attempt.id: attempt.status for attempt in attempts}
     citations, outdated, gone = _citations(db, actor, statuses)
     used = usage_of_attempts(db, started) if started else {}
-    damaged = list({each for _, _, attempt, _, _ in rows for each in _left_out(attempt)})
+    damaged = list({each for attempt in attempts for each in _left_out(attempt)})
     names = {source.id: source.name for source in sources_for(db, actor, "ask", damaged)} if damaged else {}
     return [
         Answer(
@@ -200,11 +211,14 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
             memory=MemoryNote(**attempt.memory) if attempt.memory else None,
             context=ContextReport.from_json(attempt.context) if attempt.context else None,
             feedback=OwnFeedback.of(feedback) if feedback else None,
+            verified=labels.get(attempt.id),
+            similar=similar_of(attempt),
+            is_reported=bool(is_reported),
             can_retry=can_retry(attempt, is_latest=turn.position == last_position),
             created_at=turn.created_at,
             finished_at=attempt.finished_at,
         )
-        for model, turn, attempt, feedback, last_position in reversed(rows)
+        for model, turn, attempt, feedback, last_position, is_reported in reversed(rows)
     ]
 
 

@@ -1,5 +1,6 @@
 """The turn job: prepare the turn, run its answerer, and publish the result in one transaction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -56,6 +57,8 @@ class Attempts:
     memories: Memories
     contexts: Contexts
     wikis: Wikis
+    # Ends a turn with a verified answer, and says whether it has.
+    serve_verified: Callable[[PreparedTurn], bool]
 
     def run(self, lease: Lease) -> None:
         """Take the attempt that this job names from `queued` to its end."""
@@ -64,7 +67,7 @@ class Attempts:
         try:
             with lease.fenced() as db:
                 turn = self._start(db, lease)
-            if turn is not None:
+            if turn is not None and not self.serve_verified(turn):
                 self._answer_around_damage(turn)
         except Canceled:
             raise

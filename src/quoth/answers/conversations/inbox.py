@@ -9,10 +9,12 @@ from sqlalchemy.orm import Session
 from quoth.base.errors import NotFound
 from quoth.knowledge.connections.management import connections_for
 from quoth.knowledge.connections.rounds import CONNECTION_FAILED
+from quoth.knowledge.sources.verified_answers import NOTICE as VERIFIED_OUTDATED
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
+from quoth.platform.access.verified import kept_among
 from quoth.platform.jobs import events
-from quoth.platform.jobs.inbox import key_of
+from quoth.platform.jobs.inbox import key_of, subject_of
 from quoth.platform.store.tables.conversations import Conversation
 from quoth.platform.store.tables.notices import InboxEntry
 
@@ -22,7 +24,7 @@ MAX_LISTED = 100
 @dataclass(frozen=True, slots=True)
 class InboxItem:
     id: str
-    # "answer", "outdated", "sync_failed" or "connection_failed".
+    # "answer", "outdated", "sync_failed", "connection_failed" or "verified_outdated".
     kind: str
     title: str
     detail: str | None
@@ -31,6 +33,7 @@ class InboxItem:
     unread: bool
     created_at: datetime
     connection_id: str | None = None
+    verified_id: str | None = None
 
 
 def list_inbox(db: Session, actor: Actor) -> list[InboxItem]:
@@ -47,20 +50,27 @@ def list_inbox(db: Session, actor: Actor) -> list[InboxItem]:
     has_connections = any(entry.kind == CONNECTION_FAILED for entry, _ in rows)
     connections = connections_for(db, actor) if has_connections else []
     failing = {key_of(CONNECTION_FAILED, each.id): each for each in connections}
+    waiting = [subject_of(entry) for entry, _ in rows if entry.kind == VERIFIED_OUTDATED]
+    kept = {each.id: each for each in kept_among(db, actor, waiting)} if waiting else {}
     items = []
     for entry, title in rows:
         source = managed.get(entry.source_id or "")
         if entry.kind == CONNECTION_FAILED:
             if connection := failing.get(entry.key):
-                about = (connection.name, (connection.error or {}).get("message"), None, None)
-                items.append(
-                    InboxItem(entry.id, entry.kind, *about, entry.unread, entry.created_at, connection.id)
-                )
+                message = (connection.error or {}).get("message")
+                items.append(_item(entry, connection.name, message, connection_id=connection.id))
+        elif entry.kind == VERIFIED_OUTDATED:
+            if answer := kept.get(subject_of(entry)):
+                items.append(_item(entry, answer.questions[0], verified_id=answer.id))
         elif entry.source_id is None or source is not None:
             words = (source.name, source.sync_error) if source else (title, None)
             links = (entry.conversation_id, entry.source_id)
             items.append(InboxItem(entry.id, entry.kind, *words, *links, entry.unread, entry.created_at))
     return items
+
+
+def _item(entry: InboxEntry, title: str, detail: str | None = None, **links: str | None) -> InboxItem:
+    return InboxItem(entry.id, entry.kind, title, detail, None, None, entry.unread, entry.created_at, **links)
 
 
 def mark_read(db: Session, actor: Actor, entry_id: str | None) -> None:

@@ -51,7 +51,7 @@ class _LiveReaders:
         with lease.fenced() as db:
             monitor.recheck(db)
             depends_on = _depends_on(self.turn, self.research)
-            _store_citations(db, lease.subject, citations, backings, {})
+            store_citations(db, lease.subject, citations, backings, {})
             for part in parts:
                 claim_id = monitor.live.add_claim(part.text, [each.id for each in part.citations], depends_on)
                 self._announce(db, events.CLAIM, claim_id=claim_id)
@@ -109,7 +109,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
         attempt.shown = turn.monitor.withdrawals.marks()
         attempt.remembered = sorted(depends_on.memories.union(attempt.remembered or ())) or None
         cited = verified.citations if verified.text else _closest(db, turn.bound.actor, draft.closest)
-        _store_citations(db, attempt.id, _not_yet_stored(db, turn, cited), backings, scopes)
+        store_citations(db, attempt.id, _not_yet_stored(db, turn, cited), backings, scopes)
         db.add_all(repetitions)
         store_record(db, attempt, turn)
         end_attempt(db, attempt.id, "completed" if verified.text else "no_answer")
@@ -185,7 +185,7 @@ def _closest(db: Session, actor: Actor, places: Sequence[Evidence]) -> list[Numb
     return [NumberedCitation(new_id("cit"), number, each) for number, each in enumerate(offered, 1)]
 
 
-def _store_citations(
+def store_citations(
     db: Session,
     attempt_id: str,
     citations: Sequence[NumberedCitation],

@@ -16,6 +16,7 @@ from quoth.knowledge.retrieval.freshness import OUTDATED, State
 from quoth.knowledge.retrieval.passages import evidence_of, right_to_see, sources_showing
 from quoth.knowledge.retrieval.present import Present
 from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.sources import verified_answers
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import events, inbox
@@ -187,6 +188,7 @@ def _record(db: Session, source_id: str, results: dict[str, dict[str, Any]]) -> 
     if states:
         db.execute(update(Passage), [{"id": key, **results[key]} for key in states])
     after = _outdated_answers(db, conversations)
+    verified_answers.follow(db, turned)
     for conversation, attempt, owner in answers.values():
         announce(db, conversation, attempt)
         if conversation.subscribed and attempt.id in after and attempt.id not in before:

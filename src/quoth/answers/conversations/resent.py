@@ -86,7 +86,11 @@ def _ask(db: Session, actor: Actor, chat: ResentChat, limits: Settings) -> Turn:
     named = _OWN.where(Turn.id.in_([s.turn_id for s in recent if s.turn_id]), Attempt.status.in_(TERMINAL))
     stored = {turn.id: (held, turn, attempt) for held, turn, attempt in db.execute(named, actor.binding)}
     if recent and (last := stored.get(recent[-1].turn_id or "")) and _goes_on(db, actor, chat, *last[:2]):
-        return turns.follow_up(db, actor, last[0].id, chat.question, limits=limits).turn
+        # A chat has no button for it, so repeating a question is how to get past its verified answer.
+        is_repeated = last[1].question == chat.question.strip()
+        return turns.follow_up(
+            db, actor, last[0].id, chat.question, limits=limits, asks_anyway=is_repeated
+        ).turn
     earlier = [
         turns.Earlier(known[1].question, known[2])
         if (known := stored.get(said.turn_id or ""))

@@ -83,6 +83,7 @@ def start_conversation(
     limits: Settings | None = None,
     earlier: Sequence[Earlier] = (),
     notify: bool = True,
+    asks_anyway: bool = False,
 ) -> Submission:
     """Freeze the choice of model and scope, and queue the first turn.
 
@@ -111,7 +112,7 @@ def start_conversation(
     db.flush()
     for position, said in enumerate(earlier, 1):
         _carry_over(db, actor, conversation, position, said)
-    return _add_turn(db, actor, conversation, len(earlier) + 1, question, request_id)
+    return _add_turn(db, actor, conversation, len(earlier) + 1, question, request_id, asks_anyway)
 
 
 def follow_up(
@@ -122,13 +123,15 @@ def follow_up(
     *,
     request_id: str | None = None,
     limits: Settings | None = None,
+    asks_anyway: bool = False,
 ) -> Submission:
     question = check_question(question)
     conversation = access_conversation(db, actor, conversation_id)
     if seen := _replayed(db, actor, request_id, question, conversation.id):
         return seen
     _readmit(db, actor, conversation, question, limits)
-    return _add_turn(db, actor, conversation, _last_position(db, conversation) + 1, question, request_id)
+    position = _last_position(db, conversation) + 1
+    return _add_turn(db, actor, conversation, position, question, request_id, asks_anyway)
 
 
 def can_retry(attempt: Attempt, *, is_latest: bool) -> bool:
@@ -210,9 +213,10 @@ def _add_turn(
     position: int,
     question: str,
     request_id: str | None,
+    asks_anyway: bool,
 ) -> Submission:
     turn = Turn(conversation_id=conversation.id, position=position, question=question, current_attempt=1)
-    turn.request_key = request_key(actor, request_id)
+    turn.request_key, turn.asks_anyway = request_key(actor, request_id), asks_anyway
     db.add(turn)
     db.flush()
     return Submission(turn, queue_attempt(db, actor, conversation, turn))

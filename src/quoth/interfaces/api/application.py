@@ -29,6 +29,7 @@ from quoth.interfaces.api import (
     sign_in,
     sources,
     usage,
+    verified,
     wiki,
     workspaces,
 )
@@ -47,7 +48,7 @@ HASHING_REQUESTS = 4
 
 _FEATURES = (
     *(sign_in, account, linking, organisations, workspaces, permissions, scim),
-    *(sources, connections, browsing, conversations, evidence, shares, notices, programs),
+    *(sources, connections, browsing, conversations, evidence, shares, verified, notices, programs),
     *(memory, knowledge, wiki),
     *(console, models, usage),
 )

@@ -20,6 +20,7 @@ READ = frozenset(
         *("list_conversations", "get_conversation", "list_turns", "get_turn", "get_live_turn"),
         *("open_citation", "get_citing_turn", "check_citations", "download_cited_original"),
         *("list_shares", "get_share", "open_share_evidence", "list_own_shares"),
+        *("list_verified_answers", "get_verified_answer"),
         *("list_memories", "build_context", "list_inbox", "stream_events"),
         *("list_chat_models", "get_chat_model"),
         # Each tool that is not read-only then needs `ask`.
@@ -33,6 +34,7 @@ ASK = frozenset(
         *("update_conversation", "delete_conversation", "confirm_source_change"),
         *("give_feedback", "withdraw_feedback", "give_knowledge_feedback"),
         *("add_memory", "correct_memory", "keep_both_memories", "forget_memory", "settle_proposed_memory"),
+        *("report_unanswered", "take_back_report"),
         *("mark_inbox_read", "mark_entry_read"),
     }
 )

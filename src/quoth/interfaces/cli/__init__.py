@@ -28,6 +28,7 @@ from quoth.interfaces.cli import (
     sources,
     tokens,
     usage,
+    verified,
     wiki,
 )
 from quoth.interfaces.cli.terminal import FAILED, INTERRUPTED, report_error
@@ -52,6 +53,7 @@ for command in (
     app.command()(command)
 app.add_typer(knowledge.app, name="knowledge")
 app.add_typer(memory.app, name="memory")
+app.add_typer(verified.app, name="verified")
 app.add_typer(wiki.app, name="wiki")
 app.add_typer(models.app, name="model")
 app.add_typer(tokens.app, name="token")

@@ -23,6 +23,7 @@ from quoth.interfaces.cli.terminal import (
     print_json,
     say,
 )
+from quoth.interfaces.cli.verified import remind_keeper
 
 MAX_PIPED_BYTES = 400_000
 # A pipe that was merely inherited may never be written to or closed.
@@ -48,6 +49,7 @@ def ask(
     conversation: Annotated[
         str | None, typer.Option(metavar="ID", help="Follow up this conversation.")
     ] = None,
+    anyway: Annotated[bool, typer.Option("--anyway", help="Pass over a verified answer.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, with citations. Exits with 0 if answered, 1 if there is no answer, 2 on failure."""
@@ -65,7 +67,13 @@ def ask(
             q.check_question(question, model)
             places = q.parts(places) if places else None
         answer = q.ask(
-            question, places, model, reasoning=reasoning, conversation=conversation, on_claims=on_claims
+            question,
+            places,
+            model,
+            reasoning=reasoning,
+            conversation=conversation,
+            on_claims=on_claims,
+            anyway=anyway,
         )
         model_output = q.debug_output(answer.id) if answer.error else None
     if as_json:
@@ -109,6 +117,7 @@ def verify(
     """Check stored answers against their sources. Exits with 1 if cited lines have changed or are gone."""
     with open_client(quiet=frozenset({"reading_files"})) as q:
         verification = q.verify(q.scope(sources) if sources else None, conversation=conversation, sync=sync)
+        remind_keeper(q)
     if as_json:
         print_json(verification)
     else:

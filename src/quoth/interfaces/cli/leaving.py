@@ -3,13 +3,11 @@
 Imports are inside the commands, so that other commands start quickly.
 """
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from quoth.base.errors import InvalidInput
-from quoth.interfaces.cli.terminal import one_line, open_local, say
+from quoth.interfaces.cli.terminal import confirm, open_local, say
 
 if TYPE_CHECKING:
     from quoth.service.people.hand_over import HandOver
@@ -44,7 +42,7 @@ def remove_person(
         left = organisations.find_organisation(q.app, q.operator, organisation)
         plan = people.foresee_leaving(q.app, q.operator, person.id, left.id, heir_id)
         _show(plan, "Theirs alone, and kept closed")
-        _confirm(f"Remove {person.name} ({person.email or person.id}) from {left.name}?", yes)
+        confirm(f"Remove {person.name} ({person.email or person.id}) from {left.name}?", yes)
         people.remove_person(q.app, q.operator, person.id, left.id, heir_id)
     say(f"Removed {account}.")
 
@@ -101,12 +99,4 @@ def _show(plan: "HandOver", own_label: str) -> None:
 
 
 def _confirm_deletion(what: str, is_confirmed: bool) -> None:
-    _confirm(f"Delete {what} and all that goes with it, for good?", is_confirmed)
-
-
-def _confirm(question: str, is_confirmed: bool) -> None:
-    if is_confirmed:
-        return
-    if not sys.stdin.isatty():
-        raise InvalidInput(f"This needs confirming: {question}", "Add --yes.")
-    typer.confirm(one_line(question), abort=True, err=True)
+    confirm(f"Delete {what} and all that goes with it, for good?", is_confirmed)

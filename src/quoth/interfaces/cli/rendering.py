@@ -39,6 +39,8 @@ def print_answer(answer: "Answer", unprinted: str) -> None:
     if answer.status == "no_answer":
         _print_closest(answer)
     else:
+        if label := answer.verified:
+            say(one_line(f"{label}, as the answer to: {label.question}"), "green")
         if answer.answerer == "quotes":
             kinds = {citation.kind for citation in answer.citations}
             origin = "guide" if "guide" in kinds else "generated wiki" if "wiki" in kinds else "sources"
@@ -71,6 +73,11 @@ def print_answer(answer: "Answer", unprinted: str) -> None:
         say(f"To have this remembered, run: {shlex.join(['quoth', 'memory', 'add', memory.text])}", "bold")
     if memory and memory.has_conflicts:
         say("It may conflict with another memory; `quoth memory list` shows both.", "yellow")
+    if answer.verified:
+        say("For a fresh answer, ask again with --anyway.", "dim", err)
+    if similar := answer.similar:
+        say(one_line(f"A similar question has a verified answer: {similar.question}"), "green")
+        say(f"    quoth verified show {similar.id}", "dim")
     say_gaps(answer.degraded, answer.left_out)
     if answer.context and answer.answerer != "quotes":
         _print_given(answer.context)

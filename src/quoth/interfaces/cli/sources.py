@@ -10,6 +10,7 @@ import typer
 from quoth.base.errors import InvalidInput, NotFound, QuothError, Unavailable
 from quoth.interfaces.cli.connections import print_connection, sync_connections
 from quoth.interfaces.cli.terminal import FAILED, AsJson, one_line, open_client, print_json, report_error, say
+from quoth.interfaces.cli.verified import remind_keeper
 
 if TYPE_CHECKING:
     from quoth.knowledge.sources.status import SourceInfo
@@ -147,6 +148,7 @@ def sync(
                 if error.code in HOST_TROUBLE:
                     silent_hosts.add(host)
                 errors.append(_about(info.name, error))
+        remind_keeper(q)
     if connections:
         connections = sync_connections(connections, errors)
     if as_json:

@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.text import Text
 
 import quoth
-from quoth.base.errors import QuothError
+from quoth.base.errors import InvalidInput, QuothError
 from quoth.base.locator import Locator
 from quoth.base.progress import ANSWERING, Progress, Step
 from quoth.interfaces.client.remote.address import named_server, only_local
@@ -118,6 +118,14 @@ def say_gaps(degraded: Sequence[str], left_out: Sequence[str]) -> None:
             say(f"Left out, because Quoth's copy is damaged: {names}. `quoth sync` mends it.", "yellow", err)
         else:
             say(DEGRADED[code], "dim", err)
+
+
+def confirm(question: str, is_confirmed: bool) -> None:
+    if is_confirmed:
+        return
+    if not sys.stdin.isatty():
+        raise InvalidInput(f"This needs confirming: {question}", "Add --yes.")
+    typer.confirm(one_line(question), abort=True, err=True)
 
 
 def print_json(value: Any) -> None:

@@ -12,10 +12,12 @@ from quoth.answers.conversations.threads import ConversationInfo
 from quoth.interfaces.client.connecting import Connecting
 from quoth.interfaces.client.navigation import Navigating
 from quoth.interfaces.client.parts import KnowledgeClient, MemoryClient, WikiClient
+from quoth.interfaces.client.verified import VerifiedAnswers
 from quoth.knowledge.retrieval.finding import Hits, Mode
 from quoth.knowledge.sources.status import SourceInfo
 from quoth.platform.metering.credits import Credits
 from quoth.platform.metering.reports import Report
+from quoth.service.conversations import ShownTurn
 from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
 
 # A folder, a URL, or a source's name.
@@ -33,6 +35,9 @@ class Client(Connecting, Navigating, Protocol):
 
     @property
     def wiki(self) -> WikiClient: ...
+
+    @property
+    def verified(self) -> VerifiedAnswers: ...
 
     def add(
         self,
@@ -116,11 +121,14 @@ class Client(Connecting, Navigating, Protocol):
         reasoning: str | None = None,
         conversation: str | None = None,
         on_claims: OnClaims | None = None,
+        anyway: bool = False,
     ) -> Answer: ...
 
     def debug_output(self, turn_id: str) -> str | None: ...
 
     def conversations(self, limit: int = 50) -> list[ConversationInfo]: ...
+
+    def turns(self, conversation: str, limit: int = 50) -> Sequence[Answer | ShownTurn]: ...
 
     def show(self, citation_id: str) -> OpenedCitation: ...
 

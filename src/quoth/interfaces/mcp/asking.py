@@ -53,6 +53,8 @@ class Ask(WaitingTool):
     points_at = "sources"
     returns = {
         "status": str,
+        "verified": str,
+        "similar_verified_question": str,
         "text": str,
         "citations": [_CITED | {"url": str}],
         "closest": [_CITED | {"text": str}],
@@ -68,6 +70,7 @@ class Ask(WaitingTool):
     question: Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)]
     model: Name | None = Field(None, description="`quotes` for none")
     conversation_id: Name | None = Field(None, description="To follow up")
+    anyway: bool = Field(False, description="Pass over a verified answer")
 
     async def wait(self, context: AgentContext, notify: Notify) -> Json:
         async def meanwhile(answer: Answer) -> None:
@@ -75,7 +78,7 @@ class Ask(WaitingTool):
 
         app, actor, links = context.app, context.actor, context.agent.links
         sources = context.named.sources or None
-        question = Question(self.question, sources, self.model, conversation_id=self.conversation_id)
+        question = Question(self.question, sources, self.model, None, self.conversation_id, self.anyway)
         turn_id = await run_sync(agents.submit, app, actor, question)
         try:
             answer = await waiting.ended(app, actor, turn_id, context.agent.recheck, meanwhile)
@@ -91,6 +94,9 @@ class Ask(WaitingTool):
             warnings.append(_NOT_AN_ANSWER)
         return {
             "status": answer.status,
+            "verified": answer.verified
+            and f"{answer.verified}, as the answer to: {answer.verified.question}",
+            "similar_verified_question": answer.similar and answer.similar.question,
             "text": as_plain_markdown(shortened(answer.text, MAX_CHARACTERS)) or None,
             "citations": [
                 _cited(each) | {"url": links and links.citation(answer, each)} for each in answer.citations
@@ -102,7 +108,7 @@ class Ask(WaitingTool):
             "warnings": warnings or None,
             "degraded": answer.degraded or None,
             "left_out": answer.left_out or None,
-            "model": answer.model or "quotes",
+            "model": None if answer.verified else answer.model or "quotes",
             "conversation_id": answer.conversation_id,
         }
 

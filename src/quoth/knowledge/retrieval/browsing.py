@@ -81,8 +81,8 @@ def _holds_citation(database: Database, actor: Actor, source_id: str, revision: 
         return bool(db.scalar(select(own.exists() | shared.exists())))
 
 
-def changes_since(evidence: Evidence, now: File) -> str:
-    """A unified diff from the cited lines to the stretch of today's file that is most like them."""
+def lines_in_place_of(evidence: Evidence, now: File) -> range:
+    """The numbers of the stretch of today's file that is most like the cited lines."""
     cited = [line.rstrip("\r") for line in evidence.text.split("\n")]
     offset = max(0, evidence.start_line - 1 - DIFF_WINDOW)
     lines = [line.rstrip("\r") for line in now.lines[offset : evidence.end_line + DIFF_WINDOW]]
@@ -99,10 +99,16 @@ def changes_since(evidence: Evidence, now: File) -> str:
     if len(steps) > 1 and steps[-1][0] == "insert":
         # What merely follows the cited lines is no change to them.
         current = current[: steps.pop()[3]]
+    return range(offset + start + 1, offset + start + 1 + len(current))
+
+
+def changes_since(evidence: Evidence, now: File) -> str:
+    """A unified diff from the cited lines to those that stand in their place."""
+    cited, place = [line.rstrip("\r") for line in evidence.text.split("\n")], lines_in_place_of(evidence, now)
+    current = [now.lines[number - 1].rstrip("\r") for number in place]
+    steps = difflib.SequenceMatcher(None, cited, current, autojunk=False).get_opcodes()
     body = []
     for step, old_start, old_end, new_start, new_end in steps:
         body += [f"{' ' if step == 'equal' else '-'}{line}" for line in cited[old_start:old_end]]
         body += [f"+{line}" for line in current[new_start:new_end] if step != "equal"]
-    return "\n".join(
-        [f"@@ -{evidence.start_line},{len(cited)} +{offset + start + 1},{len(current)} @@", *body]
-    )
+    return "\n".join([f"@@ -{evidence.start_line},{len(cited)} +{place.start},{len(current)} @@", *body])

@@ -13,7 +13,7 @@ from sqlalchemy import Row, delete, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.sequences import in_groups
-from quoth.knowledge.sources import pending_erasures, work
+from quoth.knowledge.sources import pending_erasures, verified_answers, work
 from quoth.knowledge.sources.phrases import Phrase
 from quoth.knowledge.sources.quotations import Erasure
 from quoth.platform.access.lookups import sources_for
@@ -49,6 +49,7 @@ def erase_passages(
         _erase_quotations(db, ids, erased, repeated)
     if conversations and pending_erasures.rewrite_some(db):
         queue.enqueue(db, work.ERASE)
+    verified_answers.erase_from(db, source, erased, is_erased)
     erase_debug_outputs(db, source)
     _erase_live_text(db, source)
     may_ask = _who_may_ask(db, source)
@@ -61,6 +62,7 @@ def erase_source(db: Session, source: Source) -> None:
     """Erase all that answers took from a source that is about to be deleted."""
     passage_ids = db.scalars(select(Passage.id).filter_by(source_id=source.id)).all()
     erase_passages(db, source, passage_ids, lambda path: True)
+    verified_answers.close_with(db, source)
     # Once the source is gone its access cannot be asked, so the places of files erased earlier are settled now.
     may_ask = _who_may_ask(db, source)
     rows = db.execute(_with_owners(Citation.id).where(Citation.source_id == source.id)).all()

@@ -22,6 +22,7 @@ from quoth.platform.store.database import Database
 from quoth.platform.store.tables.conversations import Attempt, Citation, ConversationSummary, Turn
 from quoth.platform.store.tables.sharing import Feedback, Share
 from quoth.platform.store.tables.sources import Passage, Source
+from quoth.platform.store.tables.verified import VerifiedAnswer, VerifiedSource
 from quoth.platform.store.tables.wiki import WikiDependency, WikiVersion
 
 
@@ -61,6 +62,7 @@ class StoredSecrets:
                     pass
                 self._mask_answers(db, ids)
         with lease.fenced() as db:
+            self._mask_verified_answers(db)
             if has_secrets:
                 self._mask_wiki(db, source := db.get_one(Source, self._source_id))
                 past_answers.erase_debug_outputs(db, source)
@@ -124,7 +126,7 @@ class StoredSecrets:
     def _mask_answers(self, db: Session, ids: Sequence[str]) -> None:
         turns = select(Attempt.turn_id).where(Attempt.id.in_(ids))
         for attempt in db.scalars(select(Attempt).where(Attempt.id.in_(ids))).all():
-            attempt.text = self._masked(attempt.text)
+            attempt.text, attempt.snapshot = self._masked(attempt.text), self._known(attempt.snapshot)
             attempt.activity, attempt.proposal = self._known(attempt.activity), self._known(attempt.proposal)
         for share in db.scalars(select(Share).where(Share.turn_id.in_(turns))).all():
             share.text = self._masked(share.text)
@@ -134,6 +136,12 @@ class StoredSecrets:
         summaries = select(ConversationSummary).where(ConversationSummary.conversation_id.in_(conversations))
         for summary in db.scalars(summaries).all():
             summary.content = _in_strings(summary.content, self._masked)
+
+    def _mask_verified_answers(self, db: Session) -> None:
+        resting = select(VerifiedAnswer, VerifiedSource).join(VerifiedSource)
+        for answer, used in db.execute(resting.filter_by(source_id=self._source_id)).all():
+            answer.text, answer.questions = self._masked(answer.text), self._known(answer.questions)
+            used.repeated = self._known(used.repeated)
 
     def _mask_wiki(self, db: Session, source: Source) -> None:
         """What the compiler or a model wrote from a file with secrets is written again. People's edits are masked."""

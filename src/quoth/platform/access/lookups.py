@@ -149,10 +149,24 @@ def organisation_of(db: Session, base_id: str) -> str:
 
 
 def managers_of(db: Session, base_id: str) -> list[Actor]:
+    return _holders_of(db, base_id, "manager")
+
+
+def editors_of(db: Session, source: Source) -> list[Actor]:
+    """Those who may both edit and read it."""
+    allowed = select(Source.id).where(Source.id == source.id, predicate.MAY_EDIT, predicate.MAY_READ)
+    holders = _holders_of(db, source.knowledge_base_id, "editor")
+    return [actor for actor in holders if db.scalar(allowed, actor.binding)]
+
+
+def _holders_of(db: Session, base_id: str, at_least: Role) -> list[Actor]:
     """Those who might be are found first, so that the predicate runs once for each and not for every member."""
     base = db.get_one(KnowledgeBase, base_id)
     organisation_id = organisation_of(db, base_id)
-    granted = select(RoleGrant).filter_by(knowledge_base_id=base_id, role="manager").subquery()
+    roles = predicate.ROLES[predicate.ROLES.index(at_least) :]
+    granted = (
+        select(RoleGrant).filter_by(knowledge_base_id=base_id).where(RoleGrant.role.in_(roles)).subquery()
+    )
     candidates = union(
         select(WorkspaceMember.person_id).filter_by(workspace_id=base.workspace_id, role="admin"),
         select(granted.c.person_id),
@@ -161,4 +175,4 @@ def managers_of(db: Session, base_id: str) -> list[Actor]:
     actors = (
         Actor(p, base.workspace_id, organisation_id) for p in {*db.scalars(candidates), base.personal_to} if p
     )
-    return [actor for actor in actors if base in knowledge_bases_for(db, actor, "manager")]
+    return [actor for actor in actors if base in knowledge_bases_for(db, actor, at_least)]

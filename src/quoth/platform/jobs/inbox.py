@@ -16,9 +16,10 @@ def notify(
     *,
     conversation_id: str | None = None,
     source_id: str | None = None,
-    connection_id: str | None = None,
+    subject_id: str | None = None,
 ) -> None:
-    key = key_of(kind, conversation_id or source_id or connection_id)
+    """`subject_id` names what the entry is about, if that is neither a conversation nor a source."""
+    key = key_of(kind, conversation_id or source_id or subject_id)
     entry = db.scalar(select(InboxEntry).filter_by(person_id=person_id, key=key))
     if entry is None:
         entry = InboxEntry(person_id=person_id, workspace_id=workspace_id, key=key, kind=kind)
@@ -30,6 +31,10 @@ def notify(
 
 def key_of(kind: str, subject_id: str | None) -> str:
     return f"{kind}:{subject_id}"
+
+
+def subject_of(entry: InboxEntry) -> str:
+    return entry.key.partition(":")[2]
 
 
 def withdraw(db: Session, kind: str, subject_id: str) -> None:

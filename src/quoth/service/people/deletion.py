@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from quoth.answers.conversations.retention import delete_conversations, delete_in_batches
 from quoth.base.errors import Conflict, NotFound
-from quoth.knowledge.sources import work
+from quoth.knowledge.sources import verified_answers, work
 from quoth.knowledge.sources.management import delete_source
 from quoth.platform.access.audit import audit_account
 from quoth.platform.jobs import queue
@@ -68,6 +68,7 @@ def delete_person(
         db.flush()
         # Every other row of theirs goes by its reference, or stays without their name.
         db.execute(delete(Person).filter_by(id=person_id))
+        verified_answers.delete_unreachable(db)
         queue.enqueue(db, work.ERASE)
 
 

@@ -41,6 +41,7 @@ from quoth.platform.store.tables.tenancy import (
     Workspace,
     WorkspaceMember,
 )
+from quoth.platform.store.tables.verified import UnansweredReport, VerifiedAnswer
 from quoth.platform.store.tables.wiki import WikiVersion
 from quoth.service.people.hand_over import holdings_of, known_to
 
@@ -68,6 +69,8 @@ RECORDS: tuple[tuple[InstrumentedAttribute[Any], str], ...] = (
     ),
     (Feedback.person_id, "turn_id rating reasons comment updated_at"),
     (KnowledgeFeedback.person_id, "id kind category comment created_at"),
+    (VerifiedAnswer.keeper_id, "id workspace_id questions confirmed_at"),
+    (UnansweredReport.person_id, "turn_id question created_at"),
     (ShareRecipient.person_id, "share_id first_opened_at last_opened_at"),
     (InboxEntry.person_id, "kind conversation_id source_id unread created_at"),
     (WikiVersion.person_id, "page_id number created_at"),

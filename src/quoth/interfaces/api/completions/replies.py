@@ -7,7 +7,7 @@ from typing import Any
 
 from quoth.answers.answering.bare_addresses import with_addresses_as_code
 from quoth.answers.answering.declining import CLOSEST, NO_ANSWER, what_to_try
-from quoth.answers.answering.markdown import is_escaped, kinds_at
+from quoth.answers.answering.markdown import is_escaped, kinds_at, literal
 from quoth.answers.answering.markers import CITATION_LINK
 from quoth.answers.answering.verification import WARNINGS
 from quoth.answers.conversations.addresses import AnswerLinks, place_of
@@ -37,6 +37,10 @@ def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
         kinds = {citation.kind for citation in answer.citations}
         origin = "generated wiki" if "wiki" in kinds else "guide" if "guide" in kinds else "sources"
         blocks = [f"Quoted from the {origin}, with no model:"] * (answer.answerer == "quotes")
+        if label := answer.verified:
+            blocks.append(
+                _for_others(f"**{literal(str(label))}**, as the answer to: {code(label.question)}", {})
+            )
         blocks.append(_for_others(answer.text, urls))
     blocks += [f"Warning: {WARNINGS[warning]}" for warning in answer.warnings]
     ambiguous = (
@@ -51,6 +55,10 @@ def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
             blocks.append("Where a repository's files could still be read, only its history was left out.")
     if answer.proposal or (answer.memory and answer.memory.text):
         blocks.append("This answer proposes a change. Nothing happens until you confirm it in Quoth.")
+    if answer.verified:
+        blocks.append("For a fresh answer, send the same question again.")
+    if answer.similar:
+        blocks.append(f"A similar question has a verified answer: {code(answer.similar.question)}")
     if answer.citations:
         blocks.append("Sources:")
         blocks.append("\n".join(f"- {marker(c.marker, c.id)} {code(place_of(c))}" for c in answer.citations))

@@ -18,6 +18,7 @@ from quoth.interfaces.client.local.models import LocalModels
 from quoth.interfaces.client.local.wiki import LocalWiki
 from quoth.interfaces.client.navigation import Navigating, UseCase
 from quoth.interfaces.client.protocol import Place
+from quoth.interfaces.client.verified import VerifiedAnswers
 from quoth.knowledge.retrieval.finding import Hits, Mode, Query
 from quoth.knowledge.sources.management import Options
 from quoth.knowledge.sources.origins import exclude_globs, find_origin
@@ -38,6 +39,9 @@ class Quoth(LocalModels, Connecting, Navigating):
         self.memory = LocalMemory(self.app)
         self.knowledge = LocalKnowledge(self.app)
         self.wiki = LocalWiki(self.app)
+        self.verified = VerifiedAnswers(
+            lambda route, use_case, *given: use_case(self.app, self.actor, *given)
+        )
         self._connections: Connections = LocalConnections(self.app)
         housekeeping.catch_up_here(self.app)
 
@@ -180,14 +184,16 @@ class Quoth(LocalModels, Connecting, Navigating):
         reasoning: str | None = None,
         conversation: str | None = None,
         on_claims: OnClaims | None = None,
+        anyway: bool = False,
     ) -> Answer:
         """Answer with the named model, or the first one added, or with quotations if there is none.
 
         A source may be followed by a file or folder, as in `shop/src`.
         With a `conversation` id this is a follow-up, which keeps that conversation's model and sources.
         While the model writes, `on_claims` is given all the verified claims that stand, each time they change.
+        `anyway` answers afresh even if the question has a verified answer.
         """
-        request = Question(question, _names(sources), model, reasoning, conversation)
+        request = Question(question, _names(sources), model, reasoning, conversation, anyway)
         return asking.answer_here(self.app, self.actor, request, on_claims)
 
     def debug_output(self, turn_id: str) -> str | None:
@@ -197,6 +203,10 @@ class Quoth(LocalModels, Connecting, Navigating):
     def conversations(self, limit: int = 50) -> list[ConversationInfo]:
         """The most recently active first."""
         return conversations.list_conversations(self.app, self.actor, limit=limit)
+
+    def turns(self, conversation: str, limit: int = 50) -> list[Answer]:
+        """A conversation's latest turns, oldest first."""
+        return conversations.list_turns(self.app, self.actor, conversation, limit=limit)
 
     def delete_conversation(self, conversation: str) -> None:
         """Its words have left the disk when this returns."""

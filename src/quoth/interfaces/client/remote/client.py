@@ -26,6 +26,7 @@ from quoth.interfaces.client.remote.knowledge import RemoteKnowledge, RemoteMemo
 from quoth.interfaces.client.remote.sources import RemoteSources
 from quoth.interfaces.client.remote.usage import RemoteUsage
 from quoth.interfaces.client.remote.wiki import RemoteWiki
+from quoth.interfaces.client.verified import VerifiedAnswers
 from quoth.knowledge.retrieval.finding import Hits, Mode
 from quoth.knowledge.sources.origins import paths_by_source
 from quoth.service.asking import FollowUp, NewConversation, Question, ScopeRequest
@@ -53,6 +54,7 @@ class RemoteQuoth(RemoteUsage, RemoteSources, Connecting, Navigating):
         self.memory = RemoteMemory(connection)
         self.knowledge = RemoteKnowledge(connection, self)
         self.wiki = RemoteWiki(connection, self)
+        self.verified = VerifiedAnswers(connection.send_for)
         self._connections: Connections = RemoteConnections(connection, self)
 
     def search(
@@ -129,8 +131,9 @@ class RemoteQuoth(RemoteUsage, RemoteSources, Connecting, Navigating):
         reasoning: str | None = None,
         conversation: str | None = None,
         on_claims: OnClaims | None = None,
+        anyway: bool = False,
     ) -> Answer:
-        route, request = _request_for(Question(question, sources, model, reasoning, conversation))
+        route, request = _request_for(Question(question, sources, model, reasoning, conversation, anyway))
         turn = None
         try:
             turn = self._api.send(ShownTurn, route, request)
@@ -152,6 +155,9 @@ class RemoteQuoth(RemoteUsage, RemoteSources, Connecting, Navigating):
 
     def conversations(self, limit: int = 50) -> list[ConversationInfo]:
         return self._api.fetch(list[ConversationInfo], "conversations", limit=limit)
+
+    def turns(self, conversation: str, limit: int = 50) -> list[ShownTurn]:
+        return self._api.fetch(list[ShownTurn], f"conversations/{segment(conversation)}/turns", limit=limit)
 
     def show(self, citation_id: str) -> OpenedCitation:
         citation_id = segment(citation_id)
@@ -240,11 +246,12 @@ def _request_for(question: Question) -> tuple[str, FollowUp]:
     text, request_id = turns.check_question(question.text), secrets.token_hex(16)
     if question.conversation_id is not None:
         route = f"POST conversations/{segment(question.conversation_id)}/turns"
-        return route, FollowUp(question=text, request_id=request_id)
+        return route, FollowUp(question=text, request_id=request_id, anyway=question.anyway)
     return "POST conversations", checked(
         NewConversation,
         question=text,
         request_id=request_id,
+        anyway=question.anyway,
         model=question.model,
         reasoning=question.reasoning,
         scope=None if question.sources is None else _scope_of(question.sources),

@@ -3,9 +3,9 @@
 import re
 import ssl
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, get_type_hints
 
 import httpx2
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -75,6 +75,13 @@ class Connection:
         method, _, path = route.partition(" ")
         body = None if request is None else request.model_dump(mode="json", exclude_unset=True)
         return rebuilt(shape, self.call(method, path, json=body))
+
+    def send_for(self, route: str, use_case: Callable[..., Shape], *arguments: str | BaseModel) -> Shape:
+        """Call a use case at its route, which has {} for each of the ids. A request may follow those."""
+        ids = [segment(each) for each in arguments if isinstance(each, str)]
+        request = next((each for each in arguments if not isinstance(each, str)), None)
+        result: Shape = self.send(get_type_hints(use_case)["return"], route.format(*ids), request)
+        return result
 
     def call(self, method: str, path: str, **options: Any) -> Any:
         response = self.request(method, path, **options)

@@ -36,6 +36,8 @@ class Turn(Base):
     # Makes a repeated request find this turn instead of adding another.
     request_key: Mapped[str | None] = mapped_column(unique=True)
     current_attempt: Mapped[int] = mapped_column(default=1)
+    # Whether its asker wants a fresh answer even if there is a verified one.
+    asks_anyway: Mapped[bool] = mapped_column(default=False, server_default=false())
     created_at: Mapped[datetime] = created_column()
 
 

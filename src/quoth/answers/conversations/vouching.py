@@ -1,0 +1,85 @@
+"""What a turn says of a verified answer: that it was given one, or that a similar question has one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from quoth.platform.store.tables.conversations import Attempt
+from quoth.platform.store.tables.tenancy import Person
+from quoth.platform.store.tables.verified import VerifiedAnswer
+
+ANSWERER = "verified"
+
+
+@dataclass(frozen=True, slots=True)
+class Vouched:
+    """The label of a verified answer."""
+
+    id: str
+    # As its keeper put it.
+    question: str
+    # None once their account is deleted.
+    keeper: str | None
+    confirmed_at: datetime
+    # False once it has been corrected, confirmed anew, cut or withdrawn.
+    is_latest: bool
+
+    def __str__(self) -> str:
+        return f"Verified by {self.keeper or 'a former member'} on {self.confirmed_at:%Y-%m-%d}"
+
+
+@dataclass(frozen=True, slots=True)
+class SimilarQuestion:
+    """Another question, which has a verified answer. That may or may not hold for the one that was asked."""
+
+    id: str
+    question: str
+
+
+def note_served(attempt: Attempt, answer: VerifiedAnswer) -> None:
+    label = {
+        "id": answer.id,
+        "question": answer.questions[0],
+        "keeper_id": answer.keeper_id,
+        "confirmed_at": answer.confirmed_at.isoformat(),
+        "version": answer.version,
+    }
+    attempt.snapshot = {**(attempt.snapshot or {}), "answerer": ANSWERER, "verified": label}
+
+
+def note_similar(attempt: Attempt, answer: VerifiedAnswer) -> None:
+    attempt.snapshot = {
+        **(attempt.snapshot or {}),
+        "similar": {"id": answer.id, "question": answer.questions[0]},
+    }
+
+
+def similar_of(attempt: Attempt) -> SimilarQuestion | None:
+    noted = (attempt.snapshot or {}).get("similar")
+    return SimilarQuestion(**noted) if noted else None
+
+
+def labels_of(db: Session, attempts: Sequence[Attempt]) -> dict[str, Vouched]:
+    """By attempt. Names are looked up now, so that a deleted account leaves none behind."""
+    noted = {each.id: label for each in attempts if (label := (each.snapshot or {}).get("verified"))}
+    if not noted:
+        return {}
+    keepers = select(Person.id, Person.name).where(
+        Person.id.in_({each["keeper_id"] for each in noted.values()})
+    )
+    present = select(VerifiedAnswer.id, VerifiedAnswer.version)
+    present = present.where(VerifiedAnswer.id.in_({each["id"] for each in noted.values()}))
+    names, versions = dict(db.execute(keepers).all()), dict(db.execute(present).all())
+    return {
+        attempt_id: Vouched(
+            label["id"],
+            label["question"],
+            names.get(label["keeper_id"]),
+            datetime.fromisoformat(label["confirmed_at"]),
+            is_latest=versions.get(label["id"]) == label["version"],
+        )
+        for attempt_id, label in noted.items()
+    }

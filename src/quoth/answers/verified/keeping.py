@@ -1,0 +1,281 @@
+"""Publishing, correcting, confirming and withdrawing a verified answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from quoth.answers.answering.markers import has_content, without_citation_routes
+from quoth.answers.verified import drafts, wording
+from quoth.answers.verified.drafts import Draft
+from quoth.answers.verified.standing import Standing, find_answer
+from quoth.base.errors import Conflict, Forbidden, InvalidInput, LimitExceeded
+from quoth.base.evidence import HISTORY_KINDS
+from quoth.base.sequences import distinct
+from quoth.knowledge.retrieval.passages import store_passage
+from quoth.knowledge.retrieval.trees import Trees
+from quoth.knowledge.sources import verified_answers
+from quoth.knowledge.sources.phrases import among, words_of
+from quoth.knowledge.sources.quotations import quotations_in
+from quoth.knowledge.sources.rechecks import queue_recheck
+from quoth.lib.intents import sameness
+from quoth.lib.intents.periods import period_in
+from quoth.platform.access.audit import audit_member
+from quoth.platform.access.lookups import sources_for
+from quoth.platform.access.predicate import Actor
+from quoth.platform.access.verified import MAY_KEEP_ANSWER, kept_among
+from quoth.platform.jobs import inbox
+from quoth.platform.store.database import Database
+from quoth.platform.store.tables.base import new_id, now
+from quoth.platform.store.tables.verified import VerifiedAnswer, VerifiedCitation, VerifiedSource
+
+MAX_WORDINGS = 20
+MAX_TEXT_CHARACTERS = 20_000
+MOST_IN_A_WORKSPACE = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Corrections:
+    """What an editor changes in a draft, and what they have checked."""
+
+    questions: Sequence[str] | None = None
+    text: str | None = None
+    # The text repeats nothing from the sources that it does not cite, so readers need no access to those.
+    only_cited_sources: bool = False
+    # The text gives away none of their private memories.
+    memories_checked: bool = False
+
+
+@dataclass(frozen=True)
+class Keeping:
+    database: Database
+    trees: Trees
+
+    def draft(self, actor: Actor, turn_id: str) -> Draft:
+        draft = drafts.from_turn(self.database, self.trees, actor, turn_id)
+        with self.database.read() as db:
+            if not _editable(db, actor, [each.source_id for each in draft.citations.values()]):
+                raise _not_an_editor()
+        return draft
+
+    def publish(self, actor: Actor, turn_id: str, corrections: Corrections) -> Standing:
+        draft = self._corrected(self.draft(actor, turn_id), corrections)
+        with self.database.write() as db:
+            count = select(func.count()).where(VerifiedAnswer.workspace_id == actor.workspace_id)
+            if (db.scalar(count) or 0) >= MOST_IN_A_WORKSPACE:
+                raise LimitExceeded(
+                    f"This workspace has {MOST_IN_A_WORKSPACE:,} verified answers.", "Withdraw one first."
+                )
+            row = VerifiedAnswer(id=new_id("ver"), workspace_id=actor.workspace_id, version=0)
+            _store(db, actor, row, draft)
+            audit_member(db, actor, "verified_published", answer=row.id)
+        return find_answer(self.database, self.trees, actor, row.id)
+
+    def confirm(
+        self, actor: Actor, answer_id: str, stamp: str, corrections: Corrections, turn_id: str | None
+    ) -> Standing:
+        """Vouch for it as its sources are now, and become its keeper. A turn gives it a new text and citations."""
+        standing = self._to_keep(actor, answer_id)
+        if standing.in_full().stamp != stamp:
+            raise _changed_meanwhile()
+        if turn_id is not None:
+            draft = replace(self.draft(actor, turn_id), questions=standing.row.questions, is_follow_up=False)
+        else:
+            draft = drafts.from_standing(standing)
+            if corrections.text is None:
+                _refuse_old_words(standing, draft)
+        draft = self._corrected(draft, corrections)
+        with self.database.write() as db:
+            row = next(iter(kept_among(db, actor, [answer_id])), None)
+            if row is None or row.version != standing.row.version:
+                raise _changed_meanwhile()
+            verified_answers.delete_passages(db, row.id)
+            db.execute(delete(VerifiedSource).filter_by(answer_id=row.id))
+            _store(db, actor, row, draft)
+            inbox.withdraw(db, verified_answers.NOTICE, row.id)
+            audit_member(db, actor, "verified_confirmed", answer=row.id)
+        return find_answer(self.database, self.trees, actor, answer_id)
+
+    def withdraw(self, actor: Actor, answer_id: str) -> None:
+        self._to_keep(actor, answer_id)
+        with self.database.write() as db:
+            if not kept_among(db, actor, [answer_id]):
+                raise _changed_meanwhile()
+            verified_answers.delete_answer(db, answer_id)
+            audit_member(db, actor, "verified_withdrawn", answer=answer_id)
+
+    def _to_keep(self, actor: Actor, answer_id: str) -> Standing:
+        standing = find_answer(self.database, self.trees, actor, answer_id)
+        if not standing.may_keep:
+            raise _not_an_editor()
+        return standing
+
+    def _corrected(self, draft: Draft, corrections: Corrections) -> Draft:
+        """The draft as it is to be stored: checked, without secrets, and with only the citations that it marks."""
+        if draft.used_memories and not corrections.memories_checked:
+            raise Conflict(
+                "This answer was written with your private memories, and may repeat them.",
+                "Read it, and say that you have checked (`--memories-checked`).",
+                code="used_memories",
+            )
+        questions = _checked_questions(draft, corrections.questions or draft.questions)
+        text = draft.text if corrections.text is None else corrections.text.strip()
+        marked = _checked_markers(text, draft, is_typed=corrections.text is not None)
+        citations = {marker: each for marker, each in draft.citations.items() if marker in marked}
+        with self.database.read() as db:
+            for tree in self.trees.current(db, [used.source for used in draft.sources.values()]):
+                text, questions = tree.masked(text), [tree.masked(each) for each in questions]
+        sources = draft.sources
+        if corrections.only_cited_sources:
+            cited = {each.source_id for each in citations.values()}
+            sources = {key: used for key, used in sources.items() if key in cited}
+        # Words that stay when their citation goes must still be erased with their file.
+        dropped = [each for marker, each in draft.citations.items() if marker not in marked]
+        for evidence in (*dropped, *draft.replaced):
+            if evidence.source_id in sources and (phrases := among(quotations_in(text), [evidence.text])):
+                repeated = sources[evidence.source_id].repeated
+                repeated[evidence.path] = sorted({*repeated.get(evidence.path, ()), *map(" ".join, phrases)})
+        is_all_quoted = draft.is_all_quoted and text == draft.text
+        return Draft(questions, wording.stored(text, citations), citations, sources, is_all_quoted)
+
+
+def _checked_questions(draft: Draft, given: Sequence[str]) -> list[str]:
+    questions = distinct([" ".join(each.split()) for each in given if each.strip()])
+    if not questions or max(map(len, questions)) > sameness.MAX_CHARACTERS:
+        raise InvalidInput(
+            f"A verified answer needs a question of up to {sameness.MAX_CHARACTERS} characters.",
+            "Reword it (`--question`).",
+        )
+    if draft.is_follow_up and " ".join(draft.questions[0].split()) in questions:
+        raise InvalidInput(
+            "This question makes sense only after the ones before it.",
+            "Reword it so that it stands alone (`--question`).",
+            code="question_leans",
+        )
+    today = now().date()
+    for question in questions:
+        period, next_year = (
+            period_in(question, day) for day in (today, today.replace(today.year + 1, day=1))
+        )
+        if period and next_year and period.first != next_year.first:
+            raise InvalidInput(
+                f"{period.words!r} will mean another time when someone else asks.",
+                "Reword the question with a date (`--question`).",
+                code="question_dated",
+            )
+    return questions
+
+
+def _checked_markers(text: str, draft: Draft, *, is_typed: bool) -> set[int]:
+    """The markers of the citations to keep: those in the text or, if it has none, all."""
+    if len(text) > MAX_TEXT_CHARACTERS or not has_content(text):
+        raise InvalidInput(
+            f"A verified answer needs a text of up to {MAX_TEXT_CHARACTERS:,} characters.", "Correct it."
+        )
+    if not draft.citations:
+        raise Conflict(
+            "None of the lines that it cited are left.",
+            "Ask the question again and put that answer in its place, or withdraw it.",
+            code="nothing_cited",
+        )
+    marked = wording.markers_in(text)
+    if is_typed and (unknown := marked - draft.citations.keys()):
+        raise InvalidInput(
+            f"The text cites [{min(unknown)}], which is gone or was never a citation.",
+            f"Take it out, or write \\[{min(unknown)}] if it is not meant as one.",
+        )
+    return (marked & draft.citations.keys()) or set(draft.citations)
+
+
+def _refuse_old_words(standing: Standing, draft: Draft) -> None:
+    """A text that still has a quotation or a figure which only the old lines held cannot be confirmed unread."""
+    text = without_citation_routes(wording.editable(standing.row.text, {}))
+    taken = quotations_in(text) | {(word,) for word in words_of(text) if not word.isalpha()}
+    old = among(taken, [each.text for each in draft.replaced])
+    old -= among(old, [each.text for each in draft.citations.values()])
+    if old:
+        shortest = min(old, key=len)
+        raise Conflict(
+            f"The answer still says {' '.join(shortest)!r}, which its cited lines no longer do.",
+            "Correct its text (`--text`).",
+            code="old_words",
+        )
+
+
+def _store(db: Session, actor: Actor, row: VerifiedAnswer, draft: Draft) -> None:
+    cited = {each.source_id for each in draft.citations.values()}
+    if _editable(db, actor, list(cited)) != cited:
+        raise _not_an_editor()
+    # The draft was made outside this transaction, and may hold text that has been erased or masked since.
+    present = {
+        s.id: (s.manifest, s.withdrawal_version) for s in sources_for(db, actor, "ask", list(draft.sources))
+    }
+    if present != {key: (u.source.manifest, u.source.withdrawal_version) for key, u in draft.sources.items()}:
+        raise _changed_meanwhile()
+    _refuse_duplicate(db, actor, row.id, draft.questions, cited)
+    row.questions, row.text, row.is_all_quoted, row.was_cut = (
+        draft.questions,
+        draft.text,
+        draft.is_all_quoted,
+        False,
+    )
+    row.keeper_id, row.confirmed_at, row.version = actor.person_id, now(), row.version + 1
+    db.add(row)
+    passages = {marker: store_passage(db, each) for marker, each in draft.citations.items()}
+    db.flush()
+    db.add_all(
+        VerifiedCitation(answer_id=row.id, marker=n, passage_id=each.id) for n, each in passages.items()
+    )
+    histories = {each.source_id for each in draft.citations.values() if each.kind in HISTORY_KINDS}
+    db.add_all(
+        VerifiedSource(
+            answer_id=row.id,
+            source_id=key,
+            is_cited=key in cited,
+            with_history=used.with_history or key in histories,
+            repeated=used.repeated,
+        )
+        for key, used in draft.sources.items()
+    )
+    for source_id in cited:
+        queue_recheck(db, source_id)
+
+
+def _refuse_duplicate(db: Session, actor: Actor, own_id: str, questions: list[str], cited: set[str]) -> None:
+    """Other sources may have their own answer to the same question, but the same sources have one."""
+    citing = select(VerifiedSource.answer_id).where(
+        VerifiedSource.is_cited, VerifiedSource.source_id.in_(cited)
+    )
+    others = select(VerifiedAnswer.id, VerifiedAnswer.questions).where(VerifiedAnswer.id.in_(citing))
+    for other_id, theirs in db.execute(
+        others.where(VerifiedAnswer.id != own_id, MAY_KEEP_ANSWER), actor.binding
+    ):
+        if any(sameness.has_same_parts(one, other) for one in questions for other in theirs):
+            raise Conflict(
+                f"This question has a verified answer already, {other_id}.",
+                "Correct that one, or put this answer in its place.",
+                code="already_verified",
+            )
+
+
+def _editable(db: Session, actor: Actor, source_ids: list[str]) -> set[str]:
+    """Those of these sources that the actor may both edit and read."""
+    edited = [source.id for source in sources_for(db, actor, "edit", source_ids)]
+    return {source.id for source in sources_for(db, actor, "read", edited)}
+
+
+def _not_an_editor() -> Forbidden:
+    return Forbidden(
+        "This needs an editor who may read every source that the answer cites.",
+        "Ask one of them, or report the question as unanswered.",
+        code="not_an_editor",
+    )
+
+
+def _changed_meanwhile() -> Conflict:
+    return Conflict(
+        "The answer or one of its sources has changed since you read it.",
+        "Read it again.",
+        code="changed_meanwhile",
+    )
