@@ -62,6 +62,7 @@ BODIES = {
     "set_role": {"role": "viewer"},
     "decide_on_secret": {"fingerprint": "0" * 32, "is_released": False},
     "outline_file": {"path": "README.md"},
+    "publish_verified_answer": {"questions": ["What else?"], "memories_checked": True},
 }
 QUERIES = {"compare_revisions": {"target": "HEAD"}}
 _numbers = count()
@@ -89,7 +90,9 @@ def belongings(server, model, admin, upstream, host):
         ),
     )
     turn = admin.ask("Switch to branch next.", scope={"sources": [source]})
-    verified = admin.post(f"turns/{turn['id']}/publication", questions=[f"Who is {name}?"])
+    verified = admin.post(
+        f"turns/{turn['id']}/publication", questions=[f"Who is {name}?"], memories_checked=True
+    )
     admin.put(f"turns/{turn['id']}/report")
     admin.post(f"sources/{source}/wiki")
     wiki = wait_for(

@@ -21,7 +21,7 @@ CEILINGS = {
     "open shared evidence": 15,
     "queue a turn": 24,
     # From its claim to its published answer: a search, a read and two model calls.
-    "run a turn": 92,
+    "run a turn": 95,
 }
 
 

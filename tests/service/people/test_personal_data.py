@@ -33,6 +33,7 @@ NOT_EXPORTED = {
 }
 # These rows stay when their person goes.
 OUTLIVE = {
+    "verified_answers.keeper_id",
     "audit_events.actor_id",
     "model_calls.person_id",
     "wiki_versions.person_id",

@@ -79,7 +79,11 @@ def list_answers(as_json: AsJson = False) -> None:
 
 
 @app.command()
-def show(answer_id: str, raw: Annotated[bool, typer.Option("--raw", help="Only its Markdown, to correct it.")] = False, as_json: AsJson = False) -> None:
+def show(
+    answer_id: str,
+    raw: Annotated[bool, typer.Option("--raw", help="Only its Markdown, to correct it.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Show one, and how its cited lines differ from its sources now."""
     with open_client() as q:
         answer = q.verified.get(answer_id)

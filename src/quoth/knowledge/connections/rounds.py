@@ -205,9 +205,7 @@ def _record(db: Session, connection: Connection, host: Host | Site | None, error
     }
     # Throttling passes by itself.
     for manager in managers_of(db, connection.knowledge_base_id) if is_news and retry_at is None else ():
-        inbox.notify(
-            db, manager.person_id, manager.workspace_id, CONNECTION_FAILED, subject_id=connection.id
-        )
+        inbox.notify(db, manager.person_id, manager.workspace_id, CONNECTION_FAILED, subject_id=connection.id)
 
 
 def clear_error(db: Session, connection: Connection) -> None:

@@ -2300,6 +2300,155 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/turns/{turn_id}/publication": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Draft Verified Answer
+         * @description What publishing this answer would publish.
+         */
+        get: operations["draft_verified_answer"];
+        put?: never;
+        /**
+         * Publish Verified Answer
+         * @description Publish an answer of yours under your name. You must be an editor of every source that it cites.
+         */
+        post: operations["publish_verified_answer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/verified-answers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Verified Answers
+         * @description Those whose sources you may all see. First come those that are no longer served, if you may keep them.
+         */
+        get: operations["list_verified_answers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/verified-answers/{verified_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Verified Answer
+         * @description With its cited lines, and how each differs from its source now.
+         */
+        get: operations["get_verified_answer"];
+        put?: never;
+        post?: never;
+        /**
+         * Withdraw Verified Answer
+         * @description People keep it in the conversations where they got it, marked as no longer the verified answer.
+         */
+        delete: operations["withdraw_verified_answer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/verified-answers/{verified_id}/confirmation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Confirm Verified Answer
+         * @description Vouch for it, corrected or as it is, with today's lines in place of changed ones. You become its keeper.
+         */
+        post: operations["confirm_verified_answer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/turns/{turn_id}/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Report Unanswered
+         * @description Show the question, without your name or its answer, to the editors of the sources that it was put to.
+         */
+        put: operations["report_unanswered"];
+        post?: never;
+        /** Take Back Report */
+        delete: operations["take_back_report"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/unanswered": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Unanswered
+         * @description The latest 500 questions that were reported about sources which you may edit, grouped by subject.
+         */
+        get: operations["list_unanswered"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/unanswered/{report_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Close Unanswered
+         * @description Take a reported question off every editor's list.
+         */
+        delete: operations["close_unanswered"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/events": {
         parameters: {
             query?: never;
@@ -4032,6 +4181,33 @@ export interface components {
              */
             guessed_encoding: string | null;
         };
+        /** CitedLines */
+        CitedLines: {
+            /** Marker */
+            marker: number;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "source" | "guide" | "wiki" | "commit" | "diff" | "past" | "search";
+            /** Source */
+            source: string;
+            /** Path */
+            path: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /** Text */
+            text: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "same" | "changed" | "gone";
+            /** Diff */
+            diff: string | null;
+        };
         /** ClosestPlace */
         ClosestPlace: {
             /** Id */
@@ -4143,6 +4319,41 @@ export interface components {
         Conclusion: {
             /** Conclusion */
             conclusion: string;
+        };
+        /** Confirmation */
+        Confirmation: {
+            /**
+             * Questions
+             * @description The question, and then its other wordings.
+             */
+            questions?: string[] | null;
+            /**
+             * Text
+             * @description Markdown with markers such as [1]. A citation whose marker is left out is dropped.
+             */
+            text?: string | null;
+            /**
+             * Only Cited Sources
+             * @description It repeats nothing from `uncited_sources`, so readers need no access to them.
+             * @default false
+             */
+            only_cited_sources?: boolean;
+            /**
+             * Memories Checked
+             * @description It gives away none of your private memories.
+             * @default false
+             */
+            memories_checked?: boolean;
+            /**
+             * Stamp
+             * @description That of the answer as you read it.
+             */
+            stamp: string;
+            /**
+             * Turn Id
+             * @description An answer of yours, to take its text and citations.
+             */
+            turn_id?: string | null;
         };
         /** ConnectionChange */
         ConnectionChange: {
@@ -4574,6 +4785,12 @@ export interface components {
              * @description Yours to choose. Sending the same one again returns the same turn.
              */
             request_id?: string | null;
+            /**
+             * Anyway
+             * @description Answer afresh, even if there is a verified answer.
+             * @default false
+             */
+            anyway?: boolean;
         };
         /** Following */
         Following: {
@@ -4980,6 +5197,8 @@ export interface components {
             created_at: string;
             /** Connection Id */
             connection_id?: string | null;
+            /** Verified Id */
+            verified_id?: string | null;
         };
         /** IndexState */
         IndexState: {
@@ -5783,6 +6002,12 @@ export interface components {
              */
             request_id?: string | null;
             /**
+             * Anyway
+             * @description Answer afresh, even if there is a verified answer.
+             * @default false
+             */
+            anyway?: boolean;
+            /**
              * Model
              * @description A model's name, or `quotes`. Default: the first that your organisation is offered.
              */
@@ -6390,6 +6615,31 @@ export interface components {
             /** State */
             state: string;
         };
+        /** Publication */
+        Publication: {
+            /**
+             * Questions
+             * @description The question, and then its other wordings.
+             */
+            questions?: string[] | null;
+            /**
+             * Text
+             * @description Markdown with markers such as [1]. A citation whose marker is left out is dropped.
+             */
+            text?: string | null;
+            /**
+             * Only Cited Sources
+             * @description It repeats nothing from `uncited_sources`, so readers need no access to them.
+             * @default false
+             */
+            only_cited_sources?: boolean;
+            /**
+             * Memories Checked
+             * @description It gives away none of your private memories.
+             * @default false
+             */
+            memories_checked?: boolean;
+        };
         /** PullRequest */
         PullRequest: {
             /** Number */
@@ -6436,6 +6686,14 @@ export interface components {
              * @description One credit is one unit of it.
              */
             currency: string;
+        };
+        /** QuestionReport */
+        QuestionReport: {
+            /**
+             * Question
+             * @description Other words to show in place of those that you asked with.
+             */
+            question?: string | null;
         };
         /** ReadRequest */
         ReadRequest: {
@@ -6596,6 +6854,18 @@ export interface components {
             people: components["schemas"]["PersonUsage"][];
             /** Currency */
             currency: string;
+        };
+        /** ReportedQuestion */
+        ReportedQuestion: {
+            /** Id */
+            id: string;
+            /** Question */
+            question: string;
+            /**
+             * Reported At
+             * Format: date-time
+             */
+            reported_at: string;
         };
         /** RepositoryChoice */
         RepositoryChoice: {
@@ -7088,6 +7358,12 @@ export interface components {
             memory: components["schemas"]["MemoryNote"] | null;
             context: components["schemas"]["ContextReport"] | null;
             feedback: components["schemas"]["OwnFeedback"] | null;
+            /** @description If this is a verified answer: who vouches for it. */
+            verified: components["schemas"]["Vouched"] | null;
+            /** @description A similar question that has a verified answer. */
+            similar: components["schemas"]["SimilarQuestion"] | null;
+            /** Is Reported */
+            is_reported: boolean;
             /** Can Retry */
             can_retry: boolean;
             /**
@@ -7118,6 +7394,16 @@ export interface components {
             enabled: boolean;
             /** Name */
             name: string;
+        };
+        /**
+         * SimilarQuestion
+         * @description Another question, which has a verified answer. That may or may not hold for the one that was asked.
+         */
+        SimilarQuestion: {
+            /** Id */
+            id: string;
+            /** Question */
+            question: string;
         };
         /** Snapshot */
         Snapshot: {
@@ -7473,6 +7759,13 @@ export interface components {
             /** By Host */
             by_host: ("mirrored" | "own_token") | null;
         };
+        /** Subject */
+        Subject: {
+            /** Askers */
+            askers: number;
+            /** Questions */
+            questions: components["schemas"]["ReportedQuestion"][];
+        };
         /** Submitted */
         Submitted: {
             /** Id */
@@ -7687,6 +7980,93 @@ export interface components {
             current_path?: string | null;
             /** Current Start Line */
             current_start_line?: number | null;
+        };
+        /** Verified */
+        Verified: {
+            /** Id */
+            id: string;
+            /** Questions */
+            questions: string[];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "current" | "changed" | "erased";
+            /** Keeper */
+            keeper: string | null;
+            /**
+             * Confirmed At
+             * Format: date-time
+             */
+            confirmed_at: string;
+            /** May Keep */
+            may_keep: boolean;
+            /** Text */
+            text: string;
+            /** Citations */
+            citations: components["schemas"]["CitedLines"][];
+            /** Uncited Sources */
+            uncited_sources: string[];
+            /** Stamp */
+            stamp: string;
+        };
+        /**
+         * VerifiedDraft
+         * @description What publishing an answer would publish, and what its editor should look at first.
+         */
+        VerifiedDraft: {
+            /** Question */
+            question: string;
+            /** Text */
+            text: string;
+            /** Citations */
+            citations: components["schemas"]["CitedLines"][];
+            /** Uncited Sources */
+            uncited_sources: string[];
+            /** Used Memories */
+            used_memories: boolean;
+            /** Is Follow Up */
+            is_follow_up: boolean;
+        };
+        /** VerifiedSummary */
+        VerifiedSummary: {
+            /** Id */
+            id: string;
+            /** Questions */
+            questions: string[];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "current" | "changed" | "erased";
+            /** Keeper */
+            keeper: string | null;
+            /**
+             * Confirmed At
+             * Format: date-time
+             */
+            confirmed_at: string;
+            /** May Keep */
+            may_keep: boolean;
+        };
+        /**
+         * Vouched
+         * @description The label of a verified answer.
+         */
+        Vouched: {
+            /** Id */
+            id: string;
+            /** Question */
+            question: string;
+            /** Keeper */
+            keeper: string | null;
+            /**
+             * Confirmed At
+             * Format: date-time
+             */
+            confirmed_at: string;
+            /** Is Latest */
+            is_latest: boolean;
         };
         /** Webhook */
         Webhook: {
@@ -12970,6 +13350,328 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["SharedAnswer"];
                 };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    draft_verified_answer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                turn_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VerifiedDraft"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    publish_verified_answer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                turn_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Publication"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verified"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_verified_answers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VerifiedSummary"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_verified_answer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                verified_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verified"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    withdraw_verified_answer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                verified_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    confirm_verified_answer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                verified_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Confirmation"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verified"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    report_unanswered: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                turn_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["QuestionReport"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    take_back_report: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                turn_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_unanswered: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Subject"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    close_unanswered: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                report_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description An error */
             "4XX": {
