@@ -11,8 +11,10 @@ from quoth.lib.hosts.linking import OAuthApp
 from quoth.lib.sites.opening import open_site, site_sign_in, site_url
 from tests.support.sites.confluence import ConfluenceCloud
 from tests.support.sites.confluence_data_center import ConfluenceDataCenter
+from tests.support.sites.drive import Drive
+from tests.support.sites.notion import Notion
 
-SITES = [ConfluenceCloud, ConfluenceDataCenter]
+SITES = [ConfluenceCloud, ConfluenceDataCenter, Drive, Notion]
 WITH_TOKENS = [each for each in SITES if hasattr(each, "expire_token")]
 WITH_READERS = [each for each in SITES if hasattr(each, "restrict")]
 

@@ -1,21 +1,18 @@
 """Signing in to GitHub as an App: its key buys a token for one organisation, which lasts an hour."""
 
-import base64
 import hashlib
 import json
 import time
 from contextlib import closing
 from typing import Annotated
 
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from pydantic import Field
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import InvalidInput, Unavailable
 from quoth.lib.hosts import errors
 from quoth.lib.hosts.api import Api
+from quoth.lib.hosts.claims import rsa_key, signed_claims
 from quoth.lib.hosts.protocol import AppKey
 from quoth.lib.hosts.shapes import Identified, Shape, Time
 from quoth.lib.hosts.wire import ServerRules
@@ -80,23 +77,10 @@ class Installation:
 
 def _signed_claim(key: AppKey) -> str:
     """A JSON Web Token. GitHub takes one for ten minutes at most, and advises dating it a minute back."""
-    # A key that was kept in a variable often has its line ends spelt out.
-    pem = key.private_key.replace("\\n", "\n").strip().encode()
-    try:
-        private = serialization.load_pem_private_key(pem, None)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        private = None
-    if not isinstance(private, rsa.RSAPrivateKey):
+    private = rsa_key(key.private_key)
+    if private is None:
         raise InvalidInput(
             "That is not a GitHub App's private key.", "Give the whole .pem file that GitHub made."
         )
     now = int(time.time())
-    claims = {"iat": now - 60, "exp": now + 8 * 60, "iss": key.app_id.strip()}
-    signed = b".".join(
-        _encode(json.dumps(part).encode()) for part in ({"alg": "RS256", "typ": "JWT"}, claims)
-    )
-    return (signed + b"." + _encode(private.sign(signed, padding.PKCS1v15(), hashes.SHA256()))).decode()
-
-
-def _encode(content: bytes) -> bytes:
-    return base64.urlsafe_b64encode(content).rstrip(b"=")
+    return signed_claims(private, {"iat": now - 60, "exp": now + 8 * 60, "iss": key.app_id.strip()})

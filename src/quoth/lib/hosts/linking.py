@@ -36,9 +36,9 @@ class _Token(Shape):
 
 class _User(Shape):
     id: int | Annotated[str, Field(min_length=1)] = Field(
-        validation_alias=AliasChoices("id", "account_id", "userKey")
+        validation_alias=AliasChoices("id", "account_id", "userKey", "sub")
     )
-    login: str = Field(validation_alias=AliasChoices("login", "username", "nickname"))
+    login: str = Field(validation_alias=AliasChoices("login", "username", "nickname", "email"))
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,10 @@ from quoth.lib.hosts.linking import SignIn
 from quoth.lib.hosts.wire import ServerRules
 from quoth.lib.sites.confluence import Confluence
 from quoth.lib.sites.confluence_addresses import ConfluenceAddress
+from quoth.lib.sites.drive import Drive
+from quoth.lib.sites.drive_addresses import drive_url, google_sign_in
+from quoth.lib.sites.notion import Notion
+from quoth.lib.sites.notion_addresses import notion_url
 from quoth.lib.sites.protocol import Site, SiteKind
 
 
@@ -13,6 +17,10 @@ def site_url(kind: SiteKind, url: str) -> str:
     """A pasted address in its one spelling. It still names the space, page or folder that it named."""
     if kind == "confluence":
         return str(ConfluenceAddress.of(url))
+    if kind == "drive":
+        return drive_url(url)
+    if kind == "notion":
+        return notion_url(url)
     raise _unknown(kind)
 
 
@@ -28,6 +36,10 @@ def open_site(
     cancellation = cancellation or Cancellation()
     if kind == "confluence":
         return Confluence(url, credentials, rules, cancellation)
+    if kind == "drive":
+        return Drive(drive_url(url), credentials or "", rules, cancellation)
+    if kind == "notion":
+        return Notion(notion_url(url), credentials or "", rules, cancellation)
     raise _unknown(kind)
 
 
@@ -35,6 +47,8 @@ def site_sign_in(kind: SiteKind, url: str) -> SignIn:
     """Where people link their accounts, for a site that tells its readers."""
     if kind == "confluence":
         return ConfluenceAddress.of(url).sign_in()
+    if kind == "drive":
+        return google_sign_in(url)
     raise _unknown(kind)
 
 
