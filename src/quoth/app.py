@@ -8,6 +8,7 @@ from quoth.answers.backups.writing import Writing
 from quoth.answers.conversations.attempts import Attempts
 from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.rechecking import Rechecking
+from quoth.answers.tour.author import TourAuthor
 from quoth.answers.upkeep import UPKEEP, upkeep
 from quoth.answers.verified.serving import Serving
 from quoth.base.progress import Progress, silent
@@ -30,6 +31,7 @@ from quoth.knowledge.sources.vector_index import VectorIndex
 from quoth.knowledge.unified.opening import ReferenceOpener
 from quoth.knowledge.unified.search import UnifiedSearch
 from quoth.knowledge.wiki.wikis import Wikis
+from quoth.knowledge.wiki.writing import ModelWriter
 from quoth.lib.index.searcher import Searcher
 from quoth.lib.secrets.vendors import keep_compiled_rules_in
 from quoth.platform.access.tenancy import local_owner
@@ -72,9 +74,9 @@ class App:
         self.projections = Projections(self.database, self.storage, self.embeddings)
         self.trees = Trees(self.storage, self.projections, self.searcher)
         self.finder = Finder(settings, self.searcher, self.embeddings, self.trees)
-        self.wikis = Wikis(
-            self.database, self.storage, self.searcher, self.gateway, self.embeddings, self.trees
-        )
+        self.wikis = Wikis(self.database, self.storage, self.searcher, self.embeddings, self.trees)
+        author = TourAuthor(self.trees, self.finder, self.wikis)
+        self.wiki_writer = ModelWriter(self.database, self.wikis.compiler, self.gateway, author)
         self.trees.register(self.wikis.provider)
         self.trees.register(GuideProvider())
         self.memories = Memories(self.database, self.embeddings)
@@ -164,7 +166,7 @@ class App:
             Pool({kinds.RECHECK: Handler(rechecking.run)}, slots=1),
             Pool({kinds.EMBED_MEMORIES: Handler(self.memories.embed)}, slots=1),
             Pool({kinds.COMPILE_WIKI: Handler(wikis.compiler.run)}, slots=1),
-            Pool({kinds.WRITE_WIKI: Handler(wikis.writer.run)}, slots=2, share=Share(per_organisation=1)),
+            Pool({kinds.WRITE_WIKI: Handler(self.wiki_writer.run)}, slots=2, share=Share(per_organisation=1)),
             Pool({kinds.INDEX_WIKI: Handler(wikis.indexes.run)}, slots=1),
             Pool({kinds.SCHEDULED_BACKUP: Handler(self.backup_schedule.run, KEEP_TRYING)}, slots=1),
             # Deleted text must leave the disk, however long something stands in the way.

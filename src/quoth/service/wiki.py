@@ -15,6 +15,7 @@ from quoth.knowledge.retrieval.finding import MAX_QUERY_CHARACTERS
 from quoth.knowledge.sources import derived, work
 from quoth.knowledge.unified.opening import page_reference
 from quoth.knowledge.wiki import budget, compiling, editing, reading, searching, status, writing
+from quoth.knowledge.wiki.budget import Part
 from quoth.knowledge.wiki.editing import WikiChange
 from quoth.knowledge.wiki.export import Export
 from quoth.knowledge.wiki.foreground import WikiJobs
@@ -30,6 +31,7 @@ from quoth.platform.jobs import queue
 from quoth.platform.metering.gateway import Caller
 from quoth.platform.metering.money import to_atoms
 from quoth.platform.store.tables.base import new_id
+from quoth.platform.store.tables.sources import Source
 from quoth.service.shapes import Body, Ids, Name, Number, Shape
 
 TokenLimit = Annotated[int, Field(ge=20, le=reading.MAX_TOKENS)]
@@ -49,6 +51,8 @@ class WikiRunRequest(Body):
     max_calls: Annotated[int, Field(ge=1, le=writing.MAX_CALLS)] = writing.DEFAULT_CALLS
     max_credits: Annotated[str, Field(max_length=40)] | None = None
     debate: bool = False
+    # Only the tour, or only the topic pages and the labelling of differences.
+    only: Part | None = None
 
 
 class WikiSearch(Body):
@@ -96,16 +100,17 @@ def estimate_wiki_run(
     source_id: str,
     model: Annotated[str | None, Field(max_length=100)] = None,
     debate: bool = False,
+    only: Part | None = None,
 ) -> WikiEstimate:
     """The most that a run with a model would take. No model is called."""
-    return app.wikis.writer.estimate(actor, source_id, model, with_debate=debate)
+    return app.wiki_writer.estimate(actor, source_id, model, with_debate=debate, only=only)
 
 
 def start_wiki_run(app: App, actor: Actor, source_id: str, request: WikiRunRequest) -> None:
-    """Have a model write pages. It replaces a run that is under way, and keeps its finished batches."""
+    """Have a model write pages. It replaces a run that is under way, and keeps what that has finished."""
     max_cost = None if request.max_credits is None else to_atoms(request.max_credits)
     with app.database.write() as db:
-        source, frozen = writing.admit(db, actor, source_id, request.model)
+        source, frozen = writing.admit(db, actor, source_id, request.model, request.only)
         if job := queue.find(db, work.write_wiki(source)):
             queue.withdraw(db, job)
             db.flush()
@@ -118,6 +123,7 @@ def start_wiki_run(app: App, actor: Actor, source_id: str, request: WikiRunReque
             debate=request.debate,
             max_calls=request.max_calls,
             max_cost=max_cost,
+            only=request.only,
         )
         compiling.request(db, source).run = asdict(run)
         queue.enqueue(db, work.write_wiki(source))
@@ -125,11 +131,15 @@ def start_wiki_run(app: App, actor: Actor, source_id: str, request: WikiRunReque
 
 def stop_wiki_run(app: App, actor: Actor, source_id: str) -> None:
     with app.database.write() as db:
-        source = access_source(db, actor, "manage", source_id)
-        if job := queue.find(db, work.write_wiki(source)):
-            queue.withdraw(db, job)
+        stop_run(db, access_source(db, actor, "manage", source_id))
+
+
+def stop_run(db: Session, source: Source) -> None:
+    if job := queue.find(db, work.write_wiki(source)):
+        queue.withdraw(db, job)
+        if (run := budget.run_of(db, source.id)) and run.state == "running":
             budget.change_run(db, source.id, state="stopped")
-            derived.compile_again(db, source)
+        derived.compile_again(db, source)
 
 
 def build_wikis_here(

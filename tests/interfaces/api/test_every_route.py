@@ -52,6 +52,8 @@ BODIES = {
     "start_conversation": {"question": "Why?", "model": "quotes"},
     "set_monthly_limit": {"credits": "5"},
     "start_wiki_run": {"model": "writer"},
+    "steer_tour": {"text": "## Architecture"},
+    "set_standing_budget": {"model": "writer", "max_calls": 3},
     "create_group": {"name": "Newcomers"},
     "set_default_monthly_limit": {"credits": "5"},
     "set_member_role": {"role": "member"},

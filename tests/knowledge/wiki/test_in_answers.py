@@ -150,7 +150,7 @@ def test_a_question_about_decisions_is_answered_from_their_pages(q, repo, model)
         for title, text in decided.items()
     ]
     model.script(completion(content=json.dumps({"pages": pages})))
-    q.wiki.build(model="scripted")
+    q.wiki.build(model="scripted", only="topics")
 
     def titles(question):
         answered = q.ask(question, model="quotes")

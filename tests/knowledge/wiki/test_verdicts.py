@@ -18,7 +18,7 @@ def test_a_verdict_labels_a_difference_and_removes_neither_side(q, plans, add, m
     reply = {"pages": [], "label": label, "reason": "It says so.", "quote": quote}
     model.fallback = lambda request: completion(content=json.dumps(reply))
 
-    q.wiki.build("new", model="scripted")
+    q.wiki.build("new", model="scripted", only="topics")
 
     text = q.wiki.read(page.id).text
     assert all(part in text for part in (f"**{label}**", "It says so.", "100,000", "200,000"))

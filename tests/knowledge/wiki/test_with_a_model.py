@@ -34,7 +34,7 @@ def test_a_page_with_an_uncited_paragraph_or_an_unknown_chunk_is_dropped(q, repo
     ]
     model.script(says(pages=[good, *bad, *(written(f"More {n}", ("Text.", ["c2"])) for n in range(8))]))
 
-    (built,) = q.wiki.build(model="scripted")
+    (built,) = q.wiki.build(model="scripted", only="topics")
 
     assert [each.title for each in q.wiki.pages(only="written")] == [
         *(f"More {n}" for n in range(7)),
@@ -55,10 +55,10 @@ def test_a_run_stops_at_its_budget_shows_its_gaps_and_pays_for_no_batch_twice(q,
 
     def build(**budget):
         model.requests.clear()
-        (built,) = q.wiki.build(model="scripted", **budget)
+        (built,) = q.wiki.build(model="scripted", only="topics", **budget)
         return built.run.state, len(model.requests), q.wiki.read(built.coverage_id).text
 
-    estimate = q.wiki.estimate("book")
+    estimate = q.wiki.estimate("book", only="topics")
     assert (estimate.batches, estimate.calls, model.requests) == (4, 4, [])
     assert build(max_credits="0.0001")[:2] == ("budget_spent", 0)
     model.script(Http(400, {}))
@@ -68,7 +68,7 @@ def test_a_run_stops_at_its_budget_shows_its_gaps_and_pays_for_no_batch_twice(q,
 
     state, calls, coverage = build(max_credits=estimate.credits)
     assert (state, calls) == ("finished", 3) and "60 of 60" in coverage and "gaps" not in coverage
-    assert build()[:2] == ("finished", 0) and q.wiki.estimate("book").kept_batches == 4
+    assert build()[:2] == ("finished", 0) and q.wiki.estimate("book", only="topics").kept_batches == 4
     assert q.usage()["scripted"].calls == 5
 
     add("book", {"book.md": "\n\n" + book.replace("Part 59", "The end")})
@@ -95,11 +95,11 @@ def test_a_page_goes_stale_with_what_it_cites_is_erased_with_what_was_seen_and_s
     model.add_to(q)
     model.fallback = says(pages=[])
     model.script(says(pages=[written("Uncited", ("No chunk says so.", []))]))
-    (failed,) = q.wiki.build("desk", model="scripted")
+    (failed,) = q.wiki.build("desk", model="scripted", only="topics")
     assert (failed.run.state, failed.run.unusable) == ("failed", 1) and "None of" in failed.run.error
 
     model.fallback = lambda request: says(pages=[written("Refunds", (chunks(request)[0]["text"], ["c1"]))])
-    q.wiki.build(model="scripted")
+    q.wiki.build(model="scripted", only="topics")
     merged = page("Refunds")
     assert [(each.source, each.path) for each in merged.citations] == [
         ("desk", "README.md"),
@@ -142,16 +142,16 @@ def verdict(q):
 
 
 def test_superseded_needs_proof_and_a_debate_is_optional_and_bounded(q, model, arguing):
-    q.wiki.build("new", model="scripted")
+    q.wiki.build("new", model="scripted", only="topics")
     assert "**to be checked**." in verdict(q) and "newer" not in verdict(q) and len(model.requests) == 2
 
     model.requests.clear()
-    q.wiki.build("new", model="scripted", debate=True)
+    q.wiki.build("new", model="scripted", only="topics", debate=True)
     assert len(model.requests) == 6 and "after a debate" in verdict(q)
     assert [len(chunks(request)) for request in model.requests] == [5, 5, 5, 6, 6, 6]
     assert "100,000" in verdict(q) and "200,000" in verdict(q)
 
-    q.wiki.build("new", model="scripted", debate=True)
+    q.wiki.build("new", model="scripted", only="topics", debate=True)
     assert len(model.requests) == 6
 
 
@@ -178,16 +178,16 @@ def test_superseded_needs_proof_and_a_debate_is_optional_and_bounded(q, model, a
     ],
 )
 def test_a_debate_ends_without_agreed_evidence_or_with_a_ruling(q, model, arguing, steps, label):
-    q.wiki.build("new", model="scripted")
+    q.wiki.build("new", model="scripted", only="topics")
     model.requests.clear()
     model.script(*steps)
-    q.wiki.build("new", model="scripted", debate=True)
+    q.wiki.build("new", model="scripted", only="topics", debate=True)
     assert len(model.requests) == len(steps) and f"**{label}**" in verdict(q)
 
 
 @pytest.mark.parametrize("ending", ["stopped", "deadline"])
 def test_a_debate_never_resends_a_call_whose_outcome_is_unknown(q, home, model, arguing, monkeypatch, ending):
-    q.wiki.build("new", model="scripted")
+    q.wiki.build("new", model="scripted", only="topics")
     model.requests.clear()
     monkeypatch.setattr(debate, "DEADLINE_SECONDS", 1 if ending == "deadline" else 60)
 
@@ -197,8 +197,11 @@ def test_a_debate_never_resends_a_call_whose_outcome_is_unknown(q, home, model, 
         return model.stall(request)
 
     model.script(stall)
-    q.wiki.build("new", model="scripted", debate=True)
+    q.wiki.build("new", model="scripted", only="topics", debate=True)
     with quoth.open(home) as restarted:
-        assert restarted.wiki.build("new", model="scripted", debate=True)[0].run.state == "finished"
+        assert (
+            restarted.wiki.build("new", model="scripted", only="topics", debate=True)[0].run.state
+            == "finished"
+        )
 
     assert len(model.requests) == 1 and "after a debate" not in verdict(q)

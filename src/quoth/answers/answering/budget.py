@@ -1,5 +1,7 @@
 """What an exploration may still spend: actions, repairs, time, and room in the model's window."""
 
+import math
+
 from quoth.answers.answering.overflow import WindowFull
 from quoth.answers.answering.validation import MAX_CALLS_PER_REPLY, Action
 from quoth.base.cancellation import Cancellation
@@ -20,9 +22,10 @@ LARGEST_SHARE = 1 / 3
 
 
 class Budget:
-    """The actions, repairs and time that are left. They stay spent when an overflow starts the loop again."""
+    """The replies, actions, repairs and time that are left. They stay spent when an overflow starts the loop again."""
 
-    def __init__(self, cancellation: Cancellation) -> None:
+    def __init__(self, cancellation: Cancellation, replies: float = math.inf) -> None:
+        self.replies = replies
         self.actions = MAX_ACTIONS
         self.repairs = MAX_REPAIRS
         self.was_cut_off = False
@@ -31,7 +34,8 @@ class Budget:
 
     @property
     def is_near_end(self) -> bool:
-        return self.actions <= MAX_CALLS_PER_REPLY + 1 or self._cancellation.seconds_left < self._low_seconds
+        is_last = self.replies <= 1 or self.actions <= MAX_CALLS_PER_REPLY + 1
+        return is_last or self._cancellation.seconds_left < self._low_seconds
 
 
 class Window:

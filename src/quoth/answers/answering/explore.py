@@ -1,6 +1,7 @@
 """The `explore` answerer: a model searches, lists and reads until it can answer."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 
 from quoth.answers.answering import optional_tools, prompts
 from quoth.answers.answering.budget import MAX_ACTIONS, Budget, Window
@@ -28,15 +29,36 @@ DUPLICATE = InvalidInput(
 )
 
 
-def explore(research: Research, question: Question, chat: Chat, early: EarlyClaims) -> Draft:
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    """What the loop is run for. The default is to answer a question."""
+
+    prompt: str = prompts.EXPLORE
+    # The evidence of the first request, in place of what a search for the question finds.
+    first: Json | None = None
+    most_replies: float = math.inf
+
+
+ANSWERING = Assignment()
+
+
+def explore(
+    research: Research,
+    question: Question,
+    chat: Chat,
+    early: EarlyClaims | None,
+    assignment: Assignment = ANSWERING,
+) -> Draft:
     """Let the model call tools until it answers or gives up.
 
     After an overflow the loop starts again, with all that it has found in its first message. The replies cannot
     be kept, as providers sign each together with the earlier turns, which have now been compacted.
     """
-    budget, findings = Budget(research.cancellation), Findings()
+    budget = Budget(research.cancellation, assignment.most_replies)
+    findings = Findings(with_evidence_ids(assignment.first, research.evidence.name))
     return compacting_on_overflow(
-        question, lambda: _Exploration(research, question, chat, early, budget, findings).run()
+        question,
+        lambda: _Exploration(research, question, chat, early, budget, findings, assignment.prompt).run(),
     )
 
 
@@ -48,9 +70,10 @@ class _Exploration:
         research: Research,
         question: Question,
         chat: Chat,
-        early: EarlyClaims,
+        early: EarlyClaims | None,
         budget: Budget,
         findings: Findings,
+        prompt: str,
     ) -> None:
         self._research = research
         self._question = question.text
@@ -65,7 +88,7 @@ class _Exploration:
             ToolSchema(each.name, each.description, each.schema) for each in self._tools.values()
         )
         capacity = chat.capacity - request_size(Request((), self._schemas))
-        messages = opening(research, question, capacity, findings)
+        messages = opening(research, question, capacity, findings, prompt)
         self._window = Window(messages, capacity - sum(map(message_size, messages), Size()))
         self._findings = findings
         self._is_short_of_credits = False
@@ -77,7 +100,8 @@ class _Exploration:
             self._budget.actions -= len(actions)
             if isinstance(ending := actions[0].tool, Ending):
                 return ending.draft(is_budget_spent=self._is_near_end)
-            self._early.start_over()
+            if self._early:
+                self._early.start_over()
             self._research.catch_up()
             self._window.append(*exchange)
             self._run_batch(actions)
@@ -113,7 +137,12 @@ class _Exploration:
 
     def _ask(self, notice: list[Message]) -> Assistant | None:
         """A reply that is cut off has cost the whole output limit, so a turn gets one more try, not five."""
-        follower = ExploreFollower(self._early, Answer.offers["model"].name, is_prose)
+        if self._budget.replies < 1:
+            raise LimitExceeded("The model used all its replies without answering.")
+        self._budget.replies -= 1
+        follower = (
+            ExploreFollower(self._early, Answer.offers["model"].name, is_prose) if self._early else None
+        )
         try:
             return self._chat.complete(Request((*self._window.messages, *notice), self._schemas), follower)
         except ModelFailure as failure:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from quoth.answers.answering import prompts
 from quoth.answers.answering.first_evidence import first_evidence
 from quoth.answers.answering.research import Place, Question, Research
 from quoth.base.files import leading_folders
@@ -33,9 +32,11 @@ class Findings:
     results: dict[Hashable, str] = field(default_factory=dict)
 
 
-def opening(research: Research, question: Question, capacity: Size, findings: Findings) -> list[Message]:
+def opening(
+    research: Research, question: Question, capacity: Size, findings: Findings, system: str
+) -> list[Message]:
     """The messages that the loop starts from. `capacity` is what the tools' schemas leave of the window."""
-    prompt = System(prompts.EXPLORE)
+    prompt = System(system)
     roots = _roots(research, question)
     rest = [f"Question: {question.text}"]
     if findings.results:

@@ -11,7 +11,7 @@ from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.routing import Router
 from quoth.knowledge.wiki.pages import PageKind
 from quoth.knowledge.wiki.status import WikiStatus
-from quoth.service import wiki
+from quoth.service import tours, wiki
 
 router = Router(prefix=WORKSPACE, tags=["wiki"])
 
@@ -22,6 +22,11 @@ router.serve("POST /sources/{source_id}/wiki", wiki.build_wiki, status_code=204)
 router.serve("GET /sources/{source_id}/wiki/estimate", wiki.estimate_wiki_run)
 router.serve("POST /sources/{source_id}/wiki/run", wiki.start_wiki_run, status_code=204)
 router.serve("DELETE /sources/{source_id}/wiki/run", wiki.stop_wiki_run, status_code=204)
+router.serve("GET /sources/{source_id}/wiki/tour", tours.get_tour)
+router.serve("PUT /sources/{source_id}/wiki/tour/outline", tours.steer_tour, status_code=204)
+router.serve("PUT /sources/{source_id}/wiki/tour/budget", tours.set_standing_budget, status_code=204)
+router.serve("DELETE /sources/{source_id}/wiki/tour/budget", tours.end_standing_budget, status_code=204)
+router.serve("GET /wiki/pages/{page_id}/contents", tours.get_wiki_contents)
 router.serve("POST /wiki/search", wiki.search_wiki, dependencies=SEARCHES)
 router.serve("GET /wiki/pages/{page_id}", wiki.read_wiki_page)
 router.serve("GET /wiki/pages/{page_id}/links", wiki.follow_wiki_links)

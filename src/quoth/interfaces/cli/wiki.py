@@ -3,7 +3,7 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 from rich.text import Text
@@ -25,8 +25,10 @@ from quoth.interfaces.cli.terminal import (
 
 if TYPE_CHECKING:
     from quoth.interfaces.client.protocol import Client
+    from quoth.knowledge.wiki.budget import Part
     from quoth.knowledge.wiki.reading import WikiCitation, WikiPageInfo, WikiPageText
     from quoth.knowledge.wiki.status import WikiStatus
+    from quoth.knowledge.wiki.tour.describing import WikiTour
     from quoth.knowledge.wiki.writing import WikiEstimate
 
 app = typer.Typer(help="Compile, read and export a wiki of your sources.", no_args_is_help=True)
@@ -49,10 +51,18 @@ class GroupChoice(StrEnum):
     edited = "edited"
 
 
+class PartChoice(StrEnum):
+    tour = "tour"
+    topics = "topics"
+
+
 @app.command()
 def build(
     places: Annotated[list[str] | None, typer.Argument(metavar="[PATH|URL|SOURCE]...")] = None,
-    model: Annotated[str | None, typer.Option(help="Also have this model write pages.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Also have this model write a tour and topic pages.")
+    ] = None,
+    only: Annotated[PartChoice | None, typer.Option(help="Have the model write only this.")] = None,
     max_calls: Annotated[int | None, typer.Option(help="The budget for each source. Default: 200.")] = None,
     max_credits: Annotated[str | None, typer.Option(help="A budget in credits too.")] = None,
     debate: Annotated[bool, typer.Option("--debate", help="Debate the differences that stay open.")] = False,
@@ -65,18 +75,25 @@ def build(
     """Compile the wiki of these sources, or of all. Without --model, no model is called."""
     from quoth.knowledge.wiki.writing import DEFAULT_CALLS
 
-    if model is None and not estimate and (max_calls is not None or max_credits is not None or debate):
-        raise InvalidInput("A budget and --debate are for a run with a model.", "Add --model NAME.")
+    if (
+        model is None
+        and not estimate
+        and (max_calls is not None or max_credits is not None or debate or only)
+    ):
+        raise InvalidInput("A budget, --only and --debate are for a run with a model.", "Add --model NAME.")
+    part = cast("Part | None", only and only.value)
     calls = DEFAULT_CALLS if max_calls is None else max_calls
     with open_client() as q:
         built = q.wiki.build(q.scope(places) if places else None)
         if not built:
             raise NotFound("There are no sources.", "Give a path, or add one with `quoth add`.")
         estimates = {
-            i.source: q.wiki.estimate(i.source_id, model, debate=debate) for i in built if model or estimate
+            i.source: q.wiki.estimate(i.source_id, model, debate=debate, only=part)
+            for i in built
+            if model or estimate
         }
     for name, each in estimates.items():
-        say(_estimated(name, each, calls), console=out if estimate and not as_json else err)
+        say(_estimated(name, each, calls, part), console=out if estimate and not as_json else err)
     if estimate:
         if as_json:
             print_json({"estimates": estimates})
@@ -88,13 +105,57 @@ def build(
             typer.confirm("Go on?", abort=True, err=True)
         with open_client() as q:
             ids = [info.source_id for info in built]
-            built = q.wiki.build(ids, model=model, max_calls=calls, max_credits=max_credits, debate=debate)
+            built = q.wiki.build(
+                ids, model=model, max_calls=calls, max_credits=max_credits, debate=debate, only=part
+            )
     if as_json:
         print_json({"wikis": built})
     for info in () if as_json else built:
         _print_built(info, with_model=model is not None)
     if model is not None and any(info.run and info.run.state == "failed" for info in built):
         raise typer.Exit(FAILED)
+
+
+@app.command()
+def tour(
+    source: Annotated[str, typer.Argument(metavar="PATH|URL|SOURCE")],
+    outline: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Steer the next run by this Markdown. Empty: stop steering."),
+    ] = None,
+    monthly_calls: Annotated[
+        int | None,
+        typer.Option(help="A standing budget, to rewrite outdated sections after each sync. 0 ends it."),
+    ] = None,
+    monthly_credits: Annotated[str | None, typer.Option(help="A standing budget in credits too.")] = None,
+    model: Annotated[str | None, typer.Option(help="The model for the standing budget.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the chapters of a source's tour, steer it, or have it kept up to date."""
+    from quoth.lib.documents import decode
+
+    if not monthly_calls and (model is not None or monthly_credits is not None):
+        raise InvalidInput(
+            "--model and --monthly-credits are for a standing budget.", "Add --monthly-calls N."
+        )
+    text = decode(outline.read_bytes()) if outline else None
+    if outline and text is None:
+        raise InvalidInput(f"{outline} is not text.", "Write the outline as Markdown.")
+    with open_client() as q:
+        source_id = (_ready(q, [source]) or [source])[0]
+        if text is not None:
+            q.wiki.steer(source_id, text)
+        if monthly_calls:
+            q.wiki.set_standing_budget(
+                source_id, max_calls=monthly_calls, model=model, max_credits=monthly_credits
+            )
+        elif monthly_calls == 0:
+            q.wiki.end_standing_budget(source_id)
+        found, [info] = q.wiki.tour(source_id), q.wiki.status([source_id])
+    if as_json:
+        print_json(found)
+    else:
+        _print_tour(found, info)
 
 
 @app.command("list")
@@ -239,15 +300,22 @@ def _find(q: "Client", name: str) -> str:
             raise Conflict(f"Several pages are called {name!r}.", f"Use an id: {listed}.")
 
 
-def _estimated(name: str, estimate: "WikiEstimate", budget: int) -> str:
+def _estimated(name: str, estimate: "WikiEstimate", budget: int, only: "Part | None") -> str:
     cost = f", at most {estimate.credits} credits" if estimate.credits is not None else ""
     short = ""
     if estimate.calls > budget:
         short = f" The budget stops it after {budget:,}; raise --max-calls for more."
+    tour = "No tour, as this model calls no tools. "
+    if estimate.writes_tour:
+        tour = f"Tour: up to {estimate.chapters:,} chapters to write, {estimate.outdated_sections:,} sections to update. "
+    topics = (
+        f"Batches: {estimate.batches:,} new, {estimate.kept_batches:,} kept. "
+        f"Differences to label: {estimate.differences:,}."
+    )
+    parts = tour * (only != "topics") + topics * (only != "tour")
     return (
         f"{name}: up to {estimate.calls:,} calls to {estimate.model}, sending {estimate.input_bytes / 1000:,.0f} kB"
-        f"{cost}. Batches: {estimate.batches:,} new, {estimate.kept_batches:,} kept. "
-        f"Differences to label: {estimate.differences:,}.{short}"
+        f"{cost}. {parts.rstrip()}{short}"
     )
 
 
@@ -255,11 +323,35 @@ def _print_built(info: "WikiStatus", *, with_model: bool) -> None:
     disputed = f", {info.disputed:,} with disagreements" if info.disputed else ""
     start = f" Read it with `quoth wiki show {info.source}`." if info.overview_id else ""
     say(f"{info.source}: {info.pages:,} pages{disputed}.{start}")
+    if info.tour_id:
+        say(f"  Its tour: `quoth wiki tour {info.source}`.")
     if with_model and info.run:
         ending = info.run.error or _ENDINGS.get(info.run.state, "")
-        say(
-            f"  Calls: {info.run.calls:,}. What they cover: `quoth wiki show {info.coverage_id}`. {ending}".rstrip()
+        unusable = f" Unusable replies: {info.run.unusable:,}." if info.run.unusable else ""
+        covered = f"What they cover: `quoth wiki show {info.coverage_id}`."
+        say(f"  Calls: {info.run.calls:,}.{unusable} {covered} {ending}".rstrip())
+
+
+def _print_tour(tour: "WikiTour", info: "WikiStatus") -> None:
+    for chapter in tour.chapters:
+        headings = ", ".join(heading or "its opening" for heading in chapter.outdated)
+        outdated = one_line(f"  out of date: {headings}") if headings else ""
+        out.print(
+            Text.assemble((f"{chapter.page_id}  ", "dim"), one_line(chapter.title), (outdated, "yellow")),
+            soft_wrap=True,
         )
+    if not tour.chapters:
+        say(f"There is no tour yet. Run `quoth wiki build {info.source} --model NAME`.")
+    if tour.outline:
+        say(f"Runs are steered by {tour.outline_file or 'a saved outline'}.", "dim")
+    if kept := tour.standing_budget:
+        credits = f", and {kept.credits} of {kept.max_credits} credits" if kept.max_credits else ""
+        say(
+            f"{kept.model} keeps it up to date. This month: {kept.calls:,} of {kept.max_calls:,} calls{credits}.",
+            "dim",
+        )
+    if info.run and info.run.error:
+        say(f"The last run failed. {info.run.error}", "yellow")
 
 
 def _row(page: "WikiPageInfo") -> Text:

@@ -9,10 +9,12 @@ from quoth.knowledge.memory.facts import Fact
 from quoth.knowledge.unified.references import ContentKind
 from quoth.knowledge.unified.review import Category
 from quoth.knowledge.unified.search import Ownership
+from quoth.knowledge.wiki.budget import Part
 from quoth.knowledge.wiki.editing import WikiChange
 from quoth.knowledge.wiki.reading import WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import WikiHits
 from quoth.knowledge.wiki.status import WikiStatus
+from quoth.knowledge.wiki.tour.describing import WikiTour
 from quoth.knowledge.wiki.writing import WikiEstimate
 from quoth.service.memory import MemoryRequest
 from quoth.service.shapes import checked
@@ -73,11 +75,24 @@ class WikiClient(Protocol):
         max_calls: int = ...,
         max_credits: str | None = ...,
         debate: bool = ...,
+        only: Part | None = ...,
     ) -> list[WikiStatus]: ...
 
     def catch_up(self) -> None: ...
 
-    def estimate(self, source: str, model: str | None, *, debate: bool) -> WikiEstimate: ...
+    def estimate(
+        self, source: str, model: str | None, *, debate: bool, only: Part | None
+    ) -> WikiEstimate: ...
+
+    def tour(self, source: str) -> WikiTour: ...
+
+    def steer(self, source: str, outline: str) -> None: ...
+
+    def set_standing_budget(
+        self, source: str, *, max_calls: int, model: str | None, max_credits: str | None
+    ) -> None: ...
+
+    def end_standing_budget(self, source: str) -> None: ...
 
     def pages(self, sources: list[str] | None, *, only: PageGroup | None) -> list[WikiPageInfo]: ...
 

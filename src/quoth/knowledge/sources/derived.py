@@ -51,8 +51,10 @@ def follow(db: Session, source: Source, before: Manifest | None, manifest: Manif
 
     Pages made from a repository stay until that compile, since Git keeps earlier versions anyway.
     """
-    if db.get(WikiSource, source.id) is None:
+    if (wanted := db.get(WikiSource, source.id)) is None:
         return
+    if wanted.standing_budget:
+        queue.enqueue(db, work.write_wiki(source))
     if not is_git:
         keys = manifest.keys
         changed = before.differing_from(manifest) if before else None

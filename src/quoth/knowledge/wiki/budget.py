@@ -14,6 +14,7 @@ from quoth.knowledge.wiki.compiling import require_unchanged
 from quoth.knowledge.wiki.importance import by_importance
 from quoth.knowledge.wiki.material import Material, SourceChunk
 from quoth.knowledge.wiki.notes import Note
+from quoth.knowledge.wiki.tour import chapters, standing
 from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.messages import Assistant, Partial, Request
 from quoth.lib.llm.sizing import capacity, request_size
@@ -25,9 +26,12 @@ from quoth.platform.metering.chat import Chat
 from quoth.platform.metering.funds import PREAMBLE_TOKENS
 from quoth.platform.metering.gateway import TRANSIENT_RETRIES, Caller, Gateway
 from quoth.platform.metering.ledger import Payer
+from quoth.platform.store.tables.base import new_id
 from quoth.platform.store.tables.wiki import WikiSource
 
 RunState = Literal["running", "finished", "budget_spent", "stopped", "failed"]
+# "topics" is the pages from batches, with the labelling of differences.
+Part = Literal["tour", "topics"]
 
 BUDGET_SPENT = "wiki_budget_spent"
 # Failures that say nothing of how the next request will fare.
@@ -47,12 +51,17 @@ class Run:
     max_calls: int
     # In atoms. Each call counts as the most that it could cost, so the real bill is never higher.
     max_cost: int | None
+    only: Part | None = None
+    # Whether a sync started it, to rewrite outdated sections within the standing budget.
+    is_standing: bool = False
     calls: int = 0
     cost: int = 0
     debates: int = 0
     # How many of the things that the model was asked for could be used, and how many could not.
     usable: int = 0
     unusable: int = 0
+    # Names the parts of the tour that this run got no usable reply for.
+    given_up: Sequence[str] = ()
     state: RunState = "running"
     error: str | None = None
 
@@ -69,6 +78,27 @@ def run_of(db: Session, source_id: str) -> Run | None:
 def change_run(db: Session, source_id: str, **changes: Any) -> None:
     wanted = db.get_one(WikiSource, source_id)
     wanted.run = asdict(replace(Run(**wanted.run or {}), **changes))
+
+
+def start_standing_run(db: Session, source_id: str) -> Run | None:
+    """A run with what is left of the month's standing budget, if there is one and a section is out of date."""
+    kept = standing.standing_of(db, source_id)
+    if kept is None or not chapters.load(db, source_id).outdated_sections:
+        return None
+    run = Run(
+        id=new_id("run"),
+        person_id=kept.person_id,
+        workspace_id=kept.workspace_id,
+        organisation_id=kept.organisation_id,
+        model=kept.model,
+        debate=False,
+        max_calls=max(0, kept.max_calls - kept.calls),
+        max_cost=None if kept.max_cost is None else kept.max_cost - kept.cost,
+        only="tour",
+        is_standing=True,
+    )
+    db.get_one(WikiSource, source_id).run = asdict(run)
+    return run
 
 
 def count_reply(db: Session, source_id: str, *, is_usable: bool) -> None:
@@ -184,6 +214,8 @@ class _BudgetedChat(Chat):
         if run.calls >= run.max_calls or (run.max_cost is not None and run.cost + self._cost > run.max_cost):
             raise spent()
         change_run(db, source_id, calls=run.calls + 1, cost=run.cost + self._cost)
+        if run.is_standing:
+            standing.spend(db, source_id, self._cost)
 
 
 def spent() -> LimitExceeded:

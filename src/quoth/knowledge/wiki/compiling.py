@@ -26,6 +26,7 @@ from quoth.knowledge.wiki.notes import Note
 from quoth.knowledge.wiki.outlines import Outlines
 from quoth.knowledge.wiki.pages import PageDraft, digest, file_name
 from quoth.knowledge.wiki.publishing import PAGES_AT_ONCE, publish
+from quoth.knowledge.wiki.tour import drafting, following
 from quoth.lib.index.indexing import map_batches
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.lease import Lease
@@ -139,7 +140,7 @@ class Compiler:
             drafts = chain(
                 Outlines(material).drafts(),
                 Gathering(source.id, [material], verdicts).drafts(),
-                semantic.drafts(material, batches[source.id]) if wanted.run else (),
+                self._by_a_model(lease, source, material, batches[source.id]) if wanted.run else (),
             )
             publish(self._database, partial(checked, lease, [material]), base_id, source.id, drafts)
 
@@ -165,6 +166,13 @@ class Compiler:
         if withheld := {path for path, entry in entries.items() if entry.skipped in WITHHELD}:
             with checked(lease, [material]) as db:
                 cut_edits(db, self._storage, source, lambda file: file.path in withheld)
+
+    def _by_a_model(
+        self, lease: Lease, source: Source, material: Material, batches: Sequence[Note]
+    ) -> Iterator[PageDraft]:
+        tour = following.follow(self._database, partial(checked, lease, [material]), source, material)
+        yield from drafting.drafts(material, tour)
+        yield from semantic.drafts(material, batches, drafting.coverage(tour))
 
     def batches(self, lease: Lease, material: Material) -> list[Note]:
         """The model's results that still hold. The others are deleted."""

@@ -46,6 +46,11 @@ class WikiJobs:
                 return
             self._run(work.write_wiki(source))
 
+    def start_standing_run(self, source: Source) -> None:
+        """Spend a source's standing budget on what is out of date, if anything is."""
+        self._run(work.write_wiki(source))
+        self.finish_run(source.id)
+
     def _run(self, job: Work) -> None:
         for tries_left in reversed(range(TRIES)):
             try:

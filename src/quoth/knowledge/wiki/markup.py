@@ -30,7 +30,7 @@ def one_line(text: str, limit: int = 2000) -> str:
 
 
 def plain(text: str) -> str:
-    return _inline(escaped(one_line(text)))
+    return inline(escaped(one_line(text)))
 
 
 def code(text: str) -> str:
@@ -44,7 +44,7 @@ def prose(text: str) -> str:
     text = bare(one_line(text))
     parts = _CODE_SPAN.split(text) if "`" in text else [text]
     written = (code(_named(part)) if number % 2 else escaped(part) for number, part in enumerate(parts))
-    return _inline("".join(written).strip())
+    return inline("".join(written).strip())
 
 
 def bare(text: str) -> str:
@@ -124,7 +124,7 @@ def escaped(text: str) -> str:
     return f"{text[:-1]}\\!" if text.endswith("!") else text
 
 
-def _inline(text: str) -> str:
+def inline(text: str) -> str:
     start = _STARTS_A_BLOCK.match(text)
     return f"{start[1]}\\{text[start.end(1) :]}" if start else text
 

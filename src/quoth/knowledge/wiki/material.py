@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from quoth.base.lines import split_lines
+from quoth.knowledge.sources.manifest import WITHHELD
 from quoth.knowledge.sources.storage import Contents
 from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.facts import Facts
@@ -41,6 +42,19 @@ class Material:
         entry = self.contents.manifest.entries[path]
         version = self.facts[path].version
         return Dependency(self.source_id, path, str(entry.key), entry.blob, version, start_line, end_line)
+
+    def seen(self, path: str) -> Dependency:
+        """Any file of the source, as one that a model has only seen."""
+        entry, facts = self.contents.manifest.entries[path], self.facts.get(path)
+        file = Dependency(
+            self.source_id, path, str(entry.key), entry.blob, facts.version if facts else "", 1, 1
+        )
+        return file.only_seen()
+
+    def withholds(self, files: Iterable[Dependency]) -> bool:
+        """Whether one of these files now holds a secret, which hides whatever was made from it."""
+        entries = self.contents.manifest.entries
+        return any(each.path in entries and entries[each.path].skipped in WITHHELD for each in files)
 
     def chunks(self, paths: Iterable[str] | None = None) -> Iterator[SourceChunk]:
         for path in self.paths if paths is None else paths:

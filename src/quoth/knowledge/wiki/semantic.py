@@ -28,7 +28,7 @@ topic (how something works), entity (a person, team, product or system), decisio
 or digest (a summary of one document). Give each page a short title that names its subject.
 State only what the chunks say. For every paragraph, list the ids of the chunks that say it."""
 _GAPS = {
-    None: "not sent: the budget ran out, or the file has changed since",
+    None: "not sent yet, or changed since",
     "failed": "the model gave no usable reply",
     "too_large": "too large for the model's window",
 }
@@ -86,7 +86,7 @@ def carried_over(material: Material, batch: Note) -> Note | None:
             moved[position] = places.pop(places.index(lines) if lines in places else 0)
     pages = [page for page in batch.data["pages"] if _cited_by([page]) <= moved.keys()]
     read = moved.keys() - (_cited_by(batch.data["pages"]) - _cited_by(pages))
-    if not read:
+    if not read or material.withholds(batch.lines):
         return None
     now = [moved[n] if n in read else lines.only_seen() for n, lines in enumerate(batch.lines)]
     return Note(batch.id, batch.data | {"pages": pages}, now)
@@ -96,11 +96,11 @@ def _cited_by(pages: Sequence[Any]) -> set[int]:
     return {position for _, _, paragraphs in pages for _, positions in paragraphs for position in positions}
 
 
-def drafts(material: Material, batches: Sequence[Note]) -> Iterator[PageDraft]:
-    """One source's pages, and its coverage page."""
+def drafts(material: Material, batches: Sequence[Note], of_the_tour: Sequence[str]) -> Iterator[PageDraft]:
+    """One source's pages, and its coverage page, which also says `of_the_tour`."""
     yield from _merged(material.source_id, [(material, batches)])
     if material.paths:
-        yield _coverage(material, batches)
+        yield _coverage(material, batches, of_the_tour)
 
 
 def spanning_drafts(base_id: str, written: Sequence[tuple[Material, Sequence[Note]]]) -> Iterator[PageDraft]:
@@ -137,7 +137,7 @@ def _read_in(batches: Sequence[Note]) -> set[Dependency]:
     return {lines for batch in batches if not batch.data["gap"] for lines in batch.lines}
 
 
-def _coverage(material: Material, batches: Sequence[Note]) -> PageDraft:
+def _coverage(material: Material, batches: Sequence[Note], of_the_tour: Sequence[str]) -> PageDraft:
     page = PageDraft(material.source_id, "coverage", "", f"What the model has read of {material.name}")
     page.depend_on(material.lines(material.paths[0]))
     read = _read_in(batches)
@@ -160,7 +160,8 @@ def _coverage(material: Material, batches: Sequence[Note]) -> PageDraft:
                 gaps.append((lines, reason))
         previous = lines
     covered = sum(lines in read for lines in chunks)
-    page.add(f"The model's pages draw on {covered:,} of {counted(len(chunks), 'passage')}.")
+    page.add(*of_the_tour)
+    page.add(f"The model's topic pages draw on {covered:,} of {counted(len(chunks), 'passage')}.")
     if dropped := sum(batch.data["dropped"] for batch in batches):
         page.add(f"Dropped for lacking citations or breaking a limit: {counted(dropped, 'page')}.")
     if left_out := len(material.contents.files) - len(material.paths):

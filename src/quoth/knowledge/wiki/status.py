@@ -39,6 +39,7 @@ class WikiStatus:
     source: str
     state: WikiState
     overview_id: str | None
+    tour_id: str | None
     coverage_id: str | None
     pages: int
     disputed: int
@@ -64,6 +65,7 @@ def describe(db: Session, view: View, sources: Sequence[Source]) -> list[WikiSta
             source=source.name,
             state=_state(db, source),
             overview_id=readable(source, "overview"),
+            tour_id=readable(source, "tour"),
             coverage_id=readable(source, "coverage"),
             pages=pages[source.id],
             disputed=disputed[source.id],

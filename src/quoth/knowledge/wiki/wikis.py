@@ -7,10 +7,8 @@ from quoth.knowledge.wiki.indexing import Indexes
 from quoth.knowledge.wiki.trees import WikiProvider
 from quoth.knowledge.wiki.uses import Uses
 from quoth.knowledge.wiki.views import Views
-from quoth.knowledge.wiki.writing import ModelWriter
 from quoth.lib.index.searcher import Searcher
 from quoth.platform.metering.embeddings import Embeddings
-from quoth.platform.metering.gateway import Gateway
 from quoth.platform.store.database import Database
 
 
@@ -20,7 +18,6 @@ class Wikis:
         database: Database,
         storage: Storage,
         searcher: Searcher,
-        gateway: Gateway,
         embeddings: Embeddings,
         trees: Trees,
     ) -> None:
@@ -30,4 +27,3 @@ class Wikis:
         self.provider = WikiProvider(database, self.views, self.indexes, trees)
         self.uses = Uses(database, trees, searcher)
         self.compiler = Compiler(database, storage)
-        self.writer = ModelWriter(database, self.compiler, gateway)

@@ -1,4 +1,4 @@
-"""The job that a manager starts with a model: batches, then arbitration, then any debates."""
+"""The job that a manager starts with a model: the tour, then batches, then arbitration, then any debates."""
 
 import time
 from collections.abc import Sequence
@@ -13,20 +13,21 @@ from quoth.base.cancellation import Canceled, DeadlineExceeded
 from quoth.base.errors import Conflict, QuothError
 from quoth.base.progress import Step
 from quoth.knowledge.sources import derived, work
-from quoth.knowledge.wiki import arbitration, budget, compiling, debate, notes, semantic
+from quoth.knowledge.wiki import arbitration, budget, compiling, debate, notes, semantic, touring
 from quoth.knowledge.wiki.arbitration import MAX_ARBITRATIONS, Case
-from quoth.knowledge.wiki.budget import Asker, Run
+from quoth.knowledge.wiki.budget import Asker, Part, Run
 from quoth.knowledge.wiki.compiling import Compiler, checked
 from quoth.knowledge.wiki.material import Material, SourceChunk
 from quoth.knowledge.wiki.notes import Note
 from quoth.knowledge.wiki.pages import Dependency, digest
+from quoth.knowledge.wiki.touring import Author, Touring
 from quoth.lib.llm.failures import ModelFailure
 from quoth.lib.llm.sizing import request_size
 from quoth.platform.access.lookups import access_source, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.lease import Lease
-from quoth.platform.metering import availability
+from quoth.platform.metering import availability, catalogue
 from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.metering.gateway import Gateway
 from quoth.platform.metering.money import to_credits
@@ -51,6 +52,10 @@ class WikiEstimate:
     # Batches to send, and those from earlier runs, which cost nothing.
     batches: int
     kept_batches: int
+    # False for a model that calls no tools. Until the tour is planned, `chapters` is the most that it may have.
+    writes_tour: bool
+    chapters: int
+    outdated_sections: int
     differences: int
     # The most that a full run takes, without retries. Credits are None for a model without a price.
     calls: int
@@ -64,17 +69,24 @@ class _Paused(Exception):
 
 
 class ModelWriter:
-    def __init__(self, database: Database, compiler: Compiler, gateway: Gateway) -> None:
+    def __init__(self, database: Database, compiler: Compiler, gateway: Gateway, author: Author) -> None:
         self._database = database
         self._compiler = compiler
         self._gateway = gateway
+        self._author = author
 
     def estimate(
-        self, actor: Actor, name: str, model: str | None, *, with_debate: bool = False
+        self,
+        actor: Actor,
+        name: str,
+        model: str | None,
+        *,
+        with_debate: bool = False,
+        only: Part | None = None,
     ) -> WikiEstimate:
         """No model is called. The wiki must be up to date, as the estimate is made from it."""
         with self._database.read() as db:
-            source, frozen = admit(db, actor, name, model)
+            source, frozen = admit(db, actor, name, model, only)
             sources = _debatable(db, actor, source)
             materials = {each.id: self._compiler.kept_material(db, each) for each in sources}
             known = {source_id: material for source_id, material in materials.items() if material}
@@ -84,22 +96,27 @@ class ModelWriter:
                 )
             stored = notes.load(db, "batch", [source.id]).values()
             verdicts = notes.load(db, "verdict", list(known))
-            cases = arbitration.cases(db, source.id, known)
+            cases = arbitration.cases(db, source.id, known) if only != "tour" else []
+            writes_tour = only != "topics" and _calls_tools(db, frozen)
+            tour = touring.remaining(db, material, frozen) if writes_tour else touring.Remaining()
         done = [batch for batch in stored if _is_done(batch, frozen, None)]
         overhead = request_size(semantic.request([])).bytes
         # A tenth more, for the escapes of JSON.
-        sizes = [
-            overhead + budget.size_of(batch) * 11 // 10 for batch in budget.unsent(material, done, frozen)
-        ]
+        unsent = budget.unsent(material, done, frozen) if only != "tour" else ()
+        sizes = [overhead + budget.size_of(batch) * 11 // 10 for batch in unsent]
         batches = len(sizes)
         differences = min(MAX_ARBITRATIONS, sum(case.difference.id not in verdicts for case in cases))
         debates = min(debate.MAX_GROUPS, len(set(map(debate.group_of, cases)))) * with_debate
         sizes += [_CASE_BYTES] * (differences + debates * debate.MAX_CALLS)
+        sizes += tour.request_sizes
         cost = sum(budget.most_cost(frozen, size) for size in sizes)
         return WikiEstimate(
             model=frozen.recipient.name,
             batches=batches,
             kept_batches=len(done),
+            writes_tour=writes_tour,
+            chapters=tour.chapters,
+            outdated_sections=tour.sections,
             differences=differences,
             calls=len(sizes),
             input_bytes=sum(sizes),
@@ -110,10 +127,15 @@ class ModelWriter:
     def run(self, lease: Lease) -> None:
         with self._database.read() as db:
             source, run = db.get(Source, lease.subject), budget.run_of(db, lease.subject)
-        if source is None or run is None or run.state != "running":
+        if source is None or run is None:
             return
         with compiling.within_deadline(lease):
             self._compiler.compile(lease, source.knowledge_base_id)
+            if run.state != "running":
+                with lease.fenced() as db:
+                    run = budget.start_standing_run(db, source.id)
+                if run is None:
+                    return
             ending: dict[str, str] = {"state": "finished"}
             try:
                 self._ask_all(lease, run)
@@ -137,10 +159,20 @@ class ModelWriter:
 
     def _ask_all(self, lease: Lease, run: Run) -> None:
         with self._database.read() as db:
-            source, frozen = admit(db, run.actor, lease.subject, run.model)
+            source, frozen = admit(db, run.actor, lease.subject, run.model, run.only)
+            writes_tour = run.only != "topics" and _calls_tools(db, frozen)
             sources = _debatable(db, run.actor, source)
         materials = {each.id: self._compiler.material(lease, each) for each in sources}
         asker, pause_at = Asker(self._gateway, lease, source.id, run, frozen), time.monotonic() + TURN_SECONDS
+        tour = Touring(
+            self._database, self._author, asker, materials[source.id], partial(_pause_if_due, pause_at)
+        )
+        if run.is_standing:
+            tour.refresh()
+        elif writes_tour:
+            tour.run()
+        if run.only == "tour":
+            return
         self._send_batches(asker, materials[source.id], pause_at)
         with self._database.read() as db:
             cases = arbitration.cases(db, source.id, materials)
@@ -249,7 +281,9 @@ class ModelWriter:
                 debate.Debate(asker, case, checkpoint).hold()
 
 
-def admit(db: Session, actor: Actor, name: str, model: str | None) -> tuple[Source, Frozen]:
+def admit(
+    db: Session, actor: Actor, name: str, model: str | None, only: Part | None
+) -> tuple[Source, Frozen]:
     """The source and the model for a run, if this person may start one."""
     source = access_source(db, actor, "manage", name)
     access_source(db, actor, "read", source.id)
@@ -258,7 +292,18 @@ def admit(db: Session, actor: Actor, name: str, model: str | None) -> tuple[Sour
         raise Conflict("This needs a model.", "Add one with `quoth model add`.", code="model_unavailable")
     if source.manifest is None:
         raise Conflict(f"{source.name} has not been synced yet.", "Run `quoth sync`.")
+    if only == "tour" and not _calls_tools(db, frozen):
+        raise Conflict(
+            f"A tour needs a model that calls tools, and {frozen.recipient.name} does not.",
+            "Choose a model whose answerer is explore.",
+            code="model_lacks_tools",
+        )
     return source, frozen
+
+
+def _calls_tools(db: Session, frozen: Frozen) -> bool:
+    model = catalogue.find_model(db, frozen.recipient.name)
+    return model.answerer == "explore" and not catalogue.lacks_tools(model)
 
 
 def _debatable(db: Session, actor: Actor, source: Source) -> list[Source]:

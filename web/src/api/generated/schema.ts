@@ -2807,11 +2807,89 @@ export interface paths {
         put?: never;
         /**
          * Start Wiki Run
-         * @description Have a model write pages. It replaces a run that is under way, and keeps its finished batches.
+         * @description Have a model write pages. It replaces a run that is under way, and keeps what that has finished.
          */
         post: operations["start_wiki_run"];
         /** Stop Wiki Run */
         delete: operations["stop_wiki_run"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/wiki/tour": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Tour */
+        get: operations["get_tour"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/wiki/tour/outline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Steer Tour
+         * @description The next run with a model follows it. No model is called now.
+         */
+        put: operations["steer_tour"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/sources/{source_id}/wiki/tour/budget": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Set Standing Budget
+         * @description Let a model rewrite the tour's outdated sections after each sync, at this person's expense.
+         */
+        put: operations["set_standing_budget"];
+        post?: never;
+        /** End Standing Budget */
+        delete: operations["end_standing_budget"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/contents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Wiki Contents
+         * @description The contents tree of the page's source, opened as far as the page.
+         */
+        get: operations["get_wiki_contents"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -4437,6 +4515,22 @@ export interface components {
             oauth_client_id: string | null;
             /** Oauth Callback */
             oauth_callback: string;
+        };
+        /** ContentsEntry */
+        ContentsEntry: {
+            /** Id */
+            id: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "overview" | "folder" | "file" | "passage" | "term" | "subject" | "topic" | "entity" | "decision" | "digest" | "coverage" | "tour" | "chapter";
+            /** Title */
+            title: string;
+            /** Depth */
+            depth: number;
+            /** Is Outdated */
+            is_outdated: boolean;
         };
         /**
          * ContextReport
@@ -7759,6 +7853,31 @@ export interface components {
             /** By Host */
             by_host: ("mirrored" | "own_token") | null;
         };
+        /**
+         * StandingBudget
+         * @description For each calendar month, with what this month has used.
+         */
+        StandingBudget: {
+            /** Model */
+            model: string;
+            /** Max Calls */
+            max_calls: number;
+            /** Max Credits */
+            max_credits: string | null;
+            /** Calls */
+            calls: number;
+            /** Credits */
+            credits: string;
+        };
+        /** StandingBudgetRequest */
+        StandingBudgetRequest: {
+            /** Model */
+            model?: string | null;
+            /** Max Calls */
+            max_calls: number;
+            /** Max Credits */
+            max_credits?: string | null;
+        };
         /** Subject */
         Subject: {
             /** Askers */
@@ -7864,6 +7983,20 @@ export interface components {
             removed: number | null;
             /** Commits */
             commits: number | null;
+        };
+        /** TourChapter */
+        TourChapter: {
+            /** Page Id */
+            page_id: string;
+            /** Title */
+            title: string;
+            /** Outdated */
+            outdated: string[];
+        };
+        /** TourOutline */
+        TourOutline: {
+            /** Text */
+            text: string;
         };
         /** Triage */
         Triage: {
@@ -8114,6 +8247,20 @@ export interface components {
             /** Passage Id */
             passage_id: string | null;
         };
+        /**
+         * WikiContents
+         * @description Each list is in reading order. Only the folders on the way to the page are opened.
+         */
+        WikiContents: {
+            /** Tour */
+            tour: components["schemas"]["ContentsEntry"][];
+            /** Guides */
+            guides: components["schemas"]["ContentsEntry"][];
+            /** Topics */
+            topics: components["schemas"]["ContentsEntry"][];
+            /** Files */
+            files: components["schemas"]["ContentsEntry"][];
+        };
         /** WikiDiff */
         WikiDiff: {
             /** Unified */
@@ -8134,6 +8281,12 @@ export interface components {
             batches: number;
             /** Kept Batches */
             kept_batches: number;
+            /** Writes Tour */
+            writes_tour: boolean;
+            /** Chapters */
+            chapters: number;
+            /** Outdated Sections */
+            outdated_sections: number;
             /** Differences */
             differences: number;
             /** Calls */
@@ -8327,6 +8480,8 @@ export interface components {
              * @default false
              */
             debate?: boolean;
+            /** Only */
+            only?: ("tour" | "topics") | null;
         };
         /** WikiSearch */
         WikiSearch: {
@@ -8366,6 +8521,8 @@ export interface components {
             state: "none" | "building" | "ready" | "failed";
             /** Overview Id */
             overview_id: string | null;
+            /** Tour Id */
+            tour_id: string | null;
             /** Coverage Id */
             coverage_id: string | null;
             /** Pages */
@@ -8375,6 +8532,20 @@ export interface components {
             /** May Manage */
             may_manage: boolean;
             run: components["schemas"]["WikiRun"] | null;
+        };
+        /** WikiTour */
+        WikiTour: {
+            /** Source Id */
+            source_id: string;
+            /** Page Id */
+            page_id: string | null;
+            /** Chapters */
+            chapters: components["schemas"]["TourChapter"][];
+            /** Outline */
+            outline: string;
+            /** Outline File */
+            outline_file: string | null;
+            standing_budget: components["schemas"]["StandingBudget"] | null;
         };
         /** WorkUnderWay */
         WorkUnderWay: {
@@ -14277,6 +14448,7 @@ export interface operations {
             query?: {
                 model?: string | null;
                 debate?: boolean;
+                only?: ("tour" | "topics") | null;
             };
             header?: never;
             path: {
@@ -14359,6 +14531,168 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_tour: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiTour"];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    steer_tour: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TourOutline"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    set_standing_budget: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StandingBudgetRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    end_standing_budget: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                source_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_wiki_contents: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                page_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiContents"];
+                };
             };
             /** @description An error */
             "4XX": {

@@ -29,6 +29,7 @@ from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
 from quoth.service.navigation import NavigationResults
 from quoth.service.shapes import Body, checked
 from quoth.service.sources import changing, listing, own_machine
+from quoth.service.tours import keep_tour_here
 
 
 class Quoth(LocalModels, Connecting, Navigating):
@@ -86,7 +87,9 @@ class Quoth(LocalModels, Connecting, Navigating):
         change = checked(
             changing.SourceChange, branch=branch, expected_branch=expect, encoding=encoding, **address
         )
-        return self.sources([own_machine.sync(self.app, self.actor, source, change)])[0]
+        source_id = own_machine.sync(self.app, self.actor, source, change)
+        keep_tour_here(self.app, self.actor, source_id)
+        return self.sources([source_id])[0]
 
     def exclude(self, source: str, add: Sequence[str] = (), *, remove: Sequence[str] = ()) -> SourceInfo:
         """Add globs to a source's excludes and take others back. Returns once it is synced and indexed."""

@@ -6,15 +6,19 @@ from pathlib import Path
 
 from quoth.app import App
 from quoth.knowledge.wiki import export
+from quoth.knowledge.wiki.budget import Part
+from quoth.knowledge.wiki.contents import WikiContents
 from quoth.knowledge.wiki.editing import WikiChange
 from quoth.knowledge.wiki.pages import PageKind
 from quoth.knowledge.wiki.reading import READ_TOKENS, WikiFollowed, WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import HITS, SEARCH_TOKENS, WikiHits
 from quoth.knowledge.wiki.status import WikiStatus
+from quoth.knowledge.wiki.tour.describing import WikiTour
 from quoth.knowledge.wiki.writing import DEFAULT_CALLS, WikiEstimate
 from quoth.platform.metering.money import Amount, to_atoms, to_credits
-from quoth.service import wiki
+from quoth.service import tours, wiki
 from quoth.service.shapes import checked
+from quoth.service.tours import StandingBudgetRequest, TourOutline
 from quoth.service.wiki import PageGroup, WikiEdit, WikiRelease, WikiRunRequest, WikiSearch
 
 Names = str | Sequence[str] | None
@@ -33,13 +37,19 @@ class LocalWiki:
         max_calls: int = DEFAULT_CALLS,
         max_credits: Amount | None = None,
         debate: bool = False,
+        only: Part | None = None,
     ) -> list[WikiStatus]:
-        """Compile these sources' wikis. With `model`, it also writes pages, within the budget for each source."""
+        """Compile these sources' wikis. With `model`, it also writes a tour and topics, within the budget for each."""
         run = None
         if model is not None:
-            credits = None if max_credits is None else to_credits(to_atoms(max_credits))
+            credits = _credits(max_credits)
             run = checked(
-                WikiRunRequest, model=model, max_calls=max_calls, max_credits=credits, debate=debate
+                WikiRunRequest,
+                model=model,
+                max_calls=max_calls,
+                max_credits=credits,
+                debate=debate,
+                only=only,
             )
         return wiki.build_wikis_here(self._app, self._actor, _listed(sources), run)
 
@@ -47,9 +57,36 @@ class LocalWiki:
         """Compile again the wikis whose sources have changed. No model is called."""
         wiki.catch_up_wikis_here(self._app, self._actor)
 
-    def estimate(self, source: str, model: str | None = None, *, debate: bool = False) -> WikiEstimate:
+    def estimate(
+        self, source: str, model: str | None = None, *, debate: bool = False, only: Part | None = None
+    ) -> WikiEstimate:
         self.build(source)
-        return wiki.estimate_wiki_run(self._app, self._actor, source, model, debate)
+        return wiki.estimate_wiki_run(self._app, self._actor, source, model, debate, only)
+
+    def tour(self, source: str) -> WikiTour:
+        """Its chapters, which of their sections are out of date, its outline and its standing budget."""
+        return tours.get_tour(self._app, self._actor, source)
+
+    def steer(self, source: str, outline: str) -> None:
+        """Set the outline that the next run follows. "" gives way to the source's `.quoth/tour.md`."""
+        tours.steer_tour(self._app, self._actor, source, checked(TourOutline, text=outline))
+
+    def set_standing_budget(
+        self, source: str, *, max_calls: int, model: str | None = None, max_credits: Amount | None = None
+    ) -> None:
+        """Let a model spend this much each month on the tour's outdated sections, now and after each sync."""
+        request = checked(
+            StandingBudgetRequest, model=model, max_calls=max_calls, max_credits=_credits(max_credits)
+        )
+        tours.set_standing_budget(self._app, self._actor, source, request)
+        tours.keep_tour_here(self._app, self._actor, source)
+
+    def end_standing_budget(self, source: str) -> None:
+        tours.end_standing_budget(self._app, self._actor, source)
+
+    def contents(self, page: str) -> WikiContents:
+        """The contents tree of the page's source, opened as far as the page."""
+        return tours.get_wiki_contents(self._app, self._actor, page)
 
     def status(self, sources: Names = None) -> list[WikiStatus]:
         return wiki.describe_wikis(self._app, self._actor, _listed(sources))
@@ -97,6 +134,10 @@ class LocalWiki:
         """Write linked Markdown, starting at index.md. Returns the number of files."""
         files = wiki.export_wiki(self._app, self._actor, _listed(sources))
         return export.write_to(Path(folder).expanduser(), files)
+
+
+def _credits(amount: Amount | None) -> str | None:
+    return None if amount is None else to_credits(to_atoms(amount))
 
 
 def _listed(sources: Names) -> list[str] | None:

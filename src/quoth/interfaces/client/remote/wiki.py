@@ -11,12 +11,15 @@ from quoth.interfaces.client.remote.address import only_local
 from quoth.interfaces.client.remote.connection import Connection, polling, segment
 from quoth.interfaces.client.remote.sources import RemoteSources
 from quoth.knowledge.wiki import export
+from quoth.knowledge.wiki.budget import Part
 from quoth.knowledge.wiki.editing import WikiChange
 from quoth.knowledge.wiki.reading import WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import WikiHits
 from quoth.knowledge.wiki.status import WikiStatus
+from quoth.knowledge.wiki.tour.describing import WikiTour
 from quoth.knowledge.wiki.writing import DEFAULT_CALLS, WikiEstimate
 from quoth.service.shapes import checked
+from quoth.service.tours import StandingBudgetRequest, TourOutline
 from quoth.service.wiki import (
     PageGroup,
     WikiDiff,
@@ -47,13 +50,19 @@ class RemoteWiki:
         max_calls: int = DEFAULT_CALLS,
         max_credits: str | None = None,
         debate: bool = False,
+        only: Part | None = None,
     ) -> list[WikiStatus]:
         source_ids = [each.source_id for each in self.status(None)] if sources is None else sources
         for source_id in source_ids:
             self._api.call("POST", f"sources/{source_id}/wiki")
         if model is not None:
             run = checked(
-                WikiRunRequest, model=model, max_calls=max_calls, max_credits=max_credits, debate=debate
+                WikiRunRequest,
+                model=model,
+                max_calls=max_calls,
+                max_credits=max_credits,
+                debate=debate,
+                only=only,
             )
             for source_id in source_ids:
                 self._write(source_id, run)
@@ -67,8 +76,25 @@ class RemoteWiki:
     def catch_up(self) -> None:
         """The server does this by itself."""
 
-    def estimate(self, source: str, model: str | None, *, debate: bool) -> WikiEstimate:
-        return self._api.fetch(WikiEstimate, f"sources/{source}/wiki/estimate", model=model, debate=debate)
+    def estimate(self, source: str, model: str | None, *, debate: bool, only: Part | None) -> WikiEstimate:
+        path = f"sources/{source}/wiki/estimate"
+        return self._api.fetch(WikiEstimate, path, model=model, debate=debate, only=only)
+
+    def tour(self, source: str) -> WikiTour:
+        return self._api.fetch(WikiTour, f"sources/{source}/wiki/tour")
+
+    def steer(self, source: str, outline: str) -> None:
+        request = checked(TourOutline, text=outline)
+        self._api.call("PUT", f"sources/{source}/wiki/tour/outline", json=request.model_dump())
+
+    def set_standing_budget(
+        self, source: str, *, max_calls: int, model: str | None, max_credits: str | None
+    ) -> None:
+        request = checked(StandingBudgetRequest, model=model, max_calls=max_calls, max_credits=max_credits)
+        self._api.call("PUT", f"sources/{source}/wiki/tour/budget", json=request.model_dump())
+
+    def end_standing_budget(self, source: str) -> None:
+        self._api.call("DELETE", f"sources/{source}/wiki/tour/budget")
 
     def pages(self, sources: list[str] | None, *, only: PageGroup | None) -> list[WikiPageInfo]:
         found: dict[str, WikiPageInfo] = {}

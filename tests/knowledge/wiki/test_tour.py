@@ -1,0 +1,186 @@
+import re
+
+import pytest
+
+from quoth.answers.tour.checking import sentences_in
+from quoth.answers.tour.diagrams import flowchart_in
+from quoth.base.errors import Conflict, InvalidInput
+from quoth.knowledge.wiki.tour.drafting import OUTDATED
+from tests.support.model_server import call, completion
+from tests.support.postgres import tables_holding
+from tests.support.tours import CHECKOUT, TourModel, planned
+
+
+@pytest.fixture
+def guide(q, repo, model):
+    repo.commit({"src/checkout.py": CHECKOUT})
+    q.add(repo)
+    model.add_to(q, local=True)
+    model.fallback = guide = TourModel()
+    return guide
+
+
+def build(q, model, **options):
+    model.requests.clear()
+    (built,) = q.wiki.build(model="scripted", only="tour", **options)
+    return built
+
+
+def test_a_tour_is_planned_written_with_the_tools_and_keeps_only_what_is_verified(
+    q, model, guide, page, tmp_path
+):
+    guide.chapters["Paying"] += (
+        "\n\n## Doubtful\n\nNobody cited this. It was never shown [E99]. "
+        'It says "every order is entirely free" {src/checkout.py:5}. '
+        "See [here](http://example.com) <b>now</b> [9](cite:9) `[8](cite:8)` {src/checkout.py:5}."
+        '\n\n```mermaid\nflowchart TD\n  a["check_out()"] -->|"<i>sums</i>"| b[total]\n  b --> Database\n'
+        '  click a href "http://example.com"\n```'
+    )
+    estimate = q.wiki.estimate("shop", only="tour")
+    assert (estimate.chapters, estimate.calls, estimate.batches, model.requests) == (12, 49, 0, [])
+
+    # The plan, and a chapter that reads one more file.
+    model.script(guide, completion(call("read", root="r1", path="src/cart.py")))
+    built = build(q, model, max_calls=3)
+    assert (built.run.state, len(model.requests)) == ("budget_spent", 3)
+    assert "check_out" in model.requests[0].text and "MAX_ITEMS = 25" in model.requests[2].results[0]["text"]
+    assert "## Not written yet\n\n- Paying" in q.wiki.read(built.tour_id).text
+
+    built = build(q, model)
+    assert (built.run.state, len(model.requests)) == ("finished", 1)
+    assert "charge(" not in model.requests[0].body["messages"][0]["content"]
+    paying = page("Paying")
+    doubtful = paying.text.partition("## Doubtful\n\n")[2]
+    assert doubtful.startswith(
+        "See \\[here\\](http://example.com) \\<b\\>now\\</b\\> \\[9\\](cite:9) `[8](cite:8)` ["
+    )
+    assert 'n0["check_out"]\n  n1["total"]\n  n0 -->|"#60;i#62;sums#60;/i#62;"| n1\n```' in doubtful
+    assert not re.search("Database|click|Nobody|never shown|free", doubtful)
+    assert [(c.path, c.start_line) for c in paying.citations[-2:]] == [
+        ("src/checkout.py", 4),
+        ("src/checkout.py", 9),
+    ]
+    assert "failed verification: 4" in q.wiki.read(built.coverage_id).text
+
+    contents = q.wiki.contents(page("src/cart.py").id)
+    assert [each.title for each in contents.tour] == ["A tour of shop", "What this is", "Paying"]
+    assert [(each.title, each.depth) for each in contents.files][:3] == [
+        ("src/", 0),
+        ("cart.py", 1),
+        ("checkout.py", 1),
+    ]
+    q.wiki.export(tmp_path / "out")
+    assert "A tour of shop" in (tmp_path / "out/index.md").read_text()
+    assert build(q, model).run.calls == q.wiki.estimate("shop", only="tour").calls == 0
+
+
+def test_a_sync_marks_only_the_changed_sections_and_a_standing_budget_rewrites_them(
+    q, repo, model, guide, page
+):
+    build(q, model)
+    model.requests.clear()
+
+    def change(text):
+        repo.commit({"src/checkout.py": text})
+        q.sync("shop")
+        return [each.outdated for each in q.wiki.tour("shop").chapters]
+
+    moved = f"import math\n{CHECKOUT}"
+    assert change(moved) == [[], []] and page("Paying").citations[0].start_line == 6
+    assert change(moved.replace("* 1.2", "* 1.25")) == [["Tax"], ["Totals"]]
+    text = page("Paying").text
+    assert f"## Totals\n\n{OUTDATED}" in text and "a fifth" not in text and "Checking out charges" in text
+    assert "Paying" in [hit.page.title for hit in q.wiki.search("checking out charges").hits]
+    assert not any("fifth" in hit.text for hit in q.wiki.search("a fifth").hits)
+    assert change(moved) == [[], []] and "a fifth" in page("Paying").text and model.requests == []
+
+    q.wiki.set_standing_budget("shop", max_calls=2)
+    guide.rewritten = (
+        "## S1\n\nTax is a quarter {src/checkout.py:11}.\n\n## S2\n\nA quarter is added {src/checkout.py:11}."
+    )
+    assert change(moved.replace("* 1.2", "* 1.25")) == [[], []]
+    (request,) = model.requests
+    assert (
+        "* 1.25" in request.text
+        and "[changed]" in request.text
+        and "Checking out charges" not in request.text
+    )
+    assert "## Totals\n\nA quarter is added" in page("Paying").text
+
+    # A section that comes back unverified stays marked, and then the month's calls are spent.
+    guide.rewritten = "## S1\n\nTax is a third.\n\n## S2\n\nA third is added {src/checkout.py:11}."
+    assert change(moved.replace("* 1.2", "* 1.33")) == [["Tax"], []]
+    assert change(moved.replace("* 1.2", "* 1.5")) == [["Tax"], ["Totals"]] and len(model.requests) == 2
+    assert (q.wiki.status()[0].run.state, q.wiki.tour("shop").standing_budget.calls) == ("budget_spent", 2)
+
+
+def test_an_outline_steers_the_tour_and_a_run_of_unusable_replies_fails(q, repo, model, guide, cli, tmp_path):
+    model.fallback = completion(content="I cannot help with that.")
+    failed = build(q, model).run
+    assert (failed.state, failed.calls) == ("failed", 1) and "None of the model's replies" in failed.error
+    model.script(planned(["Paying"]))
+    run = build(q, model).run
+    assert (run.calls, run.unusable, q.wiki.tour("shop").chapters) == (5, 1, [])
+
+    model.fallback = guide
+    repo.commit({".quoth/tour.md": "For auditors.\r\n\r\n## Paying\r\nMention tax.\r\n"})
+    q.sync("shop")
+    build(q, model)
+    tour = q.wiki.tour("shop")
+    assert ([each.title for each in tour.chapters], tour.outline_file) == (["Paying"], ".quoth/tour.md")
+    assert "For auditors.\\\\nMention tax." in model.requests[1].text
+
+    (tmp_path / "outline.md").write_text("For auditors.\n## What this is\n## Paying\nMention tax.")
+    assert (
+        "steered by a saved outline"
+        in cli("wiki", "tour", "shop", "--outline", str(tmp_path / "outline.md")).stdout
+    )
+    assert build(q, model).run.calls == 2
+    assert [each.title for each in q.wiki.tour("shop").chapters] == ["What this is", "Paying"]
+    with pytest.raises(InvalidInput, match="30 chapters"):
+        q.wiki.steer("shop", "".join(f"## {n}\n" for n in range(31)))
+    model.add_to(q, "small", answerer="quick")
+    with pytest.raises(Conflict, match="calls tools"):
+        q.wiki.build(model="small", only="tour")
+
+
+def test_a_chapter_keeps_nothing_of_a_replaced_passage_or_of_an_erased_file_that_it_saw(q, add, model, page):
+    files = {
+        "README.md": "# Desk\n\nWe answer in a day.\n\nThe rota is okapiwise.\n",
+        "hr.md": "# Zanzibarquux\n",
+    }
+    add("desk", files)
+    model.add_to(q)
+    guide = model.fallback = TourModel(
+        {
+            "Desk": "## Speed\n\nA day, says Zanzibarquux {README.md:3}.\n\n## Rota\n\nIt is okapiwise {README.md:5}."
+        }
+    )
+    guide.reads = list(files)
+    build(q, model)
+
+    add(
+        "desk", {"README.md": files["README.md"].replace("okapiwise", "weekly"), "hr.md": "# Zanzibarquux!\n"}
+    )
+    q.sync("desk")
+    assert "A day" in page("Desk").text and tables_holding(q, "okapiwise") == []
+    q.remove("desk", file="hr.md")
+    assert tables_holding(q, "Zanzibarquux") == [] and q.wiki.tour("desk").chapters == []
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["It calls `a. B` first [E1:2-3].", "Then, e.g. Flask 3.1, stops. [E2][E3]", "`run` is last."],
+        ["It ends.[E1]", "nobody cited this"],
+        ["先读取配置[E1]。", "然后启动。[E2]", "没有引用。"],
+    ],
+)
+def test_a_marker_stays_with_its_sentence(sentences):
+    assert sentences_in(" ".join(sentences)) == sentences
+
+
+def test_only_the_arrows_of_a_flowchart_are_read():
+    chart = flowchart_in("graph LR\n a(A.run) -- starts --> B::go -.-> c[[C]];\n style a fill:red")
+    assert chart.arrows == {("A.run", "B::go"): "starts", ("B::go", "C"): ""}
+    assert flowchart_in("sequenceDiagram\n A --> B").arrows == {}
