@@ -53,7 +53,9 @@ def faults(request, template, reply):
     name = f"{request.method} /wiki{template}"
     if (operation := _operations().get(name)) is None:
         return [f"{name} is not described"]
-    found = [f"{error.instance_path}: {error.message[-200:]}" for error in _validator(name).iter_errors(reply)]
+    found = [
+        f"{error.instance_path}: {error.message[-200:]}" for error in _validator(name).iter_errors(reply)
+    ]
     for key, text in request.query.items():
         if key not in operation["query"]:
             found.append(f"{key} is not described")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import InvalidInput, Unavailable
@@ -14,11 +13,21 @@ from quoth.lib.hosts.wire import ServerRules
 from quoth.lib.sites.confluence_addresses import ConfluenceAddress
 from quoth.lib.sites.confluence_cloud import Cloud
 from quoth.lib.sites.confluence_data_center import DataCenter
-from quoth.lib.sites.confluence_edition import Edition, Item, Space
+from quoth.lib.sites.confluence_edition import Edition, Space
 from quoth.lib.sites.confluence_listing import Listing
 from quoth.lib.sites.confluence_readers import SPACE, Census
 from quoth.lib.sites.confluence_storage import storage_to_html
 from quoth.lib.sites.protocol import Audience, Page, Place, SiteKind
+
+
+class _NotShown(Unavailable):
+    code = "host_not_found"
+
+    def __init__(self, site: str, what: str) -> None:
+        super().__init__(
+            f"{site} shows this token {what}.",
+            "Check the address, and that the token's owner can open it in Confluence.",
+        )
 
 
 class Confluence:
@@ -50,7 +59,7 @@ class Confluence:
         self._sign_in()
         spaces = list(self._edition.spaces())
         if not spaces:
-            raise self._not_shown("no space")
+            raise _NotShown(self._address.site, "no space")
         self._edition.confirm_scopes(spaces[0])
         if place := self._named_place(spaces):
             return [place]
@@ -61,8 +70,7 @@ class Confluence:
     ) -> Iterator[Page]:
         self._sign_in()
         spaces = list(self._edition.spaces())
-        if not chosen and (place := self._named_place(spaces)):
-            chosen = [place.id]
+        chosen = chosen or self._named_ids(spaces)
         whole = {id.removeprefix(SPACE) for id in chosen if id.startswith(SPACE)}
         # Paging can pass over a space, as over a page.
         expected = whole if chosen else {str(page.notes.get("key")) for page in known.values()}
@@ -82,12 +90,7 @@ class Confluence:
         kind, version = str(page.notes["kind"]), int(page.version)
         try:
             if kind == "attachment":
-                item = Item(
-                    page.id, kind, page.title, "current", None, (str(page.notes["page"]), ""), version
-                )
-                return self._edition.file(
-                    replace(item, download_path=str(page.notes["download"])), MAX_FILE_BYTES
-                )
+                return self._edition.file(str(page.notes["download"]), MAX_FILE_BYTES)
             newest, storage = self._edition.body(page.id, kind, None)
             # What was written after the listing may have been written behind a new restriction.
             if newest != version:
@@ -112,15 +115,29 @@ class Confluence:
         self._edition.confirm_sign_in()
         self._is_signed_in = True
 
+    def _named_ids(self, spaces: list[Space]) -> list[str]:
+        """As a choice. What the address names may have been deleted since, and then nothing is listed."""
+        try:
+            place = self._named_place(spaces)
+        except _NotShown:
+            # A title that is not found may only have been changed.
+            if self._address.title:
+                raise
+            return [self._address.content_id or f"{SPACE}{self._address.space_key}"]
+        return [place.id] if place else []
+
     def _named_place(self, spaces: list[Space]) -> Place | None:
         """The space or page that the address names, if it names one."""
         key, id, title = self._address.space_key, self._address.content_id, self._address.title
         if id:
             item = self._edition.item(id, None)
         elif key:
-            space = next((each for each in spaces if each.key.lower() == key.lower()), None)
+            space = next(
+                (each for each in spaces if key.lower() in (each.key.lower(), (each.alias or "").lower())),
+                None,
+            )
             if (space := space or self._edition.space(key)) is None:
-                raise self._not_shown(f"no space with the key {key}")
+                raise _NotShown(self._address.site, f"no space with the key {key}")
             if not title:
                 return self._place_of(space)
             item = next(
@@ -129,20 +146,15 @@ class Confluence:
         else:
             return None
         if item is None or item.status != "current":
-            raise self._not_shown(f"no page with the id {id}" if id else f'no page called "{title}"')
+            raise _NotShown(
+                self._address.site, f"no page with the id {id}" if id else f'no page called "{title}"'
+            )
         web_url = str(ConfluenceAddress(self._address.site, content_id=item.id))
         return Place(item.id, item.title, "folder" if item.kind == "folder" else "page", web_url)
 
     def _place_of(self, space: Space) -> Place:
         web_url = str(ConfluenceAddress(self._address.site, space.key))
         return Place(SPACE + space.key, space.name, "space", web_url, space.key)
-
-    def _not_shown(self, what: str) -> Unavailable:
-        return Unavailable(
-            f"{self._address.site} shows this token {what}.",
-            "Check the address, and that the token's owner can open it in Confluence.",
-            code="host_not_found",
-        )
 
     def _names_of(self, account_ids: Collection[str]) -> Mapping[str, str]:
         if unasked := set(account_ids) - self._names.keys():

@@ -2,9 +2,9 @@
 
 import base64
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from urllib.parse import quote
 
 from quoth.base.cancellation import Cancellation
@@ -46,9 +46,8 @@ SCOPES = {
     r"/whiteboards": "read:whiteboard:confluence",
     r"/databases": "read:database:confluence",
     r"/embeds": "read:embed:confluence",
-    r"/membersByGroupId$": "read:group:confluence and read:user:confluence",
     r"/group$": "read:group:confluence",
-    r"/users-bulk$": "read:user:confluence",
+    r"/(users-bulk|membersByGroupId)$": "read:user:confluence",
     r"": "read:content-details:confluence",
 }
 _NEEDS = "Use a token whose owner may use Confluence, view the chosen spaces and view people's profiles."
@@ -66,9 +65,10 @@ class _Space(Shape):
     key: str
     name: str
     status: str
+    alias: str | None = at("currentActiveAlias", default=None)
 
     def plain(self) -> Space:
-        return Space(self.id, self.key, self.name, self.status != "current")
+        return Space(self.id, self.key, self.name, self.status != "current", self.alias)
 
 
 class _Content(Shape):
@@ -124,7 +124,7 @@ class _Assignment(Shape):
 
 
 class _Mode(Shape):
-    mode: str
+    mode: str = "PRE_ROLES"
 
 
 class _Account(User):
@@ -148,7 +148,6 @@ class Cloud(Edition):
             f"Basic {base64.b64encode(token.encode()).decode()}" if self._has_email else f"Bearer {token}"
         )
         self._is_settled = False
-        self._members: dict[str, frozenset[str]] = {}
         self.api = self._open(address.site)
         self.stranger = Api(address.site, lambda: None, _NEEDS, rules, cancellation)
 
@@ -178,14 +177,15 @@ class Cloud(Edition):
         # The gateway checks the scope before it looks for the thing.
         paths = [f"/api/v2/spaces/{space.id}/{part}" for part in ("pages", "role-assignments")]
         paths += [f"/api/v2/{kind}s/1" for kind in ("attachment", *_KINDS[2:])]
-        paths += ["/api/v2/space-role-mode", "/rest/api/group", "/rest/api/group/1/membersByGroupId"]
+        paths += ["/api/v2/space-role-mode", "/rest/api/group"]
+        probes: list[Callable[[], object]] = [partial(self.api.get, path, Shape) for path in paths]
         missing: list[str] = []
-        for path in paths:
+        for ask in (*probes, lambda: self.names(["1"])):
             try:
                 with suppress(errors.Refused):
-                    self.api.get(path, Shape)
+                    ask()
             except _LacksScope as error:
-                missing += [scope for scope in error.scopes if scope not in missing]
+                missing += error.scopes
         if missing:
             raise _LacksScope(missing)
 
@@ -221,10 +221,12 @@ class Cloud(Edition):
             raise errors.moved(self.api.host)
         return body.version, body.storage
 
-    def file(self, item: Item, max_bytes: int) -> bytes:
-        page_id, _ = item.parent or ("", "")
-        path = f"/rest/api/content/{page_id}/child/attachment/{item.id}/download"
-        return self.api.download(path, max_bytes, {"version": item.version})
+    def download_path(self, attachment: Item, page: Item) -> str:
+        # The link that a listing gives takes no API token.
+        return f"/rest/api/content/{page.id}/child/attachment/{attachment.id}/download?version={attachment.version}"
+
+    def file(self, path: str, max_bytes: int) -> bytes:
+        return self.api.download(path, max_bytes)
 
     def names(self, account_ids: Collection[str]) -> dict[str, str]:
         return {each.id: each.name for each in self._accounts(account_ids) if each.id and each.name}
@@ -243,15 +245,12 @@ class Cloud(Edition):
         return f"/api/v2/spaces/{space.id}"
 
     def members(self, group: str) -> frozenset[str]:
-        if group not in self._members:
-            listed = by_offset(self.api, f"/rest/api/group/{quote(group, safe='')}/membersByGroupId", User)
-            self._members[group] = frozenset(each.id for each in listed if each.id)
-        return self._members[group]
+        listed = by_offset(self.api, f"/rest/api/group/{quote(group, safe='')}/membersByGroupId", User)
+        return frozenset(each.id for each in listed if each.id)
 
-    def people(self) -> People:
-        self._members = {}
+    def people(self, members: Callable[[str], frozenset[str]]) -> People:
         groups = by_offset(self.api, "/rest/api/group", Group, {"accessType": "user"})
-        licensed = {id for group in groups if group.id for id in self.members(group.id)}
+        licensed = {id for group in groups if group.id for id in members(group.id)}
         query = {"cql": "type=user", "sitePermissionTypeFilter": "externalCollaborator"}
         guests = {
             each.user.id or "" for each in by_offset(self.api, "/rest/api/search/user", _FoundUser, query)
@@ -314,8 +313,7 @@ def _gateway_url(address: ConfluenceAddress, rules: ServerRules | None, cancella
 
 def _explain(reply: Reply) -> Unavailable | None:
     if reply.status == 401 and b"scope does not match" in reply.content:
-        scopes = next(scopes for path, scopes in SCOPES.items() if re.search(path, reply.path))
-        return _LacksScope(scopes.split(" and "))
+        return _LacksScope([next(scope for path, scope in SCOPES.items() if re.search(path, reply.path))])
     return None
 
 

@@ -1,6 +1,6 @@
 """Confluence Data Center's API."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from urllib.parse import quote
 
 from quoth.base.cancellation import Cancellation
@@ -126,10 +126,13 @@ class DataCenter(Edition):
         body = self.api.get(f"/rest/api/content/{id}", _Body, {"expand": "body.storage,version", **earlier})
         return body.version, body.storage
 
-    def file(self, item: Item, max_bytes: int) -> bytes:
-        if not item.download_path.startswith("/download/"):
+    def download_path(self, attachment: Item, page: Item) -> str:
+        return attachment.download_path
+
+    def file(self, path: str, max_bytes: int) -> bytes:
+        if not path.startswith("/download/"):
             raise errors.not_understood(self.api.host)
-        data = self.api.download(item.download_path, max_bytes)
+        data = self.api.download(path, max_bytes)
         # This is no part of the API, so a refusal is a redirect to the sign-in page, which is not the file.
         if "content-disposition" not in self.api.last_headers:
             raise errors.Denied(f"{self.api.host} gave a web page in place of an attachment.", _NEEDS)
@@ -153,14 +156,14 @@ class DataCenter(Edition):
     def members(self, group: str) -> frozenset[str]:
         return self._keys(f"/rest/api/group/{quote(group, safe='')}/member")
 
-    def people(self) -> People:
+    def people(self, members: Callable[[str], frozenset[str]]) -> People:
         try:
             return People(self._keys("/rest/api/admin/users/list/active"))
         except errors.Refused:
             raise errors.Denied(
                 f"{self.api.host} does not tell this token who its active users are.",
-                "For permissions to follow Confluence, use an administrator's token, on a release that has "
-                "/rest/api/admin/users/list/active. Or use Quoth's own grants.",
+                "For permissions to follow Confluence, use an administrator's token, with release 9.4 or later. "
+                "Or use Quoth's own grants.",
             ) from None
 
     def _group_id(self, group: Group) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Generic, TypeVar
@@ -36,6 +36,8 @@ class Space:
     key: str
     name: str
     is_archived: bool = False
+    # What stands in its addresses, if its key was changed.
+    alias: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,7 +166,11 @@ class Edition(ABC):
         """The number and storage format of that version, or of the newest."""
 
     @abstractmethod
-    def file(self, item: Item, max_bytes: int) -> bytes: ...
+    def download_path(self, attachment: Item, page: Item) -> str:
+        """Where `file` finds this version of it."""
+
+    @abstractmethod
+    def file(self, path: str, max_bytes: int) -> bytes: ...
 
     @abstractmethod
     def names(self, account_ids: Collection[str]) -> dict[str, str]:
@@ -181,7 +187,8 @@ class Edition(ABC):
     def members(self, group: str) -> frozenset[str]: ...
 
     @abstractmethod
-    def people(self) -> People: ...
+    def people(self, members: Callable[[str], frozenset[str]]) -> People:
+        """`members` tells a group's, and remembers them."""
 
     @abstractmethod
     def _group_id(self, group: Group) -> str | None: ...

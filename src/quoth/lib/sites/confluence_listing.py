@@ -81,7 +81,7 @@ class Listing:
         is_file = item is not holder
         notes = {"space": space.id, "key": space.key, "kind": item.kind}
         if is_file:
-            notes |= {"page": holder.id, "download": item.download_path}
+            notes["download"] = self._edition.download_path(item, holder)
         yield Page(
             id=item.id,
             version=str(item.version),
@@ -110,7 +110,7 @@ class Listing:
 
     def _position(self, item: Item, space: Space) -> _Position:
         is_whole = space.key in self._whole
-        above = _Position((space.name,), frozenset({frozenset({SPACE + space.key})}), is_whole)
+        above = _Position((space.name,), frozenset({frozenset({SPACE + space.id})}), is_whole)
         chain: dict[str, Item] = {}
         step: Item | None = item
         while step is not None and step.id not in self._positions:

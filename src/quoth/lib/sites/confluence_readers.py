@@ -17,7 +17,7 @@ class Census:
 
     def __init__(self, edition: Edition) -> None:
         self._edition = edition
-        self._spaces = {space.key: space for space in edition.spaces()}
+        self._spaces = {space.id: space for space in edition.spaces()}
         self._space_readers: dict[str, Readers | None] = {}
         self._groups: dict[str, frozenset[str]] = {}
 
@@ -28,7 +28,7 @@ class Census:
 
     @cached_property
     def _people(self) -> People:
-        return self._edition.people()
+        return self._edition.people(self._members)
 
     def _of_audience(self, audience: Audience) -> Readers | None:
         space = next(name for names in audience for name in names if name.startswith(SPACE))

@@ -79,18 +79,26 @@ def _convert(element: Element, names: Mapping[str, str]) -> None:
             )
             _say(element, label or _text(element) or element.get("ac:anchor", ""))
         case "ac:image":
-            label = element.get("ac:alt") or element.get("ac:title", "")
-            caption = _text(_child(element, "div"))
-            _say(element, (f" [Image: {label}] " if label else " ") + caption)
+            label = _text(_child(element, "div")) or element.get("ac:alt") or element.get("ac:title", "")
+            _say(element, f" [Image: {label}] " if label else " ")
         case "ac:emoticon":
             # In tables, ticks and crosses are often the whole answer.
             symbol = element.get("ac:emoji-fallback", "")
-            _say(element, symbol if symbol.isprintable() and symbol else f"({element.get('ac:name', '')})")
+            # Some are stored as escapes.
+            is_usable = symbol and "\\" not in symbol
+            _say(
+                element,
+                symbol
+                if is_usable
+                else element.get("ac:emoji-shortname") or f"({element.get('ac:name', '')})",
+            )
         case "time" if not _text(element):
             _say(element, element.get("datetime", ""))
         case "ac:task":
             is_done = _text(_child(element, "ac:task-status")) == "complete"
             element.tag, element.text = "li", "[x] " if is_done else "[ ] "
+        case "ac:adf-extension" if _FOR_SOME_READERS.search(_extension_key(element)):
+            _say(element, "")
         case "ac:adf-extension" if (fallback := _child(element, "div")) is not None and _text(fallback):
             # It holds its text twice: for the new editor, and as HTML.
             element[:] = [fallback]
@@ -111,8 +119,6 @@ def _macro(macro: Element) -> None:
         )
     elif name == "status":
         _say(macro, f" {title or parameters.get('colour', '')} ")
-    elif name == "jira":
-        _say(macro, parameters.get("key", ""))
     elif name in ("view-file", "viewpdf", "viewdoc", "viewxls", "viewppt"):
         _say(macro, f" [Attachment: {parameters.get('name', '')}] ")
     elif (body := next(macro.iterchildren("div", "pre"), None)) is not None:
@@ -121,7 +127,14 @@ def _macro(macro: Element) -> None:
         heading.text = label
         macro.tag, macro[:] = "div", [heading, body]
     else:
-        _say(macro, "")
+        # What the macro shows may be a parameter: an issue's key, a person, or a formula.
+        _say(macro, parameters.get({"jira": "key", "profile": "user"}.get(name, "body"), ""))
+
+
+def _extension_key(extension: Element) -> str:
+    """The name of a macro that is stored in the new editor's form."""
+    keys = (_text(each) for node in extension for each in node if each.get("key") == "extension-key")
+    return next(keys, "").lower()
 
 
 def _account_id(user: Element) -> str:
