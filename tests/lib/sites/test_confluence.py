@@ -232,6 +232,7 @@ def test_an_absence_is_confirmed_before_it_counts(mock):
 def test_an_unchanged_round_takes_few_requests_and_resumes_by_space(mock):
     mock.add_space("HR")
     first = mock.add_page("First")
+    video = mock.attach(first, "demo.mp4", b"...")
     for number in range(1000):
         mock.add_page(f"Page {number}", space="HR")
     mock.check = lambda *exchange: None
@@ -245,8 +246,10 @@ def test_an_unchanged_round_takes_few_requests_and_resumes_by_space(mock):
     interrupted = listed(mock)
     mock.requests.clear()
     mock.rename(last, "Renamed")
-    resumed = listed(mock, fresh=interrupted)
-    assert (len(resumed), resumed[first].title, resumed[last].title) == (1002, "First", "Renamed")
+    resumed = listed(
+        mock, known=interrupted, fresh={id: page for id, page in interrupted.items() if id != video}
+    )
+    assert (len(resumed), resumed[first].title, resumed[last].title) == (1003, "First", "Renamed")
     assert len(mock.requests) <= 7
 
 

@@ -31,10 +31,12 @@ SCOPES = {
 class ConfluenceCloud(Confluence):
     context = "/wiki"
     attachment_prefix = "att"
-    authorise_path = "/authorize"
+    authorise_path = "/stand-in/authorize"
 
     def __init__(self):
         super().__init__()
+        self.origin += "/stand-in"
+        self.url = self.origin + self.context
         self.token = f"{OWNER}@example.com:{self.secret}"
         # Once it is a set, the token is a scoped one, which only the gateway takes.
         self.scopes = None
@@ -50,6 +52,7 @@ class ConfluenceCloud(Confluence):
         return {"type": "group", "name": name, "id": str(uuid.uuid5(uuid.NAMESPACE_DNS, name))}
 
     def serve_other(self, request):
+        request.path = request.path.removeprefix("/stand-in")
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         secret = base64.b64decode(token).decode().partition(":")[2] if scheme == "Basic" else token
         if request.path == "/_edge/tenant_info":

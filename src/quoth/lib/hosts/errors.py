@@ -14,7 +14,7 @@ class Throttled(Unavailable):
     def __init__(self, host: str, until: datetime) -> None:
         super().__init__(
             f"{host} takes no more requests with these credentials until {until:%H:%M} UTC.",
-            "If this happens often, give Quoth credentials that nothing else uses, or choose fewer repositories.",
+            "If this happens often, give Quoth credentials that nothing else uses, or choose less to import.",
         )
         self.until = until
 

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, quote, quote_plus, unquote, unquote_plus, url
 from quoth.base.errors import InvalidInput
 from quoth.lib.hosts.addresses import host_url
 from quoth.lib.hosts.linking import SignIn
+from quoth.lib.sites.stand_ins import stand_in_of
 
 _CLOUD = re.compile(r"[a-z0-9-]+\.(?:atlassian\.net|jira\.com)")
 # Where Confluence's own routes begin. What stands before is the context path.
@@ -86,14 +87,14 @@ class ConfluenceAddress:
     @property
     def origin(self) -> str:
         parts = urlsplit(self.site)
-        return f"{parts.scheme}://{parts.netloc}"
+        return stand_in_of(self.site) or f"{parts.scheme}://{parts.netloc}"
 
     @property
     def is_cloud(self) -> bool:
-        return self._is_atlassians or bool(re.fullmatch(r"https?://127\.0\.0\.1:\d+/wiki", self.site))
+        return self._is_atlassians or stand_in_of(self.site) is not None
 
     def atlassian(self, service: str) -> str:
-        """The origin of Cloud's "api" or "auth". A stand-in for Cloud on loopback serves those itself."""
+        """The origin of Cloud's "api" or "auth". A stand-in serves those itself."""
         return f"https://{service}.atlassian.com" if self._is_atlassians else self.origin
 
     def sign_in(self) -> SignIn:

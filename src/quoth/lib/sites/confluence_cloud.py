@@ -179,8 +179,9 @@ class Cloud(Edition):
         paths += [f"/api/v2/{kind}s/1" for kind in ("attachment", *_KINDS[2:])]
         paths += ["/api/v2/space-role-mode", "/rest/api/group"]
         probes: list[Callable[[], object]] = [partial(self.api.get, path, Shape) for path in paths]
+        probes.append(partial(self.names, ["1"]))
         missing: list[str] = []
-        for ask in (*probes, lambda: self.names(["1"])):
+        for ask in probes:
             try:
                 with suppress(errors.Refused):
                     ask()

@@ -3,17 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
 from urllib.parse import urlencode
 
-from quoth.lib.documents import formats
-from quoth.lib.documents.limits import MAX_FILE_BYTES
 from quoth.lib.sites.confluence_edition import Edition, Item, Space
 from quoth.lib.sites.confluence_readers import SPACE
+from quoth.lib.sites.files import file_suffix, why_unread
 from quoth.lib.sites.protocol import Audience, Page
 
 _IMPORTED = ("page", "blogpost", "attachment")
-_TEXT_TYPES = ("text/", "application/json", "application/xml", "application/x-yaml", "application/sql")
+_NEVER_READ = ("unsupported", "too_large")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +49,13 @@ class Listing:
                 yield from self._page(item, known)
         # Paging and the search index can both pass over something, so each absence is confirmed.
         for page in known.values():
-            is_absent = page.id not in self._given and page.notes.get("space") in self._spaces
-            if is_absent and (missed := self._item(page.id, str(page.notes["kind"]))):
+            space_id = page.notes.get("space")
+            if page.id in self._given or space_id not in self._spaces:
+                continue
+            if page.left_out in _NEVER_READ:
+                # These are only counted, and can be many, so they get no request of their own.
+                yield from [page] if space_id in finished else []
+            elif missed := self._item(page.id, str(page.notes["kind"])):
                 yield from self._page(missed, known)
 
     def _finished(self, fresh: Mapping[str, Page]) -> dict[object, list[Page]]:
@@ -80,19 +83,22 @@ class Listing:
             return
         is_file = item is not holder
         notes = {"space": space.id, "key": space.key, "kind": item.kind}
+        suffix, unread = ".html", None
         if is_file:
+            suffix = file_suffix(item.title, item.media_type)
+            unread = why_unread(item.title, suffix, item.size_bytes)
             notes["download"] = self._edition.download_path(item, holder)
         yield Page(
             id=item.id,
             version=str(item.version),
             title=item.title,
-            suffix=f".{formats.extension(item.title) or 'txt'}" if is_file else ".html",
+            suffix=suffix,
             ancestors=position.titles if is_file else position.titles[:-1],
             web_url=self._web_url(item, holder),
             edited_at=item.edited_at,
             size_bytes=item.size_bytes,
             audience=position.audience,
-            left_out="readers_unknown" if position.audience is None else _fault(item),
+            left_out=unread or ("readers_unknown" if position.audience is None else None),
             notes=notes,
         )
 
@@ -138,13 +144,3 @@ class Listing:
 def _can_hold_pages(item: Item, space: Space) -> bool:
     """A draft's title is not for everyone who reads the pages below it."""
     return item.status in ("current", "archived") and item.space_id in (space.id, None)
-
-
-def _fault(item: Item) -> Literal["unsupported", "too_large"] | None:
-    if item.kind != "attachment":
-        return None
-    is_readable = formats.is_document(item.title) or item.media_type.startswith(_TEXT_TYPES)
-    # As in a repository, images are icons and screenshots by the hundred.
-    if not is_readable or formats.refusal_by_name(item.title, in_repository=True):
-        return "unsupported"
-    return "too_large" if (item.size_bytes or 0) > MAX_FILE_BYTES else None
