@@ -70,7 +70,7 @@ def test_the_dialect_comes_out_as_ordinary_markdown():
         \tprint("<page url=\\"{ID}\\">")
         }}
         \t\t```
-        \t2. Wait
+        \t2. Wait for <mention-page url="https://app.notion.com/p/{ID}"/> [^https://app.notion.com/p/a#b]
         <callout icon="💡" color="gray_bg">
         \t<details>
         \t<summary>Rates</summary>
@@ -98,7 +98,7 @@ def test_the_dialect_comes_out_as_ordinary_markdown():
         \tx \\le \\{{y\\}}
         \t$$
         """
-    reading = notion_markdown.read(dedent(source))
+    reading = notion_markdown.read(dedent(source), lambda kind, id: f"the {kind} {id[:4]}")
     assert reading.text == dedent(f"""\
         # Pay
 
@@ -121,7 +121,7 @@ def test_the_dialect_comes_out_as_ordinary_markdown():
            }}
            ```
 
-        2. Wait
+        2. Wait for the page 1f2e
 
         Rates
 
@@ -243,6 +243,8 @@ def test_an_unchanged_round_takes_a_request_for_each_hundred_and_keeps_the_pace(
     for number in range(120):
         notion.add_page(f"Page {number}", parent=root, is_in_column=number % 20 == 0)
     first = listed(notion, chosen=[root])
+    # The root, two of the search, six columns, and each page's text.
+    assert len(notion.requests) == 1 + 2 + 6 + 121
     monkeypatch.setattr("quoth.lib.sites.notion_api.REQUESTS_PER_SECOND", 5)
     times = []
     notion.on_request = lambda request: times.append(time.monotonic())

@@ -87,7 +87,7 @@ def site_of(
 
 def site_host(connection: Connection) -> str:
     """Where a site's accounts are, whichever of its spaces or folders the address names."""
-    parts = {"confluence": r"/(?:spaces|display|pages)/", "drive": r"(?<![/:])/"}
+    parts = {"confluence": r"/(?:spaces|display|pages)/", "drive": r"/open\?"}
     return re.split(parts.get(connection.kind, "$"), connection.url)[0]
 
 

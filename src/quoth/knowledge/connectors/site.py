@@ -14,7 +14,7 @@ from quoth.base.progress import Step
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.connectors.protocol import Connector, PublicKind, Sync
 from quoth.lib.documents.site_pages import PageFacts
-from quoth.lib.hosts.errors import Refused
+from quoth.lib.hosts.errors import Refused, TooLarge
 from quoth.lib.sites.protocol import Audience, Site
 from quoth.platform.store.tables.connections import ConnectedPage, Connection
 from quoth.platform.store.tables.sources import Source
@@ -101,7 +101,7 @@ class _Reading:
             if (data := site.content(page)) is None:
                 return False
             blob = files.add(row.path, data)
-        except Refused:
+        except (Refused, TooLarge):
             files.skip(row.path, "refused")
         except Unavailable as error:
             self._failures += 1

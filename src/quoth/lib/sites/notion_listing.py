@@ -45,12 +45,14 @@ class Listing:
         """All that lies below these, or with none all that is shared with the integration."""
         workspace = self._workspace
         if root_ids:
-            workspace.search([each for each, notes in self._notes.items() if notes.kind == "page"])
+            workspace.expect(each for each, notes in self._notes.items() if notes.kind == "page")
             starts = [root for each in root_ids if (root := self._item(each))]
         else:
             workspace.search()
             # The top first, as whatever a walk from there reaches need not be traced back.
             starts = sorted(workspace.found(), key=lambda item: item.parent is not None)
+        if not starts:
+            return
         for item in starts:
             yield from self._walk_from(item, root_ids)
         # A page can be missed by moving during the walk, or come without an edit of its new parent.
@@ -98,6 +100,7 @@ class Listing:
         if item.ref.kind == "database":
             named = list(self._workspace.rows(item))
         else:
+            self._workspace.expect(each for kind, each in notes.children if kind == "page")
             named = [child for each in notes.children if (child := self._workspace.item(Ref(*each)))]
         # A link, a synced block or a linked view shows what stands elsewhere, which nobody chose.
         return [child for child in named if self._stands_in(child, item)]

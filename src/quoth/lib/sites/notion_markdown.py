@@ -5,7 +5,7 @@ In that dialect each line is a block, a tab marks a block's children, and tags s
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from quoth.lib.sites.escapes import CODE_SPAN, ESCAPE, unescaped
@@ -17,6 +17,8 @@ _INLINE = re.compile(
     rf"{ESCAPE}|(?P<formula>\$`[^`]{{1,5000}}`\$)|{CODE_SPAN}|{_TAG.pattern}|</[a-z][\w-]*>"
     r"|!\[(?P<caption>(?:\\.|[^\\\[\]]){0,2000})\]\((?:[^()\s]|\([^()\s]*\))*\)"
     r"|\]\((?P<address>[^()\s]+)\)"
+    # A summary's pointer into a meeting's transcript.
+    r"| ?\[\^https://(?:www|app)\.notion\.[^\[\]\s]+\]"
 )
 # A block's colour, or that a heading folds.
 _BLOCK_ATTRIBUTES = re.compile(r' ?(?<!\\)\{[\w-]+="[^"{}]*"(?: [\w-]+="[^"{}]*")*\}$')
@@ -36,8 +38,9 @@ class Reading:
     synced_from: set[str] = field(default_factory=set)
 
 
-def read(markdown: str) -> Reading:
-    return _Converter().convert(markdown)
+def read(markdown: str, title_of: Callable[[str, str], str]) -> Reading:
+    """`title_of` is given the kind and id of what is mentioned without its title, and may not know it."""
+    return _Converter(title_of).convert(markdown)
 
 
 def attributes_of(text: str) -> dict[str, str]:
@@ -45,7 +48,8 @@ def attributes_of(text: str) -> dict[str, str]:
 
 
 class _Converter:
-    def __init__(self) -> None:
+    def __init__(self, title_of: Callable[[str, str], str]) -> None:
+        self._title_of = title_of
         self._reading = Reading()
         self._lines: list[str] = []
         # The list items that the present line lies in: the depth of each, and the width of its marker.
@@ -133,16 +137,25 @@ class _Converter:
         elif name.replace("-", "_") == "synced_block_reference" and named:
             self._reading.synced_from.add(named)
         elif name == "mention-date":
-            return " to ".join(
+            span = " to ".join(
                 f"{attributes[end]} {attributes.get(f'{end}Time', '')}".strip()
                 for end in ("start", "end")
                 if end in attributes
             )
+            return f"{span} {attributes.get('timeZone', '')}".strip()
+        elif name == "link-preview":
+            return attributes.get("source", "")
         elif name.startswith("mention-") and found[0].endswith("/>"):
-            return "@someone" if name == "mention-user" else attributes.get("url", "")
+            return self._mentioned(name.removeprefix("mention-"), attributes.get("url", ""))
         elif name in _MEDIA:
             return self._media(attributes.get("src", ""), found.string[found.end() :])
         return ""
+
+    def _mentioned(self, kind: str, url: str) -> str:
+        if kind == "user":
+            return "@someone"
+        named = id_in(url) if kind in ("page", "database") else None
+        return (named and self._title_of(kind, named)) or url
 
     def _media(self, address: str, after: str) -> str:
         upload = upload_at(address)

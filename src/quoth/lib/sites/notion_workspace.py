@@ -1,7 +1,8 @@
 """A workspace at Notion as one listing sees it: nothing is asked for twice."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from quoth.lib.hosts import errors
 from quoth.lib.sites import notion_markdown
@@ -13,20 +14,29 @@ from quoth.lib.sites.notion_properties import property_lines, uploads_in
 class Workspace:
     def __init__(self, api: NotionApi) -> None:
         self.api = api
+        self._search = api.search()
+        # How many more pages were asked for by id than requests went to the search.
+        self._credit = 0
         self._found: dict[str, Item] = {}
         self._asked: dict[Ref, Item | None] = {}
         self._block_parents: dict[str, Ref | None] = {}
 
-    def search(self, wanted: Collection[str] | None = None) -> None:
-        """Learn of a hundred pages with each request. With `wanted` ids, only while that beats asking for each."""
-        missing = set(wanted or ())
-        if wanted is not None and not missing:
-            return
-        for requests, items in enumerate(self.api.search(), start=1):
+    def search(self) -> None:
+        """Learn of all that the search shows."""
+        for items in self._search:
             self._found.update((item.ref.id, item) for item in items)
-            missing.difference_update(item.ref.id for item in items)
-            if wanted is not None and len(missing) <= requests:
-                return
+
+    def expect(self, page_ids: Iterable[str]) -> None:
+        """Look for these in the search, a hundred pages a request, while that has cost less than asking for each."""
+        missing = {
+            each for each in page_ids if each not in self._found and Ref("page", each) not in self._asked
+        }
+        # Whatever it does not give is asked for by id.
+        with suppress(errors.Refused):
+            while len(missing) + self._credit > 1 and missing and (items := next(self._search, None)):
+                self._credit -= 1
+                self._found.update((item.ref.id, item) for item in items)
+                missing.difference_update(item.ref.id for item in items)
 
     def found(self) -> list[Item]:
         """What the search gave."""
@@ -37,6 +47,7 @@ class Workspace:
         if ref.kind == "page" and (found := self._found.get(ref.id)) and found.ref == ref:
             return found
         if ref not in self._asked:
+            self._credit += 1
             self._asked[ref] = self.api.item(ref)
         return self._asked[ref]
 
@@ -78,13 +89,13 @@ class Workspace:
         markdown = self.api.markdown(item.ref.id)
         if markdown is None:
             return None
-        reading = notion_markdown.read(markdown)
+        reading = notion_markdown.read(markdown, self._title_of)
         reading.text = "\n".join(
-            filter(None, [property_lines(item.properties, self._title_of), reading.text])
+            filter(None, [property_lines(item.properties, partial(self._title_of, "page")), reading.text])
         )
         reading.uploads += uploads_in(item.properties)
         return reading
 
-    def _title_of(self, page_id: str) -> str:
-        related = self.item(Ref("page", page_id))
+    def _title_of(self, kind: str, item_id: str) -> str:
+        related = self.item(Ref(kind, item_id))
         return related.title if related and not related.in_trash else ""
