@@ -10,6 +10,7 @@ from quoth.base.errors import InvalidInput, Unavailable
 from quoth.lib.documents import plain_document
 from quoth.lib.sites import notion_markdown
 from quoth.lib.sites.opening import open_site, site_url
+from tests.support.hosts.mock import Refusal
 from tests.support.sites.notion import Notion, rich_text
 
 ID = "1f2e3d4c5b6a79880123456789abcdef"
@@ -236,6 +237,32 @@ def test_edits_that_the_time_does_not_show_and_pages_that_come_in_pieces(notion)
     notion.nodes[origin].text = "Newer rule"
     third = listed(notion, second)
     assert (third[origin].content, third[copy].version) == (b"Newer rule\n", second[copy].version)
+
+
+def test_one_failing_page_or_expired_link_holds_up_nothing_else(notion, monkeypatch):
+    monkeypatch.setattr("quoth.lib.hosts.api.RETRY_SECONDS", 0)
+    root = notion.add_page("Handbook")
+    below = notion.add_page("Leave", parent=root, is_indexed=False)
+    files = [notion.attach(root, f"{name}.txt", name.encode()) for name in ("one", "two")]
+    first = listed(notion)
+
+    def fail(ending, *statuses):
+        left = list(statuses)
+
+        def refuse(request):
+            if request.path.endswith(ending) and left:
+                raise Refusal(left.pop())
+
+        notion.on_request = refuse
+
+    notion.edit(root, "New.")
+    fail(f"{root}/markdown", 504, 504, 504)
+    second = listed(notion, first)
+    assert second.keys() == {root, below, *files}
+    assert listed(notion, second)[root].content.startswith(b"New.")
+    fail("two.txt", 403)
+    with opened(notion) as site:
+        assert [site.content(second[id]) for id in files] == [b"one", b"two"]
 
 
 def test_an_unchanged_round_takes_a_request_for_each_hundred_and_keeps_the_pace(notion, monkeypatch):

@@ -106,6 +106,10 @@ class GoogleApi:
                 "Raise its quota there, or wait.",
                 code="host_failed",
             )
+        if b"downloadQuotaExceeded" in reasons:
+            return Unavailable(
+                "Google allows no more downloads of a file for now.", "Wait a day.", code="host_failed"
+            )
         if b"exportSizeLimitExceeded" in reasons:
             return errors.TooLarge("Google's API exports no document that is over 10 MB.", "Split it.")
         return None

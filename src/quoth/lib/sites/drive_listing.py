@@ -94,8 +94,8 @@ class Listing:
     def _lies_in_walk(self, file_id: str) -> bool:
         file, passed = self._files.get(file_id), {file_id}
         while file and file.parents and (parent_id := file.parents[0]) not in passed:
-            if parent_id in self._walked:
-                return True
+            if parent_id in self._seen:
+                return parent_id in self._walked
             passed.add(parent_id)
             file = self._files.get(parent_id)
         return False

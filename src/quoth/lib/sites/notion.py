@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from quoth.base.cancellation import Cancellation
 from quoth.base.errors import InvalidInput, Unavailable
+from quoth.lib.hosts.errors import Refused
 from quoth.lib.hosts.protocol import RateLimit, Readers
 from quoth.lib.hosts.wire import ServerRules
 from quoth.lib.sites.notion_addresses import Upload, id_in
@@ -65,7 +67,9 @@ class Notion:
     def content(self, page: Page) -> bytes | None:
         page_id, _, upload_id = page.id.partition("-")
         if upload := self._uploads.pop(page.id, None):
-            return self._api.download(upload)
+            # Its address may have expired since.
+            with suppress(Refused):
+                return self._api.download(upload)
         workspace = Workspace(self._api)
         item = workspace.item(Ref("database" if page.notes.get("kind") == "database" else "page", page_id))
         reading = workspace.read(item) if item and not item.in_trash else None
@@ -73,7 +77,7 @@ class Notion:
             return None
         if not upload_id:
             return reading.text.encode()
-        # An upload's address lasts an hour, so it is never stored.
+        # An upload's address lasts an hour at most, so it is never stored.
         self._uploads = {f"{page_id}-{each.id}": each for each in reading.uploads}
         upload = self._uploads.pop(page.id, None)
         return self._api.download(upload) if upload else None

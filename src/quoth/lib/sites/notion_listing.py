@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Literal
 
+from quoth.base.errors import Unavailable
 from quoth.lib.hosts import errors
 from quoth.lib.hosts.shapes import Shape
 from quoth.lib.sites.files import file_suffix, why_unread
@@ -46,7 +47,7 @@ class Listing:
         workspace = self._workspace
         if root_ids:
             workspace.expect(each for each, notes in self._notes.items() if notes.kind == "page")
-            starts = [root for each in root_ids if (root := self._item(each))]
+            starts = [root for each in root_ids if (root := self._item(each)) and not root.in_trash]
         else:
             workspace.search()
             # The top first, as whatever a walk from there reaches need not be traced back.
@@ -125,6 +126,12 @@ class Listing:
             reading = self._workspace.read(item)
         except errors.TooLarge:
             return replace(page, left_out="too_large", notes={"kind": kind, "stamp": self._stamp(item, ())})
+        except Unavailable as error:
+            if error.code != "host_failed":
+                raise
+            # Notion fails on some pages every time. Such a one stays, to be tried again, and the walk goes on.
+            kept = earlier.notes if earlier else {}
+            return replace(page, version=self._stamp(item, ()), notes={**kept, "kind": kind, "stamp": ""})
         if reading is None:
             return None
         synced_from = sorted(reading.synced_from - {page.id})
