@@ -4,10 +4,11 @@ import { api } from "../api/client";
 import { UNCACHED, useApi } from "../api/queries";
 import { bytes, credits } from "../lib/format";
 import { useWorkspace } from "../shell/session";
-import { Checkbox, Field, Form, SelectField } from "../ui/Form";
+import { Checkbox, Field, Form, Options, SelectField } from "../ui/Form";
 import { Loaded } from "../ui/Loaded";
 import { Modal } from "../ui/Modal";
 import { Notice } from "../ui/Notice";
+import { tw } from "./tourWords";
 import { w } from "./words";
 
 interface Props {
@@ -38,6 +39,8 @@ function Choices({ source_id, names, onClose }: Props & { names: string[] }) {
   const at = { workspace_id: useWorkspace().workspace_id, source_id };
   const [model, setModel] = useState(names[0]);
   const [debate, setDebate] = useState(false);
+  const [part, setPart] = useState("");
+  const only = part === "tour" || part === "topics" ? part : null;
   return (
     <div className="form">
       <SelectField label={w.model} value={model} onChange={(event) => setModel(event.target.value)}>
@@ -45,8 +48,13 @@ function Choices({ source_id, names, onClose }: Props & { names: string[] }) {
           <option key={name}>{name}</option>
         ))}
       </SelectField>
-      <Checkbox label={w.debate} hint={w.debateHint} checked={debate} onChange={() => setDebate(!debate)} />
-      <Loaded query={useApi("estimate_wiki_run", { ...at, model, debate }, UNCACHED)}>
+      <SelectField label={tw.what} value={part} onChange={(event) => setPart(event.target.value)}>
+        <Options labels={tw.parts} />
+      </SelectField>
+      {only !== "tour" && (
+        <Checkbox label={w.debate} hint={w.debateHint} checked={debate} onChange={() => setDebate(!debate)} />
+      )}
+      <Loaded query={useApi("estimate_wiki_run", { ...at, model, debate, only }, UNCACHED)}>
         {(estimate) => (
           <Form
             submit={w.start}
@@ -56,13 +64,17 @@ function Choices({ source_id, names, onClose }: Props & { names: string[] }) {
                 max_calls: Number(text("calls")),
                 max_credits: text("credits").trim() || null,
               };
-              await api("start_wiki_run", { ...at, body: { model, debate, ...budget } });
+              await api("start_wiki_run", { ...at, body: { model, debate, only, ...budget } });
               onClose();
             }}
           >
             <Notice>
               {w.estimate(estimate.calls, bytes(estimate.input_bytes))}{" "}
               {estimate.credits !== null && w.cost(credits(estimate.credits))}{" "}
+              {only !== "topics" &&
+                (estimate.writes_tour
+                  ? tw.toWrite(estimate.chapters, estimate.outdated_sections)
+                  : tw.noTools)}{" "}
               {estimate.kept_batches > 0 && w.kept(estimate.kept_batches)}
             </Notice>
             <Field

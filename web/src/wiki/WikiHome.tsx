@@ -1,7 +1,7 @@
 import "./wiki.css";
 
 import { useQuery } from "@tanstack/react-query";
-import { Download, Network, RefreshCw, Search, Sparkles } from "lucide-react";
+import { Download, ListTree, Network, RefreshCw, Search, Sparkles } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Link, useSearchParams } from "react-router";
 
@@ -19,6 +19,8 @@ import { Item, Page, Section } from "../ui/Page";
 import { Segments } from "../ui/Segments";
 import { PageItem, PageLink, wikiUrl } from "./links";
 import { RunModal } from "./RunModal";
+import { TourModal } from "./TourModal";
+import { tw } from "./tourWords";
 import { w } from "./words";
 
 type Status = Schemas["WikiStatus"];
@@ -98,6 +100,7 @@ function WikiItem({ wiki }: { wiki: Status }) {
   const { workspace_id } = useWorkspace();
   const { source_id, state, run } = wiki;
   const [isAsking, setAsking] = useState(false);
+  const [isSteering, setSteering] = useState(false);
   const { mutate: build } = useAction(() => api("build_wiki", { workspace_id, source_id }));
   const stopping = useAction(() => api("stop_wiki_run", { workspace_id, source_id }));
   // The server would get to a new source within a minute, but someone is looking now.
@@ -113,6 +116,13 @@ function WikiItem({ wiki }: { wiki: Status }) {
         w.pages(wiki.pages),
         wiki.disputed > 0 && w.disputed(wiki.disputed),
         run && `${w.runs[run.state]} (${w.calls(run.calls)})`,
+        run !== null && run.unusable > 0 && tw.unusable(run.unusable),
+      )}
+      {wiki.tour_id && (
+        <>
+          {" · "}
+          <Link to={wikiUrl(workspace_id, wiki.tour_id)}>{tw.take}</Link>
+        </>
       )}
       {wiki.coverage_id && (
         <>
@@ -147,6 +157,10 @@ function WikiItem({ wiki }: { wiki: Status }) {
           </Button>
         )
       )}
+      {wiki.may_manage && (
+        <IconButton icon={ListTree} label={tw.settings} onClick={() => setSteering(true)} />
+      )}
+      {isSteering && <TourModal source_id={source_id} onClose={() => setSteering(false)} />}
       {isAsking && <RunModal source_id={source_id} onClose={() => setAsking(false)} />}
     </Item>
   );

@@ -18,6 +18,7 @@ import { FormModal } from "../ui/Modal";
 import { Notice } from "../ui/Notice";
 import { Section, TopBar } from "../ui/Page";
 import { Body, type Citation, CitedLines } from "./Body";
+import { Contents } from "./Contents";
 import { drafts, Editor } from "./Editor";
 import { History } from "./History";
 import { Badges, PageLink, WHOLE_PAGE } from "./links";
@@ -80,17 +81,20 @@ function OnePage({ page_id }: { page_id: string }) {
           <strong>{page?.info.title ?? "…"}</strong>
         </h1>
       </TopBar>
-      <div className="scroller" tabIndex={0}>
-        <div className="page">
-          {editing ? (
-            <Editor base={editing} latest={query.data} onClose={stopEditing} />
-          ) : isStale(query.error) ? (
-            <Notice>{w.catchingUp}</Notice>
-          ) : (
-            <Loaded query={query}>
-              {(loaded) => (showsHistory ? <History page_id={page_id} /> : <Article page={loaded} />)}
-            </Loaded>
-          )}
+      <div className="scroller wiki-beside" tabIndex={0}>
+        <div>
+          <div className="page">
+            {editing ? (
+              <Editor base={editing} latest={query.data} onClose={stopEditing} />
+            ) : isStale(query.error) ? (
+              <Notice>{w.catchingUp}</Notice>
+            ) : (
+              <Loaded query={query}>
+                {(loaded) => (showsHistory ? <History page_id={page_id} /> : <Article page={loaded} />)}
+              </Loaded>
+            )}
+          </div>
+          {page && !editing && !showsHistory && <Contents key={page.info.number} page={page} />}
         </div>
       </div>
     </>
