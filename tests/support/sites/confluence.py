@@ -11,7 +11,7 @@ from tests.support.sites.confluence_serving import PAGING, Confluence, media_typ
 
 CLOUD_ID = "0b5f3c52-7d1e-4a86-9f0c-2e6d8a41b7c3"
 CURSOR = ("cursor", "limit")
-# From each operation's page in Atlassian's reference.
+# The granular scope that the gateway asks of each path.
 SCOPES = {
     r"/api/v2/spaces(/\d+(/permissions)?)?": "space",
     r"/api/v2/(spaces/\d+/)?(pages|blogposts)(/\d+)?": "page",
