@@ -18,7 +18,7 @@ CODE = "<ac:plain-text-body><![CDATA[if a &amp;& b:\n    print('<p>]]]]><![CDATA
 PAGE = f"""
 {macro("toc", maxLevel="3")}
 <ac:layout><ac:layout-section ac:type="two_equal"><ac:layout-cell><h2>Caf&eacute; &amp; co&hellip;</h2>
-<p>See <ac:link><ri:page ri:content-title="Rota"/></ac:link> and <ac:link><ri:page ri:content-title="Other"/>
+<p>See <ac:link><ri:page ri:content-title="Ro&#11;ta"/></ac:link> and <ac:link><ri:page ri:content-title="Other"/>
 <ac:plain-text-link-body><![CDATA[the <rules>]]></ac:plain-text-link-body></ac:link>,
 <ac:inline-comment-marker ac:ref="7">today</ac:inline-comment-marker>.\x0b</p></ac:layout-cell>
 <ac:layout-cell><p><ac:placeholder>Type here</ac:placeholder></p><p/>
@@ -39,7 +39,7 @@ PAGE = f"""
 <ac:adf-extension><ac:adf-node type="bodied-extension">
 <ac:adf-attribute key="extension-key">1/2/static/hide-if</ac:adf-attribute>
 <ac:adf-content><p>For managers.</p></ac:adf-content></ac:adf-node></ac:adf-extension>
-{macro("an-app", rich("<p>Kept.</p>"), token="not text")}
+</div>{macro("an-app", rich("<p>Kept.</p>"), token="not text")}
 """
 TEXT = """\
 ## Café & co…

@@ -5,13 +5,15 @@ Only what a page itself stores is read. No macro is run, so none can bring in a 
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from html.entities import html5
+from html import escape
 
 from lxml import etree
 
 from quoth.lib.documents.archive import Element
+from quoth.lib.hosts.errors import Refused
 
-_ENTITY = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#\d+;|#[xX][0-9a-fA-F]+;|\w+;)?", re.DOTALL)
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+# lxml refuses to write these.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PLAIN_TAGS = {
     "ac:layout-cell": "div",
@@ -37,12 +39,12 @@ _TARGET_NAMES = ("ri:content-title", "ri:filename", "ri:value", "ri:space-key")
 
 def storage_to_html(storage: str, names_of: Callable[[Collection[str]], Mapping[str, str]]) -> bytes:
     """`names_of` gives the names of the people that the page mentions, by their ids."""
-    text = _ENTITY.sub(_as_xml, _NOT_XML.sub("", storage))
-    # Its prefixes are declared nowhere, so they stay part of the names.
-    parser = etree.XMLParser(
-        recover=True, huge_tree=True, resolve_entities=False, remove_comments=True, remove_pis=True
-    )
-    body = etree.fromstring(f"<body>{text}</body>".encode(), parser)
+    text = _CDATA.sub(lambda found: escape(found[1]), _NOT_XML.sub("", storage))
+    # An XML parser would know neither its entities nor its prefixes, and would lose all that follows a stray tag.
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    body = etree.fromstring(f"<body>{text}".encode(), parser)[0]
+    if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
+        raise Refused("A page is nested too deeply to be read.", "Simplify it in Confluence.")
     elements = list(body.iter(etree.Element))
     names = names_of({_account_id(each) for each in elements if each.tag == "ri:user"} - {""})
     # The innermost first, so that a macro finds its parts as HTML.
@@ -55,14 +57,6 @@ def storage_to_html(storage: str, names_of: Callable[[Collection[str]], Mapping[
             element.tag = "span"
     html: bytes = etree.tostring(body, method="html", encoding="utf-8")
     return b'<!doctype html><meta charset="utf-8">' + html
-
-
-def _as_xml(found: re.Match[str]) -> str:
-    """XML knows none of HTML's entities."""
-    name = found[1] or ""
-    if found[0].startswith("<") or name.startswith("#"):
-        return found[0]
-    return "".join(f"&#{ord(letter)};" for letter in html5[name]) if name in html5 else f"&amp;{name}"
 
 
 def _convert(element: Element, names: Mapping[str, str]) -> None:
@@ -124,7 +118,7 @@ def _macro(macro: Element) -> None:
     elif (body := next(macro.iterchildren("div", "pre"), None)) is not None:
         label = ": ".join(filter(None, (name.capitalize() * (name in _CALLOUTS), title)))
         heading = etree.Element("p")
-        heading.text = label
+        heading.text = _NOT_XML.sub("", label)
         macro.tag, macro[:] = "div", [heading, body]
     else:
         # What the macro shows may be a parameter: an issue's key, a person, or a formula.
@@ -151,4 +145,4 @@ def _text(element: Element | None) -> str:
 
 def _say(element: Element, text: str) -> None:
     element.clear(keep_tail=True)
-    element.tag, element.text = "span", text
+    element.tag, element.text = "span", _NOT_XML.sub("", text)
