@@ -13,8 +13,9 @@ from tests.support.sites.confluence import ConfluenceCloud
 from tests.support.sites.confluence_data_center import ConfluenceDataCenter
 from tests.support.sites.drive import Drive
 from tests.support.sites.notion import Notion
+from tests.support.sites.website import Website
 
-SITES = [ConfluenceCloud, ConfluenceDataCenter, Drive, Notion]
+SITES = [ConfluenceCloud, ConfluenceDataCenter, Drive, Notion, Website]
 WITH_TOKENS = [each for each in SITES if hasattr(each, "expire_token")]
 WITH_READERS = [each for each in SITES if hasattr(each, "restrict")]
 

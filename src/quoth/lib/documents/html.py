@@ -38,6 +38,16 @@ _CLOSING_ROOT = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 
 def parse_html(text: str, css: str = "") -> Element | None:
     """The page's tree, without scripts, navigation and hidden parts. `css` holds its linked style sheets."""
+    if (root := parse_markup(text)) is None:
+        return None
+    css = "\n".join([css, own_css(root)])
+    drop_unseen(root)
+    write_in_marks(root, css, _BLOCKS)
+    return root
+
+
+def parse_markup(text: str) -> Element | None:
+    """The page's whole tree."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # libxml2 would end these at the first paragraph inside them.
     text = _OLD_STRIKE.sub(r"<\1del", text)
@@ -45,17 +55,21 @@ def parse_html(text: str, css: str = "") -> Element | None:
     root: Element | None = etree.fromstring(_CLOSING_ROOT.sub("", text).encode("utf-8", "replace"), parser)
     if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
         raise too_deep(MAX_HTML_NESTING)
-    if root is None:
-        return None
-    css = "\n".join([css, *(sheet.text or "" for sheet in root.iter("style"))])
+    return root
+
+
+def own_css(root: Element) -> str:
+    return "\n".join(sheet.text or "" for sheet in root.iter("style"))
+
+
+def drop_unseen(root: Element) -> None:
+    """Empty the scripts, the navigation and the hidden parts."""
     # Tabs and accordions hide their panels only until a click.
     panels = {name for names in root.xpath("//@aria-controls") for name in names.split()}
     left_out = [element for element in root.iter(etree.Element) if _is_left_out(element, panels)]
     for element in left_out + _SITE_BANNERS(root) * (root.find(".//main") is not None):
         if not (element.tag == "title" and element.getparent() is root.find("head")):
             element.clear(keep_tail=True)
-    write_in_marks(root, css, _BLOCKS)
-    return root
 
 
 def _is_left_out(element: Element, panels: set[str]) -> bool:

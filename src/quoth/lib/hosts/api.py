@@ -73,7 +73,7 @@ class Api:
     @property
     def now(self) -> datetime:
         """The time of the last reply, by the host's clock."""
-        return _parse_date(self.last_headers.get("date")) or datetime.now(UTC)
+        return parse_date(self.last_headers.get("date")) or datetime.now(UTC)
 
     def get(self, path: str, shape: type[T], query: Query | None = None) -> T:
         value: T = self._page(f"{path}?{urlencode(query)}" if query else path, shape, LISTINGS).value
@@ -105,6 +105,10 @@ class Api:
                 return reply.content
             url = str(self._address(url, reply.headers.get("location", "")))
         raise errors.not_understood(self.host)
+
+    def reply_to(self, target: str, headers: Mapping[str, str], max_bytes: int) -> Reply:
+        """Whatever a GET is given, unless that is a throttle."""
+        return self._last_reply("GET", target, {**self._headers(), **headers}, None, max_bytes)
 
     def is_public(self, path: str) -> bool:
         """Whether someone who is not signed in is given this."""
@@ -235,13 +239,22 @@ class Api:
         file_bytes: int | None = None,
     ) -> Reply:
         """With `file_bytes`, the most that a file may have, a redirect is a good reply too."""
+        reply = self._last_reply(method, target, headers, body, file_bytes)
+        if reply.status in (200, 201, 304) or (file_bytes and reply.status in _REDIRECTS):
+            return reply
+        if reply.status == 401:
+            self.on_rejection()
+        raise self.explain(reply) or self._explain(reply)
+
+    def _last_reply(
+        self, method: str, target: str, headers: Mapping[str, str], body: bytes | None, max_bytes: int | None
+    ) -> Reply:
+        """Asks again after a short throttle or a server's error."""
         self._keep_reserve()
         for attempt in range(1, ATTEMPTS + 1):
-            reply = self._wire.send(method, target, headers, body, file_bytes)
+            reply = self._wire.send(method, target, headers, body, max_bytes)
             self.last_headers = reply.headers
             self._note_rate_limit(reply)
-            if reply.status in (200, 201, 304) or (file_bytes and reply.status in _REDIRECTS):
-                return reply
             if (wait := self._wait_asked_by(reply)) is not None:
                 if wait > LONGEST_WAIT or attempt == ATTEMPTS:
                     raise errors.Throttled(self.host, datetime.now(UTC) + wait)
@@ -250,9 +263,7 @@ class Api:
                 self._cancellation.sleep(RETRY_SECONDS * attempt)
             else:
                 break
-        if reply.status == 401:
-            self.on_rejection()
-        raise self.explain(reply) or self._explain(reply)
+        return reply
 
     def _keep_reserve(self) -> None:
         limit = self.rate_limit
@@ -273,7 +284,7 @@ class Api:
         limit = _rate_limit(reply)
         if (seconds := _number(after)) is not None:
             wait = timedelta(seconds=seconds)
-        elif (time := _parse_date(after)) is not None:
+        elif (time := parse_date(after)) is not None:
             wait = time - self.now
         elif limit is not None and limit.remaining == 0:
             wait = limit.resets_at - self.now + timedelta(seconds=1)
@@ -319,7 +330,7 @@ def _number(text: str | None) -> int | None:
     return int(text) if text and text.isascii() and text.isdigit() and len(text) <= 10 else None
 
 
-def _parse_date(text: str | None) -> datetime | None:
+def parse_date(text: str | None) -> datetime | None:
     with suppress(ValueError):
         return parsedate_to_datetime(text or "").replace(tzinfo=UTC)
     return None

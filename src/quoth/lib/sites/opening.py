@@ -11,6 +11,8 @@ from quoth.lib.sites.drive_addresses import drive_url, google_sign_in
 from quoth.lib.sites.notion import Notion
 from quoth.lib.sites.notion_addresses import notion_url
 from quoth.lib.sites.protocol import Site, SiteKind
+from quoth.lib.sites.website import Website
+from quoth.lib.sites.website_addresses import website_url
 
 
 def site_url(kind: SiteKind, url: str) -> str:
@@ -21,6 +23,8 @@ def site_url(kind: SiteKind, url: str) -> str:
         return drive_url(url)
     if kind == "notion":
         return notion_url(url)
+    if kind == "website":
+        return website_url(url)
     raise _unknown(kind)
 
 
@@ -40,6 +44,8 @@ def open_site(
         return Drive(drive_url(url), credentials or "", rules, cancellation)
     if kind == "notion":
         return Notion(notion_url(url), credentials or "", rules, cancellation)
+    if kind == "website":
+        return Website(website_url(url), credentials, rules, cancellation)
     raise _unknown(kind)
 
 

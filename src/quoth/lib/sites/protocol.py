@@ -15,6 +15,18 @@ SiteKind = Literal["confluence", "notion", "drive", "website"]
 # Who may read a page: those who are in every one of these sets. A set holds the site's own names for people and
 # groups, such as "user:17" and "group:sales", which only that site's code reads.
 Audience = frozenset[frozenset[str]]
+LeftOut = Literal[
+    "readers_unknown",
+    "unsupported",
+    "too_large",
+    "refused",
+    # Of websites alone.
+    "needs_javascript",
+    "repeated",
+    "navigation",
+    "no_robots",
+    "past_limit",
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +62,7 @@ class Page:
     # None where the site tells no readers at all. With `left_out`, it means nothing.
     audience: Audience | None = None
     # Why it is counted and not imported.
-    left_out: (
-        Literal["readers_unknown", "unsupported", "too_large", "needs_javascript", "repeated"] | None
-    ) = None
+    left_out: LeftOut | None = None
     # What the site's own code wants back with the page, such as the links that it had. It is stored as JSON.
     notes: Mapping[str, object] = field(default_factory=dict)
     # If listing it took fetching it, this saves a second request. It is not stored with the rest.
