@@ -112,6 +112,8 @@ def test_commands_print_the_same_names_with_a_server(
             ("wiki", "history", "shop"),
         ),
         ("wiki", "build", "--estimate"),
+        ("wiki", "tour", "shop", "--monthly-calls", "5", "--outline", repo.path / "README.md"),
+        ("wiki", "tour", "shop", "--monthly-calls", "0"),
     ]
     remote = [names(run(*command, "--json")) for command in commands]
     with monkeypatch.context() as local:

@@ -120,7 +120,7 @@ def test_an_outline_steers_the_tour_and_a_run_of_unusable_replies_fails(q, repo,
     assert (failed.state, failed.calls) == ("failed", 1) and "None of the model's replies" in failed.error
     model.script(planned(["Paying"]))
     run = build(q, model).run
-    assert (run.calls, run.unusable, q.wiki.tour("shop").chapters) == (5, 1, [])
+    assert (run.state, run.calls, run.unusable) == ("failed", 5, 1)
 
     model.fallback = guide
     repo.commit({".quoth/tour.md": "For auditors.\r\n\r\n## Paying\r\nMention tax.\r\n"})
@@ -166,6 +166,15 @@ def test_a_chapter_keeps_nothing_of_a_replaced_passage_or_of_an_erased_file_that
     assert "A day" in page("Desk").text and tables_holding(q, "okapiwise") == []
     q.remove("desk", file="hr.md")
     assert tables_holding(q, "Zanzibarquux") == [] and q.wiki.tour("desk").chapters == []
+
+
+def test_a_chapter_goes_when_a_file_that_it_saw_is_found_to_hold_a_secret(q, repo, model, guide):
+    guide.reads.append("src/cart.py")
+    build(q, model)
+    repo.commit({"src/cart.py": f"-----BEGIN PRIVATE KEY-----\n{'A' * 64}\n-----END PRIVATE KEY-----\n"})
+    q.sync("shop")
+    assert q.wiki.tour("shop").chapters == [] and tables_holding(q, "Checking out charges") == []
+    assert build(q, model).tour_id and "cart.py" not in model.requests[0].body["messages"][1]["content"]
 
 
 @pytest.mark.parametrize(

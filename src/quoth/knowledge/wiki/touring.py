@@ -148,9 +148,11 @@ class Touring:
         reply = self._asker.ask(request, [material]) if fits else None
         plan = planning.accepted(reply, material, source_map, steering, self._model)
         with self._checked() as db:
-            self._record(db, [] if plan else [_PLAN], is_usable=plan is not None)
+            # A plan alone gives readers nothing, so it does not count as a usable reply.
             if plan:
                 notes.save(db, "outline", material.source_id, [plan.note(material.source_id)])
+            else:
+                self._record(db, [_PLAN], is_usable=False)
 
     def _write(self, tour: Tour) -> None:
         given_up = self._progress().given_up

@@ -64,7 +64,9 @@ class Uses:
             limit=20 * MAX_USES,
             should_stop=lambda: time.monotonic() > deadline,
         )
-        defined = {(lines.source_id, lines.path): lines for lines in head.dependencies}
+        defined = {
+            (lines.source_id, lines.path): lines for lines in head.dependencies if not lines.is_only_seen
+        }
         by_file: dict[tuple[str, str], list[Match]] = {}
         for match in results.matches:
             file = trees[match.target].source_id, match.path

@@ -11,6 +11,7 @@ OUTDATED = (
     "> **Out of date.** Lines that this section cites have changed. "
     "What rested on them is left out until a model rewrites it."
 )
+PARTLY_ERASED = "A file that this tour was made from has been erased, so chapters may be missing."
 
 
 def drafts(material: Material, tour: Tour) -> Iterator[PageDraft]:
@@ -47,7 +48,9 @@ def _contents(material: Material, tour: Tour) -> PageDraft:
             if section.heading
         ]
     page.add("\n".join(items))
-    if tour.plan and tour.unwritten:
+    if tour.plan is None:
+        page.add(PARTLY_ERASED)
+    elif tour.unwritten:
         page.has_seen(tour.plan.seen)
         page.section("Not written yet", "\n".join(f"- {plain(each.title)}" for each in tour.unwritten))
     return page
