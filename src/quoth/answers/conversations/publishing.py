@@ -107,6 +107,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
         attempt.memory = attempt.memory or remembering.proposal(draft.remember, turn.question)
         attempt.drew_on = versions_to_json(depends_on.sources)
         attempt.shown = turn.monitor.withdrawals.marks()
+        attempt.site_pages = turn.monitor.withdrawals.site_pages(db, turn.monitor.context.depends_on) or None
         attempt.remembered = sorted(depends_on.memories.union(attempt.remembered or ())) or None
         cited = verified.citations if verified.text else _closest(db, turn.bound.actor, draft.closest)
         store_citations(db, attempt.id, _not_yet_stored(db, turn, cited), backings, scopes)

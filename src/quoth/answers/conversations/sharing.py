@@ -19,6 +19,7 @@ from quoth.answers.conversations.binding import readable_versions
 from quoth.answers.conversations.threads import access_turn
 from quoth.answers.conversations.transcripts import dependencies_from_json, versions_to_json
 from quoth.base.errors import Conflict, Forbidden, NotFound
+from quoth.base.sequences import in_groups
 from quoth.knowledge.retrieval.passages import open_passage, sources_of
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.trees import Trees
@@ -30,7 +31,7 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.identity.secrets import fingerprint, new_secret
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import new_id, now
-from quoth.platform.store.tables.connections import Connection
+from quoth.platform.store.tables.connections import ConnectedPage, Connection
 from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
 from quoth.platform.store.tables.sharing import Share, ShareCitation, ShareRecipient
 from quoth.platform.store.tables.tenancy import OrganisationMember, Person, Workspace
@@ -43,7 +44,7 @@ Audience = Literal["organisation", "any_account"]
 
 _SHARES = (
     select(Share.id, Share.turn_id, Share.owner_name, Share.question, Share.audience, Share.shared_at)
-    .add_columns(Attempt.drew_on, Turn.conversation_id, Conversation.owner_id, Conversation.workspace_id)
+    .add_columns(Attempt.drew_on, Attempt.site_pages, Turn.conversation_id, Conversation.owner_id, Conversation.workspace_id)
     .add_columns(Workspace.organisation_id)
     .join_from(Share, Attempt, Attempt.id == Share.attempt_id)
     .join(Turn, Turn.id == Share.turn_id)
@@ -108,14 +109,21 @@ class _Sharers:
         self._db = db
         self._visible: dict[Actor, set[str]] = {}
 
-    def may_see(self, sharer: Actor, drew_on: Mapping[str, Any] | None) -> bool:
+    def may_see(self, sharer: Actor, answer: Attempt | Row[*tuple[Any, ...]]) -> bool:
         """Every source that an answer may repeat counts, cited or not. A deleted one cannot be seen."""
         if sharer not in self._visible:
             self._visible[sharer] = set(versions_to_json(readable_versions(self._db, sharer)))
-        return self._visible[sharer].issuperset(drew_on or ())
+        return self._visible[sharer].issuperset([*(answer.drew_on or ()), *_holding_its_pages(self._db, answer)])
 
     def is_open(self, share: Row[*tuple[Any, ...]]) -> bool:
-        return self.may_see(_sharer(share), share.drew_on)
+        return self.may_see(_sharer(share), share)
+
+
+def _holding_its_pages(db: Session, answer: Attempt | Row[*tuple[Any, ...]]) -> list[str | None]:
+    """The sources that have the answer's pages of sites now. None stands for a page that nobody may see."""
+    holders = select(ConnectedPage.source_id).distinct()
+    groups = in_groups(answer.site_pages or [])
+    return [each for ids in groups for each in db.scalars(holders.where(ConnectedPage.id.in_(ids)))]
 
 
 def _open_to(db: Session, person_id: str) -> Callable[[Row[*tuple[Any, ...]]], bool]:
@@ -126,7 +134,8 @@ def _open_to(db: Session, person_id: str) -> Callable[[Row[*tuple[Any, ...]]], b
 
     def is_open(share: Row[*tuple[Any, ...]]) -> bool:
         drew_on = dependencies_from_json(share.drew_on, None).sources
-        is_kept = share.mirrors_a_host and not hidden().isdisjoint(each.source_id for each in drew_on)
+        source_ids = [*(each.source_id for each in drew_on), *_holding_its_pages(db, share)]
+        is_kept = share.mirrors_a_host and not hidden().isdisjoint(source_ids)
         return sharers.is_open(share) and not is_kept
 
     return is_open
@@ -137,7 +146,7 @@ def share_turn(db: Session, actor: Actor, turn_id: str, audience: Audience) -> s
     _, turn, attempt = access_turn(db, actor, turn_id)
     if attempt.status != "completed":
         raise Conflict("Only a completed answer can be shared.", "Wait for it, or retry it.")
-    if not _Sharers(db).may_see(actor, attempt.drew_on):
+    if not _Sharers(db).may_see(actor, attempt):
         raise Forbidden(
             "This answer drew on a source that you may no longer see, so it cannot be shared.",
             "Ask the question in a new conversation, and share that answer.",

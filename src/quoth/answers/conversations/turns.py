@@ -232,6 +232,7 @@ def _carry_over(db: Session, actor: Actor, conversation: Conversation, position:
     if old := said.attempt:
         pending_erasures.rewrite_now(db, old)
         copy.status, copy.text, copy.failure = old.status, without_citation_routes(old.text), old.failure
+        copy.site_pages = old.site_pages
         copy.drew_on, copy.remembered, copy.warnings = old.drew_on, old.remembered, old.warnings
         copy.memory = old.memory if old.memory and old.memory["state"] == "saved" else None
     db.add(copy)

@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.answers.answering.research import Research
-from quoth.answers.context.dependencies import SourceVersion
+from quoth.answers.context.dependencies import Dependencies, SourceVersion
 from quoth.answers.conversations.binding import BoundSources, revoked
 from quoth.answers.conversations.transcripts import dependencies_from_json
 from quoth.base.evidence import Provenance, version_of
@@ -81,6 +81,20 @@ class Withdrawals:
                     _mark(trees[file.source_id], file.path, file.blob)
                 )
         return {source_id: sorted(each) for source_id, each in marks.items()}
+
+    def site_pages(self, db: Session, given: Dependencies) -> list[str]:
+        """The ids of the sites' pages that the turn was shown, and that the earlier answers which it was given were."""
+        if (research := self._research) is None or not any(tree.site for tree in self._bound.trees):
+            return []
+        described = (research.trees[at.root].contents.manifest.pages.get(at.path) for at in research.described)
+        ids = {page.id for page in described if page}
+        ids.update(filter(None, (evidence.site_page_id for evidence in research.evidence.issued.values())))
+        earlier = select(Attempt.drew_on, Attempt.site_pages).join(Turn)
+        earlier = earlier.where(Turn.conversation_id == self._turn.conversation_id, Attempt.site_pages.is_not(None))
+        for drew_on, theirs in db.execute(earlier.where(Turn.position < self._turn.position)):
+            if dependencies_from_json(drew_on, None).sources <= given.sources:
+                ids.update(theirs or ())
+        return sorted(ids)
 
     def is_behind(self, database: Database) -> bool:
         """Whether the turn still reads from trees that have lost text, whose files are being erased."""

@@ -107,8 +107,7 @@ def give_credentials(db: Session, connection: Connection, sealed: str, by: str) 
 
 def choose(db: Session, connection: Connection, choice: Choice | SiteChoice, by: str | None) -> None:
     if isinstance(choice, SiteChoice):
-        # A slip in settings.toml must erase nothing at once.
-        if not (connection.is_declared or SiteChoice.of(connection).is_within(choice)):
+        if not SiteChoice.of(connection).is_within(choice):
             pages.forget_listing(db, connection)
         rounds.start_over(db, connection)
     else:

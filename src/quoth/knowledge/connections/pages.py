@@ -92,7 +92,7 @@ def if_most_have_gone(db: Session, connection: Connection) -> QuothError | None:
 
 
 def forget_listing(db: Session, connection: Connection) -> None:
-    """After a narrower choice: what the next complete listing lacks is erased at once, however much that is."""
+    """After a narrower choice: what the next complete listing lacks was dropped, and has not vanished."""
     db.execute(update(ConnectedPage).filter_by(connection_id=connection.id).values(seen_at=None))
 
 
@@ -236,10 +236,13 @@ class Listing:
         staying = sum(bool(self._rows[key]["source_id"]) for key in self._listed)
         is_lost_access = len(vanished) > staying and len(vanished) >= (LEAST_LOST if staying else 2)
         lost = {row["id"] for row in vanished} if is_lost_access else set()
+        is_declared = self._connection.is_declared
+        # A slip in settings.toml must erase nothing at once.
+        lost |= {row["id"] for row in unlisted if is_declared and row["source_id"] and not row["seen_at"]}
 
         def is_spared(row: dict[str, Any]) -> bool:
             since: datetime | None = row["leaving_since"]
-            return bool(since and row["seen_at"] and since > now() - self._grace)
+            return bool(since and (row["seen_at"] or is_declared) and since > now() - self._grace)
 
         by_source = defaultdict(list)
         for row in unlisted:

@@ -40,6 +40,7 @@ def withdraw(db: Session, storage: Storage, source: Source, page_ids: Collection
     # There, a page's id stands for its path.
     _move_repetitions(db, source, hidden, paths)
     past_answers.erase_passages(db, source, _counts_resting_on(db, source, paths))
+    past_answers.erase_debug_outputs(db, source)
 
 
 def erase(db: Session, storage: Storage, source: Source, page_ids: Collection[str]) -> None:

@@ -60,6 +60,8 @@ class Attempt(Base):
     drew_on: Mapped[dict[str, Any] | None]
     # By source: a mark for each file whose text it was shown. None if it is from before those were kept.
     shown: Mapped[dict[str, Any] | None]
+    # Each page of a site that it may repeat, by id. A page can leave its source for one with fewer readers.
+    site_pages: Mapped[list[str] | None]
     # Each memory that it may repeat.
     remembered: Mapped[list[str] | None]
     # The manifest of what it was given.
