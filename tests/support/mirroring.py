@@ -35,6 +35,8 @@ def let_minutes_pass(server, minutes):
         for column in times:
             for row in db.scalars(select(column.class_).where(column.is_not(None))).all():
                 setattr(row, column.key, getattr(row, column.key) - timedelta(minutes=minutes))
+        for site in db.scalars(select(Connection).where(Connection.site_host.is_not(None))).all():
+            site.listed_at -= timedelta(minutes=minutes)
         queue.enqueue(db, UPKEEP)
     settle(server)
 

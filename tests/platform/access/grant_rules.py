@@ -52,7 +52,7 @@ class GrantRules:
             said = {
                 each["source_id"]: each["would_gain"] if each["open_to_questions"] else 0
                 for each in preview.json()
-                if each["open_to_questions"] is not None
+                if each["open_to_questions"] is not None and each["source_id"] not in self.site_source_ids()
             }
             hidden = {
                 each.id for each in self.oracle.sources if not self.oracle.host_allows(manager.id, each)
@@ -60,6 +60,10 @@ class GrantRules:
             gained = {key: count - were_askable[key] for key, count in self._askers(base).items()}
             assert said | dict.fromkeys(hidden & gained.keys(), 0) == gained and not hidden & said.keys()
             self.seen["switch opened" if any(said.values()) else "switch opened nothing"] += 1
+
+    def _of_other_sources(self, entries):
+        of_site = self.site_source_ids()
+        return [each for each in entries if each["source_id"] not in of_site]
 
     def _askers(self, base):
         return {
@@ -88,7 +92,7 @@ class GrantRules:
                 if oracle.may_manage(person.id, source):
                     source.grants[person.id] = Grant("read")
         with_role = [each.id for each in self.people if oracle.rank(each.id, base)]
-        for said in person.get(f"{url}/access"):
+        for said in self._of_other_sources(person.get(f"{url}/access")):
             [source] = [each for each in oracle.sources if each.id == said["source_id"]]
             levels = [oracle.level(each, source) for each in with_role]
             assert (said["readers"], said["askers"]) == (levels.count("read"), levels.count("ask"))
@@ -152,7 +156,7 @@ class GrantRules:
         }
         assert roles == {base.id: rank for base in oracle.bases if (rank := oracle.rank(person.id, base))}
         managed = [source for source in oracle.sources if oracle.may_manage(self.admin.id, source)]
-        told = self.admin.get(f"members/{person.id}/access")
+        told = self._of_other_sources(self.admin.get(f"members/{person.id}/access"))
         assert {each["source_id"]: (each["level"], each["obstacle"] == "blocked") for each in told} == {
             source.id: (oracle.level(person.id, source), oracle.is_denied(person.id, source.base))
             for source in managed

@@ -7,6 +7,7 @@ all of them, reads every match and repeats what it read.
 import json
 import random
 import re
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
 
@@ -19,6 +20,7 @@ from tests.platform.access.mirror_rules import MirrorRules
 from tests.platform.access.narrowing_rules import NarrowingRules
 from tests.platform.access.navigation_rules import NavigationRules
 from tests.platform.access.oracle import RANK, Base, Grant, Oracle, Source
+from tests.platform.access.page_rules import PageRules
 from tests.platform.access.program_rules import ProgramRules
 from tests.platform.access.share_rules import ShareRules
 from tests.platform.access.sign_on_rules import SignOnRules
@@ -50,7 +52,7 @@ def greedy(request):
     return completion(*reads[:24] or [call("no_answer")])
 
 
-@dataclass
+@dataclass(eq=False)
 class Cited:
     asker: object
     turn: dict
@@ -67,6 +69,7 @@ class Permissions(
     MirrorRules,
     NarrowingRules,
     NavigationRules,
+    PageRules,
     ProgramRules,
     ShareRules,
     SignOnRules,
@@ -290,7 +293,7 @@ class Permissions(
     def note_citations(self, person, turn):
         for citation in turn["citations"]:
             [word] = planted(person.get(f"citations/{citation['id']}")["text"])
-            [source] = [source for source in self.oracle.sources if word in source.files.values()]
+            source = self.oracle.holder_of(word)
             self.cited.append(Cited(person, turn, citation, source, word))
 
     @rule(who=PICKS)
@@ -304,7 +307,7 @@ class Permissions(
         self.seen["closest" if turn["closest"] else "closest withheld"] += 1
         for place in turn["closest"]:
             [word] = planted(place["text"])
-            [source] = [source for source in self.oracle.sources if word in source.files.values()]
+            source = self.oracle.holder_of(word)
             self.closest.append(Cited(person, turn, place, source, word))
 
     def check_opened(self, opened, cited, is_direct, is_allowed):
@@ -340,7 +343,8 @@ class Permissions(
                 for s in oracle.sources
                 if oracle.may_ask(person.id, s) or oracle.may_manage(person.id, s)
             }
-            assert {source["id"] for source in person.get("sources")} == visible
+            listed = {source["id"] for source in person.get("sources")}
+            assert listed - self.site_source_ids() == visible and len(listed - visible) <= 1
             for cited in [cited for cited in self.cited if cited.asker is person][-4:]:
                 rights = oracle.may_read(person.id, cited.source), oracle.may_ask(person.id, cited.source)
                 self.check_opened(person.get(f"citations/{cited.citation['id']}"), cited, *rights)
@@ -355,7 +359,7 @@ def walk_at_random(server, model, *, walks, seed, seen):
     """Take some walks, each in an organisation of its own, and return all their steps."""
     chance, steps = random.Random(seed), []
     for _ in range(walks):
-        machine = Permissions(server, model, seen)
-        machine.two_knowledge_bases(private=chance.choice(EITHER), restricted=chance.choice(EITHER))
-        steps += walk(machine, STEPS_IN_A_WALK, chance)
+        with closing(Permissions(server, model, seen)) as machine:
+            machine.two_knowledge_bases(private=chance.choice(EITHER), restricted=chance.choice(EITHER))
+            steps += walk(machine, STEPS_IN_A_WALK, chance)
     return steps

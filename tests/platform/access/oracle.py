@@ -32,6 +32,8 @@ class HostSays:
     every_account: bool
     anyone: bool
     has_lapsed: bool = False
+    # For a page of the site, where everyone has linked an account: the ids of those who may read it.
+    people: set | None = None
 
 
 @dataclass(eq=False)
@@ -58,6 +60,8 @@ class Oracle:
     bases: list = field(default_factory=list)
     personal_bases: list = field(default_factory=list)
     sources: list = field(default_factory=list)
+    # The pages of a connected site, each as a source.
+    pages: list = field(default_factory=list)
     # People whose places in groups rest on a sign-on that was not renewed.
     lapsed: set = field(default_factory=set)
     # By a person's id: their linked account at the host.
@@ -87,6 +91,8 @@ class Oracle:
         says, account = source.host, self.links.get(person)
         if says is None:
             return True
+        if says.people is not None:
+            return person in says.people
         is_reader = account is not None and (says.every_account or account in says.accounts)
         return not says.has_lapsed and (says.anyone or is_reader)
 
@@ -153,8 +159,12 @@ class Oracle:
         """Whether a token lets its person's own rights count for an act: "read", "ask" or "manage"."""
         return is_live and act in {"read": ["read"], "ask": ["read", "ask"], "manage": [act]}[scope]
 
+    def holder_of(self, word):
+        [source] = [source for source in (*self.sources, *self.pages) if word in source.files.values()]
+        return source
+
     def words(self, person, right):
-        return {word for source in self.sources if right(person, source) for word in source.files.values()}
+        return {word for source in (*self.sources, *self.pages) if right(person, source) for word in source.files.values()}
 
     def note_named_readers(self, source):
         """When the switch goes on, or a source is taken from its knowledge base's people."""

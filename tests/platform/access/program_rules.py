@@ -31,7 +31,7 @@ class ProgramRules:
         oracle, person = self.oracle, self.people[who % len(self.people)]
         found = self._tool(person, "search", query="plantedword", mode="exact", limit=50)
         assert planted(found) == oracle.words(person.id, oracle.agent_may_read)
-        listed = set(re.findall(r"src_\w+", self._tool(person, "list_sources")))
+        listed = set(re.findall(r"src_\w+", self._tool(person, "list_sources"))) - self.site_source_ids()
         assert listed == {source.id for source in oracle.sources if oracle.agent_may_ask(person.id, source)}
         recalled = set(
             re.findall(r"keptword\d+x", self._tool(person, "recall_memory", query="prefer", limit=20))
@@ -105,4 +105,4 @@ class ProgramRules:
         if allowed:
             self.seen["chat resent" if messages else "chat"] += 1
             messages[:] = [*sent, response.json()["choices"][0]["message"]]
-            origins |= {w: (s, path) for s in oracle.sources for path, w in s.files.items() if w in allowed}
+            origins |= {w: (s, path) for s in (*oracle.sources, *oracle.pages) for path, w in s.files.items() if w in allowed}

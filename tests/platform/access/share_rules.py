@@ -36,7 +36,7 @@ class ShareRules:
             status, _ = asker.refusal("POST", f"turns/{cited.turn['id']}/share")
             assert status == (403 if asker.id in self.oracle.members else 404)
             return
-        if not source.files:
+        if not source.files or source in self.oracle.pages:
             return
         # A new answer, since the oracle does not know all that an earlier one drew on.
         turn = asker.ask("What is the code?", model="quotes", scope={"sources": [source.id]})

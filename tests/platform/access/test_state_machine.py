@@ -3,6 +3,7 @@
 import json
 import logging
 from collections import Counter
+from contextlib import closing
 
 import pytest
 from sqlalchemy import select
@@ -21,6 +22,7 @@ OUTCOMES = {
     *("read by mirrored grant", "manager kept out by host", "share kept by host"),
     *("host access lapsed", "own grants chosen"),
     *("verified served", "verified withheld", "verified confirmed", "verified refused"),
+    *("cited page restricted", "shared page withheld"),
     *("source", "evidence", "forbidden", "source_deleted", "target_unavailable"),
 }
 
@@ -80,6 +82,10 @@ def walk_through_every_outcome(machine):
         lambda: machine.delete(which=0, who=8, whole=True),
         lambda: machine.delete(which=0, who=1, whole=False),
         lambda: machine.delete(which=1, who=1, whole=True),
+        lambda: machine.add_pages(whom=0, readers="two"),
+        lambda: machine.share_what_a_page_says(which=1, whom=1),
+        lambda: machine.change_page(which=0, whom=0, change="one"),
+        lambda: machine.change_page(which=1, whom=0, change="delete"),
     ):
         step()
         check_invariants(machine)
@@ -100,7 +106,8 @@ def seen(q, server, model, caplog):
 
 
 def test_planted_words_reach_only_those_who_may_see_them(server, model, seen):
-    walk_through_every_outcome(Permissions(server, model, seen))
+    with closing(Permissions(server, model, seen)) as machine:
+        walk_through_every_outcome(machine)
 
     assert seen.keys() >= OUTCOMES, seen
 

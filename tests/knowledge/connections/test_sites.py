@@ -1,0 +1,228 @@
+"""What follows from a site's listings: sources by readers, citations that move with their pages, and erasure."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import select
+
+import quoth
+from quoth.base.errors import QuothError
+from quoth.knowledge.connections import management, pages
+from quoth.knowledge.connections.choice import SiteChoice
+from quoth.platform.access import tenancy
+from quoth.platform.jobs import kinds
+from quoth.platform.store.tables.connections import ConnectedPage, Connection
+from quoth.service.backup.restoring import restore
+from quoth.service.backup.saving import save_to
+from quoth.service.connections.own_machine import bring_up_to_date
+from tests.support.hosts.mock import Refusal
+from tests.support.mirroring import let_minutes_pass
+from tests.support.model_server import answer, call, completion, read
+from tests.support.planted import planted
+from tests.support.sites.connecting import ConnectedSite, register
+
+QUESTION = "What is the hotel limit?"
+HOTELS = "# Hotels\nThe hotel limit is 150 zlotybucks a night.\n# Trains\nTake second class."
+
+
+@pytest.fixture(autouse=True)
+def no_pause_before_retrying(monkeypatch):
+    monkeypatch.setattr("quoth.lib.hosts.api.RETRY_SECONDS", 0)
+
+
+class OnOwnMachine:
+    def __init__(self, q, site, **options):
+        self.q = q
+        with q.app.database.write() as db:
+            base = tenancy.personal_knowledge_base(db, q.actor)
+            self.id = register(db, q.app, q.actor, base.id, site.url, site.token, **options)
+
+    def follow(self):
+        bring_up_to_date(self.q.app, self.q.actor, self.id, thorough=False)
+
+    def tally(self):
+        with self.q.app.database.read() as db:
+            return pages.tally(db, db.get_one(Connection, self.id))
+
+    def error(self):
+        with self.q.app.database.read() as db:
+            return (db.get_one(Connection, self.id).error or {}).get("code")
+
+
+def holding(home, word):
+    return [file.name for file in home.rglob("*") if file.is_file() and word.encode() in file.read_bytes()]
+
+
+def found(q, text):
+    return sorted(hit.path for hit in q.search(text, ["wiki"], mode="exact"))
+
+
+def test_a_citation_follows_its_page_until_that_is_deleted(q, home, confluence, tmp_path):
+    key = planted()[0].value
+    office, people = confluence.add_page("Office", "Desks."), confluence.add_page("People", "Hiring.")
+    travel = confluence.add_page("Travel / 2026", HOTELS, office)
+    confluence.add_page(f"Key {key}", f"Stripe takes {key} here.")
+    confluence.add_user("ada")
+    confluence.restrict(people, ["ada"])
+    wiki = OnOwnMachine(q, confluence)
+    wiki.follow()
+    answered = q.ask(QUESTION, sources=["wiki/Engineering/Office"])
+    [cited] = answered.citations
+    place = cited.locator
+    assert (cited.source, cited.path) == ("wiki", "Engineering/Office/Travel - 2026.html")
+    assert (place.page_path, place.heading) == ("Engineering › Office › Travel / 2026", "Hotels")
+    assert place.url.endswith(travel) and place.edited_on == "2026-03-01"
+    [hit] = q.search("Stripe takes", mode="exact")
+    assert key not in repr(hit) and hit.path == "Engineering/Key «masked».html"
+
+    confluence.fetched.clear()
+    wiki.follow()
+    confluence.move(travel, people)
+    wiki.follow()
+    opened = q.show(cited.id)
+    assert (opened.state, opened.path) == ("same", "Engineering/People/Travel - 2026.html")
+    assert opened.locator.ancestors == ("Engineering", "People") and not confluence.fetched
+    assert found(q, "zlotybucks") == [opened.path]
+
+    confluence.edit(travel, HOTELS.replace("150", "180"))
+    confluence.rename(travel, "Trips")
+    confluence.move(travel, None)
+    wiki.follow()
+    opened = q.show(cited.id)
+    assert (opened.state, opened.locator.title) == ("changed", "Trips") and "150" in opened.text
+    assert confluence.fetched == [travel]
+
+    save_to(q.app, tmp_path / "backup.tar.gz")
+    confluence.delete(travel)
+    confluence.add_page("Trips", "Stay at home.")
+    wiki.follow()
+    with pytest.raises(QuothError, match="deleted"):
+        q.show(cited.id)
+    assert not holding(home, "zlotybucks")
+
+    with (tmp_path / "backup.tar.gz").open("rb") as backup:
+        restore(backup, tmp_path / "restored")
+    with quoth.open(tmp_path / "restored") as restored:
+        assert "150" in restored.show(cited.id).text and found(restored, "180") == ["Engineering/Trips.html"]
+
+
+def test_failures_lose_nothing_and_lost_access_erases_only_after_the_grace_period(q, home, confluence):
+    ids = [confluence.add_page(f"Rule {number}", f"Rule number {number}.") for number in range(5)]
+    travel = confluence.add_page("Travel", HOTELS)
+    confluence.add_space("OPS", "Operations")
+    confluence.add_page("Pager", "Carry the pager.", space="OPS")
+    wiki = OnOwnMachine(q, confluence, follows_host=False)
+
+    def fail_after_three(request):
+        if len(confluence.fetched) >= 3:
+            raise Refusal(401)
+
+    confluence.on_request = fail_after_three
+    wiki.follow()
+    assert (wiki.tally().imported, wiki.tally().waiting) == (0, 7)
+    q.app.runner.run_due([kinds.TIDY])
+
+    def fail_for_two(request):
+        for page, status in zip(ids[3:], (403, 500), strict=True):
+            if request.path.endswith(page) and "body-format" in request.query:
+                raise Refusal(status)
+
+    confluence.on_request = fail_for_two
+    wiki.follow()
+    assert wiki.tally() == pages.Tally(7, 5, 1, {"refused": 1}, 0)
+    confluence.on_request = lambda request: None
+    wiki.follow()
+    assert wiki.tally().imported == 6 and len(confluence.fetched) == len(set(confluence.fetched)) == 6
+    [cited] = q.ask(QUESTION).citations
+
+    confluence.delete(ids[0])
+    confluence.cut_listing_short()
+    with suppress(QuothError):
+        wiki.follow()
+    assert wiki.error() and found(q, "number 0")
+    confluence.cut_listing_short(False)
+
+    def hide_all_but_the_pager(is_hidden):
+        for page in (*ids, travel):
+            confluence.contents[page].is_hidden = is_hidden
+        wiki.follow()
+
+    hide_all_but_the_pager(True)
+    assert (wiki.error(), found(q, "Rule"), found(q, "zlotybucks")) == ("host_lists_fewer", [], [])
+    with pytest.raises(QuothError, match="no longer read"):
+        q.show(cited.id)
+    hide_all_but_the_pager(False)
+    assert q.show(cited.id).state == "same" and (wiki.tally().imported, wiki.tally().leaving) == (6, 1)
+
+    hide_all_but_the_pager(True)
+    with q.app.database.write() as db:
+        for row in db.scalars(select(ConnectedPage).where(ConnectedPage.leaving_since.is_not(None))):
+            row.leaving_since -= timedelta(days=8)
+    wiki.follow()
+    assert wiki.error() is None and not holding(home, "zlotybucks")
+
+    hide_all_but_the_pager(False)
+    with q.app.database.write() as db:
+        only = SiteChoice([{"id": "space:OPS", "title": "Operations", "kind": "space"}])
+        management.choose(db, db.get_one(Connection, wiki.id), only, q.actor.person_id)
+    wiki.follow()
+    assert wiki.tally() == pages.Tally(1, 1, 0, {}, 0) and not holding(home, "zlotybucks")
+
+
+def test_people_and_models_see_one_site_and_only_their_pages_of_it(q, server, model, confluence):
+    model.add_to(q)
+    ada, bo = server.member("Ada"), server.member("Bo")
+    office = confluence.add_page("Office", "Desks.")
+    wiki = ConnectedSite(server, confluence, ada, ada.knowledge_base(), {"ada": ada, "bo": bo})
+    confluence.restrict(confluence.add_page("Pay", "Pay is in florins.", office), ["ada"])
+    travel = confluence.add_page("Travel", HOTELS, office)
+    confluence.restrict(travel, ["ada", "bo"])
+    wiki.follow()
+
+    def names(request):
+        return [entry["name"] for entry in request.results[-1]["entries"]]
+
+    def enter(request):
+        return completion(call("list", directory=request.results[-1]["entries"][0]["directory"]))
+
+    model.script(
+        completion(call("list", root="r1")),
+        enter,
+        enter,
+        read("Engineering/Office/Travel.html"),
+        answer("It is 150 zlotybucks. [R1]"),
+    )
+    turn = ada.ask(QUESTION, model="scripted")
+    assert model.requests[0].opening["roots"] == [{"root": "r1", "source": "wiki", "kind": "documents"}]
+    assert names(model.requests[3]) == ["Pay.html", "Travel.html"] and turn["status"] == "completed"
+
+    def tool(person, name, **arguments):
+        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        return person.http.post(f"{server.url}/mcp", json=body).text
+
+    listed = tool(bo, "list_files", source="wiki", path="Engineering/Office")
+    assert "Travel.html" in listed and "Pay" not in listed
+    pay = {"source": "wiki", "path": "Engineering/Office/Pay.html"}
+    assert ["florins" in tool(person, "read_file", **pay) for person in (ada, bo)] == [True, False]
+
+    # Bo may still read the source that the answer drew on, but the page has left it.
+    scope = {"paths": {bo.get("sources")[0]["id"]: ["Engineering/Office/Travel.html"]}}
+    cited = bo.ask(QUESTION, model="quotes", scope=scope)
+    token = ada.share(ada.ask(QUESTION, model="quotes", scope=scope))
+    assert "zlotybucks" in bo.post("/shares/open", token=token)["text"]
+    confluence.restrict(travel, ["ada"])
+    wiki.follow()
+    assert (bo.found("zlotybucks"), bo.cited(cited)["reason"]) == ([], "forbidden")
+    assert bo.refusal("POST", "/shares/open", {"token": token})[0] == 404
+    assert "zlotybucks" in ada.cited(turn)["text"]
+
+    # Groups can still be asked for, but no listing shows what has been restricted since.
+    confluence.cut_listing_short()
+    let_minutes_pass(server, 70)
+    assert ada.found("florins")
+    let_minutes_pass(server, 6)
+    assert not ada.found("florins")
+    confluence.cut_listing_short(False)
+    wiki.follow()
+    assert ada.found("florins")
