@@ -126,7 +126,9 @@ def time_searches(name, app, actor, sources):
         assert searching.find(app, actor, Query(question), sources)
         times.append(1000 * (time.process_time() - started))
     warm = times[1:]
-    print(f"{name}: first {times[0]:.0f} ms, then median {statistics.median(warm):.0f}, slowest {max(warm):.0f}")
+    print(
+        f"{name}: first {times[0]:.0f} ms, then median {statistics.median(warm):.0f}, slowest {max(warm):.0f}"
+    )
 
 
 def measure(options, folder):

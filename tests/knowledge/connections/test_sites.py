@@ -198,7 +198,12 @@ def test_people_and_models_see_one_site_and_only_their_pages_of_it(q, server, mo
     assert names(model.requests[3]) == ["Pay.html", "Travel.html"] and turn["status"] == "completed"
 
     def tool(person, name, **arguments):
-        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        body = {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "method": "tools/call",
+            "params": {"name": name, "arguments": arguments},
+        }
         return person.http.post(f"{server.url}/mcp", json=body).text
 
     listed = tool(bo, "list_files", source="wiki", path="Engineering/Office")
@@ -209,13 +214,16 @@ def test_people_and_models_see_one_site_and_only_their_pages_of_it(q, server, mo
     # Bo may still read the source that the answer drew on, but the page has left it.
     scope = {"paths": {bo.get("sources")[0]["id"]: ["Engineering/Office/Travel.html"]}}
     cited = bo.ask(QUESTION, model="quotes", scope=scope)
-    token = ada.share(ada.ask(QUESTION, model="quotes", scope=scope))
+    token = ada.share(quoted := ada.ask(QUESTION, model="quotes", scope=scope))
+    ada.post(f"turns/{quoted['id']}/publication")
+    assert bo.ask(QUESTION, model="quotes")["verified"]
     assert "zlotybucks" in bo.post("/shares/open", token=token)["text"]
     confluence.restrict(travel, ["ada"])
     wiki.follow()
     assert (bo.found("zlotybucks"), bo.cited(cited)["reason"]) == ([], "forbidden")
     assert bo.refusal("POST", "/shares/open", {"token": token})[0] == 404
     assert "zlotybucks" in ada.cited(turn)["text"]
+    assert bo.get("verified-answers") == [] and ada.ask(QUESTION, model="quotes")["verified"]
 
     # Groups can still be asked for, but no listing shows what has been restricted since.
     confluence.cut_listing_short()

@@ -164,7 +164,12 @@ class Oracle:
         return source
 
     def words(self, person, right):
-        return {word for source in (*self.sources, *self.pages) if right(person, source) for word in source.files.values()}
+        return {
+            word
+            for source in (*self.sources, *self.pages)
+            if right(person, source)
+            for word in source.files.values()
+        }
 
     def note_named_readers(self, source):
         """When the switch goes on, or a source is taken from its knowledge base's people."""

@@ -46,7 +46,9 @@ class PageRules:
             self.site = ConfluenceCloud().__enter__()
             self.site.restrict(self.site.add_page("For nobody here", "So that some page stays."), [OWNER])
             people = {person.id: person for person in self.people}
-            self.connected_site = ConnectedSite(self.server, self.site, self.admin, self.oracle.bases[0].id, people)
+            self.connected_site = ConnectedSite(
+                self.server, self.site, self.admin, self.oracle.bases[0].id, people
+            )
             self.site.set_group(GROUP, [self.people[1].id])
         top = self._add_page(None)
         self._add_page(top)
@@ -109,7 +111,9 @@ class PageRules:
         return page_id
 
     def _restrict(self, page_id, whom, readers):
-        named = [self.people[(whom + n) % len(self.people)].id for n in range({"one": 1, "two": 2}.get(readers, 0))]
+        named = [
+            self.people[(whom + n) % len(self.people)].id for n in range({"one": 1, "two": 2}.get(readers, 0))
+        ]
         self.site.restrict(page_id, named, [GROUP] * (readers == "group"))
 
     def _follow_site(self):
@@ -117,7 +121,9 @@ class PageRules:
         for page in self.oracle.pages:
             if page.files:
                 line = self.site.contents[page.id].line()
-                self.restrictions[page.id] = [(each.users, each.groups) for each in line if each.users or each.groups]
+                self.restrictions[page.id] = [
+                    (each.users, each.groups) for each in line if each.users or each.groups
+                ]
             people = {person.id for person in self.people}
             for users, groups in self.restrictions[page.id]:
                 people &= users | (self.site.groups[GROUP] if groups else set())

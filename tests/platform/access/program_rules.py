@@ -105,4 +105,9 @@ class ProgramRules:
         if allowed:
             self.seen["chat resent" if messages else "chat"] += 1
             messages[:] = [*sent, response.json()["choices"][0]["message"]]
-            origins |= {w: (s, path) for s in (*oracle.sources, *oracle.pages) for path, w in s.files.items() if w in allowed}
+            origins |= {
+                w: (s, path)
+                for s in (*oracle.sources, *oracle.pages)
+                for path, w in s.files.items()
+                if w in allowed
+            }

@@ -36,8 +36,9 @@ class VerifiedRules:
     def publish_answer(self, who, which, only_cited):
         """The model reads every source, and the editor keeps one citation."""
         person, oracle = self.people[who % len(self.people)], self.oracle
-        drew_on = [s for s in oracle.sources if s.files and oracle.may_ask(person.id, s)]
-        if not drew_on:
+        drew_on = [s for s in (*oracle.sources, *oracle.pages) if s.files and oracle.may_ask(person.id, s)]
+        # The oracle does not know which pages of a site share a source, as `only_cited` would need.
+        if not drew_on or any(each in oracle.pages for each in drew_on):
             return
         turn = person.ask("What is the code?", model="scripted")
         self.note_citations(person, turn)

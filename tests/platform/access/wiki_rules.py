@@ -16,7 +16,9 @@ class WikiRules:
         if person.id in self.oracle.members:
             wait_for(lambda: all(wiki["state"] == "ready" for wiki in person.get("wikis")))
             of_pages = {word for page in self.oracle.pages for word in page.files.values()}
-            assert self._words_in_wiki(person) == self.oracle.words(person.id, self.oracle.may_read) - of_pages
+            assert (
+                self._words_in_wiki(person) == self.oracle.words(person.id, self.oracle.may_read) - of_pages
+            )
             self.seen["wiki"] += bool(self.oracle.words(person.id, self.oracle.may_read))
 
     @invariant

@@ -4,7 +4,7 @@ A share is worth no more than its sharer's access today, which is checked on eve
 follows its host's permissions, the host must let the share's reader see it too.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -19,11 +19,10 @@ from quoth.answers.conversations.binding import readable_versions
 from quoth.answers.conversations.threads import access_turn
 from quoth.answers.conversations.transcripts import dependencies_from_json, versions_to_json
 from quoth.base.errors import Conflict, Forbidden, NotFound
-from quoth.base.sequences import in_groups
 from quoth.knowledge.retrieval.passages import open_passage, sources_of
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.retrieval.trees import Trees
-from quoth.knowledge.sources import pending_erasures
+from quoth.knowledge.sources import pending_erasures, site_pages
 from quoth.platform.access.audit import audit, audit_member
 from quoth.platform.access.lookups import is_denied, sources_for
 from quoth.platform.access.mirrored import kept_by_host
@@ -31,7 +30,7 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.identity.secrets import fingerprint, new_secret
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import new_id, now
-from quoth.platform.store.tables.connections import ConnectedPage, Connection
+from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
 from quoth.platform.store.tables.sharing import Share, ShareCitation, ShareRecipient
 from quoth.platform.store.tables.tenancy import OrganisationMember, Person, Workspace
@@ -44,7 +43,13 @@ Audience = Literal["organisation", "any_account"]
 
 _SHARES = (
     select(Share.id, Share.turn_id, Share.owner_name, Share.question, Share.audience, Share.shared_at)
-    .add_columns(Attempt.drew_on, Attempt.site_pages, Turn.conversation_id, Conversation.owner_id, Conversation.workspace_id)
+    .add_columns(
+        Attempt.drew_on,
+        Attempt.site_pages,
+        Turn.conversation_id,
+        Conversation.owner_id,
+        Conversation.workspace_id,
+    )
     .add_columns(Workspace.organisation_id)
     .join_from(Share, Attempt, Attempt.id == Share.attempt_id)
     .join(Turn, Turn.id == Share.turn_id)
@@ -110,20 +115,18 @@ class _Sharers:
         self._visible: dict[Actor, set[str]] = {}
 
     def may_see(self, sharer: Actor, answer: Attempt | Row[*tuple[Any, ...]]) -> bool:
-        """Every source that an answer may repeat counts, cited or not. A deleted one cannot be seen."""
+        """Every source that an answer may repeat counts, cited or not. A deleted one cannot be seen.
+
+        So does the source that each of its pages of a site has now.
+        """
         if sharer not in self._visible:
             self._visible[sharer] = set(versions_to_json(readable_versions(self._db, sharer)))
-        return self._visible[sharer].issuperset([*(answer.drew_on or ()), *_holding_its_pages(self._db, answer)])
+        return self._visible[sharer].issuperset(
+            [*(answer.drew_on or ()), *site_pages.by_source(self._db, answer.site_pages or [])]
+        )
 
     def is_open(self, share: Row[*tuple[Any, ...]]) -> bool:
         return self.may_see(_sharer(share), share)
-
-
-def _holding_its_pages(db: Session, answer: Attempt | Row[*tuple[Any, ...]]) -> list[str | None]:
-    """The sources that have the answer's pages of sites now. None stands for a page that nobody may see."""
-    holders = select(ConnectedPage.source_id).distinct()
-    groups = in_groups(answer.site_pages or [])
-    return [each for ids in groups for each in db.scalars(holders.where(ConnectedPage.id.in_(ids)))]
 
 
 def _open_to(db: Session, person_id: str) -> Callable[[Row[*tuple[Any, ...]]], bool]:
@@ -134,7 +137,10 @@ def _open_to(db: Session, person_id: str) -> Callable[[Row[*tuple[Any, ...]]], b
 
     def is_open(share: Row[*tuple[Any, ...]]) -> bool:
         drew_on = dependencies_from_json(share.drew_on, None).sources
-        source_ids = [*(each.source_id for each in drew_on), *_holding_its_pages(db, share)]
+        source_ids = [
+            *(each.source_id for each in drew_on),
+            *site_pages.by_source(db, share.site_pages or []),
+        ]
         is_kept = share.mirrors_a_host and not hidden().isdisjoint(source_ids)
         return sharers.is_open(share) and not is_kept
 

@@ -86,11 +86,15 @@ class Withdrawals:
         """The ids of the sites' pages that the turn was shown, and that the earlier answers which it was given were."""
         if (research := self._research) is None or not any(tree.site for tree in self._bound.trees):
             return []
-        described = (research.trees[at.root].contents.manifest.pages.get(at.path) for at in research.described)
+        described = (
+            research.trees[at.root].contents.manifest.pages.get(at.path) for at in research.described
+        )
         ids = {page.id for page in described if page}
         ids.update(filter(None, (evidence.site_page_id for evidence in research.evidence.issued.values())))
         earlier = select(Attempt.drew_on, Attempt.site_pages).join(Turn)
-        earlier = earlier.where(Turn.conversation_id == self._turn.conversation_id, Attempt.site_pages.is_not(None))
+        earlier = earlier.where(
+            Turn.conversation_id == self._turn.conversation_id, Attempt.site_pages.is_not(None)
+        )
         for drew_on, theirs in db.execute(earlier.where(Turn.position < self._turn.position)):
             if dependencies_from_json(drew_on, None).sources <= given.sources:
                 ids.update(theirs or ())

@@ -18,6 +18,7 @@ from quoth.knowledge.retrieval.browsing import lines_in_place_of
 from quoth.knowledge.retrieval.freshness import Freshness
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources import pending_erasures
+from quoth.knowledge.sources.site_pages import by_source
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.metering.entries import QUOTES
@@ -33,6 +34,7 @@ class UsedSource:
     with_history: bool
     # By path: phrases that are repeated from it without a citation.
     repeated: dict[str, list[str]] = field(default_factory=dict)
+    site_pages: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +71,7 @@ class Draft:
             self.questions[0],
             self.text,
             [Compared(each, Freshness("same")).shown(marker) for marker, each in self.citations.items()],
-            sorted(used.source.name for key, used in self.sources.items() if key not in cited),
+            sorted({used.source.name for key, used in self.sources.items() if key not in cited}),
             self.used_memories,
             self.is_follow_up,
         )
@@ -110,7 +112,10 @@ def from_standing(standing: Standing) -> Draft:
         questions=standing.row.questions,
         text=standing.text,
         citations=citations,
-        sources={s.id: UsedSource(s, used.with_history, used.repeated) for used, s in standing.sources},
+        sources={
+            s.id: UsedSource(s, used.with_history, used.repeated, used.site_pages or [])
+            for used, s in standing.sources
+        },
         is_all_quoted=standing.row.is_all_quoted,
         replaced=[each.evidence for each in standing.citations.values() if each.is_outdated],
     )
@@ -142,7 +147,9 @@ def _originals(db: Session, attempt: Attempt) -> tuple[dict[int, Passage], dict[
 
 def _used_sources(db: Session, actor: Actor, attempt: Attempt, cited: set[str]) -> dict[str, UsedSource]:
     drew_on = dependencies_from_json(attempt.drew_on, None).sources
-    ids = cited | {each.source_id for each in drew_on}
+    # A page that nobody may see has no source, which nobody may ask about.
+    pages = {key or "": own for key, own in by_source(db, attempt.site_pages or []).items()}
+    ids = cited | {each.source_id for each in drew_on} | pages.keys()
     sources = sources_for(db, actor, "ask", list(ids))
     readable = {(each.source_id, each.part) for each in readable_versions(db, actor, ids)}
     if len(sources) < len(ids) or any((each.source_id, each.part) not in readable for each in drew_on):
@@ -151,7 +158,10 @@ def _used_sources(db: Session, actor: Actor, attempt: Attempt, cited: set[str]) 
             "Ask the question in a new conversation, and publish that answer.",
         )
     histories = {each.source_id for each in drew_on if each.part == "history"}
-    used = {source.id: UsedSource(source, source.id in histories) for source in sources}
+    used = {
+        source.id: UsedSource(source, source.id in histories, {}, pages.get(source.id, []))
+        for source in sources
+    }
     for row in db.scalars(select(Repetition).filter_by(attempt_id=attempt.id)):
         if row.source_id in used:
             used[row.source_id].repeated[row.path] = row.phrases

@@ -235,6 +235,7 @@ def _store(db: Session, actor: Actor, row: VerifiedAnswer, draft: Draft) -> None
             is_cited=key in cited,
             with_history=used.with_history or key in histories,
             repeated=used.repeated,
+            site_pages=used.site_pages or None,
         )
         for key, used in draft.sources.items()
     )

@@ -145,6 +145,7 @@ def _answer_with(
     attempt.drew_on = versions_to_json(
         v for v in versions if v.part == "files" or used[v.source_id].with_history
     )
+    attempt.site_pages = sorted({page for each in used.values() for page in each.site_pages or ()}) or None
     db.add_all(
         Repetition(attempt_id=attempt.id, source_id=source_id, path=path, phrases=phrases)
         for source_id, each in used.items()

@@ -15,6 +15,7 @@ from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.connections import HIDDEN_PART, PAGES_PART, ConnectedPage, Connection
 from quoth.platform.store.tables.conversations import Citation, Conversation
 from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.verified import VerifiedSource
 
 # In place of an audience's key, for the one source of a site whose readers are named in Quoth.
 ALL_PAGES = "all"
@@ -66,7 +67,8 @@ def is_still_named(db: Session, source_id: str) -> bool:
     """In a conversation's scope, any of a site's sources stands for them all. A citation says there what became of it."""
     in_scope = select(Conversation.id).where(cast(Conversation.scope, Text).contains(source_id))
     cited = select(Citation.id).filter_by(source_id=source_id)
-    return any(db.scalar(query.limit(1)) for query in (cited, in_scope))
+    vouched = select(VerifiedSource.id).filter_by(source_id=source_id)
+    return any(db.scalar(query.limit(1)) for query in (cited, vouched, in_scope))
 
 
 def _add(

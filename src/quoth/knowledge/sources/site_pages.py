@@ -4,6 +4,7 @@ A page that leaves its readers leaves its source at once. Its citations wait in 
 nobody may see, until a sync publishes the page elsewhere. They are found by the page's id, never by its path.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -17,7 +18,7 @@ from quoth.base.evidence import is_excluded
 from quoth.base.locator import Locator
 from quoth.base.sequences import in_groups
 from quoth.knowledge.connectors.site import SITE
-from quoth.knowledge.sources import management, past_answers, work
+from quoth.knowledge.sources import management, past_answers, verified_answers, work
 from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.storage import Storage
 from quoth.lib.documents.site_pages import PageFacts
@@ -32,6 +33,17 @@ def hidden_source(db: Session, connection_id: str | None) -> Source:
     return db.scalars(select(Source).filter_by(connection_id=connection_id, part=HIDDEN_PART)).one()
 
 
+def by_source(db: Session, page_ids: Sequence[str]) -> dict[str | None, list[str]]:
+    """These pages by the source that has them now, or under None if nobody may see them. Deleted ones are left out."""
+    found = defaultdict(list)
+    for ids in in_groups(page_ids):
+        for page in db.execute(
+            select(ConnectedPage.id, ConnectedPage.source_id).where(ConnectedPage.id.in_(ids))
+        ):
+            found[page.source_id].append(page.id)
+    return found
+
+
 def withdraw(db: Session, storage: Storage, source: Source, page_ids: Collection[str]) -> None:
     """Take these pages away from a source's readers, with their citations."""
     hidden = hidden_source(db, source.connection_id)
@@ -39,6 +51,7 @@ def withdraw(db: Session, storage: Storage, source: Source, page_ids: Collection
     _move_passages(db, storage, _passages_of(db, source, page_ids), hidden)
     # There, a page's id stands for its path.
     _move_repetitions(db, source, hidden, paths)
+    verified_answers.move_pages(db, source, hidden, set(page_ids), paths)
     past_answers.erase_passages(db, source, _counts_resting_on(db, source, paths))
     past_answers.erase_debug_outputs(db, source)
 
@@ -54,6 +67,7 @@ def erase(db: Session, storage: Storage, source: Source, page_ids: Collection[st
 def erase_hidden(db: Session, hidden: Source, page_ids: Collection[str]) -> None:
     cited = [passage.id for passage in _passages_of(db, hidden, page_ids)]
     past_answers.erase_passages(db, hidden, cited, set(page_ids).__contains__)
+    verified_answers.forget_hidden_pages(db, hidden, set(page_ids))
     queue.enqueue(db, work.tidy(hidden.id))
     queue.enqueue(db, work.ERASE)
 
@@ -76,8 +90,9 @@ def follow(db: Session, storage: Storage, source: Source, before: Manifest | Non
     _move_passages(db, storage, [each for each in passages if each.source_id != source.id], source)
     earlier = before.pages if before else {}
     renamed = {path: paths[facts.id] for path, facts in earlier.items() if paths.get(facts.id, path) != path}
-    _move_repetitions(db, source, source, renamed)
-    _move_repetitions(db, hidden, source, paths)
+    for holder, new_paths in (source, renamed), (hidden, paths):
+        _move_repetitions(db, holder, source, new_paths)
+        verified_answers.move_pages(db, holder, source, paths.keys(), new_paths)
 
 
 def copy_original(storage: Storage, blob: str, from_id: str, to_id: str, *, durable: bool) -> None:

@@ -1,6 +1,6 @@
 """What a change to a source means for verified answers, in the transaction that makes or finds the change."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -88,11 +88,45 @@ def erase_from(
 def close_with(db: Session, source: Source) -> None:
     """Close the answers that rest on a source which is about to be deleted."""
     for used in db.scalars(select(VerifiedSource).filter_by(source_id=source.id)).all():
-        used.source_id, used.repeated = None, {}
-        answer = db.get_one(VerifiedAnswer, used.answer_id)
-        answer.was_cut, answer.version = True, answer.version + 1
-        ask_keeper(db, answer)
+        _close(db, used)
     delete_unreachable(db)
+
+
+def move_pages(
+    db: Session, source: Source, target: Source, page_ids: Collection[str], new_paths: Mapping[str, str]
+) -> None:
+    """Have the answers that may repeat these pages of a site rest on their new source. Call it once their passages have moved."""
+    for used in db.scalars(select(VerifiedSource).filter_by(source_id=source.id)).all():
+        if not (moving := [page for page in used.site_pages or () if page in page_ids]):
+            continue
+        repeated = {new_paths[path]: each for path, each in used.repeated.items() if path in new_paths}
+        used.repeated = {path: each for path, each in used.repeated.items() if path not in new_paths}
+        used.site_pages = [page for page in used.site_pages or () if page not in page_ids]
+        place = {"answer_id": used.answer_id, "source_id": target.id}
+        there = db.scalar(select(VerifiedSource).filter_by(**place))
+        there = there or VerifiedSource(**place, is_cited=False, with_history=False, repeated={})
+        there.repeated, there.site_pages = there.repeated | repeated, [*(there.site_pages or ()), *moving]
+        db.add(there)
+        cited = {passage.source_id for passage in passages_of(db, used.answer_id).values()}
+        used.is_cited, there.is_cited = source.id in cited, target.id in cited
+        if not (used.site_pages or used.is_cited):
+            db.delete(used)
+
+
+def forget_hidden_pages(db: Session, hidden: Source, page_ids: Collection[str]) -> None:
+    """Give the answers that waited with these erased pages back to their keepers."""
+    for used in db.scalars(select(VerifiedSource).filter_by(source_id=hidden.id)).all():
+        used.site_pages = [page for page in used.site_pages or () if page not in page_ids]
+        if not used.site_pages:
+            _close(db, used)
+    delete_unreachable(db)
+
+
+def _close(db: Session, used: VerifiedSource) -> None:
+    used.source_id, used.repeated = None, {}
+    answer = db.get_one(VerifiedAnswer, used.answer_id)
+    answer.was_cut, answer.version = True, answer.version + 1
+    ask_keeper(db, answer)
 
 
 def delete_unreachable(db: Session) -> None:

@@ -42,6 +42,8 @@ class VerifiedSource(Base):
     with_history: Mapped[bool]
     # By path: the phrases that the answer repeats from that file without citing it.
     repeated: Mapped[dict[str, Any]]
+    # For a site: the ids of the pages here that the answer may repeat. Each takes the answer along when it moves.
+    site_pages: Mapped[list[str] | None]
 
 
 class VerifiedCitation(Base):

@@ -1,4 +1,4 @@
-"""The pages of connected sites, the readers that their sources stand for, and which pages passages and answers are from."""
+"""The pages of connected sites, the readers that their sources stand for, and which page a passage is from."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -38,4 +38,3 @@ def upgrade() -> None:
     op.add_column("sources", sa.Column("audience", sa.JSON()))
     op.add_column("passages", sa.Column("site_page_id", sa.Text()))
     op.create_index("ix_passages_site_page_id", "passages", ["site_page_id"])
-    op.add_column("attempts", sa.Column("site_pages", sa.JSON()))
