@@ -88,7 +88,8 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
     backings = _backings(research, verified.citations)
     research.offered = () if verified.text else draft.closest
     scopes = {place: _scope_of(research, place) for place in research.offered}
-    turn.monitor.activity.sources_read = len(_sources_read(research))
+    sites = {tree.source_id: tree.site for tree in research.roots.trees}
+    turn.monitor.activity.sources_read = len({sites.get(each) or each for each in _sources_read(research)})
     lease = turn.bound.lease
     shown, wiki = research.evidence.issued.values(), research.roots.wiki
     repetitions = repetitions_in(

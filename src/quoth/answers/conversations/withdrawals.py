@@ -83,13 +83,14 @@ class Withdrawals:
         return {source_id: sorted(each) for source_id, each in marks.items()}
 
     def site_pages(self, db: Session, given: Dependencies) -> list[str]:
-        """The ids of the sites' pages that the turn was shown, and that the earlier answers which it was given were."""
+        """The ids of the sites' pages that the turn may repeat, if only by their titles or from an earlier answer."""
         if (research := self._research) is None or not any(tree.site for tree in self._bound.trees):
             return []
-        described = (
-            research.trees[at.root].contents.manifest.pages.get(at.path) for at in research.described
+        named = (
+            research.trees[at.root].contents.manifest.pages.get(at.path)
+            for at in research.files.issued.values()
         )
-        ids = {page.id for page in described if page}
+        ids = {page.id for page in named if page}
         ids.update(filter(None, (evidence.site_page_id for evidence in research.evidence.issued.values())))
         earlier = select(Attempt.drew_on, Attempt.site_pages).join(Turn)
         earlier = earlier.where(

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, NotFound
 from quoth.base.names import MAX_NAME_LENGTH, check_name
-from quoth.knowledge.connections import audiences, following, pages, removal, rounds
+from quoth.knowledge.connections import audiences, following, removal, rounds, site_listing
 from quoth.knowledge.connections import readers as mirroring
 from quoth.knowledge.connections.choice import Choice, SiteChoice
 from quoth.knowledge.connectors import connected
@@ -108,7 +108,7 @@ def give_credentials(db: Session, connection: Connection, sealed: str, by: str) 
 def choose(db: Session, connection: Connection, choice: Choice | SiteChoice, by: str | None) -> None:
     if isinstance(choice, SiteChoice):
         if not SiteChoice.of(connection).is_within(choice):
-            pages.forget_listing(db, connection)
+            site_listing.forget_listing(db, connection)
         rounds.start_over(db, connection)
     else:
         queue.enqueue(db, rounds.round_of(db, connection))

@@ -12,7 +12,7 @@ from quoth.base.errors import QuothError, Unavailable, explained
 from quoth.base.progress import Step
 from quoth.base.sequences import in_groups
 from quoth.base.settings import Settings
-from quoth.knowledge.connections import following, pages, readers, removal
+from quoth.knowledge.connections import following, pages, readers, removal, site_listing
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.connectors.threads import LIST_COMPLETELY_EVERY
 from quoth.knowledge.sources import work
@@ -97,7 +97,7 @@ class Rounds:
         try:
             if is_site:
                 with self._database.read() as db:
-                    listing = pages.Listing(db, lease, self._storage, self._settings, connection)
+                    listing = site_listing.Listing(db, lease, self._storage, self._settings, connection)
                 with connected.site_of(*reaching) as host:
                     listing.run(host)
             else:

@@ -1,6 +1,7 @@
 """The count of an exact search as evidence, which is what "there is no other" rests on."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 
 from quoth.base.evidence import Count, Evidence, Provenance, version_of
@@ -23,11 +24,14 @@ def count_evidence(trees: Sequence[Tree], query: Query, found: Results) -> list[
     if sum(lines) != found.total:
         # Only the files with most matches are counted one by one.
         return []
+    trees_of_site = Counter(tree.site for tree in trees if tree.site)
     return [
         (_evidence(tree, query, count, [each.path for each in found.file_counts if each.target == n]), count)
         for n, (tree, count) in enumerate(zip(trees, lines, strict=True))
         # A count opens for whoever may ask about its source, which is not enough for its history.
         if not (tree.provided_as or tree.is_past)
+        # The count of some of a site's pages would pass for that of all.
+        and not (tree.site and trees_of_site[tree.site] > 1)
     ]
 
 

@@ -95,7 +95,7 @@ def close_with(db: Session, source: Source) -> None:
 def move_pages(
     db: Session, source: Source, target: Source, page_ids: Collection[str], new_paths: Mapping[str, str]
 ) -> None:
-    """Have the answers that may repeat these pages of a site rest on their new source. Call it once their passages have moved."""
+    """Once these pages' passages have moved: have the answers that may repeat them rest on their new source."""
     for used in db.scalars(select(VerifiedSource).filter_by(source_id=source.id)).all():
         if not (moving := [page for page in used.site_pages or () if page in page_ids]):
             continue
