@@ -1,16 +1,20 @@
 """Searching everything at once, and reading, validating, tracing and giving feedback on what was found."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
 from quoth.app import App
-from quoth.base.errors import InvalidInput
-from quoth.knowledge.unified import review
-from quoth.knowledge.unified.opening import Referenced
+from quoth.base.errors import InvalidInput, NotFound
+from quoth.knowledge.unified import conclusions, review
+from quoth.knowledge.unified.conclusions import ConcludedReview
+from quoth.knowledge.unified.opening import Referenced, page_reference
 from quoth.knowledge.unified.references import ContentKind, ReferenceId
 from quoth.knowledge.unified.search import STRATEGY, Ownership, part_to_search
+from quoth.knowledge.wiki import reading
 from quoth.lib.llm.sizing import text_size
 from quoth.platform.access.lookups import sources_named
 from quoth.platform.access.predicate import Actor
@@ -162,10 +166,31 @@ def trace_knowledge(app: App, actor: Actor, request: Referred) -> KnowledgeTrace
 
 
 def give_knowledge_feedback(app: App, actor: Actor, request: KnowledgeFeedbackRequest) -> Submitted:
-    """Operators see your id, the reference with its path, the category and the comment; never the text."""
-    about = _open_unchanged(app, actor, request).id
+    """Operators see your id, the reference with its path or title, the category and the comment; never the text.
+
+    A wiki page takes feedback on any version that you can read, also a stale one.
+    """
+    about = (
+        _page_version(app, actor, ReferenceId.parse(request.reference))
+        or _open_unchanged(app, actor, request).id
+    )
     with app.database.write() as db:
         return Submitted(review.submit(db, actor, about, request.category, request.comment))
+
+
+def list_review_conclusions(app: App, actor: Actor) -> list[ConcludedReview]:
+    """The latest 100 conclusions on your feedback, and on others' about sources that you edit."""
+    with app.database.read() as db:
+        return conclusions.told_to(db, actor)
+
+
+def _page_version(app: App, actor: Actor, wanted: ReferenceId) -> ReferenceId | None:
+    """The reference with its whole hashes, if it names a version of a wiki page that the actor may read."""
+    with app.database.read() as db, suppress(NotFound):
+        if wanted.kind == "wiki" and (number := conclusions.version_named(db, wanted)):
+            page = reading.read(db, app.wikis.views.view(db, actor), wanted.source_id, number, locate=False)
+            return replace(page_reference(page), start_line=wanted.start_line, end_line=wanted.end_line)
+    return None
 
 
 def _open_unchanged(app: App, actor: Actor, request: Referred) -> Referenced:

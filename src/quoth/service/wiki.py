@@ -233,11 +233,10 @@ def read_wiki_page(
         may_edit = head is not None and editing.may_edit(db, view, head)
     page = reading.limited(whole, start_line, max_tokens)
     page = replace(page, may_edit=may_edit, backlinks=reading.backlinks(view, page_id))
-    if head is None or version is not None:
+    if head is None:
         return page
-    is_whole_and_fresh = start_line == 1 and page.next_line is None and not page.info.is_stale
-    reference = str(page_reference(whole)) if is_whole_and_fresh else None
-    return replace(page, uses=app.wikis.uses.of(view, head), reference=reference)
+    uses = app.wikis.uses.of(view, head) if version is None else []
+    return replace(page, uses=uses, reference=str(page_reference(whole)))
 
 
 def follow_wiki_links(

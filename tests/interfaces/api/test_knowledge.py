@@ -5,6 +5,7 @@ import pytest
 import quoth
 from quoth.base.errors import InvalidInput
 from quoth.knowledge.unified import review
+from tests.support.server import wait_for
 
 PLAN = (
     "# Plan\n\n"
@@ -157,3 +158,32 @@ def test_feedback_is_bound_to_a_revision_reviewed_once_and_erased_with_its_sourc
     server.owner.delete(f"sources/{team}")
     with q.app.database.read() as db:
         assert review.pending(db) == []
+
+
+def test_a_conclusion_on_an_older_page_is_told_to_its_submitter_and_to_editors(q, cli, server):
+    owner, reader, other = server.owner, server.member("Reader"), server.member("Other")
+    base = owner.knowledge_base()
+    source = owner.source(base, {"plan.md": "# Apollo\n\nThe launch is in May.\n"})
+    owner.post(f"sources/{source}/wiki")
+    [wiki] = wait_for(lambda: [each for each in owner.get("wikis") if each["state"] == "ready"])
+    older = reader.get(f"wiki/pages/{wiki['overview_id']}")
+    q.wiki.edit(older["id"], "Start with the plan.", version=older["info"]["number"])
+    assert reader.get(f"wiki/pages/{older['id']}", version=older["info"]["number"])["reference"]
+    reader.post("knowledge/feedback", reference=older["reference"], category="outdated", comment="Mine.")
+
+    [item] = cli.json("admin", "review")["review"]
+    assert item["title"] == older["info"]["title"]
+    assert cli("admin", "conclude", item["id"], "It is June.").returncode == 0
+
+    def told(person):
+        return [(each["title"], each["detail"], each["review"]["is_own"]) for each in person.get("inbox")]
+
+    assert told(reader) == [(item["title"], "It is June.", True)] and told(other) == []
+    assert told(owner) == [(item["title"], "It is June.", False)]
+    assert "Mine." not in str(owner.get("inbox")) and q.knowledge.reviews()[0].page_id == older["id"]
+    owner.put(f"knowledge-bases/{base}/roles/person/{reader.id}", role="none")
+    assert told(reader) == [("", "It is June.", True)]
+    again = {"reference": older["reference"], "category": "helpful"}
+    assert reader.refusal("POST", "knowledge/feedback", again) == (404, "not_found")
+    owner.delete(f"sources/{source}")
+    assert told(reader) == []

@@ -24,7 +24,7 @@ export function ReviewPage() {
             items.map((item) => (
               <article className="card" key={item.id}>
                 <Item
-                  title={lookUp(said.categories, item.category) ?? item.category}
+                  title={dotted(item.title, lookUp(said.categories, item.category) ?? item.category)}
                   hint={dotted(moment(item.created_at), nameOf(item.organisation_id), item.person_id)}
                 >
                   <Button onClick={() => setChosen(item.id)}>{said.conclude}</Button>

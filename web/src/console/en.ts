@@ -74,7 +74,8 @@ export const en = {
     },
     conclude: "Conclude",
     conclusion: "What you found or did",
-    concludeHint: "This changes no content. Whoever owns the source or the memory corrects it there.",
+    concludeHint:
+      "This changes no content. The submitter and the source’s editors are told what you write, and correct it there.",
   },
   feedback: {
     title: "Answer feedback",

@@ -66,7 +66,7 @@ export const zh: typeof en = {
     facts: { comment: "说明", kind: "类型", reference: "引用", revision: "版本", strategy: "搜索策略" },
     conclude: "完成复核",
     conclusion: "你的发现或处理",
-    concludeHint: "这不会更改任何内容，须由来源或记忆的所有者自行更正。",
+    concludeHint: "这不会更改任何内容。你的结论会告知提交人和来源的编辑者，由他们自行更正。",
   },
   feedback: {
     title: "回答反馈",

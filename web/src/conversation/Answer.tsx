@@ -14,6 +14,7 @@ import { MemoryNote } from "../memory/MemoryNote";
 import { ShareModal } from "../sharing/ShareModal";
 import { useWorkspace } from "../shell/session";
 import { Button, CopyButton, IconButton } from "../ui/Button";
+import { PublishButton, ReportButton, VerifiedLabel } from "../verified/InTurn";
 import { asMarkdown, literal } from "./exporting";
 import { Feedback } from "./Feedback";
 import { GoneCitations } from "./GoneCitations";
@@ -32,6 +33,7 @@ export function Answer({ turn }: { turn: Turn }) {
   if (turn.answerer === "memory") return note;
   return (
     <>
+      <VerifiedLabel turn={turn} />
       {turn.answerer === QUOTES && (
         <small className="row">
           <Quote aria-hidden /> {quoted}
@@ -49,6 +51,8 @@ export function Answer({ turn }: { turn: Turn }) {
         <IconButton icon={Download} label={t.answer.export} onClick={save} />
         <IconButton icon={Share2} label={t.sharing.share} onClick={() => setSharing(true)} />
         <Feedback turn={turn} />
+        <ReportButton turn={turn} isIcon />
+        {!turn.verified && turn.citations.length > 0 && <PublishButton turn={turn} />}
         {turn.text.length > LONG_CHARACTERS && (
           <Button
             look="quiet"

@@ -1,15 +1,27 @@
-import { CheckCheck, GitCompareArrows, Inbox, MessageSquare, TriangleAlert } from "lucide-react";
+import {
+  CheckCheck,
+  ClipboardCheck,
+  GitCompareArrows,
+  Inbox,
+  MessageSquare,
+  TriangleAlert,
+} from "lucide-react";
+import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import { api } from "../api/client";
 import { useAction, useApi } from "../api/queries";
-import { t } from "../i18n";
+import type { Schemas } from "../api/types";
+import { lookUp, t } from "../i18n";
+import { words as knowledge } from "../knowledge/words";
 import { ago, dotted } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
 import { Empty } from "../ui/Notice";
 import { Page } from "../ui/Page";
+import { words as verified } from "../verified/words";
+import { words } from "./words";
 
 export function InboxPage() {
   const { workspace_id, home } = useWorkspace();
@@ -32,47 +44,55 @@ export function InboxPage() {
             </Empty>
           ) : (
             <div className="card">
-              {items.map((item) => (
-                <Link
-                  key={item.id}
-                  className={item.unread ? "item unread" : "item"}
-                  to={
-                    item.connection_id
-                      ? `${home}/connections/${item.connection_id}`
-                      : item.source_id
-                        ? `${home}/sources/${item.source_id}`
-                        : `${home}/c/${item.conversation_id ?? ""}`
-                  }
-                  onClick={() => item.unread && reading.mutate(item.id)}
-                >
-                  {(item.source_id ?? item.connection_id) ? (
-                    <TriangleAlert className="bad" aria-hidden />
-                  ) : item.kind === "outdated" ? (
-                    <GitCompareArrows aria-hidden />
-                  ) : (
-                    <MessageSquare aria-hidden />
-                  )}
-                  <div className="grow">
-                    <div className="clip">{item.title}</div>
-                    <small>
-                      {dotted(
-                        (item.source_id ?? item.connection_id)
-                          ? t.sources.syncFailed
-                          : item.kind === "outdated"
-                            ? t.outdated.title
-                            : t.conversation.replied,
-                        ago(item.created_at),
-                        item.detail,
-                      )}
-                    </small>
-                  </div>
-                  {item.unread && <span className="dot" role="img" aria-label={t.conversation.unread} />}
-                </Link>
-              ))}
+              {items.map((item) => {
+                const { to, icon, title, what } = described(item);
+                return (
+                  <Link
+                    key={item.id}
+                    className={item.unread ? "item unread" : "item"}
+                    to={`${home}/${to}`}
+                    onClick={() => item.unread && reading.mutate(item.id)}
+                  >
+                    {icon}
+                    <div className="grow">
+                      <div className="clip">{title ?? item.title}</div>
+                      <small>{dotted(what, ago(item.created_at), item.detail)}</small>
+                    </div>
+                    {item.unread && <span className="dot" role="img" aria-label={t.conversation.unread} />}
+                  </Link>
+                );
+              })}
             </div>
           )
         }
       </Loaded>
     </Page>
   );
+}
+
+/** Where an entry leads within the workspace, and what it says has happened. */
+function described(item: Schemas["InboxItem"]): {
+  to: string;
+  icon: ReactNode;
+  what: string;
+  title?: string;
+} {
+  const [failed, changed] = [<TriangleAlert className="bad" aria-hidden />, <GitCompareArrows aria-hidden />];
+  if (item.review) {
+    const { source_id, page_id, is_own, category, title } = item.review;
+    return {
+      to: page_id ? `wiki/${page_id}` : source_id ? `sources/${source_id}` : "inbox",
+      icon: <ClipboardCheck aria-hidden />,
+      what: words.reviewed(is_own, lookUp(knowledge.categories, category) ?? category),
+      title: title || words.review,
+    };
+  }
+  if (item.verified_id) return { to: `verified/${item.verified_id}`, icon: changed, what: verified.waiting };
+  if (item.connection_id)
+    return { to: `connections/${item.connection_id}`, icon: failed, what: t.sources.syncFailed };
+  if (item.source_id) return { to: `sources/${item.source_id}`, icon: failed, what: t.sources.syncFailed };
+  const to = `c/${item.conversation_id ?? ""}`;
+  return item.kind === "outdated"
+    ? { to, icon: changed, what: t.outdated.title }
+    : { to, icon: <MessageSquare aria-hidden />, what: t.conversation.replied };
 }

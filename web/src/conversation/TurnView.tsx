@@ -10,6 +10,7 @@ import { moment } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button, CopyButton } from "../ui/Button";
 import { Notice, ProblemNotice } from "../ui/Notice";
+import { ReportButton, SimilarQuestion } from "../verified/InTurn";
 import { Activity } from "./Activity";
 import { Answer } from "./Answer";
 import { Claims } from "./Claims";
@@ -43,6 +44,7 @@ export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Tur
         {turn.status === "failed" && turn.error && (
           <Failure turn_id={turn.id} problem={turn.error} isLast={isLast} />
         )}
+        {turn.status === "no_answer" && <ReportButton turn={turn} />}
         {turn.can_retry && isLast && <Retry turn_id={turn.id} />}
       </Activity>
       {isLast && (
@@ -50,6 +52,7 @@ export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Tur
           {t.activity.statuses[turn.status]}
         </span>
       )}
+      <SimilarQuestion turn={turn} />
       {live && <Claims turn={turn} claims={live.claims} />}
       {turn.closest.length > 0 && <Closest turn={turn} />}
       {turn.status === "completed" && turn.outdated.length > 0 && <Outdated turn={turn} />}

@@ -3,6 +3,7 @@ import { QUOTES } from "../ask/choices";
 import { pathOf, placeOf } from "../evidence/place";
 import { pageWords } from "../evidence/Revision";
 import { t } from "../i18n";
+import { label } from "../verified/words";
 import { date } from "../lib/format";
 
 /** Bare, a marker could name or define an image. Escaped, it could be inside such a name, hence the colon. */
@@ -29,6 +30,7 @@ export function asMarkdown(turn: Turn) {
     sources.push(`- \\[${marker}\\] ${literal([source, path].filter(Boolean).join("/"))} (${t.answer.gone})`);
   const parts = [
     turn.answerer === QUOTES && `*${t.answer.quoted}*`,
+    turn.verified && `*${literal(label(turn.verified))}*`,
     withPlainMarkers(turn.text).trim(),
     sources.length > 0 && `**${t.answer.sources}**\n\n${sources.join("\n")}`,
   ];

@@ -10,6 +10,9 @@ export const words = translated(
       reading: (subject: string) => `Reading ${subject}`,
       opening_ref: (subject: string) => `Opening ${subject}`,
     },
+    review: "Feedback",
+    reviewed: (isOwn: boolean, category: string) =>
+      `${isOwn ? "Your" : "A reader’s"} feedback was reviewed (${category})`,
     tooLarge: "This is too much for one answer.",
     tooLargeRemedy:
       "Shorten or narrow the question, or start a new one with a model that has a larger window.",
@@ -23,6 +26,8 @@ export const words = translated(
       reading: (subject: string) => `正在阅读 ${subject}`,
       opening_ref: (subject: string) => `正在打开 ${subject}`,
     },
+    review: "反馈",
+    reviewed: (isOwn: boolean, category: string) => `${isOwn ? "你" : "读者"}的反馈已复核（${category}）`,
     tooLarge: "内容过多，无法在一次回答中处理。",
     tooLargeRemedy: "请缩短问题或缩小范围，或改用上下文窗口更大的模型发起新提问。",
   },

@@ -43,7 +43,7 @@ export const words = translated(
       wrong_visibility: "The wrong people can see it",
     },
     disclosure:
-      "Whoever runs this server will see your feedback, who sent it, and this item’s path and version, but not its text.",
+      "Whoever runs this server will see your feedback, who sent it, and this item’s path or title and version, but not its text. You and its editors are told their conclusion.",
     sent: "Sent for review.",
   },
   {
@@ -87,7 +87,8 @@ export const words = translated(
       unsupported: "引用不支持结论",
       wrong_visibility: "可见范围有问题",
     },
-    disclosure: "服务器的运维人员会看到你的反馈、提交人以及该条目的路径和版本，但看不到正文。",
+    disclosure:
+      "服务器的运维人员会看到你的反馈、提交人以及该条目的路径或标题和版本，但看不到正文。复核结论会告知你和该来源的编辑者。",
     sent: "已提交复核。",
   },
 );

@@ -28,6 +28,8 @@ const SearchPage = lazy(() => import("../search/SearchPage"));
 const SignOnPage = lazy(() => import("../entry/SignOnPage"));
 const SourcePage = lazy(() => import("../sources/SourcePage"));
 const SourcesPage = lazy(() => import("../sources/SourcesPage"));
+const VerifiedHome = lazy(() => import("../verified/VerifiedHome"));
+const VerifiedPage = lazy(() => import("../verified/VerifiedPage"));
 const WikiHome = lazy(() => import("../wiki/WikiHome"));
 const WikiPage = lazy(() => import("../wiki/WikiPage"));
 
@@ -66,6 +68,8 @@ export function Pages() {
           <Route path="search" element={<SearchPage />} />
           <Route path="knowledge" element={<KnowledgePage />} />
           <Route path="memory" element={<MemoryPage />} />
+          <Route path="verified" element={<VerifiedHome />} />
+          <Route path="verified/:id" element={<VerifiedPage />} />
           <Route path="wiki" element={<WikiHome />} />
           <Route path="wiki/:id" element={<WikiPage />} />
           <Route path="sources" element={<SourcesPage />} />

@@ -1,4 +1,5 @@
 import {
+  BadgeCheck,
   BookOpen,
   BookOpenText,
   Brain,
@@ -99,6 +100,9 @@ function Destinations() {
       </NavLink>
       <NavLink className="nav-item" to={`${home}/wiki`}>
         <Network aria-hidden /> {t.nav.wiki}
+      </NavLink>
+      <NavLink className="nav-item" to={`${home}/verified`}>
+        <BadgeCheck aria-hidden /> {t.nav.verified}
       </NavLink>
       <NavLink className="nav-item" to={`${home}/sources`}>
         <Library aria-hidden /> {t.nav.sources}

@@ -1,6 +1,7 @@
 import { useState } from "react";
 
 import { UNCACHED, useApi } from "../api/queries";
+import { FeedbackButton } from "../knowledge/FeedbackButton";
 import { dotted, moment } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
@@ -48,7 +49,20 @@ export function History({ page_id }: { page_id: string }) {
 function Version({ page_id, version }: { page_id: string; version: number }) {
   const { workspace_id } = useWorkspace();
   const page = useApi("read_wiki_page", { workspace_id, page_id, version, max_tokens: WHOLE_PAGE }, UNCACHED);
-  return <Loaded query={page}>{(loaded) => <Body page={loaded} />}</Loaded>;
+  return (
+    <Loaded query={page}>
+      {(loaded) => (
+        <>
+          <Body page={loaded} />
+          {loaded.reference && (
+            <div>
+              <FeedbackButton reference={loaded.reference} />
+            </div>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
 }
 
 const CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "muted" };

@@ -58,7 +58,7 @@ function OnePage({ page_id }: { page_id: string }) {
       >
         {showsHistory ? w.backToPage : w.history}
       </Button>
-      {page.reference && <FeedbackButton reference={page.reference} />}
+      {page.reference && !showsHistory && <FeedbackButton reference={page.reference} />}
       {page.may_edit && page.next_line === null && (
         <Button icon={Pencil} onClick={() => setEditing(page)}>
           {t.common.edit}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -10,6 +11,8 @@ from quoth.base.errors import NotFound
 from quoth.knowledge.connections.management import connections_for
 from quoth.knowledge.connections.rounds import CONNECTION_FAILED
 from quoth.knowledge.sources.verified_answers import NOTICE as VERIFIED_OUTDATED
+from quoth.knowledge.unified import conclusions
+from quoth.knowledge.unified.conclusions import ConcludedReview
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.verified import kept_among
@@ -24,7 +27,7 @@ MAX_LISTED = 100
 @dataclass(frozen=True, slots=True)
 class InboxItem:
     id: str
-    # "answer", "outdated", "sync_failed", "connection_failed" or "verified_outdated".
+    # "answer", "outdated", "sync_failed", "connection_failed", "verified_outdated" or "reviewed".
     kind: str
     title: str
     detail: str | None
@@ -34,6 +37,7 @@ class InboxItem:
     created_at: datetime
     connection_id: str | None = None
     verified_id: str | None = None
+    review: ConcludedReview | None = None
 
 
 def list_inbox(db: Session, actor: Actor) -> list[InboxItem]:
@@ -52,6 +56,8 @@ def list_inbox(db: Session, actor: Actor) -> list[InboxItem]:
     failing = {key_of(CONNECTION_FAILED, each.id): each for each in connections}
     waiting = [subject_of(entry) for entry, _ in rows if entry.kind == VERIFIED_OUTDATED]
     kept = {each.id: each for each in kept_among(db, actor, waiting)} if waiting else {}
+    has_reviews = any(entry.kind == conclusions.NOTICE for entry, _ in rows)
+    reviews = {each.id: each for each in conclusions.told_to(db, actor)} if has_reviews else {}
     items = []
     for entry, title in rows:
         source = managed.get(entry.source_id or "")
@@ -62,6 +68,9 @@ def list_inbox(db: Session, actor: Actor) -> list[InboxItem]:
         elif entry.kind == VERIFIED_OUTDATED:
             if answer := kept.get(subject_of(entry)):
                 items.append(_item(entry, answer.questions[0], verified_id=answer.id))
+        elif entry.kind == conclusions.NOTICE:
+            if review := reviews.get(subject_of(entry)):
+                items.append(_item(entry, review.title, review.conclusion, review=review))
         elif entry.source_id is None or source is not None:
             words = (source.name, source.sync_error) if source else (title, None)
             links = (entry.conversation_id, entry.source_id)
@@ -69,7 +78,7 @@ def list_inbox(db: Session, actor: Actor) -> list[InboxItem]:
     return items
 
 
-def _item(entry: InboxEntry, title: str, detail: str | None = None, **links: str | None) -> InboxItem:
+def _item(entry: InboxEntry, title: str, detail: str | None = None, **links: Any) -> InboxItem:
     return InboxItem(entry.id, entry.kind, title, detail, None, None, entry.unread, entry.created_at, **links)
 
 

@@ -12,6 +12,7 @@ router.serve(f"POST {WORKSPACE}/knowledge/read", unified_search.read_knowledge)
 router.serve(f"POST {WORKSPACE}/knowledge/validate", unified_search.validate_knowledge)
 router.serve(f"POST {WORKSPACE}/knowledge/trace", unified_search.trace_knowledge)
 router.serve(f"POST {WORKSPACE}/knowledge/feedback", unified_search.give_knowledge_feedback, status_code=201)
+router.serve(f"GET {WORKSPACE}/knowledge/reviews", unified_search.list_review_conclusions)
 
 
 @router.get("/guide")

@@ -20,7 +20,7 @@ READ = frozenset(
         *("list_conversations", "get_conversation", "list_turns", "get_turn", "get_live_turn"),
         *("open_citation", "get_citing_turn", "check_citations", "download_cited_original"),
         *("list_shares", "get_share", "open_share_evidence", "list_own_shares"),
-        *("list_verified_answers", "get_verified_answer"),
+        *("list_verified_answers", "get_verified_answer", "list_review_conclusions"),
         *("list_memories", "build_context", "list_inbox", "stream_events"),
         *("list_chat_models", "get_chat_model"),
         # Each tool that is not read-only then needs `ask`.

@@ -236,6 +236,40 @@ def triage(feedback_id: str, state: TriageState) -> None:
 
 
 @app.command()
+def review(
+    concluded: Annotated[bool, typer.Option("--concluded", help="The latest 100 that are done.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the oldest 100 pieces of feedback on search hits and wiki pages."""
+    from quoth.service.operators.feedback import list_review_queue
+
+    with open_local() as q:
+        items = list_review_queue(q.app, q.operator, concluded)
+    if as_json:
+        print_json({"review": items})
+        return
+    for item in items:
+        say(
+            f"{item.id}  {item.created_at:%Y-%m-%d}  {item.category}  {item.kind}  {item.title}".rstrip(),
+            "bold",
+        )
+        for label, text in (("Comment", item.comment), ("Concluded", item.conclusion)):
+            if text:
+                say(f"  {label}: {text}")
+
+
+@app.command()
+def conclude(feedback_id: str, conclusion: str) -> None:
+    """Conclude a review. Its submitter and the source's editors are told."""
+    from quoth.service.operators.feedback import Conclusion, resolve_review
+    from quoth.service.shapes import checked
+
+    with open_local() as q:
+        resolve_review(q.app, q.operator, feedback_id, checked(Conclusion, conclusion=conclusion))
+    say(f"{feedback_id} is concluded.")
+
+
+@app.command()
 def jobs(as_json: AsJson = False) -> None:
     """List the work that is waiting, running or has failed."""
     from quoth.service.operators.jobs import list_jobs

@@ -123,6 +123,22 @@ def feedback(
     print_json({"id": item.id}) if as_json else say("Sent for review.")
 
 
+@app.command()
+def reviews(as_json: AsJson = False) -> None:
+    """List what reviews concluded about your feedback, and about others' on sources that you edit."""
+    with open_client() as q:
+        conclusions = q.knowledge.reviews()
+    if as_json:
+        print_json({"reviews": conclusions})
+        return
+    for each in conclusions:
+        whose = "yours" if each.is_own else "a reader's"
+        say(f"{each.reviewed_at:%Y-%m-%d}  {each.title or each.kind}: {each.category} ({whose})", "bold")
+        say(f"  {each.conclusion}")
+    if not conclusions:
+        say("No review has been concluded.", "dim", err)
+
+
 def guide(
     page: Annotated[str | None, typer.Argument(help="A page's name. Without one, they are listed.")] = None,
 ) -> None:

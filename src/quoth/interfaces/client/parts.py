@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from quoth.knowledge.memory.facts import Fact
+from quoth.knowledge.unified.conclusions import ConcludedReview
 from quoth.knowledge.unified.references import ContentKind
 from quoth.knowledge.unified.review import Category
 from quoth.knowledge.unified.search import Ownership
@@ -60,6 +61,8 @@ class KnowledgeClient(Protocol):
     def trace(self, reference: str) -> KnowledgeTrace: ...
 
     def feedback(self, reference: str, category: Category, comment: str) -> Submitted: ...
+
+    def reviews(self) -> list[ConcludedReview]: ...
 
 
 class WikiClient(Protocol):

@@ -81,7 +81,7 @@ class WikiPageText:
     # For a page of the lexicon: where its name occurs now.
     uses: list[WikiCitation] = field(default_factory=list)
     may_edit: bool = False
-    # For feedback on this version. Only a whole, fresh page has one.
+    # For feedback on this version. A passage has none.
     reference: str | None = None
 
 

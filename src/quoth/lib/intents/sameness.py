@@ -12,11 +12,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 from quoth.base.errors import Unavailable
 from quoth.lib.encoders.embedding import BuiltinEmbedder
-from quoth.lib.index.words import query_terms, word_terms
+from quoth.lib.index.words import STOP_WORDS, query_terms, word_terms
 
 MAX_CHARACTERS = 300
 # Cosines of the built-in embedder, under which even unrelated questions score 0.7.
@@ -82,7 +83,16 @@ def has_same_parts(first: str, second: str) -> bool:
     one, other = _parts(first), _parts(second)
     if not one or not set(one) ^ set(other) <= _table().movable:
         return False
+    if _has_letter_that_lacks(first, second) or _has_letter_that_lacks(second, first):
+        return False
     return one == other or other in _rearranged(one) or one in _rearranged(other)
+
+
+def _has_letter_that_lacks(question: str, other: str) -> bool:
+    """Whether an "a" may be a name, as in "plan a": it follows a word that has no article after it in the other."""
+    before_articles = {word for word, after in pairwise(_as_written(other)) if after in ("a", "an", "the", "our")}
+    before_letter = {word for word, after in pairwise(_as_written(question)) if after == "a"}
+    return bool(before_letter - before_articles - STOP_WORDS)
 
 
 def _sharing_words(asked: str, known: Sequence[str]) -> list[int]:
@@ -107,7 +117,7 @@ def _tokens(question: str) -> Words:
         text = pattern.sub(whole, text)
     tokens: list[str] = []
     for found in _TOKEN.findall(text):
-        token = found.lstrip("\"'`“‘(,、。").rstrip("\"'`”),.?!:;、。")
+        token = found.lstrip("¿¡\"'`“‘(,、。").rstrip("\"'`”),.?!:;、。")
         tokens += token.split("-") if re.fullmatch(r"[A-Za-z]+(?:-[A-Za-z]+)+", token) else [token]
     return tuple(filter(None, tokens))
 
@@ -135,8 +145,7 @@ def _parts(question: str) -> Words:
     wants_yes_or_no = bool(words) and words[0] in table.yes_or_no
     while words:
         phrase = _leading(words, table.replacements)
-        # An article that nothing follows is a name: "plan a".
-        if phrase and words not in (("a",), ("an",)):
+        if phrase:
             replacement = table.replacements[phrase]
             # "Is it possible to" has become "can i", which says so itself.
             wants_yes_or_no &= bool(parts) or len(replacement) < 2

@@ -11,8 +11,8 @@ from quoth.answers.conversations.feedback import TriageState
 from quoth.app import App
 from quoth.knowledge.unified import review
 from quoth.knowledge.unified.references import ReferenceId
-from quoth.platform.access.audit import audit
-from quoth.service.operators.authority import ConsoleSession, OperatorActor, requires
+from quoth.platform.access.audit import acting_operator, audit
+from quoth.service.operators.authority import OperatorActor, requires
 from quoth.service.shapes import Body, Shape
 
 
@@ -50,20 +50,20 @@ def triage_problem_report(app: App, operator: OperatorActor, feedback_id: str, r
 
 
 @requires("support")
-def list_review_queue(app: App, operator: OperatorActor) -> list[review.ReviewItem]:
-    """The oldest 100 that nobody has concluded."""
+def list_review_queue(app: App, operator: OperatorActor, concluded: bool = False) -> list[review.ReviewItem]:
+    """The oldest 100 that nobody has concluded, or the latest 100 that someone has."""
     with app.database.read() as db:
-        return [_shown(item) for item in review.pending(db)]
+        return [_shown(item) for item in (review.concluded(db) if concluded else review.pending(db))]
 
 
 @requires("support", fresh_passkey=True)
 def resolve_review(
-    app: App, operator: ConsoleSession, feedback_id: str, request: Conclusion
+    app: App, operator: OperatorActor, feedback_id: str, request: Conclusion
 ) -> review.ReviewItem:
-    """It changes no content. A second conclusion is a conflict."""
+    """It changes no content, and is told to the submitter and the source's editors. A second conclusion is a conflict."""
     with operator.write(app) as db:
         audit(db, None, None, "knowledge_reviewed", feedback=feedback_id)
-        return _shown(review.resolve(db, feedback_id, operator.operator_id, request.conclusion))
+        return _shown(review.resolve(db, feedback_id, acting_operator(db), request.conclusion))
 
 
 def _shown(item: review.ReviewItem) -> review.ReviewItem:

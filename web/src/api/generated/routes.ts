@@ -177,6 +177,7 @@ export const routes = {
   validate_knowledge: ["POST", "api/v1/workspaces/{workspace_id}/knowledge/validate"],
   trace_knowledge: ["POST", "api/v1/workspaces/{workspace_id}/knowledge/trace"],
   give_knowledge_feedback: ["POST", "api/v1/workspaces/{workspace_id}/knowledge/feedback"],
+  list_review_conclusions: ["GET", "api/v1/workspaces/{workspace_id}/knowledge/reviews"],
   get_guide: ["GET", "api/v1/guide"],
   build_wiki: ["POST", "api/v1/workspaces/{workspace_id}/sources/{source_id}/wiki"],
   estimate_wiki_run: ["GET", "api/v1/workspaces/{workspace_id}/sources/{source_id}/wiki/estimate"],

@@ -2730,9 +2730,31 @@ export interface paths {
         put?: never;
         /**
          * Give Knowledge Feedback
-         * @description Operators see your id, the reference with its path, the category and the comment; never the text.
+         * @description Operators see your id, the reference with its path or title, the category and the comment; never the text.
+         *
+         *     A wiki page takes feedback on any version that you can read, also a stale one.
          */
         post: operations["give_knowledge_feedback"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/knowledge/reviews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Review Conclusions
+         * @description The latest 100 conclusions on your feedback, and on others' about sources that you edit.
+         */
+        get: operations["list_review_conclusions"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -3405,7 +3427,7 @@ export interface paths {
         };
         /**
          * List Review Queue
-         * @description The oldest 100 that nobody has concluded.
+         * @description The oldest 100 that nobody has concluded, or the latest 100 that someone has.
          */
         get: operations["list_review_queue"];
         put?: never;
@@ -3427,7 +3449,7 @@ export interface paths {
         put?: never;
         /**
          * Resolve Review
-         * @description It changes no content. A second conclusion is a conflict.
+         * @description It changes no content, and is told to the submitter and the source's editors. A second conclusion is a conflict.
          */
         post: operations["resolve_review"];
         delete?: never;
@@ -4393,6 +4415,33 @@ export interface components {
             /** Next Offset */
             next_offset: number | null;
         };
+        /**
+         * ConcludedReview
+         * @description As a submitter or an editor is told it: with neither the submitter's name nor their comment.
+         */
+        ConcludedReview: {
+            /** Id */
+            id: string;
+            /** Kind */
+            kind: string;
+            /** Title */
+            title: string;
+            /** Category */
+            category: string;
+            /** Conclusion */
+            conclusion: string;
+            /**
+             * Reviewed At
+             * Format: date-time
+             */
+            reviewed_at: string;
+            /** Is Own */
+            is_own: boolean;
+            /** Source Id */
+            source_id: string | null;
+            /** Page Id */
+            page_id: string | null;
+        };
         /** Conclusion */
         Conclusion: {
             /** Conclusion */
@@ -5293,6 +5342,7 @@ export interface components {
             connection_id?: string | null;
             /** Verified Id */
             verified_id?: string | null;
+            review?: components["schemas"]["ConcludedReview"] | null;
         };
         /** IndexState */
         IndexState: {
@@ -7065,6 +7115,8 @@ export interface components {
             conclusion: string | null;
             /** Reviewed At */
             reviewed_at: string | null;
+            /** Title */
+            title: string;
         };
         /** RoleAssignment */
         RoleAssignment: {
@@ -14384,6 +14436,37 @@ export interface operations {
             };
         };
     };
+    list_review_conclusions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConcludedReview"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     get_guide: {
         parameters: {
             query?: never;
@@ -15633,7 +15716,9 @@ export interface operations {
     };
     list_review_queue: {
         parameters: {
-            query?: never;
+            query?: {
+                concluded?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;

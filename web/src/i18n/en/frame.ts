@@ -47,6 +47,7 @@ export const nav = {
   search: "Search",
   knowledge: "Knowledge",
   memory: "Memory",
+  verified: "Verified answers",
   guide: "Guide",
   inbox: "Inbox",
   wiki: "Wiki",

@@ -24,6 +24,42 @@ export const problems = {
     cause: "Questions are switched off for this organisation.",
     remedy: "An admin can switch them on, on the Organisation page.",
   },
+  not_an_editor: {
+    cause: "Only an editor who may read every source that this answer cites can do that.",
+    remedy: "Ask one of them, or report the question to the editors.",
+  },
+  answer_outdated: {
+    cause: "Lines that this answer cites have changed or are gone.",
+    remedy: "Ask again, and publish the new answer.",
+  },
+  nothing_cited: {
+    cause: "No cited lines of a source are left to vouch for.",
+    remedy: "Ask again, and publish an answer that cites a source.",
+  },
+  used_memories: {
+    cause: "This answer was written with your private memories.",
+    remedy: "Read it, and tick the box if it gives none away.",
+  },
+  question_leans: {
+    cause: "This question makes sense only after the ones before it.",
+    remedy: "Reword it so that it stands alone.",
+  },
+  question_dated: {
+    cause: "This question will mean another time when someone else asks it.",
+    remedy: "Reword it with a date.",
+  },
+  already_verified: {
+    cause: "This question has a verified answer already.",
+    remedy: "Correct that one, or choose it to be replaced.",
+  },
+  old_words: {
+    cause: "The answer still has a figure or a quotation that its cited lines no longer have.",
+    remedy: "Correct its text.",
+  },
+  changed_meanwhile: {
+    cause: "The answer or one of its sources has changed since you read it.",
+    remedy: "Read it again.",
+  },
   share_sources_closed: {
     cause: "This answer drew on a source that you may no longer see, so it cannot be shared.",
     remedy: "Ask the question in a new conversation, and share that answer.",

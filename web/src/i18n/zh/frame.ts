@@ -47,6 +47,7 @@ export const nav: Messages["nav"] = {
   search: "搜索",
   knowledge: "知识",
   memory: "记忆",
+  verified: "已核实的回答",
   guide: "指南",
   inbox: "收件箱",
   wiki: "Wiki",

@@ -16,6 +16,18 @@ export const problems: Messages["problems"] = {
   rate_limited: { cause: "尝试次数过多。", remedy: "请等几分钟再试。" },
   too_large: { cause: "内容超过了服务器允许的大小。", remedy: "请拆分后再试。" },
   organisation_disabled: { cause: "此组织已关闭提问。", remedy: "管理员可在“组织”页面中开启。" },
+  not_an_editor: {
+    cause: "只有能阅读此回答所引用全部来源的编辑者才能这样做。",
+    remedy: "请联系这样的编辑者，或把问题报告给编辑者。",
+  },
+  answer_outdated: { cause: "此回答引用的内容已更改或已不存在。", remedy: "请重新提问，再发布新的回答。" },
+  nothing_cited: { cause: "没有可供核实的来源引用。", remedy: "请重新提问，发布一个引用了来源的回答。" },
+  used_memories: { cause: "此回答用到了你的私人记忆。", remedy: "请通读一遍，确认没有泄露后勾选。" },
+  question_leans: { cause: "这个问题依赖于之前的对话。", remedy: "请改写成可以独立理解的问题。" },
+  question_dated: { cause: "别人再问时，这个问题指的会是另一段时间。", remedy: "请改用具体日期。" },
+  already_verified: { cause: "这个问题已有已核实的回答。", remedy: "请更正那个回答，或选择替换它。" },
+  old_words: { cause: "回答中仍有引用内容里已不存在的数字或引文。", remedy: "请更正回答的文字。" },
+  changed_meanwhile: { cause: "在你阅读之后，此回答或其来源已有变化。", remedy: "请重新阅读。" },
   share_sources_closed: {
     cause: "此回答用到了你已无权查看的来源，因此无法分享。",
     remedy: "请在新对话中重新提问，再分享新的回答。",

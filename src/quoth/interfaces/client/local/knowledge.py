@@ -6,6 +6,7 @@ from datetime import datetime
 from quoth.app import App
 from quoth.interfaces.client.parts import memory_request
 from quoth.knowledge.memory.facts import MAX_MEMORIES, Fact
+from quoth.knowledge.unified.conclusions import ConcludedReview
 from quoth.knowledge.unified.references import ContentKind
 from quoth.knowledge.unified.review import Category
 from quoth.knowledge.unified.search import Ownership
@@ -109,3 +110,7 @@ class LocalKnowledge:
     def feedback(self, reference: str, category: Category, comment: str = "") -> Submitted:
         request = checked(KnowledgeFeedbackRequest, reference=reference, category=category, comment=comment)
         return unified_search.give_knowledge_feedback(self._app, self._actor, request)
+
+    def reviews(self) -> list[ConcludedReview]:
+        """What reviews concluded about your feedback, and about others' on sources that you edit."""
+        return unified_search.list_review_conclusions(self._app, self._actor)

@@ -7,6 +7,7 @@ from quoth.interfaces.client.parts import memory_request
 from quoth.interfaces.client.remote.connection import Connection, segment
 from quoth.interfaces.client.remote.sources import RemoteSources
 from quoth.knowledge.memory.facts import Fact
+from quoth.knowledge.unified.conclusions import ConcludedReview
 from quoth.knowledge.unified.references import ContentKind
 from quoth.knowledge.unified.review import Category
 from quoth.knowledge.unified.search import Ownership
@@ -96,6 +97,9 @@ class RemoteKnowledge:
     def feedback(self, reference: str, category: Category, comment: str) -> Submitted:
         request = checked(KnowledgeFeedbackRequest, reference=reference, category=category, comment=comment)
         return self._api.send(Submitted, "POST knowledge/feedback", request)
+
+    def reviews(self) -> list[ConcludedReview]:
+        return self._api.fetch(list[ConcludedReview], "knowledge/reviews")
 
     def _identified(self, documents: Sequence[str]) -> list[str]:
         """The documents, each with its source's id in place of its name."""
