@@ -44,7 +44,9 @@ def labelled(path, embedder, show):
 
 
 def unlabelled(path, embedder):
-    questions = sorted({line["question"] for line in lines_of(path) if len(line["question"]) <= MAX_CHARACTERS})
+    questions = sorted(
+        {line["question"] for line in lines_of(path) if len(line["question"]) <= MAX_CHARACTERS}
+    )
     vectors = np.array(embedder.embed([each.lower() for each in questions]))
     cosines = vectors @ vectors.T - np.eye(len(questions))
     pairs = sorted({tuple(sorted((n, int(row.argmax())))) for n, row in enumerate(cosines)})
@@ -60,7 +62,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labelled", type=Path)
     parser.add_argument("others", type=Path, nargs="*")
-    parser.add_argument("--show", action="store_true", help="Print the labelled pairs that went the other way.")
+    parser.add_argument(
+        "--show", action="store_true", help="Print the labelled pairs that went the other way."
+    )
     options = parser.parse_args()
     embedder = BuiltinEmbedder(Settings().cache_dir)
     labelled(options.labelled, embedder, options.show)

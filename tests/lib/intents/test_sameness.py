@@ -39,7 +39,9 @@ DIFFERENT = [
 
 @pytest.mark.parametrize(("pairs", "expected"), [(SAME, True), (DIFFERENT, False)])
 def test_only_the_listed_differences_leave_a_question_the_same(pairs, expected):
-    assert [pair for pair in pairs if {has_same_parts(*pair), has_same_parts(*pair[::-1])} != {expected}] == []
+    assert [
+        pair for pair in pairs if {has_same_parts(*pair), has_same_parts(*pair[::-1])} != {expected}
+    ] == []
 
 
 def test_with_no_embedder_only_the_very_words_are_the_same():

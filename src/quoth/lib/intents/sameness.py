@@ -90,7 +90,9 @@ def has_same_parts(first: str, second: str) -> bool:
 
 def _has_letter_that_lacks(question: str, other: str) -> bool:
     """Whether an "a" may be a name, as in "plan a": it follows a word that has no article after it in the other."""
-    before_articles = {word for word, after in pairwise(_as_written(other)) if after in ("a", "an", "the", "our")}
+    before_articles = {
+        word for word, after in pairwise(_as_written(other)) if after in ("a", "an", "the", "our")
+    }
     before_letter = {word for word, after in pairwise(_as_written(question)) if after == "a"}
     return bool(before_letter - before_articles - STOP_WORDS)
 
