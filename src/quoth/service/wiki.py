@@ -42,7 +42,7 @@ _IS_IN_GROUP: dict[PageGroup, Callable[[PageHead], bool]] = {
     "lexicon": lambda head: head.kind in LEXICON,
     "written": lambda head: head.kind in ("topic", "decision", "digest") or head.written_by == "model",
     "subjects": lambda head: head.kind == "subject",
-    "edited": lambda head: head.is_held,
+    "edited": lambda head: head.is_held or head.written_by == "person",
 }
 
 
@@ -65,10 +65,20 @@ class WikiSearch(Body):
 
 class WikiRelease(Body):
     expected_version: Number
+    # Also delete its edits from the history, for good. Only a manager may.
+    forget: bool = False
 
 
-class WikiEdit(WikiRelease):
+class WikiEdit(Body):
+    expected_version: Number
     text: Annotated[str, Field(max_length=editing.MAX_PAGE_CHARACTERS)]
+    # The version that the text began as, when it is saved over a newer one.
+    made_from: Number | None = None
+
+
+class WikiRestore(Body):
+    expected_version: Number
+    version: Number
 
 
 class WikiPages(Shape):
@@ -231,8 +241,9 @@ def read_wiki_page(
         # A passage has none, as it is made on request.
         head = view.head(page_id)
         may_edit = head is not None and editing.may_edit(db, view, head)
+        may_manage = head is not None and may_edit and editing.may_manage(db, view, head)
     page = reading.limited(whole, start_line, max_tokens)
-    page = replace(page, may_edit=may_edit, backlinks=reading.backlinks(view, page_id))
+    page = replace(page, may_edit=may_edit, may_manage=may_manage, backlinks=reading.backlinks(view, page_id))
     if head is None:
         return page
     uses = app.wikis.uses.of(view, head) if version is None else []
@@ -254,13 +265,32 @@ def follow_wiki_links(
 def edit_wiki_page(app: App, actor: Actor, page_id: str, request: WikiEdit) -> WikiPageInfo:
     with app.database.write() as db:
         view = app.wikis.views.view(db, actor)
-        number = editing.edit(db, view, page_id, request.text, request.expected_version)
-    return read_wiki_page(app, actor, page_id, number).info
+        editing.edit(db, view, page_id, request.text, request.expected_version, request.made_from)
+    return describe_wiki_page(app, actor, page_id)
+
+
+def restore_wiki_page(app: App, actor: Actor, page_id: str, request: WikiRestore) -> WikiPageInfo:
+    """Save an earlier version as the newest. The history keeps all that came between."""
+    with app.database.write() as db:
+        view = app.wikis.views.view(db, actor)
+        editing.restore(db, view, page_id, request.version, request.expected_version)
+    return describe_wiki_page(app, actor, page_id)
+
+
+def describe_wiki_page(app: App, actor: Actor, page_id: str) -> WikiPageInfo:
+    with app.database.read() as db:
+        view = app.wikis.views.view(db, actor)
+    if (head := view.head(page_id)) is None:
+        raise reading.no_such_page()
+    return reading.info_of(view, head)
 
 
 def release_wiki_page(app: App, actor: Actor, page_id: str, request: WikiRelease) -> None:
     with app.database.write() as db:
-        editing.release(db, app.wikis.views.view(db, actor), page_id, request.expected_version)
+        view = app.wikis.views.view(db, actor)
+        editing.release(db, view, page_id, request.expected_version, forget=request.forget)
+    if request.forget and app.here:
+        app.here.run(work.ERASE)
 
 
 def list_wiki_history(app: App, actor: Actor, page_id: str) -> list[WikiChange]:

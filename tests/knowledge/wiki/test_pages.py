@@ -78,7 +78,7 @@ def test_a_commit_makes_only_its_pages_stale_and_they_leave_at_once(q, repo, sho
     assert "+- `add_item` *function*: Weigh it." in q.wiki.diff(cart.id, 1, 2)
 
 
-def test_an_edit_is_never_overwritten_until_it_is_released(q, repo, shop, page, tmp_path):
+def test_a_page_that_was_written_anew_is_left_alone_until_it_is_released(q, repo, shop, page, tmp_path):
     cart = page("src/cart.py")
     assert q.wiki.edit(cart.id, "# The cart\r\n\r\nAsk Mirela first. [1](cite:1)", version=1).number == 2
     with pytest.raises(Conflict, match="version 2"):
@@ -93,14 +93,22 @@ def test_an_edit_is_never_overwritten_until_it_is_released(q, repo, shop, page, 
 
     held = page("The cart")
     assert held.info.is_stale and "Mirela" in held.text and held.citations[0].passage_id is None
-    assert not q.wiki.search("Mirela").hits
+    assert [hit.id for hit in q.wiki.search("Mirela").hits] == [cart.id]
     q.wiki.export(tmp_path / "out")
     (exported,) = (tmp_path / "out").glob("*/file/the-cart-*.md")
     assert re.match("> ..Stale.*Mirela", exported.read_text("utf-8"), re.S)
 
-    q.wiki.release(cart.id, version=2)
+    assert not q.wiki.edit(cart.id, held.text, version=2).is_stale
+    assert page("The cart").citations[0].passage_id is None
+
+    q.wiki.release(cart.id, version=3)
     assert "LIMIT" in page("src/cart.py").text
-    assert [change.written_by for change in q.wiki.history(cart.id)] == ["compiler", "person", "compiler"]
+    assert [change.written_by for change in q.wiki.history(cart.id)] == [
+        "compiler",
+        "person",
+        "person",
+        "compiler",
+    ]
     assert "Mirela" in q.wiki.read(cart.id, 2).text
 
 

@@ -21,7 +21,7 @@ from tests.support.sources import embedded, embeddings, let_pass, use_embedder
 WORD = "zanzibarquux"
 SECRET = {
     "keep.txt": "Lunch is at noon.",
-    "secret.md": f"# {WORD}\n\nThe Apollo project budget is $300,000.\n",
+    "secret.md": f"# {WORD} at heart\n\nThe Apollo project budget is $300,000.\n",
 }
 
 
@@ -51,7 +51,7 @@ def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add
     (shared,) = q.wiki.pages(only="disputed")
     assert WORD in q.wiki.read(shared.id).text
     if how != "vanish":
-        q.wiki.edit(shared.id, f"It is {WORD}.", version=shared.number)
+        q.wiki.edit(shared.id, f'It is "{WORD} at heart".', version=shared.number)
         q.wiki.build()
     assert "wikis" in {part for file in files_holding(home, WORD) for part in file.parts}
     assert "wiki_versions" in tables_holding(q, WORD)
@@ -67,7 +67,7 @@ def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add
     assert files_holding(home, WORD) == tables_holding(q, WORD) == embedded(model) == []
     assert not [file for file in files_holding(home, "secret-md") if "wikis" in file.parts]
     if how != "vanish":
-        assert q.wiki.read(shared.id).text.endswith("It is ███.\n")
+        assert q.wiki.read(shared.id).text.endswith('It is "███".\n')
         q.wiki.release(shared.id, version=shared.number + 1)
     else:
         with pytest.raises(NotFound):
@@ -77,40 +77,6 @@ def test_deleted_text_leaves_pages_history_and_caches(q, home, model, plans, add
     (shared,) = q.wiki.pages(only="disputed")
     assert sorted(shared.sources) == ["new", "old"] and files_holding(home, WORD) == []
     assert not any("Apollo update" in text and "Lines" in text for text in embedded(model))
-
-
-def test_an_edit_keeps_what_people_wrote_when_one_of_its_files_is_erased(q, home, add, page):
-    add("papers", SECRET | {"zoo.txt": "The zoo opens at nine."})
-    q.wiki.build()
-    overview, about = page("papers"), page("secret.md")
-    assert [each.path for each in overview.citations] == ["keep.txt", "secret.md", "zoo.txt"]
-    first = "\nAsk Mirela about the zoo. [3](cite:3)\n\n| Who | When |\n| --- | --- |\n| Mirela | Mondays |\n"
-    q.wiki.edit(overview.id, overview.text + first, version=1)
-    second = "\nFinance doubts it. [2](cite:2)\n"
-    second += "\nDo not quote $300,000 from secret.md, or that the Apollo project budget is high.\n"
-    q.wiki.edit(overview.id, overview.text + first + second, version=2)
-    q.wiki.edit(about.id, "A summary, in other words.", version=1)
-
-    q.remove("papers", file="secret.md")
-    q.wiki.build()
-
-    kept = page("papers")
-    assert kept.text.split("\n\n", 2)[2] == (
-        first.lstrip().replace("[3](cite:3)", "[1](cite:1)")
-        + "\nDo not quote $███ from ███, or that ███ high.\n"
-    )
-    assert [each.path for each in kept.citations] == ["zoo.txt"] and kept.info.is_stale
-    assert [change.number for change in q.wiki.history(kept.id)] == [3, 2] and not q.wiki.search(
-        "Mirela"
-    ).hits
-    assert [files_holding(home, words) for words in (WORD, "300,000", "in other words")] == [[], [], []]
-
-    q.remove("papers", file="keep.txt")
-    assert page("papers").text == kept.text
-    q.wiki.release(kept.id, version=3)
-    assert "opens at nine" in page("papers").text and "Mirela" in q.wiki.read(kept.id, 3).text
-    q.remove("papers")
-    assert files_holding(home, "Mirela") == []
 
 
 def test_an_edit_can_be_read_and_released_after_one_of_its_files_gains_a_secret(q, add, page):

@@ -22,6 +22,15 @@ def test_a_released_folder_opens_whole(release, home):
     with quoth.open(release.unpack(home)) as q:
         check(q, release.facts)
 
+        # Its wiki edit is left alone until it is saved again, and then its compiled lines are renewed around it.
+        page = release.facts["page"]
+        before = [q.wiki.read(page, change.number).text for change in q.wiki.history(page)]
+        q.wiki.build()
+        assert [q.wiki.read(page, change.number).text for change in q.wiki.history(page)] == before
+        held = q.wiki.read(page)
+        assert not q.wiki.edit(page, f"{held.text}\nAsk Mirela.", version=held.info.number).is_stale
+        assert all(word in q.wiki.read(page).text for word in ("quartermaster", "Mirela"))
+
 
 def test_a_released_backup_restores_whole(release, home):
     with release.backup.open("rb") as file:

@@ -1,5 +1,5 @@
 import MarkdownIt, { type Token } from "markdown-it";
-import { createElement, Fragment, isValidElement, memo, type ReactNode } from "react";
+import { cloneElement, createElement, Fragment, isValidElement, memo, type ReactNode } from "react";
 
 import { Marker } from "../evidence/Marker";
 import { t } from "../i18n";
@@ -12,12 +12,15 @@ const parser = new MarkdownIt({ html: false, linkify: false });
 const EVIDENCE = /^quoth-(citation|evidence):\/\/(\w+)$/;
 const OUTSIDE = /^(https?:\/\/|mailto:)/i;
 const PLAIN_TAGS = new Set("ul li blockquote em strong s thead tbody tr".split(" "));
+const MARKABLE = new Set(["p", "li", "tr"]);
 
 interface Options {
   /** Draws the links that only the caller understands, and returns nothing for the others. */
   ownLink?: (href: string, label: ReactNode) => ReactNode;
   /** The text is the body of a page, so its headings come straight below the page's own. */
   isPage?: boolean;
+  /** The paragraphs, list items and rows that start on these lines, counted from 0, get this title and stand out. */
+  marked?: { lines: number[]; title: string };
 }
 
 export const Markdown = memo(function Markdown({ text, ...options }: { text: string } & Options) {
@@ -39,11 +42,19 @@ function render(tokens: Token[], options: Options): ReactNode[] {
       nodes.push(leaf(token));
     } else {
       const parent = open.pop();
-      parent?.siblings.push(container(parent.token, nodes, options));
+      parent?.siblings.push(marked(parent.token, container(parent.token, nodes, options), options));
       nodes = parent?.siblings ?? nodes;
     }
   }
   return nodes;
+}
+
+function marked(token: Token, node: ReactNode, options: Options): ReactNode {
+  const isMarked =
+    !token.hidden && MARKABLE.has(token.tag) && options.marked?.lines.includes(token.map?.[0] ?? -1);
+  return isMarked && isValidElement<Record<string, unknown>>(node)
+    ? cloneElement(node, { "data-marked": true, title: options.marked?.title })
+    : node;
 }
 
 function container(token: Token, nodes: ReactNode[], { ownLink, isPage }: Options): ReactNode {

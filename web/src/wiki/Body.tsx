@@ -43,9 +43,10 @@ export function Body({ page, text = page.text }: { page: Schemas["WikiPageText"]
       </button>
     );
   };
+  const own = { lines: text === page.text ? page.own_lines.map((line) => line - 1) : [], title: w.ownLine };
   return (
     <div className="wiki-body">
-      <Markdown text={text.replace(/^# .*\n/, "")} ownLink={ownLink} isPage />
+      <Markdown text={text.replace(/^# .*/, "")} ownLink={ownLink} marked={own} isPage />
       {opened && <CitedLines cited={opened} onClose={() => setOpened(undefined)} />}
     </div>
   );

@@ -5,7 +5,9 @@ import { refresh } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { t } from "../i18n";
 import { useWorkspace } from "../shell/session";
+import { Button } from "../ui/Button";
 import { Form, TextField } from "../ui/Form";
+import { Modal } from "../ui/Modal";
 import { Notice } from "../ui/Notice";
 import { Segments } from "../ui/Segments";
 import { Body, type Citation } from "./Body";
@@ -42,6 +44,7 @@ export function Editor({ base, latest = base, onClose }: Props) {
   // Moves only when a save has been refused and the newer version is on screen.
   const [wasRefused, setRefused] = useState(false);
   const isOvertaken = wasRefused && latest.info.number > base.info.number;
+  const [isDiscarding, setDiscarding] = useState(false);
   const isChanged = text !== base.text;
   useEffect(() => {
     if (isChanged) drafts.set(base.id, { base, text });
@@ -58,6 +61,7 @@ export function Editor({ base, latest = base, onClose }: Props) {
     const body = {
       text: renumbered(text, base.citations, over.citations),
       expected_version: over.info.number,
+      made_from: isOvertaken ? base.info.number : null,
     };
     try {
       await api("edit_wiki_page", { ...at, body });
@@ -69,7 +73,11 @@ export function Editor({ base, latest = base, onClose }: Props) {
     onClose();
   };
   return (
-    <Form submit={isOvertaken ? w.keepMine : t.common.save} action={save} onCancel={onClose}>
+    <Form
+      submit={isOvertaken ? w.keepMine : t.common.save}
+      action={save}
+      onCancel={isChanged ? () => setDiscarding(true) : onClose}
+    >
       <div>
         <Segments
           label={t.common.edit}
@@ -95,6 +103,16 @@ export function Editor({ base, latest = base, onClose }: Props) {
           <Notice tone="warning">{w.newer(latest.info.number)}</Notice>
           <Changes page_id={base.id} old={base.info.number} version={latest.info.number} />
         </>
+      )}
+      {isDiscarding && (
+        <Modal title={w.discardTitle} description={w.discardHint} onClose={() => setDiscarding(false)}>
+          <div className="form-actions">
+            <Button onClick={() => setDiscarding(false)}>{w.keepEditing}</Button>
+            <Button look="danger" onClick={onClose}>
+              {w.discard}
+            </Button>
+          </div>
+        </Modal>
       )}
     </Form>
   );

@@ -1,17 +1,22 @@
 import { useState } from "react";
 
+import { api } from "../api/client";
 import { UNCACHED, useApi } from "../api/queries";
+import type { Schemas } from "../api/types";
 import { FeedbackButton } from "../knowledge/FeedbackButton";
 import { dotted, moment } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
+import { FormModal } from "../ui/Modal";
 import { Item, Section } from "../ui/Page";
 import { Body } from "./Body";
 import { WHOLE_PAGE } from "./links";
 import { w } from "./words";
 
-export function History({ page_id }: { page_id: string }) {
+export function History({ page, onRestored }: { page: Schemas["WikiPageText"]; onRestored: () => void }) {
+  const page_id = page.id;
+  const [isRestoring, setRestoring] = useState(false);
   const { workspace_id } = useWorkspace();
   const [position, setPosition] = useState(0);
   return (
@@ -35,6 +40,26 @@ export function History({ page_id }: { page_id: string }) {
             </div>
             {chosen && (
               <Section title={w.version(chosen.number)}>
+                {page.may_edit && chosen.number !== page.info.number && (
+                  <div>
+                    <Button onClick={() => setRestoring(true)}>{w.restore}</Button>
+                  </div>
+                )}
+                {isRestoring && (
+                  <FormModal
+                    title={w.restore}
+                    description={w.restoreHint(chosen.number)}
+                    submit={w.restore}
+                    action={() =>
+                      api("restore_wiki_page", {
+                        workspace_id,
+                        page_id,
+                        body: { version: chosen.number, expected_version: page.info.number },
+                      }).then(onRestored)
+                    }
+                    onClose={() => setRestoring(false)}
+                  />
+                )}
                 {before && <Changes page_id={page_id} old={before.number} version={chosen.number} />}
                 <Version page_id={page_id} version={chosen.number} />
               </Section>

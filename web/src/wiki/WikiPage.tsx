@@ -13,6 +13,7 @@ import { FeedbackButton } from "../knowledge/FeedbackButton";
 import { ago, dotted, shownPath } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
+import { Checkbox, type Values } from "../ui/Form";
 import { Loaded } from "../ui/Loaded";
 import { FormModal } from "../ui/Modal";
 import { Notice } from "../ui/Notice";
@@ -41,7 +42,7 @@ function OnePage({ page_id }: { page_id: string }) {
     { workspace_id, page_id, max_tokens: WHOLE_PAGE },
     {
       ...UNCACHED,
-      refetchInterval: ({ state }) => (isStale(state.error) || isReleased(state.data) ? 1000 : 15_000),
+      refetchInterval: ({ state }) => (isStale(state.error) ? 1000 : isReleased(state.data) ? 2000 : 15_000),
     },
   );
   // An edit in progress outlasts whatever happens to the page meanwhile.
@@ -90,7 +91,13 @@ function OnePage({ page_id }: { page_id: string }) {
               <Notice>{w.catchingUp}</Notice>
             ) : (
               <Loaded query={query}>
-                {(loaded) => (showsHistory ? <History page_id={page_id} /> : <Article page={loaded} />)}
+                {(loaded) =>
+                  showsHistory ? (
+                    <History page={loaded} onRestored={() => setShowsHistory(false)} />
+                  ) : (
+                    <Article page={loaded} />
+                  )
+                }
               </Loaded>
             )}
           </div>
@@ -106,8 +113,12 @@ function Article({ page }: { page: Shown }) {
   const { info } = page;
   const [use, setUse] = useState<Citation>();
   const [isReleasing, setReleasing] = useState(false);
-  const release = () =>
-    api("release_wiki_page", { workspace_id, page_id: page.id, body: { expected_version: info.number } });
+  const release = ({ all }: Values) =>
+    api("release_wiki_page", {
+      workspace_id,
+      page_id: page.id,
+      body: { expected_version: info.number, forget: all("forget").length > 0 },
+    });
   const made = page.created_at && [w.authors[info.written_by], w.version(info.number), ago(page.created_at)];
   return (
     <>
@@ -116,14 +127,14 @@ function Article({ page }: { page: Shown }) {
         <div className="row wrap">
           <small>{dotted(w.kinds[info.kind], ...info.sources, ...(made || []))}</small>
           <Badges page={info} />
-          {info.is_held && page.may_edit && (
+          {(info.is_held ? page.may_edit : isReleased(page) && page.may_manage) && (
             <Button look="quiet" onClick={() => setReleasing(true)}>
               {w.release}
             </Button>
           )}
         </div>
       </header>
-      {info.is_stale && <Notice tone="warning">{w.staleEdit}</Notice>}
+      {info.is_stale && <Notice tone="warning">{info.is_held ? w.staleEdit : w.releasedEdit}</Notice>}
       {info.written_by === "model" && <Notice>{w.byModel}</Notice>}
       <Body page={page} />
       {page.next_line !== null && <Notice>{w.tooLong}</Notice>}
@@ -159,7 +170,9 @@ function Article({ page }: { page: Shown }) {
           submit={w.release}
           action={release}
           onClose={() => setReleasing(false)}
-        />
+        >
+          {page.may_manage && <Checkbox name="forget" label={w.forget} hint={w.forgetHint} />}
+        </FormModal>
       )}
     </>
   );

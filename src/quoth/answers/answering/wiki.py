@@ -45,7 +45,7 @@ def _pages(research: Research, kind: PageKind) -> dict[Place, PageHead]:
         Place(root, path): head
         for root in research.wiki_roots
         for path, head in research.roots.wiki.heads(research.trees[root]).items()
-        if head.kind == kind
+        if head.kind == kind and head.usable_lines is None
     }
 
 

@@ -32,6 +32,7 @@ router.serve("GET /wiki/pages/{page_id}", wiki.read_wiki_page)
 router.serve("GET /wiki/pages/{page_id}/links", wiki.follow_wiki_links)
 router.serve("PUT /wiki/pages/{page_id}", wiki.edit_wiki_page)
 router.serve("POST /wiki/pages/{page_id}/release", wiki.release_wiki_page, status_code=204)
+router.serve("POST /wiki/pages/{page_id}/restore", wiki.restore_wiki_page)
 router.serve("GET /wiki/pages/{page_id}/history", wiki.list_wiki_history)
 router.serve("GET /wiki/pages/{page_id}/diff", wiki.diff_wiki_page)
 

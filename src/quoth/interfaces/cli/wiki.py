@@ -225,7 +225,7 @@ def edit(
     file: Annotated[Path, typer.Argument(help="The new Markdown. Start from `show --raw`.")],
     version: Annotated[int, typer.Option(help="The version that it was made from.")],
 ) -> None:
-    """Replace a page. The compiler then leaves it alone until it is released."""
+    """Save an edit of a page. What you add or take out stays so through later compiles."""
     from quoth.lib.documents import decode
 
     with open_client() as q:
@@ -234,12 +234,26 @@ def edit(
 
 
 @app.command()
-def release(page: PageArgument) -> None:
-    """Hand an edited page back to the compiler. The edit stays in its history."""
+def restore(
+    page: PageArgument, earlier: Annotated[int, typer.Argument(metavar="VERSION", help="From its history.")]
+) -> None:
+    """Save an earlier version of a page as the newest. The history keeps all that came between."""
     with open_client() as q:
         page_id = _find(q, page)
-        q.wiki.release(page_id, version=q.wiki.history(page_id)[0].number)
-    say("Released.")
+        info = q.wiki.restore(page_id, earlier, version=q.wiki.history(page_id)[0].number)
+    say(f"Restored version {earlier}. The page is now at version {info.number}.")
+
+
+@app.command()
+def release(
+    page: PageArgument,
+    forget: Annotated[bool, typer.Option("--forget", help="Also delete its edits, for good.")] = False,
+) -> None:
+    """Hand an edited page back to the compiler. Its edits stay in its history."""
+    with open_client() as q:
+        page_id = _find(q, page)
+        q.wiki.release(page_id, version=q.wiki.history(page_id)[0].number, forget=forget)
+    say("Released, and its edits are deleted." if forget else "Released.")
 
 
 @app.command()
@@ -379,7 +393,8 @@ def _print_page(page: "WikiPageText") -> None:
         out.print(Text("\nLinked from", "bold"))
     for linking in page.backlinks:
         out.print(_row(linking), soft_wrap=True)
-    out.print(Text(f"\nVersion {page.info.number}, by {_AUTHORS[page.info.written_by]}.", "dim"))
+    woven = " With people's edits." if page.own_lines and page.info.written_by != "person" else ""
+    out.print(Text(f"\nVersion {page.info.number}, by {_AUTHORS[page.info.written_by]}.{woven}", "dim"))
 
 
 def _place(cited: "WikiCitation") -> str:

@@ -9,7 +9,6 @@ from typing import Literal
 
 from quoth.base.errors import Damaged
 from quoth.base.files import display_path
-from quoth.knowledge.retrieval.renames import pair_up
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.sources.manifest import WITHHELD
 from quoth.lib.documents import MAX_FILE_BYTES, decode
@@ -17,6 +16,7 @@ from quoth.lib.git.log import RawChange, Side
 from quoth.lib.git.process import Limit
 from quoth.lib.git.store import SUBMODULE_MODE, SYMLINK_MODE
 from quoth.lib.index.filters import PathFilter
+from quoth.lib.index.renames import pair_up
 from quoth.lib.secrets.screening import holds_private_key, is_lfs_pointer, is_secret_name
 
 MAX_COMPARED_BYTES = 2 * 1024 * 1024

@@ -12,11 +12,11 @@ from quoth.base.errors import NotFound, Unavailable
 from quoth.base.evidence import MAX_EVIDENCE_BYTES, Evidence, Revision, version_of
 from quoth.base.files import display_path
 from quoth.base.lines import split_lines
-from quoth.knowledge.retrieval.renames import LEAST_LIKENESS, likeness
 from quoth.knowledge.retrieval.tree import File, Tree
 from quoth.lib.documents import decode, needs_reader
 from quoth.lib.git import log
 from quoth.lib.git.process import LOCAL_TIMEOUT_SECONDS, Limit
+from quoth.lib.index.renames import LEAST_LIKENESS, likeness
 
 State = Literal["same", "moved", "changed", "gone"]
 OUTDATED: tuple[State, ...] = ("changed", "gone")

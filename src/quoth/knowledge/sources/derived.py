@@ -1,10 +1,10 @@
 """What a change to a source means for its wiki, in the transaction that makes the change."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, case, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from quoth.base.sequences import in_groups
@@ -30,11 +30,17 @@ from quoth.platform.store.tables.wiki import (
 MANY_DOCUMENTS = 500
 COMPILED_WITHIN = timedelta(minutes=5)
 
+# For a page: the number of the last version that a person saved.
+LAST_EDIT = (
+    select(func.max(WikiVersion.number)).filter_by(page_id=WikiPage.id, written_by="person").scalar_subquery()
+)
+
 _IS_AN_EDIT = select(WikiVersion.id).filter_by(id=WikiDependency.version_id, written_by="person").exists()
 # The next compile keeps of these what rests on unchanged lines, and deletes the rest.
 _IS_CARRIED_OVER = (
     select(WikiNote.id).where(WikiNote.id == WikiDependency.note_id, WikiNote.kind.in_(("batch", "chapter")))
 ).exists()
+_IS_WOVEN = WikiVersion.citations["over"].as_string().is_not(None)
 _IS_ONLY_SEEN = WikiDependency.start_line == 0
 
 
@@ -83,7 +89,8 @@ def erase_files(
 
 def cut_edits(db: Session, storage: Storage, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
     """Take these files' words out of the pages that people have edited."""
-    if own_words.keep(db, storage, source, lambda row: is_erased(UsedFile(row.path, row.key, row.blob))):
+    if pages := own_words.keep(db, storage, source, lambda *file: is_erased(UsedFile(*file))):
+        unweave(db, pages)
         _outdate_indexes(db, source.knowledge_base_id)
         touch(db, source.knowledge_base_id)
 
@@ -105,6 +112,20 @@ def erase(
     queue.enqueue(db, work.ERASE)
     _restart(db, work.compile_wiki(source.knowledge_base_id).key)
     compile_again(db, source)
+
+
+def forget_edits(db: Session, base_id: str, page_id: str) -> None:
+    """Delete every version of a page that holds what people wrote, and erase them from the indexes."""
+    _delete_versions(db, WikiVersion.page_id == page_id, (WikiVersion.written_by == "person") | _IS_WOVEN)
+    _outdate_indexes(db, base_id)
+    touch(db, base_id)
+    queue.enqueue(db, work.ERASE)
+
+
+def unweave(db: Session, page_ids: Collection[str]) -> None:
+    """Delete the compiled versions that these pages' edits were woven into, because those edits have lost words."""
+    for ids in in_groups(list(page_ids)):
+        _delete_versions(db, WikiVersion.page_id.in_(ids), WikiVersion.written_by != "person", _IS_WOVEN)
 
 
 def write_again(db: Session, source: Source, is_affected: Callable[[UsedFile], bool]) -> None:
@@ -161,20 +182,26 @@ def _delete(
     gone = set(filter(is_gone, {file for _, _, file in rows}))
     if not gone:
         return False
-    present = select(WikiVersion.id).filter_by(page_id=WikiPage.id, number=WikiPage.current).exists()
     for ids in in_groups(list({version for version, _, file in rows if version and file in gone})):
-        pages = db.scalars(
-            delete(WikiVersion).where(WikiVersion.id.in_(ids)).returning(WikiVersion.page_id)
-        ).all()
-        db.execute(
-            update(WikiPage).where(WikiPage.id.in_(pages), ~present).values(current=None, is_held=False)
-        )
+        _delete_versions(db, WikiVersion.id.in_(ids))
     for ids in in_groups(list({note for _, note, file in rows if note and file in gone})):
         db.execute(delete(WikiNote).where(WikiNote.id.in_(ids)))
     base_id = source.knowledge_base_id
     _outdate_indexes(db, base_id)
     touch(db, base_id)
     return True
+
+
+def _delete_versions(db: Session, *conditions: ColumnElement[bool]) -> None:
+    """An edited page that loses its present version falls back on its last edit, until the next compile."""
+    pages = set(db.scalars(delete(WikiVersion).where(*conditions).returning(WikiVersion.page_id)))
+    present = select(WikiVersion.id).filter_by(page_id=WikiPage.id, number=WikiPage.current).exists()
+    fallen = update(WikiPage).where(WikiPage.id.in_(pages), ~present)
+    db.execute(
+        fallen.values(
+            current=case((WikiPage.is_held, LAST_EDIT)), is_held=WikiPage.is_held & LAST_EDIT.is_not(None)
+        )
+    )
 
 
 def _outdate_indexes(db: Session, base_id: str) -> None:

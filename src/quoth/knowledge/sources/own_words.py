@@ -1,20 +1,22 @@
-"""When a file is erased, an edit of a page that also rests on others keeps the lines that people wrote themselves.
+"""When a file is erased, people's edits of wiki pages keep all that they wrote but their quotations of it.
 
-The rest of it came from the compiler or a model, and can be made again.
+The rest of an edit came from the compiler or a model, and is made again.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from posixpath import basename
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Unavailable
 from quoth.base.evidence import version_of
-from quoth.knowledge.sources.phrases import BLOT, Phrase, among, blotted, phrases_in
+from quoth.knowledge.sources.phrases import BLOT, Phrase, among, blotted, sure_quotations_in, words_of
+from quoth.knowledge.sources.quotations import short_quotations
 from quoth.knowledge.sources.storage import Storage
 from quoth.platform.access.mirrored import followed_host
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
@@ -23,30 +25,62 @@ from quoth.platform.store.tables.wiki import WikiDependency, WikiPage, WikiVersi
 NOTICE = (
     "> A file that this page rested on was erased. What people wrote here is kept, without that file's words."
 )
+ORPHAN_TITLE = "Notes on an erased file"
+# Other writers wait while files are read. Of more than this many, only those that an edit rests on are.
+MAX_FILES_READ = 100
 
-_CITATION = re.compile(r"\[\d+\]\(cite:(\d+)\)")
+_CITATION = re.compile(r"\[([^\[\]\n]*)\]\(cite:(\d+)\)")
 _LINK = re.compile(r"\(wiki:(\w+)\)")
+_BOLD = re.compile(r"\*\*([^*\n]++)\*\*")
 
 
-def keep(db: Session, storage: Storage, source: Source, is_erased: Callable[[WikiDependency], bool]) -> bool:
-    """Cut the edits that rest on erased files down to people's own words. Returns whether any changed.
+class _File(NamedTuple):
+    source_id: str
+    path: str
+    blob: str
 
-    Call it before the files go. The edits stay stale, and as visible as they were.
+
+def keep(
+    db: Session, storage: Storage, source: Source, is_erased: Callable[[str, str, str], bool]
+) -> set[str]:
+    """Take erased files out of the edits that rest on this source. Returns the ids of the pages that changed.
+
+    `is_erased` takes a file's path, key and blob. Call this before the files go. The edits stay as visible as they were.
     """
     of_source = select(WikiDependency.version_id).filter_by(source_id=source.id)
-    edits = select(WikiVersion).where(WikiVersion.written_by == "person", WikiVersion.id.in_(of_source))
-    is_changed = False
-    for edit in db.scalars(edits).all():
+    edits = db.scalars(
+        select(WikiVersion).where(WikiVersion.written_by == "person", WikiVersion.id.in_(of_source))
+    ).all()
+    erased, staying_names = _files_now(storage, source, is_erased) if edits else ([], set())
+    changed = set()
+    for edit in edits:
         used = db.scalars(
             select(WikiDependency).filter_by(version_id=edit.id).order_by(WikiDependency.id)
         ).all()
-        gone = [each for each in used if each.source_id == source.id and each.path and is_erased(each)]
-        rest = [each for each in used if each.path and each not in gone]
-        # A page about nothing else goes with its files.
-        if gone and (rest or db.get_one(WikiPage, edit.page_id).kind == "overview"):
-            is_changed |= _cut(db, storage, edit, used, gone, rest)
+        own = (each for each in used if each.source_id == source.id and each.path)
+        gone = [each for each in own if is_erased(each.path, each.key, each.blob)]
+        rest = _files(each for each in used if each.path and each not in gone)
+        # An edit that adds nothing to a page about nothing else goes with its files.
+        if gone and not rest and not edit.citations["own"]:
+            continue
+        before = edit.text
+        files = {*erased, *_files(gone)}
+        names = {
+            name for file in files for name in (file.path, basename(file.path)) if "." in name or "/" in name
+        }
+        # What the page shows of a file stands in for a version that Quoth no longer holds.
+        quoted = among(
+            _may_be_quoted(edit, used, gone), chain(_shown_of(edit, used, gone), _texts(db, storage, files))
+        )
+        quoted -= among(quoted, _texts(db, storage, rest))
+        _blot(edit, quoted, names - staying_names - {basename(file.path) for file in rest})
+        if gone:
+            _cut(db, edit, used, gone, has_subject=bool(rest))
+        if gone or edit.text != before:
+            edit.version = version_of(edit.text)
+            changed.add(edit.page_id)
     db.flush()
-    return is_changed
+    return changed
 
 
 def hand_over(db: Session, source: Source) -> None:
@@ -81,56 +115,131 @@ def _readers(db: Session, source_id: str) -> set[tuple[str | None, ...]]:
     }
 
 
+def _files(used: Iterable[WikiDependency]) -> list[_File]:
+    return [_File(each.source_id, each.path, each.blob) for each in used]
+
+
+def _files_now(
+    storage: Storage, source: Source, is_erased: Callable[[str, str, str], bool]
+) -> tuple[list[_File], set[str]]:
+    """The source's present files that are being erased, unless they are too many; and the names of the others."""
+    erased, names = [], set()
+    with suppress(Unavailable):
+        manifest = (
+            storage.files_of(source.id, source.kind).manifest(source.manifest) if source.manifest else None
+        )
+        for path, entry in manifest.entries.items() if manifest else ():
+            if entry.key and is_erased(path, entry.key, entry.blob):
+                erased.append(_File(source.id, path, entry.blob))
+            elif entry.key:
+                names.add(basename(path))
+    return erased if len(erased) <= MAX_FILES_READ else [], names
+
+
+def _citing(edit: WikiVersion, used: Sequence[WikiDependency], gone: Collection[WikiDependency]) -> set[int]:
+    """The positions of the lines that cite a file which is gone."""
+    places = edit.citations["lines"]
+    lost = {str(marker) for marker, (position, _, _) in enumerate(places, 1) if used[position] in gone}
+    lines = enumerate(edit.text.split("\n"))
+    return {n for n, line in lines if any(marker in lost for _, marker in _CITATION.findall(line))}
+
+
+def _shown_of(
+    edit: WikiVersion, used: Sequence[WikiDependency], gone: Collection[WikiDependency]
+) -> list[str]:
+    lines = edit.text.split("\n")
+    return [lines[n] for n in _citing(edit, used, gone).difference(edit.citations["own"])]
+
+
+def _may_be_quoted(
+    edit: WikiVersion, used: Sequence[WikiDependency], gone: Collection[WikiDependency]
+) -> set[Phrase]:
+    """The phrases of an edit that count as taken from an erased file, if that holds them too."""
+    lines, own = edit.text.split("\n"), edit.citations["own"]
+    written = "\n".join(lines[n] for n in own)
+    phrases = sure_quotations_in(written) | {each for each in short_quotations(written) if len(each) > 1}
+    # Beside a citation of the file, even one word that is set apart came from it.
+    citing = "\n".join(lines[n] for n in _citing(edit, used, gone).intersection(own))
+    return phrases | short_quotations(citing) | set(filter(None, map(words_of, _BOLD.findall(citing))))
+
+
+def _blot(edit: WikiVersion, quoted: set[Phrase], names: Collection[str]) -> None:
+    """Black these phrases and file names out of the lines that people wrote. A phrase may run over several."""
+    lines, own = edit.text.split("\n"), sorted(edit.citations["own"])
+    written = _blotted("\n".join(lines[n] for n in own), quoted, names).split("\n")
+    for position, line in zip(own, written, strict=False):
+        lines[position] = line
+    edit.title, edit.text = _blotted(edit.title, quoted, names), "\n".join(lines)
+
+
 def _cut(
     db: Session,
-    storage: Storage,
     edit: WikiVersion,
     used: Sequence[WikiDependency],
     gone: list[WikiDependency],
-    rest: list[WikiDependency],
-) -> bool:
-    """Rewrite one edit without what came from the files that are `gone`. False if nothing of its own would stay."""
+    *,
+    has_subject: bool,
+) -> None:
+    """Cut an edit down to its own lines, without their citations of the files that are `gone`."""
     places, lines, own = edit.citations["lines"], edit.text.split("\n"), set(edit.citations["own"])
-    lost = {marker for marker, (position, _, _) in enumerate(places, 1) if used[position] in gone}
-    derived = {n for n, line in enumerate(lines) if lost.intersection(map(int, _CITATION.findall(line)))}
-    if not (kept := own - derived):
-        return False
-    kept -= {0} if lines[0].startswith("# ") else set()
-    body = "".join(("\n" if n - 1 in kept else "\n\n") + lines[n] for n in sorted(kept))
+    has_own_title = 0 in own and lines[0].startswith("# ")
+    body_lines = own - {0} if has_own_title else own
+    body = "".join(("\n" if n - 1 in body_lines else "\n\n") + lines[n] for n in sorted(body_lines))
+    if not has_own_title:
+        edit.title = _title_without(db.get_one(WikiPage, edit.page_id), edit, used, gone, has_subject)
+    heading = lines[0] if has_own_title else "# " + re.sub(r"[\\`*_\[\]<>]", r"\\\g<0>", edit.title)
 
-    # What the page shows of a file stands in for a version that Quoth no longer holds.
-    shown = [lines[n] for n in derived - own]
-    written = phrases_in(edit.title) | phrases_in(body)
-    erased = among(written, chain(shown, _texts(db, storage, gone)))
-    erased -= among(erased, _texts(db, storage, rest))
-    names = {name for each in gone for name in (each.path, basename(each.path))}
-    names -= {basename(each.path) for each in rest}
-    title, body = (_blotted(text, erased, names) for text in (edit.title, body))
+    cited = dict.fromkeys(int(marker) for _, marker in _CITATION.findall(heading + body))
+    markers = [m for m in cited if 0 < m <= len(places) and used[places[m - 1][0]] not in gone]
+    renumbered = {str(old): str(new) for new, old in enumerate(markers, 1)}
+
+    def cited_anew(found: re.Match[str]) -> str:
+        label, marker = found[1], renumbered.get(found[2])
+        if marker is None:
+            return "" if label.isdecimal() else label
+        return f"[{marker if label.isdecimal() else label}](cite:{marker})"
 
     # One row stays, with no file in it: it holds the edit to this source's readers, and is never current.
     trace, *others = gone
     trace.path = trace.key = trace.blob = trace.version = ""
+    trace.start_line = trace.end_line = 1
     for each in others:
         db.delete(each)
     left = [each for each in used if each not in others]
-    markers = list(dict.fromkeys(m for m in map(int, _CITATION.findall(body)) if 0 < m <= len(places)))
-    renumbered = {str(old): f"[{new}](cite:{new})" for new, old in enumerate(markers, 1)}
-    body = _CITATION.sub(lambda found: renumbered.get(found[1], ""), body)
-    heading = re.sub(r"[\\`*_\[\]<>]", r"\\\g<0>", title)
-    edit.title, edit.text = title, f"# {heading}\n\n{NOTICE}{body}\n"
-    edit.version, edit.disagreements = version_of(edit.text), 0
-    edit.links = list(dict.fromkeys(_LINK.findall(body)))
+    had_compiled_lines = any(
+        line.strip() not in ("", NOTICE) for n, line in enumerate(lines) if n and n not in own
+    )
+    edit.text = _CITATION.sub(cited_anew, f"{heading}\n\n{NOTICE}{body}\n")
+    edit.disagreements, edit.links = 0, list(dict.fromkeys(_LINK.findall(body)))
     edit.citations = {
         "lines": [(left.index(used[places[m - 1][0]]), *places[m - 1][1:]) for m in markers],
-        "own": [n for n, line in enumerate(edit.text.split("\n")) if n > 2 and line],
+        "own": [
+            n
+            for n, line in enumerate(edit.text.split("\n"))
+            if line.strip() and (n > 2 or (has_own_title and not n))
+        ],
+        # With a list here, the next compile puts its text back around the lines that stay.
+        "dropped": edit.citations.get("dropped")
+        or ([] if had_compiled_lines else edit.citations.get("dropped")),
     }
-    return True
 
 
-def _texts(db: Session, storage: Storage, files: Iterable[WikiDependency]) -> Iterator[str]:
-    """The paths of these files, and their texts as they are now."""
+def _title_without(
+    page: WikiPage,
+    edit: WikiVersion,
+    used: Sequence[WikiDependency],
+    gone: list[WikiDependency],
+    has_subject: bool,
+) -> str:
+    """A title that the compiler or a model gave. Only a source's name is sure not to have come from the erased files."""
+    if page.kind == "overview" or (page.kind in ("file", "folder") and has_subject and used[0] not in gone):
+        return edit.title
+    return ORPHAN_TITLE
+
+
+def _texts(db: Session, storage: Storage, files: Iterable[_File]) -> Iterator[str]:
+    """The texts of these files as they are now."""
     for file in files:
-        yield file.path
         source = db.get_one(Source, file.source_id)
         source_files = storage.files_of(source.id, source.kind)
         # A damaged copy must not stand in the way of an erasure.
@@ -142,7 +251,8 @@ def _texts(db: Session, storage: Storage, files: Iterable[WikiDependency]) -> It
 
 
 def _blotted(text: str, erased: set[Phrase], names: Iterable[str]) -> str:
-    """The text with these phrases and file names blacked out."""
+    """The text with these phrases and file names blacked out. The compiler escapes some signs in a name."""
     for name in sorted(names, key=len, reverse=True):
-        text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])", BLOT, text)
+        spelt = "".join(re.escape(c) if c.isalnum() else rf"\\?{re.escape(c)}" for c in name)
+        text = re.sub(rf"(?<![A-Za-z0-9]){spelt}(?![A-Za-z0-9])", BLOT, text)
     return blotted(text, erased)

@@ -9,6 +9,8 @@ BLOT = "███"
 # This many words in a row are a quotation, and a word of this many letters can be a name or a password.
 QUOTED_WORDS = 4
 TELLING_LETTERS = 6
+# This many in a row are a quotation however common each is, and so are this many Chinese characters.
+LONG_RUN = 8
 
 Phrase = tuple[str, ...]
 
@@ -19,6 +21,7 @@ _WORD = re.compile(
 )
 # Chinese and Japanese have no spaces, so each character counts as a word. Most of their own words have two.
 _CHARACTER_PAIR = re.compile(r"(?=([\u3040-\u9fff])([\u3040-\u9fff]))")
+_SENTENCE_END = re.compile(r"[.!?:](?:\s|$)|\n")
 # Blots with only spaces and punctuation between them, but nothing that Markdown pairs up.
 _BLOTS = re.compile(rf"{BLOT}(?:[^\w\n`*|\[\]{BLOT[0]}]*+{BLOT})+")
 
@@ -30,6 +33,18 @@ def words_of(text: str) -> Phrase:
 def runs_in(text: str) -> set[Phrase]:
     """Each run of words that is long enough to be a quotation."""
     return set(_windows(words_of(text), QUOTED_WORDS))
+
+
+def sure_quotations_in(text: str) -> set[Phrase]:
+    """The phrases that two texts hardly share by chance. No ordinary word or turn of speech is among them."""
+    words = words_of(text)
+    sentences = (words_of(sentence) for sentence in _SENTENCE_END.split(text))
+    return {
+        *_windows(words, LONG_RUN),
+        *(run for run in _windows(words, QUOTED_WORDS) if _content_words(run) >= QUOTED_WORDS - 1),
+        *(each for each in sentences if QUOTED_WORDS <= len(each) < LONG_RUN and _content_words(each) > 1),
+        *((word,) for word in words if _is_figure(word) and len(word) >= TELLING_LETTERS),
+    }
 
 
 def phrases_in(text: str) -> set[Phrase]:
@@ -77,6 +92,10 @@ def blotted(text: str, erased: Collection[Phrase]) -> str:
 
 def _windows(words: Sequence[str], length: int) -> Iterator[Phrase]:
     return zip(*(words[start:] for start in range(length)), strict=False)
+
+
+def _content_words(phrase: Phrase) -> int:
+    return sum(len(word) > 1 and word not in STOP_WORDS for word in phrase)
 
 
 def _is_figure(word: str) -> bool:

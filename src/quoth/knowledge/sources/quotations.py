@@ -86,13 +86,13 @@ class Erasure:
 
 def quotations_in(answer: str) -> set[Phrase]:
     """What counts as taken from a text that holds it, cited or not: runs of words, figures and what is set apart."""
-    return runs_in(answer) | figures_in(answer) | _short_quotations(answer)
+    return runs_in(answer) | figures_in(answer) | short_quotations(answer)
 
 
 def facts_in(claim: str) -> set[Phrase]:
     """What a claim may have taken from the passage that it cites: quotations, long words and every figure."""
     figures = {(word,) for word in words_of(_LIST_NUMBER.sub("", claim)) if not word.isalpha()}
-    return phrases_in(claim) | figures | character_pairs_in(claim) | _short_quotations(claim)
+    return phrases_in(claim) | figures | character_pairs_in(claim) | short_quotations(claim)
 
 
 def _without_erased_claims(claims: Sequence[tuple[str, str, bool]]) -> str:
@@ -111,7 +111,7 @@ def _claims(answer: str, erased_links: Collection[str]) -> list[tuple[str, str, 
     return [*claims, (answer[end:], "", is_erased and bool(words_of(answer[end:])))]
 
 
-def _short_quotations(text: str) -> set[Phrase]:
+def short_quotations(text: str) -> set[Phrase]:
     """Phrases that are too short to be known as quotations but for how they are set."""
     pieces = [line for _, code in _FENCE.findall(text) for line in code.split("\n")]
     pieces += (piece for setting in _SET_APART for piece in setting.findall(text))

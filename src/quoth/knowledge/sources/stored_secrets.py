@@ -147,7 +147,9 @@ class StoredSecrets:
         """What the compiler or a model wrote from a file with secrets is written again. People's edits are masked."""
         entries, masked_paths = self._manifest.entries, self._masked_paths
         for edit, used in _edits(db, source):
-            edit.title, edit.text = self._known(edit.title), self._known(edit.text)
+            if (masked := self._known(edit.text)) != edit.text:
+                derived.unweave(db, [edit.page_id])
+            edit.title, edit.text = self._known(edit.title), masked
             edit.version = version_of(edit.text)
             for each in used:
                 if each.path in masked_paths and entries[each.path].blob == each.blob:

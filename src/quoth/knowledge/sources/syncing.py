@@ -14,7 +14,7 @@ from quoth.base.settings import Settings
 from quoth.knowledge.connectors.protocol import Sync
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.connectors.repositories import NO_COMMIT
-from quoth.knowledge.sources import derived, earlier_revisions, site_pages, threads, work
+from quoth.knowledge.sources import derived, earlier_revisions, renamed_files, site_pages, threads, work
 from quoth.knowledge.sources.commits import take_commit
 from quoth.knowledge.sources.former_names import erase_former_names, with_former_names
 from quoth.knowledge.sources.manifest import Manifest
@@ -103,6 +103,7 @@ class Syncing:
             if thinned:
                 threads.erase_deleted(db, current, source_files, manifest, thinned)
             erase_former_names(db, self._storage, current, previous, manifest)
+            renamed_files.follow(db, source_files, previous, manifest)
             derived.follow(db, current, previous, manifest, is_git=source_files.is_git)
             queue.enqueue(db, work.index(source.id))
             queue.enqueue(db, work.tidy(source.id))

@@ -19,6 +19,7 @@ from quoth.knowledge.sources.derived import cut_edits
 from quoth.knowledge.sources.manifest import WITHHELD
 from quoth.knowledge.sources.storage import Contents, Storage
 from quoth.knowledge.wiki import notes, semantic
+from quoth.knowledge.wiki.edited import follow_renames
 from quoth.knowledge.wiki.facts import COMPILER_VERSION, Facts, facts_of
 from quoth.knowledge.wiki.gathering import Gathering
 from quoth.knowledge.wiki.material import Material
@@ -137,6 +138,8 @@ class Compiler:
             lease.report(Step("compiling", source.name))
             material = materials[source.id]
             self._free_hidden_edits(lease, source, material)
+            with checked(lease, [material]) as db:
+                follow_renames(db, source.id, material.contents.files)
             drafts = chain(
                 Outlines(material).drafts(),
                 Gathering(source.id, [material], verdicts).drafts(),

@@ -1,20 +1,29 @@
-"""People's edits, and the history of a page."""
+"""People's edits, and the history of a page.
+
+Beside its citations, a version that holds an edit stores `own`, the positions of the lines that people wrote;
+`dropped`, the marks of the compiled lines that they took out, or None if the whole page is theirs; and `over`, the
+digest of the compiled version that it lies over.
+"""
 
 import difflib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import cast
+from typing import Any, Literal, cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from quoth.base.errors import Conflict, Forbidden, InvalidInput
+from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound
+from quoth.base.evidence import version_of
 from quoth.base.lines import split_lines
 from quoth.knowledge.sources import derived, work
-from quoth.knowledge.wiki import markup, reading
-from quoth.knowledge.wiki.pages import Author, PageHead, digest
+from quoth.knowledge.wiki import markup, reading, weaving
+from quoth.knowledge.wiki.notes import dependencies_of
+from quoth.knowledge.wiki.pages import Author, Dependency, PageHead, digest
 from quoth.knowledge.wiki.publishing import add_versions, text_columns
 from quoth.knowledge.wiki.views import View
+from quoth.knowledge.wiki.weaving import Piece
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.tenancy import Person
@@ -35,62 +44,68 @@ class WikiChange:
 
 
 def may_edit(db: Session, view: View, head: PageHead) -> bool:
-    needed = {lines.source_id for lines in head.dependencies}
-    return len(sources_for(db, view.actor, "edit", list(needed))) == len(needed)
+    return _may(db, view, "edit", head.dependencies)
 
 
-def edit(db: Session, view: View, page_id: str, text: str, expected: int) -> int:
-    """Returns the new number. The edit rests on the same files as the version that it was made from, and is as visible."""
+def may_manage(db: Session, view: View, head: PageHead) -> bool:
+    return _may(db, view, "manage", head.dependencies)
+
+
+def edit(
+    db: Session, view: View, page_id: str, text: str, expected: int, made_from: int | None = None
+) -> None:
+    """Save an edit of the present version. It rests on the same files, and is as visible.
+
+    `made_from` names an older version that the text began as, whose compiled lines are then not taken for the person's.
+    """
     head, page = _for_change(db, view, page_id, expected)
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip() + "\n"
-    if len(text) > MAX_PAGE_CHARACTERS or text.count("\n") > MAX_PAGE_LINES:
-        raise InvalidInput(
-            f"A page holds up to {MAX_PAGE_CHARACTERS:,} characters, in {MAX_PAGE_LINES:,} lines."
-        )
-    if not text.strip() or "\0" in text or text.encode(errors="replace").decode() != text:
-        raise InvalidInput("The page is empty, or is not text.", "Write it as Markdown.")
-    base = db.get_one(WikiVersion, head.version_id)
-    known = {str(marker) for marker in range(1, len(base.citations["lines"]) + 1)}
-    for found in markup.REFERENCE.finditer(text):
-        if found["scheme"] == "cite" and found["target"] not in known:
-            raise InvalidInput(f"The page has no citation {found['target']}.", "Use one that it already has.")
-    if text == base.text:
-        return head.number
+    base, used = db.get_one(WikiVersion, head.version_id), list(head.dependencies)
+    text = _checked(text, len(base.citations["lines"]))
+    if text == base.text and not view.is_stale(page_id):
+        return
+    begun, its_files = (_version(db, view, page_id, made_from) if made_from else None) or (base, used)
+    used += {each.only_seen() for each in its_files if each.only_seen() not in used and each not in used}
+    compiled = weaving.compiled_in(weaving.pieces_of(begun.text, begun.citations.get("own", ())))
+    # Citations are numbered as in the present version, so an older one is compared without them.
+    pieces, taken_out = weaving.attributed(
+        text, compiled, lambda p: p.text.strip() if begun is base else p.mark
+    )
+    dropped = _dropped(db, begun, compiled, pieces, taken_out)
+    cited = base.citations["lines"]
+    if dropped is None:
+        cited, used = _confirmed(view, cited, used)
+    over = base.citations.get("over", base.digest) if begun is base else None
+    citations = {"lines": cited, "own": weaving.own_positions(pieces), "dropped": dropped, "over": over}
     heading = text.partition("\n")[0]
-    page.current = page.last_number = page.last_number + 1
-    page.is_held = True
-    row = {
-        "page_id": page_id,
-        "number": page.current,
-        "written_by": "person",
-        "person_id": view.actor.person_id,
-        "title": (heading.startswith("# ") and markup.one_line(markup.readable(heading[2:]), 200))
-        or base.title,
-        "digest": digest("edited", page.current),
-        "disagreements": base.disagreements,
-        "citations": base.citations | {"own": _own_lines(text, base)},
-    }
-    add_versions(db, [(row | text_columns(text), head.dependencies)])
-    derived.touch(db, head.knowledge_base_id)
-    queue.enqueue(db, work.index_wiki(head.knowledge_base_id))
-    return page.last_number
+    title = heading.startswith("# ") and markup.one_line(markup.readable(heading[2:]), 200)
+    row = {"title": title or base.title, "disagreements": base.disagreements, "citations": citations}
+    _save(db, view, page, row | text_columns(text), used, is_behind=begun is not base)
 
 
-def _own_lines(text: str, base: WikiVersion) -> list[int]:
-    """The positions of the lines that people wrote, in this edit or those before it. An erasure spares them."""
-    earlier = set(base.citations.get("own", ()))
-    generated = {line.strip() for n, line in enumerate(base.text.split("\n")) if n not in earlier}
-    lines = [line.strip() for line in text.split("\n")]
-    own = {n for n, line in enumerate(lines) if line and line not in generated}
-    # Fences and a table's rule look the same whoever wrote them.
-    marks = {n for n, line in enumerate(lines) if line and not any(map(str.isalnum, line))}
-    return sorted(own | {n for n in marks if n - 1 in own or n + 1 in own})
+def restore(db: Session, view: View, page_id: str, number: int, expected: int) -> None:
+    """Save an earlier version as the newest. One that no person had a part in is kept just as it was."""
+    _, page = _for_change(db, view, page_id, expected)
+    if (found := _version(db, view, page_id, number)) is None:
+        raise NotFound(f"The page has no version {number}.", "Its history lists those that are kept.")
+    old, used = found
+    if not _may(db, view, "edit", used):
+        raise Forbidden("You may not edit all that this version rests on.", "Ask a manager to restore it.")
+    citations = old.citations if "own" in old.citations else old.citations | {"own": [], "dropped": None}
+    row = {"title": old.title, "disagreements": old.disagreements, "citations": citations}
+    _save(db, view, page, row | text_columns(old.text), used, is_behind=True)
 
 
-def release(db: Session, view: View, page_id: str, expected: int) -> None:
-    """Hand a page back to the compiler. The edit stays in its history."""
+def release(db: Session, view: View, page_id: str, expected: int, *, forget: bool = False) -> None:
+    """Hand a page back to the compiler. The edits stay in its history, unless a manager has them forgotten."""
     head, page = _for_change(db, view, page_id, expected)
+    if forget and not may_manage(db, view, head):
+        raise Forbidden(
+            "Only a manager of its sources may delete a page's edits.", "Release it and keep them."
+        )
     page.is_held = False
+    db.flush()
+    if forget:
+        derived.forget_edits(db, head.knowledge_base_id, page_id)
     derived.touch(db, head.knowledge_base_id)
     derived.compile_again(db, view.sources[head.dependencies[0].source_id])
 
@@ -103,7 +118,7 @@ def history(db: Session, view: View, page_id: str) -> list[WikiChange]:
     query = select(version.id, version.number, version.written_by, Person.name, version.created_at)
     query = query.outerjoin(Person).where(version.page_id == page_id).order_by(version.number.desc())
     rows = db.execute(query.limit(MAX_HISTORY)).all()
-    used = reading.dependencies_of(db, [row.id for row in rows])
+    used = dependencies_of(db, [row.id for row in rows])
     return [
         WikiChange(
             number,
@@ -120,6 +135,98 @@ def history(db: Session, view: View, page_id: str) -> list[WikiChange]:
 def diff(db: Session, view: View, page_id: str, old: int, new: int) -> str:
     before, after = (split_lines(reading.read(db, view, page_id, n, locate=False).text) for n in (old, new))
     return "\n".join(difflib.unified_diff(before, after, f"version {old}", f"version {new}", lineterm=""))
+
+
+def _may(db: Session, view: View, right: Literal["edit", "manage"], used: Iterable[Dependency]) -> bool:
+    needed = {lines.source_id for lines in used}
+    return len(sources_for(db, view.actor, right, list(needed))) == len(needed)
+
+
+def _checked(text: str, citations: int) -> str:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip() + "\n"
+    if len(text) > MAX_PAGE_CHARACTERS or text.count("\n") > MAX_PAGE_LINES:
+        raise InvalidInput(
+            f"A page holds up to {MAX_PAGE_CHARACTERS:,} characters, in {MAX_PAGE_LINES:,} lines."
+        )
+    if not text.strip() or "\0" in text or text.encode(errors="replace").decode() != text:
+        raise InvalidInput("The page is empty, or is not text.", "Write it as Markdown.")
+    known = {str(marker) for marker in range(1, citations + 1)}
+    for found in markup.REFERENCE.finditer(text):
+        if found["scheme"] == "cite" and found["target"] not in known:
+            raise InvalidInput(f"The page has no citation {found['target']}.", "Use one that it already has.")
+    return text
+
+
+def _version(
+    db: Session, view: View, page_id: str, number: int
+) -> tuple[WikiVersion, list[Dependency]] | None:
+    """A version with what it rests on, if it is kept and the person may see it."""
+    row = db.scalar(select(WikiVersion).filter_by(page_id=page_id, number=number))
+    used = dependencies_of(db, [row.id]).get(row.id) if row else None
+    return (row, used) if row and used and view.may_see(used) else None
+
+
+def _dropped(
+    db: Session, base: WikiVersion, compiled: Sequence[Piece], pieces: Sequence[Piece], taken_out: set[str]
+) -> list[str] | None:
+    """The marks of all the compiled lines that this edit and those before it took out. None if none is left."""
+    earlier = base.citations.get("dropped", [])
+    if earlier is None or weaving.is_all_own(pieces):
+        return None
+    if "own" in base.citations and "dropped" not in base.citations:
+        # An edit from 0.1.0 does not say what it took out, but the version before it may still show that.
+        before = (
+            select(WikiVersion.text).filter_by(page_id=base.page_id).where(WikiVersion.written_by != "person")
+        )
+        text = db.scalar(before.where(WikiVersion.number < base.number).order_by(WikiVersion.number.desc()))
+        earlier = {piece.mark for piece in weaving.pieces_of(text or "")} - {piece.mark for piece in compiled}
+    return sorted(taken_out.union(earlier))
+
+
+def _confirmed(
+    view: View, cited: Sequence[Sequence[int]], used: Sequence[Dependency]
+) -> tuple[list[tuple[int, ...]], list[Dependency]]:
+    """For a page that is wholly a person's: saving it says that it holds for its files as they are now.
+
+    Its citations still name the text that they were made from.
+    """
+    present: list[Dependency] = []
+    former: list[Dependency] = []
+    positions: dict[int, int] = {}
+    for position, lines in enumerate(used):
+        contents = view.contents[lines.source_id]
+        if view.is_current(lines):
+            present.append(lines)
+        elif lines.path not in contents.files:
+            present.append(lines.only_seen())
+        else:
+            entry = contents.manifest.entries[lines.path]
+            version = version_of(contents.source_files.text(entry))
+            present.append(Dependency(lines.source_id, lines.path, str(entry.key), entry.blob, version, 1, 1))
+            if any(each[0] == position for each in cited):
+                positions[position] = len(used) + len(former)
+                former.append(lines.only_seen())
+    return [(positions.get(position, position), *span) for position, *span in cited], present + former
+
+
+def _save(
+    db: Session,
+    view: View,
+    page: WikiPage,
+    row: dict[str, Any],
+    used: Sequence[Dependency],
+    *,
+    is_behind: bool,
+) -> None:
+    """Add a person's version. If its compiled lines may be out of date, a compile is asked for to renew them."""
+    page.current = page.last_number = page.last_number + 1
+    page.is_held = True
+    place = {"page_id": page.id, "number": page.current, "digest": digest("edited", page.current)}
+    add_versions(db, [(row | place | {"written_by": "person", "person_id": view.actor.person_id}, used)])
+    derived.touch(db, page.knowledge_base_id)
+    queue.enqueue(db, work.index_wiki(page.knowledge_base_id))
+    if row["citations"].get("dropped") is not None and (is_behind or not all(map(view.is_current, used))):
+        derived.compile_again(db, view.sources[used[0].source_id])
 
 
 def _for_change(db: Session, view: View, page_id: str, expected: int) -> tuple[PageHead, WikiPage]:

@@ -115,14 +115,17 @@ class Export:
                 return f"{label}, since changed"
             return f"[{label}]({link})" if (link := self._address(each.passage_id, here)) else label
 
-        text = _without_html(page.text) if page.info.written_by == "person" else page.text
+        text = _without_html(page.text) if page.own_lines else page.text
         # First, where nothing that a person wrote can swallow it.
         blocks = [_STALE * page.info.is_stale, markup.relinked(text, address).rstrip()]
         if uses:
             blocks += ["## Used in", "\n".join(f"- {place(each)}" for each in uses)]
         if page.citations:
             blocks += ["## Citations", "\n".join(f"{each.marker}. {place(each)}" for each in page.citations)]
-        blocks.append(f"{_WRITTEN_BY[page.info.written_by]} Version {head.number}. [Index](../../index.md)")
+        woven = " With people's edits." * (page.info.is_held and page.info.written_by != "person")
+        blocks.append(
+            f"{_WRITTEN_BY[page.info.written_by]}{woven} Version {head.number}. [Index](../../index.md)"
+        )
         return "\n\n".join(filter(None, blocks)) + "\n"
 
     def _index(self, heads: Sequence[PageHead]) -> str:

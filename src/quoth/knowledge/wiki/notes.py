@@ -36,6 +36,14 @@ def load(db: Session, kind: NoteKind, source_ids: Sequence[str]) -> dict[str, No
     return {note_id: Note(note_id, data, lines[note_id]) for note_id, data in rows if note_id in lines}
 
 
+def dependencies_of(db: Session, version_ids: Sequence[str]) -> dict[str, list[Dependency]]:
+    query = select(WikiDependency.version_id, *DEPENDENCY).where(WikiDependency.version_id.in_(version_ids))
+    found: dict[str, list[Dependency]] = {}
+    for version_id, *fields in db.execute(query.order_by(WikiDependency.id)):
+        found.setdefault(version_id, []).append(Dependency(*fields))
+    return found
+
+
 def save(db: Session, kind: NoteKind, source_id: str, notes: Sequence[Note]) -> None:
     discard(db, (note.id for note in notes))
     rows = [{"id": note.id, "source_id": source_id, "kind": kind, "data": note.data} for note in notes]

@@ -30,6 +30,8 @@ DisputeLabel = Literal["equivalent", "different_scope", "superseded", "contradic
 
 # What a citation of the wiki gives as its source.
 NAME = "Wiki"
+# Ends the key of a page of which searches see only what people wrote.
+OWN_LINES_ONLY = "+own"
 LEXICON: tuple[PageKind, ...] = ("term", "entity")
 # The pages whose title is only the name of a source, a folder or a file.
 NAMED_BY_PLACE: tuple[PageKind, ...] = ("overview", "folder", "file", "coverage")
@@ -85,6 +87,19 @@ class PageHead:
     links: list[str]
     # One for each file, from the first line that the page uses to the last. Then those that were only seen.
     dependencies: tuple[Dependency, ...]
+    # For an edited page that is stale: the positions of the only lines that searches and answers may use.
+    usable_lines: frozenset[int] | None = None
+
+    @property
+    def key(self) -> str:
+        """Names the text that searches see."""
+        return self.version if self.usable_lines is None else f"{self.version}{OWN_LINES_ONLY}"
+
+    def usable(self, text: str) -> str:
+        """Its text with the lines that may not be used left blank, so that the others keep their numbers."""
+        if self.usable_lines is None:
+            return text
+        return "\n".join(line if n in self.usable_lines else "" for n, line in enumerate(text.split("\n")))
 
     @property
     def revision(self) -> str:

@@ -1,4 +1,4 @@
-"""Writing versions. An unchanged page gets none, and a page that a person holds is left alone."""
+"""Writing versions. An unchanged page gets none, and an edited one keeps what people did to it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 
 from quoth.base.evidence import version_of
 from quoth.base.sequences import in_groups
-from quoth.knowledge.sources.derived import touch
+from quoth.knowledge.sources.derived import LAST_EDIT, touch
+from quoth.knowledge.wiki.edited import HAS_AN_EDIT, with_edit
 from quoth.knowledge.wiki.markup import linked_pages
 from quoth.knowledge.wiki.pages import Dependency, PageDraft, digest
 from quoth.platform.store.database import Database
@@ -82,18 +83,20 @@ def _write(
     pages = {page.id: page for page in db.scalars(select(WikiPage).where(WikiPage.id.in_(ids)))}
     new, versions = [], []
     for draft, row in group:
-        page, number = pages.get(draft.id), 1
+        page, number, dependencies = pages.get(draft.id), 1, draft.dependencies
+        if page is not None and page.is_held:
+            if (edited := with_edit(db, page, (row, dependencies))) is None:
+                continue
+            row, dependencies = edited
         if page is None:
             place = {"id": draft.id, "knowledge_base_id": base_id, "source_id": source_id, "kind": draft.kind}
             new.append(place | {"topic": digest(draft.kind, draft.subject), "current": 1, "last_number": 1})
-        elif page.is_held:
-            continue
         else:
             page.current = page.last_number = number = page.last_number + 1
             old = delete(WikiVersion).filter_by(page_id=page.id).where(WikiVersion.written_by != "person")
             if number > KEPT_COMPILED_VERSIONS:
                 db.execute(old.where(WikiVersion.number <= number - KEPT_COMPILED_VERSIONS))
-        versions.append((row | text_columns(row["text"]) | {"number": number}, draft.dependencies))
+        versions.append((row | text_columns(row["text"]) | {"number": number}, dependencies))
     if new:
         db.connection().execute(insert(WikiPage), new)
     if versions:
@@ -117,10 +120,9 @@ def _record_disputes(db: Session, drafts: list[PageDraft]) -> None:
 
 
 def _retire(db: Session, base_id: str, ids: Sequence[str]) -> None:
-    """What people wrote stays in the history, should the page return."""
+    """A page that people have edited stays, at its last edit if that was released, so that it can still be read."""
     free = (WikiPage.id.in_(ids), ~WikiPage.is_held)
-    edited = select(WikiVersion.id).filter_by(page_id=WikiPage.id, written_by="person").exists()
     db.execute(delete(WikiDispute).where(WikiDispute.page_id.in_(ids)))
-    db.execute(delete(WikiPage).where(*free, ~edited))
-    db.execute(update(WikiPage).where(*free).values(current=None))
+    db.execute(delete(WikiPage).where(*free, ~HAS_AN_EDIT))
+    db.execute(update(WikiPage).where(*free).values(current=LAST_EDIT))
     touch(db, base_id)

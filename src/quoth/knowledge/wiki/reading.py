@@ -16,14 +16,14 @@ from quoth.base.evidence import version_of
 from quoth.base.lines import split_lines
 from quoth.base.location import ShownLocator
 from quoth.knowledge.wiki import markup
-from quoth.knowledge.wiki.notes import DEPENDENCY
+from quoth.knowledge.wiki.notes import dependencies_of
 from quoth.knowledge.wiki.pages import Author, Dependency, PageHead, PageKind, digest, page_id, passage_id
 from quoth.knowledge.wiki.views import View
 from quoth.lib.index import roles
 from quoth.lib.index.chunks import chunks
 from quoth.lib.index.outline import outline
 from quoth.lib.llm.sizing import text_size
-from quoth.platform.store.tables.wiki import WikiDependency, WikiVersion
+from quoth.platform.store.tables.wiki import WikiVersion
 
 READ_TOKENS = 4000
 MAX_TOKENS = 200_000
@@ -81,6 +81,9 @@ class WikiPageText:
     # For a page of the lexicon: where its name occurs now.
     uses: list[WikiCitation] = field(default_factory=list)
     may_edit: bool = False
+    may_manage: bool = False
+    # The numbers of the lines that people wrote. The others are the compiler's or a model's.
+    own_lines: list[int] = field(default_factory=list)
     # For feedback on this version. A passage has none.
     reference: str | None = None
 
@@ -142,15 +145,10 @@ def read(
         is_stale=not all(map(view.is_current, used)),
     )
     links = [info_of(view, linked) for linked in map(view.readable, row.links) if linked]
-    return WikiPageText(page, info, row.text, row.version, citations, row.created_at, links=links)
-
-
-def dependencies_of(db: Session, version_ids: Sequence[str]) -> dict[str, list[Dependency]]:
-    query = select(WikiDependency.version_id, *DEPENDENCY).where(WikiDependency.version_id.in_(version_ids))
-    found: dict[str, list[Dependency]] = {}
-    for version_id, *fields in db.execute(query.order_by(WikiDependency.id)):
-        found.setdefault(version_id, []).append(Dependency(*fields))
-    return found
+    own = [position + 1 for position in row.citations.get("own", ())]
+    return WikiPageText(
+        page, info, row.text, row.version, citations, row.created_at, links=links, own_lines=own
+    )
 
 
 def citation(view: View, marker: int, lines: Dependency, *, locate: bool = True) -> WikiCitation:

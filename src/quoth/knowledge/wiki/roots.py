@@ -67,11 +67,13 @@ class WikiRoots:
 
     def backing(self, evidence: Evidence) -> Backing:
         head = self.head_of(evidence)
-        lines, citations = self._stored(evidence)
+        lines, citations, has_own = self._stored(evidence)
         markers = reading.markers_in(lines)
         cited = [each for each in citations if str(each.marker) in markers]
         # A compiled line with no citation, such as a map's, draws on the whole page. A person's draws on nothing.
-        cited = cited or ([] if head.written_by == "person" else citations)
+        cited = cited or ([] if has_own else citations)
+        # People's lines outlast the text that they cite.
+        cited = [each for each in cited if each.passage_id]
         originals = (
             self._lines(c.source_id, c.path, c.start_line, c.end_line) for c in cited[:MAX_ORIGINALS]
         )
@@ -100,12 +102,13 @@ class WikiRoots:
     def _lines(self, source_id: str, path: str, start_line: int, end_line: int) -> Evidence:
         return self._sources[source_id].open(path).excerpt(start_line, end_line)
 
-    def _stored(self, evidence: Evidence) -> tuple[str, list[reading.WikiCitation]]:
-        head = self._view.head(evidence.blob)
+    def _stored(self, evidence: Evidence) -> tuple[str, list[reading.WikiCitation], bool]:
+        """The lines as they are stored, their page's citations, and whether people wrote any of them."""
+        head = self.head_of(evidence)
         # A compile may have dropped this version since it was read.
         with suppress(NotFound), self._database.read() as db:
-            page = reading.read(db, self._view, evidence.blob, head.number if head else None, locate=False)
-            return "\n".join(
-                split_lines(page.text)[evidence.start_line - 1 : evidence.end_line]
-            ), page.citations
-        return "\n\n".join(map(markup.plain, evidence.text.split("\n"))), []
+            page = reading.read(db, self._view, evidence.blob, head.number, locate=False)
+            lines = split_lines(head.usable(page.text))[evidence.start_line - 1 : evidence.end_line]
+            has_own = any(evidence.start_line <= number <= evidence.end_line for number in page.own_lines)
+            return "\n".join(lines), page.citations, has_own
+        return "\n\n".join(map(markup.plain, evidence.text.split("\n"))), [], False

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -14,7 +14,7 @@ from quoth.base.errors import Unavailable
 from quoth.base.sequences import in_groups
 from quoth.knowledge.sources.manifest import WITHHELD
 from quoth.knowledge.sources.storage import Contents, Storage
-from quoth.knowledge.wiki import markup
+from quoth.knowledge.wiki import markup, weaving
 from quoth.knowledge.wiki.notes import DEPENDENCY
 from quoth.knowledge.wiki.pages import Author, Dependency, PageHead, PageKind, digest, path_of
 from quoth.knowledge.wiki.publishing import IS_PRESENT
@@ -35,7 +35,7 @@ class PageCorpus:
     def __init__(self, database: Database, heads: Iterable[PageHead]) -> None:
         self._database = database
         self.heads = {head.path: head for head in heads}
-        self.files = {path: head.version for path, head in self.heads.items()}
+        self.files = {path: head.key for path, head in self.heads.items()}
 
     @cached_property
     def identity(self) -> str:
@@ -62,7 +62,7 @@ class PageCorpus:
                         "Ask again, or use the sources.",
                         code="target_unavailable",
                     )
-                yield path, text
+                yield path, self.heads[path].usable(text)
 
     def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         """Line for line the same, without the links and escapes that a search should not match."""
@@ -78,6 +78,7 @@ class VisibleWiki:
     heads: Mapping[str, PageHead]
     stale: frozenset[str]
     # The fresh pages, less each source's own page on a subject that a cross-source page covers.
+    # And people's own lines on the stale ones.
     corpus: PageCorpus
 
 
@@ -90,14 +91,11 @@ class View:
     contents: Mapping[str, Contents]
     wikis: Sequence[VisibleWiki]
 
-    def fresh(self) -> list[PageHead]:
-        """The pages to retrieve from."""
-        return [head for wiki in self.wikis for head in wiki.corpus.heads.values()]
-
     def listed(self) -> list[PageHead]:
-        """The pages to browse and export: the fresh ones, and people's edits that have gone stale."""
-        held = (wiki.heads[page] for wiki in self.wikis for page in wiki.stale if wiki.heads[page].is_held)
-        return [*self.fresh(), *held]
+        """The pages to browse and export: those that searches see, and released edits that no compile has replaced."""
+        stale = (wiki.heads[page] for wiki in self.wikis for page in wiki.stale)
+        released = [head for head in stale if head.written_by == "person" and not head.is_held]
+        return [*(head for wiki in self.wikis for head in wiki.corpus.heads.values()), *released]
 
     def head(self, page_id: str) -> PageHead | None:
         return next((wiki.heads[page_id] for wiki in self.wikis if page_id in wiki.heads), None)
@@ -105,9 +103,16 @@ class View:
     def is_stale(self, page_id: str) -> bool:
         return any(page_id in wiki.stale for wiki in self.wikis)
 
+    def is_held(self, page_id: str) -> bool:
+        return (head := self.head(page_id)) is not None and head.is_held
+
     def readable(self, page_id: str) -> PageHead | None:
         head = self.head(page_id)
-        return head if head and (head.is_held or not self.is_stale(page_id)) else None
+        return (
+            head
+            if head and (head.is_held or head.written_by == "person" or not self.is_stale(page_id))
+            else None
+        )
 
     def may_see(self, dependencies: Iterable[Dependency]) -> bool:
         return all(_may_see(self.contents, each) for each in dependencies)
@@ -154,7 +159,9 @@ class Views:
         )
         contents = {s.id: self._contents(s) for s in sources if s.embed or not embeddable}
         wiki = self._visible_wiki(db, base_id, generation, contents)
-        return PageCorpus(self._database, (h for h in wiki.heads.values() if h.id not in wiki.stale))
+        return PageCorpus(
+            self._database, (h for h in wiki.heads.values() if h.is_held or h.id not in wiki.stale)
+        )
 
     def forget(self) -> None:
         with self._lock:
@@ -172,10 +179,14 @@ class Views:
             stale = {
                 h.id for h in heads.values() if not all(_is_current(contents, d) for d in h.dependencies)
             }
+            # An edit that was released is no longer meant to stand for its page.
+            stale |= {h.id for h in heads.values() if h.written_by == "person" and not h.is_held}
             fresh = [head for head in heads.values() if head.id not in stale]
+            noted = _down_to_own_lines(db, [h for h in heads.values() if h.is_held and h.id in stale])
+            heads |= {head.id: head for head in noted}
             covered = {head.topic for head in fresh if head.source_id is None}
             shown = (h for h in fresh if h.source_id is None or h.is_held or h.topic not in covered)
-            return VisibleWiki(base_id, heads, frozenset(stale), PageCorpus(self._database, shown))
+            return VisibleWiki(base_id, heads, frozenset(stale), PageCorpus(self._database, [*shown, *noted]))
 
         state = (generation, *(each.identity for each in contents.values()))
         return self._cached((base_id, *contents), state, build)
@@ -202,6 +213,21 @@ def _may_see(contents: Mapping[str, Contents], lines: Dependency) -> bool:
 
 def _is_current(contents: Mapping[str, Contents], lines: Dependency) -> bool:
     return lines.is_only_seen or contents[lines.source_id].files.get(lines.path) == lines.key
+
+
+def _down_to_own_lines(db: Session, heads: Sequence[PageHead]) -> list[PageHead]:
+    """Stale edited pages, each with what searches may still use of it: its title, and what people wrote."""
+    found = []
+    for group in in_groups(heads):
+        by_version = {head.version_id: head for head in group}
+        rows = select(WikiVersion.id, WikiVersion.text, WikiVersion.citations)
+        for version_id, text, citations in db.execute(rows.where(WikiVersion.id.in_(by_version))):
+            pieces = weaving.pieces_of(text, citations.get("own", ()))
+            usable = frozenset(n for p in pieces if p.is_own or p.is_title for n in p.positions)
+            found.append(
+                replace(by_version[version_id], usable_lines=None if weaving.is_all_own(pieces) else usable)
+            )
+    return found
 
 
 def _load_heads(db: Session, base_id: str) -> list[PageHead]:

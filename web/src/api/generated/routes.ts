@@ -193,6 +193,7 @@ export const routes = {
   edit_wiki_page: ["PUT", "api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}"],
   follow_wiki_links: ["GET", "api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/links"],
   release_wiki_page: ["POST", "api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/release"],
+  restore_wiki_page: ["POST", "api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/restore"],
   list_wiki_history: ["GET", "api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/history"],
   diff_wiki_page: ["GET", "api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/diff"],
   list_wikis: ["GET", "api/v1/workspaces/{workspace_id}/wikis"],

@@ -2989,6 +2989,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restore Wiki Page
+         * @description Save an earlier version as the newest. The history keeps all that came between.
+         */
+        post: operations["restore_wiki_page"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/wiki/pages/{page_id}/history": {
         parameters: {
             query?: never;
@@ -8324,6 +8344,8 @@ export interface components {
             expected_version: number;
             /** Text */
             text: string;
+            /** Made From */
+            made_from?: number | null;
         };
         /** WikiEstimate */
         WikiEstimate: {
@@ -8483,6 +8505,13 @@ export interface components {
              * @default false
              */
             may_edit: boolean;
+            /**
+             * May Manage
+             * @default false
+             */
+            may_manage: boolean;
+            /** Own Lines */
+            own_lines: number[];
             /** Reference */
             reference: string | null;
         };
@@ -8497,6 +8526,18 @@ export interface components {
         WikiRelease: {
             /** Expected Version */
             expected_version: number;
+            /**
+             * Forget
+             * @default false
+             */
+            forget?: boolean;
+        };
+        /** WikiRestore */
+        WikiRestore: {
+            /** Expected Version */
+            expected_version: number;
+            /** Version */
+            version: number;
         };
         /** WikiRun */
         WikiRun: {
@@ -14953,6 +14994,42 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    restore_wiki_page: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                page_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WikiRestore"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiPageInfo"];
+                };
             };
             /** @description An error */
             "4XX": {

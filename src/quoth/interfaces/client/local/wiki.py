@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from quoth.app import App
+from quoth.base.errors import NotFound
 from quoth.knowledge.wiki import export
 from quoth.knowledge.wiki.budget import Part
 from quoth.knowledge.wiki.contents import WikiContents
@@ -19,7 +21,7 @@ from quoth.platform.metering.money import Amount, to_atoms, to_credits
 from quoth.service import tours, wiki
 from quoth.service.shapes import checked
 from quoth.service.tours import StandingBudgetRequest, TourOutline
-from quoth.service.wiki import PageGroup, WikiEdit, WikiRelease, WikiRunRequest, WikiSearch
+from quoth.service.wiki import PageGroup, WikiEdit, WikiRelease, WikiRestore, WikiRunRequest, WikiSearch
 
 Names = str | Sequence[str] | None
 
@@ -117,11 +119,19 @@ class LocalWiki:
     def edit(self, page: str, text: str, *, version: int) -> WikiPageInfo:
         """`version` is the number that was read. If the page has moved on, this raises Conflict."""
         request = checked(WikiEdit, text=text, expected_version=version)
-        return wiki.edit_wiki_page(self._app, self._actor, page, request)
+        wiki.edit_wiki_page(self._app, self._actor, page, request)
+        return self._caught_up(page)
 
-    def release(self, page: str, *, version: int) -> None:
-        """Hand an edited page back to the compiler."""
-        wiki.release_wiki_page(self._app, self._actor, page, checked(WikiRelease, expected_version=version))
+    def restore(self, page: str, earlier: int, *, version: int) -> WikiPageInfo:
+        """Save the version `earlier` as the newest. `version` is the present one, as for `edit`."""
+        request = checked(WikiRestore, version=earlier, expected_version=version)
+        wiki.restore_wiki_page(self._app, self._actor, page, request)
+        return self._caught_up(page)
+
+    def release(self, page: str, *, version: int, forget: bool = False) -> None:
+        """Hand an edited page back to the compiler. `forget` also deletes its edits from the history, for good."""
+        request = checked(WikiRelease, expected_version=version, forget=forget)
+        wiki.release_wiki_page(self._app, self._actor, page, request)
         self.catch_up()
 
     def history(self, page: str) -> list[WikiChange]:
@@ -134,6 +144,14 @@ class LocalWiki:
         """Write linked Markdown, starting at index.md. Returns the number of files."""
         files = wiki.export_wiki(self._app, self._actor, _listed(sources))
         return export.write_to(Path(folder).expanduser(), files)
+
+    def _caught_up(self, page: str) -> WikiPageInfo:
+        saved = wiki.describe_wiki_page(self._app, self._actor, page)
+        self.catch_up()
+        # Unless that compile has moved it to a renamed file's page.
+        with suppress(NotFound):
+            return wiki.describe_wiki_page(self._app, self._actor, page)
+        return saved
 
 
 def _credits(amount: Amount | None) -> str | None:

@@ -26,6 +26,7 @@ from quoth.service.wiki import (
     WikiEdit,
     WikiPages,
     WikiRelease,
+    WikiRestore,
     WikiRunRequest,
     WikiSearch,
 )
@@ -121,8 +122,12 @@ class RemoteWiki:
         request = checked(WikiEdit, text=text, expected_version=version)
         return self._api.send(WikiPageInfo, f"PUT {_path(page)}", request)
 
-    def release(self, page: str, *, version: int) -> None:
-        request = checked(WikiRelease, expected_version=version)
+    def restore(self, page: str, earlier: int, *, version: int) -> WikiPageInfo:
+        request = checked(WikiRestore, version=earlier, expected_version=version)
+        return self._api.send(WikiPageInfo, f"POST {_path(page)}/restore", request)
+
+    def release(self, page: str, *, version: int, forget: bool) -> None:
+        request = checked(WikiRelease, expected_version=version, forget=forget)
         self._api.call("POST", f"{_path(page)}/release", json=request.model_dump())
 
     def history(self, page: str) -> list[WikiChange]:
