@@ -39,6 +39,18 @@ _Origin = Annotated[
         lambda value: re.sub(r"^(http:.*):80$|^(https:.*):443$", r"\1\2", str(value).lower().rstrip("/"))
     ),
 ]
+_SITE_KEYS = {
+    "kind",
+    "url",
+    "token_env",
+    "kb",
+    "name",
+    "include",
+    "permissions",
+    "readers",
+    "everyone",
+    "embed",
+}
 
 
 class DeclaredConnection(BaseModel):
@@ -46,9 +58,9 @@ class DeclaredConnection(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    kind: Literal["github", "gitlab", "gitea"]
+    kind: Literal["github", "gitlab", "gitea", "confluence", "notion", "drive", "website"]
     url: str
-    org: str
+    org: str | None = None
     token_env: str | None = None
     app_id: str | int | None = None
     # Relative to the data folder.
@@ -62,12 +74,30 @@ class DeclaredConnection(BaseModel):
     forks: bool = False
     archived: bool = False
     discussions: bool = True
-    permissions: Literal["host", "quoth"] = "host"
+    permissions: Literal["host", "quoth"] | None = None
+    readers: Annotated[list[str], _Commas] = []
+    everyone: bool = False
     embed: bool = True
 
+    @property
+    def follows_host(self) -> bool:
+        return self.permissions != "quoth" and self.kind not in ("notion", "website")
+
     @model_validator(mode="after")
-    def _has_credentials(self) -> Self:
-        if not (bool(self.app_id) == bool(self.app_key) != bool(self.token_env)):
+    def _fits_its_kind(self) -> Self:
+        is_site = self.kind not in ("github", "gitlab", "gitea")
+        allowed = _SITE_KEYS if is_site else type(self).model_fields.keys() - {"readers", "everyone"}
+        if misplaced := sorted(self.model_fields_set - allowed):
+            raise ValueError(f"{self.kind} takes no {misplaced[0]}")
+        if self.permissions == "host" and not self.follows_host:
+            raise ValueError(f"{self.kind} does not tell who reads, so it takes readers")
+        if self.follows_host and (self.readers or self.everyone):
+            raise ValueError(f'{self.kind} says who reads, unless permissions = "quoth"')
+        if is_site and not (self.token_env or self.kind == "website"):
+            raise ValueError("it needs token_env")
+        if not is_site and not self.org:
+            raise ValueError("it needs org")
+        if not (is_site or bool(self.app_id) == bool(self.app_key) != bool(self.token_env)):
             raise ValueError("it needs either token_env, or app_id and app_key")
         return self
 

@@ -10,6 +10,7 @@ from quoth.base.errors import InvalidInput, NotFound
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.memory.wording import asked_to_remember
 from quoth.knowledge.retrieval.tree import File
+from quoth.knowledge.sources.as_one import grouped
 from quoth.platform import links
 from quoth.platform.access.lookups import knowledge_bases_for, sources_for
 from quoth.platform.access.predicate import Actor
@@ -69,10 +70,10 @@ def list_usable_sources(app: App, actor: Actor) -> list[UsableSource]:
             id=source.id,
             kind="git" if connector_for(source.kind).has_history else "documents",
             knowledge_base=bases.get(source.knowledge_base_id),
-            files=source.file_count,
+            files=source.file_count + sum(each.file_count for each in rest),
             access="read" if source.id in readable else "ask",
         )
-        for source in sources
+        for source, *rest in grouped(sources)
     ]
 
 

@@ -9,6 +9,7 @@ from pydantic import Field
 from quoth.app import App
 from quoth.base.location import Location
 from quoth.knowledge.connectors.registry import connector_for
+from quoth.knowledge.retrieval import sites
 from quoth.knowledge.retrieval.browsing import Browsed, browse
 from quoth.knowledge.retrieval.history import History
 from quoth.knowledge.retrieval.originals import may_see_secrets, original
@@ -106,7 +107,7 @@ def list_folder(
     limit: Annotated[int, Field(ge=1, le=1000)] = 500,
 ) -> Listing:
     def listing(browsed: Browsed) -> Listing:
-        children, at = browsed.tree.list(path), browsed.tree.revision
+        children, at = [child for _, child in sites.listing(browsed.whole, path)], browsed.tree.revision
         entries = children[offset : offset + limit]
         return Listing(revision=at.id, revision_label=str(at), entries=entries, total=len(children))
 

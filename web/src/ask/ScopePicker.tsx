@@ -7,7 +7,7 @@ import type { KnowledgeBase, Source } from "../api/types";
 import { t } from "../i18n";
 import { Button } from "../ui/Button";
 import { Checkbox } from "../ui/Form";
-import { covers, EVERYTHING, type Scope, sizeOf } from "./choices";
+import { covers, EVERYTHING, type Scope, sizeOf, standingFor } from "./choices";
 
 const FILTER_FROM = 8;
 
@@ -20,8 +20,7 @@ interface Props {
 export function scopeLabel({ scope, sources, bases }: Props) {
   if (!sizeOf(scope)) return t.ask.allSources;
   const base = bases.find(({ id }) => id === scope.knowledge_bases[0]);
-  const only =
-    sizeOf(scope) === 1 && (base ? baseName(base) : sources.find(({ id }) => id === scope.sources[0])?.name);
+  const only = sizeOf(scope) === 1 && (base ? baseName(base) : standingFor(scope.sources[0], sources)?.name);
   return only || t.common.sources(sources.filter((source) => covers(scope, source)).length);
 }
 

@@ -11,9 +11,12 @@ export const QUOTES = "quotes";
 export type Scope = Required<Omit<Schemas["ScopeRequest"], "paths">>;
 export const EVERYTHING: Scope = { sources: [], knowledge_bases: [] };
 export const sizeOf = (scope: Scope) => scope.sources.length + scope.knowledge_bases.length;
+/** A site is listed once, under any one of its sources' ids. */
+export const standingFor = (id: string | undefined, sources: Source[]) =>
+  sources.find(({ source_ids }) => id !== undefined && source_ids.includes(id));
 export const covers = (scope: Scope, source: Source) =>
   !sizeOf(scope) ||
-  scope.sources.includes(source.id) ||
+  source.source_ids.some((id) => scope.sources.includes(id)) ||
   source.knowledge_base_ids.some((id) => scope.knowledge_bases.includes(id));
 
 export const modelLabel = (name: string | null) => (name === null || name === QUOTES ? t.ask.quotes : name);
@@ -48,7 +51,7 @@ export function useChoices(policy: Schemas["QaPolicy"], sources: Source[], bases
   const reasoning = levels.find((level) => level === wanted.reasoning) ?? option?.default_reasoning ?? null;
   const wantedScope = wanted.scope ?? EVERYTHING;
   const scope = {
-    sources: wantedScope.sources.filter((id) => sources.some((source) => source.id === id)),
+    sources: wantedScope.sources.flatMap((id) => standingFor(id, sources)?.id ?? []),
     knowledge_bases: wantedScope.knowledge_bases.filter((id) => bases.some((base) => base.id === id)),
   };
 
@@ -70,7 +73,8 @@ export function useChoices(policy: Schemas["QaPolicy"], sources: Source[], bases
   return {
     ...{ model, levels, reasoning, scope, fallbacks },
     withheld: sources.filter(
-      (source) => option?.withheld_sources.includes(source.id) && covers(scope, source),
+      (source) =>
+        source.source_ids.some((id) => option?.withheld_sources.includes(id)) && covers(scope, source),
     ),
     choose: (change: Wanted) => setWanted({ ...wanted, ...change }),
     acceptFallbacks: () =>

@@ -9,15 +9,20 @@ import { t } from "../i18n";
 import { useWorkspace } from "../shell/session";
 import { Menu, MenuItem } from "../ui/Menu";
 import { FormModal, Modal, NameModal } from "../ui/Modal";
+import { ChoosePlaces } from "./ChoosePlaces";
 import { type Connection, sizeOf } from "./ConnectionItem";
 import { ChoiceFields, choiceOf, CredentialFields, credentialsOf } from "./fields";
 import { Previewed } from "./Previewed";
+import { SiteCredentialFields, siteCredentialsOf } from "./siteFields";
+import { isSiteKind, siteWords } from "./siteWords";
 import { words } from "./words";
 
 export function ConnectionMenu({ connection }: { connection: Connection }) {
   const { workspace_id, home } = useWorkspace();
   const navigate = useNavigate();
   const [modal, setModal] = useState<"choose" | "credentials" | "rename" | "disconnect">();
+  const { site, choice } = connection;
+  const own = site ? siteWords : words;
   const close = () => setModal(undefined);
   const at = { workspace_id, connection_id: connection.id };
   const update = (body: Schemas["ConnectionChange"]) => api("update_connection", { ...at, body });
@@ -30,9 +35,11 @@ export function ConnectionMenu({ connection }: { connection: Connection }) {
   return (
     <>
       <Menu>
-        <MenuItem icon={ListFilter} onSelect={() => setModal("choose")}>
-          {words.choose}
-        </MenuItem>
+        {connection.kind !== "website" && (
+          <MenuItem icon={ListFilter} onSelect={() => setModal("choose")}>
+            {own.choose}
+          </MenuItem>
+        )}
         <MenuItem icon={KeyRound} onSelect={() => setModal("credentials")}>
           {words.replace}
         </MenuItem>
@@ -43,7 +50,10 @@ export function ConnectionMenu({ connection }: { connection: Connection }) {
           {words.disconnect}
         </MenuItem>
       </Menu>
-      {modal === "choose" && (
+      {modal === "choose" && site && (
+        <ChoosePlaces connectionId={connection.id} site={site} onClose={close} />
+      )}
+      {modal === "choose" && choice && (
         <Modal title={words.choose} onClose={close}>
           <Previewed
             preview={(values) =>
@@ -52,7 +62,7 @@ export function ConnectionMenu({ connection }: { connection: Connection }) {
             save={(values) => update({ choice: choiceOf(values) }).then(close)}
             submit={t.common.save}
           >
-            <ChoiceFields choice={connection.choice} />
+            <ChoiceFields choice={choice} />
           </Previewed>
         </Modal>
       )}
@@ -68,7 +78,7 @@ export function ConnectionMenu({ connection }: { connection: Connection }) {
       {modal === "disconnect" && (
         <FormModal
           title={words.disconnect}
-          description={words.disconnectHint(sizeOf(connection))}
+          description={own.disconnectHint(sizeOf(connection))}
           submit={words.disconnect}
           danger
           refreshes={false}
@@ -82,15 +92,17 @@ export function ConnectionMenu({ connection }: { connection: Connection }) {
 
 export function ReplaceCredentials({ connection, onClose }: { connection: Connection; onClose: () => void }) {
   const at = { workspace_id: useWorkspace().workspace_id, connection_id: connection.id };
+  const { kind } = connection;
+  const read = isSiteKind(kind) ? siteCredentialsOf : credentialsOf;
   return (
     <FormModal
       title={words.replace}
       description={words.replaceHint}
       submit={t.common.save}
-      action={(values) => api("update_connection", { ...at, body: { credentials: credentialsOf(values) } })}
+      action={(values) => api("update_connection", { ...at, body: { credentials: read(values) } })}
       onClose={onClose}
     >
-      <CredentialFields kind={connection.kind} />
+      {isSiteKind(kind) ? <SiteCredentialFields kind={kind} required /> : <CredentialFields kind={kind} />}
     </FormModal>
   );
 }

@@ -14,9 +14,11 @@ import { Loaded } from "../ui/Loaded";
 import { LongList } from "../ui/LongList";
 import { Notice, ProblemNotice } from "../ui/Notice";
 import { Page, Section } from "../ui/Page";
-import { type Connection, ConnectionStatus, pollWhileBusy, sizeOf } from "./ConnectionItem";
+import { type Connection, ConnectionStatus, KIND_NAMES, pollWhileBusy, sizeOf } from "./ConnectionItem";
 import { ConnectionMenu, ReplaceCredentials } from "./ConnectionMenu";
-import { KINDS, words } from "./words";
+import { SitePages } from "./SitePages";
+import { siteWords } from "./siteWords";
+import { words } from "./words";
 
 const NEEDS_CREDENTIALS = [
   "host_credentials_rejected",
@@ -52,20 +54,28 @@ export default function ConnectionPage() {
             <Failure connection={connection} />
             {connection.is_declared && <Notice>{words.declared}</Notice>}
             <Facts connection={connection} />
-            <ConnectionPermissions connectionId={connection.id} />
-            <Repositories connection={connection} />
-            <Webhook
-              exists={connection.has_webhook}
-              create={() => api("create_connection_webhook", at)}
-              remove={() => api("delete_connection_webhook", at)}
-              wording={{
-                hint: words.webhookHint,
-                enter: words.webhookEnter(connection.webhook_events.join("; ")),
-                on: words.webhookOn(
-                  connection.last_delivery_at ? ago(connection.last_delivery_at) : undefined,
-                ),
-              }}
-            />
+            {connection.site?.tells_readers !== false && (
+              <ConnectionPermissions connectionId={connection.id} kind={connection.kind} />
+            )}
+            {connection.site ? (
+              <SitePages connection={connection} site={connection.site} />
+            ) : (
+              <Repositories connection={connection} />
+            )}
+            {!connection.site && (
+              <Webhook
+                exists={connection.has_webhook}
+                create={() => api("create_connection_webhook", at)}
+                remove={() => api("delete_connection_webhook", at)}
+                wording={{
+                  hint: words.webhookHint,
+                  enter: words.webhookEnter(connection.webhook_events.join("; ")),
+                  on: words.webhookOn(
+                    connection.last_delivery_at ? ago(connection.last_delivery_at) : undefined,
+                  ),
+                }}
+              />
+            )}
           </>
         )}
       </Loaded>
@@ -91,28 +101,19 @@ function Failure({ connection }: { connection: Connection }) {
 }
 
 function Facts({ connection }: { connection: Connection }) {
-  const { kind, url, organisation, last_success_at, rate_limit: limit, choice } = connection;
-  const { include = [], exclude = [], topics = [] } = choice;
+  const { kind, url, organisation, last_success_at, rate_limit: limit, site } = connection;
   const facts = [
     [t.sources.status, <ConnectionStatus connection={connection} />],
-    [words.host, dotted(KINDS[kind], `${url}/${organisation}`)],
+    [site ? siteWords.site : words.host, dotted(KIND_NAMES[kind], site ? url : `${url}/${organisation}`)],
     [t.sources.addTo, connection.knowledge_base],
     [words.lastSuccess, last_success_at ? ago(last_success_at) : words.never],
     [
       words.rateLimit,
       limit
         ? words.requestsLeft(number(limit.remaining), number(limit.limit), moment(limit.resets_at))
-        : last_success_at && words.noRateLimit,
+        : !site && last_success_at && words.noRateLimit,
     ],
-    [
-      words.choice,
-      dotted(
-        include.join(", ") || (topics.length === 0 && words.everything),
-        topics.length > 0 && words.withTopics(topics.join(", ")),
-        exclude.length > 0 && words.except(exclude.join(", ")),
-        ...(["forks", "archived", "discussions"] as const).map((each) => choice[each] && words[each]),
-      ),
-    ],
+    [words.choice, choiceOf(connection)],
   ] as const;
   return (
     <dl className="card facts">
@@ -126,6 +127,20 @@ function Facts({ connection }: { connection: Connection }) {
           ),
       )}
     </dl>
+  );
+}
+
+function choiceOf({ site, choice }: Connection) {
+  if (site) {
+    if (!site.chosen) return siteWords.everything;
+    return site.places.map(({ title }) => title).join(", ") || siteWords.unnamed(site.chosen);
+  }
+  const { include = [], exclude = [], topics = [] } = choice ?? {};
+  return dotted(
+    include.join(", ") || (topics.length === 0 && words.everything),
+    topics.length > 0 && words.withTopics(topics.join(", ")),
+    exclude.length > 0 && words.except(exclude.join(", ")),
+    ...(["forks", "archived", "discussions"] as const).map((each) => choice?.[each] && words[each]),
   );
 }
 

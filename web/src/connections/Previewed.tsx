@@ -13,7 +13,7 @@ import { words } from "./words";
 type Preview = Schemas["ImportPreview"];
 
 interface Props {
-  preview: (values: Values) => Promise<Preview>;
+  preview: (values: Values) => Promise<Preview | Schemas["SitePreview"]>;
   save: (values: Values) => Promise<unknown>;
   submit: string;
   children: ReactNode;
@@ -28,7 +28,10 @@ export function Previewed({ preview, save, submit, children }: Props) {
         <Form
           submit={words.preview}
           refreshes={false}
-          action={async (values) => setShown({ values, found: await preview(values) })}
+          action={async (values) => {
+            const found = await preview(values);
+            if ("repositories" in found) setShown({ values, found });
+          }}
         >
           {children}
         </Form>

@@ -2,7 +2,8 @@ import { useState } from "react";
 
 import { api } from "../api/client";
 import { useAction, useApi } from "../api/queries";
-import { t } from "../i18n";
+import { isSiteKind, siteWords } from "../connections/siteWords";
+import { lookUp, t } from "../i18n";
 import { ago, dotted } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Button } from "../ui/Button";
@@ -15,7 +16,7 @@ import { hostName } from "./start";
 import { words } from "./words";
 
 /** For a connection's managers: whose permissions count, and whether the host is answering about them. */
-export function ConnectionPermissions({ connectionId }: { connectionId: string }) {
+export function ConnectionPermissions({ connectionId, kind }: { connectionId: string; kind: string }) {
   const at = { workspace_id: useWorkspace().workspace_id, connection_id: connectionId };
   const now = useApi("get_connection_permissions", at, { refetchInterval: 10_000 }).data;
   const [isChanging, setChanging] = useState(false);
@@ -24,7 +25,7 @@ export function ConnectionPermissions({ connectionId }: { connectionId: string }
   if (!now) return null;
   const host = hostName(now.host);
   const [change, warning] = now.follows_host
-    ? [words.useOwn, words.useOwnWarning(host)]
+    ? [words.useOwn, (isSiteKind(kind) ? siteWords : words).useOwnWarning(host)]
     : [words.follow, words.followWarning(host)];
   const hint = now.follows_host
     ? dotted(
@@ -40,7 +41,12 @@ export function ConnectionPermissions({ connectionId }: { connectionId: string }
         <Item title={now.follows_host ? words.follows(host) : words.own} hint={hint}>
           {now.can_change && <Button onClick={() => setChanging(true)}>{change}</Button>}
         </Item>
-        {now.untold > 0 && <Item title={words.untold(now.untold)} hint={words.untoldHint} />}
+        {now.untold > 0 && (
+          <Item
+            title={isSiteKind(kind) ? siteWords.untoldSets(now.untold) : words.untold(now.untold)}
+            hint={words.untoldHint}
+          />
+        )}
         {now.follows_host && (
           <Item title={words.app} hint={now.oauth_client_id ?? words.noApp}>
             {now.oauth_client_id && <Button onClick={() => removing.mutate()}>{words.removeApp}</Button>}
@@ -53,7 +59,7 @@ export function ConnectionPermissions({ connectionId }: { connectionId: string }
       {isRegistering && (
         <FormModal
           title={words.app}
-          description={words.appHint(host)}
+          description={lookUp(siteWords.appHints, kind) ?? words.appHint(host)}
           submit={t.common.save}
           action={({ text }) =>
             api("set_oauth_app", {

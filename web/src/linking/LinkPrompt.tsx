@@ -7,12 +7,12 @@ import { hostName, useLinking } from "./start";
 
 export const promptWords = translated(
   {
-    prompt: (host: string) => `Link your account at ${host} to use the repositories that you may read there.`,
+    prompt: (host: string) => `Link your account at ${host} to use what you may read there.`,
     link: "Link account",
     notSetUp: "Linking is not set up yet. A manager can add an OAuth application to the connection.",
   },
   {
-    prompt: (host) => `关联你在 ${host} 的账号，即可使用你在那里有权阅读的仓库。`,
+    prompt: (host) => `关联你在 ${host} 的账号，即可使用你在那里有权阅读的内容。`,
     link: "关联账号",
     notSetUp: "尚未启用账号关联。管理者可以为该连接添加 OAuth 应用。",
   },

@@ -5,7 +5,7 @@ export const words = translated(
   {
     accounts: "Linked accounts",
     accountsHint:
-      "You can use the repositories that these hosts let your account read. Quoth keeps no token of yours.",
+      "You can use the repositories and pages that these hosts let your account read. Quoth keeps no token of yours.",
     notLinked: "Not linked",
     bySignOn: "Through single sign-on",
     linkedOn: (day: string) => `Linked on ${day}`,
@@ -43,7 +43,7 @@ export const words = translated(
   },
   {
     accounts: "关联的账号",
-    accountsHint: "你可以使用这些平台允许你的账号阅读的仓库。Quoth 不保存你的令牌。",
+    accountsHint: "你可以使用这些平台允许你的账号阅读的仓库和页面。Quoth 不保存你的令牌。",
     notLinked: "未关联",
     bySignOn: "通过单点登录",
     linkedOn: (day) => `关联于 ${day}`,
@@ -58,7 +58,7 @@ export const words = translated(
     notAsked: "尚未向平台查询",
     lapses: (minutes) => `如无法查询，访问权限将在 ${minutes} 分钟后失效`,
     untold: (count) => `平台没有提供 ${count} 个仓库的读者`,
-    untoldHint: "已关联的账号无法使用这些仓库。令牌可能没有列出其成员的权限。",
+    untoldHint: "已关联的账号无法使用这些内容。令牌可能没有列出其成员的权限。",
     app: "用于关联账号的应用",
     noApp: "除非通过该平台单点登录，否则成员需要它才能关联账号。",
     addApp: "启用账号关联",

@@ -40,45 +40,47 @@ const words = translated(
 
 export function MaskedSecrets({ source }: { source: Schemas["SourceDetail"] }) {
   // Each sync may find others.
-  return <Found key={source.revision} source_id={source.id} />;
+  return <Found key={source.revision ?? source.synced_at} source_id={source.id} />;
 }
 
 function Found({ source_id }: { source_id: string }) {
   const { workspace_id } = useWorkspace();
   const { page, pager } = usePaging(AT_A_TIME);
-  const [releasing, setReleasing] = useState<string>();
+  const [releasing, setReleasing] = useState<Schemas["FoundSecret"]>();
   const { data } = useApi(
     "list_secrets",
     { workspace_id, source_id, ...page },
     { placeholderData: keepPreviousData, refetchOnMount: "always" },
   );
-  const decide = (fingerprint: string, is_released: boolean) =>
-    api("decide_on_secret", { workspace_id, source_id, body: { fingerprint, is_released } });
-  const masking = useAction((fingerprint: string) => decide(fingerprint, false));
+  const decide = ({ source_id: holder, fingerprint }: Schemas["FoundSecret"], is_released: boolean) =>
+    api("decide_on_secret", { workspace_id, source_id: holder, body: { fingerprint, is_released } });
+  const masking = useAction((secret: Schemas["FoundSecret"]) => decide(secret, false));
   if (!data?.total) return null;
   return (
     <Section title={words.title(data.total)} hint={words.hint}>
       <div className="card">
-        {data.secrets.map(({ path, line, rule, fingerprint, is_released }, index) => (
+        {data.secrets.map((secret, index) => (
           <Item
             key={page.offset + index}
             title={
-              <Link to={browseUrl(workspace_id, source_id, { path, lines: String(line) })}>
-                {shownPath(path)}:{line}
+              <Link
+                to={browseUrl(workspace_id, source_id, { path: secret.path, lines: String(secret.line) })}
+              >
+                {shownPath(secret.path)}:{secret.line}
               </Link>
             }
-            hint={rule}
+            hint={secret.rule}
           >
-            {is_released && <span className="badge">{words.released}</span>}
-            {is_released ? (
+            {secret.is_released && <span className="badge">{words.released}</span>}
+            {secret.is_released ? (
               <Button
-                busy={masking.isPending && masking.variables === fingerprint}
-                onClick={() => masking.mutate(fingerprint)}
+                busy={masking.isPending && masking.variables.fingerprint === secret.fingerprint}
+                onClick={() => masking.mutate(secret)}
               >
                 {words.mask}
               </Button>
             ) : (
-              <Button onClick={() => setReleasing(fingerprint)}>{words.release}</Button>
+              <Button onClick={() => setReleasing(secret)}>{words.release}</Button>
             )}
           </Item>
         ))}

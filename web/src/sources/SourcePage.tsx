@@ -6,6 +6,7 @@ import { api } from "../api/client";
 import { useAction } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { RestOfRepository } from "../connections/RestOfRepository";
+import { siteWords } from "../connections/siteWords";
 import { browseUrl } from "../evidence/place";
 import { t } from "../i18n";
 import { ago, number, shortRevision } from "../lib/format";
@@ -43,7 +44,9 @@ export default function SourcePage() {
           onClick={() => syncing.mutate()}
         />
       )}
-      {query.data.settings && <SourceMenu source={query.data} settings={query.data.settings} />}
+      {query.data.settings && query.data.kind !== "site" && (
+        <SourceMenu source={query.data} settings={query.data.settings} />
+      )}
     </>
   );
   return (
@@ -61,7 +64,11 @@ export default function SourcePage() {
               <Notice>{source.rights.includes("ask") ? t.sources.askOnly : t.sources.noAccess}</Notice>
             )}
             <Facts source={source} />
-            {source.rights.includes("manage") && <SourceAccess source={source} />}
+            {source.has_readers_by_page ? (
+              <Notice>{siteWords.byPage}</Notice>
+            ) : (
+              source.rights.includes("manage") && <SourceAccess source={source} />
+            )}
             {source.kind === "uploads" && source.settings && (
               <Section title={t.sources.addFiles} hint={t.sources.addFilesHint}>
                 <DropZone onFiles={(files) => void upload(workspace_id, source_id, files)} />
@@ -97,7 +104,7 @@ function Facts({ source }: { source: Schemas["SourceDetail"] }) {
       t.sources.revision,
       source.revision && <code title={source.revision}>{shortRevision(source.revision)}</code>,
     ],
-    [t.sources.fileCount, number(source.files)],
+    [source.kind === "site" ? siteWords.pages : t.sources.fileCount, number(source.files)],
     [t.sources.meaning, t.sources.states[source.vector_state]],
     [t.sources.excluded, settings?.excludes.join(", ")],
     [t.sources.lastSync, source.synced_at && ago(source.synced_at)],

@@ -1,4 +1,4 @@
-import { Lock, Plug, Plus, Settings2 } from "lucide-react";
+import { Globe, Lock, Plug, Plus, Settings2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useNavigate } from "react-router";
 
@@ -8,6 +8,8 @@ import { useApi } from "../api/queries";
 import type { KnowledgeBase, Source } from "../api/types";
 import { Connect } from "../connections/Connect";
 import { ConnectionItem, useConnections } from "../connections/ConnectionItem";
+import { ConnectSite } from "../connections/ConnectSite";
+import { siteWords } from "../connections/siteWords";
 import { words } from "../connections/words";
 import { t } from "../i18n";
 import { LinkPrompt } from "../linking/LinkPrompt";
@@ -31,7 +33,7 @@ export default function SourcesPage() {
   ];
   const [adding, setAdding] = useState<{ into?: string }>();
   const [isCreating, setCreating] = useState(false);
-  const [isConnecting, setConnecting] = useState(false);
+  const [connecting, setConnecting] = useState<"host" | "site">();
   const connections = useConnections().data ?? [];
   const add = (
     <Button look="primary" icon={Plus} onClick={() => setAdding({})}>
@@ -73,10 +75,16 @@ export default function SourcesPage() {
                   </Section>
                 )}
                 <div className="row wrap">
-                  <Button icon={Plug} onClick={() => setConnecting(true)}>
+                  <Button icon={Plug} onClick={() => setConnecting("host")}>
                     {words.connect}
                   </Button>
                   <small>{words.connectHint}</small>
+                </div>
+                <div className="row wrap">
+                  <Button icon={Globe} onClick={() => setConnecting("site")}>
+                    {siteWords.connect}
+                  </Button>
+                  <small>{siteWords.connectHint}</small>
                 </div>
                 <div className="row wrap">
                   <Button icon={Plus} onClick={() => setCreating(true)}>
@@ -98,7 +106,12 @@ export default function SourcesPage() {
           />
         </Modal>
       )}
-      {isConnecting && bases.data && <Connect bases={bases.data} onClose={() => setConnecting(false)} />}
+      {connecting === "host" && bases.data && (
+        <Connect bases={bases.data} onClose={() => setConnecting(undefined)} />
+      )}
+      {connecting === "site" && bases.data && (
+        <ConnectSite bases={bases.data} onClose={() => setConnecting(undefined)} />
+      )}
       {isCreating && (
         <FormModal
           title={t.access.newBase}

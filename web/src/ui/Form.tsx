@@ -19,10 +19,12 @@ export interface FormProps {
   /** Whether what is on screen is fetched again afterwards. */
   refreshes?: boolean;
   onCancel?: () => void;
+  cancel?: string;
+  disabled?: boolean;
 }
 
 /** A failure is shown in place, and what was typed stays. */
-export function Form({ submit, action, children, danger, refreshes, onCancel }: FormProps) {
+export function Form({ submit, action, children, danger, refreshes, onCancel, cancel, disabled }: FormProps) {
   const sending = useAction(action, { inline: true, refreshes });
   return (
     <form
@@ -38,8 +40,13 @@ export function Form({ submit, action, children, danger, refreshes, onCancel }: 
       {children}
       {sending.error && <ProblemNotice problem={sending.error} />}
       <div className="form-actions">
-        {onCancel && <Button onClick={onCancel}>{t.common.cancel}</Button>}
-        <Button type="submit" look={danger ? "danger" : "primary"} busy={sending.isPending}>
+        {onCancel && <Button onClick={onCancel}>{cancel ?? t.common.cancel}</Button>}
+        <Button
+          type="submit"
+          look={danger ? "danger" : "primary"}
+          busy={sending.isPending}
+          disabled={disabled}
+        >
           {submit}
         </Button>
       </div>

@@ -34,7 +34,7 @@ WARNINGS = {
     "release_ignored": "The release that you named could not be looked up in these sources.",
     "period_ignored": "Nothing could be tied to the period or range that you named.",
     "budget_spent": "The model ran short of context, calls or time, so the sources may still hold an answer.",
-    "account_not_linked": "Private repositories were left out: link your Git host account on the Account page.",
+    "account_not_linked": "Private repositories or pages were left out: link your account on the Account page.",
 }
 
 

@@ -9,11 +9,12 @@ import typer
 from rich.filesize import decimal
 
 from quoth.base.errors import InvalidInput, QuothError
+from quoth.interfaces.cli.sites import pages, print_site_preview, print_site_standing
 from quoth.interfaces.cli.terminal import FAILED, AsJson, err, one_line, open_client, out, print_json, say
 
 if TYPE_CHECKING:
     from quoth.service.connections.listing import ConnectionInfo
-    from quoth.service.connections.previewing import ImportPreview
+    from quoth.service.connections.previewing import ImportPreview, Preview
 
 # An import says which repository it has reached, and not each step of each.
 STEPS_OF_A_SOURCE = frozenset({"fetching", "reading_files", "parsing", "indexing", "embedding"})
@@ -29,9 +30,16 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
 def connect(
-    kind: Annotated[Literal["github", "gitlab", "gitea"], typer.Argument(metavar="github|gitlab|gitea")],
-    url: Annotated[str, typer.Argument(help="The host's address, such as https://github.com.")],
-    org: Annotated[str, typer.Option(help="The organisation, or GitLab's group.")],
+    kind: Annotated[
+        Literal["github", "gitlab", "gitea", "confluence", "notion", "drive", "website"],
+        typer.Argument(metavar="KIND", help="github, gitlab, gitea, confluence, notion, drive or website."),
+    ],
+    url: Annotated[
+        str, typer.Argument(help="The address of the host or site, or of one space, page or folder.")
+    ],
+    org: Annotated[
+        str | None, typer.Option(help="At a Git host: the organisation, or GitLab's group.")
+    ] = None,
     token_env: Annotated[str | None, typer.Option(metavar="VAR", help="The variable with the token.")] = None,
     app_id: Annotated[str | None, typer.Option(help="A GitHub App's id, in place of a token.")] = None,
     app_key: Annotated[
@@ -40,7 +48,8 @@ def connect(
     kb: Annotated[str | None, typer.Option(help="A shared knowledge base; created if it is new.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call the connection.")] = None,
     include: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Only these repositories.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only these repositories (globs), spaces, pages or folders."),
     ] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Not these repositories.")] = None,
     topic: Annotated[list[str] | None, typer.Option(help="Only repositories with one of these.")] = None,
@@ -53,21 +62,35 @@ def connect(
         Literal["host", "quoth"] | None,
         typer.Option(help="Who decides who reads: the host, as by default, or grants made in Quoth."),
     ] = None,
+    reader: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="E-MAIL|GROUP", help="Who reads a site that does not say so itself, besides you."
+        ),
+    ] = None,
+    everyone: Annotated[
+        bool | None, typer.Option(help="Let all in the knowledge base read such a site.")
+    ] = None,
     embed: Annotated[bool | None, typer.Option(help="Search by meaning too, as by default.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be imported.")] = False,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Import an organisation's repositories from a Git host. Run it again to change the token or the choice."""
+    """Import a Git host's repositories or a site's pages. Run it again to change the token or the choice."""
+    from quoth.service.connections.places import SitePreview
 
-    def review(preview: "ImportPreview") -> None:
+    def review(preview: "Preview") -> None:
         if dry_run and as_json:
             print_json(preview)
+        elif isinstance(preview, SitePreview):
+            print_site_preview(preview, in_full=dry_run)
         else:
             _print_preview(preview, in_full=dry_run)
         if dry_run:
             raise typer.Exit
-        if preview.sources_removed:
+        if isinstance(preview, SitePreview) and preview.dropped:
+            _confirm("Erase the pages that this choice leaves out", yes=yes)
+        elif not isinstance(preview, SitePreview) and preview.sources_removed:
             _confirm(f"Erase {preview.sources_removed:,} sources that this choice leaves out", yes=yes)
         elif sys.stdin.isatty() and not yes:
             typer.confirm("Import them?", default=True, abort=True, err=True)
@@ -89,6 +112,8 @@ def connect(
             archived=archived,
             discussions=discussions,
             permissions=permissions,
+            readers=reader,
+            everyone=everyone,
             embed=embed,
             on_preview=review,
         )
@@ -100,10 +125,10 @@ def connect(
 
 
 def connections(
-    connection: Annotated[str | None, typer.Argument(help="Show this one, with every repository.")] = None,
+    connection: Annotated[str | None, typer.Argument(help="Show this one in full.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the connections to Git hosts, and how each stands."""
+    """List the connections to Git hosts and sites, and how each stands."""
     with open_client() as q:
         found = q.connections([connection] if connection else None)
     if as_json:
@@ -115,10 +140,10 @@ def connections(
 
 
 def disconnect(name: str, yes: Yes = False) -> None:
-    """Erase a connection, its credentials and Quoth's copy of its sources. The host is not touched."""
+    """Erase a connection, its credentials and Quoth's copy of its sources. The originals are not touched."""
     with open_client() as q:
         [connection] = q.connections([name])
-        what = one_line(f"{connection.name}, with its {_repositories(sum(connection.counts.values()))}")
+        what = one_line(f"{connection.name}, with its {_amount(connection)}")
         _confirm(f"Erase {what}", yes=yes)
         q.disconnect(connection.id)
     say(f"Removed {what}.")
@@ -135,7 +160,7 @@ def sync_connections(known: "list[ConnectionInfo]", errors: list[QuothError]) ->
                 errors.append(QuothError(f"{each.name}: {error.message}", error.remedy, code=error.code))
                 continue
             if failed := connection.counts["failed"]:
-                cause = f"{each.name}: {_repositories(failed)} failed to sync."
+                cause = f"{each.name}: {_amount(connection, failed)} failed to sync."
                 errors.append(
                     QuothError(cause, f"`quoth connections {each.id}` says why.", code="sync_failed")
                 )
@@ -143,13 +168,18 @@ def sync_connections(known: "list[ConnectionInfo]", errors: list[QuothError]) ->
 
 
 def print_connection(connection: "ConnectionInfo", *, in_full: bool = False) -> None:
-    say(f"{connection.name}  {connection.url}/{connection.organisation}", "bold")
+    say(
+        f"{connection.name}  {connection.url}{'' if connection.site else '/'}{connection.organisation}",
+        "bold",
+    )
     success = f"last success {_moment(at)}" if (at := connection.last_success_at) else "no success yet"
     declared = "; declared in settings.toml" if connection.is_declared else ""
     say(f"  {connection.id} in {connection.knowledge_base}; {success}{declared}")
     states = ", ".join(f"{count:,} {state}" for state, count in connection.counts.items() if count)
-    say(f"  {_repositories(sum(connection.counts.values()))}{f': {states}' if states else ''}")
-    if hidden := sum(connection.counts.values()) - len(connection.repositories):
+    say(f"  {_amount(connection)}{f': {states}' if states else ''}")
+    if connection.site:
+        print_site_standing(connection, connection.site, in_full=in_full)
+    elif hidden := sum(connection.counts.values()) - len(connection.repositories):
         say(
             f"  You cannot read {hidden:,} of them. If the host lets you, link your account in the web app.",
             "yellow",
@@ -198,6 +228,12 @@ def _confirm(erasing: str, *, yes: bool) -> None:
         raise InvalidInput(f"{erasing}? That needs confirming.", "Add --yes.")
     question = f"{erasing}? Their cited passages, and their quotations in past answers, are erased too."
     typer.confirm(question, abort=True, err=True)
+
+
+def _amount(connection: "ConnectionInfo", count: int | None = None) -> str:
+    """So many of its repositories or pages, or else all."""
+    count = sum(connection.counts.values()) if count is None else count
+    return pages(count) if connection.site else _repositories(count)
 
 
 def _repositories(count: int) -> str:

@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 
 # Of each kind of skipped file, when the list is not asked for in full.
 SKIPPED_SHOWN = 10
-_UNITS: dict[str | None, str] = {"code": "files", "issues": "issues", "pulls": "pull requests"}
+_UNITS: dict[str | None, str] = {
+    "code": "files",
+    "issues": "issues",
+    "pulls": "pull requests",
+    "pages": "pages",
+}
 NO_SOURCES = "No sources yet. Add one with `quoth add PATH|URL`."
 Encoding = Annotated[
     str | None, typer.Option(help="Read text that is not Unicode as this, such as cp1252; auto detects it.")
@@ -133,6 +138,10 @@ def sync(
         if source is None:
             # A connection's round knows which of its sources have changed.
             own = [info for info in own if info.connection_id is None]
+        elif own and own[0].part == "pages" and not (branch or encoding or any(address.values())):
+            # A site is synced whole. For someone who does not manage it, its source asks for that.
+            connections = [each for each in q.connections() if each.id == own[0].connection_id]
+            own = [] if connections else own
         elif own:
             # Where a source and a connection share a name, it means the source.
             connections = []
@@ -203,6 +212,10 @@ def remove(
     with open_client() as q:
         [info] = q.sources([source])
         what = one_line(info.name if file is None else f"{file} from {info.name}")
+        if info.part == "pages" and file is None:
+            raise InvalidInput(
+                f"{what} is a connection.", f"Use `quoth disconnect {shlex.quote(info.name)}`."
+            )
         if info.part == "code" and file is None:
             what += ", with its issues and pull requests"
         if not yes:
@@ -247,7 +260,8 @@ def _about(what: str, error: QuothError) -> QuothError:
 def _print_source(source: "SourceInfo", *, in_full: bool = False) -> None:
     folder = f", folder {source.subfolder}" if source.subfolder else ""
     say(f"{source.name}  {source.location}{folder}", "bold")
-    say(f"  {source.id} in {source.knowledge_base}; {source.revision_label or 'no revision yet'}")
+    revision = "" if source.part == "pages" else f"; {source.revision_label or 'no revision yet'}"
+    say(f"  {source.id} in {source.knowledge_base}{revision}")
     say(
         f"  {source.files:,} files; text {source.text_state}, search {source.search_state}, vectors {source.vector_state}"
     )

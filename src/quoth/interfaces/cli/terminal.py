@@ -60,7 +60,7 @@ _STAGES = {
     "waiting": "Waiting for another Quoth process",
     "fetching": "Syncing",
     "mending": "Fetching afresh, as Quoth's copy is damaged:",
-    "listing_host": "Listing the repositories of",
+    "listing_host": "Listing",
     "importing": "Importing",
     "throttled": "Waiting, and then carrying on:",
     "adding_vectors": "Embedding",

@@ -13,7 +13,7 @@ from quoth.base.errors import QuothError
 from quoth.base.evidence import HISTORY_KINDS, encoding_warning
 from quoth.interfaces.mcp.agent import MAX_CHARACTERS, AgentContext, Name, Notify, WaitingTool
 from quoth.knowledge.retrieval.tools.results import Json, describe_lines, describe_page, shortened
-from quoth.knowledge.retrieval.tools.tool import FILE, LINES, PAGE, Offer, Offset, Tool
+from quoth.knowledge.retrieval.tools.tool import FILE, LINES, PAGE, SITE_PAGE, Offer, Offset, Tool
 from quoth.service import agents, waiting
 from quoth.service.asking import Question
 
@@ -22,7 +22,7 @@ _NOT_AN_ANSWER = "The closest places are not an answer. Read around them, or sea
 _CITES_WIKI = (
     "Citations of kind wiki are generated text. open_citation gives the originals that they rest on."
 )
-_PLACE = FILE | LINES | {"warning": str}
+_PLACE = FILE | LINES | SITE_PAGE | {"warning": str}
 _CITED = {"marker": int, "id": str, "kind": str, "original": bool, "title": str, "commit": str} | _PLACE
 
 

@@ -8,7 +8,7 @@ from quoth.base.errors import InvalidInput
 from quoth.base.evidence import encoding_warning
 from quoth.interfaces.mcp.agent import AgentContext, Name, inner_path
 from quoth.knowledge.retrieval.tools.results import Json, Room, describe_lines, describe_page
-from quoth.knowledge.retrieval.tools.tool import FILE, LINES, Line, Offer, Offset, Text, Tool
+from quoth.knowledge.retrieval.tools.tool import FILE, LINES, SITE_PAGE, Line, Offer, Offset, Text, Tool
 from quoth.knowledge.unified.references import ContentKind, ReferenceId
 from quoth.knowledge.wiki.reading import WikiPageText
 from quoth.service import agents, memory, unified_search, wiki
@@ -27,7 +27,7 @@ Reference = Annotated[str, Field(max_length=5000)]
 PageName = Annotated[Name, Field(description="Its id, or a source's name for its overview")]
 
 _STANDING = {"original": bool, "disputed": bool}
-_ITEM = {"kind": str, "title": str, "page": str, "reference": str, "warning": str} | FILE | LINES | _STANDING
+_ITEM = {"kind": str, "page": str, "reference": str, "warning": str} | FILE | LINES | SITE_PAGE | _STANDING
 _MORE = {"total_at_least": int, "truncated": bool, "next_offset": int}
 _WIKI_PAGE = _STANDING | {
     "page": str,

@@ -12,13 +12,16 @@ from quoth.lib.sites.protocol import Audience
 from quoth.platform.access import grants
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.base import now
-from quoth.platform.store.tables.connections import HIDDEN_PART, PAGES_PART, ConnectedPage, Connection
+from quoth.platform.store.tables.connections import (
+    ALL_PAGES,
+    HIDDEN_PART,
+    PAGES_PART,
+    ConnectedPage,
+    Connection,
+)
 from quoth.platform.store.tables.conversations import Citation, Conversation
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.verified import VerifiedSource
-
-# In place of an audience's key, for the one source of a site whose readers are named in Quoth.
-ALL_PAGES = "all"
 
 
 def key_of(audience: Audience | None) -> str:

@@ -5,10 +5,14 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from quoth.base.errors import Conflict, NotFound
 from quoth.lib.hosts.protocol import Repository
+from quoth.lib.sites.protocol import Place
 from quoth.platform.store.tables.connections import Connection
 
 LeftOut = Literal["name", "topic", "fork", "archived"]
+# In an error that says what there is to choose.
+NAMES_SHOWN = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +80,12 @@ class SiteChoice:
     def of(cls, connection: Connection) -> "SiteChoice":
         return cls(connection.choice.get("places", []))
 
+    @classmethod
+    def among(cls, found: Sequence[Place], names: Sequence[str]) -> "SiteChoice":
+        """The places with these ids, keys, titles or addresses."""
+        chosen = {place.id: place for place in (_place_named(found, name) for name in names)}
+        return cls([{"id": each.id, "title": each.title, "kind": each.kind} for each in chosen.values()])
+
     @property
     def ids(self) -> list[str]:
         return [place["id"] for place in self.places]
@@ -83,6 +93,26 @@ class SiteChoice:
     def is_within(self, other: "SiteChoice") -> bool:
         """Whether it can take nothing that the other leaves out."""
         return not other.ids or (bool(self.ids) and set(self.ids) <= set(other.ids))
+
+
+def _place_named(found: Sequence[Place], name: str) -> Place:
+    wanted = name.casefold()
+    fitting = (
+        [each for each in found if name in (each.id, each.web_url)]
+        or [each for each in found if wanted == (each.key or "").casefold()]
+        or [each for each in found if wanted == each.title.strip().casefold()]
+    )
+    if len(fitting) > 1:
+        ids = ", ".join(each.key or each.id for each in fitting[:NAMES_SHOWN])
+        raise Conflict(f"Several places there are called {name!r}.", f"Choose one of these: {ids}.")
+    if not fitting:
+        names = ", ".join(each.key or each.title for each in found[:NAMES_SHOWN])
+        there = f"They show {names}{' and more' if len(found) > NAMES_SHOWN else ''}. " if found else ""
+        raise NotFound(
+            f"The credentials show nothing called {name!r} at that address.",
+            f"{there}For a page or folder further down, connect its own address.",
+        )
+    return fitting[0]
 
 
 def short_name(repository: Repository, organisation: str) -> str:

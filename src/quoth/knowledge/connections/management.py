@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import chain, count
+from urllib.parse import urlsplit
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
@@ -65,11 +66,7 @@ def register(
             f"{same.organisation or same.url} is already connected to this knowledge base, as {same.name!r}.",
             "Change that connection instead.",
         )
-    taken = {each.name for each in connections_for(db, actor)}
-    if name is None:
-        usual = connection.organisation[-(MAX_NAME_LENGTH - 10) :]
-        name = next(each for each in chain([usual], (f"{usual}-{n}" for n in count(2))) if each not in taken)
-    rename(db, actor, connection, name)
+    rename(db, actor, connection, usual_name(db, actor, connection) if name is None else name)
     db.add(connection)
     db.flush()
     if connected.is_site(connection.kind):
@@ -78,6 +75,17 @@ def register(
     where = {"knowledge_base": connection.knowledge_base_id, "follows_host": connection.follows_host}
     record(db, connection, actor.person_id, "connected", **where)
     queue.enqueue(db, rounds.round_of(db, connection))
+
+
+def usual_name(db: Session, actor: Actor, connection: Connection) -> str:
+    """One that is free. A site does not go by a space's or folder's title, which some of its readers may not know."""
+    taken = {each.name for each in connections_for(db, actor)}
+    usual = connection.organisation
+    if connected.is_site(connection.kind):
+        taken |= {source.name for source in sources_for(db, actor, "see")}
+        usual = str(urlsplit(connection.url).hostname) if connection.kind == "website" else connection.kind
+    usual = usual[-(MAX_NAME_LENGTH - 10) :]
+    return next(each for each in chain([usual], (f"{usual}-{n}" for n in count(2))) if each not in taken)
 
 
 def rename(db: Session, actor: Actor, connection: Connection, name: str) -> None:

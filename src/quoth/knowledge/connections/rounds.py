@@ -13,6 +13,7 @@ from quoth.base.progress import Step
 from quoth.base.sequences import in_groups
 from quoth.base.settings import Settings
 from quoth.knowledge.connections import following, pages, readers, removal, site_listing
+from quoth.knowledge.connections.choice import SiteChoice
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.connectors.threads import LIST_COMPLETELY_EVERY
 from quoth.knowledge.sources import work
@@ -99,6 +100,9 @@ class Rounds:
                 with self._database.read() as db:
                     listing = site_listing.Listing(db, lease, self._storage, self._settings, connection)
                 with connected.site_of(*reaching) as host:
+                    if connection.is_declared and (names := SiteChoice.of(connection).ids):
+                        # The connection is in no transaction, so the file's own names stay stored.
+                        connection.choice = asdict(SiteChoice.among(host.places(), names))
                     listing.run(host)
             else:
                 with connected.host_of(*reaching) as host:

@@ -1,6 +1,7 @@
 """Looking through a source at a revision, for people with direct access to it."""
 
 import difflib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
@@ -8,11 +9,12 @@ from sqlalchemy import func, select
 from quoth.base.errors import Conflict, NotFound
 from quoth.base.evidence import Evidence, Revision
 from quoth.base.progress import silent
+from quoth.knowledge.retrieval import sites
 from quoth.knowledge.retrieval.tree import File, Tree
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources.earlier_revisions import is_unchanged_since
 from quoth.lib.git import log
-from quoth.platform.access.lookups import access_source
+from quoth.platform.access.lookups import access_source, site_id, sources_named
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation, Turn
@@ -28,6 +30,8 @@ DIFF_WINDOW = 1500
 class Browsed:
     source: Source
     tree: Tree
+    # With the rest of its site, if it is one's.
+    whole: Sequence[Tree]
 
 
 def browse(
@@ -42,29 +46,36 @@ def browse(
 
     A commit that was force-pushed away, or an earlier snapshot, opens only for those who hold a citation of it.
     Documents have only their present, which an earlier revision opens if the file at `path` is still the same.
+    Of a site, it is the source that has `path`.
     """
     with database.read() as db:
         source = access_source(db, actor, "read", source_id)
-        current = trees.current(db, [source])
+        sources = sources_named(db, actor, "read", [source.id]) if site_id(source) else [source]
+        current = trees.current(db, sources)
     if not current:
         raise Conflict(
             f"{source.name} has not been synced yet.", "Wait for its first sync.", code="not_synced"
         )
-    [tree] = current
+    tree = current[0]
+    if site_id(source):
+        tree = sites.holding(current, path or "")
+        source = next(each for each in sources if each.id == tree.source_id)
+    present = Browsed(source, tree, current)
     if revision is None or revision == tree.revision.id:
-        return Browsed(source, tree)
+        return present
     source_files = tree.source_files
     if not source_files.is_git:
         with database.read() as db:
             if is_unchanged_since(db, source.id, revision, path):
-                return Browsed(source, tree)
+                return present
         raise Conflict("The document has changed since this was found.", "Search again.", code="superseded")
     if source_files.git.commit(revision) != revision or (
         log.unreachable(source_files.git, [revision], tree.last_commit)
         and not _holds_citation(database, actor, source.id, revision)
     ):
         raise NotFound("There is no such commit in this source.", code="revision_unavailable")
-    return Browsed(source, trees.at(tree, source.subfolder, Revision(revision, "commit"), silent))
+    then = trees.at(tree, source.subfolder, Revision(revision, "commit"), silent)
+    return Browsed(source, then, [then])
 
 
 def _holds_citation(database: Database, actor: Actor, source_id: str, revision: str) -> bool:

@@ -22,9 +22,9 @@ from quoth.platform.jobs.queue import Work
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source
-from quoth.service.connections import connecting, listing, previewing
+from quoth.service.connections import connecting, listing
 from quoth.service.connections.listing import ConnectionInfo
-from quoth.service.connections.requests import NewConnection
+from quoth.service.connections.requests import AnyNewConnection
 
 # After so many sources in a row have met one of these, the rest wait. Other errors are about one repository.
 FAILURES_IN_A_ROW = 3
@@ -48,13 +48,12 @@ def find_knowledge_base(app: App, actor: Actor, name: str | None) -> str | None:
     return None
 
 
-def connect(app: App, actor: Actor, kb: str | None, request: NewConnection) -> ConnectionInfo:
+def connect(app: App, actor: Actor, kb: str | None, request: AnyNewConnection) -> ConnectionInfo:
     """As on a server, but into a knowledge base by its name, which is created if it is new."""
-    connection = previewing.drafted(app, actor, request)
-    previewing.list_now(app, actor, connection)
+    connection = connecting.proven(app, actor, request)
     with app.database.write() as db:
         base, _ = knowledge_base_to_add_to(db, actor, kb)
-        return connecting.store(db, app, actor, base.id, connection, request.name)
+        return connecting.store(db, app, actor, base.id, connection, request)
 
 
 def bring_up_to_date(app: App, actor: Actor, connection_id: str, *, thorough: bool) -> None:

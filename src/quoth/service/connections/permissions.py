@@ -10,9 +10,10 @@ from quoth.app import App
 from quoth.base.errors import Conflict, Forbidden
 from quoth.knowledge.connections import following
 from quoth.knowledge.connections.management import access_connection, record, set_following
+from quoth.knowledge.connectors import connected
 from quoth.platform import links
 from quoth.platform.access.predicate import MAY_MANAGE, Actor
-from quoth.platform.store.tables.connections import Connection
+from quoth.platform.store.tables.connections import HIDDEN_PART, Connection
 from quoth.platform.store.tables.sources import Source
 from quoth.service.connections.requests import Token
 from quoth.service.shapes import Body, Problem, Shape
@@ -53,7 +54,7 @@ def get_connection_permissions(app: App, actor: Actor, connection_id: str) -> Co
         )
         untold = select(func.count(Source.external_id.distinct())).filter_by(readers_expire_at=None)
         return ConnectionPermissions(
-            host=connection.url,
+            host=connection.account_host,
             follows_host=connection.follows_host,
             can_change=_why_unchangeable(db, actor, connection) is None,
             lapse_minutes=app.settings.host_access_minutes,
@@ -61,7 +62,7 @@ def get_connection_permissions(app: App, actor: Actor, connection_id: str) -> Co
             error=Problem(**connection.readers_error) if connection.readers_error else None,
             untold=db.scalar(untold.where(*asked)) or 0,
             oauth_client_id=connection.oauth_client_id,
-            oauth_callback=links.account_link_callback(db, app.settings, connection.url),
+            oauth_callback=links.account_link_callback(db, app.settings, connection.account_host),
         )
 
 
@@ -96,12 +97,13 @@ def _why_unchangeable(db: Session, actor: Actor, connection: Connection) -> Conf
         return Conflict(
             f"{connection.name} is declared in settings.toml.", "Change it there.", code="connection_declared"
         )
-    its = select(Source.id).filter_by(connection_id=connection.id)
+    its = select(Source.id).filter_by(connection_id=connection.id).where(Source.part != HIDDEN_PART)
     is_unknown = connection.listed_at is None or not db.scalar(its.limit(1))
-    is_unknown = is_unknown or following.lacks_sources(db, connection)
+    if not connected.is_site(connection.kind):
+        is_unknown = is_unknown or following.lacks_sources(db, connection)
     if connection.follows_host and (is_unknown or db.scalar(its.where(~MAY_MANAGE).limit(1), actor.binding)):
         return Forbidden(
-            "Only a manager whom the host lets read all its repositories may set its permissions aside.",
+            "Only a manager whom the host lets read all that it imports may set its permissions aside.",
             "Link such an account, or disconnect, and connect again with a token and Quoth's own grants.",
             code="host_refuses",
         )

@@ -4,21 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 
 from quoth.app import App
-from quoth.base.cancellation import Cancellation
 from quoth.base.errors import InvalidInput
 from quoth.knowledge.connections import management
 from quoth.knowledge.connections.choice import Choice, LeftOut, short_name
 from quoth.knowledge.connectors import connected
 from quoth.lib.hosts.addresses import host_url, organisation_name
-from quoth.lib.hosts.protocol import AppKey, Repository
+from quoth.lib.hosts.protocol import Repository
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.connections import Connection
 from quoth.service.connections.choosing import holds_credentials, new_choice, repositories_seen
-from quoth.service.connections.requests import ConnectionChange, HostCredentials, NewConnection
+from quoth.service.connections.credentials import sealed, while_someone_waits
+from quoth.service.connections.places import SitePreview, preview_site, preview_site_change
+from quoth.service.connections.requests import (
+    AnyNewConnection,
+    ConnectionChange,
+    HostCredentials,
+    NewConnection,
+    NewSiteConnection,
+)
 from quoth.service.shapes import Shape
-
-# Someone is waiting for the reply.
-LISTING_SECONDS = 100
 
 
 class FoundRepository(Shape):
@@ -40,18 +44,27 @@ class ImportPreview(Shape):
     repositories: list[FoundRepository]
 
 
-def preview_connection(app: App, actor: Actor, request: NewConnection) -> ImportPreview:
-    """Asks the host, and stores nothing."""
+Preview = ImportPreview | SitePreview
+
+
+def preview_connection(app: App, actor: Actor, request: AnyNewConnection) -> Preview:
+    """Asks the host or site, and stores nothing."""
+    if isinstance(request, NewSiteConnection):
+        return preview_site(app, actor, request)
     connection = drafted(app, actor, request)
     return _preview(connection, Choice.of(connection), list_now(app, actor, connection))
 
 
 def preview_connection_change(
     app: App, actor: Actor, connection_id: str, request: ConnectionChange
-) -> ImportPreview:
-    """Asks the host, and changes nothing."""
+) -> Preview:
+    """Asks the host or site, and changes nothing."""
     with app.database.read() as db:
         connection = management.access_connection(db, actor, connection_id)
+    require_fitting(connection, request)
+    if connected.is_site(connection.kind):
+        return preview_site_change(app, actor, connection, request)
+    with app.database.read() as db:
         choice = new_choice(db, app, actor, connection, request)
     listed = list_now(app, actor, connection, request.credentials)
     with app.database.read() as db:
@@ -60,6 +73,14 @@ def preview_connection_change(
             seen = repositories_seen(db, actor, connection)
             listed = [each for each in listed if each.id in seen]
     return _preview(connection, choice, listed, removed)
+
+
+def require_fitting(connection: Connection, request: ConnectionChange) -> None:
+    if not connected.is_site(connection.kind):
+        if (request.places, request.readers, request.everyone) != (None, None, None):
+            raise InvalidInput(f"{connection.name} is a Git host's, and takes no places or readers.")
+    elif request.choice is not None:
+        raise InvalidInput(f"{connection.name} has no repositories to choose.", "Give `places`.")
 
 
 def drafted(app: App, actor: Actor, request: NewConnection) -> Connection:
@@ -77,25 +98,15 @@ def drafted(app: App, actor: Actor, request: NewConnection) -> Connection:
     )
 
 
-def sealed(app: App, kind: str, credentials: HostCredentials) -> str:
-    if credentials.app_id and kind != "github":
-        raise InvalidInput("Only GitHub has Apps.", "Give a token.")
-    given = credentials.token or AppKey(credentials.app_id or "", credentials.private_key or "")
-    return app.vault.seal(connected.as_stored(given))
-
-
 def list_now(
     app: App, actor: Actor, connection: Connection, credentials: HostCredentials | None = None
 ) -> list[Repository]:
     """The organisation's repositories, which also proves the credentials: these, or else the connection's."""
-    cancellation = Cancellation()
-    if app.here is None:
-        cancellation.limit_to(LISTING_SECONDS)
     if credentials is not None:
         # The connection is in no transaction, so this is not stored.
         connection.sealed_credentials = sealed(app, connection.kind, credentials)
     with connected.host_of(
-        app.database, app.vault, app.settings, connection, cancellation, actor.organisation_id
+        app.database, app.vault, app.settings, connection, while_someone_waits(app), actor.organisation_id
     ) as host:
         return host.repositories()
 

@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from quoth.knowledge.connections.choice import Choice
 from quoth.lib.hosts.protocol import HostKind
+from quoth.lib.sites.protocol import SiteKind
 from quoth.service.shapes import Body, Name, Secret
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
@@ -18,7 +19,11 @@ Permissions = Literal["host", "quoth"]
 class HostCredentials(Body):
     """A token, or a GitHub App's id and private key. Stored encrypted, and never shown again."""
 
-    token: Token | None = Field(default=None, repr=False)
+    token: Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)] | None = Field(
+        default=None,
+        repr=False,
+        description="For Confluence Cloud, E-MAIL:TOKEN. For Drive, the JSON of a service account's key.",
+    )
     app_id: Word | None = None
     private_key: Annotated[str, Field(max_length=20_000)] | None = Field(default=None, repr=False)
 
@@ -55,6 +60,31 @@ class NewConnection(Body):
     )
 
 
+Places = Annotated[
+    Words, Field(description="Spaces, pages or folders, by id, key or title. Empty for all, now and later.")
+]
+Readers = Annotated[Words, Field(description="Members by e-mail address or id, and groups by name or id.")]
+
+
+class NewSiteConnection(Body):
+    kind: SiteKind
+    url: Secret = Field(description="Of the site, or of one space, page or folder in it.")
+    credentials: HostCredentials | None = Field(default=None, description="Only a website needs none.")
+    places: Places = []
+    name: Name | None = None
+    embed: bool = True
+    permissions: Permissions | None = Field(
+        default=None,
+        description="Confluence and Drive say who reads, unless this is `quoth`. Notion and websites cannot.",
+    )
+    # Where the site does not say who reads: you do, and these.
+    readers: Readers = []
+    everyone: bool = Field(default=False, description="Whether all in its knowledge base read it.")
+
+
+AnyNewConnection = Annotated[NewConnection | NewSiteConnection, Field(discriminator="kind")]
+
+
 class ConnectionChange(Body):
     name: Name | None = None
     credentials: HostCredentials | None = None
@@ -62,3 +92,7 @@ class ConnectionChange(Body):
     choice: RepositoryChoice | None = Field(
         default=None, description="Replaces the present one. What it leaves out is erased at once."
     )
+    # For a site. Each replaces the present one, and pages that `places` leaves out are erased.
+    places: Places | None = None
+    readers: Readers | None = None
+    everyone: bool | None = None

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import IO, cast
 
 from quoth.app import App
-from quoth.base.errors import NotFound
+from quoth.base.errors import Conflict, NotFound
 from quoth.knowledge.connections import events, management
+from quoth.knowledge.connectors import connected
 from quoth.lib.git.deliveries import Delivery, random_secret
 from quoth.lib.hosts.events import events_of
 from quoth.lib.hosts.protocol import HostKind
@@ -20,6 +21,8 @@ def create_connection_webhook(app: App, actor: Actor, connection_id: str) -> Web
     """The secret is shown once, and replaces any earlier one."""
     with app.database.write() as db:
         connection = management.access_connection(db, actor, connection_id)
+        if connected.is_site(connection.kind):
+            raise Conflict(f"{connection.name} takes no webhook.", "Quoth asks the site for changes.")
         secret = random_secret()
         connection.sealed_webhook_secret, connection.delivered_at = app.vault.seal(secret), None
         management.record(db, connection, actor.person_id, "connection_webhook", on=True)

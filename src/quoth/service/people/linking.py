@@ -71,7 +71,7 @@ def list_host_accounts(app: App, me: Authenticated) -> list[HostAccount]:
         }
         at_host = defaultdict(list)
         for connection in _connections(db, me):
-            at_host[connection.url].append(connection)
+            at_host[connection.account_host].append(connection)
         return [
             HostAccount(
                 host=host,
@@ -89,10 +89,10 @@ def list_host_accounts(app: App, me: Authenticated) -> list[HostAccount]:
 def start_linking(app: App, me: Authenticated, request: Linking, attempt: str) -> Link:
     with app.database.read() as db:
         me.require_browser(db, "link an account")
-        at_host = [each for each in _connections(db, me) if each.url == request.host.rstrip("/")]
+        at_host = [each for each in _connections(db, me) if each.account_host == request.host.rstrip("/")]
         if not at_host:
             raise NotFound("No source that you can reach follows that host.")
-        if (connection := _linking_through(at_host).get(at_host[0].url)) is None:
+        if (connection := _linking_through(at_host).get(at_host[0].account_host)) is None:
             raise Conflict(
                 "Linking is not set up for that host.",
                 "A manager can add an OAuth application to the connection.",
@@ -115,8 +115,8 @@ def finish_linking(app: App, me: Authenticated, request: HostReply, attempt: str
     with app.database.write() as db:
         # A password reset may have ended the sign-in while the host was being asked.
         me.require_browser(db, "link an account")
-        linked_accounts.link(db, me.person_id, connection.url, account.id, account.login)
-    return Linked(host=connection.url, login=account.login)
+        linked_accounts.link(db, me.person_id, connection.account_host, account.id, account.login)
+    return Linked(host=connection.account_host, login=account.login)
 
 
 def unlink_account(app: App, me: Authenticated, host: str) -> None:
@@ -136,7 +136,7 @@ def _connections(db: Session, me: Authenticated) -> list[Connection]:
 
 def _linking_through(connections: list[Connection]) -> dict[str, Connection]:
     """By host, the first that has an application. Any member can add a later one, so no reply counts for that."""
-    return {each.url: each for each in reversed(connections) if each.oauth_client_id}
+    return {each.account_host: each for each in reversed(connections) if each.oauth_client_id}
 
 
 def _way(app: App, connections: list[Connection]) -> Literal["oauth", "sign_on"] | None:
@@ -144,14 +144,15 @@ def _way(app: App, connections: list[Connection]) -> Literal["oauth", "sign_on"]
         return "oauth"
     issuer = (app.settings.oidc_issuer or "").partition("/.well-known/")[0].rstrip("/")
     signs_on = any(
-        each.url == issuer and each.kind in linked_accounts.KINDS_WITH_SIGN_ON for each in connections
+        each.account_host == issuer and each.kind in linked_accounts.KINDS_WITH_SIGN_ON
+        for each in connections
     )
     return "sign_on" if signs_on else None
 
 
 def _begun_with(db: Session, me: Authenticated, reply: HostReply, attempt: str | None) -> Connection:
     for connection in _linking_through(_connections(db, me)).values():
-        if attempt and urlsplit(connection.url).netloc == reply.host_name:
+        if attempt and urlsplit(connection.account_host).netloc == reply.host_name:
             state, _ = _secrets(attempt, me, connection)
             if hmac.compare_digest(reply.state.encode(), state.encode()):
                 return connection
@@ -173,9 +174,9 @@ def _oauth_app(db: Session, app: App, connection: Connection) -> "OAuthApp":
     from quoth.lib.sites.opening import site_sign_in
 
     secret = app.vault.unseal(connection.sealed_oauth_secret) if connection.sealed_oauth_secret else ""
-    callback = links.account_link_callback(db, app.settings, connection.url)
+    callback = links.account_link_callback(db, app.settings, connection.account_host)
     if connection.kind in get_args(HostKind):
-        sign_in = host_sign_in(cast(HostKind, connection.kind), connection.url)
+        sign_in = host_sign_in(cast(HostKind, connection.kind), connection.account_host)
     else:
-        sign_in = site_sign_in(cast(SiteKind, connection.kind), connection.url)
+        sign_in = site_sign_in(cast(SiteKind, connection.kind), connection.account_host)
     return OAuthApp(sign_in, str(connection.oauth_client_id), secret, callback)

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from quoth.app import App
+from quoth.knowledge.sources.as_one import grouped
 from quoth.platform.access import grants
 from quoth.platform.access.audit import audit_member
 from quoth.platform.access.grants import Grant, Holder
@@ -41,11 +42,15 @@ def get_knowledge_base_access(app: App, actor: Actor, knowledge_base_id: str) ->
         levels = _levels_of_everyone(db, base)
         sources = _held_by(db, actor, base)
         is_own = {source.id: source.knowledge_base_id == base.id for source in sources}
-        counts = {source.id: {"readers": 0, "askers": 0, "would_gain": 0} for source in sources}
-        for person, alike in Counter(colleagues_alike(db, actor, list(counts)).values()).items():
+        groups = grouped(sources)
+        counts = {group[0].id: {"readers": 0, "askers": 0, "would_gain": 0} for group in groups}
+        for person, alike in Counter(colleagues_alike(db, actor, list(is_own)).values()).items():
             has_role = base in knowledge_bases_for(db, person, "viewer")
-            for each in standings(db, person, list(counts)):
-                count = counts[each.source_id]
+            found = {each.source_id: each for each in standings(db, person, list(is_own))}
+            for group in groups:
+                # A site's readers are those who can read any of its pages.
+                each = max((found[source.id] for source in group), key=lambda each: each.level or "")
+                count = counts[group[0].id]
                 count["readers"] += alike if has_role and each.level == "read" else 0
                 count["askers"] += alike if has_role and each.level == "ask" else 0
                 count["would_gain"] += alike if is_own[each.source_id] and each.obstacle == "no_grant" else 0
@@ -58,7 +63,7 @@ def get_knowledge_base_access(app: App, actor: Actor, knowledge_base_id: str) ->
                 follows_host=followed_host(db, source) is not None,
                 **counts[source.id],
             )
-            for source in sources
+            for source, *_ in groups
         ]
 
 

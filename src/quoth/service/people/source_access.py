@@ -7,6 +7,7 @@ from sqlalchemy import delete, select
 
 from quoth.app import App
 from quoth.base.errors import Conflict, NotFound
+from quoth.knowledge.sources.as_one import grouped
 from quoth.platform.access import grants, mirrored
 from quoth.platform.access.audit import audit_member
 from quoth.platform.access.grants import Grant, Holder, HolderKind
@@ -14,6 +15,7 @@ from quoth.platform.access.lookups import (
     access_knowledge_base,
     access_source,
     knowledge_bases_for,
+    site_id,
     sources_for,
 )
 from quoth.platform.access.members import require_member, require_workspace_admin
@@ -86,8 +88,16 @@ def get_member_access(app: App, actor: Actor, person_id: str) -> list[Standing]:
     with app.database.read() as db:
         require_workspace_admin(db, actor)
         require_member(db, actor.workspace_id, person_id)
-        managed = [source.id for source in sources_for(db, actor, "manage")]
-        return standings(db, Actor(person_id, actor.workspace_id, actor.organisation_id), managed)
+        managed = sources_for(db, actor, "manage")
+        person = Actor(person_id, actor.workspace_id, actor.organisation_id)
+        found = {each.source_id: each for each in standings(db, person, [source.id for source in managed])}
+        # For a site, whether they can read any of its pages.
+        return [
+            replace(
+                max((found[s.id] for s in group), key=lambda each: each.level or ""), source_id=group[0].id
+            )
+            for group in grouped(managed)
+        ]
 
 
 def grant_source(
@@ -134,6 +144,8 @@ def share_source(
         base = access_knowledge_base(db, actor, "manager", knowledge_base_id)
         if base.id == source.knowledge_base_id:
             raise Conflict("The source already belongs to that knowledge base.", "Choose another.")
+        if site_id(source) and mirrored.followed_host(db, source):
+            raise Conflict(f"{source.name} has readers page by page.", "Connect the site there too.")
         _require_consent(source, request)
         db.merge(SourceShare(source_id=source.id, knowledge_base_id=base.id))
         everyone_there, level = Holder("knowledge_base", base.id), None

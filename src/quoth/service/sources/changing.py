@@ -6,21 +6,24 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from quoth.app import App
+from quoth.base.errors import Conflict
 from quoth.knowledge.connections.following import parts_of
 from quoth.knowledge.connections.management import leave_out
+from quoth.knowledge.connections.rounds import round_of
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.sources import addressing, hosted, management, uploads, work
 from quoth.knowledge.sources.former_names import look_ahead
 from quoth.knowledge.sources.origins import Origin
 from quoth.lib.git.permalinks import HostKind
 from quoth.platform.access.audit import audit
-from quoth.platform.access.lookups import access_source
+from quoth.platform.access.lookups import access_source, site_id
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
+from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.sources import Source
 from quoth.service.shapes import Body, Globs, Name, Secret
 from quoth.service.sources.adding import Branch, Encoding, GitCredentials
-from quoth.service.sources.listing import SourceDetail, describe_sources
+from quoth.service.sources.listing import SourceDetail, describe_sources, with_rest_of_site
 from quoth.service.sources.uploading import FilePath
 
 
@@ -65,6 +68,8 @@ def update_source(app: App, actor: Actor, source_id: str, request: SourceChange)
         look_ahead(app.storage, source, request.excludes)
     with app.database.write() as db:
         source = access_source(db, actor, "edit", source_id)
+        if site_id(source):
+            raise Conflict(f"{source.name} follows its connection.", "Change the connection instead.")
         if request.name is not None:
             management.rename(db, actor, source, request.name)
         if origin is not None:
@@ -105,6 +110,9 @@ def _new_origin(app: App, actor: Actor, source_id: str, request: SourceChange) -
 def sync_source(app: App, actor: Actor, source_id: str) -> SourceDetail:
     with app.database.write() as db:
         source = access_source(db, actor, "edit", source_id)
+        if site_id(source):
+            queue.enqueue(db, round_of(db, db.get_one(Connection, source.connection_id), thorough=True))
+            return describe_sources(db, app, actor, with_rest_of_site(db, actor, "see", source))[0]
         for part in parts_of(db, source) if source.part == "code" else [source]:
             queue.enqueue(db, work.sync(part.id))
         # These do nothing if all is well, and otherwise are how a failed build is tried again.

@@ -10,9 +10,11 @@ from sqlalchemy.orm import Session
 from quoth.app import App
 from quoth.knowledge.connectors.protocol import PublicKind
 from quoth.knowledge.connectors.registry import connector_for
+from quoth.knowledge.sources.as_one import as_one, grouped
 from quoth.knowledge.sources.status import AmbiguousFile, FileNote, SourceInfo, State, describe
 from quoth.platform.access import predicate
-from quoth.platform.access.lookups import Right, access_source, sources_for, sources_named
+from quoth.platform.access.lookups import Right, access_source, site_id, sources_for, sources_named
+from quoth.platform.access.mirrored import followed_host
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import back_off, kinds
 from quoth.platform.store.tables.base import now
@@ -53,6 +55,10 @@ class SourceSummary(Shape):
     connection_id: str | None
     repository_id: str | None
     part: str | None
+    # Its own id and, for a site, those of the other sources that it stands for: one for each set of readers.
+    source_ids: list[str]
+    # Whether it is a site whose pages each have the readers that they have there.
+    has_readers_by_page: bool
     rights: list[Right]
     files: int
     text_state: State
@@ -89,13 +95,27 @@ def list_source_details(app: App, actor: Actor) -> list[SourceDetail]:
 
 def get_source(app: App, actor: Actor, source_id: str) -> SourceDetail:
     with app.database.read() as db:
-        return describe_sources(db, app, actor, [access_source(db, actor, "see", source_id)])[0]
+        source = access_source(db, actor, "see", source_id)
+        return describe_sources(db, app, actor, with_rest_of_site(db, actor, "see", source))[0]
+
+
+def with_rest_of_site(db: Session, actor: Actor, right: Right, source: Source) -> list[Source]:
+    """The source and, if it is a site's, the others there on which the actor has this right."""
+    return sources_named(db, actor, right, [source.id]) if site_id(source) else [source]
 
 
 def describe_here(app: App, actor: Actor, names: Sequence[str] | None) -> list[SourceInfo]:
     """For the data folder's owner, from whom no location or error need be hidden."""
     with app.database.read() as db:
-        return describe(db, app.storage, app.projections, sources_named(db, actor, "see", names))
+        return [info for _, info in _described(db, app, sources_named(db, actor, "see", names))]
+
+
+def _described(
+    db: Session, app: App, sources: Sequence[Source], *, brief: bool = False
+) -> list[tuple[list[Source], SourceInfo]]:
+    """Each source, or a site's together, with what is told of it."""
+    infos = {info.id: info for info in describe(db, app.storage, app.projections, sources, brief=brief)}
+    return [(group, as_one([infos[source.id] for source in group])) for group in grouped(sources)]
 
 
 def describe_sources(
@@ -109,8 +129,9 @@ def describe_sources(
         shares[share.source_id].append(share.knowledge_base_id)
     work = _work(db, ids)
     details = []
-    infos = describe(db, app.storage, app.projections, sources, brief=brief)
-    for source, info in zip(sources, infos, strict=True):
+    for group, info in _described(db, app, sources, brief=brief):
+        source = group[0]
+        is_by_page = bool(site_id(source) and followed_host(db, source))
         may_read = source.id in held["read"]
         details.append(
             SourceDetail(
@@ -121,14 +142,16 @@ def describe_sources(
                     base for base in (source.knowledge_base_id, *shares[source.id]) if base in visible
                 ],
                 connection_id=source.connection_id,
-                repository_id=source.external_id,
+                repository_id=None if site_id(source) else source.external_id,
+                source_ids=[each.id for each in group],
+                has_readers_by_page=is_by_page,
                 part=source.part,
                 rights=[right for right in RIGHTS if source.id in held[right]],
                 files=info.files,
                 text_state=info.text_state,
                 search_state=info.search_state,
                 vector_state=info.vector_state,
-                work=work.get(source.id),
+                work=next((work[each.id] for each in group if each.id in work), None),
                 synced_at=info.synced_at,
                 revision=info.revision if may_read else None,
                 revision_label=info.revision_label if may_read else None,

@@ -10,9 +10,12 @@ from quoth.platform.access.audit import audit_member
 from quoth.platform.access.lookups import access_source
 from quoth.platform.access.predicate import Actor
 from quoth.service.shapes import Body, Shape
+from quoth.service.sources.listing import with_rest_of_site
 
 
 class FoundSecret(Shape):
+    # Of a site's sources, the one that holds it, which is where it is released.
+    source_id: str
     path: str
     line: int
     rule: str
@@ -43,17 +46,23 @@ def list_secrets(
     """Where the present files hold secrets, without their values."""
     with app.database.read() as db:
         source = access_source(db, actor, "manage", source_id)
-    if source.manifest is None:
-        return FoundSecrets(revision=None, secrets=[], total=0)
-    manifest = app.storage.files_of(source.id, source.kind).manifest(source.manifest)
-    found = sorted((path, finding) for path, entry in manifest.entries.items() for finding in entry.findings)
+        sources = with_rest_of_site(db, actor, "manage", source)
+    revision, found = None, []
+    for each in sources:
+        if each.manifest is None:
+            continue
+        manifest = app.storage.files_of(each.id, each.kind).manifest(each.manifest)
+        revision = manifest.revision.id if each is source else revision
+        found += [
+            (path, finding, each.id, finding.fingerprint in (manifest.released or ()))
+            for path, entry in manifest.entries.items()
+            for finding in entry.findings
+        ]
     page = [
-        FoundSecret(
-            path=path, **finding._asdict(), is_released=finding.fingerprint in (manifest.released or ())
-        )
-        for path, finding in found[offset : offset + limit]
+        FoundSecret(source_id=holder, path=path, **finding._asdict(), is_released=is_released)
+        for path, finding, holder, is_released in sorted(found)[offset : offset + limit]
     ]
-    return FoundSecrets(revision=manifest.revision.id, secrets=page, total=len(found))
+    return FoundSecrets(revision=revision, secrets=page, total=len(found))
 
 
 def decide_on_secret(app: App, actor: Actor, source_id: str, request: SecretDecision) -> None:

@@ -101,7 +101,7 @@ export const activity = {
     path_ignored: "This is not from the path that you named: it is missing, or holds no answer.",
     release_ignored: "The release that you named could not be looked up in these sources.",
     period_ignored: "Nothing could be tied to the period or range that you named.",
-    account_not_linked: "Private repositories were left out: link your Git host account on the Account page.",
+    account_not_linked: "Private repositories or pages were left out: link your account on the Account page.",
     budget_spent: "The model ran short of context, calls or time, so the sources may hold more.",
   },
   degraded: {

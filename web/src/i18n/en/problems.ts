@@ -69,11 +69,11 @@ export const problems = {
     remedy: "Start a new conversation, with other sources.",
   },
   account_not_linked: {
-    cause: "Sources here follow a Git host’s permissions, and your account there is not linked.",
+    cause: "Sources here follow a host’s permissions, and your account there is not linked.",
     remedy: "Link it on the Account page.",
   },
   host_access_lapsed: {
-    cause: "Quoth cannot ask the Git host who may read its repositories, so they are closed for now.",
+    cause: "Quoth cannot ask the host who may read its repositories or pages, so they are closed for now.",
     remedy: "They open again when it answers. The connection’s managers can see why it does not.",
   },
   scope_empty: {

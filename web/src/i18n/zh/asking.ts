@@ -97,7 +97,7 @@ export const activity: Messages["activity"] = {
     path_ignored: "这不是出自你指定的路径：该路径不存在，或其中没有答案。",
     release_ignored: "无法在这些来源中查到你指定的版本。",
     period_ignored: "没有内容能对应到你指定的时间段或范围。",
-    account_not_linked: "未包含私有仓库：请在账号页面关联你在 Git 托管平台的账号。",
+    account_not_linked: "未包含私有仓库或页面：请在账号页面关联你在其所在平台的账号。",
     budget_spent: "模型的上下文、调用次数或时间已用尽，来源中可能还有更多内容。",
   },
   degraded: {

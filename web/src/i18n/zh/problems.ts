@@ -41,7 +41,7 @@ export const problems: Messages["problems"] = {
     remedy: "请在账号页面关联。",
   },
   host_access_lapsed: {
-    cause: "无法向托管平台确认权限，其仓库暂时关闭。",
+    cause: "无法向托管平台确认权限，其仓库或页面暂时关闭。",
     remedy: "平台恢复响应后会重新开放。",
   },
   scope_empty: { cause: "还没有可供提问的文本。", remedy: "请添加来源，或打开来源查看文件未被读取的原因。" },

@@ -3,8 +3,8 @@
 from quoth.app import App
 from quoth.service.connections import connecting, listing, own_machine, previewing
 from quoth.service.connections.listing import ConnectionInfo
-from quoth.service.connections.previewing import ImportPreview
-from quoth.service.connections.requests import ConnectionChange, NewConnection
+from quoth.service.connections.previewing import Preview
+from quoth.service.connections.requests import AnyNewConnection, ConnectionChange
 
 
 class LocalConnections:
@@ -18,13 +18,13 @@ class LocalConnections:
     def knowledge_base_id(self, name: str | None) -> str | None:
         return own_machine.find_knowledge_base(self._app, self._actor, name)
 
-    def preview(self, request: NewConnection) -> ImportPreview:
+    def preview(self, request: AnyNewConnection) -> Preview:
         return previewing.preview_connection(self._app, self._actor, request)
 
-    def create(self, kb: str | None, request: NewConnection) -> ConnectionInfo:
+    def create(self, kb: str | None, request: AnyNewConnection) -> ConnectionInfo:
         return own_machine.connect(self._app, self._actor, kb, request)
 
-    def preview_change(self, connection_id: str, change: ConnectionChange) -> ImportPreview:
+    def preview_change(self, connection_id: str, change: ConnectionChange) -> Preview:
         return previewing.preview_connection_change(self._app, self._actor, connection_id, change)
 
     def change(self, connection_id: str, change: ConnectionChange) -> None:

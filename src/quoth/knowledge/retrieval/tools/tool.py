@@ -33,6 +33,7 @@ Fields = dict[str, Any]
 # What `name_file`, `describe_lines` and `Room.page` give an agent.
 FILE: Fields = {"source": str, "path": str}
 LINES: Fields = {"start_line": int, "end_line": int, "where": str, "link": str}
+SITE_PAGE: Fields = {"title": str, "under": str, "edited": str}
 PAGE: Fields = {"truncated": bool, "next_offset": int}
 
 

@@ -12,6 +12,8 @@ from quoth.platform.store.tables.base import Base, created_column, id_column, pa
 # The `part` of a site's sources. The hidden one holds the citations of pages that nobody may see.
 PAGES_PART = "pages"
 HIDDEN_PART = "hidden"
+# In place of an audience's key, for the one source of a site whose readers are named in Quoth.
+ALL_PAGES = "all"
 
 
 class Connection(Base):
