@@ -33,7 +33,7 @@ def test_a_team_connects_confluence_and_each_sees_one_source_with_their_own_page
     confluence.add_page("Expenses", "# Limits\n\nA hotel may cost up to 180 euros a night.", travel)
     confluence.restrict(confluence.add_page("Salaries", "The quokka band is the highest."), users=["ada"])
     confluence.attach(travel, "tour.mp4", b"\0\0\0\x18ftypmp42")
-    confluence.add_space("OPS", "Operations", users={"ada"})
+    confluence.add_space("OPS", "Operations", users={"ada"}, groups=set())
     confluence.add_page("Pager", "The wombat rota.", space="OPS")
     server.owner.knowledge_base(name="Engineering")
     colleague = server.member("Bo")
@@ -99,5 +99,3 @@ def test_a_team_connects_confluence_and_each_sees_one_source_with_their_own_page
     settle(server)
     assert [bool(server.owner.found(word)) for word in ("wombat", "quokka")] == [True, False]
     assert not colleague.found("wombat")
-
-

@@ -38,7 +38,9 @@ def test_a_site_is_chosen_from_cited_and_listed_as_one_source(q, cli, handbook):
     assert "4 pages: 4 ready" in cli(*connect).stdout
     assert [(each.name, each.files) for each in q.sources()] == [("confluence", 4)]
     answer = cli("ask", "How much may a hotel cost a night?", "--in", "confluence").stdout
-    assert "[1] Expenses, section “Limits”\n    confluence › Engineering › Travel, edited 2026-03-01\n" in answer
+    assert (
+        "[1] Expenses, section “Limits”\n    confluence › Engineering › Travel, edited 2026-03-01\n" in answer
+    )
     assert f"    {handbook.url}/" in answer
 
     refused = cli(*connect, "--include", "OPS")

@@ -15,7 +15,8 @@ export const siteWords = translated(
     urlHints: {
       confluence: "Of the whole site, or of one space or page.",
       notion: "Of a page or database, or https://www.notion.so for all that the integration is given.",
-      drive: "Of a folder or shared drive, or https://drive.google.com for all that the account is given.",
+      drive:
+        "Of a folder, shared drive or file, or https://drive.google.com for all that the account is given.",
       website: "Only pages whose address starts with this one are read.",
     },
     email: "E-mail address",
@@ -29,7 +30,7 @@ export const siteWords = translated(
     tokenHints: {
       confluence: "An API token, or a personal access token, of someone who can see the spaces’ permissions.",
       notion: "The integration needs “Read content”, and the pages must be shared with it.",
-      drive: "Paste the JSON key file. Share the folders with the account’s e-mail address.",
+      drive: "Paste the JSON key file. Share the folders with the account’s e-mail address, as an Editor.",
       website: "A bearer token, or USER:PASSWORD.",
     },
     find: "Show what is there",
@@ -80,6 +81,15 @@ export const siteWords = translated(
         remedy: "Add the files that the site is built from instead.",
       },
       repeated: { cause: "They repeat other pages", remedy: "" },
+      navigation: { cause: "They only link to other pages", remedy: "" },
+      no_robots: {
+        cause: "The site asks crawlers to leave them out",
+        remedy: "Its robots.txt, or their noindex, says so.",
+      },
+      past_limit: {
+        cause: "They are past the limit on pages or depth",
+        remedy: "Connect narrower addresses.",
+      },
       refused: {
         cause: "The site would not give their content",
         remedy: "Let the credentials download them, and sync again.",
@@ -111,7 +121,7 @@ export const siteWords = translated(
     urlHints: {
       confluence: "整个站点的地址，或某个空间、页面的地址。",
       notion: "某个页面或数据库的地址；填 https://www.notion.so 表示集成可访问的全部内容。",
-      drive: "某个文件夹或共享云端硬盘的地址；填 https://drive.google.com 表示该账号可访问的全部内容。",
+      drive: "某个文件夹、共享云端硬盘或文件的地址；填 https://drive.google.com 表示该账号可访问的全部内容。",
       website: "只读取地址以此开头的页面。",
     },
     email: "电子邮箱",
@@ -125,7 +135,7 @@ export const siteWords = translated(
     tokenHints: {
       confluence: "API 令牌或个人访问令牌，其所有者须能查看空间的权限。",
       notion: "集成需要“读取内容”权限，且页面须已共享给它。",
-      drive: "请粘贴 JSON 密钥文件的内容，并将文件夹共享给该账号的邮箱。",
+      drive: "请粘贴 JSON 密钥文件的内容，并以编辑者身份将文件夹共享给该账号的邮箱。",
       website: "Bearer 令牌，或“用户名:密码”。",
     },
     find: "查看其中的内容",
@@ -169,6 +179,9 @@ export const siteWords = translated(
       too_large: { cause: "内容过大", remedy: "" },
       needs_javascript: { cause: "须运行 JavaScript 才显示文字", remedy: "请改为添加生成该站点的源文件。" },
       repeated: { cause: "与其他页面重复", remedy: "" },
+      navigation: { cause: "仅包含指向其他页面的链接", remedy: "" },
+      no_robots: { cause: "站点要求爬虫不要收录", remedy: "这由其 robots.txt 或页面的 noindex 规定。" },
+      past_limit: { cause: "超出页面数量或深度的上限", remedy: "请改为连接范围更小的地址。" },
       refused: { cause: "站点拒绝提供其内容", remedy: "请允许凭据下载它们，然后重新同步。" },
     },
     which: "查看是哪些",

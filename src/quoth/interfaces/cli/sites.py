@@ -17,6 +17,9 @@ _LEFT_OUT = {
     "too_large": "they are too large",
     "needs_javascript": "they show their text only with JavaScript",
     "repeated": "they repeat other pages",
+    "navigation": "they only link to other pages",
+    "no_robots": "the site asks crawlers to leave them out",
+    "past_limit": "they are past the limit on pages or depth; connect narrower addresses",
     "refused": "the site would not give their content",
 }
 
@@ -43,10 +46,12 @@ def print_site_preview(preview: "SitePreview", *, in_full: bool) -> None:
 
 
 def print_site_standing(connection: "ConnectionInfo", site: "SiteStanding", *, in_full: bool) -> None:
+    from quoth.service.connections.site_standing import NOTHING_LOST
+
     if site.places:
         say(one_line(f"  Only {', '.join(each.title for each in site.places)}"))
     for reason, count in site.left_out.items():
-        tone = "dim" if reason == "repeated" else "yellow"
+        tone = "dim" if reason in NOTHING_LOST else "yellow"
         say(f"  {count:,} left out: {_LEFT_OUT.get(reason, reason)}", tone)
         for page in site.left_out_pages if in_full else ():
             if page.reason == reason:

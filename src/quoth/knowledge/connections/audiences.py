@@ -1,7 +1,6 @@
 """A site's sources: one for each set of readers, and a hidden one for the citations of pages that have none."""
 
 import json
-from collections.abc import Sequence
 
 from sqlalchemy import Text, cast, select, update
 from sqlalchemy.orm import Session
@@ -35,22 +34,14 @@ def source_for(db: Session, connection: Connection, audience: Audience | None) -
     return db.scalar(place) or _add(db, connection, PAGES_PART, key, audience)
 
 
-def add_first_sources(
-    db: Session, actor: Actor, connection: Connection, readers: Sequence[grants.Holder] | None
-) -> None:
+def add_first_sources(db: Session, actor: Actor, connection: Connection) -> None:
     _add(db, connection, HIDDEN_PART, None, None)
-    if connection.follows_host:
-        return
-    source = source_for(db, connection, None)
-    everyone = grants.Holder("knowledge_base", connection.knowledge_base_id)
-    if everyone in (readers or ()):
-        grants.grant_new_source(db, actor.person_id, source, [everyone])
-    else:
-        grants.restrict_new_source(db, actor, source, readers or ())
+    if not connection.follows_host:
+        close_to_all_but(db, connection, actor.person_id)
 
 
 def close_to_all_but(db: Session, connection: Connection, person_id: str | None) -> None:
-    """For a site that is no longer followed: its restricted pages must not open to a whole knowledge base unasked."""
+    """For a site that is not followed: its pages must not open to a whole knowledge base unasked."""
     source = source_for(db, connection, None)
     source.open_to_questions = False
     if person_id is not None:

@@ -10,8 +10,7 @@ from sqlalchemy.orm import Session
 
 from quoth.base.errors import Conflict, NotFound
 from quoth.base.names import MAX_NAME_LENGTH, check_name
-from quoth.knowledge.connections import audiences, following, removal, rounds, site_listing
-from quoth.knowledge.connections import readers as mirroring
+from quoth.knowledge.connections import audiences, following, readers, removal, rounds, site_listing
 from quoth.knowledge.connections.choice import Choice, SiteChoice
 from quoth.knowledge.connectors import connected
 from quoth.knowledge.sources import work
@@ -21,7 +20,6 @@ from quoth.lib.git.addresses import server_of
 from quoth.lib.hosts.protocol import Repository
 from quoth.platform.access import predicate
 from quoth.platform.access.audit import audit
-from quoth.platform.access.grants import Holder
 from quoth.platform.access.lookups import organisation_of, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import back_off, queue
@@ -50,16 +48,10 @@ def find_same(db: Session, base_id: str, url: str, organisation: str) -> Connect
     return db.scalar(query.where(func.lower(Connection.organisation) == organisation.lower()))
 
 
-def register(
-    db: Session,
-    actor: Actor,
-    connection: Connection,
-    name: str | None,
-    readers: Sequence[Holder] | None = None,
-) -> None:
+def register(db: Session, actor: Actor, connection: Connection, name: str | None) -> None:
     """Store a new connection, and queue its first round.
 
-    `readers` is for a site whose own permissions are not followed. With none, it is private to the actor.
+    A site whose own permissions are not followed is private to the actor at first.
     """
     if same := find_same(db, connection.knowledge_base_id, connection.url, connection.organisation):
         raise Conflict(
@@ -71,7 +63,7 @@ def register(
     db.flush()
     if connected.is_site(connection.kind):
         connection.site_host = connected.site_host(connection)
-        audiences.add_first_sources(db, actor, connection, readers)
+        audiences.add_first_sources(db, actor, connection)
     where = {"knowledge_base": connection.knowledge_base_id, "follows_host": connection.follows_host}
     record(db, connection, actor.person_id, "connected", **where)
     queue.enqueue(db, rounds.round_of(db, connection))
@@ -127,7 +119,7 @@ def choose(db: Session, connection: Connection, choice: Choice | SiteChoice, by:
 def set_following(db: Session, connection: Connection, by: str | None, *, follows_host: bool) -> None:
     """Choose between the host's permissions and Quoth's own grants. A site's pages then move to other sources."""
     if connection.follows_host != follows_host:
-        mirroring.set_following(db, connection, by, follows_host=follows_host)
+        readers.set_following(db, connection, by, follows_host=follows_host)
         if connected.is_site(connection.kind):
             rounds.start_over(db, connection)
 

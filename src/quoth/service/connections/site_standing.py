@@ -1,6 +1,6 @@
 """How a site's connection stands: its pages in numbers, and what was left out."""
 
-from sqlalchemy import select
+from sqlalchemy import case, select
 from sqlalchemy.orm import Session
 
 from quoth.app import App
@@ -14,6 +14,8 @@ from quoth.service.connections.choosing import holds_credentials
 from quoth.service.shapes import Shape
 
 MOST_NAMED = 200
+# The reasons for leaving a page out by which no text is lost.
+NOTHING_LOST = ("repeated", "navigation")
 
 
 class ChosenPlace(Shape):
@@ -86,8 +88,10 @@ def _left_out(db: Session, connection: Connection) -> list[LeftOutPage]:
     rows = rows.filter_by(leaving_since=None).where(
         ConnectedPage.left_out.is_not(None) | ConnectedPage.is_refused
     )
-    # Repeats come last: there are many, and nothing is lost by them.
-    rows = rows.order_by(ConnectedPage.left_out.is_not_distinct_from("repeated"), ConnectedPage.external_id)
+    # There can be many of those, and they must not crowd out the rest.
+    rows = rows.order_by(
+        case((ConnectedPage.left_out.in_(NOTHING_LOST), 1), else_=0), ConnectedPage.external_id
+    )
     return [
         LeftOutPage(
             title=row.details["title"], web_url=row.details["web_url"], reason=row.left_out or "refused"

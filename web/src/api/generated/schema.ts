@@ -1498,7 +1498,7 @@ export interface paths {
         put?: never;
         /**
          * Preview Connection
-         * @description Asks the host, and stores nothing.
+         * @description Asks the host or site, and stores nothing.
          */
         post: operations["preview_connection"];
         delete?: never;
@@ -1563,7 +1563,7 @@ export interface paths {
         put?: never;
         /**
          * Preview Connection Change
-         * @description Asks the host, and changes nothing.
+         * @description Asks the host or site, and changes nothing.
          */
         post: operations["preview_connection_change"];
         delete?: never;
@@ -4264,6 +4264,13 @@ export interface components {
             /** Note */
             note: string | null;
         };
+        /** ChosenPlace */
+        ChosenPlace: {
+            /** Id */
+            id: string;
+            /** Title */
+            title: string;
+        };
         /** CitationCheck */
         CitationCheck: {
             /** Sources */
@@ -4514,6 +4521,12 @@ export interface components {
             embed?: boolean | null;
             /** @description Replaces the present one. What it leaves out is erased at once. */
             choice?: components["schemas"]["RepositoryChoice"] | null;
+            /** Places */
+            places?: string[] | null;
+            /** Readers */
+            readers?: string[] | null;
+            /** Everyone */
+            everyone?: boolean | null;
         };
         /** ConnectionInfo */
         ConnectionInfo: {
@@ -4521,20 +4534,18 @@ export interface components {
             id: string;
             /** Name */
             name: string;
-            /**
-             * Kind
-             * @enum {string}
-             */
-            kind: "github" | "gitlab" | "gitea";
+            /** Kind */
+            kind: ("github" | "gitlab" | "gitea") | ("confluence" | "notion" | "drive" | "website");
             /** Url */
             url: string;
             /** Organisation */
             organisation: string;
+            site: components["schemas"]["SiteStanding"] | null;
             /** Knowledge Base Id */
             knowledge_base_id: string;
             /** Knowledge Base */
             knowledge_base: string;
-            choice: components["schemas"]["RepositoryChoice"];
+            choice: components["schemas"]["RepositoryChoice"] | null;
             /**
              * Permissions
              * @enum {string}
@@ -4558,6 +4569,8 @@ export interface components {
             rate_limit: components["schemas"]["HostRateLimit"] | null;
             /** Is Listing */
             is_listing: boolean;
+            /** Listed So Far */
+            listed_so_far: number | null;
             /** Counts */
             counts: {
                 [key: string]: number;
@@ -4960,6 +4973,26 @@ export interface components {
             /** Follows Host */
             follows_host: boolean;
         };
+        /**
+         * FoundPlace
+         * @description A space, page, database, folder, drive or site, with all that is below it.
+         */
+        FoundPlace: {
+            /** Id */
+            id: string;
+            /** Title */
+            title: string;
+            /** Kind */
+            kind: string;
+            /** Key */
+            key: string | null;
+            /** Web Url */
+            web_url: string;
+            /** Page Count */
+            page_count: number | null;
+            /** Is Chosen */
+            is_chosen: boolean;
+        };
         /** FoundRepository */
         FoundRepository: {
             /** Name */
@@ -4971,6 +5004,8 @@ export interface components {
         };
         /** FoundSecret */
         FoundSecret: {
+            /** Source Id */
+            source_id: string;
             /** Path */
             path: string;
             /** Line */
@@ -5238,7 +5273,10 @@ export interface components {
          * @description A token, or a GitHub App's id and private key. Stored encrypted, and never shown again.
          */
         HostCredentials: {
-            /** Token */
+            /**
+             * Token
+             * @description For Confluence Cloud, E-MAIL:TOKEN. For Drive, the JSON of a service account's key.
+             */
             token?: string | null;
             /** App Id */
             app_id?: string | null;
@@ -5628,6 +5666,15 @@ export interface components {
             originals: components["schemas"]["KnowledgeHit"][];
             /** Omitted */
             omitted: number;
+        };
+        /** LeftOutPage */
+        LeftOutPage: {
+            /** Title */
+            title: string;
+            /** Web Url */
+            web_url: string;
+            /** Reason */
+            reason: string;
         };
         /** LimitRequest */
         LimitRequest: {
@@ -6118,7 +6165,7 @@ export interface components {
         /** NewConnection */
         NewConnection: {
             /**
-             * Kind
+             * @description discriminator enum property added by openapi-typescript
              * @enum {string}
              */
             kind: "github" | "gitlab" | "gitea";
@@ -6358,6 +6405,51 @@ export interface components {
             email?: string | null;
             /** Name */
             name?: string | null;
+        };
+        /** NewSiteConnection */
+        NewSiteConnection: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "confluence" | "notion" | "drive" | "website";
+            /**
+             * Url
+             * @description Of the site, or of one space, page or folder in it.
+             */
+            url: string;
+            /** @description Only a website needs none. */
+            credentials?: components["schemas"]["HostCredentials"] | null;
+            /**
+             * Places
+             * @description Spaces, pages or folders, by id, key or title. Empty for all, now and later.
+             * @default []
+             */
+            places?: string[];
+            /** Name */
+            name?: string | null;
+            /**
+             * Embed
+             * @default true
+             */
+            embed?: boolean;
+            /**
+             * Permissions
+             * @description Confluence and Drive say who reads, unless this is `quoth`. Notion and websites cannot.
+             */
+            permissions?: ("host" | "quoth") | null;
+            /**
+             * Readers
+             * @description Members by e-mail address or id, and groups by name or id.
+             * @default []
+             */
+            readers?: string[];
+            /**
+             * Everyone
+             * @description Whether all in its knowledge base read it.
+             * @default false
+             */
+            everyone?: boolean;
         };
         /** NewTenant */
         NewTenant: {
@@ -7571,6 +7663,42 @@ export interface components {
             /** Question */
             question: string;
         };
+        /** SitePreview */
+        SitePreview: {
+            /** Url */
+            url: string;
+            /** Name */
+            name: string;
+            /** Places */
+            places: components["schemas"]["FoundPlace"][];
+            /** Follows Host */
+            follows_host: boolean;
+            /** Dropped */
+            dropped: string[];
+        };
+        /** SiteStanding */
+        SiteStanding: {
+            /** Tells Readers */
+            tells_readers: boolean;
+            /** Chosen */
+            chosen: number;
+            /** Places */
+            places: components["schemas"]["ChosenPlace"][];
+            /** Source Id */
+            source_id: string | null;
+            /** Is Only Yours */
+            is_only_yours: boolean;
+            /** Left Out */
+            left_out: {
+                [key: string]: number;
+            };
+            /** Left Out Pages */
+            left_out_pages: components["schemas"]["LeftOutPage"][];
+            /** Is Indexing */
+            is_indexing: boolean;
+            /** Sync Error */
+            sync_error: string | null;
+        };
         /** Snapshot */
         Snapshot: {
             /** Version */
@@ -7675,6 +7803,10 @@ export interface components {
             repository_id: string | null;
             /** Part */
             part: string | null;
+            /** Source Ids */
+            source_ids: string[];
+            /** Has Readers By Page */
+            has_readers_by_page: boolean;
             /** Rights */
             rights: ("see" | "ask" | "read" | "edit" | "manage")[];
             /** Files */
@@ -7873,6 +8005,10 @@ export interface components {
             repository_id: string | null;
             /** Part */
             part: string | null;
+            /** Source Ids */
+            source_ids: string[];
+            /** Has Readers By Page */
+            has_readers_by_page: boolean;
             /** Rights */
             rights: ("see" | "ask" | "read" | "edit" | "manage")[];
             /** Files */
@@ -11926,7 +12062,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["NewConnection"];
+                "application/json": components["schemas"]["NewConnection"] | components["schemas"]["NewSiteConnection"];
             };
         };
         responses: {
@@ -11936,7 +12072,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ImportPreview"];
+                    "application/json": components["schemas"]["ImportPreview"] | components["schemas"]["SitePreview"];
                 };
             };
             /** @description An error */
@@ -11962,7 +12098,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["NewConnection"];
+                "application/json": components["schemas"]["NewConnection"] | components["schemas"]["NewSiteConnection"];
             };
         };
         responses: {
@@ -12106,7 +12242,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ImportPreview"];
+                    "application/json": components["schemas"]["ImportPreview"] | components["schemas"]["SitePreview"];
                 };
             };
             /** @description An error */

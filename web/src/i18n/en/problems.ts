@@ -217,6 +217,14 @@ export const broadProblems = {
     cause: "The host shows no such organisation.",
     remedy: "Check the address and the name.",
   },
+  site_needs_javascript: {
+    cause: "The site shows its text only with JavaScript.",
+    remedy: "Add the files that it is built from instead.",
+  },
+  site_forbids_crawling: {
+    cause: "The site asks crawlers to stay out.",
+    remedy: "Its owner can allow Quoth in robots.txt.",
+  },
   host_throttled: { cause: "The host is limiting requests.", remedy: "Quoth waits for it." },
   host_unreachable: { cause: "The host cannot be reached.", remedy: "Check the address." },
   host_listing_incomplete: {

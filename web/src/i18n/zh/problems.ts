@@ -127,6 +127,14 @@ export const broadProblems: Messages["broadProblems"] = {
     cause: "托管平台上找不到此组织。",
     remedy: "请检查地址、平台类型和名称，并确认令牌所有者是该组织的成员。",
   },
+  site_needs_javascript: {
+    cause: "此站点须运行 JavaScript 才显示文字。",
+    remedy: "请改为添加生成该站点的源文件。",
+  },
+  site_forbids_crawling: {
+    cause: "此站点禁止爬虫访问。",
+    remedy: "站点所有者可在 robots.txt 中允许 Quoth。",
+  },
   host_throttled: {
     cause: "托管平台正在限制请求。",
     remedy: "如经常发生，请为 Quoth 使用专用凭据，或减少所选仓库。",
