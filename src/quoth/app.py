@@ -155,7 +155,8 @@ class App:
             Pool(syncs, slots=4, share=Share(background=False, remote=False, per_organisation=3)),
             Pool(syncs, slots=8, share=Share(background=False, remote=True, per_organisation=6, per_host=2)),
             Pool(syncs, slots=8, share=Share(background=True, per_organisation=6, per_host=2)),
-            Pool(dict.fromkeys(rounds.KINDS, a_round), slots=4, share=Share(per_organisation=2)),
+            # A crawl can take hours, mostly waiting.
+            Pool(dict.fromkeys(rounds.KINDS, a_round), slots=12, share=Share(per_organisation=6)),
             # Apart, so that no import delays a removal.
             Pool({kinds.READERS: mirror}, slots=8, share=Share(per_organisation=4)),
             Pool(index, slots=2, share=Share(background=False)),

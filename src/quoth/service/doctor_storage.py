@@ -16,6 +16,7 @@ from quoth.platform.backup.encryption import parse_recipient
 from quoth.platform.jobs import queue
 from quoth.platform.metering.probing import Check
 from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.connections import HIDDEN_PART, PAGES_PART
 from quoth.platform.store.tables.sources import Passage, Source, Upload
 
 NAMED_FILES = 3
@@ -24,13 +25,23 @@ NAMED_FILES = 3
 def check_sources(app: App) -> Iterator[Check]:
     """Read all that is held of each source. A sync is queued for one that is damaged."""
     with app.database.read() as db:
-        source_ids = db.scalars(select(Source.id).order_by(Source.name, Source.id)).all()
-    for source_id in source_ids:
+        is_hidden = Source.part.is_not_distinct_from(HIDDEN_PART)
+        query = select(Source.id, Source.connection_id, Source.part).order_by(
+            Source.name, is_hidden, Source.id
+        )
+        sources = db.execute(query).all()
+    # A site is one line, unless something is wrong with some of its sources. Its hidden one comes last.
+    troubled_sites = set()
+    for source_id, connection_id, part in sources:
         check = _check_source(app, source_id)
         if check is not None and check.status == "failed":
             # A running server may have replaced the revision while it was being read.
             check = _check_source(app, source_id)
-        if check is not None:
+        if check is None or (part == HIDDEN_PART and connection_id in troubled_sites):
+            continue
+        if part == PAGES_PART and check.status != "ok":
+            troubled_sites.add(connection_id)
+        if part != PAGES_PART or check.status != "ok":
             yield check
 
 
@@ -59,7 +70,7 @@ def _check_source(app: App, source_id: str) -> Check | None:
     if source_files.git.exists() and (gone := cited - source_files.git.sizes(cited).keys()):
         detail = f"Cited commits that could not be saved, and whose citations do not open: {len(gone):,}."
         return Check(name, "warning", detail, "Only a backup from before the damage holds them.")
-    return Check(name, "ok", "Whole." if source.manifest else "Not synced yet.")
+    return Check(name, "ok", "Whole." if source.manifest or source.part == HIDDEN_PART else "Not synced yet.")
 
 
 def _damage_in(source_files: SourceFiles, manifest: str | None) -> str | None:

@@ -8,19 +8,27 @@ from sqlalchemy import select
 
 import quoth
 from quoth.base.errors import QuothError
-from quoth.knowledge.connections import management, pages
+from quoth.knowledge.connections import management, pages, rounds, site_listing
 from quoth.knowledge.connections.choice import SiteChoice
+from quoth.knowledge.retrieval.finding import Query
 from quoth.platform.access import tenancy
 from quoth.platform.jobs import kinds
 from quoth.platform.store.tables.connections import ConnectedPage, Connection
+from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.tenancy import Person, RoleGrant, Workspace
+from quoth.service import searching
 from quoth.service.backup.restoring import restore
 from quoth.service.backup.saving import save_to
 from quoth.service.connections.own_machine import bring_up_to_date
+from quoth.service.people.deletion import delete_person
+from quoth.service.people.hand_over import foresee
 from tests.support.hosts.mock import Refusal
 from tests.support.mirroring import let_minutes_pass
 from tests.support.model_server import answer, call, completion, read
 from tests.support.planted import planted
 from tests.support.sites.connecting import ConnectedSite, register
+from tests.support.sites.notion import Notion
+from tests.support.sites.website import Website
 
 QUESTION = "What is the hotel limit?"
 HOTELS = "# Hotels\nThe hotel limit is 150 zlotybucks a night.\n# Trains\nTake second class."
@@ -58,7 +66,7 @@ def found(q, text):
     return sorted(hit.path for hit in q.search(text, ["wiki"], mode="exact"))
 
 
-def test_a_citation_follows_its_page_until_that_is_deleted(q, home, confluence, tmp_path):
+def test_a_citation_follows_its_page_until_that_is_deleted(q, home, confluence, tmp_path, monkeypatch):
     key = planted()[0].value
     office, people = confluence.add_page("Office", "Desks."), confluence.add_page("People", "Hiring.")
     travel = confluence.add_page("Travel / 2026", HOTELS, office)
@@ -101,6 +109,7 @@ def test_a_citation_follows_its_page_until_that_is_deleted(q, home, confluence, 
         q.show(cited.id)
     assert not holding(home, "zlotybucks")
 
+    monkeypatch.delenv("QUOTH_DATABASE_URL", raising=False)
     with (tmp_path / "backup.tar.gz").open("rb") as backup:
         restore(backup, tmp_path / "restored")
     with quoth.open(tmp_path / "restored") as restored:
@@ -234,3 +243,45 @@ def test_people_and_models_see_one_site_and_only_their_pages_of_it(q, server, mo
     confluence.cut_listing_short(False)
     wiki.follow()
     assert ada.found("florins")
+
+
+@pytest.mark.parametrize("kind", [Notion, Website])
+def test_an_interrupted_listing_fetches_nothing_twice_and_a_leavers_site_goes_whole(q, kind, monkeypatch):
+    with kind() as site:
+        ids = [site.add_page(f"Rule {number}", f"Rule number {number}.") for number in range(4)]
+        with q.app.database.write() as db:
+            ada, bo = (add_member(db, q, name) for name in ("Ada", "Bo"))
+            base = tenancy.create_knowledge_base(db, ada, "Team", private=True)
+            db.add(RoleGrant(knowledge_base_id=base.id, person_id=bo.person_id, role="viewer"))
+            made = register(db, q.app, ada, base.id, site.url, site.token, kind=site.kind, follows_host=False)
+
+        def interrupt(step):
+            if step.done:
+                raise KeyboardInterrupt
+
+        def pages_found(actor):
+            return len(searching.find(q.app, actor, Query("Rule number", "exact")))
+
+        monkeypatch.setattr(site_listing, "BATCH_PAGES", 3)
+        with q.app.database.read() as db:
+            a_round = rounds.round_of(db, db.get_one(Connection, made))
+        with pytest.raises(KeyboardInterrupt):
+            q.app.runner.run_now(a_round, interrupt)
+        assert 0 < len(set(site.fetched) & set(ids)) < 4
+        bring_up_to_date(q.app, ada, made, thorough=False)
+        assert (pages_found(ada), pages_found(bo)) == (4, 0)
+        assert sorted(each for each in site.fetched if each in ids) == sorted(ids)
+
+        with q.app.database.read() as db:
+            assert foresee(db, ada.person_id, None, None, asker_id=None).own_source_names == ["wiki"]
+        delete_person(q.app.database, ada.person_id)
+        with q.app.database.read() as db:
+            assert [db.scalar(select(table.id)) for table in (Connection, ConnectedPage, Source)] == [
+                None
+            ] * 3
+
+
+def add_member(db, q, name):
+    db.add(person := Person(name=name, email=f"{name}@example.com"))
+    db.flush()
+    return tenancy.join_workspace(db, person.id, db.get_one(Workspace, q.actor.workspace_id))

@@ -21,7 +21,7 @@ def register(db, app, actor, base_id, url, token, **options):
         organisation="",
         choice={},
         embed=False,
-        sealed_credentials=app.vault.seal(connected.as_stored(token)),
+        sealed_credentials=app.vault.seal(connected.as_stored(token)) if token else None,
         credentials_by=actor.person_id,
         **{"kind": "confluence", "follows_host": True, "is_hosted": False} | options,
     )

@@ -39,6 +39,8 @@ CONNECTION_FAILED = "connection_failed"
 OVERLAP = timedelta(minutes=5)
 # A listing does not show every change, so each source is read this often in any case.
 READ_ANYWAY_AFTER = timedelta(days=1)
+# A round asks a website about every page, so the schedule leaves it in peace for this long.
+CRAWL_EVERY = timedelta(hours=6)
 # How many sources a thorough round reads whole, whatever the listing says: those read longest ago.
 REREAD_AT_ONCE = 30
 # In one transaction, so that the first can be synced, and others can write, while the rest are added.
@@ -62,15 +64,19 @@ def start_over(db: Session, connection: Connection) -> None:
 
 def queue_scheduled_rounds(db: Session, every: timedelta) -> None:
     # Only a listing shows that a site's page has been restricted.
-    tells_by_listing = Connection.follows_host & Connection.site_host.is_not(None)
-    _queue_stale(db, now() - every, ~tells_by_listing)
-    _queue_stale(db, now() - min(every, readers.LIST_EVERY), tells_by_listing)
+    is_followed_site = Connection.follows_host & Connection.site_host.is_not(None)
+    is_website = Connection.kind == "website"
+    _queue_stale(db, is_followed_site, min(every, readers.LIST_EVERY))
+    _queue_stale(db, is_website, max(every, CRAWL_EVERY), retried_after=every)
+    _queue_stale(db, ~is_followed_site & ~is_website, every)
 
 
-def _queue_stale(db: Session, cutoff: datetime, among: ColumnElement[bool]) -> None:
+def _queue_stale(
+    db: Session, among: ColumnElement[bool], every: timedelta, retried_after: timedelta | None = None
+) -> None:
     in_hand = select(Job.id).where(Job.subject == Connection.id, Job.kind.in_(KINDS))
-    in_hand = in_hand.where(or_(Job.state != "failed", Job.due_at > cutoff))
-    is_stale = or_(Connection.listed_at.is_(None), Connection.listed_at <= cutoff)
+    in_hand = in_hand.where(or_(Job.state != "failed", Job.due_at > now() - (retried_after or every)))
+    is_stale = or_(Connection.listed_at.is_(None), Connection.listed_at <= now() - every)
     for connection in db.scalars(select(Connection).where(among, is_stale, ~in_hand.exists())).all():
         comes_back = (connection.error or {}).get("retry_at")
         if comes_back is None or datetime.fromisoformat(comes_back) <= now():

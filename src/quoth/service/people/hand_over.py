@@ -11,14 +11,21 @@ from sqlalchemy import ColumnElement, Select, delete, insert, or_, select, updat
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import InvalidInput
+from quoth.knowledge.connectors.site import SITE
 from quoth.knowledge.sources.moving import move_source
 from quoth.platform.access.audit import audit
 from quoth.platform.access.grants import follows_switch
-from quoth.platform.access.lookups import knowledge_bases_for, managers_of, organisation_of, sources_for
+from quoth.platform.access.lookups import (
+    knowledge_bases_for,
+    managers_of,
+    organisation_of,
+    site_id,
+    sources_for,
+)
 from quoth.platform.access.mirrored import kept_by_host
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.tenancy import personal_knowledge_base
-from quoth.platform.store.tables.connections import Connection
+from quoth.platform.store.tables.connections import HIDDEN_PART, Connection
 from quoth.platform.store.tables.metering import ModelLimit
 from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.tenancy import (
@@ -97,6 +104,7 @@ def holdings_of(db: Session, person_id: str, workspace_ids: Sequence[str] | None
         sources = db.scalars(select(Source).filter_by(knowledge_base_id=base.id).order_by(Source.name)).all()
         is_sole_manager = base.private and "manager" not in other_roles[base.id]
         own = [s for s in sources if is_sole_manager and _is_own(db, s, base, person_id, solitary)]
+        own = _with_whole_sites(sources, own)
         if base.id not in solitary or len(own) < len(sources):
             # They stay with their connection, and no heir can read what the host does not let them.
             mirrored = set(
@@ -108,12 +116,28 @@ def holdings_of(db: Session, person_id: str, workspace_ids: Sequence[str] | None
     return holdings
 
 
+def _with_whole_sites(sources: Sequence[Source], own: list[Source]) -> list[Source]:
+    """A site's sources go together, as those of them that are in use do."""
+    own_ids = {source.id for source in own}
+    in_use = [source for source in sources if site_id(source) and source.leaving_since is None]
+    own_sites = {s.connection_id for s in own} - {s.connection_id for s in in_use if s.id not in own_ids}
+    return [s for s in sources if (s.connection_id in own_sites if s.kind == SITE.kind else s.id in own_ids)]
+
+
+def _as_shown(sources: list[Source]) -> list[Source]:
+    """One stands for all of a site's: that which takes Quoth's own grants, if it is in use."""
+    shown = sorted(
+        (s for s in sources if s.part != HIDDEN_PART), key=lambda s: (s.name, s.leaving_since is None)
+    )
+    return list({site_id(source) or source.id: source for source in shown}.values())
+
+
 def known_to(db: Session, person_id: str, base: KnowledgeBase, sources: list[Source]) -> list[Source]:
     """Those of their own sources that a person may be told of. A host can hide one even from whoever connected it."""
     if not any(source.connection_id for source in sources):
         return sources
     hidden = kept_by_host(db, _actor(db, person_id, base))
-    return [source for source in sources if source.id not in hidden]
+    return _as_shown([source for source in sources if source.id not in hidden])
 
 
 def foresee(
@@ -132,10 +156,12 @@ def foresee(
     candidates = _colleagues({holding.base.workspace_id for holding, _ in inheritances}, person_id)
     return HandOver(
         knowledge_bases=[
-            _described(db, holding.base, len(holding.others_use), heir, None if sees_all else asker_id)
+            _described(
+                db, holding.base, len(_as_shown(holding.others_use)), heir, None if sees_all else asker_id
+            )
             for holding, heir in inheritances
         ],
-        own_sources=sum(len(holding.own) for holding in holdings),
+        own_sources=sum(len(_as_shown(holding.own)) for holding in holdings),
         own_source_names=own if sees_all else None,
         possible_heirs=[Colleague.model_validate(p) for p in db.scalars(candidates.order_by(Person.name))],
     )
@@ -230,7 +256,7 @@ def _inheritances(
 
 def _successor(db: Session, holding: Holding, leaver_id: str) -> Person | None:
     """Someone to whom managing it shows nothing new: an editor first, then an admin, then the oldest account."""
-    base, source_ids = holding.base, [source.id for source in holding.others_use]
+    base, source_ids = holding.base, [source.id for source in _as_shown(holding.others_use)]
     if not holding.is_solitary:
         source_ids += db.scalars(select(SourceShare.source_id).filter_by(knowledge_base_id=base.id))
     editors = select(RoleGrant.person_id).filter_by(knowledge_base_id=base.id, role="editor")

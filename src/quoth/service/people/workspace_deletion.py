@@ -12,6 +12,7 @@ from quoth.base.settings import Settings
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.management import delete_source
 from quoth.platform.jobs import queue
+from quoth.platform.store.tables.connections import PAGES_PART
 from quoth.platform.store.tables.conversations import Attempt, Conversation, Turn
 from quoth.platform.store.tables.identity import Directory
 from quoth.platform.store.tables.sharing import Share
@@ -44,6 +45,8 @@ def contents_of(db: Session, workspace: Workspace) -> WorkspaceContents:
 
     here = {"workspace_id": workspace.id}
     sources = select(Source.id).join(KnowledgeBase).filter_by(**here)
+    # A site counts once, by the one hidden source that each has.
+    shown = sources.where(Source.part.is_distinct_from(PAGES_PART))
     turns = select(Turn.id).join(Conversation).filter_by(**here)
     return WorkspaceContents(
         id=workspace.id,
@@ -51,8 +54,8 @@ def contents_of(db: Session, workspace: Workspace) -> WorkspaceContents:
         members=count(select(WorkspaceMember.person_id).filter_by(**here)),
         groups=count(select(Group.id).filter_by(**here)),
         knowledge_bases=count(select(KnowledgeBase.id).filter_by(**here, personal_to=None)),
-        sources=count(sources),
-        private_sources=count(sources.where(KnowledgeBase.private)),
+        sources=count(shown),
+        private_sources=count(shown.where(KnowledgeBase.private)),
         uploads=count(select(Upload.id).where(Upload.source_id.in_(sources))),
         conversations=count(select(Conversation.id).filter_by(**here)),
         running_turns=count(
