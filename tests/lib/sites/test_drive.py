@@ -168,11 +168,12 @@ def test_shortcuts_single_files_and_what_leaves(drive):
 
     theirs = drive.add_folder("Theirs", drive.my_drive, is_visible=False)
     drive.add_folder("Shared folder", theirs)
-    single = drive.add_page("Single", parent=theirs)
+    single, sent = drive.add_page("Single", parent=theirs), drive.add_shortcut(secret, theirs)
+    drive.share(sent, "user", "ben")
     with opened(drive) as site:
         places = {place.title: place.id for place in site.places()}
     assert list(places) == ["Company", "My Drive", "Shared folder", "Files shared one by one"]
-    assert listed(drive, chosen=[places["Files shared one by one"]]).keys() == {single}
+    assert listed(drive, chosen=[places["Files shared one by one"]]).keys() == {single, sent}
 
 
 def test_native_documents_and_files_come_in_forms_that_the_readers_take(drive, tmp_path):

@@ -86,7 +86,7 @@ class Listing:
         target_id = shortcut.shortcut_details.target_id if shortcut.shortcut_details else shortcut.id
         if target_id in self._seen or (target := self._files.get(target_id)) is None:
             return
-        if above is None or covers(self._node(target, above).rule, above.rule):
+        if covers(self._node(target, above).rule, (above or self._node(shortcut, None)).rule):
             yield from self._walk(target, above)
         else:
             yield self._page(shortcut, above)
