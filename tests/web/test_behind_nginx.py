@@ -1,7 +1,4 @@
 import re
-import shutil
-import socket
-import subprocess
 import threading
 
 import pytest
@@ -10,38 +7,7 @@ from playwright.sync_api import expect
 import quoth
 from tests.support.browser import ROOT
 from tests.support.model_server import answer, call, completion, read
-from tests.support.server import wait_for
-
-NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
-
-
-class Nginx:
-    """With the very location block that the manual gives."""
-
-    def __init__(self, folder, port, upstream):
-        manual = (ROOT / "docs/deployment.md").read_text(encoding="utf-8")
-        [block] = re.findall(r"```nginx\n(.*?)```", manual, re.S)
-        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        (folder / "nginx.conf").write_text(
-            "daemon off; master_process off; pid nginx.pid; events {} http { access_log off;"
-            + "".join(f"{kind}_temp_path {kind};" for kind in kinds)
-            + f"server {{ listen 127.0.0.1:{port}; {block.replace('8765', str(upstream))} }} }}"
-        )
-        self._command = [NGINX, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
-        self._port = port
-
-    def start(self):
-        self._process = subprocess.Popen(self._command)
-        wait_for(self._is_listening)
-
-    def stop(self):
-        self._process.terminate()
-        self._process.wait()
-
-    def _is_listening(self):
-        assert self._process.poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+from tests.support.nginx import Nginx, free_port
 
 
 class Held:
@@ -58,8 +24,7 @@ class Held:
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
+    return free_port()
 
 
 @pytest.fixture
@@ -70,13 +35,12 @@ def q(home, port, monkeypatch):
 
 
 @pytest.fixture
-def nginx(request, server, port, tmp_path):
-    if not NGINX:
-        pytest.skip(f"{request.node.name} needs nginx")
-    proxy = Nginx(tmp_path, port, server.port)
-    proxy.start()
-    yield proxy
-    proxy.stop()
+def nginx(server, port, tmp_path):
+    """With the very location block that the manual gives."""
+    manual = (ROOT / "docs/deployment.md").read_text(encoding="utf-8")
+    [block] = re.findall(r"```nginx\n(.*?)```", manual, re.S)
+    with Nginx(tmp_path, port, block.replace("8765", str(server.port))) as proxy:
+        yield proxy
 
 
 @pytest.fixture
