@@ -7,17 +7,21 @@ from quoth.answers.conversations import answers, rechecking
 from quoth.answers.conversations.answers import Answer, OpenedCitation
 from quoth.answers.conversations.rechecking import Verdict, Verification
 from quoth.app import App
-from quoth.base.errors import Forbidden, NotFound, QuothError
+from quoth.base.errors import Forbidden, NotFound, QuothError, Unavailable
+from quoth.knowledge.connections.following import sources_of
+from quoth.knowledge.connections.management import access_connection
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.originals import may_see_secrets, original
 from quoth.knowledge.retrieval.passages import open_passage
 from quoth.knowledge.retrieval.providers import Opened
 from quoth.knowledge.sources import work
-from quoth.platform.access.lookups import access_source, sources_for, sources_named
+from quoth.knowledge.sources.as_one import grouped
+from quoth.platform.access.lookups import access_source, site_id, sources_for, sources_named
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.conversations import Attempt, Citation
 from quoth.service import evidence
 from quoth.service.browsing import Download
+from quoth.service.connections.own_machine import bring_up_to_date
 from quoth.service.evidence import OpenedEvidence
 from quoth.service.shapes import Body, Id, Ids, checked
 from quoth.service.trees import naming_damage
@@ -77,14 +81,27 @@ def verify_here(
         cited = rechecking.cited_sources(db, actor, ids, conversation_id)
         to_sync = sources_for(db, actor, "edit", cited) if sync else []
     unsynced = {}
-    for source in to_sync:
+    for source, *_ in grouped(to_sync):
         try:
-            app.foreground.run(work.refresh(source.id))
+            if site := site_id(source):
+                _sync_site(app, actor, site)
+            else:
+                app.foreground.run(work.refresh(source.id))
         except QuothError as error:
             unsynced[source.name] = str(error)
     app.foreground.keep_house()
     request = checked(CitationCheck, sources=ids, conversation_id=conversation_id)
     return Verification(check_citations(app, actor, request), unsynced)
+
+
+def _sync_site(app: App, actor: Actor, connection_id: str) -> None:
+    """Only a listing shows which of a site's pages have changed."""
+    bring_up_to_date(app, actor, connection_id, thorough=False)
+    with app.database.read() as db:
+        error = access_connection(db, actor, connection_id).error
+        failed = [each.sync_error for each in sources_of(db, connection_id) if each.sync_error]
+    if error or failed:
+        raise Unavailable(error["message"] if error else str(failed[0]))
 
 
 def _open(app: App, actor: Actor, citation_id: str) -> tuple[Citation, Opened]:

@@ -96,7 +96,7 @@ def test_a_citation_follows_its_page_until_that_is_deleted(q, home, confluence, 
     confluence.edit(travel, HOTELS.replace("150", "180"))
     confluence.rename(travel, "Trips")
     confluence.move(travel, None)
-    wiki.follow()
+    assert [each.id for each in q.verify().outdated] == [cited.id]
     opened = q.show(cited.id)
     assert (opened.state, opened.locator.title) == ("changed", "Trips") and "150" in opened.text
     assert confluence.fetched == [travel]

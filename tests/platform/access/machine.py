@@ -344,7 +344,7 @@ class Permissions(
                 if oracle.may_ask(person.id, s) or oracle.may_manage(person.id, s)
             }
             listed = {source["id"] for source in person.get("sources")}
-            assert listed - self.site_source_ids() == visible
+            assert listed - self.site_source_ids() == visible and len(listed - visible) <= 1
             for cited in [cited for cited in self.cited if cited.asker is person][-4:]:
                 rights = oracle.may_read(person.id, cited.source), oracle.may_ask(person.id, cited.source)
                 self.check_opened(person.get(f"citations/{cited.citation['id']}"), cited, *rights)
