@@ -97,7 +97,11 @@ def _why_unchangeable(db: Session, actor: Actor, connection: Connection) -> Conf
         return Conflict(
             f"{connection.name} is declared in settings.toml.", "Change it there.", code="connection_declared"
         )
-    its = select(Source.id).filter_by(connection_id=connection.id).where(Source.part != HIDDEN_PART)
+    its = (
+        select(Source.id)
+        .filter_by(connection_id=connection.id)
+        .where(Source.part.is_distinct_from(HIDDEN_PART))
+    )
     is_unknown = connection.listed_at is None or not db.scalar(its.limit(1))
     if not connected.is_site(connection.kind):
         is_unknown = is_unknown or following.lacks_sources(db, connection)
