@@ -91,6 +91,54 @@ def test_an_editor_must_look_at_what_is_private_or_leans_on_the_conversation(q, 
     assert secret not in q.verified.publish(second.id, text=f"At delivery. {secret}", **options).text
 
 
+def test_a_wiki_answer_cites_originals_and_is_backed_up_and_erased_with_them(
+    q, cli, repo, tmp_path, monkeypatch
+):
+    q.add(repo)
+    last = q.ask("When was README.md last changed?")
+    assert code_of(q.verified.publish, last.id) == "question_dated"
+    q.wiki.build()
+    layout = q.ask("How is this repository laid out?")
+    published = q.verified.publish(layout.id)
+    assert [each.kind for each in layout.citations] == ["wiki"] and "it is full" in published.text
+    assert {each.kind for each in published.citations} == {"source"}
+
+    assert cli("backup", tmp_path / "all.tar.gz").returncode == 0
+    q.exclude("shop", ["src/cart.py"])
+    cut = q.verified.get(published.id)
+    assert cut.state == "erased" and "it is full" not in repr(cut) and q.ask(layout.question).verified is None
+
+    monkeypatch.setenv("QUOTH_HOME", str(tmp_path / "restored"))
+    monkeypatch.delenv("QUOTH_DATABASE_URL", raising=False)
+    assert cli("restore", tmp_path / "all.tar.gz").returncode == 0
+    assert cli.json("ask", layout.question)["verified"]["id"] == published.id
+
+
+def test_commands_reach_a_server_and_a_secret_that_is_masked_later_leaves_the_answer(
+    server, cli, monkeypatch
+):
+    owner, secret = server.owner, planted()[0]
+    source = owner.source(owner.knowledge_base(), {"billing.py": f"{secret.text}\n"})
+    [masked] = owner.get(f"sources/{source}/secrets")["secrets"]
+    decision = {"fingerprint": masked["fingerprint"]}
+    owner.post(f"sources/{source}/secrets/decisions", **decision, is_released=True)
+    owner.settled(source)
+    owner.ask("What is STRIPE_KEY?")
+    monkeypatch.setenv("QUOTH_URL", server.url)
+    monkeypatch.setenv("QUOTH_TOKEN", owner.token)
+
+    published = cli.json("verified", "publish")
+    assert secret.value in published["text"].replace("\\", "")
+    assert cli.json("ask", "What is STRIPE_KEY?", "--anyway")["verified"] is None
+    assert cli("verified", "report").returncode == 0 and "STRIPE_KEY" in cli("verified", "unanswered").stdout
+
+    owner.post(f"sources/{source}/secrets/decisions", **decision, is_released=False)
+    owner.settled(source)
+    wait_for(lambda: secret.value[-20:] not in str(owner.get(f"verified-answers/{published['id']}")), 30)
+    served = cli.json("ask", "What is STRIPE_KEY?")
+    assert served["verified"]["keeper"] == "Owner" and secret.value[-20:] not in str(served)
+
+
 def test_keepers_are_asked_and_erasure_reaches_every_copy(server, home):
     owner, editor, viewer = server.owner, server.member("Edda"), server.member("Vic")
     base = owner.knowledge_base()
@@ -165,5 +213,5 @@ def test_editors_see_only_reported_questions_by_subject_and_without_names(defaul
     assert ann.ask("Hi, what's our order return period?")["verified"]
     near = ann.ask("What is the return period for bulk orders?")
     assert near["verified"] is None and near["similar"]["question"].endswith("period for orders?")
-    assert ann.follow_up(near, "What is the return period for orders?")["verified"] is None
-    assert ann.follow_up(turns[1], "What is the return period for orders?")["verified"]
+    narrowed = ann.follow_up(near, "What is the return period for orders?")
+    assert narrowed["verified"] is None and narrowed["similar"] == near["similar"]

@@ -18,6 +18,8 @@ from quoth.knowledge.retrieval.browsing import lines_in_place_of
 from quoth.knowledge.retrieval.freshness import Freshness
 from quoth.knowledge.retrieval.trees import Trees
 from quoth.knowledge.sources import pending_erasures
+from quoth.knowledge.sources.phrases import Phrase, among
+from quoth.knowledge.sources.quotations import quotations_in
 from quoth.knowledge.sources.site_pages import by_source
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
@@ -25,6 +27,9 @@ from quoth.platform.metering.entries import QUOTES
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.conversations import Attempt, Citation, Repetition
 from quoth.platform.store.tables.sources import Passage, Source
+from quoth.platform.store.tables.wiki import WikiDependency
+
+MOST_FILES_READ = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +39,11 @@ class UsedSource:
     with_history: bool
     # By path: phrases that are repeated from it without a citation.
     repeated: dict[str, list[str]] = field(default_factory=dict)
+
+    def note_repeated(self, path: str, phrases: set[Phrase]) -> None:
+        if phrases:
+            self.repeated[path] = sorted({*self.repeated.get(path, ()), *map(" ".join, phrases)})
+
     site_pages: list[str] = field(default_factory=list)
 
 
@@ -85,8 +95,17 @@ def from_turn(database: Database, trees: Trees, actor: Actor, turn_id: str) -> D
             raise Conflict("Only a completed answer can be published.", "Wait for it, or ask again.")
         passages, markers = _originals(db, attempt)
         sources = _used_sources(db, actor, attempt, {str(each.source_id) for each in passages.values()})
-        comparison = Comparison(trees, trees.current(db, [used.source for used in sources.values()]))
-    compared = comparison.of(passages)
+        current = {
+            tree.source_id: tree for tree in trees.current(db, [each.source for each in sources.values()])
+        }
+        behind_pages = _files_behind_pages(db, attempt)
+    compared = Comparison(trees, current.values()).of(passages)
+    # A wiki page also has words from files that the cited part of it does not cite.
+    quoted = quotations_in(attempt.text)
+    for source_id, path in behind_pages:
+        if source_id in current and path in current[source_id].contents.files:
+            phrases = among(quoted, [path, current[source_id].open(path).document.text])
+            sources[source_id].note_repeated(path, phrases)
     if any(each.is_outdated for each in compared.values()):
         raise _outdated()
     return Draft(
@@ -143,6 +162,14 @@ def _originals(db: Session, attempt: Attempt) -> tuple[dict[int, Passage], dict[
             code="nothing_cited",
         )
     return passages, markers
+
+
+def _files_behind_pages(db: Session, attempt: Attempt) -> list[tuple[str, str]]:
+    """The source and path of the files that its cited wiki pages rest on. Of very many, those that it names."""
+    cited = select(Citation.passage_id).filter_by(attempt_id=attempt.id)
+    used = select(WikiDependency.source_id, WikiDependency.path).where(WikiDependency.passage_id.in_(cited))
+    files = [(source_id, path) for source_id, path in db.execute(used.distinct())]
+    return sorted(files, key=lambda file: file[1] not in attempt.text)[:MOST_FILES_READ]
 
 
 def _used_sources(db: Session, actor: Actor, attempt: Attempt, cited: set[str]) -> dict[str, UsedSource]:

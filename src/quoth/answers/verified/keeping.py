@@ -1,5 +1,6 @@
 """Publishing, correcting, confirming and withdrawing a verified answer."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -33,6 +34,11 @@ from quoth.platform.store.tables.verified import VerifiedAnswer, VerifiedCitatio
 MAX_WORDINGS = 20
 MAX_TEXT_CHARACTERS = 20_000
 MOST_IN_A_WORKSPACE = 2000
+
+# A cited commit never changes, so nothing would tell when it has stopped being the last one.
+_ASKS_FOR_LATEST = re.compile(
+    r"\b(?:last|latest|lately|recent(?:ly)?|newest|since)\b|最[近新后]|上一?次|以来", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,11 +137,11 @@ class Keeping:
             cited = {each.source_id for each in citations.values()}
             sources = {key: used for key, used in sources.items() if key in cited}
         # Words that stay when their citation goes must still be erased with their file.
+        quoted = quotations_in(text)
         dropped = [each for marker, each in draft.citations.items() if marker not in marked]
         for evidence in (*dropped, *draft.replaced):
-            if evidence.source_id in sources and (phrases := among(quotations_in(text), [evidence.text])):
-                repeated = sources[evidence.source_id].repeated
-                repeated[evidence.path] = sorted({*repeated.get(evidence.path, ()), *map(" ".join, phrases)})
+            if evidence.source_id in sources:
+                sources[evidence.source_id].note_repeated(evidence.path, among(quoted, [evidence.text]))
         is_all_quoted = draft.is_all_quoted and text == draft.text
         return Draft(questions, wording.stored(text, citations), citations, sources, is_all_quoted)
 
@@ -154,13 +160,15 @@ def _checked_questions(draft: Draft, given: Sequence[str]) -> list[str]:
             code="question_leans",
         )
     today = now().date()
+    cites_history = any(each.kind in HISTORY_KINDS for each in draft.citations.values())
     for question in questions:
         period, next_year = (
             period_in(question, day) for day in (today, today.replace(today.year + 1, day=1))
         )
-        if period and next_year and period.first != next_year.first:
+        is_relative = period and next_year and period.first != next_year.first
+        if is_relative or (cites_history and _ASKS_FOR_LATEST.search(question)):
             raise InvalidInput(
-                f"{period.words!r} will mean another time when someone else asks.",
+                f"{question!r} will mean another time when someone else asks.",
                 "Reword the question with a date (`--question`).",
                 code="question_dated",
             )

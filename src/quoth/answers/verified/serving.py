@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from quoth.answers.answering.markers import without_citation_routes
 from quoth.answers.answering.verification import NumberedCitation
-from quoth.answers.context.follow_ups import leans_on_earlier
 from quoth.answers.conversations import vouching
 from quoth.answers.conversations.binding import readable_versions
 from quoth.answers.conversations.lifecycle import end_attempt
@@ -28,10 +26,6 @@ from quoth.platform.store.tables.base import new_id
 from quoth.platform.store.tables.conversations import Attempt, Repetition, Turn
 from quoth.platform.store.tables.sources import Passage
 from quoth.platform.store.tables.verified import VerifiedAnswer, VerifiedSource
-
-# An earlier question that is this near to a verified answer is on its subject, and so may have narrowed it.
-LEAST_TO_BE_ON_SUBJECT = 0.77
-MOST_EARLIER_QUESTIONS = 20
 
 _IS_WHOLE = ~VerifiedAnswer.was_cut
 # Spares a workspace that has none the access predicate.
@@ -65,7 +59,7 @@ class Serving:
         same, similar = self._offers(turn)
         # Each of two sources may have its own answer, and a question that is put to both asks for neither alone.
         is_clear = bool(same) and all(each.source_ids & same[0].source_ids for each in same)
-        is_served = is_clear and self._stands_alone(turn, same[0].row)
+        is_served = is_clear and self._stands_alone(turn.monitor.turn)
         if not (offers := same + similar):
             return False
         with turn.bound.lease.fenced() as db:
@@ -107,24 +101,16 @@ class Serving:
             return None
         return _Offer(row, {marker: each.evidence for marker, each in compared.items()})
 
-    def _stands_alone(self, turn: PreparedTurn, row: VerifiedAnswer) -> bool:
-        """Whether nothing that was asked before in the conversation can have changed what the question means."""
-        own = turn.monitor.turn
-        if own.position == 1:
-            return True
-        before = select(Turn.question).where(
-            Turn.conversation_id == own.conversation_id, Turn.position < own.position
+    def _stands_alone(self, turn: Turn) -> bool:
+        """Whether nothing else was asked before it in its conversation.
+
+        "We are in the EU" narrows a later "What is the rate limit?", and no encoder tells that from small talk.
+        """
+        other = select(Turn.id).where(
+            Turn.conversation_id == turn.conversation_id, Turn.position < turn.position
         )
         with self.database.read() as db:
-            asked = db.scalars(before.limit(MOST_EARLIER_QUESTIONS + 1)).all()
-        embedder = self.embeddings.local_embedder
-        if not (earlier := [each for each in asked if each != turn.question]):
-            return True
-        if len(asked) > MOST_EARLIER_QUESTIONS or leans_on_earlier(turn.question, embedder):
-            return False
-        subjects = (turn.question, without_citation_routes(row.text))
-        near = [each for subject in subjects for each in sameness.nearness(subject, earlier, embedder)]
-        return bool(near) and max(near) < LEAST_TO_BE_ON_SUBJECT
+            return db.scalar(other.where(Turn.question != turn.question).limit(1)) is None
 
 
 def _is_within(trees: dict[str, Tree], passage: Passage) -> bool:

@@ -19,7 +19,7 @@ MAX_CHARACTERS = 1000
 MOST_IN_AN_HOUR = 60
 MOST_LISTED = 500
 # With the question that a subject was opened by: the built-in embedder's cosine or, without one, the share of words.
-LEAST_SIMILARITY, LEAST_SHARE = 0.84, 0.5
+LEAST_SIMILARITY, LEAST_SHARE = 0.86, 0.5
 
 
 @dataclass(frozen=True, slots=True)
