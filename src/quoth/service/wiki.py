@@ -24,6 +24,7 @@ from quoth.knowledge.wiki.reading import READ_TOKENS, WikiFollowed, WikiPageInfo
 from quoth.knowledge.wiki.searching import WikiHits
 from quoth.knowledge.wiki.status import WikiStatus
 from quoth.knowledge.wiki.views import View
+from quoth.knowledge.wiki.wording import Language
 from quoth.knowledge.wiki.writing import WikiEstimate
 from quoth.platform.access.lookups import access_source, sources_named
 from quoth.platform.access.predicate import Actor
@@ -234,6 +235,7 @@ def read_wiki_page(
     version: Number | None = None,
     start_line: Annotated[int, Field(ge=1)] = 1,
     max_tokens: TokenLimit = READ_TOKENS,
+    language: Language = "en",
 ) -> WikiPageText:
     with app.database.read() as db:
         view = app.wikis.views.view(db, actor)
@@ -242,7 +244,7 @@ def read_wiki_page(
         head = view.head(page_id)
         may_edit = head is not None and editing.may_edit(db, view, head)
         may_manage = head is not None and may_edit and editing.may_manage(db, view, head)
-    page = reading.limited(whole, start_line, max_tokens)
+    page = reading.limited(reading.translated(whole, language), start_line, max_tokens)
     page = replace(page, may_edit=may_edit, may_manage=may_manage, backlinks=reading.backlinks(view, page_id))
     if head is None:
         return page

@@ -11,7 +11,7 @@ import { Loaded } from "../ui/Loaded";
 import { FormModal } from "../ui/Modal";
 import { Item, Section } from "../ui/Page";
 import { Body } from "./Body";
-import { WHOLE_PAGE } from "./links";
+import { PAGE_LANGUAGE, WHOLE_PAGE } from "./links";
 import { w } from "./words";
 
 export function History({ page, onRestored }: { page: Schemas["WikiPageText"]; onRestored: () => void }) {
@@ -73,7 +73,11 @@ export function History({ page, onRestored }: { page: Schemas["WikiPageText"]; o
 
 function Version({ page_id, version }: { page_id: string; version: number }) {
   const { workspace_id } = useWorkspace();
-  const page = useApi("read_wiki_page", { workspace_id, page_id, version, max_tokens: WHOLE_PAGE }, UNCACHED);
+  const page = useApi(
+    "read_wiki_page",
+    { workspace_id, page_id, version, max_tokens: WHOLE_PAGE, language: PAGE_LANGUAGE },
+    UNCACHED,
+  );
   return (
     <Loaded query={page}>
       {(loaded) => (

@@ -22,7 +22,7 @@ import { Body, type Citation, CitedLines } from "./Body";
 import { Contents } from "./Contents";
 import { drafts, Editor } from "./Editor";
 import { History } from "./History";
-import { Badges, PageLink, WHOLE_PAGE } from "./links";
+import { Badges, PAGE_LANGUAGE, PageLink, WHOLE_PAGE } from "./links";
 import { w } from "./words";
 
 type Shown = Schemas["WikiPageText"];
@@ -39,7 +39,7 @@ function OnePage({ page_id }: { page_id: string }) {
   const { workspace_id, home } = useWorkspace();
   const query = useApi(
     "read_wiki_page",
-    { workspace_id, page_id, max_tokens: WHOLE_PAGE },
+    { workspace_id, page_id, max_tokens: WHOLE_PAGE, language: PAGE_LANGUAGE },
     {
       ...UNCACHED,
       refetchInterval: ({ state }) => (isStale(state.error) ? 1000 : isReleased(state.data) ? 2000 : 15_000),

@@ -1,6 +1,7 @@
 import { Link } from "react-router";
 
 import type { Schemas } from "../api/types";
+import { language } from "../i18n";
 import { dotted } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { Item } from "../ui/Page";
@@ -10,6 +11,9 @@ export type PageInfo = Schemas["WikiPageInfo"];
 
 /** The most that the API gives at once. */
 export const WHOLE_PAGE = 200_000;
+
+/** The language in which the compiler's headings are asked for. */
+export const PAGE_LANGUAGE = language === "en" ? "en" : "zh";
 
 export const wikiUrl = (workspaceId: string, pageId: string) => `/w/${workspaceId}/wiki/${pageId}`;
 

@@ -1,5 +1,6 @@
 """`quoth wiki`."""
 
+import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -41,6 +42,11 @@ _ENDINGS = {
     "budget_spent": "The budget was spent before the end. Build again to carry on.",
     "stopped": "The run was stopped.",
 }
+
+
+class LanguageChoice(StrEnum):
+    en = "en"
+    zh = "zh"
 
 
 class GroupChoice(StrEnum):
@@ -179,13 +185,25 @@ def show(
     page: PageArgument,
     version: Annotated[int | None, typer.Option(help="An earlier version.")] = None,
     raw: Annotated[bool, typer.Option("--raw", help="The Markdown as it is stored, to edit.")] = False,
+    language: Annotated[
+        LanguageChoice | None, typer.Option(help="Of the headings. Default: the locale's.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a page, with the lines that it cites."""
     from quoth.knowledge.wiki.reading import MAX_TOKENS
 
+    # What a program reads does not depend on the locale.
+    locale = (
+        ""
+        if raw or as_json
+        else next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    )
+    is_chinese = (language or locale).startswith("zh")
     with open_client() as q:
-        found = q.wiki.read(_find(q, page), version, max_tokens=MAX_TOKENS)
+        found = q.wiki.read(
+            _find(q, page), version, max_tokens=MAX_TOKENS, language="zh" if is_chinese else "en"
+        )
     if as_json:
         print_json(found)
     elif raw:

@@ -16,6 +16,7 @@ from quoth.knowledge.wiki.reading import WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import WikiHits
 from quoth.knowledge.wiki.status import WikiStatus
 from quoth.knowledge.wiki.tour.describing import WikiTour
+from quoth.knowledge.wiki.wording import Language
 from quoth.knowledge.wiki.writing import WikiEstimate
 from quoth.service.memory import MemoryRequest
 from quoth.service.shapes import checked
@@ -99,7 +100,9 @@ class WikiClient(Protocol):
 
     def pages(self, sources: list[str] | None, *, only: PageGroup | None) -> list[WikiPageInfo]: ...
 
-    def read(self, page: str, version: int | None, *, max_tokens: int) -> WikiPageText: ...
+    def read(
+        self, page: str, version: int | None, *, max_tokens: int, language: Language
+    ) -> WikiPageText: ...
 
     def search(self, query: str, sources: list[str] | None, *, limit: int, max_tokens: int) -> WikiHits: ...
 

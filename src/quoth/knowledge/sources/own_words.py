@@ -231,8 +231,12 @@ def _title_without(
     gone: list[WikiDependency],
     has_subject: bool,
 ) -> str:
-    """A title that the compiler or a model gave. Only a source's name is sure not to have come from the erased files."""
-    if page.kind == "overview" or (page.kind in ("file", "folder") and has_subject and used[0] not in gone):
+    """A title that the compiler or a model gave. It stays only if it names a source, folder or file that does."""
+    if (
+        page.kind == "overview"
+        or (page.kind == "folder" and has_subject)
+        or (page.kind == "file" and used[0] not in gone)
+    ):
         return edit.title
     return ORPHAN_TITLE
 

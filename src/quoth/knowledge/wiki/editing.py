@@ -18,7 +18,7 @@ from quoth.base.errors import Conflict, Forbidden, InvalidInput, NotFound
 from quoth.base.evidence import version_of
 from quoth.base.lines import split_lines
 from quoth.knowledge.sources import derived, work
-from quoth.knowledge.wiki import markup, reading, weaving
+from quoth.knowledge.wiki import markup, reading, weaving, wording
 from quoth.knowledge.wiki.notes import dependencies_of
 from quoth.knowledge.wiki.pages import Author, Dependency, PageHead, digest
 from quoth.knowledge.wiki.publishing import add_versions, text_columns
@@ -61,10 +61,11 @@ def edit(
     head, page = _for_change(db, view, page_id, expected)
     base, used = db.get_one(WikiVersion, head.version_id), list(head.dependencies)
     text = _checked(text, len(base.citations["lines"]))
-    if text == base.text and not view.is_stale(page_id):
-        return
     begun, its_files = (_version(db, view, page_id, made_from) if made_from else None) or (base, used)
     used += {each.only_seen() for each in its_files if each.only_seen() not in used and each not in used}
+    text = wording.as_stored(text, begun.text, begun.citations.get("own", ()))
+    if text == base.text and not view.is_stale(page_id):
+        return
     compiled = weaving.compiled_in(weaving.pieces_of(begun.text, begun.citations.get("own", ())))
     # Citations are numbered as in the present version, so an older one is compared without them.
     pieces, taken_out = weaving.attributed(
@@ -85,6 +86,8 @@ def edit(
 def restore(db: Session, view: View, page_id: str, number: int, expected: int) -> None:
     """Save an earlier version as the newest. One that no person had a part in is kept just as it was."""
     _, page = _for_change(db, view, page_id, expected)
+    if number == expected and (page.is_held or not view.is_stale(page_id)):
+        return
     if (found := _version(db, view, page_id, number)) is None:
         raise NotFound(f"The page has no version {number}.", "Its history lists those that are kept.")
     old, used = found

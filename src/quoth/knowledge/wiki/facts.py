@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from posixpath import basename
 from typing import Any
+from urllib.parse import unquote
 
 from quoth.base.evidence import version_of
 from quoth.base.lines import split_lines
-from quoth.knowledge.wiki import code, terms
+from quoth.knowledge.wiki import code, running, terms, usage
 from quoth.knowledge.wiki.code import OutlineEntry, Quotation
 from quoth.knowledge.wiki.markup import bare, one_line, title_of
+from quoth.knowledge.wiki.running import Command, Start
 from quoth.knowledge.wiki.terms import Term
 from quoth.lib import statements
 from quoth.lib.documents import READER_VERSION
@@ -23,12 +26,39 @@ from quoth.lib.index.results import NamedBlock
 from quoth.lib.index.roles import Role
 
 # Raise the first number when facts or pages come out differently.
-COMPILER_VERSION = f"2.{CHUNKING}.{READER_VERSION}.{statements.VERSION}"
+COMPILER_VERSION = f"3.{CHUNKING}.{READER_VERSION}.{statements.VERSION}"
 MAX_HEADINGS = 200
 MAX_STATEMENTS = 1000
 # Terms and statements are looked for in this much of a file.
 MAX_SCANNED_CHARACTERS = 2 << 20
+MAX_POINTERS = 60
 
+# What looks like a definition or a comment in these says nothing of the file as a whole.
+_SETTINGS_SUFFIXES = (
+    "",
+    "mod",
+    "toml",
+    "cfg",
+    "ini",
+    "in",
+    "yml",
+    "yaml",
+    "json",
+    "properties",
+    "conf",
+    "css",
+)
+# The first sentence of a licence, a change log or a list of names or packages does not describe it.
+_SAYS_NOTHING = re.compile(
+    r"(?:^|/)(?:licen[cs]e|copying|notice|authors|change-?log|changes|cmakelists|requirements[\w-]*)(?:[.-][^/]*)?$",
+    re.I,
+)
+_CONTENTS_FILE = re.compile(r"(?:^|/)(?:readme|_?index|contents|summary)\.\w+$", re.I)
+# A link to a file, also by its address at a Git host, or an entry of a Sphinx table of contents.
+_POINTER = re.compile(
+    r"\]\(<?(?:https://[^\s()]{1,200}?/blob/[^/\s]+(?=/))?([^()#:<>]{1,200})[#>)]"
+    r"|^ {2,4}(?:[^<>]{1,80} <)?([\w/.-]{1,200})>?$"
+)
 _ITEM = re.compile(r"\s*(?:[-*+] |\d+[.)] |\|)")
 _RULE = re.compile(r"[\s|:]*([-=~^#*+_\"'])\1{2,}[\s|:-]*$")
 _SHORTCUT = re.compile(r"(?<!\S)\[([^\W\d][\w .-]{1,40})\]")
@@ -48,6 +78,12 @@ class Facts:
     # First line, last line, size in bytes and a hash of the text.
     chunks: list[tuple[int, int, int, str]]
     imports: list[tuple[str, int, bool]]
+    # Names that it uses without an import, each with a line.
+    mentions: list[tuple[str, int]]
+    # For a README or an index: the documents that it lists, in order.
+    pointers: list[str]
+    starts: list[Start]
+    commands: list[Command]
     terms: list[Term]
     statements: list[statements.Statement]
 
@@ -57,6 +93,8 @@ class Facts:
             "role": Role(data["role"]),
             "lead": data["lead"] and Quotation(*data["lead"]),
             "entries": [OutlineEntry(*entry) for entry in data["entries"]],
+            "starts": [Start(*start) for start in data["starts"]],
+            "commands": [Command(*command) for command in data["commands"]],
             "terms": [Term(*term) for term in data["terms"]],
             "statements": [statements.Statement.from_json(each) for each in data["statements"]],
         }
@@ -78,21 +116,23 @@ def _facts(path: str, text: str, parse: bool) -> dict[str, Any]:
         title = entries[0].name if entries and entries[0].start_line <= 12 else ""
         scanned = text[:MAX_SCANNED_CHARACTERS]
         paragraphs = list(_paragraphs(split_lines(scanned), scopes))
-        lead = _lead(paragraphs)
+        lead = None if _SAYS_NOTHING.search(path) else _lead(paragraphs)
         # A changelog disagrees with everything, and other people's documents are not this team's claims.
         is_own = role <= Role.PROSE and parse
         found = _terms(paragraphs, scopes) if is_own else []
         stated = statements.extract(without_struck(scanned), path)[:MAX_STATEMENTS] if is_own else []
     else:
         is_python, title = suffix in ("py", "pyi"), ""
-        entries = code.main_definitions(lines, is_python, scopes) if suffix else []
-        lead = code.file_comment(lines, is_python, scopes)
+        is_code = suffix not in _SETTINGS_SUFFIXES and not basename(path).startswith(".")
+        entries = code.main_definitions(lines, is_python, scopes) if is_code else []
+        lead = code.file_comment(path, lines, scopes) if is_code or text.startswith("#!") else None
         found = [
             Term(entry.name, "class", entry.summary, entry.start_line, entry.end_line)
             for entry in entries
             if role == Role.SOURCE
             and entry.summary
             and entry.kind in ("class", "struct", "interface", "type")
+            and not code.is_unexported(path, entry.name)
         ]
     return {
         "version": version_of(text),
@@ -108,9 +148,20 @@ def _facts(path: str, text: str, parse: bool) -> dict[str, Any]:
             if (part := text[chunk.start : chunk.end])
         ],
         "imports": find_imports(lines, suffix),
+        "mentions": usage.mentions_in(lines, {s.name for s in scopes})
+        if scopes and suffix in usage.PACKAGE_SUFFIXES
+        else [],
+        "pointers": _pointers(lines) if is_prose and _CONTENTS_FILE.search(path) else [],
+        "starts": [] if is_prose else running.starts_in(path, lines, scopes),
+        "commands": running.commands_in(path, lines),
         "terms": found,
         "statements": [statement.to_json() for statement in stated],
     }
+
+
+def _pointers(lines: Sequence[str]) -> list[str]:
+    found = (unquote(link or entry) for line in lines[:2000] for link, entry in _POINTER.findall(line[:1000]))
+    return list(dict.fromkeys(found))[:MAX_POINTERS]
 
 
 def _headings(scopes: Sequence[NamedBlock]) -> list[OutlineEntry]:

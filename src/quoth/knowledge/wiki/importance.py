@@ -5,7 +5,6 @@ from math import log2
 from posixpath import basename
 
 from quoth.knowledge.wiki.material import Material
-from quoth.lib.index.imports import Resolver
 from quoth.lib.index.roles import Role
 
 
@@ -15,13 +14,13 @@ def is_readme(path: str) -> bool:
 
 def by_importance(material: Material) -> list[str]:
     """The README; then code and documents in turn, the weightiest first; then examples, tests and the rest."""
-    facts, resolver = material.facts, Resolver(material.facts.keys())
+    facts = material.facts
     links = Counter[str]()
     for path in material.paths:
         if facts[path].role == Role.SOURCE:
-            imported = {resolver.resolve(path, name) for name, *_ in facts[path].imports} - {None}
+            imported = material.usage.imports[path]
             # What everything uses matters, and so does what ties everything together.
-            links.update(map(str, imported))
+            links.update(imported.keys())
             links[path] += len(imported)
 
     def weight(path: str) -> float:

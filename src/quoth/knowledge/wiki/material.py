@@ -10,8 +10,10 @@ from quoth.knowledge.sources.manifest import WITHHELD
 from quoth.knowledge.sources.storage import Contents
 from quoth.knowledge.wiki import markup
 from quoth.knowledge.wiki.facts import Facts
-from quoth.knowledge.wiki.pages import Dependency, page_id
-from quoth.lib.index.roles import role_of
+from quoth.knowledge.wiki.pages import Dependency, page_id, passage_id
+from quoth.knowledge.wiki.usage import Usage
+from quoth.lib.index.imports import PACKAGE_NAMES
+from quoth.lib.index.roles import Role, role_of
 
 # Files past this many have passage pages only. Source code and documents come before tests and the like.
 MAX_FILES = 10_000
@@ -37,6 +39,12 @@ class Material:
         if len(paths) > MAX_FILES:
             paths = sorted(sorted(paths, key=_importance)[:MAX_FILES])
         return paths
+
+    @cached_property
+    def usage(self) -> Usage:
+        """Ask for it only once all the facts are there."""
+        manifests = [path for path in self.paths if path.rpartition("/")[2] in PACKAGE_NAMES]
+        return Usage(self.facts, self.contents.texts(manifests))
 
     def lines(self, path: str, start_line: int = 1, end_line: int = 1) -> Dependency:
         entry = self.contents.manifest.entries[path]
@@ -67,7 +75,17 @@ class Material:
         return [(p.path, "\n".join(files[p.path][p.start_line - 1 : p.end_line])) for p in places]
 
     def link(self, path: str, label: str | None = None) -> str:
-        return markup.link(markup.plain(label or path), page_id(self.source_id, "file", path))
+        """To the file's page or, if it has none, to the start of its text."""
+        shown = markup.plain(label or path)
+        if self.has_page(path):
+            return markup.link(shown, page_id(self.source_id, "file", path))
+        return markup.link(shown, passage_id(self.source_id, path, 1)) if self.facts[path].lines else shown
+
+    def has_page(self, path: str) -> bool:
+        """Whether there is more to say of a file than which lines it has."""
+        facts = self.facts[path]
+        says = facts.lead or facts.entries or self.usage.imports[path] or self.usage.users[path]
+        return bool(says) and facts.role != Role.GENERATED
 
 
 def _importance(path: str) -> tuple[int, int]:

@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from posixpath import basename, commonpath, dirname
 
+from quoth.base.sequences import distinct
 from quoth.knowledge.wiki import markup
-from quoth.knowledge.wiki.markup import code, counted, first_sentence, link, plain, prose, table
+from quoth.knowledge.wiki.code import OutlineEntry, is_unexported
+from quoth.knowledge.wiki.first_steps import FirstSteps
+from quoth.knowledge.wiki.markup import code, first_sentence, link, plain, prose, table
 from quoth.knowledge.wiki.material import MAX_FILES, Material
 from quoth.knowledge.wiki.pages import PageDraft, page_id, passage_id
-from quoth.lib.index.imports import Resolver
 from quoth.lib.index.roles import Role
 
 MAX_LISTED = 300
-MAX_PASSAGES = 100
-MAX_MAIN_FILES = 12
+MAX_USERS = 25
+PASSAGES_IN_A_LINE = 100
 MAX_MAP_NODES = 12
 MAX_MAP_EDGES = 20
 _INTRODUCTIONS = ("readme", "index", "__init__", "doc", "lib", "mod", "package-info")
@@ -26,39 +29,33 @@ class Outlines:
         self._files: dict[str, list[str]] = {"": []}
         self._folders: dict[str, dict[str, None]] = {}
         self._below: dict[str, list[str]] = {}
-        for path in material.paths:
+        # Lock files and the like can be searched and opened, but nobody reads them.
+        self._paths = [
+            path for path in material.paths if self._facts[path].role != Role.GENERATED
+        ] or material.paths
+        for path in self._paths:
             folder = dirname(path)
             self._files.setdefault(folder, []).append(path)
             while folder:
                 self._below.setdefault(folder, []).append(path)
                 self._folders.setdefault(dirname(folder), {})[folder] = None
                 folder = dirname(folder)
-        resolver = Resolver(self._facts.keys())
-        # For each file: the files that it imports, with the line that does.
-        self._imports: dict[str, dict[str, int]] = {path: {} for path in material.paths}
-        self._deferred: set[tuple[str, str]] = set()
-        for path, imported in self._imports.items():
-            for name, line, is_deferred in self._facts[path].imports:
-                if (target := resolver.resolve(path, name)) and target not in imported:
-                    imported[target] = line
-                    if is_deferred:
-                        self._deferred.add((path, target))
+        self._imports = material.usage.imports
 
     def drafts(self) -> Iterator[PageDraft]:
         if not self._material.paths:
             return
         yield self._overview()
         yield from (self._folder(folder) for folder in self._below if self._shortened(folder) == folder)
-        yield from map(self._file, self._material.paths)
+        yield from map(self._file, filter(self._material.has_page, self._paths))
 
     def _overview(self) -> PageDraft:
         material = self._material
         page = PageDraft(material.source_id, "overview", "", material.name)
         page.add(self._lead(page, self._introduction("", readme_only=True), whole=True))
         own = [path for path in material.paths if self._facts[path].role == Role.SOURCE]
-        page.section("Main modules", self._main_modules(page, own))
+        FirstSteps(material, page, partial(self._about, page)).write()
         self._map(page, own)
-        page.section("Main documents", self._main_documents(page))
         self._contents(page, "")
         if (total := len(material.contents.files)) > MAX_FILES:
             page.add(f"This wiki outlines {MAX_FILES:,} of the source's {total:,} files.")
@@ -95,14 +92,19 @@ class Outlines:
             if not self._is_named_in(path, target):
                 page.depend_on(material.lines(target))
         page.section("Imports", "\n".join(imported))
+        users = material.usage.users[path]
+        own = [user for user in users if self._facts[user].role == Role.SOURCE]
+        others = [user for user in users if self._facts[user].role in (Role.EXAMPLE, Role.TEST)]
+        for heading, some in (("Used by", own), ("Tests and examples", others)):
+            lines = (material.lines(user, users[user], users[user]) for user in some[:MAX_USERS])
+            listed = "\n".join(f"- {material.link(each.path)} {page.cite(each)}" for each in lines)
+            page.section(heading, listed, f"And {len(some) - MAX_USERS:,} more." * (len(some) > MAX_USERS))
         passages = [
             link(f"{first}\u2013{last}", passage_id(material.source_id, path, first))
-            for first, last, *_ in facts.chunks[:MAX_PASSAGES]
+            for first, last, *_ in facts.chunks
         ]
-        more = len(facts.chunks) - MAX_PASSAGES
-        page.section(
-            "Text", (passages and f"Lines {' · '.join(passages)}{f' and {more:,} more' * (more > 0)}") or ""
-        )
+        starts = range(0, len(passages), PASSAGES_IN_A_LINE)
+        page.section("Text", *(f"Lines {' · '.join(passages[n : n + PASSAGES_IN_A_LINE])}" for n in starts))
         return page
 
     def _is_named_in(self, path: str, target: str) -> bool:
@@ -123,30 +125,25 @@ class Outlines:
             rows.append((name, f"{len(self._below[each]):,}", about))
         if rows:
             page.section("Folders", table(("Folder", "Files", "About"), rows), _more(folders))
-        if files := self._files.get(folder):
-            listed = [(material.link(p, p[prefix:]), self._about(page, p)) for p in files[:MAX_LISTED]]
-            page.section("Files", table(("File", "About"), listed), _more(files))
-
-    def _main_modules(self, page: PageDraft, paths: Sequence[str]) -> str:
-        importers = Counter(target for path in paths for target in self._imports[path])
-
-        def weight(path: str) -> float:
-            # A list of constants is long, and explains little.
-            entries = (e for e in self._facts[path].entries if e.kind not in ("macro", "variable"))
-            return (1 + importers[path]) * sum(len(entry.summary) + 10 for entry in entries)
-
-        main = sorted(filter(weight, paths), key=weight, reverse=True)[:MAX_MAIN_FILES]
-        rows = [(self._material.link(path), self._about(page, path)) for path in main]
-        return table(("Module", "About"), rows) if rows else ""
-
-    def _main_documents(self, page: PageDraft) -> str:
-        """The longest of those inside folders, where the list of files would not show them."""
-        paths = [
-            p for p in self._material.paths if "/" in p and self._facts[p].role in (Role.DOCUMENT, Role.PROSE)
-        ]
-        main = sorted(paths, key=lambda path: -len(self._facts[path].chunks))[:MAX_MAIN_FILES]
-        rows = [(self._material.link(path), self._about(page, path)) for path in main]
-        return table(("Document", "About"), rows) if rows else ""
+        files = self._files.get(folder, [])
+        has_code = any(self._facts[path].role == Role.SOURCE and self._facts[path].entries for path in files)
+        described, tests, others = [], [], []
+        for path in files[:MAX_LISTED]:
+            page.depend_on(material.lines(path))
+            name = material.link(path, path[prefix:])
+            if has_code and self._facts[path].role == Role.TEST:
+                tests.append(name)
+            elif about := self._about(page, path):
+                described.append((name, about))
+            else:
+                others.append(name)
+        page.section(
+            "Files",
+            table(("File", "About"), described) if described else "",
+            f"Tests: {', '.join(tests)}" if tests else "",
+            f"{'Others: ' * bool(described or tests)}{', '.join(others)}" if others else "",
+            _more(files),
+        )
 
     def _map(self, page: PageDraft, paths: Sequence[str]) -> None:
         """Imports between the files and folders just below the one folder that holds all that import."""
@@ -154,7 +151,9 @@ class Outlines:
         pairs = [(path, target) for path in paths for target in self._imports[path] if target in among]
         # A package's entry point imports everything, and deferred imports run backwards: both hide its shape.
         pairs = [
-            pair for pair in pairs if not (pair in self._deferred or any(map(_is_entry_point, pair)))
+            pair
+            for pair in pairs
+            if not (pair in self._material.usage.deferred or any(map(_is_entry_point, pair)))
         ] or pairs
         if not pairs:
             return
@@ -190,25 +189,34 @@ class Outlines:
         facts = self._facts[path]
         page.depend_on(self._material.lines(path))
         if facts.is_prose:
-            title = f"**{plain(facts.title)}**" if facts.title else ""
-            return ": ".join(filter(None, [title, self._lead(page, path)])) or counted(facts.lines, "line")
+            title = f"**{plain(facts.title)}**" if facts.title and facts.role != Role.HISTORY else ""
+            return ": ".join(filter(None, [title, self._lead(page, path)]))
         top = [entry for entry in facts.entries if not entry.depth]
         if facts.lead or not top:
-            return self._lead(page, path) or counted(facts.lines, "line")
-        # Without a comment of its own, a file is best described by the definition with most members.
+            return self._lead(page, path)
+        # Without a comment of its own, a file is described by the definition that bears its name, or else the largest.
         members, owner = Counter[str](), ""
         for entry in facts.entries:
             owner = owner if entry.depth else entry.name
-            members[owner] += 1 + bool(entry.summary)
-        best, *others = sorted(
-            top, key=lambda entry: (entry.kind in ("macro", "variable"), -members[entry.name])
-        )
+            members[owner] += 1 + bool(entry.summary) if entry.depth or owner not in members else 0
+        stem = _letters(basename(path).partition(".")[0])
+
+        def rank(entry: OutlineEntry) -> tuple[bool, bool, bool, int]:
+            is_constant = entry.kind in ("macro", "variable")
+            return (
+                _letters(entry.name) != stem,
+                is_constant,
+                is_unexported(path, entry.name),
+                -members[entry.name],
+            )
+
+        top.sort(key=rank)
+        best, others = top[0], distinct(entry.name for entry in top)[1:]
         cited = page.cite(self._material.lines(path, best.start_line, best.end_line))
-        if members[best.name] <= 2 < len(top):
-            named = ", ".join(code(entry.name) for entry in (best, *others[:4]))
-            return f"{named}{', …' * (len(top) > 5)} {cited}"
+        if members[best.name] <= 4 and len(others) > 1 and _letters(best.name) != stem:
+            return f"{', '.join(map(code, (best.name, *others[:4])))}{', …' * (len(others) > 4)} {cited}"
         summary = best.summary and f": {prose(first_sentence(best.summary))}"
-        also = ", ".join(code(entry.name) for entry in others[:3]) + ", …" * (len(others) > 3)
+        also = ", ".join(map(code, others[:3])) + ", …" * (len(others) > 3)
         return f"{code(best.name)}{summary} {cited}{also and f' Also {also}'}"
 
     def _lead(self, page: PageDraft, path: str | None, *, whole: bool = False) -> str:
@@ -224,12 +232,11 @@ class Outlines:
             for path in inside.values():
                 page.depend_on(self._material.lines(path))
             return ", ".join(plain(f"{each[len(folder) + 1 :]}/") for each in inside)
-        largest = sorted(paths, key=lambda path: -self._facts[path].lines * bool(self._facts[path].entries))[
-            :3
-        ]
+        by_size = sorted(paths, key=lambda path: -self._facts[path].lines * bool(self._facts[path].entries))
+        largest = by_size[:3]
         for path in largest:
             page.depend_on(self._material.lines(path))
-        return ", ".join(self._material.link(path, basename(path)) for path in largest) + ", …" * (
+        return ", ".join(self._material.link(path, path[len(folder) + 1 :]) for path in largest) + ", …" * (
             len(paths) > 3
         )
 
@@ -248,6 +255,10 @@ class Outlines:
         while folder not in self._files and len(self._folders[folder]) == 1:
             (folder,) = self._folders[folder]
         return folder
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).casefold()
 
 
 def _is_entry_point(path: str) -> bool:

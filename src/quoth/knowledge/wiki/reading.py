@@ -15,10 +15,11 @@ from quoth.base.errors import Conflict, InvalidInput, NotFound
 from quoth.base.evidence import version_of
 from quoth.base.lines import split_lines
 from quoth.base.location import ShownLocator
-from quoth.knowledge.wiki import markup
+from quoth.knowledge.wiki import markup, wording
 from quoth.knowledge.wiki.notes import dependencies_of
 from quoth.knowledge.wiki.pages import Author, Dependency, PageHead, PageKind, digest, page_id, passage_id
 from quoth.knowledge.wiki.views import View
+from quoth.knowledge.wiki.wording import Language
 from quoth.lib.index import roles
 from quoth.lib.index.chunks import chunks
 from quoth.lib.index.outline import outline
@@ -172,6 +173,15 @@ def backlinks(view: View, page: str) -> list[WikiPageInfo]:
         (h for h in view.listed() if page in h.links), key=lambda h: (h.kind != "folder", h.title)
     )
     return [info_of(view, head) for head in linking[:MAX_LINKS]]
+
+
+def translated(page: WikiPageText, language: Language) -> WikiPageText:
+    """With the compiler's headings and other fixed words in this language."""
+    text = wording.page_in(language, page.text, [number - 1 for number in page.own_lines])
+    title = page.info.title
+    if page.info.kind in ("tour", "coverage") and 1 not in page.own_lines:
+        title = wording.line_in(language, f"# {title}").removeprefix("# ")
+    return replace(page, text=text, info=replace(page.info, title=title))
 
 
 def limited(page: WikiPageText, start_line: int, max_tokens: int) -> WikiPageText:

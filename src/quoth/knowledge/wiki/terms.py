@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from quoth.knowledge.wiki.code import Quotation
 from quoth.knowledge.wiki.markup import first_sentence, one_line, title_of
+from quoth.lib.index.words import STOP_WORDS
 
 MAX_TERMS = 200
 MAX_NAMES = 40
@@ -88,15 +89,33 @@ def terms_in(said: Quotation) -> Iterator[Term]:
     for found in _ABBREVIATED.finditer(text):
         before = text[max(0, found.start() - 100) : found.start()]
         long_form = _long_form(found[1], before)
+        # A word that is only repeated in brackets is not explained by that.
+        if long_form.casefold() == found[1].casefold():
+            continue
         if long_form or (found[1].isupper() and _HAN_BEFORE.search(before)):
             yield term(found[1], "abbreviation", found.start(), long_form)
     if _ABBREVIATION_FIRST.search(text):
         for found in _SPELT_OUT.finditer(text):
-            if long_form := _long_form(found[1], found[2]):
+            if (long_form := _long_form(found[1], found[2])) and long_form.casefold() != found[1].casefold():
                 yield term(found[1], "abbreviation", found.start(), long_form)
     for pattern in (_NAME,) if text.isascii() else (_NAME, _HAN_NAME):
         for found in pattern.finditer(text):
-            yield term(found[0], "name", found.start())
+            if _is_whole_name(text, found):
+                yield term(found[0], "name", found.start())
+
+
+def _is_whole_name(text: str, found: re.Match[str]) -> bool:
+    """Not the end of a longer run of capitals, and not part of a link's label, which is most often a title."""
+    before = text[max(0, found.start() - 100) : found.start()]
+    previous = "".join(before.split()[-1:])
+    is_continued = (
+        found[0].isascii()
+        and previous[:1].isupper()
+        and previous.isalpha()
+        and previous.lower() not in STOP_WORDS
+    )
+    is_label = before.rfind("[") > before.rfind("]") or before.count("`") % 2 == 1
+    return not (is_continued or is_label or found[0].split()[0].lower() in STOP_WORDS)
 
 
 def _long_form(short: str, before: str) -> str:

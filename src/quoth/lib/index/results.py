@@ -89,6 +89,11 @@ class Definition:
         return ".".join((*self.owners, self.block.name))
 
 
+class Call(NamedTuple):
+    callee: Definition
+    line: int
+
+
 ReferenceKind = Literal["call", "import", "subclass", "implementation", "type", "use"]
 
 

@@ -15006,6 +15006,7 @@ export interface operations {
                 version?: number | null;
                 start_line?: number;
                 max_tokens?: number;
+                language?: "en" | "zh";
             };
             header?: never;
             path: {

@@ -16,6 +16,7 @@ from quoth.knowledge.wiki.reading import READ_TOKENS, WikiFollowed, WikiPageInfo
 from quoth.knowledge.wiki.searching import HITS, SEARCH_TOKENS, WikiHits
 from quoth.knowledge.wiki.status import WikiStatus
 from quoth.knowledge.wiki.tour.describing import WikiTour
+from quoth.knowledge.wiki.wording import Language
 from quoth.knowledge.wiki.writing import DEFAULT_CALLS, WikiEstimate
 from quoth.platform.metering.money import Amount, to_atoms, to_credits
 from quoth.service import tours, wiki
@@ -99,9 +100,16 @@ class LocalWiki:
         return wiki.find_wiki_pages(self._app, self._actor, _listed(sources), kinds, only)
 
     def read(
-        self, page: str, version: int | None = None, *, start_line: int = 1, max_tokens: int = READ_TOKENS
+        self,
+        page: str,
+        version: int | None = None,
+        *,
+        start_line: int = 1,
+        max_tokens: int = READ_TOKENS,
+        language: Language = "en",
     ) -> WikiPageText:
-        return wiki.read_wiki_page(self._app, self._actor, page, version, start_line, max_tokens)
+        """`language`, "en" or "zh", is that of the compiler's headings."""
+        return wiki.read_wiki_page(self._app, self._actor, page, version, start_line, max_tokens, language)
 
     def follow(
         self, page: str, *, depth: int = 1, max_pages: int = 8, max_tokens: int = READ_TOKENS

@@ -17,6 +17,7 @@ from quoth.knowledge.wiki.reading import WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import WikiHits
 from quoth.knowledge.wiki.status import WikiStatus
 from quoth.knowledge.wiki.tour.describing import WikiTour
+from quoth.knowledge.wiki.wording import Language
 from quoth.knowledge.wiki.writing import DEFAULT_CALLS, WikiEstimate
 from quoth.service.shapes import checked
 from quoth.service.tours import StandingBudgetRequest, TourOutline
@@ -111,8 +112,10 @@ class RemoteWiki:
                 offset, total = offset + PAGE, part.total
         return list(found.values())
 
-    def read(self, page: str, version: int | None, *, max_tokens: int) -> WikiPageText:
-        return self._api.fetch(WikiPageText, _path(page), version=version, max_tokens=max_tokens)
+    def read(self, page: str, version: int | None, *, max_tokens: int, language: Language) -> WikiPageText:
+        return self._api.fetch(
+            WikiPageText, _path(page), version=version, max_tokens=max_tokens, language=language
+        )
 
     def search(self, query: str, sources: list[str] | None, *, limit: int, max_tokens: int) -> WikiHits:
         request = checked(WikiSearch, query=query, sources=sources, limit=limit, max_tokens=max_tokens)
