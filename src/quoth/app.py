@@ -8,7 +8,6 @@ from quoth.answers.backups.writing import Writing
 from quoth.answers.conversations.attempts import Attempts
 from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.rechecking import Rechecking
-from quoth.answers.tour.author import TourAuthor
 from quoth.answers.upkeep import UPKEEP, upkeep
 from quoth.answers.verified.serving import Serving
 from quoth.base.progress import Progress, silent
@@ -30,6 +29,7 @@ from quoth.knowledge.sources.tidying import Tidying
 from quoth.knowledge.sources.vector_index import VectorIndex
 from quoth.knowledge.unified.opening import ReferenceOpener
 from quoth.knowledge.unified.search import UnifiedSearch
+from quoth.knowledge.wiki.touring import Author
 from quoth.knowledge.wiki.wikis import Wikis
 from quoth.knowledge.wiki.writing import ModelWriter
 from quoth.lib.index.searcher import Searcher
@@ -75,8 +75,7 @@ class App:
         self.trees = Trees(self.storage, self.projections, self.searcher)
         self.finder = Finder(settings, self.searcher, self.embeddings, self.trees)
         self.wikis = Wikis(self.database, self.storage, self.searcher, self.embeddings, self.trees)
-        author = TourAuthor(self.trees, self.finder, self.wikis)
-        self.wiki_writer = ModelWriter(self.database, self.wikis.compiler, self.gateway, author)
+        self.wiki_writer = ModelWriter(self.database, self.wikis.compiler, self.gateway, self._tour_author)
         self.trees.register(self.wikis.provider)
         self.trees.register(GuideProvider())
         self.memories = Memories(self.database, self.embeddings)
@@ -109,6 +108,12 @@ class App:
             self.database, self.runner, self.projections, self.embeddings, progress
         )
         self._mask_stored_text()
+
+    def _tour_author(self) -> Author:
+        # Imported here so that only a run with a model pays for it.
+        from quoth.answers.tour.author import TourAuthor
+
+        return TourAuthor(self.trees, self.finder, self.wikis)
 
     def _mask_stored_text(self) -> None:
         """Finish an upgrade, or a masking that was cut short, before anything is read."""

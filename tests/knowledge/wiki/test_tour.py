@@ -95,9 +95,8 @@ def test_a_sync_marks_only_the_changed_sections_and_a_standing_budget_rewrites_t
     assert change(moved) == [[], []] and "a fifth" in page("Paying").text and model.requests == []
 
     q.wiki.set_standing_budget("shop", max_calls=2)
-    guide.rewritten = (
-        "## S1\n\nTax is a quarter {src/checkout.py:11}.\n\n## S2\n\nA quarter is added {src/checkout.py:11}."
-    )
+    guide.rewritten = "## S1\n\nTax is a quarter {src/checkout.py:11}.\n\n"
+    guide.rewritten += "## S2\n\n## Totals\n\nA quarter is added {src/checkout.py:11}."
     assert change(moved.replace("* 1.2", "* 1.25")) == [[], []]
     (request,) = model.requests
     assert (
@@ -190,6 +189,6 @@ def test_a_marker_stays_with_its_sentence(sentences):
 
 
 def test_only_the_arrows_of_a_flowchart_are_read():
-    chart = flowchart_in("graph LR\n a(A.run) -- starts --> B::go -.-> c[[C]];\n style a fill:red")
-    assert chart.arrows == {("A.run", "B::go"): "starts", ("B::go", "C"): ""}
+    chart = flowchart_in("graph LR\n a(A.run) -- starts --> B::go -.-> c[[#95;C]];\n style a fill:red")
+    assert chart.arrows == {("A.run", "B::go"): "starts", ("B::go", "_C"): ""}
     assert flowchart_in("sequenceDiagram\n A --> B").arrows == {}

@@ -106,7 +106,7 @@ class TourAuthor:
         question = _question(json.dumps({"sections": earlier}, ensure_ascii=False, indent=0), "")
         reply = _explored(asker, material, research, question, Assignment(prompts.REWRITE, first, calls))
         checker, written = self._checker(research), {}
-        for section, has_text in checker.sections(reply):
+        for section, has_text in checker.sections(reply, begun_by=_SECTION_NUMBER):
             found = _SECTION_NUMBER.match(section.heading)
             # A section of which nothing passed is still out of date. One that was left empty has gone.
             if found and 0 < int(found[1]) <= len(sections) and (section.blocks or not has_text):

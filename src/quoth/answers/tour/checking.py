@@ -25,6 +25,7 @@ MAX_SECTIONS = 20
 MAX_SENTENCES = 400
 MAX_SENTENCE_CHARACTERS = 1500
 
+_ANY = re.compile("")
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).{1,400}?(?<!`)\1(?!`)")
 _MARKERS = rf"(?: *{MARKER.pattern})"
 _SENTENCE_END = re.compile(
@@ -52,10 +53,10 @@ class Checker:
         # How many sentences and boxes were left out.
         self.dropped = 0
 
-    def sections(self, markdown: str) -> Iterator[tuple[Section, bool]]:
-        """Each with what passed, and whether the model wrote anything under its heading."""
+    def sections(self, markdown: str, begun_by: re.Pattern[str] = _ANY) -> Iterator[tuple[Section, bool]]:
+        """Each with what passed, and whether the model wrote anything in it. Only a heading `begun_by` starts one."""
         with limited_parsing():
-            written = _sections(PARSER.parse(clean(markdown)))
+            written = _sections(PARSER.parse(clean(markdown)), begun_by)
         for heading, parts in written[:MAX_SECTIONS]:
             citer = self._new_citer()
             blocks = (
@@ -145,14 +146,14 @@ def sentences_in(text: str) -> list[str]:
     return [piece for piece in pieces if any(map(str.isalnum, piece))]
 
 
-def _sections(tokens: Sequence[Token]) -> list[tuple[str, list[_Part]]]:
+def _sections(tokens: Sequence[Token], begun_by: re.Pattern[str]) -> list[tuple[str, list[_Part]]]:
     """Nested lists are flattened, and a table's rows become a list. Code blocks are left out."""
     sections: list[tuple[str, list[_Part]]] = [("", [])]
     forms = {"bullet_list_open": "-", "ordered_list_open": "1.", "table_open": "-", "paragraph_open": ""}
     for before, token in zip([None, *tokens], tokens, strict=False):
         parts = sections[-1][1]
         if token.type == "inline" and before and before.type == "heading_open":
-            if before.tag != "h1":
+            if before.tag != "h1" and begun_by.match(token.content):
                 sections.append((markup.title_of(MARKER.sub("", token.content)), []))
         elif token.type == "fence" and token.info.strip().lower() == "mermaid" and not token.level:
             parts.append(_Part("mermaid", [token.content]))

@@ -35,7 +35,12 @@ def flowchart_in(mermaid: str) -> Flowchart:
             arrows |= {(a[1], b[1]): label for (a, b), label in zip(pairwise(boxes), labels, strict=True)}
 
     def name(box: str) -> str:
-        return names.get(box, box).strip('`" ').removesuffix("()").removesuffix("(")
+        return _unescaped(names.get(box, box)).strip("`").removesuffix("()").removesuffix("(")
 
     kept = list(arrows.items())[:MAX_ARROWS]
-    return Flowchart({(name(start), name(end)): label.strip('" ') for (start, end), label in kept})
+    return Flowchart({(name(start), name(end)): _unescaped(label) for (start, end), label in kept})
+
+
+def _unescaped(label: str) -> str:
+    """A rewrite hands back the diagram as Quoth drew it, with codes for its ASCII signs."""
+    return re.sub(r"#(\d{2,3});", lambda found: chr(int(found[1])), label).strip('" ')

@@ -337,7 +337,7 @@ def _estimated(name: str, estimate: "WikiEstimate", budget: int, only: "Part | N
     short = ""
     if estimate.calls > budget:
         short = f" The budget stops it after {budget:,}; raise --max-calls for more."
-    tour = "No tour, as this model calls no tools. "
+    tour = "No tour, as this model calls no tools or has too small a window. "
     if estimate.writes_tour:
         tour = f"Tour: up to {estimate.chapters:,} chapters to write, {estimate.outdated_sections:,} sections to update. "
     topics = (

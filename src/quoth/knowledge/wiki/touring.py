@@ -18,7 +18,7 @@ from quoth.knowledge.wiki.pages import Dependency, digest
 from quoth.knowledge.wiki.tour import chapters, planning
 from quoth.knowledge.wiki.tour.chapters import Chapter, Planned, Section, Tour
 from quoth.knowledge.wiki.tour.steering import Steering, fault_of, steering_of
-from quoth.lib.llm.sizing import Size, capacity
+from quoth.lib.llm.sizing import Size, capacity, text_size
 from quoth.platform.metering.catalogue import Frozen
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.wiki import WikiSource
@@ -27,10 +27,17 @@ CALLS_A_CHAPTER = 4
 CALLS_A_REWRITE = 3
 SECTIONS_A_REWRITE = 12
 CHAPTERS_AT_ONCE = 4
+# In less, the prompt and the tools leave no room for evidence.
+LEAST_WINDOW = 8000
 # However large the model's window is, so that the estimate holds.
 LARGEST_REQUEST = Size(160_000, 70_000)
 
+# Of a request, and of a reply: the most that the sections of one rewrite take.
+REWRITE_SHARES = 0.2, 0.6
+
 _PLAN = "plan"
+# A section, by its chapter and its position there.
+_Place = tuple[Chapter, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,14 +75,11 @@ class Remaining:
 def remaining(db: Session, material: Material, frozen: Frozen) -> Remaining:
     if not material.paths:
         return Remaining()
-    tour, steering, model = (
-        chapters.load(db, material.source_id),
-        _steering(db, material),
-        frozen.recipient.name,
-    )
+    tour, steering = chapters.load(db, material.source_id), _steering(db, material)
+    model = frozen.recipient.name
     is_planned = _is_planned(tour, material, steering, model)
     to_write = len(_lacking(tour, model)) if is_planned else len(steering.chapters) or planning.MAX_CHAPTERS
-    rewrites = -(-tour.outdated_sections // SECTIONS_A_REWRITE)
+    rewrites = len(_in_groups(_outdated(tour.chapters), frozen))
     calls = (not is_planned) + to_write * CALLS_A_CHAPTER + rewrites * CALLS_A_REWRITE
     # No text has more than four bytes to one of the tokens that a request is measured in.
     largest = min(LARGEST_REQUEST.bytes, 4 * capacity(frozen.model).tokens)
@@ -205,32 +209,51 @@ class Touring:
 
     def _rewrite(self, among: Sequence[Chapter]) -> None:
         given_up = self._progress().given_up
-        places = [
-            (c, position) for c in among for position in c.outdated if _name(c, position) not in given_up
-        ]
-        latest = {chapter.key: chapter for chapter in among}
-        for start in range(0, len(places), SECTIONS_A_REWRITE):
-            calls, group = (
-                min(self._calls_left(), CALLS_A_REWRITE),
-                places[start : start + SECTIONS_A_REWRITE],
-            )
-            self._asker.lease.report(Step("rewriting", self._material.name, start, len(places)))
+        places = [place for place in _outdated(among) if _name(*place) not in given_up]
+        groups, latest = _in_groups(places, self._asker.frozen), {chapter.key: chapter for chapter in among}
+        for number, group in enumerate(groups):
+            calls = min(self._calls_left(), CALLS_A_REWRITE)
+            self._asker.lease.report(Step("rewriting", self._material.name, number, len(groups)))
             asked = [(chapter.title, chapter.sections[position]) for chapter, position in group]
-            written = self._author.rewrite(self._asker, self._material, asked, calls)
-            done = written.sections if written else {}
-            for number, section in done.items():
-                assert written is not None
-                chapter, position = latest[group[number][0].key], group[number][1]
-                sections = [*chapter.sections[:position], section, *chapter.sections[position + 1 :]]
-                # One reply's losses are counted once.
-                dropped = chapter.dropped + written.dropped * (number == min(done))
-                seen = list(dict.fromkeys([*chapter.seen, *written.seen]))
-                latest[chapter.key] = replace(chapter, sections=sections, seen=seen, dropped=dropped)
+            written = self._author.rewrite(self._asker, self._material, asked, calls) or Written({}, (), 0)
+            dropped, failed = written.dropped, []
             with self._checked() as db:
-                failed = [_name(*place) for number, place in enumerate(group) if number not in done]
-                self._record(db, failed, is_usable=bool(done))
-                for key in {group[number][0].key for number in done}:
-                    chapters.save(db, latest[key])
+                for turn, (before, position) in enumerate(group):
+                    if (section := written.sections.get(turn)) is None:
+                        failed.append(_name(before, position))
+                        continue
+                    chapter = latest[before.key]
+                    latest[before.key] = replace(
+                        chapter,
+                        sections=[*chapter.sections[:position], section, *chapter.sections[position + 1 :]],
+                        seen=[*chapter.seen, *written.seen],
+                        dropped=chapter.dropped + dropped,
+                    )
+                    chapters.save(db, latest[before.key])
+                    # One reply's losses are counted once.
+                    dropped = 0
+                self._record(db, failed, is_usable=bool(written.sections))
+
+
+def _outdated(among: Sequence[Chapter]) -> list[_Place]:
+    return [(chapter, position) for chapter in among for position in chapter.outdated]
+
+
+def _in_groups(places: Sequence[_Place], frozen: Frozen) -> list[list[_Place]]:
+    """As many sections together as the model can be shown, and write again in one reply."""
+    of_request, of_reply = REWRITE_SHARES
+    window = capacity(frozen.model).capped(LARGEST_REQUEST).tokens
+    most = min(window * of_request, frozen.model.output_tokens * of_reply)
+    groups: list[list[_Place]] = []
+    taken = 0
+    for chapter, position in places:
+        size = sum(text_size(block.text).tokens for block in chapter.sections[position].blocks)
+        if not groups or taken + size > most or len(groups[-1]) == SECTIONS_A_REWRITE:
+            groups.append([])
+            taken = 0
+        groups[-1].append((chapter, position))
+        taken += size
+    return groups
 
 
 def _steering(db: Session, material: Material) -> Steering:

@@ -1,7 +1,7 @@
 """The job that a manager starts with a model: the tour, then batches, then arbitration, then any debates."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -52,7 +52,7 @@ class WikiEstimate:
     # Batches to send, and those from earlier runs, which cost nothing.
     batches: int
     kept_batches: int
-    # False for a model that calls no tools. Until the tour is planned, `chapters` is the most that it may have.
+    # False for a model with no tools or a small window. Until the tour is planned, `chapters` is the most that it may have.
     writes_tour: bool
     chapters: int
     outdated_sections: int
@@ -69,11 +69,13 @@ class _Paused(Exception):
 
 
 class ModelWriter:
-    def __init__(self, database: Database, compiler: Compiler, gateway: Gateway, author: Author) -> None:
+    def __init__(
+        self, database: Database, compiler: Compiler, gateway: Gateway, new_author: Callable[[], Author]
+    ) -> None:
         self._database = database
         self._compiler = compiler
         self._gateway = gateway
-        self._author = author
+        self._new_author = new_author
 
     def estimate(
         self,
@@ -97,7 +99,7 @@ class ModelWriter:
             stored = notes.load(db, "batch", [source.id]).values()
             verdicts = notes.load(db, "verdict", list(known))
             cases = arbitration.cases(db, source.id, known) if only != "tour" else []
-            writes_tour = only != "topics" and _calls_tools(db, frozen)
+            writes_tour = only != "topics" and _can_write_tour(db, frozen)
             tour = touring.remaining(db, material, frozen) if writes_tour else touring.Remaining()
         done = [batch for batch in stored if _is_done(batch, frozen, None)]
         overhead = request_size(semantic.request([])).bytes
@@ -160,12 +162,12 @@ class ModelWriter:
     def _ask_all(self, lease: Lease, run: Run) -> None:
         with self._database.read() as db:
             source, frozen = admit(db, run.actor, lease.subject, run.model, run.only)
-            writes_tour = run.only != "topics" and _calls_tools(db, frozen)
+            writes_tour = run.only != "topics" and _can_write_tour(db, frozen)
             sources = _debatable(db, run.actor, source)
         materials = {each.id: self._compiler.material(lease, each) for each in sources}
         asker, pause_at = Asker(self._gateway, lease, source.id, run, frozen), time.monotonic() + TURN_SECONDS
         tour = Touring(
-            self._database, self._author, asker, materials[source.id], partial(_pause_if_due, pause_at)
+            self._database, self._new_author(), asker, materials[source.id], partial(_pause_if_due, pause_at)
         )
         if run.is_standing:
             tour.refresh()
@@ -292,18 +294,19 @@ def admit(
         raise Conflict("This needs a model.", "Add one with `quoth model add`.", code="model_unavailable")
     if source.manifest is None:
         raise Conflict(f"{source.name} has not been synced yet.", "Run `quoth sync`.")
-    if only == "tour" and not _calls_tools(db, frozen):
+    if only == "tour" and not _can_write_tour(db, frozen):
         raise Conflict(
-            f"A tour needs a model that calls tools, and {frozen.recipient.name} does not.",
-            "Choose a model whose answerer is explore.",
+            f"A tour needs a model that calls tools, with a window of {touring.LEAST_WINDOW:,} tokens or more.",
+            "Choose a larger model, whose answerer is explore.",
             code="model_lacks_tools",
         )
     return source, frozen
 
 
-def _calls_tools(db: Session, frozen: Frozen) -> bool:
+def _can_write_tour(db: Session, frozen: Frozen) -> bool:
     model = catalogue.find_model(db, frozen.recipient.name)
-    return model.answerer == "explore" and not catalogue.lacks_tools(model)
+    calls_tools = model.answerer == "explore" and not catalogue.lacks_tools(model)
+    return calls_tools and model.context_window >= touring.LEAST_WINDOW
 
 
 def _debatable(db: Session, actor: Actor, source: Source) -> list[Source]:
