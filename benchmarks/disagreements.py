@@ -1,11 +1,9 @@
-"""Precision, recall, false alarms and CPU time of the disagreement detector.
+"""Recall, false flags and processor time of the disagreement detector, with the built-in encoders.
 
-    python benchmarks/disagreements.py [PAIRS]... [--unrelated FOLDER]... [--conflicts FILE]
+    python benchmarks/disagreements.py [PAIRS]... [--real FOLDER]...
 
-Without PAIRS, it takes the development pairs in benchmarks/data.
-Each line of a pairs file has two documents, `a` and `b`, each with `name` and `text`, and `disagree`.
-An unrelated folder holds documents that should not disagree. Each line of the conflicts file has `question`,
-`snippets` and `conflict`.
+Without PAIRS, it takes all the pairs in benchmarks/data. Each line of such a file has two documents, `a` and `b`,
+each with `name` and `text`, and `disagree`. Every flag in a real folder is printed, to be judged by reading it.
 """
 
 import argparse
@@ -14,125 +12,83 @@ import re
 import time
 from pathlib import Path
 
-from quoth.lib.index.analysis import File, analyse
-from quoth.lib.statements import extract, gather
+from quoth.lib.index.roles import MARKDOWN_SUFFIXES, PLAIN_SUFFIXES, suffix
+from quoth.statements import extract, gather
 
 DATA = Path(__file__).parent / "data"
 SECTIONS = 10
 
 
-def rows(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+def flags(texts):
+    """Takes each text by a key whose last part is its path. Gives both sides of each disagreement."""
+    subjects = gather({key: extract(text, key[-1]) for key, text in texts.items()})
+    return [(s.statements[one], s.statements[other]) for s in subjects for one, other in s.disagreements]
 
 
-def disputes(documents):
-    """The pairs of keys whose documents disagree."""
-    return {
-        frozenset(subject.statements[side][0] for side in pair)
-        for subject in gather(documents)
-        for pair in subject.disagreements
-    }
+def report(name, pairs, flagged):
+    wanted = {number for number, pair in enumerate(pairs) if pair["disagree"]}
+    found = len(wanted & flagged)
+    print(
+        f"  {name}: found {found} of {len(wanted)} ({found / len(wanted):.0%}); "
+        f"flagged {len(flagged - wanted)} of the {len(pairs) - len(wanted)} that agree"
+    )
 
 
-def handbooks(pairs, side):
-    """One side's documents as the sections of long ones. Gives each one's statements, and the pair of each line."""
+def in_handbooks(pairs):
+    """The numbers of the pairs that are flagged when one side is a section of a long document."""
+    flagged = set()
     for start in range(0, len(pairs), SECTIONS):
-        lines, owners = ["# Handbook", ""], [None] * 3
+        lines, owners, texts = ["# Handbook", ""], [None] * 3, {}
         for number, pair in enumerate(pairs[start : start + SECTIONS], start):
-            text = re.sub(r"(?m)^#", "##", pair[side]["text"])
-            title = "" if text.startswith("#") else f"## {Path(pair[side]['name']).stem}\n\n"
+            text = re.sub(r"(?m)^#", "##", pair["a"]["text"])
+            title = "" if text.startswith("#") else f"## {Path(pair['a']['name']).stem}\n\n"
             section = f"{title}{text}\n".split("\n")
             lines += section
             owners += [number] * len(section)
-        yield extract("\n".join(lines), "handbook.md"), owners
+            texts[number, pair["b"]["name"]] = pair["b"]["text"]
+        for sides in flags(texts | {(None, "handbook.md"): "\n".join(lines)}):
+            one, other = (owners[said.start_line] if key[0] is None else key[0] for key, said in sides)
+            flagged |= {one} & {other}
+    return flagged
 
 
-def report(name, outcomes):
-    """Each outcome is (flagged, should be)."""
-    hits = sum(flagged and wanted for flagged, wanted in outcomes)
-    flagged, wanted = (sum(map(bool, column)) for column in zip(*outcomes, strict=True))
+def labelled(path):
+    pairs = [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+    documents = [{(n, s, pair[s]["name"]): pair[s]["text"] for s in "ab"} for n, pair in enumerate(pairs)]
+    print(path.name)
+    report("each alone", pairs, {number for number, two in enumerate(documents) if flags(two)})
+    together = [(a[0][0], b[0][0]) for a, b in flags({k: v for two in documents for k, v in two.items()})]
+    report("all at once", pairs, {one for one, other in together if one == other})
     print(
-        f"{name}: precision {hits / max(flagged, 1):.0%} ({hits}/{flagged}), "
-        f"recall {hits / max(wanted, 1):.0%} ({hits}/{wanted}), of {len(outcomes)}"
+        f"    and {sum(one != other for one, other in together)} flags between documents of different pairs"
     )
+    report("one side in a long document", pairs, in_handbooks(pairs))
 
 
-def labelled_pairs(path, crowd):
-    pairs = rows(path)
-    sides = [{(p["id"], s): extract(p[s]["text"], p[s]["name"]) for s in "ab"} for p in pairs]
-    alone = [(bool(disputes(two)), pair["disagree"]) for pair, two in zip(pairs, sides, strict=True)]
-    report("Pairs, each alone", alone)
-    for language in sorted({pair["language"] for pair in pairs}):
-        report(f"  {language}", [o for o, p in zip(alone, pairs, strict=True) if p["language"] == language])
-    found = disputes({key: statements for two in sides for key, statements in two.items()} | crowd)
-    together = [(frozenset(two) in found, pair["disagree"]) for pair, two in zip(pairs, sides, strict=True)]
-    report(f"Pairs, all at once among {len(crowd)} other documents", together)
-    own = {key for two in sides for key in two}
-    print(
-        f"  disputes with a document of another pair: {sum(bool(d & own) for d in found - set(map(frozenset, sides)))}"
-    )
-    for name, other in (("One side", None), ("Both sides", list(handbooks(pairs, "b")))):
-        flagged = set()
-        for n, (statements, owners) in enumerate(handbooks(pairs, "a")):
-            group = range(n * SECTIONS, min((n + 1) * SECTIONS, len(pairs)))
-            others = {"b": other[n][0]} if other else {m: sides[m][pairs[m]["id"], "b"] for m in group}
-            lines = {"a": owners, "b": other and other[n][1]}
-            for subject in gather({"a": statements} | others):
-                places = [lines[key][s.start_line] if key in lines else key for key, s in subject.statements]
-                flagged |= {places[i] for i, j in subject.disagreements if places[i] == places[j]}
-        report(
-            f"{name} in a long document", [(n in flagged, pair["disagree"]) for n, pair in enumerate(pairs)]
-        )
-
-
-def texts_in(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8", errors="replace")
+def real(folder):
+    texts = {
+        (path.relative_to(folder).as_posix(),): path.read_text(encoding="utf-8", errors="replace")
         for path in sorted(folder.rglob("*"))
-        if path.suffix in (".md", ".rst", ".txt") and path.is_file()
+        if suffix(path.name) in MARKDOWN_SUFFIXES | PLAIN_SUFFIXES and path.is_file()
     }
-
-
-def unrelated(folder):
-    texts = texts_in(folder)
     start = time.process_time()
-    analyse([File(name, name, text) for name, text in texts.items()])
-    indexed = time.process_time()
-    documents = {(folder.name, name): extract(text, name) for name, text in texts.items()}
-    extracted = time.process_time()
-    flagged = set().union(*disputes(documents))
-    gathered = time.process_time()
-    gather(dict(list(documents.items())[::10]))
-    print(
-        f"{folder.name}: {len(flagged)} of {len(texts)} documents flagged ({len(flagged) / len(texts):.2%}); "
-        f"CPU seconds: extract {extracted - indexed:.2f}, gather {gathered - extracted:.2f} "
-        f"(a tenth: {time.process_time() - gathered:.2f}), lexical analysis {indexed - start:.2f}"
-    )
-    return documents
-
-
-def conflicts(path):
-    outcomes = [
-        (bool(disputes(dict(enumerate(map(extract, row["snippets"]))))), row["conflict"])
-        for row in rows(path)
-    ]
-    report("Questions whose snippets conflict", outcomes)
+    found = flags(texts)
+    print(f"{folder.name}: {len(found)} flags in {len(texts)} documents, {time.process_time() - start:.1f} s")
+    for sides in found:
+        for mark, ((path,), said) in zip("- ", sides, strict=True):
+            print(f"  {mark} {path}:{said.start_line} [{said.value}] {' '.join(said.text.split())}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("pairs", type=Path, nargs="*", default=sorted(DATA.glob("disagreements*.jsonl")))
-    parser.add_argument("--unrelated", type=Path, action="append", default=[])
-    parser.add_argument("--conflicts", type=Path)
+    everything = [*sorted(DATA.glob("disagreements*.jsonl")), DATA / "held-out.jsonl"]
+    parser.add_argument("pairs", type=Path, nargs="*", default=everything)
+    parser.add_argument("--real", type=Path, action="append", default=[])
     arguments = parser.parse_args()
-    crowd = {}
-    for folder in arguments.unrelated:
-        crowd |= unrelated(folder)
     for path in arguments.pairs:
-        print(path.name)
-        labelled_pairs(path, crowd)
-    if arguments.conflicts:
-        conflicts(arguments.conflicts)
+        labelled(path)
+    for folder in arguments.real:
+        real(folder)
 
 
 if __name__ == "__main__":

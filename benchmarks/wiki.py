@@ -16,9 +16,9 @@ from pathlib import Path
 
 import quoth
 from quoth.knowledge.sources import work
-from quoth.lib.statements import extract, gather
 from quoth.platform.access.lookups import access_source
 from quoth.service.wiki import build_wiki
+from quoth.statements import extract, gather
 
 SIZES = (500, 5000)
 

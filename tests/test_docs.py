@@ -150,7 +150,7 @@ def test_the_python_api_example_runs(home, repo, capsys):
     assert f"1 docs/sessions.md {repo.head} False" in capsys.readouterr().out
 
 
-def test_the_disagreement_example_runs(capsys):
+def test_the_disagreement_example_runs(default_search, capsys):
     [example] = blocks(page("wiki.md"), "python")
 
     exec(example, {})

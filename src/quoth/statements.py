@@ -1,5 +1,37 @@
 """The public way to the disagreement detector: `extract` each text's statements, then `gather` them by subject."""
 
-from quoth.lib.statements import Statement, Subject, extract, gather
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from quoth.base.settings import Settings
+from quoth.lib.encoders.embedding import BuiltinEmbedder
+from quoth.lib.encoders.reranking import BuiltinReranker
+from quoth.lib.statements import Encoders, Statement, Subject, extract, gathering
 
 __all__ = ["Statement", "Subject", "extract", "gather"]
+
+Key = TypeVar("Key")
+
+
+def gather(documents: Mapping[Key, Sequence[Statement]]) -> list[Subject[Key]]:
+    """The subjects that two or more documents speak of. The first call may download the built-in encoders.
+
+    Raises Unavailable if that fails. With `QUOTH_SEARCH_ROUTE=lexical` none are used.
+    """
+    settings = Settings()
+    if settings.search_route == "lexical":
+        return gathering.gather(documents, None)
+    copies = settings.embedder_folder
+    return gathering.gather(
+        documents, _encoders(settings.cache_dir.expanduser(), copies and copies.expanduser())
+    )
+
+
+@cache
+def _encoders(cache: Path, copies: Path | None) -> Encoders:
+    embedder, reranker = BuiltinEmbedder(cache, copies), BuiltinReranker(cache, copies)
+    embedder.install()
+    reranker.install()
+    return Encoders(embedder, reranker)

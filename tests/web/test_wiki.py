@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.knowledge.wiki.conftest import PLANS
+from tests.support.server import wait_for
 
 
 def test_a_disagreement_is_read_traced_edited_and_released(server, visit):
@@ -14,8 +15,16 @@ def test_a_disagreement_is_read_traced_edited_and_released(server, visit):
     visitor.tolerate("409")
     visitor.go("wiki")
 
-    visitor.main.locator(".item", has_text="Disputed").get_by_role("link").click()
-    expect(visitor.main.get_by_role("heading", name="Disagreements")).to_be_visible()
+    visitor.button("Dismiss").click()
+    visitor.dialog.get_by_role("button", name="Dismiss").click()
+    expect(visitor.main.get_by_text("No disagreements were found.")).to_be_visible()
+    visitor.button("Show dismissed").click()
+    visitor.button("Show again").click()
+    visitor.button("Show the others").click()
+    visitor.check_accessibility()
+    wait_for(lambda: owner.get("wiki/pages", group="disputed")["pages"])
+    visitor.main.get_by_role("link", name="Its page").click()
+    expect(visitor.main.get_by_role("heading", name="Disagreements", exact=True)).to_be_visible()
     visitor.check_accessibility()
     visitor.main.locator("li", has_text="100,000").get_by_role("button").click()
     expect(visitor.dialog.locator(".cited")).to_have_text("The Apollo project budget is $100,000.")

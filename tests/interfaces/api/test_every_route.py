@@ -71,6 +71,13 @@ _numbers = count()
 _PARAMETER = re.compile(r"\{(\w+)(?::path)?\}")
 
 
+def a_disagreement(admin):
+    files = {f"{n}.md": f"The Apollo project budget is ${n}00,000.\n" for n in (1, 2)}
+    source = admin.source(admin.knowledge_base(private=True), files)
+    admin.post(f"sources/{source}/wiki")
+    return wait_for(lambda: admin.get("wiki/disagreements", source=source))[0]["id"]
+
+
 def belongings(server, model, admin, upstream, host):
     """One of everything, by the name that paths give its id. What is hidden is hidden from colleagues too."""
     # An earlier request's turn would take the replies that are scripted below.
@@ -111,6 +118,7 @@ def belongings(server, model, admin, upstream, host):
         ],
         "connection_id": connection["id"],
         "a_connection": where,
+        "disagreement_id": a_disagreement(admin),
         "page_id": wiki[0]["overview_id"],
         "organisation_id": admin.actor.organisation_id,
         "workspace_id": admin.actor.workspace_id,

@@ -31,7 +31,12 @@ def test_a_page_takes_access_to_all_its_sources_on_every_read(server):
         with server.app.database.read() as db:
             view = server.app.wikis.views.view_of(db, member.actor, sources_for(db, member.actor, right))
             assert not disputes(db, view, old, "plan.md", 1, 2)
-            return [(each.other.source_id, each.page_id) for each in disputes(db, view, old, "plan.md", 3, 9)]
+            return [
+                (side.source_id, each.page_id)
+                for each in disputes(db, view, old, "plan.md", 3, 9)
+                for side in each.sides
+                if side.source_id != old
+            ]
 
     (shared,) = member.get("wiki/pages", group="disputed")["pages"]
     address = f"wiki/pages/{shared['id']}"

@@ -15,7 +15,7 @@ def test_a_verdict_labels_a_difference_and_removes_neither_side(q, plans, add, m
     model.add_to(q)
     q.wiki.build()
     page = q.wiki.pages(only="disputed")[0]
-    reply = {"pages": [], "label": label, "reason": "It says so.", "quote": quote}
+    reply = {"pages": [], "label": label, "reason": "It says so.", "quote": quote, "newer": "s1"}
     model.fallback = lambda request: completion(content=json.dumps(reply))
 
     q.wiki.build("new", model="scripted", only="topics")

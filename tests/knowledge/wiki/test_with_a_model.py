@@ -131,14 +131,16 @@ def arguing(q, plans, add, model):
     def reply(request):
         if "You speak for" in request.text:
             return says(argument="It may.", relevant=True)
-        return says(pages=[], label="superseded", reason="It is newer.", quote="budget is $200,000")
+        return says(
+            pages=[], label="superseded", reason="It is newer.", quote="budget is $200,000", newer="s1"
+        )
 
     model.fallback = reply
     return reply
 
 
 def verdict(q):
-    return q.wiki.read(q.wiki.pages(only="disputed")[0].id).text
+    return q.wiki.read(q.wiki.pages(only="subjects")[0].id).text
 
 
 def test_superseded_needs_proof_and_a_debate_is_optional_and_bounded(q, model, arguing):

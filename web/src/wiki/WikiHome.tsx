@@ -17,6 +17,7 @@ import { Loaded } from "../ui/Loaded";
 import { Empty } from "../ui/Notice";
 import { Item, Page, Section } from "../ui/Page";
 import { Segments } from "../ui/Segments";
+import { Disagreements } from "./Disagreements";
 import { PageItem, PageLink, wikiUrl } from "./links";
 import { RunModal } from "./RunModal";
 import { TourModal } from "./TourModal";
@@ -114,7 +115,7 @@ function WikiItem({ wiki }: { wiki: Status }) {
       {dotted(
         w.states[state],
         w.pages(wiki.pages),
-        wiki.disputed > 0 && w.disputed(wiki.disputed),
+        wiki.disagreements > 0 && w.disputed(wiki.disagreements),
         run && `${w.runs[run.state]} (${w.calls(run.calls)})`,
         run !== null && run.unusable > 0 && tw.unusable(run.unusable),
       )}
@@ -196,7 +197,11 @@ function Groups(props: {
   const { wikis, params, change } = props;
   const { workspace_id } = useWorkspace();
   const asked = params.get("show") ?? "";
-  const usual = wikis.some((wiki) => wiki.disputed > 0) ? "disputed" : "lexicon";
+  const count = wikis.reduce((sum, wiki) => sum + wiki.disagreements, 0);
+  // The tab stays when the last disagreement is dismissed.
+  const [hadAny, setHadAny] = useState(false);
+  if (count > 0 && !hadAny) setHadAny(true);
+  const usual = hadAny ? "disputed" : "lexicon";
   const group = Object.hasOwn(w.groups, asked) ? (asked as Group) : usual;
   const source = params.get("in");
   return (
@@ -219,7 +224,11 @@ function Groups(props: {
         )}
       </div>
       <p className="muted">{w.groupHints[group]}</p>
-      <Listing key={`${group} ${source}`} at={{ workspace_id, group, source }} offset={0} />
+      {group === "disputed" ? (
+        <Disagreements source={source} count={count} />
+      ) : (
+        <Listing key={`${group} ${source}`} at={{ workspace_id, group, source }} offset={0} />
+      )}
     </section>
   );
 }

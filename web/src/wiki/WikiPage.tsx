@@ -20,6 +20,7 @@ import { Notice } from "../ui/Notice";
 import { Section, TopBar } from "../ui/Page";
 import { Body, type Citation, CitedLines } from "./Body";
 import { Contents } from "./Contents";
+import { DisagreementsOfPage } from "./Disagreements";
 import { drafts, Editor } from "./Editor";
 import { History } from "./History";
 import { Badges, PAGE_LANGUAGE, PageLink, WHOLE_PAGE } from "./links";
@@ -138,6 +139,7 @@ function Article({ page }: { page: Shown }) {
       {info.written_by === "model" && <Notice>{w.byModel}</Notice>}
       <Body page={page} />
       {page.next_line !== null && <Notice>{w.tooLong}</Notice>}
+      {info.disagreements > 0 && <DisagreementsOfPage page_id={page.id} />}
       {page.uses.length > 0 && (
         <Section title={w.usedIn}>
           <ul className="wiki-links">

@@ -1,27 +1,21 @@
-"""Where the wiki comes into an answer: as an overview or decisions, as written pages, and as the other side of a dispute."""
+"""Where the wiki comes into an answer: as an overview or decisions, and as written pages."""
 
 import re
-from dataclasses import replace
 
 from quoth.answers.answering.candidates import Candidate
-from quoth.answers.answering.markdown import literal
-from quoth.answers.answering.markers import MARKER, cited_ids
 from quoth.answers.answering.readings import readings_of
 from quoth.answers.answering.relevance import confidence, rank_thoughts
-from quoth.answers.answering.research import Draft, Place, Research
+from quoth.answers.answering.research import Place, Research
 from quoth.answers.context.follow_ups import Topic
 from quoth.base.evidence import Evidence
 from quoth.base.sequences import distinct
 from quoth.knowledge.retrieval.finding import Query
 from quoth.knowledge.wiki.pages import PageHead, PageKind
-from quoth.knowledge.wiki.roots import Disagreement
 from quoth.lib.index.words import query_terms, terms
 
 MAX_OVERVIEWS = 2
 MAX_DECISIONS = 6
 MAX_EDITED_PAGES = 500
-MAX_DISPUTES = 3
-MAX_QUOTED_CHARACTERS = 400
 # By this much confidence, a written page must lead every original.
 LEAD = 0.1
 
@@ -32,7 +26,6 @@ _ASKS_FOR_DECISIONS = re.compile(
     r"|^(?:关于(?P<b>.+?)[，,]?)?(?:我们|团队|目前|已经|已|都)*(?:决定了(?:什么|哪些)事?|(?:做出?了|有)(?:什么|哪些)(?:决定|决策))\W*$",
     re.IGNORECASE,
 )
-_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 def starting_pages(research: Research, question: str) -> list[Place]:
@@ -106,62 +99,3 @@ def best_thoughts(research: Research, topic: Topic) -> list[Candidate]:
         return ranked
     written = rank_thoughts(research, topic, research.wiki_roots, globs)
     return written if confidence(written) >= to_beat else ranked
-
-
-def with_disputes(research: Research, draft: Draft, question: str) -> Draft:
-    """The draft, with the other side of each disagreement that it takes a side in."""
-    text = "\n".join(draft.claims)
-    issued = research.evidence.issued
-    cited = [issued[name] for name in distinct(cited_ids(text)) if name in issued]
-    answer = MARKER.sub("", text)
-    disputes = _disputes_entered(research, cited, question, answer)
-    if not disputes:
-        return draft
-    is_chinese = re.search("[\u4e00-\u9fff]", question) is not None
-    wording = (
-        "**存在分歧**：{}与{}的说法不同。" if is_chinese else "**Disputed:** {} and {} disagree on this."
-    )
-    claims = list(draft.claims)
-    for dispute in disputes[:MAX_DISPUTES]:
-        notice = wording.format(_cite(research, dispute.disputed), _cite(research, dispute.other))
-        claims.append(notice + _other_side(research, dispute.other, answer))
-    return replace(draft, claims=claims, warnings=[*draft.warnings, "disputed"])
-
-
-def _disputes_entered(
-    research: Research, cited: list[Evidence], question: str, answer: str
-) -> list[Disagreement]:
-    """The disagreements on the cited lines that the answer takes a side in, each once."""
-    wiki = research.roots.wiki
-    by_sides: dict[frozenset[Evidence], Disagreement] = {}
-    for evidence in cited:
-        originals = wiki.backing(evidence).originals if evidence.kind == "wiki" else [evidence]
-        for lines in originals:
-            for dispute in wiki.disagreements(lines):
-                if _takes_side(question, answer, dispute.disputed.text, dispute.other.text):
-                    by_sides.setdefault(frozenset((dispute.disputed, dispute.other)), dispute)
-    return list(by_sides.values())
-
-
-def _takes_side(question: str, answer: str, disputed: str, other: str) -> bool:
-    """Whether the answer repeats what only the disputed side says. A long read can hold such a line by chance."""
-    if figures := set(_FIGURE.findall(disputed)) - set(_FIGURE.findall(other)):
-        # A short figure, such as 3, turns up by chance: it counts only where the subject is spoken of.
-        subject = {term for term in query_terms(disputed) if not term.isdecimal()}.intersection(terms(other))
-        is_on_subject = not subject.isdisjoint(terms(f"{question} {answer}"))
-        return any(is_on_subject or len(each) > 4 for each in figures.intersection(_FIGURE.findall(answer)))
-    own = set(query_terms(disputed)) - set(terms(other)) or set(query_terms(disputed))
-    return 2 * len(own.intersection(terms(answer))) >= len(own)
-
-
-def _other_side(research: Research, other: Evidence, answer: str) -> str:
-    """A quotation of the other side, unless it is long or there already, so that no value stands alone."""
-    words = literal(other.text)
-    if len(words) > MAX_QUOTED_CHARACTERS or words in answer:
-        return ""
-    return f"\n\n> {words} [{research.evidence.name(other)}]"
-
-
-def _cite(research: Research, evidence: Evidence) -> str:
-    name = literal(f"{evidence.source}/{evidence.path}")
-    return f"{name} [{research.evidence.name(evidence)}]"

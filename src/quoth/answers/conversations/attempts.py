@@ -7,10 +7,10 @@ from functools import partial
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
+from quoth.answers.answering.disagreements import with_disputes
 from quoth.answers.answering.early import EarlyClaims
 from quoth.answers.answering.research import Draft, Question, Research
 from quoth.answers.answering.roots import Roots
-from quoth.answers.answering.wiki import with_disputes
 from quoth.answers.context.builder import ContextBuilder
 from quoth.answers.context.follow_ups import topic_of
 from quoth.answers.context.memory_search import MemorySearch

@@ -17,6 +17,7 @@ READ = frozenset(
         *("search_knowledge", "read_knowledge", "validate_knowledge", "trace_knowledge"),
         *("list_wikis", "list_wiki_pages", "search_wiki", "read_wiki_page", "follow_wiki_links"),
         *("list_wiki_history", "diff_wiki_page", "export_wiki", "get_tour", "get_wiki_contents"),
+        "list_disagreements",
         *("list_conversations", "get_conversation", "list_turns", "get_turn", "get_live_turn"),
         *("open_citation", "get_citing_turn", "check_citations", "download_cited_original"),
         *("list_shares", "get_share", "open_share_evidence", "list_own_shares"),

@@ -9,9 +9,10 @@ from quoth.base.zipping import zipped
 from quoth.interfaces.api.admission import SEARCHES
 from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.routing import Router
+from quoth.knowledge.wiki.disagreements import WikiDisagreement
 from quoth.knowledge.wiki.pages import PageKind
 from quoth.knowledge.wiki.status import WikiStatus
-from quoth.service import tours, wiki
+from quoth.service import disagreements, tours, wiki
 
 router = Router(prefix=WORKSPACE, tags=["wiki"])
 
@@ -35,11 +36,23 @@ router.serve("POST /wiki/pages/{page_id}/release", wiki.release_wiki_page, statu
 router.serve("POST /wiki/pages/{page_id}/restore", wiki.restore_wiki_page)
 router.serve("GET /wiki/pages/{page_id}/history", wiki.list_wiki_history)
 router.serve("GET /wiki/pages/{page_id}/diff", wiki.diff_wiki_page)
+_DISMISSAL = "/wiki/disagreements/{disagreement_id}/dismissal"
+router.serve(f"PUT {_DISMISSAL}", disagreements.dismiss_disagreement, status_code=204)
+router.serve(f"DELETE {_DISMISSAL}", disagreements.restore_disagreement, status_code=204)
 
 
 @router.get("/wikis")
 def list_wikis(app: ServedApp, actor: Member) -> list[WikiStatus]:
     return wiki.describe_wikis(app, actor)
+
+
+@router.get("/wiki/disagreements")
+def list_disagreements(
+    app: ServedApp, actor: Member, source: SourceFilter = None, dismissed: bool = False
+) -> list[WikiDisagreement]:
+    return disagreements.find_disagreements(
+        app, actor, None if source is None else [source], dismissed=dismissed
+    )
 
 
 @router.get("/wiki/pages")

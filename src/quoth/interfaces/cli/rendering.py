@@ -290,7 +290,7 @@ def _only_repeats_citations(answer: "Answer") -> bool:
     """Quoted code is not printed twice: its citations show the same lines, numbered."""
     return (
         answer.answerer == "quotes"
-        and "disputed" not in answer.warnings
+        and {"disputed", "superseded"}.isdisjoint(answer.warnings)
         and all(map(_is_shown_whole, answer.citations))
         and all(token.type not in ("blockquote_open", "table_open") for token in PARSER.parse(answer.text))
     )

@@ -10,6 +10,7 @@ import typer
 from rich.text import Text
 
 from quoth.base.errors import Conflict, InvalidInput, NotFound
+from quoth.interfaces.cli import disagreements
 from quoth.interfaces.cli.terminal import (
     DEGRADED,
     FAILED,
@@ -305,6 +306,10 @@ def export(folder: Annotated[Path, typer.Argument(metavar="DIR")], places: Place
     say(f"Wrote {count:,} files. Start at {folder / 'index.md'}.")
 
 
+app.command()(disagreements.disagreements)
+app.command()(disagreements.dismiss)
+
+
 def _ready(q: "Client", places: list[str] | None) -> list[str] | None:
     """The sources asked for, once their wikis are there and up to date."""
     ids = q.scope(places) if places else None
@@ -352,9 +357,10 @@ def _estimated(name: str, estimate: "WikiEstimate", budget: int, only: "Part | N
 
 
 def _print_built(info: "WikiStatus", *, with_model: bool) -> None:
-    disputed = f", {info.disputed:,} with disagreements" if info.disputed else ""
     start = f" Read it with `quoth wiki show {info.source}`." if info.overview_id else ""
-    say(f"{info.source}: {info.pages:,} pages{disputed}.{start}")
+    say(f"{info.source}: {info.pages:,} pages.{start}")
+    if info.disagreements:
+        say(f"  Disagreements: {info.disagreements:,}. See them with `quoth wiki disagreements`.")
     if info.tour_id:
         say(f"  Its tour: `quoth wiki tour {info.source}`.")
     if with_model and info.run:

@@ -11,6 +11,7 @@ from quoth.knowledge.unified.references import ContentKind
 from quoth.knowledge.unified.review import Category
 from quoth.knowledge.unified.search import Ownership
 from quoth.knowledge.wiki.budget import Part
+from quoth.knowledge.wiki.disagreements import WikiDisagreement
 from quoth.knowledge.wiki.editing import WikiChange
 from quoth.knowledge.wiki.reading import WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import WikiHits
@@ -111,6 +112,10 @@ class WikiClient(Protocol):
     def restore(self, page: str, earlier: int, *, version: int) -> WikiPageInfo: ...
 
     def release(self, page: str, *, version: int, forget: bool) -> None: ...
+
+    def disagreements(self, sources: list[str] | None, *, dismissed: bool) -> list[WikiDisagreement]: ...
+
+    def dismiss(self, disagreement: str, *, undo: bool) -> None: ...
 
     def history(self, page: str) -> list[WikiChange]: ...
 

@@ -18,6 +18,7 @@ from quoth.knowledge.retrieval.trees import Trees
 from quoth.lib.index.filters import PathFilter
 from quoth.lib.index.rereading import REREAD, reread
 from quoth.lib.index.results import VECTORS_INCOMPLETE, Match, NamedBlock, Results, TermWeights
+from quoth.lib.index.roles import PROSE_SUFFIXES
 from quoth.lib.index.searcher import Searcher
 from quoth.lib.index.words import query_terms, terms
 from quoth.platform.metering.embeddings import Embeddings
@@ -130,6 +131,11 @@ class Finder:
         if found.results.damaged:
             self._trees.repair(trees, found.results.damaged)
         return found
+
+    def documents_like(self, trees: Sequence[Tree], text: str, limit: int) -> list[Match]:
+        """The passages of documents that share most words with a text. No encoder or endpoint is asked."""
+        prose = PathFilter([f"*.{suffix}" for suffix in sorted(PROSE_SUFFIXES)], ())
+        return self._searcher.ranked([tree.target for tree in trees], text, paths=prose, limit=limit).matches
 
     def navigate(self, trees: Sequence[Tree], caller: Caller) -> Navigation:
         """Definitions, references and outlines in these trees. Take a new one for each call or request."""

@@ -148,6 +148,14 @@ def compile_again(db: Session, source: Source) -> None:
     )
 
 
+def compare_in(db: Session, base_ids: Collection[str]) -> None:
+    """Have those of these knowledge bases that have a wiki compare their sources with the ones shared into them."""
+    for base_id in db.scalars(
+        select(Wiki.knowledge_base_id).where(Wiki.knowledge_base_id.in_(base_ids))
+    ).all():
+        queue.enqueue(db, work.compile_wiki(base_id))
+
+
 def erase_document(
     db: Session, storage: Storage, source: Source, path: str, entries: Mapping[str, Entry]
 ) -> None:

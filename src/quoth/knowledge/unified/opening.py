@@ -90,7 +90,7 @@ class ReferenceOpener:
                 for each in disputes(
                     db, view, wanted.source_id, wanted.path, wanted.start_line, wanted.end_line
                 )
-                if each.verdict != "equivalent"
+                if each.standing.is_open
             }
         for wanted in ids:
             if wanted.source_id in trees and wanted.kind == kind_of_file(wanted.path):

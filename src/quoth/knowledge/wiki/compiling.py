@@ -15,13 +15,13 @@ from quoth.base.sequences import in_groups
 from quoth.knowledge.connectors.site import SITE
 from quoth.knowledge.connectors.threads import THREADS
 from quoth.knowledge.sources import work
-from quoth.knowledge.sources.derived import cut_edits
+from quoth.knowledge.sources.derived import compare_in, cut_edits
 from quoth.knowledge.sources.manifest import WITHHELD
 from quoth.knowledge.sources.storage import Contents, Storage
-from quoth.knowledge.wiki import notes, semantic
+from quoth.knowledge.wiki import differences, notes, semantic
 from quoth.knowledge.wiki.edited import follow_renames
 from quoth.knowledge.wiki.facts import COMPILER_VERSION, Facts, facts_of
-from quoth.knowledge.wiki.gathering import Gathering
+from quoth.knowledge.wiki.gathering import Gathering, Judging
 from quoth.knowledge.wiki.material import Material
 from quoth.knowledge.wiki.notes import Note
 from quoth.knowledge.wiki.outlines import Outlines
@@ -31,8 +31,9 @@ from quoth.knowledge.wiki.tour import drafting, following
 from quoth.lib.index.indexing import map_batches
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.lease import Lease
+from quoth.platform.metering.embeddings import Embeddings
 from quoth.platform.store.database import Database
-from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.sources import Source, SourceShare
 from quoth.platform.store.tables.wiki import Wiki, WikiSource
 
 DEADLINE_SECONDS = 8 * 60
@@ -113,8 +114,9 @@ def within_deadline(lease: Lease) -> Iterator[None]:
 
 
 class Compiler:
-    def __init__(self, database: Database, storage: Storage) -> None:
+    def __init__(self, database: Database, storage: Storage, embeddings: Embeddings) -> None:
         self._database = database
+        self._embeddings = embeddings
         self._storage = storage
 
     def run(self, lease: Lease) -> None:
@@ -126,11 +128,17 @@ class Compiler:
             of_base = _WITH_WIKIS.where(Source.knowledge_base_id == base_id)
             rows = db.execute(of_base.order_by(Source.name, Source.id)).all()
             verdict_notes = notes.load(db, "verdict", [source.id for source, _ in rows])
+            dismissed = differences.dismissed_in(db, [source.id for source, _ in rows])
         outdated = [(source, wanted) for source, wanted in rows if wanted.compiled != stamp(source)]
         needed = rows if len(rows) > 1 else outdated
         materials = {source.id: self.material(lease, source) for source, _ in needed}
         files = {source_id: material.contents.files for source_id, material in materials.items()}
         verdicts = {n.id: (n.data, n.lines) for n in verdict_notes.values() if n.is_current(files)}
+        if self._embeddings.digest and any(
+            f.statements for m in materials.values() for f in m.facts.values()
+        ):
+            self._embeddings.install_if_reachable(lease.report)
+        judging = Judging(self._embeddings.local_encoders, verdicts, dismissed)
 
         batches = {s.id: self.batches(lease, materials[s.id]) for s, wanted in needed if wanted.run}
 
@@ -142,7 +150,7 @@ class Compiler:
                 follow_renames(db, source.id, material.contents.files)
             drafts = chain(
                 Outlines(material).drafts(),
-                Gathering(source.id, [material], verdicts).drafts(),
+                Gathering(source.id, [material], judging).drafts(),
                 self._by_a_model(lease, source, material, batches[source.id]) if wanted.run else (),
             )
             publish(self._database, partial(checked, lease, [material]), base_id, source.id, drafts)
@@ -152,16 +160,41 @@ class Compiler:
         if len(rows) > 1:
             written = [(materials[source_id], own) for source_id, own in batches.items() if own]
             spanning = chain(
-                Gathering(base_id, together, verdicts).drafts(), semantic.spanning_drafts(base_id, written)
+                Gathering(base_id, together, judging).drafts(), semantic.spanning_drafts(base_id, written)
             )
         publish(self._database, partial(checked, lease, together), base_id, None, spanning)
+        self._compare_shared(lease, base_id, materials, judging)
         with checked(lease, together) as db:
+            shares = select(SourceShare.knowledge_base_id).where(
+                SourceShare.source_id.in_([s.id for s, _ in outdated])
+            )
+            compare_in(db, db.scalars(shares).all())
             for source, wanted in outdated:
+                differences.forget_outdated(db, source.id, materials[source.id].contents.files)
                 # Unless it was outdated again meanwhile, as by the release of a page.
                 same = update(WikiSource).filter_by(source_id=source.id, compiled=wanted.compiled)
                 db.execute(same.values(compiled=stamp(source)))
             notes.discard(db, verdict_notes.keys() - verdicts.keys() if materials else ())
             queue.enqueue(db, work.index_wiki(base_id))
+
+    def _compare_shared(
+        self, lease: Lease, base_id: str, read: dict[str, Material], judging: Judging
+    ) -> None:
+        """Find disagreements with the sources that are shared into a knowledge base.
+
+        They get no page: a wiki holds only its own sources' text, whose policies and erasures it follows.
+        """
+        with self._database.read() as db:
+            shared = db.scalars(
+                select(Source).join(SourceShare).where(SourceShare.knowledge_base_id == base_id)
+            ).all()
+            own = db.scalars(select(Source).filter_by(knowledge_base_id=base_id)).all() if shared else []
+            # One whose own compile is still to come asks for this one again.
+            materials = [m for s in (*own, *shared) if (m := read.get(s.id) or self.kept_material(db, s))]
+        groups = {source.id: source.knowledge_base_id for source in (*own, *shared)}
+        if found := list(Gathering(base_id, materials, judging).between_groups(groups)):
+            with checked(lease, materials) as db:
+                differences.record(db, None, found)
 
     def _free_hidden_edits(self, lease: Lease, source: Source, material: Material) -> None:
         """A file that now holds a secret hides every page on it, and nobody could read or release an edit of one."""

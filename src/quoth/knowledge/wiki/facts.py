@@ -117,10 +117,10 @@ def _facts(path: str, text: str, parse: bool) -> dict[str, Any]:
         scanned = text[:MAX_SCANNED_CHARACTERS]
         paragraphs = list(_paragraphs(split_lines(scanned), scopes))
         lead = None if _SAYS_NOTHING.search(path) else _lead(paragraphs)
-        # A changelog disagrees with everything, and other people's documents are not this team's claims.
+        # A change log's and other people's documents do not define this team's terms.
         is_own = role <= Role.PROSE and parse
         found = _terms(paragraphs, scopes) if is_own else []
-        stated = statements.extract(without_struck(scanned), path)[:MAX_STATEMENTS] if is_own else []
+        stated = statements_in(path, text) if parse else []
     else:
         is_python, title = suffix in ("py", "pyi"), ""
         is_code = suffix not in _SETTINGS_SUFFIXES and not basename(path).startswith(".")
@@ -162,6 +162,11 @@ def _facts(path: str, text: str, parse: bool) -> dict[str, Any]:
 def _pointers(lines: Sequence[str]) -> list[str]:
     found = (unquote(link or entry) for line in lines[:2000] for link, entry in _POINTER.findall(line[:1000]))
     return list(dict.fromkeys(found))[:MAX_POINTERS]
+
+
+def statements_in(path: str, text: str) -> list[statements.Statement]:
+    """What a document says that another could disagree with."""
+    return statements.extract(without_struck(text[:MAX_SCANNED_CHARACTERS]), path)[:MAX_STATEMENTS]
 
 
 def _headings(scopes: Sequence[NamedBlock]) -> list[OutlineEntry]:

@@ -13,7 +13,8 @@ from quoth.knowledge.wiki.compiling import SOURCE_CHANGED
 from quoth.knowledge.wiki.status import last_run
 from quoth.platform.jobs.queue import Work
 from quoth.platform.store.database import Database
-from quoth.platform.store.tables.sources import Source
+from quoth.platform.store.tables.sources import Source, SourceShare
+from quoth.platform.store.tables.wiki import Wiki
 
 # A job that fails with one of these keeps what it has done, and gets further the next time.
 _WORTH_ANOTHER_TRY = (SOURCE_CHANGED, "revision_unavailable", "wiki_deadline")
@@ -30,7 +31,12 @@ class WikiJobs:
             bases = db.scalars(
                 select(Source.knowledge_base_id).where(Source.id.in_(source_ids)).distinct()
             ).all()
-        for base_id in bases:
+            into = select(Wiki.knowledge_base_id).join(
+                SourceShare, SourceShare.knowledge_base_id == Wiki.knowledge_base_id
+            )
+            sharing = db.scalars(into.where(SourceShare.source_id.in_(source_ids)).distinct()).all()
+        # Those that the sources are shared into compare them with their own, so they come last.
+        for base_id in (*bases, *sharing):
             self._run(work.compile_wiki(base_id))
             # Without vectors, search is by words.
             with suppress(Unavailable):

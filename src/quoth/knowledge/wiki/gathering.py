@@ -6,14 +6,13 @@ nothing because another, which they cannot read, speaks of the same thing.
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from http import HTTPStatus
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Any
 
 from quoth.knowledge.wiki import markup
+from quoth.knowledge.wiki.differences import SETTLED, Found, key_of
 from quoth.knowledge.wiki.markup import plain, prose
 from quoth.knowledge.wiki.material import Material
 from quoth.knowledge.wiki.pages import Dependency, Difference, PageDraft, PageKind
@@ -35,25 +34,29 @@ VERDICTS = {
     "to_be_checked": "to be checked",
 }
 
-_STATUS_CODE = re.compile(
-    r"\b([1-5]\d\d)`* (?:response|error|status|"
-    + "|".join(re.escape(status.phrase) for status in HTTPStatus)
-    + r")\b"
-)
-_OF_AN_EXAMPLE = re.compile(r"\b(?:this|the (?:above|following|previous)) example\b|本例|此例|上例", re.I)
-
 Place = tuple[str, str]
 # By the id of a difference: a model's verdict, and all the lines that it was shown.
 Verdicts = Mapping[str, tuple[dict[str, Any], Sequence[Dependency]]]
 
 
+@dataclass(frozen=True)
+class Judging:
+    """What decides whether two statements are shown as a disagreement."""
+
+    encoders: statements.Encoders | None
+    verdicts: Verdicts
+    # The keys of those that editors have dismissed.
+    dismissed: Set[str]
+
+
 class Gathering:
-    def __init__(self, owner: str, materials: Sequence[Material], verdicts: Verdicts) -> None:
+    def __init__(self, owner: str, materials: Sequence[Material], judging: Judging) -> None:
         self._owner = owner
         self._materials = {material.source_id: material for material in materials}
-        self._verdicts = verdicts
+        self._judging = judging
         self._spans_sources = owner not in self._materials
         self._facts = {(m.source_id, path): m.facts[path] for m in materials for path in m.paths}
+        self._stated = {place: facts.statements for place, facts in self._facts.items() if facts.statements}
 
     def drafts(self) -> Iterator[PageDraft]:
         terms: dict[str, list[tuple[Place, Term]]] = {}
@@ -65,9 +68,8 @@ class Gathering:
         worthy.sort(key=lambda item: (all(term.kind == "name" for _, term in item[1]), -len(item[1])))
         yield from (self._term(key, found) for key, found in worthy[:MAX_PAGES])
 
-        stated = {place: facts.statements for place, facts in self._facts.items() if facts.statements}
         by_files: dict[tuple[Place, ...], list[statements.Subject[Place]]] = {}
-        for subject in map(self._credible, statements.gather(stated)):
+        for subject in statements.gather(self._stated, self._judging.encoders):
             if self._belongs(subject.statements):
                 by_files.setdefault(tuple(sorted({place for place, _ in subject.statements})), []).append(
                     subject
@@ -87,18 +89,6 @@ class Gathering:
             pages.append((repr(files), f"{names}, compared", subjects[:MAX_SUBJECTS_TOGETHER]))
         pages.sort(key=lambda page: (not page[2][0].disagreements, -len(page[2][0].statements)))
         yield from (self._subjects(*page) for page in pages[:MAX_PAGES])
-
-    def _credible(self, subject: statements.Subject[Place]) -> statements.Subject[Place]:
-        """Two documents that each hold both sentences or rows do not disagree over them."""
-
-        def holds(place: Place, said: Statement) -> bool:
-            return any(each.text == said.text for each in self._facts[place].statements)
-
-        def stands(pair: tuple[int, int]) -> bool:
-            (here, one), (there, other) = (subject.statements[position] for position in pair)
-            return _is_a_claim(one) and _is_a_claim(other) and not (holds(there, one) and holds(here, other))
-
-        return replace(subject, disagreements=list(filter(stands, subject.disagreements)))
 
     def _belongs(self, found: Sequence[tuple[Place, object]]) -> bool:
         return not self._spans_sources or len({source_id for (source_id, _), _ in found}) > 1
@@ -123,9 +113,8 @@ class Gathering:
 
     def _subjects(self, key: str, title: str, subjects: list[statements.Subject[Place]]) -> PageDraft:
         page = PageDraft(self._owner, "subject", key, markup.title_of(title) or "Subject")
-        disputed = [
-            self._disagreements(page, s, is_named=len(subjects) > 1) for s in subjects if s.disagreements
-        ]
+        is_named = len(subjects) > 1
+        disputed = [text for s in subjects if (text := self._disagreements(page, s, is_named=is_named))]
         if disputed:
             page.section(
                 "Disagreements",
@@ -137,25 +126,49 @@ class Gathering:
         rest = _from_each_source([item for lines, item in said.items() if lines not in page.citations])
         heading = "Other statements" if disputed else "Statements"
         page.section(heading, "\n".join(f"- {self._quote(page, *item)}" for item in rest))
+        if any(key in self._judging.dismissed for key, _ in page.differences):
+            page.add("An editor has dismissed a difference between these statements.")
         return page
 
     def _disagreements(self, page: PageDraft, subject: statements.Subject[Place], *, is_named: bool) -> str:
+        """Empty if it has none but those that were dismissed."""
         said = subject.statements
         pairs = sorted(subject.disagreements, key=lambda pair: said[pair[0]][0][0] == said[pair[1]][0][0])
-        pairs = pairs[:MAX_DIFFERENCES]
+        shown: dict[tuple[int, int], Difference] = {}
+        for pair in pairs[:MAX_DIFFERENCES]:
+            key, difference = self._difference(said[pair[0]], said[pair[1]])
+            page.differences.append((key, difference))
+            if key not in self._judging.dismissed:
+                shown[pair] = difference
+        if not shown:
+            return ""
         quoted = [
             f"- **{plain(said[position][1].value)}**: {self._quote(page, *said[position])}"
-            for position in sorted({position for pair in pairs for position in pair})
+            for position in sorted({position for pair in shown for position in pair})
         ]
         rulings = []
-        for pair in pairs:
-            difference = Difference(*(self._lines(*said[position]) for position in pair))
-            verdict, shown = self._verdicts.get(difference.id, (None, ()))
-            page.differences[difference] = verdict["label"] if verdict else None
+        for difference in dict.fromkeys(shown.values()):
+            verdict, read = self._judging.verdicts.get(difference.id, (None, ()))
+            page.disagreements += not (verdict and verdict["label"] in SETTLED)
             if verdict:
-                rulings.append(self._ruling(page, difference, verdict, shown))
+                rulings.append(self._ruling(page, difference, verdict, read))
         heading = [f"### {plain(markup.title_of(subject.title))}"] * is_named
         return "\n\n".join([*heading, "\n".join(dict.fromkeys(quoted)), *rulings])
+
+    def _difference(
+        self, one: tuple[Place, Statement], other: tuple[Place, Statement]
+    ) -> tuple[str, Difference]:
+        key = key_of(*((source_id, said.text) for (source_id, _), said in (one, other)))
+        return key, Difference(self._lines(*one), self._lines(*other))
+
+    def between_groups(self, groups: Mapping[str, str]) -> Iterator[Found]:
+        """The disagreements between sources of different groups, which `groups` gives by each source's id."""
+        subjects = statements.gather(
+            self._stated, self._judging.encoders, lambda one, other: groups[one[0][0]] != groups[other[0][0]]
+        )
+        for subject in subjects:
+            for first, second in subject.disagreements[:MAX_DIFFERENCES]:
+                yield Found.between(*self._difference(subject.statements[first], subject.statements[second]))
 
     def _ruling(
         self, page: PageDraft, difference: Difference, verdict: dict[str, Any], shown: Sequence[Dependency]
@@ -163,7 +176,11 @@ class Gathering:
         sides = " and ".join(map(page.cite, difference))
         debated = ", after a debate" if verdict.get("debated") else ""
         read = " ".join(map(page.cite, shown))
-        return f"A model's reading of {sides}: **{VERDICTS[verdict['label']]}**{debated}. {prose(verdict['reason'])} {read}"
+        newer = "".join(
+            f" {page.cite(side)} is the newer." for side in difference if side.file == verdict.get("newer")
+        )
+        label, reason = VERDICTS[verdict["label"]], prose(verdict["reason"])
+        return f"A model's reading of {sides}: **{label}**{debated}.{newer} {reason} {read}"
 
     def _lines(self, place: Place, said: Term | Statement) -> Dependency:
         return self._materials[place[0]].lines(place[1], said.start_line, said.end_line)
@@ -173,11 +190,6 @@ class Gathering:
         source = f"{plain(material.name)}: " if self._spans_sources else ""
         text = prose(markup.one_line(said.text, 500))
         return f"{text} {page.cite(self._lines(place, said))} \u2014 {source}{material.link(place[1])}"
-
-
-def _is_a_claim(said: Statement) -> bool:
-    """A status code is a name, and what an example holds is true of that example alone."""
-    return said.value not in _STATUS_CODE.findall(said.text) and not _OF_AN_EXAMPLE.search(said.text)
 
 
 def _is_worth_a_page(found: list[tuple[Place, Term]]) -> bool:

@@ -113,7 +113,7 @@ class Difference(NamedTuple):
 
     @property
     def id(self) -> str:
-        return f"wdp_{digest(*sorted((side.file, side.start_line, side.end_line) for side in self))}"
+        return difference_id(*((side.file, side.start_line, side.end_line) for side in self))
 
 
 @dataclass
@@ -129,7 +129,9 @@ class PageDraft:
     blocks: list[str] = field(default_factory=list)
     citations: dict[Dependency, int] = field(default_factory=dict)
     used: dict[tuple[str, str], Dependency] = field(default_factory=dict)
-    differences: dict[Difference, DisputeLabel | None] = field(default_factory=dict)
+    # Each with its key, and how many of them are neither dismissed nor settled.
+    differences: list[tuple[str, Difference]] = field(default_factory=list)
+    disagreements: int = 0
     seen: set[Dependency] = field(default_factory=set)
 
     @cached_property
@@ -168,6 +170,11 @@ class PageDraft:
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def difference_id(*sides: tuple[str, int, int]) -> str:
+    """From each side's file and lines."""
+    return f"wdp_{digest(*sorted(sides))}"
 
 
 def page_id(owner: str, kind: PageKind, subject: str) -> str:

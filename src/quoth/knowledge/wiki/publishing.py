@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from quoth.base.evidence import version_of
 from quoth.base.sequences import in_groups
 from quoth.knowledge.sources.derived import LAST_EDIT, touch
+from quoth.knowledge.wiki.differences import Found, record
 from quoth.knowledge.wiki.edited import HAS_AN_EDIT, with_edit
 from quoth.knowledge.wiki.markup import linked_pages
 from quoth.knowledge.wiki.pages import Dependency, PageDraft, digest
@@ -70,7 +71,7 @@ def _version(draft: PageDraft) -> dict[str, Any]:
         "written_by": draft.written_by,
         "title": draft.title,
         "digest": digest(text, cited, draft.dependencies),
-        "disagreements": len(draft.differences),
+        "disagreements": draft.disagreements,
         "citations": {"lines": cited},
         "text": text,
     }
@@ -102,21 +103,25 @@ def _write(
     if versions:
         add_versions(db, versions)
         touch(db, base_id)
-    _record_disputes(db, [draft for draft, _ in group if draft.kind == "subject"])
+    _record_disputes(db, base_id, [draft for draft, _ in group if draft.kind == "subject"])
 
 
-def _record_disputes(db: Session, drafts: list[PageDraft]) -> None:
-    """Also for a held page: editing its words does not settle what the sources say."""
+def _record_disputes(db: Session, base_id: str, drafts: list[PageDraft]) -> None:
+    """Also for a held page: what the sources say decides whether it is disputed, and not its words."""
     db.execute(delete(WikiDispute).where(WikiDispute.page_id.in_([draft.id for draft in drafts])))
     for draft in drafts:
-        for difference, verdict in {d.id: (d, v) for d, v in draft.differences.items()}.values():
-            row = WikiDispute(id=f"{difference.id}{digest(draft.id)}", page_id=draft.id, verdict=verdict)
-            one, other = difference
-            row.source_id, row.file = one.source_id, one.file
-            row.start_line, row.end_line = one.start_line, one.end_line
-            row.other_source_id, row.other_file = other.source_id, other.file
-            row.other_start_line, row.other_end_line = other.start_line, other.end_line
-            db.add(row)
+        record(db, draft.id, (Found.between(*each) for each in draft.differences))
+        if _set_count(db, [draft.id], draft.disagreements):
+            touch(db, base_id)
+
+
+def _set_count(db: Session, page_ids: Sequence[str], disagreements: int) -> bool:
+    """Returns whether any of the pages had another count."""
+    present = select(WikiVersion.id).join(WikiPage, IS_PRESENT).where(WikiPage.id.in_(page_ids))
+    stale = db.scalars(present.where(WikiVersion.disagreements != disagreements)).all()
+    if stale:
+        db.execute(update(WikiVersion).where(WikiVersion.id.in_(stale)).values(disagreements=disagreements))
+    return bool(stale)
 
 
 def _retire(db: Session, base_id: str, ids: Sequence[str]) -> None:
@@ -125,4 +130,5 @@ def _retire(db: Session, base_id: str, ids: Sequence[str]) -> None:
     db.execute(delete(WikiDispute).where(WikiDispute.page_id.in_(ids)))
     db.execute(delete(WikiPage).where(*free, ~HAS_AN_EDIT))
     db.execute(update(WikiPage).where(*free).values(current=LAST_EDIT))
+    _set_count(db, ids, 0)
     touch(db, base_id)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from quoth.base.errors import NotFound
 from quoth.base.evidence import Evidence
@@ -11,7 +10,7 @@ from quoth.base.lines import split_lines
 from quoth.knowledge.retrieval.tree import Tree
 from quoth.knowledge.wiki import markup, reading
 from quoth.knowledge.wiki.cited import Backing
-from quoth.knowledge.wiki.disputes import disputes
+from quoth.knowledge.wiki.comparing import Comparison, Search
 from quoth.knowledge.wiki.pages import PageHead
 from quoth.knowledge.wiki.trees import heads_of
 from quoth.knowledge.wiki.wikis import Wikis
@@ -21,17 +20,11 @@ from quoth.platform.store.tables.sources import Source
 MAX_ORIGINALS = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Disagreement:
-    # The disputed lines among those that were cited, and the lines that say otherwise.
-    disputed: Evidence
-    other: Evidence
-
-
 class WikiRoots:
     def __init__(self, wikis: Wikis, actor: Actor, sources: Iterable[Source], trees: Sequence[Tree]) -> None:
         """Only pages that rest on nothing but the attempt's own sources, at the revisions that it has pinned."""
         self._database = wikis.database
+        self._embeddings = wikis.embeddings
         self._sources = {tree.source_id: tree for tree in trees}
         with self._database.read() as db:
             self._view = wikis.views.view_of(db, actor, sources)
@@ -79,25 +72,9 @@ class WikiRoots:
         )
         return Backing(head, list(dict.fromkeys(originals)))
 
-    def disagreements(self, evidence: Evidence) -> list[Disagreement]:
-        """Those about these lines of a source, except any that a model has found to be none."""
-        tree = self._sources.get(evidence.source_id)
-        entry = tree.contents.manifest.entries.get(evidence.path) if tree and self._view.wikis else None
-        if evidence.kind != "source" or entry is None or entry.blob != evidence.blob:
-            return []
-        place = evidence.source_id, evidence.path
-        with self._database.read() as db:
-            found = disputes(db, self._view, *place, evidence.start_line, evidence.end_line)
-        return [
-            Disagreement(
-                self._lines(*place, each.start_line, each.end_line),
-                self._lines(
-                    each.other.source_id, each.other.path, each.other.start_line, each.other.end_line
-                ),
-            )
-            for each in found
-            if each.verdict != "equivalent"
-        ]
+    def comparison(self, search: Search) -> Comparison:
+        """A way to compare lines of the attempt's sources with the rest of them."""
+        return Comparison(self._database, self._embeddings, self._view, list(self._sources.values()), search)
 
     def _lines(self, source_id: str, path: str, start_line: int, end_line: int) -> Evidence:
         return self._sources[source_id].open(path).excerpt(start_line, end_line)

@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session
 from quoth.knowledge.sources import work
 from quoth.knowledge.wiki import budget, compiling
 from quoth.knowledge.wiki.budget import RunState
+from quoth.knowledge.wiki.differences import involving
+from quoth.knowledge.wiki.disputes import known
 from quoth.knowledge.wiki.pages import PageKind, page_id
 from quoth.knowledge.wiki.views import View
 from quoth.platform.access.lookups import sources_for
@@ -42,7 +44,9 @@ class WikiStatus:
     tour_id: str | None
     coverage_id: str | None
     pages: int
+    # How many pages show a disagreement, and how many are open in all. Not every one has a page.
     disputed: int
+    disagreements: int
     may_manage: bool
     # The last run with a model, for a manager.
     run: WikiRun | None
@@ -55,6 +59,10 @@ def describe(db: Session, view: View, sources: Sequence[Source]) -> list[WikiSta
         for source_id in {lines.source_id for lines in head.dependencies}:
             pages[source_id] += 1
             disputed[source_id] += head.disagreements > 0
+
+    found = known(db, view, involving([source.id for source in sources]))
+    pairs = {d.key: {side.source_id for side in d.sides} for d in found if d.standing.is_open}
+    open_ones = Counter(source_id for pair in pairs.values() for source_id in pair)
 
     def readable(source: Source, kind: PageKind) -> str | None:
         return head.id if (head := view.readable(page_id(source.id, kind, ""))) else None
@@ -69,6 +77,7 @@ def describe(db: Session, view: View, sources: Sequence[Source]) -> list[WikiSta
             coverage_id=readable(source, "coverage"),
             pages=pages[source.id],
             disputed=disputed[source.id],
+            disagreements=open_ones[source.id],
             may_manage=source.id in managed,
             run=last_run(db, source) if source.id in managed else None,
         )

@@ -22,8 +22,9 @@ class Wikis:
         trees: Trees,
     ) -> None:
         self.database = database
+        self.embeddings = embeddings
         self.views = Views(database, storage)
         self.indexes = Indexes(database, storage, self.views, searcher, embeddings)
         self.provider = WikiProvider(database, self.views, self.indexes, trees)
         self.uses = Uses(database, trees, searcher)
-        self.compiler = Compiler(database, storage)
+        self.compiler = Compiler(database, storage, embeddings)

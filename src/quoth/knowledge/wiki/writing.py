@@ -107,7 +107,7 @@ class ModelWriter:
         unsent = budget.unsent(material, done, frozen) if only != "tour" else ()
         sizes = [overhead + budget.size_of(batch) * 11 // 10 for batch in unsent]
         batches = len(sizes)
-        differences = min(MAX_ARBITRATIONS, sum(case.difference.id not in verdicts for case in cases))
+        differences = min(MAX_ARBITRATIONS, sum(not arbitration.is_judged(case, verdicts) for case in cases))
         debates = min(debate.MAX_GROUPS, len(set(map(debate.group_of, cases)))) * with_debate
         sizes += [_CASE_BYTES] * (differences + debates * debate.MAX_CALLS)
         sizes += tour.request_sizes
@@ -247,7 +247,7 @@ class ModelWriter:
         with self._database.read() as db:
             verdicts = notes.load(db, "verdict", source_ids)
         made = sum(note.data.get("run") == asker.run.id for note in verdicts.values())
-        unjudged = [case for case in cases if case.difference.id not in verdicts][
+        unjudged = [case for case in cases if not arbitration.is_judged(case, verdicts, asker.run.id)][
             : max(0, MAX_ARBITRATIONS - made)
         ]
         for number, case in enumerate(unjudged):
@@ -257,7 +257,7 @@ class ModelWriter:
             request = case.request(chunks)
             reply = asker.ask(request, case.sources) if asker.fits(request) else None
             given = case.verdict(reply, chunks)
-            verdict = given or {"label": "to_be_checked", "reason": "The model could not tell."}
+            verdict = given or {"label": "to_be_checked", "reason": "The model gave no usable verdict."}
             with checked(asker.lease, case.sources) as db:
                 budget.count_reply(db, asker.source_id, is_usable=given is not None)
                 note = Note(case.difference.id, verdict | {"run": asker.run.id}, chunks)

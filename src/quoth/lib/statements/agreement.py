@@ -1,8 +1,8 @@
 """Whether two values of one unit can both be true."""
 
-from math import log, log1p
-
 from quoth.lib.statements.statement import Reading
+
+NEAR_FACTOR, NEAR_MONTHS, NEAR_MINUTES = 3, 9, 180
 
 
 def agree(a: Reading, b: Reading) -> bool:
@@ -28,6 +28,9 @@ def comparable(a: Reading, b: Reading) -> bool:
     """Whether a difference between them would mean anything."""
     if {a.bound, b.bound} in ({"min", "max"}, {"over", "under"}):
         return False
+    currencies = {a.written, b.written} - {"", "cent"}
+    if a.unit == "money" and len(currencies) > 1:
+        return False
     # A year's subscription need not cost twelve months'.
     return not (a.per and b.per and a.per != b.per and a.unit != "count")
 
@@ -39,24 +42,19 @@ def is_as_exact(a: Reading, b: Reading) -> bool:
     return abs((a.high - a.low) - (b.high - b.low)) <= (31 if a.unit == "day" else max(a.slack, b.slack))
 
 
-def distance(a: Reading, b: Reading) -> float:
-    """From 0 to 3. Two accounts of one thing are mostly near misses."""
+def is_near_miss(a: Reading, b: Reading) -> bool:
+    """Whether they are as close as two accounts of one thing mostly are."""
     if a.unit == "version":
-        first, second = (reading.written.split()[0].split(".") for reading in (a, b))
-        apart = log1p(abs(int(first[0]) - int(second[0]))) / 2 + (len(first) != len(second))
-    elif a.unit == "day":
+        first, second = (int(reading.written.split()[0].split(".")[0]) for reading in (a, b))
+        return abs(first - second) <= 2
+    if a.unit == "day":
         modulus = 10**8 if min(a.low, b.low) > 10**4 else 10**4
-        x, y = (
-            day // 10**4 * 12 + day // 100 % 100 + day % 100 / 31
-            for day in (a.low % modulus, b.low % modulus)
-        )
-        apart = log1p(abs(x - y) / (12 if "year" in (a.written, b.written) else 1)) / 2
-    elif a.unit in ("clock", "weekday", "monthday"):
-        apart = abs(a.low - b.low) / 240 if a.unit == "clock" else 0.5
-    else:
-        scale = a.per / b.per if a.per and b.per else 1
-        apart = abs(log((abs(a.high) + 1e-9) / (abs(b.high) * scale + 1e-9)))
-    return min(apart, 3)
+        x, y = (day // 10**4 * 12 + day // 100 % 100 for day in (a.low % modulus, b.low % modulus))
+        return abs(x - y) <= NEAR_MONTHS
+    if a.unit in ("clock", "weekday", "monthday"):
+        return abs(a.low - b.low) <= NEAR_MINUTES
+    low, high = sorted((a.high, b.high * (a.per / b.per if a.per and b.per else 1)))
+    return high <= NEAR_FACTOR * low
 
 
 def _meanings(reading: Reading) -> list[float]:

@@ -23,14 +23,14 @@ _TABLE = f"""
     money 1 inr ₹ rupee
     money 1 chf franc
     percent 1 % percent per_cent pct 个点
-    percent 0.01 basis_point bp 个基点
+    percent 0.01 basis_point 个基点
     percent 0.1 ‰
     points 1 percentage_point 个百分点
     seconds 0.001 ms millisecond msec 毫秒
     seconds 1 s second sec 秒 秒钟
     seconds 60 min minute 分钟
     seconds 3600 h hour hr business_hour working_hour 小时 个小时 小時 个钟头
-    seconds {DAY} day d calendar_day consecutive_day full_day paid_day vacation_day 天 日 个自然日 自然日 个日历日
+    seconds {DAY} day calendar_day consecutive_day full_day paid_day vacation_day 天 日 个自然日 自然日 个日历日
     seconds {DAY} workday business_day working_day 个工作日 工作日
     seconds {7 * DAY} week wk full_week 周 星期 个星期 週 个礼拜
     seconds {14 * DAY} fortnight
@@ -160,6 +160,9 @@ def amount_at(text: str, at: int) -> tuple[int, int, Reading] | None:
     if text[at - 1 : at] in ("-", "−") and unit.name in ("celsius", "fahrenheit"):
         at, first = at - 1, first._replace(value=-first.value)
         last = first if last.end == first.end else last
+    if first.value >= 100 and text[end - 1] == "年":
+        # A year of the first millennium.
+        return None
     reading = _reading(first.value, last, unit)
     if unit.name == "seconds" and last is first:
         end, reading = _with_remainder(text, end, reading, unit)
@@ -245,6 +248,8 @@ def _reading(low: float, last: Number, unit: _Unit) -> Reading:
     elif name == "seconds" and size >= MONTH:
         # A month has 28 to 31 days, and a year up to 366.
         slack = max(2 * DAY, high / 59)
+        # People also count four weeks to the month.
+        other = high * 28 / 30 if size < YEAR else 0
     elif last.scale > 1 or (name == "percent" and high < 90):
         slack = min(last.step * size * 0.49, high * 0.035)
     return Reading(name, low, high, written, other, slack)

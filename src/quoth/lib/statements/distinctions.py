@@ -1,60 +1,160 @@
-"""Signs that two claims are about different things, however alike their words."""
+"""Signs that two claims are about different things, however alike they sound. None needs an encoder."""
 
-from collections.abc import Set
+import re
+from difflib import SequenceMatcher
+from itertools import pairwise
 
-from quoth.lib.statements.claims import Claim
-from quoth.lib.statements.wording import substance, weight
+from quoth.lib.index.words import STOP_WORDS
+from quoth.lib.statements.agreement import agree, comparable, is_as_exact
+from quoth.lib.statements.claims import GAP, Claim, Document, content
+from quoth.lib.statements.values import values
+
+# With fewer terms, a sentence leaves it to its heading to say what it is about.
+SELF_SUFFICIENT = 3
+# The share of two clauses' words that stand in the same order, when they are one sentence with changes.
+ALIKE = 0.65
+MANY_DIFFERENCES = 4
+
+_TOKEN = re.compile(rf"[a-z\d]+|[^\W\x00-\x7f]|{GAP}")
+_MEASURED = re.compile(rf"{GAP} (?:of|['’]) (\w+(?: \w+)?)")
+_DRAFT = re.compile(r"\b(?:v|version |rev\.? ?|revision |draft )\d|版", re.I)
 
 
-def other_scope(a: Claim, b: Claim) -> set[str]:
-    """The aspects, such as year or tier, in which they name different cases."""
-    return {
-        aspect for aspect in a.scope.keys() & b.scope.keys() if a.scope[aspect].isdisjoint(b.scope[aspect])
-    }
+def are_distinct(a: Claim, b: Claim) -> bool:
+    signs = (
+        _other_case,
+        _other_names,
+        _other_noun,
+        _other_entry,
+        _other_topic,
+        _other_measure,
+        _one_series,
+        _one_form,
+        _other_word,
+    )
+    return not comparable(a.reading, b.reading) or any(sign(a, b) for sign in signs)
 
 
-def other_names(a: Claim, b: Claim) -> bool:
-    if not (a.names - b.known and b.names - a.known):
-        return False
-    return (
-        a.names.isdisjoint(b.known) or b.names.isdisjoint(a.known) or a.terms - a.names == b.terms - b.names
+def is_accounted_for(a: Claim, b: Claim) -> bool:
+    """Whether one's section gives the other's value too. Then it most likely speaks of both things."""
+    return any(
+        agree(each.reading, one.reading) and is_as_exact(each.reading, one.reading)
+        for one, other in ((a, b), (b, a))
+        for each in other.neighbours
+        # In a table of many rows, values recur by chance.
+        if not (each.statement.cells and one.statement.cells and each.frame != one.frame)
     )
 
 
-def other_entity(a: Claim, b: Claim) -> bool:
-    """Whether `a` is in an entry about something that `b` does not speak of."""
-    entity = a.document.entity
-    return bool(entity - b.nearby) if b.document.entity else len(entity & b.known) * 2 < len(entity)
+def are_one_form_filled_in(one: Document, other: Document) -> bool:
+    """Whether the same sentences or cells mostly hold other values, as in two months' reports."""
+    outcomes = [
+        claim.reading.unit == twin.reading.unit and agree(claim.reading, twin.reading)
+        for frame, claim in one.frames.items()
+        if (twin := other.frames.get(frame))
+    ]
+    return outcomes.count(False) >= max(MANY_DIFFERENCES, outcomes.count(True))
 
 
-def other_noun(a: Claim, b: Claim) -> bool:
-    counted = a.reading.unit == "count" and bool(a.noun and b.noun)
-    return counted and b.terms.isdisjoint(a.noun) and a.terms.isdisjoint(b.noun)
+def _other_case(a: Claim, b: Claim) -> bool:
+    """As in "20 days after 5 years" and "25 days after 10 years"."""
+    compared: dict[str, bool] = {}
+    for x in a.cases:
+        for y in (each for each in b.cases if each.unit == x.unit):
+            compared[x.unit] = compared.get(x.unit, False) or agree(x, y)
+    return not all(compared.values())
 
 
-def other_row(a: Claim, b: Claim) -> bool:
-    return bool(a.row and b.row and (a.row.isdisjoint(b.terms) or b.row.isdisjoint(a.terms)))
+def _other_names(a: Claim, b: Claim) -> bool:
+    """Each names something that the other's document never mentions. A mere label, such as "Budget", need not."""
+    x, y = a.names - b.document.known, b.names - a.document.known
+    return bool((x or len(a.own_terms) < 2) and (y or len(b.own_terms) < 2) and (x or y))
 
 
-def other_modifier(a: Claim, b: Claim) -> bool:
-    """As in "audit logs" and "debug logs". Where little else differs, it is not a paraphrase."""
-    only_a, only_b = a.terms - b.known, b.terms - a.known
-    return substance(sorted(only_a | only_b)) <= 3.5 and any(
-        first in only_a and second in only_b and min(weight(first), weight(second)) > 0.5
-        for head in a.modifiers.keys() & b.modifiers.keys()
-        for first, second in [(a.modifiers[head], b.modifiers[head])]
+def _other_noun(a: Claim, b: Claim) -> bool:
+    """They count different things, or give the versions of different products."""
+    if a.reading.unit not in ("count", "version") or not (a.noun and b.noun):
+        return False
+    known_a, known_b = (a.own_terms, b.own_terms) if a.reading.unit == "count" else (a.nearby, b.nearby)
+    is_spelt_alike = a.noun.startswith(b.noun) or b.noun.startswith(a.noun)
+    return not (is_spelt_alike or content(a.noun) & known_b or content(b.noun) & known_a)
+
+
+def _other_entry(a: Claim, b: Claim) -> bool:
+    """One is in an entry about something that the other's document does not speak of."""
+    for one, other in ((a.document, b.document), (b.document, a.document)):
+        unknown = one.entry - other.known
+        if unknown and (other.entry or 2 * len(unknown) > len(one.entry)):
+            return True
+    return False
+
+
+def _other_topic(a: Claim, b: Claim) -> bool:
+    """One repeats a word of its heading that the other's document lacks, and does not speak of the other's."""
+    for one, other in ((a, b), (b, a)):
+        topic = content(one.heading) & one.own_terms
+        if topic and topic.isdisjoint(other.document.known) and content(other.heading).isdisjoint(one.nearby):
+            return True
+    return False
+
+
+def _other_measure(a: Claim, b: Claim) -> bool:
+    """As in "20 days of vacation" and "2 weeks' pay"."""
+    x, y = (content(" ".join(_MEASURED.findall(claim.clause))) for claim in (a, b))
+    return bool(x and y) and x.isdisjoint(b.nearby) and y.isdisjoint(a.nearby)
+
+
+def _one_form(a: Claim, b: Claim) -> bool:
+    """One form filled in for two things, which only the headings or first lines name: "Budget: …" under two projects."""
+    shared = a.own_terms & b.own_terms
+    if 2 * len(shared) < len(a.own_terms | b.own_terms):
+        return False
+    x, y = content(a.heading), content(b.heading)
+    if a.names & b.names & shared or shared & x & y:
+        return False
+    first, second = a.document, b.document
+    if first.title == second.title and first.mentioned - second.known and second.mentioned - first.known:
+        # One letter to two people.
+        return True
+    is_bare = min(len(a.own_terms), len(b.own_terms)) < SELF_SUFFICIENT * (
+        1 if "".join(shared).isascii() else 2
+    )
+    return bool(x - b.nearby and y - a.nearby) and (is_bare or bool(x & y and a.own_terms == b.own_terms))
+
+
+def _one_series(a: Claim, b: Claim) -> bool:
+    """As in "Invoice 4017" and "Invoice 4018". A later draft or meeting is no other case."""
+    one, other = a.document.title, b.document.title
+    if one == other or re.sub(r"\d+", "", one) != re.sub(r"\d+", "", other):
+        return False
+    dated = any(value.reading.unit == "day" for value in values(one))
+    return not dated and not _DRAFT.search(one)
+
+
+def _other_word(a: Claim, b: Claim) -> bool:
+    """One word in the place of another, as in "audit logs" and "debug logs", or "starts" and "ends".
+
+    The encoders find such sentences all but equal, and find opposites as close as synonyms.
+    """
+    x, y = _TOKEN.findall(a.clause.lower()), _TOKEN.findall(b.clause.lower())
+
+    def is_swap(ours: list[str], theirs: list[str]) -> bool:
+        return _says_more(ours, b) and _says_more(theirs, a)
+
+    matcher = SequenceMatcher(None, x, y, autojunk=False)
+    if matcher.ratio() >= ALIKE and a.reading.per == b.reading.per:
+        changes = (change for kind, *change in matcher.get_opcodes() if kind == "replace")
+        if any(is_swap(x[i:j], y[k:m]) for i, j, k, m in changes if max(j - i, m - k) <= 2):
+            return True
+    # The same thing with another word before it, in sentences that say little else.
+    return len(a.own_terms ^ b.own_terms) <= 4 and any(
+        word == same and len(word) > 2 and content(word) & a.own_terms and is_swap([ours], [theirs])
+        for ours, word in pairwise(x)
+        for theirs, same in pairwise(y)
     )
 
 
-def same_form(a: Claim, b: Claim, words_a: Set[str], words_b: Set[str]) -> bool:
-    """One form filled in for two things, as by names in the clause, the first lines or the title."""
-    if a.terms - a.names == b.terms - b.names and (a.terms - b.known) and (b.terms - a.known):
-        return True
-    is_copy = len(words_a ^ words_b) <= 4 < len(words_a & words_b)
-    if is_copy and a.document.owners & (words_a - words_b) and b.document.owners & (words_b - words_a):
-        return True
-    x, y = set(a.document.title.terms), set(b.document.title.terms)
-    only_x, only_y = x - y, y - x
-    if not x & y or max(len(only_x), len(only_y)) > 3 or a.terms - only_x != b.terms - only_y:
-        return False
-    return all(any(weight(t) > 0.5 for t in only) for only in (only_x - words_b, only_y - words_a))
+def _says_more(tokens: list[str], other: Claim) -> bool:
+    if not "".join(tokens).isascii():
+        return GAP not in tokens and not content("".join(tokens)) & other.terms
+    return any(token not in STOP_WORDS and not content(token) <= other.terms for token in tokens)

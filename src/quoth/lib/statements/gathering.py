@@ -1,26 +1,26 @@
 """Statements of many documents, gathered by subject."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import sha256
-from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
-from quoth.lib.statements.alignment import Match, Side, matches
-from quoth.lib.statements.claims import Claim
-from quoth.lib.statements.partners import Collection
+from quoth.lib.index.words import STOP_WORDS
+from quoth.lib.statements.agreement import agree
+from quoth.lib.statements.candidates import candidates
+from quoth.lib.statements.claims import GAP, Claim, Document
+from quoth.lib.statements.distinctions import are_distinct, are_one_form_filled_in, is_accounted_for
+from quoth.lib.statements.meaning import Encoders, sureness
 from quoth.lib.statements.statement import Statement
-from quoth.lib.statements.surroundings import Document, describe
-from quoth.lib.statements.weights import score
-from quoth.lib.statements.wording import GAP, substance, weight, wording
 
 Key = TypeVar("Key")
 
-# The weights are fitted on values that differ. Equal ones are likelier to be of one thing, and raise no alarm.
-_EQUAL = 1.0
+# Of the pairs that no distinction rules out, those that share most. It bounds the encoders' work.
+MAX_JUDGED = 20_000
+# With more values than this, a subject is a running figure or a field of a form.
+MAX_VALUES = 3
 
 
 @dataclass(frozen=True)
@@ -40,69 +40,67 @@ class _Link(NamedTuple):
     agrees: bool
 
 
-def gather(documents: Mapping[Key, Sequence[Statement]]) -> list[Subject[Key]]:
-    """The subjects that two or more documents speak of, by key. The order of `documents` makes no difference."""
-    keys = sorted((key for key in documents if documents[key]), key=repr)
-    linked = [
-        (first, second, match)
-        for first, second, found in compared([documents[key] for key in keys])
-        for match in _one_to_one(found)
-    ]
-    owners = {claim: owner for x, y, match in linked for owner, claim in ((x, match.a), (y, match.b))}
-    claims = sorted(owners, key=lambda claim: (owners[claim], claim.statement.start_line))
-    positions = {claim: position for position, claim in enumerate(claims)}
+def gather(
+    documents: Mapping[Key, Sequence[Statement]],
+    encoders: Encoders | None,
+    is_wanted: Callable[[tuple[Key, Statement], tuple[Key, Statement]], bool] = lambda *_: True,
+) -> list[Subject[Key]]:
+    """The subjects that two or more documents speak of, by key. The order of `documents` makes no difference.
+
+    Only the pairs of statements that `is_wanted` takes are judged.
+    """
+    keys = {Document(documents[key]): key for key in sorted(documents, key=repr) if documents[key]}
+    claims = [claim for document in keys for claim in document.claims]
+    said = [(keys[claim.document], claim.statement) for claim in claims]
+    pairs = [(i, j) for i, j in candidates(claims) if is_wanted(said[i], said[j])]
     subjects = []
     taken: Counter[str] = Counter()
-    for links in _connected(sorted(_Link(positions[m.a], positions[m.b], m.agrees) for *_, m in linked)):
+    for links in _connected(sorted(_links(claims, pairs, encoders))):
         members = sorted({position for link in links for position in (link.first, link.second)})
         places = {position: place for place, position in enumerate(members)}
         group = [claims[position] for position in members]
+        if _has_many_values(group):
+            continue
         identity = _identity(group)
         taken[identity] += 1
         subjects.append(
             Subject(
                 sha256(f"{identity} {taken[identity]}".encode(errors="replace")).hexdigest()[:16],
                 _title(group),
-                [(keys[owners[claim]], replace(claim.statement, value=claim.value)) for claim in group],
+                [(keys[claim.document], replace(claim.statement, value=claim.value)) for claim in group],
                 [(places[link.first], places[link.second]) for link in links if not link.agrees],
             )
         )
     return sorted(subjects, key=lambda subject: subject.key)
 
 
-def compared(documents: Sequence[Sequence[Statement]]) -> Iterator[tuple[int, int, list[Match]]]:
-    """The positions of two documents, and their possible matches. Only a part with a partner is read."""
-    collection = Collection(documents)
-
-    @cache
-    def document(number: int) -> Document:
-        return describe(documents[number][0])
-
-    @cache
-    def side(position: int) -> Side:
-        part = collection.parts[position]
-        return Side(part, document(part.document))
-
-    met: dict[tuple[int, int], list[tuple[int, int]]] = {}
-    for one, other in collection.partners():
-        met.setdefault((collection.parts[one].document, collection.parts[other].document), []).append(
-            (one, other)
-        )
-    for (first, second), parts in sorted(met.items()):
-        found = (matches(side(one), side(other), collection) for one, other in parts if side(one).claims)
-        yield first, second, list(chain.from_iterable(found))
+def _links(claims: list[Claim], pairs: list[tuple[int, int]], encoders: Encoders | None) -> Iterator[_Link]:
+    found: dict[tuple[Document, Document], list[tuple[float, _Link]]] = {}
+    judged, are_filled_in = 0, cache(are_one_form_filled_in)
+    for first, second in pairs:
+        a, b = claims[first], claims[second]
+        agrees = agree(a.reading, b.reading)
+        if (
+            are_distinct(a, b)
+            or (not agrees and is_accounted_for(a, b))
+            or are_filled_in(a.document, b.document)
+        ):
+            continue
+        if points := sureness(a, b, encoders):
+            found.setdefault((a.document, b.document), []).append((points, _Link(first, second, agrees)))
+        if (judged := judged + 1) == MAX_JUDGED:
+            break
+    for scored in found.values():
+        yield from _one_to_one(scored)
 
 
-def _one_to_one(found: list[Match]) -> Iterator[Match]:
-    """The sure matches of two documents. Each claim takes only its best."""
-    taken: set[Claim] = set()
-    sure = [
-        (points, match) for match in found if (points := score(match.signals) + _EQUAL * match.agrees) > 0
-    ]
-    for _, match in sorted(sure, key=lambda item: -item[0]):
-        if taken.isdisjoint((match.a, match.b)):
-            taken |= {match.a, match.b}
-            yield match
+def _one_to_one(scored: list[tuple[float, _Link]]) -> Iterator[_Link]:
+    """Between two documents, each claim takes one that agrees with it, or else the most alike."""
+    taken: set[int] = set()
+    for _, link in sorted(scored, key=lambda item: (not item[1].agrees, -item[0])):
+        if taken.isdisjoint(link[:2]):
+            taken.update(link[:2])
+            yield link
 
 
 def _connected(links: list[_Link]) -> list[list[_Link]]:
@@ -122,36 +120,32 @@ def _connected(links: list[_Link]) -> list[list[_Link]]:
     return list(groups.values())
 
 
+def _has_many_values(group: list[Claim]) -> bool:
+    differing: list[Claim] = []
+    for claim in group:
+        if not any(agree(claim.reading, other.reading) for other in differing):
+            differing.append(claim)
+            if len(differing) > MAX_VALUES:
+                return True
+    return False
+
+
 def _identity(group: list[Claim]) -> str:
-    terms = frozenset.intersection(*(claim.nearby for claim in group))
-    scope = set.intersection(*(set(claim.choices) for claim in group))
-    choices = sorted(choice for choice in scope if not choice.startswith("with-"))
-    return " ".join([group[0].reading.unit, *sorted(t for t in terms if weight(t) > 0.5), *choices])
+    return " ".join([group[0].reading.unit, *sorted(frozenset.intersection(*(c.own_terms for c in group)))])
 
 
 def _title(group: list[Claim]) -> str:
-    """The plainest wording that any of them has, under its heading if it needs one."""
-    usage = Counter(term for claim in group for term in claim.nearby)
-
-    def plainness(claim: Claim) -> tuple[float, int]:
-        typical = sum(weight(term) * (usage[term] / len(group) - 0.7) for term in claim.terms)
-        return round(typical, 6), -len(claim.label)
-
-    claim = max(group, key=plainness)
-    words = re.sub(r"[|:：]", " ", claim.label).split()
-    while words and set(wording(words[-1]).terms) <= {GAP}:
-        words.pop()
-    while words and set(wording(words[0]).terms) <= {GAP}:
-        words.pop(0)
-    label = re.sub(r"(?:定于|将于|[为是于在约])+$", "", " ".join(words).strip(" ,.;，。；("))
-    heading = claim.statement.headings[-1] if claim.statement.headings else claim.document.name
-    is_plain = 0 < len(heading) <= 40 and not re.search("[:：?？]", heading)
-    if (
-        is_plain
-        and substance(wording(heading).terms) > 0.6
-        and len(claim.terms) < 3
-        and heading.lower() not in label.lower()
-    ):
-        label = f"{heading}: {label}" if label else heading
+    """The words before the value in the plainest clause, under its heading if they say too little."""
+    claim = min(group, key=lambda each: (len(each.own_terms) < 2, len(each.frame)))
+    before = claim.clause.partition(GAP)[0]
+    words = (
+        (before if len(before.encode()) > 8 else claim.clause.replace(GAP, " ")).strip(" ,.:：。(").split()
+    )
+    for end in (0, -1):
+        while words and words[end].lower() in STOP_WORDS:
+            del words[end]
+    label = " ".join(words).rstrip(",.:：为是于")
+    if len(label.split()) < 2 and len(label.encode()) < 12 and claim.heading:
+        label = f"{claim.heading}: {label}".rstrip(": ")
     label = label or claim.value
     return label[0].upper() + label[1:] if len(label) <= 80 else label[:79].rstrip() + "…"

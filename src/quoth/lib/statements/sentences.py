@@ -181,9 +181,13 @@ def _ends_early(above: str, line: str) -> bool:
 
 def _without_code(lines: list[str]) -> list[str]:
     """The same number of lines, with code, comments and directives blank."""
-    kept = []
+    kept: list[str] = []
     closer = previous = last_text = ""
     literal_indent = -1
+    if lines[:1] == ["---"] and "---" in lines[1:60]:
+        # Front matter.
+        end = lines.index("---", 1) + 1
+        kept, lines = [""] * end, lines[end:]
     for raw in lines:
         raw = raw.lstrip("\ufeff\f").rstrip()
         line = raw.lstrip()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
 # Raise it when the same text would give other statements.
-VERSION = 7
+VERSION = 8
 MAX_COLUMNS = 16
 
 

@@ -1,6 +1,7 @@
 """The values in a sentence, with what the words next to each say about it."""
 
 import re
+from http import HTTPStatus
 from typing import NamedTuple
 
 from quoth.lib.index.words import STOP_WORDS
@@ -13,6 +14,8 @@ from quoth.lib.statements.versions import WORD_BEFORE, edition_at, version_at
 # A sentence with more is a dump of figures.
 MAX_VALUES = 8
 
+# One character for one, so that positions hold.
+_NARROW = str.maketrans("０１２３４５６７８９％￥＄．／－\u00a0İ", "0123456789%¥$./- I")
 _SPANS = "second|minute|hour|day|week|fortnight|month|year|decade"
 _AFTER_ARTICLE = f"{_SPANS}|{'|'.join(numerals.SCALES)}|third|quarter|fifth"
 # Words that can start a value, and those that can after "a".
@@ -113,6 +116,8 @@ _STATISTICAL = ("95% c", "(p ", "(p<", "(p=", " p<", " p <", " p = ", "(n ", "(n
 _BEFORE_SPAN = ("for ", "within ", "in ", "of ", "after ", "than ", "to ", "about ", "is ")
 _AFTER_PERIOD = re.compile(rf"最多|至少|可|[\d{numerals.HAN}]")
 _BEFORE_STATUS = ("status ", "code ", "code of ", "http ", "returns a ", "return a ")
+_STATUSES = "|".join(re.escape(status.phrase.lower()) for status in HTTPStatus)
+_AFTER_STATUS = re.compile(rf" \(?(?:response|error|status|{_STATUSES})\b")
 _NO_NOUN = STOP_WORDS | {"per", "every", "across", "over", "must", "may", "under", "until", "now", "not"}
 _POINTS_AT = tuple(
     f"{word} " for word in ("the", "these", "those", "first", "last", "other", "all", "following", "both")
@@ -141,9 +146,11 @@ def may_hold_value(text: str) -> bool:
     return not _SURELY_WORDED.isdisjoint(_letters(text).split()) or " May" in text or "ersion " in text
 
 
-def values(text: str, cased: str) -> list[Value]:
-    """`text` is `cased` in lower case."""
-    if any(map(text.__contains__, _STATISTICAL)):
+def values(sentence: str) -> list[Value]:
+    """In order. There are none in a report of statistics, or in a dump of figures."""
+    cased = sentence.translate(_NARROW)
+    text = cased.lower()
+    if len(text) != len(cased) or any(map(text.__contains__, _STATISTICAL)):
         return []
     found: list[Value] = []
     done = 0
@@ -270,8 +277,8 @@ def _value_at(text: str, cased: str, at: int, last: Value | None) -> Value | Non
         )
     if label := _HAN_LABEL.match(text, end):
         return Value(at, label.end(), reading, "scope", label[1])
-    is_status = end - at == 3 and ("http" in text or before.endswith(_BEFORE_STATUS))
-    if is_status and (cased[end + 1 : end + 2].isupper() or before.endswith(_BEFORE_STATUS)):
+    if end - at == 3 and (before.endswith(_BEFORE_STATUS) or _AFTER_STATUS.match(text, end)):
+        # A status code is a name.
         return None
     counted = _count(text, cased, Value(start, end, reading), before)
     if counted is None and before.strip() and re.fullmatch(r"\d\d?\.\d\d?", text[at:end]):

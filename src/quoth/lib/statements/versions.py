@@ -4,12 +4,7 @@ import re
 
 from quoth.lib.statements.numerals import han_number
 from quoth.lib.statements.statement import Reading
-from quoth.lib.statements.wording import is_unknown, term
 
-_PRODUCT_NAMES = """python java jdk node node.js nodejs php ruby go golang rust postgres postgresql mysql mariadb redis
-    mongodb kafka elasticsearch kubernetes k8s docker ubuntu debian centos rhel windows macos ios android chrome
-    firefox safari react angular vue django rails .net tls openssl nginx terraform cuda gcc oracle spark sdk api"""
-_PRODUCTS = frozenset(_PRODUCT_NAMES.split())
 _VERSION = re.compile(r"(\d{1,4}(?:\.\d{1,5}){0,2})(?:\.x)?(?:-?(?:rc|beta|alpha)\.?\d*)?(?![a-z\d%]|[.,]\d)")
 _VERSION_WORD = re.compile(
     r"(?:(?<![a-z])v|(?:version|release|firmware|revision|rev\.?|edition|版本号?|固件)"
@@ -23,6 +18,7 @@ _EDITION = re.compile(
     r"(\d{4}|[\d一二三四五六七八九十]{1,3}) ?年?版|(\d\d?)(?:st|nd|rd|th) edition"
     r"|(?:rev(?:ision|\.)? |version |issue |(?=[a-z] ?版))([a-z])(?: ?版|\b)"
 )
+_COUNTED = re.compile(r" [a-z]{3,}s\b")
 _ABOUT_VERSIONS = re.compile(r"version|版|upgrade|升级")
 
 
@@ -46,11 +42,15 @@ def version_at(text: str, cased: str, at: int, name: str) -> tuple[int, Reading,
         name = word[1] if word else ""
     place = text.rfind(name, 0, at)
     capital = bool(name) and cased[place].isupper()
-    named = name in _PRODUCTS or (capital and is_unknown(term(name)))
+    # A sentence's first word has a capital anyway.
+    written = cased[place : place + len(name)]
+    named = (capital and place > 0) or written[1:] != name[1:]
     dots = digits.count(".")
-    is_dotted_version = dots and (named or (capital and place > 0) or _ABOUT_VERSIONS.search(text))
-    if not (announced or dots == 2 or is_dotted_version or name in _PRODUCTS):
+    is_dotted_version = dots and (capital or _ABOUT_VERSIONS.search(text))
+    # "PostgreSQL 15", but not "Tutorial 3" or "the Board 15 times".
+    is_product = named and len(digits) == 2 and not _COUNTED.match(text, end)
+    if not (announced or dots == 2 or is_dotted_version or is_product):
         return None
     while (more := _MORE_VERSIONS.match(text, end)) and more[1].count(".") == dots:
         digits, end = f"{digits} {more[1]}", more.end()
-    return end, Reading("version", written=digits), name if named else ""
+    return end, Reading("version", written=digits), name if capital else ""

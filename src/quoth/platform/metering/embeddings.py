@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from quoth.base.errors import Unavailable
 from quoth.base.progress import Progress, Step
@@ -13,6 +14,9 @@ from quoth.lib.encoders.reranking import BuiltinReranker
 from quoth.platform.metering import recipients
 from quoth.platform.metering.endpoints import EmbeddingEndpoint, RemoteEmbedder, rerank
 from quoth.platform.metering.gateway import Caller, Gateway
+
+if TYPE_CHECKING:
+    from quoth.lib.statements import Encoders
 
 RETRY_DOWNLOAD_SECONDS = 3600
 
@@ -35,6 +39,17 @@ class Embeddings:
     def local_reranker(self) -> BuiltinReranker | None:
         """The built-in cross-encoder, if it is ready."""
         return self._reranker if self.digest and self._reranker.is_installed() else None
+
+    @property
+    def local_encoders(self) -> "Encoders | None":
+        """Both built-in models as the disagreement detector takes them, if they are ready."""
+        return self._encoders if self.local_embedder and self.local_reranker else None
+
+    @cached_property
+    def _encoders(self) -> "Encoders":
+        from quoth.lib.statements import Encoders
+
+        return Encoders(self._builtin, self._reranker)
 
     @cached_property
     def spec(self) -> EmbeddingSpec:

@@ -7,6 +7,7 @@ from sqlalchemy import delete, select
 
 from quoth.app import App
 from quoth.base.errors import Conflict, NotFound
+from quoth.knowledge.sources import derived
 from quoth.knowledge.sources.as_one import grouped
 from quoth.platform.access import grants, mirrored
 from quoth.platform.access.audit import audit_member
@@ -148,6 +149,7 @@ def share_source(
             raise Conflict(f"{source.name} has readers page by page.", "Connect the site there too.")
         _require_consent(source, request)
         db.merge(SourceShare(source_id=source.id, knowledge_base_id=base.id))
+        derived.compare_in(db, [base.id])
         everyone_there, level = Holder("knowledge_base", base.id), None
         if request.grant_access:
             grants.give(db, source, everyone_there, level := request.level)

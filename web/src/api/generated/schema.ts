@@ -3043,6 +3043,30 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{workspace_id}/wiki/disagreements/{disagreement_id}/dismissal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Dismiss Disagreement
+         * @description Keep it out of answers and pages for as long as its two sentences stand.
+         */
+        put: operations["dismiss_disagreement"];
+        post?: never;
+        /**
+         * Restore Disagreement
+         * @description Take a dismissal back.
+         */
+        delete: operations["restore_disagreement"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces/{workspace_id}/wikis": {
         parameters: {
             query?: never;
@@ -3052,6 +3076,23 @@ export interface paths {
         };
         /** List Wikis */
         get: operations["list_wikis"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{workspace_id}/wiki/disagreements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Disagreements */
+        get: operations["list_disagreements"];
         put?: never;
         post?: never;
         delete?: never;
@@ -8474,6 +8515,23 @@ export interface components {
             /** Unified */
             unified: string;
         };
+        /** WikiDisagreement */
+        WikiDisagreement: {
+            /** Id */
+            id: string;
+            /** Sides */
+            sides: components["schemas"]["WikiSide"][];
+            /** Page Id */
+            page_id: string | null;
+            /** Verdict */
+            verdict: ("equivalent" | "different_scope" | "superseded" | "contradictory" | "to_be_checked") | null;
+            /** Reason */
+            reason: string | null;
+            /** Is Dismissed */
+            is_dismissed: boolean;
+            /** May Dismiss */
+            may_dismiss: boolean;
+        };
         /** WikiEdit */
         WikiEdit: {
             /** Expected Version */
@@ -8734,6 +8792,25 @@ export interface components {
              */
             max_tokens?: number;
         };
+        /** WikiSide */
+        WikiSide: {
+            /** Source Id */
+            source_id: string;
+            /** Source */
+            source: string;
+            /** Path */
+            path: string;
+            /** Start Line */
+            start_line: number;
+            /** End Line */
+            end_line: number;
+            /** Text */
+            text: string;
+            /** Passage Id */
+            passage_id: string;
+            /** Is Newer */
+            is_newer: boolean;
+        };
         /**
          * WikiStatus
          * @description One source's wiki. Its counts take in the cross-source pages that the person may see.
@@ -8758,6 +8835,8 @@ export interface components {
             pages: number;
             /** Disputed */
             disputed: number;
+            /** Disagreements */
+            disagreements: number;
             /** May Manage */
             may_manage: boolean;
             run: components["schemas"]["WikiRun"] | null;
@@ -15246,6 +15325,66 @@ export interface operations {
             };
         };
     };
+    dismiss_disagreement: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                disagreement_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    restore_disagreement: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                disagreement_id: string;
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
     list_wikis: {
         parameters: {
             query?: never;
@@ -15264,6 +15403,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WikiStatus"][];
+                };
+            };
+            /** @description An error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_disagreements: {
+        parameters: {
+            query?: {
+                /** @description A source's id. */
+                source?: string | null;
+                dismissed?: boolean;
+            };
+            header?: never;
+            path: {
+                workspace_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WikiDisagreement"][];
                 };
             };
             /** @description An error */

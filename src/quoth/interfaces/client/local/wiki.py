@@ -10,6 +10,7 @@ from quoth.base.errors import NotFound
 from quoth.knowledge.wiki import export
 from quoth.knowledge.wiki.budget import Part
 from quoth.knowledge.wiki.contents import WikiContents
+from quoth.knowledge.wiki.disagreements import WikiDisagreement
 from quoth.knowledge.wiki.editing import WikiChange
 from quoth.knowledge.wiki.pages import PageKind
 from quoth.knowledge.wiki.reading import READ_TOKENS, WikiFollowed, WikiPageInfo, WikiPageText
@@ -19,7 +20,7 @@ from quoth.knowledge.wiki.tour.describing import WikiTour
 from quoth.knowledge.wiki.wording import Language
 from quoth.knowledge.wiki.writing import DEFAULT_CALLS, WikiEstimate
 from quoth.platform.metering.money import Amount, to_atoms, to_credits
-from quoth.service import tours, wiki
+from quoth.service import disagreements, tours, wiki
 from quoth.service.shapes import checked
 from quoth.service.tours import StandingBudgetRequest, TourOutline
 from quoth.service.wiki import PageGroup, WikiEdit, WikiRelease, WikiRestore, WikiRunRequest, WikiSearch
@@ -140,6 +141,16 @@ class LocalWiki:
         """Hand an edited page back to the compiler. `forget` also deletes its edits from the history, for good."""
         request = checked(WikiRelease, expected_version=version, forget=forget)
         wiki.release_wiki_page(self._app, self._actor, page, request)
+        self.catch_up()
+
+    def disagreements(self, sources: Names = None, *, dismissed: bool = False) -> list[WikiDisagreement]:
+        """Those that a build or an answer has found, between files that have not changed since."""
+        return disagreements.find_disagreements(self._app, self._actor, _listed(sources), dismissed=dismissed)
+
+    def dismiss(self, disagreement: str, *, undo: bool = False) -> None:
+        """Keep a disagreement out of answers and pages, for as long as its two sentences stand."""
+        change = disagreements.restore_disagreement if undo else disagreements.dismiss_disagreement
+        change(self._app, self._actor, disagreement)
         self.catch_up()
 
     def history(self, page: str) -> list[WikiChange]:

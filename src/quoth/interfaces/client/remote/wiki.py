@@ -12,6 +12,7 @@ from quoth.interfaces.client.remote.connection import Connection, polling, segme
 from quoth.interfaces.client.remote.sources import RemoteSources
 from quoth.knowledge.wiki import export
 from quoth.knowledge.wiki.budget import Part
+from quoth.knowledge.wiki.disagreements import WikiDisagreement
 from quoth.knowledge.wiki.editing import WikiChange
 from quoth.knowledge.wiki.reading import WikiPageInfo, WikiPageText
 from quoth.knowledge.wiki.searching import WikiHits
@@ -132,6 +133,13 @@ class RemoteWiki:
     def release(self, page: str, *, version: int, forget: bool) -> None:
         request = checked(WikiRelease, expected_version=version, forget=forget)
         self._api.call("POST", f"{_path(page)}/release", json=request.model_dump())
+
+    def disagreements(self, sources: list[str] | None, *, dismissed: bool) -> list[WikiDisagreement]:
+        found = self._api.fetch(list[WikiDisagreement], "wiki/disagreements", dismissed=dismissed)
+        return [each for each in found if sources is None or any(s.source_id in sources for s in each.sides)]
+
+    def dismiss(self, disagreement: str, *, undo: bool) -> None:
+        self._api.call("DELETE" if undo else "PUT", f"wiki/disagreements/{segment(disagreement)}/dismissal")
 
     def history(self, page: str) -> list[WikiChange]:
         return self._api.fetch(list[WikiChange], f"{_path(page)}/history")

@@ -114,7 +114,10 @@ class WikiDispute(Base):
 
     __tablename__ = "wiki_disputes"
     id: Mapped[str] = mapped_column(primary_key=True)
-    page_id: Mapped[str] = part_of("wiki_pages")
+    # A hash of the two sentences.
+    key: Mapped[str] = mapped_column(index=True)
+    # None if an answer found it, or its sources are in two knowledge bases.
+    page_id: Mapped[str | None] = part_of("wiki_pages")
     source_id: Mapped[str] = part_of("sources")
     other_source_id: Mapped[str] = part_of("sources")
     # Names each side's path and text, and shows neither.
@@ -124,4 +127,12 @@ class WikiDispute(Base):
     end_line: Mapped[int]
     other_start_line: Mapped[int]
     other_end_line: Mapped[int]
-    verdict: Mapped[str | None]
+
+
+class WikiDismissal(Base):
+    """An editor has said that two sentences do not disagree. The audit log says who."""
+
+    __tablename__ = "wiki_dismissals"
+    key: Mapped[str] = mapped_column(primary_key=True)
+    source_id: Mapped[str] = part_of("sources")
+    other_source_id: Mapped[str] = part_of("sources")
