@@ -8,6 +8,7 @@ import type { Schemas } from "../api/types";
 import { useWorkspace } from "../shell/session";
 import { wikiUrl } from "./links";
 import { tw } from "./tourWords";
+import { w } from "./words";
 
 type Page = Schemas["WikiPageText"];
 
@@ -24,10 +25,11 @@ export function Contents({ page }: { page: Page }) {
         <div key={group}>
           {group !== "tour" && <small>{tw.groups[group]}</small>}
           <ul>
-            {data?.[group].map(({ id, title, depth, is_outdated }) => (
+            {data?.[group].map(({ id, kind, title, depth, is_outdated }) => (
               <li key={id} style={{ marginInlineStart: 12 * depth }}>
                 <Link to={wikiUrl(workspace_id, id)} aria-current={id === page.id ? "page" : undefined}>
-                  {title} {is_outdated && <span className="badge bad">{tw.outdated}</span>}
+                  {kind === "tour" ? w.kinds.tour : title}{" "}
+                  {is_outdated && <span className="badge bad">{tw.outdated}</span>}
                 </Link>
                 {id === page.id && <Sections text={page.text} />}
               </li>
