@@ -4,10 +4,11 @@ from datetime import timedelta
 
 from sqlalchemy import delete
 
-from quoth.lib.hosts.protocol import Readers
+from quoth.knowledge.connectors import connected
+from quoth.lib.hosts.protocol import Readers, Repository
 from quoth.platform.access import linked_accounts, mirrored
 from quoth.platform.store.tables.base import now
-from quoth.platform.store.tables.connections import Connection
+from quoth.platform.store.tables.connections import ConnectedRepository, Connection
 from quoth.platform.store.tables.sources import Source, SourceGrant
 from tests.platform.access.oracle import Grant, HostSays
 from tests.platform.access.steps import PICKS, rule
@@ -51,6 +52,13 @@ class MirrorRules:
                 connection.listed_at = later
                 db.flush()
                 row.connection_id = self.connections[source.id] = connection.id
+                # Deleting the source looks up its repository, to leave that out from then on.
+                row.external_id = source.id
+                listed = Repository(source.id, "acme/code", HOST, HOST, None, "private", frozenset())
+                details = connected.details_of(listed)
+                db.add(
+                    ConnectedRepository(connection_id=connection.id, external_id=source.id, details=details)
+                )
             connection = db.get_one(Connection, row.connection_id)
             connection.follows_host, connection.readers_due_at, row.readers_expire_at = True, later, later
             for base in (source.base, *source.shared_into):
