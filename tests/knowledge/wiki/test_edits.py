@@ -147,6 +147,7 @@ def test_only_editors_restore_only_managers_forget_and_a_late_save_claims_no_com
     path = f"wiki/pages/{first['id']}"
     owner.put(path, text=first["text"].replace("Otters", "Seals"), expected_version=1)
     owner.put(path, text=f"{first['text']}\n{NOTE}", expected_version=2, made_from=1)
+    wait_for(lambda: owner.get(path)["info"]["written_by"] == "compiler")
     assert len(owner.get(path)["own_lines"]) == 1
 
     def status(action, **body):

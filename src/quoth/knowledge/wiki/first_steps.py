@@ -240,7 +240,7 @@ class FirstSteps:
             cited = self._page.cite(material.lines((caller or function).path, line, line))
             self._page.depend_on(material.lines(function.path, block.name_line, block.name_line))
             is_elsewhere = caller is None or caller.path != function.path
-            where = f" ({material.link(function.path, None if caller is None else basename(function.path))})"
+            where = f" ({material.link(function.path, None if caller is None else _short(function.path))})"
             entries = self._facts[function.path].entries
             own = (each for each in entries if each.name == block.name and each.summary)
             entry = next((each for each in own if each.start_line <= block.name_line <= each.end_line), None)
@@ -252,6 +252,11 @@ class FirstSteps:
                 f"{'  ' * depth}- {code(function.qualified_name)}{where * is_elsewhere} {cited}{said}"
             )
         return f"### {code(steps[0].function.qualified_name)}", "\n".join(items)
+
+
+def _short(path: str) -> str:
+    """A file's name, with its folder if the name only stands for that."""
+    return "/".join(path.split("/")[-2 if basename(path) in (*_FACES, "mod.rs") else -1 :])
 
 
 def _depth_of(path: str) -> int:

@@ -143,7 +143,7 @@ def read(
     info = replace(
         info_of(view, shown),
         written_by=row.written_by,  # type: ignore[arg-type]
-        is_stale=not all(map(view.is_current, used)),
+        is_stale=view.is_stale(page) if row.number == head.number else not all(map(view.is_current, used)),
     )
     links = [info_of(view, linked) for linked in map(view.readable, row.links) if linked]
     own = [position + 1 for position in row.citations.get("own", ())]
