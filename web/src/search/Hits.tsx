@@ -62,7 +62,9 @@ export function Hits({ hits, asked: { query, mode, ignore_case } }: { hits: Hit[
               </h2>
             )}
             <Link className="lines wrapped" to={urlOf(hit)} style={gutter(9999)}>
-              {(scope ?? hit.locator) && <small>{dotted(scope?.name, hit.locator && placeOf(hit))}</small>}
+              {(scope ?? hit.locator) && (
+                <small>{dotted(...new Set([scope?.name, hit.locator && placeOf(hit)]))}</small>
+              )}
               {own.slice(start, start + EXCERPT_LINES).map((text, line) => (
                 <div key={line} className="line">
                   <span className="number" data-number={hit.start_line + start + line} />
