@@ -84,7 +84,7 @@ def test_a_team_connects_confluence_and_each_sees_one_source_with_their_own_page
     bo.button("Evidence 1").first.click()
     expect(bo.evidence).to_contain_text("› Travel › Expenses")
     expect(bo.evidence).to_contain_text(re.compile("Edited .*Mar.* 2026"))
-    original = bo.evidence.get_by_role("link", name="Open the original").get_attribute("href")
+    original = bo.evidence.get_by_role("link", name="Open at the site").get_attribute("href")
     assert original.startswith(confluence.url)
     bo.check_accessibility()
 

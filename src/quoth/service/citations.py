@@ -7,9 +7,7 @@ from quoth.answers.conversations import answers, rechecking
 from quoth.answers.conversations.answers import Answer, OpenedCitation
 from quoth.answers.conversations.rechecking import Verdict, Verification
 from quoth.app import App
-from quoth.base.errors import Forbidden, NotFound, QuothError, Unavailable
-from quoth.knowledge.connections.following import sources_of
-from quoth.knowledge.connections.management import access_connection
+from quoth.base.errors import Forbidden, NotFound, QuothError
 from quoth.knowledge.connectors.registry import connector_for
 from quoth.knowledge.retrieval.originals import may_see_secrets, original
 from quoth.knowledge.retrieval.passages import open_passage
@@ -21,7 +19,7 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.conversations import Attempt, Citation
 from quoth.service import evidence
 from quoth.service.browsing import Download
-from quoth.service.connections.own_machine import bring_up_to_date
+from quoth.service.connections.own_machine import sync_site
 from quoth.service.evidence import OpenedEvidence
 from quoth.service.shapes import Body, Id, Ids, checked
 from quoth.service.trees import naming_damage
@@ -84,7 +82,7 @@ def verify_here(
     for source, *_ in grouped(to_sync):
         try:
             if site := site_id(source):
-                _sync_site(app, actor, site)
+                sync_site(app, actor, site, thorough=False)
             else:
                 app.foreground.run(work.refresh(source.id))
         except QuothError as error:
@@ -92,16 +90,6 @@ def verify_here(
     app.foreground.keep_house()
     request = checked(CitationCheck, sources=ids, conversation_id=conversation_id)
     return Verification(check_citations(app, actor, request), unsynced)
-
-
-def _sync_site(app: App, actor: Actor, connection_id: str) -> None:
-    """Only a listing shows which of a site's pages have changed."""
-    bring_up_to_date(app, actor, connection_id, thorough=False)
-    with app.database.read() as db:
-        error = access_connection(db, actor, connection_id).error
-        failed = [each.sync_error for each in sources_of(db, connection_id) if each.sync_error]
-    if error or failed:
-        raise Unavailable(error["message"] if error else str(failed[0]))
 
 
 def _open(app: App, actor: Actor, citation_id: str) -> tuple[Citation, Opened]:

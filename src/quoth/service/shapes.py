@@ -99,6 +99,15 @@ class Problem(Shape):
     remedy: str
 
 
+class Webhook(Shape):
+    url: str
+    secret: str
+
+
+class Receipt(Shape):
+    sync_queued: bool
+
+
 class Naming(Body):
     name: Name
 

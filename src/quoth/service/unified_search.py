@@ -9,6 +9,7 @@ from pydantic import Field
 
 from quoth.app import App
 from quoth.base.errors import InvalidInput, NotFound
+from quoth.knowledge.retrieval import sites
 from quoth.knowledge.unified import conclusions, review
 from quoth.knowledge.unified.conclusions import ConcludedReview
 from quoth.knowledge.unified.opening import Referenced, page_reference
@@ -113,11 +114,14 @@ def search_knowledge(app: App, actor: Actor, request: KnowledgeQuery) -> Knowled
 
 def identify_documents(app: App, actor: Actor, documents: Sequence[str]) -> list[str]:
     """The ids that a search takes, for documents that a person names as `handbook` or `handbook/leave.pdf`."""
+    ids = []
     with app.database.read() as db:
-        return [
-            sources_named(db, actor, "read", [name])[0].id + slash + path
-            for name, slash, path in (document.partition("/") for document in documents)
-        ]
+        for name, slash, path in (document.partition("/") for document in documents):
+            named = sources_named(db, actor, "read", [name])
+            # Of a site's sources, the one that has the page.
+            trees = app.trees.current(db, named) if path and len(named) > 1 else []
+            ids.append((sites.holding(trees, path).source_id if trees else named[0].id) + slash + path)
+    return ids
 
 
 def read_knowledge(app: App, actor: Actor, request: ReadRequest) -> KnowledgeText:

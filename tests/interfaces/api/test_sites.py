@@ -28,6 +28,12 @@ def test_readers_are_named_and_other_managers_learn_no_titles(server, confluence
     assert readers() == [True, False, False]
     assert owner.get(named)["site"]["is_only_yours"]
 
+    source = owner.get(named)["site"]["source_id"]
+    confluence.edit(page, "The quokka flies business.")
+    assert owner.post(f"sources/{source}/sync")["work"]
+    settle(server)
+    assert owner.found("flies business")
+
     followed = connect()
     assert owner.get(followed)["name"] == "confluence-2"
     for path in named, followed:

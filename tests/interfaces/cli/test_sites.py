@@ -43,6 +43,14 @@ def test_a_site_is_chosen_from_cited_and_listed_as_one_source(q, cli, handbook):
     )
     assert f"    {handbook.url}/" in answer
 
+    # Whichever set of readers a page has, the site's name reaches it.
+    for path in "Engineering/Salaries.html", "Operations/Pager.html":
+        found = q.knowledge.search("quokka wombat", documents=[f"confluence/{path}"])
+        assert [hit.path for hit in found.hits] == [path]
+    for page in list(handbook.contents):
+        handbook.edit(page, f"{handbook.contents[page].bodies[-1]}<p>Reviewed in spring.</p>")
+    assert (q.sync("confluence").files, len(q.search("Reviewed in spring", mode="exact"))) == (4, 4)
+
     refused = cli(*connect, "--include", "OPS")
     assert ("Add --yes" in refused.stderr, words_in(q)) == (True, ["hotel", "quokka", "wombat"])
     q.connect("confluence", handbook.url, include=["OPS"])
@@ -70,3 +78,17 @@ def test_settings_declare_a_site_and_a_mistyped_space_erases_nothing(home, handb
         with pytest.raises(quoth.QuothError, match="nothing called 'egn'"):
             q.sync_connection("confluence")
         assert words_in(q) == ["hotel", "quokka"]
+
+
+def test_an_encoding_holds_for_all_of_a_site_whoever_reads_it(q, handbook):
+    def attach_for(login):
+        handbook.add_user(login)
+        handbook.restrict(page := handbook.add_page(f"For {login}", "Prices."), users=[login])
+        handbook.attach(page, "prices.txt", "Tea costs 3 ¤".encode("latin-1"))
+
+    attach_for("bo")
+    q.connect("confluence", handbook.url, token_env="WIKI_TOKEN", embed=False)
+    q.sync("confluence", encoding="iso-8859-15")
+    attach_for("cy")
+    q.sync("confluence")
+    assert len(q.search("3 €", mode="exact")) == 2

@@ -4,8 +4,8 @@ import { t, translated } from "../i18n";
 import { date, moment, shortRevision } from "../lib/format";
 
 export const pageWords = translated(
-  { edited: (day: string) => `Edited ${day}`, open: "Open the original" },
-  { edited: (day: string) => `编辑于 ${day}`, open: "打开原页面" },
+  { edited: (day: string) => `Edited ${day}`, open: "Open at the site" },
+  { edited: (day: string) => `编辑于 ${day}`, open: "在站点中打开" },
 );
 
 export function refLabel(named?: string | null) {
@@ -42,10 +42,16 @@ export function Edited({ at }: { at?: string | null }) {
 
 export const isGitLab = (url: string) => /\/-\/(?:blob|commit)\//.test(url);
 
+function hostOf(url: string) {
+  if (isGitLab(url)) return "GitLab";
+  const host = /^\w+:\/\/([^/:]+)/.exec(url)?.[1];
+  return host === "github.com" || url.includes("/blob/") ? "GitHub" : host;
+}
+
 export function UpstreamLink({ url, isPage }: { url: string; isPage?: boolean }) {
   return (
     <a className="button plain" href={url} target="_blank" rel="noopener noreferrer">
-      <ExternalLink aria-hidden /> {isPage ? pageWords.open : isGitLab(url) ? "GitLab" : "GitHub"}
+      <ExternalLink aria-hidden /> {isPage ? pageWords.open : hostOf(url)}
     </a>
   );
 }

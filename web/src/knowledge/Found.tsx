@@ -4,7 +4,7 @@ import { TriangleAlert } from "lucide-react";
 import { Link, type To } from "react-router";
 
 import type { Schemas } from "../api/types";
-import { placeOf } from "../evidence/place";
+import { pathOf, placeOf } from "../evidence/place";
 import { dotted } from "../lib/format";
 import { words } from "./words";
 
@@ -19,7 +19,7 @@ export function Heading({ item }: { item: Item }) {
   return (
     <div className="row wrap">
       <span className="badge">{words.kinds[kind]}</span>
-      {kind !== "memory" && <strong className="clip">{item.title}</strong>}
+      {kind !== "memory" && <strong className="clip">{pathOf({ path: item.title, locator })}</strong>}
       <span className="muted">
         {item.document_id ? dotted(item.source, placeOf({ ...item, locator })) : heading}
       </span>

@@ -51,17 +51,39 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
     await queries.invalidateQueries({ queryKey: ["list_sources"] });
   };
 
+  const encoding = (
+    <Field
+      label={t.encodings.label}
+      hint={t.encodings.hint}
+      name="encoding"
+      defaultValue={settings.encoding ?? ""}
+      placeholder={t.encodings.automatic}
+      maxLength={100}
+    />
+  );
+  // All else about a site is set on its connection.
+  const isSite = source.kind === "site";
+  const saveEncoding = ({ text }: Values) =>
+    api("update_source", { ...at, body: { encoding: text("encoding").trim() || "auto" } });
+
   return (
     <>
       <Menu>
         <MenuItem icon={Settings2} onSelect={() => setModal("settings")}>
           {t.common.settings}
         </MenuItem>
-        <MenuItem icon={Trash2} danger onSelect={() => setModal("delete")}>
-          {t.common.delete}
-        </MenuItem>
+        {!isSite && (
+          <MenuItem icon={Trash2} danger onSelect={() => setModal("delete")}>
+            {t.common.delete}
+          </MenuItem>
+        )}
       </Menu>
-      {modal === "settings" && (
+      {modal === "settings" && isSite && (
+        <FormModal title={t.common.settings} submit={t.common.save} action={saveEncoding} onClose={close}>
+          {encoding}
+        </FormModal>
+      )}
+      {modal === "settings" && !isSite && (
         <FormModal title={t.common.settings} submit={t.common.save} action={save} onClose={close}>
           <Field label={t.common.name} name="name" defaultValue={source.name} maxLength={100} required />
           {isRemote(source) && (
@@ -80,14 +102,7 @@ export function SourceMenu({ source, settings }: { source: Source; settings: Sch
             defaultValue={settings.excludes.join("\n")}
             rows={4}
           />
-          <Field
-            label={t.encodings.label}
-            hint={t.encodings.hint}
-            name="encoding"
-            defaultValue={settings.encoding ?? ""}
-            placeholder={t.encodings.automatic}
-            maxLength={100}
-          />
+          {encoding}
           <Checkbox
             label={t.sources.meaning}
             hint={t.sources.meaningHint}

@@ -44,9 +44,7 @@ export default function SourcePage() {
           onClick={() => syncing.mutate()}
         />
       )}
-      {query.data.settings && query.data.kind !== "site" && (
-        <SourceMenu source={query.data} settings={query.data.settings} />
-      )}
+      {query.data.settings && <SourceMenu source={query.data} settings={query.data.settings} />}
     </>
   );
   return (

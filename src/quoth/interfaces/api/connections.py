@@ -10,7 +10,7 @@ from quoth.interfaces.api.routing import Router
 from quoth.interfaces.api.sources import KNOWLEDGE_BASE
 from quoth.lib.git.deliveries import MAX_WEBHOOK_BYTES
 from quoth.service.connections import connecting, listing, previewing, webhooks
-from quoth.service.sources.webhooks import Receipt
+from quoth.service.shapes import Receipt
 
 router = Router(tags=["connections"])
 

@@ -7,10 +7,10 @@ from quoth.interfaces.api.dependencies import WORKSPACE, Member, ServedApp
 from quoth.interfaces.api.routing import Router
 from quoth.lib.documents import MAX_FILE_BYTES
 from quoth.lib.git.deliveries import MAX_WEBHOOK_BYTES
+from quoth.service.shapes import Receipt
 from quoth.service.sources import adding, changing, listing, secrets, uploading, webhooks
 from quoth.service.sources.listing import SourceSummary
 from quoth.service.sources.uploading import FilePath, Uploaded
-from quoth.service.sources.webhooks import Receipt
 
 router = Router(tags=["sources"])
 

@@ -76,6 +76,7 @@ def _add(
         location=connection.url,
         is_hosted=connection.is_hosted,
         embed=connection.embed,
+        encoding=db.scalar(select(Source.encoding).filter_by(connection_id=connection.id, part=HIDDEN_PART)),
         open_to_questions=None if key == ALL_PAGES else False,
         connection_id=connection.id,
         external_id=key,

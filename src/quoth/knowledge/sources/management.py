@@ -308,10 +308,14 @@ def _taken_names(db: Session, actor: Actor) -> set[str]:
 
 
 def set_encoding(db: Session, source: Source, typed: str | None) -> None:
-    """Have the source's files read again in this encoding. None leaves it as it is."""
-    if typed is not None and (encoding := named_encoding(typed)) != source.encoding:
-        source.encoding = encoding
-        queue.enqueue(db, work.sync(source.id))
+    """Have the source's files read again in this encoding, and for a site all of its. None leaves it as it is."""
+    if typed is None or (encoding := named_encoding(typed)) == source.encoding:
+        return
+    of_site = select(Source).filter_by(connection_id=source.connection_id)
+    for each in db.scalars(of_site).all() if connector_for(source.kind).holds_pages else [source]:
+        each.encoding = encoding
+        if each is source or each.manifest is not None:
+            queue.enqueue(db, work.sync(each.id))
 
 
 def switch_branch(db: Session, source: Source, branch: str | None, expected: str | None) -> None:

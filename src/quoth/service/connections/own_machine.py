@@ -9,7 +9,7 @@ from sqlalchemy import select
 from quoth.app import App
 from quoth.base.errors import DiskFull, QuothError, Unavailable
 from quoth.base.progress import Step
-from quoth.knowledge.connections import management, rounds
+from quoth.knowledge.connections import following, management, rounds
 from quoth.knowledge.connections.declared import apply_declarations
 from quoth.knowledge.sources import work
 from quoth.knowledge.sources.management import knowledge_base_to_add_to
@@ -69,6 +69,16 @@ def bring_up_to_date(app: App, actor: Actor, connection_id: str, *, thorough: bo
     _import(app, connection_id)
     _embed(app, connection_id)
     app.foreground.keep_house()
+
+
+def sync_site(app: App, actor: Actor, connection_id: str, *, thorough: bool) -> None:
+    """Bring it up to date, or raise why not. Only a listing shows which of a site's pages have changed."""
+    bring_up_to_date(app, actor, connection_id, thorough=thorough)
+    with app.database.read() as db:
+        error = management.access_connection(db, actor, connection_id).error
+        failed = [each.sync_error for each in following.sources_of(db, connection_id) if each.sync_error]
+    if error or failed:
+        raise Unavailable(error["message"] if error else str(failed[0]))
 
 
 def _run_patiently(app: App, job: Work) -> None:

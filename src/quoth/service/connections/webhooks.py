@@ -14,7 +14,7 @@ from quoth.platform import links
 from quoth.platform.access.predicate import Actor
 from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.connections import Connection
-from quoth.service.sources.webhooks import Receipt, Webhook
+from quoth.service.shapes import Receipt, Webhook
 
 
 def create_connection_webhook(app: App, actor: Actor, connection_id: str) -> Webhook:

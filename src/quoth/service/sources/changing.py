@@ -6,7 +6,6 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from quoth.app import App
-from quoth.base.errors import Conflict
 from quoth.knowledge.connections.following import parts_of
 from quoth.knowledge.connections.management import leave_out
 from quoth.knowledge.connections.rounds import round_of
@@ -68,8 +67,8 @@ def update_source(app: App, actor: Actor, source_id: str, request: SourceChange)
         look_ahead(app.storage, source, request.excludes)
     with app.database.write() as db:
         source = access_source(db, actor, "edit", source_id)
-        if site_id(source):
-            raise Conflict(f"{source.name} follows its connection.", "Change the connection instead.")
+        if request.model_dump(exclude_none=True).keys() - {"encoding"}:
+            management.refuse_if_of_site(source)
         if request.name is not None:
             management.rename(db, actor, source, request.name)
         if origin is not None:
@@ -86,7 +85,7 @@ def update_source(app: App, actor: Actor, source_id: str, request: SourceChange)
             source.embed = request.embed
             queue.enqueue(db, (work.embed if request.embed else work.tidy)(source.id))
         _change_excludes(db, app, actor, source, request)
-        return describe_sources(db, app, actor, [source])[0]
+        return describe_sources(db, app, actor, with_rest_of_site(db, actor, "see", source))[0]
 
 
 def _change_excludes(db: Session, app: App, actor: Actor, source: Source, request: SourceChange) -> None:

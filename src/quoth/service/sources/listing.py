@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from quoth.app import App
@@ -18,6 +18,7 @@ from quoth.platform.access.mirrored import followed_host
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import back_off, kinds
 from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source, SourceShare
 from quoth.service.shapes import Shape
@@ -127,7 +128,7 @@ def describe_sources(
     shares = defaultdict(list)
     for share in db.scalars(select(SourceShare).where(SourceShare.source_id.in_(ids))):
         shares[share.source_id].append(share.knowledge_base_id)
-    work = _work(db, ids)
+    work = _work(db, ids) | _listings(db, sources)
     details = []
     for group, info in _described(db, app, sources, brief=brief):
         source = group[0]
@@ -151,7 +152,7 @@ def describe_sources(
                 text_state=info.text_state,
                 search_state=info.search_state,
                 vector_state=info.vector_state,
-                work=next((work[each.id] for each in group if each.id in work), None),
+                work=next(filter(None, map(work.get, (site_id(source), *(each.id for each in group)))), None),
                 synced_at=info.synced_at,
                 revision=info.revision if may_read else None,
                 revision_label=info.revision_label if may_read else None,
@@ -183,11 +184,24 @@ def _settings(source: Source, error: str | None) -> SourceSettings:
     )
 
 
+def _listings(db: Session, sources: Sequence[Source]) -> dict[str | None, WorkUnderWay]:
+    """By its connection's id, each site that someone has asked to have synced, or that has yet to be listed."""
+    if not (sites := set(filter(None, map(site_id, sources)))):
+        return {}
+    is_awaited = (Job.kind == kinds.THOROUGH_ROUND) | Connection.listed_at.is_(None)
+    rounds = select(Job.subject).join(Connection, Connection.id == Job.subject)
+    rounds = rounds.where(Job.subject.in_(sites), Job.kind.in_((kinds.ROUND, kinds.THOROUGH_ROUND)))
+    return dict.fromkeys(db.scalars(rounds.where(is_awaited, _is_active())), WorkUnderWay(stage="fetching"))
+
+
+def _is_active() -> ColumnElement[bool]:
+    return (Job.state == "running") | ((Job.state == "queued") & (Job.due_at <= now()))
+
+
 def _work(db: Session, source_ids: list[str]) -> dict[str | None, WorkUnderWay]:
     """The running job's progress, or else that one is about to start."""
-    is_active = (Job.state == "running") | ((Job.state == "queued") & (Job.due_at <= now()))
     jobs = select(Job, back_off.IS_PAUSED).where(
-        Job.source_id.in_(source_ids), Job.kind.not_in((kinds.TIDY, kinds.WRITE_WIKI)), is_active
+        Job.source_id.in_(source_ids), Job.kind.not_in((kinds.TIDY, kinds.WRITE_WIKI)), _is_active()
     )
     rows = db.execute(jobs, {"now": now()})
     ordered = sorted(rows, key=lambda row: (row.Job.kind != kinds.EMBED, row.Job.state == "running"))

@@ -21,12 +21,13 @@ from quoth.knowledge.sources.origins import (
     is_folder_of,
     is_same_repository,
 )
-from quoth.platform.access.lookups import access_source, sources_for
+from quoth.platform.access.lookups import access_source, site_id, sources_for
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds
 from quoth.platform.jobs.queue import Work
 from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.sources import Source
+from quoth.service.connections.own_machine import sync_site
 from quoth.service.sources.changing import SourceChange, named_branch
 
 
@@ -50,6 +51,9 @@ def sync(app: App, actor: Actor, name: str, request: SourceChange) -> str:
         addressing.set_links(source, request.host_kind, request.web_url)
         if request.branch is not None:
             management.switch_branch(db, source, named_branch(request.branch), request.expected_branch)
+    if site := site_id(source):
+        sync_site(app, actor, site, thorough=True)
+        return source.id
     if source.connection_id is not None:
         _sync_rest_of_repository(app, source)
     _read_or_undo(app, work.sync(source.id), change)

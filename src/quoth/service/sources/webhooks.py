@@ -12,16 +12,7 @@ from quoth.platform.access.lookups import access_source
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.sources import Source
-from quoth.service.shapes import Shape
-
-
-class Webhook(Shape):
-    url: str
-    secret: str
-
-
-class Receipt(Shape):
-    sync_queued: bool
+from quoth.service.shapes import Receipt, Webhook
 
 
 def create_webhook(app: App, actor: Actor, source_id: str) -> Webhook:
