@@ -3,7 +3,6 @@ import re
 from playwright.sync_api import expect
 
 from tests.knowledge.wiki.conftest import PLANS
-from tests.support.server import wait_for
 
 
 def test_a_disagreement_is_read_traced_edited_and_released(server, visit):
@@ -15,14 +14,6 @@ def test_a_disagreement_is_read_traced_edited_and_released(server, visit):
     visitor.tolerate("409")
     visitor.go("wiki")
 
-    visitor.button("Dismiss").click()
-    visitor.dialog.get_by_role("button", name="Dismiss").click()
-    expect(visitor.main.get_by_text("No disagreements were found.")).to_be_visible()
-    visitor.button("Show dismissed").click()
-    visitor.button("Show again").click()
-    visitor.button("Show the others").click()
-    visitor.check_accessibility()
-    wait_for(lambda: owner.get("wiki/pages", group="disputed")["pages"])
     visitor.main.get_by_role("link", name="Its page").click()
     expect(visitor.main.get_by_role("heading", name="Disagreements", exact=True)).to_be_visible()
     visitor.check_accessibility()
@@ -59,3 +50,13 @@ def test_a_disagreement_is_read_traced_edited_and_released(server, visit):
     visitor.button("Release to the compiler").click()
     visitor.dialog.get_by_role("button", name="Release to the compiler").click()
     visitor.sees("Compiled from the sources · Version 5")
+
+    visitor.go("wiki")
+    visitor.button("Dismiss").click()
+    visitor.dialog.get_by_role("button", name="Dismiss").click()
+    expect(visitor.main.get_by_text("No disagreements were found.")).to_be_visible()
+    visitor.button("Show dismissed").click()
+    visitor.button("Show again").click()
+    visitor.button("Show the others").click()
+    visitor.check_accessibility()
+    expect(visitor.button("Dismiss")).to_be_visible()
