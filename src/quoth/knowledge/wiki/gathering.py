@@ -70,7 +70,9 @@ class Gathering:
 
         by_files: dict[tuple[Place, ...], list[statements.Subject[Place]]] = {}
         for subject in statements.gather(self._stated, self._judging.encoders):
-            if self._belongs(subject.statements):
+            # That two pages quote the same code or message is nothing to read about.
+            is_code = all("`" in said.text for _, said in subject.statements)
+            if self._belongs(subject.statements) and (subject.disagreements or not is_code):
                 by_files.setdefault(tuple(sorted({place for place, _ in subject.statements})), []).append(
                     subject
                 )

@@ -139,7 +139,7 @@ def _other_word(a: Claim, b: Claim) -> bool:
     x, y = _TOKEN.findall(a.clause.lower()), _TOKEN.findall(b.clause.lower())
 
     def is_swap(ours: list[str], theirs: list[str]) -> bool:
-        return _says_more(ours, b) and _says_more(theirs, a)
+        return "".join(ours) != "".join(theirs) and _says_more(ours, b) and _says_more(theirs, a)
 
     matcher = SequenceMatcher(None, x, y, autojunk=False)
     if matcher.ratio() >= ALIKE and a.reading.per == b.reading.per:

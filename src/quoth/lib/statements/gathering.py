@@ -138,9 +138,7 @@ def _title(group: list[Claim]) -> str:
     """The words before the value in the plainest clause, under its heading if they say too little."""
     claim = min(group, key=lambda each: (len(each.own_terms) < 2, len(each.frame)))
     before = claim.clause.partition(GAP)[0]
-    words = (
-        (before if len(before.encode()) > 8 else claim.clause.replace(GAP, " ")).strip(" ,.:：。(").split()
-    )
+    words = (before if len(before.encode()) > 8 else claim.clause).strip(f" ,.:：。({GAP}").split()
     for end in (0, -1):
         while words and words[end].lower() in STOP_WORDS:
             del words[end]
