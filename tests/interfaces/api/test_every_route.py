@@ -24,6 +24,7 @@ from quoth.knowledge.guide.pages import shipped_guide
 from quoth.knowledge.sources import work
 from quoth.platform.jobs import queue
 from quoth.platform.store.tables.jobs import Job
+from tests.knowledge.wiki.conftest import PLANS
 from tests.support.metering import able_reply
 from tests.support.model_server import ModelServer, answer, call, completion, read
 from tests.support.operators import let_pass, operator
@@ -72,7 +73,7 @@ _PARAMETER = re.compile(r"\{(\w+)(?::path)?\}")
 
 
 def a_disagreement(admin):
-    files = {f"{n}.md": f"The Apollo project budget is ${n}00,000.\n" for n in (1, 2)}
+    files = {f"{name}.md": plan["plan.md"] for name, plan in PLANS.items()}
     source = admin.source(admin.knowledge_base(private=True), files)
     admin.post(f"sources/{source}/wiki")
     return wait_for(lambda: admin.get("wiki/disagreements", source=source))[0]["id"]
