@@ -5,7 +5,7 @@
 Each page holds 2,000 characters of PROSE's .rst, .md and .txt files, and stands below one of the top pages, each of
 which is restricted to a group of its own. The searcher is in nine of ten groups. The mock runs in a process of its own,
 whose time is not counted. The baseline is the same search over the same pages as one folder. Nothing is embedded.
-For the growth, run it at two sizes.
+To see the growth, run it at two sizes.
 """
 
 import argparse
