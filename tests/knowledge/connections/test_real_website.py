@@ -42,6 +42,7 @@ def test_a_real_site_is_connected_asked_about_changed_and_asked_again(q, cli, tm
         assert not q.search("Previous topic", ["tutorial"], mode="exact")
         [code] = q.search("def fib2(n):  # return", ["tutorial"], mode="exact")
         assert code.locator.heading.endswith("Defining Functions")
+        assert code.locator.url == f"{url}controlflow.html#defining-functions"
 
         q.sync("tutorial")
         assert fetched() == []

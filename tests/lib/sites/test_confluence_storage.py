@@ -1,4 +1,5 @@
 from quoth.lib.documents import read_documents
+from quoth.lib.documents.html_source import read_page_or_source
 from quoth.lib.sites.confluence_storage import storage_to_html
 
 
@@ -78,3 +79,11 @@ def test_a_page_reads_as_people_see_it_without_what_its_macros_would_bring(tmp_p
     file.write_bytes(storage_to_html(PAGE, lambda ids: {"1": "Ana Lee"} if ids == {"1", "2"} else {}))
     (document,) = read_documents([(file.name, file)], in_repository=False)
     assert document.text == TEXT
+
+
+def test_braces_stay_text_and_clouds_headings_have_anchors():
+    storage = "<h2>Mail <b>merge</b></h2><p>Write {{name}}.</p><h2>Mail merge</h2>"
+    html = storage_to_html(storage, lambda ids: {}, is_cloud=True)
+    document = read_page_or_source(html.decode(), in_repository=False)
+    assert document.text == "## Mail merge\n\nWrite {{name}}.\n\n## Mail merge\n"
+    assert [document.layout.anchor(line, line) for line in (3, 5)] == ["Mail-merge", "Mail-merge.1"]

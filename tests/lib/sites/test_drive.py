@@ -152,8 +152,18 @@ def test_shortcuts_single_files_and_what_leaves(drive):
     assert {id: page.left_out or page.ancestors for id, page in first.items()} == {
         own: ("Team",),
         linked: ("Team", "Elsewhere"),
-        shortcuts[0]: "unsupported",
+        shortcuts[0]: "shortcut",
     }
+    drive.restrict(elsewhere, users=["ana"])
+    narrowed = listed(drive, first, [team])
+    assert (narrowed[linked].left_out, narrowed[shortcuts[2]].left_out) == ("shortcut", "shortcut")
+    drive.files[linked].is_trashed = True
+    assert linked not in listed(drive, narrowed, [team])
+    drive.files[linked].is_trashed = False
+    drive.restrict(team, users=["ana"])
+    assert listed(drive, narrowed, [team])[linked].left_out is None
+    drive.share(team, "user", "ben")
+    drive.share(elsewhere, "user", "ben")
 
     def move_in_the_middle(request):
         drive.move(linked, elsewhere if team in request.query.get("q", "") else team)
@@ -192,7 +202,7 @@ def test_native_documents_and_files_come_in_forms_that_the_readers_take(drive, t
     pages = listed(drive)
     assert [page.left_out or page.suffix for page in pages.values()] == [
         *(".xlsx", ".md", ".pdf", ".py"),
-        *["unsupported"] * 3,
+        *("unsupported", "unsupported", "refused"),
     ]
     with opened(drive) as site:
         assert site.content(pages[document]) == b"# Set max_size\n\nA chart\n```\na\\_b\n```\n| a\\|b |"

@@ -4,7 +4,9 @@ from contextlib import closing
 import pytest
 
 from quoth.base.errors import Forbidden, InvalidInput, Unavailable
+from quoth.lib.documents import Document
 from quoth.lib.documents.html_source import read_page_or_source
+from quoth.lib.documents.site_pages import PageDocument, PageFacts
 from quoth.lib.git.server_remote import Network
 from quoth.lib.hosts.wire import ServerRules
 from quoth.lib.sites import website_crawl
@@ -177,6 +179,50 @@ def test_frames_indexes_and_copies_are_dropped(site):
 
     site.replies["/docs/leave"] = (404, {}, b"")
     assert outcome(site, crawl(site, pages))["copy"] is None
+
+
+def test_bad_markup_braces_remarks_and_generated_frames(site):
+    site.replies["/docs/"] = (
+        "<title>Mail</title><section>Before the body.</section>"
+        '<div class="navheader"><table><tr><th>Chapter 38. Extending</th><td><a href="#up">Up</a></table></div>'
+        '<div {odd {{attributes}} a\x01b=1 class="a&#1;"><h1>Mail<a href="#mail">\uf0c1</a></h1>'
+        "<header><h2>Greeting</h2></header><p>Write {{name}} there.</p><aside>Never send it twice.</aside>"
+        "<blockquote>Be brief.<footer>Ana</footer></blockquote></div><header>Acme</header>"
+    )
+
+    [home] = crawl(site).values()
+
+    text = read_page_or_source(home.content.decode(), in_repository=False).text
+    kept = [
+        "Before the body.",
+        "# Mail",
+        "## Greeting",
+        "Write {{name}} there.",
+        "Never send it twice.",
+        "Be brief.",
+        "Ana",
+    ]
+    assert (home.title, text.strip().split("\n\n")) == ("Mail", kept)
+
+
+def test_a_passage_links_to_its_section_unless_that_names_a_secret(site):
+    site.replies["/docs/"] = (
+        '<main><h1 id="top">Keys</h1><p>0</p><h2 id="größe">Size</h2><p>1</p><h3>Unnamed</h3><p>2</p>'
+        '<section><h2><a href="#contents">Sphinx</a><a href="#sphinx">¶</a></h2><p>3</p></section>'
+        '<div id="docbook"><div><div><div><h2>DocBook</h2></div></div></div><p>4</p></div>'
+        '<a name="old"></a><h2>Old</h2><p>5</p><h2 id="use-hunter2">Use Hunter2</h2><p>6</p></main>'
+    )
+    [home] = crawl(site).values()
+    read = read_page_or_source(home.content.decode(), in_repository=False)
+    masked = read.with_text(
+        read.text.replace("Hunter2", "***"), lambda label: label.replace("Hunter2", "***")
+    )
+    stored = PageDocument(Document.from_json(masked.to_json()), PageFacts("1", "Keys", [], site.url, None))
+
+    lines = [stored.text.split("\n").index(str(number)) + 1 for number in range(7)]
+    anchors = [stored.locate(line, line).url.removeprefix(site.url) for line in lines]
+    assert anchors == ["", "#gr%C3%B6%C3%9Fe", "#gr%C3%B6%C3%9Fe", "#sphinx", "#docbook", "#old", ""]
+    assert "hunter2" not in masked.to_json().lower()
 
 
 def test_limits_end_an_endless_site_and_are_counted(site, monkeypatch):

@@ -4,38 +4,25 @@ Running this module fetches it. It is kept in the tests' cache folder.
 """
 
 import json
-import shutil
-import subprocess
 import tarfile
-import tempfile
 from functools import cache
-from pathlib import Path
 
 import jsonschema_rs
-import pytest
-from filelock import FileLock
 
-from tests.support.embedder import CACHE
+from tests.support.descriptions import cached, npm
 
 VERSION = "24.0.0"
 
 
 def fetched():
-    path = CACHE / f"github-openapi-{VERSION}.json"
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        if not path.exists():
-            if not (npm := shutil.which("npm")):
-                pytest.skip("GitHub's OpenAPI description is fetched with npm.")
-            command = [npm, "pack", "--silent", f"@octokit/openapi@{VERSION}"]
-            subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-            with tarfile.open(next(Path(folder).glob("*.tgz")), "r|gz") as package:
-                member = next(
-                    each for each in package if each.name == "package/generated/api.github.com.json"
-                )
-                Path(folder, "whole").write_bytes(package.extractfile(member).read())
-            Path(folder, "whole").replace(path)
-    return path
+    return cached(f"github-openapi-{VERSION}.json", _fetch)
+
+
+def _fetch(folder):
+    npm(folder, "pack", f"@octokit/openapi@{VERSION}")
+    with tarfile.open(next(folder.glob("*.tgz")), "r|gz") as package:
+        member = next(each for each in package if each.name == "package/generated/api.github.com.json")
+        return package.extractfile(member).read()
 
 
 class Description:

@@ -7,35 +7,25 @@ import json
 import os
 import shutil
 import subprocess
-import tempfile
 from functools import cache
 from pathlib import Path
 
 import jsonschema_rs
-import pytest
-from filelock import FileLock
 
-from tests.support.embedder import CACHE
+from tests.support.descriptions import cached, npm_install
 
 VERSION = "3.2.0"
 
 
 def fetched():
-    path = CACHE / f"confluence-js-{VERSION}.json"
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        if not path.exists():
-            if not (npm := shutil.which("npm")):
-                pytest.skip("Confluence's description is fetched with npm.")
-            install = [npm, "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix", folder]
-            subprocess.run([*install, f"confluence.js@{VERSION}", "zod@4.6.7"], check=True)
-            script = shutil.copy(Path(__file__).with_suffix(".mjs"), folder)
-            # This makes its schemas refuse fields and values that are not documented.
-            strict = os.environ | {"AUDIT_SCHEMAS": "true"}
-            with Path(folder, "whole").open("wb") as whole:
-                subprocess.run(["node", script], cwd=folder, env=strict, stdout=whole, check=True)
-            Path(folder, "whole").replace(path)
-    return path
+    return cached(f"confluence-js-{VERSION}.json", _fetch)
+
+
+def _fetch(folder):
+    npm_install(folder, f"confluence.js@{VERSION}", "zod@4.6.7")
+    script = shutil.copy(Path(__file__).with_suffix(".mjs"), folder)
+    # This makes its schemas refuse fields and values that are not documented.
+    return subprocess.check_output(["node", script], cwd=folder, env=os.environ | {"AUDIT_SCHEMAS": "true"})
 
 
 @cache

@@ -7,34 +7,28 @@ import json
 import re
 import subprocess
 import sys
-import tempfile
 import zipfile
 from functools import cache
-from pathlib import Path
 
-from filelock import FileLock
-
-from tests.support.embedder import CACHE
+from tests.support.descriptions import cached
 
 VERSION = "2.204.1"
 _TYPES = {"string": str, "boolean": bool, "integer": int, "object": dict, "array": list}
 
 
 def fetched():
-    path = CACHE / f"google-discovery-{VERSION}.json"
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        if not path.exists():
-            download = ["pip", "download", "--quiet", "--no-deps", f"google-api-python-client=={VERSION}"]
-            subprocess.run([sys.executable, "-m", *download], cwd=folder, check=True)
-            with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as wheel:
-                documents = [
-                    json.loads(wheel.read(f"googleapiclient/discovery_cache/documents/{name}.json"))
-                    for name in ("drive.v3", "admin.directory_v1")
-                ]
-            Path(folder, "whole").write_text(json.dumps(documents))
-            Path(folder, "whole").replace(path)
-    return path
+    return cached(f"google-discovery-{VERSION}.json", _fetch)
+
+
+def _fetch(folder):
+    download = ["pip", "download", "--quiet", "--no-deps", f"google-api-python-client=={VERSION}"]
+    subprocess.run([sys.executable, "-m", *download], cwd=folder, check=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        documents = [
+            json.loads(wheel.read(f"googleapiclient/discovery_cache/documents/{name}.json"))
+            for name in ("drive.v3", "admin.directory_v1")
+        ]
+    return json.dumps(documents).encode()
 
 
 class Method:

@@ -4,41 +4,31 @@ Notion's OpenAPI file leaves most replies undescribed. Running this module fetch
 """
 
 import json
-import shutil
 import subprocess
-import tempfile
 from functools import cache
-from pathlib import Path
 
 import jsonschema_rs
-import pytest
-from filelock import FileLock
 
-from tests.support.embedder import CACHE
+from tests.support.descriptions import cached, npm_install
 
 VERSION = "5.26.0"
 _OPERATIONS = ("Search", "QueryDataSource", "GetPage", "GetDatabase", "GetBlock", "GetPageMarkdown")
 
 
 def fetched():
-    path = CACHE / f"notion-types-{VERSION}.json"
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        if not path.exists():
-            if not (npm := shutil.which("npm")):
-                pytest.skip("Notion's types are fetched with npm.")
-            packages = [f"@notionhq/client@{VERSION}", "ts-json-schema-generator@2.10.0"]
-            install = [npm, "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix", folder]
-            subprocess.run([*install, *packages], check=True)
-            names = [name + part for name in _OPERATIONS for part in ("Parameters", "Response")]
-            Path(folder, "all.ts").write_text(
-                'import type * as Api from "@notionhq/client/build/src/api-endpoints";\n'
-                f"export type All = {{ {', '.join(f'{name}: Api.{name}' for name in names)} }};"
-            )
-            generate = ["node", "node_modules/.bin/ts-json-schema-generator", "--no-type-check"]
-            subprocess.run([*generate, "-p", "all.ts", "-t", "All", "-o", "whole"], cwd=folder, check=True)
-            Path(folder, "whole").replace(path)
-    return path
+    return cached(f"notion-types-{VERSION}.json", _fetch)
+
+
+def _fetch(folder):
+    npm_install(folder, f"@notionhq/client@{VERSION}", "ts-json-schema-generator@2.10.0")
+    names = [name + part for name in _OPERATIONS for part in ("Parameters", "Response")]
+    (folder / "all.ts").write_text(
+        'import type * as Api from "@notionhq/client/build/src/api-endpoints";\n'
+        f"export type All = {{ {', '.join(f'{name}: Api.{name}' for name in names)} }};"
+    )
+    generate = ["node", "node_modules/.bin/ts-json-schema-generator", "--no-type-check"]
+    subprocess.run([*generate, "-p", "all.ts", "-t", "All", "-o", "all.json"], cwd=folder, check=True)
+    return (folder / "all.json").read_bytes()
 
 
 @cache

@@ -76,6 +76,10 @@ export const siteWords = translated(
       },
       unsupported: { cause: "Quoth cannot read their format", remedy: "" },
       too_large: { cause: "They are too large", remedy: "" },
+      shortcut: {
+        cause: "They are, or lie behind, shortcuts to what may have fewer readers than the shortcut",
+        remedy: "Choose or connect the folder that they point into.",
+      },
       needs_javascript: {
         cause: "They show their text only with JavaScript",
         remedy: "Add the files that the site is built from instead.",
@@ -177,6 +181,10 @@ export const siteWords = translated(
       readers_unknown: { cause: "站点没有提供其读者", remedy: "请允许凭据查看其权限和群组。" },
       unsupported: { cause: "Quoth 无法读取其格式", remedy: "" },
       too_large: { cause: "内容过大", remedy: "" },
+      shortcut: {
+        cause: "它们是快捷方式或其指向的内容，而目标的读者可能少于快捷方式的读者",
+        remedy: "请选择或连接目标所在的文件夹。",
+      },
       needs_javascript: { cause: "须运行 JavaScript 才显示文字", remedy: "请改为添加生成该站点的源文件。" },
       repeated: { cause: "与其他页面重复", remedy: "" },
       navigation: { cause: "仅包含指向其他页面的链接", remedy: "" },

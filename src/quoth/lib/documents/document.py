@@ -30,6 +30,8 @@ class Layout:
     section_levels: list[int] = field(default_factory=list)
     section_titles: list[str] = field(default_factory=list)
     section_parents: list[int] = field(default_factory=list)
+    # For a site's page: what follows "#" in a link to a section. By its first line, in digits as JSON has keys.
+    anchors: dict[str, str] = field(default_factory=dict)
 
     # A run has a line for each of its rows, or else all its lines share them. Row 0 is no row.
     run_starts: list[int] = field(default_factory=list)
@@ -114,10 +116,15 @@ class Layout:
 
     def section(self, start: int, end: int) -> str | None:
         """The innermost section that holds the whole range."""
-        index = bisect_right(self.section_lines, end) - 1
-        while index >= 0 and self.section_lines[index] > start:
-            index = self.section_parents[index]
+        index = self._section_index(start, end)
         return (self.section_titles[index] or None) if index >= 0 else None
+
+    def anchor(self, start: int, end: int) -> str | None:
+        """That of the innermost section which holds the whole range and has one."""
+        index = self._section_index(start, end)
+        while index >= 0 and str(self.section_lines[index]) not in self.anchors:
+            index = self.section_parents[index]
+        return self.anchors[str(self.section_lines[index])] if index >= 0 else None
 
     def rows(self, start: int, end: int) -> tuple[int, int] | tuple[None, None]:
         first, last = bisect_left(self.run_ends, start), bisect_right(self.run_starts, end) - 1
@@ -137,6 +144,12 @@ class Layout:
         return (
             self.headers[self.body_headers[index]] if index >= 0 and line <= self.body_ends[index] else None
         )
+
+    def _section_index(self, start: int, end: int) -> int:
+        index = bisect_right(self.section_lines, end) - 1
+        while index >= 0 and self.section_lines[index] > start:
+            index = self.section_parents[index]
+        return index
 
     def _has_line_per_row(self, run: int) -> bool:
         return self.run_ends[run] - self.run_starts[run] == self.run_last_rows[run] - self.run_first_rows[run]
@@ -199,12 +212,21 @@ class Document:
         """The same lines in other words. `reword` changes the titles, headers and notes, which repeat some of them."""
         layout = replace(
             self.layout,
+            anchors=self._anchors_left_by(text),
             part_names=[reword(name) if isinstance(name, str) else name for name in self.layout.part_names],
             member_names=[*map(reword, self.layout.member_names)],
             section_titles=[*map(reword, self.layout.section_titles)],
             headers=[*map(reword, self.layout.headers)],
         )
         return Document(text, layout, tuple(map(reword, self.notes)))
+
+    def _anchors_left_by(self, text: str) -> dict[str, str]:
+        """An anchor respells its heading, so a secret in it would not be recognised. It goes if the heading changes."""
+        if not self.layout.anchors:
+            return {}
+        pairs = enumerate(zip(self.text.split("\n"), text.split("\n"), strict=False), start=1)
+        same = {str(number) for number, (before, after) in pairs if before == after}
+        return {line: anchor for line, anchor in self.layout.anchors.items() if line in same}
 
     def to_json(self) -> str:
         layout = {name: value for name in Layout.__slots__ if (value := getattr(self.layout, name))}

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from itertools import dropwhile
 
 from lxml import etree
 
@@ -14,6 +15,8 @@ from quoth.lib.documents.writer import Writer, squash
 
 # For readers that write through HTML: the attribute with an item's own label, such as "2.1" or "(b)".
 LIST_LABEL = "quoth-label"
+# For sites: the attribute of a heading with what follows "#" in a link to its section.
+ANCHOR = "quoth-anchor"
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = frozenset({"ul", "ol", "menu"})
@@ -55,7 +58,18 @@ def parse_markup(text: str) -> Element | None:
     root: Element | None = etree.fromstring(_CLOSING_ROOT.sub("", text).encode("utf-8", "replace"), parser)
     if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
         raise too_deep(MAX_HTML_NESTING)
+    if root is not None and (head := root.find("head")) is not None:
+        _end_head(root, head)
     return root
+
+
+def _end_head(root: Element, head: Element) -> None:
+    """Where a page has no <body> tag, libxml2 leaves <main>, <section> and their like in the head."""
+    if strays := list(dropwhile(lambda each: each.tag not in _BLOCKS, head)):
+        rest = root.findall("body")
+        for each in rest:
+            each.tag = "div"
+        etree.SubElement(root, "body").extend([*strays, *rest])
 
 
 def own_css(root: Element) -> str:
@@ -125,7 +139,7 @@ class _Flow:
         if tag in _BLOCKS:
             self.flush()
         if tag in _HEADINGS and next(element.iter("p", "table", "ul"), None) is None:
-            self.writer.heading(_HEADINGS[tag], text_of(element))
+            self.writer.heading(_HEADINGS[tag], text_of(element), anchor=element.get(ANCHOR))
         elif tag == "pre":
             self.writer.code(text_of(element, keep_spaces=True))
         elif tag == "table" and not _is_layout(element):

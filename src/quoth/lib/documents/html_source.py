@@ -6,6 +6,8 @@ from quoth.lib.documents.document import Document
 from quoth.lib.documents.refusals import empty
 from quoth.lib.documents.writer import Writer
 
+# A connector starts with this what a site has served or shown, which is no template whatever its text looks like.
+FINISHED_PAGE = '<!doctype html><meta charset="utf-8"><meta name="generator" content="Quoth">'
 # A page about templates shows their syntax in these elements, and finished pages carry some in scripts.
 _QUOTED = re.compile(
     r"(<(pre|code|tt|script|style|textarea)\b[^<>]*>).*?(?:</\2|\Z)", re.DOTALL | re.IGNORECASE
@@ -30,7 +32,7 @@ _LEAST_PROSE_OF_FRAGMENT = 500
 
 
 def read_page_or_source(text: str, *, in_repository: bool) -> Document:
-    markup = _DATA_ATTRIBUTE.sub("", _QUOTED.sub(r"\1", text))
+    markup = "" if text.startswith(FINISHED_PAGE) else _DATA_ATTRIBUTE.sub("", _QUOTED.sub(r"\1", text))
     statements = len(_STATEMENT.findall(markup))
     if statements and (in_repository or statements * _MARKUP_PER_STATEMENT > len(markup)):
         return Document(text)

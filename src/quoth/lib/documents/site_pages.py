@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import NamedTuple
+from urllib.parse import quote
 
 from quoth.base.locator import Locator
 from quoth.lib.documents.document import Document, Layout
@@ -39,7 +40,10 @@ class PageDocument(Document):
         return self._document.layout
 
     def locate(self, start_line: int, end_line: int) -> Locator:
-        return self._facts.placing(self._document.locate(start_line, end_line))
+        locator = self._facts.placing(self._document.locate(start_line, end_line))
+        if locator.url and "#" not in locator.url and (anchor := self.layout.anchor(start_line, end_line)):
+            return replace(locator, url=f"{locator.url}#{quote(anchor, safe='/:,')}")
+        return locator
 
     def table_header(self, line: int) -> str | None:
         return self._document.table_header(line)

@@ -93,12 +93,14 @@ class Writer:
             self.line("  " * min(depth, 9) + squash(f"{marker} {text}"), new_block=not self._in_list)
             self._in_list = True
 
-    def heading(self, level: int, title: str, *, is_section: bool = True) -> None:
+    def heading(self, level: int, title: str, *, is_section: bool = True, anchor: str | None = None) -> None:
         """Only a heading that the file itself marks as one is a section, and can be cited by name."""
         if title := squash(title):
             line = self.line(f"{'#' * min(level, 6)} {title}", new_block=True)
             if is_section:
                 self.layout.add_section(line, level, title)
+            if anchor:
+                self.layout.anchors[str(line)] = anchor
 
     def end_sections(self) -> None:
         """What follows belongs under no earlier heading."""

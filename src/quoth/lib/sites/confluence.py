@@ -100,7 +100,7 @@ class Confluence:
             if isinstance(error, errors.Missing):
                 return None
             raise
-        return storage_to_html(storage, self._names_of)
+        return storage_to_html(storage, self._names_of, is_cloud=self._address.is_cloud)
 
     def readers(self, audiences: Sequence[Audience]) -> Iterator[tuple[Audience, Readers]]:
         self._sign_in()

@@ -4,12 +4,15 @@ Only what a page itself stores is read. No macro is run, so none can bring in a 
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from html import escape
 
 from lxml import etree
 
 from quoth.lib.documents.archive import Element
+from quoth.lib.documents.html import ANCHOR
+from quoth.lib.documents.html_source import FINISHED_PAGE
 from quoth.lib.hosts.errors import Refused
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
@@ -37,7 +40,9 @@ _INCLUDES = ("include", "excerpt-include", "multiexcerpt-include")
 _TARGET_NAMES = ("ri:content-title", "ri:filename", "ri:value", "ri:space-key")
 
 
-def storage_to_html(storage: str, names_of: Callable[[Collection[str]], Mapping[str, str]]) -> bytes:
+def storage_to_html(
+    storage: str, names_of: Callable[[Collection[str]], Mapping[str, str]], *, is_cloud: bool = False
+) -> bytes:
     """`names_of` gives the names of the people that the page mentions, by their ids."""
     text = _CDATA.sub(lambda found: escape(found[1]), _NOT_XML.sub("", storage))
     # An XML parser would know neither its entities nor its prefixes, and would lose all that follows a stray tag.
@@ -55,8 +60,19 @@ def storage_to_html(storage: str, names_of: Callable[[Collection[str]], Mapping[
             element.clear(keep_tail=True)
         if ":" in str(element.tag):
             element.tag = "span"
+    if is_cloud:
+        _name_anchors(body)
     html: bytes = etree.tostring(body, method="html", encoding="utf-8")
-    return b'<!doctype html><meta charset="utf-8">' + html
+    return FINISHED_PAGE.encode() + html
+
+
+def _name_anchors(body: Element) -> None:
+    """As Cloud's editor does: by the heading with hyphens for spaces, and a number if it has come before."""
+    earlier = Counter[str]()
+    for heading in body.iter("h1", "h2", "h3", "h4", "h5", "h6"):
+        if name := "-".join(_NOT_XML.sub("", _text(heading)).split()):
+            heading.set(ANCHOR, f"{name}.{earlier[name]}" if earlier[name] else name)
+            earlier[name] += 1
 
 
 def _convert(element: Element, names: Mapping[str, str]) -> None:

@@ -5,7 +5,6 @@ import re
 import shutil
 import zipfile
 from collections.abc import Iterator
-from typing import Literal
 
 from pydantic import Field
 
@@ -15,6 +14,7 @@ from quoth.lib.sites.drive_api import GoogleApi, GoogleShape
 from quoth.lib.sites.drive_files import ALL_DRIVES, NATIVE, File
 from quoth.lib.sites.escapes import without_escapes
 from quoth.lib.sites.files import file_suffix, why_unread
+from quoth.lib.sites.protocol import LeftOut
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 # CSV would hold one sheet, and Word would hold comments and suggestions, which a viewer may not see.
@@ -33,15 +33,18 @@ class _Links(GoogleShape):
     export_links: dict[str, str] = Field(default_factory=dict)
 
 
-def format_of(file: File) -> tuple[str, Literal["unsupported", "too_large"] | None]:
+def format_of(file: File) -> tuple[str, LeftOut | None]:
     """The suffix that names its reader, and why it cannot be read, if that is known already."""
+    if file.shortcut_details:
+        return "", "shortcut"
+    unread: LeftOut | None
     if file.mime_type.startswith(NATIVE):
         suffix, _ = _EXPORTS.get(file.mime_type, ("", ""))
-        return suffix, None if suffix and file.capabilities.can_download else "unsupported"
-    suffix = file_suffix(file.name, file.mime_type)
-    return suffix, why_unread(
-        file.name, suffix, file.size
-    ) if file.capabilities.can_download else "unsupported"
+        unread = None if suffix else "unsupported"
+    else:
+        suffix = file_suffix(file.name, file.mime_type)
+        unread = why_unread(file.name, suffix, file.size)
+    return suffix, unread or (None if file.capabilities.can_download else "refused")
 
 
 def content_of(file_id: str, mime_type: str, api: GoogleApi, editors: GoogleApi) -> bytes:

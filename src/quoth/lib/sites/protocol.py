@@ -20,6 +20,8 @@ LeftOut = Literal[
     "unsupported",
     "too_large",
     "refused",
+    # Of Drive alone: a shortcut that is not followed, or what it led to before.
+    "shortcut",
     # Of websites alone.
     "needs_javascript",
     "repeated",

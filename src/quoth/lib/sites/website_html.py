@@ -5,30 +5,23 @@ import re
 from dataclasses import dataclass
 from html import escape
 from typing import Literal
+from urllib.parse import unquote
 
 from lxml import etree
 
 from quoth.lib.documents.archive import Element
-from quoth.lib.documents.html import drop_unseen, own_css, page_title, parse_markup, text_of
+from quoth.lib.documents.html import ANCHOR, drop_unseen, own_css, page_title, parse_markup, text_of
+from quoth.lib.documents.html_source import FINISHED_PAGE
+from quoth.lib.documents.writer import squash
 from quoth.lib.sites.website_addresses import resolved
+from quoth.lib.sites.website_frame import HEADINGS, LEAST_TEXT, drop_index, letters_in, own_content
 
-# In letters and digits. With fewer, a page that has scripts is taken to be a shell for them.
-_LEAST_TEXT = 40
-# A page with so many links, which make up so much of its text, is an index.
-_INDEX_LINKS, _INDEX_SHARE = 20, 0.8
-# A sign-in page says little else.
+# In letters and digits. A sign-in page says little else.
 _MOST_TEXT_OF_SIGN_IN = 1000
-
-_FRAME = etree.XPath(
-    ".//*[self::footer or self::aside or self::header[not(.//h1)]][not(ancestor::article or ancestor::section)]"
-    " | .//*[@role='banner' or @role='contentinfo' or @role='complementary']"
-)
-# What sites that have no landmarks call their frame.
-_FRAME_NAME = re.compile(
-    r"(?:(?:site|page|main|top)[-_]?)?(?:nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer)|nav(?:header|footer)",
-    re.I,
-)
-# Those that the reader of HTML goes by. Others, such as a framework's, would make it take the page for a template.
+# How far above its heading a section's id may be. DocBook wraps one in three more elements.
+_MOST_WRAPPERS = 4
+_LONGEST_ANCHOR = 300
+# Those that the reader of HTML goes by.
 _KEPT_ATTRIBUTES = {
     *("alt", "colspan", "rowspan", "start", "href", "class", "style", "role"),
     *("name", "value", "type", "checked", "selected", "disabled"),
@@ -61,20 +54,27 @@ def take_apart(markup: str, address: str, agent: str) -> WebPage:
     has_scripts = next(root.iter("script"), None) is not None
     asks_password = any(field.get("type", "").lower() == "password" for field in root.iter("input"))
 
-    css = own_css(root)
+    css, title = own_css(root), page_title(root)
+    anchors = {heading: _take_anchor(heading) for heading in list(root.iter(*HEADINGS))}
     drop_unseen(root)
-    main = _own_content(root)
-    is_bare_index = _is_index(main) and not _keep_introduction(main)
-    letters = _letters(main)
+    etree.strip_elements(root, "head", with_tail=False)
+    main = own_content(root)
+    is_bare_index = drop_index(main)
+    letters = sum(map(letters_in, main.itertext()))
     is_only: Literal["navigation", "needs_javascript", "sign_in"] | None = None
     if asks_password and letters < _MOST_TEXT_OF_SIGN_IN and main.xpath(".//input[@type='password']"):
         is_only = "sign_in"
-    elif has_scripts and letters < _LEAST_TEXT and not forwards and not main.xpath(".//h1 | .//p[text()]"):
+    elif has_scripts and letters < LEAST_TEXT and not forwards and not main.xpath(".//h1 | .//p[text()]"):
         is_only = "needs_javascript"
-    elif not letters or (forwards and letters < 5 * _LEAST_TEXT) or is_bare_index:
+    elif not letters or (forwards and letters < 5 * LEAST_TEXT) or is_bare_index:
         is_only = "navigation"
-    title = _title(root, main)
-    return WebPage(title, _written(main, title, css), _digest(main), links, directives, is_only)
+    if (first := next(main.iter("h1"), None)) is not None:
+        # Its section is the whole page.
+        anchors[first] = ""
+        # A title alone often has the site's name added.
+        if (heading := text_of(first)) and (main.tag != "body" or title.startswith(heading) or not title):
+            title = heading
+    return WebPage(title, _written(main, title, css, anchors), _digest(main), links, directives, is_only)
 
 
 def _links(root: Element, address: str, forwards: list[str]) -> list[str]:
@@ -86,75 +86,41 @@ def _links(root: Element, address: str, forwards: list[str]) -> list[str]:
     return [found for each in dict.fromkeys(written) if each and (found := resolved(base, each))]
 
 
-def _own_content(root: Element) -> Element:
-    """The part that the page marks as its own, or else its body without what looks like the frame."""
-    marked = [each for each in root.xpath("//main | //*[@role='main']") if _letters(each)]
-    outermost = [each for each in marked if not any(above in marked for above in each.iterancestors())]
-    main: Element = outermost[0] if len(outermost) == 1 else next(root.iter("body"), root)
-    frame: list[Element] = _FRAME(main)
-    if main in outermost:
-        # Here, an aside is a footnote or a remark, unless it is made of links.
-        frame = [each for each in frame if each.tag == "footer" or _link_share(each) > _INDEX_SHARE]
-    frame += [each for each in main.iterdescendants(etree.Element) if _is_named_frame(each)]
-    frame += [each for each in main.iter("ul", "ol") if _is_table_of_contents(each)]
-    for element in frame:
-        element.clear(keep_tail=True)
-    return main
+def _take_anchor(heading: Element) -> str:
+    """What a link to its section ends in, or nothing. Its permalink, which is only a symbol, is taken out."""
+    found = [heading.get("id")]
+    for link in heading.xpath("a | */a"):
+        found += (link.get("id"), link.get("name"))
+        if link.get("href", "").startswith("#") and not any(map(letters_in, link.itertext())):
+            found.append(unquote(link.get("href", "")[1:]))
+            link.clear(keep_tail=True)
+    element = heading
+    for _ in range(_MOST_WRAPPERS):
+        if (before := element.getprevious()) is not None:
+            if not (len(before) or letters_in(before.text) or letters_in(before.tail)):
+                found += (before.get("id"), before.get("name"))
+            break
+        if (parent := element.getparent()) is None or letters_in(parent.text):
+            break
+        found.append((element := parent).get("id"))
+    return next((each for each in found if each and len(each) <= _LONGEST_ANCHOR and each.isprintable()), "")
 
 
-def _is_named_frame(element: Element) -> bool:
-    names = [element.get("id", ""), *element.get("class", "").split()]
-    # A section about menus may have such a name too, but is not made of links.
-    return any(map(_FRAME_NAME.fullmatch, names)) and _link_share(element) > 0.5
-
-
-def _is_table_of_contents(items: Element) -> bool:
-    targets = [link.get("href", "") for link in items.iter("a")]
-    return len(targets) > 2 and all(each.startswith("#") for each in targets) and _link_share(items) > 0.95
-
-
-def _is_index(main: Element) -> bool:
-    links = list(main.iter("a"))
-    return len(links) >= _INDEX_LINKS and sum(map(_letters, links)) > _INDEX_SHARE * _letters(main)
-
-
-def _keep_introduction(index: Element) -> bool:
-    """Drop an index's lists of links. Returns whether it has a paragraph of its own besides."""
-    for element in list(index.iter("ul", "ol", "table")):
-        if _link_share(element) > _INDEX_SHARE:
-            element.clear(keep_tail=True)
-    return any(_letters(each) * (1 - _link_share(each)) > _LEAST_TEXT for each in index.iter("p"))
-
-
-def _link_share(element: Element) -> float:
-    linked = sum(_letters(link) for link in element.iter("a") if link.get("href"))
-    return linked / max(1, _letters(element))
-
-
-def _letters(element: Element) -> int:
-    return sum(map(str.isalnum, etree.tostring(element, method="text", encoding="unicode", with_tail=False)))
-
-
-def _title(root: Element, main: Element) -> str:
-    """Its first heading, if its title repeats that. A title alone often has the site's name added."""
-    title = page_title(root)
-    headings = [" ".join(text_of(each).split()) for each in main.iter("h1")]
-    is_its_own = bool(headings) and (main.tag != "body" or title.startswith(headings[0]) or not title)
-    return (headings[0] if is_its_own else "") or title
-
-
-def _written(main: Element, title: str, css: str) -> bytes:
+def _written(main: Element, title: str, css: str, anchors: dict[Element, str]) -> bytes:
     for element in main.iter(etree.Element):
-        for name in set(element.attrib) - _KEPT_ATTRIBUTES:
-            del element.attrib[name]
+        # lxml reads names and values that it refuses to delete or to write.
+        kept = [(name, squash(value)) for name, value in element.items() if name in _KEPT_ATTRIBUTES]
+        element.attrib.clear()
+        for name, value in kept:
+            element.set(name, value if value.isprintable() else "".join(filter(str.isprintable, value)))
         # What is still here is a panel that a click shows, and its button may have gone with the frame.
         if element.get("style") and element.get("role") is None:
             element.set("role", "tabpanel")
+        if anchor := anchors.get(element):
+            element.set(ANCHOR, anchor)
     main.tag = "main"
-    etree.strip_elements(main, "head", with_tail=False)
     body = etree.tostring(main, method="html", encoding="unicode", with_tail=False)
-    top = f"<title>{escape(title)}</title><style>{css}</style>"
-    return f"<!doctype html><html><head>{top}</head><body>{body}</body></html>".encode()
+    return f"{FINISHED_PAGE}<title>{escape(title)}</title><style>{css}</style><body>{body}</body>".encode()
 
 
 def _digest(main: Element) -> str:
