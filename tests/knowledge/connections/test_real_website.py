@@ -1,11 +1,17 @@
 """Python's own documentation, from Debian's python3-doc, behind nginx."""
 
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from sqlalchemy import select
 
 from quoth.base.errors import QuothError
+from quoth.knowledge.connections import rounds
+from quoth.platform.jobs import queue
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.connections import Connection
 from tests.support.nginx import Nginx, free_port
 
 DOCUMENTATION = Path("/usr/share/doc/python3/html")
@@ -46,6 +52,14 @@ def test_a_real_site_is_connected_asked_about_changed_and_asked_again(q, cli, tm
 
         q.sync("tutorial")
         assert fetched() == []
+
+        for minutes, is_due in ((20, False), (7 * 60, True)):
+            with q.app.database.write() as db:
+                connection = db.scalars(select(Connection)).one()
+                connection.listed_at = now() - timedelta(minutes=minutes)
+                rounds.queue_scheduled_rounds(db, timedelta(minutes=15))
+                assert bool(queue.find(db, rounds.round_of(db, connection))) == is_due
+                db.rollback()
 
         page = tutorial / "appetite.html"
         page.write_text(page.read_text("utf-8").replace("BBC show", "television series"), "utf-8")

@@ -304,3 +304,14 @@ def test_data_center_names_a_wrong_address_token_or_role(data_center):
     with pytest.raises(Denied) as raised:
         readers_of(data_center, pages)
     assert "administrator's token" in raised.value.remedy
+
+
+def test_ancestors_out_of_order_still_restrict_and_hold_a_page(data_center):
+    ana, _ = data_center.add_user("ana"), data_center.add_user("ben")
+    board = data_center.add_page("Board", "Closed.", data_center.add_page("Home", "Open."))
+    minutes = data_center.add_page("Minutes", "We met.", board)
+    data_center.restrict(board, users=["ana"])
+    data_center.ancestors_of = lambda content: content.line()[-2::-1]
+
+    assert readers_of(data_center, listed(data_center))[minutes].account_ids == {ana}
+    assert listed(data_center, [board]).keys() == {board, minutes}

@@ -293,3 +293,15 @@ def test_errors_name_what_is_missing(notion):
     assert '"Read content"' in refusal()
     with pytest.raises(InvalidInput, match="token is missing"):
         open_site("notion", notion.url, None)
+
+
+def test_a_page_in_a_block_that_the_api_does_not_give_stops_no_listing(notion):
+    root = notion.add_page("Handbook")
+    inner = notion.add_page("Template", "Fill it in.", root, is_in_column=True)
+
+    def refuse_blocks(request):
+        if "/v1/blocks/" in request.path:
+            raise Refusal(400, "Block type button is not supported via the API.")
+
+    notion.on_request = refuse_blocks
+    assert listed(notion).keys() == {root, inner}

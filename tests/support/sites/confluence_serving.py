@@ -148,6 +148,9 @@ class Confluence(Served, Contents):
             request, [each for each in found if each.id not in self.unindexed], position
         )
 
+    def ancestors_of(self, content):
+        return content.line()[:-1]
+
     def content_v1(self, request, content):
         expand = set(filter(None, request.query.get("expand", "").split(",")))
         if expand - _EXPANSIONS:
@@ -163,7 +166,7 @@ class Confluence(Served, Contents):
                 "name": content.space.name,
             }
         if "ancestors" in expand:
-            reply["ancestors"] = [_reference(each) for each in content.line()[:-1]]
+            reply["ancestors"] = [_reference(each) for each in self.ancestors_of(content)]
         if "container" in expand:
             reply["container"] = _reference(content.parent)
         if "body.storage" in expand:

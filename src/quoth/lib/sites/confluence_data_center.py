@@ -48,7 +48,7 @@ class _Content(Shape):
     status: str
     title: str
     space_id: int = at("space", "id")
-    # From the top.
+    # From the top, unless the server's table of ancestors is damaged.
     ancestors: list[Reference] | None = None
     version: int = at("version", "number")
     edited_at: Time | None = at("version", "when", default=None)
@@ -180,7 +180,8 @@ class DataCenter(Edition):
             self._restrictions[content.id] = content.restriction
         parent = (content.ancestors[-1].id, content.ancestors[-1].type) if content.ancestors else None
         facts = (str(content.space_id), parent, content.version, content.edited_at)
-        return Item(content.id, content.type, content.title, content.status, *facts)
+        above = tuple(each.id for each in content.ancestors or ())
+        return Item(content.id, content.type, content.title, content.status, *facts, ancestor_ids=above)
 
     def _explain(self, reply: Reply) -> Unavailable | None:
         # Someone who does not administer a space gets a 500 for its permissions (CONFSERVER-99908).

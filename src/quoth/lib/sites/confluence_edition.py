@@ -57,6 +57,8 @@ class Item:
     size_bytes: int | None = None
     media_type: str = ""
     download_path: str = ""
+    # All that is above it, where the site tells that with it.
+    ancestor_ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import urlencode
 
 from quoth.lib.sites.confluence_edition import Edition, Item, Space
@@ -35,6 +36,7 @@ class Listing:
         self._whole, self._tops = whole, tops
         self._items: dict[str, Item | None] = {}
         self._positions: dict[str, _Position] = {}
+        self._restriction = cache(edition.restriction)
         self._given: set[str] = set()
 
     def pages(self, known: Mapping[str, Page], fresh: Mapping[str, Page]) -> Iterator[Page]:
@@ -134,11 +136,15 @@ class Listing:
         return above
 
     def _below(self, above: _Position, item: Item) -> _Position:
+        # Data Center can give ancestors out of order, and then the line of parents passes some over.
+        ids = (item.id, *item.ancestor_ids)
         audience = above.audience
-        if audience is not None:
-            own = self._edition.restriction(item.id)
-            audience = None if own is None else audience | {own} if own else audience
-        return _Position((*above.titles, item.title), audience, item.id in self._tops or above.is_chosen)
+        for id in ids:
+            if audience is not None:
+                own = self._restriction(id)
+                audience = None if own is None else audience | {own} if own else audience
+        is_chosen = any(id in self._tops for id in ids) or above.is_chosen
+        return _Position((*above.titles, item.title), audience, is_chosen)
 
 
 def _can_hold_pages(item: Item, space: Space) -> bool:

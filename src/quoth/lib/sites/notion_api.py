@@ -177,8 +177,11 @@ class NotionApi:
         return None
 
     def parent_of_block(self, block_id: str) -> Ref | None:
-        block = self._find(f"/v1/blocks/{block_id}", _Block)
-        return block.parent.ref() if block else None
+        """None also for a kind of block that the API does not give, such as a button."""
+        with suppress(_Invalid):
+            block = self._find(f"/v1/blocks/{block_id}", _Block)
+            return block.parent.ref() if block else None
+        return None
 
     def search(self) -> Iterator[list[Item]]:
         """What is shared with the integration, a request at a time. Only what was shared directly is sure to come."""
