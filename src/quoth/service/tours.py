@@ -4,19 +4,21 @@ from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
+from sqlalchemy.orm import Session
 
 from quoth.app import App
 from quoth.base.errors import InvalidInput, QuothError
-from quoth.knowledge.sources import work
+from quoth.knowledge.sources import derived
 from quoth.knowledge.wiki import budget, compiling, contents, writing
 from quoth.knowledge.wiki.contents import WikiContents
 from quoth.knowledge.wiki.foreground import WikiJobs
 from quoth.knowledge.wiki.tour import chapters, describing, standing, steering
 from quoth.knowledge.wiki.tour.describing import WikiTour
+from quoth.platform.access.audit import audit_member
 from quoth.platform.access.lookups import access_source, sources_for
 from quoth.platform.access.predicate import Actor
-from quoth.platform.jobs import queue
 from quoth.platform.metering.money import to_atoms
+from quoth.platform.store.tables.sources import Source
 from quoth.service.shapes import Body, Name
 from quoth.service.wiki import stop_run
 
@@ -66,7 +68,11 @@ def set_standing_budget(app: App, actor: Actor, source_id: str, request: Standin
         standing.set_standing(
             db, source.id, standing.Standing(*payer, frozen.recipient.name, request.max_calls, max_cost)
         )
-        queue.enqueue(db, work.write_wiki(source))
+        # One that is under way has the earlier budget's limits, model and payer.
+        _stop_standing_run(db, source)
+        derived.queue_standing_run(db, source)
+        limits = {"calls": request.max_calls, "credits": request.max_credits}
+        audit_member(db, actor, "tour_budget_set", source=source.id, model=frozen.recipient.name, **limits)
 
 
 def end_standing_budget(app: App, actor: Actor, source_id: str) -> None:
@@ -74,8 +80,13 @@ def end_standing_budget(app: App, actor: Actor, source_id: str) -> None:
         source = access_source(db, actor, "manage", source_id)
         if standing.standing_of(db, source.id):
             standing.set_standing(db, source.id, None)
-            if (run := budget.run_of(db, source.id)) and run.is_standing:
-                stop_run(db, source)
+            _stop_standing_run(db, source)
+            audit_member(db, actor, "tour_budget_ended", source=source.id)
+
+
+def _stop_standing_run(db: Session, source: Source) -> None:
+    if (run := budget.run_of(db, source.id)) and run.is_standing:
+        stop_run(db, source)
 
 
 def keep_tour_here(app: App, actor: Actor, source_id: str) -> None:

@@ -1,11 +1,20 @@
 import re
 
 import pytest
+from sqlalchemy import select, update
 
 from quoth.answers.tour.checking import sentences_in
 from quoth.answers.tour.diagrams import flowchart_in
 from quoth.base.errors import Conflict, InvalidInput
+from quoth.knowledge.wiki.markup import readable
 from quoth.knowledge.wiki.tour.drafting import OUTDATED
+from quoth.platform.jobs.kinds import WRITE_WIKI
+from quoth.platform.store.tables.jobs import Job
+from quoth.platform.store.tables.metering import Model
+from quoth.platform.store.tables.tenancy import AuditEvent
+from quoth.service.sources import own_machine
+from quoth.service.sources.changing import SourceChange
+from quoth.service.wiki import WikiRunRequest, start_wiki_run
 from tests.support.model_server import call, completion
 from tests.support.postgres import tables_holding
 from tests.support.tours import CHECKOUT, TourModel, planned
@@ -192,3 +201,85 @@ def test_only_the_arrows_of_a_flowchart_are_read():
     chart = flowchart_in("graph LR\n a(A.run) -- starts --> B::go -.-> c[[#95;C]];\n style a fill:red")
     assert chart.arrows == {("A.run", "B::go"): "starts", ("B::go", "_C"): ""}
     assert flowchart_in("sequenceDiagram\n A --> B").arrows == {}
+
+
+def test_until_a_sync_is_compiled_a_chapter_is_read_with_a_label_and_searched_in_part(
+    q, repo, model, guide, page
+):
+    guide.chapters["What this is"] += "\n\n```mermaid\nflowchart TD\n  check_out -->|okapi| total\n```"
+    build(q, model)
+    chapter = page("What this is")
+    repo.commit({"src/checkout.py": CHECKOUT.replace("* 1.2", "* 1.25")})
+    own_machine.sync(q.app, q.actor, "shop", SourceChange())
+
+    now = q.wiki.read(chapter.id)
+    assert now.info.is_stale and now.text == chapter.text
+
+    def found(query):
+        return [hit for hit in q.knowledge.search(query, kinds=["wiki"]).hits if hit.title == "What this is"]
+
+    (hit,) = found("small shop")
+    assert "It is a small shop" in (text := q.knowledge.read(hit.reference.id).text)
+    assert "fifth" not in text and found("fifth") == found("okapi") == []
+
+
+def test_an_edit_of_a_chapter_outlasts_a_sync_a_rewrite_and_a_deleted_file(q, add, model, page):
+    readme = "# Desk\n\nWe answer in a day.\n\nThe rota is weekly.\n"
+    add("desk", {"README.md": readme, "hr.md": "# Zanzibarquux\n"})
+    model.add_to(q)
+    text = "## Speed\n\nA day, says Zanzibarquux {README.md:3}.\n\n## Rota\n\nIt is weekly {README.md:5}."
+    guide = model.fallback = TourModel({"Desk": text})
+    guide.reads = ["README.md", "hr.md"]
+    build(q, model)
+
+    def change(files):
+        add("desk", files)
+        q.sync("desk")
+        return page("Desk")
+
+    now = change({"README.md": readme.replace("weekly", "daily")})
+    q.wiki.edit(now.id, now.text.replace(OUTDATED, "Ask Mirela."), version=now.info.number)
+    guide.rewritten = "## S1\n\nIt is daily {README.md:5}."
+    build(q, model)
+    assert all(words in page("Desk").text for words in ("Ask Mirela.", "It is daily", "Zanzibarquux"))
+    later = change({"README.md": readme.replace("weekly", "hourly")})
+    assert "It is daily" not in later.text and OUTDATED in later.text and "Ask Mirela." in later.text
+
+    add("desk", {"hr.md": None})
+    assert tables_holding(q, "Zanzibarquux") == []
+    assert [hit.id for hit in q.wiki.search("Mirela").hits] == [now.id]
+    guide.chapters["Desk"] = "It takes a day {README.md:3}."
+    build(q, model)
+    assert all(words in page("Desk").text for words in ("Ask Mirela.", "It takes a day"))
+
+
+def test_a_standing_budget_is_audited_resumes_no_failed_run_and_fails_no_sync(q, repo, model, guide):
+    built = build(q, model, max_calls=2)
+    q.wiki.set_standing_budget("shop", max_calls=5)
+
+    def change(rate):
+        model.requests.clear()
+        repo.commit({"src/checkout.py": CHECKOUT.replace("1.2", rate)})
+        q.sync("shop")
+
+    # A run with a chapter left to write, whose job gives up.
+    start_wiki_run(q.app, q.actor, built.source_id, WikiRunRequest(only="tour"))
+    with q.app.database.write() as db:
+        db.execute(update(Job).filter_by(kind=WRITE_WIKI).values(state="failed"))
+    assert q.wiki.status()[0].run.state == "failed"
+    guide.rewritten = "## S1\n\nTax is a quarter {src/checkout.py:10}."
+    change("1.25")
+    assert [each.title for each in q.wiki.tour("shop").chapters] == ["What this is"]
+    assert len(model.requests) == q.wiki.tour("shop").standing_budget.calls == 1
+
+    with q.app.database.write() as db:
+        db.execute(update(Model).values(answerer="quick"))
+    change("1.33")
+    assert "calls tools" in q.wiki.status()[0].run.error and model.requests == []
+
+    q.wiki.end_standing_budget("shop")
+    with q.app.database.read() as db:
+        assert {"tour_budget_set", "tour_budget_ended"} <= set(db.scalars(select(AuditEvent.action)))
+
+    coverage = q.wiki.read(built.coverage_id, language="zh").text
+    assert re.findall("[a-z]+ [a-z]+", readable(coverage)) == [] and "README.md" in coverage

@@ -1,9 +1,11 @@
 import json
 
 import pytest
+from sqlalchemy import select
 
 import quoth
 from quoth.knowledge.wiki import debate
+from quoth.platform.store.tables.wiki import WikiNote
 from quoth.service.wiki import stop_wiki_run
 from tests.support.model_server import Http, completion
 
@@ -43,7 +45,7 @@ def test_a_page_with_an_uncited_paragraph_or_an_unknown_chunk_is_dropped(q, repo
     refunds = page("Refunds")
     assert refunds.text == "# Refunds\n\nWithin 30 days. x \\<b\\> [1](cite:1)\n"
     assert (refunds.info.written_by, refunds.citations[0].path) == ("model", "README.md")
-    assert "5 pages" in q.wiki.read(built.coverage_id).text
+    assert "breaking a limit: 5." in q.wiki.read(built.coverage_id).text
     assert "Refunds are accepted" not in model.requests[0].body["messages"][0]["content"]
 
 
@@ -75,6 +77,7 @@ def test_a_run_stops_at_its_budget_shows_its_gaps_and_pays_for_no_batch_twice(q,
     assert q.wiki.pages(only="written") == []
     q.wiki.build()
     assert ["**Partial:**" in text for text in written_texts(q)] == [True] * 4
+    assert "**不完整：**" in q.wiki.read(q.wiki.pages(only="written")[0].id, language="zh").text
     assert build()[:2] == ("finished", 1) and len(chunks(model.requests[0])) == 1
     assert not any("Partial" in text for text in written_texts(q))
 
@@ -106,6 +109,8 @@ def test_a_page_goes_stale_with_what_it_cites_is_erased_with_what_was_seen_and_s
         ("shop", "README.md"),
     ]
     assert merged.info.source_id is None and "## desk" in merged.text and "## shop" in merged.text
+    of_one = q.wiki.search("Refunds ticket", "shop").hits
+    assert "Refunds" in [hit.page.title for hit in of_one] and not any("ticket" in hit.text for hit in of_one)
 
     add("shop", {"a/notes.md": "# Notes\n\nKestrel is a falcon.\n"})
     assert page("Refunds").text == merged.text
@@ -207,3 +212,19 @@ def test_a_debate_never_resends_a_call_whose_outcome_is_unknown(q, home, model, 
         )
 
     assert len(model.requests) == 1 and "after a debate" not in verdict(q)
+
+
+def test_a_page_outlasts_a_release_that_cuts_its_unchanged_file_into_other_chunks(q, repo, model, page):
+    q.add(repo)
+    model.add_to(q)
+    model.fallback = says(pages=[written("Refunds", ("Within 30 days.", ["c1"]))])
+    q.wiki.build(model="scripted", only="topics")
+    with q.app.database.write() as db:
+        batch = db.scalars(select(WikiNote).filter_by(kind="batch")).one()
+        batch.data = batch.data | {"contents": ["cut elsewhere", *batch.data["contents"][1:]]}
+
+    repo.commit({"other.md": "# Other\n"})
+    q.sync("shop")
+    q.wiki.build()
+
+    assert page("Refunds").citations[0].path == "README.md"

@@ -135,7 +135,7 @@ function Article({ page }: { page: Shown }) {
           )}
         </div>
       </header>
-      {info.is_stale && <Notice tone="warning">{info.is_held ? w.staleEdit : w.releasedEdit}</Notice>}
+      {info.is_stale && <Notice tone="warning">{w[whyStale(info)]}</Notice>}
       {info.written_by === "model" && <Notice>{w.byModel}</Notice>}
       <Body page={page} />
       {page.next_line !== null && <Notice>{w.tooLong}</Notice>}
@@ -178,4 +178,9 @@ function Article({ page }: { page: Shown }) {
       )}
     </>
   );
+}
+
+function whyStale(info: { kind: string; is_held: boolean; written_by: string }) {
+  if (info.written_by === "person" && !info.is_held) return "releasedEdit";
+  return info.kind === "chapter" ? "staleChapter" : "staleEdit";
 }

@@ -57,6 +57,8 @@ export const w = translated(
     byModel: "A model wrote this page. Its citations open the original lines: check them.",
     staleEdit:
       "A file that this page rests on has changed since. Searches and answers use only what people wrote here.",
+    staleChapter:
+      "A file that this chapter cites has changed since. Searches and answers leave out what the model wrote from it.",
     releasedEdit:
       "This edit was released, and no compiled page has taken its place. Searches and answers leave it out.",
     ownLine: "Written by a person",
@@ -154,6 +156,7 @@ export const w = translated(
     version: (version) => `第 ${version} 版`,
     byModel: "本页由模型撰写。引用可打开原文，请核对。",
     staleEdit: "本页依据的文件有了变化。搜索和回答只使用其中由人写的内容。",
+    staleChapter: "本章引用的文件有了变化。搜索和回答不使用模型依据该文件写的内容。",
     releasedEdit: "这次编辑已交还编译器，但还没有编译页面取代它。搜索和回答不会使用本页。",
     ownLine: "由人撰写",
     discardTitle: "放弃修改？",

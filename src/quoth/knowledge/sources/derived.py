@@ -40,6 +40,9 @@ _IS_AN_EDIT = select(WikiVersion.id).filter_by(id=WikiDependency.version_id, wri
 _IS_CARRIED_OVER = (
     select(WikiNote.id).where(WikiNote.id == WikiDependency.note_id, WikiNote.kind.in_(("batch", "chapter")))
 ).exists()
+_IS_OF_A_MODELS_PAGE = WikiVersion.page_id.in_(
+    select(WikiPage.id).where(WikiPage.kind.in_(("tour", "chapter", "topic", "decision", "digest")))
+)
 _IS_WOVEN = WikiVersion.citations["over"].as_string().is_not(None)
 _IS_ONLY_SEEN = WikiDependency.start_line == 0
 
@@ -60,7 +63,7 @@ def follow(db: Session, source: Source, before: Manifest | None, manifest: Manif
     if (wanted := db.get(WikiSource, source.id)) is None:
         return
     if wanted.standing_budget:
-        queue.enqueue(db, work.write_wiki(source))
+        queue_standing_run(db, source)
     if not is_git:
         keys = manifest.keys
         changed = before.differing_from(manifest) if before else None
@@ -75,6 +78,29 @@ def follow(db: Session, source: Source, before: Manifest | None, manifest: Manif
     compile_again(db, source)
 
 
+def queue_standing_run(db: Session, source: Source) -> None:
+    """Queue the job that spends a standing budget. A run that had given up is ended first, or the job would resume it."""
+    wanted, job = db.get_one(WikiSource, source.id), queue.find(db, work.write_wiki(source))
+    if wanted.run and wanted.run["state"] == "running" and job and job.state == "failed":
+        wanted.run = wanted.run | {"state": "failed", "error": gave_up(job)}
+    queue.enqueue(db, work.write_wiki(source))
+
+
+def gave_up(job: Job) -> str:
+    return f"It gave up after {job.tries} tries ({job.error_code})."
+
+
+def cut_edits_of_models_pages(
+    db: Session, storage: Storage, source: Source, before: Manifest, manifest: Manifest
+) -> None:
+    """Before a sync drops documents: take what a model wrote from them out of the edits of its pages."""
+    if dropped := before.keys.keys() - manifest.entries.keys():
+        # One that was only renamed is still there to be read.
+        blobs = {entry.blob for entry in manifest.entries.values()}
+        if gone := {path for path in dropped if before.entries[path].blob not in blobs}:
+            cut_edits(db, storage, source, lambda file: file.path in gone, _IS_OF_A_MODELS_PAGE)
+
+
 def erase_files(
     db: Session,
     storage: Storage,
@@ -87,12 +113,19 @@ def erase_files(
     erase(db, source, lambda file: bool(file.path) and is_erased(file), *among)
 
 
-def cut_edits(db: Session, storage: Storage, source: Source, is_erased: Callable[[UsedFile], bool]) -> None:
+def cut_edits(
+    db: Session,
+    storage: Storage,
+    source: Source,
+    is_erased: Callable[[UsedFile], bool],
+    *among: ColumnElement[bool],
+) -> None:
     """Take these files' words out of the pages that people have edited."""
-    if pages := own_words.keep(db, storage, source, lambda *file: is_erased(UsedFile(*file))):
+    if pages := own_words.keep(db, storage, source, lambda *file: is_erased(UsedFile(*file)), *among):
         unweave(db, pages)
         _outdate_indexes(db, source.knowledge_base_id)
         touch(db, source.knowledge_base_id)
+        queue.enqueue(db, work.ERASE)
 
 
 def erase(

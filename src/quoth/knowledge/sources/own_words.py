@@ -10,7 +10,7 @@ from itertools import chain
 from posixpath import basename
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import Unavailable
@@ -41,7 +41,11 @@ class _File(NamedTuple):
 
 
 def keep(
-    db: Session, storage: Storage, source: Source, is_erased: Callable[[str, str, str], bool]
+    db: Session,
+    storage: Storage,
+    source: Source,
+    is_erased: Callable[[str, str, str], bool],
+    *conditions: ColumnElement[bool],
 ) -> set[str]:
     """Take erased files out of the edits that rest on this source. Returns the ids of the pages that changed.
 
@@ -49,7 +53,9 @@ def keep(
     """
     of_source = select(WikiDependency.version_id).filter_by(source_id=source.id)
     edits = db.scalars(
-        select(WikiVersion).where(WikiVersion.written_by == "person", WikiVersion.id.in_(of_source))
+        select(WikiVersion).where(
+            WikiVersion.written_by == "person", WikiVersion.id.in_(of_source), *conditions
+        )
     ).all()
     erased, staying_names = _files_now(storage, source, is_erased) if edits else ([], set())
     changed = set()

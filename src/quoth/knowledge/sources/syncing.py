@@ -95,6 +95,8 @@ class Syncing:
                 if (index := queue.find(db, work.index(source.id))) and index.error_code == Damaged.code:
                     queue.enqueue(db, work.index(source.id))
                 return
+            if previous and not source_files.is_git:
+                derived.cut_edits_of_models_pages(db, self._storage, current, previous, manifest)
             current.revision, current.manifest = asdict(manifest.revision), name
             current.file_count = len(manifest.keys)
             if source.manifest is not None and not source_files.is_git:

@@ -103,7 +103,7 @@ class ReferenceOpener:
         with self.database.read() as db:
             view = self.wikis.views.view(db, actor)
         for wanted in ids:
-            if view.is_stale(wanted.source_id) and not view.is_held(wanted.source_id):
+            if view.is_stale(wanted.source_id) and not view.outlasts_changes(wanted.source_id):
                 # It shows nothing and matches no revision, which makes reading it a conflict.
                 yield wanted, Referenced(replace(wanted, revision=""), title="", whole_text="")
             elif head := view.head(wanted.source_id):
@@ -151,7 +151,7 @@ def _referenced(wanted: ReferenceId, file: File, revision: str, title: str) -> R
 
 def _originals(wanted: ReferenceId, page: WikiPageText, head: PageHead) -> list[ReferenceId]:
     """What a page was made from. What the wanted lines cite comes first, as the list is shown cut short."""
-    markers = reading.markers_in("\n".join(split_lines(page.text)[wanted.start_line - 1 : wanted.end_line]))
+    markers = markup.markers_in("\n".join(split_lines(page.text)[wanted.start_line - 1 : wanted.end_line]))
     files = {(file.source_id, file.path, file.version): file for file in head.dependencies if file.path}
     cited = [
         files[each.source_id, each.path, each.version].lines(each.start_line, each.end_line)

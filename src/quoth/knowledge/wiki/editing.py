@@ -22,6 +22,7 @@ from quoth.knowledge.wiki import markup, reading, weaving, wording
 from quoth.knowledge.wiki.notes import dependencies_of
 from quoth.knowledge.wiki.pages import Author, Dependency, PageHead, digest
 from quoth.knowledge.wiki.publishing import add_versions, text_columns
+from quoth.knowledge.wiki.tour.drafting import OUTDATED
 from quoth.knowledge.wiki.views import View
 from quoth.knowledge.wiki.weaving import Piece
 from quoth.platform.access.lookups import sources_for
@@ -183,7 +184,8 @@ def _dropped(
         )
         text = db.scalar(before.where(WikiVersion.number < base.number).order_by(WikiVersion.number.desc()))
         earlier = {piece.mark for piece in weaving.pieces_of(text or "")} - {piece.mark for piece in compiled}
-    return sorted(taken_out.union(earlier))
+    # Every outdated section has the same notice, so taking out one would hide all later ones.
+    return sorted(taken_out.union(earlier) - {weaving.pieces_of(OUTDATED)[0].mark})
 
 
 def _confirmed(

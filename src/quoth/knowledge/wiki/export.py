@@ -19,7 +19,7 @@ from quoth.platform.store.database import Database
 
 RECORD = ".quoth-wiki.json"
 
-_STALE = "> **Stale.** A person edited this page, and a file that it rests on has changed since."
+_STALE = "> **Stale.** A file that this page rests on has changed since."
 _WRITTEN_BY = {
     "compiler": "Compiled from the sources.",
     "model": "Written by a model: check the citations.",

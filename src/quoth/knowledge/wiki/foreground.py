@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from quoth.base.errors import Conflict, Unavailable
-from quoth.knowledge.sources import work
+from quoth.knowledge.sources import derived, work
 from quoth.knowledge.sources.foreground import TRIES, Foreground
 from quoth.knowledge.wiki.compiling import SOURCE_CHANGED
 from quoth.knowledge.wiki.status import last_run
@@ -54,6 +54,8 @@ class WikiJobs:
 
     def start_standing_run(self, source: Source) -> None:
         """Spend a source's standing budget on what is out of date, if anything is."""
+        with self.database.write() as db:
+            derived.queue_standing_run(db, source)
         self._run(work.write_wiki(source))
         self.finish_run(source.id)
 

@@ -15,7 +15,7 @@ from quoth.knowledge.sources.derived import COMPILED_WITHIN, MANY_DOCUMENTS
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.tidying import delete_everywhere
 from quoth.knowledge.sources.vector_index import VectorIndex
-from quoth.knowledge.wiki.pages import OWN_LINES_ONLY
+from quoth.knowledge.wiki.pages import IN_PART
 from quoth.knowledge.wiki.remains import Remains
 from quoth.knowledge.wiki.views import PageCorpus, Views
 from quoth.lib.index.corpus import Target
@@ -188,7 +188,7 @@ class Indexes:
                     texts = select(func.aggregate_strings(WikiVersion.version, " ")).join(WikiPage)
                     present = set((db.scalar(texts.where(of_base)) or "").split())
                     keys = build.corpus.files.values()
-                    is_clean = present.issuperset(key.removesuffix(OWN_LINES_ONLY) for key in keys)
+                    is_clean = present.issuperset(key.partition(IN_PART)[0] for key in keys)
                     row = WikiIndex(knowledge_base_id=build.base_id, kind=build.kind, spec=build.spec)
                     row.identity, row.directory = build.corpus.identity, name
                     row.holds_erased_text = not is_clean

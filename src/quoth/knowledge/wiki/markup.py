@@ -85,6 +85,11 @@ def linked_pages(text: str) -> list[str]:
     return list(dict.fromkeys(m["target"] for m in REFERENCE.finditer(text) if m["scheme"] == "wiki"))
 
 
+def markers_in(markdown: str) -> set[str]:
+    """The numbers of the citations that this part of a page holds."""
+    return {found["target"] for found in REFERENCE.finditer(markdown) if found["scheme"] == "cite"}
+
+
 def relinked(text: str, address: Callable[[str, str], str | None]) -> str:
     """Give each link the address for its scheme and target. One that has none becomes its label."""
 

@@ -30,8 +30,8 @@ DisputeLabel = Literal["equivalent", "different_scope", "superseded", "contradic
 
 # What a citation of the wiki gives as its source.
 NAME = "Wiki"
-# Ends the key of a page of which searches see only what people wrote.
-OWN_LINES_ONLY = "+own"
+# In the key of a page of which searches see only some lines, between its hash and one of those lines' positions.
+IN_PART = "+"
 LEXICON: tuple[PageKind, ...] = ("term", "entity")
 # The pages whose title is only the name of a source, a folder or a file.
 NAMED_BY_PLACE: tuple[PageKind, ...] = ("overview", "folder", "file", "coverage")
@@ -87,13 +87,20 @@ class PageHead:
     links: list[str]
     # One for each file, from the first line that the page uses to the last. Then those that were only seen.
     dependencies: tuple[Dependency, ...]
-    # For an edited page that is stale: the positions of the only lines that searches and answers may use.
+    # For a stale page that outlasts changes: the positions of the only lines that searches and answers may use.
     usable_lines: frozenset[int] | None = None
 
     @property
     def key(self) -> str:
         """Names the text that searches see."""
-        return self.version if self.usable_lines is None else f"{self.version}{OWN_LINES_ONLY}"
+        if self.usable_lines is None:
+            return self.version
+        return f"{self.version}{IN_PART}{digest(sorted(self.usable_lines))}"
+
+    @property
+    def outlasts_changes(self) -> bool:
+        """Whether it is still read, and in part searched, while it is stale: an edited page, or a tour's chapter."""
+        return self.is_held or (self.kind == "chapter" and self.written_by != "person")
 
     def usable(self, text: str) -> str:
         """Its text with the lines that may not be used left blank, so that the others keep their numbers."""

@@ -163,11 +163,6 @@ def citation(view: View, marker: int, lines: Dependency, *, locate: bool = True)
     return WikiCitation(marker, source_id, name, path, lines.version, first, last, locator, passage)
 
 
-def markers_in(markdown: str) -> set[str]:
-    """The numbers of the citations that this part of a page holds."""
-    return {found["target"] for found in markup.REFERENCE.finditer(markdown) if found["scheme"] == "cite"}
-
-
 def backlinks(view: View, page: str) -> list[WikiPageInfo]:
     linking = sorted(
         (h for h in view.listed() if page in h.links), key=lambda h: (h.kind != "folder", h.title)

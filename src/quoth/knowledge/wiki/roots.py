@@ -61,7 +61,7 @@ class WikiRoots:
     def backing(self, evidence: Evidence) -> Backing:
         head = self.head_of(evidence)
         lines, citations, has_own = self._stored(evidence)
-        markers = reading.markers_in(lines)
+        markers = markup.markers_in(lines)
         cited = [each for each in citations if str(each.marker) in markers]
         # A compiled line with no citation, such as a map's, draws on the whole page. A person's draws on nothing.
         cited = cited or ([] if has_own else citations)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from quoth.knowledge.wiki import markup
-from quoth.knowledge.wiki.markup import counted, prose
+from quoth.knowledge.wiki.markup import prose
 from quoth.knowledge.wiki.material import Material
 from quoth.knowledge.wiki.notes import Note
 from quoth.knowledge.wiki.pages import Dependency, PageDraft, PageKind, page_id
@@ -82,8 +82,13 @@ def carried_over(material: Material, batch: Note) -> Note | None:
         present.setdefault((chunk.lines.path, chunk.content), []).append(chunk.lines)
     moved = {}
     for position, (lines, content) in enumerate(zip(batch.lines, batch.data["contents"], strict=True)):
-        if not lines.is_only_seen and (places := present.get((lines.path, content))):
+        if lines.is_only_seen:
+            continue
+        if places := present.get((lines.path, content)):
             moved[position] = places.pop(places.index(lines) if lines in places else 0)
+        elif material.contents.files.get(lines.path) == lines.key:
+            # The file is the same, and a later release cuts it at other lines.
+            moved[position] = lines
     pages = [page for page in batch.data["pages"] if _cited_by([page]) <= moved.keys()]
     read = moved.keys() - (_cited_by(batch.data["pages"]) - _cited_by(pages))
     if not read or material.withholds(batch.lines):
@@ -161,11 +166,11 @@ def _coverage(material: Material, batches: Sequence[Note], of_the_tour: Sequence
         previous = lines
     covered = sum(lines in read for lines in chunks)
     page.add(*of_the_tour)
-    page.add(f"The model's topic pages draw on {covered:,} of {counted(len(chunks), 'passage')}.")
+    page.add(f"The model's topic pages draw on {covered:,} of {len(chunks):,} passages.")
     if dropped := sum(batch.data["dropped"] for batch in batches):
-        page.add(f"Dropped for lacking citations or breaking a limit: {counted(dropped, 'page')}.")
+        page.add(f"Pages dropped for lacking citations or breaking a limit: {dropped:,}.")
     if left_out := len(material.contents.files) - len(material.paths):
-        page.add(f"Past the wiki's limit, and not read: {counted(left_out, 'file')}.")
+        page.add(f"Files past the wiki's limit, and not read: {left_out:,}.")
     listed = [
         f"- {material.link(lines.path)}, lines {lines.start_line}\u2013{lines.end_line}: {_GAPS[reason]} "
         + page.cite(lines)

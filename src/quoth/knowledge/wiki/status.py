@@ -7,7 +7,7 @@ from typing import Literal
 
 from sqlalchemy.orm import Session
 
-from quoth.knowledge.sources import work
+from quoth.knowledge.sources import derived, work
 from quoth.knowledge.wiki import budget, compiling
 from quoth.knowledge.wiki.budget import RunState
 from quoth.knowledge.wiki.differences import involving
@@ -100,5 +100,5 @@ def last_run(db: Session, source: Source) -> WikiRun | None:
         return None
     job = queue.find(db, work.write_wiki(source))
     if run.state == "running" and job and job.state == "failed":
-        run = replace(run, state="failed", error=f"It gave up after {job.tries} tries ({job.error_code}).")
+        run = replace(run, state="failed", error=derived.gave_up(job))
     return WikiRun(run.model, run.state, run.calls, run.max_calls, run.error, run.unusable)

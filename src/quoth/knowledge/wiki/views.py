@@ -78,7 +78,7 @@ class VisibleWiki:
     heads: Mapping[str, PageHead]
     stale: frozenset[str]
     # The fresh pages, less each source's own page on a subject that a cross-source page covers.
-    # And people's own lines on the stale ones.
+    # And the lines that still hold on the stale ones that outlast changes.
     corpus: PageCorpus
 
 
@@ -103,14 +103,14 @@ class View:
     def is_stale(self, page_id: str) -> bool:
         return any(page_id in wiki.stale for wiki in self.wikis)
 
-    def is_held(self, page_id: str) -> bool:
-        return (head := self.head(page_id)) is not None and head.is_held
+    def outlasts_changes(self, page_id: str) -> bool:
+        return (head := self.head(page_id)) is not None and head.outlasts_changes
 
     def readable(self, page_id: str) -> PageHead | None:
         head = self.head(page_id)
         return (
             head
-            if head and (head.is_held or head.written_by == "person" or not self.is_stale(page_id))
+            if head and (head.outlasts_changes or head.written_by == "person" or not self.is_stale(page_id))
             else None
         )
 
@@ -182,7 +182,8 @@ class Views:
             # An edit that was released is no longer meant to stand for its page.
             stale |= {h.id for h in heads.values() if h.written_by == "person" and not h.is_held}
             fresh = [head for head in heads.values() if head.id not in stale]
-            noted = _down_to_own_lines(db, [h for h in heads.values() if h.is_held and h.id in stale])
+            lasting = [head for head in heads.values() if head.outlasts_changes and head.id in stale]
+            noted = _down_to_usable_lines(db, lasting, contents)
             heads |= {head.id: head for head in noted}
             covered = {head.topic for head in fresh if head.source_id is None}
             shown = (h for h in fresh if h.source_id is None or h.is_held or h.topic not in covered)
@@ -215,19 +216,38 @@ def _is_current(contents: Mapping[str, Contents], lines: Dependency) -> bool:
     return lines.is_only_seen or contents[lines.source_id].files.get(lines.path) == lines.key
 
 
-def _down_to_own_lines(db: Session, heads: Sequence[PageHead]) -> list[PageHead]:
-    """Stale edited pages, each with what searches may still use of it: its title, and what people wrote."""
+def _down_to_usable_lines(
+    db: Session, heads: Sequence[PageHead], contents: Mapping[str, Contents]
+) -> list[PageHead]:
+    """Stale pages, each with what searches may still use of it.
+
+    That is its title and what people wrote, and in a chapter also what cites no file that has changed.
+    """
     found = []
     for group in in_groups(heads):
         by_version = {head.version_id: head for head in group}
         rows = select(WikiVersion.id, WikiVersion.text, WikiVersion.citations)
         for version_id, text, citations in db.execute(rows.where(WikiVersion.id.in_(by_version))):
-            pieces = weaving.pieces_of(text, citations.get("own", ()))
-            usable = frozenset(n for p in pieces if p.is_own or p.is_title for n in p.positions)
-            found.append(
-                replace(by_version[version_id], usable_lines=None if weaving.is_all_own(pieces) else usable)
-            )
+            head, pieces = by_version[version_id], weaving.pieces_of(text, citations.get("own", ()))
+            usable = [piece for piece in pieces if piece.is_own or piece.is_title]
+            if head.kind == "chapter":
+                changed = {
+                    str(marker)
+                    for marker, (position, _, _) in enumerate(citations["lines"], 1)
+                    if not _is_current(contents, head.dependencies[position])
+                }
+                usable += _citing_none(changed, pieces)
+            positions = frozenset(position for piece in usable for position in piece.positions)
+            found.append(replace(head, usable_lines=None if weaving.is_all_own(pieces) else positions))
     return found
+
+
+def _citing_none(markers: set[str], pieces: Sequence[weaving.Piece]) -> Iterator[weaving.Piece]:
+    for piece, following in zip(pieces, [*pieces[1:], pieces[-1]], strict=True):
+        # A diagram's citations are in the line under it.
+        citing = following if piece.text.startswith("```") else piece
+        if markers.isdisjoint(markup.markers_in(citing.text)):
+            yield piece
 
 
 def _load_heads(db: Session, base_id: str) -> list[PageHead]:

@@ -65,17 +65,28 @@ _CHINESE = {
     "## Statements": "## 相关表述",
     "## Other statements": "## 其他表述",
     "# A tour of {}": "# {} 导览",
+    "  - {} *(out of date)*": "  - {} *(已过期)*",
     "## Not written yet": "## 尚未撰写",
     "> **Out of date.** Lines that this section cites have changed. What rested on them is left out "
     "until a model rewrites it.": "> **已过期。** 本节引用的行有了变化。依据它们的内容在模型重写之前不予显示。",
     "A file that this tour was made from has been erased, so chapters may be missing.": (
         "本导览依据的某个文件已被删除，可能缺少章节。"
     ),
-    "**Partial:** the model has not read all of this source, so there may be more to say.": (
-        "**不完整：** 模型没有读完该来源，可能还有遗漏。"
-    ),
+    "**Partial:** the model has not read all of this source, so there may be more to say. "
+    "See [what it has read]({}).": "**不完整：** 模型没有读完该来源，可能还有遗漏。参见[它读过的内容]({})。",
     "# What the model has read of {}": "# 模型读过的 {} 内容",
+    "- Chapters of the tour: {}": "- 导览的章数：{}",
+    "- Files that it cites: {}": "- 引用的文件：{}",
+    "- Chapters planned but not written: {}": "- 已规划但尚未撰写的章：{}",
+    "- Sections out of date: {}": "- 已过期的节：{}",
+    "- Sentences and boxes of diagrams that failed verification: {}": "- 未通过核验的句子和图中方框：{}",
+    "The model's topic pages draw on {} of {} passages.": "模型的主题页取材于 {} 个片段（共 {} 个）。",
+    "Pages dropped for lacking citations or breaking a limit: {}.": "因缺少引用或超出限制而丢弃的页面：{}。",
+    "Files past the wiki's limit, and not read: {}.": "超出 Wiki 上限而未读的文件：{}。",
     "## Coverage gaps": "## 覆盖缺口",
+    "- {}, lines {}: not sent yet, or changed since [{}": "- {}，第 {} 行：尚未发送，或此后有变化 [{}",
+    "- {}, lines {}: the model gave no usable reply [{}": "- {}，第 {} 行：模型没有给出可用的回复 [{}",
+    "- {}, lines {}: too large for the model's window [{}": "- {}，第 {} 行：超出模型的窗口 [{}",
     "> A file that this page rested on was erased. What people wrote here is kept, without "
     "that file's words.": "> 本页依据的某个文件已被删除。人写的内容得以保留，但不含该文件的文字。",
 }

@@ -43,6 +43,7 @@ FAILURES_IN_A_ROW = 3
 TURN_SECONDS = 120
 # Allowed for in the estimate of one arbitration or one call of a debate.
 _CASE_BYTES = 12_000
+_ABOUT_THE_MODEL = ("model_unavailable", "model_lacks_tools")
 NOTHING_USABLE = "None of the model's replies could be used. Try a stronger model."
 
 
@@ -143,9 +144,12 @@ class ModelWriter:
                 self._ask_all(lease, run)
             except _Paused:
                 ending = {}
-            except (Canceled, DeadlineExceeded, Conflict):
+            except (Canceled, DeadlineExceeded):
                 raise
             except QuothError as error:
+                # A source that has moved on is read again by the next try. No try mends the choice of model.
+                if isinstance(error, Conflict) and error.code not in _ABOUT_THE_MODEL:
+                    raise
                 is_spent = error.code == budget.BUDGET_SPENT
                 ending = {"state": "budget_spent"} if is_spent else {"state": "failed", "error": str(error)}
             with lease.fenced() as db:

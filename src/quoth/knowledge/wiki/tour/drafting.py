@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from quoth.knowledge.wiki.markup import counted, link, plain
+from quoth.knowledge.wiki.markup import link, plain
 from quoth.knowledge.wiki.material import Material
 from quoth.knowledge.wiki.pages import PageDraft
 from quoth.knowledge.wiki.tour.chapters import Chapter, Tour
@@ -26,14 +26,13 @@ def coverage(tour: Tour) -> list[str]:
         return []
     files = {cited.lines.path for chapter in tour.chapters for cited in chapter.cited() if cited.holds}
     counts = {
+        "Chapters of the tour": len(tour.chapters),
+        "Files that it cites": len(files),
         "Chapters planned but not written": len(tour.unwritten),
         "Sections out of date": tour.outdated_sections,
         "Sentences and boxes of diagrams that failed verification": sum(c.dropped for c in tour.chapters),
     }
-    return [
-        f"The tour has {counted(len(tour.chapters), 'chapter')}, and cites {counted(len(files), 'file')}.",
-        "\n".join(f"- {name}: {count:,}" for name, count in counts.items() if count),
-    ]
+    return ["\n".join(f"- {name}: {count:,}" for name, count in counts.items() if count)]
 
 
 def _contents(material: Material, tour: Tour) -> PageDraft:
