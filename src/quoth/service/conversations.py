@@ -20,6 +20,7 @@ from quoth.answers.conversations.vouching import SimilarQuestion, Vouched
 from quoth.app import App
 from quoth.base.evidence import EvidenceKind
 from quoth.base.location import Location
+from quoth.knowledge.memory.facts import NamedMemory
 from quoth.knowledge.sources import work
 from quoth.lib.index.results import NamedBlock
 from quoth.platform.access.predicate import Actor
@@ -35,6 +36,7 @@ class ConversationChange(Body):
 
 class Agreement(Body):
     save: bool
+    keep_both: bool = Field(default=False, description="Save a proposed correction beside the older memory.")
 
 
 class FeedbackRequest(Body):
@@ -91,6 +93,9 @@ class ShownTurn(Shape):
     error: Failure | None
     proposal: Proposal | None
     memory: MemoryNote | None
+    memories: list[NamedMemory] = Field(
+        description="Your memories that its model was given, or that it lists."
+    )
     context: ContextReport | None
     feedback: OwnFeedback | None
     verified: Vouched | None = Field(description="If this is a verified answer: who vouches for it.")
@@ -176,9 +181,10 @@ def confirm_source_change(app: App, actor: Actor, turn_id: str) -> Answer:
 def settle_proposed_memory(app: App, actor: Actor, turn_id: str, request: Agreement) -> Answer:
     """Save what the answer proposed to remember, or dismiss it."""
     with app.database.write() as db:
-        return load_answer(
-            db, actor, settle_proposal(db, app.memories, actor, turn_id, agrees=request.save).id
+        turn = settle_proposal(
+            db, app.memories, actor, turn_id, agrees=request.save, keeps_both=request.keep_both
         )
+        return load_answer(db, actor, turn.id)
 
 
 def give_feedback(app: App, actor: Actor, turn_id: str, request: FeedbackRequest) -> OwnFeedback:

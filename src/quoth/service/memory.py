@@ -14,13 +14,16 @@ from quoth.knowledge.sources import work
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import kinds
 from quoth.platform.metering.gateway import Caller
+from quoth.platform.store.tables.base import now
 from quoth.service.shapes import Body, Id, Moment, PageSize
 
 
 class MemoryRequest(Body):
     text: Annotated[str, Field(min_length=1, max_length=facts.MAX_CHARACTERS)]
     valid_from: Moment | None = Field(default=None, description="Default: now.")
-    valid_until: Moment | None = None
+    valid_until: Moment | None = Field(
+        default=None, description="The first moment at which it no longer holds."
+    )
 
 
 class ContextRequest(Body):
@@ -44,17 +47,22 @@ def list_memories(
 
 
 def add_memory(app: App, actor: Actor, request: MemoryRequest) -> Fact:
+    """One that tells of a change is flagged with the memory that it seems to make out of date."""
+    is_for_later = request.valid_from is not None and request.valid_from > now()
+    change = None if is_for_later else app.memories.change_in(actor, [facts.check_text(request.text)])
     with app.database.write() as db:
-        fact = app.memories.add(db, actor, **request.model_dump())
+        fact = app.memories.add(
+            db, actor, **request.model_dump(), outdates=change.likeliest if change else None
+        )
     embed_memories_here(app)
     return fact
 
 
 def correct_memory(app: App, actor: Actor, memory_id: str, request: MemoryRequest) -> Fact:
-    """Saves a new memory, and ends this one."""
+    """Saves a new memory, and ends this one. Dates that are left out are kept, so an ended one stays ended."""
     with app.database.write() as db:
         given = request.model_dump(exclude_unset=True)
-        kept: dict[str, Any] = facts.times_ahead(db, actor, memory_id)
+        kept: dict[str, Any] = facts.times_kept(db, actor, memory_id)
         fact = app.memories.add(db, actor, **(kept | given), corrects=memory_id)
     embed_memories_here(app)
     return fact

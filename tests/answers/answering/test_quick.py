@@ -90,10 +90,16 @@ def test_nor_when_what_is_found_is_unlikely_to_hold_an_answer(quick, model):
 
 
 @pytest.mark.parametrize("content", ["Thirty days.", '{"claims": ["Thirty days."]}', '{"claims": [{"te'])
-def test_a_reply_in_another_form_fails_by_name(quick, content):
-    result = quick(completion(content=content))
+def test_a_second_reply_in_another_form_fails_by_name(quick, content):
+    result = quick(*[completion(content=content)] * 2)
 
     assert (result.status, result.error.code, result.text) == ("failed", "response_contract_invalid", "")
+
+
+def test_a_reply_in_another_form_is_asked_for_once_more(quick):
+    result = quick(completion(content="Thirty days."), claiming("Refunds are accepted within 30 days."))
+
+    assert (result.status, result.usage.calls) == ("completed", 2)
 
 
 def test_passages_shrink_around_their_best_sentence_to_fit_a_small_window(quick, model):

@@ -38,7 +38,7 @@ def test_an_outside_agent_gets_what_the_answerer_gets_in_the_published_shape(tal
     )
     assert server.member("Other").refusal("POST", "context", asked) == (404, "not_found")
     with pytest.raises(quoth.QuothError, match="does not know"):
-        replace(q.app.contexts.snapshot(q.actor, "Why?"), version="v2").messages()
+        replace(q.context("Why?"), version="v2").messages()
 
 
 def test_each_role_gets_whole_turns_within_its_budget_and_always_the_last(q, repo, model):
@@ -50,7 +50,7 @@ def test_each_role_gets_whole_turns_within_its_budget_and_always_the_last(q, rep
         conversation = q.ask(f"Never use word{number}x. Is it so?", conversation=conversation).conversation_id
 
     def snapshot(role):
-        return q.app.contexts.snapshot(q.actor, "And?", conversation_id=conversation, role=role)
+        return q.context("And?", conversation=conversation, role=role)
 
     for role, budget in ROLE_BUDGETS.items():
         given = snapshot(role)

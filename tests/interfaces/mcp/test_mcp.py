@@ -118,6 +118,8 @@ def test_an_agent_uses_every_tool_over_stdio(q, repo, model):
             assert "MAX_ITEMS" in (await call("read_reference", reference=found["reference"]))["text"]
             assert (await call("validate_quotation", reference=found["reference"], quotation="= 40"))["valid"]
             assert "checkout team" in (await call("recall_memory", query="my team"))["memories"][0]["text"]
+            [given] = (await call("get_context", question="Who leads my team?", role="router"))["context"]
+            assert given["kind"] == "memory" and "checkout team" in given["text"]
             assert (await call("recall_memory", query="my team", offset=1)) == {
                 "total_at_least": 1,
                 "memories": [],

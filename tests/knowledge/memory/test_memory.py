@@ -1,9 +1,10 @@
-from datetime import UTC, datetime, timedelta
+import json
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
 import quoth
-from tests.support.model_server import Http, answer
+from tests.support.model_server import Http, answer, completion
 from tests.support.talk import reference
 
 NOW = datetime.now(UTC)
@@ -165,6 +166,8 @@ def test_the_commands(cli):
 
     listed = cli("memory", "list").stdout
     assert second["id"] in listed and "corrects: My editor is Vim" in listed and "\x1b" not in listed
+    assert "to 2999-01-01" in listed
+    assert datetime.fromisoformat(second["valid_until"]) == datetime(2999, 1, 2).astimezone()
     assert "end before it begins" in cli("memory", "add", "Late", "--until", "2001-01-01").stderr
     assert (
         cli.json("knowledge", "search", "editor", "--kind", "memory")["hits"][0]["reference"]["source_id"]
@@ -192,3 +195,71 @@ def test_a_correction_keeps_the_dates_that_are_still_to_come(q, server):
     assert (memory.state, memory.valid_until) == ("upcoming", NOW + 2 * DAY)
     open_ended = server.owner.post(f"memories/{memory.id}/corrections", text="I lead.", valid_until=None)
     assert (open_ended["state"], open_ended["valid_until"]) == ("upcoming", None)
+
+
+def test_a_last_day_counts_whole_and_an_ended_memory_stays_ended(q):
+    assert q.memory.add("I am away.", valid_from=date.today(), valid_until=date.today()).state == "current"
+    ended = q.memory.add("I am on cal.", valid_from=NOW - 9 * DAY, valid_until=NOW - DAY)
+
+    mended = q.memory.correct(ended.id, "I am on call.")
+
+    assert (mended.state, mended.valid_from, mended.valid_until) == ("expired", NOW - 9 * DAY, NOW - DAY)
+    assert q.memory.correct(mended.id, "I am on call.", valid_until=NOW + DAY).state == "current"
+
+
+def test_an_answer_gets_and_names_the_memories_that_say_who_asks(talk, q, server):
+    memory = q.memory.add("I work on the billing service")
+    assert talk.say("How long do refunds take?").memories == []
+
+    answered = talk.say("Who is on call for my team?")
+
+    assert memory.text in reference(talk.last)
+    assert [each["text"] for each in server.owner.get(f"turns/{answered.id}")["memories"]] == [memory.text]
+    q.memory.forget(memory.id)
+    assert server.owner.get(f"turns/{answered.id}")["memories"] == []
+
+
+def test_the_model_chooses_what_is_corrected_and_the_person_decides(talk, q, server, model):
+    old, other = q.memory.add("I work on the billing service"), q.memory.add("I avoid coriander")
+
+    def choose(request):
+        assert "Who is Ada?" in request.text
+        lines = request.body["messages"][-1]["content"].splitlines()
+        [line] = [each for each in lines if old.text in each]
+        return completion(content=json.dumps({"memory": int(line.split()[1].rstrip(":"))}))
+
+    talk.say("Who is Ada?")
+    model.script(answer("Noted."), completion(content='{"memory": 7}'), answer("Noted."), choose)
+    unfounded, proposed = (talk.say("I have moved to the search team. Who leads it?") for _ in range(2))
+    assert (unfounded.status, unfounded.memory, proposed.memory.corrects.id) == ("completed", None, old.id)
+    assert [memory.id for memory in q.memory.list()] == [other.id, old.id]
+
+    server.owner.post(f"turns/{proposed.id}/memory", save=True)
+
+    new, _ = q.memory.list()
+    assert (new.text, new.corrects[0].id) == ("I have moved to the search team.", old.id)
+
+
+def test_memory_with_no_model(default_search, q, repo, server):
+    assert "will not use it" in q.ask("Remember that I avoid coriander").text
+    q.memory.add("我住在北京")
+    q.add(repo)
+
+    listed = q.ask("Tell me what you know about me")
+    assert [each.text for each in listed.memories] == ["我住在北京", "I avoid coriander"]
+    assert "coriander" not in listed.text
+
+    change = "I used to avoid coriander, but now I eat it"
+    said, asked, moved = q.ask(change), q.ask(f"Remember that {change}"), q.ask("我搬到上海了")
+    assert [turn.memory.corrects.text for turn in (said, asked, moved)] == [
+        *["I avoid coriander"] * 2,
+        "我住在北京",
+    ]
+    assert len(q.memory.list()) == 2
+    assert server.owner.post(f"turns/{asked.id}/memory", save=True)["text"] == "Saved to your memory."
+    assert server.owner.get(f"turns/{said.id}")["memory"]["corrects"] is None
+    server.owner.post(f"turns/{moved.id}/memory", save=True, keep_both=True)
+    assert [memory.text for memory in q.memory.list()] == ["我搬到上海了", change, "我住在北京"]
+
+    q.memory.add("My editor is Vim")
+    assert [other.text for other in q.memory.add("I switched to Emacs").conflicts] == ["My editor is Vim"]

@@ -8,11 +8,12 @@ import { dotted, number } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 
 type Report = Schemas["ContextReport"];
+type Props = { manifest: Report; named: Schemas["NamedMemory"][]; hasModel: boolean };
 
 const sized = (text: string, tokens: number) => dotted(text, t.given.tokens(number(tokens)));
 
 /** The manifest in plain words. */
-export function Given({ manifest, hasModel }: { manifest: Report; hasModel: boolean }) {
+export function Given({ manifest, named, hasModel }: Props) {
   const { home } = useWorkspace();
   const { recent_turns, summarised_turns, constraints, omitted, degraded } = manifest;
   const idsOf = (wanted: string) => manifest.sources.flatMap(({ kind, id }) => (kind === wanted ? id : []));
@@ -24,7 +25,7 @@ export function Given({ manifest, hasModel }: { manifest: Report; hasModel: bool
   const isEmpty = !manifest.sources.length;
   return (
     <details className="given">
-      <summary>{t.given.title}</summary>
+      <summary>{named.length ? dotted(t.given.title, t.given.memories(memories.length)) : t.given.title}</summary>
       {isEmpty && <p>{t.given.onlyQuestion}</p>}
       {!isEmpty && !hasModel && <p>{t.given.forSearch}</p>}
       {!isEmpty && hasModel && (
@@ -38,6 +39,11 @@ export function Given({ manifest, hasModel }: { manifest: Report; hasModel: bool
               <Link to={`${home}/memory`}>
                 {sized(t.given.memories(memories.length), manifest.memory_tokens)}
               </Link>
+              <ul>
+                {named.map(({ id, text, state }) => (
+                  <li key={id}>{state === "current" ? text : dotted(text, t.remembering.notCurrent)}</li>
+                ))}
+              </ul>
             </li>
           )}
           {pages.length > 0 && <li>{sized(t.given.guide(pages.join(", ")), manifest.knowledge_tokens)}</li>}

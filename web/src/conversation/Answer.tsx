@@ -10,6 +10,7 @@ import { nameOf, pathOf, placeOf } from "../evidence/place";
 import { t } from "../i18n";
 import { saveMarkdown } from "../lib/saving";
 import { Markdown } from "../markdown/Markdown";
+import { MemoryList } from "../memory/MemoryList";
 import { MemoryNote } from "../memory/MemoryNote";
 import { ShareModal } from "../sharing/ShareModal";
 import { useWorkspace } from "../shell/session";
@@ -30,7 +31,10 @@ export function Answer({ turn }: { turn: Turn }) {
   const note = turn.memory && <MemoryNote turn_id={turn.id} note={turn.memory} />;
   const isFrom = (wanted: string) => turn.citations.some(({ kind }) => kind === wanted);
   const quoted = isFrom("guide") ? t.guide.quoted : isFrom("wiki") ? t.answer.quotedWiki : t.answer.quoted;
-  if (turn.answerer === "memory") return note;
+  if (turn.answerer === "memory") {
+    if (turn.context) return <MemoryList memories={turn.memories} />;
+    return note ?? <p className="muted">{t.remembering.nothingSaved}</p>;
+  }
   return (
     <>
       <VerifiedLabel turn={turn} />
@@ -63,7 +67,7 @@ export function Answer({ turn }: { turn: Turn }) {
           </Button>
         )}
       </div>
-      {turn.context && <Given manifest={turn.context} hasModel={turn.answerer !== QUOTES} />}
+      {turn.context && <Given manifest={turn.context} named={turn.memories} hasModel={turn.answerer !== QUOTES} />}
       {isSharing && <ShareModal turn={turn} onClose={() => setSharing(false)} />}
     </>
   );

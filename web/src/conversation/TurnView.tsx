@@ -7,6 +7,7 @@ import type { Problem, Turn } from "../api/types";
 import { QUOTES } from "../ask/choices";
 import { t } from "../i18n";
 import { moment } from "../lib/format";
+import { MemoryNote } from "../memory/MemoryNote";
 import { useWorkspace } from "../shell/session";
 import { Button, CopyButton } from "../ui/Button";
 import { Notice, ProblemNotice } from "../ui/Notice";
@@ -54,6 +55,7 @@ export const TurnView = memo(function TurnView({ listed, isLast }: { listed: Tur
       )}
       <SimilarQuestion turn={turn} />
       {live && <Claims turn={turn} claims={live.claims} />}
+      {turn.status === "no_answer" && turn.memory && <MemoryNote turn_id={turn.id} note={turn.memory} />}
       {turn.closest.length > 0 && <Closest turn={turn} />}
       {turn.status === "completed" && turn.outdated.length > 0 && <Outdated turn={turn} />}
       {turn.status === "completed" && <Answer turn={turn} />}

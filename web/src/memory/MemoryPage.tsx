@@ -14,6 +14,7 @@ import { Loaded } from "../ui/Loaded";
 import { FormModal } from "../ui/Modal";
 import { Empty } from "../ui/Notice";
 import { Item, Page, Section } from "../ui/Page";
+import { lastMoment } from "./dates";
 import { MemoryForm } from "./MemoryForm";
 import { words } from "./words";
 
@@ -22,7 +23,7 @@ type Related = Schemas["Related"];
 const PAGE = 50;
 
 const interval = ({ valid_from, valid_until }: Related) =>
-  valid_until ? words.between(date(valid_from), date(valid_until)) : words.since(date(valid_from));
+  valid_until ? words.between(date(valid_from), date(lastMoment(valid_until))) : words.since(date(valid_from));
 
 export default function MemoryPage() {
   const { workspace_id } = useWorkspace();

@@ -3,12 +3,12 @@ import { translated } from "../i18n";
 export const words = translated(
   {
     about:
-      "Private facts and preferences that a model is given with your questions. They are private to your account.",
+      "Private facts and preferences that a model is given with your questions. They are private to your account. Answers quoted with no model do not use them.",
     add: "Add a memory",
     text: "What to remember",
     example: "I work on the billing service",
     from: "Holds from (optional)",
-    until: "Holds until (optional)",
+    until: "Last day (optional)",
     find: "Search your memories",
     none: "Nothing is remembered yet",
     noneHint: "Add a memory here, or start a message with “Remember that…”.",
@@ -35,12 +35,12 @@ export const words = translated(
     },
   },
   {
-    about: "随问题一起提供给模型的私人事实和偏好，仅限你的账号查看。",
+    about: "随问题一起提供给模型的私人事实和偏好，仅限你的账号查看。不使用模型的摘录式回答不会用到它们。",
     add: "添加记忆",
     text: "要记住的内容",
     example: "我负责计费服务",
     from: "生效日期（可选）",
-    until: "失效日期（可选）",
+    until: "最后有效日（可选）",
     find: "搜索你的记忆",
     none: "还没有记忆",
     noneHint: "可以在这里添加，也可以在对话中以“记住……”开头。",
@@ -59,6 +59,6 @@ export const words = translated(
     since: (start: string) => `自 ${start} 起`,
     between: (start: string, end: string) => `${start} 至 ${end}`,
     states: { current: "", upcoming: "尚未生效", expired: "已失效", superseded: "已纠正" },
-    origins: { typed: "手动添加", conversation: "来自对话", proposal: "由模型建议，经你同意" },
+    origins: { typed: "手动添加", conversation: "来自对话", proposal: "经建议，由你同意" },
   },
 );

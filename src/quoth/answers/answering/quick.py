@@ -23,7 +23,7 @@ from quoth.answers.answering.research import Draft, Question, Research
 from quoth.answers.answering.support import supporting_passage
 from quoth.answers.answering.wiki import best_thoughts, opening_of, starting_pages
 from quoth.answers.context.schemas import strict_object
-from quoth.answers.context.snapshot import ROLE_BUDGETS
+from quoth.answers.context.snapshot import ROLE_BUDGETS, Snapshot
 from quoth.base.errors import LimitExceeded, Unavailable
 from quoth.base.evidence import Evidence
 from quoth.base.progress import Step
@@ -44,6 +44,8 @@ CONTEXT_SHARE = 0.6
 
 # What is left of a link asserts nothing.
 _ADDRESS = re.compile(r"\\\(\w+://\S*\)")
+# For a second try, after a reply in another form.
+REPAIR = 'Reply with nothing but JSON: {"claims": [{"text": "...", "evidence": "E1"}]}.'
 
 
 class _Claim(BaseModel):
@@ -71,9 +73,10 @@ def quick(research: Research, question: Question, chat: Chat, early: EarlyClaims
     tokens = min(MOST_TOKENS, max(LEAST_TOKENS, int(chat.capacity.tokens * WINDOW_SHARE)))
     for_passages = room.capped(Size(room.bytes // 2, tokens))
 
-    def context() -> tuple[Message, ...]:
-        recent = Size(room.bytes, ROLE_BUDGETS["responder"])
-        return question.context.build((room - for_passages).scaled(CONTEXT_SHARE), recent).messages()
+    for_context = (room - for_passages).scaled(CONTEXT_SHARE)
+
+    def context() -> Snapshot:
+        return question.context.build(for_context, Size(room.bytes, ROLE_BUDGETS["composer"]))
 
     if not (wiki_pages or candidates or history.commits):
         # The model is not asked, but building the context keeps the summary up to date.
@@ -98,12 +101,23 @@ def quick(research: Research, question: Question, chat: Chat, early: EarlyClaims
         return None
 
     def ask() -> Assistant | None:
-        request = _request(question, context(), passages, list(passages))
+        request = _request(question, context().messages(), passages, list(passages))
         research.report(Step("asking"))
         return chat.complete(request, QuickFollower(early, supported))
 
-    reply = compacting_on_overflow(question, ask)
-    if (claims := claims_in(reply)) is None:
+    def ask_again() -> Assistant | None:
+        early.start_over()
+        research.report(Step("repairing", "response_contract_invalid"))
+        earlier = question.context.narrowed(context(), "repairer", for_context).messages()
+        request = _request(
+            replace(question, text=f"{question.text}\n\n{REPAIR}"), earlier, passages, list(passages)
+        )
+        return chat.complete(request, QuickFollower(early, supported))
+
+    claims = claims_in(compacting_on_overflow(question, ask))
+    if claims is None:
+        claims = claims_in(compacting_on_overflow(question, ask_again))
+    if claims is None:
         raise Unavailable(
             "The model did not reply in the JSON form that was asked for.",
             "Check that its server supports structured output, or use another model.",

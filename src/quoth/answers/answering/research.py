@@ -66,6 +66,8 @@ class Draft:
     switch_to: str | None = None
     # Words of the person that may be worth remembering.
     remember: str | None = None
+    # The id of the memory that those words would correct.
+    corrects: str | None = None
     # With no claims: the places that came nearest to an answer, best first.
     closest: Sequence[Evidence] = ()
 

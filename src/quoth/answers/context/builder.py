@@ -136,13 +136,20 @@ class ContextBuilder:
         shown = SnapshotSummary(summary.through, list(summary.facts))
         return Snapshot(VERSION, _messages(tail), shown, memories, guide, report)
 
-    def last_turns(self, role: AgentRole, room: Size) -> list[Exchange]:
-        """The newest turns that fit a role's budget, for a side call. Nothing is folded, and long answers are cut."""
+    def last_turns(self, role: AgentRole, room: Size, memories: Iterable[str] = ()) -> list[Exchange]:
+        """The newest turns that fit a role's budget, for a side call. Nothing is folded, and long answers are cut.
+
+        `memories` are the ids of those that the call is given besides.
+        """
         tail = [replace(each, reply=each.reply[:OPENING_CHARACTERS]) for each in self._transcript.tail]
         fitting = _newest_within(tail, room.capped(Size(MAX_CONTEXT_BYTES, ROLE_BUDGETS[role])))
         given = tail[len(tail) - fitting :]
-        self._note_given(Summary(), given)
+        self._note_given(Summary(), given, memories)
         return given
+
+    def narrowed(self, snapshot: Snapshot, role: AgentRole, room: Size) -> Snapshot:
+        """The snapshot for a side call, with only those of its turns that fit a role's budget."""
+        return replace(snapshot, history=_messages(self.last_turns(role, room)))
 
     def shrink(self) -> bool:
         """Make later snapshots smaller, after a request has proved too long. False if that cannot be done."""

@@ -118,7 +118,7 @@ def require_version(version: str) -> None:
 
 
 def memory_line(memory: Recalled) -> str:
-    until = f" until {memory.valid_until:%Y-%m-%d}" if memory.valid_until else ""
+    until = f" until {memory.valid_until:%Y-%m-%d %H:%M %Z}" if memory.valid_until else ""
     doubt = ", may conflict with another" if memory.conflicts_with else ""
     return f"since {memory.valid_from:%Y-%m-%d}{until}{doubt}: {json.dumps(memory.text, ensure_ascii=False)}"
 

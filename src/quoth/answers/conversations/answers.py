@@ -13,7 +13,7 @@ from quoth.answers.conversations.activity import Activity
 from quoth.answers.conversations.feedback import OwnFeedback
 from quoth.answers.conversations.gone import GoneCitation
 from quoth.answers.conversations.lifecycle import Status
-from quoth.answers.conversations.remembering import MemoryNote
+from quoth.answers.conversations.remembering import MemoryNote, memories_named, memory_corrected, note_of
 from quoth.answers.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
 from quoth.answers.conversations.turns import can_retry
 from quoth.answers.conversations.vouching import SimilarQuestion, Vouched, labels_of, similar_of
@@ -21,6 +21,7 @@ from quoth.base.errors import NotFound
 from quoth.base.evidence import Evidence, EvidenceKind
 from quoth.base.locator import Locator
 from quoth.knowledge.guide import tree as guide
+from quoth.knowledge.memory.facts import NamedMemory, named
 from quoth.knowledge.retrieval.freshness import OUTDATED, State
 from quoth.knowledge.retrieval.passages import evidence_of, sources_showing
 from quoth.knowledge.retrieval.providers import Opened, OpenedAs
@@ -128,6 +129,8 @@ class Answer:
     error: Failure | None
     proposal: Proposal | None
     memory: MemoryNote | None
+    # The person's memories that its model was given, or that it lists. Forgotten ones are left out.
+    memories: list[NamedMemory]
     # What it was given besides the sources.
     context: ContextReport | None
     feedback: OwnFeedback | None
@@ -187,6 +190,8 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
     used = usage_of_attempts(db, started) if started else {}
     damaged = list({each for attempt in attempts for each in _left_out(attempt)})
     names = {source.id: source.name for source in sources_for(db, actor, "ask", damaged)} if damaged else {}
+    memory_ids = {each for a in attempts for each in (*memories_named(a), memory_corrected(a)) if each}
+    memories = named(db, actor, memory_ids)
     return [
         Answer(
             id=turn.id,
@@ -208,7 +213,8 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
             activity=Activity.from_json(attempt.activity),
             error=Failure(**attempt.failure) if attempt.failure else None,
             proposal=Proposal(**attempt.proposal) if attempt.proposal else None,
-            memory=MemoryNote(**attempt.memory) if attempt.memory else None,
+            memory=note_of(attempt, memories),
+            memories=[memories[each] for each in memories_named(attempt) if each in memories],
             context=ContextReport.from_json(attempt.context) if attempt.context else None,
             feedback=OwnFeedback.of(feedback) if feedback else None,
             verified=labels.get(attempt.id),

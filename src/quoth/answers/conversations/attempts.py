@@ -12,19 +12,23 @@ from quoth.answers.answering.early import EarlyClaims
 from quoth.answers.answering.research import Draft, Question, Research
 from quoth.answers.answering.roots import Roots
 from quoth.answers.context.builder import ContextBuilder
+from quoth.answers.context.correcting import correction_in
 from quoth.answers.context.follow_ups import topic_of
 from quoth.answers.context.memory_search import MemorySearch
+from quoth.answers.context.sentences import is_question, sentences
 from quoth.answers.conversations import publishing, remembering
 from quoth.answers.conversations.binding import revoked
 from quoth.answers.conversations.contexts import Contexts
 from quoth.answers.conversations.lifecycle import end_attempt, interrupted
 from quoth.answers.conversations.preparing import PreparedTurn, prepare_turn
 from quoth.answers.conversations.transcripts import last_cited
+from quoth.answers.conversations.turns import is_for_memory
 from quoth.base.cancellation import Canceled
 from quoth.base.errors import Damaged, QuothError, explained
 from quoth.base.settings import Settings
 from quoth.knowledge.guide.questions import task_asked
 from quoth.knowledge.guide.sections import Section
+from quoth.knowledge.memory.meaning import asks_what_is_remembered
 from quoth.knowledge.memory.recall import Memories, Recollection
 from quoth.knowledge.memory.wording import asked_to_remember, may_ask_to_remember
 from quoth.knowledge.retrieval.damage import SOURCES_DAMAGED, LeftOut
@@ -39,6 +43,9 @@ from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering import debug
 from quoth.platform.metering.gateway import Gateway
 from quoth.platform.store.tables.conversations import Attempt, Conversation, Turn
+
+# Of a question's sentences, so many are looked at for a correction of a memory.
+MAX_STATEMENTS = 4
 
 _ATTEMPT = (
     select(Attempt, Turn, Conversation)
@@ -66,8 +73,10 @@ class Attempts:
         turn = None
         try:
             with lease.fenced() as db:
-                turn = self._start(db, lease)
-            if turn is not None and not self.serve_verified(turn):
+                actor, question, turn = self._start(db, lease)
+            if turn is None or asks_what_is_remembered(question, self.finder.embeddings.local_embedder):
+                self._answer_from_memory(lease, actor, question)
+            elif not self.serve_verified(turn):
                 self._answer_around_damage(turn)
         except Canceled:
             raise
@@ -80,8 +89,8 @@ class Attempts:
             self._end_early(lease, turn, explained(error))
             raise
 
-    def _start(self, db: Session, lease: Lease) -> PreparedTurn | None:
-        """Prepare the turn. A request to remember something needs no answer: it ends here, and gives None."""
+    def _start(self, db: Session, lease: Lease) -> tuple[Actor, str, PreparedTurn | None]:
+        """Who asks what, and the prepared turn. One that only saves or lists memories needs no preparing."""
         attempt, turn, conversation = db.execute(_ATTEMPT, {"id": lease.subject}).one()
         if attempt.status != "queued":
             raise interrupted()
@@ -92,12 +101,27 @@ class Attempts:
             over_mcp=attempt.over_mcp,
         )
         switch_version = require_switch_on(db, actor.organisation_id)
-        if fact := asked_to_remember(turn.question):
-            remembering.remember(db, self.memories, actor, conversation, attempt, fact)
-            return None
-        return prepare_turn(
+        if is_for_memory(turn.question):
+            return actor, turn.question, None
+        prepared = prepare_turn(
             db, self.trees, self.gateway, lease, actor, conversation, turn, attempt, switch_version
         )
+        return actor, turn.question, prepared
+
+    def _answer_from_memory(self, lease: Lease, actor: Actor, question: str) -> None:
+        """Save what the question asks to have remembered, or else list the memories."""
+        fact = asked_to_remember(question)
+        # Outside the transaction, as it may load the embedder.
+        change = self.memories.change_in(actor, [fact]) if fact else None
+        with lease.fenced() as db:
+            attempt, _, conversation = db.execute(_ATTEMPT, {"id": lease.subject}).one()
+            if attempt.finished_at is not None:
+                return
+            if fact:
+                corrects = change.likeliest if change else None
+                remembering.remember(db, self.memories, actor, conversation, attempt, fact, corrects)
+            else:
+                remembering.list_memories(db, actor, attempt)
 
     def _answer_around_damage(self, turn: PreparedTurn) -> None:
         """Answer and publish. On meeting damage, start again: without that source's history, or else without it."""
@@ -167,7 +191,20 @@ class Attempts:
         if turn.answerer != "explore":
             # Where no model can decide whether this was meant as a memory, the person does.
             draft = replace(draft, remember=may_ask_to_remember(turn.question))
-        return with_disputes(research, draft, turn.question)
+        return with_disputes(research, self._with_correction(turn, draft), turn.question)
+
+    def _with_correction(self, turn: PreparedTurn, draft: Draft) -> Draft:
+        """If the question says that a memory is out of date, the draft proposes to correct it."""
+        own = sentences(may_ask_to_remember(turn.question) or turn.question)
+        statements = [each for each in own if not is_question(each)]
+        change = self.memories.change_in(turn.bound.actor, statements[:MAX_STATEMENTS])
+        if change is None:
+            return draft
+        earlier = ContextBuilder(
+            turn.transcript, turn.question, Recollection(), [], record=turn.monitor.context
+        )
+        found = correction_in(change, earlier, turn.assessor)
+        return replace(draft, remember=found.text, corrects=found.memory_id) if found else draft
 
     def _context(self, turn: PreparedTurn, research: Research, is_about_quoth: bool) -> ContextBuilder:
         # With no model to give them to, memories are not recalled.

@@ -87,6 +87,8 @@ class PreparedTurn:
     summariser: Chat | None
     # Only `quick` has a model restate a follow-up: `explore`'s model searches for itself.
     restater: Chat | None
+    # Says which memory a message corrects. None for `quotes`.
+    assessor: Chat | None
 
 
 def prepare_turn(
@@ -145,4 +147,5 @@ def prepare_turn(
         chat=Chat(gateway, caller, frozen) if frozen else None,
         summariser=side_chat("summary") if answerer == "explore" else None,
         restater=side_chat("follow_up") if answerer == "quick" and transcript.tail else None,
+        assessor=side_chat("correction") if frozen else None,
     )

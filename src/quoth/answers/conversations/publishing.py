@@ -105,7 +105,7 @@ def publish(turn: PreparedTurn, research: Research, draft: Draft, early: EarlyCl
         attempt.warnings = [*verified.warnings, *(["account_not_linked"] if may_be_hidden else [])]
         attempt.degraded = list(research.degraded)
         attempt.proposal = _branch_proposal(research, draft)
-        attempt.memory = attempt.memory or remembering.proposal(draft.remember, turn.question)
+        attempt.memory = attempt.memory or remembering.proposal(draft.remember, turn.question, draft.corrects)
         attempt.drew_on = versions_to_json(depends_on.sources)
         attempt.shown = turn.monitor.withdrawals.marks()
         attempt.site_pages = turn.monitor.withdrawals.site_pages(db, turn.monitor.context.depends_on) or None

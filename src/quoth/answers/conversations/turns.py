@@ -25,6 +25,7 @@ from quoth.base.errors import Conflict, InvalidInput, LimitExceeded
 from quoth.base.names import tidy_name
 from quoth.base.settings import Settings
 from quoth.knowledge.guide.questions import may_be_about_quoth
+from quoth.knowledge.memory.meaning import asks_what_is_remembered
 from quoth.knowledge.memory.wording import asked_to_remember
 from quoth.knowledge.sources import pending_erasures
 from quoth.platform.access.lookups import has_source_with_text
@@ -167,6 +168,11 @@ def model_of(db: Session, actor: Actor, conversation: Conversation) -> availabil
     )
 
 
+def is_for_memory(question: str) -> bool:
+    """Whether its words alone show that it saves or lists memories, which takes no source and no model."""
+    return bool(asked_to_remember(question)) or asks_what_is_remembered(question)
+
+
 def may_need_guide(conversation: Conversation, question: str) -> bool:
     return may_be_about_quoth(question) or (
         may_be_about_quoth(conversation.title) and leans_on_earlier(question)
@@ -185,7 +191,7 @@ def _readmit(
 def _admit(
     db: Session, actor: Actor, conversation: Conversation, question: str, limits: Settings | None
 ) -> None:
-    needs_sources = not (asked_to_remember(question) or may_need_guide(conversation, question))
+    needs_sources = not (is_for_memory(question) or may_need_guide(conversation, question))
     if needs_sources and not has_source_with_text(db, actor, sources_in(db, actor, scope_of(conversation))):
         raise why_nothing_to_ask(db, actor, conversation)
     if limits is None:

@@ -1,6 +1,7 @@
 """`quoth memory`."""
 
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,21 +11,33 @@ from quoth.interfaces.cli.terminal import AsJson, err, open_client, print_json, 
 if TYPE_CHECKING:
     from quoth.knowledge.memory.facts import Fact, Related
 
-app = typer.Typer(help="Private facts that answers take into account.", no_args_is_help=True)
+app = typer.Typer(help="Private facts that a model's answers take into account.", no_args_is_help=True)
 
-_FORMATS = [
-    "%Y-%m-%d",
-    "%Y/%m/%d",
+_DAYS = ["%Y-%m-%d", "%Y/%m/%d"]
+_MOMENTS = [
     "%Y-%m-%dT%H:%M",
     "%Y-%m-%d %H:%M",
     "%Y-%m-%dT%H:%M:%S",
     "%Y-%m-%dT%H:%M:%S%z",
 ]
+
+
+def _day_or_moment(text: str) -> date:
+    for form in (*_DAYS, *_MOMENTS):
+        with suppress(ValueError):
+            moment = datetime.strptime(text, form)
+            return moment.date() if form in _DAYS else moment
+    raise typer.BadParameter("Write a day as 2027-12-31, or a time as 2027-12-31T18:00.")
+
+
 Starts = Annotated[
-    datetime | None, typer.Option("--from", formats=_FORMATS, metavar="DATE", help="When it starts to hold.")
+    date | None, typer.Option("--from", parser=_day_or_moment, metavar="DATE", help="When it starts to hold.")
 ]
 Ends = Annotated[
-    datetime | None, typer.Option("--until", formats=_FORMATS, metavar="DATE", help="When it stops.")
+    date | None,
+    typer.Option(
+        "--until", parser=_day_or_moment, metavar="DATE", help="Its last day, or the time when it stops."
+    ),
 ]
 
 
@@ -85,6 +98,7 @@ def _report(memory: "Fact", as_json: bool) -> None:
         print_json(memory)
         return
     _print(memory)
+    say("Only answers that a model writes use memories. Quoted answers do not.", "dim", err)
     if memory.conflicts:
         say(f"Correct or forget one of them, or keep both with `quoth memory keep {memory.id}`.", "dim", err)
 
@@ -99,5 +113,7 @@ def _print(memory: "Fact") -> None:
 
 
 def _interval(memory: "Related") -> str:
-    until = f" until {memory.valid_until.astimezone():%Y-%m-%d}" if memory.valid_until else ""
+    # One that ends at midnight lasts through the day before.
+    last = memory.valid_until and memory.valid_until - timedelta(microseconds=1)
+    until = f" to {last.astimezone():%Y-%m-%d}" if last else ""
     return f"from {memory.valid_from.astimezone():%Y-%m-%d}{until}"

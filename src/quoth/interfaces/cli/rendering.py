@@ -69,18 +69,35 @@ def print_answer(answer: "Answer", unprinted: str) -> None:
             f"--expect={proposal.current}",
         ]
         say(f"To switch from {proposal.current} to {proposal.target}, run: {shlex.join(command)}", "bold")
-    if (memory := answer.memory) and memory.text:
-        say(f"To have this remembered, run: {shlex.join(['quoth', 'memory', 'add', memory.text])}", "bold")
-    if memory and memory.has_conflicts:
-        say("It may conflict with another memory; `quoth memory list` shows both.", "yellow")
+    _print_memories(answer)
     if answer.verified:
         say("For a fresh answer, ask again with --anyway.", "dim", err)
     if similar := answer.similar:
         say(one_line(f"A similar question has a verified answer: {similar.question}"), "green")
         say(f"    quoth verified show {similar.id}", "dim")
     say_gaps(answer.degraded, answer.left_out)
-    if answer.context and answer.answerer != "quotes":
+    if answer.context and answer.answerer not in ("quotes", "memory"):
         _print_given(answer.context)
+
+
+def _print_memories(answer: "Answer") -> None:
+    if answer.answerer == "memory":
+        for each in answer.memories:
+            say(f"{each.id}  {each.text}")
+    else:
+        # Not on standard output, which may be piped to something that others read.
+        for each in answer.memories:
+            say(f"Given your memory {each.id}: {each.text}", "dim", err)
+    if (note := answer.memory) is None:
+        return
+    if note.text and note.corrects:
+        command = shlex.join(["quoth", "memory", "correct", note.corrects.id, note.text])
+        say(f"To correct “{note.corrects.text}”, run: {command}", "bold")
+    if note.text:
+        purpose = "To keep both" if note.corrects else "To have this remembered"
+        say(f"{purpose}, run: {shlex.join(['quoth', 'memory', 'add', note.text])}", "bold")
+    if note.has_conflicts:
+        say("It may conflict with another memory; `quoth memory list` shows both.", "yellow")
 
 
 def _print_closest(answer: "Answer") -> None:

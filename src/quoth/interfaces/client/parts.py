@@ -1,7 +1,7 @@
 """The parts of a `Client` that commands reach as `q.memory`, `q.knowledge` and `q.wiki`."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Protocol
 
@@ -32,10 +32,10 @@ from quoth.service.wiki import PageGroup
 
 
 class MemoryClient(Protocol):
-    def add(self, text: str, *, valid_from: datetime | None, valid_until: datetime | None) -> Fact: ...
+    def add(self, text: str, *, valid_from: date | None, valid_until: date | None) -> Fact: ...
 
     def correct(
-        self, memory_id: str, text: str, *, valid_from: datetime | None, valid_until: datetime | None
+        self, memory_id: str, text: str, *, valid_from: date | None, valid_until: date | None
     ) -> Fact: ...
 
     def forget(self, memory_id: str) -> None: ...
@@ -124,7 +124,17 @@ class WikiClient(Protocol):
     def export(self, folder: Path, sources: list[str] | None) -> int: ...
 
 
-def memory_request(text: str, valid_from: datetime | None, valid_until: datetime | None) -> MemoryRequest:
-    """A time without a zone is this machine's. One that is None is left unset, so that a correction keeps it."""
-    times = {"valid_from": valid_from, "valid_until": valid_until}
+def memory_request(text: str, valid_from: date | None, valid_until: date | None) -> MemoryRequest:
+    """A time without a zone is this machine's. One that is None is left unset, so that a correction keeps it.
+
+    A plain day counts whole, at either end.
+    """
+    times = {"valid_from": _moment(valid_from, days_on=0), "valid_until": _moment(valid_until, days_on=1)}
     return checked(MemoryRequest, text=text, **{name: at.astimezone() for name, at in times.items() if at})
+
+
+def _moment(given: date | None, days_on: int) -> datetime | None:
+    if given is None or isinstance(given, datetime):
+        return given
+    # The last days of the calendar have no morrow, and are refused as too late in any case.
+    return datetime.combine(min(given, date(9999, 1, 1)) + timedelta(days_on), time())

@@ -22,6 +22,7 @@ _NOT_AN_ANSWER = "The closest places are not an answer. Read around them, or sea
 _CITES_WIKI = (
     "Citations of kind wiki are generated text. open_citation gives the originals that they rest on."
 )
+MEMORY_CHARACTERS = 300
 _PLACE = FILE | LINES | SITE_PAGE | {"warning": str}
 _CITED = {"marker": int, "id": str, "kind": str, "original": bool, "title": str, "commit": str} | _PLACE
 
@@ -61,6 +62,7 @@ class Ask(WaitingTool):
         "warnings": [str],
         "degraded": [str],
         "left_out": [str],
+        "memories": [str],
         "model": str,
         "conversation_id": str,
     }
@@ -108,6 +110,7 @@ class Ask(WaitingTool):
             "warnings": warnings or None,
             "degraded": answer.degraded or None,
             "left_out": answer.left_out or None,
+            "memories": [shortened(each.text, MEMORY_CHARACTERS) for each in answer.memories] or None,
             "model": None if answer.verified else answer.model or "quotes",
             "conversation_id": answer.conversation_id,
         }

@@ -4,11 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from quoth.answers.context.snapshot import AgentRole, guide_line, memory_line
+from quoth.answers.context.summary import as_line
 from quoth.base.errors import InvalidInput
 from quoth.base.evidence import encoding_warning
 from quoth.interfaces.mcp.agent import AgentContext, Name, inner_path
-from quoth.knowledge.retrieval.tools.results import Json, Room, describe_lines, describe_page
-from quoth.knowledge.retrieval.tools.tool import FILE, LINES, SITE_PAGE, Line, Offer, Offset, Text, Tool
+from quoth.knowledge.retrieval.tools.results import Json, Room, describe_lines, describe_page, shortened
+from quoth.knowledge.retrieval.tools.tool import FILE, LINES, PAGE, SITE_PAGE, Line, Offer, Offset, Text, Tool
 from quoth.knowledge.unified.references import ContentKind, ReferenceId
 from quoth.knowledge.wiki.reading import WikiPageText
 from quoth.service import agents, memory, unified_search, wiki
@@ -19,6 +21,8 @@ from quoth.service.unified_search import KnowledgeQuery, ReadRequest, ValidateRe
 WIKI_TOKENS = 4000
 MAX_BACKLINKS = 10
 MAX_RECALLED = 100
+# So that any one message fits in a result.
+MESSAGE_CHARACTERS = 12_000
 # For the citations of all the pages in one result.
 CITATIONS_ROOM = Room(characters=6000)
 
@@ -194,13 +198,38 @@ class RecallMemory(Tool[AgentContext]):
                 "id": fact.id,
                 "text": fact.text,
                 "since": fact.valid_from.date().isoformat(),
-                "until": fact.valid_until.date().isoformat() if fact.valid_until else None,
+                "until": fact.valid_until.isoformat() if fact.valid_until else None,
                 "conflicts_with": fact.conflicts_with or None,
             }
             for fact in recalled.memories[self.offset : end]
         ]
         head = {"total_at_least": found, "degraded": recalled.degraded or None}
         return context.room.page(head, "memories", memories, self.offset, has_more=end < found)
+
+
+class GetContext(Tool[AgentContext]):
+    """The earlier turns, summary and memories that go with a question, within a role's budget. Not evidence."""
+
+    offers = {"agent": Offer("get_context")}
+    returns = PAGE | {"version": str, "context": [{"kind": str, "text": str}], "degraded": [str]}
+
+    question: Words
+    conversation_id: Name | None = None
+    role: AgentRole = "responder"
+    offset: Offset = 0
+
+    def run(self, context: AgentContext) -> Json:
+        request = checked(memory.ContextRequest, **self.model_dump(exclude={"offset"}))
+        snapshot = memory.build_context(context.app, context.actor, request)
+        head: Json = {"version": snapshot.version, "degraded": snapshot.manifest.degraded or None}
+        parts = [
+            *(("summary", as_line(fact)) for fact in snapshot.summary.facts),
+            *(("memory", memory_line(each)) for each in snapshot.memories),
+            *(("guide", guide_line(section)) for section in snapshot.knowledge),
+            *((message.role, message.text) for message in snapshot.history),
+        ]
+        items = [{"kind": kind, "text": shortened(text, MESSAGE_CHARACTERS)} for kind, text in parts]
+        return context.room.page(head, "context", items[self.offset :], self.offset, has_more=False)
 
 
 def _item(item: KnowledgeItem) -> Json:

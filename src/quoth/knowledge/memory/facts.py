@@ -44,6 +44,15 @@ class Fact(Related):
     conflicts: list[Related]
 
 
+@dataclass(frozen=True, slots=True)
+class NamedMemory:
+    """A memory that an answer names to its owner. Its words are looked up each time, so forgetting removes them."""
+
+    id: str
+    text: str
+    state: MemoryState
+
+
 def check_text(text: str) -> str:
     text = " ".join(text.replace("\0", "").encode(errors="replace").decode().split())
     if not text:
@@ -103,11 +112,12 @@ def find_latest(db: Session, actor: Actor, memory_id: str) -> Memory:
     return memory
 
 
-def times_ahead(db: Session, actor: Actor, memory_id: str) -> dict[str, datetime]:
-    """A start or end that is still to come, which a correction keeps unless it gives its own."""
+def times_kept(db: Session, actor: Actor, memory_id: str) -> dict[str, datetime]:
+    """What a correction keeps unless it gives its own: both dates of an ended memory, or else those to come."""
     memory = find(db, actor, memory_id)
     times = {"valid_from": memory.valid_from, "valid_until": memory.valid_until}
-    return {name: moment for name, moment in times.items() if moment and moment > now()}
+    has_ended = _state(memory) == "expired"
+    return {name: moment for name, moment in times.items() if moment and (has_ended or moment > now())}
 
 
 def forget(db: Session, actor: Actor, memory_id: str) -> None:
@@ -145,13 +155,24 @@ def current_among(db: Session, person_id: str, ids: Collection[str]) -> set[str]
     )
 
 
+def named(db: Session, actor: Actor, ids: Collection[str]) -> dict[str, NamedMemory]:
+    """Those of these that are the actor's own, and not forgotten."""
+    own = select(Memory).where(Memory.person_id == actor.person_id, Memory.id.in_(ids))
+    return {row.id: NamedMemory(row.id, row.text, _state(row)) for row in (db.scalars(own) if ids else ())}
+
+
+def newest_current(db: Session, actor: Actor, limit: int) -> list[Memory]:
+    query = select(Memory).where(Memory.person_id == actor.person_id, is_current())
+    return list(db.scalars(query.order_by(Memory.created_at.desc()).limit(limit)))
+
+
 def current_versions(db: Session, actor: Actor, ids: Collection[str]) -> dict[str, Memory]:
     """For each of these ids, the memory that holds now in its place: itself, or its latest correction."""
     own = select(Memory).filter_by(person_id=actor.person_id)
-    named = db.scalars(own.where(Memory.id.in_(ids))).all()
-    current = db.scalars(own.where(Memory.chain.in_([memory.chain for memory in named]), is_current()))
+    wanted = db.scalars(own.where(Memory.id.in_(ids))).all()
+    current = db.scalars(own.where(Memory.chain.in_([memory.chain for memory in wanted]), is_current()))
     by_chain = {memory.chain: memory for memory in current}
-    return {memory.id: by_chain[memory.chain] for memory in named if memory.chain in by_chain}
+    return {memory.id: by_chain[memory.chain] for memory in wanted if memory.chain in by_chain}
 
 
 def listing(

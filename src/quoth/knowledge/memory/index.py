@@ -82,6 +82,9 @@ class MemoryIndex:
         valid = self._valid(at)
         return [self._ids[place] for place in reversed(self._standing) if valid[place]]
 
+    def newest(self, limit: int, at: datetime) -> list[str]:
+        return self._best(np.zeros(len(self)), self._valid(at), limit)
+
     def has_vectors(self, at: datetime) -> bool:
         return bool((self._valid(at) & self._has_vector).any())
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,8 +16,10 @@ from quoth.base.errors import Unavailable
 from quoth.knowledge.memory import facts
 from quoth.knowledge.memory.facts import Fact, MemoryOrigin
 from quoth.knowledge.memory.index import MemoryIndex, unit
+from quoth.knowledge.memory.meaning import depends_on_asker, tells_of_change
 from quoth.knowledge.memory.wording import may_conflict
 from quoth.lib.index.fusion import fuse
+from quoth.lib.index.words import query_terms
 from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs import queue
 from quoth.platform.jobs.lease import Lease
@@ -36,6 +38,10 @@ MAX_CONFLICTS = 5
 LEAST_SIMILARITY = 0.3
 EMBEDDED_AT_ONCE = 128
 MAX_QUERY_CHARACTERS = 4000
+# How many memories a change is compared with, by words and again by meaning.
+NEAREST = 4
+# With the built-in embedder, a change is about a memory from this cosine on, or the lower one if they share a word.
+SAME_SUBJECT, SAME_SUBJECT_AND_WORD = 0.825, 0.81
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +61,16 @@ class Recollection:
     degraded: list[str] = field(default_factory=list)
     # Whether the person may have memories besides these.
     has_others: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A statement that something about its writer has changed, and the memories that it may make out of date."""
+
+    text: str
+    nearest: list[Recalled]
+    # The id of the one that is about the same thing, if any is.
+    likeliest: str | None
 
 
 class _Withdrawn(Exception):
@@ -79,8 +95,12 @@ class Memories:
         valid_from: datetime | None = None,
         valid_until: datetime | None = None,
         corrects: str | None = None,
+        outdates: str | None = None,
     ) -> Fact:
-        """Save a memory, and flag those that may say otherwise. One that is already held is returned as it is."""
+        """Save a memory, and flag those that may say otherwise. One that is already held is returned as it is.
+
+        `outdates` names one to flag whatever its words.
+        """
         text = facts.check_text(text)
         old = None if corrects is None else facts.find_latest(db, actor, corrects)
         # Before anything is written: an index must never take in rows that may yet be rolled back.
@@ -103,7 +123,9 @@ class Memories:
             corrects=old,
         )
         opposed = [other for other in similar if _overlap(new, other) and may_conflict(text, other.text)]
-        db.add_all(MemoryConflict(newer_id=new.id, older_id=other.id) for other in opposed[:MAX_CONFLICTS])
+        flagged = {other.id for other in opposed[:MAX_CONFLICTS]}
+        flagged |= facts.current_among(db, actor.person_id, [outdates] if outdates else [])
+        db.add_all(MemoryConflict(newer_id=new.id, older_id=older_id) for older_id in flagged)
         return facts.describe(db, [new])[0]
 
     def forget(self, db: Session, actor: Actor, memory_id: str) -> None:
@@ -114,13 +136,18 @@ class Memories:
     def recall(
         self, actor: Actor, query: str, caller: Caller, limit: int, *, for_answer: bool = False
     ) -> Recollection:
-        """What is valid now. An answer also gets standing preferences, and what shares any word with it."""
+        """What is valid now. An answer also gets standing preferences, and what shares any word with it.
+
+        "My team" resembles no memory that says which team that is. So when the answer depends on who asks, the
+        places that are left go to the nearest of the other memories, however far they are.
+        """
         query, at = query[:MAX_QUERY_CHARACTERS], now()
         with self._database.read() as db, self._index(db, actor.person_id) as index:
             if index is None:
                 return Recollection()
             by_words = index.by_words(query, 2 * limit, at, 0 if for_answer else 0.5)
             standing = index.standing(at) if for_answer else []
+            others = index.newest(limit, at) if for_answer else []
             has_vectors = index.has_vectors(at)
             degraded = ["memory_vectors_incomplete"] if index.lacks_vectors(at) else []
         if degraded:
@@ -132,11 +159,44 @@ class Memories:
                 least = max(LEAST_SIMILARITY, self._embeddings.least_similarity(query))
                 with self._lock:
                     by_meaning = index.by_meaning(vector, least, 2 * limit, at)
+                    if others:
+                        others = index.by_meaning(vector, 0, limit, at) + others
             except Unavailable:
                 degraded.append("embedder_unavailable")
         ranked = fuse([by_words, by_meaning, standing])
+        others = [each for each in dict.fromkeys(others) if each not in ranked][: max(0, limit - len(ranked))]
+        if others and depends_on_asker(query, self._embeddings.local_embedder):
+            ranked += others
         memories = self._read(actor, ranked[:limit])
         return Recollection(memories, max(0, len(ranked) - limit), degraded, len(index) > len(memories))
+
+    def change_in(self, actor: Actor, statements: Sequence[str]) -> Change | None:
+        """The first of these that tells of a change, if there are memories to change. No text leaves the machine."""
+        with self._database.read() as db, self._index(db, actor.person_id) as index:
+            if not index:
+                return None
+        embedder, at = self._embeddings.local_embedder, now()
+        text = next((each for each in statements if tells_of_change(each, embedder)), None)
+        if text is None:
+            return None
+        vector = embedder.embed([text])[0] if embedder else None
+        with self._lock:
+            ids = index.by_words(text, NEAREST, at)
+            if vector and self._embeddings.is_builtin:
+                ids += index.by_meaning(vector, 0, NEAREST, at)
+            ids += index.newest(NEAREST, at)
+        nearest = self._read(actor, ids)[: 2 * NEAREST]
+        if not nearest or any(memory.text == facts.check_text(text) for memory in nearest):
+            return None
+        said = set(query_terms(text))
+        words = [set(query_terms(memory.text)) for memory in nearest]
+        if embedder and vector:
+            cosines = np.array(embedder.embed([memory.text for memory in nearest])) @ vector
+            margins = cosines - [SAME_SUBJECT_AND_WORD if each & said else SAME_SUBJECT for each in words]
+        else:
+            # Half of the memory's words will do.
+            margins = np.array([len(each & said) / max(1, len(each)) - 0.5 for each in words])
+        return Change(text, nearest, nearest[margins.argmax()].id if margins.max() >= 0 else None)
 
     def embed(self, lease: Lease) -> None:
         """The job that gives a person's memories their vectors."""

@@ -37,5 +37,13 @@ export const remembering = {
   proposed: "Remember this?",
   agree: "Remember",
   decline: "No",
+  proposedCorrection: "Correct this memory?",
+  correct: "Correct it",
+  keepBoth: "Keep both",
+  nothingSaved: "Nothing was saved.",
+  needsModel: "Only answers that a model writes will use it. Quoted answers will not.",
+  listed: "Your newest memories",
+  none: "You have no memories that hold now",
+  notCurrent: "no longer holds",
   manage: "Open Memory",
 };

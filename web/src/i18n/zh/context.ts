@@ -34,5 +34,13 @@ export const remembering = {
   proposed: "要记住这一点吗？",
   agree: "记住",
   decline: "不用",
+  proposedCorrection: "要纠正这条记忆吗？",
+  correct: "纠正",
+  keepBoth: "都保留",
+  nothingSaved: "没有保存任何内容。",
+  needsModel: "只有模型撰写的回答会用到它，摘录式回答不会。",
+  listed: "你最新的记忆",
+  none: "你目前没有有效的记忆",
+  notCurrent: "已不再有效",
   manage: "打开记忆",
 };

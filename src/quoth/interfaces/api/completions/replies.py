@@ -42,6 +42,8 @@ def message_of(answer: Answer, links: AnswerLinks) -> dict[str, Any]:
                 _for_others(f"**{literal(str(label))}**, as the answer to: {code(label.question)}", {})
             )
         blocks.append(_for_others(answer.text, urls))
+    if answer.answerer == "memory" and answer.memories:
+        blocks.append("\n".join(f"- {literal(each.text)}" for each in answer.memories))
     blocks += [f"Warning: {WARNINGS[warning]}" for warning in answer.warnings]
     ambiguous = (
         encoding_warning(code(each.path), each.guessed_encoding)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from quoth.answers.context.snapshot import VERSION as CONTEXT_VERSION
+from quoth.answers.context.snapshot import AgentRole, Snapshot
 from quoth.answers.conversations.answers import Answer, OpenedCitation
 from quoth.answers.conversations.live import OnClaims
 from quoth.answers.conversations.rechecking import Verification
@@ -26,6 +28,7 @@ from quoth.knowledge.sources.status import SourceInfo
 from quoth.service import asking, browsing, citations, conversations, history, housekeeping, models, searching
 from quoth.service.asking import Question
 from quoth.service.history import BlameRun, CommitLog, Comparison, Owners
+from quoth.service.memory import ContextRequest, build_context
 from quoth.service.navigation import NavigationResults
 from quoth.service.shapes import Body, checked
 from quoth.service.sources import changing, listing, own_machine
@@ -54,6 +57,20 @@ class Quoth(LocalModels, Connecting, Navigating):
 
     def close(self) -> None:
         self.app.close()
+
+    def context(
+        self,
+        question: str,
+        *,
+        conversation: str | None = None,
+        role: AgentRole = "responder",
+        version: str = CONTEXT_VERSION,
+    ) -> Snapshot:
+        """The earlier turns, summary, memories and guide that go with a question, for an agent of your own."""
+        request = checked(
+            ContextRequest, question=question, conversation_id=conversation, role=role, version=version
+        )
+        return build_context(self.app, self.actor, request)
 
     def add(
         self,

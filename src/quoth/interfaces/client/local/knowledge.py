@@ -1,7 +1,7 @@
 """The Python API for memory and unified search: `q.memory` and `q.knowledge`."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date
 
 from quoth.app import App
 from quoth.interfaces.client.parts import memory_request
@@ -33,9 +33,7 @@ class LocalMemory:
         self._app = app
         self._actor = app.owner
 
-    def add(
-        self, text: str, *, valid_from: datetime | None = None, valid_until: datetime | None = None
-    ) -> Fact:
+    def add(self, text: str, *, valid_from: date | None = None, valid_until: date | None = None) -> Fact:
         return memory.add_memory(self._app, self._actor, memory_request(text, valid_from, valid_until))
 
     def correct(
@@ -43,8 +41,8 @@ class LocalMemory:
         memory_id: str,
         text: str,
         *,
-        valid_from: datetime | None = None,
-        valid_until: datetime | None = None,
+        valid_from: date | None = None,
+        valid_until: date | None = None,
     ) -> Fact:
         """The new memory. The old one ends now, and stays in its chain."""
         request = memory_request(text, valid_from, valid_until)

@@ -1,7 +1,7 @@
 """Memory and unified search on a server."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date
 
 from quoth.interfaces.client.parts import memory_request
 from quoth.interfaces.client.remote.connection import Connection, segment
@@ -34,11 +34,11 @@ class RemoteMemory:
     def __init__(self, connection: Connection) -> None:
         self._api = connection
 
-    def add(self, text: str, *, valid_from: datetime | None, valid_until: datetime | None) -> Fact:
+    def add(self, text: str, *, valid_from: date | None, valid_until: date | None) -> Fact:
         return self._api.send(Fact, "POST memories", memory_request(text, valid_from, valid_until))
 
     def correct(
-        self, memory_id: str, text: str, *, valid_from: datetime | None, valid_until: datetime | None
+        self, memory_id: str, text: str, *, valid_from: date | None, valid_until: date | None
     ) -> Fact:
         request = memory_request(text, valid_from, valid_until)
         return self._api.send(Fact, f"POST memories/{segment(memory_id)}/corrections", request)
