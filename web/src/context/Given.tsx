@@ -25,7 +25,9 @@ export function Given({ manifest, named, hasModel }: Props) {
   const isEmpty = !manifest.sources.length;
   return (
     <details className="given">
-      <summary>{named.length ? dotted(t.given.title, t.given.memories(memories.length)) : t.given.title}</summary>
+      <summary>
+        {named.length ? dotted(t.given.title, t.given.memories(memories.length)) : t.given.title}
+      </summary>
       {isEmpty && <p>{t.given.onlyQuestion}</p>}
       {!isEmpty && !hasModel && <p>{t.given.forSearch}</p>}
       {!isEmpty && hasModel && (

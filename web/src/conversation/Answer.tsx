@@ -67,7 +67,9 @@ export function Answer({ turn }: { turn: Turn }) {
           </Button>
         )}
       </div>
-      {turn.context && <Given manifest={turn.context} named={turn.memories} hasModel={turn.answerer !== QUOTES} />}
+      {turn.context && (
+        <Given manifest={turn.context} named={turn.memories} hasModel={turn.answerer !== QUOTES} />
+      )}
       {isSharing && <ShareModal turn={turn} onClose={() => setSharing(false)} />}
     </>
   );

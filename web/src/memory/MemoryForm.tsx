@@ -57,12 +57,7 @@ export function MemoryForm({ corrects, onClose }: { corrects?: Schemas["Related"
       />
       <div className="two-columns">
         <Field label={words.from} name="from" type="date" defaultValue={kept.from} />
-        <Field
-          label={words.until}
-          name="until"
-          type="date"
-          defaultValue={kept.until}
-        />
+        <Field label={words.until} name="until" type="date" defaultValue={kept.until} />
       </div>
     </FormModal>
   );

@@ -17,7 +17,9 @@ export function MemoryNote({ turn_id, note }: { turn_id: string; note: Schemas["
   });
   const lead = <Brain aria-hidden />;
   const { corrects } = note;
-  const savedHint = [t.remembering.needsModel, note.has_conflicts ? t.remembering.hasConflicts : ""].join(" ");
+  const savedHint = [t.remembering.needsModel, note.has_conflicts ? t.remembering.hasConflicts : ""].join(
+    " ",
+  );
   const proposedHint = corrects ? (
     <>
       <s>{corrects.text}</s> → {note.text}
@@ -34,7 +36,11 @@ export function MemoryNote({ turn_id, note }: { turn_id: string; note: Schemas["
           </Link>
         </Item>
       ) : (
-        <Item lead={lead} title={corrects ? t.remembering.proposedCorrection : t.remembering.proposed} hint={proposedHint}>
+        <Item
+          lead={lead}
+          title={corrects ? t.remembering.proposedCorrection : t.remembering.proposed}
+          hint={proposedHint}
+        >
           <Button look="quiet" onClick={() => settling.mutate({ save: false })}>
             {t.remembering.decline}
           </Button>

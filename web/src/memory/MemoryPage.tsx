@@ -23,7 +23,9 @@ type Related = Schemas["Related"];
 const PAGE = 50;
 
 const interval = ({ valid_from, valid_until }: Related) =>
-  valid_until ? words.between(date(valid_from), date(lastMoment(valid_until))) : words.since(date(valid_from));
+  valid_until
+    ? words.between(date(valid_from), date(lastMoment(valid_until)))
+    : words.since(date(valid_from));
 
 export default function MemoryPage() {
   const { workspace_id } = useWorkspace();

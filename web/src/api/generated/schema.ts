@@ -2557,7 +2557,10 @@ export interface paths {
          */
         get: operations["list_memories"];
         put?: never;
-        /** Add Memory */
+        /**
+         * Add Memory
+         * @description One that tells of a change is flagged with the memory that it seems to make out of date.
+         */
         post: operations["add_memory"];
         delete?: never;
         options?: never;
@@ -2576,7 +2579,7 @@ export interface paths {
         put?: never;
         /**
          * Correct Memory
-         * @description Saves a new memory, and ends this one.
+         * @description Saves a new memory, and ends this one. Dates that are left out are kept, so an ended one stays ended.
          */
         post: operations["correct_memory"];
         delete?: never;
@@ -4156,6 +4159,12 @@ export interface components {
         Agreement: {
             /** Save */
             save: boolean;
+            /**
+             * Keep Both
+             * @description Save a proposed correction beside the older memory.
+             * @default false
+             */
+            keep_both?: boolean;
         };
         /**
          * Allowance
@@ -5946,6 +5955,7 @@ export interface components {
              * @default false
              */
             has_conflicts: boolean;
+            corrects: components["schemas"]["NamedMemory"] | null;
         };
         /** MemoryRequest */
         MemoryRequest: {
@@ -5956,7 +5966,10 @@ export interface components {
              * @description Default: now.
              */
             valid_from?: string | null;
-            /** Valid Until */
+            /**
+             * Valid Until
+             * @description The first moment at which it no longer holds.
+             */
             valid_until?: string | null;
         };
         /**
@@ -6169,6 +6182,21 @@ export interface components {
              * @default 0
              */
             name_line: number;
+        };
+        /**
+         * NamedMemory
+         * @description A memory that an answer names to its owner. Its words are looked up each time, so forgetting removes them.
+         */
+        NamedMemory: {
+            /** Id */
+            id: string;
+            /** Text */
+            text: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "current" | "upcoming" | "expired" | "superseded";
         };
         /** NamedReader */
         NamedReader: {
@@ -7655,6 +7683,11 @@ export interface components {
             error: components["schemas"]["Failure"] | null;
             proposal: components["schemas"]["Proposal"] | null;
             memory: components["schemas"]["MemoryNote"] | null;
+            /**
+             * Memories
+             * @description Your memories that its model was given, or that it lists.
+             */
+            memories: components["schemas"]["NamedMemory"][];
             context: components["schemas"]["ContextReport"] | null;
             feedback: components["schemas"]["OwnFeedback"] | null;
             /** @description If this is a verified answer: who vouches for it. */
