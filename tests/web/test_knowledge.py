@@ -44,10 +44,12 @@ def test_a_newcomer_asks_the_guide_saves_a_memory_and_searches_everything(server
     owner.sees("Saved to your memory")
     owner.open(server.owner.ask("What do you remember about me?"))
     owner.sees("Your newest memories")
-    expect(owner.page.get_by_role("article").get_by_text("the tills")).to_have_text("I no longer run the tills")
+    expect(owner.page.get_by_role("article").get_by_text("the tills")).to_have_text(
+        "I no longer run the tills"
+    )
 
     owner.go("knowledge?q=refunds+accepted")
-    owner.link("policy.md").click()
+    owner.link("Document policy.md").click()
     owner.button("Check a quotation").click()
     owner.field("Quotation").fill("within 60 days")
     owner.dialog.get_by_role("button", name="Check a quotation").click()
