@@ -8,6 +8,7 @@ from quoth.answers.conversations.retention import expire_conversations
 from quoth.base.settings import Settings
 from quoth.knowledge.connections.readers import queue_scheduled_refreshes
 from quoth.knowledge.connections.rounds import queue_scheduled_rounds
+from quoth.knowledge.sources import verified_answers
 from quoth.knowledge.sources.storage import Storage
 from quoth.knowledge.sources.triggers import queue_scheduled_syncs, report_lost_syncs
 from quoth.knowledge.sources.uploads import sweep_incoming
@@ -35,6 +36,7 @@ def upkeep(lease: Lease, settings: Settings, storage: Storage) -> None:
         queue_scheduled_rounds(db, timedelta(minutes=settings.sync_minutes))
         queue_scheduled_refreshes(db)
         queue_outdated(db)
+        verified_answers.ask_others(db)
         ledger.close_expired(db)
         for table in (Token, Invitation, RateMark, Ticket, OperatorSession):
             db.execute(delete(table).where(table.expires_at <= now()))

@@ -110,7 +110,7 @@ def take_back_report(app: App, actor: Actor, turn_id: str) -> None:
 
 
 def list_unanswered(app: App, actor: Actor) -> list[Subject]:
-    """The latest 500 questions that were reported about sources which you may edit, grouped by subject."""
+    """The latest 500 questions that were reported about sources which you may edit and read, grouped by subject."""
     with app.database.read() as db:
         return unanswered.subjects(db, actor)
 

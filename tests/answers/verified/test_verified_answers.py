@@ -4,7 +4,10 @@ import json
 
 import pytest
 
+from quoth.answers.upkeep import UPKEEP
 from quoth.base.errors import QuothError
+from quoth.knowledge.sources.verified_answers import ask_others
+from quoth.platform.jobs import queue
 from quoth.service.people.deletion import delete_person
 from tests.support.model_server import answer, read
 from tests.support.planted import planted
@@ -209,9 +212,46 @@ def test_editors_see_only_reported_questions_by_subject_and_without_names(defaul
 
     # With the encoders: other wordings are served, a near miss is only pointed to, and so is a narrowed follow-up.
     turn = owner.ask("Within how many days can orders be returned?")
-    owner.post(f"turns/{turn['id']}/publication", questions=["What is the return period for orders?"])
-    assert ann.ask("Hi, what's our order return period?")["verified"]
+    published = owner.post(
+        f"turns/{turn['id']}/publication", questions=["What is the return period for orders?"]
+    )
+    assert ann.ask("Hi, what's our return period for orders?")["verified"]
     near = ann.ask("What is the return period for bulk orders?")
     assert near["verified"] is None and near["similar"]["question"].endswith("period for orders?")
     narrowed = ann.follow_up(near, "What is the return period for orders?")
     assert narrowed["verified"] is None and narrowed["similar"] == near["similar"]
+    owner.delete(f"verified-answers/{published['id']}")
+    assert ann.get(f"turns/{near['id']}")["similar"] is None
+
+
+def test_a_waiting_answer_passes_to_other_editors_when_its_keeper_leaves(server):
+    owner, edda, emil = server.owner, server.member("Edda"), server.member("Emil")
+    base = owner.knowledge_base()
+    for editor in (edda, emil):
+        owner.put(f"knowledge-bases/{base}/roles/person/{editor.id}", role="editor")
+    source = owner.source(base, {"returns.md": POLICY.format(30)})
+    turn = edda.ask("Within how many days can orders be returned?")
+    edda.post(f"turns/{turn['id']}/publication", questions=[QUESTION])
+    owner.upload(source, {"returns.md": POLICY.format(14)})
+    assert wait_for(lambda: notices(edda)) and not notices(emil)
+
+    owner.delete(f"members/{edda.id}")
+    with server.app.database.write() as db:
+        queue.enqueue(db, UPKEEP)
+    assert wait_for(lambda: notices(emil), 30) == notices(owner) == [QUESTION]
+    owner.post("inbox/read")
+    with server.app.database.write() as db:
+        ask_others(db)
+    assert not any(item["unread"] for item in owner.get("inbox"))
+
+
+def test_a_manager_who_may_not_read_a_source_sees_nothing_that_was_asked_of_it(server):
+    owner, emil = server.owner, server.member("Emil")
+    base = owner.knowledge_base()
+    owner.put(f"knowledge-bases/{base}/roles/person/{emil.id}", role="manager")
+    closed = owner.source(base, {"deal.md": "We buy Acme in May.\n"}, name="deal", readers=[])
+    turn = owner.ask("What do we pay for Acme?", scope={"sources": [closed]})
+    owner.put(f"turns/{turn['id']}/report")
+    [subject] = owner.get("unanswered")
+    assert emil.get("unanswered") == []
+    assert emil.refusal("DELETE", f"unanswered/{subject['questions'][0]['id']}")[0] == 404

@@ -7,7 +7,8 @@ SAME = [
     ("What's the price of the Basic plan?", "Basic plan price"),
     ("Who is on call in March?", "In March, who is on call?"),
     ("Is it possible to work remotely?", "Can I work remotely?"),
-    ("Which policies cover laptops?", "What policy covers the laptop?"),
+    ("Which policy covers laptops?", "What policy covers the laptops?"),
+    ("What does `getUser` return?", "what does getuser return"),
     ("怎么申请报销？", "请问如何申请报销"),
 ]
 DIFFERENT = [
@@ -33,6 +34,13 @@ DIFFERENT = [
     ("Can you see my messages?", "Can I see your messages?"),
     ("Does it open at 9 am?", "Does it open at 9?"),
     ("How do I use .env?", "How do I use env?"),
+    ("how do i enable https", "how do i enable http"),
+    ("Where is the User class defined?", "Where is the Users class defined?"),
+    ("What does getUser do?", "What does GetUser do?"),
+    ("What does `save!` do?", "What does `save` do?"),
+    ("What does `max` return?", "What does `maximum` return?"),
+    ("What does ?? mean here?", "What does :: mean here?"),
+    ("What is the rate limit?", "What is a rate limit?"),
     ("如何删除我的数据？", "如何删除你的数据？"),
 ]
 
@@ -48,3 +56,4 @@ def test_with_no_embedder_only_the_very_words_are_the_same():
     known = ["Basic plan price", "What's the price of the Basic plan?"]
     found = matches("what is the price of the basic plan", known, None)
     assert [(each.position, each.is_same) for each in found] == [(1, True)]
+    assert matches("getUser是做什么的", ["GetUser是做什么的"], None) == []

@@ -16,7 +16,7 @@ from quoth.answers.conversations.lifecycle import Status
 from quoth.answers.conversations.remembering import MemoryNote, memories_named, memory_corrected, note_of
 from quoth.answers.conversations.threads import IS_CURRENT_ATTEMPT, IS_OWNED, access_conversation
 from quoth.answers.conversations.turns import can_retry
-from quoth.answers.conversations.vouching import SimilarQuestion, Vouched, labels_of, similar_of
+from quoth.answers.conversations.vouching import SimilarQuestion, Vouched, labels_of, similar_questions
 from quoth.base.errors import NotFound
 from quoth.base.evidence import Evidence, EvidenceKind
 from quoth.base.locator import Locator
@@ -183,7 +183,7 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
     """In the same few queries however many turns there are."""
     rows = db.execute(query, actor.binding | values).all()
     attempts = [attempt for _, _, attempt, *_ in rows]
-    labels = labels_of(db, attempts)
+    labels, similar = labels_of(db, attempts), similar_questions(db, actor, attempts)
     started = [attempt.id for attempt in attempts if attempt.status != "queued"]
     statuses = {attempt.id: attempt.status for attempt in attempts}
     citations, outdated, gone = _citations(db, actor, statuses)
@@ -218,7 +218,7 @@ def _answers(db: Session, actor: Actor, query: Select[*tuple[Any, ...]], **value
             context=ContextReport.from_json(attempt.context) if attempt.context else None,
             feedback=OwnFeedback.of(feedback) if feedback else None,
             verified=labels.get(attempt.id),
-            similar=similar_of(attempt),
+            similar=similar.get(attempt.id),
             is_reported=bool(is_reported),
             can_retry=can_retry(attempt, is_latest=turn.position == last_position),
             created_at=turn.created_at,

@@ -7,6 +7,9 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from quoth.knowledge.sources.verified_answers import IS_WAITING
+from quoth.platform.access.predicate import Actor
+from quoth.platform.access.verified import MAY_SEE_ANSWER
 from quoth.platform.store.tables.conversations import Attempt
 from quoth.platform.store.tables.tenancy import Person
 from quoth.platform.store.tables.verified import VerifiedAnswer
@@ -51,15 +54,21 @@ def note_served(attempt: Attempt, answer: VerifiedAnswer) -> None:
 
 
 def note_similar(attempt: Attempt, answer: VerifiedAnswer) -> None:
-    attempt.snapshot = {
-        **(attempt.snapshot or {}),
-        "similar": {"id": answer.id, "question": answer.questions[0]},
+    attempt.snapshot = {**(attempt.snapshot or {}), "similar": answer.id}
+
+
+def similar_questions(db: Session, actor: Actor, attempts: Sequence[Attempt]) -> dict[str, SimilarQuestion]:
+    """By attempt. They are looked up now, so that none outlives its answer or the actor's access to it."""
+    noted = {each.id: answer_id for each in attempts if (answer_id := (each.snapshot or {}).get("similar"))}
+    if not noted:
+        return {}
+    query = select(VerifiedAnswer.id, VerifiedAnswer.questions).where(MAY_SEE_ANSWER, ~IS_WAITING)
+    questions = dict(db.execute(query.where(VerifiedAnswer.id.in_(set(noted.values()))), actor.binding).all())
+    return {
+        attempt_id: SimilarQuestion(answer_id, questions[answer_id][0])
+        for attempt_id, answer_id in noted.items()
+        if answer_id in questions
     }
-
-
-def similar_of(attempt: Attempt) -> SimilarQuestion | None:
-    noted = (attempt.snapshot or {}).get("similar")
-    return SimilarQuestion(**noted) if noted else None
 
 
 def labels_of(db: Session, attempts: Sequence[Attempt]) -> dict[str, Vouched]:

@@ -39,12 +39,11 @@ class UsedSource:
     with_history: bool
     # By path: phrases that are repeated from it without a citation.
     repeated: dict[str, list[str]] = field(default_factory=dict)
+    site_pages: list[str] = field(default_factory=list)
 
     def note_repeated(self, path: str, phrases: set[Phrase]) -> None:
         if phrases:
             self.repeated[path] = sorted({*self.repeated.get(path, ()), *map(" ".join, phrases)})
-
-    site_pages: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,7 @@ from quoth.lib.intents.periods import period_in
 from quoth.platform.access.audit import audit_member
 from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
-from quoth.platform.access.verified import MAY_KEEP_ANSWER, kept_among
+from quoth.platform.access.verified import MAY_KEEP_ANSWER, edited_and_read, kept_among
 from quoth.platform.jobs import inbox
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import new_id, now
@@ -61,7 +61,7 @@ class Keeping:
     def draft(self, actor: Actor, turn_id: str) -> Draft:
         draft = drafts.from_turn(self.database, self.trees, actor, turn_id)
         with self.database.read() as db:
-            if not _editable(db, actor, [each.source_id for each in draft.citations.values()]):
+            if not edited_and_read(db, actor, [each.source_id for each in draft.citations.values()]):
                 raise _not_an_editor()
         return draft
 
@@ -213,7 +213,7 @@ def _refuse_old_words(standing: Standing, draft: Draft) -> None:
 
 def _store(db: Session, actor: Actor, row: VerifiedAnswer, draft: Draft) -> None:
     cited = {each.source_id for each in draft.citations.values()}
-    if _editable(db, actor, list(cited)) != cited:
+    if edited_and_read(db, actor, list(cited)) != cited:
         raise _not_an_editor()
     # The draft was made outside this transaction, and may hold text that has been erased or masked since.
     present = {
@@ -266,12 +266,6 @@ def _refuse_duplicate(db: Session, actor: Actor, own_id: str, questions: list[st
                 "Correct that one, or put this answer in its place.",
                 code="already_verified",
             )
-
-
-def _editable(db: Session, actor: Actor, source_ids: list[str]) -> set[str]:
-    """Those of these sources that the actor may both edit and read."""
-    edited = [source.id for source in sources_for(db, actor, "edit", source_ids)]
-    return {source.id for source in sources_for(db, actor, "read", edited)}
 
 
 def _not_an_editor() -> Forbidden:

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from quoth.answers.conversations.threads import access_turn
 from quoth.base.errors import Conflict, NotFound
 from quoth.lib.index.words import query_terms
-from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import Actor
+from quoth.platform.access.verified import edited_and_read
 from quoth.platform.identity import throttle
 from quoth.platform.store.tables.verified import UnansweredReport
 
@@ -67,8 +67,8 @@ def take_back(db: Session, actor: Actor, turn_id: str) -> None:
 
 
 def subjects(db: Session, actor: Actor) -> list[Subject]:
-    """The latest reports about sources that the actor may edit. What most people have asked comes first."""
-    edited = {source.id for source in sources_for(db, actor, "edit")}
+    """The latest reports about sources that the actor may edit and read. What most people have asked comes first."""
+    edited = edited_and_read(db, actor)
     query = select(UnansweredReport.id, UnansweredReport.source_ids).filter_by(
         workspace_id=actor.workspace_id
     )
@@ -90,7 +90,7 @@ def subjects(db: Session, actor: Actor) -> list[Subject]:
 def close(db: Session, actor: Actor, report_id: str) -> None:
     """Take a question off every editor's list."""
     row = db.get(UnansweredReport, report_id) if report_id.isprintable() else None
-    if row is None or not sources_for(db, actor, "edit", row.source_ids):
+    if row is None or not edited_and_read(db, actor, row.source_ids):
         raise NotFound("There is no such reported question.", "`quoth verified unanswered` lists them.")
     db.delete(row)
 

@@ -1,5 +1,6 @@
 """What a change to a source means for verified answers, in the transaction that makes or finds the change."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
 from sqlalchemy import delete, select
@@ -13,11 +14,16 @@ from quoth.platform.access.lookups import editors_of
 from quoth.platform.access.predicate import Actor
 from quoth.platform.access.verified import HAS_LOST_SOURCE, kept_among
 from quoth.platform.jobs import inbox, queue
+from quoth.platform.store.tables.notices import InboxEntry
 from quoth.platform.store.tables.sources import Passage, Source
 from quoth.platform.store.tables.tenancy import Workspace
 from quoth.platform.store.tables.verified import VerifiedAnswer, VerifiedCitation, VerifiedSource
 
 NOTICE = "verified_outdated"
+
+_OUTDATED = select(VerifiedCitation.answer_id).join(Passage).where(Passage.state.in_(("changed", "gone")))
+# For a keeper, as of the last recheck.
+IS_WAITING = VerifiedAnswer.was_cut | VerifiedAnswer.id.in_(_OUTDATED)
 
 
 def citing(db: Session, passage_ids: Collection[str]) -> set[str]:
@@ -48,6 +54,21 @@ def ask_keeper(db: Session, answer: VerifiedAnswer) -> None:
         asked = [editor for editor in editors if kept_among(db, editor, [answer.id])]
     for actor in asked:
         inbox.notify(db, actor.person_id, actor.workspace_id, NOTICE, subject_id=answer.id)
+
+
+def ask_others(db: Session) -> None:
+    """Ask anew about each waiting answer that none of those who were asked may still keep, as when they have left."""
+    unattended = set(db.scalars(select(VerifiedAnswer.id).where(IS_WAITING)))
+    if not unattended:
+        return
+    asked: dict[Actor, list[str]] = defaultdict(list)
+    entries = select(InboxEntry, Workspace.organisation_id).join(Workspace).where(InboxEntry.kind == NOTICE)
+    for entry, organisation_id in db.execute(entries):
+        asked[Actor(entry.person_id, entry.workspace_id, organisation_id)].append(inbox.subject_of(entry))
+    for actor, answer_ids in asked.items():
+        unattended -= {answer.id for answer in kept_among(db, actor, answer_ids)}
+    for answer_id in unattended:
+        ask_keeper(db, db.get_one(VerifiedAnswer, answer_id))
 
 
 def follow(db: Session, passage_ids: Collection[str]) -> None:

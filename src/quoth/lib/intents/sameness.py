@@ -2,7 +2,7 @@
 
 The encoders know what a question is about, but put "raise the limit" as near to "lower the limit" as to "increase the
 limit". So they can only refuse: two questions must also have the same words in the same roles, but for the
-differences that sameness.toml lists.
+differences that sameness.toml lists. A plural is another word: "users" is not the table "user", nor "https" "http".
 """
 
 import re
@@ -17,7 +17,7 @@ from pathlib import Path
 
 from quoth.base.errors import Unavailable
 from quoth.lib.encoders.embedding import BuiltinEmbedder
-from quoth.lib.index.words import STOP_WORDS, query_terms, word_terms
+from quoth.lib.index.words import STOP_WORDS, query_terms
 
 MAX_CHARACTERS = 300
 # Cosines of the built-in embedder, under which even unrelated questions score 0.7.
@@ -30,6 +30,8 @@ Words = tuple[str, ...]
 _YES_OR_NO = "(yes or no)"
 _HAN = "\u4e00-\u9fff"
 _TOKEN = re.compile(rf"[{_HAN}]|[^\s{_HAN}]+")
+# Code: what is in backticks, an operator between spaces, and a name with a capital inside it.
+_CODE = re.compile(r"`([^`]+)`|(?<= )([!-/:-@^|~]+)(?= )|\b(\w*[a-z][A-Z]\w*)", re.ASCII)
 _CONTRACTIONS = [
     (re.compile(pattern, re.IGNORECASE), whole)
     for pattern, whole in (
@@ -58,7 +60,9 @@ def matches(asked: str, known: Sequence[str], embedder: BuiltinEmbedder | None) 
     """
     if len(asked) > MAX_CHARACTERS or not (written := _as_written(asked)):
         return []
-    identical = [n for n, each in enumerate(known) if _as_written(each) == written]
+    identical = [
+        n for n, each in enumerate(known) if _as_written(each) == written and _same_code(asked, each)
+    ]
     alike = [n for n, each in enumerate(known) if n not in identical and has_same_parts(asked, each)]
     others = [n for n in _sharing_words(asked, known) if n not in identical + alike]
     compared = alike + others[:MOST_COMPARED]
@@ -83,9 +87,31 @@ def has_same_parts(first: str, second: str) -> bool:
     one, other = _parts(first), _parts(second)
     if not one or not set(one) ^ set(other) <= _table().movable:
         return False
+    if not _same_code(first, second) or _asks_for_definition(first) != _asks_for_definition(second):
+        return False
     if _has_letter_that_lacks(first, second) or _has_letter_that_lacks(second, first):
         return False
     return one == other or other in _rearranged(one) or one in _rearranged(other)
+
+
+def _same_code(first: str, second: str) -> bool:
+    """Whether each has the other's code, letter for letter or all in lower case."""
+
+    def has(question: str, code: str) -> bool:
+        spellings = "|".join(map(re.escape, (code, code.lower())))
+        return re.search(rf"(?<!\w)(?:{spellings})(?!\w)", question, re.ASCII) is not None
+
+    return all(
+        has(other, "".join(found))
+        for one, other in ((first, second), (second, first))
+        for found in _CODE.findall(one)
+    )
+
+
+def _asks_for_definition(question: str) -> bool:
+    """As "What is a rate limit?" does, and "What is the rate limit?" does not."""
+    words = _as_written(question)
+    return any(words[n : n + 3] in (("what", "is", "a"), ("what", "is", "an")) for n in range(len(words)))
 
 
 def _has_letter_that_lacks(question: str, other: str) -> bool:
@@ -153,7 +179,7 @@ def _parts(question: str) -> Words:
             wants_yes_or_no &= bool(parts) or len(replacement) < 2
             parts += replacement
         else:
-            parts.append(_singular(words[0]))
+            parts.append(words[0])
         words = words[len(phrase) or 1 :]
     return (_YES_OR_NO, *parts) if wants_yes_or_no else tuple(parts)
 
@@ -161,15 +187,6 @@ def _parts(question: str) -> Words:
 def _leading(words: Words, phrases: Mapping[Words, object]) -> Words:
     """The longest of the phrases that the words begin with, or nothing."""
     return next((words[:size] for size in range(min(len(words), 8), 0, -1) if words[:size] in phrases), ())
-
-
-def _singular(word: str) -> str:
-    """Without the s of a plural or a verb. A stemmer would go on to take "production" for "product"."""
-    if len(word) > 3 and word.isalpha() and word.endswith("s"):
-        for base in (re.sub("(?<=ss|sh|ch)es$|(?<=x)es$", "", word), re.sub("ies$", "y", word), word[:-1]):
-            if base != word and word_terms(base) == word_terms(word):
-                return " ".join(_table().replacements.get((base,)) or (base,))
-    return word
 
 
 def _rearranged(parts: Words) -> Iterator[Words]:

@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, and_, or_, select
 from sqlalchemy.orm import Session
 
+from quoth.platform.access.lookups import sources_for
 from quoth.platform.access.predicate import (
     ACTING_PERSON,
     ACTING_WORKSPACE,
@@ -41,3 +42,9 @@ def kept_among(db: Session, actor: Actor, answer_ids: list[str]) -> list[Verifie
     """Those of these verified answers that the actor may keep."""
     query = select(VerifiedAnswer).where(VerifiedAnswer.id.in_(answer_ids), MAY_KEEP_ANSWER)
     return list(db.scalars(query, actor.binding))
+
+
+def edited_and_read(db: Session, actor: Actor, source_ids: list[str] | None = None) -> set[str]:
+    """The ids of those of these sources, or of all, that the actor may both edit and read."""
+    edited = [source.id for source in sources_for(db, actor, "edit", source_ids)]
+    return {source.id for source in sources_for(db, actor, "read", edited)}

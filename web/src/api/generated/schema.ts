@@ -2418,7 +2418,7 @@ export interface paths {
         };
         /**
          * List Unanswered
-         * @description The latest 500 questions that were reported about sources which you may edit, grouped by subject.
+         * @description The latest 500 questions that were reported about sources which you may edit and read, grouped by subject.
          */
         get: operations["list_unanswered"];
         put?: never;
