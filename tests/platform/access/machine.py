@@ -361,5 +361,5 @@ def walk_at_random(server, model, *, walks, seed, seen):
     for _ in range(walks):
         with closing(Permissions(server, model, seen)) as machine:
             machine.two_knowledge_bases(private=chance.choice(EITHER), restricted=chance.choice(EITHER))
-            steps += walk(machine, STEPS_IN_A_WALK, chance)
+            steps += walk(machine, STEPS_IN_A_WALK, chance, steps)
     return steps
