@@ -133,7 +133,9 @@ def test_commands_reach_a_server_and_a_secret_that_is_masked_later_leaves_the_an
     published = cli.json("verified", "publish")
     assert secret.value in published["text"].replace("\\", "")
     assert cli.json("ask", "What is STRIPE_KEY?", "--anyway")["verified"] is None
-    assert cli("verified", "report").returncode == 0 and "STRIPE_KEY" in cli("verified", "unanswered").stdout
+    assert "STRIPE_KEY" in cli("verified", "report").stderr and owner.get("unanswered") == []
+    cli("verified", "report", "--yes")
+    assert "STRIPE_KEY" in cli("verified", "unanswered").stdout
 
     owner.post(f"sources/{source}/secrets/decisions", **decision, is_released=False)
     owner.settled(source)
@@ -172,6 +174,8 @@ def test_keepers_are_asked_and_erasure_reaches_every_copy(server, home):
     assert viewer.get("verified-answers") == [] and viewer.ask(QUESTION)["verified"] is None
     outdated = editor.get(path)
     assert "+Orders can be returned within 14" in outdated["citations"][0]["diff"]
+    unchanged = {"stamp": outdated["stamp"], "text": f"{outdated['text']}\n"}
+    assert editor.refusal("POST", f"{path}/confirmation", unchanged) == (409, "old_words")
     editor.post(f"{path}/confirmation", stamp=outdated["stamp"], turn_id=editor.ask(asked)["id"])
     assert "14 days" in viewer.ask(QUESTION)["text"] and not notices(editor)
 

@@ -89,7 +89,7 @@ class Keeping:
             draft = replace(self.draft(actor, turn_id), questions=standing.row.questions, is_follow_up=False)
         else:
             draft = drafts.from_standing(standing)
-            if corrections.text is None:
+            if corrections.text is None or corrections.text.split() == draft.text.split():
                 _refuse_old_words(standing, draft)
         draft = self._corrected(draft, corrections)
         with self.database.write() as db:

@@ -9,6 +9,7 @@ from quoth.base.errors import InvalidInput
 from quoth.interfaces.cli.terminal import AsJson, confirm, err, one_line, open_client, print_json, safe, say
 
 if TYPE_CHECKING:
+    from quoth.answers.conversations.answers import Answer
     from quoth.answers.verified.drafts import VerifiedDraft
     from quoth.answers.verified.standing import Verified, VerifiedSummary
     from quoth.interfaces.client.protocol import Client
@@ -39,7 +40,7 @@ _STATES = {"changed": "its cited lines have changed", "erased": "a source or fil
 def draft(turn: Turn = None, as_json: AsJson = False) -> None:
     """Print the Markdown that `publish` would publish, to correct it."""
     with open_client() as q:
-        found = q.verified.draft(turn or _latest_turn(q))
+        found = q.verified.draft(turn or _latest_turn(q).id)
     print_json(found) if as_json else print(safe(found.text))
 
 
@@ -55,7 +56,7 @@ def publish(
     """Publish an answer of yours to the team, under your name."""
     with open_client() as q:
         published = q.verified.publish(
-            turn or _latest_turn(q),
+            turn or _latest_turn(q).id,
             questions=questions,
             text=_read(text),
             only_cited_sources=only_cited_sources,
@@ -110,7 +111,7 @@ def confirm_answer(
     """Vouch for one as its sources are now, corrected if need be. You become its keeper."""
     with open_client() as q:
         answer = q.verified.get(answer_id)
-        turn = _latest_turn(q) if turn == "latest" else turn
+        turn = _latest_turn(q).id if turn == "latest" else turn
         if not as_json:
             _print_text(q.verified.draft(turn)) if turn else _print(answer)
         confirm(f"Vouch for the text in {text}?" if text else "Vouch for this answer?", yes)
@@ -138,10 +139,16 @@ def withdraw(answer_id: str, yes: Yes = False) -> None:
 def report(
     turn: Turn = None,
     question: Annotated[str | None, typer.Option(help="Other words to show in place of yours.")] = None,
+    yes: Yes = False,
 ) -> None:
     """Show editors, without your name, a question of yours that got no good answer."""
     with open_client() as q:
-        q.verified.report(turn or _latest_turn(q), question)
+        if turn is None:
+            latest = _latest_turn(q)
+            # The latest may have been asked elsewhere, and be private.
+            confirm(f"Show editors {latest.question!r}?", yes or question is not None)
+            turn = latest.id
+        q.verified.report(turn, question)
     say("Reported to the editors of the sources that you asked.")
 
 
@@ -179,10 +186,10 @@ def remind_keeper(q: "Client") -> None:
             say(f"  quoth verified confirm {answer.id}", "dim", err)
 
 
-def _latest_turn(q: "Client") -> str:
+def _latest_turn(q: "Client") -> "Answer":
     if not (latest := q.conversations(1)):
         raise InvalidInput("You have not asked anything yet.", "Run `quoth ask` first.")
-    return q.turns(latest[0].id, 1)[0].id
+    return q.turns(latest[0].id, 1)[0]
 
 
 def _read(file: Path | None) -> str | None:
