@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -26,14 +27,16 @@ def run(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installation_answers_and_holds_the_web_app(origin, web_app, run, tmp_path):
-    if origin == "wheel":
-        run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
-        [package] = tmp_path.glob("dist/*.whl")
-    else:
-        # This holds HEAD, and no built web app: pip's clone has to build its own.
-        package = f"git+{ROOT.as_uri()}"
+def test_a_wheel_holds_the_web_app(web_app, run, tmp_path):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
+
+    [wheel] = tmp_path.glob("dist/*.whl")
+    assert zipfile.Path(wheel, "quoth/interfaces/api/static/index.html").is_file()
+
+
+def test_an_installation_answers_and_holds_the_web_app(web_app, run, tmp_path):
+    # This holds HEAD, and no built web app: pip's clone has to build its own, and then a wheel.
+    package = f"git+{ROOT.as_uri()}"
     run(sys.executable, "-m", "venv", "--without-pip", "venv")
     programs = tmp_path / "venv" / ("Scripts" if sys.platform == "win32" else "bin")
     install = (sys.executable, "-m", "pip", "--python", "venv", "install", "--no-compile")

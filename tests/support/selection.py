@@ -67,6 +67,8 @@ def _is_wanted(test, config):
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[test for test in items if not _is_wanted(test, config)])
     items[:] = [test for test in items if _is_wanted(test, config)]
+    # One that started late would leave the other cores idle.
+    items.sort(key=lambda test: test.get_closest_marker("long") is None)
 
 
 @pytest.hookimpl(wrapper=True)
