@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from quoth.answers.verified.drafts import VerifiedDraft
     from quoth.answers.verified.standing import Verified, VerifiedSummary
     from quoth.interfaces.client.protocol import Client
+    from quoth.service.conversations import ShownTurn
 
 app = typer.Typer(
     help="Answers that an editor vouches for, and questions that lack one.", no_args_is_help=True
@@ -186,7 +187,7 @@ def remind_keeper(q: "Client") -> None:
             say(f"  quoth verified confirm {answer.id}", "dim", err)
 
 
-def _latest_turn(q: "Client") -> "Answer":
+def _latest_turn(q: "Client") -> "Answer | ShownTurn":
     if not (latest := q.conversations(1)):
         raise InvalidInput("You have not asked anything yet.", "Run `quoth ask` first.")
     return q.turns(latest[0].id, 1)[0]
