@@ -4,15 +4,17 @@ from contextlib import suppress
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 import quoth
 from quoth.base.errors import QuothError
 from quoth.knowledge.connections import management, pages, rounds, site_listing
 from quoth.knowledge.connections.choice import SiteChoice
 from quoth.knowledge.retrieval.finding import Query
+from quoth.lib.hosts.errors import Throttled
 from quoth.platform.access import tenancy
-from quoth.platform.jobs import kinds
+from quoth.platform.jobs import kinds, queue
+from quoth.platform.store.tables.base import now
 from quoth.platform.store.tables.connections import ConnectedPage, Connection
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.tenancy import Person, RoleGrant, Workspace
@@ -27,6 +29,7 @@ from tests.support.mirroring import let_minutes_pass
 from tests.support.model_server import answer, call, completion, read
 from tests.support.planted import planted
 from tests.support.sites.connecting import ConnectedSite, register
+from tests.support.sites.drive import Drive
 from tests.support.sites.notion import Notion
 from tests.support.sites.website import Website
 
@@ -177,6 +180,58 @@ def test_failures_lose_nothing_and_lost_access_erases_only_after_the_grace_perio
         management.choose(db, db.get_one(Connection, wiki.id), only, q.actor.person_id)
     wiki.follow()
     assert wiki.tally() == pages.Tally(1, 1, 0, {}, 0) and not holding(home, "zlotybucks")
+
+
+def test_a_space_or_a_branch_that_the_credentials_lose_for_a_while_keeps_its_citations(q, confluence):
+    for number in range(15):
+        confluence.add_page(f"Rule {number}")
+    confluence.add_space("OPS", "Operations")
+    trips = confluence.add_page("Trips", HOTELS, space="OPS")
+    for title in "Pager", "Rota":
+        confluence.add_page(title, parent=trips)
+    pay = confluence.add_page("Pay", "Wages are paid in florins.")
+    for number in range(9):
+        confluence.add_page(f"Grade {number}", parent=pay)
+    wiki = OnOwnMachine(q, confluence)
+    wiki.follow()
+
+    # Managers hear only of the space, as people delete branches every day.
+    for top, question, warning in (trips, QUESTION, "host_lists_fewer"), (pay, "How are wages paid?", None):
+        [cited] = q.ask(question).citations
+        branch = [each for each in confluence.contents.values() if each.line()[0].id == top]
+        for is_hidden in True, False:
+            for page in branch:
+                page.is_hidden = is_hidden
+            wiki.follow()
+            assert wiki.error() == (warning if is_hidden else None)
+            assert found(q, cited.text.splitlines()[-1]) == ([] if is_hidden else [cited.path])
+        assert q.show(cited.id).text == cited.text
+
+
+@pytest.mark.parametrize(("kind", "minutes"), [(Drive, 15), (Notion, 15), (Website, 360)])
+def test_each_kind_is_followed_on_its_schedule_and_waits_out_a_throttle(q, kind, minutes):
+    def is_due_after(waited):
+        with q.app.database.write() as db:
+            connection = db.get_one(Connection, wiki.id)
+            connection.listed_at = now() - timedelta(minutes=waited)
+            db.execute(update(ConnectedPage).values(seen_at=connection.listed_at))
+            rounds.queue_scheduled_rounds(db, timedelta(minutes=15))
+            return queue.find(db, rounds.round_of(db, connection)) is not None
+
+    with kind() as site:
+        travel, old = site.add_page("Travel", "The hotel limit is 150."), site.add_page("Old", "Use the telex.")
+        wiki = OnOwnMachine(q, site, kind=site.kind, follows_host=kind is Drive)
+        wiki.follow()
+        [cited] = q.ask(QUESTION).citations
+        site.edit(travel, "The hotel limit is 180.")
+        site.delete(old)
+        assert not is_due_after(minutes - 1) and is_due_after(minutes + 1)
+
+        site.throttle(seconds=1800)
+        q.app.runner.run_due(rounds.KINDS)
+        assert wiki.error() == Throttled.code and found(q, "telex")
+        wiki.follow()
+        assert (wiki.error(), found(q, "telex"), q.show(cited.id).state) == (None, [], "changed")
 
 
 def test_people_and_models_see_one_site_and_only_their_pages_of_it(q, server, model, confluence):

@@ -30,13 +30,14 @@ def register(db, app, actor, base_id, url, token, **options):
 
 
 class ConnectedSite:
-    """A mock Confluence whose permissions a server follows. `people` are linked to their accounts there, by login."""
+    """A mock site whose permissions a server follows. `people` are linked to their accounts there, by login."""
 
     def __init__(self, server, site, manager, base_id, people):
         self.server, self.site = server, site
         with server.app.database.write() as db:
             allowances.allow(db, "host", urlsplit(site.url).netloc)
-            self.id = register(db, server.app, manager.actor, base_id, site.url, site.token, is_hosted=True)
+            where = server.app, manager.actor, base_id, site.url, site.token
+            self.id = register(db, *where, kind=site.kind, is_hosted=True)
             host = db.get_one(Connection, self.id).account_host
             for login, person in people.items():
                 linked_accounts.link(db, person.id, host, site.add_user(login), login)

@@ -121,8 +121,9 @@ class _Sharers:
         """
         if sharer not in self._visible:
             self._visible[sharer] = set(versions_to_json(readable_versions(self._db, sharer)))
+        drew_on = list(answer.drew_on or ())
         return self._visible[sharer].issuperset(
-            [*(answer.drew_on or ()), *site_pages.by_source(self._db, answer.site_pages or [])]
+            [*drew_on, *site_pages.by_source(self._db, answer.site_pages or [], drew_on)]
         )
 
     def is_open(self, share: Row[*tuple[Any, ...]]) -> bool:
@@ -136,11 +137,8 @@ def _open_to(db: Session, person_id: str) -> Callable[[Row[*tuple[Any, ...]]], b
     hidden = cache(lambda: kept_by_host(db, Actor(person_id, "", "")))
 
     def is_open(share: Row[*tuple[Any, ...]]) -> bool:
-        drew_on = dependencies_from_json(share.drew_on, None).sources
-        source_ids = [
-            *(each.source_id for each in drew_on),
-            *site_pages.by_source(db, share.site_pages or []),
-        ]
+        drew_on = [each.source_id for each in dependencies_from_json(share.drew_on, None).sources]
+        source_ids = [*drew_on, *site_pages.by_source(db, share.site_pages or [], drew_on)]
         is_kept = share.mirrors_a_host and not hidden().isdisjoint(source_ids)
         return sharers.is_open(share) and not is_kept
 

@@ -173,9 +173,10 @@ def _files_behind_pages(db: Session, attempt: Attempt) -> list[tuple[str, str]]:
 
 def _used_sources(db: Session, actor: Actor, attempt: Attempt, cited: set[str]) -> dict[str, UsedSource]:
     drew_on = dependencies_from_json(attempt.drew_on, None).sources
+    ids = cited | {each.source_id for each in drew_on}
     # A page that nobody may see has no source, which nobody may ask about.
-    pages = {key or "": own for key, own in by_source(db, attempt.site_pages or []).items()}
-    ids = cited | {each.source_id for each in drew_on} | pages.keys()
+    pages = {key or "": own for key, own in by_source(db, attempt.site_pages or [], ids).items()}
+    ids |= pages.keys()
     sources = sources_for(db, actor, "ask", list(ids))
     readable = {(each.source_id, each.part) for each in readable_versions(db, actor, ids)}
     if len(sources) < len(ids) or any((each.source_id, each.part) not in readable for each in drew_on):

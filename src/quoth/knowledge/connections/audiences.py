@@ -18,7 +18,8 @@ from quoth.platform.store.tables.connections import (
     ConnectedPage,
     Connection,
 )
-from quoth.platform.store.tables.conversations import Citation, Conversation
+from quoth.platform.store.tables.conversations import Attempt, Citation, Conversation
+from quoth.platform.store.tables.sharing import Share
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.verified import VerifiedSource
 
@@ -58,11 +59,16 @@ def note_emptied(db: Session, connection: Connection) -> None:
 
 
 def is_still_named(db: Session, source_id: str) -> bool:
-    """In a conversation's scope, any of a site's sources stands for them all. A citation says there what became of it."""
+    """In a conversation's scope, any of a site's sources stands for them all. A citation says there what became of it.
+
+    A share would close with a source that its answer drew on, although the pages have only moved.
+    """
     in_scope = select(Conversation.id).where(cast(Conversation.scope, Text).contains(source_id))
     cited = select(Citation.id).filter_by(source_id=source_id)
     vouched = select(VerifiedSource.id).filter_by(source_id=source_id)
-    return any(db.scalar(query.limit(1)) for query in (cited, vouched, in_scope))
+    shared = select(Share.id).join(Attempt, Attempt.id == Share.attempt_id)
+    shared = shared.where(cast(Attempt.drew_on, Text).contains(source_id))
+    return any(db.scalar(query.limit(1)) for query in (cited, vouched, shared, in_scope))
 
 
 def _add(

@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from quoth.base.errors import QuothError, Unavailable
+from quoth.knowledge.connections.lost_access import is_top, lost_branches
 from quoth.platform.store.tables.connections import ConnectedPage, Connection
 
 IS_WAITING = ConnectedPage.source_id.is_not(None) & (ConnectedPage.published_change != ConnectedPage.change)
@@ -42,11 +43,20 @@ def tally(db: Session, connection: Connection) -> Tally:
 
 
 def if_most_have_gone(db: Session, connection: Connection) -> QuothError | None:
-    """A token that has lost its access is still accepted, so managers must hear before the grace period ends."""
-    if not (leaving := tally(db, connection).leaving):
+    """A token that has lost its access is still accepted, so managers must hear before the grace period ends.
+
+    They do not hear of a branch further down, as people delete those every day.
+    """
+    own = select(ConnectedPage.details).filter_by(connection_id=connection.id)
+    if not (leaving := db.scalars(own.where(ConnectedPage.leaving_since.is_not(None))).all()):
+        return None
+    staying = db.scalars(own.where(ConnectedPage.source_id.is_not(None)))
+    # What settings.toml has dropped may have been a slip, however little it is.
+    dropped = own.where(ConnectedPage.leaving_since.is_not(None), ConnectedPage.seen_at.is_(None))
+    if not (any(map(is_top, lost_branches(leaving, staying))) or db.scalar(dropped.limit(1))):
         return None
     return Unavailable(
-        f"{connection.url} no longer lists {leaving:,} pages, which are hidden and will be erased.",
+        f"{connection.url} no longer lists {len(leaving):,} pages, which are hidden and will be erased.",
         "If the credentials have lost access to them, restore it or give new ones before the grace period ends.",
         code="host_lists_fewer",
     )

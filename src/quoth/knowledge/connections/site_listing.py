@@ -22,6 +22,7 @@ from quoth.base.sequences import in_groups
 from quoth.base.settings import Settings
 from quoth.knowledge.connections import audiences, readers, removal
 from quoth.knowledge.connections.choice import SiteChoice
+from quoth.knowledge.connections.lost_access import branches_of, lost_branches
 from quoth.knowledge.connections.page_paths import path_for
 from quoth.knowledge.connections.pages import IS_WAITING
 from quoth.knowledge.connectors import connected
@@ -45,8 +46,6 @@ FIRST_SYNC_SECONDS = 30
 # How long an interrupted listing is worth taking up. Where permissions are followed, it is half an hour.
 RESUMED_WITHIN = timedelta(days=1)
 MAX_TITLE_CHARACTERS = 500
-# Fewer than this many pages that vanish together were deleted, unless they are all that there were.
-LEAST_LOST = 3
 
 
 def forget_listing(db: Session, connection: Connection) -> None:
@@ -144,9 +143,9 @@ class Listing:
         if self._paths.get(row["path"]) == page.id:
             del self._paths[row["path"]]
         if left_out is None:
-            row["path"] = path_for(
-                page.id, page.ancestors, title, page.suffix, lambda p: p not in self._paths
-            )
+            # Pages that have nothing in common meet at the top, where a mark would tell of a hidden namesake.
+            is_marked = self._connection.follows_host and not page.ancestors
+            row["path"] = path_for(page, lambda path: path not in self._paths, always_marked=is_marked)
             self._paths[row["path"]] = page.id
         return row | {
             "connection_id": self._connection.id,
@@ -194,9 +193,9 @@ class Listing:
         unlisted = [row for key, row in self._rows.items() if key not in self._listed]
         # Those that a narrower choice has dropped were last seen at no time.
         vanished = [row for row in unlisted if row["source_id"] and row["seen_at"]]
-        staying = sum(bool(self._rows[key]["source_id"]) for key in self._listed)
-        is_lost_access = len(vanished) > staying and len(vanished) >= (LEAST_LOST if staying else 2)
-        lost = {row["id"] for row in vanished} if is_lost_access else set()
+        staying = (row["details"] for row in map(self._rows.__getitem__, self._listed) if row["source_id"])
+        branches = lost_branches((row["details"] for row in vanished), staying)
+        lost = {row["id"] for row in vanished if not branches.isdisjoint(branches_of(row["details"]))}
         is_declared = self._connection.is_declared
         # A slip in settings.toml must erase nothing at once.
         lost |= {row["id"] for row in unlisted if is_declared and row["source_id"] and not row["seen_at"]}

@@ -18,6 +18,7 @@ from quoth.platform.jobs import queue
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.store.database import Database
 from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.connections import HIDDEN_PART, PAGES_PART
 from quoth.platform.store.tables.secrets import ReleasedSecret, UnmaskedSource
 from quoth.platform.store.tables.sources import Source
 from quoth.platform.store.tables.wiki import WikiSource
@@ -51,6 +52,19 @@ def mask_again(db: Session, source: Source, fingerprint: str) -> None:
     source.remasked_version = source.withdrawal_version
     queue.enqueue(db, work.remask(source.id))
     queue.enqueue(db, work.sync(source.id))
+    if source.part == PAGES_PART:
+        # Citations of its pages may be waiting there.
+        hidden = select(Source).filter_by(connection_id=source.connection_id, part=HIDDEN_PART)
+        mask_arrivals(db, db.scalars(hidden).one())
+
+
+def mask_arrivals(db: Session, source: Source) -> None:
+    """For a site's source that has taken over citations: a value that was released elsewhere is not so for its readers."""
+    others = select(Source.id).filter_by(connection_id=source.connection_id).where(Source.id != source.id)
+    shown = select(ReleasedSecret.source_id).union(select(UnmaskedSource.source_id))
+    if db.scalar(others.where(Source.id.in_(shown)).limit(1)):
+        db.merge(UnmaskedSource(source_id=source.id))
+        queue.enqueue(db, work.remask(source.id))
 
 
 @dataclass(frozen=True)

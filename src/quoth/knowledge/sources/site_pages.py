@@ -18,12 +18,12 @@ from quoth.base.evidence import is_excluded
 from quoth.base.locator import Locator
 from quoth.base.sequences import in_groups
 from quoth.knowledge.connectors.site import SITE
-from quoth.knowledge.sources import management, past_answers, verified_answers, work
+from quoth.knowledge.sources import management, past_answers, remasking, verified_answers, work
 from quoth.knowledge.sources.manifest import Manifest
 from quoth.knowledge.sources.storage import Storage
 from quoth.lib.documents.site_pages import PageFacts
 from quoth.platform.jobs import queue
-from quoth.platform.store.tables.connections import HIDDEN_PART, ConnectedPage
+from quoth.platform.store.tables.connections import HIDDEN_PART, PAGES_PART, ConnectedPage, Connection
 from quoth.platform.store.tables.conversations import Citation, Repetition
 from quoth.platform.store.tables.sharing import ShareCitation
 from quoth.platform.store.tables.sources import Passage, Source
@@ -33,15 +33,28 @@ def hidden_source(db: Session, connection_id: str | None) -> Source:
     return db.scalars(select(Source).filter_by(connection_id=connection_id, part=HIDDEN_PART)).one()
 
 
-def by_source(db: Session, page_ids: Sequence[str]) -> dict[str | None, list[str]]:
-    """These pages by the source that has them now, or under None if nobody may see them. Deleted ones are left out."""
-    found = defaultdict(list)
+def by_source(db: Session, page_ids: Sequence[str], drew_on: Collection[str]) -> dict[str | None, list[str]]:
+    """An answer's pages by the source that has them now, or under None if nobody may see them.
+
+    Erased ones are left out, unless one of the sources that it `drew_on` has its site's readers.
+    """
+    found: dict[str | None, list[str]] = defaultdict(list)
     for ids in in_groups(page_ids):
         for page in db.execute(
             select(ConnectedPage.id, ConnectedPage.source_id).where(ConnectedPage.id.in_(ids))
         ):
             found[page.source_id].append(page.id)
+    erased = set(page_ids).difference(*found.values())
+    if erased and _may_hide_pages(db, drew_on):
+        found[None] += erased
     return found
+
+
+def _may_hide_pages(db: Session, source_ids: Collection[str]) -> bool:
+    """Where a site's permissions are followed, a page that seems deleted may be restricted from the credentials too."""
+    followed = select(Source.id).join(Connection, Connection.id == Source.connection_id)
+    followed = followed.where(Connection.follows_host, Source.part == PAGES_PART, Source.id.in_(source_ids))
+    return db.scalar(followed.limit(1)) is not None
 
 
 def withdraw(db: Session, storage: Storage, source: Source, page_ids: Collection[str]) -> None:
@@ -61,6 +74,8 @@ def erase(db: Session, storage: Storage, source: Source, page_ids: Collection[st
     paths = _take_out(db, storage, source, page_ids)
     cited = [passage.id for passage in _passages_of(db, source, page_ids)]
     past_answers.erase_passages(db, source, cited + _counts_resting_on(db, source, paths), paths.__contains__)
+    if _may_hide_pages(db, [source.id]):
+        verified_answers.suspend_for_pages(db, source, set(page_ids))
     erase_hidden(db, hidden_source(db, source.connection_id), page_ids)
 
 
@@ -148,6 +163,8 @@ def _move_passages(db: Session, storage: Storage, passages: Sequence[Passage], t
         queue.enqueue(db, work.tidy(source_id))
     for passage in passages:
         passage.source_id = target.id
+    if passages:
+        remasking.mask_arrivals(db, target)
     for ids in in_groups([passage.id for passage in passages]):
         for table in (Citation, ShareCitation):
             db.execute(update(table).where(table.passage_id.in_(ids)).values(source_id=target.id))

@@ -134,6 +134,14 @@ def move_pages(
             db.delete(used)
 
 
+def suspend_for_pages(db: Session, source: Source, page_ids: Collection[str]) -> None:
+    """Stop serving the answers that may repeat these erased pages in other words, until a keeper confirms them."""
+    for used in db.scalars(select(VerifiedSource).filter_by(source_id=source.id)).all():
+        if any(page in page_ids for page in used.site_pages or ()):
+            used.site_pages = [page for page in used.site_pages or () if page not in page_ids]
+            _suspend(db, used.answer_id)
+
+
 def forget_hidden_pages(db: Session, hidden: Source, page_ids: Collection[str]) -> None:
     """Give the answers that waited with these erased pages back to their keepers."""
     for used in db.scalars(select(VerifiedSource).filter_by(source_id=hidden.id)).all():
@@ -145,7 +153,11 @@ def forget_hidden_pages(db: Session, hidden: Source, page_ids: Collection[str]) 
 
 def _close(db: Session, used: VerifiedSource) -> None:
     used.source_id, used.repeated = None, {}
-    answer = db.get_one(VerifiedAnswer, used.answer_id)
+    _suspend(db, used.answer_id)
+
+
+def _suspend(db: Session, answer_id: str) -> None:
+    answer = db.get_one(VerifiedAnswer, answer_id)
     answer.was_cut, answer.version = True, answer.version + 1
     ask_keeper(db, answer)
 

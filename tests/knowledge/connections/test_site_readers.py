@@ -1,0 +1,94 @@
+"""What is left of a site's page, and for whom, when its readers change or the credentials lose sight of it."""
+
+from datetime import timedelta
+
+from sqlalchemy import update
+
+from quoth.platform.store.tables.base import now
+from quoth.platform.store.tables.sources import Source
+from tests.support.model_server import answer, read
+from tests.support.planted import planted
+from tests.support.sites.connecting import ConnectedSite
+from tests.support.sites.drive import Drive
+from tests.support.sites.drive_contents import OWNER
+
+QUESTION = "What is the hotel limit?"
+
+
+def test_shares_and_verified_answers_follow_a_page_through_all_its_readers(q, server, model, confluence):
+    model.add_to(q)
+    ada, bo = server.member("Ada"), server.member("Bo")
+    key = planted()[0].value
+    confluence.add_page("Office", "Desks.")
+    travel = confluence.add_page("Travel", f"The hotel limit is 150 a night. Book with {key} online.")
+    plans = confluence.add_page("Plans", "The Oslo office closes in May.")
+    wiki = ConnectedSite(server, confluence, ada, ada.knowledge_base(), {"ada": ada, "bo": bo})
+    for page in travel, plans:
+        confluence.restrict(page, ["ada", "bo"])
+    wiki.follow()
+
+    def opened(token):
+        return bo.request("POST", "/shares/open", {"token": token}).text
+
+    [secret] = ada.get(f"sources/{ada.get('sources')[0]['id']}/secrets")["secrets"]
+    decisions = f"sources/{secret['source_id']}/secrets/decisions"
+    ada.post(decisions, fingerprint=secret["fingerprint"], is_released=True)
+    model.script(
+        read("Engineering/Plans.html"),
+        read("Engineering/Travel.html"),
+        answer(f"It is 150, with {key}. Avoid Norway from summer. [R2]"),
+    )
+    turn = ada.ask(QUESTION, model="scripted")
+    assert key in ada.cited(turn)["text"]
+
+    # A release is for one set of readers.
+    confluence.set_group("travellers", ["ada", "bo"])
+    for page in travel, plans:
+        confluence.restrict(page, groups=["travellers"])
+    wiki.follow()
+    assert key not in str([ada.cited(turn), ada.get(f"turns/{turn['id']}")])
+    assert ada.get(f"turns/{turn['id']}")["outdated"] == []
+
+    # The source that the answer drew on is empty now.
+    token = ada.share(turn)
+    with server.app.database.write() as db:
+        emptied = update(Source).where(Source.leaving_since.is_not(None))
+        db.execute(emptied.values(leaving_since=now() - timedelta(days=8)))
+    wiki.follow()
+    assert "Norway" in opened(token)
+
+    # A restriction that shuts out the credentials too looks like a deletion.
+    published = ada.post(f"turns/{turn['id']}/publication")
+    assert bo.ask(QUESTION, model="quotes")["verified"]
+    confluence.contents[plans].is_hidden = True
+    wiki.follow()
+    asked = bo.ask(QUESTION, model="quotes")
+    assert "Norway" not in str([opened(token), bo.get("verified-answers"), asked])
+    assert ada.get(f"verified-answers/{published['id']}")["state"] == "erased"
+
+    # Its later titles are for its later readers.
+    confluence.restrict(travel, ["ada"])
+    confluence.rename(travel, "Takeover")
+    wiki.follow()
+    conversation = f"conversations/{asked['conversation_id']}"
+    seen = [bo.request("GET", path).text for path in (f"{conversation}/turns", "inbox", "sources")]
+    assert ada.found("hotel") == ["Engineering/Takeover.html"] and "Takeover" not in str(seen)
+
+
+def test_a_files_path_does_not_tell_of_a_hidden_namesake(server):
+    ada, bo = server.member("Ada"), server.member("Bo")
+    with Drive() as drive:
+        private = drive.add_folder("Private")
+        drive.restrict(private, [OWNER])
+        mine = drive.add_page("Layoffs", "A guess.", private)
+        wiki = ConnectedSite(server, drive, ada, ada.knowledge_base(), {"ada": ada, "bo": bo})
+        drive.share(mine, "user", "bo")
+        wiki.follow()
+        [alone] = bo.found("A guess")
+
+        drive.share(drive.add_page("Mergers", "The real list.", private), "user", "ada")
+        wiki.follow()
+        drive.rename(mine, "Mergers")
+        wiki.follow()
+        assert bo.found("A guess") == [alone.replace("Layoffs", "Mergers")]
+        assert ada.found("real list") and not bo.found("real list")
