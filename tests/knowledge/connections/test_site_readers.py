@@ -75,7 +75,7 @@ def test_shares_and_verified_answers_follow_a_page_through_all_its_readers(q, se
     assert ada.found("hotel") == ["Engineering/Takeover.html"] and "Takeover" not in str(seen)
 
 
-def test_a_files_path_does_not_tell_of_a_hidden_namesake(server):
+def test_a_files_path_does_not_tell_of_a_hidden_namesake_or_disguise_a_secret(server):
     ada, bo = server.member("Ada"), server.member("Bo")
     with Drive() as drive:
         private = drive.add_folder("Private")
@@ -83,7 +83,11 @@ def test_a_files_path_does_not_tell_of_a_hidden_namesake(server):
         mine = drive.add_page("Layoffs", "A guess.", private)
         wiki = ConnectedSite(server, drive, ada, ada.knowledge_base(), {"ada": ada, "bo": bo})
         drive.share(mine, "user", "bo")
+        drive.share(
+            drive.add_file(".pgpass", "text/plain", b"db:5432:shop:ann:swordfish", private), "user", "bo"
+        )
         wiki.follow()
+        assert not bo.found("db:5432")
         [alone] = bo.found("A guess")
 
         drive.share(drive.add_page("Mergers", "The real list.", private), "user", "ada")

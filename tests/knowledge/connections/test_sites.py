@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from sqlalchemy import select, update
 
 import quoth
+from quoth.base.cancellation import Cancellation
 from quoth.base.errors import QuothError
 from quoth.knowledge.connections import management, pages, rounds, site_listing
 from quoth.knowledge.connections.choice import SiteChoice
@@ -31,6 +33,7 @@ from tests.support.planted import planted
 from tests.support.sites.connecting import ConnectedSite, register
 from tests.support.sites.drive import Drive
 from tests.support.sites.notion import Notion
+from tests.support.sites.serving import StandIn
 from tests.support.sites.website import Website
 
 QUESTION = "What is the hotel limit?"
@@ -219,7 +222,10 @@ def test_each_kind_is_followed_on_its_schedule_and_waits_out_a_throttle(q, kind,
             return queue.find(db, rounds.round_of(db, connection)) is not None
 
     with kind() as site:
-        travel, old = site.add_page("Travel", "The hotel limit is 150."), site.add_page("Old", "Use the telex.")
+        travel, old = (
+            site.add_page("Travel", "The hotel limit is 150."),
+            site.add_page("Old", "Use the telex."),
+        )
         wiki = OnOwnMachine(q, site, kind=site.kind, follows_host=kind is Drive)
         wiki.follow()
         [cited] = q.ask(QUESTION).citations
@@ -334,6 +340,23 @@ def test_an_interrupted_listing_fetches_nothing_twice_and_a_leavers_site_goes_wh
             assert [db.scalar(select(table.id)) for table in (Connection, ConnectedPage, Source)] == [
                 None
             ] * 3
+
+
+def test_the_fifth_connector_of_the_docs_imports_its_pages(q, monkeypatch):
+    docs = (Path(__file__).parents[3] / "docs" / "architecture.md").read_text("utf-8")
+    example = {}
+    exec(docs.partition("### Write a fifth")[2].split("```")[1].removeprefix("python"), example)
+    monkeypatch.setattr("quoth.lib.sites.opening.Notion", example["Handbook"])
+    monkeypatch.setattr("quoth.lib.sites.opening.notion_url", str)
+
+    with StandIn() as site:
+        article = {"id": "7", "revision": "1", "title": "Travel", "url": site.url, "edited_at": 0}
+        replies = {"/me": {}, "/articles": [article], "/articles/7/markdown": HOTELS.encode()}
+        site.answer = lambda request: replies[request.path]
+        assert example["Handbook"](site.url, site.token, None, Cancellation()).places()
+        OnOwnMachine(q, site, kind="notion", follows_host=False).follow()
+
+    assert q.ask(QUESTION).citations[0].locator.title == "Travel"
 
 
 def add_member(db, q, name):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from quoth.base.evidence import version_of
 from quoth.base.names import tidy_name
+from quoth.lib.secrets.screening import is_secret_name
 from quoth.lib.sites.protocol import Page
 
 MAX_PART_CHARACTERS = 100
@@ -16,6 +17,9 @@ def path_for(page: Page, is_free: Callable[[str], bool], *, always_marked: bool)
     ancestors, title, suffix = page.ancestors, page.title, page.suffix
     if len(ancestors) > MAX_FOLDERS:
         ancestors = (*ancestors[: MAX_FOLDERS - 1], ancestors[-1])
+    if is_secret_name(title) and (suffix == ".txt" or title.lower().endswith(suffix.lower())):
+        # A sync withholds such a file by its name, which no mark or suffix may disguise.
+        return "/".join([*map(_part, ancestors), version_of(page.id), title.rpartition("/")[2]])
     if suffix and title.lower().endswith(suffix.lower()):
         title = title[: -len(suffix)]
     stem = "/".join(map(_part, [*ancestors, title]))
