@@ -1,9 +1,11 @@
 import io
 import zipfile
+from functools import partial
 
 from quoth.knowledge.wiki.disputes import disputes
 from quoth.platform.access.lookups import sources_for
 from tests.knowledge.wiki.conftest import PLANS
+from tests.knowledge.wiki.test_with_a_model import chunks, says, written
 from tests.support.server import wait_for
 
 
@@ -62,3 +64,48 @@ def test_a_page_takes_access_to_all_its_sources_on_every_read(server):
     owner.upload(old, {"plan.md": PLANS["new"]["plan.md"]})
     ready(member)
     assert against("ask") == [] and "Apollo update" in seen()
+
+
+def test_a_merged_page_is_nowhere_for_a_reader_of_one_of_its_sources(q, server, model):
+    owner, member = server.owner, server.member("Member")
+    base = owner.knowledge_base()
+    texts = {"shop": "We refund in a month.", "desk": "Refunds need a zanzibarquux."}
+    shop, desk = (owner.source(base, {"README.md": text}, name=name) for name, text in texts.items())
+    model.add_to(q)
+    model.fallback = lambda request: says(pages=[written("Refunds", (chunks(request)[0]["text"], ["c1"]))])
+    for source in (shop, desk):
+        owner.post(f"sources/{source}/wiki/run", model="scripted", only="topics")
+    pages = partial(owner.get, "wiki/pages", kind="topic")
+    (merged,) = wait_for(lambda: [each for each in pages()["pages"] if len(each["sources"]) == 2])
+    ready(owner)
+    address = f"wiki/pages/{merged['id']}"
+
+    def seen():
+        """Each way of learning of a page, apart."""
+        listed = member.get("wiki/pages")["pages"]
+        ways = [
+            listed,
+            [member.get(f"wiki/pages/{each['id']}/contents") for each in listed],
+            member.post("wiki/search", query="refunds"),
+            member.post("knowledge/search", query="refunds", kinds=["wiki"]),
+            [member.get(f"wiki/pages/{each['id']}{rest}") for each in listed for rest in ("", "/links")],
+        ]
+        return [repr(way).lower() for way in ways]
+
+    # Each source has a page of the model's title too, so the merged one is given its own.
+    now = owner.get(address)
+    owner.put(
+        address, text=now["text"].replace("# Refunds", "# Okapis"), expected_version=now["info"]["number"]
+    )
+    ready(owner)
+    assert all("okapis" in way for way in seen())
+
+    owner.delete(f"sources/{desk}/readers/knowledge_base/{base}")
+
+    ways = seen()
+    assert all("refunds" in way for way in ways)
+    assert not [
+        secret for secret in ("okapis", merged["id"], "zanzibarquux", desk) if secret in "".join(ways)
+    ]
+    for rest in ("", "/contents", "/links", "/history"):
+        assert member.refusal("GET", address + rest) == member.refusal("GET", f"wiki/pages/wpg_0{rest}")

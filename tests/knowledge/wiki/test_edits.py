@@ -194,3 +194,31 @@ def test_weaving_loses_no_line_that_a_person_wrote(edited, compiled):
     text, positions = rewoven(edited, compiled)
     written = [edited.split("\n")[n] for n in weaving.own_positions(pieces)]
     assert [text.split("\n")[n] for n in positions] == written
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+def test_a_cited_note_goes_with_a_file_that_it_quotes_but_never_rested_on(q, home, add, page, is_forgotten):
+    opening = "The city zoo opens its gates at nine."
+    secret = f"# Plan\n\nThe vault password is zanzibarquux until spring.\n\n{opening}\n"
+    add(
+        "papers",
+        {"secret.md": secret, "zoo.md": f"# Zoo\n\n{opening}\n", "cafe.md": "# Cafe\n\nIt sells tea.\n"},
+    )
+    q.wiki.build()
+    notes = {
+        "cafe.md": 'The quartermaster approves every deployment with "zanzibarquux until spring".',
+        "zoo.md": f"The inspector checks every ticket when {opening.lower()}",
+    }
+    for title, note in notes.items():
+        q.wiki.edit(page(title).id, f"{page(title).text}\n{note}\n", version=1)
+    quoting, other = map(q.ask, ("Who approves every deployment?", "Who checks every ticket?"))
+    assert "zanzibarquux" in quoting.text and {c.kind for c in quoting.citations + other.citations} == {
+        "wiki"
+    }
+    if is_forgotten:
+        q.wiki.release(page("cafe.md").id, version=page("cafe.md").info.number, forget=True)
+
+    q.remove("papers", file="secret.md")
+
+    assert tables_holding(q, "zanzibarquux") == files_holding(home, "zanzibarquux") == []
+    assert "inspector" in q.show(other.citations[0].id).text

@@ -17,6 +17,7 @@ from quoth.service.sources.changing import SourceChange
 from quoth.service.wiki import WikiRunRequest, start_wiki_run
 from tests.support.model_server import call, completion
 from tests.support.postgres import tables_holding
+from tests.support.repository import files_holding
 from tests.support.tours import CHECKOUT, TourModel, planned
 
 
@@ -283,3 +284,31 @@ def test_a_standing_budget_is_audited_resumes_no_failed_run_and_fails_no_sync(q,
 
     coverage = q.wiki.read(built.coverage_id, language="zh").text
     assert re.findall("[a-z]+ [a-z]+", readable(coverage)) == [] and "README.md" in coverage
+
+
+@pytest.mark.parametrize("is_planned_again", [False, True])
+def test_words_that_only_the_planner_saw_go_with_their_file(q, home, add, model, is_planned_again):
+    readme = "# Desk\n\nWe answer in a day.\n"
+    add("desk", {"README.md": readme, "hr.md": "# Zanzibarquux\n", "rota.md": "# Desk\n"})
+    model.add_to(q)
+    guide = model.fallback = TourModel(
+        {
+            "Zanzibarquux": "It takes a day {README.md:3}.",
+            "Pointing": "As Zanzibarquux says, a day {README.md:3}.",
+            "Answers": "The desk takes a day {README.md:3}.",
+        }
+    )
+    guide.reads = ["README.md"]
+    build(q, model, max_calls=1)
+    # From here on, only the plan holds the word, so no writer's search finds its file.
+    add("desk", {"hr.md": "# Staff\n"})
+    build(q, model)
+    assert len(model.requests) == 3 and not any("hr.md" in request.text for request in model.requests)
+    if is_planned_again:
+        q.wiki.steer("desk", "Be brief.")
+        assert build(q, model).run.calls == 4
+
+    q.remove("desk", file="hr.md")
+    assert tables_holding(q, "Zanzibarquux") == files_holding(home, "Zanzibarquux") == []
+    q.remove("desk", file="rota.md")
+    assert [each.title for each in q.wiki.tour("desk").chapters] == ["Answers"]

@@ -111,6 +111,8 @@ def erase_files(
     """Delete what was made from these files, but not what people wrote beside it. `among` only saves looking at all."""
     cut_edits(db, storage, source, is_erased)
     erase(db, source, lambda file: bool(file.path) and is_erased(file), *among)
+    quoting = own_words.passages_quoting(db, storage, source, lambda *file: is_erased(UsedFile(*file)))
+    past_answers.erase_passages(db, source, quoting)
 
 
 def cut_edits(

@@ -19,7 +19,7 @@ from quoth.knowledge.sources.phrases import BLOT, Phrase, among, blotted, sure_q
 from quoth.knowledge.sources.quotations import short_quotations
 from quoth.knowledge.sources.storage import Storage
 from quoth.platform.access.mirrored import followed_host
-from quoth.platform.store.tables.sources import Source, SourceGrant, SourceShare
+from quoth.platform.store.tables.sources import Passage, Source, SourceGrant, SourceShare
 from quoth.platform.store.tables.wiki import WikiDependency, WikiPage, WikiVersion
 
 NOTICE = (
@@ -71,15 +71,12 @@ def keep(
             continue
         before = edit.text
         files = {*erased, *_files(gone)}
-        names = {
-            name for file in files for name in (file.path, basename(file.path)) if "." in name or "/" in name
-        }
         # What the page shows of a file stands in for a version that Quoth no longer holds.
         quoted = among(
             _may_be_quoted(edit, used, gone), chain(_shown_of(edit, used, gone), _texts(db, storage, files))
         )
         quoted -= among(quoted, _texts(db, storage, rest))
-        _blot(edit, quoted, names - staying_names - {basename(file.path) for file in rest})
+        _blot(edit, quoted, _names_of(files) - staying_names - {basename(file.path) for file in rest})
         if gone:
             _cut(db, edit, used, gone, has_subject=bool(rest))
         if gone or edit.text != before:
@@ -87,6 +84,31 @@ def keep(
             changed.add(edit.page_id)
     db.flush()
     return changed
+
+
+def passages_quoting(
+    db: Session, storage: Storage, source: Source, is_erased: Callable[[str, str, str], bool]
+) -> set[str]:
+    """The ids of the cited parts of pages that quote or name erased files, whether or not they rest on them.
+
+    They are read, and not found by their edits, which they outlast. Call this before the files go.
+    """
+    of_source = select(WikiDependency.passage_id).filter_by(source_id=source.id)
+    cited = db.execute(select(Passage.id, Passage.text).where(Passage.id.in_(of_source))).all()
+    erased, staying_names = _files_now(storage, source, is_erased) if cited else ([], set())
+    if not erased:
+        return set()
+    phrases = {passage_id: _quotations_in(text) for passage_id, text in cited}
+    taken = among(set().union(*phrases.values()), _texts(db, storage, erased))
+    names = set(map(words_of, _names_of(erased) - staying_names))
+    found = set()
+    for passage_id, text in cited:
+        if quoted := (phrases[passage_id] & taken) | among(names, [text]):
+            used = db.scalars(select(WikiDependency).filter_by(passage_id=passage_id))
+            rest = [file for file in _files(used) if file.path and file not in erased]
+            if quoted - among(quoted, chain((file.path for file in rest), _texts(db, storage, rest))):
+                found.add(passage_id)
+    return found
 
 
 def hand_over(db: Session, source: Source) -> None:
@@ -163,10 +185,22 @@ def _may_be_quoted(
     """The phrases of an edit that count as taken from an erased file, if that holds them too."""
     lines, own = edit.text.split("\n"), edit.citations["own"]
     written = "\n".join(lines[n] for n in own)
-    phrases = sure_quotations_in(written) | {each for each in short_quotations(written) if len(each) > 1}
     # Beside a citation of the file, even one word that is set apart came from it.
     citing = "\n".join(lines[n] for n in _citing(edit, used, gone).intersection(own))
-    return phrases | short_quotations(citing) | set(filter(None, map(words_of, _BOLD.findall(citing))))
+    return (
+        _quotations_in(written)
+        | short_quotations(citing)
+        | set(filter(None, map(words_of, _BOLD.findall(citing))))
+    )
+
+
+def _quotations_in(text: str) -> set[Phrase]:
+    return sure_quotations_in(text) | {each for each in short_quotations(text) if len(each) > 1}
+
+
+def _names_of(files: Iterable[_File]) -> set[str]:
+    """Their paths and names, but for those that could be ordinary words."""
+    return {name for file in files for name in (file.path, basename(file.path)) if "." in name or "/" in name}
 
 
 def _blot(edit: WikiVersion, quoted: set[Phrase], names: Collection[str]) -> None:

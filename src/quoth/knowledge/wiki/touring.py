@@ -15,7 +15,7 @@ from quoth.knowledge.wiki.budget import Asker, Run
 from quoth.knowledge.wiki.compiling import checked
 from quoth.knowledge.wiki.material import Material
 from quoth.knowledge.wiki.pages import Dependency, digest
-from quoth.knowledge.wiki.tour import chapters, planning
+from quoth.knowledge.wiki.tour import borrowing, chapters, planning
 from quoth.knowledge.wiki.tour.chapters import Chapter, Planned, Section, Tour
 from quoth.knowledge.wiki.tour.steering import Steering, fault_of, steering_of
 from quoth.lib.llm.sizing import Size, capacity, text_size
@@ -150,7 +150,7 @@ class Touring:
                 break
             characters = characters * 2 // 3
         reply = self._asker.ask(request, [material]) if fits else None
-        plan = planning.accepted(reply, material, source_map, steering, self._model)
+        plan = planning.accepted(reply, material, source_map, steering, self._model, tour.chapters)
         with self._checked() as db:
             # A plan alone gives readers nothing, so it does not count as a usable reply.
             if plan:
@@ -189,23 +189,33 @@ class Touring:
     def _write_one(self, tour: Tour, calls: int, planned: Planned) -> None:
         material, titles = self._material, [each.title for each in tour.planned]
         written = self._author.write(self._asker, material, planned, titles, calls)
+        chapter = self._chapter(tour, planned, written) if written else None
         with self._checked() as db:
-            self._record(db, [] if written else [digest(planned.key)], is_usable=written is not None)
-            if written is None:
-                return
-            # Its title and brief come from what it was to read, and from the manager's file.
-            places = filter(None, (planning.place_of(read, material) for read in planned.reads))
-            paths = [*(path for path, _ in places), *filter(None, [_steering(db, material).path])]
-            chapter = Chapter(
-                source_id=material.source_id,
-                title=planned.title,
-                position=titles.index(planned.title),
-                made_for=digest(self._model, planned.wish),
-                sections=list(written.sections.values()),
-                seen=[*written.seen, *map(material.seen, paths)],
-                dropped=written.dropped,
-            )
-            chapters.save(db, chapter)
+            self._record(db, [] if chapter else [digest(planned.key)], is_usable=chapter is not None)
+            if chapter:
+                chapters.save(db, chapter)
+
+    def _chapter(self, tour: Tour, planned: Planned, written: Written) -> Chapter:
+        """Its title and brief come from what it was to read, the manager's file, the map and its earlier self."""
+        material = self._material
+        with self._database.read() as db:
+            steering = _steering(db, material)
+        places = filter(None, (planning.place_of(read, material) for read in planned.reads))
+        paths = [*(path for path, _ in places), *filter(None, [steering.path])]
+        inherited = (lines for each in tour.chapters if each.key == planned.key for lines in each.seen)
+        chapter = Chapter(
+            source_id=material.source_id,
+            title=planned.title,
+            position=tour.planned.index(planned),
+            made_for=digest(self._model, planned.wish),
+            sections=list(written.sections.values()),
+            seen=[*written.seen, *map(material.seen, paths)],
+            dropped=written.dropped,
+        )
+        assert tour.plan is not None
+        return replace(
+            chapter, seen=[*chapter.seen, *inherited, *borrowing.lenders(chapter, tour.plan, material)]
+        )
 
     def _rewrite(self, among: Sequence[Chapter]) -> None:
         given_up = self._progress().given_up

@@ -1,6 +1,6 @@
 """A tour as it is kept: a plan, and chapters of sections of blocks, each block with the lines that it cites."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -80,10 +80,12 @@ class Plan:
     # Names the model, the steering and the folders that it was made for.
     made_for: str
     seen: Sequence[Dependency]
+    # The phrases that its titles and briefs took from the map, each with the path of a file that holds it.
+    origins: Mapping[str, str]
 
     def note(self, source_id: str) -> Note:
         data = {"chapters": [asdict(each) for each in self.chapters], "made_for": self.made_for}
-        return Note(plan_id(source_id), data, self.seen)
+        return Note(plan_id(source_id), data | {"origins": self.origins}, self.seen)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +96,7 @@ class Chapter:
     # Names the model and the wish that it was written for.
     made_for: str
     sections: Sequence[Section]
-    # Every file that the model was shown for it, so that erasing any of them erases it.
+    # Every file that its writer was shown or that it has words from, so that erasing any of them erases it.
     seen: Sequence[Dependency]
     # How many sentences and boxes of diagrams failed verification.
     dropped: int
@@ -174,7 +176,8 @@ def load(db: Session, source_id: str) -> Tour:
     """With its chapters in the plan's order. Those of an earlier plan come last."""
     plan, order = None, {}
     if note := notes.load(db, "outline", [source_id]).get(plan_id(source_id)):
-        plan = Plan([Planned(**each) for each in note.data["chapters"]], note.data["made_for"], note.lines)
+        planned = [Planned(**each) for each in note.data["chapters"]]
+        plan = Plan(planned, note.data["made_for"], note.lines, note.data["origins"])
         order = {each.key: position for position, each in enumerate(plan.chapters)}
     chapters = map(Chapter.from_note, notes.load(db, "chapter", [source_id]).values())
     return Tour(plan, sorted(chapters, key=lambda c: (order.get(c.key, len(order)), c.position, c.key)))

@@ -12,7 +12,8 @@ from quoth.knowledge.wiki.importance import by_importance, is_readme
 from quoth.knowledge.wiki.material import Material
 from quoth.knowledge.wiki.pages import digest
 from quoth.knowledge.wiki.semantic import object_schema
-from quoth.knowledge.wiki.tour.chapters import Plan, Planned
+from quoth.knowledge.wiki.tour import borrowing
+from quoth.knowledge.wiki.tour.chapters import Chapter, Plan, Planned
 from quoth.knowledge.wiki.tour.steering import Steering
 from quoth.lib.index.roles import Role
 from quoth.lib.llm.messages import Request, System, User
@@ -42,6 +43,12 @@ class Map:
     shown: dict[str, Any]
     # The files that it names or quotes, or whose folders it names.
     paths: list[str]
+
+    def entries(self) -> dict[str, str]:
+        """What it says of each of those files."""
+        said = {path: f"{path}\n{self.shown['files'].get(path, '')}" for path in self.paths}
+        said[self.paths[0]] += f"\n{self.shown.get('readme', '')}"
+        return said
 
 
 def made_for(material: Material, steering: Steering, model: str) -> str:
@@ -112,7 +119,12 @@ def request(source_map: Map, steering: Steering, earlier_titles: Sequence[str]) 
 
 
 def accepted(
-    reply: Mapping[str, Any] | None, material: Material, source_map: Map, steering: Steering, model: str
+    reply: Mapping[str, Any] | None,
+    material: Material,
+    source_map: Map,
+    steering: Steering,
+    model: str,
+    earlier: Sequence[Chapter],
 ) -> Plan | None:
     """A manager's chapters stand, in their order, whatever the model proposes."""
     proposed = reply.get("chapters") if reply else None
@@ -134,7 +146,12 @@ def accepted(
             own = found.get(title.casefold()) or Planned(title, "", [], "")
             chapters.append(Planned(title, own.brief, own.reads, steering.wish_for(title)))
     paths = dict.fromkeys([*source_map.paths, *filter(None, [steering.path])])
-    return Plan(chapters, made_for(material, steering, model), [material.seen(path) for path in paths])
+    seen = [material.seen(path) for path in paths]
+    # A title that is kept may have come from a file that this map no longer shows.
+    keys = {each.key for each in chapters}
+    seen += (lines for chapter in earlier if chapter.key in keys for lines in chapter.seen)
+    origins = borrowing.origins(chapters, source_map.entries())
+    return Plan(chapters, made_for(material, steering, model), list(dict.fromkeys(seen)), origins)
 
 
 def place_of(read: str, material: Material) -> tuple[str, str] | None:
