@@ -136,7 +136,7 @@ function Article({ page }: { page: Shown }) {
         </div>
       </header>
       {info.is_stale && <Notice tone="warning">{w[whyStale(info)]}</Notice>}
-      {info.written_by === "model" && <Notice>{w.byModel}</Notice>}
+      {hasModelsLines(page) && <Notice>{page.own_lines.length > 0 ? w.partlyByModel : w.byModel}</Notice>}
       <Body page={page} />
       {page.next_line !== null && <Notice>{w.tooLong}</Notice>}
       {info.disagreements > 0 && <DisagreementsOfPage page_id={page.id} />}
@@ -178,6 +178,15 @@ function Article({ page }: { page: Shown }) {
       )}
     </>
   );
+}
+
+const MODELS_KINDS = ["chapter", "topic", "decision", "digest"];
+
+/** An edit or a restored version counts as a person's, though a model's lines may stand in it. */
+function hasModelsLines({ info, text, own_lines }: Shown) {
+  const isModels = (line: string, index: number) =>
+    line.includes("](cite:") && !own_lines.includes(index + 1);
+  return info.written_by === "model" || (MODELS_KINDS.includes(info.kind) && text.split("\n").some(isModels));
 }
 
 function whyStale(info: { kind: string; is_held: boolean; written_by: string }) {

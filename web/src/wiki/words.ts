@@ -55,6 +55,8 @@ export const w = translated(
     badges: { disputed: "Disputed", edited: "Edited", stale: "Stale" },
     version: (version: number) => `Version ${version}`,
     byModel: "A model wrote this page. Its citations open the original lines: check them.",
+    partlyByModel:
+      "A model wrote the lines that are not shaded. Their citations open the original lines: check them.",
     staleEdit:
       "A file that this page rests on has changed since. Searches and answers use only what people wrote here.",
     staleChapter:
@@ -68,7 +70,7 @@ export const w = translated(
     keepEditing: "Keep editing",
     restore: "Restore this version",
     restoreHint: (version: number) =>
-      `Version ${version} is saved again as the newest. The history keeps the others.`,
+      `Version ${version} is saved again as the newest. The history keeps the others. If no person had a part in it, the page is then not renewed until you release it.`,
     forget: "Also delete its edits for good",
     forgetHint: "They leave the history too. Past answers that cited them stay as they are.",
     catchingUp:
@@ -155,6 +157,7 @@ export const w = translated(
     badges: { disputed: "有分歧", edited: "已编辑", stale: "已过期" },
     version: (version) => `第 ${version} 版`,
     byModel: "本页由模型撰写。引用可打开原文，请核对。",
+    partlyByModel: "没有底色的内容由模型撰写。引用可打开原文，请核对。",
     staleEdit: "本页依据的文件有了变化。搜索和回答只使用其中由人写的内容。",
     staleChapter: "本章引用的文件有了变化。搜索和回答不使用模型依据该文件写的内容。",
     releasedEdit: "这次编辑已交还编译器，但还没有编译页面取代它。搜索和回答不会使用本页。",
@@ -164,7 +167,8 @@ export const w = translated(
     discard: "放弃",
     keepEditing: "继续编辑",
     restore: "恢复此版本",
-    restoreHint: (version) => `第 ${version} 版将另存为最新版本，其他版本仍保留在历史中。`,
+    restoreHint: (version) =>
+      `第 ${version} 版将另存为最新版本，其他版本仍保留在历史中。如果该版本没有人工编辑的内容，本页在交还编译器之前将不再更新。`,
     forget: "同时永久删除人工版本",
     forgetHint: "它们也会从历史中删除。引用过它们的既有回答保持不变。",
     catchingUp: "本页依据的文件有了变化，重新编译后即可阅读。",
