@@ -263,3 +263,38 @@ def test_memory_with_no_model(default_search, q, repo, server):
 
     q.memory.add("My editor is Vim")
     assert [other.text for other in q.memory.add("I switched to Emacs").conflicts] == ["My editor is Vim"]
+
+
+def test_an_answer_does_not_rest_on_memories_that_only_the_correction_call_saw(talk, q, model):
+    unrelated = q.memory.add("I avoid coriander")
+    model.script(answer("Ada leads it."), completion(content='{"memory": 0}'))
+
+    answered = talk.say("I have moved to the search team. Who wrote the parser?")
+    assert unrelated.text in talk.last.text and answered.memories == []
+    q.memory.forget(unrelated.id)
+
+    talk.say("Who is Ada?")
+    assert "Ada leads it." in talk.last.text
+
+
+def test_a_failing_correction_call_is_not_repeated_and_keeps_the_answer(talk, q, model):
+    q.memory.add("I avoid coriander")
+    model.script(answer("Noted."), Http(503, {}))
+
+    answered = talk.say("I used to avoid coriander, but now I eat it")
+
+    assert (answered.text, answered.memory.corrects.text) == ("Noted.", "I avoid coriander")
+    assert len(model.requests) == 2
+
+
+def test_reports_of_trouble_and_questions_about_the_team_are_not_for_memory(default_search, q, repo):
+    q.add(repo)
+    q.memory.add("I work on the billing service")
+
+    for question in (
+        "I can no longer log in to the billing service",
+        "I upgraded to Flask 3 and now my billing tests fail",
+        "What do you know about us?",
+    ):
+        answered = q.ask(question)
+        assert (answered.answerer, answered.memory) == ("quotes", None), question

@@ -183,3 +183,17 @@ def test_a_reply_that_is_cut_off_at_a_fitted_limit_blames_the_credits(q, model):
         chat(q).complete(HELLO)
 
     assert refusal.value.code == "credits_exhausted"
+
+
+def test_an_answer_that_spends_the_last_credits_is_kept_without_the_correction_call(talk, q, model):
+    q.memory.add("I avoid coriander")
+
+    def spend_all(request):
+        limit_month(q, 0)
+        return answer("Noted.")
+
+    model.script(spend_all)
+    answered = talk.say("I used to avoid coriander, but now I eat it")
+
+    assert (answered.status, answered.error, answered.usage.calls) == ("completed", None, 1)
+    assert answered.memory.corrects.text == "I avoid coriander"

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from quoth.answers.context.builder import ContextBuilder
 from quoth.answers.context.schemas import strict_object
 from quoth.answers.context.transcript import Exchange
-from quoth.base.errors import LimitExceeded, Unavailable
+from quoth.base.errors import Forbidden, LimitExceeded, Unavailable
 from quoth.knowledge.memory.recall import Change
 from quoth.lib.llm.messages import Request, System, User
 from quoth.lib.llm.sizing import request_size
@@ -46,8 +46,8 @@ def _assessed(change: Change, context: ContextBuilder, assessor: Chat) -> int | 
     try:
         reply = assessor.complete(_request(change, earlier))
         number = _Reply.model_validate_json(reply.text if reply else "").memory
-    except (ValidationError, Unavailable, LimitExceeded):
-        # The answer has been written and paid for, and is not lost over this.
+    except (ValidationError, Unavailable, LimitExceeded, Forbidden):
+        # The answer has been written and paid for, and is not lost over this, even if it took the last credits.
         return None
     return number if 0 <= number <= len(change.nearest) else None
 

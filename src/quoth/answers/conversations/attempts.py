@@ -200,10 +200,12 @@ class Attempts:
         change = self.memories.change_in(turn.bound.actor, statements[:MAX_STATEMENTS])
         if change is None:
             return draft
-        earlier = ContextBuilder(
-            turn.transcript, turn.question, Recollection(), [], record=turn.monitor.context
-        )
+        record = turn.monitor.context
+        of_answer = record.depends_on
+        earlier = ContextBuilder(turn.transcript, turn.question, Recollection(), [], record=record)
         found = correction_in(change, earlier, turn.assessor)
+        # The answer was written before that call, so it cannot repeat what only the call was given.
+        record.depends_on = of_answer
         return replace(draft, remember=found.text, corrects=found.memory_id) if found else draft
 
     def _context(self, turn: PreparedTurn, research: Research, is_about_quoth: bool) -> ContextBuilder:

@@ -25,7 +25,7 @@ from quoth.platform.access.predicate import Actor
 from quoth.platform.jobs.lease import Lease
 from quoth.platform.metering.chat import Chat
 from quoth.platform.metering.entries import QUOTES
-from quoth.platform.metering.gateway import Caller, Gateway
+from quoth.platform.metering.gateway import TRANSIENT_RETRIES, Caller, Gateway
 from quoth.platform.metering.ledger import Payer
 from quoth.platform.store.tables.conversations import Attempt, Conversation, Turn
 
@@ -133,8 +133,8 @@ def prepare_turn(
     payer = Payer(actor.organisation_id, actor.person_id, attempt.id)
     caller = Caller(payer, lease.cancellation, monitor.report, monitor.before_model_call, bound.ids)
 
-    def side_chat(purpose: str) -> Chat:
-        return Chat(gateway, caller, choice.for_side_call(), purpose=purpose)
+    def side_chat(purpose: str, retries: int = TRANSIENT_RETRIES) -> Chat:
+        return Chat(gateway, caller, choice.for_side_call(), purpose=purpose, retries=retries)
 
     return PreparedTurn(
         question=turn.question,
@@ -147,5 +147,6 @@ def prepare_turn(
         chat=Chat(gateway, caller, frozen) if frozen else None,
         summariser=side_chat("summary") if answerer == "explore" else None,
         restater=side_chat("follow_up") if answerer == "quick" and transcript.tail else None,
-        assessor=side_chat("correction") if frozen else None,
+        # A finished answer waits for this call, so a failure is not tried again.
+        assessor=side_chat("correction", retries=0) if frozen else None,
     )
