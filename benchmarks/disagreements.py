@@ -1,9 +1,10 @@
 """Recall, false flags and processor time of the disagreement detector, with the built-in encoders.
 
-    python benchmarks/disagreements.py [PAIRS]... [--real FOLDER]...
+    python benchmarks/disagreements.py [PAIRS]... [--real FOLDER]... [--clef FOLDER]
 
 Without PAIRS, it takes all the pairs in benchmarks/data. Each line of such a file has two documents, `a` and `b`,
 each with `name` and `text`, and `disagree`. Every flag in a real folder is printed, to be judged by reading it.
+With --clef, the sections of planted.jsonl are added to a long document of the clef handbook.
 """
 
 import argparse
@@ -65,12 +66,29 @@ def labelled(path):
     report("one side in a long document", pairs, in_handbooks(pairs))
 
 
-def real(folder):
-    texts = {
+def texts_in(folder):
+    return {
         (path.relative_to(folder).as_posix(),): path.read_text(encoding="utf-8", errors="replace")
         for path in sorted(folder.rglob("*"))
         if suffix(path.name) in MARKDOWN_SUFFIXES | PLAIN_SUFFIXES and path.is_file()
     }
+
+
+def planted(folder):
+    cases = [json.loads(line) for line in (DATA / "planted.jsonl").read_text(encoding="utf-8").splitlines()]
+    print("planted.jsonl")
+    for part in dict.fromkeys(case["part"] for case in cases):
+        sections, texts = [case for case in cases if case["part"] == part], texts_in(folder)
+        texts["Operations Documents/Onboarding.md",] += "".join(
+            f"\n\n## {case['heading']}\n\n{case['text']} Ask a founder if anything is unclear.\n"
+            for case in sections
+        )
+        flagged = {said.text for sides in flags(texts) for _, said in sides}
+        report(part, sections, {number for number, case in enumerate(sections) if case["text"] in flagged})
+
+
+def real(folder):
+    texts = texts_in(folder)
     start = time.process_time()
     found = flags(texts)
     print(f"{folder.name}: {len(found)} flags in {len(texts)} documents, {time.process_time() - start:.1f} s")
@@ -84,9 +102,12 @@ def main():
     everything = [*sorted(DATA.glob("disagreements*.jsonl")), DATA / "held-out.jsonl"]
     parser.add_argument("pairs", type=Path, nargs="*", default=everything)
     parser.add_argument("--real", type=Path, action="append", default=[])
+    parser.add_argument("--clef", type=Path)
     arguments = parser.parse_args()
     for path in arguments.pairs:
         labelled(path)
+    if arguments.clef:
+        planted(arguments.clef)
     for folder in arguments.real:
         real(folder)
 

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+from quoth.base.errors import Unavailable
 from quoth.base.settings import Settings
 from quoth.lib.encoders.embedding import BuiltinEmbedder
 from quoth.lib.encoders.reranking import BuiltinReranker
@@ -18,7 +19,7 @@ Key = TypeVar("Key")
 def gather(documents: Mapping[Key, Sequence[Statement]]) -> list[Subject[Key]]:
     """The subjects that two or more documents speak of. The first call may download the built-in encoders.
 
-    Raises Unavailable if that fails. With `QUOTH_SEARCH_ROUTE=lexical` none are used.
+    If that fails, or with `QUOTH_SEARCH_ROUTE=lexical`, only sentences in the same words are compared.
     """
     settings = Settings()
     if settings.search_route == "lexical":
@@ -30,8 +31,12 @@ def gather(documents: Mapping[Key, Sequence[Statement]]) -> list[Subject[Key]]:
 
 
 @cache
-def _encoders(cache: Path, copies: Path | None) -> Encoders:
+def _encoders(cache: Path, copies: Path | None) -> Encoders | None:
+    """None if they cannot be had. A process tries once."""
     embedder, reranker = BuiltinEmbedder(cache, copies), BuiltinReranker(cache, copies)
-    embedder.install()
-    reranker.install()
+    try:
+        embedder.install()
+        reranker.install()
+    except Unavailable:
+        return None
     return Encoders(embedder, reranker)

@@ -2,10 +2,15 @@ import json
 
 import pytest
 
+import quoth
 from quoth.base.errors import NotFound
+from quoth.interfaces.telling import WITHDRAWN
+from quoth.service.backup.restoring import restore
+from quoth.service.backup.saving import save_to
 from tests.knowledge.wiki.conftest import PLANS
-from tests.support.model_server import completion
+from tests.support.model_server import Streamed, answer, call, completion
 from tests.support.server import wait_for
+from tests.support.sites.connecting import ConnectedSite
 
 BUDGET = "What is the Apollo project budget?"
 PROOF = "This plan replaces the earlier one."
@@ -112,3 +117,83 @@ def test_a_shared_source_is_compared_and_only_an_editor_who_reads_both_dismisses
     owner.delete(f"sources/{old}/shared-into/{team}")
     assert member.get("wiki/disagreements", dismissed=True) == []
     assert member.refusal("DELETE", dismissal)[0] == 404
+
+
+@pytest.mark.only_sqlite
+def test_a_dismissal_outlasts_a_rename_and_a_restore_and_the_scope_hides_a_side(q, add, cli, tmp_path):
+    add("plans", {f"{name}/plan.md": files["plan.md"] for name, files in PLANS.items()})
+    inside = q.ask(BUDGET, sources=["plans/old"]).text
+    assert "100,000" in inside and "200,000" not in inside and "Disputed" not in inside
+
+    listed = cli("wiki", "disagreements").stdout
+    assert "plans: old/plan.md:3" in listed and "$200,000" in listed
+    key = listed.split()[0]
+    assert cli("wiki", "dismiss", key).stdout == "Dismissed.\n"
+    (tmp_path / "plans/new").rename(tmp_path / "plans/newer")
+    add("plans", {})
+    save_to(q.app, backup := tmp_path / "backup.tar.gz")
+    with backup.open("rb") as file:
+        restore(file, tmp_path / "restored")
+
+    with quoth.open(tmp_path / "restored") as restored:
+        assert restored.ask(BUDGET).warnings == []
+        restored.wiki.dismiss(key, undo=True)
+        assert restored.ask(BUDGET).warnings == ["disputed"]
+        restored.remove("plans")
+        assert restored.wiki.disagreements() == restored.wiki.disagreements(dismissed=True) == []
+
+
+def test_pages_of_a_site_disagree_only_for_those_who_read_both(server, confluence, cli, monkeypatch):
+    owner, ada, bob = server.owner, server.member("Ada"), server.member("Bob")
+    for login in ("ada", "bob"):
+        confluence.add_user(login)
+    confluence.add_page("Apollo plan", "The Apollo project budget is $100,000.")
+    update = confluence.add_page("Apollo update", "The Apollo project budget is $200,000.")
+    confluence.restrict(update, users=["ada", "cy"])
+    ConnectedSite(server, confluence, owner, owner.knowledge_base(), {"ada": ada, "bob": bob, "cy": owner})
+
+    assert ada.ask(BUDGET, model="quotes")["warnings"] == ["disputed"]
+    [found] = ada.get("wiki/disagreements")
+    unaware = bob.ask(BUDGET, model="quotes")
+    assert "100,000" in unaware["text"] and "200,000" not in json.dumps(unaware)
+    assert bob.get("wiki/disagreements") == unaware["warnings"] == []
+
+    monkeypatch.setenv("QUOTH_URL", server.url)
+    monkeypatch.setenv("QUOTH_TOKEN", owner.token)
+    assert "$200,000" in cli("wiki", "disagreements").stdout
+    assert "$200,000" in cli("wiki", "disagreements", "--in", "wiki").stdout
+    cli("wiki", "dismiss", found["id"])
+    assert ada.ask(BUDGET, model="quotes")["warnings"] == []
+
+
+def test_a_streamed_claim_that_is_superseded_is_withdrawn(q, plans, add, model, cli):
+    model.add_to(q)
+    add("new", {"plan.md": f"{PLANS['new']['plan.md']}\n{PROOF}\n"})
+    q.wiki.build()
+
+    def judge(request):
+        newer = "s1" if request.text.find("200,000") < request.text.find("100,000") else "s2"
+        verdict = {"label": "superseded", "reason": "It says so.", "quote": PROOF, "newer": newer}
+        return completion(content=json.dumps({"pages": []} | verdict))
+
+    model.fallback = judge
+    q.wiki.build("new", model="scripted", only="topics")
+    replies = []
+
+    def reply(request):
+        if not request.results:
+            return completion(call("search", query="Apollo plan budget 100,000", mode="ranked"))
+        if len(request.results) == 1:
+            hit = next(h for h in request.results[0]["hits"] if "200,000" not in json.dumps(h))
+            return completion(call("read", file=hit["file"], start_line=1, end_line=3))
+        claims = f"The budget is $100,000 [{request.results[1]['evidence']}].", "Ask Finance."
+        replies.append(Streamed(answer(*claims), piece=1, pause_after="Ask"))
+        return replies[0]
+
+    model.fallback = reply
+    process = cli.start("ask", BUDGET)
+    assert "$100,000" in process.stdout.readline()
+    replies[0].resume.set()
+    whole = process.stdout.read().partition(WITHDRAWN)[2]
+    process.communicate()
+    assert whole.index("Superseded") < whole.index("200,000") < whole.index("100,000")

@@ -145,3 +145,56 @@ def test_any_text_gives_statements_within_its_lines(monkeypatch):
             assert s.text.split("\n")[-1] in lines[s.end_line - 1]
     for subject in gather(documents):
         assert all(subject.statements[i][0] != subject.statements[j][0] for i, j in subject.disagreements)
+
+
+def flagged(texts):
+    found = gather({path: extract(text, path) for path, text in texts.items()})
+    return [{s.statements[i][1].value, s.statements[j][1].value} for s in found for i, j in s.disagreements]
+
+
+def manual(sections):
+    filler = {f"Topic {letter}": "Nothing is settled here. " * 20 for letter in "VWXYZ"}
+    return "".join(f"## {heading}\n\n{text}\n\n" for heading, text in (sections | filler).items())
+
+
+def test_a_paraphrase_is_found_between_sections_of_two_handbooks_and_a_look_alike_is_not():
+    benefits = {
+        "Referral Bonuses": "We offer a $5,000 referral bonus for any new hire that an employee refers.",
+        "Medical waiver": "Acme offers a medical waiver allowance of $25 per month.",
+        "Vacation": "Employees get 20 days of vacation.",
+    }
+    welcome = {
+        "Referrals": "If someone you recommended gets hired, you receive a bonus of $3,000.",
+        "Phone": "Acme offers a phone allowance of $50 per month.",
+        "Severance": "Employees get 2 weeks' pay for every year of service.",
+    }
+
+    assert flagged({"benefits.md": manual(benefits), "welcome.md": manual(welcome)}) == [{"$5,000", "$3,000"}]
+
+
+def test_a_line_that_each_entry_of_a_reference_repeats_is_no_disagreement():
+    line = "This rule cannot fire when using Python < {}."
+    entries = f"no-walrus: {line.format('3.8')}", line.format("3.6"), line.format("3.7")
+    texts = {
+        "rules/no-await/details.rst": line.format("3.5"),
+        "rules/no-match/details.rst": line.format("3.10"),
+        "rules.md": manual(dict(zip(("Syntax", "Strings", "Classes"), entries, strict=True))),
+    }
+
+    assert flagged(texts) == []
+
+
+def test_a_version_that_two_manuals_mention_alike_is_no_subject():
+    text = manual({"Workers": "When using PyPy, PyPy>=7.3.7 is required."})
+
+    assert subjects(text, text) == [] and subjects(text, text.replace("7.3.7", "7.3.9"))
+
+
+def test_encoders_that_cannot_be_downloaded_leave_the_same_words_compared(monkeypatch, tmp_path):
+    monkeypatch.setenv("QUOTH_CACHE_DIR", str(tmp_path / "cache"))
+    # With a folder of copies, no hub is asked.
+    monkeypatch.setenv("QUOTH_EMBEDDER_FOLDER", str(tmp_path))
+
+    [subject] = subjects("Audit logs are retained for 90 days.", "Audit logs are retained for 60 days.")
+
+    assert subject.disagreements == [(0, 1)]

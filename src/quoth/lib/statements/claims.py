@@ -18,6 +18,7 @@ from quoth.lib.statements.values import Value, in_unit_of, period, values
 
 # What stands where a value stood.
 GAP = "…"
+MANY_VALUES = 3
 
 _MARKUP = re.compile(r"\]\([^()\s]*\)|https?://\S+|</?[a-z][^<>]*>|:[a-z:]+:(?=`)|\[\^?[\d, –-]+\]|[*`[]")
 _CODE = re.compile(r"`+([^`]+)`+")
@@ -48,7 +49,7 @@ class Document:
 
     def __init__(self, statements: Sequence[Statement]) -> None:
         self._statements = statements
-        self._path, self.opening = statements[0].path, statements[0].opening
+        self.path, self.opening = statements[0].path, statements[0].opening
         self.is_short = statements[0].size <= SHORT
         self.claims = [claim for statement in statements for claim in _claims(self, statement)]
         self.frames = {claim.frame: claim for claim in self.claims}
@@ -58,7 +59,7 @@ class Document:
     def title(self) -> str:
         """Its first heading, or else its file's name."""
         first = next(sentences(self.opening), None)
-        name = re.sub(r"[-_]+", " ", PurePosixPath(self._path).stem)
+        name = re.sub(r"[-_]+", " ", PurePosixPath(self.path).stem)
         return plain(first.headings[0]) if first and first.headings else name
 
     @cached_property
@@ -85,7 +86,23 @@ class Document:
     def known(self) -> frozenset[str]:
         """The terms of all that was kept of it."""
         parts = {part for s in self._statements for part in (s.text, s.lead, *s.headings)}
-        return frozenset(terms(" ".join([self._path, self.opening, *parts])))
+        return frozenset(terms(" ".join([self.path, self.opening, *parts])))
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        """The frames that a reference fills in for each entry: with the same words, or one product's version."""
+        alike: dict[tuple[str, str], list[Claim]] = {}
+        for claim in self.claims:
+            is_version = claim.reading.unit == "version" and claim.noun and not self.is_short
+            alike.setdefault((claim.noun, "") if is_version else (claim.frame, claim.clause), []).append(
+                claim
+            )
+        return frozenset(
+            claim.frame
+            for group in alike.values()
+            if min(len({c.value for c in group}), len({c.text for c in group})) >= MANY_VALUES
+            for claim in group
+        )
 
     @cached_property
     def sections(self) -> dict[tuple[tuple[str, ...], str], list["Claim"]]:

@@ -3,6 +3,7 @@
 import re
 from difflib import SequenceMatcher
 from itertools import pairwise
+from posixpath import basename
 
 from quoth.lib.index.words import STOP_WORDS
 from quoth.lib.statements.agreement import agree, comparable, is_as_exact
@@ -30,6 +31,8 @@ def are_distinct(a: Claim, b: Claim) -> bool:
         _other_measure,
         _one_series,
         _one_form,
+        _one_field,
+        _one_per_folder,
         _other_word,
     )
     return not comparable(a.reading, b.reading) or any(sign(a, b) for sign in signs)
@@ -110,7 +113,7 @@ def _one_form(a: Claim, b: Claim) -> bool:
     if 2 * len(shared) < len(a.own_terms | b.own_terms):
         return False
     x, y = content(a.heading), content(b.heading)
-    if a.names & b.names & shared or shared & x & y:
+    if _shared_names(a, b) or shared & x & y:
         return False
     first, second = a.document, b.document
     if first.title == second.title and first.mentioned - second.known and second.mentioned - first.known:
@@ -120,6 +123,26 @@ def _one_form(a: Claim, b: Claim) -> bool:
         1 if "".join(shared).isascii() else 2
     )
     return bool(x - b.nearby and y - a.nearby) and (is_bare or bool(x & y and a.own_terms == b.own_terms))
+
+
+def _one_field(a: Claim, b: Claim) -> bool:
+    """One's document has that sentence for many things, and the other does not name its heading."""
+    return any(
+        one.frame in one.document.fields and not content(one.heading.rpartition(" / ")[2]) <= other.nearby
+        for one, other in ((a, b), (b, a))
+    )
+
+
+def _one_per_folder(a: Claim, b: Claim) -> bool:
+    """As with "rules/no-await/details.rst" and "rules/no-match/details.rst": only the folder says what is meant."""
+    one, other = a.document.path, b.document.path
+    is_namesake = one != other and "/" in one and "/" in other and basename(one) == basename(other)
+    return is_namesake and not (a.statement.headings or b.statement.headings or _shared_names(a, b))
+
+
+def _shared_names(a: Claim, b: Claim) -> frozenset[str]:
+    """Not the "Python" of "Python 3.8", which is part of the value."""
+    return (a.names & b.names & a.own_terms & b.own_terms) - content(f"{a.noun} {b.noun}")
 
 
 def _one_series(a: Claim, b: Claim) -> bool:

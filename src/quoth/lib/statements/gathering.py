@@ -59,7 +59,7 @@ def gather(
         members = sorted({position for link in links for position in (link.first, link.second)})
         places = {position: place for place, position in enumerate(members)}
         group = [claims[position] for position in members]
-        if _has_many_values(group):
+        if _has_many_values(group) or (all(link.agrees for link in links) and _is_in_passing(group)):
             continue
         identity = _identity(group)
         taken[identity] += 1
@@ -130,6 +130,11 @@ def _has_many_values(group: list[Claim]) -> bool:
     return False
 
 
+def _is_in_passing(group: list[Claim]) -> bool:
+    """That two manuals mention one error's number or one library's version is no subject."""
+    return group[0].reading.unit in ("count", "version") and not any(c.document.is_short for c in group)
+
+
 def _identity(group: list[Claim]) -> str:
     return " ".join([group[0].reading.unit, *sorted(frozenset.intersection(*(c.own_terms for c in group)))])
 
@@ -138,7 +143,7 @@ def _title(group: list[Claim]) -> str:
     """The words before the value in the plainest clause, under its heading if they say too little."""
     claim = min(group, key=lambda each: (len(each.own_terms) < 2, len(each.frame)))
     before = claim.clause.partition(GAP)[0]
-    words = (before if len(before.encode()) > 8 else claim.clause).strip(f" ,.:：。({GAP}").split()
+    words = (before if len(before.encode()) > 8 else claim.clause).strip(f' ,.:：。()"{GAP}').split()
     for end in (0, -1):
         while words and words[end].lower() in STOP_WORDS:
             del words[end]

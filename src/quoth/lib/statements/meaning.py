@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from math import inf, log2
 from statistics import fmean
 from typing import Any
@@ -16,6 +17,9 @@ LEAST_ALIKE = 0.82
 # The least for the mean of four. It rises with each doubling of the pairs of values that two documents offer,
 # since each is a chance to sound alike by accident.
 SURE, SURE_IF_UNCOVERED, PER_DOUBLING, BEYOND_DOUBT = 0.83, 0.875, 0.012, 0.91
+# In a long document the section stands in for the whole. Its sisters share its style, so it takes more: for the
+# mean, for what the two stand in, and at most this many pairs of values in the two sections.
+SURE_IN_SECTION, SECTIONS_ALIKE, MAX_SECTION_CHANCES = 0.875, 0.855, 12
 # Where the cross-encoder cannot give a second opinion.
 SURE_ALONE = 0.86
 # The cross-encoder's score, from -11 to 10, for the terser claim as a question to the other.
@@ -25,6 +29,7 @@ LEAST_COVERED, LEAST_COVERED_UNSPACED = 0.2, 0.08
 # The share of their terms that two sentences have in common when one restates the other.
 RESTATED = 0.5
 FEW = 10
+TOPIC_TERMS = 4
 SETTING_CHARACTERS = 400
 KEPT_VECTORS = 20_000
 
@@ -70,12 +75,14 @@ def sureness(a: Claim, b: Claim, encoders: Encoders | None) -> float:
     if encoders is None:
         return float(a.own_terms == b.own_terms and len(a.own_terms) > 1)
     terse, other = sorted((a, b), key=lambda claim: (len(claim.own_terms), claim.text))
-    needed, may_answer = _needed(a, b), _may_answer(other, terse)
-    if (needed > 1 and not may_answer) or encoders.cosine(a.text, b.text) < LEAST_ALIKE:
+    needed, may_answer, by_sections = _needed(a, b), _may_answer(other, terse), _sections_may_tell(a, b)
+    if not (needed <= 1 or may_answer or by_sections) or encoders.cosine(a.text, b.text) < LEAST_ALIKE:
         return 0
     settings = encoders.cosine(a.setting[:SETTING_CHARACTERS], b.setting[:SETTING_CHARACTERS])
     forms = ((a.text, b.text), (a.frame, b.frame), (a.clause, b.clause))
     alike = fmean([settings, *(encoders.cosine(*pair) for pair in forms)])
+    if by_sections and settings >= SECTIONS_ALIKE:
+        needed = min(needed, SURE_IN_SECTION)
     is_alike = settings >= LEAST_ALIKE and alike >= needed
     if not (is_alike or (may_answer and alike >= SURE)):
         return 0
@@ -100,8 +107,33 @@ def _needed(a: Claim, b: Claim) -> float:
     ):
         least = SURE if covered == 2 else SURE_IF_UNCOVERED
         return min(least + PER_DOUBLING * log2(max(chances / 4, 1)), BEYOND_DOUBT)
-    # A long document says too much that sounds alike for a paraphrase to prove anything.
     return BEYOND_DOUBT if in_common >= RESTATED else inf
+
+
+def _sections_may_tell(a: Claim, b: Claim) -> bool:
+    """Whether their sections could show a paraphrase, as two short documents can."""
+    return (
+        not (a.document.is_short and b.document.is_short)
+        and all(map(_is_under_a_topic, (a, b)))
+        and len(a.neighbours) * len(b.neighbours) <= MAX_SECTION_CHANCES
+        and all(_is_covered(one, other) and _shares_topic(one, other) for one, other in ((a, b), (b, a)))
+        and _are_near(a, b)
+        and not _is_doubtful(a, b)
+    )
+
+
+def _is_under_a_topic(claim: Claim) -> bool:
+    """The body of an article, under a long title or none, is no section."""
+    is_topic = claim.heading != claim.document.title or len(content(claim.heading)) <= TOPIC_TERMS
+    return claim.document.is_short or (bool(claim.statement.headings) and is_topic)
+
+
+def _shares_topic(one: Claim, other: Claim) -> bool:
+    """Whether what a sentence repeats from its heading is found around the other. "Unpaid leave" is not "leave"."""
+    words = [content(word) & one.own_terms for word in one.heading.rpartition(" / ")[2].split()]
+    if any(kind and thing and kind.isdisjoint(other.nearby) for kind, thing in pairwise(words)):
+        return False
+    return not any(words) or any(word & other.nearby for word in words)
 
 
 def _may_answer(other: Claim, terse: Claim) -> bool:
@@ -111,7 +143,9 @@ def _may_answer(other: Claim, terse: Claim) -> bool:
         return False
     # A missing verb may be a synonym. A missing noun, as in "for a desk", is another case.
     is_noun = not missing.isdisjoint(content(" ".join(_NOUN.findall(terse.frame))))
-    return not missing or (len(missing) == 1 and not is_noun and _are_near(terse, other))
+    if not _are_near(terse, other):
+        return not missing and terse.reading.unit != "count"
+    return not missing or (len(missing) == 1 and not is_noun)
 
 
 def _are_near(a: Claim, b: Claim) -> bool:
@@ -130,6 +164,9 @@ def _is_doubtful(a: Claim, b: Claim) -> bool:
         is_bare = min(len(content(claim.clause)) for claim in (a, b)) < 2
         return min(x.high, y.high) <= FEW or is_bare or not is_one_noun
     if x.unit == "version":
+        if any(not claim.noun and f"`{claim.value}`" in claim.statement.text for claim in (a, b)):
+            # Written as code and of no product, it shows what a version looks like.
+            return True
         # A manual names many versions, mostly as history. The least that it requires is a claim.
         return not (a.document.is_short and b.document.is_short) and not (x.bound and y.bound)
     # Years and months are how a story tells one event from the next.

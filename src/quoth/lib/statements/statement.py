@@ -3,8 +3,8 @@
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
-# Raise it when the same text would give other statements.
-VERSION = 8
+# Raise it when the same text would give other statements or subjects.
+VERSION = 9
 MAX_COLUMNS = 16
 
 
