@@ -54,6 +54,11 @@ def test_deleting_an_upload_fails_only_the_turns_that_were_shown_it(server, mode
     assert owner.follow_up(turn, "Is there food?")["status"] == "completed"
     assert "At nine" in model.requests[-1].text
 
+    # An answer with a value in it is compared with the other files, after its last call.
+    owner.upload(source, {"desk.txt": "Desks are free.\n"})
+    model.script(read("hours.txt"), after(deleting("desk.txt"), answer("At nine. [R1]")))
+    assert owner.ask(QUESTION)["status"] == "completed"
+
     model.script(read("menu.txt"), answer("Soup. [R1]"))
     turn = owner.ask("Is there soup?")
     model.script(read("hours.txt"), after(deleting("menu.txt"), answer("At nine, after soup. [R1]")))

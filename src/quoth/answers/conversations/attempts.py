@@ -191,7 +191,13 @@ class Attempts:
         if turn.answerer != "explore":
             # Where no model can decide whether this was meant as a memory, the person does.
             draft = replace(draft, remember=may_ask_to_remember(turn.question))
-        return with_disputes(research, self._with_correction(turn, draft), turn.question)
+        draft = self._with_correction(turn, draft)
+        try:
+            return with_disputes(research, draft, turn.question)
+        except Damaged:
+            # Comparing reads other files, which may have been erased during the last call.
+            research.catch_up()
+            return with_disputes(research, draft, turn.question)
 
     def _with_correction(self, turn: PreparedTurn, draft: Draft) -> Draft:
         """If the question says that a memory is out of date, the draft proposes to correct it."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from quoth.base.errors import NotFound
 from quoth.base.evidence import Evidence
@@ -74,7 +75,10 @@ class WikiRoots:
 
     def comparison(self, search: Search) -> Comparison:
         """A way to compare lines of the attempt's sources with the rest of them."""
-        return Comparison(self._database, self._embeddings, self._view, list(self._sources.values()), search)
+        # After a withdrawal these are newer than the view's own, whose files may have been erased.
+        contents = {key: self._sources[key].contents for key in self._view.contents if key in self._sources}
+        view = replace(self._view, contents=contents)
+        return Comparison(self._database, self._embeddings, view, list(self._sources.values()), search)
 
     def _lines(self, source_id: str, path: str, start_line: int, end_line: int) -> Evidence:
         return self._sources[source_id].open(path).excerpt(start_line, end_line)
