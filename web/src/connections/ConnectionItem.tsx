@@ -3,6 +3,7 @@ import { Link } from "react-router";
 
 import { useApi } from "../api/queries";
 import type { Schemas } from "../api/types";
+import { t } from "../i18n";
 import { dotted } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { siteWords } from "./siteWords";
@@ -35,7 +36,7 @@ export function ConnectionItem({ connection }: { connection: Connection }) {
           {dotted(
             KIND_NAMES[kind],
             new URL(url).host,
-            (site ? siteWords : words).count(sizeOf(connection)),
+            (site ? t.common.pages : words.count)(sizeOf(connection)),
             knowledge_base,
           )}
         </small>

@@ -1,7 +1,7 @@
 import { Link } from "react-router";
 
 import type { Schemas } from "../api/types";
-import { lookUp } from "../i18n";
+import { lookUp, t } from "../i18n";
 import { dotted } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { LongList } from "../ui/LongList";
@@ -27,7 +27,7 @@ export function SitePages({ connection, site }: { connection: Connection; site: 
         )}
         <div className="card">
           <Item
-            title={words.count(ready)}
+            title={t.common.pages(ready)}
             hint={
               connection.permissions === "quoth" &&
               dotted(site.is_only_yours && words.onlyYours, words.sharedOnSource)
@@ -59,7 +59,7 @@ function LeftOut({ reason, count, site }: { reason: string; count: number; site:
   return (
     <div className="card">
       <Item title={cause} hint={remedy}>
-        <span className="badge">{words.count(count)}</span>
+        <span className="badge">{t.common.pages(count)}</span>
       </Item>
       {named.length > 0 && (
         <details className="item left-out">

@@ -2,7 +2,7 @@ import { useState } from "react";
 
 import { useHolders } from "../access/holders";
 import type { Schemas } from "../api/types";
-import { lookUp } from "../i18n";
+import { lookUp, t } from "../i18n";
 import { dotted } from "../lib/format";
 import { useMe } from "../shell/session";
 import { Checkbox, Field, Options, SelectField, TextField, type Values } from "../ui/Form";
@@ -68,7 +68,7 @@ export function PlaceFields({ found, chosen, onChange }: PlacesProps) {
   const items = found.map(({ id, title, kind, key, page_count }) => ({
     id,
     name: title,
-    hint: dotted(lookUp(words.placeKinds, kind), key, page_count !== null && words.count(page_count)),
+    hint: dotted(lookUp(words.placeKinds, kind), key, page_count !== null && t.common.pages(page_count)),
   }));
   if (found.length === 0) return <p role="status">{words.nothing}</p>;
   return (

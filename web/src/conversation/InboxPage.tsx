@@ -23,7 +23,7 @@ import { Page } from "../ui/Page";
 import { words as verified } from "../verified/words";
 import { words } from "./words";
 
-export function InboxPage() {
+export default function InboxPage() {
   const { workspace_id, home } = useWorkspace();
   const inbox = useApi("list_inbox", { workspace_id });
   const reading = useAction((entry_id?: string) =>

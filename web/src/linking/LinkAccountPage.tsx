@@ -37,7 +37,7 @@ export default function LinkAccountPage() {
       if (!code || !state) throw new ApiError(403, { code: "linking_denied", message: "", remedy: "" });
       const { host, login } = await api("finish_linking", { body: { host_name, code, state } });
       // The browser may have been signed in there as someone else, which they should notice.
-      toast(words.linkedAs(login ?? "", hostName(host)));
+      toast(words.linkedAs(login, hostName(host)));
       await navigate(returnPath(), { replace: true });
       forgetReturnPath();
     },

@@ -4,7 +4,6 @@ import { Link, Route, Routes } from "react-router";
 
 import { AskPage } from "../ask/AskPage";
 import { ConversationPage } from "../conversation/ConversationPage";
-import { InboxPage } from "../conversation/InboxPage";
 import { InvitationPage } from "../entry/InvitationPage";
 import { PasswordPage } from "../entry/PasswordPage";
 import { t } from "../i18n";
@@ -17,6 +16,7 @@ const AccountPage = lazy(() => import("../account/AccountPage"));
 const BrowsePage = lazy(() => import("../browse/BrowsePage"));
 const ConnectionPage = lazy(() => import("../connections/ConnectionPage"));
 const GuidePage = lazy(() => import("../guide/GuidePage"));
+const InboxPage = lazy(() => import("../conversation/InboxPage"));
 const KnowledgePage = lazy(() => import("../knowledge/KnowledgePage"));
 const LinkAccountPage = lazy(() => import("../linking/LinkAccountPage"));
 const MemoryPage = lazy(() => import("../memory/MemoryPage"));

@@ -2,7 +2,6 @@ import { Files, Folder, FolderGit2, Globe, MessagesSquare } from "lucide-react";
 import { Link } from "react-router";
 
 import type { Source } from "../api/types";
-import { siteWords } from "../connections/siteWords";
 import { lookUp, t } from "../i18n";
 import { ago, dotted, number } from "../lib/format";
 import { useWorkspace } from "../shell/session";
@@ -22,7 +21,7 @@ export function SourceItem({ source }: { source: Source }) {
         <small>
           {source.settings?.error ??
             dotted(
-              source.kind === "site" ? siteWords.count(source.files) : t.common.files(source.files),
+              source.kind === "site" ? t.common.pages(source.files) : t.common.files(source.files),
               !source.rights.includes("read") &&
                 (source.rights.includes("ask") ? t.access.youAsk : t.access.youManage),
               problems > 0 && t.sources.skippedCount(problems),

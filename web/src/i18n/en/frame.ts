@@ -35,6 +35,7 @@ export const common = {
   expires: (date: string) => `Expires ${date}`,
   credits: (amount: string) => `${amount} credits`,
   files: (count: number) => plural(count, "file"),
+  pages: (count: number) => plural(count, "page"),
   people: (count: number) => plural(count, "person", "people"),
   sources: (count: number) => plural(count, "source"),
 };

@@ -35,6 +35,7 @@ export const common: Messages["common"] = {
   expires: (date) => `${date}到期`,
   credits: (amount) => `${amount} 积分`,
   files: (count) => `${count} 个文件`,
+  pages: (count) => `${count} 个页面`,
   people: (count) => `${count} 人`,
   sources: (count) => `${count} 个来源`,
 };
