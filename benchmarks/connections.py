@@ -36,7 +36,7 @@ from quoth.platform.store.tables.connections import Connection
 from quoth.platform.store.tables.jobs import Job
 from quoth.platform.store.tables.sources import Source
 from tests.support import sources
-from tests.support.hosts.github import GitHub
+from tests.support.hosts import github as mock_github
 from tests.support.model_server import ModelServer
 
 FILES, ISSUES, COMMENTS, PULLS = 20, 100, 2, 2
@@ -89,7 +89,9 @@ def fill(github, options):
 def serve(pipe, options, model_port, is_needed):
     """The other process. It answers each message with its counts of requests."""
     sources.DIMENSIONS = DIMENSIONS
-    with GitHub() as github, ModelServer(model_port) as model:
+    # The requests are counted instead, so that the import never waits for the next hour.
+    mock_github.HOURLY_REQUESTS = 1_000_000
+    with mock_github.GitHub() as github, ModelServer(model_port) as model:
         model.fallback = lambda request: model.requests.clear() or sources.embeddings(request)
         if is_needed:
             fill(github, options)
