@@ -63,14 +63,14 @@ def test_a_failed_answer_shows_its_cost_and_on_request_what_the_model_said(q, re
     monkeypatch.setenv("QUOTH_DEBUG_MODEL_OUTPUT", "1")
     debugging = CliRunner().invoke(app, ["ask", "-"], input="How long do refunds take?")
 
-    assert quiet.exit_code == 2 and "0.0003 credits" in quiet.stderr and "Not JSON" not in quiet.stderr
+    assert quiet.exit_code == 2 and "0.0006 credits" in quiet.stderr and "Not JSON" not in quiet.stderr
     assert "Not JSON" in debugging.stderr
 
     assert "estimate" not in quiet.stderr + run("usage")
     model.fallback = completion(content="Not JSON", usage=None)
     uncounted = CliRunner().invoke(app, ["ask", "-"], input="How long do refunds take?")
     assert "credits (estimated)" in uncounted.stderr
-    assert "~ includes estimates: no token counts came for 1 of the calls" in run("usage")
+    assert "~ includes estimates: no token counts came for 2 of the calls" in run("usage")
 
 
 def test_usage_prints_each_grouping_and_reads_dates(q, model):

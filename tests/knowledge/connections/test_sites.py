@@ -86,7 +86,7 @@ def test_a_citation_follows_its_page_until_that_is_deleted(q, home, confluence, 
     place = cited.locator
     assert (cited.source, cited.path) == ("wiki", "Engineering/Office/Travel - 2026.html")
     assert (place.page_path, place.heading) == ("Engineering › Office › Travel / 2026", "Hotels")
-    assert place.url.endswith(travel) and place.edited_on == "2026-03-01"
+    assert place.url.endswith(f"{travel}#Hotels") and place.edited_on == "2026-03-01"
     [hit] = q.search("Stripe takes", mode="exact")
     assert key not in repr(hit) and hit.path == "Engineering/Key «masked».html"
 
