@@ -9,6 +9,7 @@ from quoth.base.errors import NotFound
 from quoth.base.evidence import Evidence
 from quoth.base.lines import split_lines
 from quoth.knowledge.retrieval.tree import Tree
+from quoth.knowledge.sources.storage import Contents
 from quoth.knowledge.wiki import markup, reading
 from quoth.knowledge.wiki.cited import Backing
 from quoth.knowledge.wiki.comparing import Comparison, Search
@@ -76,7 +77,8 @@ class WikiRoots:
     def comparison(self, search: Search) -> Comparison:
         """A way to compare lines of the attempt's sources with the rest of them."""
         # After a withdrawal these are newer than the view's own, whose files may have been erased.
-        contents = {key: self._sources[key].contents for key in self._view.contents if key in self._sources}
+        present = ((key, tree.contents) for key, tree in self._sources.items() if key in self._view.contents)
+        contents = {key: each for key, each in present if isinstance(each, Contents)}
         view = replace(self._view, contents=contents)
         return Comparison(self._database, self._embeddings, view, list(self._sources.values()), search)
 
