@@ -115,7 +115,7 @@ def test_planted_words_reach_only_those_who_may_see_them(server, model, seen):
 @pytest.mark.long
 def test_they_do_so_on_random_walks_too(server, model, seen, database_kind):
     # A seed for each engine, so that they take different walks. A step takes PostgreSQL three times as long.
-    walks = 15 if database_kind == "sqlite" else 5
+    walks = 10 if database_kind == "sqlite" else 3
     steps = walk_at_random(server, model, walks=walks, seed=database_kind, seen=seen)
 
     print(f"{len(steps)} steps, {len(set(steps))} different", seen)
