@@ -16,6 +16,22 @@ ABOUT_NO_DATABASE = (
     "tests/lib/",
     "tests/web/",
 )
+# The same goes for these, which are slow, and whose queries the tests beside them send too.
+COVERED_BY_OTHERS = (
+    "tests/interfaces/api/test_addresses.py",
+    "tests/interfaces/api/test_generated_elsewhere.py",
+    "tests/interfaces/api/test_query_counts.py",
+    "tests/interfaces/client/",
+    "tests/interfaces/mcp/test_mcp.py",
+    "tests/interfaces/test_closest.py",
+    "tests/interfaces/test_encodings.py",
+    "tests/interfaces/test_evaluation.py",
+    "tests/knowledge/retrieval/test_navigation.py",
+    "tests/knowledge/wiki/test_pages.py",
+    "tests/knowledge/wiki/test_with_a_model.py",
+    "tests/platform/metering/test_endpoints.py",
+    "tests/service/test_history.py",
+)
 
 
 def pytest_addoption(parser):
@@ -39,7 +55,7 @@ def _has_postgresql(config):
 
 def _once_is_enough(test, config):
     is_wanted = config.option.postgresql or test.get_closest_marker("both_databases")
-    return test.nodeid.startswith(ABOUT_NO_DATABASE) and not is_wanted
+    return test.nodeid.startswith(ABOUT_NO_DATABASE + COVERED_BY_OTHERS) and not is_wanted
 
 
 def pytest_generate_tests(metafunc):

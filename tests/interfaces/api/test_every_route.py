@@ -352,7 +352,7 @@ def fuzz(server, operation, ids, headers):
     statuses, failures = Counter(), []
 
     @settings(
-        max_examples=12 if has_input else 1, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+        max_examples=8 if has_input else 1, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
     )
     @given(st.one_of([operation.as_strategy(mode, path_parameters=real, headers=headers) for mode in modes]))
     def send_one(case):

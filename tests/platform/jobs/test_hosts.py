@@ -126,7 +126,9 @@ def test_an_upload_is_searchable_while_bulk_work_fills_every_slot(q, server):
 
         assert server.owner.found("Numbat") == ["a.txt"]
         with server.app.database.read() as db:
-            assert db.query(Job).filter(Job.source_id.in_(bulk)).count() == 27
+            # The server's schedule may have queued other kinds for them by now.
+            held = db.query(Job).filter(Job.source_id.in_(bulk), Job.kind.in_(("sync", "index", "embed")))
+            assert held.count() == 27
     finally:
         with server.app.database.write() as db:
             db.query(Job).filter(Job.source_id.in_(bulk)).delete()
