@@ -10,6 +10,7 @@ import { ConnectionPermissions } from "../linking/ConnectionPermissions";
 import { useWorkspace } from "../shell/session";
 import { Webhook } from "../sources/Webhook";
 import { Button, IconButton } from "../ui/Button";
+import { FactCard } from "../ui/FactCard";
 import { Loaded } from "../ui/Loaded";
 import { LongList } from "../ui/LongList";
 import { Notice, ProblemNotice } from "../ui/Notice";
@@ -115,19 +116,7 @@ function Facts({ connection }: { connection: Connection }) {
     ],
     [words.choice, choiceOf(connection)],
   ] as const;
-  return (
-    <dl className="card facts">
-      {facts.map(
-        ([name, value]) =>
-          value && (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ),
-      )}
-    </dl>
-  );
+  return <FactCard facts={facts} />;
 }
 
 function choiceOf({ site, choice }: Connection) {

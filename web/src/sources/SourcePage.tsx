@@ -12,6 +12,7 @@ import { t } from "../i18n";
 import { ago, number, shortRevision } from "../lib/format";
 import { useWorkspace } from "../shell/session";
 import { IconButton } from "../ui/Button";
+import { FactCard } from "../ui/FactCard";
 import { Loaded } from "../ui/Loaded";
 import { Notice } from "../ui/Notice";
 import { Page, Section } from "../ui/Page";
@@ -107,17 +108,5 @@ function Facts({ source }: { source: Schemas["SourceDetail"] }) {
     [t.sources.excluded, settings?.excludes.join(", ")],
     [t.sources.lastSync, source.synced_at && ago(source.synced_at)],
   ] as const;
-  return (
-    <dl className="card facts">
-      {facts.map(
-        ([name, value]) =>
-          value && (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ),
-      )}
-    </dl>
-  );
+  return <FactCard facts={facts} />;
 }
